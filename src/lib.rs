@@ -1,0 +1,1 @@
+//! A Lichess bot and UCI engine for crazyhouse.
