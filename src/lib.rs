@@ -1,1 +1,5 @@
 //! A Lichess bot and UCI engine for crazyhouse.
+
+#[cfg(feature = "service")]
+#[doc(hidden)]
+pub mod lichess;

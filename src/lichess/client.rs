@@ -1,0 +1,370 @@
+//! The endpoints, one method each.
+
+use std::collections::HashMap;
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::{Method, RequestBuilder, Response, Url};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::text::chat_line;
+use super::{
+    Account, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, GameEvent, GameId,
+    GameInfo, MAX_LINE_BYTES, NewChallenge, Room, Stream, Token, TokenInfo, UserId,
+};
+
+const USER_AGENT: &str = concat!("dropmate/", env!("CARGO_PKG_VERSION"));
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Shorter than the time after which proxies and NAT routers commonly forget a quiet connection.
+const MAX_IDLE: Duration = Duration::from_secs(50);
+
+/// The most that the server lists of our games, and of online bots.
+const MAX_PLAYING: usize = 50;
+const MAX_BOTS: usize = 512;
+
+/// Something to do in a game, other than a move. A 200 does not show that it took effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    Abort,
+    Resign,
+    /// `true` accepts a standing offer, and otherwise makes one.
+    Draw(bool),
+    /// `true` accepts a standing proposal, and otherwise makes one.
+    Takeback(bool),
+    ClaimVictory,
+}
+
+impl Command {
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Abort => "abort",
+            Self::Resign => "resign",
+            Self::Draw(true) => "draw/yes",
+            Self::Draw(false) => "draw/no",
+            Self::Takeback(true) => "takeback/yes",
+            Self::Takeback(false) => "takeback/no",
+            Self::ClaimVictory => "claim-victory",
+        }
+    }
+}
+
+/// A connection to one server with one token. Clones share their connections.
+#[derive(Clone, Debug)]
+pub struct Client {
+    base: Url,
+    token: Token,
+    timeout: Duration,
+    general: reqwest::Client,
+    /// Moves have a pool to themselves, so that no stream or chat line takes their warm connection.
+    moves: Arc<Mutex<reqwest::Client>>,
+    /// Streams always connect anew: they are opened when connections are in doubt.
+    streams: reqwest::Client,
+}
+
+impl Client {
+    pub fn new(url: &str, token: Token) -> Result<Self, Error> {
+        let base = Url::parse(url.trim()).map_err(|error| Error::Url(error.to_string()))?;
+        if !matches!(base.scheme(), "http" | "https") {
+            return Err(Error::Url(
+                "it must start with https:// or http://".to_owned(),
+            ));
+        }
+        Ok(Self {
+            token,
+            timeout: DEFAULT_TIMEOUT,
+            general: pool(&base, 4)?,
+            moves: Arc::new(Mutex::new(pool(&base, usize::MAX)?)),
+            streams: pool(&base, 0)?,
+            base,
+        })
+    }
+
+    /// Sets the time limit of the requests that do not take their own.
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    pub async fn account(&self) -> Result<Account, Error> {
+        self.json(self.get("account")).await
+    }
+
+    /// What the token may do, or `None` if the server does not know it.
+    pub async fn token_info(&self) -> Result<Option<TokenInfo>, Error> {
+        let request = (self.post("token/test").header(CONTENT_TYPE, "text/plain"))
+            .body(self.token.secret().to_owned());
+        let mut tokens: HashMap<String, Option<TokenInfo>> = self.json(request).await?;
+        Ok(tokens.remove(self.token.secret()).flatten())
+    }
+
+    /// Makes the account a bot, which cannot be undone.
+    pub async fn upgrade(&self) -> Result<(), Error> {
+        self.confirm(self.post("bot/account/upgrade")).await
+    }
+
+    /// Times a cheap request on the connection that moves use, which also keeps it warm.
+    pub async fn ping(&self, user: &UserId) -> Result<Duration, Error> {
+        let request = self.request(&self.move_pool(), Method::GET, "users/status");
+        let request = request.query(&[("ids", user.as_str())]);
+        let start = Instant::now();
+        self.json::<Value>(request.timeout(self.timeout)).await?;
+        Ok(start.elapsed())
+    }
+
+    /// Our running games: the 50 most urgent, if there are more.
+    pub async fn playing(&self) -> Result<Vec<GameInfo>, Error> {
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Playing {
+            now_playing: Vec<Value>,
+        }
+        let request = self.get("account/playing").query(&[("nb", MAX_PLAYING)]);
+        let games = self.json::<Playing>(request).await?.now_playing.into_iter();
+        Ok(games
+            .filter_map(|game| GameInfo::deserialize(game).ok())
+            .collect())
+    }
+
+    pub async fn online_bots(&self) -> Result<Vec<Account>, Error> {
+        let request = self.get("bot/online").query(&[("nb", MAX_BOTS)]);
+        let response = self.send(request.timeout(3 * self.timeout)).await?;
+        let mut stream = Stream::new(response, self.token.clone());
+        let mut bots = Vec::new();
+        while bots.len() < MAX_BOTS {
+            match stream.next().await {
+                Some(Ok(bot)) => bots.extend(bot),
+                Some(Err(Error::Malformed(_))) => {}
+                Some(Err(error)) => return Err(error),
+                None => break,
+            }
+        }
+        Ok(bots)
+    }
+
+    /// Opens the event stream, which closes any other that is open with this token.
+    pub async fn events(&self) -> Result<Stream<Event>, Error> {
+        self.open("stream/event", self.timeout).await
+    }
+
+    /// Opens a game's stream, waiting at most `timeout` for the head of the reply.
+    pub async fn game(&self, id: &GameId, timeout: Duration) -> Result<Stream<GameEvent>, Error> {
+        self.open(&format!("bot/game/stream/{id}"), timeout).await
+    }
+
+    /// Sends a move once. With `draw`, it first offers a draw or accepts a standing offer.
+    pub async fn play(
+        &self,
+        id: &GameId,
+        uci: &str,
+        draw: bool,
+        timeout: Duration,
+    ) -> Result<(), Error> {
+        let path = format!("bot/game/{id}/move/{uci}");
+        let mut request = self.request(&self.move_pool(), Method::POST, &path);
+        if draw {
+            request = request.query(&[("offeringDraw", true)]);
+        }
+        let result = self.confirm(request.timeout(timeout)).await;
+        // What silently killed one idle connection has likely killed the others.
+        if result == Err(Error::TimedOut)
+            && let Ok(fresh) = pool(&self.base, usize::MAX)
+        {
+            *self.moves.lock().unwrap_or_else(PoisonError::into_inner) = fresh;
+        }
+        result
+    }
+
+    pub async fn command(&self, id: &GameId, command: Command) -> Result<(), Error> {
+        let path = format!("bot/game/{id}/{}", command.path());
+        self.confirm(self.post(&path)).await
+    }
+
+    /// Says a line, cut to the length that the server takes.
+    pub async fn chat(&self, id: &GameId, room: Room, text: &str) -> Result<(), Error> {
+        let form = [("room", room.key()), ("text", &chat_line(text))];
+        let request = self.post(&format!("bot/game/{id}/chat")).form(&form);
+        self.confirm(request).await
+    }
+
+    pub async fn accept(&self, id: &ChallengeId) -> Result<(), Error> {
+        self.confirm(self.post(&format!("challenge/{id}/accept")))
+            .await
+    }
+
+    pub async fn decline(&self, id: &ChallengeId, reason: DeclineReason) -> Result<(), Error> {
+        let request = self.post(&format!("challenge/{id}/decline"));
+        self.confirm(request.form(&[("reason", reason.key())]))
+            .await
+    }
+
+    /// Withdraws our challenge. If it has just been accepted, this aborts the game.
+    pub async fn cancel(&self, id: &ChallengeId) -> Result<(), Error> {
+        self.confirm(self.post(&format!("challenge/{id}/cancel")))
+            .await
+    }
+
+    pub async fn create_challenge(
+        &self,
+        user: &UserId,
+        challenge: &NewChallenge,
+    ) -> Result<Challenge, Error> {
+        let request = self.post(&format!("challenge/{user}"));
+        self.json(request.form(&challenge.form())).await
+    }
+
+    /// Joins an arena, or resumes after a pause, and asks to be paired.
+    pub async fn join_arena(
+        &self,
+        id: &ArenaId,
+        password: Option<&str>,
+        team: Option<&str>,
+    ) -> Result<(), Error> {
+        let mut form = vec![("pairMeAsap", "true")];
+        form.extend(password.map(|password| ("password", password)));
+        form.extend(team.map(|team| ("team", team)));
+        let request = self.post(&format!("tournament/{id}/join"));
+        self.confirm(request.form(&form)).await
+    }
+
+    pub async fn withdraw_arena(&self, id: &ArenaId) -> Result<(), Error> {
+        self.confirm(self.post(&format!("tournament/{id}/withdraw")))
+            .await
+    }
+
+    fn move_pool(&self) -> reqwest::Client {
+        (self.moves.lock().unwrap_or_else(PoisonError::into_inner)).clone()
+    }
+
+    fn get(&self, path: &str) -> RequestBuilder {
+        self.request(&self.general, Method::GET, path)
+            .timeout(self.timeout)
+    }
+
+    fn post(&self, path: &str) -> RequestBuilder {
+        self.request(&self.general, Method::POST, path)
+            .timeout(self.timeout)
+    }
+
+    fn request(&self, pool: &reqwest::Client, method: Method, path: &str) -> RequestBuilder {
+        let mut url = self.base.clone();
+        url.set_path(&format!(
+            "{}/api/{path}",
+            self.base.path().trim_end_matches('/')
+        ));
+        pool.request(method, url).bearer_auth(self.token.secret())
+    }
+
+    async fn open<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        timeout: Duration,
+    ) -> Result<Stream<T>, Error> {
+        // A limit on the request itself would also cut the body short.
+        let reply = self.send(self.request(&self.streams, Method::GET, path));
+        let reply = tokio::time::timeout(timeout, reply).await;
+        let response = reply.map_err(|_| Error::TimedOut)??;
+        let kind = response.headers().get(CONTENT_TYPE);
+        if kind.is_some_and(|kind| kind.as_bytes().starts_with(b"text/html")) {
+            return Err(Error::Malformed(
+                "a web page came in place of a stream".to_owned(),
+            ));
+        }
+        Ok(Stream::new(response, self.token.clone()))
+    }
+
+    /// Reads the body even of a plain "ok": that frees the connection, and tells the API's 200
+    /// from a proxy's.
+    async fn confirm(&self, request: RequestBuilder) -> Result<(), Error> {
+        self.json::<Value>(request).await.map(drop)
+    }
+
+    async fn json<T: DeserializeOwned>(&self, request: RequestBuilder) -> Result<T, Error> {
+        let body = read_body(self.send(request).await?).await?;
+        serde_json::from_slice(&body).map_err(|cause| Error::malformed(&cause, &self.token))
+    }
+
+    async fn send(&self, request: RequestBuilder) -> Result<Response, Error> {
+        let response = request.send().await.map_err(Error::from_transport)?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let retry_after = response.headers().get(RETRY_AFTER).cloned();
+        let retry_after = retry_after.as_ref().and_then(|value| value.to_str().ok());
+        let body = read_body(response).await.unwrap_or_default();
+        Err(Error::from_reply(
+            status.as_u16(),
+            retry_after,
+            &body,
+            &self.token,
+        ))
+    }
+}
+
+/// A set of connections that keeps up to `idle` of them open. It follows no redirect, which could
+/// repeat a move or carry the token elsewhere.
+fn pool(base: &Url, idle: usize) -> Result<reqwest::Client, Error> {
+    let mut builder = reqwest::Client::builder()
+        .user_agent(USER_AGENT)
+        .redirect(reqwest::redirect::Policy::none())
+        .tcp_nodelay(true)
+        .pool_idle_timeout(MAX_IDLE)
+        .pool_max_idle_per_host(idle);
+    if is_loopback(base) {
+        builder = builder.no_proxy();
+    }
+    builder.build().map_err(Error::from_transport)
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or("").trim_matches(['[', ']']);
+    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+}
+
+async fn read_body(mut response: Response) -> Result<Vec<u8>, Error> {
+    let mut body = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(Error::from_transport)? {
+        if body.len() + chunk.len() > MAX_LINE_BYTES {
+            return Err(Error::Malformed(format!(
+                "it is longer than {MAX_LINE_BYTES} bytes"
+            )));
+        }
+        body.extend_from_slice(&chunk);
+    }
+    Ok(body)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn client(url: &str) -> Result<Client, Error> {
+        Client::new(url, Token::new("lip_secret").unwrap())
+    }
+
+    #[test]
+    fn paths_go_under_the_base_url() {
+        for (base, expected) in [
+            ("http://127.0.0.1:1", "http://127.0.0.1:1/api/move/P@e4"),
+            (
+                " http://127.0.0.1:1/proxy/ ",
+                "http://127.0.0.1:1/proxy/api/move/P@e4",
+            ),
+        ] {
+            let request = client(base).unwrap().post("move/P@e4").build().unwrap();
+            assert_eq!(request.url().as_str(), expected);
+            assert!(!format!("{request:?}").contains("lip_secret"));
+        }
+    }
+
+    #[test]
+    fn only_web_addresses_are_servers() {
+        for url in ["", "lichess.org", "localhost:8080", "ftp://127.0.0.1"] {
+            assert!(matches!(client(url), Err(Error::Url(_))), "{url}");
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! What can go wrong with a request, sorted by what the caller should do about it.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::{Token, lenient, printable};
+
+const MAX_MESSAGE_CHARS: usize = 300;
+const DAILY_CAP_KEY: &str = "bot.vsBot.day";
+
+/// The longest wait that we take from a reply. Every limit of the server ends within a day.
+const MAX_WAIT: Duration = Duration::from_secs(24 * 3600);
+
+/// A failed request or a broken stream. Its texts are safe to log, and never hold the token.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Error {
+    #[error("the Lichess URL cannot be used: {0}")]
+    Url(String),
+    /// No connection was made, so the request certainly did not arrive.
+    #[error("cannot reach the server: {0}")]
+    Unreachable(String),
+    #[error("the connection broke: {0}")]
+    Interrupted(String),
+    #[error("the server did not answer in time")]
+    TimedOut,
+    /// A 5xx, or any failure that is not in the API's own words, such as a proxy's HTML page.
+    #[error("the server answered with status {0}")]
+    Server(u16),
+    #[error("the server's answer cannot be read: {0}")]
+    Malformed(String),
+    #[error("the server does not accept the token ({0})")]
+    Unauthorized(String),
+    #[error("the token may not do this ({0})")]
+    Forbidden(String),
+    #[error("not found ({0})")]
+    NotFound(String),
+    /// Understood and refused. `limit` is how long an opponent's daily cap still lasts.
+    #[error("refused: {message}")]
+    Refused {
+        message: String,
+        limit: Option<Duration>,
+    },
+    /// A 429. `wait` and the limit's `key` are there if the reply gives them.
+    #[error("rate limited: {message}")]
+    RateLimited {
+        message: String,
+        wait: Option<Duration>,
+        key: Option<String>,
+    },
+}
+
+impl Error {
+    /// Whether the same request could succeed later.
+    pub fn is_transient(&self) -> bool {
+        self.may_have_arrived() || matches!(self, Self::Unreachable(_) | Self::RateLimited { .. })
+    }
+
+    /// Whether the server may have carried out the request all the same.
+    pub fn may_have_arrived(&self) -> bool {
+        matches!(
+            self,
+            Self::Interrupted(_) | Self::TimedOut | Self::Server(_) | Self::Malformed(_)
+        )
+    }
+
+    /// For how long our own daily cap on games against bots still lasts, if that is the cause.
+    pub fn daily_cap(&self) -> Option<Duration> {
+        match self {
+            Self::RateLimited { wait, key, .. } if key.as_deref() == Some(DAILY_CAP_KEY) => {
+                Some(wait.unwrap_or(MAX_WAIT))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn from_reply(
+        status: u16,
+        retry_after: Option<&str>,
+        body: &[u8],
+        token: &Token,
+    ) -> Self {
+        let json: Value = serde_json::from_slice(body).unwrap_or_default();
+        let clean = |text: &str| printable(&token.redact(text), MAX_MESSAGE_CHARS);
+        let message = json.get("error").map(|error| clean(&flatten(error)));
+        let wait = (json["ratelimit"]["seconds"].as_f64())
+            .or_else(|| retry_after?.trim().parse().ok())
+            .map(|seconds| lenient::from_seconds(seconds).min(MAX_WAIT));
+        match (status, message) {
+            (429, message) => Self::RateLimited {
+                message: message.unwrap_or_else(|| "too many requests".to_owned()),
+                wait,
+                key: json["ratelimit"]["key"].as_str().map(clean),
+            },
+            (301 | 308, _) => Self::Url("the server says that it has moved for good".to_owned()),
+            (401, Some(message)) => Self::Unauthorized(message),
+            (403, Some(message)) => Self::Forbidden(message),
+            (404, Some(message)) => Self::NotFound(message),
+            (400..500, Some(message)) => Self::Refused {
+                message,
+                limit: wait,
+            },
+            _ => Self::Server(status),
+        }
+    }
+
+    pub(super) fn malformed(cause: &serde_json::Error, token: &Token) -> Self {
+        Self::Malformed(printable(
+            &token.redact(&cause.to_string()),
+            MAX_MESSAGE_CHARS,
+        ))
+    }
+
+    pub(super) fn from_transport(error: reqwest::Error) -> Self {
+        let error = error.without_url();
+        let mut cause: &dyn std::error::Error = &error;
+        while let Some(source) = cause.source() {
+            cause = source;
+        }
+        let cause = printable(&cause.to_string(), MAX_MESSAGE_CHARS);
+        if error.is_connect() {
+            Self::Unreachable(cause)
+        } else if error.is_timeout() {
+            Self::TimedOut
+        } else {
+            Self::Interrupted(cause)
+        }
+    }
+}
+
+/// `error` is a text, or for a bad form an object of lists of texts.
+fn flatten(error: &Value) -> String {
+    let join = |parts: Vec<String>| parts.join("; ");
+    match error {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => join(items.iter().map(flatten).collect()),
+        Value::Object(fields) => {
+            let field = |(name, value)| format!("{name}: {}", flatten(value));
+            join(fields.iter().map(field).collect())
+        }
+        other => other.to_string(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reply(status: u16, retry_after: Option<&str>, body: &str) -> Error {
+        let token = Token::new("lip_secret").unwrap();
+        Error::from_reply(status, retry_after, body.as_bytes(), &token)
+    }
+
+    #[test]
+    fn html_pages_never_condemn_the_token_or_the_game() {
+        for status in [400, 401, 403, 404, 502] {
+            assert_eq!(reply(status, None, "<html>"), Error::Server(status));
+        }
+        assert!(!reply(401, None, r#"{"error":"No such token"}"#).is_transient());
+    }
+
+    #[test]
+    fn form_errors_name_their_fields() {
+        let error = reply(400, None, r#"{"error":{"global":["Invalid clock"]}}"#);
+        assert_eq!(error.to_string(), "refused: global: Invalid clock");
+    }
+
+    #[test]
+    fn a_quoted_token_is_taken_out() {
+        let error = reply(401, None, r#"{"error":"No such token lip_secret\n"}"#);
+        assert_eq!(
+            error,
+            Error::Unauthorized("No such token <token> ".to_owned())
+        );
+    }
+
+    #[test]
+    fn waits_come_from_the_body_or_the_header() {
+        let cap = r#"{"error":"100 games","ratelimit":{"key":"bot.vsBot.day","seconds":900}}"#;
+        let quarter = Some(Duration::from_secs(900));
+        assert_eq!(reply(429, None, cap).daily_cap(), quarter);
+        let theirs = reply(400, None, cap);
+        assert!(matches!(theirs, Error::Refused { limit, .. } if limit == quarter));
+        assert_eq!(theirs.daily_cap(), None);
+        let page = reply(429, Some("900"), "<html>");
+        assert!(matches!(page, Error::RateLimited { wait, key: None, .. } if wait == quarter));
+    }
+}

@@ -1,0 +1,29 @@
+//! A typed client for the parts of the Lichess API that a bot needs.
+//!
+//! It makes single requests and reads single streams. When to retry is the caller's decision, and
+//! [`Error`] tells it what it needs for that, above all whether the request may have arrived.
+
+mod account;
+mod challenge;
+mod client;
+mod error;
+mod event;
+mod game;
+mod id;
+mod lenient;
+mod ndjson;
+mod stream;
+mod text;
+mod token;
+
+pub use account::{Account, Perf, Player, TokenInfo};
+pub use challenge::{Challenge, DeclineReason, NewChallenge, Speed, TimeControl, Variant};
+pub use client::{Client, Command};
+pub use error::Error;
+pub use event::{Event, GameInfo, Opponent};
+pub use game::{ChatLine, Expiration, GameEvent, GameFull, GameState, Room, Side, Status};
+pub use id::{ArenaId, ChallengeId, GameId, IdError, UserId};
+pub use ndjson::{Line, LineReader, MAX_LINE_BYTES};
+pub use stream::Stream;
+pub use text::{MAX_CHAT_CHARS, printable};
+pub use token::{Token, TokenError};
