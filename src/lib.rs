@@ -2,4 +2,7 @@
 
 #[cfg(feature = "service")]
 #[doc(hidden)]
+pub mod bot;
+#[cfg(feature = "service")]
+#[doc(hidden)]
 pub mod lichess;

@@ -1,0 +1,3 @@
+//! The bot: its settings, its policies and the running service.
+
+pub mod settings;

@@ -1,0 +1,74 @@
+//! Where settings come from: one file and a copy of the environment.
+
+use super::error::{Fault, SettingsError};
+use super::text;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+/// The file that is read when none is named.
+pub const DEFAULT_FILE: &str = "bot.toml";
+/// The variable that holds the token, as with other Lichess clients.
+pub const TOKEN_VARIABLE: &str = "LICHESS_BOT_TOKEN";
+
+/// The inputs of [`Settings::load`](super::Settings::load).
+// No `Debug`: the variables hold the token.
+#[derive(Clone, Default)]
+pub struct Sources {
+    pub file: Option<PathBuf>,
+    pub variables: BTreeMap<String, String>,
+}
+
+impl Sources {
+    /// This process's environment, and `file` or else `bot.toml` if there is one.
+    pub fn of_process(file: Option<&Path>) -> Self {
+        // A dangling link counts as a file, so that it is reported rather than ignored.
+        let default = Path::new(DEFAULT_FILE);
+        let file = file.or(default.symlink_metadata().is_ok().then_some(default));
+        let lossy = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
+        Sources {
+            file: file.map(Path::to_owned),
+            variables: std::env::vars_os()
+                .map(|(name, value)| (lossy(name), lossy(value)))
+                .collect(),
+        }
+    }
+
+    /// Whether the operator has begun to set a bot up: there is a file or a token.
+    pub fn is_set_up(&self) -> bool {
+        self.file.is_some()
+            || self.variables.iter().any(|(name, value)| {
+                let name = name.to_ascii_uppercase();
+                (name == TOKEN_VARIABLE || name.starts_with("DROPMATE_LICHESS__TOKEN"))
+                    && !value.trim().is_empty()
+            })
+    }
+
+    pub(super) fn file_name(&self) -> String {
+        self.file
+            .as_ref()
+            .map_or("the settings".into(), |file| file.display().to_string())
+    }
+
+    pub(super) fn read_file(&self) -> Result<Option<String>, SettingsError> {
+        let read = |file: &PathBuf| {
+            text::read(file).map_err(|problem| Fault::new(self.file_name(), "", problem).into())
+        };
+        self.file.as_ref().map(read).transpose()
+    }
+
+    pub(super) fn home(&self) -> Option<PathBuf> {
+        self.directory("HOME").or(self.directory("USERPROFILE"))
+    }
+
+    pub(super) fn default_state_directory(&self) -> Option<PathBuf> {
+        let base = (self.directory("XDG_STATE_HOME"))
+            .or(self.directory("LOCALAPPDATA"))
+            .or(self.home().map(|home| home.join(".local/state")))?;
+        Some(base.join("dropmate"))
+    }
+
+    /// The XDG specification says to ignore a relative path.
+    fn directory(&self, variable: &str) -> Option<PathBuf> {
+        (self.variables.get(variable).map(PathBuf::from)).filter(|path| path.is_absolute())
+    }
+}
