@@ -199,6 +199,8 @@ pub struct EngineSettings {
     /// Kept back from each move on top of the measured lag.
     pub move_overhead: Duration,
     pub first_move_time: Duration,
+    /// A cap on the search for any one move.
+    pub max_move_time: Option<Duration>,
 }
 
 impl EngineSettings {
@@ -213,6 +215,8 @@ impl EngineSettings {
             book: r.flag("engine.book"),
             move_overhead: r.millis("engine.move_overhead", 0..=10_000),
             first_move_time: r.millis("engine.first_move_time", 1..=1500),
+            max_move_time: Some(r.millis("engine.max_move_time", 0..=3_600_000))
+                .filter(|cap| !cap.is_zero()),
         }
     }
 }

@@ -1,0 +1,210 @@
+//! Finds games against other bots: when to look, whom to ask, and what to learn from the answer.
+//!
+//! The caller sends one challenge at a time: it waits for [`Matchmaker::wait`], fetches the online
+//! bots, sends what [`Matchmaker::choose`] offers, and reports the [`Answer`].
+
+mod memory;
+#[cfg(test)]
+mod tests;
+
+pub use memory::Memory;
+
+use crate::bot::settings::{Clock, MatchmakingSettings, Mode, Settings};
+use crate::lichess::{Account, DeclineReason, Error, GameId, NewChallenge, Perf, UserId};
+use memory::{DAY, HOUR};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+/// Lichess allows 200 points a day; the rest is left for `dropmate challenge`.
+const CHALLENGES_PER_DAY: usize = 170;
+/// Seconds between tries: 12 challenges a minute at most, where Lichess allows 25. The gap doubles
+/// with each try that brings no game, so that a day's budget is not spent on one bad hour.
+const SHORTEST_GAP: u64 = 5;
+const LONGEST_GAP: u64 = 900;
+/// The rating that Lichess gives an account without games.
+const STARTING_RATING: i32 = 1500;
+
+/// A challenge to send.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Offer {
+    pub user: UserId,
+    pub clock: Clock,
+    pub rated: bool,
+}
+
+impl Offer {
+    pub fn challenge(&self) -> NewChallenge {
+        NewChallenge {
+            time_control: self.clock.into(),
+            rated: self.rated,
+        }
+    }
+}
+
+/// What became of an [`Offer`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Accepted,
+    Declined(Option<DeclineReason>),
+    /// We cancelled it after `answer_time`.
+    Unanswered,
+    /// A 400: the opponent takes no challenge of ours, or is at its daily cap for this long.
+    Refused(Option<Duration>),
+    /// A 429: our challenge budget is spent, or we are at the daily cap for this long.
+    RateLimited(Option<Duration>),
+    /// A network or server fault, which says nothing about the opponent.
+    Failed,
+}
+
+impl From<&Error> for Answer {
+    fn from(error: &Error) -> Self {
+        match error {
+            Error::RateLimited { wait, .. } => Answer::RateLimited(error.daily_cap().or(*wait)),
+            Error::Refused { limit, .. } => Answer::Refused(*limit),
+            Error::NotFound(_) => Answer::Refused(None),
+            _ => Answer::Failed,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Matchmaker {
+    memory: Memory,
+    last_try: u64,
+    /// Tries since the last one that brought a game.
+    tries: u32,
+    /// 429s in a row.
+    limited: u32,
+}
+
+impl Matchmaker {
+    pub fn new(memory: Memory) -> Self {
+        Matchmaker {
+            last_try: memory.challenges.last().copied().unwrap_or_default(),
+            memory,
+            ..Self::default()
+        }
+    }
+
+    /// What to save after each call that takes `&mut self`.
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// How long until the next try, for a bot that has been without a game for `idle`; `None`
+    /// while matchmaking is off.
+    pub fn wait(
+        &self,
+        settings: &MatchmakingSettings,
+        idle: Duration,
+        now: SystemTime,
+    ) -> Option<Duration> {
+        let memory = &self.memory;
+        let gap = (SHORTEST_GAP << self.tries.saturating_sub(1).min(16)).min(LONGEST_GAP);
+        let games = memory.bot_games.iter().map(|&(began, _)| began);
+        let ready = (self.last_try.saturating_add(gap))
+            .max(memory.paused_until)
+            .max(room_at(
+                memory.challenges.iter().copied(),
+                CHALLENGES_PER_DAY,
+            ))
+            .max(room_at(games, settings.max_games_per_day));
+        let limits = Duration::from_secs(ready.saturating_sub(seconds(now)).min(DAY));
+        (settings.enabled).then(|| limits.max(settings.idle_time.saturating_sub(idle)))
+    }
+
+    /// Picks an opponent, a clock and a mode, and counts the challenge as sent. Call it even when
+    /// the list could not be fetched, so that the next try waits.
+    pub fn choose(
+        &mut self,
+        settings: &Settings,
+        me: &Account,
+        online: &[Account],
+        rng: &mut fastrand::Rng,
+        now: SystemTime,
+    ) -> Option<Offer> {
+        let now = seconds(now);
+        self.memory.forget_expired(now);
+        self.last_try = now;
+        self.tries = self.tries.saturating_add(1);
+
+        let (lists, wanted) = (&settings.challenge.bot, &settings.matchmaking);
+        let ours = me.crazyhouse().map_or(STARTING_RATING, |perf| perf.rating);
+        let is_on = |list: &[String], bot: &Account| list.iter().any(|id| id == bot.id.as_str());
+        // Nothing says which variants a bot takes; rated crazyhouse games are the best hint.
+        let is_a_match =
+            |perf: Perf| perf.games > 0 && perf.rating.abs_diff(ours) <= wanted.rating_difference;
+        let mut suitable: Vec<_> = (online.iter())
+            .filter(|bot| bot.id != me.id && bot.crazyhouse().is_some_and(is_a_match))
+            .filter(|bot| !is_on(&lists.block_list, bot))
+            .filter(|bot| lists.allow_list.is_empty() || is_on(&lists.allow_list, bot))
+            .collect();
+        rng.shuffle(&mut suitable);
+        let offer = suitable.iter().find_map(|bot| {
+            let mut offers = offers_to(&bot.id, wanted);
+            offers.retain(|offer| !self.memory.rules_out(offer));
+            rng.choice(offers)
+        })?;
+        self.memory.challenges.push(now);
+        Some(offer)
+    }
+
+    pub fn answered(&mut self, offer: &Offer, answer: &Answer, now: SystemTime) {
+        let now = seconds(now);
+        let at_most_a_day = |wait: &Option<Duration>| wait.map(|wait| wait.as_secs().min(DAY));
+        let limited = std::mem::take(&mut self.limited);
+        match answer {
+            Answer::Accepted => self.tries = 0,
+            Answer::Declined(reason) => {
+                let reason = reason.unwrap_or(DeclineReason::Generic);
+                self.memory.refuse(offer, reason.key(), None, now);
+            }
+            Answer::Unanswered => self.memory.refuse(offer, "unanswered", None, now),
+            Answer::Refused(wait) => self
+                .memory
+                .refuse(offer, "refused", at_most_a_day(wait), now),
+            Answer::RateLimited(wait) => {
+                // The reply does not say whether the minute's budget or the day's is spent.
+                let guess = (60 << (2 * limited.min(4))).min(4 * HOUR);
+                self.memory.paused_until = now + at_most_a_day(wait).unwrap_or(guess);
+                self.limited = limited + 1;
+            }
+            Answer::Failed => {}
+        }
+    }
+
+    /// Notes that the server says we are at the daily cap, as it can when we accept a challenge.
+    pub fn capped(&mut self, wait: Duration, now: SystemTime) {
+        self.memory.paused_until = seconds(now) + wait.as_secs().min(DAY);
+    }
+
+    /// Counts a game against a bot towards the daily cap, whoever challenged. A replayed start
+    /// counts once.
+    pub fn bot_game_started(&mut self, game: &GameId, now: SystemTime) {
+        let now = seconds(now);
+        self.memory.forget_expired(now);
+        if !self.memory.bot_games.iter().any(|(_, id)| id == game) {
+            self.memory.bot_games.push((now, game.clone()));
+        }
+    }
+}
+
+fn offers_to(user: &UserId, settings: &MatchmakingSettings) -> Vec<Offer> {
+    let in_each_mode = |&clock| {
+        settings.modes.iter().map(move |&mode| Offer {
+            user: user.to_owned(),
+            clock,
+            rated: mode == Mode::Rated,
+        })
+    };
+    settings.clocks.iter().flat_map(in_each_mode).collect()
+}
+
+/// When fewer than `limit` of `times`, which are in order, will lie within the last day.
+fn room_at(times: impl DoubleEndedIterator<Item = u64>, limit: usize) -> u64 {
+    let oldest_that_counts = times.rev().nth(limit - 1);
+    oldest_that_counts.map_or(0, |time| time.saturating_add(DAY))
+}
+
+fn seconds(time: SystemTime) -> u64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |t| t.as_secs())
+}

@@ -1,0 +1,6 @@
+//! What the bot decides, apart from how it acts: no module here does I/O or reads a clock.
+
+pub mod challenge;
+pub mod matchmaking;
+pub mod queue;
+pub mod takeback;

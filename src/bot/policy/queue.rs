@@ -1,0 +1,148 @@
+//! Challenges that wait for a slot: the priority list, then humans, then bots, each in turn.
+
+use crate::bot::settings::ChallengeSettings;
+use crate::lichess::{Challenge, ChallengeId};
+use std::time::Instant;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Priority,
+    Human,
+    Bot,
+}
+
+#[derive(Debug)]
+struct Waiting {
+    challenge: Challenge,
+    rank: Rank,
+    since: Instant,
+}
+
+#[derive(Debug, Default)]
+pub struct Queue {
+    /// The next to be served comes first.
+    waiting: Vec<Waiting>,
+}
+
+impl Queue {
+    /// Adds a challenge that has no slot; a replayed one keeps its place. A full queue turns away
+    /// whoever is last, which may be the newcomer.
+    pub fn push(
+        &mut self,
+        settings: &ChallengeSettings,
+        challenge: Challenge,
+        now: Instant,
+    ) -> Option<Challenge> {
+        if self.iter().any(|known| known.id == challenge.id) {
+            return None;
+        }
+        let is_listed = |id: &str| settings.priority_list.iter().any(|name| name == id);
+        let rank = match challenge.challenger_id() {
+            Some(id) if is_listed(id.as_str()) => Rank::Priority,
+            _ if challenge.is_from_bot() => Rank::Bot,
+            _ => Rank::Human,
+        };
+        let place = self.waiting.partition_point(|other| other.rank <= rank);
+        let since = now;
+        self.waiting.insert(
+            place,
+            Waiting {
+                challenge,
+                rank,
+                since,
+            },
+        );
+        let is_over = self.waiting.len() > settings.queue_size;
+        (self.waiting.pop_if(|_| is_over)).map(|last| last.challenge)
+    }
+
+    /// Takes out the first challenge that `wanted` says yes to, such as the first with room.
+    pub fn pop(&mut self, wanted: impl FnMut(&Challenge) -> bool) -> Option<Challenge> {
+        let index = self.iter().position(wanted)?;
+        Some(self.waiting.remove(index).challenge)
+    }
+
+    pub fn remove(&mut self, id: &ChallengeId) -> Option<Challenge> {
+        self.pop(|challenge| challenge.id == *id)
+    }
+
+    /// Takes out those that have waited for `queue_time`.
+    pub fn expire(&mut self, settings: &ChallengeSettings, now: Instant) -> Vec<Challenge> {
+        let expired = (self.waiting).extract_if(.., |w| now >= w.since + settings.queue_time);
+        expired.map(|waiting| waiting.challenge).collect()
+    }
+
+    /// When [`Queue::expire`] next has something to do.
+    pub fn next_expiry(&self, settings: &ChallengeSettings) -> Option<Instant> {
+        (self.waiting.iter().map(|w| w.since + settings.queue_time)).min()
+    }
+
+    pub fn drain(&mut self) -> Vec<Challenge> {
+        self.waiting.drain(..).map(|w| w.challenge).collect()
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &Challenge> {
+        self.waiting.iter().map(|waiting| &waiting.challenge)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bot::policy::challenge::tests::challenge;
+    use crate::bot::settings::Settings;
+    use std::time::Duration;
+
+    fn names<'a>(challenges: impl IntoIterator<Item = &'a Challenge>) -> Vec<&'a str> {
+        challenges.into_iter().map(|c| c.id.as_str()).collect()
+    }
+
+    /// The queue after these arrivals, and those that it turned away.
+    fn after(toml: &str, arrivals: &[&str]) -> (Queue, Vec<Challenge>) {
+        let (settings, mut queue) = (Settings::with(toml).challenge, Queue::default());
+        let push = |words: &&str| queue.push(&settings, challenge(words), Instant::now());
+        let turned_away = arrivals.iter().filter_map(push).collect();
+        (queue, turned_away)
+    }
+
+    #[test]
+    fn the_priority_list_goes_first_then_humans_and_a_replay_changes_nothing() {
+        let arrivals = ["abot", "ann", "bbot", "bob", "vipbot", "ann"];
+        let (queue, _) = after("challenge.priority_list = ['VipBot']", &arrivals);
+        assert_eq!(
+            names(queue.iter()),
+            ["vipbot", "ann", "bob", "abot", "bbot"]
+        );
+    }
+
+    #[test]
+    fn a_full_queue_turns_away_the_last() {
+        let (queue, away) = after("challenge.queue_size = 2", &["abot", "ann", "bob", "cy"]);
+        assert_eq!(names(queue.iter()), ["ann", "bob"]);
+        assert_eq!(names(&away), ["abot", "cy"]);
+        assert_eq!(
+            names(&after("challenge.queue_size = 0", &["ann"]).1),
+            ["ann"]
+        );
+    }
+
+    #[test]
+    fn one_that_cannot_start_does_not_hold_up_the_rest() {
+        let (mut queue, _) = after("", &["ann 3d", "bob", "cy"]);
+        assert_eq!(names(&queue.pop(|c| !c.is_correspondence())), ["bob"]);
+        assert_eq!(names(&queue.remove(&"cy".parse().unwrap())), ["cy"]);
+        assert_eq!(names(&queue.drain()), ["ann"]);
+    }
+
+    #[test]
+    fn nobody_waits_for_ever() {
+        let settings = Settings::with("challenge.queue_time = 60").challenge;
+        let (mut queue, start) = (Queue::default(), Instant::now());
+        let at = |seconds| start + Duration::from_secs(seconds);
+        queue.push(&settings, challenge("abot"), at(0));
+        queue.push(&settings, challenge("ann"), at(10));
+        assert_eq!(queue.next_expiry(&settings), Some(at(60)));
+        assert!(queue.expire(&settings, at(59)).is_empty());
+        assert_eq!(names(&queue.expire(&settings, at(60))), ["abot"]);
+    }
+}
