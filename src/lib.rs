@@ -6,3 +6,6 @@ pub mod bot;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod lichess;
+#[doc(hidden)]
+pub mod cpu;
+pub mod rules;

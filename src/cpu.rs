@@ -1,0 +1,73 @@
+//! Run-time choice of CPU features.
+//!
+//! A hot function is generic over [`Cpu`], wraps its body in [`Cpu::run`] and inlines its
+//! helpers, so the compiler builds it once per feature set. A value of a [`Cpu`] type is the
+//! proof that the processor has those features.
+#![allow(unsafe_code)]
+
+/// A set of instructions that this processor is known to have.
+pub trait Cpu: Copy + Send + Sync {
+    /// Calls `work` in a function of its own, compiled for this feature set. Mark the closure
+    /// `#[inline(always)]`: only code that is inlined into that function gets the features.
+    fn run<R>(self, work: impl FnOnce() -> R) -> R;
+}
+
+/// What every processor of the target has.
+#[derive(Clone, Copy, Debug)]
+pub struct Portable;
+
+impl Cpu for Portable {
+    #[inline(never)]
+    fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+}
+
+macro_rules! x86_feature_set {
+    ($name:ident: $($feature:tt),+) => {
+        #[cfg(target_arch = "x86_64")]
+        #[derive(Clone, Copy, Debug)]
+        pub struct $name(());
+
+        #[cfg(target_arch = "x86_64")]
+        impl $name {
+            pub fn detect() -> Option<Self> {
+                ($(is_x86_feature_detected!($feature))&&+).then_some(Self(()))
+            }
+        }
+
+        #[cfg(target_arch = "x86_64")]
+        impl Cpu for $name {
+            #[inline(always)]
+            fn run<R>(self, work: impl FnOnce() -> R) -> R {
+                $(#[target_feature(enable = $feature)])+
+                fn with_features<R>(work: impl FnOnce() -> R) -> R {
+                    work()
+                }
+                // SAFETY: `self` comes only from `detect`, which found each of these features.
+                unsafe { with_features(work) }
+            }
+        }
+    };
+}
+
+x86_feature_set!(Avx2: "avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt");
+x86_feature_set!(Avx512: "avx512f", "avx512bw", "avx512vl", "avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt");
+
+/// Evaluates `$work` with `$cpu` bound to the best feature set of this processor.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! with_best_cpu {
+    (|$cpu:ident| $work:expr) => {
+        'chosen: {
+            #[cfg(target_arch = "x86_64")]
+            if let Some($cpu) = $crate::cpu::Avx512::detect() {
+                break 'chosen $work;
+            } else if let Some($cpu) = $crate::cpu::Avx2::detect() {
+                break 'chosen $work;
+            }
+            let $cpu = $crate::cpu::Portable;
+            break 'chosen $work;
+        }
+    };
+}

@@ -1,0 +1,261 @@
+//! The squares that pieces attack. All tables are built at compile time.
+//!
+//! Sliders gather one line's occupancy with a multiplication and look it up in 8 KB of tables.
+//! That stays in the first-level cache, which the net and the histories also need.
+
+use super::{
+    Color, Role, Square,
+    bitboard::{Bitboard, FILE_A, FILE_H, forward},
+};
+
+/// A step, as files and ranks.
+type Step = (i32, i32);
+
+const KNIGHT_STEPS: [Step; 8] = [
+    (1, 2),
+    (2, 1),
+    (2, -1),
+    (1, -2),
+    (-1, -2),
+    (-2, -1),
+    (-2, 1),
+    (-1, 2),
+];
+const KING_STEPS: [Step; 8] = [
+    (1, 0),
+    (1, 1),
+    (0, 1),
+    (-1, 1),
+    (-1, 0),
+    (-1, -1),
+    (0, -1),
+    (1, -1),
+];
+
+/// The squares along `step` from `square`, up to and including the first of `blockers`.
+const fn ray(square: usize, step: Step, blockers: Bitboard) -> Bitboard {
+    let (mut file, mut rank, mut set) = (square as i32 % 8, square as i32 / 8, 0);
+    while set & blockers == 0 {
+        (file, rank) = (file + step.0, rank + step.1);
+        if file < 0 || file > 7 || rank < 0 || rank > 7 {
+            break;
+        }
+        set |= 1 << (rank * 8 + file);
+    }
+    set
+}
+
+const fn both_ways(square: usize, step: Step, blockers: Bitboard) -> Bitboard {
+    ray(square, step, blockers) | ray(square, (-step.0, -step.1), blockers)
+}
+
+const fn leaps(square: usize, steps: [Step; 8]) -> Bitboard {
+    let (mut set, mut i) = (0, 0);
+    while i < 8 {
+        set |= ray(square, steps[i], !0);
+        i += 1;
+    }
+    set
+}
+
+/// The ray from `from` that passes `to`, cut at the first of `blockers`; empty if there is none.
+const fn ray_through(from: usize, to: usize, blockers: Bitboard) -> Bitboard {
+    let step = (
+        (to as i32 % 8 - from as i32 % 8).signum(),
+        (to as i32 / 8 - from as i32 / 8).signum(),
+    );
+    let set = if from == to {
+        0
+    } else {
+        ray(from, step, blockers)
+    };
+    if set >> to & 1 == 1 { set } else { 0 }
+}
+
+/// An array of bitboards, or of arrays of them, computed from their index at compile time.
+macro_rules! table {
+    ($len:expr, $blank:expr, |$i:ident| $value:expr) => {{
+        let mut table = [$blank; $len];
+        let mut $i = 0;
+        while $i < $len {
+            table[$i] = $value;
+            $i += 1;
+        }
+        table
+    }};
+}
+
+/// Multiplying by this moves a line's squares on files b to g into the top six bits.
+const GATHER_FILES: Bitboard = FILE_A << 1;
+/// The same for ranks 2 to 7 of the a-file.
+const GATHER_RANKS: Bitboard = 0x0080_4020_1008_0400;
+
+static KNIGHT: [Bitboard; 64] = table!(64, 0, |at| leaps(at, KNIGHT_STEPS));
+static KING: [Bitboard; 64] = table!(64, 0, |at| leaps(at, KING_STEPS));
+static DIAGONALS: [[Bitboard; 2]; 64] = table!(64, [0; 2], |at| [
+    both_ways(at, (1, 1), 0),
+    both_ways(at, (1, -1), 0)
+]);
+static BETWEEN: [[Bitboard; 64]; 64] = table!(64, [0; 64], |from| table!(64, 0, |to| ray_through(
+    from,
+    to,
+    1 << to
+) & !(1
+    << to)));
+static RAY: [[Bitboard; 64]; 64] = table!(64, [0; 64], |from| table!(64, 0, |to| ray_through(
+    from, to, 0
+)));
+
+/// By the slider's file and the occupancy of files b to g: the files it reaches, on every rank.
+static FILES_REACHED: [[Bitboard; 64]; 8] =
+    table!(8, [0; 64], |file| table!(64, 0, |inner| both_ways(
+        file,
+        (1, 0),
+        (inner as u64) << 1
+    ) * FILE_A));
+
+/// By the slider's rank and the gathered occupancy of ranks 2 to 7: its reach on the a-file.
+static RANKS_REACHED: [[Bitboard; 64]; 8] = table!(8, [0; 64], |rank| {
+    let inner = FILE_A & !super::bitboard::BACK_RANKS;
+    let (mut reach, mut blockers) = ([0; 64], 0u64);
+    loop {
+        reach[(blockers.wrapping_mul(GATHER_RANKS) >> 58) as usize] =
+            both_ways(rank * 8, (0, 1), blockers);
+        blockers = blockers.wrapping_sub(inner) & inner;
+        if blockers == 0 {
+            break reach;
+        }
+    }
+});
+
+/// Attacks along a rank or a diagonal.
+#[inline(always)]
+fn along(line: Bitboard, from: Square, occupied: Bitboard) -> Bitboard {
+    let inner = (occupied & line).wrapping_mul(GATHER_FILES) >> 58;
+    FILES_REACHED[usize::from(from.file())][inner as usize] & line
+}
+
+#[inline(always)]
+pub(crate) fn bishop(from: Square, occupied: Bitboard) -> Bitboard {
+    let [rising, falling] = DIAGONALS[from.index()];
+    along(rising, from, occupied) | along(falling, from, occupied)
+}
+
+#[inline(always)]
+pub(crate) fn rook(from: Square, occupied: Bitboard) -> Bitboard {
+    let inner = (occupied >> from.file() & FILE_A).wrapping_mul(GATHER_RANKS) >> 58;
+    let on_file = RANKS_REACHED[usize::from(from.rank())][inner as usize] << from.file();
+    on_file | along(0xff << (from.rank() * 8), from, occupied)
+}
+
+/// A bishop's reach on an empty board.
+#[inline(always)]
+pub(crate) fn diagonals(from: Square) -> Bitboard {
+    DIAGONALS[from.index()][0] | DIAGONALS[from.index()][1]
+}
+
+/// The rank and the file of a square.
+#[inline(always)]
+pub(crate) fn orthogonals(from: Square) -> Bitboard {
+    FILE_A << from.file() | 0xff << (from.rank() * 8)
+}
+
+#[inline(always)]
+pub(crate) fn knight(from: Square) -> Bitboard {
+    KNIGHT[from.index()]
+}
+
+#[inline(always)]
+pub(crate) fn king(from: Square) -> Bitboard {
+    KING[from.index()]
+}
+
+/// What a set of pawns of `color` attacks.
+#[inline(always)]
+pub(crate) fn pawns(color: Color, set: Bitboard) -> Bitboard {
+    forward(color, (set & !FILE_A) >> 1 | (set & !FILE_H) << 1)
+}
+
+/// What a set of knights attacks.
+#[inline(always)]
+pub(crate) fn knights(set: Bitboard) -> Bitboard {
+    let one_file = (set & !FILE_A) >> 1 | (set & !FILE_H) << 1;
+    let two_files = (set & !(FILE_A | FILE_A << 1)) >> 2 | (set & !(FILE_H | FILE_H >> 1)) << 2;
+    one_file << 16 | one_file >> 16 | two_files << 8 | two_files >> 8
+}
+
+/// What sets of sliders attack, as `[along diagonals, along ranks and files]`.
+///
+/// Floods all eight directions without a branch, four at a time where there are wide registers.
+#[inline(always)]
+pub(crate) fn sliders(
+    diagonal: Bitboard,
+    orthogonal: Bitboard,
+    occupied: Bitboard,
+) -> [Bitboard; 2] {
+    const SHIFTS: [u64; 4] = [7, 9, 1, 8];
+    const UP_MASKS: [Bitboard; 4] = [!FILE_H, !FILE_A, !FILE_A, !0];
+    const DOWN_MASKS: [Bitboard; 4] = [!FILE_A, !FILE_H, !FILE_H, !0];
+    let sources = [diagonal, diagonal, orthogonal, orthogonal];
+    let mut reach = [0; 4];
+    for lane in 0..4 {
+        let (mut up, mut down) = (sources[lane], sources[lane]);
+        let (mut open_up, mut open_down) =
+            (!occupied & UP_MASKS[lane], !occupied & DOWN_MASKS[lane]);
+        for doubling in 0..3 {
+            let shift = SHIFTS[lane] << doubling;
+            up |= open_up & up << shift;
+            down |= open_down & down >> shift;
+            open_up &= open_up << shift;
+            open_down &= open_down >> shift;
+        }
+        reach[lane] = up << SHIFTS[lane] & UP_MASKS[lane] | down >> SHIFTS[lane] & DOWN_MASKS[lane];
+    }
+    [reach[0] | reach[1], reach[2] | reach[3]]
+}
+
+#[inline(always)]
+pub(crate) fn of(color: Color, role: Role, from: Square, occupied: Bitboard) -> Bitboard {
+    match role {
+        Role::Pawn => pawns(color, from.bit()),
+        Role::Knight => knight(from),
+        Role::Bishop => bishop(from, occupied),
+        Role::Rook => rook(from, occupied),
+        Role::Queen => bishop(from, occupied) | rook(from, occupied),
+        Role::King => king(from),
+    }
+}
+
+/// The squares strictly between two squares of one line; empty if they share none.
+#[inline(always)]
+pub(crate) fn between(a: Square, b: Square) -> Bitboard {
+    BETWEEN[a.index()][b.index()]
+}
+
+/// The squares from `from` (without it) through `through` to the edge; empty if not in line.
+#[inline(always)]
+pub(crate) fn beam(from: Square, through: Square) -> Bitboard {
+    RAY[from.index()][through.index()]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tables_and_floods_agree_with_walking_the_board() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..200 {
+            let occupied = rng.u64(..) & rng.u64(..);
+            for from in Square::all() {
+                let walk = |a, b| {
+                    both_ways(from.index(), a, occupied) | both_ways(from.index(), b, occupied)
+                };
+                let expected = [walk((1, 1), (1, -1)), walk((1, 0), (0, 1))];
+                assert_eq!([bishop(from, occupied), rook(from, occupied)], expected);
+                assert_eq!(sliders(from.bit(), from.bit(), occupied), expected);
+                assert_eq!(knights(from.bit()), knight(from));
+            }
+        }
+    }
+}
