@@ -9,3 +9,6 @@ pub mod lichess;
 #[doc(hidden)]
 pub mod cpu;
 pub mod rules;
+#[cfg(feature = "service")]
+#[doc(hidden)]
+pub mod sandbox;

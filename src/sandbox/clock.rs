@@ -1,0 +1,101 @@
+//! A game's two clocks. The time is always passed in.
+
+use std::time::{Duration, Instant};
+
+use super::TimeControl;
+use crate::rules::Color;
+
+/// What an unlimited game shows on both clocks.
+const UNLIMITED: Duration = Duration::from_millis(i32::MAX as u64);
+/// The least that a side starts with when the limit is 0.
+const LEAST_START: u32 = 3;
+
+#[derive(Clone, Debug)]
+pub(super) struct Clock {
+    control: TimeControl,
+    /// Each side's time when its turn began.
+    banked: [Duration; 2],
+    running: Option<(Color, Instant)>,
+}
+
+/// A side's place in a pair of values.
+pub(super) fn side(color: Color) -> usize {
+    usize::from(color == Color::Black)
+}
+
+impl Clock {
+    pub fn new(control: TimeControl) -> Self {
+        let start = match control {
+            TimeControl::Clock {
+                limit: 0,
+                increment,
+            } => seconds(increment.max(LEAST_START)),
+            TimeControl::Clock { limit, .. } => seconds(limit),
+            TimeControl::Days(days) => seconds(days) * 86_400,
+            TimeControl::Unlimited => UNLIMITED,
+        };
+        Self {
+            control,
+            banked: [start; 2],
+            running: None,
+        }
+    }
+
+    pub fn increment(&self) -> Duration {
+        match self.control {
+            TimeControl::Clock { increment, .. } => seconds(increment),
+            _ => Duration::ZERO,
+        }
+    }
+
+    pub fn remaining(&self, color: Color, now: Instant) -> Duration {
+        let used = match self.running {
+            Some((running, since)) if running == color => now.saturating_duration_since(since),
+            _ => Duration::ZERO,
+        };
+        self.banked[side(color)].saturating_sub(used)
+    }
+
+    /// When the running side's flag falls.
+    pub fn deadline(&self) -> Option<Instant> {
+        self.running
+            .map(|(color, since)| since + self.banked[side(color)])
+    }
+
+    pub fn start(&mut self, color: Color, now: Instant) {
+        self.stop(now);
+        if self.control != TimeControl::Unlimited {
+            self.running = Some((color, now));
+        }
+    }
+
+    pub fn stop(&mut self, now: Instant) {
+        if let Some((color, _)) = self.running {
+            self.banked[side(color)] = self.remaining(color, now);
+            self.running = None;
+        }
+    }
+
+    /// Stops the clock after a move made in time. A move made with it stopped earns nothing.
+    pub fn press(&mut self, now: Instant) {
+        let Some((color, _)) = self.running else {
+            return;
+        };
+        self.stop(now);
+        self.banked[side(color)] = match self.control {
+            TimeControl::Days(_) => Self::new(self.control).banked[0],
+            _ => self.banked[side(color)] + self.increment(),
+        };
+    }
+
+    pub fn set(&mut self, color: Color, remaining: Duration, now: Instant) {
+        self.banked[side(color)] = remaining;
+        if self.running.is_some_and(|(running, _)| running == color) {
+            self.running = Some((color, now));
+        }
+    }
+}
+
+fn seconds(count: u32) -> Duration {
+    Duration::from_secs(count.into())
+}

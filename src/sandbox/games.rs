@@ -1,0 +1,242 @@
+//! The life of a game: each action goes to the referee, and what changed goes out on the streams.
+
+use std::time::{Duration, Instant, SystemTime};
+
+use axum::body::Body;
+use tokio::sync::watch;
+
+use super::world::{Shared, World};
+use super::{
+    BotMove, Challenge, ChatLine, GameRecord, Kind, Referee, Refusal, Stream, opponent, wire,
+};
+use crate::rules::Color;
+
+/// How often `opponentGone` is repeated.
+const GONE_REMINDER: Duration = Duration::from_secs(5);
+
+/// One of the two players.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Actor {
+    Bot,
+    Opponent,
+}
+
+impl World {
+    pub fn game(&mut self, id: &str) -> Result<&mut GameRecord, Refusal> {
+        self.record.games.get_mut(id).ok_or(Refusal::NoSuchGame)
+    }
+
+    pub fn start_game(&mut self, id: &str, terms: Challenge, bot_color: Color) {
+        let now = Instant::now();
+        if terms.player.kind == Kind::Bot {
+            self.options.quotas.bot_games.spend(1, now);
+        }
+        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let game = GameRecord {
+            id: id.to_owned(),
+            full_id: format!("{id}{}", self.random_id(4)),
+            referee: Referee::new(&terms, now).expect("the handle has checked the terms"),
+            terms,
+            bot_color,
+            created_at: since_epoch.as_millis() as u64,
+            chat: Vec::new(),
+            dropped_chat: Vec::new(),
+            bot_moves: Vec::new(),
+            illegal_moves: Vec::new(),
+            blind_moves: Vec::new(),
+            untimely_moves: 0,
+            stream_open: false,
+            claimable_at: None,
+            rematch: None,
+            shown: false,
+        };
+        self.send(Stream::Events, &wire::game_event("gameStart", &game, now));
+        let (wake, seed) = (watch::Sender::new(()), self.rng.u64(..));
+        self.spawn(|shared| keep_time(shared, id.to_owned(), wake.subscribe()));
+        self.spawn(|shared| opponent::spar(shared, id.to_owned(), wake.subscribe(), seed));
+        self.record.games.insert(id.to_owned(), game);
+        self.live.insert(id.to_owned(), wake);
+        self.record.most_games = self.record.most_games.max(self.live.len());
+    }
+
+    /// Opens the stream of a game that exists. For a finished one it closes after `gameFull`.
+    pub fn open_game(&mut self, id: &str, now: Instant) -> Body {
+        let body = self.open(Stream::Game(id));
+        let full = wire::game_full(&self.record.games[id], &self.account(), now);
+        self.show(id, &full);
+        if !self.live.contains_key(id) {
+            self.close(Stream::Game(id));
+        }
+        body
+    }
+
+    /// Lets a player act on the referee. `act` says whether the players get a new state.
+    pub fn act(
+        &mut self,
+        id: &str,
+        actor: Actor,
+        act: impl FnOnce(&mut Referee, Color, Instant) -> Result<bool, Refusal>,
+    ) -> Result<(), Refusal> {
+        let (game, now) = (self.game(id)?, Instant::now());
+        let color = if actor == Actor::Bot {
+            game.bot_color
+        } else {
+            !game.bot_color
+        };
+        let plies = game.referee.plies();
+        let changed = act(&mut game.referee, color, now)?;
+        // After a takeback, a move for the position before it may fairly be on its way.
+        game.shown &= game.referee.plies() <= plies;
+        if changed {
+            self.publish(id, now);
+        }
+        Ok(())
+    }
+
+    pub fn play(&mut self, id: &str, actor: Actor, uci: &str) -> Result<(), Refusal> {
+        let mut made = false;
+        self.act(id, actor, |referee, color, now| {
+            made = referee.play(color, uci, now)?;
+            Ok(true)
+        })?;
+        self.act(id, actor, |referee, _, now| {
+            Ok(made && referee.after_echo(now))
+        })
+    }
+
+    /// Plays a move by the bot, and keeps the evidence.
+    pub fn play_for_bot(&mut self, id: &str, uci: &str) -> Result<(), Refusal> {
+        let (game, now) = (self.game(id)?, Instant::now());
+        if game.is_bots_turn() && !game.shown {
+            game.blind_moves.push(uci.to_owned());
+        }
+        let plies = game.referee.plies();
+        let timing = BotMove {
+            delay: now - game.referee.last_move_at(),
+            left: game.referee.remaining(game.bot_color, now),
+        };
+        let result = self.play(id, Actor::Bot, uci);
+        let game = self.game(id)?;
+        match result {
+            Ok(()) if game.referee.plies() > plies => game.bot_moves.push(timing),
+            Ok(()) | Err(Refusal::NotYourTurn) => game.untimely_moves += 1,
+            Err(_) => game.illegal_moves.push(uci.to_owned()),
+        }
+        result
+    }
+
+    pub fn abort(&mut self, id: &str, actor: Actor) -> Result<(), Refusal> {
+        self.act(id, actor, |referee, _, now| {
+            referee.abort(now).map(|()| true)
+        })
+    }
+
+    pub fn resign(&mut self, id: &str, actor: Actor) -> Result<(), Refusal> {
+        self.act(id, actor, |referee, color, now| {
+            referee.resign(color, now).map(|()| true)
+        })
+    }
+
+    pub fn draw(&mut self, id: &str, actor: Actor, yes: bool) -> Result<(), Refusal> {
+        let human_or_bot = !matches!(self.game(id)?.terms.player.kind, Kind::Ai(_));
+        self.act(id, actor, |referee, color, now| {
+            Ok(human_or_bot && referee.draw(color, yes, now))
+        })
+    }
+
+    pub fn takeback(&mut self, id: &str, actor: Actor, yes: bool) -> Result<(), Refusal> {
+        self.act(id, actor, |referee, color, now| {
+            Ok(referee.takeback(color, yes, now))
+        })
+    }
+
+    pub fn chat(&mut self, id: &str, line: ChatLine) -> Result<(), Refusal> {
+        let json = wire::chat_line(&line);
+        self.game(id)?.chat.push(line);
+        self.send(Stream::Game(id), &json);
+        Ok(())
+    }
+
+    /// The opponent leaves, and the win can be claimed after `wait`; or with `None` comes back.
+    pub fn set_gone(&mut self, id: &str, wait: Option<Duration>) -> Result<(), Refusal> {
+        let game = self.game(id)?;
+        let noticed = game.terms.time.has_clock()
+            && game.referee.is_under_way()
+            && !matches!(game.terms.player.kind, Kind::Ai(_));
+        if noticed {
+            game.claimable_at = wait.map(|wait| Instant::now() + wait);
+            self.send(Stream::Game(id), &wire::opponent_gone(wait));
+            self.wake(id);
+        }
+        Ok(())
+    }
+
+    /// Sends the game's state, and closes the game if it is over.
+    fn publish(&mut self, id: &str, now: Instant) {
+        let state = wire::game_state(&self.record.games[id], now);
+        self.show(id, &state);
+        self.wake(id);
+        let game = &self.record.games[id];
+        if !game.referee.is_live() && self.live.remove(id).is_some() {
+            let finish = wire::game_event("gameFinish", game, now);
+            self.close(Stream::Game(id));
+            self.send(Stream::Events, &finish);
+            self.plan.forget(id);
+        }
+    }
+
+    /// Sends a line that holds the present position.
+    fn show(&mut self, id: &str, line: &serde_json::Value) {
+        let sent = self.send(Stream::Game(id), line);
+        if let Ok(game) = self.game(id) {
+            game.shown |= sent;
+        }
+    }
+
+    fn wake(&self, id: &str) {
+        if let Some(wake) = self.live.get(id) {
+            wake.send_replace(());
+        }
+    }
+}
+
+/// Notices a fallen flag, a little late as Lichess does, and counts down an absence.
+async fn keep_time(shared: Shared, id: String, mut wake: watch::Receiver<()>) {
+    let mut reminded = Instant::now();
+    loop {
+        let (flag, reminder) = shared.read(|world| {
+            let game = &world.record.games[&id];
+            let flag = game
+                .referee
+                .deadline()
+                .map(|at| at + world.options.flag_grace);
+            let reminder = game
+                .claimable_at
+                .map(|claimable| match claimable > reminded {
+                    true => claimable.min(reminded + GONE_REMINDER),
+                    false => reminded + GONE_REMINDER,
+                });
+            (flag, reminder)
+        });
+        tokio::select! {
+            woken = wake.changed() => if woken.is_err() { return },
+            () = alarm(flag) => {
+                shared.update(|world| world.act(&id, Actor::Opponent, |referee, _, now| Ok(referee.check_time(now))).ok());
+            }
+            () = alarm(reminder) => shared.update(|world| {
+                reminded = Instant::now();
+                if let Some(claimable) = world.record.games[&id].claimable_at {
+                    let wait = claimable.saturating_duration_since(reminded);
+                    world.send(Stream::Game(&id), &wire::opponent_gone(Some(wait)));
+                }
+            }),
+        }
+    }
+}
+
+async fn alarm(at: Option<Instant>) {
+    match at {
+        Some(at) => tokio::time::sleep_until(at.into()).await,
+        None => std::future::pending().await,
+    }
+}

@@ -1,0 +1,261 @@
+//! Starting a sandbox, and controlling it from outside.
+
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tokio::sync::watch;
+use tokio::task::JoinHandle;
+
+use super::fault::Plan;
+use super::listener::{Listener, Peer};
+use super::world::Shared;
+use super::{
+    Answer, Challenge, Endpoint, Fault, Player, Quotas, Record, Referee, RequestLimit, Seat,
+    Stream, StreamFault, routes,
+};
+
+/// What a server restart gives back to each clock.
+const RESTART_BONUS: Duration = Duration::from_secs(10);
+
+/// The bot's account and the server's habits. The default is a BOT account on Lichess's terms.
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub name: String,
+    pub token: String,
+    pub rating: u32,
+    pub is_bot: bool,
+    /// An account that has played cannot be upgraded.
+    pub has_games: bool,
+    /// The token's scopes, separated by commas.
+    pub scopes: String,
+    pub request_limit: Option<RequestLimit>,
+    pub quotas: Quotas,
+    /// The time between a stream's empty lines.
+    pub keep_alive: Duration,
+    /// How long a fallen flag goes unnoticed if no move comes.
+    pub flag_grace: Duration,
+    /// Decides ids, random colours and the opponents' choices.
+    pub seed: u64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            name: "Dropmate".to_owned(),
+            token: "lip_sandbox0nlyT0kenXyZ".to_owned(),
+            rating: 2000,
+            is_bot: true,
+            has_games: false,
+            scopes: "bot:play".to_owned(),
+            request_limit: Some(RequestLimit::default()),
+            quotas: Quotas::default(),
+            keep_alive: Duration::from_secs(7),
+            flag_grace: Duration::from_secs(2),
+            seed: 0,
+        }
+    }
+}
+
+/// A running sandbox. It stops when the last clone is dropped.
+#[derive(Clone)]
+pub struct Sandbox(Arc<Server>);
+
+struct Server {
+    shared: Shared,
+    url: String,
+    token: String,
+    task: JoinHandle<io::Result<()>>,
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.task.abort();
+        self.shared.update(|world| {
+            world.go_down();
+            world.live.clear();
+        });
+    }
+}
+
+impl Sandbox {
+    /// Listens on a free loopback port, on the current runtime.
+    pub async fn start(options: Options) -> io::Result<Self> {
+        let token = options.token.clone();
+        let shared = Shared::new(options);
+        let listener = Listener::bind(shared.clone())?;
+        let url = format!("http://{}", listener.address());
+        let service = routes::router(shared.clone()).into_make_service_with_connect_info::<Peer>();
+        let task = tokio::spawn(axum::serve(listener, service).into_future());
+        Ok(Self(Arc::new(Server {
+            shared,
+            url,
+            token,
+            task,
+        })))
+    }
+
+    pub fn url(&self) -> &str {
+        &self.0.url
+    }
+
+    pub fn token(&self) -> &str {
+        &self.0.token
+    }
+
+    /// Challenges the bot, and returns the challenge's id.
+    ///
+    /// # Panics
+    /// If the start position or the opening moves cannot be played.
+    pub fn challenge(&self, terms: Challenge) -> String {
+        check(&terms);
+        self.0
+            .shared
+            .update(|world| world.create_challenge(terms, false))
+    }
+
+    /// Starts a game without asking the bot, as a pairing does, and returns its id.
+    ///
+    /// # Panics
+    /// If the start position or the opening moves cannot be played.
+    pub fn start_game(&self, terms: Challenge) -> String {
+        check(&terms);
+        self.0.shared.update(|world| {
+            let (id, bot_color) = world.draw_lots(&terms);
+            world.start_game(&id, terms, bot_color);
+            id
+        })
+    }
+
+    /// Withdraws a challenge, and says whether it was still pending.
+    pub fn cancel(&self, challenge: &str) -> bool {
+        self.0
+            .shared
+            .update(|world| world.cancel_challenge(challenge))
+    }
+
+    /// Accepts one of the bot's challenges, and says whether it was still pending.
+    pub fn accept(&self, challenge: &str) -> bool {
+        self.0
+            .shared
+            .update(|world| world.accept_challenge(challenge))
+    }
+
+    /// The opponent's seat in a game, by the game's id or its challenge's.
+    pub fn seat(&self, id: &str) -> Seat {
+        Seat {
+            shared: self.0.shared.clone(),
+            id: id.to_owned(),
+        }
+    }
+
+    /// Adds or replaces an online account that the bot can challenge.
+    pub fn add_user(&self, player: Player, answer: Answer) {
+        self.0.shared.update(|world| {
+            world
+                .users
+                .insert(player.name.to_lowercase(), (player, answer))
+        });
+    }
+
+    /// Adds an arena that admits bots. Pair the bot in it with [`Self::start_game`].
+    pub fn add_arena(&self, id: &str) {
+        self.0
+            .shared
+            .update(|world| world.arenas.push(id.to_owned()));
+    }
+
+    /// Looks at the record. `read` must not call the sandbox.
+    pub fn read<T>(&self, read: impl FnOnce(&Record) -> T) -> T {
+        self.0.shared.read(|world| read(&world.record))
+    }
+
+    /// Waits until `find` finds something in the record. It must not call the sandbox.
+    pub async fn until<T>(&self, mut find: impl FnMut(&Record) -> Option<T>) -> T {
+        let mut changes = self.changes();
+        loop {
+            if let Some(found) = self.read(&mut find) {
+                return found;
+            }
+            changes
+                .changed()
+                .await
+                .expect("this handle keeps the sender alive");
+        }
+    }
+
+    /// Signals whenever the record may have changed.
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.0.shared.changes()
+    }
+
+    /// Spoils the next `times` requests to an endpoint, after any faults planned earlier.
+    pub fn inject(&self, endpoint: Endpoint, fault: Fault, times: usize) {
+        self.0
+            .shared
+            .update(|world| world.plan.add(endpoint, None, fault, times));
+    }
+
+    /// The same, for one game or challenge.
+    pub fn inject_in(&self, id: &str, endpoint: Endpoint, fault: Fault, times: usize) {
+        self.0
+            .shared
+            .update(|world| world.plan.add(endpoint, Some(id), fault, times));
+    }
+
+    /// Drops the faults that have not struck yet.
+    pub fn clear_faults(&self) {
+        self.0.shared.update(|world| world.plan = Plan::default());
+    }
+
+    /// Spoils a stream, and says whether it was open.
+    pub fn disturb(&self, stream: Stream, fault: StreamFault) -> bool {
+        self.0.shared.update(|world| world.disturb(stream, fault))
+    }
+
+    /// Delays requests, replies and stream lines by half of `round_trip` each.
+    pub fn set_lag(&self, round_trip: Duration) {
+        self.0
+            .shared
+            .update(|world| world.network.one_way = round_trip / 2);
+    }
+
+    /// Cuts stream lines into chunks at random bytes.
+    pub fn split_lines(&self, split: bool) {
+        self.0
+            .shared
+            .update(|world| world.network.split_lines = split);
+    }
+
+    /// Answers 401 from now on.
+    pub fn revoke_token(&self) {
+        self.0.shared.update(|world| world.token_valid = false);
+    }
+
+    /// Cuts every connection and refuses new ones. The clocks run on.
+    pub fn go_down(&self) {
+        self.0.shared.update(|world| world.go_down());
+    }
+
+    /// Listens again on the same port and, like a restarted Lichess, adds time to the clocks.
+    pub fn come_up(&self) {
+        self.0.shared.update(|world| {
+            let now = Instant::now();
+            for game in world.record.games.values_mut() {
+                if game.referee.is_live() && game.terms.time.has_clock() {
+                    for color in [game.bot_color, !game.bot_color] {
+                        let left = game.referee.remaining(color, now);
+                        game.referee.set_clock(color, left + RESTART_BONUS, now);
+                    }
+                }
+            }
+            world.up.send_replace(true);
+        });
+    }
+}
+
+fn check(terms: &Challenge) {
+    if let Err(cause) = Referee::new(terms, Instant::now()) {
+        panic!("the sandbox cannot start this game: {cause}");
+    }
+}

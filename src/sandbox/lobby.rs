@@ -1,0 +1,122 @@
+//! The life of a challenge, in either direction.
+
+use std::time::Instant;
+
+use serde_json::json;
+
+use super::world::World;
+use super::{Challenge, ChallengeRecord, ChallengeStatus, Start, Stream, wire};
+use crate::rules::Color;
+
+const DECLINE_REASONS: [&str; 11] = [
+    "generic",
+    "later",
+    "toofast",
+    "tooslow",
+    "timecontrol",
+    "rated",
+    "casual",
+    "variant",
+    "standard",
+    "nobot",
+    "onlybot",
+];
+
+impl World {
+    /// The id and the bot's colour for a new challenge or game.
+    pub fn draw_lots(&mut self, terms: &Challenge) -> (String, Color) {
+        let id = terms.id.clone().unwrap_or_else(|| self.random_id(8));
+        let random = if self.rng.bool() {
+            Color::White
+        } else {
+            Color::Black
+        };
+        (id, !terms.color.unwrap_or(random))
+    }
+
+    pub fn create_challenge(&mut self, terms: Challenge, outgoing: bool) -> String {
+        let (id, bot_color) = self.draw_lots(&terms);
+        let record = ChallengeRecord {
+            id: id.clone(),
+            terms,
+            outgoing,
+            bot_color,
+            created: Instant::now(),
+            status: ChallengeStatus::Pending,
+            decline_reason: None,
+            game: None,
+        };
+        let event = json!({
+            "type": "challenge",
+            "challenge": wire::challenge(&record, &self.account()),
+            "compat": wire::compat(&record.terms),
+        });
+        self.record.challenges.insert(id.clone(), record);
+        self.send(Stream::Events, &event);
+        id
+    }
+
+    /// Accepts a challenge, and says whether it was still pending.
+    pub fn accept_challenge(&mut self, id: &str) -> bool {
+        let Some(challenge) = self.settle(id, ChallengeStatus::Accepted) else {
+            return false;
+        };
+        let (terms, bot_color) = (challenge.terms.clone(), challenge.bot_color);
+        let game = match terms.start {
+            Start::SameId => id.to_owned(),
+            Start::OtherId => self.random_id(8),
+            Start::Never => return true,
+        };
+        if let Some(previous) = terms
+            .rematch_of
+            .as_ref()
+            .and_then(|id| self.record.games.get_mut(id))
+        {
+            previous.rematch = Some(game.clone());
+        }
+        self.start_game(&game, terms, bot_color);
+        self.record
+            .challenges
+            .entry(id.to_owned())
+            .and_modify(|challenge| challenge.game = Some(game));
+        true
+    }
+
+    /// Declines a challenge, and says whether it was still pending.
+    pub fn decline_challenge(&mut self, id: &str, reason: &str) -> bool {
+        let Some(challenge) = self.settle(id, ChallengeStatus::Declined) else {
+            return false;
+        };
+        let known = DECLINE_REASONS
+            .into_iter()
+            .find(|known| known.eq_ignore_ascii_case(reason));
+        challenge.decline_reason = Some(known.unwrap_or("generic").to_owned());
+        self.announce("challengeDeclined", id);
+        true
+    }
+
+    /// Withdraws a challenge, and says whether it was still pending.
+    pub fn cancel_challenge(&mut self, id: &str) -> bool {
+        let pending = self.settle(id, ChallengeStatus::Canceled).is_some();
+        if pending {
+            self.announce("challengeCanceled", id);
+        }
+        pending
+    }
+
+    fn settle(&mut self, id: &str, status: ChallengeStatus) -> Option<&mut ChallengeRecord> {
+        let challenge = self.record.challenges.get_mut(id)?;
+        (challenge.status == ChallengeStatus::Pending).then(|| {
+            challenge.status = status;
+            challenge
+        })
+    }
+
+    fn announce(&mut self, kind: &str, id: &str) {
+        let challenge = wire::challenge(&self.record.challenges[id], &self.account());
+        self.send(
+            Stream::Events,
+            &json!({"type": kind, "challenge": challenge}),
+        );
+    }
+}

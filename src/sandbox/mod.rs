@@ -1,0 +1,32 @@
+//! A stand-in for Lichess: an HTTP server on loopback that speaks the Bot API, oddities included,
+//! with real clocks, a referee, sparring opponents and faults on demand.
+//!
+//! It shares no code with the client in `lichess`, so that it can catch the client's mistakes.
+
+mod clock;
+mod fault;
+mod feed;
+mod games;
+mod handle;
+mod listener;
+mod lobby;
+mod opponent;
+mod quota;
+mod record;
+mod referee;
+mod routes;
+mod seat;
+mod terms;
+mod wire;
+mod world;
+
+pub use fault::{Endpoint, Fault, Stream, StreamFault};
+pub use handle::{Options, Sandbox};
+pub use opponent::Opponent;
+pub use quota::{Quota, Quotas, RequestLimit};
+pub use record::{
+    BotMove, ChallengeRecord, ChallengeStatus, ChatLine, GameRecord, Record, Request,
+};
+pub use referee::{Referee, Refusal, Status};
+pub use seat::Seat;
+pub use terms::{Answer, Challenge, Kind, Player, Start, TimeControl};

@@ -1,0 +1,133 @@
+//! The server's rate limits. The time is always passed in.
+
+use std::time::{Duration, Instant};
+
+const MINUTE: Duration = Duration::from_secs(60);
+const DAY: Duration = Duration::from_secs(86_400);
+
+/// An allowance in a window that opens at the first counted request and resets as a whole.
+#[derive(Clone, Debug)]
+pub struct Quota {
+    allowance: u32,
+    window: Duration,
+    spent: u32,
+    opened: Option<Instant>,
+}
+
+impl Quota {
+    pub fn new(allowance: u32, window: Duration) -> Self {
+        Self {
+            allowance,
+            window,
+            spent: 0,
+            opened: None,
+        }
+    }
+
+    pub fn unlimited() -> Self {
+        Self::new(u32::MAX, MINUTE)
+    }
+
+    /// How long until `cost` can be afforded, if it cannot be now.
+    pub(super) fn wait(&mut self, cost: u32, now: Instant) -> Option<Duration> {
+        if self
+            .opened
+            .take_if(|opened| now >= *opened + self.window)
+            .is_some()
+        {
+            self.spent = 0;
+        }
+        (self.spent.saturating_add(cost) > self.allowance)
+            .then(|| *self.opened.get_or_insert(now) + self.window - now)
+    }
+
+    /// Counts a request, and says whether it is within the allowance.
+    pub(super) fn spend(&mut self, cost: u32, now: Instant) -> bool {
+        let allowed = self.wait(cost, now).is_none();
+        if allowed {
+            self.opened.get_or_insert(now);
+            self.spent = self.spent.saturating_add(cost);
+        }
+        allowed
+    }
+}
+
+/// The application's limits for one account. The default is Lichess's.
+#[derive(Clone, Debug)]
+pub struct Quotas {
+    pub event_streams: Quota,
+    pub account_reads: Quota,
+    /// In points: a bot costs 1 and a human 5.
+    pub challenges_a_minute: Quota,
+    pub challenges_a_day: Quota,
+    pub bot_games: Quota,
+}
+
+impl Default for Quotas {
+    fn default() -> Self {
+        Self {
+            event_streams: Quota::new(30, 10 * MINUTE),
+            account_reads: Quota::new(30, 5 * MINUTE),
+            challenges_a_minute: Quota::new(25, MINUTE),
+            challenges_a_day: Quota::new(200, DAY),
+            bot_games: Quota::new(100, DAY),
+        }
+    }
+}
+
+/// The front proxy's limit on all requests: a steady rate, and a burst on top of it.
+#[derive(Clone, Debug)]
+pub struct RequestLimit {
+    interval: Duration,
+    burst: u32,
+    /// When the requests admitted so far will have drained at the steady rate.
+    drained: Option<Instant>,
+}
+
+impl RequestLimit {
+    pub fn new(a_minute: u32, burst: u32) -> Self {
+        Self {
+            interval: MINUTE / a_minute.max(1),
+            burst,
+            drained: None,
+        }
+    }
+
+    pub(super) fn admit(&mut self, now: Instant) -> bool {
+        let drained = self.drained.map_or(now, |at| at.max(now)) + self.interval;
+        let admitted = drained - now <= self.interval * self.burst;
+        if admitted {
+            self.drained = Some(drained);
+        }
+        admitted
+    }
+}
+
+impl Default for RequestLimit {
+    /// Lichess does not publish its own. This fits the two reports there are: 180 requests a
+    /// minute, and a 429 for 26 plies in 0.3 s.
+    fn default() -> Self {
+        Self::new(180, 20)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_window_resets_as_a_whole() {
+        let (mut quota, t) = (Quota::new(6, MINUTE), Instant::now());
+        assert!(quota.spend(1, t) && quota.spend(5, t + MINUTE / 2));
+        assert!(!quota.spend(1, t + MINUTE / 2));
+        assert_eq!(quota.wait(1, t + MINUTE / 2), Some(MINUTE / 2));
+        assert!(quota.spend(6, t + MINUTE));
+    }
+
+    #[test]
+    fn a_burst_is_cut_off_but_the_steady_rate_passes() {
+        let (mut limit, t) = (RequestLimit::new(60, 5), Instant::now());
+        assert_eq!((0..9).filter(|_| limit.admit(t)).count(), 5);
+        assert!((1..100).all(|n| limit.admit(t + Duration::from_secs(n))));
+    }
+}

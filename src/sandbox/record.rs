@@ -1,0 +1,149 @@
+//! What the server has seen, for tests to judge the bot by.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use super::{Challenge, Endpoint, Fault, Referee};
+use crate::rules::Color;
+
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    /// In order of arrival.
+    pub requests: Vec<Request>,
+    pub challenges: BTreeMap<String, ChallengeRecord>,
+    pub games: BTreeMap<String, GameRecord>,
+    /// Whether the account has the BOT title.
+    pub is_bot: bool,
+    /// The arenas that the bot is in.
+    pub arenas: Vec<String>,
+    pub event_stream_open: bool,
+    /// TCP connections accepted so far.
+    pub connections: usize,
+    /// The most games that have been live at once.
+    pub most_games: usize,
+}
+
+impl Record {
+    pub fn requests_to(&self, endpoint: Endpoint) -> impl Iterator<Item = &Request> {
+        self.requests
+            .iter()
+            .filter(move |request| request.endpoint == endpoint)
+    }
+
+    pub fn count(&self, endpoint: Endpoint) -> usize {
+        self.requests_to(endpoint).count()
+    }
+
+    pub fn live_games(&self) -> impl Iterator<Item = &GameRecord> {
+        self.games.values().filter(|game| game.referee.is_live())
+    }
+
+    /// The game that a challenge became, or the game with this id.
+    pub fn game(&self, id: &str) -> Option<&GameRecord> {
+        let started = self
+            .challenges
+            .get(id)
+            .and_then(|challenge| challenge.game.as_deref());
+        self.games.get(started.unwrap_or(id))
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub at: Instant,
+    pub endpoint: Endpoint,
+    /// The path and query, as sent.
+    pub path: String,
+    /// The game, challenge, user or arena that the path names.
+    pub subject: Option<String>,
+    /// Which TCP connection carried it, counting from 1.
+    pub connection: usize,
+    pub fault: Option<Fault>,
+    /// `None` until there is a reply, and for ever if a fault took it.
+    pub status: Option<u16>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChallengeStatus {
+    Pending,
+    Accepted,
+    Declined,
+    Canceled,
+}
+
+#[derive(Clone, Debug)]
+pub struct ChallengeRecord {
+    pub id: String,
+    pub terms: Challenge,
+    /// Sent by the bot.
+    pub outgoing: bool,
+    pub bot_color: Color,
+    pub created: Instant,
+    pub status: ChallengeStatus,
+    /// The reason key in lower case, as the server keeps it.
+    pub decline_reason: Option<String>,
+    /// The id of the game that it became.
+    pub game: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ChatLine {
+    /// `player` or `spectator`.
+    pub room: String,
+    pub user: String,
+    pub text: String,
+    pub by_bot: bool,
+}
+
+/// A move by the bot that the referee accepted.
+#[derive(Clone, Copy, Debug)]
+pub struct BotMove {
+    /// From the moment it became the bot's turn.
+    pub delay: Duration,
+    /// What its clock showed, before the increment.
+    pub left: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct GameRecord {
+    pub id: String,
+    /// The id with the bot's secret four characters.
+    pub full_id: String,
+    pub terms: Challenge,
+    pub bot_color: Color,
+    pub referee: Referee,
+    /// In epoch milliseconds.
+    pub created_at: u64,
+    pub chat: Vec<ChatLine>,
+    /// The bot's lines that were dropped for holding a link.
+    pub dropped_chat: Vec<String>,
+    pub bot_moves: Vec<BotMove>,
+    /// Moves by the bot, on its turn, that were malformed or against the rules.
+    pub illegal_moves: Vec<String>,
+    /// Moves that arrived for a position which the server had not yet shown to the bot.
+    pub blind_moves: Vec<String>,
+    /// Moves that arrived on the opponent's turn or after the end.
+    pub untimely_moves: usize,
+    pub stream_open: bool,
+    /// When the win can be claimed, if the opponent has left.
+    pub claimable_at: Option<Instant>,
+    /// The id of an accepted rematch.
+    pub rematch: Option<String>,
+    /// Whether the bot has been sent the present position.
+    pub(super) shown: bool,
+}
+
+impl GameRecord {
+    pub fn is_bots_turn(&self) -> bool {
+        self.referee.is_live() && self.referee.turn() == self.bot_color
+    }
+
+    pub fn is_opponents_turn(&self) -> bool {
+        self.referee.is_live() && self.referee.turn() != self.bot_color
+    }
+
+    /// What the bot has said, in either room.
+    pub fn bot_chat(&self) -> impl Iterator<Item = &ChatLine> {
+        self.chat.iter().filter(|line| line.by_bot)
+    }
+}

@@ -1,0 +1,146 @@
+//! The token, the account, other users and arenas.
+
+use std::time::Instant;
+
+use serde_json::{Map, Value, json};
+
+use super::{Call, Reply};
+use crate::sandbox::world::World;
+use crate::sandbox::{Endpoint, Kind, wire};
+
+const NO_POLLING: &str = "Please don't poll this endpoint, it is intended to be streamed.";
+
+pub(super) fn authorize(world: &World, call: &Call) -> Result<(), Reply> {
+    let scope = match call.endpoint {
+        Endpoint::TokenTest | Endpoint::OnlineBots | Endpoint::UsersStatus | Endpoint::Unknown => {
+            return Ok(());
+        }
+        Endpoint::Account | Endpoint::Playing => None,
+        Endpoint::ListChallenges => Some("challenge:read"),
+        Endpoint::JoinArena | Endpoint::LeaveArena => Some("tournament:write"),
+        _ => Some("bot:play"),
+    };
+    if !call
+        .token
+        .as_ref()
+        .is_some_and(|token| is_valid(world, token))
+    {
+        return Err(Reply::error(401, "No such token"));
+    }
+    match scope.filter(|scope| !world.options.scopes.split(',').any(|held| held == *scope)) {
+        Some(missing) => Err(Reply::error(403, &format!("Missing scope: {missing}"))),
+        None => Ok(()),
+    }
+}
+
+fn is_valid(world: &World, token: &str) -> bool {
+    world.token_valid && token == world.options.token
+}
+
+pub(super) fn test_tokens(world: &World, call: &Call) -> Reply {
+    let about =
+        json!({"userId": world.account().id(), "scopes": world.options.scopes, "expires": null});
+    let verdict = |token: &str| {
+        (
+            token.to_owned(),
+            is_valid(world, token).then(|| about.clone()).into(),
+        )
+    };
+    Reply::json(
+        200,
+        &call
+            .body
+            .split(',')
+            .map(verdict)
+            .collect::<Map<_, _>>()
+            .into(),
+    )
+}
+
+pub(super) fn show(world: &mut World) -> Result<Reply, Reply> {
+    if !world.options.quotas.account_reads.spend(1, Instant::now()) {
+        return Err(Reply::error(429, NO_POLLING));
+    }
+    let mut account = wire::user(&world.account());
+    account["count"] =
+        json!({"all": world.record.games.len() + usize::from(world.options.has_games)});
+    Ok(Reply::json(200, &account))
+}
+
+pub(super) fn upgrade(world: &mut World) -> Result<Reply, Reply> {
+    if world.options.has_games || !world.record.games.is_empty() {
+        return Err(Reply::error(
+            400,
+            "You already have games played. Make a new account.",
+        ));
+    }
+    world.record.is_bot = true;
+    Ok(Reply::ok())
+}
+
+pub(super) fn events(world: &mut World) -> Result<Reply, Reply> {
+    let now = Instant::now();
+    if !world.options.quotas.event_streams.spend(1, now) {
+        return Err(Reply::error(429, NO_POLLING));
+    }
+    Ok(Reply::Lines(world.open_events(now)))
+}
+
+pub(super) fn playing(world: &World, call: &Call) -> Reply {
+    let now = Instant::now();
+    let mut games: Vec<_> = world.record.live_games().collect();
+    games.sort_by_key(|game| {
+        (
+            !game.is_bots_turn(),
+            game.referee.remaining(game.bot_color, now),
+        )
+    });
+    let my_turn = games.iter().filter(|game| game.is_bots_turn()).count();
+    let listed: Vec<Value> = games
+        .iter()
+        .take(call.count(9, 50))
+        .map(|game| wire::game_summary(game, now))
+        .collect();
+    Reply::json(200, &json!({"nowPlaying": listed, "nbMyTurn": my_turn}))
+}
+
+/// The list holds the bot itself, too, while it is online.
+pub(super) fn online_bots(world: &World, call: &Call) -> Reply {
+    let own = world.record.event_stream_open.then(|| world.account());
+    let bots = own
+        .iter()
+        .chain(world.users.values().map(|(player, _)| player))
+        .filter(|player| player.kind == Kind::Bot);
+    let lines = bots
+        .take(call.count(100, 512))
+        .map(|bot| format!("{}\n", wire::user(bot)));
+    Reply::Lines(lines.collect::<String>().into())
+}
+
+pub(super) fn users_status(world: &World, call: &Call) -> Reply {
+    let ids = call.query("ids").unwrap_or_default().split(',').take(100);
+    let statuses = ids
+        .filter_map(|id| world.users.get(&id.to_lowercase()))
+        .map(|(player, _)| {
+            let playing = world
+                .record
+                .live_games()
+                .any(|game| game.terms.player.id() == player.id());
+            wire::user_status(player, playing)
+        });
+    Reply::json(200, &statuses.collect())
+}
+
+pub(super) fn arena(world: &mut World, call: &Call) -> Result<Reply, Reply> {
+    if !world.arenas.contains(&call.subject) {
+        return Err(Reply::error(
+            400,
+            "This tournament does not exist, or does not admit bots",
+        ));
+    }
+    world.record.arenas.retain(|joined| *joined != call.subject);
+    if call.endpoint == Endpoint::JoinArena {
+        world.record.arenas.push(call.subject.clone());
+    }
+    Ok(Reply::ok())
+}

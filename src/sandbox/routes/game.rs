@@ -1,0 +1,134 @@
+//! `/api/bot/game`.
+
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use super::{Call, Reply};
+use crate::sandbox::games::Actor;
+use crate::sandbox::world::World;
+use crate::sandbox::{ChatLine, Endpoint, Kind, Status, wire};
+
+/// The longest chat line, in UTF-16 units as the server counts.
+const CHAT_LIMIT: usize = 140;
+
+/// The pause that the server makes before a claim, or a move against its AI.
+pub(super) fn server_delay(world: &World, call: &Call) -> Duration {
+    let against_ai = || {
+        let game = world.record.games.get(&call.subject);
+        game.is_some_and(|game| matches!(game.terms.player.kind, Kind::Ai(_)))
+    };
+    let pauses = call.endpoint == Endpoint::ClaimVictory
+        || (call.endpoint == Endpoint::Move && against_ai());
+    Duration::from_millis(if pauses { 500 } else { 0 })
+}
+
+pub(super) fn command(world: &mut World, call: &Call) -> Result<Reply, Reply> {
+    let id = call.subject.as_str();
+    if !world.record.is_bot {
+        return Err(Reply::error(
+            400,
+            "This endpoint can only be used with a Bot account.",
+        ));
+    }
+    if !wire::is_bot_compatible(&world.game(id)?.terms) {
+        return Err(Reply::error(
+            400,
+            "This game cannot be played with the Bot API.",
+        ));
+    }
+    let yes = matches!(call.argument.as_str(), "yes" | "true");
+    match call.endpoint {
+        Endpoint::GameStream => return Ok(Reply::Lines(world.open_game(id, Instant::now()))),
+        Endpoint::ReadChat => {
+            let lines = world
+                .game(id)?
+                .chat
+                .iter()
+                .filter(|line| line.room == "player");
+            return Ok(Reply::json(
+                200,
+                &lines
+                    .map(|line| json!({"text": line.text, "user": line.user}))
+                    .collect(),
+            ));
+        }
+        Endpoint::Move => play(world, call)?,
+        Endpoint::Abort => world.abort(id, Actor::Bot)?,
+        Endpoint::Resign => world.resign(id, Actor::Bot)?,
+        Endpoint::Draw => world.draw(id, Actor::Bot, yes)?,
+        Endpoint::Takeback => world.takeback(id, Actor::Bot, yes)?,
+        Endpoint::ClaimVictory => claim(world, id, true)?,
+        Endpoint::ClaimDraw => claim(world, id, false)?,
+        Endpoint::Chat => chat(world, call)?,
+        _ => return Err(Reply::error(404, "No such command")),
+    }
+    Ok(Reply::ok())
+}
+
+fn play(world: &mut World, call: &Call) -> Result<(), Reply> {
+    let id = call.subject.as_str();
+    if call.query("offeringDraw") == Some("true") && world.game(id)?.is_bots_turn() {
+        world.draw(id, Actor::Bot, true)?;
+        if !world.game(id)?.referee.is_live() {
+            return Ok(());
+        }
+    }
+    Ok(world.play_for_bot(id, &call.argument)?)
+}
+
+fn claim(world: &mut World, id: &str, win: bool) -> Result<(), Reply> {
+    let game = world.game(id)?;
+    if game.is_bots_turn()
+        || !game.terms.time.has_clock()
+        || matches!(game.terms.player.kind, Kind::Ai(_))
+    {
+        return Ok(());
+    }
+    if !game.referee.is_live() || game.claimable_at.is_none_or(|at| Instant::now() < at) {
+        let what = if win { "the win" } else { "draw" };
+        return Err(Reply::error(
+            400,
+            &format!("You cannot claim {what} on this game"),
+        ));
+    }
+    Ok(world.act(id, Actor::Bot, |referee, bot, now| {
+        referee.end(Status::Timeout, win.then_some(bot), now);
+        Ok(true)
+    })?)
+}
+
+fn chat(world: &mut World, call: &Call) -> Result<(), Reply> {
+    let Some(room @ ("player" | "spectator")) = call.field("room") else {
+        return Err(Reply::form_error("room", "Invalid value"));
+    };
+    let text = call.field("text").unwrap_or_default().to_owned();
+    if text.trim().is_empty() || text.encode_utf16().count() > CHAT_LIMIT {
+        return Err(Reply::form_error("text", "Must have 1 to 140 characters"));
+    }
+    if has_link(&text) {
+        world.game(&call.subject)?.dropped_chat.push(text);
+        return Ok(());
+    }
+    let line = ChatLine {
+        room: room.to_owned(),
+        user: world.options.name.clone(),
+        text,
+        by_bot: true,
+    };
+    Ok(world.chat(&call.subject, line)?)
+}
+
+fn has_link(text: &str) -> bool {
+    let text = text.to_lowercase();
+    let mut names = text
+        .split(|c: char| !c.is_alphanumeric() && c != '.')
+        .map(|name| name.trim_matches('.'));
+    text.contains("http://")
+        || text.contains("https://")
+        || names.any(|name| {
+            [".com", ".org", ".edu"]
+                .iter()
+                .any(|end| name.ends_with(end))
+        })
+}

@@ -1,0 +1,127 @@
+//! The opponent's side of one game, driven from outside.
+
+use std::time::{Duration, Instant};
+
+use super::games::Actor;
+use super::world::{Shared, World};
+use super::{Challenge, ChatLine, Referee, Refusal, Start, Status};
+use crate::rules::Color;
+
+/// Does what the bot's opponent could do, and a few things that only the server could.
+#[derive(Clone)]
+pub struct Seat {
+    pub(super) shared: Shared,
+    /// The id of the game, or of the challenge that becomes it.
+    pub(super) id: String,
+}
+
+impl Seat {
+    pub fn play(&self, uci: &str) -> Result<(), Refusal> {
+        self.with(|world, id| world.play(id, Actor::Opponent, uci))
+    }
+
+    /// Says something in the players' room. An anonymous player's lines do not reach the bot.
+    pub fn chat(&self, text: &str) -> Result<(), Refusal> {
+        self.with(|world, id| {
+            let player = world.game(id)?.terms.player.clone();
+            match player.id() {
+                Some(_) => world.chat(id, line("player", &player.name, text)),
+                None => Ok(()),
+            }
+        })
+    }
+
+    pub fn spectator_chat(&self, name: &str, text: &str) -> Result<(), Refusal> {
+        self.with(|world, id| world.chat(id, line("spectator", name, text)))
+    }
+
+    /// Resigns, or aborts while that is still possible.
+    pub fn resign(&self) -> Result<(), Refusal> {
+        self.with(|world, id| world.resign(id, Actor::Opponent))
+    }
+
+    /// Offers or accepts a draw, or with `false` declines one.
+    pub fn draw(&self, yes: bool) -> Result<(), Refusal> {
+        self.with(|world, id| world.draw(id, Actor::Opponent, yes))
+    }
+
+    /// Proposes or accepts a takeback, or with `false` declines one.
+    pub fn takeback(&self, yes: bool) -> Result<(), Refusal> {
+        self.with(|world, id| world.takeback(id, Actor::Opponent, yes))
+    }
+
+    /// Leaves the board. As on Lichess, that counts only in a clock game after both have moved.
+    pub fn leave(&self, claim_in: Duration) -> Result<(), Refusal> {
+        self.with(|world, id| world.set_gone(id, Some(claim_in)))
+    }
+
+    pub fn come_back(&self) -> Result<(), Refusal> {
+        self.with(|world, id| world.set_gone(id, None))
+    }
+
+    /// Offers a rematch with colours swapped, and returns the challenge's id. The game starts
+    /// under another one.
+    pub fn rematch(&self) -> Result<String, Refusal> {
+        self.with(|world, id| {
+            let game = world.game(id)?;
+            let terms = Challenge {
+                rematch_of: Some(id.to_owned()),
+                id: None,
+                ..game.terms.clone()
+            };
+            let terms = terms.color(game.bot_color).start(Start::OtherId);
+            Ok(world.create_challenge(terms, false))
+        })
+    }
+
+    /// Takes moves back without asking the bot, as the site's AI games allow.
+    pub fn force_takeback(&self, plies: usize) -> Result<(), Refusal> {
+        self.overrule(|referee, _, now| referee.take_back(plies, now))
+    }
+
+    /// Sets the bot's clock and announces it, as when time is added.
+    pub fn set_bot_clock(&self, remaining: Duration) -> Result<(), Refusal> {
+        self.overrule(|referee, bot, now| referee.set_clock(bot, remaining, now))
+    }
+
+    /// Ends the game by the server's decision.
+    pub fn end(&self, status: Status, winner: Option<Color>) -> Result<(), Refusal> {
+        self.overrule(|referee, _, now| referee.end(status, winner, now))
+    }
+
+    fn overrule(&self, change: impl FnOnce(&mut Referee, Color, Instant)) -> Result<(), Refusal> {
+        self.with(|world, id| {
+            world.act(id, Actor::Bot, |referee, bot, now| {
+                if !referee.is_live() {
+                    return Err(Refusal::NotYourTurn);
+                }
+                change(referee, bot, now);
+                Ok(true)
+            })
+        })
+    }
+
+    fn with<T>(
+        &self,
+        act: impl FnOnce(&mut World, &str) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        self.shared.update(|world| {
+            let id = world
+                .record
+                .game(&self.id)
+                .ok_or(Refusal::NoSuchGame)?
+                .id
+                .clone();
+            act(world, &id)
+        })
+    }
+}
+
+fn line(room: &str, user: &str, text: &str) -> ChatLine {
+    ChatLine {
+        room: room.to_owned(),
+        user: user.to_owned(),
+        text: text.to_owned(),
+        by_bot: false,
+    }
+}

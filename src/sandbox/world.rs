@@ -1,0 +1,226 @@
+//! The server's whole state, behind one lock, and its open streams.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::Instant;
+
+use axum::body::Body;
+use serde_json::{Value, json};
+use tokio::runtime::Handle;
+use tokio::sync::watch;
+
+use super::fault::Plan;
+use super::feed::{Feed, Network};
+use super::listener::Line;
+use super::{Answer, ChallengeStatus, Kind, Options, Player, Record, Stream, StreamFault, wire};
+
+/// A handle on the state for the server's tasks.
+#[derive(Clone)]
+pub(super) struct Shared(Arc<Inner>);
+
+struct Inner {
+    world: Mutex<World>,
+    changed: watch::Sender<()>,
+    runtime: Handle,
+}
+
+impl Shared {
+    pub fn new(options: Options) -> Self {
+        Self(Arc::new_cyclic(|this| Inner {
+            world: Mutex::new(World::new(options, this.clone())),
+            changed: watch::Sender::new(()),
+            runtime: Handle::current(),
+        }))
+    }
+
+    pub fn read<T>(&self, read: impl FnOnce(&World) -> T) -> T {
+        read(&self.lock())
+    }
+
+    pub fn update<T>(&self, change: impl FnOnce(&mut World) -> T) -> T {
+        let result = change(&mut self.lock());
+        self.0.changed.send_replace(());
+        result
+    }
+
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.0.changed.subscribe()
+    }
+
+    /// A failed assertion in a test's closure must not hide itself behind a poisoned lock.
+    fn lock(&self) -> MutexGuard<'_, World> {
+        self.0.world.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+pub(super) struct World {
+    pub options: Options,
+    pub record: Record,
+    pub token_valid: bool,
+    /// The accounts that the bot can challenge, by id.
+    pub users: BTreeMap<String, (Player, Answer)>,
+    pub arenas: Vec<String>,
+    pub plan: Plan,
+    pub network: Network,
+    pub up: watch::Sender<bool>,
+    pub lines: Vec<Weak<Line>>,
+    /// Wakes the tasks of each live game; dropping an entry ends them.
+    pub live: BTreeMap<String, watch::Sender<()>>,
+    pub rng: fastrand::Rng,
+    /// The open streams by game id, the event stream under `None`.
+    feeds: HashMap<Option<String>, Feed>,
+    feeds_opened: u64,
+    this: Weak<Inner>,
+}
+
+impl World {
+    fn new(options: Options, this: Weak<Inner>) -> Self {
+        Self {
+            record: Record {
+                is_bot: options.is_bot,
+                ..Record::default()
+            },
+            token_valid: true,
+            users: BTreeMap::new(),
+            arenas: Vec::new(),
+            plan: Plan::default(),
+            network: Network::default(),
+            up: watch::Sender::new(true),
+            lines: Vec::new(),
+            live: BTreeMap::new(),
+            rng: fastrand::Rng::with_seed(options.seed),
+            feeds: HashMap::new(),
+            feeds_opened: 0,
+            options,
+            this,
+        }
+    }
+
+    /// The bot's own account.
+    pub fn account(&self) -> Player {
+        let kind = if self.record.is_bot {
+            Kind::Bot
+        } else {
+            Kind::Human
+        };
+        Player {
+            kind,
+            ..Player::bot(&self.options.name).rating(self.options.rating)
+        }
+    }
+
+    pub fn random_id(&mut self, length: usize) -> String {
+        (0..length).map(|_| self.rng.alphanumeric()).collect()
+    }
+
+    /// Runs a task on the sandbox's runtime, whichever thread asks.
+    pub fn spawn<F: Future<Output = ()> + Send + 'static>(&self, task: impl FnOnce(Shared) -> F) {
+        if let Some(inner) = self.this.upgrade() {
+            inner.runtime.clone().spawn(task(Shared(inner)));
+        }
+    }
+
+    pub fn go_down(&mut self) {
+        self.up.send_replace(false);
+        for line in self.lines.drain(..).filter_map(|line| line.upgrade()) {
+            line.cut();
+        }
+    }
+
+    /// Opens the event stream and replays what the server replays.
+    pub fn open_events(&mut self, now: Instant) -> Body {
+        let body = self.open(Stream::Events);
+        let bot = self.account();
+        let games = self
+            .record
+            .live_games()
+            .map(|game| wire::game_event("gameStart", game, now));
+        let challenges = self.record.challenges.values()
+            .filter(|challenge| challenge.status == ChallengeStatus::Pending && !challenge.outgoing)
+            .map(|challenge| json!({"type": "challenge", "challenge": wire::challenge(challenge, &bot)}));
+        for line in games.chain(challenges).collect::<Vec<_>>() {
+            self.send(Stream::Events, &line);
+        }
+        body
+    }
+
+    /// Opens a stream in place of any older one.
+    pub fn open(&mut self, stream: Stream) -> Body {
+        self.feeds_opened += 1;
+        let serial = self.feeds_opened;
+        let presence = Presence {
+            world: self.this.clone(),
+            game: key(stream),
+            serial,
+        };
+        let (feed, body) = Feed::open(serial, self.options.keep_alive, presence);
+        self.feeds.insert(key(stream), feed);
+        self.mark_open(stream, true);
+        body
+    }
+
+    pub fn close(&mut self, stream: Stream) {
+        self.feeds.remove(&key(stream));
+        self.mark_open(stream, false);
+    }
+
+    /// Sends a line, and says whether it is really on its way.
+    pub fn send(&mut self, stream: Stream, line: &Value) -> bool {
+        self.feeds
+            .get_mut(&key(stream))
+            .is_some_and(|feed| feed.send(line, self.network))
+    }
+
+    /// Says whether there was an open stream to disturb.
+    pub fn disturb(&mut self, stream: Stream, fault: StreamFault) -> bool {
+        let Some(feed) = self.feeds.get_mut(&key(stream)) else {
+            return false;
+        };
+        if !feed.disturb(fault, self.network) {
+            self.close(stream);
+        }
+        true
+    }
+
+    fn mark_open(&mut self, stream: Stream, open: bool) {
+        match stream {
+            Stream::Events => self.record.event_stream_open = open,
+            Stream::Game(id) => {
+                if let Some(game) = self.record.games.get_mut(id) {
+                    game.stream_open = open;
+                }
+            }
+        }
+    }
+}
+
+fn key(stream: Stream) -> Option<String> {
+    match stream {
+        Stream::Events => None,
+        Stream::Game(id) => Some(id.to_owned()),
+    }
+}
+
+/// Lives as long as a stream's reply, so that the server notices when the client hangs up.
+struct Presence {
+    world: Weak<Inner>,
+    game: Option<String>,
+    serial: u64,
+}
+
+impl Drop for Presence {
+    fn drop(&mut self) {
+        let Some(inner) = self.world.upgrade() else {
+            return;
+        };
+        Shared(inner).update(|world| {
+            if world
+                .feeds
+                .get(&self.game)
+                .is_some_and(|feed| feed.serial == self.serial)
+            {
+                world.close(self.game.as_deref().map_or(Stream::Events, Stream::Game));
+            }
+        });
+    }
+}
