@@ -1,0 +1,357 @@
+//! The sandbox itself, over plain HTTP: the other tests are only as good as it is.
+
+use std::time::Duration;
+
+use dropmate::rules::Color;
+use dropmate::sandbox::{
+    Answer, Challenge, Endpoint, Fault, Opponent, Options, Player, Quota, Quotas, RequestLimit,
+    Sandbox, Status, Stream, StreamFault,
+};
+use reqwest::{Client, RequestBuilder, Response};
+use serde_json::{Value, json};
+
+use crate::harness::{Wait, options, sandbox, sandbox_with, within};
+
+fn request(sandbox: &Sandbox, method: &str, path: &str) -> RequestBuilder {
+    let client = Client::builder().no_proxy().build().unwrap();
+    client
+        .request(
+            method.parse().unwrap(),
+            format!("{}/api/{path}", sandbox.url()),
+        )
+        .bearer_auth(sandbox.token())
+}
+
+/// The status, and the body if it is JSON.
+async fn send(request: RequestBuilder) -> (u16, Value) {
+    let response = request.send().await.unwrap();
+    (
+        response.status().as_u16(),
+        response.json().await.unwrap_or_default(),
+    )
+}
+
+async fn post(sandbox: &Sandbox, path: &str, form: &[(&str, &str)]) -> (u16, Value) {
+    send(request(sandbox, "POST", path).form(form)).await
+}
+
+struct Lines(Response, Vec<u8>);
+
+impl Lines {
+    async fn open(sandbox: &Sandbox, path: &str) -> Self {
+        Self(
+            request(sandbox, "GET", path).send().await.unwrap(),
+            Vec::new(),
+        )
+    }
+
+    /// The next line that is not empty; null at the end, and `"broken"` after a cut.
+    async fn next(&mut self) -> Value {
+        loop {
+            match self.1.iter().position(|byte| *byte == b'\n') {
+                Some(0) => _ = self.1.remove(0),
+                Some(end) => {
+                    return serde_json::from_slice(self.1.drain(..end).as_slice()).unwrap();
+                }
+                None => match within("a line", self.0.chunk()).await {
+                    Ok(Some(chunk)) => self.1.extend(chunk),
+                    Ok(None) => return Value::Null,
+                    Err(_) => return "broken".into(),
+                },
+            }
+        }
+    }
+}
+
+/// The bot has White.
+fn terms() -> Challenge {
+    Challenge::by(Player::human("Guest")).color(Color::Black)
+}
+
+#[tokio::test]
+async fn a_game_goes_from_challenge_to_mate() {
+    let sandbox = sandbox().await;
+    sandbox.split_lines(true);
+    let id = sandbox.challenge(terms().opponent(Opponent::Script("e7e5 d8h4".into())));
+    let mut events = Lines::open(&sandbox, "stream/event").await;
+    let replayed = events.next().await;
+    assert_eq!(replayed["challenge"]["timeControl"]["limit"], 180);
+    assert_eq!(replayed["compat"], Value::Null);
+    assert_eq!(
+        post(&sandbox, &format!("challenge/{id}/accept"), &[])
+            .await
+            .0,
+        200
+    );
+    assert_eq!(
+        post(&sandbox, &format!("challenge/{id}/accept"), &[])
+            .await
+            .0,
+        404
+    );
+    let start = events.next().await;
+    assert_eq!(
+        start["game"]["status"],
+        json!({"id": 20, "name": "started"})
+    );
+    assert_eq!(
+        start["game"]["fen"],
+        "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR/ w KQkq - 0 1"
+    );
+
+    let mut game = Lines::open(&sandbox, &format!("bot/game/stream/{id}")).await;
+    assert_eq!(game.next().await["clock"]["initial"], 180_000);
+    for (uci, status) in [("f2f3", "started"), ("g2g4", "mate")] {
+        assert_eq!(
+            post(&sandbox, &format!("bot/game/{id}/move/{uci}"), &[])
+                .await
+                .0,
+            200
+        );
+        assert!(game.next().await["moves"].as_str().unwrap().ends_with(uci));
+        assert_eq!(game.next().await["status"], status);
+    }
+    assert_eq!(game.next().await, Value::Null);
+    assert_eq!(events.next().await["game"]["winner"], "black");
+
+    let mut again = Lines::open(&sandbox, &format!("bot/game/stream/{id}")).await;
+    assert_eq!(again.next().await["state"]["status"], "mate");
+    assert_eq!(again.next().await, Value::Null);
+}
+
+#[tokio::test]
+async fn castling_is_echoed_as_king_takes_rook() {
+    let sandbox = sandbox().await;
+    let id = sandbox.start_game(terms().moves("e2e4 e7e5 g1f3 b8c6 f1c4 f8c5"));
+    let mut game = Lines::open(&sandbox, &format!("bot/game/stream/{id}")).await;
+    game.next().await;
+    post(&sandbox, &format!("bot/game/{id}/move/e1g1"), &[]).await;
+    assert!(
+        game.next().await["moves"]
+            .as_str()
+            .unwrap()
+            .ends_with(" e1h1")
+    );
+}
+
+#[tokio::test]
+async fn the_record_catches_illegal_blind_and_late_moves() {
+    let sandbox = sandbox().await;
+    let id = sandbox.start_game(terms());
+    let play = async |uci| {
+        post(&sandbox, &format!("bot/game/{id}/move/{uci}"), &[])
+            .await
+            .0
+    };
+    let _open = Lines::open(&sandbox, &format!("bot/game/stream/{id}")).await;
+    assert_eq!(
+        [play("e2e5").await, play("e2e4").await, play("d2d4").await],
+        [400, 200, 400]
+    );
+    sandbox.disturb(Stream::Game(&id), StreamFault::Silence);
+    sandbox.seat(&id).play("e7e5").unwrap();
+    assert_eq!(play("d2d4").await, 200);
+    sandbox.seat(&id).play("e5d4").unwrap();
+    sandbox
+        .seat(&id)
+        .set_bot_clock(Duration::from_millis(10))
+        .unwrap();
+
+    let game = sandbox.finished(&id).await;
+    assert_eq!(game.illegal_moves, ["e2e5"]);
+    assert_eq!(game.blind_moves, ["d2d4"]);
+    assert_eq!(game.untimely_moves, 1);
+    assert_eq!(
+        (game.referee.status(), game.referee.winner()),
+        (Status::OutOfTime, Some(Color::Black))
+    );
+}
+
+#[tokio::test]
+async fn tokens_and_scopes_are_checked() {
+    let sandbox = sandbox().await;
+    assert_eq!(
+        send(request(&sandbox, "GET", "account")).await.1["title"],
+        "BOT"
+    );
+    assert_eq!(send(request(&sandbox, "GET", "challenge")).await.0, 403);
+    let test = request(&sandbox, "POST", "token/test").body(format!("{},wrong", sandbox.token()));
+    let (_, verdicts) = send(test).await;
+    assert_eq!(verdicts[sandbox.token()]["scopes"], "bot:play");
+    assert_eq!(verdicts.get("wrong"), Some(&Value::Null));
+    sandbox.revoke_token();
+    assert_eq!(send(request(&sandbox, "GET", "account")).await.0, 401);
+}
+
+#[tokio::test]
+async fn a_new_event_stream_closes_the_old_one_until_the_opens_run_out() {
+    let quotas = Quotas {
+        event_streams: Quota::new(2, Duration::from_secs(600)),
+        ..Quotas::default()
+    };
+    let sandbox = sandbox_with(Options {
+        quotas,
+        ..options()
+    })
+    .await;
+    let mut old = Lines::open(&sandbox, "stream/event").await;
+    let new = Lines::open(&sandbox, "stream/event").await;
+    assert_eq!(old.next().await, Value::Null);
+    assert_eq!(send(request(&sandbox, "GET", "stream/event")).await.0, 429);
+    assert!(sandbox.read(|record| record.event_stream_open));
+    drop(new);
+    sandbox
+        .wait("the hang-up", |record| !record.event_stream_open)
+        .await;
+}
+
+#[tokio::test]
+async fn the_proxy_refuses_a_burst_with_a_page() {
+    let request_limit = Some(RequestLimit::new(1, 1));
+    let sandbox = sandbox_with(Options {
+        request_limit,
+        ..options()
+    })
+    .await;
+    assert_eq!(send(request(&sandbox, "GET", "account")).await.0, 200);
+    assert_eq!(
+        send(request(&sandbox, "GET", "account")).await,
+        (429, Value::Null)
+    );
+}
+
+#[tokio::test]
+async fn playing_lists_nine_games_unless_asked() {
+    let sandbox = sandbox().await;
+    (0..12).for_each(|_| _ = sandbox.start_game(terms()));
+    for (path, count) in [("account/playing", 9), ("account/playing?nb=50", 12)] {
+        let (_, reply) = send(request(&sandbox, "GET", path)).await;
+        assert_eq!(reply["nowPlaying"].as_array().unwrap().len(), count);
+    }
+}
+
+#[tokio::test]
+async fn outgoing_challenges_are_checked_answered_and_capped() {
+    let quotas = Quotas {
+        bot_games: Quota::new(1, Duration::from_secs(600)),
+        ..Quotas::default()
+    };
+    let sandbox = sandbox_with(Options {
+        quotas,
+        ..options()
+    })
+    .await;
+    sandbox.add_user(Player::bot("Picky"), Answer::Decline("tooFast".into()));
+    sandbox.add_user(Player::bot("Tired"), Answer::Capped(99));
+    sandbox.add_user(Player::bot("Keen"), Answer::Accept(Opponent::Manual));
+    let mut events = Lines::open(&sandbox, "stream/event").await;
+    let create = async |user, limit| {
+        let form = [
+            ("variant", "crazyhouse"),
+            ("clock.limit", limit),
+            ("clock.increment", "0"),
+        ];
+        post(&sandbox, &format!("challenge/{user}"), &form).await
+    };
+    assert_eq!(
+        create("keen", "61").await.1["error"],
+        json!({"clock": ["Invalid clock"]})
+    );
+    assert_eq!(create("picky", "60").await.1["direction"], "out");
+    assert_eq!(
+        events.next().await["challenge"]["challenger"]["id"],
+        "dropmate"
+    );
+    assert_eq!(
+        events.next().await["challenge"]["declineReasonKey"],
+        "toofast"
+    );
+    let (status, reply) = create("tired", "60").await;
+    assert_eq!((status, &reply["ratelimit"]["seconds"]), (400, &json!(99)));
+
+    let id = create("keen", "60").await.1["id"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let (status, reply) = create("keen", "60").await;
+    assert_eq!(
+        (status, &reply["ratelimit"]["key"]),
+        (429, &json!("bot.vsBot.day"))
+    );
+    assert_eq!(
+        post(&sandbox, &format!("challenge/{id}/cancel"), &[])
+            .await
+            .0,
+        200
+    );
+    assert_eq!(
+        sandbox.finished(&id).await.referee.status(),
+        Status::Aborted
+    );
+}
+
+#[tokio::test]
+async fn a_chat_line_with_a_link_vanishes() {
+    let sandbox = sandbox().await;
+    let id = sandbox.start_game(terms());
+    let long = "x".repeat(141);
+    for (text, status) in [
+        ("See lichess.org/abc", 200),
+        ("Hello.", 200),
+        (&long, 400),
+        ("", 400),
+    ] {
+        let form = [("room", "player"), ("text", text)];
+        assert_eq!(
+            post(&sandbox, &format!("bot/game/{id}/chat"), &form)
+                .await
+                .0,
+            status
+        );
+    }
+    let (_, chat) = send(request(&sandbox, "GET", &format!("bot/game/{id}/chat"))).await;
+    assert_eq!(chat, json!([{"user": "Dropmate", "text": "Hello."}]));
+}
+
+#[tokio::test]
+async fn a_fault_strikes_before_or_after_the_effect() {
+    let sandbox = sandbox().await;
+    for (fault, status, lands) in [
+        (Fault::Page(502), Some(502), false),
+        (Fault::PageAfter(504), Some(504), true),
+        (Fault::Cut, None, false),
+        (Fault::CutAfter, None, true),
+    ] {
+        let id = sandbox.start_game(terms());
+        sandbox.inject(Endpoint::Move, fault, 1);
+        let reply = request(&sandbox, "POST", &format!("bot/game/{id}/move/e2e4")).send();
+        assert_eq!(
+            within("a reply", reply)
+                .await
+                .ok()
+                .map(|reply| reply.status().as_u16()),
+            status
+        );
+        assert_eq!(
+            sandbox.read(|record| record.games[&id].referee.plies() == 1),
+            lands
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_is_down_refuses_connections_and_keeps_its_games() {
+    let sandbox = sandbox().await;
+    let id = sandbox.start_game(terms());
+    let mut events = Lines::open(&sandbox, "stream/event").await;
+    events.next().await;
+    sandbox.go_down();
+    assert_eq!(events.next().await, "broken");
+    assert!(request(&sandbox, "GET", "account").send().await.is_err());
+    sandbox.come_up();
+    tokio::task::yield_now().await;
+    assert_eq!(
+        Lines::open(&sandbox, "stream/event").await.next().await["game"]["gameId"],
+        id
+    );
+}
