@@ -241,6 +241,9 @@ impl Sandbox {
     pub fn come_up(&self) {
         self.0.shared.update(|world| {
             let now = Instant::now();
+            if world.up.send_replace(true) {
+                return;
+            }
             for game in world.record.games.values_mut() {
                 if game.referee.is_live() && game.terms.time.has_clock() {
                     for color in [game.bot_color, !game.bot_color] {
@@ -249,7 +252,6 @@ impl Sandbox {
                     }
                 }
             }
-            world.up.send_replace(true);
         });
     }
 }

@@ -79,6 +79,20 @@ impl Seat {
         self.overrule(|referee, _, now| referee.take_back(plies, now))
     }
 
+    /// Takes back the opponent's last move and the bot's answer, but only on the opponent's turn,
+    /// when no move by the bot can be on its way.
+    pub fn retract(&self) -> Result<(), Refusal> {
+        self.with(|world, id| {
+            world.act(id, Actor::Opponent, |referee, color, now| {
+                if !referee.is_live() || referee.turn() != color || referee.plies() < 4 {
+                    return Err(Refusal::NotYourTurn);
+                }
+                referee.take_back(2, now);
+                Ok(true)
+            })
+        })
+    }
+
     /// Sets the bot's clock and announces it, as when time is added.
     pub fn set_bot_clock(&self, remaining: Duration) -> Result<(), Refusal> {
         self.overrule(|referee, bot, now| referee.set_clock(bot, remaining, now))

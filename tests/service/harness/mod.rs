@@ -14,6 +14,9 @@ pub use process::{Home, Output, Process};
 /// How long anything may take before its test fails. It only has to catch a hang.
 pub const PATIENCE: Duration = Duration::from_secs(90);
 
+/// A position in which neither side can ever capture or mate, for games that must go on.
+pub const LOCKED: &str = "4kb2/8/8/p1p1p1p1/P1P1P1P1/8/8/4KB2[] w - - 0 1";
+
 /// Awaits `future`, and fails with `what` if that takes longer than [`PATIENCE`].
 pub async fn within<T>(what: &str, future: impl Future<Output = T>) -> T {
     let result = tokio::time::timeout(PATIENCE, future).await;
