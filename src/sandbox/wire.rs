@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{
     Challenge, ChallengeRecord, ChallengeStatus, ChatLine, GameRecord, Kind, Player, TimeControl,
 };
-use crate::rules::{Color, RuleSet};
+use crate::rules::Color;
 
 /// After this long, an unanswered real-time challenge shows as `offline`.
 const CHALLENGE_FRESH: Duration = Duration::from_secs(20);
@@ -239,10 +239,8 @@ pub(super) fn game_full(game: &GameRecord, bot: &Player, now: Instant) -> Value 
         TimeControl::Unlimited => {}
     }
     add(&mut full, "tournamentId", terms.tournament.clone());
-    // The sandbox's one extension: Lichess has a single rule set, and never sends this.
     add(
         &mut full,
-        "ruleSet",
         (terms.rules == RuleSet::Strict).then_some("strict"),
     );
     full
