@@ -239,10 +239,6 @@ pub(super) fn game_full(game: &GameRecord, bot: &Player, now: Instant) -> Value 
         TimeControl::Unlimited => {}
     }
     add(&mut full, "tournamentId", terms.tournament.clone());
-    add(
-        &mut full,
-        (terms.rules == RuleSet::Strict).then_some("strict"),
-    );
     full
 }
 
