@@ -3,11 +3,12 @@
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod bot;
+#[doc(hidden)]
+pub mod cpu;
+pub mod engine;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod lichess;
-#[doc(hidden)]
-pub mod cpu;
 pub mod rules;
 #[cfg(feature = "service")]
 #[doc(hidden)]

@@ -55,6 +55,10 @@ impl Position {
         moves
     }
 
+    pub(crate) fn is_checkmate(&self) -> bool {
+        self.is_check() && self.legal_moves().is_empty()
+    }
+
     #[inline(always)]
     pub(super) fn generate_all(&self, sink: &mut impl Sink) {
         self.generate::<true, true>(self.king_danger(), sink);

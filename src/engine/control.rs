@@ -1,0 +1,59 @@
+//! Steering a running search from another thread.
+
+use std::{
+    sync::{
+        Arc, OnceLock,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Instant,
+};
+
+/// A handle on one search. Its clones steer the same search.
+#[derive(Clone, Debug, Default)]
+pub struct Control(Arc<State>);
+
+#[derive(Debug, Default)]
+struct State {
+    stopped: AtomicBool,
+    ponders: bool,
+    hit: OnceLock<Instant>,
+}
+
+impl Control {
+    /// For a search on our own time.
+    pub fn new() -> Control {
+        Control::default()
+    }
+
+    /// For a search on the opponent's time: its time limits wait for [`Control::ponder_hit`].
+    pub fn pondering() -> Control {
+        Control(Arc::new(State {
+            ponders: true,
+            ..State::default()
+        }))
+    }
+
+    /// Says that the expected move was played, so our clock runs from now.
+    pub fn ponder_hit(&self) {
+        self.0.hit.get_or_init(Instant::now);
+    }
+
+    /// Ends the search at its next node, or at once if it has not started.
+    pub fn stop(&self) {
+        self.0.stopped.store(true, Relaxed);
+    }
+
+    #[inline(always)]
+    pub(super) fn is_stopped(&self) -> bool {
+        self.0.stopped.load(Relaxed)
+    }
+
+    /// Since when our clock runs for a search that began at `started`; none while pondering.
+    pub(super) fn on_clock_since(&self, started: Instant) -> Option<Instant> {
+        if self.0.ponders {
+            self.0.hit.get().copied()
+        } else {
+            Some(started)
+        }
+    }
+}

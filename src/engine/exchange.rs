@@ -1,0 +1,116 @@
+//! Static exchange evaluation: what a move wins or loses once both sides have finished capturing
+//! on its square. Pieces in a pocket cannot take part.
+
+use super::{score::Value, tactics::Tactics};
+use crate::rules::{Move, Position, Role, attacks, bitboard::first};
+
+/// What one side gains by having a piece; by role.
+const WORTH: [Value; 6] = [100, 230, 220, 250, 450, 0];
+
+#[inline(always)]
+pub(super) fn worth(role: Role) -> Value {
+    WORTH[role as usize]
+}
+
+/// A capture counts twice: the piece leaves the board, and it enters a pocket.
+#[inline(always)]
+fn loss(role: Role, promoted: bool) -> Value {
+    worth(role) + worth(if promoted { Role::Pawn } else { role })
+}
+
+/// The material that a move gains at once, by capture and promotion.
+#[inline(always)]
+pub(super) fn gain(position: &Position, mv: Move) -> Value {
+    let captured = match position.role_at(mv.to()) {
+        Some(victim) => loss(victim, position.is_promoted(mv.to())),
+        None if mv.is_en_passant() => loss(Role::Pawn, false),
+        None => 0,
+    };
+    captured
+        + mv.promotion()
+            .map_or(0, |role| worth(role) - worth(Role::Pawn))
+}
+
+/// Whether the exchange that `mv` starts gains `threshold` or more.
+#[inline(always)]
+pub(super) fn at_least(position: &Position, tactics: &Tactics, mv: Move, threshold: Value) -> bool {
+    let (from, to) = (mv.origin(), mv.to());
+    // For the side that captured last: how far it is above the threshold.
+    let mut surplus = gain(position, mv) - threshold;
+    if surplus < 0 {
+        return false;
+    }
+    let mut at_stake = match mv.promotion() {
+        Some(role) => loss(role, true),
+        None => loss(position.mover(mv), position.is_promoted(from)),
+    };
+    if surplus >= at_stake || tactics.danger() & (from.bit() | to.bit()) == 0 {
+        return true;
+    }
+
+    let mut occupied = position.occupied() & !from.bit() & !to.bit();
+    let mut attackers = position.attackers(to, occupied) & occupied;
+    let mut winner = position.turn();
+    loop {
+        let own = attackers & position.side(!winner);
+        if own == 0 || surplus >= at_stake {
+            break;
+        }
+        let cheapest = [
+            Role::Pawn,
+            Role::Bishop,
+            Role::Knight,
+            Role::Rook,
+            Role::Queen,
+        ]
+        .into_iter()
+        .find(|&role| own & position.all(role) != 0);
+        let Some(role) = cheapest else {
+            // The king can only have the last word.
+            winner = if attackers == own { !winner } else { winner };
+            break;
+        };
+        let candidates = own & position.all(role);
+        let capturer = candidates & candidates.wrapping_neg();
+        occupied ^= capturer;
+        attackers |= attacks::bishop(to, occupied) & position.diagonal_sliders()
+            | attacks::rook(to, occupied) & position.orthogonal_sliders();
+        attackers &= occupied;
+        // A tie goes to the side that moved first, so the sides' thresholds differ by one.
+        surplus = at_stake - surplus - 1;
+        at_stake = loss(role, position.is_promoted(first(capturer)));
+        winner = !winner;
+    }
+    winner == position.turn()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::RuleSet;
+
+    #[test]
+    fn exchanges_count_board_and_pocket() {
+        let [pawn, knight, rook] =
+            [Role::Pawn, Role::Knight, Role::Rook].map(|role| 2 * worth(role));
+        for (fen, uci, expected) in [
+            ("k7/8/8/4p3/8/5N2/8/K7 w", "f3e5", pawn),
+            ("k7/8/3p4/4p3/8/5N2/8/K7 w", "f3e5", pawn - knight),
+            (
+                "k7/8/8/4q~3/8/5N2/8/K7 w",
+                "f3e5",
+                worth(Role::Queen) + worth(Role::Pawn),
+            ),
+            ("k3r3/8/8/4p3/8/8/4R3/K3R3 w", "e2e5", pawn),
+            ("k3r3/4r3/8/4p3/8/8/4R3/K3R3 w", "e2e5", pawn - rook),
+            ("k7/8/3p4/8/8/8/8/1K6[N] w", "N@e5", -knight),
+            ("k7/8/8/8/8/8/8/1R5K[N] w", "N@b7", 0),
+            ("k7/8/8/8/8/8/8/2R4K[N] w", "N@b7", -knight),
+        ] {
+            let position = Position::from_fen(fen, RuleSet::Lichess).unwrap();
+            let (mv, tactics) = (position.parse_uci(uci).unwrap(), Tactics::new(&position));
+            assert!(at_least(&position, &tactics, mv, expected), "{fen}");
+            assert!(!at_least(&position, &tactics, mv, expected + 1), "{fen}");
+        }
+    }
+}

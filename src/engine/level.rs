@@ -1,0 +1,151 @@
+//! Weaker play that still looks like play: a short look ahead, then a choice among the moves
+//! that seem best, with the better ones more likely.
+
+use super::{Limits, Line, Score};
+
+/// A playing strength from 1 to 8, which is full strength and the default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Level(u8);
+
+struct Handicap {
+    depth: u32,
+    /// How many of the best moves are considered.
+    choices: usize,
+    /// A move that looks this many centipawns worse is e times less likely.
+    temperature: f64,
+}
+
+const HANDICAPS: [Handicap; 7] = [
+    Handicap {
+        depth: 1,
+        choices: 16,
+        temperature: 220.0,
+    },
+    Handicap {
+        depth: 1,
+        choices: 10,
+        temperature: 110.0,
+    },
+    Handicap {
+        depth: 2,
+        choices: 6,
+        temperature: 70.0,
+    },
+    Handicap {
+        depth: 3,
+        choices: 5,
+        temperature: 45.0,
+    },
+    Handicap {
+        depth: 5,
+        choices: 4,
+        temperature: 30.0,
+    },
+    Handicap {
+        depth: 7,
+        choices: 3,
+        temperature: 20.0,
+    },
+    Handicap {
+        depth: 10,
+        choices: 2,
+        temperature: 10.0,
+    },
+];
+
+impl Level {
+    /// No handicap.
+    pub const FULL: Level = Level(8);
+
+    /// The level with this number, from 1 to 8.
+    pub fn new(number: u8) -> Option<Level> {
+        (1..=Level::FULL.0)
+            .contains(&number)
+            .then_some(Level(number))
+    }
+
+    /// Its number.
+    pub fn get(self) -> u8 {
+        self.0
+    }
+
+    fn handicap(self) -> Option<&'static Handicap> {
+        HANDICAPS.get(usize::from(self.0) - 1)
+    }
+
+    /// The limits that a search at this level runs under.
+    pub(super) fn restrict(self, limits: &Limits) -> Limits {
+        let limits = limits.clone();
+        let Some(handicap) = self.handicap() else {
+            return limits;
+        };
+        let depth = limits
+            .depth
+            .map_or(handicap.depth, |depth| depth.min(handicap.depth));
+        let lines = limits.multi_pv.max(handicap.choices);
+        limits.depth(depth).multi_pv(lines).threads(1)
+    }
+
+    /// Brings the line to play to the front of `lines`, which are sorted best first.
+    pub(super) fn choose(self, lines: &mut [Line], seed: u64) {
+        let Some(handicap) = self.handicap() else {
+            return;
+        };
+        let mut rng = fastrand::Rng::with_seed(seed);
+        // The largest of the scores plus Gumbel noise is a draw from their softmax.
+        let appeal =
+            |line: &Line| centipawns(line.score) / handicap.temperature - (-rng.f64().ln()).ln();
+        let appeals = lines.iter().take(handicap.choices).map(appeal).enumerate();
+        if let Some((chosen, _)) = appeals.max_by(|a, b| a.1.total_cmp(&b.1)) {
+            lines[..=chosen].rotate_right(1);
+        }
+    }
+}
+
+impl Default for Level {
+    fn default() -> Level {
+        Level::FULL
+    }
+}
+
+fn centipawns(score: Score) -> f64 {
+    match score {
+        Score::Centipawns(centipawns) => centipawns.into(),
+        Score::Mate(moves) => f64::from(moves.signum() * 50_000 - moves * 200),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// How often each of the scores is played, in 1,000 seeds.
+    fn picks(level: u8, scores: [Score; 3]) -> [usize; 3] {
+        let pick = |seed| {
+            let mut lines = scores.map(|score| Line {
+                score,
+                moves: Vec::new(),
+            });
+            Level::new(level).unwrap().choose(&mut lines, seed);
+            lines[0].score
+        };
+        scores.map(|score| (0..1000).filter(|&seed| pick(seed) == score).count())
+    }
+
+    #[test]
+    fn small_errors_are_likelier_than_large_ones_and_rarer_at_higher_levels() {
+        let scores = [0, -50, -400].map(Score::Centipawns);
+        let (low, high) = (picks(1, scores), picks(6, scores));
+        assert!(low[0] > low[1] && low[1] > low[2] && low[2] > 0, "{low:?}");
+        assert!(high[1] < low[1] && high[2] == 0, "{high:?}");
+        assert_eq!(picks(8, scores), [1000, 0, 0]);
+    }
+
+    #[test]
+    fn a_mate_that_it_sees_is_never_passed_up() {
+        assert_eq!(
+            picks(1, [Score::Mate(2), Score::Centipawns(900), Score::Mate(-1)]),
+            [1000, 0, 0]
+        );
+    }
+}

@@ -1,0 +1,109 @@
+//! What a caller asks of a search.
+
+use std::time::Duration;
+
+use super::Level;
+use crate::rules::Move;
+
+/// The clock of the side to move.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Clock {
+    pub remaining: Duration,
+    pub increment: Duration,
+    /// What each move costs on the clock beyond the search, such as network lag.
+    pub overhead: Duration,
+}
+
+/// When to stop, and how to search. The first limit that is reached ends the search; the default
+/// has none.
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Limits {
+    pub(super) clock: Option<Clock>,
+    pub(super) moves_to_go: Option<u32>,
+    pub(super) move_time: Option<Duration>,
+    pub(super) depth: Option<u32>,
+    pub(super) nodes: Option<u64>,
+    pub(super) soft_nodes: Option<u64>,
+    pub(super) mate: Option<u32>,
+    /// If not empty, the only moves that are tried at the root.
+    pub(super) candidates: Vec<Move>,
+    pub(super) threads: usize,
+    pub(super) multi_pv: usize,
+    pub(super) level: Level,
+    pub(super) level_seed: u64,
+    pub(super) book_seed: Option<u64>,
+}
+
+impl Limits {
+    /// Lets the engine budget its time from a clock.
+    pub fn clock(self, clock: Clock) -> Limits {
+        Limits {
+            clock: Some(clock),
+            ..self
+        }
+    }
+
+    /// Stops after this long.
+    pub fn move_time(self, time: Duration) -> Limits {
+        Limits {
+            move_time: Some(time),
+            ..self
+        }
+    }
+
+    /// Stops after this depth, in plies.
+    pub fn depth(self, plies: u32) -> Limits {
+        Limits {
+            depth: Some(plies),
+            ..self
+        }
+    }
+
+    /// Stops within a few hundred nodes after this many.
+    pub fn nodes(self, nodes: u64) -> Limits {
+        Limits {
+            nodes: Some(nodes),
+            ..self
+        }
+    }
+
+    /// Starts no new depth after this many nodes.
+    #[doc(hidden)]
+    pub fn soft_nodes(self, nodes: u64) -> Limits {
+        Limits {
+            soft_nodes: Some(nodes),
+            ..self
+        }
+    }
+
+    /// Searches on this many threads, the calling one included.
+    pub fn threads(self, threads: usize) -> Limits {
+        Limits { threads, ..self }
+    }
+
+    /// Reports this many of the best moves, each with its line.
+    pub fn multi_pv(self, lines: usize) -> Limits {
+        Limits {
+            multi_pv: lines,
+            ..self
+        }
+    }
+
+    /// Plays at a level. Below full strength, `seed` decides among the plausible moves.
+    pub fn level(self, level: Level, seed: u64) -> Limits {
+        Limits {
+            level,
+            level_seed: seed,
+            ..self
+        }
+    }
+
+    /// Answers from the opening book where it can; `seed` decides among its moves.
+    pub fn book(self, seed: u64) -> Limits {
+        Limits {
+            book_seed: Some(seed),
+            ..self
+        }
+    }
+}

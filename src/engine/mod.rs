@@ -1,0 +1,111 @@
+//! The search: finds the best move of a game within given limits.
+//!
+//! ```
+//! use dropmate::engine::{Control, Engine, Limits, Score, Table};
+//! use dropmate::rules::{Game, Position, RuleSet};
+//!
+//! let position = Position::from_fen("6rk/6pp/8/8/8/8/8/4K3[N] w", RuleSet::Lichess)?;
+//! let mut engine = Engine::new(Table::new(16)?);
+//! let report = engine.search(&Game::new(position), &Limits::default().depth(4), &Control::new(), |_| {});
+//! assert_eq!(report.best_move(), Some(position.parse_uci("N@f7")?));
+//! assert_eq!(report.score(), Some(Score::Mate(1)));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[doc(hidden)]
+pub mod bench;
+mod control;
+mod drop_mate;
+mod eval;
+mod exchange;
+mod history;
+mod level;
+mod limits;
+mod params;
+mod picker;
+mod report;
+mod score;
+mod search;
+mod table;
+mod tactics;
+mod time;
+#[doc(hidden)]
+pub mod uci;
+
+use std::thread;
+
+pub use control::Control;
+pub use level::Level;
+pub use limits::{Clock, Limits};
+pub use report::{Line, Report};
+pub use score::Score;
+pub use table::{Table, TableError};
+
+use crate::{rules::Game, with_best_cpu};
+use search::{Job, Memory, Searcher};
+
+/// A searcher with its own move-ordering memory (about 5 MB a thread) and a [`Table`].
+pub struct Engine {
+    table: Table,
+    /// One for each thread that has been used.
+    memories: Vec<Memory>,
+}
+
+impl Engine {
+    /// An engine that keeps what it finds in `table`, which other engines may share.
+    pub fn new(table: Table) -> Engine {
+        Engine {
+            table,
+            memories: Vec::new(),
+        }
+    }
+
+    /// Forgets all that earlier searches learnt, the table included. On one thread, the next
+    /// search to a depth or a node count then always gives the same result.
+    pub fn reset(&mut self) {
+        self.table.clear();
+        self.memories.iter_mut().for_each(Memory::clear);
+    }
+
+    /// Searches the game's last position, blocking until a limit is reached or `control` stops it.
+    ///
+    /// `progress` hears of each finished depth. The report has a move whenever one is legal.
+    pub fn search(
+        &mut self,
+        game: &Game,
+        limits: &Limits,
+        control: &Control,
+        mut progress: impl FnMut(&Report),
+    ) -> Report {
+        let table = self.table.clone();
+        let job = Job::new(game, limits.level.restrict(limits), control, &table);
+        let mut report = self.run(&job, &mut progress);
+        limits.level.choose(&mut report.lines, limits.level_seed);
+        report
+    }
+
+    /// Lazy SMP: every thread searches the same root, and the others only fill the table.
+    fn run(&mut self, job: &Job<'_>, progress: &mut dyn FnMut(&Report)) -> Report {
+        let threads = job.threads();
+        if self.memories.len() < threads {
+            self.memories.resize_with(threads, Memory::new);
+        }
+        let (main, others) = self.memories[..threads]
+            .split_first_mut()
+            .expect("there is a thread");
+        let report = thread::scope(|scope| {
+            // Dropped on a panic too, or the scope would wait for the other threads for ever.
+            let _finished = job.finish_on_drop();
+            for memory in others {
+                // If the system has no thread to give, the search is only weaker.
+                let _ = thread::Builder::new()
+                    .name("search".to_owned())
+                    .spawn_scoped(scope, || {
+                        with_best_cpu!(|cpu| Searcher::new(cpu, job, memory).assist())
+                    });
+            }
+            with_best_cpu!(|cpu| Searcher::new(cpu, job, main).lead(progress))
+        });
+        job.report(report.depth, report.lines)
+    }
+}

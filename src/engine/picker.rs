@@ -1,0 +1,438 @@
+//! Move ordering. Moves are generated in stages, so a cutoff spares the work on the rest: the
+//! table's move, good captures, safe checking drops, the killer, quiet moves, bad captures.
+
+use super::{
+    exchange,
+    history::{Context, History},
+    params,
+    score::MAX_PLY,
+    tactics::Tactics,
+};
+use crate::rules::{
+    Move, Position, Role,
+    bitboard::{Bitboard, forward, squares},
+    movegen::{MAX_MOVES, Sink},
+};
+
+/// The moves that wait at every node of the current line, each as `score << 16 | move`.
+/// A node's moves lie above its parent's.
+pub(super) struct MoveStack {
+    entries: Box<[i32]>,
+    top: usize,
+}
+
+impl MoveStack {
+    pub(super) fn new() -> MoveStack {
+        // A ply can hold two nodes, since a singular test searches its own position again.
+        MoveStack {
+            entries: vec![0; 2 * MAX_PLY * MAX_MOVES].into(),
+            top: 0,
+        }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.top = 0;
+    }
+
+    #[inline(always)]
+    fn push(&mut self, mv: Move, score: i32) {
+        self.entries[self.top] = score.clamp(-0x8000, 0x7fff) << 16 | i32::from(mv.bits());
+        self.top += 1;
+    }
+
+    /// Removes the best of the moves from `start` up.
+    #[inline(always)]
+    fn take_best(&mut self, start: usize) -> Option<Move> {
+        let entries = &mut self.entries[start..self.top];
+        let last = *entries.last()?;
+        // With its index in place of its move, the largest entry tells where it is. This vectorises.
+        let mut best = i32::MIN;
+        for (index, entry) in entries.iter().enumerate() {
+            best = best.max(entry & !0xffff | index as i32);
+        }
+        self.top -= 1;
+        Some(Move::from_bits(
+            std::mem::replace(&mut entries[(best & 0xffff) as usize], last) as u16,
+        ))
+    }
+
+    /// Keeps those of the moves from `start` up that pass the test.
+    #[inline(always)]
+    fn retain(&mut self, start: usize, keep: impl Fn(Move) -> bool) {
+        let end = std::mem::replace(&mut self.top, start);
+        for index in start..end {
+            let entry = self.entries[index];
+            self.entries[self.top] = entry;
+            self.top += usize::from(keep(Move::from_bits(entry as u16)));
+        }
+    }
+}
+
+/// What ordering needs to know about a node.
+#[derive(Clone, Copy)]
+pub(super) struct Scene<'a> {
+    pub(super) position: &'a Position,
+    pub(super) tactics: &'a Tactics,
+    pub(super) context: Context,
+}
+
+/// Which quiet moves are wanted.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Quiets {
+    None,
+    SafeDropChecks,
+    Checks,
+    /// All but the drops that give no check and plainly lose the piece.
+    Plausible,
+    All,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    TableMove,
+    FindNoisy,
+    GoodNoisy,
+    DropChecks,
+    FindQuiets,
+    Quiets,
+    BadNoisy,
+}
+
+pub(super) struct Picker {
+    stage: Stage,
+    table_move: Move,
+    killer: Move,
+    quiets: Quiets,
+    /// Where this node's moves begin on the stack. Bad captures are kept from here to `waiting`.
+    base: usize,
+    /// Where the moves of the current stage begin.
+    waiting: usize,
+    /// The next bad capture.
+    next_bad: usize,
+}
+
+#[inline(always)]
+pub(super) fn is_noisy(position: &Position, mv: Move) -> bool {
+    position.is_capture(mv) || mv.promotion().is_some()
+}
+
+impl Picker {
+    /// The two moves may be anything; they are played only if legal.
+    #[inline(always)]
+    pub(super) fn new(stack: &MoveStack, table_move: Move, killer: Move, quiets: Quiets) -> Picker {
+        let base = stack.top;
+        Picker {
+            stage: Stage::TableMove,
+            table_move,
+            killer,
+            quiets,
+            base,
+            waiting: base,
+            next_bad: base,
+        }
+    }
+
+    /// Gives this node's part of the stack back.
+    #[inline(always)]
+    pub(super) fn finish(self, stack: &mut MoveStack) {
+        stack.top = self.base;
+    }
+
+    /// From now on, leaves out the quiet moves that give no check.
+    #[inline(always)]
+    pub(super) fn keep_only_checks(&mut self, stack: &mut MoveStack, scene: &Scene<'_>) {
+        if self.quiets > Quiets::Checks {
+            self.quiets = Quiets::Checks;
+            if self.stage == Stage::Quiets {
+                stack.retain(self.waiting, |mv| {
+                    scene.tactics.checks_directly(scene.position, mv)
+                });
+            }
+        }
+    }
+
+    /// For when every move so far loses: brings up the drops that [`Quiets::Plausible`] left out,
+    /// so that a mate is proven against them too. False if there are none to bring up.
+    #[inline(always)]
+    pub(super) fn add_implausible(&mut self, stack: &mut MoveStack, scene: &Scene<'_>) -> bool {
+        if self.quiets != Quiets::Plausible {
+            return false;
+        }
+        for role in Role::DROPPABLE {
+            for to in
+                squares(scene.position.drop_targets(role) & !plausible_drops(scene.tactics, role))
+            {
+                stack.push(Move::drop(role, to), 0);
+            }
+        }
+        (self.quiets, self.stage) = (Quiets::All, Stage::Quiets);
+        true
+    }
+
+    /// Whether the last move was a capture that loses material.
+    #[inline(always)]
+    pub(super) fn is_at_bad_captures(&self) -> bool {
+        self.stage == Stage::BadNoisy
+    }
+
+    #[inline(always)]
+    pub(super) fn next(
+        &mut self,
+        stack: &mut MoveStack,
+        history: &History,
+        scene: &Scene<'_>,
+    ) -> Option<Move> {
+        let Scene {
+            position, tactics, ..
+        } = *scene;
+        loop {
+            match self.stage {
+                Stage::TableMove => {
+                    self.stage = Stage::FindNoisy;
+                    if self.table_move != Move::NONE
+                        && position.is_legal(self.table_move, tactics.danger())
+                    {
+                        return Some(self.table_move);
+                    }
+                }
+                Stage::FindNoisy => {
+                    position.generate::<true, false>(
+                        tactics.danger(),
+                        &mut NoisyScorer {
+                            stack,
+                            history,
+                            position,
+                        },
+                    );
+                    self.stage = Stage::GoodNoisy;
+                }
+                Stage::GoodNoisy => match stack.take_best(self.waiting) {
+                    Some(mv) if mv == self.table_move => {}
+                    Some(mv) if is_good_noisy(scene, mv) => return Some(mv),
+                    Some(mv) => self.set_aside(stack, mv),
+                    None if self.quiets == Quiets::None => self.stage = Stage::BadNoisy,
+                    None => {
+                        push_drop_checks(stack, history, scene);
+                        self.stage = Stage::DropChecks;
+                    }
+                },
+                Stage::DropChecks => match stack.take_best(self.waiting) {
+                    Some(mv) if mv == self.table_move => {}
+                    Some(mv) => return Some(mv),
+                    None if self.quiets == Quiets::SafeDropChecks => self.stage = Stage::BadNoisy,
+                    None => {
+                        self.stage = Stage::FindQuiets;
+                        if self.killer_is_new(scene) {
+                            return Some(self.killer);
+                        }
+                    }
+                },
+                Stage::FindQuiets => {
+                    push_quiets(stack, history, scene, self.quiets);
+                    self.stage = Stage::Quiets;
+                }
+                Stage::Quiets => match stack.take_best(self.waiting) {
+                    Some(mv) if mv == self.table_move || mv == self.killer => {}
+                    Some(mv) => return Some(mv),
+                    None => self.stage = Stage::BadNoisy,
+                },
+                Stage::BadNoisy => {
+                    let entry = *stack.entries[..self.waiting].get(self.next_bad)?;
+                    self.next_bad += 1;
+                    return Some(Move::from_bits(entry as u16));
+                }
+            }
+        }
+    }
+
+    /// Puts a bad capture below the moves that wait.
+    #[inline(always)]
+    fn set_aside(&mut self, stack: &mut MoveStack, mv: Move) {
+        stack.push(mv, 0);
+        stack.entries.swap(self.waiting, stack.top - 1);
+        self.waiting += 1;
+    }
+
+    /// Whether the killer is a legal quiet move that no earlier stage gave.
+    #[inline(always)]
+    fn killer_is_new(&self, scene: &Scene<'_>) -> bool {
+        let (mv, position) = (self.killer, scene.position);
+        mv != Move::NONE
+            && mv != self.table_move
+            && !is_noisy(position, mv)
+            && mv
+                .dropped()
+                .is_none_or(|role| early_checks(scene.tactics, role) & mv.to().bit() == 0)
+            && position.is_legal(mv, scene.tactics.danger())
+    }
+}
+
+#[inline(always)]
+fn is_good_noisy(scene: &Scene<'_>, mv: Move) -> bool {
+    let checks = scene.tactics.checks_directly(scene.position, mv);
+    let allowed_loss = if checks {
+        params::good_check_loss()
+    } else {
+        params::good_capture_loss()
+    };
+    let pointless = mv
+        .promotion()
+        .is_some_and(|role| role != Role::Queen && !(role == Role::Knight && checks));
+    !pointless && exchange::at_least(scene.position, scene.tactics, mv, -allowed_loss)
+}
+
+#[inline(always)]
+fn plausible_drops(tactics: &Tactics, role: Role) -> Bitboard {
+    tactics.ours.checks[role as usize] | tactics.safe_drops(role)
+}
+
+/// The checking drops that have a stage of their own.
+#[inline(always)]
+fn early_checks(tactics: &Tactics, role: Role) -> Bitboard {
+    tactics.ours.checks[role as usize] & tactics.safe_drops(role)
+}
+
+#[inline(always)]
+fn push_drop_checks(stack: &mut MoveStack, history: &History, scene: &Scene<'_>) {
+    for role in Role::DROPPABLE {
+        for to in squares(scene.position.drop_targets(role) & early_checks(scene.tactics, role)) {
+            let mv = Move::drop(role, to);
+            stack.push(mv, history.quiet(&scene.context, role, mv));
+        }
+    }
+}
+
+#[inline(always)]
+fn push_quiets(stack: &mut MoveStack, history: &History, scene: &Scene<'_>, wanted: Quiets) {
+    let Scene {
+        position, tactics, ..
+    } = *scene;
+    let only_checks = wanted == Quiets::Checks;
+    position.generate::<false, true>(
+        tactics.danger(),
+        &mut QuietScorer {
+            stack,
+            history,
+            scene,
+            only_checks,
+        },
+    );
+
+    let near_king = tactics.ours.by_king
+        | tactics.theirs.by_king
+        | forward(!position.turn(), tactics.theirs.by_king);
+    for role in Role::DROPPABLE {
+        let (safe, checks) = (tactics.safe_drops(role), tactics.ours.checks[role as usize]);
+        let allowed = match wanted {
+            Quiets::All => !0,
+            Quiets::Plausible => plausible_drops(tactics, role),
+            _ => checks,
+        };
+        let targets = position.drop_targets(role) & allowed & !early_checks(tactics, role);
+        if targets == 0 {
+            continue;
+        }
+        let scores = history.drops(&scene.context, role);
+        for (group, bonus) in [
+            (safe & near_king, params::order_near_king()),
+            (safe & !near_king, 0),
+            (
+                !safe & checks,
+                params::order_check() - params::order_unsafe(),
+            ),
+            (!safe & !checks, -params::order_unsafe()),
+        ] {
+            for to in squares(targets & group) {
+                stack.push(Move::drop(role, to), i32::from(scores[to.index()]) + bonus);
+            }
+        }
+    }
+}
+
+struct NoisyScorer<'a> {
+    stack: &'a mut MoveStack,
+    history: &'a History,
+    position: &'a Position,
+}
+
+impl Sink for NoisyScorer<'_> {
+    #[inline(always)]
+    fn one(&mut self, role: Role, mv: Move) {
+        let material = 16 * exchange::gain(self.position, mv) - exchange::worth(role);
+        self.stack.push(
+            mv,
+            material + self.history.noisy(self.position, role, mv.to()),
+        );
+    }
+}
+
+struct QuietScorer<'a> {
+    stack: &'a mut MoveStack,
+    history: &'a History,
+    scene: &'a Scene<'a>,
+    only_checks: bool,
+}
+
+impl Sink for QuietScorer<'_> {
+    #[inline(always)]
+    fn one(&mut self, role: Role, mv: Move) {
+        let tactics = self.scene.tactics;
+        let (from, to) = (mv.origin().index(), mv.to().index());
+        let checks = (tactics.ours.checks[role as usize] >> to & 1) as i32;
+        if self.only_checks && checks == 0 {
+            return;
+        }
+        let exposed = !tactics.safe_drops(role);
+        let score = self.history.quiet(&self.scene.context, role, mv)
+            + checks * params::order_check()
+            - (exposed >> to & 1) as i32 * params::order_unsafe()
+            + (exposed >> from & 1) as i32 * params::order_escape();
+        self.stack.push(mv, score);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::history::Action, *};
+    use crate::rules::RuleSet;
+
+    #[test]
+    fn every_legal_move_comes_exactly_once_whatever_the_hints() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let (mut stack, history) = (MoveStack::new(), History::new());
+        for _ in 0..60 {
+            let mut position = Position::start(RuleSet::Lichess);
+            for _ in 0..150 {
+                let mut legal = position.legal_moves();
+                let Some(&played) = rng.choice(&legal) else {
+                    break;
+                };
+                let mut hint = || {
+                    if rng.bool() {
+                        legal[rng.usize(..legal.len())]
+                    } else {
+                        Move::from_bits(rng.u16(..))
+                    }
+                };
+                let mut picker = Picker::new(&stack, hint(), hint(), Quiets::Plausible);
+                let context = Context::new(&position, [Action::NONE; 3]);
+                let scene = Scene {
+                    position: &position,
+                    tactics: &Tactics::new(&position),
+                    context,
+                };
+                let mut picked: Vec<Move> =
+                    std::iter::from_fn(|| picker.next(&mut stack, &history, &scene)).collect();
+                assert!(picker.add_implausible(&mut stack, &scene));
+                picked.extend(std::iter::from_fn(|| {
+                    picker.next(&mut stack, &history, &scene)
+                }));
+                picker.finish(&mut stack);
+                picked.sort_by_key(|mv| mv.bits());
+                legal.sort_by_key(|mv| mv.bits());
+                assert_eq!(picked, legal, "{position:?}");
+                position.make(played);
+            }
+        }
+    }
+}

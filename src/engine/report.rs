@@ -1,0 +1,49 @@
+//! What a search found.
+
+use std::time::Duration;
+
+use super::Score;
+use crate::rules::Move;
+
+/// A move, the play that is expected after it, and its score.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Line {
+    pub score: Score,
+    pub moves: Vec<Move>,
+}
+
+/// The state of a search after some depth, or at its end.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The last depth that was finished, in plies.
+    pub depth: u32,
+    /// The positions entered by a move or a drop, on all threads.
+    pub nodes: u64,
+    pub elapsed: Duration,
+    /// The line to play comes first. Empty if no move is legal.
+    pub lines: Vec<Line>,
+}
+
+impl Report {
+    /// The move to play.
+    pub fn best_move(&self) -> Option<Move> {
+        self.lines.first()?.moves.first().copied()
+    }
+
+    /// The reply that is expected to the best move.
+    pub fn ponder_move(&self) -> Option<Move> {
+        self.lines.first()?.moves.get(1).copied()
+    }
+
+    /// The score of the best move, for the side that plays it.
+    pub fn score(&self) -> Option<Score> {
+        self.lines.first().map(|line| line.score)
+    }
+
+    /// Nodes a second.
+    pub fn nps(&self) -> u64 {
+        (self.nodes as f64 / self.elapsed.as_secs_f64().max(1e-6)) as u64
+    }
+}

@@ -1,0 +1,138 @@
+//! What the threads of one search share, and when they must stop.
+
+use std::{
+    sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
+    time::Instant,
+};
+
+use crate::{
+    engine::{
+        Control, Limits, Line, Report, Score, Table,
+        table::View,
+        time::{Budget, Doubt},
+    },
+    rules::{Game, Move},
+};
+
+/// How many depths beyond a mate's length a timed search looks for a shorter one.
+const MATE_CONFIRMATION: u32 = 8;
+
+pub(in crate::engine) struct Job<'a> {
+    pub(super) game: &'a Game,
+    pub(super) limits: Limits,
+    pub(super) control: &'a Control,
+    pub(super) table: View<'a>,
+    /// The moves to choose from.
+    pub(super) root_moves: Vec<Move>,
+    budget: Option<Budget>,
+    started: Instant,
+    nodes: AtomicU64,
+    /// Pondering has gone on for as long as the move deserves, so a hit ends the search.
+    thought_enough: AtomicBool,
+    finished: AtomicBool,
+}
+
+impl<'a> Job<'a> {
+    pub(in crate::engine) fn new(
+        game: &'a Game,
+        limits: Limits,
+        control: &'a Control,
+        table: &'a Table,
+    ) -> Job<'a> {
+        let started = Instant::now();
+        let mut root_moves = game.position().legal_moves();
+        if root_moves.iter().any(|mv| limits.candidates.contains(mv)) {
+            root_moves.retain(|mv| limits.candidates.contains(mv));
+        }
+        Job {
+            game,
+            budget: limits
+                .clock
+                .map(|clock| Budget::new(clock, limits.moves_to_go)),
+            limits,
+            control,
+            table: table.begin_search(),
+            root_moves,
+            started,
+            nodes: AtomicU64::new(0),
+            thought_enough: AtomicBool::new(false),
+            finished: AtomicBool::new(false),
+        }
+    }
+
+    pub(in crate::engine) fn threads(&self) -> usize {
+        self.limits.threads.max(1)
+    }
+
+    /// A guard that tells every thread to stop when it is dropped.
+    pub(in crate::engine) fn finish_on_drop(&self) -> impl Drop {
+        struct Guard<'a>(&'a AtomicBool);
+        impl Drop for Guard<'_> {
+            fn drop(&mut self) {
+                self.0.store(true, Relaxed);
+            }
+        }
+        Guard(&self.finished)
+    }
+
+    pub(in crate::engine) fn report(&self, depth: u32, lines: Vec<Line>) -> Report {
+        Report {
+            depth,
+            nodes: self.nodes.load(Relaxed),
+            elapsed: self.started.elapsed(),
+            lines,
+        }
+    }
+
+    pub(super) fn count(&self, nodes: u64) -> u64 {
+        self.nodes.fetch_add(nodes, Relaxed) + nodes
+    }
+
+    /// Counts a thread's new nodes, and says whether it must stop at once.
+    #[inline(never)]
+    pub(super) fn poll(&self, new_nodes: u64) -> bool {
+        let nodes = self.count(new_nodes);
+        self.finished.load(Relaxed)
+            || self.limits.nodes.is_some_and(|limit| nodes >= limit)
+            || self.out_of_time()
+    }
+
+    fn out_of_time(&self) -> bool {
+        let limit = self
+            .budget
+            .map(|budget| budget.hard)
+            .into_iter()
+            .chain(self.limits.move_time)
+            .min();
+        match (limit, self.control.on_clock_since(self.started)) {
+            (Some(limit), Some(since)) => {
+                self.thought_enough.load(Relaxed) || since.elapsed() >= limit
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether to start another depth after the one that `report` tells of.
+    pub(super) fn goes_deeper(&self, report: &Report, doubt: Doubt) -> bool {
+        let mate = match report.score() {
+            Some(Score::Mate(moves)) => Some(moves),
+            _ => None,
+        };
+        if let Some(budget) = self.budget {
+            let decided = mate
+                .is_some_and(|moves| report.depth >= 2 * moves.unsigned_abs() + MATE_CONFIRMATION);
+            let enough =
+                self.root_moves.len() == 1 || decided || report.elapsed >= budget.soft_for(doubt);
+            self.thought_enough.store(enough, Relaxed);
+        }
+        let mate_found = mate
+            .zip(self.limits.mate)
+            .is_some_and(|(moves, wanted)| moves > 0 && moves as u32 <= wanted);
+        !(mate_found
+            || self
+                .limits
+                .soft_nodes
+                .is_some_and(|limit| report.nodes >= limit)
+            || self.out_of_time())
+    }
+}

@@ -1,0 +1,93 @@
+//! Who attacks what. Worked out once a node, for the evaluation, move ordering and pruning.
+
+use crate::rules::{
+    Color, Move, Position, Role, attacks,
+    bitboard::{BACK_RANKS, Bitboard},
+};
+
+/// What one side attacks.
+#[derive(Clone, Copy)]
+pub(super) struct Reach {
+    pub(super) by_pawns: Bitboard,
+    /// By anything but the king.
+    pub(super) by_pieces: Bitboard,
+    pub(super) by_king: Bitboard,
+    /// By role: the squares from which such a piece of this side would check the enemy king.
+    pub(super) checks: [Bitboard; 6],
+}
+
+impl Reach {
+    #[inline(always)]
+    fn new(position: &Position, color: Color) -> Reach {
+        let (target, occupied) = (position.king(!color), position.occupied());
+        let (diagonal, orthogonal) = (
+            attacks::bishop(target, occupied),
+            attacks::rook(target, occupied),
+        );
+        let pawn = attacks::pawns(!color, target.bit()) & !BACK_RANKS;
+        Reach {
+            by_pawns: attacks::pawns(color, position.pieces(color, Role::Pawn)),
+            by_pieces: position.piece_attacks(color),
+            by_king: attacks::king(position.king(color)),
+            checks: [
+                pawn,
+                attacks::knight(target),
+                diagonal,
+                orthogonal,
+                diagonal | orthogonal,
+                0,
+            ],
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn all(&self) -> Bitboard {
+        self.by_pieces | self.by_king
+    }
+
+    /// The squares on which the side of `enemy` could not take a piece of this side at all.
+    #[inline(always)]
+    pub(super) fn untouchable(&self, enemy: &Reach) -> Bitboard {
+        !enemy.by_pieces & (!enemy.by_king | self.all())
+    }
+}
+
+pub(super) struct Tactics {
+    /// Of the side to move.
+    pub(super) ours: Reach,
+    pub(super) theirs: Reach,
+}
+
+impl Tactics {
+    #[inline(always)]
+    pub(super) fn new(position: &Position) -> Tactics {
+        Tactics {
+            ours: Reach::new(position, position.turn()),
+            theirs: Reach::new(position, !position.turn()),
+        }
+    }
+
+    /// Where our king may not go.
+    #[inline(always)]
+    pub(super) fn danger(&self) -> Bitboard {
+        self.theirs.all()
+    }
+
+    /// Whether the piece that moves gives check itself.
+    #[inline(always)]
+    pub(super) fn checks_directly(&self, position: &Position, mv: Move) -> bool {
+        self.ours.checks[mv.promotion().unwrap_or(position.mover(mv)) as usize] & mv.to().bit() != 0
+    }
+
+    /// Where a dropped piece of this kind is not plainly lost or traded down.
+    #[inline(always)]
+    pub(super) fn safe_drops(&self, role: Role) -> Bitboard {
+        let supported = self.ours.all();
+        !self.danger()
+            | match role {
+                Role::Pawn => supported,
+                Role::Queen => supported & !self.theirs.by_pieces,
+                _ => supported & !self.theirs.by_pawns,
+            }
+    }
+}

@@ -1,0 +1,225 @@
+//! Reading a line of UCI.
+
+use std::{iter::Peekable, str::SplitWhitespace, time::Duration};
+
+use crate::{
+    engine::{TableError, bench},
+    rules::{FenError, MoveError, MoveListError, excerpt},
+};
+
+/// Why a command was not carried out.
+#[derive(Debug, thiserror::Error)]
+pub enum UciError {
+    #[error(
+        "unknown command {0:?}; try uci, isready, setoption, position, go, stop, d, bench or quit"
+    )]
+    UnknownCommand(String),
+    #[error("the line is longer than {0} bytes")]
+    LineTooLong(u64),
+    #[error("usage: {0}")]
+    Usage(&'static str),
+    #[error("{name} must be {expected}, not {text:?}")]
+    BadValue {
+        name: String,
+        expected: String,
+        text: String,
+    },
+    #[error("unknown option {0:?}; `uci` lists them")]
+    UnknownOption(String),
+    #[error("there is no position, since the last one was refused")]
+    NoPosition,
+    #[error("bad FEN: {0}")]
+    Fen(#[from] FenError),
+    #[error(transparent)]
+    MoveList(#[from] MoveListError),
+    #[error(transparent)]
+    Move(#[from] MoveError),
+    #[error(transparent)]
+    Table(#[from] TableError),
+}
+
+impl UciError {
+    pub(super) fn bad_value(name: &str, expected: impl Into<String>, text: &str) -> UciError {
+        UciError::BadValue {
+            name: name.to_owned(),
+            expected: expected.into(),
+            text: excerpt(text),
+        }
+    }
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Command {
+    /// An empty line, or a command that has no effect here.
+    Nothing,
+    Uci,
+    IsReady,
+    NewGame,
+    SetOption {
+        name: String,
+        value: String,
+    },
+    /// The words after `position`. They are read when the rules are known.
+    Position(String),
+    Go(Box<Go>),
+    Perft(u8),
+    Stop,
+    PonderHit,
+    Display,
+    Bench(u32),
+    Quit,
+}
+
+/// The arguments of `go`. Pairs are by colour.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Go {
+    pub(super) time: [Option<Duration>; 2],
+    pub(super) increment: [Duration; 2],
+    pub(super) moves_to_go: Option<u32>,
+    pub(super) move_time: Option<Duration>,
+    pub(super) depth: Option<u32>,
+    pub(super) nodes: Option<u64>,
+    pub(super) mate: Option<u32>,
+    pub(super) search_moves: Vec<String>,
+    pub(super) infinite: bool,
+    pub(super) ponder: bool,
+}
+
+type Words<'a> = Peekable<SplitWhitespace<'a>>;
+
+impl Command {
+    pub fn parse(line: &str) -> Result<Command, UciError> {
+        let mut words = line
+            .trim_start_matches('\u{feff}')
+            .split_whitespace()
+            .peekable();
+        Ok(match words.next() {
+            None | Some("debug" | "register") => Command::Nothing,
+            Some("uci") => Command::Uci,
+            Some("isready") => Command::IsReady,
+            Some("ucinewgame") => Command::NewGame,
+            Some("setoption") => set_option(words)?,
+            Some("position") => Command::Position(join(words)),
+            Some("go") if words.next_if_eq(&"perft").is_some() => {
+                Command::Perft(perft_depth(&mut words)?)
+            }
+            Some("go") => Command::Go(Box::new(go(words)?)),
+            Some("stop") => Command::Stop,
+            Some("ponderhit") => Command::PonderHit,
+            Some("d") => Command::Display,
+            Some("bench") if words.peek().is_none() => Command::Bench(bench::DEFAULT_DEPTH),
+            Some("bench") => Command::Bench(count("the depth of bench", &mut words)?),
+            Some("quit") => Command::Quit,
+            Some(other) => return Err(UciError::UnknownCommand(excerpt(other))),
+        })
+    }
+}
+
+fn join<'a>(words: impl Iterator<Item = &'a str>) -> String {
+    words.collect::<Vec<_>>().join(" ")
+}
+
+fn set_option(mut words: Words<'_>) -> Result<Command, UciError> {
+    words
+        .next_if_eq(&"name")
+        .ok_or(UciError::Usage("setoption name NAME value VALUE"))?;
+    let name = join(words.by_ref().take_while(|word| *word != "value"));
+    Ok(Command::SetOption {
+        name,
+        value: join(words),
+    })
+}
+
+fn go(mut words: Words<'_>) -> Result<Go, UciError> {
+    let mut go = Go::default();
+    while let Some(word) = words.next() {
+        match word {
+            "wtime" => go.time[0] = Some(millis(word, &mut words)?),
+            "btime" => go.time[1] = Some(millis(word, &mut words)?),
+            "winc" => go.increment[0] = millis(word, &mut words)?,
+            "binc" => go.increment[1] = millis(word, &mut words)?,
+            "movetime" => go.move_time = Some(millis(word, &mut words)?),
+            "movestogo" => {
+                go.moves_to_go = Some(count(word, &mut words)?).filter(|&moves| moves > 0)
+            }
+            "depth" => go.depth = Some(count(word, &mut words)?),
+            "mate" => go.mate = Some(count(word, &mut words)?),
+            "nodes" => go.nodes = Some(number(word, &mut words)?),
+            "infinite" => go.infinite = true,
+            "ponder" => go.ponder = true,
+            "searchmoves" => {
+                // Every move holds a digit, and no keyword does.
+                while let Some(mv) =
+                    words.next_if(|word| word.contains(|c: char| c.is_ascii_digit()))
+                {
+                    go.search_moves.push(mv.to_owned());
+                }
+            }
+            _ => {
+                return Err(UciError::bad_value(
+                    "an argument of go",
+                    "a limit such as wtime, movetime or depth",
+                    word,
+                ));
+            }
+        }
+    }
+    Ok(go)
+}
+
+/// A negative number counts as 0: some match runners send a clock that has run out.
+fn number(name: &str, words: &mut Words<'_>) -> Result<u64, UciError> {
+    let text = words.next().unwrap_or_default();
+    let number: i128 = text
+        .parse()
+        .map_err(|_| UciError::bad_value(name, "a whole number", text))?;
+    Ok(number.clamp(0, u64::MAX.into()) as u64)
+}
+
+fn millis(name: &str, words: &mut Words<'_>) -> Result<Duration, UciError> {
+    number(name, words).map(Duration::from_millis)
+}
+
+fn count(name: &str, words: &mut Words<'_>) -> Result<u32, UciError> {
+    number(name, words).map(|number| number.try_into().unwrap_or(u32::MAX))
+}
+
+fn perft_depth(words: &mut Words<'_>) -> Result<u8, UciError> {
+    let text = words.next().unwrap_or_default();
+    let depth = text.parse().ok().filter(|depth| (1..=20).contains(depth));
+    depth.ok_or_else(|| UciError::bad_value("the depth of perft", "from 1 to 20", text))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    #[test]
+    fn go_reads_its_arguments_in_any_order() {
+        let expected = Go {
+            time: [Some(Duration::ZERO), Some(Duration::from_secs(2))],
+            search_moves: vec!["e2e4".to_owned(), "N@f3".to_owned()],
+            ponder: true,
+            ..Go::default()
+        };
+        let read =
+            Command::parse("go  searchmoves e2e4 N@f3 btime 2000\tponder wtime -30\r\n").unwrap();
+        assert_eq!(read, Command::Go(Box::new(expected)));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn an_error_about_any_line_is_one_short_line(
+            line in "(go|setoption|bench|.{0,99})( (name|value|perft|wtime|depth|nodes|-?[0-9]{1,45}|.{0,99})){0,6}"
+        ) {
+            if let Err(error) = Command::parse(&line) {
+                let text = error.to_string();
+                prop_assert!(text.len() < 600 && !text.contains(char::is_control), "{}", text);
+            }
+        }
+    }
+}

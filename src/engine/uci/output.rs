@@ -1,0 +1,74 @@
+//! The lines that the engine writes.
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+};
+
+use crate::{
+    engine::{Report, Score},
+    rules::{Move, Position},
+};
+
+/// Writes a line. If nobody listens any more, the input ends too, and with it the program.
+pub(super) fn say(line: impl Display) {
+    let _ = writeln!(io::stdout().lock(), "{line}");
+}
+
+pub(super) fn info(report: &Report) {
+    for (rank, line) in (1..).zip(&report.lines) {
+        let score = match line.score {
+            Score::Centipawns(centipawns) => format!("cp {centipawns}"),
+            Score::Mate(moves) => format!("mate {moves}"),
+        };
+        let moves: Vec<String> = line.moves.iter().map(Move::to_string).collect();
+        say(format_args!(
+            "info depth {} multipv {rank} score {score} nodes {} nps {} time {} pv {}",
+            report.depth,
+            report.nodes,
+            report.nps(),
+            report.elapsed.as_millis(),
+            moves.join(" ")
+        ));
+    }
+}
+
+/// What a search says of a position with no legal move.
+pub(super) fn game_over(position: &Position) {
+    say(if position.is_check() {
+        "info depth 0 score mate 0"
+    } else {
+        "info depth 0 score cp 0"
+    });
+}
+
+pub(super) fn best_move(report: &Report) {
+    match (report.best_move(), report.ponder_move()) {
+        (Some(best), Some(reply)) => say(format_args!("bestmove {best} ponder {reply}")),
+        (Some(best), None) => say(format_args!("bestmove {best}")),
+        (None, _) => say("bestmove (none)"),
+    }
+}
+
+pub(super) fn perft(position: &Position, depth: u8) {
+    let mut total = 0;
+    for mv in position.legal_moves() {
+        let count = position
+            .play(mv)
+            .expect("the move is legal")
+            .perft(depth - 1);
+        say(format_args!("{mv}: {count}"));
+        total += count;
+    }
+    say(format_args!("\nNodes searched: {total}\n"));
+}
+
+pub(super) fn bench(total: &Report) {
+    say(format_args!(
+        "Total time (ms) : {}",
+        total.elapsed.as_millis()
+    ));
+    say(format_args!("Nodes searched  : {}", total.nodes));
+    say(format_args!("Nodes/second    : {}", total.nps()));
+    say(format_args!("{} nodes {} nps", total.nodes, total.nps()));
+}

@@ -1,0 +1,236 @@
+//! Carrying out commands, with the search on a thread of its own.
+
+use std::{
+    sync::mpsc,
+    thread::{self, JoinHandle},
+};
+
+use super::{
+    Command, UciError,
+    command::Go,
+    options::Options,
+    output::{self, say},
+};
+use crate::{
+    engine::{Clock, Control, Engine, Limits, Report, Table, TableError, bench},
+    rules::{Game, Position},
+};
+
+pub(super) struct Session {
+    options: Options,
+    /// Away while a search runs.
+    engine: Option<Engine>,
+    search: Option<Search>,
+    /// The words of the last `position` command, and the game unless they were refused.
+    setup: String,
+    game: Option<Game>,
+}
+
+struct Search {
+    control: Control,
+    /// While this is held, `bestmove` is kept back, as `infinite` and `ponder` demand.
+    gag: Option<mpsc::Sender<()>>,
+    /// Only `stop` would end it.
+    endless: bool,
+    thread: JoinHandle<Engine>,
+}
+
+impl Session {
+    pub(super) fn new() -> Result<Session, TableError> {
+        let options = Options::default();
+        Ok(Session {
+            options,
+            engine: Some(new_engine(options.hash_mb)?),
+            search: None,
+            setup: "startpos".to_owned(),
+            game: Some(Game::new(Position::start(options.rules))),
+        })
+    }
+
+    pub(super) fn execute(&mut self, command: Command) -> Result<(), UciError> {
+        match command {
+            Command::Nothing | Command::Quit => {}
+            Command::Uci => {
+                say(concat!(
+                    "id name dropmate ",
+                    env!("CARGO_PKG_VERSION"),
+                    "\nid author the dropmate authors"
+                ));
+                Options::declarations()
+                    .iter()
+                    .for_each(|option| say(format_args!("option name {option}")));
+                say("uciok");
+            }
+            Command::IsReady => say("readyok"),
+            Command::NewGame => self.idle_engine().reset(),
+            Command::SetOption { name, value } => self.set_option(&name, &value)?,
+            Command::Position(setup) => {
+                self.setup = setup;
+                self.set_up()?;
+            }
+            // The GUI waits for an answer to `go`, whatever went wrong.
+            Command::Go(go) => self
+                .go(&go)
+                .inspect_err(|_| output::best_move(&Report::default()))?,
+            Command::Perft(depth) => output::perft(self.game()?.position(), depth),
+            Command::Stop => self.stop(),
+            Command::PonderHit => {
+                if let Some(search) = &mut self.search {
+                    search.control.ponder_hit();
+                    search.gag.take_if(|_| !search.endless);
+                }
+            }
+            Command::Display => {
+                let position = self.game()?.position();
+                say(format_args!(
+                    "\n{position}\n\nFen: {}\nKey: {:016X}",
+                    position.fen(),
+                    position.key()
+                ));
+            }
+            Command::Bench(depth) => {
+                self.wind_down();
+                output::bench(&bench::run(depth));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn stop(&mut self) {
+        if let Some(search) = &mut self.search {
+            search.control.stop();
+            search.gag = None;
+        }
+    }
+
+    /// Waits for a search that ends by itself, and stops one that would not.
+    pub(super) fn wind_down(&mut self) {
+        if self
+            .search
+            .as_ref()
+            .is_some_and(|search| search.endless || search.gag.is_some())
+        {
+            self.stop();
+        }
+        if let Some(search) = self.search.take() {
+            self.engine = Some(
+                search
+                    .thread
+                    .join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            );
+        }
+    }
+
+    fn idle_engine(&mut self) -> &mut Engine {
+        self.wind_down();
+        self.engine.as_mut().expect("no search has the engine")
+    }
+
+    fn game(&self) -> Result<&Game, UciError> {
+        self.game.as_ref().ok_or(UciError::NoPosition)
+    }
+
+    fn set_option(&mut self, name: &str, value: &str) -> Result<(), UciError> {
+        let options = self.options.with(name, value)?;
+        if options.hash_mb != self.options.hash_mb {
+            *self.idle_engine() = new_engine(options.hash_mb)?;
+        }
+        let old = std::mem::replace(&mut self.options, options);
+        if options.rules == old.rules {
+            Ok(())
+        } else {
+            self.set_up()
+        }
+    }
+
+    /// A refused position leaves none, since a move for the one before would be a wrong answer.
+    fn set_up(&mut self) -> Result<(), UciError> {
+        self.game = None;
+        let (start, moves) = self.setup.split_once(" moves").unwrap_or((&self.setup, ""));
+        let start = match start.strip_prefix("fen ") {
+            Some(fen) => Position::from_fen(fen, self.options.rules)?,
+            None if start == "startpos" => Position::start(self.options.rules),
+            None => {
+                return Err(UciError::Usage(
+                    "position (startpos | fen FEN) [moves MOVE...]",
+                ));
+            }
+        };
+        self.game = Some(Game::from_uci(start, moves)?);
+        Ok(())
+    }
+
+    fn go(&mut self, go: &Go) -> Result<(), UciError> {
+        self.wind_down();
+        let game = self.game()?.clone();
+        let limits = limits(go, &self.options, game.position())?;
+        let bounded = limits.clock.is_some()
+            || limits.move_time.is_some()
+            || limits.depth.is_some()
+            || limits.nodes.is_some();
+        let control = if go.ponder {
+            Control::pondering()
+        } else {
+            Control::new()
+        };
+        let (gag, gag_removed) = mpsc::channel();
+        let mut engine = self.engine.take().expect("no search has the engine");
+        let thread = thread::spawn({
+            let control = control.clone();
+            move || {
+                let report = engine.search(&game, &limits, &control, output::info);
+                if report.lines.is_empty() {
+                    output::game_over(game.position());
+                }
+                output::info(&report);
+                let _ = gag_removed.recv();
+                output::best_move(&report);
+                engine
+            }
+        });
+        let gag = (go.infinite || go.ponder).then_some(gag);
+        let endless = go.infinite || (!bounded && go.mate.is_none());
+        self.search = Some(Search {
+            control,
+            gag,
+            endless,
+            thread,
+        });
+        Ok(())
+    }
+}
+
+/// An engine whose table is already in memory, so that its first search is as fast as any.
+fn new_engine(hash_mb: usize) -> Result<Engine, TableError> {
+    let table = Table::new(hash_mb)?;
+    table.clear();
+    Ok(Engine::new(table))
+}
+
+fn limits(go: &Go, options: &Options, position: &Position) -> Result<Limits, UciError> {
+    let side = position.turn() as usize;
+    let clock = go.time[side].map(|remaining| Clock {
+        remaining,
+        increment: go.increment[side],
+        overhead: options.overhead,
+    });
+    let limits = Limits {
+        clock: clock.filter(|_| !go.infinite),
+        moves_to_go: go.moves_to_go,
+        move_time: go.move_time,
+        depth: go.depth,
+        nodes: go.nodes,
+        mate: go.mate,
+        candidates: go
+            .search_moves
+            .iter()
+            .map(|text| position.parse_uci(text))
+            .collect::<Result<_, _>>()?,
+        ..Limits::default()
+    };
+    Ok(limits
+        .threads(options.threads)
+        .multi_pv(options.multi_pv)
+        .level(options.level, fastrand::u64(..)))
+}
