@@ -7,6 +7,7 @@ use tokio::sync::watch;
 use super::GameRecord;
 use super::games::Actor;
 use super::world::Shared;
+use crate::engine::{Control, Engine, Limits, Table};
 use crate::rules::{Game, Move};
 
 /// Where the opponent's moves come from.
@@ -81,11 +82,10 @@ async fn choose(opponent: &Opponent, game: Game, rng: &mut fastrand::Rng) -> Opt
     chosen.map(|chosen| chosen.to_string())
 }
 
-/// Until the search is wired in, the engine opponent grabs what it can.
-fn search(game: &Game, _nodes: u64, seed: u64) -> Option<Move> {
-    let mut moves = game.position().legal_moves();
-    fastrand::Rng::with_seed(seed).shuffle(&mut moves);
-    moves
-        .into_iter()
-        .max_by_key(|candidate| game.position().is_capture(*candidate))
+/// A fresh engine for each move keeps nothing alive between moves or games.
+fn search(game: &Game, nodes: u64, seed: u64) -> Option<Move> {
+    let limits = Limits::default().nodes(nodes).book(seed);
+    Engine::new(Table::new(1).ok()?)
+        .search(game, &limits, &Control::new(), |_| {})
+        .best_move()
 }
