@@ -1,6 +1,10 @@
 //! What the bot decides, apart from how it acts: no module here does I/O or reads a clock.
 
 pub mod challenge;
+pub mod chat;
+pub mod draw;
+pub mod level;
 pub mod matchmaking;
 pub mod queue;
 pub mod takeback;
+pub mod turning_point;

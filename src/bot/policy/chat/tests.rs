@@ -1,0 +1,176 @@
+use super::*;
+use Room::{Player as Players, Spectator as Spectators};
+
+/// A casual game against a person called Ann.
+struct Table {
+    settings: Settings,
+    responder: Responder,
+    opponent: Player,
+    rated: bool,
+    over: bool,
+    line: Vec<String>,
+    now: Instant,
+}
+
+impl Table {
+    fn new(toml: &str) -> Self {
+        Table {
+            settings: Settings::with(toml),
+            responder: Responder::default(),
+            opponent: Player {
+                id: "ann".parse().ok(),
+                ..Player::default()
+            },
+            rated: false,
+            over: false,
+            line: vec!["N@e5".into(), "Qxe5".into()],
+            now: Instant::now(),
+        }
+    }
+
+    fn hears(&mut self, room: Room, username: &str, text: &str) -> Option<Reply> {
+        let game = Context {
+            me: &"me".parse().unwrap(),
+            opponent: &self.opponent,
+            rated: self.rated,
+            over: self.over,
+            level: Level::FULL,
+            eval: Some((Score::Centipawns(125), 14)),
+            line: &self.line,
+            queue: &["Bob".into(), "Cy".into()],
+            lag: Some(Duration::from_millis(42)),
+        };
+        let (username, text) = (username.into(), text.into());
+        let line = ChatLine {
+            room,
+            username,
+            text,
+        };
+        self.responder
+            .respond(&self.settings, &line, &game, self.now)
+    }
+
+    fn reveals(&mut self, room: Room, username: &str) -> [bool; 2] {
+        [("!eval", "+1.25"), ("!pv", "N@e5")].map(|(command, secret)| {
+            self.hears(room, username, command)
+                .unwrap()
+                .text
+                .contains(secret)
+        })
+    }
+
+    fn level_after(&mut self, room: Room, username: &str, text: &str) -> Option<u8> {
+        self.hears(room, username, text)
+            .unwrap()
+            .set_level
+            .map(Level::get)
+    }
+}
+
+#[test]
+fn each_command_is_answered_in_its_room() {
+    let mut table = Table::new("");
+    for (command, answer) in [
+        ("!help", "!level 1"),
+        (" !NAME ", "dropmate"),
+        ("!eval", "+1.25 from White's side, at depth 14"),
+        ("!pv", "N@e5 Qxe5"),
+        ("!queue", "2 waiting: Bob, Cy"),
+        ("!ping", "42 ms"),
+    ] {
+        let reply = table.hears(Spectators, "Fan", command).unwrap();
+        assert!(
+            reply.text.contains(answer) && reply.text.len() <= MAX_CHAT_CHARS,
+            "{reply:?}"
+        );
+        assert_eq!(reply.room, Spectators);
+    }
+}
+
+#[test]
+fn talk_unknown_commands_and_our_own_lines_get_no_answer() {
+    let mut table = Table::new("");
+    for (username, text) in [
+        ("Ann", "help"),
+        ("Ann", "!"),
+        ("Ann", "!énorme"),
+        ("Me", "!help"),
+    ] {
+        assert_eq!(table.hears(Players, username, text), None);
+    }
+    assert_eq!(
+        Table::new("chat.commands = false").hears(Players, "Ann", "!help"),
+        None
+    );
+}
+
+#[test]
+fn the_opponent_learns_nothing_until_the_game_is_over() {
+    let mut table = Table::new("");
+    assert_eq!(table.reveals(Players, "Ann"), [false; 2]);
+    assert_eq!(table.reveals(Players, "lichess"), [false; 2]);
+    assert_eq!(table.reveals(Spectators, "ANN"), [false; 2]);
+    assert_eq!(table.reveals(Spectators, "Fan"), [true; 2]);
+    table.opponent.title = Some("BOT".into());
+    assert_eq!(table.reveals(Spectators, "Fan"), [false; 2]);
+    table.over = true;
+    assert_eq!(table.reveals(Players, "Ann"), [true; 2]);
+}
+
+#[test]
+fn a_long_line_is_cut_between_moves() {
+    let mut table = Table::new("");
+    table.line = vec!["Nbxd7+".into(); 40];
+    let text = table.hears(Spectators, "Fan", "!pv").unwrap().text;
+    assert!(
+        text.len() <= MAX_CHAT_CHARS && text.ends_with(" Nbxd7+"),
+        "{text}"
+    );
+}
+
+#[test]
+fn only_a_person_in_a_casual_game_sets_the_level() {
+    let mut table = Table::new("");
+    assert_eq!(table.level_after(Players, "Ann", "!level 3"), Some(3));
+    assert_eq!(table.level_after(Players, "Ann", "!Level1"), Some(1));
+    for text in ["!level", "!level 0", "!level 9", "!level easy"] {
+        assert_eq!(table.level_after(Players, "Ann", text), None);
+    }
+    assert_eq!(table.level_after(Spectators, "Fan", "!level 3"), None);
+    table.rated = true;
+    assert_eq!(table.level_after(Players, "Ann", "!level 3"), None);
+    (table.rated, table.opponent.title) = (false, Some("BOT".into()));
+    assert_eq!(table.level_after(Players, "Ann", "!level 3"), None);
+    assert_eq!(
+        Table::new("levels.enabled = false").level_after(Players, "Ann", "!level 3"),
+        None
+    );
+}
+
+#[test]
+fn a_flood_gets_a_few_answers_and_leaves_the_other_room_alone() {
+    let mut table = Table::new("");
+    let flood = |table: &mut Table| {
+        (0..50)
+            .filter_map(|_| table.hears(Spectators, "Fan", "!ping"))
+            .count()
+    };
+    assert_eq!(flood(&mut table), BURST as usize);
+    assert!(table.hears(Players, "Ann", "!ping").is_some());
+    table.now += 2 * INTERVAL;
+    assert_eq!(flood(&mut table), 2);
+}
+
+#[test]
+fn greetings_fill_in_names_and_an_empty_one_is_not_sent() {
+    let settings = Settings::with("greeting.hello = 'I am {me}, {opponent}.'");
+    assert_eq!(
+        greeting(&settings, Players, "Bot", "Ann").unwrap(),
+        "I am Bot, Ann."
+    );
+    assert_eq!(
+        goodbye(&settings, Players, "Bot", "Ann").unwrap(),
+        "Thanks for the game!"
+    );
+    assert_eq!(goodbye(&settings, Spectators, "Bot", "Ann"), None);
+}

@@ -1,0 +1,129 @@
+//! Who may choose a level, and how long the choice lasts.
+
+use crate::bot::settings::LevelSettings;
+use crate::engine::Level;
+use serde::{Deserialize, Serialize};
+use std::collections::VecDeque;
+
+/// People whose level is remembered; the oldest choice goes first.
+const MAX_REMEMBERED: usize = 500;
+
+/// Why a game is played at full strength whatever is asked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Fixed {
+    Rated,
+    NotAPerson,
+    Disabled,
+}
+
+/// Whether the opponent may choose the level of this game.
+pub fn may_choose(settings: &LevelSettings, rated: bool, is_human: bool) -> Result<(), Fixed> {
+    match (rated, is_human, settings.enabled) {
+        (true, ..) => Err(Fixed::Rated),
+        (_, false, _) => Err(Fixed::NotAPerson),
+        (.., false) => Err(Fixed::Disabled),
+        _ => Ok(()),
+    }
+}
+
+/// Each person's last choice. It goes by user id, since a rematch can start under any game id.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Levels {
+    chosen: VecDeque<(String, u8)>,
+}
+
+impl Levels {
+    /// The level at which a game starts, or resumes after a restart. `user` is `None` for an
+    /// anonymous player.
+    pub fn at_start(
+        &self,
+        settings: &LevelSettings,
+        rated: bool,
+        is_human: bool,
+        user: Option<&str>,
+    ) -> Level {
+        let chosen = (self.chosen.iter()).find(|(name, _)| Some(name.as_str()) == user);
+        let level = match (may_choose(settings, rated, is_human), chosen) {
+            (Err(Fixed::Rated | Fixed::NotAPerson), _) => return Level::FULL,
+            (Ok(()), Some(&(_, level))) => level,
+            _ => settings.default,
+        };
+        Level::new(level).unwrap_or(Level::FULL)
+    }
+
+    /// Notes a `!level` command that was granted.
+    pub fn choose(&mut self, user: &str, level: Level) {
+        self.chosen.retain(|(name, _)| name != user);
+        self.chosen.push_front((user.to_owned(), level.get()));
+        self.chosen.truncate(MAX_REMEMBERED);
+    }
+
+    /// Notes that we accepted a challenge: only a rematch keeps the level.
+    pub fn accepted(&mut self, user: &str, is_rematch: bool) {
+        self.chosen.retain(|(name, _)| is_rematch || name != user);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bot::settings::Settings;
+
+    fn ann_chose_three() -> Levels {
+        let mut levels = Levels::default();
+        levels.choose("ann", Level::new(3).unwrap());
+        levels
+    }
+
+    #[test]
+    fn a_level_carries_over_to_rematches_only() {
+        let (settings, mut levels) = (Settings::with("").levels, ann_chose_three());
+        levels.accepted("bob", false);
+        levels.accepted("ann", true);
+        assert_eq!(
+            levels.at_start(&settings, false, true, Some("ann")).get(),
+            3
+        );
+        assert_eq!(
+            levels.at_start(&settings, false, true, Some("bob")).get(),
+            8
+        );
+        levels.accepted("ann", false);
+        assert_eq!(
+            levels.at_start(&settings, false, true, Some("ann")).get(),
+            8
+        );
+    }
+
+    #[test]
+    fn rated_games_and_bots_always_meet_full_strength() {
+        let (settings, levels) = (
+            Settings::with("levels.default = 2").levels,
+            ann_chose_three(),
+        );
+        assert_eq!(levels.at_start(&settings, true, true, Some("ann")).get(), 8);
+        assert_eq!(
+            levels.at_start(&settings, false, false, Some("ann")).get(),
+            8
+        );
+        assert_eq!(levels.at_start(&settings, false, true, None).get(), 2);
+    }
+
+    #[test]
+    fn without_the_command_only_the_default_counts() {
+        let settings = Settings::with("levels.default = 5\nlevels.enabled = false").levels;
+        assert_eq!(
+            ann_chose_three()
+                .at_start(&settings, false, true, Some("ann"))
+                .get(),
+            5
+        );
+    }
+
+    #[test]
+    fn the_memory_is_bounded() {
+        let mut levels = Levels::default();
+        (0..2 * MAX_REMEMBERED).for_each(|n| levels.choose(&n.to_string(), Level::FULL));
+        assert_eq!(levels.chosen.len(), MAX_REMEMBERED);
+    }
+}
