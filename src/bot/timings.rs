@@ -1,0 +1,102 @@
+//! Every wait of the bot, in one place, so that tests can shorten them.
+
+use std::time::Duration;
+
+/// Time limits, back-offs and pacing. Waits inside a game also shrink with its clock.
+#[derive(Clone, Copy, Debug)]
+pub struct Timings {
+    /// A stream that says nothing for this long is reopened. Keep-alives come every 7 s.
+    pub silence: Duration,
+    /// The limit for any request that is not part of a running game.
+    pub request_timeout: Duration,
+    /// The first and the longest wait before the event stream is tried again.
+    pub event_retry: Duration,
+    pub event_retry_max: Duration,
+    /// After a first few, the event stream is opened no more often than this.
+    pub event_open_interval: Duration,
+    /// Even a healthy event stream is reopened this often, to recover challenges that it dropped.
+    pub event_refresh: Duration,
+    /// How often the server's list of our games is compared with ours.
+    pub reconcile: Duration,
+    /// How long an accepted challenge may go without a game before that list is asked for.
+    pub start_wait: Duration,
+    /// How long a challenge that does not become a game holds its slot.
+    pub reservation: Duration,
+    /// The wait before a failed accept, decline, abort or claim is repeated.
+    pub command_retry: Duration,
+    /// The pause of optional traffic after a 429 that names none.
+    pub rate_limit_pause: Duration,
+    /// The longest wait for the reply to a move, or for a game stream to open.
+    pub game_timeout: Duration,
+    /// The longest wait for the echo of a move before its stream is suspected.
+    pub echo_wait: Duration,
+    /// The first and the longest wait between retries inside a game.
+    pub game_retry: Duration,
+    pub game_retry_max: Duration,
+    /// Replaces `game.abort_time`, and twice this replaces `game.abort_time_human`.
+    pub no_show: Option<Duration>,
+    /// How long after it should have ended a game gives up its slot.
+    pub overdue: Duration,
+    /// The steady rate to which runs of instant moves are held. Zero turns pacing off.
+    pub move_interval: Duration,
+    /// A quiet move connection is used once this often while a real-time game runs.
+    pub keep_warm: Duration,
+    /// How long a stopping bot waits for last words and the archive.
+    pub farewell: Duration,
+}
+
+impl Default for Timings {
+    fn default() -> Self {
+        let (millis, seconds) = (Duration::from_millis, Duration::from_secs);
+        Self {
+            silence: seconds(16),
+            request_timeout: seconds(10),
+            event_retry: seconds(1),
+            event_retry_max: seconds(30),
+            event_open_interval: seconds(33),
+            event_refresh: seconds(20 * 60),
+            reconcile: seconds(60),
+            start_wait: seconds(2),
+            reservation: seconds(28),
+            command_retry: seconds(2),
+            rate_limit_pause: seconds(60),
+            game_timeout: seconds(3),
+            echo_wait: seconds(2),
+            game_retry: millis(100),
+            game_retry_max: seconds(5),
+            no_show: None,
+            overdue: seconds(30),
+            move_interval: millis(400),
+            keep_warm: seconds(25),
+            farewell: seconds(3),
+        }
+    }
+}
+
+impl Timings {
+    /// For a server on loopback that sends a keep-alive at least every half second, and does not
+    /// limit requests or opens.
+    pub fn quick() -> Self {
+        let (millis, seconds) = (Duration::from_millis, Duration::from_secs);
+        Self {
+            silence: seconds(2),
+            request_timeout: seconds(2),
+            event_retry: millis(50),
+            event_retry_max: millis(400),
+            event_open_interval: Duration::ZERO,
+            reconcile: seconds(2),
+            start_wait: millis(400),
+            reservation: seconds(3),
+            command_retry: millis(200),
+            rate_limit_pause: seconds(1),
+            game_timeout: seconds(1),
+            echo_wait: millis(500),
+            game_retry: millis(20),
+            game_retry_max: millis(400),
+            no_show: Some(seconds(2)),
+            overdue: seconds(2),
+            move_interval: Duration::ZERO,
+            ..Self::default()
+        }
+    }
+}
