@@ -1,0 +1,147 @@
+//! The PGN archive: a directory for each month, and a file for each game.
+//!
+//! No file is ever appended to, so nothing that happens to one game can harm another.
+
+use super::{atomic, pgn};
+use crate::bot::settings::Settings;
+use crate::bot::watch::{GameResult, GameView};
+use crate::lichess::GameId;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+/// Far above the longest game that Lichess allows.
+const MAX_FILE_BYTES: u64 = 1 << 20;
+/// How many of the newest files a reader looks at.
+const MAX_SEARCHED: usize = 2000;
+
+#[derive(Clone, Debug)]
+pub struct Archive {
+    directory: PathBuf,
+    site: String,
+}
+
+impl Archive {
+    /// `None` if the settings keep no archive.
+    pub fn of(settings: &Settings) -> Option<Self> {
+        Some(Archive {
+            directory: settings.archive_directory.clone()?,
+            site: settings.lichess.url.clone(),
+        })
+    }
+
+    /// Keeps a finished game, unless it was aborted. Saving it again replaces its file.
+    pub fn save(&self, game: &GameView) -> io::Result<()> {
+        if game.result() == Some(GameResult::Aborted) {
+            return Ok(());
+        }
+        let start = pgn::timestamp(game.created_at);
+        let month = start.strftime("%Y-%m").to_string();
+        let name = format!("{}_{}.pgn", start.strftime("%Y-%m-%d_%H%M%S"), game.id);
+        let text = pgn::write(game, &self.site);
+        atomic::write(&self.directory.join(month).join(name), text.as_bytes())
+    }
+
+    /// Up to `count` games, the latest start first. Files that cannot be read are passed over.
+    pub fn recent(&self, count: usize) -> Vec<GameView> {
+        self.files()
+            .filter_map(|path| read(&path))
+            .take(count)
+            .collect()
+    }
+
+    /// One of the recent games.
+    pub fn find(&self, id: &GameId) -> Option<GameView> {
+        let ending = format!("_{id}.pgn");
+        (self
+            .files()
+            .filter(|path| path.to_string_lossy().ends_with(&ending)))
+        .filter_map(|path| read(&path))
+        .find(|game| game.id == *id)
+    }
+
+    fn files(&self) -> impl Iterator<Item = PathBuf> {
+        (dated_entries(&self.directory).flat_map(|month| dated_entries(&month)))
+            .filter(|path| path.extension().is_some_and(|end| end == "pgn") && path.is_file())
+            .take(MAX_SEARCHED)
+    }
+}
+
+/// The entries whose names begin with a digit, latest first.
+fn dated_entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    let mut paths: Vec<_> = (fs::read_dir(directory).into_iter().flatten().flatten())
+        .filter(|entry| {
+            entry
+                .file_name()
+                .as_encoded_bytes()
+                .first()
+                .is_some_and(u8::is_ascii_digit)
+        })
+        .map(|entry| entry.path())
+        .collect();
+    paths.sort_unstable();
+    paths.into_iter().rev()
+}
+
+fn read(path: &Path) -> Option<GameView> {
+    let file = File::open(path).ok()?;
+    pgn::read(&io::read_to_string(file.take(MAX_FILE_BYTES)).ok()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bot::store::pgn::tests::finished_game;
+    use crate::lichess::Status;
+    use std::time::Duration;
+
+    fn archive_in(directory: &Path) -> Archive {
+        let (directory, site) = (directory.to_owned(), "https://lichess.org".into());
+        Archive { directory, site }
+    }
+
+    fn game(id: &str, days_later: u64) -> GameView {
+        let mut game = finished_game();
+        game.id = id.parse().unwrap();
+        game.created_at += Duration::from_secs(days_later * 86_400);
+        game
+    }
+
+    #[test]
+    fn games_are_listed_newest_first_past_damaged_files() {
+        let directory = tempfile::tempdir().unwrap();
+        let archive = archive_in(directory.path());
+        for (id, day) in [("second", 1), ("third", 40), ("first", 0), ("second", 1)] {
+            archive.save(&game(id, day)).unwrap();
+        }
+        let aborted = GameView {
+            status: Status::Aborted,
+            winner: None,
+            ..game("aborted", 2)
+        };
+        archive.save(&aborted).unwrap();
+        let month = directory.path().join("2027-01");
+        assert!(month.join("2027-01-15_080000_first.pgn").is_file());
+        fs::write(month.join("2027-01-30_000000_cut.pgn"), "[Event \"").unwrap();
+
+        let ids = |count| Vec::from_iter(archive.recent(count).iter().map(|g| g.id.to_string()));
+        assert_eq!(ids(9), ["third", "second", "first"]);
+        assert_eq!(ids(2), ["third", "second"]);
+        let find = |id: &str| {
+            archive
+                .find(&id.parse().unwrap())
+                .map(|game| game.created_at)
+        };
+        assert_eq!(find("second"), Some(game("second", 1).created_at));
+        assert_eq!(find("cut"), None);
+    }
+
+    #[test]
+    fn a_directory_that_cannot_be_made_is_an_error_that_names_it() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let archive = archive_in(file.path());
+        let error = archive.save(&game("first", 0)).unwrap_err().to_string();
+        assert!(error.contains(file.path().to_str().unwrap()), "{error}");
+        assert!(archive.recent(9).is_empty());
+    }
+}

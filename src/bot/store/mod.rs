@@ -1,0 +1,9 @@
+//! What the bot keeps on disk. Every call blocks, so none belongs on the path of a move.
+
+mod archive;
+mod atomic;
+pub mod pgn;
+mod state;
+
+pub use archive::Archive;
+pub use state::{State, StateFile};

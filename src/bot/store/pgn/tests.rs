@@ -1,0 +1,99 @@
+use super::*;
+use crate::bot::watch::PlayerView;
+use crate::rules::{Game, Position, RuleSet};
+use std::io::Write;
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
+
+const SITE: &str = "https://lichess.org";
+const MOVES: &str = "e2e4 d7d5 e4d5 g8f6 P@e6 f6d5 e6f7 e8d7 g1f3 P@e4 f1b5 c7c6 e1g1";
+
+/// A game with drops and castling, in which Black has resigned to us.
+pub(crate) fn finished_game() -> GameView {
+    let game = Game::from_uci(Position::start(RuleSet::Lichess), MOVES).unwrap();
+    let mut notes = vec![MoveNote::default(); game.moves().len()];
+    notes[1].clock = Some(Duration::from_millis(3_725_400));
+    (notes[2].eval, notes[2].depth) = (Some(Eval::Centipawns(-5)), Some(14));
+    notes[2].clock = Some(Duration::from_millis(59_900));
+    notes[12].eval = Some(Eval::Mate(3));
+    let player = |name: &str, title: Option<&str>, rating| PlayerView {
+        name: name.into(),
+        title: title.map(Into::into),
+        rating,
+    };
+    GameView {
+        id: "abcd1234".parse().unwrap(),
+        white: player("Us", Some("BOT"), Some(2100)),
+        black: player(r#"A"] [Result \"0-1" {é} \"#, None, None),
+        our_color: Color::White,
+        rated: true,
+        time_control: "3+2".parse::<crate::bot::settings::Clock>().unwrap().into(),
+        created_at: UNIX_EPOCH + Duration::from_secs(1_800_000_000),
+        level: 8,
+        game: Arc::new(game),
+        notes: Arc::new(notes),
+        clocks: None,
+        thinking: None,
+        chat: Arc::default(),
+        status: Status::Resign,
+        winner: Some(Color::White),
+    }
+}
+
+#[test]
+fn a_game_reads_back_as_it_was_written() {
+    let days = TimeControl::Correspondence { days: 3 };
+    let strict = Position::from_fen("4k3/8/8/8/8/8/8/4K3[P] b - - 0 9", RuleSet::Strict).unwrap();
+    for game in [
+        finished_game(),
+        GameView {
+            time_control: days,
+            status: Status::Draw,
+            winner: None,
+            ..finished_game()
+        },
+        GameView {
+            time_control: TimeControl::Unlimited,
+            our_color: Color::Black,
+            game: Arc::new(Game::from_uci(strict, "e8e7").unwrap()),
+            notes: Arc::new(vec![MoveNote::default()]),
+            ..finished_game()
+        },
+    ] {
+        let read = read(&write(&game, SITE)).unwrap();
+        assert_eq!(format!("{read:?}"), format!("{game:?}"));
+    }
+}
+
+#[test]
+fn a_file_cut_short_anywhere_or_of_another_format_is_not_read() {
+    let text = write(&finished_game(), SITE);
+    for (end, _) in text.trim_end().char_indices() {
+        assert!(read(&text[..end]).is_none(), "{}", &text[..end]);
+    }
+    assert!(read(&text.replace("Format \"1\"", "Format \"2\"")).is_none());
+}
+
+#[test]
+#[ignore = "needs python3 with python-chess"]
+fn python_chess_reads_moves_clocks_and_evaluations() {
+    const SCRIPT: &str = "
+import sys, chess.pgn
+while game := chess.pgn.read_game(sys.stdin):
+    nodes = list(game.mainline())
+    print(game.errors, game.board().uci_variant, game.headers['Result'], game.headers['White'])
+    print(*(node.uci() for node in nodes))
+    print(nodes[1].clock(), nodes[2].clock(), nodes[2].eval().white(), nodes[2].eval_depth(),
+          nodes[12].eval().white())";
+    let mut python = (Command::new("python3").args(["-c", SCRIPT]))
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let joined = write(&finished_game(), SITE).repeat(2);
+    (python.stdin.take().unwrap().write_all(joined.as_bytes())).unwrap();
+    let printed = String::from_utf8(python.wait_with_output().unwrap().stdout).unwrap();
+    let expected = format!("[] crazyhouse 1-0 Us\n{MOVES}\n3725.4 59.9 -5 14 #+3\n");
+    assert_eq!(printed, expected.repeat(2));
+}

@@ -1,0 +1,137 @@
+//! Small JSON files that carry the bot's memory across restarts.
+
+use super::atomic;
+use crate::bot::policy::level::Levels;
+use crate::bot::policy::matchmaking::Memory;
+use crate::bot::settings::Settings;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use std::fs::{self, File};
+use std::io::{self, BufReader, Read};
+use std::marker::PhantomData;
+use std::path::PathBuf;
+
+/// Far above what any state grows to.
+const MAX_BYTES: u64 = 16 << 20;
+
+/// Something that is kept in a file of its own.
+pub trait State: Default + Serialize + DeserializeOwned {
+    const FILE: &'static str;
+    /// Raised when a file of the old shape would be misread.
+    const VERSION: u32;
+}
+
+impl State for Memory {
+    const FILE: &'static str = "matchmaking.json";
+    const VERSION: u32 = 1;
+}
+
+impl State for Levels {
+    const FILE: &'static str = "levels.json";
+    const VERSION: u32 = 1;
+}
+
+#[derive(Serialize, Deserialize)]
+struct Versioned<T> {
+    version: u32,
+    state: T,
+}
+
+/// The file that holds a `T`.
+#[derive(Clone, Debug)]
+pub struct StateFile<T> {
+    path: PathBuf,
+    holds: PhantomData<fn() -> T>,
+}
+
+impl<T: State> StateFile<T> {
+    /// `None` if the settings keep no state.
+    pub fn of(settings: &Settings) -> Option<Self> {
+        let path = settings.state_directory.as_ref()?.join(T::FILE);
+        let holds = PhantomData;
+        Some(StateFile { path, holds })
+    }
+
+    /// The saved state, or a fresh one. A file that is damaged or of another version is set aside
+    /// rather than overwritten.
+    pub fn load(&self) -> T {
+        let path = self.path.display();
+        match File::open(&self.path).map(Self::parse) {
+            Ok(Ok(state)) => return state,
+            Ok(Err(problem)) => {
+                let aside = self.path.with_extension("json.unread");
+                let fate = match fs::rename(&self.path, &aside) {
+                    Ok(()) => format!("it is kept as {}", aside.display()),
+                    Err(error) => format!("it cannot be set aside: {error}"),
+                };
+                tracing::warn!("starting without {path}: {problem}; {fate}");
+            }
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => tracing::warn!("starting without {path}: {error}"),
+        }
+        T::default()
+    }
+
+    pub fn save(&self, state: &T) -> io::Result<()> {
+        let version = T::VERSION;
+        atomic::write(
+            &self.path,
+            &serde_json::to_vec(&Versioned { version, state })?,
+        )
+    }
+
+    fn parse(file: File) -> Result<T, String> {
+        let damaged = |error| format!("it is damaged ({error})");
+        let saved: Versioned<serde_json::Value> =
+            serde_json::from_reader(BufReader::new(file.take(MAX_BYTES))).map_err(damaged)?;
+        if saved.version != T::VERSION {
+            return Err(format!(
+                "it has version {}, not {}",
+                saved.version,
+                T::VERSION
+            ));
+        }
+        serde_json::from_value(saved.state).map_err(damaged)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::Level;
+
+    fn file_in(directory: &tempfile::TempDir) -> StateFile<Levels> {
+        let mut settings = Settings::with("");
+        settings.state_directory = Some(directory.path().to_owned());
+        StateFile::of(&settings).unwrap()
+    }
+
+    #[test]
+    fn state_is_saved_with_its_version_and_read_back() {
+        let directory = tempfile::tempdir().unwrap();
+        let file = file_in(&directory);
+        let mut levels = file.load();
+        levels.choose("ann", Level::new(3).unwrap());
+        file.save(&levels).unwrap();
+        let text = fs::read_to_string(directory.path().join("levels.json")).unwrap();
+        assert_eq!(text, r#"{"version":1,"state":{"chosen":[["ann",3]]}}"#);
+        assert_eq!(file.load(), levels);
+    }
+
+    #[test]
+    fn a_damaged_or_newer_file_is_set_aside() {
+        for text in [
+            "",
+            r#"{"version":1,"sta"#,
+            r#"{"version":2,"state":{"chosen":[["ann",3]]}}"#,
+        ] {
+            let directory = tempfile::tempdir().unwrap();
+            let file = file_in(&directory);
+            fs::write(&file.path, text).unwrap();
+            assert_eq!(file.load(), Levels::default());
+            file.save(&Levels::default()).unwrap();
+            let aside = directory.path().join("levels.json.unread");
+            assert_eq!(fs::read_to_string(aside).unwrap(), text);
+        }
+    }
+}
