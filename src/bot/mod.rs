@@ -5,6 +5,7 @@ mod error;
 mod handle;
 pub mod policy;
 pub mod settings;
+pub mod status;
 pub mod store;
 mod timings;
 pub mod watch;
