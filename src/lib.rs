@@ -3,6 +3,9 @@
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod bot;
+#[cfg(feature = "service")]
+#[doc(hidden)]
+pub mod cli;
 #[doc(hidden)]
 pub mod cpu;
 pub mod engine;

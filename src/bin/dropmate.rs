@@ -1,1 +1,5 @@
-fn main() {}
+//! The Lichess bot.
+
+fn main() -> std::process::ExitCode {
+    dropmate::cli::main()
+}

@@ -33,6 +33,12 @@ const FIXED_WHILE_RUNNING: [&str; 7] = [
     "log.",
 ];
 
+fn is_fixed_while_running(key: &str) -> bool {
+    FIXED_WHILE_RUNNING
+        .iter()
+        .any(|prefix| key.starts_with(prefix))
+}
+
 /// Every setting, checked.
 #[derive(Clone, Debug)]
 pub struct Settings {
@@ -97,13 +103,12 @@ impl Settings {
 
     /// Takes from `new` what can change while the bot runs, and keeps the rest.
     pub fn reload(&self, new: Settings) -> Reload {
-        let is_fixed = |key: &str| FIXED_WHILE_RUNNING.iter().any(|p| key.starts_with(p));
         let (mut changed, mut need_restart) = (Vec::new(), Vec::new());
         let mut shown = new.shown;
         for ((key, value), (_, old)) in shown.iter_mut().zip(&self.shown) {
             let differs =
                 value != old || (key == "lichess.token" && self.lichess.token != new.lichess.token);
-            if differs && is_fixed(key) {
+            if differs && is_fixed_while_running(key) {
                 need_restart.push(key.clone());
                 value.clone_from(old);
             } else if differs && layer::inherits_from(key).is_none_or(|k| !changed.contains(&k)) {

@@ -261,3 +261,53 @@ fn clocks_are_those_that_lichess_takes() {
         assert!(read(bad).is_err(), "{bad}");
     }
 }
+
+#[test]
+fn the_example_explains_every_key_and_shows_its_default() {
+    let example = include_str!("../../../bot.example.toml");
+    let entries = |text| {
+        let layer = layer::Layer::of_file(text, "", &mut Vec::new()).unwrap();
+        Vec::from_iter(
+            layer
+                .0
+                .into_iter()
+                .map(|(key, value)| (key, value.to_string())),
+        )
+    };
+    assert_eq!(
+        entries(example),
+        entries(include_str!("../../../config/default.toml"))
+    );
+    assert_eq!(
+        Settings::with(example).to_toml(),
+        Settings::with("").to_toml()
+    );
+
+    let (mut section, mut above) = ("", "");
+    for line in example.lines() {
+        if line.starts_with('[') {
+            section = line.trim_matches(['[', ']']);
+        } else if let Some((name, _)) = line.split_once(" = ").filter(|_| !line.starts_with('#')) {
+            assert!(above.starts_with("# "), "{name} has no comment");
+            let is_fixed = is_fixed_while_running(&format!("{section}.{name}"));
+            assert_eq!(above.ends_with(" Restart."), is_fixed, "{name}");
+        }
+        above = line;
+    }
+}
+
+#[test]
+fn the_manual_lists_every_key_with_its_default() {
+    let mut listed = String::new();
+    for line in include_str!("../../../docs/settings.md").lines() {
+        match line.split('`').collect::<Vec<_>>()[..] {
+            ["## ", section, ""] => listed += &format!("{section}\n"),
+            ["| ", key, " | ", value, ..] => listed += &format!("{key} = {value}\n"),
+            _ => {}
+        }
+    }
+    assert_eq!(
+        listed.parse::<toml::Table>(),
+        include_str!("../../../config/default.toml").parse()
+    );
+}

@@ -1,0 +1,186 @@
+//! The command line. The comments here are the text of `--help`.
+
+use super::init::Preset;
+use crate::bot::settings::Clock;
+use crate::lichess::{ArenaId, IdError, UserId};
+use clap::{ArgAction, Args, Parser, Subcommand, ValueHint};
+use std::path::PathBuf;
+
+const FIRST_STEPS: &str = "\
+From a new Lichess account to a bot online:
+  dropmate init       write bot.toml, and get the link that creates a token
+  dropmate upgrade    make the account a BOT (once)
+  dropmate check      test the settings, the token and the connection
+  dropmate run        play
+
+With no command: `run` if there is a token or a settings file, and otherwise `demo`.
+
+Environment:
+  LICHESS_BOT_TOKEN        the API token
+  DROPMATE_SECTION__KEY    any setting, such as DROPMATE_ENGINE__THREADS=4
+  RUST_LOG                 what to log, such as dropmate=debug
+
+Exit codes: 0 done or stopped; 78 fix the token or the settings; 2 bad usage; 1 anything else.";
+
+/// A Lichess bot for crazyhouse
+#[derive(Debug, Parser)]
+#[command(name = "dropmate", version, after_help = FIRST_STEPS)]
+pub(super) struct Arguments {
+    /// The settings file [default: bot.toml, if there is one]
+    #[arg(short, long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub config: Option<PathBuf>,
+
+    /// Log more; twice for everything
+    #[arg(short, long, global = true, action = ArgAction::Count)]
+    pub verbose: u8,
+
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(super) enum Command {
+    /// Play on Lichess until stopped
+    ///
+    /// Accepts the crazyhouse challenges that the settings allow, and picks up games that are
+    /// already running. The first Ctrl-C or SIGTERM takes no new games and finishes the running
+    /// ones; a second leaves at once. SIGHUP reloads the settings.
+    Run,
+
+    /// Run a stand-in for Lichess, to rehearse the other commands without an account
+    ///
+    /// Listens on loopback until Ctrl-C, and prints the two variables that point dropmate at it.
+    Sandbox(SandboxOptions),
+
+    /// Write a commented settings file, and show how to get a token
+    ///
+    /// Only its owner can read the file, and an existing one is never replaced.
+    Init {
+        /// Start from ready-made settings
+        #[arg(long, ignore_case = true)]
+        preset: Option<Preset>,
+    },
+
+    /// Test the settings, the token, its scopes, the BOT title and the lag
+    ///
+    /// Says how to fix each failure, and exits with 0 or 78. It is safe beside a running bot.
+    Check {
+        /// Check the settings alone, and print those in effect with the token hidden
+        #[arg(long)]
+        offline: bool,
+    },
+
+    /// Turn the account into a BOT; this cannot be undone
+    ///
+    /// Lichess allows it only for an account that has never played a game.
+    Upgrade {
+        /// Do not ask for confirmation
+        #[arg(short, long)]
+        yes: bool,
+    },
+
+    /// Challenge somebody; the running bot plays the game
+    #[command(after_help = "Example: dropmate challenge SomeBot 5+3 --rated")]
+    Challenge(ChallengeOptions),
+
+    /// Join a crazyhouse arena that admits bots; the running bot plays the games
+    ///
+    /// The token needs the scope tournament:write.
+    Join(JoinOptions),
+
+    /// Show what the running bot is doing
+    ///
+    /// Asks the listener at `[status] listen`. Exits with 0 only if the bot is connected to
+    /// Lichess, so it serves as a health check.
+    Status {
+        /// Print the JSON as it is served
+        #[arg(long)]
+        json: bool,
+    },
+
+    /// Print a completion script for a shell
+    #[command(after_help = "Example, in ~/.bashrc: source <(dropmate completions bash)")]
+    Completions {
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Debug, Args)]
+pub(super) struct SandboxOptions {
+    /// Begin with an account that is not yet a BOT
+    #[arg(long)]
+    pub new_account: bool,
+    /// How many times to challenge the bot, one game after another
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub challenges: u32,
+    /// The clock of those games, as minutes+seconds
+    #[arg(long, default_value = "1+1")]
+    pub clock: Clock,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct ChallengeOptions {
+    /// A user name, or the link to a profile
+    #[arg(value_parser = id_or_link::<UserId>)]
+    pub user: UserId,
+    /// Minutes+seconds
+    #[arg(default_value = "3+2")]
+    pub clock: Clock,
+    /// Play for rating points
+    #[arg(long)]
+    pub rated: bool,
+}
+
+#[derive(Debug, Args)]
+pub(super) struct JoinOptions {
+    /// The arena's id, or its link
+    #[arg(value_parser = id_or_link::<ArenaId>)]
+    pub arena: ArenaId,
+    /// The entry code of a private arena
+    #[arg(long)]
+    pub password: Option<String>,
+    /// The id of the team to play for in a team battle
+    #[arg(long)]
+    pub team: Option<String>,
+    /// Keep running, and ask for a pairing every minute until Ctrl-C or the arena's end
+    #[arg(long)]
+    pub stay: bool,
+    /// Leave the arena instead
+    #[arg(long, conflicts_with_all = ["password", "team", "stay"])]
+    pub leave: bool,
+}
+
+fn id_or_link<T: std::str::FromStr<Err = IdError>>(text: &str) -> Result<T, IdError> {
+    let text = text.trim();
+    if !text.contains("://") && !text.starts_with("lichess.org/") {
+        return text.trim_start_matches('@').parse();
+    }
+    let path = text.split(['?', '#']).next().unwrap_or(text);
+    (path.trim_end_matches('/').rsplit('/').next())
+        .unwrap_or(path)
+        .parse()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_definition_is_consistent() {
+        <Arguments as clap::CommandFactory>::command().debug_assert();
+    }
+
+    #[test]
+    fn a_link_serves_for_an_id() {
+        for text in [
+            "Ann",
+            "@ann",
+            "lichess.org/@/Ann",
+            "https://lichess.org/@/Ann/?a=b/c#d",
+        ] {
+            assert_eq!(id_or_link::<UserId>(text).unwrap().as_str(), "ann");
+        }
+        assert!(id_or_link::<UserId>("../ann").is_err());
+    }
+}

@@ -1,0 +1,170 @@
+//! `dropmate check`: everything that could keep the bot from playing, each with its fix.
+
+use super::connect::{self, ARENA_SCOPE, PLAY_SCOPE, token_link};
+use super::failure::Failure;
+use crate::bot::settings::{Settings, Sources};
+use crate::lichess::{Account, Client, Error};
+use std::fmt::Display;
+use std::path::Path;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+const PINGS: usize = 3;
+/// Bots get no lag compensation, and a game of 40 moves at this lag costs 12 s.
+const SLOW_LAG: Duration = Duration::from_millis(300);
+const EXPIRY_WARNING_DAYS: u64 = 30;
+
+pub(super) fn offline(settings: &Settings) -> Result<(), Failure> {
+    say!("{}", settings.to_toml().trim_end());
+    Ok(())
+}
+
+pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(), Failure> {
+    let mut report = Report::default();
+    match &sources.file {
+        Some(file) => report.ok("settings", file.display()),
+        None => report.ok("settings", "no file, so the defaults and the environment"),
+    }
+    check_storage(&mut report, "state", settings.state_directory.as_deref());
+    if let Some(directory) = &settings.archive_directory {
+        check_storage(&mut report, "archive", Some(directory));
+    }
+    let site = &settings.lichess.url;
+    if settings.lichess.token.is_none() {
+        let advice = connect::how_to_get_a_token(site);
+        report.fail("token", format!("there is none\n{advice}"));
+    } else {
+        let client = connect::client(settings)?;
+        if let Some(account) = check_token(&mut report, &client, site).await {
+            check_scopes(&mut report, &client, site).await;
+            check_title(&mut report, &account);
+            check_lag(&mut report, &client, &account).await;
+        }
+    }
+    if report.failed {
+        return Err(Failure::setup("the bot is not ready; see above"));
+    }
+    say!("\nReady: `dropmate run` puts the bot online.");
+    Ok(())
+}
+
+#[derive(Default)]
+struct Report {
+    failed: bool,
+}
+
+impl Report {
+    fn ok(&self, subject: &str, text: impl Display) {
+        Self::line("ok", subject, text);
+    }
+
+    /// Something that the bot can play with.
+    fn warn(&self, subject: &str, text: impl Display) {
+        Self::line("warn", subject, text);
+    }
+
+    fn fail(&mut self, subject: &str, text: impl Display) {
+        self.failed = true;
+        Self::line("FAIL", subject, text);
+    }
+
+    fn line(verdict: &str, subject: &str, text: impl Display) {
+        let text = text.to_string().replace('\n', &format!("\n{:16}", ""));
+        say!("{verdict:6}{subject:10}{text}");
+    }
+}
+
+/// Tries a file in the directory, or in the nearest one above it that exists, and leaves nothing.
+fn check_storage(report: &mut Report, section: &str, directory: Option<&Path>) {
+    let fix = format!("The bot plays on, but keeps nothing there. Set {section}.directory.");
+    let Some(directory) = directory else {
+        return report.warn(section, format!("there is no home directory\n{fix}"));
+    };
+    let existing = directory.ancestors().find(|path| path.exists());
+    let name = directory.display();
+    match tempfile::tempfile_in(existing.unwrap_or(Path::new("."))) {
+        Ok(_) => report.ok(section, name),
+        Err(error) => report.warn(section, format!("cannot write to {name}: {error}\n{fix}")),
+    }
+}
+
+async fn check_token(report: &mut Report, client: &Client, site: &str) -> Option<Account> {
+    match client.account().await {
+        Ok(account) => {
+            report.ok(
+                "token",
+                format!("belongs to {} at {site}", account.username),
+            );
+            return Some(account);
+        }
+        Err(error @ (Error::Unauthorized(_) | Error::Forbidden(_))) => {
+            let advice = connect::how_to_get_a_token(site);
+            report.fail("token", format!("{error}\n{advice}"));
+        }
+        Err(error @ Error::RateLimited { .. }) => {
+            report.fail(
+                "server",
+                format!("{error}\nWait a few minutes, and check again."),
+            );
+        }
+        Err(error) => {
+            let fix = "Check lichess.url, the network and any proxy (HTTPS_PROXY).";
+            report.fail("server", format!("{site}: {error}\n{fix}"));
+        }
+    }
+    None
+}
+
+async fn check_scopes(report: &mut Report, client: &Client, site: &str) {
+    let renew = format!("Create a new token at {}", token_link(site, &[PLAY_SCOPE]));
+    let info = match client.token_info().await {
+        Ok(Some(info)) => info,
+        Ok(None) => return report.fail("scopes", format!("the server knows of none\n{renew}")),
+        Err(error) => return report.fail("scopes", format!("{error}\nCheck again in a minute.")),
+    };
+    match (info.has_scope(PLAY_SCOPE), info.has_scope(ARENA_SCOPE)) {
+        (false, _) => report.fail("scopes", format!("{PLAY_SCOPE} is missing\n{renew}")),
+        (true, true) => report.ok("scopes", format!("{PLAY_SCOPE}, {ARENA_SCOPE}")),
+        (true, false) => report.ok(
+            "scopes",
+            format!("{PLAY_SCOPE} (`dropmate join` would also need {ARENA_SCOPE})"),
+        ),
+    }
+    let now = SystemTime::now()
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default();
+    let days_left =
+        (info.expires).map(|at| Duration::from_millis(at).saturating_sub(now).as_secs() / 86_400);
+    if let Some(days) = days_left.filter(|&days| days < EXPIRY_WARNING_DAYS) {
+        report.warn("token", format!("expires in {days} days\n{renew}"));
+    }
+}
+
+fn check_title(report: &mut Report, account: &Account) {
+    let fix = match account.games_played() {
+        _ if account.is_bot() => return report.ok("account", "has the BOT title"),
+        0 => "`dropmate upgrade` gives it that, for good.",
+        _ => "It has played games, so it cannot get one. Make a new account for the bot.",
+    };
+    report.fail("account", format!("has no BOT title\n{fix}"));
+}
+
+async fn check_lag(report: &mut Report, client: &Client, account: &Account) {
+    let mut times = Vec::new();
+    // The first request also opens the connection, which a move never has to.
+    for _ in 0..=PINGS {
+        match client.ping(&account.id).await {
+            Ok(time) => times.push(time),
+            Err(error) => return report.fail("lag", format!("{error}\nCheck the network.")),
+        }
+    }
+    times[1..].sort();
+    let lag = times[1 + PINGS / 2];
+    let text = format!("{} ms a move", lag.as_millis());
+    if lag < SLOW_LAG {
+        report.ok("lag", text);
+    } else {
+        let fix = "That is a lot for bullet. Set challenge.bullet_requires_increment = true,\n\
+                   or run the bot nearer to the server.";
+        report.warn("lag", format!("{text}\n{fix}"));
+    }
+}

@@ -1,0 +1,59 @@
+//! A client for one-off commands, and the advice that goes with a missing or refused token.
+
+use super::failure::Failure;
+use crate::bot::settings::{DEFAULT_FILE, Settings, TOKEN_VARIABLE};
+use crate::lichess::{Account, Client, Error};
+
+/// All that playing needs.
+pub(super) const PLAY_SCOPE: &str = "bot:play";
+/// Needed only to join an arena.
+pub(super) const ARENA_SCOPE: &str = "tournament:write";
+
+/// The page that creates a token with `scopes` already ticked.
+pub(super) fn token_link(site: &str, scopes: &[&str]) -> String {
+    let scopes: String = scopes
+        .iter()
+        .map(|scope| format!("scopes[]={scope}&"))
+        .collect();
+    format!("{site}/account/oauth/token/create?{scopes}description=dropmate")
+}
+
+pub(super) fn how_to_get_a_token(site: &str) -> String {
+    let link = token_link(site, &[PLAY_SCOPE]);
+    format!(
+        "Log in to the bot's account and create a token at\n  {link}\n\
+         Put it in {TOKEN_VARIABLE}, or after `token =` in the settings file \
+         (`dropmate init` writes {DEFAULT_FILE})."
+    )
+}
+
+pub(super) fn no_token(settings: &Settings) -> Failure {
+    let advice = how_to_get_a_token(&settings.lichess.url);
+    Failure::setup(format!("there is no token.\n{advice}"))
+}
+
+pub(super) fn client(settings: &Settings) -> Result<Client, Failure> {
+    let token = (settings.lichess.token.clone()).ok_or_else(|| no_token(settings))?;
+    Client::new(&settings.lichess.url, token).map_err(Failure::setup)
+}
+
+pub(super) async fn account(client: &Client, settings: &Settings) -> Result<Account, Failure> {
+    let account = client.account().await;
+    account.map_err(|error| explain("cannot read the account", &error, settings, &[PLAY_SCOPE]))
+}
+
+/// Says what failed and, where a new token with `scopes` would help, where to get it.
+pub(super) fn explain(what: &str, error: &Error, settings: &Settings, scopes: &[&str]) -> Failure {
+    let link = token_link(&settings.lichess.url, scopes);
+    match error {
+        Error::Unauthorized(_) | Error::Forbidden(_) => {
+            Failure::setup(format!("{what}: {error}.\nCreate a new token at\n  {link}"))
+        }
+        Error::Url(_) => Failure::setup(format!("{what}: {error}")),
+        Error::RateLimited { wait, .. } => {
+            let minutes = wait.map_or(1, |wait| wait.as_secs().div_ceil(60));
+            Failure::other(format!("{what}: {error}\nTry again in {minutes} min."))
+        }
+        _ => Failure::other(format!("{what}: {error}")),
+    }
+}

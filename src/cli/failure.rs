@@ -1,0 +1,66 @@
+//! How a command fails: a message, and an exit code that tells a supervisor what to do.
+
+use crate::bot::BotError;
+use crate::bot::settings::SettingsError;
+use std::fmt::Display;
+use std::process::ExitCode;
+
+/// `EX_CONFIG` of sysexits.h.
+const FIX_THE_SETUP: u8 = 78;
+const TRY_AGAIN: u8 = 1;
+
+#[derive(Debug)]
+pub(super) struct Failure {
+    code: u8,
+    /// Empty once it has been told.
+    message: String,
+}
+
+impl Failure {
+    /// The token, the account or the settings must change; trying again would not help.
+    pub(super) fn setup(message: impl Display) -> Self {
+        let message = message.to_string();
+        Failure {
+            code: FIX_THE_SETUP,
+            message,
+        }
+    }
+
+    pub(super) fn other(message: impl Display) -> Self {
+        let message = message.to_string();
+        Failure {
+            code: TRY_AGAIN,
+            message,
+        }
+    }
+
+    /// Tells it in the log, where a service's last words belong, instead of at exit.
+    pub(super) fn logged(mut self) -> Self {
+        if tracing::enabled!(tracing::Level::ERROR) {
+            tracing::error!("{}", std::mem::take(&mut self.message));
+        }
+        self
+    }
+
+    pub(super) fn report(self) -> ExitCode {
+        if !self.message.is_empty() {
+            remark!("error: {}", self.message.replace('\n', "\n       "));
+        }
+        ExitCode::from(self.code)
+    }
+}
+
+impl From<SettingsError> for Failure {
+    fn from(error: SettingsError) -> Self {
+        Failure::setup(error)
+    }
+}
+
+impl From<BotError> for Failure {
+    fn from(error: BotError) -> Self {
+        Failure {
+            code: error.exit_code(),
+            message: error.to_string(),
+        }
+    }
+}

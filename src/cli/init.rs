@@ -1,0 +1,67 @@
+//! `dropmate init`: a first settings file.
+
+use super::connect::{PLAY_SCOPE, token_link};
+use super::failure::Failure;
+use crate::bot::settings::{DEFAULT_FILE, TOKEN_VARIABLE};
+use std::io::{self, Write};
+use std::path::Path;
+
+const EXAMPLE: &str = include_str!("../../bot.example.toml");
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+pub(super) enum Preset {
+    /// Rated games only, and finds its own against other bots
+    Ladder,
+    /// Casual games with people, at a gentle level and with takebacks
+    Sparring,
+    /// One thread and little memory, for a small or shared machine
+    Small,
+}
+
+impl Preset {
+    fn text(self) -> &'static str {
+        match self {
+            Preset::Ladder => include_str!("../../config/ladder.toml"),
+            Preset::Sparring => include_str!("../../config/sparring.toml"),
+            Preset::Small => include_str!("../../config/small.toml"),
+        }
+    }
+}
+
+pub(super) fn run(path: &Path, preset: Option<Preset>) -> Result<(), Failure> {
+    let name = path.display();
+    write_private(path, preset.map_or(EXAMPLE, Preset::text)).map_err(|error| {
+        Failure::other(match error.kind() {
+            io::ErrorKind::AlreadyExists => {
+                format!("{name} already exists, and is left as it is; --config names another file")
+            }
+            _ => format!("cannot write {name}: {error}"),
+        })
+    })?;
+    let link = token_link("https://lichess.org", &[PLAY_SCOPE]);
+    let flag = if path == Path::new(DEFAULT_FILE) {
+        String::new()
+    } else {
+        format!(" --config {name}")
+    };
+    say!(
+        "Wrote {name}. Next:
+
+1. Make a new Lichess account for the bot, and play no game with it.
+2. Logged in to that account, create a token:
+   {link}
+3. Paste it after `token =` in {name}, or put it in {TOKEN_VARIABLE}.
+4. dropmate upgrade{flag}
+5. dropmate check{flag}
+6. dropmate run{flag}"
+    );
+    Ok(())
+}
+
+/// The file appears whole or not at all, with mode 600 on Unix, and never in place of another.
+fn write_private(path: &Path, text: &str) -> io::Result<()> {
+    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    draft.write_all(text.as_bytes())?;
+    draft.persist_noclobber(path)?;
+    Ok(())
+}

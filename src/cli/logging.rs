@@ -1,0 +1,125 @@
+//! Logs on standard error, as text or JSON.
+//!
+//! A thread of its own writes them, so a paused terminal or a full pipe costs lines, never a move.
+
+use crate::bot::settings::{LogFormat, LogLevel, LogSettings};
+use std::io::{self, IsTerminal, Write};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::time::Duration;
+use tracing_subscriber::EnvFilter;
+
+const BACKLOG_LINES: usize = 4096;
+/// How long the last lines may hold up the exit.
+const FLUSH_TIME: Duration = Duration::from_secs(1);
+
+/// Writes out what is left when dropped.
+pub(super) struct Logs(Queue);
+
+enum Message {
+    Line(Vec<u8>),
+    Flush(SyncSender<()>),
+}
+
+#[derive(Clone)]
+struct Queue {
+    lines: SyncSender<Message>,
+    lost: Arc<AtomicU64>,
+}
+
+/// `RUST_LOG` beats `-v`, which beats the settings.
+pub(super) fn start(settings: LogSettings, verbose: u8) -> Logs {
+    let level = [settings.level, LogLevel::Debug, LogLevel::Trace][usize::from(verbose.min(2))];
+    let others = level.min(LogLevel::Warn);
+    let own = || EnvFilter::new(format!("{others},dropmate={level}"));
+    let asked = variable("RUST_LOG").map(EnvFilter::try_new).transpose();
+    let complaint = asked.as_ref().err().map(ToString::to_string);
+
+    let (lines, backlog) = mpsc::sync_channel(BACKLOG_LINES);
+    let queue = Queue {
+        lines,
+        lost: Arc::default(),
+    };
+    let (writer, lost) = (queue.clone(), Arc::clone(&queue.lost));
+    std::thread::spawn(move || write_out(&backlog, &lost));
+    let builder = tracing_subscriber::fmt()
+        .with_env_filter(asked.ok().flatten().unwrap_or_else(own))
+        .with_writer(move || writer.clone())
+        .with_ansi(io::stderr().is_terminal() && variable("NO_COLOR").is_none());
+    match settings.format {
+        LogFormat::Text => builder.with_target(false).init(),
+        LogFormat::Json => builder
+            .json()
+            .flatten_event(true)
+            .with_span_list(false)
+            .init(),
+    }
+    std::panic::set_hook(Box::new(|panic| {
+        tracing::error!("{}", panic.to_string().replace('\n', " "));
+    }));
+    if let Some(complaint) = complaint {
+        tracing::warn!("RUST_LOG is ignored: {complaint}");
+    }
+    Logs(queue)
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name)
+        .ok()
+        .filter(|value| !value.trim().is_empty())
+}
+
+fn write_out(backlog: &Receiver<Message>, lost: &AtomicU64) {
+    for message in backlog {
+        match message {
+            Message::Line(line) => io::stderr().write_all(&line).ok(),
+            Message::Flush(done) => done.send(()).ok(),
+        };
+        match lost.swap(0, Ordering::Relaxed) {
+            0 => {}
+            lines => {
+                tracing::warn!("{lines} log lines were lost, because nothing was reading them")
+            }
+        }
+    }
+}
+
+impl Write for Queue {
+    fn write(&mut self, line: &[u8]) -> io::Result<usize> {
+        if self.lines.try_send(Message::Line(line.to_vec())).is_err() {
+            self.lost.fetch_add(1, Ordering::Relaxed);
+        }
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Drop for Logs {
+    fn drop(&mut self) {
+        let (done, flushed) = mpsc::sync_channel(1);
+        if self.0.lines.try_send(Message::Flush(done)).is_ok() {
+            flushed.recv_timeout(FLUSH_TIME).ok();
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn with_nobody_reading_lines_are_counted_as_lost_and_nothing_waits() {
+        let (lines, backlog) = mpsc::sync_channel(2);
+        let mut queue = Queue {
+            lines,
+            lost: Arc::default(),
+        };
+        (0..5).for_each(|_| queue.write_all(b"line\n").unwrap());
+        assert_eq!(backlog.try_iter().count(), 2);
+        assert_eq!(queue.lost.load(Ordering::Relaxed), 3);
+    }
+}

@@ -1,0 +1,86 @@
+//! The `dropmate` command. It owns what belongs to the process: arguments, logs, signals and the
+//! exit code.
+
+/// Prints a line, where `println!` would panic on a closed pipe.
+macro_rules! say {
+    ($($text:tt)*) => {{
+        use std::io::Write as _;
+        writeln!(std::io::stdout(), $($text)*).ok();
+    }};
+}
+
+/// The same on standard error.
+macro_rules! remark {
+    ($($text:tt)*) => {{
+        use std::io::Write as _;
+        writeln!(std::io::stderr(), $($text)*).ok();
+    }};
+}
+
+mod arguments;
+mod check;
+mod connect;
+mod failure;
+mod init;
+mod logging;
+mod requests;
+mod run;
+mod sandbox;
+mod signals;
+mod status;
+mod systemd;
+mod upgrade;
+
+use crate::bot::settings::{DEFAULT_FILE, Settings, Sources};
+use arguments::{Arguments, Command};
+use clap::{CommandFactory, Parser};
+use failure::Failure;
+use std::path::Path;
+use std::process::ExitCode;
+
+/// Searches have threads of their own; these only move bytes.
+const RUNTIME_THREADS: usize = 2;
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(RUNTIME_THREADS)
+        .enable_all()
+        .build();
+    let outcome = runtime.map_err(Failure::other).and_then(|runtime| {
+        let outcome = runtime.block_on(dispatch(arguments));
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+}
+
+async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
+    let Arguments {
+        config,
+        verbose,
+        command,
+    } = arguments;
+    let sources = Sources::of_process(config.as_deref());
+    let settings = || Settings::load(&sources);
+    match command {
+        Some(Command::Run) | None => run::run(&sources, verbose).await,
+        Some(Command::Sandbox(options)) => sandbox::run(options).await,
+        Some(Command::Init { preset }) => {
+            init::run(config.as_deref().unwrap_or(Path::new(DEFAULT_FILE)), preset)
+        }
+        Some(Command::Check { offline: true }) => check::offline(&settings()?),
+        Some(Command::Check { offline: false }) => check::online(&settings()?, &sources).await,
+        Some(Command::Upgrade { yes }) => upgrade::run(&settings()?, yes).await,
+        Some(Command::Challenge(options)) => requests::challenge(&settings()?, options).await,
+        Some(Command::Join(options)) => requests::join(&settings()?, options).await,
+        Some(Command::Status { json }) => status::run(&settings()?, json).await,
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "dropmate", &mut script);
+            say!("{}", String::from_utf8_lossy(&script));
+            Ok(())
+        }
+    }
+}

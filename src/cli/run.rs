@@ -1,0 +1,104 @@
+//! `dropmate run`: the bot, with the status listener, signals and systemd around it.
+
+use super::failure::Failure;
+use super::signals::{Signal, Signals};
+use super::{connect, logging, systemd};
+use crate::bot::settings::{Settings, Sources};
+use crate::bot::status::Server;
+use crate::bot::watch::Watch;
+use crate::bot::{Bot, Handle};
+use tokio::sync::mpsc;
+use tracing::{error, info, warn};
+
+pub(super) async fn run(sources: &Sources, verbose: u8) -> Result<(), Failure> {
+    let settings = Settings::load(sources)?;
+    if settings.lichess.token.is_none() {
+        return Err(connect::no_token(&settings));
+    }
+    let _logs = logging::start(settings.log, verbose);
+    serve(settings, sources).await.map_err(Failure::logged)
+}
+
+async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
+    let mut signals = Signals::listen()?;
+    let origin = (sources.file.as_ref()).map_or("no file".into(), |file| file.to_string_lossy());
+    info!(
+        "dropmate {} starts with settings from {origin}",
+        env!("CARGO_PKG_VERSION")
+    );
+    let bot = Bot::new(settings.clone())?;
+    let handle = bot.handle();
+    let _listener = listen(&settings, bot.watch());
+    tokio::spawn(systemd::report(bot.handle(), bot.watch()));
+    let (reload, requests) = mpsc::channel(1);
+    tokio::spawn(reload_on(requests, settings, sources.clone(), bot.handle()));
+
+    let mut running = tokio::spawn(bot.run());
+    let mut stopping = false;
+    loop {
+        let signal = tokio::select! {
+            ended = &mut running => return Ok(ended.map_err(Failure::other)??),
+            signal = signals.next() => signal,
+        };
+        match signal {
+            // A request that is already waiting will read the same file.
+            Signal::Reload => reload.try_send(()).unwrap_or_default(),
+            Signal::Stop if stopping => {
+                warn!("leaving at once; a restart picks up the running games");
+                running.abort();
+                return Ok(());
+            }
+            Signal::Stop => {
+                info!("stopping once the running games are over; signal again to leave at once");
+                stopping = true;
+                handle.stop();
+            }
+        }
+    }
+}
+
+fn listen(settings: &Settings, watch: Watch) -> Option<Server> {
+    let wanted = settings.status.listen?;
+    let server = Server::start(settings, watch, |_, guarded| guarded).unwrap_or_else(|error| {
+        warn!(
+            "playing without the status page: cannot listen on {wanted} (status.listen): {error}"
+        );
+        None
+    })?;
+    info!("the status page is at http://{}/", server.address());
+    Some(server)
+}
+
+async fn reload_on(
+    mut requests: mpsc::Receiver<()>,
+    mut current: Settings,
+    sources: Sources,
+    bot: Handle,
+) {
+    while requests.recv().await.is_some() {
+        let sources = sources.clone();
+        let loaded = tokio::task::spawn_blocking(move || Settings::load(&sources)).await;
+        let reload = match loaded
+            .map_err(|e| e.to_string())
+            .and_then(|r| r.map_err(|e| e.to_string()))
+        {
+            Ok(new) => current.reload(new),
+            Err(faults) => {
+                error!(
+                    "the old settings stay in force: {}",
+                    faults.replace('\n', "; ")
+                );
+                continue;
+            }
+        };
+        current = reload.settings;
+        bot.reload(current.clone());
+        if !reload.need_restart.is_empty() {
+            warn!("only a restart changes {}", reload.need_restart.join(", "));
+        }
+        match reload.changed.as_slice() {
+            [] => info!("settings reloaded: nothing has changed"),
+            keys => info!("settings reloaded: {}", keys.join(", ")),
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! `dropmate sandbox`: a standing stand-in for Lichess, to rehearse with before using an account.
+
+use super::arguments::SandboxOptions;
+use super::connect::{ARENA_SCOPE, PLAY_SCOPE};
+use super::failure::Failure;
+use super::signals::Signals;
+use crate::bot::settings::{Clock, TOKEN_VARIABLE};
+use crate::sandbox::{Answer, Challenge, ChallengeStatus, Opponent, Options, Player, Sandbox};
+use std::collections::HashSet;
+use std::time::Duration;
+
+const PERSON: &str = "Visitor";
+const BOT: &str = "SparringBot";
+const ARENA: &str = "practice";
+const OPPONENT: Opponent = Opponent::Engine { nodes: 2000 };
+const THINKING_TIME: Duration = Duration::from_millis(300);
+
+pub(super) async fn run(options: SandboxOptions) -> Result<(), Failure> {
+    let mut signals = Signals::listen()?;
+    let sandbox = Sandbox::start(Options {
+        is_bot: !options.new_account,
+        scopes: format!("{PLAY_SCOPE},{ARENA_SCOPE}"),
+        seed: fastrand::u64(..),
+        ..Options::default()
+    });
+    let sandbox = sandbox.await.map_err(Failure::other)?;
+    sandbox.add_user(Player::bot(BOT), Answer::Accept(OPPONENT));
+    sandbox.add_arena(ARENA);
+    remark!("A stand-in for Lichess is running until Ctrl-C. In another terminal, paste:\n");
+    say!("export DROPMATE_LICHESS__URL={}", sandbox.url());
+    say!("export {TOKEN_VARIABLE}={}", sandbox.token());
+    remark!(
+        "\nEvery dropmate command there then talks to it. {PERSON} challenges the bot once it is \
+         online,\n{BOT} accepts challenges, and the arena `{ARENA}` pairs the bot once.\n"
+    );
+    let play = async {
+        let Clock { base, increment } = options.clock;
+        let terms = |name| {
+            let challenge = Challenge::by(Player::human(name)).clock(base, increment);
+            challenge.opponent(OPPONENT).think(THINKING_TIME)
+        };
+        tokio::join!(
+            challenge(&sandbox, terms(PERSON), options.challenges),
+            pair(&sandbox, terms("ArenaRival").arena(ARENA)),
+            report_results(&sandbox),
+        )
+    };
+    tokio::select! {
+        _ = play => {}
+        _ = signals.next() => {}
+    }
+    Ok(())
+}
+
+/// Each challenge waits for the end of the one before.
+async fn challenge(sandbox: &Sandbox, terms: Challenge, times: u32) {
+    for _ in 0..times {
+        sandbox
+            .until(|seen| seen.event_stream_open.then_some(()))
+            .await;
+        let id = sandbox.challenge(terms.clone());
+        remark!("{PERSON} challenges the bot ({id}).");
+        let declined = sandbox.until(|seen| match seen.game(&id) {
+            Some(game) => (!game.referee.is_live()).then_some(None),
+            None => (seen.challenges.get(&id))
+                .filter(|challenge| challenge.status == ChallengeStatus::Declined)
+                .map(|challenge| challenge.decline_reason.clone()),
+        });
+        if let Some(reason) = declined.await {
+            remark!("The bot declined {id}: {reason}.");
+        }
+    }
+}
+
+async fn pair(sandbox: &Sandbox, terms: Challenge) {
+    sandbox
+        .until(|seen| (!seen.arenas.is_empty()).then_some(()))
+        .await;
+    remark!("The arena pairs the bot ({}).", sandbox.start_game(terms));
+}
+
+async fn report_results(sandbox: &Sandbox) {
+    let mut told = HashSet::new();
+    loop {
+        let ended = sandbox.until(|seen| {
+            let mut games = seen.games.values();
+            games
+                .find(|game| !game.referee.is_live() && !told.contains(&game.id))
+                .cloned()
+        });
+        let game = ended.await;
+        let result = match game.referee.winner() {
+            Some(winner) if winner == game.bot_color => "the bot won",
+            Some(_) => "the bot lost",
+            None => "nobody won",
+        };
+        remark!(
+            "Game {} against {} is over: {result}.",
+            game.id,
+            game.terms.player.name
+        );
+        for line in game.bot_chat().filter(|line| line.room == "player") {
+            remark!(
+                "  The bot said: {}",
+                crate::lichess::printable(&line.text, 200)
+            );
+        }
+        told.insert(game.id);
+    }
+}

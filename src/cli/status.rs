@@ -1,0 +1,57 @@
+//! `dropmate status`: asks the running bot's listener.
+
+use super::failure::Failure;
+use crate::bot::settings::Settings;
+use crate::bot::status::{SUMMARY_PATH, Summary};
+use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::time::Duration;
+
+const TIMEOUT: Duration = Duration::from_secs(4);
+
+pub(super) async fn run(settings: &Settings, as_json: bool) -> Result<(), Failure> {
+    let listen = (settings.status.listen)
+        .ok_or_else(|| Failure::setup("status.listen is off, so there is nothing to ask"))?;
+    let address = reachable(listen);
+    let summary = fetch(address).await.map_err(|error| {
+        Failure::other(if error.is_connect() || error.is_timeout() {
+            format!("nothing answers at {address} (status.listen). Is `dropmate run` running?")
+        } else {
+            format!("what answers at {address} (status.listen) is not this dropmate: {error}")
+        })
+    })?;
+    if as_json {
+        say!(
+            "{}",
+            serde_json::to_string_pretty(&summary).map_err(Failure::other)?
+        );
+    } else {
+        say!("{summary}");
+    }
+    if !summary.connected {
+        return Err(Failure::other("the bot is not connected to Lichess"));
+    }
+    Ok(())
+}
+
+/// A listener on every interface is asked on loopback.
+fn reachable(mut address: SocketAddr) -> SocketAddr {
+    match address {
+        _ if !address.ip().is_unspecified() => {}
+        SocketAddr::V4(_) => address.set_ip(Ipv4Addr::LOCALHOST.into()),
+        SocketAddr::V6(_) => address.set_ip(Ipv6Addr::LOCALHOST.into()),
+    }
+    address
+}
+
+async fn fetch(address: SocketAddr) -> reqwest::Result<Summary> {
+    let client = reqwest::Client::builder()
+        .no_proxy()
+        .redirect(reqwest::redirect::Policy::none())
+        .timeout(TIMEOUT)
+        .build()?;
+    let reply = client
+        .get(format!("http://{address}{SUMMARY_PATH}"))
+        .send()
+        .await?;
+    reply.error_for_status()?.json().await
+}
