@@ -109,9 +109,7 @@ impl Bot {
     /// # Errors
     /// If the server refuses the token, the account is not a bot, or memory is short.
     pub async fn run(self) -> Result<(), BotError> {
-        Err(BotError::Internal(
-            "the main loop is not written yet".to_owned(),
-        ))
+        super::service::run(self).await
     }
 }
 

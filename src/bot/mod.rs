@@ -1,13 +1,19 @@
 //! The bot: its settings, its policies and the running service.
 
+mod alarm;
+mod cores;
 mod entry;
 mod error;
+mod game;
 mod handle;
+mod lobby;
 pub mod policy;
+mod service;
 pub mod settings;
 pub mod status;
 pub mod store;
 mod timings;
+mod traffic;
 pub mod watch;
 
 pub use entry::{Bot, GameSetup};

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::lenient::{or_default, text};
-use super::{Challenge, GameId, Side, Speed, Status, UserId, Variant};
+use super::{ArenaId, Challenge, GameId, Side, Speed, Status, UserId, Variant};
 
 /// One line of the event stream.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -48,7 +48,7 @@ pub struct GameInfo {
     #[serde(default, deserialize_with = "or_default")]
     pub status: Option<Status>,
     #[serde(default, deserialize_with = "or_default")]
-    pub has_moved: bool,
+    pub tournament_id: Option<ArenaId>,
 }
 
 /// The other player in a [`GameInfo`].

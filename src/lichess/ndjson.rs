@@ -188,7 +188,7 @@ mod tests {
             prop_assert!(matches!(serde_json::from_value(full), Ok(GameEvent::GameFull(_))));
 
             let mut start = json!({"type": "gameStart", "game": {"gameId": "abcd1234"}});
-            for key in ["color", "opponent", "speed", "variant", "status", "hasMoved"] {
+            for key in ["color", "opponent", "speed", "variant", "status", "tournamentId"] {
                 start["game"][key] = value.clone();
             }
             let started = matches!(serde_json::from_value(start), Ok(Event::GameStart { .. }));

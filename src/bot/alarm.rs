@@ -1,0 +1,35 @@
+//! Time as the state machines see it.
+
+use std::time::Instant;
+
+/// The present, and the earliest moment at which something will fall due.
+///
+/// A machine never sets a timer. It asks whether a moment has come, and asking is what makes it
+/// wake then, so no wait can be forgotten.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Alarm {
+    pub now: Instant,
+    pub wake: Option<Instant>,
+}
+
+impl Alarm {
+    pub fn new(now: Instant) -> Self {
+        Self { now, wake: None }
+    }
+
+    /// Whether `moment` has come. If not, the machine is run again when it does.
+    pub fn due(&mut self, moment: Instant) -> bool {
+        if moment > self.now {
+            self.wake = Some(self.wake.map_or(moment, |wake| wake.min(moment)));
+        }
+        moment <= self.now
+    }
+}
+
+/// Sleeps until `wake`, or for ever.
+pub(super) async fn sleep(wake: Option<Instant>) {
+    match wake {
+        Some(wake) => tokio::time::sleep_until(wake.into()).await,
+        None => std::future::pending().await,
+    }
+}

@@ -1,0 +1,142 @@
+//! How long a move may take.
+
+use std::time::Duration;
+
+use crate::bot::settings::Settings;
+use crate::bot::traffic::Lag;
+use crate::engine::Clock;
+
+/// Lichess gives bots no lag compensation, so where the increment does not pay for the lag, time
+/// for this many more moves is kept back.
+const RESERVED_MOVES: u32 = 60;
+
+/// The server's clock counts in these steps.
+const RESOLUTION: Duration = Duration::from_millis(10);
+
+/// How late a search may be before we move without it, clock permitting.
+const GRACE: Duration = Duration::from_millis(250);
+
+/// How many times its thinking time a correspondence move waits behind real-time games.
+const CORRESPONDENCE_PATIENCE: u32 = 10;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Budget {
+    /// What the engine may divide as it sees fit.
+    pub clock: Option<Clock>,
+    /// The most that it may think.
+    pub move_time: Duration,
+    /// About what it will take. A wait for a thread, or for pacing, must fit into this.
+    pub share: Duration,
+    /// When we move with whatever we have.
+    pub deadline: Duration,
+}
+
+impl Budget {
+    pub fn real_time(
+        remaining: Duration,
+        increment: Duration,
+        lag: &Lag,
+        settings: &Settings,
+    ) -> Self {
+        let cost = lag.typical() + RESOLUTION;
+        let safe = remaining.saturating_sub(settings.engine.move_overhead + lag.worst());
+        let reserve = cost.saturating_sub(increment) * RESERVED_MOVES;
+        let spare = safe.saturating_sub(reserve);
+        let gain = increment.saturating_sub(cost);
+        let least = (safe / 200).clamp(Duration::from_millis(1), RESOLUTION);
+        let most = (spare / 6 + gain).min(spare / 2);
+        let move_time = capped(most.max(least), settings);
+        Self {
+            clock: (most > least).then_some(Clock {
+                remaining: spare,
+                increment: gain,
+                overhead: Duration::ZERO,
+            }),
+            move_time,
+            share: (spare / 40 + gain / 2).min(move_time),
+            deadline: move_time + (safe / 8).clamp(RESOLUTION, GRACE),
+        }
+    }
+
+    /// A first move is free, but people abort a bot that dawdles, and it may have to be made
+    /// within `expiration`.
+    pub fn first_move(expiration: Option<Duration>, settings: &Settings) -> Self {
+        let left = expiration.unwrap_or(Duration::MAX);
+        let move_time = capped(settings.engine.first_move_time.min(left / 4), settings);
+        Self {
+            clock: None,
+            move_time,
+            share: move_time,
+            deadline: move_time + (left / 8).clamp(RESOLUTION, GRACE),
+        }
+    }
+
+    pub fn correspondence(remaining: Duration, settings: &Settings) -> Self {
+        let move_time = settings.correspondence.move_time.min(remaining / 4);
+        let move_time = capped(move_time, settings);
+        let share = (move_time * CORRESPONDENCE_PATIENCE).min(remaining / 4);
+        Self {
+            clock: None,
+            move_time,
+            share,
+            deadline: share + move_time + GRACE,
+        }
+    }
+}
+
+fn capped(time: Duration, settings: &Settings) -> Duration {
+    let cap = settings.engine.max_move_time.unwrap_or(Duration::MAX);
+    time.min(cap).max(Duration::from_millis(1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MS: Duration = Duration::from_millis(1);
+
+    /// How many moves, up to 300, are made before the flag falls, if each takes `time` and the lag.
+    fn moves_made(base: u32, increment: u32, lag_ms: u32, time: fn(Budget) -> Duration) -> usize {
+        let (settings, mut lag) = (Settings::with(""), Lag::default());
+        lag.record(lag_ms * MS);
+        let play = |remaining: &Duration| {
+            let budget = Budget::real_time(*remaining, increment * MS, &lag, &settings);
+            Some(remaining.checked_sub(time(budget) + lag_ms * MS)? + increment * MS)
+        };
+        std::iter::successors(Some(base * MS), play)
+            .skip(1)
+            .take(300)
+            .count()
+    }
+
+    #[test]
+    fn half_a_minute_at_150_ms_of_lag_lasts_a_long_game() {
+        assert!(moves_made(30_000, 0, 150, |budget| budget.share * 2) >= 90);
+        assert!(moves_made(30_000, 0, 150, |budget| budget.move_time) >= 70);
+    }
+
+    #[test]
+    fn with_an_increment_even_searches_that_never_answer_do_not_lose_on_time() {
+        for (base, lag) in [(3000, 150), (60_000, 5), (60_000, 600)] {
+            assert_eq!(moves_made(base, 1000, lag, |budget| budget.deadline), 300);
+        }
+    }
+
+    #[test]
+    fn a_few_hundred_milliseconds_are_many_moves() {
+        assert!(moves_made(300, 0, 2, |budget| budget.move_time) >= 80);
+    }
+
+    #[test]
+    fn a_first_move_is_quick_and_respects_the_expiration() {
+        let settings = Settings::with("engine.first_move_time = 1500");
+        assert!(Budget::first_move(None, &settings).deadline < 2000 * MS);
+        assert!(Budget::first_move(Some(400 * MS), &settings).deadline < 200 * MS);
+    }
+
+    #[test]
+    fn an_unlimited_game_takes_the_set_time() {
+        let budget = Budget::correspondence(i32::MAX as u32 * MS, &Settings::with(""));
+        assert_eq!(budget.move_time, 30_000 * MS);
+    }
+}

@@ -1,0 +1,141 @@
+//! The I/O around the lobby: the tasks of a running bot, and the loop that joins them.
+//!
+//! Every task belongs to a `JoinSet` in here, so none outlives the bot, and a panic in one is seen
+//! and contained.
+
+mod epilogue;
+mod events;
+mod keeper;
+mod main_loop;
+mod reconnect;
+mod requests;
+mod shared;
+mod startup;
+mod voice;
+
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use tokio::sync::{Notify, mpsc, watch};
+use tokio::task::JoinSet;
+
+pub(super) use shared::Shared;
+use voice::Voice;
+
+use super::cores::Runner;
+use super::handle::Order;
+use super::lobby::Lobby;
+use super::traffic::Traffic;
+use super::watch::{Publisher, Watch};
+use super::{Bot, BotError};
+use crate::engine::Table;
+use events::Events;
+use keeper::Keeper;
+use main_loop::MainLoop;
+use reconnect::Reconnect;
+
+/// Events that may wait for the main loop before the stream is no longer read.
+const EVENT_BUFFER: usize = 64;
+
+/// A disk that does not answer must not keep us from running games.
+const STATE_WAIT: Duration = Duration::from_secs(2);
+
+/// Shows the bot as offline, however it ends.
+struct Offline(Publisher);
+
+impl Drop for Offline {
+    fn drop(&mut self) {
+        self.0.update(|all| all.connected = false);
+    }
+}
+
+pub(super) async fn run(mut bot: Bot) -> Result<(), BotError> {
+    let _offline = Offline(bot.publisher.clone());
+    let (mut timings, engine) = (bot.timings, bot.settings.engine);
+    if !bot.settings.lichess.pace_moves {
+        timings.move_interval = Duration::ZERO;
+    }
+    let table = Table::new(engine.hash_mb)
+        .map_err(|error| BotError::Settings(format!("{error}; lower engine.hash_mb")))?;
+    let keeper = Keeper::start(&bot.settings)
+        .map_err(|error| BotError::Internal(format!("cannot start a thread: {error}")))?;
+    let state = keeper.load();
+    let client = bot.client.with_timeout(timings.request_timeout);
+
+    let mut reloaded = None;
+    let account = {
+        let mut login = std::pin::pin!(startup::log_in(&client, &bot.settings, timings));
+        loop {
+            tokio::select! {
+                account = &mut login => break account?,
+                Some(order) = bot.orders.recv() => match order {
+                    Order::Stop => return Ok(()),
+                    Order::Reload(settings) => reloaded = Some(*settings),
+                    Order::Ping(reply) => drop(reply.send(())),
+                },
+            }
+        }
+    };
+    let state = tokio::time::timeout(STATE_WAIT, state).await;
+    let state = state.ok().and_then(Result::ok).unwrap_or_default();
+
+    let now = Instant::now();
+    let runner = Runner::new(
+        engine.threads,
+        table.clone(),
+        bot.before_search,
+        bot.publisher.clone(),
+    );
+    let (voice, lines) = Voice::new();
+    let shared = Arc::new(Shared {
+        me: account.id.clone(),
+        client,
+        timings,
+        cores: runner.cores(),
+        voice,
+        publisher: bot.publisher,
+        settings: watch::Sender::new(Arc::new(reloaded.unwrap_or(bot.settings))),
+        levels: watch::Sender::new(Arc::new(state.1.clone())),
+        traffic: Mutex::new(Traffic::new(&timings, now)),
+    });
+    let name = Some(account.username.clone()).filter(|name| !name.is_empty());
+    shared
+        .publisher
+        .update(|all| all.account = name.or(Some(account.id.to_string())));
+
+    let (lobby, inputs) = mpsc::channel(EVENT_BUFFER);
+    let reopen = Arc::new(Notify::new());
+    let events = Events {
+        shared: Arc::clone(&shared),
+        lobby,
+        reopen: Arc::clone(&reopen),
+        reconnect: Reconnect::new(timings, fastrand::Rng::new(), now),
+    };
+    let mut vital = JoinSet::new();
+    vital.spawn(events.run());
+    vital.spawn(async {
+        runner.run().await;
+        BotError::Internal("the search threads have stopped".to_owned())
+    });
+    let mut optional = JoinSet::new();
+    optional.spawn(voice::speak(Arc::clone(&shared), lines));
+    optional.spawn(touch_pages(table, shared.publisher.watch()));
+
+    let lobby = Lobby::new(account, state, fastrand::Rng::new(), &timings, now);
+    let main_loop = MainLoop::new(shared, lobby, keeper, bot.setup, reopen);
+    tokio::select! {
+        () = main_loop.run(inputs, bot.orders) => Ok(()),
+        Some(ended) = vital.join_next() => {
+            Err(ended.unwrap_or_else(|panic| BotError::Internal(format!("internal error: {panic}"))))
+        }
+    }
+}
+
+/// Has the system hand over the table's memory once we are online, and not on a game's clock.
+async fn touch_pages(table: Table, mut watch: Watch) {
+    if watch.until(|all| all.connected).await.is_some() {
+        std::thread::Builder::new()
+            .spawn(move || table.clear())
+            .ok();
+    }
+}
