@@ -93,12 +93,14 @@ impl Play {
             Ok(replayed) => replayed,
             Err(_) if !is_live => (Arc::clone(self.board.game()), Change::Same),
             Err(error) => {
+                link.suspect(step);
                 self.start_doubting(step.now(), step);
                 return Err(error);
             }
         };
         // A takeback looks just like an old line sent again. A new stream tells them apart.
         if change == Change::Rewound && source != Source::Fresh && is_live {
+            link.suspect(step);
             self.start_doubting(step.now(), step);
             return Ok(());
         }
