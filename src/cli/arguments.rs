@@ -3,6 +3,7 @@
 use super::init::Preset;
 use crate::bot::settings::Clock;
 use crate::lichess::{ArenaId, IdError, UserId};
+use crate::rules::RuleSet;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueHint};
 use std::path::PathBuf;
 
@@ -46,6 +47,9 @@ pub(super) enum Command {
     /// already running. The first Ctrl-C or SIGTERM takes no new games and finishes the running
     /// ones; a second leaves at once. SIGHUP reloads the settings.
     Run,
+
+    /// Watch a game against a built-in server; needs no account
+    Demo(DemoOptions),
 
     /// Run a stand-in for Lichess, to rehearse the other commands without an account
     ///
@@ -104,6 +108,13 @@ pub(super) enum Command {
         #[arg(ignore_case = true)]
         shell: clap_complete::Shell,
     },
+}
+
+#[derive(Debug, Default, Args)]
+pub(super) struct DemoOptions {
+    /// The rule set: lichess or strict
+    #[arg(long, default_value_t)]
+    pub rules: RuleSet,
 }
 
 #[derive(Debug, Args)]

@@ -64,6 +64,15 @@ pub(super) fn start(settings: LogSettings, verbose: u8) -> Logs {
     Logs(queue)
 }
 
+/// For commands whose output logs would spoil: only with `RUST_LOG` or `-v`.
+pub(super) fn on_request(verbose: u8) -> Option<Logs> {
+    let settings = LogSettings {
+        level: LogLevel::Info,
+        format: LogFormat::Text,
+    };
+    (verbose > 0 || variable("RUST_LOG").is_some()).then(|| start(settings, verbose))
+}
+
 fn variable(name: &str) -> Option<String> {
     std::env::var(name)
         .ok()

@@ -20,6 +20,7 @@ macro_rules! remark {
 mod arguments;
 mod check;
 mod connect;
+mod demo;
 mod failure;
 mod init;
 mod logging;
@@ -31,8 +32,8 @@ mod status;
 mod systemd;
 mod upgrade;
 
-use crate::bot::settings::{DEFAULT_FILE, Settings, Sources};
-use arguments::{Arguments, Command};
+use crate::bot::settings::{DEFAULT_FILE, Settings, Sources, TOKEN_VARIABLE};
+use arguments::{Arguments, Command, DemoOptions};
 use clap::{CommandFactory, Parser};
 use failure::Failure;
 use std::path::Path;
@@ -65,7 +66,16 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
     let sources = Sources::of_process(config.as_deref());
     let settings = || Settings::load(&sources);
     match command {
-        Some(Command::Run) | None => run::run(&sources, verbose).await,
+        Some(Command::Run) => run::run(&sources, verbose).await,
+        None if sources.is_set_up() => run::run(&sources, verbose).await,
+        None => {
+            remark!(
+                "There is no {TOKEN_VARIABLE} and no {DEFAULT_FILE} here, so this is the demo, \
+                 against a built-in server.\nTo put a bot on Lichess, begin with `dropmate init`.\n"
+            );
+            show_demo(DemoOptions::default(), verbose).await
+        }
+        Some(Command::Demo(options)) => show_demo(options, verbose).await,
         Some(Command::Sandbox(options)) => sandbox::run(options).await,
         Some(Command::Init { preset }) => {
             init::run(config.as_deref().unwrap_or(Path::new(DEFAULT_FILE)), preset)
@@ -82,5 +92,14 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
             say!("{}", String::from_utf8_lossy(&script));
             Ok(())
         }
+    }
+}
+
+async fn show_demo(options: DemoOptions, verbose: u8) -> Result<(), Failure> {
+    let _logs = logging::on_request(verbose);
+    let mut signals = signals::Signals::listen()?;
+    tokio::select! {
+        outcome = demo::run(options.rules) => outcome.map_err(Failure::other),
+        _ = signals.next() => Ok(()),
     }
 }
