@@ -3,13 +3,17 @@
 #![allow(dead_code, reason = "each user of the harness needs a different part")]
 
 mod process;
+mod rig;
 
 use std::time::Duration;
 
 use dropmate::sandbox::{GameRecord, Options, Quota, Quotas, Record, Sandbox};
 
 #[allow(unused_imports)]
-pub use process::{Home, Output, Process};
+pub use self::{
+    process::{Home, Output, Process},
+    rig::{Rig, settings, timings},
+};
 
 /// How long anything may take before its test fails. It only has to catch a hang.
 pub const PATIENCE: Duration = Duration::from_secs(90);
