@@ -1,0 +1,281 @@
+//! Matches between two UCI engines.
+
+mod openings;
+pub mod player;
+pub mod referee;
+mod stats;
+mod tally;
+
+use std::{
+    fs::File,
+    io::Write,
+    path::PathBuf,
+    sync::{Mutex, mpsc},
+    thread,
+    time::Duration,
+};
+
+use anyhow::{Context, Result};
+use dropmate::rules::{Color, Game, Pgn};
+
+use crate::progress::Progress;
+use openings::Openings;
+use player::{Player, Spec};
+use referee::{Allowance, Seat, TimeControl};
+use stats::Sprt;
+use tally::{GameResult, Journal, Tally};
+
+/// Play two UCI engines against each other, every opening with both colours.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The engine that results speak of, as PROGRAM,Option=value,... (`self` is the built-in one)
+    pub first: Spec,
+    /// Its opponent, in the same form
+    pub second: Spec,
+    #[command(flatten)]
+    pub terms: Terms,
+    /// A file to append the games to
+    #[arg(long)]
+    pub pgn: Option<PathBuf>,
+    /// A file of results so far; the same command goes on from it after being killed
+    #[arg(long)]
+    pub journal: Option<PathBuf>,
+}
+
+#[derive(clap::Args, Clone)]
+pub struct Terms {
+    /// Seconds for the game, and the increment
+    #[arg(long, default_value = "2+0.02")]
+    clock: TimeControl,
+    /// Nodes a move, in place of a clock
+    #[arg(long, conflicts_with = "clock")]
+    nodes: Option<u64>,
+    /// The second engine gets this many times the clock or the nodes
+    #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
+    odds: u16,
+    /// The most games to play, rounded up to pairs
+    #[arg(long, default_value_t = 400, value_parser = clap::value_parser!(u64).range(1..))]
+    games: u64,
+    /// Stop as soon as one of two Elo differences is accepted, such as 0,10
+    #[arg(long, allow_hyphen_values = true)]
+    sprt: Option<Sprt>,
+    /// A file of FENs to start from [default: generated openings]
+    #[arg(long)]
+    openings: Option<PathBuf>,
+    /// Decides the openings, or their order
+    #[arg(long, default_value_t = 1)]
+    opening_seed: u64,
+    /// Games at once
+    #[arg(long, default_value_t = crate::cores(), value_parser = clap::value_parser!(u16).range(1..))]
+    concurrency: u16,
+    /// Milliseconds by which an engine may overstep its clock
+    #[arg(long, default_value_t = 200)]
+    grace: u32,
+}
+
+impl Terms {
+    fn allowances(&self) -> [Allowance; 2] {
+        let allowance = self
+            .nodes
+            .map_or(Allowance::Clock(self.clock), Allowance::Nodes);
+        [allowance, allowance.times(self.odds)]
+    }
+}
+
+struct PlayedPair {
+    number: u64,
+    results: [GameResult; 2],
+    pgn: String,
+}
+
+/// Plays the match, prints its result and returns it.
+pub fn run(args: &Args) -> Result<Tally> {
+    let terms = &args.terms;
+    let openings = match &terms.openings {
+        Some(path) => Openings::read(path, terms.opening_seed)?,
+        None => Openings::Generated {
+            seed: terms.opening_seed,
+        },
+    };
+    let mut books = Books::open(args)?;
+    let total = terms.games.div_ceil(2);
+    let done = books.tally.played.clone();
+    let decided = |tally: &Tally| terms.sprt.and_then(|sprt| sprt.verdict(&tally.pairs));
+    let end = if decided(&books.tally).is_some() {
+        0
+    } else {
+        total
+    };
+    let waiting = Mutex::new((0..end).filter(|pair| !done.contains(pair)));
+    let mut progress = Progress::new("pairs", done.len() as u64, total);
+
+    thread::scope(|scope| {
+        let (sender, played) = mpsc::channel();
+        for _ in 0..terms.concurrency {
+            let (sender, waiting, openings) = (sender.clone(), &waiting, &openings);
+            scope.spawn(move || {
+                let mut board = Board {
+                    args,
+                    players: None,
+                };
+                let numbers = std::iter::from_fn(|| waiting.lock().ok()?.next());
+                numbers
+                    .map(|number| board.play_pair(number, &openings.get(number)?))
+                    .try_for_each(|pair| sender.send(pair))
+                    .ok()
+            });
+        }
+        drop(sender);
+        for pair in played {
+            books.record(&pair?)?;
+            progress.show(books.tally.pairs.count(), &books.tally);
+            if decided(&books.tally).is_some() {
+                break;
+            }
+        }
+        anyhow::Ok(())
+    })?;
+
+    println!("{} against {}: {}", args.first, args.second, books.tally);
+    if let Some(sprt) = terms.sprt {
+        let verdict =
+            decided(&books.tally).map_or(
+                "undecided",
+                |higher| if higher { "passed" } else { "failed" },
+            );
+        println!(
+            "SPRT {verdict}, log-likelihood ratio {:.2}",
+            sprt.ratio(&books.tally.pairs)
+        );
+    }
+    Ok(books.tally)
+}
+
+/// Where results are kept.
+struct Books {
+    tally: Tally,
+    journal: Option<Journal>,
+    pgn: Option<File>,
+}
+
+impl Books {
+    fn open(args: &Args) -> Result<Books> {
+        let Args {
+            first,
+            second,
+            terms,
+            ..
+        } = args;
+        let description = format!(
+            "{first} against {second}, {:?}, openings {:?} {}",
+            terms.allowances(),
+            terms.openings,
+            terms.opening_seed
+        );
+        let (journal, tally) = args
+            .journal
+            .as_ref()
+            .map(|path| Journal::open(path, &description))
+            .transpose()?
+            .unzip();
+        let append = |path: &PathBuf| {
+            File::options()
+                .append(true)
+                .create(true)
+                .open(path)
+                .with_context(|| format!("cannot write {}", path.display()))
+        };
+        Ok(Books {
+            tally: tally.unwrap_or_default(),
+            journal,
+            pgn: args.pgn.as_ref().map(append).transpose()?,
+        })
+    }
+
+    fn record(&mut self, pair: &PlayedPair) -> Result<()> {
+        self.tally.add(pair.number, pair.results);
+        if let Some(file) = &mut self.pgn {
+            file.write_all(pair.pgn.as_bytes())
+                .context("cannot write the PGN")?;
+        }
+        self.journal
+            .as_mut()
+            .map_or(Ok(()), |journal| journal.append(pair.number, pair.results))
+    }
+}
+
+/// One copy of the two engines.
+struct Board<'a> {
+    args: &'a Args,
+    /// None until they are needed, and after a forfeit, which may leave one dead or still thinking.
+    players: Option<[Player; 2]>,
+}
+
+impl Board<'_> {
+    fn play_pair(&mut self, number: u64, opening: &Game) -> Result<PlayedPair> {
+        let (first, first_pgn) = self.play(number, opening, Color::White)?;
+        let (second, second_pgn) = self.play(number, opening, Color::Black)?;
+        Ok(PlayedPair {
+            number,
+            results: [first, second],
+            pgn: format!("{first_pgn}\n{second_pgn}\n"),
+        })
+    }
+
+    /// One game, in which the first engine has `color`.
+    fn play(&mut self, number: u64, opening: &Game, color: Color) -> Result<(GameResult, String)> {
+        let Args {
+            first,
+            second,
+            terms,
+            ..
+        } = self.args;
+        let mut players = match self.players.take() {
+            Some(players) => players,
+            None => [Player::start(first)?, Player::start(second)?],
+        };
+        let ([one, other], [for_one, for_other]) = (&mut players, terms.allowances());
+        let mut names = [
+            format!("{} ({first})", one.name),
+            format!("{} ({second})", other.name),
+        ];
+        let mut seats = [
+            Seat {
+                player: one,
+                allowance: for_one,
+            },
+            Seat {
+                player: other,
+                allowance: for_other,
+            },
+        ];
+        seats.rotate_left(color as usize);
+        names.rotate_left(color as usize);
+
+        let end = referee::play(
+            opening.clone(),
+            seats,
+            Duration::from_millis(terms.grace.into()),
+        );
+        self.players = end.forfeit.is_none().then_some(players);
+        let pgn = Pgn::new(&end.game)
+            .tag("Round", number + 1)
+            .tag("White", &names[0])
+            .tag("Black", &names[1])
+            .tag(
+                "Termination",
+                end.forfeit.map_or("normal", |forfeit| forfeit.name()),
+            )
+            .result(end.winner);
+        let half_points = end
+            .winner
+            .map_or(1, |winner| 2 * usize::from(winner == color));
+        Ok((
+            GameResult {
+                half_points,
+                forfeit: end.forfeit,
+            },
+            pgn.to_string(),
+        ))
+    }
+}

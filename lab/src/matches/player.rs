@@ -1,0 +1,210 @@
+//! A UCI engine in a child process.
+
+use std::{
+    env, fmt,
+    io::{BufRead, BufReader, Write},
+    path::PathBuf,
+    process::{Child, ChildStdin, Command, Stdio},
+    str::FromStr,
+    sync::mpsc::{self, Receiver, RecvTimeoutError},
+    thread,
+    time::{Duration, Instant},
+};
+
+use anyhow::{Context, Result, bail};
+
+/// The program name that stands for the engine inside this binary.
+pub const BUILT_IN: &str = "self";
+const START_UP: Duration = Duration::from_secs(30);
+
+/// Set for every engine that has them. Fairy-Stockfish's own defaults would add 20 ms to each move
+/// and hold back most of a short clock.
+const FAIR_SETTINGS: [(&str, &str); 5] = [
+    ("UCI_Variant", "crazyhouse"),
+    ("Minimum Thinking Time", "0"),
+    ("Move Overhead", "5"),
+    ("Threads", "1"),
+    ("Hash", "16"),
+];
+
+/// A program and its options, written `PROGRAM,Name=value,...`.
+#[derive(Clone, Debug)]
+pub struct Spec {
+    pub program: String,
+    pub options: Vec<(String, String)>,
+}
+
+impl FromStr for Spec {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Spec, String> {
+        let mut parts = text.split(',');
+        let program = parts.next().unwrap_or_default().to_owned();
+        let option = |part: &str| match part.split_once('=') {
+            Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
+            None => Err(format!("{part:?} is not of the form Name=value")),
+        };
+        Ok(Spec {
+            program,
+            options: parts.map(option).collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+impl fmt::Display for Spec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.program)?;
+        self.options
+            .iter()
+            .try_for_each(|(name, value)| write!(f, ",{name}={value}"))
+    }
+}
+
+/// Why an engine gave no answer.
+#[derive(Clone, Copy, Debug)]
+pub enum Silence {
+    Crashed,
+    TimedOut,
+}
+
+pub struct Player {
+    /// As the engine gives it.
+    pub name: String,
+    child: Child,
+    input: ChildStdin,
+    output: Receiver<String>,
+}
+
+impl Player {
+    pub fn start(spec: &Spec) -> Result<Player> {
+        let mut player =
+            Player::spawn(spec).with_context(|| format!("cannot start {}", spec.program))?;
+        player
+            .configure(spec)
+            .with_context(|| format!("cannot set up {spec}"))?;
+        Ok(player)
+    }
+
+    fn spawn(spec: &Spec) -> Result<Player> {
+        let built_in = spec.program == BUILT_IN;
+        let program = if built_in {
+            env::current_exe()?
+        } else {
+            PathBuf::from(&spec.program)
+        };
+        let mut child = Command::new(program)
+            .args(built_in.then_some("uci"))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let (input, stdout) = child
+            .stdin
+            .take()
+            .zip(child.stdout.take())
+            .expect("both are piped");
+        let (sender, output) = mpsc::channel();
+        thread::spawn(move || {
+            let lines = BufReader::new(stdout).lines().map_while(Result::ok);
+            lines
+                .filter(|line| !line.starts_with("info depth"))
+                .try_for_each(|line| sender.send(line))
+        });
+        Ok(Player {
+            name: spec.program.clone(),
+            child,
+            input,
+            output,
+        })
+    }
+
+    fn configure(&mut self, spec: &Spec) -> Result<()> {
+        let Ok(greeting) = self.ask("uci", "uciok", START_UP) else {
+            bail!("it does not speak UCI")
+        };
+        if let Some(name) = greeting
+            .iter()
+            .find_map(|line| line.strip_prefix("id name "))
+        {
+            name.trim().clone_into(&mut self.name);
+        }
+        let has = |name: &str| {
+            greeting
+                .iter()
+                .any(|line| line.starts_with(&format!("option name {name} type")))
+        };
+        if let Some((name, _)) = spec.options.iter().find(|(name, _)| !has(name)) {
+            bail!("it has no option {name:?}");
+        }
+        let own = spec
+            .options
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()));
+        let options = FAIR_SETTINGS
+            .into_iter()
+            .filter(|(name, _)| has(name))
+            .chain(own);
+        let commands: Vec<String> = options
+            .map(|(name, value)| format!("setoption name {name} value {value}\n"))
+            .collect();
+        let Ok(replies) = self.ask(&(commands.concat() + "isready"), "readyok", START_UP) else {
+            bail!("it stopped answering")
+        };
+        match replies
+            .iter()
+            .find_map(|line| line.strip_prefix("info string error: "))
+        {
+            Some(error) => bail!("{error}"),
+            None => Ok(()),
+        }
+    }
+
+    pub fn new_game(&mut self) -> Result<(), Silence> {
+        self.ask("ucinewgame\nisready", "readyok", START_UP)
+            .map(drop)
+    }
+
+    /// Sends `commands` that end in a `go`, and gives the move that the engine names.
+    pub fn best_move(&mut self, commands: &str, patience: Duration) -> Result<String, Silence> {
+        let answer = self
+            .ask(commands, "bestmove", patience)?
+            .pop()
+            .unwrap_or_default();
+        Ok(answer
+            .split_whitespace()
+            .nth(1)
+            .unwrap_or_default()
+            .to_owned())
+    }
+
+    /// Sends `commands`, and gives the lines up to the one that starts with `last`.
+    fn ask(
+        &mut self,
+        commands: &str,
+        last: &str,
+        patience: Duration,
+    ) -> Result<Vec<String>, Silence> {
+        let deadline = Instant::now() + patience;
+        self.input
+            .write_all(format!("{commands}\n").as_bytes())
+            .map_err(|_| Silence::Crashed)?;
+        let mut lines: Vec<String> = Vec::new();
+        while !lines.last().is_some_and(|line| line.starts_with(last)) {
+            match self
+                .output
+                .recv_timeout(deadline.saturating_duration_since(Instant::now()))
+            {
+                Ok(line) => lines.push(line),
+                Err(RecvTimeoutError::Timeout) => return Err(Silence::TimedOut),
+                Err(RecvTimeoutError::Disconnected) => return Err(Silence::Crashed),
+            }
+        }
+        Ok(lines)
+    }
+}
+
+impl Drop for Player {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}

@@ -1,0 +1,157 @@
+//! One game between two engines.
+
+use std::{
+    str::FromStr,
+    time::{Duration, Instant},
+};
+
+use dropmate::rules::{Color, Game, LICHESS_MAX_PLIES, Move};
+
+use super::player::{Player, Silence};
+
+/// How long an engine may take over a fixed number of nodes.
+const NODES_PATIENCE: Duration = Duration::from_secs(600);
+
+/// A clock, written in seconds as `5+0.05`.
+#[derive(Clone, Copy, Debug)]
+pub struct TimeControl {
+    base: Duration,
+    increment: Duration,
+}
+
+impl FromStr for TimeControl {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<TimeControl, Self::Err> {
+        let seconds = |text: &str| {
+            Duration::try_from_secs_f64(text.parse().ok().filter(|&seconds| seconds < 1e6)?).ok()
+        };
+        let (base, increment) = text.split_once('+').unwrap_or((text, "0"));
+        let control = seconds(base)
+            .zip(seconds(increment))
+            .map(|(base, increment)| TimeControl { base, increment });
+        control.ok_or("give seconds and an increment, such as 5+0.05")
+    }
+}
+
+/// What an engine may spend.
+#[derive(Clone, Copy, Debug)]
+pub enum Allowance {
+    Clock(TimeControl),
+    Nodes(u64),
+}
+
+impl Allowance {
+    pub fn times(self, factor: u16) -> Allowance {
+        match self {
+            Allowance::Clock(TimeControl { base, increment }) => Allowance::Clock(TimeControl {
+                base: base * factor.into(),
+                increment: increment * factor.into(),
+            }),
+            Allowance::Nodes(nodes) => Allowance::Nodes(nodes.saturating_mul(factor.into())),
+        }
+    }
+
+    fn clock(self) -> TimeControl {
+        match self {
+            Allowance::Clock(clock) => clock,
+            Allowance::Nodes(_) => TimeControl {
+                base: NODES_PATIENCE,
+                increment: NODES_PATIENCE,
+            },
+        }
+    }
+}
+
+/// A way to lose other than over the board.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Forfeit {
+    Crash,
+    IllegalMove,
+    Time,
+}
+
+impl Forfeit {
+    pub const ALL: [Forfeit; 3] = [Forfeit::Crash, Forfeit::IllegalMove, Forfeit::Time];
+
+    pub fn name(self) -> &'static str {
+        ["crash", "illegal-move", "time"][self as usize]
+    }
+}
+
+pub struct Finished {
+    pub game: Game,
+    pub winner: Option<Color>,
+    /// The loser's.
+    pub forfeit: Option<Forfeit>,
+}
+
+/// An engine at the board.
+pub struct Seat<'a> {
+    pub player: &'a mut Player,
+    pub allowance: Allowance,
+}
+
+/// Plays on from `game`. `seats` are by colour, and a flag falls only after `grace`.
+pub fn play(mut game: Game, mut seats: [Seat<'_>; 2], grace: Duration) -> Finished {
+    for color in Color::ALL {
+        if seats[color as usize].player.new_game().is_err() {
+            return Finished {
+                game,
+                winner: Some(!color),
+                forfeit: Some(Forfeit::Crash),
+            };
+        }
+    }
+    let mut clocks = seats.each_ref().map(|seat| seat.allowance.clock());
+    while game.outcome().is_none() && game.moves().len() <= LICHESS_MAX_PLIES {
+        let turn = game.position().turn();
+        if let Err(forfeit) = take_turn(&mut game, &mut seats[turn as usize], &mut clocks, grace) {
+            return Finished {
+                game,
+                winner: Some(!turn),
+                forfeit: Some(forfeit),
+            };
+        }
+    }
+    Finished {
+        winner: game.outcome().and_then(|outcome| outcome.winner()),
+        game,
+        forfeit: None,
+    }
+}
+
+fn take_turn(
+    game: &mut Game,
+    seat: &mut Seat<'_>,
+    clocks: &mut [TimeControl; 2],
+    grace: Duration,
+) -> Result<(), Forfeit> {
+    let moves: Vec<String> = game.moves().iter().map(Move::to_string).collect();
+    let [(wtime, winc), (btime, binc)] =
+        clocks.map(|clock| (clock.base.as_millis().max(1), clock.increment.as_millis()));
+    let limit = match seat.allowance {
+        Allowance::Clock(_) => format!("wtime {wtime} btime {btime} winc {winc} binc {binc}"),
+        Allowance::Nodes(nodes) => format!("nodes {nodes}"),
+    };
+    let commands = format!(
+        "position fen {} moves {}\ngo {limit}",
+        game.positions()[0].fen(),
+        moves.join(" ")
+    );
+
+    let clock = &mut clocks[game.position().turn() as usize];
+    let started = Instant::now();
+    let text = seat
+        .player
+        .best_move(&commands, clock.base + grace)
+        .map_err(|silence| match silence {
+            Silence::Crashed => Forfeit::Crash,
+            Silence::TimedOut => Forfeit::Time,
+        })?;
+    clock.base = clock.base.saturating_sub(started.elapsed()) + clock.increment;
+    game.position()
+        .parse_uci(&text)
+        .and_then(|mv| game.play(mv))
+        .map_err(|_| Forfeit::IllegalMove)
+}

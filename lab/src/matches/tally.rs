@@ -1,0 +1,151 @@
+//! The standing of a match, and the journal from which a killed match goes on.
+//!
+//! The journal is text: a line that describes the match, then a line for each finished pair with
+//! its number and, for both games, the first engine's half points and any forfeit.
+
+use std::{collections::BTreeSet, fmt, fs, io::Write, path::Path};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{referee::Forfeit, stats::Pairs};
+
+/// A game, for the first engine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct GameResult {
+    pub half_points: usize,
+    pub forfeit: Option<Forfeit>,
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub played: BTreeSet<u64>,
+    pub pairs: Pairs,
+    /// Losses, draws and wins of the first engine.
+    games: [u64; 3],
+    /// By engine and kind.
+    forfeits: [[u64; 3]; 2],
+}
+
+impl Tally {
+    pub fn add(&mut self, pair: u64, games: [GameResult; 2]) {
+        self.played.insert(pair);
+        self.pairs.0[games[0].half_points + games[1].half_points] += 1;
+        for GameResult {
+            half_points,
+            forfeit,
+        } in games
+        {
+            self.games[half_points] += 1;
+            if let Some(forfeit) = forfeit {
+                self.forfeits[half_points / 2][forfeit as usize] += 1;
+            }
+        }
+    }
+}
+
+impl fmt::Display for Tally {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [losses, draws, wins] = self.games;
+        write!(f, "+{wins} ={draws} -{losses}, {}, forfeits", self.pairs)?;
+        Forfeit::ALL.into_iter().try_for_each(|kind| {
+            write!(
+                f,
+                " {} {}:{}",
+                kind.name(),
+                self.forfeits[0][kind as usize],
+                self.forfeits[1][kind as usize]
+            )
+        })
+    }
+}
+
+pub struct Journal(fs::File);
+
+impl Journal {
+    /// Starts a journal, or reads the pairs that it holds. A last line that was cut short is dropped.
+    pub fn open(path: &Path, description: &str) -> Result<(Journal, Tally)> {
+        let heading = format!("dropmate match 1: {description}");
+        if !path.exists() {
+            crate::files::write_atomically(path, format!("{heading}\n").as_bytes())?;
+        }
+        let text =
+            fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let whole = &text[..text.rfind('\n').map_or(0, |end| end + 1)];
+        let mut lines = whole.lines();
+        ensure!(
+            lines.next() == Some(&heading),
+            "{} is not the journal of this match: name another",
+            path.display()
+        );
+        let mut tally = Tally::default();
+        for line in lines {
+            let (pair, games) =
+                parse(line).with_context(|| format!("{}: bad line {line:?}", path.display()))?;
+            tally.add(pair, games);
+        }
+        let file = fs::File::options().append(true).open(path)?;
+        file.set_len(whole.len() as u64)?;
+        Ok((Journal(file), tally))
+    }
+
+    pub fn append(&mut self, pair: u64, games: [GameResult; 2]) -> Result<()> {
+        let [first, second] = games.map(|game| {
+            format!(
+                "{} {}",
+                game.half_points,
+                game.forfeit.map_or("-", Forfeit::name)
+            )
+        });
+        self.0
+            .write_all(format!("{pair} {first} {second}\n").as_bytes())
+            .context("cannot write the journal")
+    }
+}
+
+fn parse(line: &str) -> Option<(u64, [GameResult; 2])> {
+    let mut words = line.split(' ');
+    let pair = words.next()?.parse().ok()?;
+    let mut game = || {
+        let (half_points, forfeit) = (
+            words.next()?.parse().ok().filter(|&points| points <= 2)?,
+            words.next()?,
+        );
+        Some(GameResult {
+            half_points,
+            forfeit: Forfeit::ALL.into_iter().find(|kind| kind.name() == forfeit),
+        })
+    };
+    Some((pair, [game()?, game()?]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_journal_brings_back_results_and_forfeits() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("journal");
+        let (mut journal, _) = Journal::open(&path, "a v b").unwrap();
+        let game = |half_points, forfeit| GameResult {
+            half_points,
+            forfeit,
+        };
+        journal
+            .append(
+                3,
+                [game(2, Some(Forfeit::Time)), game(0, Some(Forfeit::Crash))],
+            )
+            .unwrap();
+        journal.0.write_all(b"4 2 -").unwrap();
+
+        let (_, tally) = Journal::open(&path, "a v b").unwrap();
+        assert_eq!(tally.played, BTreeSet::from([3]));
+        assert!(
+            tally
+                .to_string()
+                .ends_with("pairs [0, 0, 1, 0, 0], forfeits crash 1:0 illegal-move 0:0 time 0:1")
+        );
+        assert!(Journal::open(&path, "a v c").is_err());
+    }
+}

@@ -1,0 +1,110 @@
+//! The engine plays itself, and its moves and scores are stored for training.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use dropmate::{
+    engine::{Control, Engine, Limits, Score, Table},
+    rules::{Color, LICHESS_MAX_PLIES},
+};
+use fastrand::Rng;
+
+use crate::{
+    opening,
+    progress::Progress,
+    shard::{self, Header, MATE_SCORE, Record, Writer},
+};
+
+const MAX_OPENING_EDGE: i32 = 250;
+/// A search is cut off at this many times its soft limit.
+const HARD_NODES_FACTOR: u64 = 8;
+/// A game is given up once both sides have seen this score for so many plies in a row.
+const DECISIVE_SCORE: i16 = 1000;
+const DECISIVE_PLIES: usize = 4;
+/// One game in this many is played on to a proven mate, so that the net sees mating attacks.
+const PLAYED_OUT: u32 = 4;
+
+/// Play one shard of games on one thread. It depends only on the seed, the net and the nodes.
+#[derive(clap::Args, Clone)]
+pub struct Args {
+    /// The folder for the shard, which is named after its seed
+    #[arg(long)]
+    pub out: PathBuf,
+    /// Names the shard and decides its openings
+    #[arg(long)]
+    pub seed: u64,
+    /// How many games the shard holds
+    #[arg(long, default_value_t = 5000)]
+    pub games: u64,
+    /// No new depth is started after this many nodes
+    #[arg(long, default_value_t = 2000)]
+    pub nodes: u32,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut engine = Engine::new(Table::new(2)?);
+    let header = Header {
+        seed: args.seed,
+        net_id: 0,
+        nodes: args.nodes,
+    };
+    let path = args.out.join(format!("{}.{}", args.seed, shard::EXTENSION));
+    let (mut writer, resumed) = Writer::open(&path, header)?;
+    let mut progress = Progress::new("games", resumed, args.games);
+    for index in resumed..args.games {
+        writer.append(&play(
+            &mut engine,
+            &mut opening::rng_for(args.seed, index),
+            args.nodes.into(),
+        ))?;
+        progress.show(index + 1, path.display());
+    }
+    Ok(())
+}
+
+fn play(engine: &mut Engine, rng: &mut Rng, nodes: u64) -> Record {
+    engine.reset();
+    let mut game = opening::generate(engine, rng, MAX_OPENING_EDGE);
+    let may_give_up = rng.u32(..PLAYED_OUT) != 0;
+    let limits = Limits::default()
+        .soft_nodes(nodes)
+        .nodes(nodes * HARD_NODES_FACTOR);
+    let mut plies: Vec<_> = game.moves().iter().map(|&mv| (mv, 0)).collect();
+    let opening_plies = plies.len() as u8;
+    let winner = loop {
+        if game.repetitions() >= 3 || plies.len() > LICHESS_MAX_PLIES {
+            break None;
+        }
+        let (turn, report) = (
+            game.position().turn(),
+            engine.search(&game, &limits, &Control::new(), |_| {}),
+        );
+        let (Some(mv), Some(score)) = (report.best_move(), report.score()) else {
+            break game.position().is_check().then_some(!turn);
+        };
+        let score = match score {
+            Score::Centipawns(centipawns) => centipawns as i16,
+            Score::Mate(moves) => moves.signum() as i16 * MATE_SCORE,
+        };
+        plies.push((mv, score));
+        if score.abs() == MATE_SCORE || (may_give_up && is_decided(&plies)) {
+            break Some::<Color>(if score > 0 { turn } else { !turn });
+        }
+        game.play(mv).expect("the engine plays legal moves");
+    };
+    Record {
+        opening_plies,
+        winner,
+        plies,
+    }
+}
+
+/// Whether the last scores all give the same side a decisive lead.
+fn is_decided<M>(plies: &[(M, i16)]) -> bool {
+    plies.last_chunk::<DECISIVE_PLIES>().is_some_and(|last| {
+        last.iter().all(|(_, score)| score.abs() >= DECISIVE_SCORE)
+            && last
+                .windows(2)
+                .all(|pair| pair[0].1.signum() != pair[1].1.signum())
+    })
+}
