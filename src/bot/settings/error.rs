@@ -4,7 +4,9 @@ use std::fmt;
 
 /// A badly broken file would otherwise bury the first fault.
 const MAX_SHOWN: usize = 20;
-/// A run of letters and digits this long is taken for a secret; a Lichess token has 20 or more.
+/// The letters and digits after a personal token's `lip_`.
+const TOKEN_RUN: usize = 20;
+/// A run this long is not repeated, since it may be most of a token.
 const SECRET_RUN: usize = 16;
 
 /// Everything that is wrong with the settings, one fault a line. It never holds the token.
@@ -58,6 +60,14 @@ impl std::error::Error for SettingsError {}
 pub(super) fn may_be_secret(text: &str) -> bool {
     let mut runs = text.split(|c: char| !c.is_ascii_alphanumeric());
     text.to_ascii_lowercase().starts_with("lip_") || runs.any(|run| run.len() >= SECRET_RUN)
+}
+
+/// Whether `text` holds what can only be a Lichess token.
+pub(super) fn holds_token(text: &str) -> bool {
+    let run = |rest: &str| rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
+    text.split("lip_")
+        .skip(1)
+        .any(|rest| run(rest) >= TOKEN_RUN)
 }
 
 /// The operator's own text, made fit to repeat in a message.

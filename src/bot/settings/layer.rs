@@ -56,7 +56,12 @@ pub(super) struct Layer(pub(super) BTreeMap<String, Value>);
 impl Layer {
     /// Fails if `text` is not TOML; faults in single keys are added to `faults`.
     pub(super) fn of_file(text: &str, file: &str, faults: &mut Vec<Fault>) -> Result<Self, Fault> {
-        let table = (text.parse()).map_err(|error| syntax_fault(text, file, &error))?;
+        // Text copied from a web page has no-break spaces, which TOML takes only inside quotes.
+        let is_odd_space = |c: char| !c.is_ascii() && (c.is_whitespace() || c == '\u{200b}');
+        let table = text.parse().or_else(|_| {
+            let plain = text.replace(is_odd_space, " ");
+            (plain.parse()).map_err(|error| syntax_fault(&plain, file, &error))
+        })?;
         let mut entries = Vec::new();
         flatten("", table, &mut entries);
         let mut layer = Layer::default();
@@ -199,6 +204,8 @@ fn syntax_fault(text: &str, file: &str, error: &toml::de::Error) -> Fault {
     let is_known = all_keys().any(|known| name_of(&known).eq_ignore_ascii_case(key));
     let hint = if line.contains(['“', '”', '‘', '’']) {
         "; use straight quotes"
+    } else if line.starts_with("```") {
+        "; remove the Markdown fences"
     } else if line.contains(':') && !line.contains('=') {
         "; this file is TOML, not YAML: write `key = value`"
     } else if line.contains('\\') {

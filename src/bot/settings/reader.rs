@@ -3,7 +3,7 @@
 //! A bad value is noted and a stand-in returned, so that one pass finds every fault.
 
 use super::choices::Choice;
-use super::error::{Fault, SettingsError, echo, may_be_secret, nearest};
+use super::error::{Fault, SettingsError, echo, holds_token, may_be_secret, nearest};
 use super::layer::{self, DEFAULTS, DEFAULTS_ORIGIN, Layer};
 use super::sources::Sources;
 use config::{Config, Value, ValueKind};
@@ -11,6 +11,8 @@ use std::fmt::Display;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+const MISPLACED_TOKEN: &str = "holds a token, which belongs in lichess.token alone";
 
 pub(super) struct Reader<'a> {
     sources: &'a Sources,
@@ -181,6 +183,7 @@ impl<'a> Reader<'a> {
         let mut list = Vec::new();
         for item in items.iter().filter(|item| !item.is_empty()) {
             match parse(item) {
+                _ if holds_token(item) => self.refuse(key, MISPLACED_TOKEN),
                 Ok(value) => list.push(value),
                 Err(problem) => self.refuse(key, problem),
             }
@@ -214,12 +217,19 @@ impl<'a> Reader<'a> {
     pub(super) fn raw(&mut self, key: &str) -> String {
         let value = self.value(key);
         let text = as_text(value);
-        if matches!(value.kind, ValueKind::Array(_) | ValueKind::Table(_)) {
-            self.refuse(key, format!("must be a single value, not {text}"));
-            let key = layer::inherits_from(key).unwrap_or_else(|| key.to_owned());
-            return as_text(&DEFAULTS.0[&key]);
+        let problem = match value.kind {
+            ValueKind::Array(_) | ValueKind::Table(_) => {
+                format!("must be a single value, not {text}")
+            }
+            _ if key != "lichess.token" && holds_token(&text) => MISPLACED_TOKEN.to_owned(),
+            _ => return text,
+        };
+        self.refuse(key, problem);
+        let key = layer::inherits_from(key).unwrap_or_else(|| key.to_owned());
+        match &DEFAULTS.0[&key] {
+            list if matches!(list.kind, ValueKind::Array(_)) => String::new(),
+            default => as_text(default),
         }
-        text
     }
 
     fn value(&self, key: &str) -> &Value {

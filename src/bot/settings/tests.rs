@@ -131,6 +131,7 @@ fn files_read_alike_however_they_were_saved() {
         marked.clone().into_bytes(),
         clean.replace('\n', "\r\n").into_bytes(),
         clean.replace('\n', "\r").into_bytes(),
+        clean.replace(" = ", "\u{a0}=\u{a0}").into_bytes(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
         utf16(clean, u16::to_le_bytes),
@@ -142,6 +143,22 @@ fn files_read_alike_however_they_were_saved() {
         assert_eq!(settings.log.format, LogFormat::Json);
     }
     assert!(fault("[log]\nlevel = 'info'\n[LOG]\nLevel = 'warn'").contains("set twice"));
+}
+
+#[test]
+fn a_file_that_is_not_toml_is_refused_with_its_line_and_the_likely_cause() {
+    for (line, hint) in [
+        ("concurrency: 2", "not YAML"),
+        ("hello = “Hi”", "straight quotes"),
+        (r#"directory = "C:\Users""#, "single quotes"),
+        ("```toml", "Markdown"),
+    ] {
+        let message = fault(&format!("# mine\n{line}\n"));
+        assert!(
+            message.starts_with("bot.toml, line 2: ") && message.contains(hint),
+            "{message}"
+        );
+    }
 }
 
 #[test]
@@ -192,6 +209,9 @@ fn the_token_is_never_repeated_wherever_it_was_pasted() {
         "[lichess]\nurl = 'TOKEN'",
         "[engine]\nthreads = 'TOKEN'",
         "[log]\nlevel = 'TOKEN'",
+        "[greeting]\nhello = 'Hi TOKEN'",
+        "[challenge]\nblock_list = ['TOKEN']",
+        "[status]\nallowed_hosts = 'TOKEN'",
     ] {
         let message = fault(&file.replace("TOKEN", TOKEN)).to_lowercase();
         assert!(!message.contains(&TOKEN[4..].to_lowercase()), "{message}");
