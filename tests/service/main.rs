@@ -3,4 +3,5 @@
 #![cfg(feature = "service")]
 
 mod harness;
+mod operator;
 mod protocol;

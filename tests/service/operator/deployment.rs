@@ -1,0 +1,81 @@
+//! The systemd unit and the notifications that it relies on.
+
+#![cfg(target_os = "linux")]
+
+use super::assert_ends;
+use crate::harness::{Home, Wait, sandbox, within};
+use std::process::Command;
+use tokio::net::UnixDatagram;
+
+const UNIT: &str = include_str!("../../../deploy/dropmate.service");
+
+/// A home whose bot notifies the returned socket, as under systemd.
+fn supervised(home: Home) -> (Home, UnixDatagram) {
+    let path = home.path().join("notify");
+    let socket = UnixDatagram::bind(&path).unwrap();
+    let home = home.env("NOTIFY_SOCKET", path.to_str().unwrap());
+    (home.env("WATCHDOG_USEC", "150000"), socket)
+}
+
+async fn told(socket: &UnixDatagram, state: &str) {
+    within(state, async {
+        let mut buffer = [0; 256];
+        loop {
+            let length = socket.recv(&mut buffer).await.unwrap();
+            if buffer[..length].starts_with(state.as_bytes()) {
+                return;
+            }
+        }
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn systemd_hears_of_readiness_life_and_stopping() {
+    let sandbox = sandbox().await;
+    let (home, socket) = supervised(Home::of(&sandbox));
+    let bot = home.spawn(&["run"]);
+    told(&socket, "READY=1").await;
+    assert!(sandbox.read(|seen| seen.event_stream_open));
+    told(&socket, "WATCHDOG=1").await;
+    told(&socket, "WATCHDOG=1").await;
+
+    let id = sandbox.challenge(super::from("Ann"));
+    told(&socket, "STATUS=Playing").await;
+    sandbox.moved(&id, 1).await;
+    bot.signal("TERM");
+    told(&socket, "STOPPING=1").await;
+    sandbox.seat(&id).resign().unwrap();
+    assert_ends(&bot.exit().await, 0, &[]);
+}
+
+#[tokio::test]
+async fn the_watchdog_is_fed_while_the_server_is_waited_for() {
+    let sandbox = sandbox().await;
+    sandbox.go_down();
+    let (home, socket) = supervised(Home::of(&sandbox));
+    let bot = home.spawn(&["run"]);
+    told(&socket, "WATCHDOG=1").await;
+    told(&socket, "WATCHDOG=1").await;
+    bot.signal("TERM");
+    assert_ends(&bot.exit().await, 0, &[]);
+}
+
+#[test]
+#[ignore = "needs systemd-analyze"]
+fn systemd_finds_no_fault_in_the_unit() {
+    let home = Home::new();
+    let unit = UNIT.replace("/usr/local/bin/dropmate", env!("CARGO_BIN_EXE_dropmate"));
+    let path = home.write("dropmate.service", unit);
+    let output = Command::new("systemd-analyze")
+        .arg("verify")
+        .arg(&path)
+        .output()
+        .unwrap();
+    // An unknown key is only a warning, so the exit code is not enough.
+    let complaints = String::from_utf8_lossy(&output.stderr);
+    assert!(
+        output.status.success() && !complaints.contains("dropmate.service"),
+        "{complaints}"
+    );
+}

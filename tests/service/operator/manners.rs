@@ -1,0 +1,168 @@
+//! Chat, levels, takebacks, draws and resigning, as an opponent sees them.
+
+use super::{from, online, quick_win};
+use crate::harness::{Home, Wait, poll, sandbox};
+use dropmate::rules::Color;
+use dropmate::sandbox::{Opponent, Sandbox, Status};
+
+/// White has lost most of its pieces to Black's pocket, but is not mated at once.
+const HOPELESS: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/4K3[qrrbbnn] w kq - 0 20";
+
+/// Waits for a line of the bot's in `room` that holds `text`.
+async fn hears(sandbox: &Sandbox, id: &str, room: &str, text: &str) -> String {
+    let found = sandbox.find(text, |seen| {
+        let mut lines = seen.game(id)?.bot_chat();
+        Some(
+            lines
+                .find(|line| line.room == room && line.text.contains(text))?
+                .text
+                .clone(),
+        )
+    });
+    found.await
+}
+
+/// Plays any legal move for the opponent, and waits for the bot's answer.
+async fn exchange(sandbox: &Sandbox, id: &str) {
+    let game = sandbox
+        .game(id, "our turn", |game| game.is_opponents_turn())
+        .await;
+    let any = game.referee.game().position().legal_moves()[0];
+    sandbox.seat(id).play(&any.to_string()).unwrap();
+    sandbox.moved(id, game.bot_moves.len() + 1).await;
+}
+
+#[tokio::test]
+async fn it_greets_answers_and_keeps_its_evaluation_from_the_opponent() {
+    let (sandbox, _home, _bot) = online("engine.book = false").await;
+    let id = sandbox.challenge(from("Ann"));
+    sandbox.moved(&id, 1).await;
+    hears(&sandbox, &id, "player", "Hi Ann").await;
+    hears(&sandbox, &id, "spectator", "Welcome").await;
+    let seat = sandbox.seat(&id);
+    for (command, answer) in [
+        ("!help", "!level"),
+        ("!name", "dropmate"),
+        ("!queue", "Nobody"),
+        ("!ping", "lag"),
+        ("!eval", "don't tell"),
+    ] {
+        seat.chat(command).unwrap();
+        hears(&sandbox, &id, "player", answer).await;
+    }
+    for (name, command, answer) in [
+        ("Ann", "!pv", "don't tell"),
+        ("Fan", "!eval", "depth"),
+        ("Fan", "!pv", "Best line"),
+    ] {
+        seat.spectator_chat(name, command).unwrap();
+        hears(&sandbox, &id, "spectator", answer).await;
+    }
+    exchange(&sandbox, &id).await;
+    seat.resign().unwrap();
+    hears(&sandbox, &id, "player", "Thanks for the game").await;
+    assert_eq!(sandbox.finished(&id).await.dropped_chat, [""; 0]);
+}
+
+#[tokio::test]
+async fn a_level_lasts_through_a_rematch_and_a_restart_but_not_into_a_rated_game() {
+    let (sandbox, home, bot) = online("").await;
+    let first = sandbox.challenge(from("Ann"));
+    sandbox.moved(&first, 1).await;
+    sandbox.seat(&first).chat("!level 3").unwrap();
+    hears(&sandbox, &first, "player", "Level 3").await;
+    let file = home.path().join("state/dropmate/levels.json");
+    poll("the saved level", || {
+        std::fs::read_to_string(&file)
+            .ok()
+            .filter(|text| text.contains("ann"))
+    })
+    .await;
+    sandbox.seat(&first).resign().unwrap();
+    drop(bot);
+
+    let _bot = home.spawn(&["run"]);
+    let rematch = sandbox.seat(&first).rematch().unwrap();
+    sandbox.joined(&rematch).await;
+    sandbox.seat(&rematch).chat("!level").unwrap();
+    hears(&sandbox, &rematch, "player", "I play at level 3").await;
+
+    let rated = sandbox.challenge(from("Ann").rated());
+    sandbox.joined(&rated).await;
+    sandbox.seat(&rated).chat("!level 1").unwrap();
+    hears(&sandbox, &rated, "player", "rated games at full strength").await;
+}
+
+#[tokio::test]
+async fn after_beating_a_person_it_names_the_turning_point() {
+    let sandbox = sandbox().await;
+    let _bot = Home::of(&sandbox)
+        .without("DROPMATE_ENGINE__MAX_MOVE_TIME")
+        .spawn(&["run"]);
+    let id = sandbox.challenge(quick_win("Ann"));
+    let line = hears(&sandbox, &id, "player", "The game turned").await;
+    assert!(
+        line.starts_with("The game turned at 3... Nf6; 3... "),
+        "{line}"
+    );
+}
+
+#[tokio::test]
+async fn takebacks_are_granted_in_casual_games_until_the_allowance_is_spent() {
+    let (sandbox, _home, _bot) = online("game.max_takebacks_accepted = 1").await;
+    for (terms, answers) in [
+        (from("Ann"), &["yes", "no"][..]),
+        (from("Bob").rated(), &["no"]),
+    ] {
+        let id = sandbox.challenge(terms);
+        for answer in answers {
+            exchange(&sandbox, &id).await;
+            let plies = sandbox.joined(&id).await.referee.plies();
+            sandbox.seat(&id).takeback(true).unwrap();
+            let path = format!("{id}/takeback/{answer}");
+            sandbox
+                .wait(&path, |seen| {
+                    seen.requests
+                        .iter()
+                        .any(|r| r.path.ends_with(&path) && r.status.is_some())
+                })
+                .await;
+            let taken_back = plies - sandbox.joined(&id).await.referee.plies();
+            assert_eq!(taken_back, if *answer == "yes" { 2 } else { 0 });
+        }
+    }
+}
+
+#[tokio::test]
+async fn it_resigns_a_lost_game_when_told_to() {
+    let toml =
+        "[draw_or_resign]\nresign_enabled = true\nresign_to_humans = true\nresign_score = -1000";
+    let (sandbox, _home, _bot) = online(toml).await;
+    let id = sandbox.challenge(
+        from("Ann")
+            .fen(HOPELESS)
+            .opponent(Opponent::Script("a7a6 a6a5 h7h6 h6h5 b7b6".into())),
+    );
+    let game = sandbox.finished(&id).await;
+    assert_eq!(
+        (game.referee.status(), game.referee.winner()),
+        (Status::Resign, Some(Color::Black))
+    );
+    assert_eq!(game.bot_moves.len(), 2);
+}
+
+#[tokio::test]
+async fn it_takes_a_draw_only_when_it_has_reason_to() {
+    let (sandbox, _home, _bot) = online("").await;
+    let [level, lost] =
+        [from("Ann"), from("Bob").fen(HOPELESS)].map(|terms| sandbox.challenge(terms));
+    for id in [&level, &lost] {
+        sandbox.moved(id, 1).await;
+        sandbox.seat(id).play("h7h6").unwrap();
+        sandbox.moved(id, 2).await;
+        sandbox.seat(id).draw(true).unwrap();
+    }
+    assert_eq!(sandbox.finished(&lost).await.referee.status(), Status::Draw);
+    exchange(&sandbox, &level).await;
+    assert!(sandbox.joined(&level).await.referee.is_live());
+}
