@@ -2,6 +2,9 @@
 
 #![cfg(feature = "service")]
 
+mod chaos;
+mod demo;
+mod faults;
 mod harness;
 mod operator;
 mod protocol;

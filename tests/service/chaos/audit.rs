@@ -1,0 +1,170 @@
+//! Judges a run from the server's record alone.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use dropmate::rules::Color;
+use dropmate::sandbox::{
+    Challenge, ChallengeStatus, Endpoint, GameRecord, Player, Record, Sandbox, Status,
+};
+
+/// Long enough for a silent event stream, a pause after a 429 and a reservation, one after another.
+const RECOVERY: Duration = Duration::from_secs(120);
+
+#[derive(Default)]
+pub struct Audit {
+    /// Games that ended after both sides had moved.
+    pub played: usize,
+    pub violations: Vec<String>,
+    endings: BTreeMap<String, usize>,
+    moves: usize,
+    most_games: usize,
+    slowest_move: Duration,
+    lowest_clock: Option<Duration>,
+    requests: usize,
+    spoiled_requests: usize,
+    event_opens: usize,
+}
+
+impl Audit {
+    /// Reads the record, then checks that each of the bot's `slots` can still be filled.
+    pub async fn of(sandbox: &Sandbox, slots: usize) -> Self {
+        let mut audit = sandbox.read(Self::of_games);
+        let free = free_slots(sandbox, slots).await;
+        if free < slots {
+            audit
+                .violations
+                .push(format!("only {free} of {slots} slots are free"));
+        }
+        audit
+    }
+
+    pub fn of_games(record: &Record) -> Self {
+        let mut audit = Self {
+            most_games: record.most_games,
+            requests: record.requests.len(),
+            spoiled_requests: record
+                .requests
+                .iter()
+                .filter(|request| request.fault.is_some())
+                .count(),
+            event_opens: record.count(Endpoint::EventStream),
+            ..Self::default()
+        };
+        record.games.values().for_each(|game| audit.add(game));
+        for request in &record.requests {
+            let over_budget = request.status == Some(429) && request.fault.is_none();
+            if request.endpoint == Endpoint::Unknown
+                || (over_budget && request.endpoint != Endpoint::Accept)
+            {
+                audit
+                    .violations
+                    .push(format!("{} got {:?}", request.path, request.status));
+            }
+        }
+        audit
+    }
+
+    fn add(&mut self, game: &GameRecord) {
+        let (status, winner) = (game.referee.status(), game.referee.winner());
+        let lost = winner == Some(!game.bot_color);
+        let result = if lost {
+            "lost"
+        } else if winner.is_some() {
+            "won"
+        } else {
+            "no winner"
+        };
+        *self
+            .endings
+            .entry(format!("{} ({result})", status.wire().1))
+            .or_default() += 1;
+        self.played += usize::from(!game.referee.is_live() && game.referee.is_under_way());
+        self.moves += game.bot_moves.len();
+        for made in &game.bot_moves {
+            self.slowest_move = self.slowest_move.max(made.delay);
+            self.lowest_clock = Some(
+                self.lowest_clock
+                    .map_or(made.left, |lowest| lowest.min(made.left)),
+            );
+        }
+        let bot_was_due = game.referee.turn() == game.bot_color;
+        for (broken, what) in [
+            (
+                lost && matches!(status, Status::OutOfTime | Status::NoStart),
+                "lost on time".to_owned(),
+            ),
+            (status == Status::Started, "never ended".to_owned()),
+            (
+                status == Status::Aborted && bot_was_due,
+                "aborted on the bot's turn".to_owned(),
+            ),
+            (
+                !game.illegal_moves.is_empty(),
+                format!("illegal moves {:?}", game.illegal_moves),
+            ),
+            (
+                !game.blind_moves.is_empty(),
+                format!("moves into a later position {:?}", game.blind_moves),
+            ),
+        ] {
+            if broken {
+                self.violations.push(format!("game {}: {what}", game.id));
+            }
+        }
+    }
+}
+
+/// Challenges once for each slot, holds the games open, and counts them.
+async fn free_slots(sandbox: &Sandbox, slots: usize) -> usize {
+    let mut ids = Vec::new();
+    let fill = async {
+        for number in 0..slots {
+            let terms =
+                Challenge::by(Player::human(&format!("Auditor{number}"))).color(Color::White);
+            let terms = terms.clock(600, 0).moves("e2e4 e7e5");
+            // A challenge that has to wait for a slot may be declined as too old: try again.
+            loop {
+                let id = sandbox.challenge(terms.clone());
+                let answer = |record: &Record| {
+                    Some(record.challenges[&id].status)
+                        .filter(|status| *status != ChallengeStatus::Pending)
+                };
+                if sandbox.until(answer).await == ChallengeStatus::Accepted {
+                    break ids.push(id);
+                }
+                tokio::time::sleep(Duration::from_secs(1)).await;
+            }
+        }
+    };
+    tokio::time::timeout(RECOVERY, fill).await.ok();
+    ids.iter()
+        .filter(|id| sandbox.seat(id).resign().is_ok())
+        .count()
+}
+
+impl fmt::Display for Audit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        writeln!(
+            f,
+            "{} games played, at most {} at once: {:?}",
+            self.played, self.most_games, self.endings
+        )?;
+        let (slowest, lowest) = (self.slowest_move, self.lowest_clock.unwrap_or_default());
+        writeln!(
+            f,
+            "{} moves; the slowest took {slowest:.2?}; the lowest clock was {lowest:.2?}",
+            self.moves
+        )?;
+        let (requests, spoiled, opens) = (self.requests, self.spoiled_requests, self.event_opens);
+        writeln!(
+            f,
+            "{requests} requests, {spoiled} of them spoiled or refused by the proxy; {opens} event stream opens"
+        )?;
+        write!(f, "{} violations", self.violations.len())?;
+        self.violations
+            .iter()
+            .try_for_each(|violation| write!(f, "\n  {violation}"))
+    }
+}

@@ -1,0 +1,46 @@
+//! A short seeded chaos run. The benchmark `soak` is the long one, through the real binary.
+
+mod audit;
+mod mischief;
+mod storm;
+
+use std::time::Duration;
+
+use dropmate::bot::Timings;
+use dropmate::sandbox::Options;
+
+use self::audit::Audit;
+use self::storm::Storm;
+use crate::harness::{Rig, options, sandbox_with};
+
+#[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+async fn the_invariants_hold_through_a_mix_of_faults() {
+    let seed =
+        std::env::var("DROPMATE_CHAOS_SEED").map_or(1, |seed| seed.parse().expect("a number"));
+    let storm = Storm {
+        seed,
+        games: 60,
+        slots: 12,
+        // The bot's waits are about ten times shorter than the real ones, and so are these.
+        second: Duration::from_millis(100),
+        think: Duration::from_millis(30),
+    };
+    let sandbox = sandbox_with(Options { seed, ..options() }).await;
+    let rig = Rig::on(
+        &sandbox,
+        "challenge.concurrency = 12\nengine.max_move_time = 2",
+        Timings::quick(),
+    );
+
+    let faults = storm.run(&sandbox, |_| {}).await;
+    rig.sees("an empty board", |bot| {
+        bot.games.is_empty() && bot.slots.used == 0
+    })
+    .await;
+    let audit = Audit::of(&sandbox, storm.slots).await;
+    assert!(audit.violations.is_empty(), "seed {seed}: {audit}");
+    assert!(
+        audit.played >= storm.games && faults.len() >= 15,
+        "too gentle: {faults:?}\n{audit}"
+    );
+}
