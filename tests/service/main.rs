@@ -8,3 +8,5 @@ mod faults;
 mod harness;
 mod operator;
 mod protocol;
+mod samples;
+mod wiring;
