@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-/// A badly broken file would otherwise bury the first fault.
-const MAX_SHOWN: usize = 20;
+/// Reading gives up beyond this many faults: more would bury the first, and take long to word.
+pub(super) const MAX_SHOWN: usize = 20;
 /// The letters and digits after a personal token's `lip_`.
 const TOKEN_RUN: usize = 20;
 /// A run this long is not repeated, since it may be most of a token.
@@ -47,10 +47,10 @@ impl fmt::Display for SettingsError {
             }
             f.write_str(&fault.problem)?;
         }
-        match self.0.len().saturating_sub(MAX_SHOWN) {
-            0 => Ok(()),
-            more => write!(f, "\nand {more} more"),
+        if self.0.len() > MAX_SHOWN {
+            f.write_str("\nand more")?;
         }
+        Ok(())
     }
 }
 

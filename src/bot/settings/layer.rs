@@ -1,6 +1,6 @@
 //! One layer of settings as dotted keys, each of them known and spelled in lower case.
 
-use super::error::{Fault, echo, nearest};
+use super::error::{Fault, MAX_SHOWN, echo, nearest};
 use super::sources::TOKEN_VARIABLE;
 use config::{ConfigError, Map, Source, Value, ValueKind};
 use std::collections::BTreeMap;
@@ -68,7 +68,9 @@ impl Layer {
         for (typed, value) in entries {
             let key = typed.to_lowercase();
             let is_empty_section = value.is_table() && is_section(&key);
-            if is_empty_section {
+            if faults.len() > MAX_SHOWN {
+                break;
+            } else if is_empty_section {
                 continue;
             } else if !is_key(&key) {
                 let what = if value.is_table() { "section" } else { "key" };

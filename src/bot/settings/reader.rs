@@ -3,7 +3,7 @@
 //! A bad value is noted and a stand-in returned, so that one pass finds every fault.
 
 use super::choices::Choice;
-use super::error::{Fault, SettingsError, echo, holds_token, may_be_secret, nearest};
+use super::error::{Fault, MAX_SHOWN, SettingsError, echo, holds_token, may_be_secret, nearest};
 use super::layer::{self, DEFAULTS, DEFAULTS_ORIGIN, Layer};
 use super::sources::Sources;
 use config::{Config, Value, ValueKind};
@@ -183,6 +183,7 @@ impl<'a> Reader<'a> {
         let mut list = Vec::new();
         for item in items.iter().filter(|item| !item.is_empty()) {
             match parse(item) {
+                _ if self.faults.len() > MAX_SHOWN => break,
                 _ if holds_token(item) => self.refuse(key, MISPLACED_TOKEN),
                 Ok(value) => list.push(value),
                 Err(problem) => self.refuse(key, problem),

@@ -162,6 +162,49 @@ fn a_file_that_is_not_toml_is_refused_with_its_line_and_the_likely_cause() {
 }
 
 #[test]
+fn a_flood_of_faults_is_cut_short() {
+    let keys: String = (0..50_000).map(|n| format!("key{n} = 1\n")).collect();
+    let items: String = (0..50_000).map(|n| format!("'mode{n}',")).collect();
+    for file in [keys, format!("challenge.modes = [{items}]")] {
+        let sources = Sources::default();
+        let error = Reader::open(&sources, Some(&file))
+            .and_then(Settings::read)
+            .unwrap_err();
+        assert_eq!(error.0.len(), error::MAX_SHOWN + 1);
+        assert!(error.to_string().ends_with("\nand more"));
+    }
+}
+
+#[test]
+fn a_damaged_file_never_causes_a_panic_or_shows_the_token() {
+    let clean =
+        include_str!("../../../config/sparring.toml").replace("\"\"", &format!("'{TOKEN}'"));
+    let (start, mut rng) = (clean.find(TOKEN).unwrap(), fastrand::Rng::with_seed(1));
+    let (head, tail) = (
+        &clean.as_bytes()[..start],
+        &clean.as_bytes()[start + TOKEN.len()..],
+    );
+    for _ in 0..500 {
+        let mut parts = [head.to_vec(), TOKEN.into(), tail.to_vec()];
+        for _ in 0..rng.usize(1..4) {
+            let part = &mut parts[2 * rng.usize(..2)];
+            let at = rng.usize(..=part.len());
+            let end = (at + rng.usize(..12)).min(part.len());
+            part.splice(
+                at..end,
+                rng.choice(b"[]{}=.,'\"#\\\n \0\xe9-9".iter().copied()),
+            );
+        }
+        let shown =
+            load(parts.concat(), &[]).map_or_else(|error| error, |settings| settings.to_toml());
+        assert!(
+            !shown.to_lowercase().contains(&TOKEN[4..].to_lowercase()),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
 fn an_oversized_file_is_refused() {
     assert!(fault(&"#".repeat(text::MAX_BYTES as usize + 1)).contains("1 MiB"));
 }
