@@ -9,6 +9,8 @@ use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 const PINGS: usize = 3;
+/// A burst here would count against the request limit of a bot that runs beside us, or next.
+const PING_GAP: Duration = Duration::from_millis(300);
 /// Bots get no lag compensation, and a game of 40 moves at this lag costs 12 s.
 const SLOW_LAG: Duration = Duration::from_millis(300);
 const EXPIRY_WARNING_DAYS: u64 = 30;
@@ -152,6 +154,7 @@ async fn check_lag(report: &mut Report, client: &Client, account: &Account) {
     let mut times = Vec::new();
     // The first request also opens the connection, which a move never has to.
     for _ in 0..=PINGS {
+        tokio::time::sleep(PING_GAP).await;
         match client.ping(&account.id).await {
             Ok(time) => times.push(time),
             Err(error) => return report.fail("lag", format!("{error}\nCheck the network.")),

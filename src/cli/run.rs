@@ -49,7 +49,7 @@ async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
                 return Ok(());
             }
             Signal::Stop => {
-                info!("stopping once the running games are over; signal again to leave at once");
+                info!("asked to stop; signal again to leave at once");
                 stopping = true;
                 handle.stop();
             }
