@@ -1,6 +1,7 @@
 //! Moves that are lost, or land unseen, and searches that must not finish.
 
 use std::collections::HashSet;
+use std::sync::{Mutex, mpsc};
 
 use dropmate::bot::{Bot, Timings};
 use dropmate::sandbox::{Fault, Opponent, Stream, StreamFault};
@@ -168,6 +169,21 @@ async fn a_panic_in_the_search_still_yields_a_legal_move() {
     let rig = Rig::run(
         &sandbox,
         bot.before_search(|_| panic!("a fault injected by the test")),
+    );
+    let id = join(&rig).await;
+    exchange(&rig, &id).await;
+    exchange(&rig, &id).await;
+}
+
+#[tokio::test]
+async fn a_search_that_hangs_still_yields_a_legal_move() {
+    let sandbox = sandbox().await;
+    let (_release, held) = mpsc::channel::<()>();
+    let held = Mutex::new(held);
+    let bot = Bot::new(settings(&sandbox, "")).unwrap().timings(timings());
+    let rig = Rig::run(
+        &sandbox,
+        bot.before_search(move |_| _ = held.lock().unwrap().recv()),
     );
     let id = join(&rig).await;
     exchange(&rig, &id).await;

@@ -111,3 +111,14 @@ async fn a_token_revoked_later_exits_with_78_and_is_never_shown() {
     assert!(output.text().contains(&game.id), "nothing was logged");
     assert!(!output.text().contains(sandbox.token()) && !output.text().contains(&game.full_id));
 }
+
+#[tokio::test]
+async fn what_a_restart_may_cure_exits_with_1() {
+    let sandbox = sandbox().await;
+    let output = Home::of(&sandbox)
+        .spawn_limited("-n 5", &["run"])
+        .exit()
+        .await;
+    assert_eq!(output.code, Some(1), "{output:?}");
+    assert!(output.stderr.contains("open files"), "{output:?}");
+}

@@ -11,6 +11,8 @@ use tokio::process::{Child, Command};
 
 use super::{PATIENCE, poll};
 
+const BINARY: &str = env!("CARGO_BIN_EXE_dropmate");
+
 /// A temporary directory that is the binary's working directory and `HOME`, and its environment.
 ///
 /// Nothing else is inherited. The status listener is off and the server's URL is a closed loopback
@@ -75,14 +77,29 @@ impl Home {
     }
 
     pub fn spawn_with_input(&self, arguments: &[&str], input: &str) -> Process {
+        self.launch(Command::new(BINARY).args(arguments), input)
+    }
+
+    /// Starts `dropmate` under a limit of the shell's `ulimit`, such as `-n 6`.
+    #[cfg(unix)]
+    pub fn spawn_limited(&self, limit: &str, arguments: &[&str]) -> Process {
+        let script = format!(r#"ulimit {limit} && exec "$0" "$@""#);
+        self.launch(
+            Command::new("/bin/sh")
+                .args(["-c", &script, BINARY])
+                .args(arguments),
+            "",
+        )
+    }
+
+    fn launch(&self, command: &mut Command, input: &str) -> Process {
         let [stdin, stdout, stderr] =
             [(); 3].map(|()| NamedTempFile::new().expect("a temporary file"));
         fs::write(&stdin, input).expect("a writable file");
         let open = |file: &NamedTempFile| {
             Stdio::from(File::options().read(true).append(true).open(file).unwrap())
         };
-        let child = Command::new(env!("CARGO_BIN_EXE_dropmate"))
-            .args(arguments)
+        let child = command
             .current_dir(self.path())
             .env_clear()
             .envs(self.variables.iter().cloned())
