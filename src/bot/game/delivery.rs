@@ -36,6 +36,7 @@ pub(super) struct Delivery {
     stage: Stage,
     first_sent: Option<Instant>,
     attempts: u32,
+    timeouts: u32,
     refusals: u32,
 }
 
@@ -49,6 +50,7 @@ impl Delivery {
             stage: Stage::Due(at),
             first_sent: None,
             attempts: 0,
+            timeouts: 0,
             refusals: 0,
         }
     }
@@ -62,6 +64,14 @@ impl Delivery {
         (self.first_sent.filter(|_| self.attempts == 1)).map(|sent| now - sent)
     }
 
+    /// Ends the delivery because the position has changed. A request that is still under way is
+    /// left to its reply only if it must be the one that landed.
+    pub fn close(&self, landed: bool, step: &mut Step) {
+        if matches!(self.stage, Stage::Sent(_)) && !(landed && self.attempts == 1) {
+            step.act(Action::Withdraw);
+        }
+    }
+
     pub fn answered(&mut self, result: Result<(), Error>, board: &Board, link: &Link, step: &Step) {
         let now = step.now();
         let Err(error) = result else {
@@ -73,6 +83,7 @@ impl Delivery {
             Error::Unreachable(_) | Error::RateLimited { .. } => Stage::Due(retry_at),
             _ => Stage::Unconfirmed(retry_at),
         };
+        self.timeouts += u32::from(error == Error::TimedOut);
         self.refusals += u32::from(matches!(error, Error::Refused { .. }));
         if self.refusals == MAX_REFUSALS {
             let moves = board.game().position().legal_moves();
@@ -100,7 +111,7 @@ impl Delivery {
                 ticket: self.ticket,
                 mv: self.choice.mv,
                 draw: self.draw,
-                timeout: step.patience(self.attempts, link.lag, link.slack),
+                timeout: step.patience(self.timeouts, link.lag, link.slack),
                 delay: self.first_sent.is_none().then(|| now - board.turn_began),
             });
             self.first_sent.get_or_insert(now);

@@ -22,6 +22,8 @@ pub(super) struct Link {
     heard: Instant,
     /// Opens since a stream last proved itself.
     failures: u32,
+    /// Opens in a row that have timed out.
+    timeouts: u32,
     /// Whether the old stream brought a new position while the new one was being opened.
     overtaken: bool,
     /// The distance to our flag, and the lag: retries are fitted to them.
@@ -35,6 +37,7 @@ impl Link {
             state: State::Down { retry_at: now },
             heard: now,
             failures: 0,
+            timeouts: 0,
             overtaken: false,
             slack: Duration::ZERO,
             lag: Duration::ZERO,
@@ -47,10 +50,12 @@ impl Link {
             self.state = State::Up { asked, since: now };
         }
         self.heard = now;
+        self.timeouts = 0;
         std::mem::take(&mut self.overtaken)
     }
 
     pub fn open_failed(&mut self, error: &Error, step: &Step) {
+        self.timeouts += u32::from(*error == Error::TimedOut);
         self.retry(Some(error), step);
     }
 
@@ -95,7 +100,7 @@ impl Link {
         if let State::Down { retry_at } = self.state
             && step.due(retry_at)
         {
-            let timeout = step.patience(self.failures, self.lag, self.slack);
+            let timeout = step.patience(self.timeouts, self.lag, self.slack);
             self.state = State::Opening { asked: step.now() };
             self.overtaken = false;
             self.failures += 1;

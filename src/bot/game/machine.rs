@@ -222,7 +222,11 @@ impl Machine {
             Ok(()) => self.rejections = 0,
             Err(error) => {
                 warn!(game = %self.info.id, "{}", crate::lichess::printable(&error.to_string(), 200));
-                return self.reject(Ending::Lost);
+                // Only a new stream can show that it is more than one bad line.
+                return match source {
+                    Source::Live => Ok(()),
+                    _ => self.reject(Ending::Lost),
+                };
             }
         }
         play.ending(step).map_or(Ok(()), Err)

@@ -71,6 +71,8 @@ enum Action {
         /// How long the turn took; `None` if this move has been sent before.
         delay: Option<Duration>,
     },
+    /// Cuts off the request of the last `Post`, in case it has not arrived yet.
+    Withdraw,
     /// Replaces any search that this game has.
     Search(Ticket, Search),
     PonderHit,
@@ -155,11 +157,11 @@ impl Step<'_> {
         wait.min(slack / 8).max(first)
     }
 
-    /// How long to wait for the server's reply. It grows with each failure, in case the server is
+    /// How long to wait for the server's reply. It grows with each time-out, in case the server is
     /// merely slower than we have yet been able to measure.
-    fn patience(&self, failures: u32, lag: Duration, slack: Duration) -> Duration {
+    fn patience(&self, timeouts: u32, lag: Duration, slack: Duration) -> Duration {
         // A new connection takes three round trips.
         let floor = 3 * lag + Duration::from_millis(300);
-        (slack / 4).min(self.timings.game_timeout).max(floor) * (2 + failures.min(6)) / 2
+        (slack / 4).min(self.timings.game_timeout).max(floor) * (2 + timeouts.min(6)) / 2
     }
 }

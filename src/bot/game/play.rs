@@ -201,17 +201,19 @@ impl Play {
             }
         }
         if !self.board.is_our_turn() || matches!(self.phase, Phase::Idle(_)) {
-            link.synced_since(self.board.confirmed + self.trust(link.lag), step);
+            link.synced_since(self.board.confirmed + self.trust(link.lag, step), step);
         }
         self.absence.advance(&self.board, step)
     }
 
     /// How long a stream may go without a state while we wait. If it has died unnoticed, or sends
     /// only keep-alives, our clock may be running, and this is how much of it we risk.
-    fn trust(&self, lag: Duration) -> Duration {
+    fn trust(&self, lag: Duration, step: &Step) -> Duration {
         let board = &self.board;
         let waited = board.confirmed - board.turn_began;
-        let floor = (QUICKEST_CHECK + lag).max(waited / 10);
+        // These checks must not be what keeps a rate limit tripped.
+        let quickest = QUICKEST_CHECK * if step.is_paused() { 4 } else { 1 };
+        let floor = (quickest + lag).max(waited / 10);
         ((board.flag() - board.confirmed) / 4)
             .max(floor)
             .min(SLOWEST_CHECK)
@@ -291,13 +293,16 @@ impl Play {
                     Phase::Idle(None)
                 }
             }
-            Phase::Delivering(delivery)
-                if self.board.game().moves().get(delivery.ply) == Some(&delivery.choice.mv) =>
-            {
-                self.landed(&delivery, source, step);
-                Phase::Idle(delivery.choice.reply)
+            Phase::Delivering(delivery) => {
+                let landed =
+                    self.board.game().moves().get(delivery.ply) == Some(&delivery.choice.mv);
+                delivery.close(landed, step);
+                if landed {
+                    self.landed(&delivery, source, step);
+                }
+                Phase::Idle(delivery.choice.reply.filter(|_| landed))
             }
-            _ => Phase::Idle(None),
+            Phase::Idle(_) => Phase::Idle(None),
         };
     }
 

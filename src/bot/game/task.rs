@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
 use tokio::sync::{Notify, mpsc};
-use tokio::task::JoinSet;
+use tokio::task::{AbortHandle, JoinSet};
 
 use super::machine::Machine;
 use super::{Action, Ending, Input, News, Step};
@@ -33,6 +33,7 @@ pub(in crate::bot) struct GameTask {
     search: Option<Job>,
     findings: (mpsc::UnboundedSender<Input>, mpsc::UnboundedReceiver<Input>),
     requests: JoinSet<Input>,
+    last_post: Option<AbortHandle>,
 }
 
 impl GameTask {
@@ -54,6 +55,7 @@ impl GameTask {
             search: None,
             findings: mpsc::unbounded_channel(),
             requests: JoinSet::new(),
+            last_post: None,
         }
     }
 
@@ -64,7 +66,9 @@ impl GameTask {
             let (actions, wake) = self.step(input);
             for action in actions {
                 if let Some(ending) = self.perform(action) {
-                    tokio::spawn(tokio::time::timeout(LINGER, self.requests.join_all()));
+                    let mut requests = self.requests;
+                    let replies = async move { while requests.join_next().await.is_some() {} };
+                    tokio::spawn(tokio::time::timeout(LINGER, replies));
                     return ending;
                 }
             }
@@ -143,19 +147,21 @@ impl GameTask {
                 timeout,
                 delay,
             } => {
-                self.requests.spawn(async move {
+                let post = self.requests.spawn(async move {
                     let result = shared
                         .client
                         .play(&id, &mv.lichess_uci(), draw, timeout)
                         .await;
                     Input::MoveAnswered(ticket, shared.observe(result))
                 });
+                self.last_post = Some(post);
                 self.shared.traffic().moved(Instant::now());
                 self.shared.publisher.update(|all| match delay {
                     Some(delay) => all.counters.move_delay.record(delay),
                     None => all.counters.move_retries += 1,
                 });
             }
+            Action::Withdraw => self.last_post.iter().for_each(AbortHandle::abort),
             Action::Search(ticket, search) => {
                 let findings = self.findings.0.clone();
                 let listener = move |finding| drop(findings.send(Input::Found(ticket, finding)));

@@ -12,6 +12,9 @@ use crate::bot::watch::{Eval, Thinking};
 use crate::engine::{Report, Score};
 use crate::rules::{Color, Game, Move, Position};
 
+/// A search that is cut short before this depth may overlook a mate in one, and is resumed.
+const MIN_DEPTH: u32 = 2;
+
 /// How much of the best line viewers get.
 const LINE_PLIES: usize = 16;
 
@@ -92,7 +95,10 @@ impl Turn {
     pub fn found(&mut self, finding: Finding, board: &Board, step: &mut Step) {
         match finding {
             Finding::Progress(report) => self.consider(report),
-            Finding::Done(report) => (self.best, self.finished) = (Some(report), true),
+            Finding::Done(report) => {
+                self.consider(report);
+                self.finished = true;
+            }
             Finding::Failed => self.finished = true,
             Finding::CutShort(report) => {
                 if let Some(report) = report {
@@ -100,9 +106,9 @@ impl Turn {
                     self.consider(report);
                 }
                 // The table keeps what was found, so a search that resumes loses little.
-                let spent = self.began.map(|began| step.now() - began);
-                self.finished = spent.is_none_or(|spent| spent >= self.budget.share / 2)
-                    && (self.best.is_some() || self.is_pondering());
+                let is_deep = (self.best.as_ref()).is_some_and(|best| best.depth >= MIN_DEPTH);
+                self.finished = (self.began)
+                    .is_none_or(|began| is_deep && step.now() >= began + self.budget.share / 2);
                 if !self.finished {
                     self.search(self.budget.share, board, step);
                 }

@@ -1,7 +1,7 @@
 //! Keeps the event stream open, and passes on what it says.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tokio::sync::{Notify, mpsc};
 use tokio::time::{sleep, sleep_until};
@@ -13,6 +13,10 @@ use super::startup::refusal;
 use crate::bot::BotError;
 use crate::bot::lobby::Input;
 use crate::lichess::{Error, Event, Stream};
+
+/// A service manager does not restart a bot whose token is refused, so once the token has worked it
+/// takes this many refusals in a row.
+const MAX_REFUSALS: u32 = 3;
 
 pub(super) struct Events {
     pub shared: Arc<Shared>,
@@ -33,8 +37,7 @@ enum Parting {
 impl Events {
     /// Runs until the server refuses the token.
     pub async fn run(mut self) -> BotError {
-        // Once the token has worked, one refusal is not believed.
-        let (mut trusted, mut connected) = (false, false);
+        let (mut has_worked, mut connected, mut refusals) = (false, false, 0);
         loop {
             let opened = self.shared.observe(self.shared.client.events().await);
             let since = Instant::now();
@@ -44,14 +47,20 @@ impl Events {
                     if !std::mem::replace(&mut connected, true) {
                         info!("connected, and waiting for challenges");
                     }
-                    trusted = true;
+                    (has_worked, refusals) = (true, 0);
                     self.tell(Input::Connected).await;
                     self.read(stream).await
                 }
-                Err(error) => match refusal(&error, &self.shared.settings()) {
-                    Some(refusal) if !std::mem::take(&mut trusted) => return refusal,
-                    _ => Parting::Broken(error),
-                },
+                Err(error) => {
+                    let is_token = matches!(error, Error::Unauthorized(_) | Error::Forbidden(_));
+                    refusals = if is_token { refusals + 1 } else { 0 };
+                    if (!has_worked || refusals == MAX_REFUSALS)
+                        && let Some(refusal) = refusal(&error, &self.shared.settings())
+                    {
+                        return refusal;
+                    }
+                    Parting::Broken(error)
+                }
             };
             if let Some((cause, error)) = self.explain(&parting) {
                 connected = false;
@@ -104,7 +113,7 @@ impl Events {
     }
 
     fn explain<'a>(&self, parting: &'a Parting) -> Option<(String, Option<&'a Error>)> {
-        let silence: Duration = self.shared.timings.silence;
+        let silence = self.shared.timings.silence;
         Some(match parting {
             Parting::Refresh => return None,
             Parting::Silent => (format!("it said nothing for {silence:?}"), None),

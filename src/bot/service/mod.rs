@@ -1,7 +1,7 @@
 //! The I/O around the lobby: the tasks of a running bot, and the loop that joins them.
 //!
-//! Every task belongs to a `JoinSet` in here, so none outlives the bot, and a panic in one is seen
-//! and contained.
+//! Every lasting task belongs to a `JoinSet` in here, so none outlives the bot, and a panic in one
+//! is seen and contained.
 
 mod epilogue;
 mod events;

@@ -205,6 +205,7 @@ impl Desk {
                     Urgency::Ponder => "ponder".into(),
                 }
             }
+            Action::Withdraw => "withdraw".into(),
             Action::PonderHit => "hit".into(),
             Action::CancelSearch => "cancel".into(),
             Action::Command(command) => command.path().into(),

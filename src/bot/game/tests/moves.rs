@@ -106,3 +106,12 @@ fn pacing_holds_a_run_of_moves_but_no_isolated_one_and_none_in_time_trouble() {
         assert!(!held || desk.wait(true) == (400 * MS, "post d2d4".into()));
     }
 }
+
+#[test]
+fn a_second_attempt_is_withdrawn_when_the_first_lands_late() {
+    let mut desk = Desk::posting();
+    desk.answer(Err(Error::TimedOut));
+    desk.wait(true);
+    assert_eq!(desk.open(OPENED), "post g1f3");
+    assert_eq!(desk.state(PLAYED), "withdraw");
+}

@@ -118,3 +118,10 @@ fn another_variant_is_aborted_or_left_alone_but_never_resigned() {
         assert_eq!(desk.open(moves), actions);
     }
 }
+
+#[test]
+fn a_burst_of_unplayable_lines_costs_one_look_and_not_the_game() {
+    let mut desk = Desk::at(WAITING, "");
+    assert_eq!([(); 10].map(|()| desk.state("e2e5")).concat(), "open");
+    assert_eq!(desk.open("e2e4 e7e5 g1f3 b8c6"), "think");
+}

@@ -81,3 +81,19 @@ fn correspondence_thinks_in_the_background_and_never_ponders() {
     desk.finds("g1f3 b8c6", 0);
     assert_eq!(desk.state("e2e4 e7e5 g1f3"), "");
 }
+
+#[test]
+fn the_deepest_of_several_searches_decides() {
+    let mut desk = Desk::at(OPENED, "");
+    let shallow = Report {
+        depth: 1,
+        ..desk.report("a2a3", 0)
+    };
+    desk.now += SECOND;
+    assert_eq!(
+        desk.found(Finding::CutShort(Some(shallow.clone()))),
+        "think"
+    );
+    desk.found(Finding::Progress(desk.report("g1f3", 0)));
+    assert_eq!(desk.found(Finding::Done(shallow)), "cancel, post g1f3");
+}
