@@ -25,8 +25,10 @@ pub(super) struct Budget {
     pub clock: Option<Clock>,
     /// The most that it may think.
     pub move_time: Duration,
-    /// About what it will take. A wait for a thread, or for pacing, must fit into this.
+    /// About what it will take. A wait for a thread must fit into this.
     pub share: Duration,
+    /// How long the clock lets pacing hold the move, however short the thinking is.
+    pub hold: Duration,
     /// When we move with whatever we have.
     pub deadline: Duration,
 }
@@ -44,8 +46,10 @@ impl Budget {
         let spare = safe.saturating_sub(reserve);
         let gain = increment.saturating_sub(cost);
         let least = (safe / 200).clamp(Duration::from_millis(1), RESOLUTION);
-        let most = (spare / 6 + gain).min(spare / 2);
+        let most = (spare / 8 + gain).min(spare / 2);
         let move_time = capped(most.max(least), settings);
+        let hold = (spare / 40 + gain / 2).min(most);
+        let share = hold.min(move_time.max(GRACE));
         Self {
             clock: (most > least).then_some(Clock {
                 remaining: spare,
@@ -53,8 +57,9 @@ impl Budget {
                 overhead: Duration::ZERO,
             }),
             move_time,
-            share: (spare / 40 + gain / 2).min(move_time),
-            deadline: move_time + (safe / 8).clamp(RESOLUTION, GRACE),
+            share,
+            hold,
+            deadline: move_time.max(share) + (safe / 8).clamp(RESOLUTION, GRACE),
         }
     }
 
@@ -67,6 +72,7 @@ impl Budget {
             clock: None,
             move_time,
             share: move_time,
+            hold: Duration::ZERO,
             deadline: move_time + (left / 8).clamp(RESOLUTION, GRACE),
         }
     }
@@ -79,6 +85,7 @@ impl Budget {
             clock: None,
             move_time,
             share,
+            hold: remaining / 40,
             deadline: share + move_time + GRACE,
         }
     }
@@ -125,6 +132,13 @@ mod tests {
     #[test]
     fn a_few_hundred_milliseconds_are_many_moves() {
         assert!(moves_made(300, 0, 2, |budget| budget.move_time) >= 80);
+    }
+
+    #[test]
+    fn a_cap_on_thinking_is_no_cap_on_pacing() {
+        let settings = Settings::with("engine.max_move_time = 1");
+        let budget = Budget::real_time(60_000 * MS, Duration::ZERO, &Lag::default(), &settings);
+        assert!(budget.move_time == MS && budget.hold > 1000 * MS);
     }
 
     #[test]

@@ -262,7 +262,7 @@ impl Play {
 
     fn decide(&mut self, choice: Choice, step: &mut Step) {
         let (board, now) = (&self.board, step.now());
-        let affordable = turn::budget(board, &self.lag, step).share;
+        let affordable = turn::budget(board, &self.lag, step).hold;
         let paced = self.last_sent.map_or(now, |last| last + step.move_gap);
         let mut at = paced.min(board.turn_began + affordable);
         let gesture = self.manners.gesture(&choice, board, step);
