@@ -2,6 +2,7 @@
 
 mod moves;
 mod opponents;
+mod simulation;
 mod streams;
 mod thinking;
 
@@ -169,6 +170,12 @@ impl Desk {
 
     /// The actions that an input leads to, in words.
     fn input(&mut self, input: Input) -> String {
+        let actions = self.step(input).into_iter();
+        let words: Vec<_> = actions.filter_map(|action| self.note(action)).collect();
+        words.join(", ")
+    }
+
+    fn step(&mut self, input: Input) -> Vec<Action> {
         let mut step = Step {
             alarm: Alarm::new(self.now),
             settings: &self.settings,
@@ -181,12 +188,7 @@ impl Desk {
         };
         self.machine.handle(input, &mut step);
         self.wake = step.alarm.wake;
-        let words: Vec<_> = step
-            .actions
-            .into_iter()
-            .filter_map(|action| self.note(action))
-            .collect();
-        words.join(", ")
+        step.actions
     }
 
     fn note(&mut self, action: Action) -> Option<String> {
