@@ -55,3 +55,16 @@ async fn fetch(address: SocketAddr) -> reqwest::Result<Summary> {
         .await?;
     reply.error_for_status()?.json().await
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listener_on_every_interface_is_asked_on_loopback() {
+        let asked = |listen: &str| reachable(listen.parse().unwrap()).to_string();
+        assert_eq!(asked("0.0.0.0:80"), "127.0.0.1:80");
+        assert_eq!(asked("[::]:80"), "[::1]:80");
+        assert_eq!(asked("127.0.0.2:80"), "127.0.0.2:80");
+    }
+}

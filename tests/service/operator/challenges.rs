@@ -4,7 +4,7 @@ use super::{from, online};
 use crate::harness::{Home, Wait, poll, sandbox};
 use dropmate::rules::Color;
 use dropmate::sandbox::{
-    Answer, Challenge, ChallengeStatus, Opponent, Player, Sandbox, TimeControl,
+    Answer, Challenge, ChallengeStatus, Endpoint, Opponent, Player, Record, Sandbox, TimeControl,
 };
 
 const MATCHMAKING: &str =
@@ -136,11 +136,11 @@ async fn matchmaking_remembers_a_decline_across_a_restart_and_finds_another_oppo
     drop(first);
 
     // With Picky the only candidate, a bot that had forgotten would ask it again.
-    let lists = || sandbox.read(|seen| seen.count(dropmate::sandbox::Endpoint::OnlineBots));
+    let lists = || sandbox.read(|seen| seen.count(Endpoint::OnlineBots));
     let before = lists();
     let _second = home.spawn(&["run"]);
-    let answered = |seen: &dropmate::sandbox::Record| {
-        let lists = seen.requests_to(dropmate::sandbox::Endpoint::OnlineBots);
+    let answered = |seen: &Record| {
+        let lists = seen.requests_to(Endpoint::OnlineBots);
         lists.filter(|request| request.status.is_some()).count() > before
     };
     sandbox.wait("a look at the online bots", answered).await;

@@ -1,12 +1,20 @@
 //! Chat, levels, takebacks, draws and resigning, as an opponent sees them.
 
 use super::{from, online, quick_win};
-use crate::harness::{Home, Wait, poll, sandbox};
+use crate::harness::{Home, Process, Wait, poll, sandbox};
 use dropmate::rules::Color;
 use dropmate::sandbox::{Opponent, Sandbox, Status};
 
 /// White has lost most of its pieces to Black's pocket, but is not mated at once.
 const HOPELESS: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/4K3[qrrbbnn] w kq - 0 20";
+
+/// Like [`online`], but with time enough for every search to give a score on a busy machine.
+async fn thoughtful(toml: &str) -> (Sandbox, Process) {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox).env("DROPMATE_ENGINE__MAX_MOVE_TIME", "300");
+    home.write("bot.toml", toml);
+    (sandbox, home.spawn(&["run"]))
+}
 
 /// Waits for a line of the bot's in `room` that holds `text`.
 async fn hears(sandbox: &Sandbox, id: &str, room: &str, text: &str) -> String {
@@ -34,7 +42,7 @@ async fn exchange(sandbox: &Sandbox, id: &str) {
 
 #[tokio::test]
 async fn it_greets_answers_and_keeps_its_evaluation_from_the_opponent() {
-    let (sandbox, _home, _bot) = online("engine.book = false").await;
+    let (sandbox, _bot) = thoughtful("engine.book = false").await;
     let id = sandbox.challenge(from("Ann"));
     sandbox.moved(&id, 1).await;
     hears(&sandbox, &id, "player", "Hi Ann").await;
@@ -95,10 +103,7 @@ async fn a_level_lasts_through_a_rematch_and_a_restart_but_not_into_a_rated_game
 
 #[tokio::test]
 async fn after_beating_a_person_it_names_the_turning_point() {
-    let sandbox = sandbox().await;
-    let _bot = Home::of(&sandbox)
-        .without("DROPMATE_ENGINE__MAX_MOVE_TIME")
-        .spawn(&["run"]);
+    let (sandbox, _bot) = thoughtful("").await;
     let id = sandbox.challenge(quick_win("Ann"));
     let line = hears(&sandbox, &id, "player", "The game turned").await;
     assert!(
@@ -137,7 +142,7 @@ async fn takebacks_are_granted_in_casual_games_until_the_allowance_is_spent() {
 async fn it_resigns_a_lost_game_when_told_to() {
     let toml =
         "[draw_or_resign]\nresign_enabled = true\nresign_to_humans = true\nresign_score = -1000";
-    let (sandbox, _home, _bot) = online(toml).await;
+    let (sandbox, _bot) = thoughtful(toml).await;
     let id = sandbox.challenge(
         from("Ann")
             .fen(HOPELESS)
@@ -153,7 +158,7 @@ async fn it_resigns_a_lost_game_when_told_to() {
 
 #[tokio::test]
 async fn it_takes_a_draw_only_when_it_has_reason_to() {
-    let (sandbox, _home, _bot) = online("").await;
+    let (sandbox, _bot) = thoughtful("").await;
     let [level, lost] =
         [from("Ann"), from("Bob").fen(HOPELESS)].map(|terms| sandbox.challenge(terms));
     for id in [&level, &lost] {

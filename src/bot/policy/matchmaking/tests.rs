@@ -171,3 +171,20 @@ fn a_429_pauses_for_as_long_as_it_says_or_for_longer_each_time() {
     maker.capped(Duration::from_secs(9000), at(0));
     assert_eq!(wait(&maker, &settings, 0), 9000);
 }
+
+#[test]
+fn the_opponents_daily_cap_is_told_apart_from_ours() {
+    let (message, wait) = (String::new, Some(Duration::from_secs(777)));
+    let theirs = Error::Refused {
+        message: message(),
+        limit: wait,
+    };
+    let ours = Error::RateLimited {
+        message: message(),
+        wait,
+        key: Some("bot.vsBot.day".into()),
+    };
+    assert_eq!(Answer::from(&theirs), Answer::Refused(wait));
+    assert_eq!(Answer::from(&ours), Answer::RateLimited(wait));
+    assert_eq!(Answer::from(&Error::TimedOut), Answer::Failed);
+}
