@@ -5,8 +5,9 @@ use super::connect::{ARENA_SCOPE, PLAY_SCOPE};
 use super::failure::Failure;
 use super::signals::Signals;
 use crate::bot::settings::{Clock, TOKEN_VARIABLE};
+use crate::lichess::{MAX_CHAT_CHARS, printable};
 use crate::sandbox::{Answer, Challenge, ChallengeStatus, Opponent, Options, Player, Sandbox};
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 const PERSON: &str = "Visitor";
@@ -42,7 +43,7 @@ pub(super) async fn run(options: SandboxOptions) -> Result<(), Failure> {
         tokio::join!(
             challenge(&sandbox, terms(PERSON), options.challenges),
             pair(&sandbox, terms("ArenaRival").arena(ARENA)),
-            report_results(&sandbox),
+            report(&sandbox),
         )
     };
     tokio::select! {
@@ -79,32 +80,35 @@ async fn pair(sandbox: &Sandbox, terms: Challenge) {
     remark!("The arena pairs the bot ({}).", sandbox.start_game(terms));
 }
 
-async fn report_results(sandbox: &Sandbox) {
-    let mut told = HashSet::new();
+/// Tells what the bot's opponents see: its chat, and each result.
+async fn report(sandbox: &Sandbox) {
+    let (mut ended, mut heard) = (HashSet::new(), HashMap::new());
     loop {
-        let ended = sandbox.until(|seen| {
-            let mut games = seen.games.values();
-            games
-                .find(|game| !game.referee.is_live() && !told.contains(&game.id))
-                .cloned()
+        let news = sandbox.until(|seen| {
+            seen.games.values().find_map(|game| {
+                let (id, name) = (&game.id, &game.terms.player.name);
+                let count = heard.entry(id.clone()).or_insert(0);
+                if let Some(line) = game
+                    .bot_chat()
+                    .filter(|line| line.room == "player")
+                    .nth(*count)
+                {
+                    *count += 1;
+                    return Some(format!(
+                        "The bot tells {name}: {}",
+                        printable(&line.text, MAX_CHAT_CHARS)
+                    ));
+                }
+                let result = match game.referee.winner() {
+                    Some(winner) if winner == game.bot_color => "the bot won",
+                    Some(_) => "the bot lost",
+                    None => "nobody won",
+                };
+                (!game.referee.is_live() && ended.insert(id.clone()))
+                    .then(|| format!("Game {id} against {name} is over: {result}."))
+            })
         });
-        let game = ended.await;
-        let result = match game.referee.winner() {
-            Some(winner) if winner == game.bot_color => "the bot won",
-            Some(_) => "the bot lost",
-            None => "nobody won",
-        };
-        remark!(
-            "Game {} against {} is over: {result}.",
-            game.id,
-            game.terms.player.name
-        );
-        for line in game.bot_chat().filter(|line| line.room == "player") {
-            remark!(
-                "  The bot said: {}",
-                crate::lichess::printable(&line.text, 200)
-            );
-        }
-        told.insert(game.id);
+        let news = news.await;
+        remark!("{news}");
     }
 }

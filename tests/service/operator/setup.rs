@@ -275,7 +275,7 @@ async fn the_rehearsal_in_the_manual_gets_a_new_account_into_a_game() {
         assert_ends(&home.run(step).await, 0, &[]);
     }
     let bot = home.spawn(&[]);
-    bot.line_with("Visitor").await;
+    bot.line_with("playing Visitor").await;
     assert_ends(&home.run(&["join", "practice"]).await, 0, &[]);
     bot.line_with("ArenaRival").await;
 }
