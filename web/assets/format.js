@@ -1,0 +1,57 @@
+// Words and figures for people.
+
+/** @import { Color, Evaluation, Game, Heading, Player } from "./types.js" */
+import { html } from "./dom.js";
+
+/** @type {(color: Color) => Color} */
+export const other = (color) => (color === "white" ? "black" : "white");
+
+/** @param {string} word */
+export const capital = (word) => word.charAt(0).toUpperCase() + word.slice(1);
+
+/** @param {{ timeControl: string, rated: boolean }} game */
+export const terms = (game) => `${game.timeControl} · ${game.rated ? "rated" : "casual"}`;
+
+/** @param {Heading} game */
+export const opponent = (game) => game[other(game.bot)];
+
+/** @param {Player} player */
+export function playerName({ name, title, rating }) {
+  return html(
+    "span",
+    { class: "who" },
+    title ? html("span", { class: "title" }, `${title} `) : "",
+    html("bdi", { class: "name" }, name),
+    rating === null ? "" : html("span", { class: "rating" }, ` ${rating}`),
+  );
+}
+
+/** @param {number} milliseconds */
+export function clockText(milliseconds) {
+  const seconds = Math.floor(milliseconds / 1000);
+  const [minutes, hours, days] = [60, 3600, 86400].map((unit) => Math.floor(seconds / unit));
+  const two = (/** @type {number} */ count) => String(count % 60).padStart(2, "0");
+  if (days > 0) return `${days}d ${hours % 24}h`;
+  if (hours > 0) return `${hours}:${two(minutes)}:${two(seconds)}`;
+  const tenths = seconds < 10 ? `.${Math.floor(milliseconds / 100) % 10}` : "";
+  return `${minutes}:${two(seconds)}${tenths}`;
+}
+
+/** @param {number} nodes a second */
+export function speedText(nodes) {
+  if (nodes >= 1e6) return `${(nodes / 1e6).toFixed(1)} Mn/s`;
+  return nodes >= 1e3 ? `${Math.round(nodes / 1e3)} kn/s` : `${nodes} n/s`;
+}
+
+/**
+ * White's part of the gauge and the graph, from 0 to 1. Crazyhouse scores swing widely.
+ * @param {Evaluation} evaluation
+ */
+export const whiteShare = ({ pawns }) => 1 / (1 + Math.exp(-pawns / 3.5));
+
+/** @param {Game} game a finished one */
+export function verdict({ result, winner, ending }) {
+  if (result === "aborted") return "Game aborted";
+  if (winner) return `${winner === "white" ? "1–0" : "0–1"} · ${capital(winner)} wins · ${ending}`;
+  return `½–½ · ${ending}`;
+}

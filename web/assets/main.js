@@ -1,0 +1,241 @@
+// Holds what the server has said and what the viewer is looking at, and draws the page from it.
+
+/** @import { Color, Frame, Game, GameUpdate, Heading, Overview } from "./types.js" */
+import "./preferences.js";
+import { drawAnalysis, plyAt } from "./analysis.js";
+import { animate, drawPosition } from "./board.js";
+import { byId, closest, complain, find, setText } from "./dom.js";
+import { other } from "./format.js";
+import { drawLists, drawStatus } from "./glance.js";
+import { Hand } from "./hand.js";
+import { codeOf, drawPiece } from "./pieces.js";
+import { drawControls, enablePlay, openSetup } from "./play.js";
+import { request, subscribe } from "./server.js";
+import { drawClocks, drawSheet } from "./sheet.js";
+
+/** @type {Overview | null} */
+let overview = null;
+/** When the server was last heard, if it has been lost since. @type {number | null} */
+let lostAt = 0;
+/** The running games, and the one on the board. @type {Map<string, Game>} */
+const games = new Map();
+/** @type {Heading[]} */
+let recent = [];
+let view = viewOf("");
+const hand = new Hand(draw, play);
+
+/** @param {string} id */
+function viewOf(id) {
+  return {
+    id,
+    /** The ply stepped to; null follows the game. */
+    ply: /** @type {number | null} */ (null),
+    flipped: false,
+    /** The ply last drawn. */
+    drawn: Number.NaN,
+    /** A move that has been sent, and the ply that it will make. */
+    sent: /** @type {{ uci: string, ply: number } | null} */ (null),
+  };
+}
+
+/** @param {Game} game */
+const lastPly = (game) => game.frames.length - 1;
+
+/** @param {Game} game */
+const shownPly = (game) => Math.min(view.ply ?? Infinity, lastPly(game));
+
+/** @type {(game: Game) => Color} */
+const orientation = (game) => (view.flipped === !overview?.play ? other(game.bot) : game.bot);
+
+function draw() {
+  const playable = Boolean(overview?.play);
+  const game = games.get(view.id);
+  const live = (overview?.live ?? []).flatMap((id) => games.get(id) ?? []);
+  drawStatus(overview, lostAt === null);
+  drawLists(live, recent, view.id, playable);
+  byId("game").hidden = !game;
+  byId("idle").hidden = Boolean(game) || !overview;
+  setText(byId("idle-text"), idleText());
+  if (!game) return;
+
+  const ply = shownPly(game);
+  const frame = game.frames[ply];
+  if (view.sent && (game.result || lastPly(game) >= view.sent.ply)) view.sent = null;
+  const latest = ply === lastPly(game);
+  const legal = latest && !view.sent && lostAt === null ? game.legal : [];
+  const marks = hand.offer(legal, frame.turn);
+  drawPosition(
+    latest && view.sent ? preview(frame, view.sent.uci) : frame,
+    orientation(game),
+    marks,
+  );
+  if (frame.move && ply === view.drawn + 1) animate(frame.move);
+  view.drawn = latest && view.sent ? view.sent.ply : ply;
+  drawSheet(game, ply, orientation(game), playable);
+  drawAnalysis(game, ply, orientation(game));
+  byId("step-last").classList.toggle("behind", !latest && !game.result);
+  if (playable) drawControls(game);
+  tick();
+}
+
+function idleText() {
+  if (view.id) return "Looking for that game…";
+  if (overview?.play) return "Press New game to play the bot.";
+  return "No game yet. The next one appears here by itself.";
+}
+
+function tick() {
+  const game = games.get(view.id);
+  if (game) drawClocks(game, shownPly(game), orientation(game), lostAt ?? performance.now());
+}
+
+/**
+ * Leaves a piece where it was put down, until the server says what the move did.
+ * @type {(frame: Frame, uci: string) => Frame}
+ */
+function preview(frame, uci) {
+  const [from, to] = [uci.slice(0, 2), uci.slice(2, 4)];
+  const { [from]: moved, ...rest } = frame.pieces;
+  return { ...frame, pieces: { ...rest, [to]: moved ?? codeOf(uci[0], frame.turn) } };
+}
+
+/** @param {string} uci */
+function play(uci) {
+  const [game, played] = [games.get(view.id), view];
+  if (!game) return;
+  played.sent = { uci, ply: lastPly(game) + 1 };
+  draw();
+  request(`play/${game.id}/move`, { uci }).catch((error) => {
+    played.sent = null;
+    complain(error);
+    draw();
+  });
+}
+
+/** @param {GameUpdate} update */
+function store(update) {
+  const old = games.get(update.id);
+  const frames = [...(old?.frames.slice(0, update.kept) ?? []), ...update.frames];
+  const chat = update.chat ?? old?.chat ?? [];
+  games.set(update.id, { ...update, frames, chat, received: performance.now() });
+}
+
+/**
+ * Picks the game for the board: the one in the address, else a running one, else the latest. A
+ * game that has just ended stays until another starts, or for as long as it is stepped through.
+ */
+function chooseGame() {
+  const live = overview?.live ?? [];
+  const staying = live.includes(view.id) || view.ply !== null || live.length === 0;
+  const id = pinned() || (staying && view.id) || live[0] || recent[0]?.id || "";
+  if (id !== view.id) {
+    view = viewOf(id);
+    fetchIfOver();
+  }
+  for (const known of games.keys()) if (known !== id && !live.includes(known)) games.delete(known);
+  draw();
+}
+
+const pinned = () => /^#([\w-]+)$/.exec(location.hash)?.[1];
+
+/** The stream carries only running games. */
+async function fetchIfOver() {
+  const { id } = view;
+  const wanted = () => id === view.id && !overview?.live.includes(id) && !games.get(id)?.result;
+  if (!id || !wanted()) return;
+  try {
+    const game = await request(`games/${id}`);
+    if (wanted()) store(game);
+    draw();
+  } catch (error) {
+    if (!wanted()) return;
+    complain(error);
+    games.delete(id);
+    history.replaceState(null, "", location.pathname);
+    view = viewOf("");
+    recent = recent.filter((game) => game.id !== id);
+    chooseGame();
+  }
+}
+
+/** @param {Overview} next */
+function onOverview(next) {
+  const [before, resumed] = [overview, lostAt !== null];
+  overview = next;
+  lostAt = null;
+  if (!before && next.play) {
+    enablePlay(next.play);
+    if (next.live.length === 0 && !pinned()) openSetup();
+  }
+  const shown = view;
+  chooseGame();
+  if (view === shown) fetchIfOver();
+  if (resumed || JSON.stringify(before?.results) !== JSON.stringify(next.results)) {
+    request("games").then((list) => {
+      recent = list;
+      chooseGame();
+    }, complain);
+  }
+}
+
+/** @param {(ply: number) => number} to */
+function step(to) {
+  const game = games.get(view.id);
+  if (!game) return;
+  const ply = Math.max(0, to(shownPly(game)));
+  view.ply = ply < lastPly(game) ? ply : null;
+  draw();
+}
+
+function flip() {
+  view.flipped = !view.flipped;
+  draw();
+}
+
+/** @type {[button: string, key: string, action: () => void][]} */
+const COMMANDS = [
+  ["step-first", "Home", () => step(() => 0)],
+  ["step-back", "ArrowLeft", () => step((ply) => ply - 1)],
+  ["step-on", "ArrowRight", () => step((ply) => ply + 1)],
+  ["step-last", "End", () => step(() => Infinity)],
+  ["flip", "f", flip],
+];
+
+for (const [button, , action] of COMMANDS) byId(button).addEventListener("click", action);
+addEventListener("keydown", (event) => {
+  const taken = event.defaultPrevented || closest(event.target, "input[type=text], dialog");
+  const command = COMMANDS.find(([, key]) => key === event.key);
+  if (!command || taken || event.altKey || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  command[2]();
+});
+// A click leaves the arrow keys to the move list; the board gets them once it is tabbed to.
+byId("board").addEventListener("mousedown", (event) => event.preventDefault());
+byId("moves").addEventListener("click", (event) => {
+  const ply = closest(event.target, "[data-ply]")?.dataset.ply;
+  if (ply) step(() => Number(ply));
+});
+find("graph", SVGSVGElement).addEventListener("click", (event) => {
+  const game = games.get(view.id);
+  if (game) step(() => plyAt(game, event));
+});
+addEventListener("hashchange", () => {
+  chooseGame();
+  scrollTo(0, 0);
+});
+for (const holder of document.querySelectorAll("[data-draw]")) {
+  holder.prepend(drawPiece(holder.getAttribute("data-draw") ?? ""));
+}
+
+setInterval(tick, 100);
+subscribe(
+  (update) => {
+    for (const game of update.games ?? []) store(game);
+    if (update.overview) onOverview(update.overview);
+    else if (update.games?.some((game) => game.id === view.id)) draw();
+  },
+  () => {
+    lostAt ??= performance.now();
+    draw();
+  },
+);

@@ -1,0 +1,91 @@
+// The controls of `dropmate demo --play`: new game, resign, rematch and chat.
+
+/** @import { Game } from "./types.js" */
+import { byId, complain, find, setText } from "./dom.js";
+import { request } from "./server.js";
+
+const dialog = find("setup", HTMLDialogElement);
+const form = find("setup-form", HTMLFormElement);
+const resign = byId("resign");
+
+/** @type {Game | undefined} */
+let current;
+/** Resigning takes two clicks, with nothing else touched between them. */
+let confirming = false;
+
+/** @param {string} rules the rule set to offer first */
+export function enablePlay(rules) {
+  find(`rules-${rules}`, HTMLInputElement).checked = true;
+  for (const id of ["new-game", "chat-form"]) byId(id).hidden = false;
+}
+
+export function openSetup() {
+  setText(byId("setup-error"), "");
+  byId("setup-warning").hidden = !byId("live").hasChildNodes();
+  dialog.showModal();
+}
+
+/** @param {Game} game */
+export function drawControls(game) {
+  if (game.id !== current?.id) stopConfirming();
+  current = game;
+  resign.hidden = game.result !== null;
+  byId("rematch").hidden = game.result === null;
+}
+
+function stopConfirming() {
+  confirming = false;
+  setText(resign, "Resign");
+}
+
+/** @param {{ id: string }} started */
+function show({ id }) {
+  location.hash = id;
+}
+
+byId("new-game").addEventListener("click", openSetup);
+byId("setup-cancel").addEventListener("click", () => dialog.close());
+
+form.addEventListener("submit", async (event) => {
+  event.preventDefault();
+  const { color, clock, level, rules, fen } = Object.fromEntries(new FormData(form));
+  const [limit, increment] = String(clock).split("+").map(Number);
+  const terms = {
+    color,
+    rules,
+    fen,
+    level: Number(level),
+    clock: clock ? { limit, increment } : null,
+  };
+  try {
+    show(await request("play", terms));
+    dialog.close();
+  } catch (error) {
+    setText(byId("setup-error"), error instanceof Error ? error.message : String(error));
+  }
+});
+
+resign.addEventListener("click", () => {
+  if (confirming) {
+    stopConfirming();
+    request(`play/${current?.id}/resign`, {}).catch(complain);
+  } else {
+    setText(resign, "Really resign?");
+    confirming = true;
+  }
+});
+
+resign.addEventListener("blur", stopConfirming);
+byId("board").addEventListener("pointerdown", stopConfirming);
+
+byId("rematch").addEventListener("click", () => {
+  request(`play/${current?.id}/rematch`, {}).then(show, complain);
+});
+
+byId("chat-form").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const input = find("chat-text", HTMLInputElement);
+  request(`play/${current?.id}/chat`, { text: input.value }).then(() => {
+    input.value = "";
+  }, complain);
+});

@@ -1,0 +1,118 @@
+// Everything written beside the board: players, clocks, moves and chat.
+
+/** @import { Color, Game } from "./types.js" */
+import { byId, find, html, setChildren, setText } from "./dom.js";
+import { capital, clockText, other, playerName, terms, verdict } from "./format.js";
+
+const LOW_TIME = 10_000;
+
+/** @type {(orientation: Color) => [string, Color][]} */
+const seats = (orientation) => [
+  ["top", other(orientation)],
+  ["bottom", orientation],
+];
+
+/**
+ * @param {Game} game
+ * @param {number} ply the one on the board
+ * @param {Color} orientation
+ * @param {boolean} playable whether the bot's opponent sits at this page
+ */
+export function drawSheet(game, ply, orientation, playable) {
+  for (const [seat, color] of seats(orientation)) {
+    // The sandbox's ratings mean nothing.
+    const player = playable ? { ...game[color], rating: null } : game[color];
+    setChildren(byId(`name-${seat}`), [
+      html("span", { class: `disc ${color}` }),
+      playerName(player),
+    ]);
+  }
+  const details = [
+    terms(game),
+    (playable || game.level < 8) && `level ${game.level}`,
+    game.rules === "strict" && "strict rules",
+  ];
+  setText(byId("terms"), details.filter(Boolean).join(" · "));
+  const { turn } = game.frames[game.frames.length - 1];
+  const prompt = playable && turn !== game.bot ? "Your move" : `${capital(turn)} to move`;
+  setText(byId("state"), game.result ? verdict(game) : prompt);
+  const { move, turn: next } = game.frames[ply];
+  setText(byId("spoken"), move ? `${capital(other(next))} played ${move.san}` : "");
+
+  const [pgn, link] = ["pgn", "link"].map((id) => find(id, HTMLAnchorElement));
+  pgn.hidden = !game.result;
+  pgn.href = `games/${game.id}/pgn`;
+  link.hidden = !game.link;
+  link.href = game.link ?? "";
+  drawMoves(game, ply);
+  drawChat(game, playable);
+}
+
+/**
+ * @param {Game} game
+ * @param {number} ply
+ * @param {Color} orientation
+ * @param {number} now by `performance.now()`
+ */
+export function drawClocks(game, ply, orientation, now) {
+  const past = game.result !== null && ply < game.frames.length - 1;
+  for (const [seat, color] of seats(orientation)) {
+    const running = game.clocks?.running === color;
+    const noted = game.frames.findLast(
+      ({ turn, move }, index) => index <= ply && turn !== color && move?.clock,
+    );
+    const time = (past ? null : game.clocks?.[color]) ?? noted?.move?.clock ?? null;
+    const left = time === null ? null : Math.max(0, time - (running ? now - game.received : 0));
+    const clock = byId(`clock-${seat}`);
+    setText(clock, left === null ? "–" : clockText(left));
+    clock.setAttribute("aria-label", `${color} clock`);
+    clock.classList.toggle("running", running);
+    clock.classList.toggle("low", left !== null && left < LOW_TIME);
+  }
+}
+
+/**
+ * @param {Game} game
+ * @param {number} ply
+ */
+function drawMoves(game, ply) {
+  const list = byId("moves");
+  const cells = game.frames.flatMap(({ move, turn }, index) => {
+    if (!move) return [];
+    const attributes = { type: "button", tabindex: "-1", "data-ply": String(index) };
+    const button = html("button", attributes, move.san);
+    if (index === ply) button.setAttribute("aria-current", "step");
+    const number = html("span", { class: "number" }, String(move.number));
+    if (turn === "black") return [number, button];
+    return index === 1 ? [number, html("span", { class: "gap" }, "…"), button] : [button];
+  });
+  if (setChildren(list, cells)) scrollToCurrent();
+}
+
+function scrollToCurrent() {
+  const list = byId("moves");
+  const current = list.querySelector("[aria-current]");
+  list.scrollTop = current instanceof HTMLElement ? current.offsetTop - list.clientHeight / 2 : 0;
+}
+
+new ResizeObserver(scrollToCurrent).observe(byId("moves"));
+
+/**
+ * @param {Game} game
+ * @param {boolean} playable
+ */
+function drawChat({ chat }, playable) {
+  const list = byId("chat-lines");
+  const lines = chat
+    .filter(({ room }) => !playable || room === "player")
+    .map(({ room, username, text }) =>
+      html(
+        "p",
+        {},
+        html("bdi", { class: "speaker" }, username),
+        room === "spectator" ? html("span", { class: "room" }, " (spectators) ") : " ",
+        html("bdi", {}, text),
+      ),
+    );
+  if (setChildren(list, lines)) list.scrollTop = list.scrollHeight;
+}

@@ -1,0 +1,112 @@
+// What the server sends. src/bot/page/wire.rs writes it.
+
+export type Color = "white" | "black";
+
+export interface Player {
+  name: string;
+  title: string | null;
+  rating: number | null;
+}
+
+/** From White's side. A mate counts as 100 pawns. */
+export interface Evaluation {
+  text: string;
+  pawns: number;
+}
+
+export interface Move {
+  san: string;
+  number: number;
+  /** Null for a drop. */
+  from: string | null;
+  to: string;
+  /** The mover's milliseconds after the move. */
+  clock: number | null;
+  eval: Evaluation | null;
+  depth: number | null;
+}
+
+/** A position, with the move that led to it. */
+export interface Frame {
+  /** By square, the piece's letter as in FEN: upper case for White, then `~` if promoted. */
+  pieces: Record<string, string>;
+  /** Counts by upper-case letter. */
+  pockets: Record<Color, Record<string, number>>;
+  turn: Color;
+  /** The square of a king in check. */
+  check: string | null;
+  move: Move | null;
+}
+
+export interface Thinking {
+  eval: Evaluation;
+  depth: number;
+  nps: number;
+  line: string;
+  pondering: boolean;
+}
+
+export interface ChatLine {
+  room: "player" | "spectator";
+  username: string;
+  text: string;
+}
+
+/** A game as a list shows it. */
+export interface Heading {
+  id: string;
+  white: Player;
+  black: Player;
+  bot: Color;
+  rated: boolean;
+  timeControl: string;
+  /** Milliseconds since the epoch. */
+  started: number;
+  /** For the bot; null while the game runs. */
+  result: "won" | "lost" | "drawn" | "aborted" | null;
+  ending: string;
+}
+
+export interface GameUpdate extends Heading {
+  level: number;
+  rules: string;
+  winner: Color | null;
+  /** The game's page on Lichess. */
+  link: string | null;
+  clocks: { white: number; black: number; running: Color | null } | null;
+  thinking: Thinking | null;
+  /** In UCI, the moves that the person at this page may play. */
+  legal: string[];
+  /** How many of the frames sent earlier still hold; `frames` follows them. */
+  kept: number;
+  frames: Frame[];
+  /** Null if it has not changed. */
+  chat: ChatLine[] | null;
+}
+
+export interface Game extends GameUpdate {
+  chat: ChatLine[];
+  /** When the clocks were read, by `performance.now()`. */
+  received: number;
+}
+
+export interface Overview {
+  account: string | null;
+  connected: boolean;
+  stopping: boolean;
+  slots: { used: number; limit: number; correspondence: number };
+  queue: { challenger: Player; timeControl: string; rated: boolean }[];
+  lag: number | null;
+  /** The ids of the running games. */
+  live: string[];
+  /** Since the bot started. */
+  results: { won: number; drawn: number; lost: number; aborted: number };
+  /** Set when a person can play here: the rule set to offer first. */
+  play: string | null;
+}
+
+/** One event of the stream: whatever has changed. */
+export interface Update {
+  overview?: Overview | null;
+  games?: GameUpdate[];
+}

@@ -1,0 +1,132 @@
+// The real binary and a real browser, for one test at a time.
+
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { createServer, request } from "node:http";
+import { tmpdir } from "node:os";
+import { delimiter, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { chromium } from "playwright-core";
+
+/** @import { TestContext } from "node:test" */
+/** @import { Browser, BrowserContextOptions } from "playwright-core" */
+
+/** How long any one wait may take. It only has to catch a hang. */
+const PATIENCE = 240_000;
+const BINARY =
+  process.env.PAGE_TEST_BINARY ??
+  fileURLToPath(new URL("../../target/debug/dropmate", import.meta.url));
+
+export function launch() {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const executablePath =
+    process.env.CHROMIUM ?? folders.map((folder) => join(folder, "chromium")).find(existsSync);
+  assert(executablePath, "install Chromium, or name it in CHROMIUM");
+  return chromium.launch({ executablePath, args: ["--disable-gpu"], timeout: PATIENCE });
+}
+
+/**
+ * Opens a page. An exception, a breach of the content policy or a request to another host fails
+ * the test.
+ * @param {TestContext} t
+ * @param {Browser} browser
+ * @param {string} url
+ * @param {BrowserContextOptions} options
+ */
+export async function open(t, browser, url, options = {}) {
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
+  context.setDefaultTimeout(PATIENCE);
+  const page = await context.newPage();
+  /** @type {string[]} */
+  const faults = [];
+  page.on("pageerror", (error) => faults.push(String(error.stack)));
+  page.on("console", (message) => {
+    const refused = message.text().startsWith("Failed to load resource");
+    if (message.type() === "error" && !refused) faults.push(message.text());
+  });
+  page.on("request", (sent) => {
+    if (!sent.url().startsWith(url)) faults.push(`a request to ${sent.url()}`);
+  });
+  t.after(async () => {
+    await context.close();
+    assert.deepEqual(faults, []);
+  });
+  await page.goto(url);
+  return page;
+}
+
+/**
+ * A home directory. What runs in it is killed when the test ends, and inherits no variables.
+ * @param {TestContext} t
+ */
+export function home(t) {
+  const cwd = mkdtempSync(join(tmpdir(), "dropmate-page-"));
+  /** @type {(() => Promise<unknown>)[]} */
+  const stops = [];
+  t.after(async () => {
+    await Promise.all(stops.map((stop) => stop()));
+    rmSync(cwd, { recursive: true });
+  });
+
+  /** @type {(args: string[], variables?: Record<string, string>) => ReturnType<typeof follow>} */
+  return (args, variables = {}) => {
+    const env = { HOME: cwd, DROPMATE_LICHESS__URL: "http://127.0.0.1:1", ...variables };
+    const running = follow(spawn(BINARY, args, { cwd, env }));
+    stops.push(() => running.stop("SIGKILL"));
+    return running;
+  };
+}
+
+/** @param {import("node:child_process").ChildProcessWithoutNullStreams} child */
+function follow(child) {
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on("data", (chunk) => {
+      output += chunk;
+      child.emit("output");
+    });
+  }
+  const closed = once(child, "close");
+  return {
+    /** @param {NodeJS.Signals} signal */
+    signal: (signal) => child.kill(signal),
+    /** @param {NodeJS.Signals} signal */
+    stop: (signal) => {
+      child.kill(signal);
+      return closed;
+    },
+    /**
+     * Waits for the output to match, and returns the first group.
+     * @param {RegExp} pattern
+     */
+    async says(pattern) {
+      const signal = AbortSignal.timeout(PATIENCE);
+      while (!pattern.test(output)) {
+        const more = once(child, "output", { signal }).then(() => true);
+        assert(await Promise.race([more, closed.then(() => false)]), `it ended with: ${output}`);
+      }
+      return pattern.exec(output)?.[1] ?? "";
+    },
+  };
+}
+
+/**
+ * A reverse proxy on loopback that serves `target()` under `/bot/`. Returns its host and port.
+ * @param {TestContext} t
+ * @param {() => string} target
+ */
+export async function proxy(t, target) {
+  const server = createServer(({ url = "", headers }, response) => {
+    const passed = request(target() + url.replace(/^\/bot\//, ""), { headers }, (answer) => {
+      answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers));
+    });
+    passed.on("error", () => response.destroy()).end();
+  });
+  t.after(() => server.close().closeAllConnections());
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  const address = server.address();
+  assert(address && typeof address === "object");
+  return `127.0.0.1:${address.port}`;
+}
