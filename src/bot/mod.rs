@@ -7,6 +7,7 @@ mod error;
 mod game;
 mod handle;
 mod lobby;
+pub(crate) mod page;
 pub mod policy;
 mod service;
 pub mod settings;

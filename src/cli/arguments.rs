@@ -115,6 +115,12 @@ pub(super) struct DemoOptions {
     /// The rule set: lichess or strict
     #[arg(long, default_value_t)]
     pub rules: RuleSet,
+    /// Play the bot yourself, in a browser
+    #[arg(long)]
+    pub play: bool,
+    /// Where to serve the page [default: a free port of 127.0.0.1]
+    #[arg(long, value_name = "IP:PORT", requires = "play")]
+    pub listen: Option<std::net::SocketAddr>,
 }
 
 #[derive(Debug, Args)]

@@ -24,6 +24,7 @@ mod demo;
 mod failure;
 mod init;
 mod logging;
+mod play;
 mod requests;
 mod run;
 mod sandbox;
@@ -99,7 +100,8 @@ async fn show_demo(options: DemoOptions, verbose: u8) -> Result<(), Failure> {
     let _logs = logging::on_request(verbose);
     let mut signals = signals::Signals::listen()?;
     tokio::select! {
-        outcome = demo::run(options.rules) => outcome.map_err(Failure::other),
+        outcome = play::run(options.rules, options.listen), if options.play => outcome,
+        outcome = demo::run(options.rules), if !options.play => outcome.map_err(Failure::other),
         _ = signals.next() => Ok(()),
     }
 }

@@ -3,6 +3,7 @@
 use super::failure::Failure;
 use super::signals::{Signal, Signals};
 use super::{connect, logging, systemd};
+use crate::bot::page::Page;
 use crate::bot::settings::{Settings, Sources};
 use crate::bot::status::Server;
 use crate::bot::watch::Watch;
@@ -59,7 +60,9 @@ async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
 
 fn listen(settings: &Settings, watch: Watch) -> Option<Server> {
     let wanted = settings.status.listen?;
-    let server = Server::start(settings, watch, |_, guarded| guarded).unwrap_or_else(|error| {
+    let page = Page::new(settings, watch.clone());
+    let site = |address, guarded| page.routes(address, guarded);
+    let server = Server::start(settings, watch, site).unwrap_or_else(|error| {
         warn!(
             "playing without the status page: cannot listen on {wanted} (status.listen): {error}"
         );

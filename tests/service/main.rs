@@ -7,6 +7,7 @@ mod demo;
 mod faults;
 mod harness;
 mod operator;
+mod page;
 mod protocol;
 mod samples;
 mod wiring;

@@ -1,0 +1,68 @@
+//! The files of the page, compiled in.
+
+use axum::Router;
+use axum::http::header;
+use axum::routing::get;
+
+macro_rules! files {
+    ($($name:literal),* $(,)?) => {
+        &[$(($name, include_str!(concat!("../../../web/assets/", $name)))),*]
+    };
+}
+
+const FILES: &[(&str, &str)] = files![
+    "analysis.js",
+    "board.css",
+    "board.js",
+    "dom.js",
+    "format.js",
+    "game.css",
+    "glance.js",
+    "hand.js",
+    "icon.svg",
+    "index.html",
+    "main.js",
+    "page.css",
+    "pieces.js",
+    "play.js",
+    "preferences.js",
+    "server.js",
+    "sheet.js",
+];
+
+pub(super) fn routes() -> Router {
+    FILES.iter().fold(Router::new(), |routes, &(name, text)| {
+        let path = match name {
+            "index.html" => "/".to_owned(),
+            _ => format!("/assets/{name}"),
+        };
+        let headers = [(header::CONTENT_TYPE, media_type(name))];
+        routes.route(&path, get((headers, text)))
+    })
+}
+
+fn media_type(name: &str) -> &'static str {
+    match name.rsplit('.').next() {
+        Some("html") => "text/html; charset=utf-8",
+        Some("css") => "text/css; charset=utf-8",
+        Some("js") => "text/javascript; charset=utf-8",
+        Some("svg") => "image/svg+xml",
+        _ => "text/plain; charset=utf-8",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_file_is_compiled_in() {
+        let directory = concat!(env!("CARGO_MANIFEST_DIR"), "/web/assets");
+        let mut names: Vec<String> = (std::fs::read_dir(directory).unwrap())
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .filter(|name| !name.starts_with('.') && !name.ends_with(".d.ts"))
+            .collect();
+        names.sort();
+        assert_eq!(names, Vec::from_iter(FILES.iter().map(|file| file.0)));
+    }
+}

@@ -1,0 +1,59 @@
+//! `dropmate demo --play`: a person plays the real bot on the page, with the sandbox between them.
+
+mod routes;
+mod table;
+mod terms;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+
+use self::table::{Games, Table};
+use super::failure::Failure;
+use crate::bot::Bot;
+use crate::bot::page::Page;
+use crate::bot::settings::Settings;
+use crate::bot::status::Server;
+use crate::lichess::Token;
+use crate::rules::RuleSet;
+use crate::sandbox::{Options, Sandbox};
+
+/// A bot that waits for a person, does not keep them waiting, and leaves them their computer.
+const SETTINGS: &str = r#"
+lichess.pace_moves = false
+engine = { threads = 1, hash_mb = 64, max_move_time = 5000 }
+game.abort_time_human = 3600
+correspondence.move_time = 5
+"#;
+
+/// Serves the page until the future is dropped. Nothing is read from or left on the disk.
+pub(super) async fn run(rules: RuleSet, listen: Option<SocketAddr>) -> Result<(), Failure> {
+    let listen = listen.unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
+    let options = Options {
+        request_limit: None,
+        seed: fastrand::u64(..),
+        ..Options::default()
+    };
+    let sandbox = Sandbox::start(options).await.map_err(Failure::other)?;
+    let token = Token::new(sandbox.token()).map_err(Failure::other)?;
+    let mut settings = Settings::isolated(sandbox.url(), token, SETTINGS)?;
+    settings.status.listen = Some(listen);
+
+    let games = Games::default();
+    let bot = Bot::new(settings.clone())?.game_setup(games.setup());
+    let table = Arc::new(Table::new(sandbox, bot.watch(), games));
+    let page = Page::new(&settings, bot.watch()).playable(rules);
+    let server = Server::start(&settings, bot.watch(), |address, guarded| {
+        page.routes(address, guarded.merge(routes::of(table)))
+    });
+    let server = server.map_err(|error| {
+        Failure::other(format!("cannot listen on {listen} (--listen): {error}"))
+    })?;
+
+    let mut address = server.as_ref().map_or(listen, Server::address);
+    if address.ip().is_unspecified() {
+        address.set_ip(Ipv4Addr::LOCALHOST.into());
+    }
+    say!("Play the bot at http://{address}/");
+    say!("It runs against a built-in server, not Lichess. Ctrl-C stops it.");
+    Ok(bot.run().await?)
+}
