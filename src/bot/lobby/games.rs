@@ -14,6 +14,9 @@ const MAX_PANICS: u32 = 5;
 /// The server lists no more games than this, so a full list proves nothing about the rest.
 const FULL_LIST: usize = 50;
 
+/// The event stream holds 32 events and drops older ones, so this many games may not be all.
+const CROWD: usize = 30;
+
 impl Lobby {
     /// Plays a game, whatever the limits say. Returns whether it is new to us.
     pub(super) fn start_game(&mut self, game: GameInfo, step: &mut Step) -> bool {
@@ -46,6 +49,9 @@ impl Lobby {
             restart_at: None,
         };
         self.slots.seats.insert(seat.info.id.clone(), seat);
+        if self.slots.seats.len() >= CROWD {
+            self.reconciler.suspect();
+        }
         true
     }
 

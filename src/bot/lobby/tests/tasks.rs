@@ -79,3 +79,12 @@ fn a_stop_leaves_the_arena_that_would_pair_us_again() {
     desk.event("gameStart", json!({"gameId": "a", "tournamentId": "arena"}));
     assert_eq!(desk.input(Input::Stop), "leave arena");
 }
+
+#[test]
+fn a_burst_of_starts_that_may_have_overflowed_the_stream_is_checked_soon() {
+    let mut desk = Desk::new("");
+    for number in 0..32 {
+        desk.started(&format!("game{number}"), "ann");
+    }
+    assert_eq!(desk.wait(), (2 * SECOND, "list".into()));
+}
