@@ -3,6 +3,7 @@
 use std::{fs, io::Write, path::Path};
 
 use anyhow::{Context, Result};
+use dropmate::engine::net::Net;
 
 /// Replaces a file so that a kill leaves the old one or the new one, making its folder if needed.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
@@ -16,4 +17,8 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         fs::rename(&draft, path)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+pub fn read_net(path: &Path) -> Result<Net> {
+    Net::read(path).with_context(|| path.display().to_string())
 }

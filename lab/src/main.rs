@@ -1,11 +1,14 @@
 //! The lab: matches, self-play and training for dropmate's engine.
 
+mod book;
 mod files;
+mod generation;
 mod matches;
 mod opening;
 mod progress;
 mod selfplay;
 mod shard;
+mod train;
 
 use anyhow::Result;
 use clap::Parser;
@@ -15,6 +18,9 @@ use clap::Parser;
 enum Command {
     Match(matches::Args),
     Selfplay(selfplay::Args),
+    Train(train::Args),
+    Generation(generation::Args),
+    Book(book::Args),
     /// Run the built-in engine, as dropmate-uci does.
     Uci,
 }
@@ -23,6 +29,9 @@ fn main() -> Result<()> {
     match Command::parse() {
         Command::Match(args) => matches::run(&args).map(drop),
         Command::Selfplay(args) => selfplay::run(&args),
+        Command::Train(args) => train::run(&args),
+        Command::Generation(args) => generation::run(&args),
+        Command::Book(args) => book::run(&args),
         Command::Uci => Ok(dropmate::engine::uci::run(&[]).map(drop)?),
     }
 }

@@ -1,20 +1,22 @@
 //! The engine plays itself, and its moves and scores are stored for training.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
 use dropmate::{
-    engine::{Control, Engine, Limits, Score, Table},
-    rules::{Color, LICHESS_MAX_PLIES},
+    engine::{Control, Engine, Limits, Score, Table, net::Net},
+    rules::LICHESS_MAX_PLIES,
 };
 use fastrand::Rng;
 
 use crate::{
-    opening,
+    files, opening,
     progress::Progress,
     shard::{self, Header, MATE_SCORE, Record, Writer},
 };
 
+pub const DEFAULT_GAMES: u64 = 5000;
+pub const DEFAULT_NODES: u32 = 1000;
 const MAX_OPENING_EDGE: i32 = 250;
 /// A search is cut off at this many times its soft limit.
 const HARD_NODES_FACTOR: u64 = 8;
@@ -34,20 +36,29 @@ pub struct Args {
     #[arg(long)]
     pub seed: u64,
     /// How many games the shard holds
-    #[arg(long, default_value_t = 5000)]
+    #[arg(long, default_value_t = DEFAULT_GAMES)]
     pub games: u64,
     /// No new depth is started after this many nodes
-    #[arg(long, default_value_t = 2000)]
+    #[arg(long, default_value_t = DEFAULT_NODES)]
     pub nodes: u32,
+    /// The net to play with [default: the built-in one]
+    #[arg(long)]
+    pub net: Option<PathBuf>,
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut engine = Engine::new(Table::new(2)?);
+    let net = args
+        .net
+        .as_deref()
+        .map(files::read_net)
+        .transpose()?
+        .map_or_else(Net::embedded, Arc::new);
     let header = Header {
         seed: args.seed,
-        net_id: 0,
+        net_id: net.id(),
         nodes: args.nodes,
     };
+    let mut engine = Engine::with_net(Table::new(2)?, net);
     let path = args.out.join(format!("{}.{}", args.seed, shard::EXTENSION));
     let (mut writer, resumed) = Writer::open(&path, header)?;
     let mut progress = Progress::new("games", resumed, args.games);
@@ -88,7 +99,7 @@ fn play(engine: &mut Engine, rng: &mut Rng, nodes: u64) -> Record {
         };
         plies.push((mv, score));
         if score.abs() == MATE_SCORE || (may_give_up && is_decided(&plies)) {
-            break Some::<Color>(if score > 0 { turn } else { !turn });
+            break Some(if score > 0 { turn } else { !turn });
         }
         game.play(mv).expect("the engine plays legal moves");
     };

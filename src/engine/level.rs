@@ -91,14 +91,19 @@ impl Level {
         let Some(handicap) = self.handicap() else {
             return;
         };
-        let mut rng = fastrand::Rng::with_seed(seed);
-        // The largest of the scores plus Gumbel noise is a draw from their softmax.
-        let appeal =
-            |line: &Line| centipawns(line.score) / handicap.temperature - (-rng.f64().ln()).ln();
-        let appeals = lines.iter().take(handicap.choices).map(appeal).enumerate();
-        if let Some((chosen, _)) = appeals.max_by(|a, b| a.1.total_cmp(&b.1)) {
-            lines[..=chosen].rotate_right(1);
-        }
+        let choices = handicap.choices.min(lines.len());
+        draw_to_front(&mut lines[..choices], handicap.temperature, seed);
+    }
+}
+
+/// Brings a random line to the front. One that is `temperature` centipawns worse is e times less likely.
+pub(super) fn draw_to_front(lines: &mut [Line], temperature: f64, seed: u64) {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    // The largest of the scores plus Gumbel noise is a draw from their softmax.
+    let appeal = |line: &Line| centipawns(line.score) / temperature - (-rng.f64().ln()).ln();
+    let appeals = lines.iter().map(appeal).enumerate();
+    if let Some((chosen, _)) = appeals.max_by(|a, b| a.1.total_cmp(&b.1)) {
+        lines[..=chosen].rotate_right(1);
     }
 }
 

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::Level;
-use crate::rules::Move;
+use super::{Level, Line, book};
+use crate::rules::{Game, Move};
 
 /// The clock of the side to move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -99,11 +99,19 @@ impl Limits {
         }
     }
 
-    /// Answers from the opening book where it can; `seed` decides among its moves.
+    /// Answers at once from the opening book where it can; `seed` decides among its moves.
     pub fn book(self, seed: u64) -> Limits {
         Limits {
             book_seed: Some(seed),
             ..self
         }
+    }
+
+    /// The book's answer, if it is wanted. A lower level finds its own way through the opening.
+    pub(super) fn book_move(&self, game: &Game) -> Option<Line> {
+        let seed = self.book_seed.filter(|_| {
+            self.level == Level::FULL && self.candidates.is_empty() && game.repetitions() == 1
+        })?;
+        book::draw(game.position(), seed)
     }
 }

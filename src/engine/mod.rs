@@ -14,13 +14,16 @@
 
 #[doc(hidden)]
 pub mod bench;
+mod book;
 mod control;
 mod drop_mate;
-mod eval;
+
 mod exchange;
 mod history;
 mod level;
 mod limits;
+#[doc(hidden)]
+pub mod net;
 mod params;
 mod picker;
 mod report;
@@ -32,7 +35,7 @@ mod time;
 #[doc(hidden)]
 pub mod uci;
 
-use std::thread;
+use std::{sync::Arc, thread};
 
 pub use control::Control;
 pub use level::Level;
@@ -42,11 +45,13 @@ pub use score::Score;
 pub use table::{Table, TableError};
 
 use crate::{rules::Game, with_best_cpu};
+use net::Net;
 use search::{Job, Memory, Searcher};
 
 /// A searcher with its own move-ordering memory (about 5 MB a thread) and a [`Table`].
 pub struct Engine {
     table: Table,
+    net: Arc<Net>,
     /// One for each thread that has been used.
     memories: Vec<Memory>,
 }
@@ -54,8 +59,14 @@ pub struct Engine {
 impl Engine {
     /// An engine that keeps what it finds in `table`, which other engines may share.
     pub fn new(table: Table) -> Engine {
+        Engine::with_net(table, Net::embedded())
+    }
+
+    #[doc(hidden)]
+    pub fn with_net(table: Table, net: Arc<Net>) -> Engine {
         Engine {
             table,
+            net,
             memories: Vec::new(),
         }
     }
@@ -77,6 +88,12 @@ impl Engine {
         control: &Control,
         mut progress: impl FnMut(&Report),
     ) -> Report {
+        if let Some(line) = limits.book_move(game) {
+            return Report {
+                lines: vec![line],
+                ..Report::default()
+            };
+        }
         let table = self.table.clone();
         let job = Job::new(game, limits.level.restrict(limits), control, &table);
         let mut report = self.run(&job, &mut progress);
@@ -86,7 +103,7 @@ impl Engine {
 
     /// Lazy SMP: every thread searches the same root, and the others only fill the table.
     fn run(&mut self, job: &Job<'_>, progress: &mut dyn FnMut(&Report)) -> Report {
-        let threads = job.threads();
+        let (threads, net) = (job.threads(), &*self.net);
         if self.memories.len() < threads {
             self.memories.resize_with(threads, Memory::new);
         }
@@ -101,10 +118,10 @@ impl Engine {
                 let _ = thread::Builder::new()
                     .name("search".to_owned())
                     .spawn_scoped(scope, || {
-                        with_best_cpu!(|cpu| Searcher::new(cpu, job, memory).assist())
+                        with_best_cpu!(|cpu| Searcher::new(cpu, job, net, memory).assist())
                     });
             }
-            with_best_cpu!(|cpu| Searcher::new(cpu, job, main).lead(progress))
+            with_best_cpu!(|cpu| Searcher::new(cpu, job, net, main).lead(progress))
         });
         job.report(report.depth, report.lines)
     }

@@ -17,7 +17,7 @@ pub(crate) const WON: Value = MATE - 2 * MAX_PLY as Value;
 /// The bound on static evaluations.
 pub(crate) const MAX_EVAL: Value = 20_000;
 
-const VALUE_PER_CENTIPAWN: Value = 2;
+pub(crate) const VALUE_PER_CENTIPAWN: Value = 2;
 
 #[inline(always)]
 pub(crate) fn mate_at(ply: usize) -> Value {

@@ -9,6 +9,9 @@ use crate::rules::{
 #[derive(Clone, Copy)]
 pub(super) struct Reach {
     pub(super) by_pawns: Bitboard,
+    pub(super) by_knights: Bitboard,
+    pub(super) by_diagonals: Bitboard,
+    pub(super) by_orthogonals: Bitboard,
     /// By anything but the king.
     pub(super) by_pieces: Bitboard,
     pub(super) by_king: Bitboard,
@@ -25,9 +28,13 @@ impl Reach {
             attacks::rook(target, occupied),
         );
         let pawn = attacks::pawns(!color, target.bit()) & !BACK_RANKS;
+        let [by_pawns, by_knights, by_diagonals, by_orthogonals] = position.piece_attacks(color);
         Reach {
-            by_pawns: attacks::pawns(color, position.pieces(color, Role::Pawn)),
-            by_pieces: position.piece_attacks(color),
+            by_pawns,
+            by_knights,
+            by_diagonals,
+            by_orthogonals,
+            by_pieces: by_pawns | by_knights | by_diagonals | by_orthogonals,
             by_king: attacks::king(position.king(color)),
             checks: [
                 pawn,

@@ -216,10 +216,10 @@ impl Position {
             | attacks::rook(square, occupied) & self.orthogonal_sliders()
     }
 
-    /// The squares that the pieces of `color` attack, its king left out. Sliders see through the
-    /// enemy king, which cannot step back along their line.
+    /// The squares that `color` attacks with pawns, with knights, along diagonals, and along ranks
+    /// and files. Sliders see through the enemy king, which cannot step back along their line.
     #[inline(always)]
-    pub(crate) fn piece_attacks(&self, color: Color) -> Bitboard {
+    pub(crate) fn piece_attacks(&self, color: Color) -> [Bitboard; 4] {
         let own = self.side(color);
         let occupied = self.occupied() ^ self.pieces(!color, Role::King);
         let [diagonal, orthogonal] = attacks::sliders(
@@ -227,16 +227,19 @@ impl Position {
             own & self.orthogonal_sliders(),
             occupied,
         );
-        diagonal
-            | orthogonal
-            | attacks::pawns(color, own & self.all(Role::Pawn))
-            | attacks::knights(own & self.all(Role::Knight))
+        [
+            attacks::pawns(color, own & self.all(Role::Pawn)),
+            attacks::knights(own & self.all(Role::Knight)),
+            diagonal,
+            orthogonal,
+        ]
     }
 
     /// The squares that the king of the side to move may not step on.
     #[inline(always)]
     pub(crate) fn king_danger(&self) -> Bitboard {
-        self.piece_attacks(!self.turn) | attacks::king(self.king(!self.turn))
+        let [pawns, knights, diagonal, orthogonal] = self.piece_attacks(!self.turn);
+        pawns | knights | diagonal | orthogonal | attacks::king(self.king(!self.turn))
     }
 
     /// The enemy sliders that check the king of `color`, and the pieces of either side that alone

@@ -14,17 +14,13 @@ mod shortcuts;
 pub(super) use job::Job;
 
 use super::{
-    eval,
     history::{Action, History},
+    net::{self, Kernel, Net},
     picker::MoveStack,
     score::{DRAW, MAX_PLY, Value, mate_at},
     table::View,
-    tactics::Tactics,
 };
-use crate::{
-    cpu::Cpu,
-    rules::{Move, Position},
-};
+use crate::rules::{Move, Position};
 use path::Path;
 use root::Root;
 
@@ -36,6 +32,7 @@ pub(super) struct Memory {
     history: History,
     moves: MoveStack,
     path: Path,
+    layers: net::Stack,
 }
 
 impl Memory {
@@ -44,6 +41,7 @@ impl Memory {
             history: History::new(),
             moves: MoveStack::new(),
             path: Path::new(),
+            layers: net::Stack::new(),
         }
     }
 
@@ -60,19 +58,23 @@ pub(super) struct Searcher<'a, C> {
     history: &'a mut History,
     moves: &'a mut MoveStack,
     path: &'a mut Path,
+    net: &'a Net,
+    layers: &'a mut net::Stack,
     root: Root,
     nodes: u64,
     /// Once set, every score that comes back is meaningless.
     aborted: bool,
 }
 
-impl<'a, C: Cpu> Searcher<'a, C> {
-    pub(super) fn new(cpu: C, job: &'a Job<'a>, memory: &'a mut Memory) -> Self {
+impl<'a, C: Kernel> Searcher<'a, C> {
+    pub(super) fn new(cpu: C, job: &'a Job<'a>, net: &'a Net, memory: &'a mut Memory) -> Self {
         let Memory {
             history,
             moves,
             path,
+            layers,
         } = memory;
+        layers.start(net, job.game.position());
         moves.clear();
         path.start(job.game);
         Searcher {
@@ -82,19 +84,21 @@ impl<'a, C: Cpu> Searcher<'a, C> {
             history,
             moves,
             path,
+            net,
+            layers,
             root: Root::new(),
             nodes: 0,
             aborted: false,
         }
     }
 
-    /// Steps from the position at `ply` into `child`, a copy of it. This is what counts as a node.
+    /// Steps from `parent` at `ply` into `child`, a copy of it. This is what counts as a node.
     #[inline(always)]
-    fn enter(&mut self, child: &mut Position, mv: Move, ply: usize) {
-        let action = Action::new(child, mv);
+    fn enter(&mut self, parent: &Position, child: &mut Position, mv: Move, ply: usize) {
         child.make(mv);
         self.table.prefetch(child.key());
-        self.path.push(ply, action, child.key());
+        self.path.push(ply, Action::new(parent, mv), child.key());
+        self.layers.push(ply, parent, Some(mv), child);
         self.nodes += 1;
         if self.nodes.is_multiple_of(POLL_INTERVAL) {
             self.aborted |= self.job.poll(POLL_INTERVAL);
@@ -119,10 +123,5 @@ impl<'a, C: Cpu> Searcher<'a, C> {
         } else {
             (beta <= -mate_at(ply)).then_some(beta)
         }
-    }
-
-    #[inline(always)]
-    fn evaluate(&mut self, position: &Position, tactics: &Tactics) -> Value {
-        eval::evaluate(position, tactics)
     }
 }

@@ -2,8 +2,8 @@
 
 use super::{Searcher, selectivity::Trial};
 use crate::{
-    cpu::Cpu,
     engine::{
+        net::Kernel,
         params,
         picker::{Picker, Quiets, Scene, is_noisy},
         score::{DRAW, INFINITE, Value, WON, mate_at},
@@ -52,7 +52,7 @@ pub(super) struct Progress {
     failure_count: usize,
 }
 
-impl<C: Cpu> Searcher<'_, C> {
+impl<C: Kernel> Searcher<'_, C> {
     /// The score of `position`, or a bound on it if it is outside the window. `PV` says that the
     /// window may be wider than one, and that the line is wanted.
     #[inline(always)]
@@ -108,7 +108,10 @@ impl<C: Cpu> Searcher<'_, C> {
         let eval = match entry {
             _ if position.is_check() => None,
             Some(entry) => Some(entry.eval),
-            None => Some(self.evaluate(position, &tactics)),
+            None => Some(
+                self.layers
+                    .evaluate(self.cpu, self.net, position, &tactics, ply),
+            ),
         };
         self.path.frame(ply).eval = eval;
         self.path.frame(ply + 1).killer = Move::NONE;
@@ -235,7 +238,7 @@ impl<C: Cpu> Searcher<'_, C> {
     ) -> Value {
         let (alpha, ply) = (progress.alpha, node.ply + 1);
         let mut child = *node.scene.position;
-        self.enter(&mut child, trial.mv, node.ply);
+        self.enter(node.scene.position, &mut child, trial.mv, node.ply);
 
         let mut value = INFINITE;
         if !PV || progress.count > 1 {

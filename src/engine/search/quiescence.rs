@@ -2,9 +2,10 @@
 
 use super::Searcher;
 use crate::{
-    cpu::Cpu,
     engine::{
-        exchange, params,
+        exchange,
+        net::Kernel,
+        params,
         picker::{Picker, Quiets, Scene, is_noisy},
         score::{DRAW, Value, WON, mate_at},
         table::{Bound, Entry},
@@ -24,7 +25,7 @@ struct Leaf<'a> {
     table_move: Move,
 }
 
-impl<C: Cpu> Searcher<'_, C> {
+impl<C: Kernel> Searcher<'_, C> {
     #[inline(always)]
     pub(super) fn quiesce<const PV: bool>(
         &mut self,
@@ -72,7 +73,9 @@ impl<C: Cpu> Searcher<'_, C> {
             _ if position.is_check() => (DRAW, -mate_at(ply)),
             Some(entry) => (entry.eval, entry.refine(entry.eval)),
             None => {
-                let eval = self.evaluate(position, &tactics);
+                let eval = self
+                    .layers
+                    .evaluate(self.cpu, self.net, position, &tactics, ply);
                 (eval, eval)
             }
         };
@@ -146,7 +149,7 @@ impl<C: Cpu> Searcher<'_, C> {
                 }
             }
             let mut child = *leaf.scene.position;
-            self.enter(&mut child, mv, leaf.ply);
+            self.enter(leaf.scene.position, &mut child, mv, leaf.ply);
             let value = -self.quiesce::<PV>(&child, -leaf.beta, -alpha, leaf.ply + 1, false);
             self.path.pop();
             best = best.max(value);

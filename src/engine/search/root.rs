@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 
 use super::{POLL_INTERVAL, Searcher};
 use crate::{
-    cpu::Cpu,
     engine::{
-        Line, Report, Score, params,
+        Line, Report, Score,
+        net::Kernel,
+        params,
         score::{INFINITE, Value, is_mate},
         time::Doubt,
     },
@@ -96,7 +97,7 @@ impl Root {
     }
 }
 
-impl<C: Cpu> Searcher<'_, C> {
+impl<C: Kernel> Searcher<'_, C> {
     /// Searches as the thread that reports, decides when to stop, and chooses the move.
     pub(in crate::engine) fn lead(mut self, progress: &mut dyn FnMut(&Report)) -> Report {
         let width = self

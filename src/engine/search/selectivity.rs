@@ -5,10 +5,10 @@ use super::{
     node::{Node, Progress},
 };
 use crate::{
-    cpu::Cpu,
     engine::{
         exchange,
         history::History,
+        net::Kernel,
         params,
         picker::is_noisy,
         score::{Value, WON, is_mate},
@@ -130,7 +130,7 @@ impl Node<'_> {
     }
 }
 
-impl<C: Cpu> Searcher<'_, C> {
+impl<C: Kernel> Searcher<'_, C> {
     /// By how many plies a move is searched deeper, or the node's score if the test settles it.
     #[inline(always)]
     pub(super) fn extension(&mut self, node: &Node<'_>, trial: &Trial) -> Result<i32, Value> {

@@ -2,10 +2,10 @@
 
 use super::{Searcher, node::Node};
 use crate::{
-    cpu::Cpu,
     engine::{
         drop_mate,
         history::Action,
+        net::Kernel,
         params,
         score::{Value, is_mate, mate_at},
         tactics::Tactics,
@@ -13,7 +13,7 @@ use crate::{
     rules::{Position, Role},
 };
 
-impl<C: Cpu> Searcher<'_, C> {
+impl<C: Kernel> Searcher<'_, C> {
     #[inline(always)]
     pub(super) fn mate_by_drop<const PV: bool>(
         &mut self,
@@ -64,6 +64,8 @@ impl<C: Cpu> Searcher<'_, C> {
         child.pass();
         self.table.prefetch(child.key());
         self.path.push(node.ply, Action::NONE, child.key());
+        self.layers
+            .push(node.ply, node.scene.position, None, &child);
         let (depth, ply) = (node.depth - reduction, node.ply + 1);
         let value = -self.search::<false>(
             &child,

@@ -3,7 +3,7 @@
 use std::{iter::Peekable, str::SplitWhitespace, time::Duration};
 
 use crate::{
-    engine::{TableError, bench},
+    engine::{TableError, bench, net::NetError},
     rules::{FenError, MoveError, MoveListError, excerpt},
 };
 
@@ -36,6 +36,8 @@ pub enum UciError {
     Move(#[from] MoveError),
     #[error(transparent)]
     Table(#[from] TableError),
+    #[error(transparent)]
+    Net(#[from] NetError),
 }
 
 impl UciError {

@@ -1,10 +1,10 @@
 //! The options that `setoption` sets.
 
-use std::{ops::RangeInclusive, time::Duration};
+use std::{ops::RangeInclusive, path::Path, sync::Arc, time::Duration};
 
 use super::UciError;
 use crate::{
-    engine::{Level, table::MAX_MEGABYTES},
+    engine::{Level, net::Net, table::MAX_MEGABYTES},
     rules::{RuleSet, excerpt},
 };
 
@@ -12,27 +12,33 @@ const HASH: RangeInclusive<usize> = 1..=MAX_MEGABYTES;
 const THREADS: RangeInclusive<usize> = 1..=256;
 const OVERHEAD: RangeInclusive<usize> = 0..=60_000;
 const MULTI_PV: RangeInclusive<usize> = 1..=500;
+/// How UCI writes an empty string.
+const NO_FILE: &str = "<empty>";
 const LEVEL: RangeInclusive<usize> = 1..=8;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Options {
+    pub(super) net: Arc<Net>,
     pub(super) hash_mb: usize,
     pub(super) threads: usize,
     pub(super) overhead: Duration,
     pub(super) multi_pv: usize,
     pub(super) rules: RuleSet,
     pub(super) level: Level,
+    pub(super) own_book: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
         Options {
+            net: Net::embedded(),
             hash_mb: 16,
             threads: 1,
             overhead: Duration::from_millis(10),
             multi_pv: 1,
             rules: RuleSet::Lichess,
             level: Level::FULL,
+            own_book: false,
         }
     }
 }
@@ -61,6 +67,8 @@ impl Options {
             "UCI_Variant type combo default crazyhouse var crazyhouse".to_owned(),
             "Rules type combo default lichess var lichess var strict".to_owned(),
             spin("Level", default.level.get().into(), LEVEL),
+            "OwnBook type check default false".to_owned(),
+            format!("EvalFile type string default {NO_FILE}"),
         ];
         options.into_iter().chain(tuning::declarations()).collect()
     }
@@ -84,6 +92,9 @@ impl Options {
             "move overhead" => self.overhead = Duration::from_millis(spin(OVERHEAD)? as u64),
             "multipv" => self.multi_pv = spin(MULTI_PV)?,
             "level" => self.level = Level::new(spin(LEVEL)? as u8).unwrap_or_default(),
+            "evalfile" if value.is_empty() || value == NO_FILE => self.net = Net::embedded(),
+            "evalfile" => self.net = Arc::new(Net::read(Path::new(value))?),
+            "ownbook" => self.own_book = check()?,
             "rules" => self.rules = value.parse().map_err(|_| bad("lichess or strict"))?,
             // It only tells the GUI that `go ponder` is understood.
             "ponder" => _ = check()?,

@@ -39,11 +39,11 @@ impl Session {
     pub(super) fn new() -> Result<Session, TableError> {
         let options = Options::default();
         Ok(Session {
-            options,
-            engine: Some(new_engine(options.hash_mb)?),
+            engine: Some(new_engine(&options)?),
             search: None,
             setup: "startpos".to_owned(),
             game: Some(Game::new(Position::start(options.rules))),
+            options,
         })
     }
 
@@ -132,12 +132,12 @@ impl Session {
     }
 
     fn set_option(&mut self, name: &str, value: &str) -> Result<(), UciError> {
-        let options = self.options.with(name, value)?;
-        if options.hash_mb != self.options.hash_mb {
-            *self.idle_engine() = new_engine(options.hash_mb)?;
+        let options = self.options.clone().with(name, value)?;
+        if options.hash_mb != self.options.hash_mb || options.net.id() != self.options.net.id() {
+            *self.idle_engine() = new_engine(&options)?;
         }
         let old = std::mem::replace(&mut self.options, options);
-        if options.rules == old.rules {
+        if self.options.rules == old.rules {
             Ok(())
         } else {
             self.set_up()
@@ -202,10 +202,10 @@ impl Session {
 }
 
 /// An engine whose table is already in memory, so that its first search is as fast as any.
-fn new_engine(hash_mb: usize) -> Result<Engine, TableError> {
-    let table = Table::new(hash_mb)?;
+fn new_engine(options: &Options) -> Result<Engine, TableError> {
+    let table = Table::new(options.hash_mb)?;
     table.clear();
-    Ok(Engine::new(table))
+    Ok(Engine::with_net(table, options.net.clone()))
 }
 
 fn limits(go: &Go, options: &Options, position: &Position) -> Result<Limits, UciError> {
@@ -222,6 +222,7 @@ fn limits(go: &Go, options: &Options, position: &Position) -> Result<Limits, Uci
         depth: go.depth,
         nodes: go.nodes,
         mate: go.mate,
+        book_seed: (options.own_book && !go.infinite).then(|| fastrand::u64(..)),
         candidates: go
             .search_moves
             .iter()

@@ -1,0 +1,115 @@
+//! One generation: the current net plays, a new one learns from the games, and the winner of a
+//! match between them is kept.
+
+use std::{fs, path::PathBuf};
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use crate::{
+    files,
+    matches::{
+        self,
+        player::{BUILT_IN, Spec},
+    },
+    selfplay, train,
+};
+
+/// Seeds are this many times the generation's number, plus the shard's.
+const SEEDS_A_GENERATION: u64 = 1 << 16;
+
+/// Play, train, match the new net against the current one, and keep the winner.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The generation's number, which names its folder and seeds its games
+    number: u32,
+    /// The folder of all generations; training uses the games of every one
+    #[arg(long)]
+    data: PathBuf,
+    /// The current net, which a winner replaces
+    #[arg(long, default_value = "src/engine/net/dropmate.net")]
+    net: PathBuf,
+    /// How many shards to play
+    #[arg(long, default_value_t = 16)]
+    shards: u16,
+    /// Games in each shard
+    #[arg(long, default_value_t = selfplay::DEFAULT_GAMES)]
+    shard_games: u64,
+    /// Nodes a move in self-play
+    #[arg(long, default_value_t = selfplay::DEFAULT_NODES)]
+    shard_nodes: u32,
+    #[command(flatten, next_help_heading = "Training")]
+    recipe: train::Recipe,
+    #[command(flatten, next_help_heading = "Match")]
+    terms: matches::Terms,
+}
+
+/// Each step leaves files in the generation's folder, so a second run skips what is done.
+pub fn run(args: &Args) -> Result<()> {
+    let folder = args.data.join(format!("generation-{}", args.number));
+    let (parent, child) = (folder.join("parent.net"), folder.join("child.net"));
+    if !parent.exists() {
+        files::read_net(&args.net)?;
+        files::write_atomically(&parent, &fs::read(&args.net)?)?;
+    }
+
+    (0..args.shards)
+        .into_par_iter()
+        .with_max_len(1)
+        .try_for_each(|shard| {
+            let seed = u64::from(args.number) * SEEDS_A_GENERATION + u64::from(shard);
+            let (games, nodes) = (args.shard_games, args.shard_nodes);
+            selfplay::run(&selfplay::Args {
+                out: folder.clone(),
+                seed,
+                games,
+                nodes,
+                net: Some(parent.clone()),
+            })
+        })?;
+
+    if !child.exists() {
+        let entries = fs::read_dir(&args.data)?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<Result<Vec<_>>>()?;
+        let data = entries.into_iter().filter(|path| path.is_dir()).collect();
+        train::run(&train::Args {
+            data,
+            out: child.clone(),
+            from: Some(parent.clone()),
+            recipe: args.recipe.clone(),
+        })?;
+    }
+
+    let [first, second] = [&child, &parent].map(|net| Spec {
+        program: BUILT_IN.to_owned(),
+        options: vec![("EvalFile".to_owned(), net.display().to_string())],
+    });
+    let journal = Some(folder.join("match.txt"));
+    let [elo, ..] = matches::run(&matches::Args {
+        first,
+        second,
+        terms: args.terms.clone(),
+        pgn: None,
+        journal,
+    })?
+    .pairs
+    .elo();
+
+    let current = files::read_net(&args.net)?.id();
+    if elo <= 0.0 {
+        println!("the new net did not win; {} stays", args.net.display());
+    } else if current == files::read_net(&parent)?.id() {
+        files::write_atomically(
+            &args.net,
+            &fs::read(&child).context("cannot read the new net")?,
+        )?;
+        println!("the new net won, and is now {}", args.net.display());
+    } else {
+        println!(
+            "the new net won; {} has been replaced since, and stays",
+            args.net.display()
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! From stored games to training samples. Games stay packed in memory, and each pass expands them
+//! again, so that the rule for which positions count can change without new games.
+
+use std::{fs, path::PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use dropmate::{
+    cpu::Cpu,
+    engine::net::{self, ACTIVE, CENTIPAWNS_PER_LOGIT},
+    rules::{Position, RuleSet},
+    with_best_cpu,
+};
+use rayon::prelude::*;
+
+use super::model::sigmoid;
+use crate::shard::{self, MATE_SCORE, Record, Shard};
+
+/// One game in this many is held out.
+const HELD_OUT: usize = 50;
+
+#[derive(Clone, Copy)]
+pub struct Sample {
+    /// Of the side to move, then of the other.
+    pub inputs: [[u16; ACTIVE]; 2],
+    /// The chance of winning that the net should give the side to move.
+    pub target: f32,
+}
+
+#[derive(Default)]
+pub struct Games {
+    pub training: Vec<Record>,
+    pub held_out: Vec<Record>,
+}
+
+impl Games {
+    /// Reads shards, and the shards in folders. A game is held out by its place in its shard, so it
+    /// stays held out in every generation.
+    pub fn read(paths: &[PathBuf]) -> Result<Games> {
+        let mut games = Games::default();
+        for path in shard_paths(paths)? {
+            for (index, game) in Shard::read(&path)?.games.into_iter().enumerate() {
+                if index % HELD_OUT == 0 {
+                    &mut games.held_out
+                } else {
+                    &mut games.training
+                }
+                .push(game);
+            }
+        }
+        ensure!(
+            !games.training.is_empty(),
+            "there are no games to train on in {paths:?}"
+        );
+        Ok(games)
+    }
+}
+
+fn shard_paths(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut shards = Vec::new();
+    for path in paths {
+        if path.is_dir() {
+            for entry in
+                fs::read_dir(path).with_context(|| format!("cannot list {}", path.display()))?
+            {
+                shards
+                    .extend(Some(entry?.path()).filter(|path| {
+                        path.extension().is_some_and(|end| end == shard::EXTENSION)
+                    }));
+            }
+        } else {
+            shards.push(path.clone());
+        }
+    }
+    shards.sort();
+    shards.dedup();
+    Ok(shards)
+}
+
+/// The samples of some games. `result_share` is the weight of the result against the score.
+pub fn samples(games: &[&Record], result_share: f32) -> Vec<Sample> {
+    let expand = |game: &&Record| {
+        with_best_cpu!(|cpu| cpu.run(
+            #[inline(always)]
+            || expand(game, result_share)
+        ))
+    };
+    games.par_iter().flat_map_iter(expand).collect()
+}
+
+/// Keeps the quiet positions, since the search never trusts the net in the others.
+#[inline(always)]
+fn expand(game: &Record, result_share: f32) -> Vec<Sample> {
+    let mut samples = Vec::with_capacity(game.plies.len());
+    let mut position = Position::start(RuleSet::Lichess);
+    for (ply, &(mv, score)) in game.plies.iter().enumerate() {
+        let Ok(next) = position.play(mv) else { break };
+        let quiet = !position.is_check() && !position.is_capture(mv) && mv.promotion().is_none();
+        if quiet
+            && ply >= game.opening_plies.into()
+            && score.abs() != MATE_SCORE
+            && let Some(inputs) = net::active_inputs(&position)
+        {
+            let result = game
+                .winner
+                .map_or(0.5, |winner| f32::from(winner == position.turn()));
+            let expectation = sigmoid(f32::from(score) / CENTIPAWNS_PER_LOGIT as f32);
+            samples.push(Sample {
+                inputs,
+                target: expectation + (result - expectation) * result_share,
+            });
+        }
+        position = next;
+    }
+    samples
+}

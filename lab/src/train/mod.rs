@@ -1,0 +1,195 @@
+//! Training a net on self-play games.
+
+mod checkpoint;
+mod data;
+mod factors;
+mod model;
+mod optimizer;
+
+use std::{fs, path::PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use dropmate::engine::net::{BLOCK, Net};
+use rayon::prelude::*;
+
+use crate::{files, opening::rng_for, progress::Progress, shard::Record};
+use checkpoint::State;
+use data::{Games, Sample};
+use model::Model;
+use optimizer::Optimizer;
+
+/// So many games, drawn at random, are expanded and shuffled together.
+const SHUFFLED_GAMES: usize = 30_000;
+/// The learning rate falls in a straight line to this part of where it began.
+const FINAL_RATE: f32 = 0.01;
+
+/// Train a net on shards of self-play games.
+#[derive(clap::Args)]
+pub struct Args {
+    /// Shards, or folders of them
+    #[arg(required = true)]
+    pub data: Vec<PathBuf>,
+    /// The net to write; a checkpoint lies beside it until it is done
+    #[arg(long)]
+    pub out: PathBuf,
+    /// The net to start from [default: random weights]
+    #[arg(long)]
+    pub from: Option<PathBuf>,
+    #[command(flatten)]
+    pub recipe: Recipe,
+}
+
+#[derive(clap::Args, Clone, Debug)]
+pub struct Recipe {
+    /// The size of a side's hidden layer, a multiple of 128 [default: that of the starting net]
+    #[arg(long)]
+    width: Option<u16>,
+    /// Passes over the games
+    #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..))]
+    passes: u32,
+    /// Positions for each step
+    #[arg(long, default_value_t = 8192, value_parser = clap::value_parser!(u32).range(1..))]
+    batch: u32,
+    /// The learning rate at the start
+    #[arg(long, default_value_t = 0.002)]
+    rate: f32,
+    /// Weight decay
+    #[arg(long, default_value_t = 0.5)]
+    decay: f32,
+    /// The weight of the game's result in the target, against the search's score
+    #[arg(long, default_value_t = 0.2)]
+    result_share: f32,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let recipe = &args.recipe;
+    ensure!(
+        (0.0..=1.0).contains(&recipe.result_share),
+        "--result-share must be from 0 to 1"
+    );
+    ensure!(
+        recipe.rate > 0.0 && (0.0..1.0).contains(&(recipe.rate * recipe.decay)),
+        "--rate or --decay is out of range"
+    );
+    let start = args.from.as_deref().map(files::read_net).transpose()?;
+    let width = recipe
+        .width
+        .map(usize::from)
+        .or(start.as_ref().map(Net::width))
+        .unwrap_or(BLOCK);
+    ensure!(
+        width > 0 && width.is_multiple_of(BLOCK),
+        "--width must be a multiple of {BLOCK}"
+    );
+    let games = Games::read(&args.data)?;
+    let held_out = data::samples(
+        &games.held_out.iter().collect::<Vec<_>>(),
+        recipe.result_share,
+    );
+
+    let model = Model::new(width, start.as_ref(), &mut rng_for(0, 0))?;
+    let mut state = State {
+        passes: 0,
+        optimizer: Optimizer::new(&model),
+        model,
+    };
+    let description = format!(
+        "{} games, from {:?}, {recipe:?}",
+        games.training.len(),
+        start.map(|net| net.id())
+    );
+    let checkpoint = args.out.with_extension("checkpoint");
+    state.resume(&checkpoint, &description)?;
+
+    let mut trainer = Trainer::new(recipe, &games.training, state);
+    while trainer.state.passes < recipe.passes {
+        let (error, positions) = trainer.pass();
+        let State { passes, model, .. } = &trainer.state;
+        let unseen = model.error(&held_out, None) / held_out.len() as f64;
+        println!(
+            "pass {passes}: {positions} positions, error {error:.6}, on held-out games {unseen:.6}"
+        );
+        trainer.state.save(&checkpoint, &description)?;
+    }
+
+    let bytes = trainer.state.model.export();
+    let net = Net::from_bytes(&bytes).context("the trained net is unusable")?;
+    files::write_atomically(&args.out, &bytes)?;
+    println!(
+        "wrote {}: net {:08x}, width {width}",
+        args.out.display(),
+        net.id()
+    );
+    Ok(fs::remove_file(checkpoint)?)
+}
+
+struct Trainer<'a> {
+    recipe: &'a Recipe,
+    games: &'a [Record],
+    state: State,
+    /// One for each thread.
+    gradients: Vec<Model>,
+    progress: Progress,
+}
+
+impl<'a> Trainer<'a> {
+    fn new(recipe: &'a Recipe, games: &'a [Record], state: State) -> Trainer<'a> {
+        let gradients = vec![Model::zeros(state.model.width()); rayon::current_num_threads()];
+        let [done, total] =
+            [state.passes, recipe.passes].map(|passes| u64::from(passes) * games.len() as u64);
+        Trainer {
+            recipe,
+            games,
+            state,
+            gradients,
+            progress: Progress::new("games", done, total),
+        }
+    }
+
+    /// Trains on every game once, and gives the mean error and the number of positions.
+    fn pass(&mut self) -> (f64, usize) {
+        let mut rng = rng_for(1, self.state.passes.into());
+        let mut order: Vec<&Record> = self.games.iter().collect();
+        rng.shuffle(&mut order);
+        let (mut error, mut positions) = (0.0, 0);
+        let mut done = self.state.passes as usize * order.len();
+        let total = self.recipe.passes as usize * order.len();
+        for games in order.chunks(order.len().div_ceil(order.len().div_ceil(SHUFFLED_GAMES))) {
+            let mut samples = data::samples(games, self.recipe.result_share);
+            rng.shuffle(&mut samples);
+            let batches = samples.chunks(self.recipe.batch as usize);
+            let games_per_batch = games.len() as f32 / batches.len() as f32;
+            for (index, batch) in batches.enumerate() {
+                let part = (done as f32 + index as f32 * games_per_batch) / total as f32;
+                error += self.step(batch, self.recipe.rate * (1.0 - part * (1.0 - FINAL_RATE)));
+            }
+            positions += samples.len();
+            done += games.len();
+            self.progress
+                .show(done as u64, format_args!("pass {}", self.state.passes + 1));
+        }
+        self.state.passes += 1;
+        (error / positions as f64, positions)
+    }
+
+    fn step(&mut self, batch: &[Sample], rate: f32) -> f64 {
+        let State {
+            model, optimizer, ..
+        } = &mut self.state;
+        let shares = batch
+            .par_chunks(batch.len().div_ceil(self.gradients.len()))
+            .zip(&mut self.gradients);
+        let error = shares
+            .map(|(samples, gradient)| model.error(samples, Some(gradient)))
+            .sum();
+        let (sum, others) = self.gradients.split_first_mut().expect("there is a thread");
+        for other in others {
+            sum.values
+                .iter_mut()
+                .zip(&mut other.values)
+                .for_each(|(sum, part)| *sum += std::mem::take(part));
+        }
+        optimizer.step(model, sum, batch.len(), rate, self.recipe.decay);
+        error
+    }
+}

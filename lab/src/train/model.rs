@@ -1,0 +1,291 @@
+//! The net in floating point, in the engine's order of rows: its output and its gradient.
+
+use anyhow::{Result, ensure};
+use dropmate::{
+    cpu::Cpu,
+    engine::net::{
+        BIAS_ROW, HIDDEN_ONE, MAX_OUTPUT_WEIGHT, Net, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_ROWS,
+        ROWS,
+    },
+    with_best_cpu,
+};
+use fastrand::Rng;
+
+use super::data::Sample;
+
+/// Lanes that are summed together, in registers.
+const TILE: usize = 64;
+/// Any weight within this survives quantisation.
+pub const MAX_WEIGHT: f32 = MAX_OUTPUT_WEIGHT as f32 / OUTPUT_ONE as f32;
+const INITIAL_SPREAD: f32 = 0.04;
+/// Starts a hidden lane where its activation has a slope.
+const INITIAL_BIAS: f32 = 0.3;
+
+type Tile = [f32; TILE];
+
+pub fn sigmoid(logit: f32) -> f32 {
+    1.0 / (1.0 + (-logit).exp())
+}
+
+/// One number for each weight of a net: the weights themselves, or their gradient.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Model {
+    pub values: Vec<f32>,
+}
+
+/// What 1.0 is stored as in a row.
+fn quantum(row: usize) -> f32 {
+    f32::from(if row > BIAS_ROW {
+        OUTPUT_ONE
+    } else {
+        HIDDEN_ONE
+    })
+}
+
+impl Model {
+    pub fn zeros(width: usize) -> Model {
+        Model {
+            values: vec![0.0; ROWS * width],
+        }
+    }
+
+    /// Starts from `net` if there is one. Lanes beyond its width start at random, with no say in
+    /// the output.
+    pub fn new(width: usize, net: Option<&Net>, rng: &mut Rng) -> Result<Model> {
+        let mut model = Model::zeros(width);
+        for (row, values) in model
+            .values
+            .chunks_mut(width)
+            .enumerate()
+            .take(OUTPUT_ROWS[0])
+        {
+            values.fill_with(|| {
+                if row == BIAS_ROW {
+                    INITIAL_BIAS
+                } else {
+                    (2.0 * rng.f32() - 1.0) * INITIAL_SPREAD
+                }
+            });
+        }
+        if let Some(net) = net {
+            ensure!(
+                net.width() <= width,
+                "a net of width {} cannot shrink to {width}",
+                net.width()
+            );
+            for (index, weight) in net.weights().enumerate() {
+                let (row, lane) = (index / net.width(), index % net.width());
+                model.values[row * width + lane] = f32::from(weight) / quantum(row);
+            }
+        }
+        Ok(model)
+    }
+
+    pub fn width(&self) -> usize {
+        self.values.len() / ROWS
+    }
+
+    /// The file of the quantised net.
+    pub fn export(&self) -> Vec<u8> {
+        let rows = self.values.chunks(self.width()).enumerate();
+        let weights = rows.flat_map(|(row, values)| {
+            values
+                .iter()
+                .map(move |value| (value * quantum(row)).round() as i16)
+        });
+        Net::encode(&weights.collect::<Vec<_>>())
+    }
+
+    /// The summed squared error over `samples`. Its gradient is added to `gradient`, if given.
+    pub fn error(&self, samples: &[Sample], mut gradient: Option<&mut Model>) -> f64 {
+        with_best_cpu!(|cpu| cpu.run(
+            #[inline(always)]
+            || {
+                let mut pass = Pass::new(self);
+                let mut total = 0.0;
+                for sample in samples {
+                    let chance = sigmoid(pass.forward(sample));
+                    let miss = chance - sample.target;
+                    total += f64::from(miss * miss);
+                    if let Some(gradient) = &mut gradient {
+                        pass.backward(
+                            sample,
+                            2.0 * miss * chance * (1.0 - chance),
+                            gradient.values.as_chunks_mut().0,
+                        );
+                    }
+                }
+                total
+            }
+        ))
+    }
+}
+
+/// The state of one sample's way through the net.
+struct Pass<'a> {
+    weights: &'a [Tile],
+    /// Tiles in a row.
+    tiles: usize,
+    /// By side and tile: the hidden layer, clamped.
+    hidden: Vec<Tile>,
+}
+
+#[inline(always)]
+fn add(sum: &mut Tile, terms: &Tile) {
+    for lane in 0..TILE {
+        sum[lane] += terms[lane];
+    }
+}
+
+impl Pass<'_> {
+    fn new(model: &Model) -> Pass<'_> {
+        let tiles = model.width() / TILE;
+        Pass {
+            weights: model.values.as_chunks().0,
+            tiles,
+            hidden: vec![[0.0; TILE]; 2 * tiles],
+        }
+    }
+
+    /// The logit.
+    #[inline(always)]
+    fn forward(&mut self, sample: &Sample) -> f32 {
+        let mut parts = [0.0; 8];
+        for (side, inputs) in sample.inputs.iter().enumerate() {
+            for tile in 0..self.tiles {
+                let mut sum = self.weights[BIAS_ROW * self.tiles + tile];
+                for &row in inputs {
+                    add(
+                        &mut sum,
+                        &self.weights[usize::from(row) * self.tiles + tile],
+                    );
+                }
+                let hidden = &mut self.hidden[side * self.tiles + tile];
+                for lane in 0..TILE {
+                    hidden[lane] = sum[lane].clamp(0.0, 1.0);
+                }
+                let output = &self.weights[OUTPUT_ROWS[side] * self.tiles + tile];
+                for (hidden, output) in hidden
+                    .as_chunks::<8>()
+                    .0
+                    .iter()
+                    .zip(output.as_chunks::<8>().0)
+                {
+                    for lane in 0..8 {
+                        parts[lane] += hidden[lane] * hidden[lane] * output[lane];
+                    }
+                }
+            }
+        }
+        parts.iter().sum::<f32>() + self.weights[OUTPUT_BIAS_ROW * self.tiles][0]
+    }
+
+    /// `slope` is that of the error against the logit.
+    #[inline(always)]
+    fn backward(&self, sample: &Sample, slope: f32, gradient: &mut [Tile]) {
+        gradient[OUTPUT_BIAS_ROW * self.tiles][0] += slope;
+        for (side, inputs) in sample.inputs.iter().enumerate() {
+            for tile in 0..self.tiles {
+                let (hidden, output) = (
+                    &self.hidden[side * self.tiles + tile],
+                    OUTPUT_ROWS[side] * self.tiles + tile,
+                );
+                let (weights, mut slopes, mut squares) =
+                    (&self.weights[output], [0.0; TILE], [0.0; TILE]);
+                for lane in 0..TILE {
+                    let unclamped = if hidden[lane] < 1.0 {
+                        hidden[lane]
+                    } else {
+                        0.0
+                    };
+                    slopes[lane] = 2.0 * slope * unclamped * weights[lane];
+                    squares[lane] = slope * hidden[lane] * hidden[lane];
+                }
+                add(&mut gradient[output], &squares);
+                add(&mut gradient[BIAS_ROW * self.tiles + tile], &slopes);
+                for &row in inputs {
+                    add(&mut gradient[usize::from(row) * self.tiles + tile], &slopes);
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use dropmate::{
+        engine::{
+            bench::MIDDLEGAMES,
+            net::{self, CENTIPAWNS_PER_LOGIT},
+        },
+        rules::{Position, RuleSet},
+    };
+
+    use super::*;
+
+    fn middlegames() -> impl Iterator<Item = (Position, Sample)> {
+        let positions = MIDDLEGAMES
+            .iter()
+            .map(|fen| Position::from_fen(fen, RuleSet::Lichess).unwrap());
+        positions.map(|position| {
+            (
+                position,
+                Sample {
+                    inputs: net::active_inputs(&position).unwrap(),
+                    target: 0.9,
+                },
+            )
+        })
+    }
+
+    #[test]
+    fn the_gradient_matches_finite_differences() {
+        let net = Net::embedded();
+        let mut model = Model::new(net.width(), Some(&net), &mut Rng::with_seed(1)).unwrap();
+        let samples: Vec<Sample> = middlegames().map(|(_, sample)| sample).collect();
+        let mut gradient = Model::zeros(net.width());
+        model.error(&samples, Some(&mut gradient));
+        let [man, sign] = [0, net::ACTIVE - 1].map(|slot| usize::from(samples[0].inputs[1][slot]));
+        for row in [
+            man,
+            sign,
+            BIAS_ROW,
+            OUTPUT_ROWS[0],
+            OUTPUT_ROWS[1],
+            OUTPUT_BIAS_ROW,
+        ] {
+            let lanes = row * net.width()..(row + 1) * net.width();
+            let index = lanes
+                .max_by(|&a, &b| {
+                    gradient.values[a]
+                        .abs()
+                        .total_cmp(&gradient.values[b].abs())
+                })
+                .unwrap();
+            let weight = model.values[index];
+            let [above, below] = [0.001, -0.001].map(|step| {
+                model.values[index] = weight + step;
+                model.error(&samples, None)
+            });
+            model.values[index] = weight;
+            let ratio = (above - below) / 0.002 / f64::from(gradient.values[index]);
+            assert!((ratio - 1.0).abs() < 0.05, "row {row}: {ratio}");
+        }
+    }
+
+    #[test]
+    fn a_widened_and_exported_net_scores_as_the_engine_does() {
+        let net = Net::embedded();
+        let model =
+            Model::new(net.width() + net::BLOCK, Some(&net), &mut Rng::with_seed(1)).unwrap();
+        let exported = Net::from_bytes(&model.export()).unwrap();
+        for (position, sample) in middlegames() {
+            let float = Pass::new(&model).forward(&sample) * CENTIPAWNS_PER_LOGIT as f32;
+            assert!(
+                (float - net.centipawns(&position) as f32).abs() < 1.5,
+                "{position:?}: {float}"
+            );
+            assert_eq!(exported.centipawns(&position), net.centipawns(&position));
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! AdamW. A row of weights moves by its own step and by those of its [`factors`].
+
+use dropmate::{cpu::Cpu, engine::net::INPUTS, with_best_cpu};
+
+use super::{
+    factors,
+    model::{MAX_WEIGHT, Model},
+};
+
+const MOMENTUM: f32 = 0.9;
+const SMOOTHING: f32 = 0.999;
+/// Keeps the rare inputs, whose gradients are tiny and noisy, from taking full steps.
+const EPSILON: f32 = 1e-7;
+
+/// An input's own step and a factor's, as parts of the learning rate.
+const OWN_RATE: f32 = 0.25;
+const FACTOR_RATE: f32 = 0.7;
+
+/// The running means of a gradient and of its square.
+pub struct Optimizer {
+    /// Of each weight, and then of each factor.
+    pub means: Vec<f32>,
+    pub squares: Vec<f32>,
+    pub steps: u32,
+    factors: Vec<Vec<usize>>,
+}
+
+impl Optimizer {
+    pub fn new(model: &Model) -> Optimizer {
+        let factors = factors::all();
+        let length = model.values.len() + factors.len() * model.width();
+        Optimizer {
+            means: vec![0.0; length],
+            squares: vec![0.0; length],
+            steps: 0,
+            factors,
+        }
+    }
+
+    /// Moves the weights against `gradient`, a sum over `samples` samples, which is used up.
+    pub fn step(
+        &mut self,
+        model: &mut Model,
+        gradient: &mut Model,
+        samples: usize,
+        rate: f32,
+        decay: f32,
+    ) {
+        self.steps += 1;
+        let unbiased = (1.0 - SMOOTHING.powf(self.steps as f32)).sqrt()
+            / (1.0 - MOMENTUM.powf(self.steps as f32));
+        with_best_cpu!(|cpu| cpu.run(
+            #[inline(always)]
+            || {
+                self.turn_into_steps(gradient, samples);
+                for (weight, step) in model.values.iter_mut().zip(&mut gradient.values) {
+                    let moved =
+                        *weight * (1.0 - rate * decay) - rate * unbiased * std::mem::take(step);
+                    *weight = flush(moved.clamp(-MAX_WEIGHT, MAX_WEIGHT));
+                }
+            }
+        ));
+    }
+
+    #[inline(always)]
+    fn turn_into_steps(&mut self, gradient: &mut Model, samples: usize) {
+        let (own, width) = (gradient.values.len(), gradient.width());
+
+        let mut shared = vec![0.0; self.factors.len() * width];
+        for (sums, rows) in shared.chunks_mut(width).zip(&self.factors) {
+            for row in rows {
+                add(sums, &gradient.values[row * width..]);
+            }
+        }
+        adam(
+            &mut shared,
+            samples,
+            &mut self.means[own..],
+            &mut self.squares[own..],
+        );
+        adam(
+            &mut gradient.values,
+            samples,
+            &mut self.means,
+            &mut self.squares,
+        );
+        shared.iter_mut().for_each(|step| *step *= FACTOR_RATE);
+        gradient.values[..INPUTS * width]
+            .iter_mut()
+            .for_each(|step| *step *= OWN_RATE);
+        for (steps, rows) in shared.chunks(width).zip(&self.factors) {
+            for row in rows {
+                add(&mut gradient.values[row * width..], steps);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn add(sums: &mut [f32], terms: &[f32]) {
+    for (sum, term) in sums.iter_mut().zip(terms) {
+        *sum += term;
+    }
+}
+
+/// Turns summed slopes into steps, in place.
+#[inline(always)]
+fn adam(slopes: &mut [f32], samples: usize, means: &mut [f32], squares: &mut [f32]) {
+    let scale = 1.0 / samples as f32;
+    for ((slope, mean), square) in slopes.iter_mut().zip(means).zip(squares) {
+        let average = *slope * scale;
+        *mean = flush(MOMENTUM * *mean + (1.0 - MOMENTUM) * average);
+        *square = flush(SMOOTHING * *square + (1.0 - SMOOTHING) * average * average);
+        *slope = *mean / (square.sqrt() + EPSILON);
+    }
+}
+
+/// Numbers that fade towards zero would become subnormal, which is very slow.
+#[inline(always)]
+fn flush(value: f32) -> f32 {
+    if value.abs() < 1e-25 { 0.0 } else { value }
+}

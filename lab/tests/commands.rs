@@ -1,0 +1,127 @@
+//! The lab's commands, run as a user runs them, at a tiny scale.
+
+use std::{fs, path::Path, process::Command};
+
+/// Runs the lab in `folder`, and gives its output, or its complaint if it failed.
+fn lab(folder: &Path, arguments: &str) -> Result<String, String> {
+    let output = Command::new(env!("CARGO_BIN_EXE_lab"))
+        .current_dir(folder)
+        .args(arguments.split(' '))
+        .output()
+        .unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    if output.status.success() {
+        Ok(text(output.stdout))
+    } else {
+        Err(text(output.stderr))
+    }
+}
+
+#[test]
+fn a_shard_depends_only_on_its_seed_however_often_it_was_resumed() {
+    let folder = tempfile::tempdir().unwrap();
+    for arguments in [
+        "a --seed 1 --games 4",
+        "b --seed 1 --games 1",
+        "b --seed 1 --games 4",
+        "b --seed 2 --games 4",
+    ] {
+        lab(
+            folder.path(),
+            &format!("selfplay --nodes 100 --out {arguments}"),
+        )
+        .unwrap();
+    }
+    let games = |name: &str| fs::read(folder.path().join(name)).unwrap().split_off(24);
+    assert_eq!(games("a/1.games"), games("b/1.games"));
+    assert_ne!(games("b/1.games"), games("b/2.games"));
+}
+
+#[test]
+fn a_generation_replaces_a_net_that_it_beats_and_is_not_repeated() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments| lab(folder.path(), arguments).unwrap();
+    // Games of the built-in net to learn from, and a current net that knows nothing.
+    run("selfplay --out data/old --seed 1 --games 150 --nodes 50");
+    run("train data/old --out best.net --passes 1 --rate 1e-9");
+    let ignorant = fs::read(folder.path().join("best.net")).unwrap();
+
+    let generation = "generation 1 --data data --net best.net --shards 2 --shard-games 2 --shard-nodes 50 \
+                      --passes 3 --batch 256 --nodes 300 --games 20";
+    let first = run(generation);
+    assert!(
+        first.contains("on held-out games") && first.contains("is now best.net"),
+        "{first}"
+    );
+    assert_ne!(fs::read(folder.path().join("best.net")).unwrap(), ignorant);
+    let second = run(generation);
+    assert!(
+        !second.contains("held-out") && second.contains("has been replaced since"),
+        "{second}"
+    );
+}
+
+#[test]
+fn a_match_finds_the_stronger_side_and_writes_its_games() {
+    let folder = tempfile::tempdir().unwrap();
+    let output = lab(
+        folder.path(),
+        "match self self,Level=1 --nodes 2000 --games 200 --sprt 0,50 --pgn m.pgn",
+    )
+    .unwrap();
+    assert!(
+        output.contains("SPRT passed") && output.contains("crash 0:0 illegal-move 0:0 time 0:0"),
+        "{output}"
+    );
+    let games = fs::read_to_string(folder.path().join("m.pgn"))
+        .unwrap()
+        .matches("[Result ")
+        .count();
+    assert!((40..200).contains(&games), "{games}");
+    assert!(
+        lab(folder.path(), "match self self,Hush=1")
+            .unwrap_err()
+            .contains("no option \"Hush\"")
+    );
+}
+
+#[cfg(unix)]
+#[test]
+fn crashes_illegal_moves_and_time_losses_are_counted_apart() {
+    for (fault, counts) in [
+        ("crash", "crash 0:2 illegal-move 0:0 time 0:0"),
+        ("cheat", "crash 0:0 illegal-move 0:2 time 0:0"),
+        ("sleep", "crash 0:0 illegal-move 0:0 time 0:2"),
+    ] {
+        let arguments = format!(
+            "match self tests/faulty-engine,Fault={fault} --clock 0.1 --grace 2000 --games 2"
+        );
+        let output = lab(Path::new(env!("CARGO_MANIFEST_DIR")), &arguments).unwrap();
+        assert!(
+            output.contains("+2 =0 -0") && output.contains(counts),
+            "{output}"
+        );
+    }
+}
+
+#[test]
+fn a_book_grows_from_its_journal() {
+    let folder = tempfile::tempdir().unwrap();
+    let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
+    lab(
+        folder.path(),
+        "book --out book --journal journal --positions 2 --nodes 5000",
+    )
+    .unwrap();
+    let begun = read("journal");
+    lab(
+        folder.path(),
+        "book --out book --journal journal --positions 5 --nodes 500",
+    )
+    .unwrap();
+    assert!(read("journal").starts_with(&begun));
+    assert_eq!(
+        [read("journal"), read("book")].map(|text| text.lines().count()),
+        [5, 5]
+    );
+}

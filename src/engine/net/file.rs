@@ -1,0 +1,102 @@
+//! The file format of a net. All numbers are little-endian.
+//!
+//! ```text
+//! "DROPNET" and the version byte, rows: u16, width: u16, CRC-32 of the weights: u32,
+//! then rows x width weights: i16
+//! ```
+//!
+//! The version stands for the meaning of the rows too.
+
+use std::{fs, io, path::Path};
+
+use super::{BLOCK, Block, MAX_OUTPUT_WEIGHT, Net, OUTPUT_ROWS, ROWS};
+
+const MAGIC: &[u8; 7] = b"DROPNET";
+const VERSION: u8 = 1;
+const HEADER_BYTES: usize = 16;
+const MAX_WIDTH: usize = 4096;
+
+/// Why a net was refused.
+#[derive(Debug, thiserror::Error)]
+pub enum NetError {
+    #[error("cannot read the net: {0}")]
+    Unreadable(io::Error),
+    #[error("the file is not a dropmate net")]
+    NotANet,
+    #[error("the net has format version {0}, and this build reads {VERSION}")]
+    Version(u8),
+    #[error(
+        "the net has {rows} rows of {width}; it needs {ROWS}, of a multiple of {BLOCK} up to {MAX_WIDTH}"
+    )]
+    Shape { rows: usize, width: usize },
+    #[error("the net is damaged or cut short")]
+    Damaged,
+    #[error("the net has an output weight beyond {MAX_OUTPUT_WEIGHT}")]
+    Overflow,
+}
+
+impl Net {
+    pub fn read(path: &Path) -> Result<Net, NetError> {
+        let length = fs::metadata(path).map_err(NetError::Unreadable)?.len();
+        if !(1..=HEADER_BYTES + 2 * ROWS * MAX_WIDTH).contains(&length.try_into().unwrap_or(0)) {
+            return Err(NetError::NotANet);
+        }
+        Net::from_bytes(&fs::read(path).map_err(NetError::Unreadable)?)
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Result<Net, NetError> {
+        let parts = bytes
+            .split_first_chunk::<HEADER_BYTES>()
+            .filter(|_| bytes.starts_with(MAGIC));
+        let (header, body) = parts.ok_or(NetError::NotANet)?;
+        if header[7] != VERSION {
+            return Err(NetError::Version(header[7]));
+        }
+        let [rows, width] =
+            [8, 10].map(|at| usize::from(u16::from_le_bytes([header[at], header[at + 1]])));
+        if rows != ROWS || !(1..=MAX_WIDTH).contains(&width) || width % BLOCK != 0 {
+            return Err(NetError::Shape { rows, width });
+        }
+        let id = crc32fast::hash(body);
+        if body.len() != 2 * rows * width || header[12..] != id.to_le_bytes() {
+            return Err(NetError::Damaged);
+        }
+        let block = |bytes: &[u8]| {
+            Block(std::array::from_fn(|lane| {
+                i16::from_le_bytes([bytes[2 * lane], bytes[2 * lane + 1]])
+            }))
+        };
+        let net = Net {
+            weights: body.chunks_exact(2 * BLOCK).map(block).collect(),
+            blocks: width / BLOCK,
+            id,
+        };
+        let outputs = &net.weights[OUTPUT_ROWS[0] * net.blocks..(OUTPUT_ROWS[1] + 1) * net.blocks];
+        if outputs
+            .iter()
+            .flat_map(|block| block.0)
+            .any(|weight| weight.saturating_abs() > MAX_OUTPUT_WEIGHT)
+        {
+            return Err(NetError::Overflow);
+        }
+        Ok(net)
+    }
+
+    /// The file for these weights, which are [`ROWS`] rows.
+    pub fn encode(weights: &[i16]) -> Vec<u8> {
+        let body: Vec<u8> = weights
+            .iter()
+            .flat_map(|weight| weight.to_le_bytes())
+            .collect();
+        let [rows, width] = [ROWS, weights.len() / ROWS].map(|size| (size as u16).to_le_bytes());
+        [
+            &MAGIC[..],
+            &[VERSION],
+            &rows,
+            &width,
+            &crc32fast::hash(&body).to_le_bytes(),
+            &body,
+        ]
+        .concat()
+    }
+}

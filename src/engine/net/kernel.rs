@@ -1,0 +1,133 @@
+//! The net's arithmetic on a block of lanes: a portable version, and AVX2 and AVX-512 versions that
+//! give the same bits. Sums wrap in all of them.
+#![allow(unsafe_code)]
+
+use super::HIDDEN_ONE;
+use crate::cpu::{Cpu, Portable};
+
+/// A hidden layer is worked on in blocks of this many lanes, which stay in registers.
+pub const BLOCK: usize = 128;
+
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+pub(in crate::engine) struct Block(pub(super) [i16; BLOCK]);
+
+impl Block {
+    pub(super) const ZERO: Block = Block([0; BLOCK]);
+}
+
+pub(in crate::engine) trait Kernel: Cpu {
+    /// A block in registers.
+    type Lanes: Copy;
+
+    fn load(self, block: &Block) -> Self::Lanes;
+    fn store(self, lanes: Self::Lanes, block: &mut Block);
+    fn add(self, lanes: &mut Self::Lanes, block: &Block);
+    fn subtract(self, lanes: &mut Self::Lanes, block: &Block);
+    /// The sum of each lane, clamped to 0..1 and squared, times its weight.
+    fn activate(self, lanes: &Self::Lanes, weights: &Block) -> i32;
+}
+
+impl Kernel for Portable {
+    type Lanes = Block;
+
+    #[inline(always)]
+    fn load(self, block: &Block) -> Block {
+        *block
+    }
+
+    #[inline(always)]
+    fn store(self, lanes: Block, block: &mut Block) {
+        *block = lanes;
+    }
+
+    #[inline(always)]
+    fn add(self, lanes: &mut Block, block: &Block) {
+        for (lane, term) in lanes.0.iter_mut().zip(&block.0) {
+            *lane = lane.wrapping_add(*term);
+        }
+    }
+
+    #[inline(always)]
+    fn subtract(self, lanes: &mut Block, block: &Block) {
+        for (lane, term) in lanes.0.iter_mut().zip(&block.0) {
+            *lane = lane.wrapping_sub(*term);
+        }
+    }
+
+    #[inline(always)]
+    fn activate(self, lanes: &Block, weights: &Block) -> i32 {
+        let mut sum = 0i32;
+        for (lane, weight) in lanes.0.iter().zip(&weights.0) {
+            let clamped = (*lane).clamp(0, HIDDEN_ONE);
+            sum = sum.wrapping_add(i32::from(clamped.wrapping_mul(*weight)) * i32::from(clamped));
+        }
+        sum
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+mod x86 {
+    use std::{arch::x86_64::*, mem::transmute};
+
+    use super::{BLOCK, Block, HIDDEN_ONE, Kernel};
+    use crate::cpu::{Avx2, Avx512};
+
+    macro_rules! kernel {
+        ($cpu:ty, $vector:ty, $splat:ident, $add:ident, $sub:ident, $max:ident, $min:ident, $mul:ident, $madd:ident, $add32:ident) => {
+            impl Kernel for $cpu {
+                type Lanes = [$vector; 2 * BLOCK / size_of::<$vector>()];
+
+                #[inline(always)]
+                fn load(self, block: &Block) -> Self::Lanes {
+                    // SAFETY: both are plain integers of the same size.
+                    unsafe { transmute(block.0) }
+                }
+
+                #[inline(always)]
+                fn store(self, lanes: Self::Lanes, block: &mut Block) {
+                    // SAFETY: both are plain integers of the same size.
+                    block.0 = unsafe { transmute::<Self::Lanes, [i16; BLOCK]>(lanes) };
+                }
+
+                #[inline(always)]
+                fn add(self, lanes: &mut Self::Lanes, block: &Block) {
+                    for (lane, term) in lanes.iter_mut().zip(&self.load(block)) {
+                        // SAFETY: `self` proves that the processor has this instruction.
+                        *lane = unsafe { $add(*lane, *term) };
+                    }
+                }
+
+                #[inline(always)]
+                fn subtract(self, lanes: &mut Self::Lanes, block: &Block) {
+                    for (lane, term) in lanes.iter_mut().zip(&self.load(block)) {
+                        // SAFETY: `self` proves that the processor has this instruction.
+                        *lane = unsafe { $sub(*lane, *term) };
+                    }
+                }
+
+                #[inline(always)]
+                fn activate(self, lanes: &Self::Lanes, weights: &Block) -> i32 {
+                    // SAFETY: `self` proves that the processor has these instructions, and the
+                    // transmute is between plain integers of the same size.
+                    let sums: [i32; size_of::<$vector>() / 4] = unsafe {
+                        let mut sums = $splat(0);
+                        for (lane, weight) in lanes.iter().zip(&self.load(weights)) {
+                            let clamped = $min($max(*lane, $splat(0)), $splat(HIDDEN_ONE));
+                            sums = $add32(sums, $madd($mul(clamped, *weight), clamped));
+                        }
+                        transmute(sums)
+                    };
+                    sums.into_iter().fold(0, i32::wrapping_add)
+                }
+            }
+        };
+    }
+
+    #[rustfmt::skip]
+    kernel!(Avx2, __m256i, _mm256_set1_epi16, _mm256_add_epi16, _mm256_sub_epi16, _mm256_max_epi16,
+        _mm256_min_epi16, _mm256_mullo_epi16, _mm256_madd_epi16, _mm256_add_epi32);
+    #[rustfmt::skip]
+    kernel!(Avx512, __m512i, _mm512_set1_epi16, _mm512_add_epi16, _mm512_sub_epi16, _mm512_max_epi16,
+        _mm512_min_epi16, _mm512_mullo_epi16, _mm512_madd_epi16, _mm512_add_epi32);
+}

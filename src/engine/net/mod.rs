@@ -1,0 +1,118 @@
+//! The evaluation: a net with one hidden layer, which each side computes from its own view.
+//!
+//! A side's hidden layer is a bias plus one row of weights for each active input: the 32 men on
+//! the board and in the pockets (`inputs`), which are updated move by move (`stack`), and a few
+//! signs of danger (`signs`), which are added afresh. Both layers, the mover's first, are clamped
+//! to 0..1, squared and weighted to give the logit of winning.
+
+mod file;
+mod inputs;
+mod kernel;
+mod signs;
+mod stack;
+
+use std::sync::{Arc, LazyLock};
+
+pub use file::NetError;
+pub use inputs::{BOARD_INPUTS, KING_ZONES, POCKET_SLOTS, SIDE_INPUTS, ZONE_INPUTS};
+pub use kernel::BLOCK;
+pub(super) use kernel::Kernel;
+pub use signs::SIGN_DIGITS;
+pub(super) use stack::Stack;
+
+use super::{score::Value, tactics::Tactics};
+use crate::{rules::Position, with_best_cpu};
+use kernel::Block;
+
+/// The rows of weights, in order: one for each input, the hidden bias, the output weights of the
+/// mover's layer and of the other, and one whose first weight is the output bias.
+pub const INPUTS: usize = KING_ZONES * ZONE_INPUTS + signs::INPUTS;
+pub const BIAS_ROW: usize = INPUTS;
+pub const OUTPUT_ROWS: [usize; 2] = [INPUTS + 1, INPUTS + 2];
+pub const OUTPUT_BIAS_ROW: usize = INPUTS + 3;
+pub const ROWS: usize = INPUTS + 4;
+/// The inputs that are active for one side in a position from a real game.
+pub const ACTIVE: usize = 32 + signs::COUNT;
+
+/// What 1.0 is stored as, in the hidden layer and in the output weights.
+pub const HIDDEN_ONE: i16 = 255;
+pub const OUTPUT_ONE: i16 = 64;
+/// Output weights up to this keep an activation times a weight within 16 bits, and a block's sum
+/// within 32.
+pub const MAX_OUTPUT_WEIGHT: i16 = 127;
+/// The score of a logit of 1.
+pub const CENTIPAWNS_PER_LOGIT: i32 = 225;
+
+/// Quantised weights.
+pub struct Net {
+    /// [`ROWS`] rows of `blocks` blocks.
+    weights: Vec<Block>,
+    blocks: usize,
+    id: u32,
+}
+
+impl Net {
+    /// The net that is built into the program.
+    pub fn embedded() -> Arc<Net> {
+        static NET: LazyLock<Arc<Net>> = LazyLock::new(|| {
+            Arc::new(
+                Net::from_bytes(include_bytes!("dropmate.net")).expect("the embedded net is valid"),
+            )
+        });
+        Arc::clone(&NET)
+    }
+
+    /// The checksum of the weights.
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
+    /// The size of one side's hidden layer.
+    pub fn width(&self) -> usize {
+        self.blocks * BLOCK
+    }
+
+    /// The weights, row after row.
+    pub fn weights(&self) -> impl Iterator<Item = i16> {
+        self.weights.iter().flat_map(|block| block.0)
+    }
+
+    /// The static evaluation in centipawns, for the side to move.
+    pub fn centipawns(&self, position: &Position) -> i32 {
+        with_best_cpu!(|cpu| self.evaluate_afresh(cpu, position))
+            / super::score::VALUE_PER_CENTIPAWN
+    }
+
+    fn evaluate_afresh(&self, cpu: impl Kernel, position: &Position) -> Value {
+        let mut stack = Stack::new();
+        stack.start(self, position);
+        stack.evaluate(cpu, self, position, &Tactics::new(position), 0)
+    }
+
+    #[inline(always)]
+    fn block(&self, row: usize, block: usize) -> &Block {
+        &self.weights[row * self.blocks + block]
+    }
+}
+
+/// The active inputs of the side to move and of the other; none unless there are 32 men.
+#[inline(always)]
+pub fn active_inputs(position: &Position) -> Option<[[u16; ACTIVE]; 2]> {
+    let tactics = Tactics::new(position);
+    let mut active = [[0; ACTIVE]; 2];
+    for (rows, color) in active.iter_mut().zip([position.turn(), !position.turn()]) {
+        let (view, mut men) = (inputs::View::new(position, color), 0);
+        inputs::for_each_man(position, |man| {
+            rows[men.min(32)] = view.row(man) as u16;
+            men += 1;
+        });
+        if men != 32 {
+            return None;
+        }
+        rows[32..].copy_from_slice(&signs::rows(position, &tactics, view).map(|row| row as u16));
+    }
+    Some(active)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,139 @@
+use super::*;
+use crate::{
+    cpu::Portable,
+    engine::score::MAX_PLY,
+    rules::{Color, RuleSet},
+};
+
+/// Weights large enough to reach both ends of the clamp.
+fn random_weights() -> Vec<i16> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    (0..ROWS * 2 * BLOCK).map(|_| rng.i16(-60..=60)).collect()
+}
+
+fn random_net() -> Net {
+    Net::from_bytes(&Net::encode(&random_weights())).unwrap()
+}
+
+/// Walks random lines forwards and back, scoring only now and then, as a search does.
+fn assert_updates_match_portable_sums(cpu: impl Kernel) {
+    let (net, mut rng) = (random_net(), fastrand::Rng::with_seed(2));
+    for fen in [
+        "r3k2r/1P4p1/8/2pP4/8/8/1p4P1/R3K2R[Nn] w KQkq c6",
+        "r3k2r/8/8/8/8/8/8/R3K2R[QQQQNNNNNNPqqqp] w KQkq",
+        "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq",
+    ] {
+        let mut line = vec![Position::from_fen(fen, RuleSet::Lichess).unwrap()];
+        let mut stack = Stack::new();
+        stack.start(&net, &line[0]);
+        for _ in 0..3000 {
+            let (ply, parent) = (line.len() - 1, line[line.len() - 1]);
+            let board_only = rng.bool();
+            let moves: Vec<_> = parent
+                .legal_moves()
+                .into_iter()
+                .filter(|mv| !(board_only && mv.is_drop()))
+                .collect();
+            let Some(mv) = rng
+                .choice(moves)
+                .filter(|_| ply < MAX_PLY - 1 && rng.u8(..30) > 0)
+            else {
+                line.truncate(if rng.bool() {
+                    1
+                } else {
+                    rng.usize(1..=line.len())
+                });
+                continue;
+            };
+            let child = parent.play(mv).unwrap();
+            stack.push(ply, &parent, Some(mv), &child);
+            line.push(child);
+            if rng.u8(..3) == 0 {
+                let score = stack.evaluate(cpu, &net, &child, &Tactics::new(&child), ply + 1);
+                assert_eq!(score, net.evaluate_afresh(Portable, &child), "{child:?}");
+            }
+        }
+    }
+}
+
+#[test]
+fn every_kernel_of_this_processor_updates_to_the_same_bits() {
+    assert_updates_match_portable_sums(Portable);
+    #[cfg(target_arch = "x86_64")]
+    {
+        crate::cpu::Avx2::detect().map(assert_updates_match_portable_sums);
+        crate::cpu::Avx512::detect().map(assert_updates_match_portable_sums);
+    }
+}
+
+#[test]
+fn swapping_colours_or_wings_changes_nothing() {
+    let (net, mut rng) = (random_net(), fastrand::Rng::with_seed(3));
+    let mut position = Position::start(RuleSet::Lichess);
+    for _ in 0..400 {
+        position = rng
+            .choice(position.legal_moves())
+            .map_or(Position::start(RuleSet::Lichess), |mv| {
+                position.play(mv).unwrap()
+            });
+        let fen = position.fen().replace('~', "");
+        let (board, pockets) = fen[..fen.find(']').unwrap()].split_once('[').unwrap();
+        let score = |ranks: Vec<String>, pockets: &str, turn: Color| {
+            let fen = format!("{}[{pockets}] {}", ranks.join("/"), turn.pick('w', 'b'));
+            net.centipawns(&Position::from_fen(&fen, RuleSet::Lichess).unwrap())
+        };
+        let swap_case = |text: &str| -> String {
+            text.chars()
+                .map(|c| {
+                    if c.is_uppercase() {
+                        c.to_ascii_lowercase()
+                    } else {
+                        c.to_ascii_uppercase()
+                    }
+                })
+                .collect()
+        };
+        let mirrored = score(
+            board
+                .split('/')
+                .map(|rank| rank.chars().rev().collect())
+                .collect(),
+            pockets,
+            position.turn(),
+        );
+        let swapped = score(
+            board.rsplit('/').map(swap_case).collect(),
+            &swap_case(pockets),
+            !position.turn(),
+        );
+        assert_eq!(
+            [mirrored, swapped],
+            [net.centipawns(&position); 2],
+            "{position:?}"
+        );
+    }
+}
+
+#[test]
+fn a_bad_file_is_refused_with_its_cause() {
+    let good = Net::encode(&random_weights());
+    let changed = |at: usize| {
+        let mut bytes = good.clone();
+        bytes[at] ^= 2;
+        bytes
+    };
+    let mut huge = random_weights();
+    huge[OUTPUT_BIAS_ROW * 2 * BLOCK - 1] = MAX_OUTPUT_WEIGHT + 1;
+    for (bytes, cause) in [
+        (Vec::new(), "not a dropmate net"),
+        (changed(0), "not a dropmate net"),
+        (changed(7), "version 3"),
+        (changed(10), "rows of 258"),
+        (changed(999), "damaged"),
+        (good[..999].to_vec(), "cut short"),
+        (Net::encode(&huge), "output weight"),
+    ] {
+        let error = Net::from_bytes(&bytes).err().unwrap().to_string();
+        assert!(error.contains(cause), "{error}");
+    }
+}

@@ -1,0 +1,232 @@
+//! The real `dropmate-uci`, driven as a GUI drives it.
+
+use std::{
+    io::{BufRead, BufReader, Lines, Write},
+    process::{Child, ChildStdout, Command, Stdio},
+};
+
+const PROGRAM: &str = env!("CARGO_BIN_EXE_dropmate-uci");
+
+struct Gui {
+    child: Child,
+    output: Lines<BufReader<ChildStdout>>,
+}
+
+impl Gui {
+    fn start() -> Gui {
+        let mut child = Command::new(PROGRAM)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        Gui {
+            output: BufReader::new(child.stdout.take().unwrap()).lines(),
+            child,
+        }
+    }
+
+    /// Sends lines, and gives the answer up to the line that starts with `last`.
+    fn ask(&mut self, commands: &str, last: &str) -> String {
+        writeln!(self.child.stdin.as_mut().unwrap(), "{commands}").unwrap();
+        let mut answer = String::new();
+        loop {
+            let line = self
+                .output
+                .next()
+                .unwrap_or_else(|| panic!("no {last} after {answer}"))
+                .unwrap();
+            answer += &format!("{line}\n");
+            if line.starts_with(last) {
+                return answer;
+            }
+        }
+    }
+}
+
+impl Drop for Gui {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        self.child.wait().unwrap();
+    }
+}
+
+#[test]
+fn the_options_are_declared_and_taken() {
+    let mut gui = Gui::start();
+    let greeting = gui.ask("uci", "uciok");
+    for (name, value) in [
+        ("Hash", "2"),
+        ("Threads", "2"),
+        ("Move Overhead", "100"),
+        ("Ponder", "true"),
+        ("MultiPV", "3"),
+        ("UCI_Variant", "crazyhouse"),
+        ("Rules", "strict"),
+        ("Level", "8"),
+        ("OwnBook", "false"),
+        ("EvalFile", "<empty>"),
+    ] {
+        assert!(
+            greeting.contains(&format!("option name {name} type")),
+            "{name}"
+        );
+        assert_eq!(
+            gui.ask(
+                &format!("setoption name {name} value {value}\nisready"),
+                "readyok"
+            ),
+            "readyok\n"
+        );
+    }
+    assert!(
+        gui.ask("go depth 3", "bestmove")
+            .contains("info depth 3 multipv 3 score cp ")
+    );
+}
+
+#[test]
+fn every_kind_of_limit_ends_in_a_move() {
+    let mut gui = Gui::start();
+    for limit in [
+        "depth 4",
+        "nodes 2000",
+        "movetime 20",
+        "wtime 300 btime 300 winc 5 binc 5 movestogo 9",
+        "wtime -1 btime 0",
+    ] {
+        let answer = gui.ask(
+            &format!("ucinewgame\nposition startpos moves e2e4 e7e5\ngo {limit}"),
+            "bestmove",
+        );
+        assert!(
+            [" score ", " nodes ", " nps ", " pv "]
+                .iter()
+                .all(|field| answer.contains(field)),
+            "{answer}"
+        );
+    }
+    let answer = gui.ask(
+        "position fen 6rk/6pp/8/8/8/8/8/4K3/N w - - 0 1\ngo mate 1",
+        "bestmove",
+    );
+    assert!(
+        answer.contains("score mate 1 ") && answer.ends_with("bestmove N@f7\n"),
+        "{answer}"
+    );
+}
+
+#[test]
+fn infinite_and_ponder_hold_the_move_back_even_when_nothing_is_left_to_find() {
+    let mut gui = Gui::start();
+    for (go, release) in [
+        ("infinite", "stop"),
+        ("ponder wtime 50 btime 50", "ponderhit"),
+        ("ponder wtime 50", "stop"),
+    ] {
+        gui.ask(
+            &format!("position fen 6rk/6pp/8/8/8/8/8/4K3[N] w\ngo {go}"),
+            "info depth 100",
+        );
+        assert!(!gui.ask("isready", "readyok").contains("bestmove"));
+        assert!(gui.ask(release, "bestmove").ends_with("bestmove N@f7\n"));
+    }
+}
+
+#[test]
+fn castling_is_read_in_both_forms_and_written_as_the_kings_move() {
+    let mut gui = Gui::start();
+    let board = "position fen r3k2r/8/8/8/8/8/8/R3K2R[Pn] w KQkq - 0 1";
+    assert!(
+        gui.ask(&format!("{board} moves e1h1 e8c8\nd"), "Fen")
+            .ends_with("Fen: 2kr3r/8/8/8/8/8/8/R4RK1[Pn] w - - 2 2\n")
+    );
+    assert!(
+        gui.ask(&format!("{board}\ngo depth 1 searchmoves e1h1"), "bestmove")
+            .contains("bestmove e1g1")
+    );
+}
+
+#[test]
+fn perft_lists_each_move_and_follows_the_rules_option() {
+    let mut gui = Gui::start();
+    let answer = gui.ask("go perft 3", "Nodes searched");
+    assert!(
+        answer.contains("e2e4: 600\n") && answer.ends_with("\nNodes searched: 8902\n"),
+        "{answer}"
+    );
+    assert!(
+        gui.ask(
+            "position fen 7k/8/8/8/8/8/8/K7[P] w moves P@e2 h8h7\ngo perft 1",
+            "Nodes"
+        )
+        .contains("e2e4: 1")
+    );
+    assert!(
+        !gui.ask("setoption name Rules value strict\ngo perft 1", "Nodes")
+            .contains("e2e4")
+    );
+}
+
+#[test]
+fn bad_input_is_named_and_survived() {
+    let mut gui = Gui::start();
+    let endless = "x".repeat(3 << 20);
+    for (command, cause) in [
+        ("dance", "unknown command \"dance\""),
+        (&endless, "longer than"),
+        ("setoption name Hash value 0", "Hash must be from 1 to"),
+        (
+            "setoption name UCI_Variant value atomic",
+            "must be crazyhouse",
+        ),
+        ("setoption name Colour value red", "unknown option"),
+        (
+            "setoption name EvalFile value no-such.net",
+            "cannot read the net",
+        ),
+        ("go depth many", "depth must be a whole number"),
+        ("position fen 8/8 w", "2 ranks"),
+        (
+            "position startpos moves e2e4 e2e4",
+            "ply 2: e2e4 is illegal",
+        ),
+    ] {
+        let answer = gui.ask(&format!("{command}\nisready"), "readyok");
+        assert!(
+            answer.starts_with("info string error: ") && answer.contains(cause),
+            "{answer}"
+        );
+    }
+    assert!(
+        gui.ask("go depth 1", "bestmove")
+            .ends_with("bestmove (none)\n")
+    );
+    assert!(
+        gui.ask("position startpos\ngo depth 1", "bestmove")
+            .contains(" pv ")
+    );
+}
+
+#[test]
+fn bench_prints_the_same_signature_every_time() {
+    let [first, second] = [(); 2].map(|()| {
+        let output = String::from_utf8(
+            Command::new(PROGRAM)
+                .args(["bench", "6"])
+                .output()
+                .unwrap()
+                .stdout,
+        )
+        .unwrap();
+        output
+            .lines()
+            .last()
+            .unwrap()
+            .split_once(" nodes ")
+            .unwrap()
+            .0
+            .parse::<u64>()
+            .unwrap()
+    });
+    assert!(first > 1000 && first == second);
+}
