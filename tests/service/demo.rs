@@ -49,7 +49,11 @@ async fn watch(arguments: &[&str], rules: RuleSet) -> String {
 
 #[tokio::test]
 async fn with_no_token_the_bare_command_says_so_and_plays_the_demo() {
-    assert!(watch(&[], RuleSet::Lichess).await.contains("token"));
+    assert!(
+        watch(&[], RuleSet::Lichess)
+            .await
+            .contains("no LICHESS_BOT_TOKEN")
+    );
 }
 
 #[tokio::test]

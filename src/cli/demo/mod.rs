@@ -3,9 +3,12 @@
 mod plain;
 mod screen;
 
+use std::future::pending;
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+
+use futures::FutureExt;
 
 use self::plain::Plain;
 use self::screen::Screen;
@@ -15,7 +18,7 @@ use crate::bot::store::pgn;
 use crate::bot::watch::{GameView, Watch};
 use crate::lichess::{self, Token};
 use crate::rules::{Color, RuleSet};
-use crate::sandbox::{Challenge, Opponent, Options, Player, Sandbox, Seat, Status};
+use crate::sandbox::{Challenge, Opponent, Options, Player, Sandbox, Status};
 
 /// The bot's clock in seconds, without increment: the fastest that Lichess lets a bot play.
 const CLOCK: u32 = 30;
@@ -53,20 +56,36 @@ fn failed(cause: impl ToString) -> DemoError {
 
 /// A way to show a game as it goes.
 trait Show {
+    /// How long the last position is left in view before the PGN pushes it away.
+    const LAST_LOOK: Duration = Duration::ZERO;
+
     /// The text that brings the output up to date.
     fn update(&mut self, view: &GameView, now: Instant) -> String;
 }
 
 /// Plays one game and prints it. Nothing is read from or left on the disk.
 pub(crate) async fn run(rules: RuleSet) -> Result<(), DemoError> {
-    match play(rules).await {
+    let out = &mut io::stdout();
+    let capable = std::env::var_os("TERM").is_some_and(|term| term != "dumb");
+    let played = if out.is_terminal() && capable {
+        let colored = std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
+        play(rules, TIME_LIMIT, Screen::new(colored), out).await
+    } else {
+        play(rules, TIME_LIMIT, Plain::default(), out).await
+    };
+    match played {
         // The reader has seen enough, as with `dropmate demo | head`.
         Err(DemoError::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }
 }
 
-async fn play(rules: RuleSet) -> Result<(), DemoError> {
+async fn play<S: Show>(
+    rules: RuleSet,
+    limit: Duration,
+    show: S,
+    out: &mut impl Write,
+) -> Result<(), DemoError> {
     let options = Options {
         seed: fastrand::u64(..),
         ..Options::default()
@@ -77,52 +96,36 @@ async fn play(rules: RuleSet) -> Result<(), DemoError> {
     let bot = Bot::new(settings).map_err(failed)?.rules(rules);
 
     let url = sandbox.url();
-    print(&format!(
-        "Demo: crazyhouse, {rules} rules, {CLOCK} s each, on a sandbox at {url}\n\n"
-    ))?;
+    writeln!(
+        out,
+        "Crazyhouse, {rules} rules, {CLOCK} s each, in a sandbox at {url}\n"
+    )?;
     let terms = Challenge::by(Player::human("Sparring").rating(1500)).color(Color::Black);
-    let id = sandbox.challenge(
-        terms
-            .clock(CLOCK, 0)
-            .rules(rules)
-            .opponent(OPPONENT)
-            .think(OPPONENT_PAUSE),
-    );
+    let terms = terms.clock(CLOCK, 0).rules(rules);
+    let id = sandbox.challenge(terms.opponent(OPPONENT).think(OPPONENT_PAUSE));
 
-    let (seat, watch) = (sandbox.seat(&id), bot.watch());
+    let watch = bot.watch();
     let view = tokio::select! {
-        view = follow(watch, display()) => view?,
-        () = call_time(seat) => return Err(DemoError::Stuck),
+        view = follow(watch, show, out) => view?,
+        () = call_time(&sandbox, &id, limit) => return Err(DemoError::Stuck),
         stopped = bot.run() => return Err(stopped.map_or_else(failed, |()| DemoError::Stuck)),
     };
-    let pgn = pgn::write(&view, url);
-    Ok(print(&format!(
-        "\n{}\n\n{}\n",
-        verdict(&view),
-        pgn.trim_end()
-    ))?)
-}
-
-fn display() -> Box<dyn Show + Send> {
-    let capable = std::env::var_os("TERM").is_some_and(|term| term != "dumb");
-    if io::stdout().is_terminal() && capable {
-        Box::new(Screen::new(
-            std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty()),
-        ))
-    } else {
-        Box::new(Plain::default())
-    }
+    writeln!(out, "\n{}\n", verdict(&view))?;
+    tokio::time::sleep(S::LAST_LOOK).await;
+    Ok(writeln!(out, "{}", pgn::write(&view, url).trim_end())?)
 }
 
 /// Shows the bot's first game, and returns it once it is over.
 async fn follow(
     mut watch: Watch,
-    mut show: Box<dyn Show + Send>,
+    mut show: impl Show,
+    out: &mut impl Write,
 ) -> Result<Arc<GameView>, DemoError> {
     loop {
         let snapshot = watch.snapshot();
         if let Some(view) = snapshot.finished.first().or(snapshot.games.first()) {
-            print(&show.update(view, Instant::now()))?;
+            out.write_all(show.update(view, Instant::now()).as_bytes())?;
+            out.flush()?;
         }
         if let Some(view) = snapshot.finished.first() {
             return Ok(Arc::clone(view));
@@ -133,11 +136,16 @@ async fn follow(
     }
 }
 
-/// Ends a game that runs too long. Returns only if even that does not end the demo.
-async fn call_time(seat: Seat) {
-    tokio::time::sleep(TIME_LIMIT).await;
-    seat.end(Status::Draw, None).ok();
-    tokio::time::sleep(LAST_CALL).await;
+/// Ends a game that runs past `limit`. Returns only if even that does not end the demo.
+async fn call_time(sandbox: &Sandbox, id: &str, limit: Duration) {
+    let call = async {
+        tokio::time::sleep(limit).await;
+        sandbox.until(|record| record.game(id).map(drop)).await;
+        sandbox.seat(id).end(Status::Draw, None).ok();
+    };
+    tokio::time::timeout(limit + LAST_CALL, call.then(|()| pending::<()>()))
+        .await
+        .ok();
 }
 
 fn verdict(view: &GameView) -> String {
@@ -154,12 +162,6 @@ fn verdict(view: &GameView) -> String {
     }
 }
 
-fn print(text: &str) -> io::Result<()> {
-    let mut out = io::stdout().lock();
-    out.write_all(text.as_bytes())?;
-    out.flush()
-}
-
 /// `0:07.3`.
 fn clock(time: Duration) -> String {
     let tenths = time.as_millis() / 100;
@@ -174,3 +176,6 @@ fn move_number(ply: usize) -> String {
         if ply.is_multiple_of(2) { "." } else { "..." }
     )
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,6 +1,6 @@
 //! The demo for a terminal: a board that is redrawn in place, and stays in the scrollback.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::{Show, clock, move_number};
 use crate::bot::watch::{GameView, Thinking};
@@ -106,6 +106,8 @@ impl Screen {
 }
 
 impl Show for Screen {
+    const LAST_LOOK: Duration = Duration::from_secs(2);
+
     fn update(&mut self, view: &GameView, now: Instant) -> String {
         let frame = self.frame(view, now);
         if frame == self.drawn {
