@@ -1,10 +1,10 @@
 //! 429s, and not causing them.
 
 use dropmate::bot::Timings;
-use dropmate::sandbox::Fault;
+use dropmate::sandbox::{Fault, Opponent, Options, RequestLimit};
 
 use super::*;
-use crate::harness::{Rig, options, sandbox_with, timings};
+use crate::harness::{LOCKED, Rig, options, sandbox_with, timings};
 
 #[tokio::test]
 async fn a_429_pauses_optional_traffic_but_not_moves() {
@@ -107,6 +107,43 @@ async fn a_429_on_the_event_stream_is_waited_out() {
             .collect()
     });
     assert!(opens[1] - opens[0] >= millis(1000));
+}
+
+/// Plays 45 instant moves against the proxy's limit, at four times the real rates.
+#[tokio::test]
+async fn a_run_of_instant_moves_is_paced_below_the_limit() {
+    let request_limit = Some(RequestLimit::new(4 * 180, 20));
+    let sandbox = sandbox_with(Options {
+        request_limit,
+        ..options()
+    })
+    .await;
+    let _rig = Rig::on(
+        &sandbox,
+        "engine.max_move_time = 1",
+        Timings {
+            move_interval: Timings::default().move_interval / 4,
+            ..timings()
+        },
+    );
+    let terms = guest().fen(LOCKED).opponent(Opponent::Random);
+    let mut made = 0;
+    while made < 45 {
+        let id = sandbox.start_game(terms.clone());
+        let done = |game: &GameRecord| !game.referee.is_live() || made + game.bot_moves.len() >= 45;
+        made += sandbox
+            .game(&id, "a run of moves", done)
+            .await
+            .bot_moves
+            .len();
+    }
+    let refused = sandbox.read(|record| {
+        record
+            .requests_to(Endpoint::Move)
+            .filter(|request| request.status == Some(429))
+            .count()
+    });
+    assert_eq!(refused, 0);
 }
 
 #[tokio::test]
