@@ -1,7 +1,8 @@
 // The page in Chromium, served by the real binary, with the sandbox in place of Lichess.
 
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
+import { readdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { after, test } from "node:test";
 import { home, launch, open, proxy } from "./rig.js";
 
@@ -12,6 +13,7 @@ import { home, launch, open, proxy } from "./rig.js";
  * can take on c5, drop the pawn and promote on a8, whatever the bot plays.
  */
 const EXERCISE = "8/P7/7k/2p5/2P5/1N6/8/K7[] w - - 0 1";
+const MARKUP = "<img src=x onerror=alert(1)><i>hi</i>";
 const PHONE = { viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true };
 
 const browser = await launch();
@@ -56,7 +58,7 @@ async function myTurn(page, plies) {
  * @param {import("playwright-core").BrowserContextOptions} [device]
  */
 async function sitDown(t, { choices, fen }, device) {
-  const demo = home(t)(["demo", "--play"]);
+  const demo = home(t).run(["demo", "--play"]);
   const page = await open(t, browser, await demo.says(/(http:\S+)\n/), device);
   for (const name of choices) await page.getByRole("radio", { name, exact: true }).check();
   if (fen) {
@@ -68,12 +70,14 @@ async function sitDown(t, { choices, fen }, device) {
 }
 
 test("watches a live game, and finds it in the archive after a restart", async (t) => {
-  const run = home(t);
+  const { run, directory } = home(t);
+  const archive = join(directory, "games");
   const sandbox = run(["sandbox", "--clock", "10+5"]);
   const settings = {
     DROPMATE_LICHESS__URL: await sandbox.says(/URL=(\S+)\n/),
     LICHESS_BOT_TOKEN: await sandbox.says(/TOKEN=(\S+)\n/),
     DROPMATE_STATUS__LISTEN: "127.0.0.1:0",
+    DROPMATE_ARCHIVE__DIRECTORY: archive,
     DROPMATE_ENGINE__THREADS: "1",
     DROPMATE_ENGINE__HASH_MB: "8",
     DROPMATE_ENGINE__BOOK: "false",
@@ -112,14 +116,20 @@ test("watches a live game, and finds it in the archive after a restart", async (
   await bot.stop("SIGTERM");
   await shows(page, "#connection", "Bot unreachable");
 
+  const [name] = (await readdir(archive, { recursive: true })).filter((n) => n.endsWith(".pgn"));
+  const file = join(archive, name);
+  await writeFile(file, (await readFile(file, "utf8")).replace("Visitor", MARKUP));
+
   let address = "";
   const host = await proxy(t, () => address);
   const again = run(["run"], { ...settings, DROPMATE_STATUS__ALLOWED_HOSTS: host });
   address = await again.says(/page is at (\S+)\n/);
   const later = await open(t, browser, `http://${host}/bot/`);
-  await later.locator("#recent a", { hasText: "Visitor" }).click();
+  await later.locator("#recent a", { hasText: MARKUP }).click();
   await later.locator(`[data-ply="${played.length}"]`).waitFor();
   assert.deepEqual(await moves(later), played);
+  await shows(later, "#name-top", MARKUP);
+  assert.equal(await later.locator("main img, main i").count(), 0);
   await button(later, "First position").click();
   await labelled(later, "e2", "white pawn");
   assert.deepEqual(await squares(later, ".last"), []);
@@ -166,11 +176,10 @@ test("plays a capture, a drop and a promotion with a mouse, resigns and has a re
   assert.deepEqual(await squares(page, ".dropped"), ["b2"]);
   assert.deepEqual(await squares(page, ".movable"), [], "the past cannot be played");
 
-  const markup = "<img src=x onerror=alert(1)><b>hi</b>";
-  await page.getByLabel("Say something").fill(markup);
+  await page.getByLabel("Say something").fill(MARKUP);
   await page.keyboard.press("Enter");
-  await shows(page, "#chat-lines", markup);
-  assert.equal(await page.locator("#chat-lines img, #chat-lines b").count(), 0);
+  await shows(page, "#chat-lines", MARKUP);
+  assert.equal(await page.locator("main img, main i").count(), 0);
 
   await button(page, "Resign").click();
   await button(page, "Really resign?").click();

@@ -71,12 +71,13 @@ export function home(t) {
   });
 
   /** @type {(args: string[], variables?: Record<string, string>) => ReturnType<typeof follow>} */
-  return (args, variables = {}) => {
+  const run = (args, variables = {}) => {
     const env = { HOME: cwd, DROPMATE_LICHESS__URL: "http://127.0.0.1:1", ...variables };
     const running = follow(spawn(BINARY, args, { cwd, env }));
     stops.push(() => running.stop("SIGKILL"));
     return running;
   };
+  return { run, directory: cwd };
 }
 
 /** @param {import("node:child_process").ChildProcessWithoutNullStreams} child */

@@ -14,6 +14,7 @@ const FILES: &[(&str, &str)] = files![
     "analysis.js",
     "board.css",
     "board.js",
+    "dialog.css",
     "dom.js",
     "format.js",
     "game.css",
