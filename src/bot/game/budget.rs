@@ -7,8 +7,11 @@ use crate::bot::traffic::Lag;
 use crate::engine::Clock;
 
 /// Lichess gives bots no lag compensation, so where the increment does not pay for the lag, time
-/// for this many more moves is kept back.
+/// for this many more moves is always kept back.
 const RESERVED_MOVES: u32 = 60;
+
+/// Time for the lag of a game this long is kept back too, as far as that leaves a tenth to think.
+const LONG_GAME_MOVES: u32 = 140;
 
 /// The server's clock counts in these steps.
 const RESOLUTION: Duration = Duration::from_millis(10);
@@ -37,13 +40,15 @@ impl Budget {
     pub fn real_time(
         remaining: Duration,
         increment: Duration,
+        moves_made: u32,
         lag: &Lag,
         settings: &Settings,
     ) -> Self {
         let cost = lag.typical() + RESOLUTION;
         let safe = remaining.saturating_sub(settings.engine.move_overhead + lag.worst());
-        let reserve = cost.saturating_sub(increment) * RESERVED_MOVES;
-        let spare = safe.saturating_sub(reserve);
+        let without = |moves: u32| safe.saturating_sub(cost.saturating_sub(increment) * moves);
+        let spare = without(LONG_GAME_MOVES.saturating_sub(moves_made)).max(safe / 10);
+        let spare = spare.min(without(RESERVED_MOVES));
         let gain = increment.saturating_sub(cost);
         let least = (safe / 200).clamp(Duration::from_millis(1), RESOLUTION);
         let most = (spare / 8 + gain).min(spare / 2);
@@ -106,20 +111,20 @@ mod tests {
     fn moves_made(base: u32, increment: u32, lag_ms: u32, time: fn(Budget) -> Duration) -> usize {
         let (settings, mut lag) = (Settings::with(""), Lag::default());
         lag.record(lag_ms * MS);
-        let play = |remaining: &Duration| {
-            let budget = Budget::real_time(*remaining, increment * MS, &lag, &settings);
-            Some(remaining.checked_sub(time(budget) + lag_ms * MS)? + increment * MS)
+        let mut remaining = base * MS;
+        let in_time = |&made: &u32| {
+            let budget = Budget::real_time(remaining, increment * MS, made, &lag, &settings);
+            let left = remaining.checked_sub(time(budget) + lag_ms * MS);
+            remaining = left.unwrap_or_default() + increment * MS;
+            left.is_some()
         };
-        std::iter::successors(Some(base * MS), play)
-            .skip(1)
-            .take(300)
-            .count()
+        (0..300).take_while(in_time).count()
     }
 
     #[test]
     fn half_a_minute_at_150_ms_of_lag_lasts_a_long_game() {
-        assert!(moves_made(30_000, 0, 150, |budget| budget.share * 2) >= 90);
-        assert!(moves_made(30_000, 0, 150, |budget| budget.move_time) >= 70);
+        assert!(moves_made(30_000, 0, 150, |budget| budget.share * 2) >= 120);
+        assert!(moves_made(30_000, 0, 150, |budget| budget.move_time) >= 105);
     }
 
     #[test]
@@ -137,8 +142,8 @@ mod tests {
     #[test]
     fn a_cap_on_thinking_is_no_cap_on_pacing() {
         let settings = Settings::with("engine.max_move_time = 1");
-        let budget = Budget::real_time(60_000 * MS, Duration::ZERO, &Lag::default(), &settings);
-        assert!(budget.move_time == MS && budget.hold > 1000 * MS);
+        let budget = Budget::real_time(60_000 * MS, Duration::ZERO, 1, &Lag::default(), &settings);
+        assert!(budget.move_time == MS && budget.hold > 800 * MS);
     }
 
     #[test]

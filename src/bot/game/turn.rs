@@ -202,7 +202,8 @@ pub(super) fn budget(board: &Board, lag: &Lag, step: &Step) -> Budget {
     } else if board.is_correspondence() {
         Budget::correspondence(remaining, settings)
     } else {
-        Budget::real_time(remaining, board.increment(), lag, settings)
+        let moves_made = board.plies() as u32 / 2;
+        Budget::real_time(remaining, board.increment(), moves_made, lag, settings)
     }
 }
 
