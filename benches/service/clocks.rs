@@ -8,7 +8,7 @@ use dropmate::sandbox::{Challenge, GameRecord, Opponent, Options, Player, Sandbo
 use crate::audit::Audit;
 use crate::harness::{LOCKED, Wait, sandbox_with};
 use crate::usage::Usage;
-use crate::{operator, report};
+use crate::{keep_log, operator, report};
 
 const CROWD: usize = 50;
 
@@ -33,6 +33,7 @@ pub async fn crowd() -> bool {
         end_of(&sandbox, id).await;
     }
     let (audit, most) = sandbox.read(|record| (Audit::of_games(record), record.most_games));
+    keep_log("crowd", &bot);
     let memory = Usage::of(bot.pid()).peak_memory;
     let met = audit.violations.is_empty() && most == CROWD;
     report(
@@ -46,7 +47,7 @@ pub async fn crowd() -> bool {
 /// One game at a time, with the request limit and the bot's pacing on.
 pub async fn lag() -> bool {
     let sandbox = sandbox_with(Options::default()).await;
-    let _bot = operator(&sandbox).spawn(&["run"]);
+    let bot = operator(&sandbox).spawn(&["run"]);
     let guest = Challenge::by(Player::human("Guest"))
         .color(Color::Black)
         .clock(30, 0);
@@ -80,6 +81,7 @@ pub async fn lag() -> bool {
         &end_of(&sandbox, &id).await,
     );
 
+    keep_log("lag", &bot);
     let audit = sandbox.read(Audit::of_games);
     report(audit.violations.is_empty(), format_args!("{audit}"))
 }

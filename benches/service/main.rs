@@ -16,11 +16,12 @@ mod soak;
 mod storm;
 mod usage;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use dropmate::sandbox::Sandbox;
 
-use crate::harness::Home;
+use crate::harness::{Home, Process};
 
 const USAGE: &str = "cargo bench --bench service -- NAME
   loopback             forced move, start-up, memory and idle CPU
@@ -62,6 +63,12 @@ fn operator(sandbox: &Sandbox) -> Home {
         .env("DROPMATE_LICHESS__URL", sandbox.url())
         .env("LICHESS_BOT_TOKEN", sandbox.token())
         .env("DROPMATE_STATUS__LISTEN", "127.0.0.1:0")
+}
+
+fn keep_log(name: &str, bot: &Process) {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.log"));
+    std::fs::write(&path, bot.text()).expect("a writable target directory");
+    println!("the bot's log is in {}", path.display());
 }
 
 /// Prints a figure beside its verdict, and passes the verdict on.

@@ -8,7 +8,7 @@ use crate::audit::Audit;
 use crate::harness::sandbox_with;
 use crate::storm::Storm;
 use crate::usage::Usage;
-use crate::{operator, report};
+use crate::{keep_log, operator, report};
 
 const SLOTS: usize = 50;
 const SAMPLE: Duration = Duration::from_millis(500);
@@ -34,7 +34,7 @@ pub async fn run(games: usize, seed: u64) -> bool {
         games,
         slots: SLOTS,
         second: Duration::from_secs(1),
-        think: Duration::from_millis(150),
+        think: Duration::from_millis(600),
     };
 
     let (began, pid) = (Instant::now(), bot.pid());
@@ -60,11 +60,7 @@ pub async fn run(games: usize, seed: u64) -> bool {
         .for_each(|(fault, count)| println!("{count:>6} {fault}"));
 
     let sound = audit.violations.is_empty() && audit.played >= games && bot.is_running();
-    if !sound {
-        let path = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("soak.log");
-        std::fs::write(&path, bot.text()).expect("a writable target directory");
-        println!("the bot's log is in {}", path.display());
-    }
+    keep_log("soak", &bot);
     let (early, late) = parts.split_at(parts.len() / 2);
     let (early, late) = (most(&early.concat()), most(&late.concat()));
     // The peaks vary with the faults, while a leak of one per game would add a thousand.

@@ -20,8 +20,10 @@ pub struct Audit {
     endings: BTreeMap<String, usize>,
     moves: usize,
     most_games: usize,
-    slowest_move: Duration,
-    lowest_clock: Option<Duration>,
+    /// Each with its game. A first move is not on the clock.
+    slowest_first_move: (Duration, String),
+    slowest_move: (Duration, String),
+    lowest_clock: Option<(Duration, String)>,
     requests: usize,
     spoiled_requests: usize,
     event_opens: usize,
@@ -82,12 +84,22 @@ impl Audit {
             .or_default() += 1;
         self.played += usize::from(!game.referee.is_live() && game.referee.is_under_way());
         self.moves += game.bot_moves.len();
-        for made in &game.bot_moves {
-            self.slowest_move = self.slowest_move.max(made.delay);
-            self.lowest_clock = Some(
-                self.lowest_clock
-                    .map_or(made.left, |lowest| lowest.min(made.left)),
-            );
+        for (index, made) in game.bot_moves.iter().enumerate() {
+            let slowest = if index == 0 {
+                &mut self.slowest_first_move
+            } else {
+                &mut self.slowest_move
+            };
+            if made.delay > slowest.0 {
+                *slowest = (made.delay, game.id.clone());
+            }
+            if self
+                .lowest_clock
+                .as_ref()
+                .is_none_or(|lowest| made.left < lowest.0)
+            {
+                self.lowest_clock = Some((made.left, game.id.clone()));
+            }
         }
         let bot_was_due = game.referee.turn() == game.bot_color;
         for (broken, what) in [
@@ -151,12 +163,18 @@ impl fmt::Display for Audit {
             "{} games played, at most {} at once: {:?}",
             self.played, self.most_games, self.endings
         )?;
-        let (slowest, lowest) = (self.slowest_move, self.lowest_clock.unwrap_or_default());
-        writeln!(
-            f,
-            "{} moves; the slowest took {slowest:.2?}; the lowest clock was {lowest:.2?}",
-            self.moves
-        )?;
+        write!(f, "{} moves", self.moves)?;
+        for (what, (time, game)) in [
+            ("slowest first move", &self.slowest_first_move),
+            ("slowest later move", &self.slowest_move),
+            (
+                "lowest clock",
+                &self.lowest_clock.clone().unwrap_or_default(),
+            ),
+        ] {
+            write!(f, "; {what} {time:.2?} ({game})")?;
+        }
+        writeln!(f)?;
         let (requests, spoiled, opens) = (self.requests, self.spoiled_requests, self.event_opens);
         writeln!(
             f,
