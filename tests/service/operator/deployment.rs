@@ -62,6 +62,27 @@ async fn the_watchdog_is_fed_while_the_server_is_waited_for() {
 }
 
 #[test]
+fn the_units_reload_checks_the_file_without_the_credential() {
+    let home = Home::new();
+    let line = UNIT.lines().find_map(|l| l.strip_prefix("ExecReload="));
+    for (toml, code) in [("challenge.concurrency = 3", 0), ("concurency = 3", 78)] {
+        let file = home.write("bot.toml", toml);
+        let mut words = line.unwrap().split(' ').map(|word| match word {
+            "/usr/local/bin/dropmate" => env!("CARGO_BIN_EXE_dropmate"),
+            "/etc/dropmate/bot.toml" => file.to_str().unwrap(),
+            word => word,
+        });
+        let output = Command::new(words.next().unwrap())
+            .args(words)
+            .env_clear()
+            .env("DROPMATE_LICHESS__TOKEN_FILE", home.path().join("hidden"))
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(code), "{output:?}");
+    }
+}
+
+#[test]
 #[ignore = "needs systemd-analyze"]
 fn systemd_finds_no_fault_in_the_unit() {
     let home = Home::new();
