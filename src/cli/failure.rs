@@ -7,6 +7,7 @@ use std::process::ExitCode;
 
 /// `EX_CONFIG` of sysexits.h.
 const FIX_THE_SETUP: u8 = 78;
+const BAD_USAGE: u8 = 2;
 const TRY_AGAIN: u8 = 1;
 
 #[derive(Debug)]
@@ -23,6 +24,13 @@ impl Failure {
         Failure {
             code: FIX_THE_SETUP,
             message,
+        }
+    }
+
+    pub(super) fn usage(message: impl Display) -> Self {
+        Failure {
+            code: BAD_USAGE,
+            ..Failure::other(message)
         }
     }
 

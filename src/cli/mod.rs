@@ -33,7 +33,7 @@ mod status;
 mod systemd;
 mod upgrade;
 
-use crate::bot::settings::{DEFAULT_FILE, Settings, Sources, TOKEN_VARIABLE};
+use crate::bot::settings::{DEFAULT_FILE, Settings, Sources, TOKEN_VARIABLE, holds_token};
 use arguments::{Arguments, Command, DemoOptions};
 use clap::{CommandFactory, Parser};
 use failure::Failure;
@@ -45,6 +45,11 @@ const RUNTIME_THREADS: usize = 2;
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    // As a file, a user or a mistake, it would be repeated in a message or sent in a URL.
+    if std::env::args_os().any(|word| holds_token(&word.to_string_lossy())) {
+        let advice = format!("put it in {TOKEN_VARIABLE} or the settings file instead");
+        return Failure::usage(format!("an argument holds a token; {advice}")).report();
+    }
     let arguments = Arguments::parse();
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(RUNTIME_THREADS)

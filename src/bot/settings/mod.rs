@@ -15,6 +15,7 @@ mod text;
 
 pub use choices::{Clock, LogFormat, LogLevel, Mode, Pace};
 pub use error::SettingsError;
+pub(crate) use error::holds_token;
 pub use sections::*;
 pub use sources::{DEFAULT_FILE, Sources, TOKEN_VARIABLE};
 

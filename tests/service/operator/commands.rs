@@ -81,3 +81,16 @@ async fn join_without_its_scope_links_to_a_token_that_has_it() {
         &["scopes[]=bot:play&scopes[]=tournament:write"],
     );
 }
+
+#[tokio::test]
+async fn a_token_among_the_arguments_is_neither_shown_nor_sent() {
+    const TOKEN: &str = "lip_0123456789abcdefghij";
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
+    for arguments in [&[TOKEN][..], &["run", "-c", TOKEN], &["challenge", TOKEN]] {
+        let output = home.run(arguments).await;
+        assert_ends(&output, 2, &["LICHESS_BOT_TOKEN"]);
+        assert!(!output.text().contains(TOKEN));
+    }
+    assert!(sandbox.read(|seen| seen.requests.is_empty()));
+}
