@@ -22,7 +22,7 @@ pub(super) fn how_to_get_a_token(site: &str) -> String {
     let link = token_link(site, &[PLAY_SCOPE]);
     format!(
         "Log in to the bot's account and create a token at\n  {link}\n\
-         Put it in {TOKEN_VARIABLE}, or after `token =` in the settings file \
+         Put it in {TOKEN_VARIABLE}, or between the quotes of `token = \"\"` in the settings file \
          (`dropmate init` writes {DEFAULT_FILE})."
     )
 }

@@ -50,7 +50,7 @@ pub(super) fn run(path: &Path, preset: Option<Preset>) -> Result<(), Failure> {
 1. Make a new Lichess account for the bot, and play no game with it.
 2. Logged in to that account, create a token:
    {link}
-3. Paste it after `token =` in {name}, or put it in {TOKEN_VARIABLE}.
+3. Paste it between the quotes of `token = \"\"` in {name}, or put it in {TOKEN_VARIABLE}.
 4. dropmate upgrade{flag}
 5. dropmate check{flag}
 6. dropmate run{flag}"

@@ -42,6 +42,13 @@ const HINTS: [(&str, &str); 10] = [
     ("port", "status.listen"),
 ];
 
+/// Keys of other clients that have no counterpart, where the nearest name would mislead.
+const NEEDLESS: [(&str, &str); 3] = [
+    ("variants", "only crazyhouse is played"),
+    ("sort_by", "challenge.priority_list goes first, then humans"),
+    ("quit_after_all_games_finish", "games are always finished"),
+];
+
 pub(super) static DEFAULTS: LazyLock<Layer> = LazyLock::new(|| {
     let table = include_str!("../../../config/default.toml").parse();
     let mut entries = Vec::new();
@@ -60,6 +67,7 @@ impl Layer {
         let is_odd_space = |c: char| !c.is_ascii() && (c.is_whitespace() || c == '\u{200b}');
         let table = text.parse().or_else(|_| {
             let plain = text.replace(is_odd_space, " ");
+            let plain: String = plain.split_inclusive('\n').map(lower_flag).collect();
             (plain.parse()).map_err(|error| syntax_fault(&plain, file, &error))
         })?;
         let mut entries = Vec::new();
@@ -74,7 +82,10 @@ impl Layer {
                 continue;
             } else if !is_key(&key) {
                 let what = if value.is_table() { "section" } else { "key" };
-                let problem = format!("unknown {what}; did you mean `{}`?", suggest(&key));
+                let problem = match NEEDLESS.iter().find(|(name, _)| *name == name_of(&key)) {
+                    Some((_, why)) => format!("unknown {what}; remove it, since {why}"),
+                    None => format!("unknown {what}; did you mean `{}`?", suggest(&key)),
+                };
                 faults.push(Fault::new(file, &echo(&typed), problem));
             } else if layer.0.insert(key.clone(), convert(value, file)).is_some() {
                 faults.push(Fault::new(file, &key, "is set twice"));
@@ -168,6 +179,17 @@ fn suggest(typed: &str) -> String {
     meant.to_owned()
 }
 
+/// The line with a bare `True` or `FALSE`, which YAML allows, in the lower case that TOML needs.
+fn lower_flag(line: &str) -> String {
+    let value = line.split_once('=').map_or("", |(_, value)| value);
+    let value = value.split('#').next().unwrap_or_default().trim();
+    if value.eq_ignore_ascii_case("true") || value.eq_ignore_ascii_case("false") {
+        line.to_ascii_lowercase()
+    } else {
+        line.to_owned()
+    }
+}
+
 /// Lists every value under its dotted key. An empty table stays, so that its name is checked too.
 fn flatten(prefix: &str, table: toml::Table, entries: &mut Vec<(String, toml::Value)>) {
     for (name, value) in table {
@@ -210,6 +232,8 @@ fn syntax_fault(text: &str, file: &str, error: &toml::de::Error) -> Fault {
         "; remove the Markdown fences"
     } else if line.contains(':') && !line.contains('=') {
         "; this file is TOML, not YAML: write `key = value`"
+    } else if key.eq_ignore_ascii_case("token") {
+        "; write token = \"...\", with the token between the quotes"
     } else if line.contains('\\') {
         "; put a Windows path in single quotes"
     } else {

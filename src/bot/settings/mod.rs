@@ -176,6 +176,11 @@ impl Settings {
             log: LogSettings::read(r),
             shown: Vec::new(),
         };
+        let slots = &settings.challenge;
+        if settings.matchmaking.enabled && slots.games_reserved_for_humans == slots.concurrency {
+            let problem = "leaves no slot for matchmaking, which is enabled";
+            r.refuse("challenge.games_reserved_for_humans", problem);
+        }
         let state = r.path_or("state.directory", r.sources().default_state_directory());
         let keeps_games = r.flag("archive.enabled");
         let archive = r.path_or("archive.directory", state.as_ref().map(|s| s.join("games")));

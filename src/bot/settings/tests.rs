@@ -152,6 +152,7 @@ fn a_file_that_is_not_toml_is_refused_with_its_line_and_the_likely_cause() {
         ("hello = “Hi”", "straight quotes"),
         (r#"directory = "C:\Users""#, "single quotes"),
         ("```toml", "Markdown"),
+        (r#"token = ""lip_pasted"#, "between the quotes"),
     ] {
         let message = fault(&format!("# mine\n{line}\n"));
         assert!(
@@ -159,6 +160,22 @@ fn a_file_that_is_not_toml_is_refused_with_its_line_and_the_likely_cause() {
             "{message}"
         );
     }
+}
+
+#[test]
+fn habits_from_a_yaml_file_are_understood_or_explained() {
+    let settings = Settings::with("[chat]\ncommands = FALSE # quiet\n[greeting]\nhello = 'True'");
+    assert!(!settings.chat.commands);
+    assert_eq!(settings.greeting.hello, "True");
+    let message = fault("challenge.variants = ['crazyhouse']");
+    assert!(message.contains("remove it, since only crazy"), "{message}");
+}
+
+#[test]
+fn matchmaking_needs_a_slot_that_bots_may_take() {
+    let file = "matchmaking.enabled = true\nchallenge.games_reserved_for_humans";
+    assert!(Settings::with(&format!("{file} = 1")).matchmaking.enabled);
+    assert!(fault(&format!("{file} = 2")).contains("no slot for matchmaking"));
 }
 
 #[test]
