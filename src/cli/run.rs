@@ -75,10 +75,12 @@ fn listen(settings: &Settings, watch: Watch) -> Option<Server> {
 async fn reload_on(
     mut requests: mpsc::Receiver<()>,
     mut current: Settings,
-    sources: Sources,
+    mut sources: Sources,
     bot: Handle,
 ) {
     while requests.recv().await.is_some() {
+        // A file may have been written since the start. One that has vanished is an error.
+        sources = Sources::of_process(sources.file.as_deref());
         let sources = sources.clone();
         let loaded = tokio::task::spawn_blocking(move || Settings::load(&sources)).await;
         let reload = match loaded

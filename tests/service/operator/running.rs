@@ -181,3 +181,19 @@ async fn sighup_reloads_a_good_file_and_survives_a_bad_one() {
         "generic"
     );
 }
+
+#[cfg(unix)]
+#[tokio::test]
+async fn sighup_finds_a_file_written_since_the_start_and_misses_one_that_has_gone() {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
+    let bot = home.spawn(&["run"]);
+    sandbox.online().await;
+    let file = home.write("bot.toml", "challenge.concurrency = 3");
+    bot.signal("HUP");
+    bot.line_with("settings reloaded: challenge.concurrency")
+        .await;
+    fs::remove_file(file).unwrap();
+    bot.signal("HUP");
+    bot.line_with("the old settings stay in force").await;
+}
