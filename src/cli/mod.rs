@@ -24,6 +24,7 @@ mod demo;
 mod failure;
 mod init;
 mod logging;
+mod pairing;
 mod play;
 mod requests;
 mod run;

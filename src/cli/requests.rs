@@ -5,20 +5,17 @@
 use super::arguments::{ChallengeOptions, JoinOptions};
 use super::connect::{self, ARENA_SCOPE, PLAY_SCOPE};
 use super::failure::Failure;
+use super::{pairing, status};
 use crate::bot::settings::Settings;
-use crate::lichess::{Client, Error, NewChallenge};
-use std::time::Duration;
-
-/// A request to be paired lasts a minute.
-const PAIRING_INTERVAL: Duration = Duration::from_secs(55);
-const AFTER_A_429: Duration = Duration::from_secs(60);
+use crate::lichess::{Client, Error, NewChallenge, UserId};
 
 pub(super) async fn challenge(
     settings: &Settings,
     options: ChallengeOptions,
 ) -> Result<(), Failure> {
     let ChallengeOptions { user, clock, rated } = options;
-    let client = bot_client(settings).await?;
+    let (client, me) = bot_client(settings).await?;
+    look_for_bot(settings, &me).await;
     let terms = NewChallenge {
         time_control: clock.into(),
         rated,
@@ -45,7 +42,7 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
         stay,
         leave,
     } = options;
-    let client = bot_client(settings).await?;
+    let (client, me) = bot_client(settings).await?;
     let explain = |verb: &str, error: Error| {
         let what = format!("cannot {verb} the arena {arena}");
         connect::explain(&what, &error, settings, &[PLAY_SCOPE, ARENA_SCOPE])
@@ -55,6 +52,7 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
         say!("Left the arena {arena}.");
         return Ok(());
     }
+    let bot_is_here = look_for_bot(settings, &me).await;
     let ask = || client.join_arena(&arena, password.as_deref(), team.as_deref());
     ask().await.map_err(|error| explain("join", error))?;
     say!(
@@ -65,23 +63,30 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
         return Ok(());
     }
     say!("Asking for a pairing every minute, until Ctrl-C or the arena's end.");
-    let mut pause = PAIRING_INTERVAL;
-    loop {
-        tokio::time::sleep(pause).await;
-        pause = match ask().await {
-            Err(Error::RateLimited { wait, .. }) => wait.unwrap_or_default().max(AFTER_A_429),
-            Err(Error::Refused { message, .. }) => {
-                say!("The arena takes no more requests: {message}");
-                return Ok(());
-            }
-            Err(error) if !error.is_transient() => return Err(explain("stay in", error)),
-            _ => PAIRING_INTERVAL,
-        };
+    let takes_games = || async { status::takes_games(settings, &me).await == Some(true) };
+    match pairing::keep_asking(ask, bot_is_here, takes_games, tokio::time::sleep).await {
+        Error::Refused { message, .. } => {
+            say!("The arena takes no more requests: {message}");
+            Ok(())
+        }
+        error => Err(explain("stay in", error)),
     }
 }
 
+/// Whether the listener shows the bot. It is only a warning if not: the bot may run elsewhere.
+async fn look_for_bot(settings: &Settings, me: &UserId) -> bool {
+    let takes_games = status::takes_games(settings, me).await;
+    if takes_games == Some(false) {
+        remark!(
+            "warning: status.listen shows no bot that takes games for {me}. \
+             Without `dropmate run`, nobody plays them."
+        );
+    }
+    takes_games == Some(true)
+}
+
 /// Refuses any other account: no bot could play the games that it would get.
-async fn bot_client(settings: &Settings) -> Result<Client, Failure> {
+async fn bot_client(settings: &Settings) -> Result<(Client, UserId), Failure> {
     let client = connect::client(settings)?;
     let account = connect::account(&client, settings).await?;
     if !account.is_bot() {
@@ -90,5 +95,5 @@ async fn bot_client(settings: &Settings) -> Result<Client, Failure> {
             "{name} is not a BOT; see `dropmate upgrade --help`"
         )));
     }
-    Ok(client)
+    Ok((client, account.id))
 }

@@ -3,6 +3,7 @@
 use super::failure::Failure;
 use crate::bot::settings::Settings;
 use crate::bot::status::{SUMMARY_PATH, Summary};
+use crate::lichess::UserId;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
@@ -31,6 +32,15 @@ pub(super) async fn run(settings: &Settings, as_json: bool) -> Result<(), Failur
         return Err(Failure::other("the bot is not connected to Lichess"));
     }
     Ok(())
+}
+
+/// Whether this account's bot takes new games, as far as the listener shows; `None` if it is off.
+pub(super) async fn takes_games(settings: &Settings, account: &UserId) -> Option<bool> {
+    let summary = fetch(reachable(settings.status.listen?)).await;
+    Some(summary.is_ok_and(|bot| {
+        let is_ours = (bot.account).is_some_and(|name| name.eq_ignore_ascii_case(account.as_str()));
+        is_ours && bot.connected && !bot.stopping
+    }))
 }
 
 /// A listener on every interface is asked on loopback.

@@ -13,9 +13,9 @@ const FORMAT: u32 = 1;
 pub struct Summary {
     format: u32,
     version: String,
-    account: Option<String>,
+    pub account: Option<String>,
     pub connected: bool,
-    stopping: bool,
+    pub stopping: bool,
     uptime_seconds: u64,
     lag_ms: Option<u128>,
     slots: Slots,

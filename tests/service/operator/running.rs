@@ -2,6 +2,8 @@
 
 use super::{assert_ends, from, online, quick_win};
 use crate::harness::{Home, Process, Wait, poll, sandbox, within};
+#[cfg(unix)]
+use dropmate::sandbox::{Answer, Player};
 use std::fs;
 use std::time::Duration;
 
@@ -71,6 +73,31 @@ async fn health_and_status_follow_the_event_stream() {
         78,
         &["status.listen is off"],
     );
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn challenge_warns_unless_the_bot_takes_games() {
+    let sandbox = sandbox().await;
+    sandbox.add_user(Player::bot("Asleep"), Answer::Ignore);
+    let (bot, address) = listening(&Home::of(&sandbox)).await;
+    let home = Home::of(&sandbox).env("DROPMATE_STATUS__LISTEN", &address);
+    let warns = async || {
+        let output = home.run(&["challenge", "Asleep"]).await;
+        assert_ends(&output, 0, &["Challenged"]);
+        output.stderr.contains("nobody plays them")
+    };
+    sandbox.moved(&sandbox.challenge(from("Ann")), 1).await;
+    assert!(!warns().await);
+    bot.signal("TERM");
+    within("the stop to show", async {
+        while !home.run(&["status"]).await.stdout.contains("finishing") {}
+    })
+    .await;
+    assert!(warns().await, "while stopping");
+    bot.signal("TERM");
+    bot.exit().await;
+    assert!(warns().await, "once stopped");
 }
 
 #[tokio::test]
