@@ -5,7 +5,7 @@
 use dropmate::engine::uci::Command;
 
 libfuzzer_sys::fuzz_target!(|line: &str| {
-    if let Err(error) = Command::parse(line) {
+    if let Err(error) | Ok(Command::Go(Err(error))) = Command::parse(line) {
         let message = error.to_string();
         assert!(!message.is_empty() && !message.contains(['\n', '\r']));
     }

@@ -96,8 +96,14 @@ impl Engine {
         }
         let table = self.table.clone();
         let job = Job::new(game, limits.level.restrict(limits), control, &table);
-        let mut report = self.run(&job, &mut progress);
+        // A lower level searches more lines than were asked for, to choose among them.
+        let wanted = limits.multi_pv.max(1);
+        let mut report = self.run(&job, &mut |report| {
+            let lines = report.lines.iter().take(wanted).cloned().collect();
+            progress(&Report { lines, ..*report });
+        });
         limits.level.choose(&mut report.lines, limits.level_seed);
+        report.lines.truncate(wanted);
         report
     }
 

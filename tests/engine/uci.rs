@@ -82,6 +82,12 @@ fn the_options_are_declared_and_taken() {
         gui.ask("go depth 3", "bestmove")
             .contains("info depth 3 multipv 3 score cp ")
     );
+    assert!(
+        !gui.ask("setoption name Level value 1\ngo depth 1", "bestmove")
+            .contains("multipv 4")
+    );
+    let from_book = gui.ask("setoption name Level value 8\nsetoption name Rules value lichess\nsetoption name OwnBook value true\ngo depth 9", "bestmove");
+    assert!(from_book.starts_with("info depth 0 "), "{from_book}");
 }
 
 #[test]
@@ -89,6 +95,7 @@ fn every_kind_of_limit_ends_in_a_move() {
     let mut gui = Gui::start();
     for limit in [
         "depth 4",
+        "mate 0",
         "nodes 2000",
         "movetime 20",
         "wtime 300 btime 300 winc 5 binc 5 movestogo 9",
@@ -184,7 +191,6 @@ fn bad_input_is_named_and_survived() {
             "setoption name EvalFile value no-such.net",
             "cannot read the net",
         ),
-        ("go depth many", "depth must be a whole number"),
         ("position fen 8/8 w", "2 ranks"),
         (
             "position startpos moves e2e4 e2e4",
@@ -200,6 +206,15 @@ fn bad_input_is_named_and_survived() {
     assert!(
         gui.ask("go depth 1", "bestmove")
             .ends_with("bestmove (none)\n")
+    );
+    let answer = gui.ask("position startpos\ngo depth many\nisready", "readyok");
+    assert!(
+        answer.contains("bestmove (none)") && answer.contains("depth must be a whole number"),
+        "{answer}"
+    );
+    assert!(
+        gui.ask("go fast depth 1", "bestmove")
+            .starts_with("info string ignoring \"fast\"")
     );
     assert!(
         gui.ask("position startpos\ngo depth 1", "bestmove")

@@ -61,8 +61,12 @@ fn every_kernel_of_this_processor_updates_to_the_same_bits() {
     assert_updates_match_portable_sums(Portable);
     #[cfg(target_arch = "x86_64")]
     {
-        crate::cpu::Avx2::detect().map(assert_updates_match_portable_sums);
-        crate::cpu::Avx512::detect().map(assert_updates_match_portable_sums);
+        if let Some(cpu) = crate::cpu::Avx2::detect() {
+            assert_updates_match_portable_sums(cpu);
+        }
+        if let Some(cpu) = crate::cpu::Avx512::detect() {
+            assert_updates_match_portable_sums(cpu);
+        }
     }
 }
 

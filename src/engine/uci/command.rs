@@ -50,7 +50,7 @@ impl UciError {
     }
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Debug)]
 pub enum Command {
     /// An empty line, or a command that has no effect here.
     Nothing,
@@ -63,7 +63,8 @@ pub enum Command {
     },
     /// The words after `position`. They are read when the rules are known.
     Position(String),
-    Go(Box<Go>),
+    /// A `go` that cannot be read is still a command, since the GUI waits for its answer.
+    Go(Result<Box<Go>, UciError>),
     Perft(u8),
     Stop,
     PonderHit,
@@ -85,6 +86,8 @@ pub struct Go {
     pub(super) search_moves: Vec<String>,
     pub(super) infinite: bool,
     pub(super) ponder: bool,
+    /// The first word that means nothing here. UCI says to skip such words.
+    pub(super) unknown: Option<String>,
 }
 
 type Words<'a> = Peekable<SplitWhitespace<'a>>;
@@ -105,7 +108,7 @@ impl Command {
             Some("go") if words.next_if_eq(&"perft").is_some() => {
                 Command::Perft(perft_depth(&mut words)?)
             }
-            Some("go") => Command::Go(Box::new(go(words)?)),
+            Some("go") => Command::Go(go(words).map(Box::new)),
             Some("stop") => Command::Stop,
             Some("ponderhit") => Command::PonderHit,
             Some("d") => Command::Display,
@@ -157,13 +160,7 @@ fn go(mut words: Words<'_>) -> Result<Go, UciError> {
                     go.search_moves.push(mv.to_owned());
                 }
             }
-            _ => {
-                return Err(UciError::bad_value(
-                    "an argument of go",
-                    "a limit such as wtime, movetime or depth",
-                    word,
-                ));
-            }
+            _ => _ = go.unknown.get_or_insert_with(|| excerpt(word)),
         }
     }
     Ok(go)
@@ -208,7 +205,7 @@ mod tests {
         };
         let read =
             Command::parse("go  searchmoves e2e4 N@f3 btime 2000\tponder wtime -30\r\n").unwrap();
-        assert_eq!(read, Command::Go(Box::new(expected)));
+        assert!(matches!(read, Command::Go(Ok(go)) if *go == expected));
     }
 
     proptest! {
@@ -218,7 +215,7 @@ mod tests {
         fn an_error_about_any_line_is_one_short_line(
             line in "(go|setoption|bench|.{0,99})( (name|value|perft|wtime|depth|nodes|-?[0-9]{1,45}|.{0,99})){0,6}"
         ) {
-            if let Err(error) = Command::parse(&line) {
+            if let Err(error) | Ok(Command::Go(Err(error))) = Command::parse(&line) {
                 let text = error.to_string();
                 prop_assert!(text.len() < 600 && !text.contains(char::is_control), "{}", text);
             }

@@ -16,6 +16,9 @@ use crate::{
     rules::{Game, Position},
 };
 
+/// How many plies beyond its length `go mate` looks for a mate, since reductions hide some.
+const MATE_DEPTH_MARGIN: u32 = 14;
+
 pub(super) struct Session {
     options: Options,
     /// Away while a search runs.
@@ -69,8 +72,8 @@ impl Session {
                 self.set_up()?;
             }
             // The GUI waits for an answer to `go`, whatever went wrong.
-            Command::Go(go) => self
-                .go(&go)
+            Command::Go(go) => go
+                .and_then(|go| self.go(&go))
                 .inspect_err(|_| output::best_move(&Report::default()))?,
             Command::Perft(depth) => output::perft(self.game()?.position(), depth),
             Command::Stop => self.stop(),
@@ -163,12 +166,23 @@ impl Session {
 
     fn go(&mut self, go: &Go) -> Result<(), UciError> {
         self.wind_down();
+        if let Some(word) = &go.unknown {
+            say(format_args!(
+                "info string ignoring {word:?}, which is no argument of go"
+            ));
+        }
         let game = self.game()?.clone();
-        let limits = limits(go, &self.options, game.position())?;
+        let mut limits = limits(go, &self.options, game.position())?;
         let bounded = limits.clock.is_some()
             || limits.move_time.is_some()
             || limits.depth.is_some()
             || limits.nodes.is_some();
+        if !bounded {
+            // Without this, looking for a mate that is not there would never end.
+            limits.depth = go
+                .mate
+                .map(|moves| moves.saturating_mul(2).saturating_add(MATE_DEPTH_MARGIN));
+        }
         let control = if go.ponder {
             Control::pondering()
         } else {
