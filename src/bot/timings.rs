@@ -37,7 +37,7 @@ pub struct Timings {
     pub no_show: Option<Duration>,
     /// How long after it should have ended a game gives up its slot.
     pub overdue: Duration,
-    /// The steady rate to which runs of instant moves are held. Zero turns pacing off.
+    /// The steady rate of requests, to which runs of instant moves are held. Zero turns pacing off.
     pub move_interval: Duration,
     /// A quiet move connection is used once this often while a real-time game runs.
     pub keep_warm: Duration,

@@ -5,8 +5,11 @@ use std::time::{Duration, Instant};
 use super::Timings;
 use crate::lichess::Error;
 
-/// Moves that may follow one another at any speed.
-const MOVE_BURST: u32 = 8;
+/// Requests that may follow one another at any speed. The server limits all kinds together.
+const BURST: u32 = 12;
+
+/// The part of the burst that chat leaves for moves.
+const KEPT_FOR_MOVES: u32 = 5;
 const LAG_SAMPLES: usize = 9;
 
 /// The lag assumed until one has been measured.
@@ -32,8 +35,13 @@ impl Allowance {
 
     /// How long until the next event is allowed.
     pub fn wait(&self, now: Instant) -> Duration {
+        self.wait_leaving(0, now)
+    }
+
+    /// How long until an event leaves `kept` of the burst for others.
+    fn wait_leaving(&self, kept: u32, now: Instant) -> Duration {
         let debt = self.rested.saturating_duration_since(now);
-        debt.saturating_sub(self.interval * (self.burst - 1))
+        debt.saturating_sub(self.interval * (self.burst - 1 - kept))
     }
 
     /// Counts an event. One that did not wait leaves a debt of at most one more burst.
@@ -74,13 +82,13 @@ impl Lag {
 #[derive(Debug)]
 pub(super) struct Traffic {
     pub lag: Lag,
-    /// Real-time games, which share the allowance of moves.
+    /// Real-time games, which share the allowance of requests.
     pub games: usize,
     /// Nothing optional is sent before this.
     pub paused_until: Instant,
     /// When the connection for moves was last used.
     pub last_move: Instant,
-    moves: Allowance,
+    requests: Allowance,
     default_pause: Duration,
 }
 
@@ -91,7 +99,7 @@ impl Traffic {
             games: 0,
             paused_until: now,
             last_move: now,
-            moves: Allowance::new(MOVE_BURST, timings.move_interval, now),
+            requests: Allowance::new(BURST, timings.move_interval, now),
             default_pause: timings.rate_limit_pause,
         }
     }
@@ -107,18 +115,28 @@ impl Traffic {
         Some(pause)
     }
 
+    /// Counts a request other than a move.
+    pub fn requested(&mut self, now: Instant) {
+        self.requests.spend(now);
+    }
+
+    /// How long until a line of chat can go out without using up what moves need.
+    pub fn chat_wait(&self, now: Instant) -> Duration {
+        self.requests.wait_leaving(KEPT_FOR_MOVES, now)
+    }
+
     pub fn moved(&mut self, now: Instant) {
-        self.moves.spend(now);
+        self.requests.spend(now);
         self.last_move = now;
     }
 
     /// How far apart the moves of one game should be: zero until the burst is used up. The gap
     /// counts from that game's own last move, so a busy game never holds up a quiet one.
     pub fn move_gap(&self, now: Instant) -> Duration {
-        if self.moves.wait(now).is_zero() {
+        if self.requests.wait(now).is_zero() {
             Duration::ZERO
         } else {
-            self.moves.interval * self.games.max(1) as u32
+            self.requests.interval * self.games.max(1) as u32
         }
     }
 }
@@ -158,16 +176,27 @@ mod tests {
         let (mut traffic, mut now, mut moves) =
             (Traffic::new(&Timings::default(), start), start, 0);
         while now < start + 60_000 * MS {
-            assert!(
-                moves >= MOVE_BURST || now == start,
-                "the burst must not wait"
-            );
+            assert!(moves >= BURST || now == start, "the burst must not wait");
             traffic.moved(now);
             moves += 1;
             now += traffic.move_gap(now);
         }
         assert!((140..=165).contains(&moves), "{moves}");
         assert_eq!(traffic.move_gap(now + 5000 * MS), Duration::ZERO);
+    }
+
+    #[test]
+    fn all_requests_share_one_allowance_and_chat_gives_way_first() {
+        let now = Instant::now();
+        let mut traffic = Traffic::new(&Timings::default(), now);
+        while traffic.chat_wait(now).is_zero() {
+            traffic.requested(now);
+        }
+        for _ in 0..KEPT_FOR_MOVES {
+            assert_eq!(traffic.move_gap(now), Duration::ZERO);
+            traffic.moved(now);
+        }
+        assert_eq!(traffic.move_gap(now), 400 * MS);
     }
 
     #[test]

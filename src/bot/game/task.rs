@@ -152,7 +152,7 @@ impl GameTask {
                         .client
                         .play(&id, &mv.lichess_uci(), draw, timeout)
                         .await;
-                    Input::MoveAnswered(ticket, shared.observe(result))
+                    Input::MoveAnswered(ticket, shared.observe_move(result))
                 });
                 self.last_post = Some(post);
                 self.shared.traffic().moved(Instant::now());

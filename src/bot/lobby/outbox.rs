@@ -13,7 +13,7 @@ use crate::lichess::{ChallengeId, Error, GameId};
 /// Beyond this many, challenges go unanswered, which costs the challenger only a wait.
 const MAX_WAITING: usize = 1000;
 const MAX_ATTEMPTS: u32 = 4;
-const BURST: u32 = 20;
+const BURST: u32 = 6;
 
 #[derive(Debug)]
 pub(super) struct Outbox {

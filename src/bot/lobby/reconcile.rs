@@ -46,12 +46,12 @@ impl Reconciler {
 
     pub fn advance(&mut self, connected: bool, step: &mut Step) {
         let timings = step.timings;
-        // A game that we have not heard of is a live game, so a suspicion does not sit out a pause.
+        // A game that we have not heard of is a live game, so only a routine look sits out a pause.
         let at = match (self.suspicious, connected) {
             (true, _) if step.now() < step.paused_until => self.asked + 3 * timings.start_wait,
             (true, _) => self.asked + timings.start_wait,
             (false, true) => (self.asked + timings.reconcile).max(step.paused_until),
-            (false, false) => (self.asked + timings.reconcile / 6).max(step.paused_until),
+            (false, false) => self.asked + timings.reconcile / 6,
         };
         if !self.waiting && step.due(at) {
             (self.asked, self.waiting) = (step.now(), true);

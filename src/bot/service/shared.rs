@@ -45,8 +45,15 @@ impl Shared {
         Instant::now() < self.traffic().paused_until
     }
 
-    /// Every reply passes through here, so that a 429 on any of them pauses optional traffic.
+    /// Every reply passes through here, so that each request counts towards pacing, and a 429 on
+    /// any of them pauses optional traffic.
     pub fn observe<T>(&self, result: Result<T, Error>) -> Result<T, Error> {
+        self.traffic().requested(Instant::now());
+        self.observe_move(result)
+    }
+
+    /// The same for a move, which was counted when it was sent.
+    pub fn observe_move<T>(&self, result: Result<T, Error>) -> Result<T, Error> {
         if let Err(error @ Error::RateLimited { .. }) = &result {
             let was_paused = self.is_paused();
             let pause = self.traffic().failed(error, Instant::now());

@@ -7,11 +7,9 @@ use tokio::sync::{mpsc, oneshot};
 use tracing::debug;
 
 use super::Shared;
-use crate::bot::traffic::Allowance;
 use crate::lichess::{GameId, Room};
 
 const MAX_WAITING: usize = 256;
-const BURST: u32 = 12;
 
 /// By then nobody is waiting for the answer.
 const STALE: Duration = Duration::from_secs(20);
@@ -44,21 +42,31 @@ impl Voice {
 }
 
 pub(super) async fn speak(shared: Arc<Shared>, mut lines: mpsc::Receiver<Item>) {
-    let mut allowance = Allowance::new(BURST, 3 * shared.timings.move_interval, Instant::now());
     while let Some(item) = lines.recv().await {
         match item {
-            Item::Line(game, room, text, since) if since.elapsed() < STALE => {
-                tokio::time::sleep(allowance.wait(Instant::now())).await;
-                if shared.is_paused() {
-                    continue;
-                }
-                allowance.spend(Instant::now());
-                if let Err(error) = shared.observe(shared.client.chat(&game, room, &text).await) {
+            Item::Line(game, room, text, since) => {
+                if is_its_turn(&shared, since + STALE).await
+                    && let Err(error) = shared.observe(shared.client.chat(&game, room, &text).await)
+                {
                     debug!(%game, "a line of chat was not sent: {error}");
                 }
             }
-            Item::Line(..) => {}
             Item::Flush(done) => drop(done.send(())),
         }
+    }
+}
+
+/// Waits for room among the requests. Returns `false` if there is none before `deadline`.
+async fn is_its_turn(shared: &Shared, deadline: Instant) -> bool {
+    loop {
+        let now = Instant::now();
+        let wait = shared.traffic().chat_wait(now);
+        if now + wait > deadline || shared.is_paused() {
+            return false;
+        }
+        if wait.is_zero() {
+            return true;
+        }
+        tokio::time::sleep(wait).await;
     }
 }

@@ -88,3 +88,11 @@ fn a_burst_of_starts_that_may_have_overflowed_the_stream_is_checked_soon() {
     }
     assert_eq!(desk.wait(), (2 * SECOND, "list".into()));
 }
+
+#[test]
+fn without_an_event_stream_games_are_looked_for_even_during_a_pause() {
+    let mut desk = Desk::new("");
+    desk.paused_until = desk.now + 60 * SECOND;
+    desk.input(Input::Disconnected);
+    assert_eq!(desk.wait(), (10 * SECOND, "list".into()));
+}
