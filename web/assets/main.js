@@ -5,6 +5,7 @@ import "./preferences.js";
 import { drawAnalysis, plyAt } from "./analysis.js";
 import { animate, drawPosition } from "./board.js";
 import { byId, closest, complain, find, setText } from "./dom.js";
+import { follow } from "./follow.js";
 import { other } from "./format.js";
 import { drawLists, drawStatus } from "./glance.js";
 import { Hand } from "./hand.js";
@@ -47,10 +48,12 @@ const shownPly = (game) => Math.min(view.ply ?? Infinity, lastPly(game));
 /** @type {(game: Game) => Color} */
 const orientation = (game) => (view.flipped === !overview?.play ? other(game.bot) : game.bot);
 
+const liveGames = () => (overview?.live ?? []).flatMap((id) => games.get(id) ?? []);
+
 function draw() {
   const playable = Boolean(overview?.play);
   const game = games.get(view.id);
-  const live = (overview?.live ?? []).flatMap((id) => games.get(id) ?? []);
+  const live = liveGames();
   drawStatus(overview, lostAt === null);
   drawLists(live, recent, view.id, playable);
   byId("game").hidden = !game;
@@ -120,14 +123,10 @@ function store(update) {
   games.set(update.id, { ...update, frames, chat, received: performance.now() });
 }
 
-/**
- * Picks the game for the board: the one in the address, else a running one, else the latest. A
- * game that has just ended stays until another starts, or for as long as it is stepped through.
- */
+/** Picks the game for the board. One that is in the address, or is being stepped through, stays. */
 function chooseGame() {
   const live = overview?.live ?? [];
-  const staying = live.includes(view.id) || view.ply !== null || live.length === 0;
-  const id = pinned() || (staying && view.id) || live[0] || recent[0]?.id || "";
+  const id = pinned() || (view.ply === null ? follow(view.id, liveGames(), recent) : view.id);
   if (id !== view.id) {
     view = viewOf(id);
     fetchIfOver();

@@ -60,6 +60,8 @@ export interface Heading {
   bot: Color;
   rated: boolean;
   timeControl: string;
+  /** False for correspondence and unlimited games. */
+  realTime: boolean;
   /** Milliseconds since the epoch. */
   started: number;
   /** For the bot; null while the game runs. */

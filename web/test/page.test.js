@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { follow } from "../assets/follow.js";
 import { home, launch, open, proxy } from "./rig.js";
 
 /** @import { Locator, Page } from "playwright-core" */
@@ -223,6 +224,18 @@ test("plays Black from the start by keyboard, and keeps the chosen theme", async
   await page.reload();
   await page.locator('[data-ply="2"]', { hasText: "e6" }).waitFor();
   assert.equal(await background(), dark);
+});
+
+test("follows real-time games, and lets no correspondence game hide them", () => {
+  const slow = { id: "slow", realTime: false };
+  const [first, second] = ["first", "second"].map((id) => ({ id, realTime: true }));
+  const recent = [{ id: "over" }];
+  assert.equal(follow("", [], recent), "over");
+  assert.equal(follow("", [slow], recent), "slow");
+  assert.equal(follow("slow", [slow, first], recent), "first");
+  assert.equal(follow("second", [slow, first, second], recent), "second");
+  assert.equal(follow("over", [slow, first], recent), "first");
+  assert.equal(follow("over", [slow], recent), "over");
 });
 
 test("says why a position cannot be played", async (t) => {

@@ -16,6 +16,7 @@ const FILES: &[(&str, &str)] = files![
     "board.js",
     "dialog.css",
     "dom.js",
+    "follow.js",
     "format.js",
     "game.css",
     "glance.js",

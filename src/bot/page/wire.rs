@@ -49,6 +49,7 @@ pub(super) fn heading(view: &GameView) -> Value {
         "bot": view.our_color.to_string(),
         "rated": view.rated,
         "timeControl": view.time_control.to_string(),
+        "realTime": !view.time_control.is_correspondence(),
         "started": view.created_at.duration_since(UNIX_EPOCH).map_or(0, millis),
         "result": view.result().map(|result| result.to_string()),
         "ending": ending,
@@ -279,6 +280,14 @@ mod tests {
         let mut noted = old.clone();
         Arc::make_mut(&mut noted.notes)[2].depth = Some(30);
         assert_eq!(frames_in_common(&old, &noted), 3);
+    }
+
+    #[test]
+    fn a_game_without_a_clock_is_not_real_time() {
+        let mut view = finished_game();
+        assert_eq!(heading(&view)["realTime"], true);
+        view.time_control = crate::lichess::TimeControl::Unlimited;
+        assert_eq!(heading(&view)["realTime"], false);
     }
 
     #[test]
