@@ -77,7 +77,7 @@ function draw() {
   drawSheet(game, ply, orientation(game), playable);
   drawAnalysis(game, ply, orientation(game));
   byId("step-last").classList.toggle("behind", !latest && !game.result);
-  if (playable) drawControls(game);
+  if (playable) drawControls(game, live.length > 0);
   tick();
 }
 

@@ -12,11 +12,13 @@ const resign = byId("resign");
 let current;
 /** Resigning takes two clicks, with nothing else touched between them. */
 let confirming = false;
+/** Whether a new game has been asked for. A second would resign the first. */
+let starting = false;
 
 /** @param {string} rules the rule set to offer first */
 export function enablePlay(rules) {
   find(`rules-${rules}`, HTMLInputElement).checked = true;
-  for (const id of ["new-game", "chat-form"]) byId(id).hidden = false;
+  byId("new-game").hidden = false;
 }
 
 export function openSetup() {
@@ -25,12 +27,17 @@ export function openSetup() {
   dialog.showModal();
 }
 
-/** @param {Game} game */
-export function drawControls(game) {
+/**
+ * @param {Game} game
+ * @param {boolean} playing whether any game is running, which a rematch would resign
+ */
+export function drawControls(game, playing) {
   if (game.id !== current?.id) stopConfirming();
   current = game;
   resign.hidden = game.result !== null;
-  byId("rematch").hidden = game.result === null;
+  byId("rematch").hidden = game.result === null || playing;
+  // The bot no longer listens once a game is over.
+  byId("chat-form").hidden = game.result !== null;
 }
 
 function stopConfirming() {
@@ -38,9 +45,20 @@ function stopConfirming() {
   setText(resign, "Resign");
 }
 
-/** @param {{ id: string }} started */
-function show({ id }) {
-  location.hash = id;
+/**
+ * Asks for a game and shows it, unless one is already on its way.
+ * @param {string} path
+ * @param {object} terms
+ */
+async function start(path, terms) {
+  if (starting) return;
+  starting = true;
+  try {
+    location.hash = (await request(path, terms)).id;
+    dialog.close();
+  } finally {
+    starting = false;
+  }
 }
 
 byId("new-game").addEventListener("click", openSetup);
@@ -58,8 +76,7 @@ form.addEventListener("submit", async (event) => {
     clock: clock ? { limit, increment } : null,
   };
   try {
-    show(await request("play", terms));
-    dialog.close();
+    await start("play", terms);
   } catch (error) {
     setText(byId("setup-error"), error instanceof Error ? error.message : String(error));
   }
@@ -79,7 +96,7 @@ resign.addEventListener("blur", stopConfirming);
 byId("board").addEventListener("pointerdown", stopConfirming);
 
 byId("rematch").addEventListener("click", () => {
-  request(`play/${current?.id}/rematch`, {}).then(show, complain);
+  start(`play/${current?.id}/rematch`, {}).catch(complain);
 });
 
 byId("chat-form").addEventListener("submit", (event) => {

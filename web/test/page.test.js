@@ -185,11 +185,22 @@ test("plays a capture, a drop and a promotion with a mouse, resigns and has a re
   await button(page, "Resign").click();
   await button(page, "Really resign?").click();
   await shows(page, "#state", "0–1 · Black wins · resignation");
-  await button(page, "Rematch").click();
+  assert(await page.getByLabel("Say something").isHidden(), "nobody would hear it");
+  let rematches = 0;
+  page.on("request", (sent) => {
+    rematches += Number(sent.url().endsWith("/rematch"));
+  });
+  await button(page, "Rematch").evaluate((rematch) => {
+    for (const _ of [1, 2]) rematch.dispatchEvent(new Event("click"));
+  });
   await page.locator("#pocket-bottom[data-pocket=black]").waitFor();
   await myTurn(page, 1);
   await shows(page, "#terms", "30+20 · casual · level 2 · strict rules");
-  await shows(page, "#recent", "Bot won");
+  assert.equal(rematches, 1, "a double click starts one game");
+
+  await page.locator("#recent a", { hasText: "Bot won" }).click();
+  await shows(page, "#state", "resignation");
+  assert(await button(page, "Rematch").isHidden(), "it would resign the running game");
 });
 
 test("plays by touch on a phone, where nothing is wider than the screen", async (t) => {
