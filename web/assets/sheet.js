@@ -61,7 +61,9 @@ export function drawClocks(game, ply, orientation, now) {
     const noted = game.frames.findLast(
       ({ turn, move }, index) => index <= ply && turn !== color && move?.clock,
     );
-    const time = (past ? null : game.clocks?.[color]) ?? noted?.move?.clock ?? null;
+    // A first move is free, so the clock after it is the clock at the start.
+    const first = game.frames.slice(1, 3).find(({ turn }) => turn !== color);
+    const time = (past ? null : game.clocks?.[color]) ?? (noted ?? first)?.move?.clock ?? null;
     const left = time === null ? null : Math.max(0, time - (running ? now - game.received : 0));
     const clock = byId(`clock-${seat}`);
     setText(clock, left === null ? "–" : clockText(left));

@@ -201,6 +201,8 @@ test("plays a capture, a drop and a promotion with a mouse, resigns and has a re
   await page.locator("#recent a", { hasText: "Bot won" }).click();
   await shows(page, "#state", "resignation");
   assert(await button(page, "Rematch").isHidden(), "it would resign the running game");
+  await button(page, "First position").click();
+  assert.deepEqual(await page.locator(".clock").allTextContents(), ["30:00", "30:00"]);
 });
 
 test("plays by touch on a phone, where nothing is wider than the screen", async (t) => {
