@@ -205,7 +205,7 @@ test("plays a capture, a drop and a promotion with a mouse, resigns and has a re
   assert.deepEqual(await page.locator(".clock").allTextContents(), ["30:00", "30:00"]);
 });
 
-test("plays by touch on a phone, where nothing is wider than the screen", async (t) => {
+test("plays by touch on a phone, where the board and pockets fit either way up", async (t) => {
   const page = await sitDown(t, { choices: ["White", "None"], fen: EXERCISE }, PHONE);
   const turns = [
     [square(page, "b3"), square(page, "c5")],
@@ -219,6 +219,16 @@ test("plays by touch on a phone, where nothing is wider than the screen", async 
   await myTurn(page, 6);
   await labelled(page, "a8", "white rook, promoted");
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+
+  for (const screen of [PHONE.viewport, { width: 740, height: 360 }, { width: 568, height: 320 }]) {
+    await page.setViewportSize(screen);
+    await page.evaluate(() => scrollTo(0, 0));
+    for (const part of ["#board", "#pocket-top", "#pocket-bottom", "#clock-bottom"]) {
+      const box = await page.locator(part).boundingBox();
+      const fits = box && box.x + box.width <= screen.width && box.y + box.height <= screen.height;
+      assert(fits, `${part} at ${JSON.stringify(box)} on ${JSON.stringify(screen)}`);
+    }
+  }
 });
 
 test("plays Black from the start by keyboard, and keeps the chosen theme", async (t) => {
