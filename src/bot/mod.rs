@@ -5,6 +5,7 @@ mod cores;
 mod entry;
 mod error;
 mod game;
+mod guard;
 mod handle;
 mod lobby;
 pub(crate) mod page;

@@ -18,7 +18,8 @@ use crate::rules::{Color, Position};
 /// The time that we assume to have until the stream has told us.
 const UNKNOWN_CLOCK: Duration = Duration::from_secs(10);
 
-/// How many answers in a row must say that the game cannot be followed before we believe it.
+/// How many answers in a row, over at least `Timings::overdue`, must say that the game cannot be
+/// followed before we believe it.
 const MAX_REJECTIONS: u32 = 5;
 
 /// The server waits this long, on our clock, before it takes a move against its own engine.
@@ -37,6 +38,7 @@ pub(super) struct Machine {
     /// `None` until the first `gameFull`.
     play: Option<Play>,
     rejections: u32,
+    rejected_since: Option<Instant>,
     dormant: bool,
 }
 
@@ -59,6 +61,7 @@ impl Machine {
             lag,
             play: None,
             rejections: 0,
+            rejected_since: None,
             dormant: false,
         }
     }
@@ -105,12 +108,16 @@ impl Machine {
                 };
                 return self.update(full.state, source, step);
             }
-            (Input::OpenFailed(error), _) => {
+            (Input::OpenFailed(error), play) => {
                 warn!(%game, "cannot open the game's stream: {error}");
                 self.link.open_failed(&error, step);
                 match error {
-                    Error::NotFound(_) => self.reject(Ending::Lost)?,
-                    Error::Refused { .. } => self.reject(Ending::Unplayable)?,
+                    Error::Refused { .. } if play.is_none() => {
+                        self.reject(Ending::Unplayable, step)?
+                    }
+                    Error::NotFound(_) | Error::Refused { .. } => {
+                        self.reject(Ending::Lost, step)?
+                    }
                     _ => {}
                 }
             }
@@ -219,22 +226,23 @@ impl Machine {
             return Ok(());
         };
         match play.update(state, source, &mut self.link, step) {
-            Ok(()) => self.rejections = 0,
+            Ok(()) => (self.rejections, self.rejected_since) = (0, None),
             Err(error) => {
                 warn!(game = %self.info.id, "{}", crate::lichess::printable(&error.to_string(), 200));
                 // Only a new stream can show that it is more than one bad line.
                 return match source {
                     Source::Live => Ok(()),
-                    _ => self.reject(Ending::Lost),
+                    _ => self.reject(Ending::Lost, step),
                 };
             }
         }
         play.ending(step).map_or(Ok(()), Err)
     }
 
-    fn reject(&mut self, ending: Ending) -> Result<(), Ending> {
+    fn reject(&mut self, ending: Ending, step: &Step) -> Result<(), Ending> {
         self.rejections += 1;
-        if self.rejections < MAX_REJECTIONS {
+        let since = *self.rejected_since.get_or_insert(step.now());
+        if self.rejections < MAX_REJECTIONS || step.now() < since + step.timings.overdue {
             return Ok(());
         }
         warn!(game = %self.info.id, "giving up on this game");

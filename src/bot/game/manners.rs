@@ -1,6 +1,5 @@
 //! Chat, draws, resigning and takebacks: where the policies meet a game.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use tracing::info;
@@ -8,6 +7,7 @@ use tracing::info;
 use super::board::Board;
 use super::turn::Choice;
 use super::{Action, News, Step};
+use crate::bot::guard::guarded;
 use crate::bot::policy::chat::{self, Context, Responder};
 use crate::bot::policy::draw::{self, Standing};
 use crate::bot::policy::takeback;
@@ -162,9 +162,4 @@ fn score(eval: Eval, side: Color) -> Score {
         Eval::Mate(moves) => Score::Mate(moves),
     };
     if side == Color::White { score } else { -score }
-}
-
-/// A policy that panics has said nothing; the game goes on.
-fn guarded<T: Default>(policy: impl FnOnce() -> T) -> T {
-    catch_unwind(AssertUnwindSafe(policy)).unwrap_or_default()
 }

@@ -203,7 +203,11 @@ impl Play {
         if !self.board.is_our_turn() || matches!(self.phase, Phase::Idle(_)) {
             link.synced_since(self.board.confirmed + self.trust(link.lag, step), step);
         }
-        self.absence.advance(&self.board, step)
+        let dormant = self.absence.advance(&self.board, step);
+        if dormant && !self.board.is_our_turn() {
+            self.drop_search(step);
+        }
+        dormant
     }
 
     /// How long a stream may go without a state while we wait. If it has died unnoticed, or sends
@@ -211,8 +215,9 @@ impl Play {
     fn trust(&self, lag: Duration, step: &Step) -> Duration {
         let board = &self.board;
         let waited = board.confirmed - board.turn_began;
-        // These checks must not be what keeps a rate limit tripped.
-        let quickest = QUICKEST_CHECK * if step.is_paused() { 4 } else { 1 };
+        // These checks must not be what trips a rate limit, or keeps it tripped.
+        let is_scarce = step.is_paused() || !step.move_gap.is_zero();
+        let quickest = QUICKEST_CHECK * if is_scarce { 4 } else { 1 };
         let floor = (quickest + lag).max(waited / 10);
         ((board.flag() - board.confirmed) / 4)
             .max(floor)

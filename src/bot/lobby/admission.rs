@@ -163,8 +163,13 @@ impl Lobby {
     pub(super) fn mind_reservations(&mut self, step: &mut Step) {
         let stopping = self.stopping;
         while let Some(held) = self.slots.take(|held| {
-            let is_outgoing = matches!(held.kind, Kind::Outgoing(_)) && held.id.is_some();
-            (stopping && is_outgoing) || step.due(held.expires)
+            let can_be_called_off = match held.kind {
+                Kind::Outgoing(_) => held.id.is_some(),
+                Kind::Incoming {
+                    retry_at, in_doubt, ..
+                } => retry_at.is_some() && !in_doubt,
+            };
+            (stopping && can_be_called_off) || step.due(held.expires)
         }) {
             self.release(held, step);
         }

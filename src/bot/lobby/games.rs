@@ -5,6 +5,7 @@ use tracing::{debug, error, warn};
 use super::slots::{Holder, Kind, Seat};
 use super::{Action, Errand, Exit, Lobby, Step};
 use crate::bot::game::News;
+use crate::bot::guard::guarded;
 use crate::bot::policy::matchmaking::Answer;
 use crate::lichess::{Error, GameId, GameInfo, Speed};
 
@@ -99,7 +100,7 @@ impl Lobby {
                 seat.holder.correspondence = correspondence;
                 seat.holder.is_bot = against_bot;
                 if against_bot {
-                    self.matchmaker.bot_game_started(id, step.wall_clock);
+                    guarded(|| self.matchmaker.bot_game_started(id, step.wall_clock));
                     self.save_memory(step);
                 }
             }

@@ -6,6 +6,7 @@ use tracing::{debug, info, warn};
 
 use super::slots::{Holder, Kind, Reservation};
 use super::{Action, Lobby, Request, Step};
+use crate::bot::guard::guarded;
 use crate::bot::policy::challenge::has_room_for_bot;
 use crate::bot::policy::matchmaking::{Answer, Offer};
 use crate::lichess::{Account, Challenge, Error};
@@ -17,9 +18,10 @@ impl Lobby {
             return;
         }
         let idle = step.now() - self.idle_since;
-        let wait = self
-            .matchmaker
-            .wait(&step.settings.matchmaking, idle, step.wall_clock);
+        let wait = guarded(|| {
+            self.matchmaker
+                .wait(&step.settings.matchmaking, idle, step.wall_clock)
+        });
         if wait.is_some_and(|wait| step.due(step.now() + wait) && step.may_send()) {
             self.surveying = true;
             step.send(Request::Bots);
@@ -33,9 +35,10 @@ impl Lobby {
         }
         let bots = bots.inspect_err(|error| warn!("cannot list the online bots: {error}"));
         let (bots, rng) = (bots.unwrap_or_default(), &mut self.rng);
-        let offer =
+        let offer = guarded(|| {
             self.matchmaker
-                .choose(step.settings, &self.account, &bots, rng, step.wall_clock);
+                .choose(step.settings, &self.account, &bots, rng, step.wall_clock)
+        });
         let Some(offer) = offer else {
             return debug!("none of the {} online bots is a match", bots.len());
         };
@@ -130,7 +133,7 @@ impl Lobby {
         step: &mut Step,
     ) {
         if let Some(offer) = offer {
-            self.matchmaker.answered(offer, answer, step.wall_clock);
+            guarded(|| self.matchmaker.answered(offer, answer, step.wall_clock));
             self.save_memory(step);
         }
     }

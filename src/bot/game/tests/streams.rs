@@ -96,17 +96,18 @@ fn a_game_that_is_already_over_gets_no_chat() {
 }
 
 #[test]
-fn a_game_that_cannot_be_followed_is_given_up_after_a_few_looks() {
+fn a_game_that_cannot_be_followed_is_given_up_after_half_a_minute() {
     let endless = "g1f3 g8f6 f3g1 f6g8 ".repeat(501);
     for moves in ["e2e5", &endless] {
         let mut desk = Desk::new("");
-        let looks = (1..10).find(|_| {
+        let start = desk.now;
+        (1..100).find(|_| {
             desk.now += MS;
             let actions = desk.open(moves);
             assert!(!actions.contains("think"));
             actions == "given up" || (actions.is_empty() && desk.wait(true).1 != "open")
         });
-        assert_eq!(looks, Some(5));
+        assert_eq!((desk.now - start).as_secs() / 10, 3);
     }
 }
 
@@ -124,4 +125,16 @@ fn a_burst_of_unplayable_lines_costs_one_look_and_not_the_game() {
     let mut desk = Desk::at(WAITING, "");
     assert_eq!([(); 10].map(|()| desk.state("e2e5")).concat(), "open");
     assert_eq!(desk.open("e2e4 e7e5 g1f3 b8c6"), "think");
+}
+
+#[test]
+fn a_burst_of_refusals_does_not_end_a_game_that_we_were_playing() {
+    let mut desk = Desk::at(WAITING, "");
+    let start = desk.now;
+    desk.input(Input::StreamLost(None));
+    while desk.now - start < 30 * SECOND {
+        assert_eq!(desk.input(Input::OpenFailed(refused())), "");
+        desk.wait(false);
+    }
+    assert_eq!(desk.input(Input::OpenFailed(refused())), "given up");
 }

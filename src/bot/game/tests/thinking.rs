@@ -97,3 +97,11 @@ fn the_deepest_of_several_searches_decides() {
     desk.found(Finding::Progress(desk.report("g1f3", 0)));
     assert_eq!(desk.found(Finding::Done(shallow)), "cancel, post g1f3");
 }
+
+#[test]
+fn a_dormant_game_stops_pondering() {
+    let mut desk = Desk::at(OPENED, "");
+    desk.finds("g1f3 b8c6", 0);
+    desk.state("e2e4 e7e5 g1f3");
+    assert_eq!(desk.wait_past_checks().1, "cancel, dormant");
+}

@@ -96,3 +96,11 @@ fn without_an_event_stream_games_are_looked_for_even_during_a_pause() {
     desk.input(Input::Disconnected);
     assert_eq!(desk.wait(), (10 * SECOND, "list".into()));
 }
+
+#[test]
+fn a_stop_does_not_repeat_an_accept_that_never_arrived() {
+    let mut desk = Desk::new("");
+    desk.challenged("a", "ann");
+    desk.accept_fails("a", Error::Unreachable(String::new()));
+    assert_eq!(desk.input(Input::Stop), "exit");
+}
