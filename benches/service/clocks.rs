@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dropmate::rules::Color;
+use dropmate::rules::{Color, Game, Move};
 use dropmate::sandbox::{Challenge, GameRecord, Opponent, Options, Player, Sandbox};
 
 use crate::audit::Audit;
@@ -11,6 +11,9 @@ use crate::usage::Usage;
 use crate::{keep_log, operator, report};
 
 const CROWD: usize = 50;
+/// The bot's moves in the long game, and on its last 400 ms.
+const LONG_GAME: usize = 100;
+const SCRAMBLE: usize = 20;
 
 /// The opponents answer at once, so that every game wants a core all the time.
 pub async fn crowd() -> bool {
@@ -51,11 +54,7 @@ pub async fn lag() -> bool {
     let guest = Challenge::by(Player::human("Guest"))
         .color(Color::Black)
         .clock(30, 0);
-    let endless = guest
-        .clone()
-        .fen(LOCKED)
-        .opponent(Opponent::Random)
-        .think(Duration::from_millis(200));
+    let endless = guest.clone().fen(LOCKED);
 
     sandbox.set_lag(Duration::from_millis(150));
     let real = guest.opponent(Opponent::Engine { nodes: 50_000 });
@@ -63,27 +62,70 @@ pub async fn lag() -> bool {
         "30+0 at 150 ms, against the engine",
         &end_of(&sandbox, &sandbox.challenge(real)).await,
     );
-    let long = endless.clone().resign_at(200);
-    describe(
-        "30+0 at 150 ms, a locked position",
-        &end_of(&sandbox, &sandbox.challenge(long)).await,
-    );
+    let long = drag_out(&sandbox, &sandbox.challenge(endless.clone()), LONG_GAME).await;
+    describe("30+0 at 150 ms, a locked position", &long);
 
     sandbox.set_lag(Duration::ZERO);
-    let id = sandbox.challenge(endless.resign_at(50));
-    sandbox.moved(&id, 5).await;
+    let id = sandbox.challenge(endless);
+    sandbox.moved(&id, 1).await;
     sandbox
         .seat(&id)
         .set_bot_clock(Duration::from_millis(400))
         .expect("a live game");
+    let scramble = drag_out(&sandbox, &id, 1 + SCRAMBLE).await;
     describe(
-        "no lag, the clock cut to 400 ms after move 5",
-        &end_of(&sandbox, &id).await,
+        "no lag, the clock cut to 400 ms after the first move",
+        &scramble,
     );
 
     keep_log("lag", &bot);
     let audit = sandbox.read(Audit::of_games);
-    report(audit.violations.is_empty(), format_args!("{audit}"))
+    let lasted = long.bot_moves.len() == LONG_GAME && scramble.bot_moves.len() == 1 + SCRAMBLE;
+    let prompt = audit.slowest_first_move.0 <= Duration::from_secs(2);
+    report(
+        audit.violations.is_empty() && lasted && prompt,
+        format_args!("{audit}"),
+    )
+}
+
+/// Plays the opponent so as to avoid a repetition, and resigns once the bot has made `moves`.
+async fn drag_out(sandbox: &Sandbox, id: &str, moves: usize) -> GameRecord {
+    let (seat, mut rng) = (sandbox.seat(id), fastrand::Rng::with_seed(1));
+    loop {
+        let record = sandbox
+            .game(id, "the bot's move", |game| !game.is_bots_turn())
+            .await;
+        if !record.referee.is_live() || record.bot_moves.len() == moves {
+            seat.resign().ok();
+            return end_of(sandbox, id).await;
+        }
+        let mut game = record.referee.game().clone();
+        let mut candidates = game.position().legal_moves();
+        rng.shuffle(&mut candidates);
+        let chosen = candidates
+            .into_iter()
+            .min_by_key(|first| repeats_after(&mut game, *first, 1));
+        tokio::time::sleep(Duration::from_millis(200)).await;
+        seat.play(&chosen.expect("a legal move").to_string())
+            .expect("the opponent's turn");
+    }
+}
+
+/// How often a position can have occurred, after `first` and up to `more` plies.
+fn repeats_after(game: &mut Game, first: Move, more: usize) -> usize {
+    game.play(first).expect("a legal move");
+    let answers = if more == 0 {
+        Vec::new()
+    } else {
+        game.position().legal_moves()
+    };
+    let later = answers
+        .into_iter()
+        .map(|answer| repeats_after(game, answer, more - 1))
+        .max();
+    let most = game.repetitions().max(later.unwrap_or(0));
+    game.undo();
+    most
 }
 
 /// Waits without a limit of its own: the clocks end every game.

@@ -21,7 +21,7 @@ pub struct Audit {
     moves: usize,
     most_games: usize,
     /// Each with its game. A first move is not on the clock.
-    slowest_first_move: (Duration, String),
+    pub slowest_first_move: (Duration, String),
     slowest_move: (Duration, String),
     lowest_clock: Option<(Duration, String)>,
     requests: usize,
@@ -106,6 +106,10 @@ impl Audit {
             (
                 lost && matches!(status, Status::OutOfTime | Status::NoStart),
                 "lost on time".to_owned(),
+            ),
+            (
+                lost && status == Status::Timeout,
+                "lost by absence".to_owned(),
             ),
             (status == Status::Started, "never ended".to_owned()),
             (

@@ -7,11 +7,12 @@ mod storm;
 use std::time::Duration;
 
 use dropmate::bot::Timings;
-use dropmate::sandbox::Options;
+use dropmate::rules::Color;
+use dropmate::sandbox::{Challenge, Options, Player};
 
 use self::audit::Audit;
 use self::storm::Storm;
-use crate::harness::{Rig, options, sandbox_with};
+use crate::harness::{Rig, Wait, options, sandbox_with};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn the_invariants_hold_through_a_mix_of_faults() {
@@ -42,5 +43,28 @@ async fn the_invariants_hold_through_a_mix_of_faults() {
     assert!(
         audit.played >= storm.games && faults.len() >= 15,
         "too gentle: {faults:?}\n{audit}"
+    );
+}
+
+#[tokio::test]
+async fn the_audit_fails_a_bot_that_never_moves() {
+    let sandbox = sandbox_with(options()).await;
+    let terms = Challenge::by(Player::human("Guest")).color(Color::Black);
+    sandbox.start_game(terms.clone().id("aborted1"));
+    sandbox.start_game(terms.clone().id("flagged1").moves("e2e4 e7e5"));
+    sandbox.start_game(terms.id("running1"));
+    sandbox.seat("aborted1").resign().unwrap();
+    sandbox
+        .seat("flagged1")
+        .set_bot_clock(Duration::ZERO)
+        .unwrap();
+    sandbox.finished("flagged1").await;
+    assert_eq!(
+        sandbox.read(Audit::of_games).violations,
+        [
+            "game aborted1: aborted on the bot's turn",
+            "game flagged1: lost on time",
+            "game running1: never ended"
+        ]
     );
 }
