@@ -35,6 +35,7 @@ pub async fn run(games: usize, seed: u64) -> bool {
         slots: SLOTS,
         second: Duration::from_secs(1),
         think: Duration::from_millis(600),
+        faults_per_game: usize::MAX,
     };
 
     let (began, pid) = (Instant::now(), bot.pid());

@@ -25,15 +25,20 @@ const NOISE: [&str; 3] = [
 pub struct Mischief {
     rng: Rng,
     second: Duration,
+    faults_per_game: usize,
+    /// How many each game has had.
+    spoiled: BTreeMap<String, usize>,
     down_until: Option<Instant>,
     counts: BTreeMap<String, usize>,
 }
 
 impl Mischief {
-    pub fn new(rng: Rng, second: Duration) -> Self {
+    pub fn new(rng: Rng, second: Duration, faults_per_game: usize) -> Self {
         Self {
             rng,
             second,
+            faults_per_game,
+            spoiled: BTreeMap::new(),
             down_until: None,
             counts: BTreeMap::new(),
         }
@@ -67,7 +72,11 @@ impl Mischief {
             self.count("server: restart");
         }
         for id in live.iter().filter(|_| due(PER_GAME)) {
-            self.spoil_game(sandbox, id);
+            let spoiled = self.spoiled.entry(id.clone()).or_default();
+            *spoiled += 1;
+            if *spoiled <= self.faults_per_game {
+                self.spoil_game(sandbox, id);
+            }
         }
         if due(REQUESTS) {
             let endpoints = [

@@ -25,6 +25,8 @@ async fn the_invariants_hold_through_a_mix_of_faults() {
         // The bot's waits are about ten times shorter than the real ones, and so are these.
         second: Duration::from_millis(100),
         think: Duration::from_millis(30),
+        // The clocks are real, so ten times as many faults without a limit could use one up.
+        faults_per_game: 5,
     };
     let sandbox = sandbox_with(Options { seed, ..options() }).await;
     let rig = Rig::on(

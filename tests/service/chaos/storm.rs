@@ -26,6 +26,8 @@ pub struct Storm {
     pub second: Duration,
     /// The opponents' usual time for a move.
     pub think: Duration,
+    /// The most faults aimed at one game. With no limit, they pile up on a game that is held up.
+    pub faults_per_game: usize,
 }
 
 /// The server's state at one tick.
@@ -64,7 +66,7 @@ impl Storm {
         mut progress: impl FnMut(usize),
     ) -> BTreeMap<String, usize> {
         let mut rng = Rng::with_seed(self.seed);
-        let mut mischief = Mischief::new(rng.fork(), self.second);
+        let mut mischief = Mischief::new(rng.fork(), self.second, self.faults_per_game);
         let mut last_end = (0, Instant::now());
         loop {
             tokio::time::sleep(TICK).await;
