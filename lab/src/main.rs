@@ -9,6 +9,7 @@ mod progress;
 mod selfplay;
 mod shard;
 mod train;
+mod tune;
 
 use anyhow::Result;
 use clap::Parser;
@@ -21,6 +22,7 @@ enum Command {
     Train(train::Args),
     Generation(generation::Args),
     Book(book::Args),
+    Tune(tune::Args),
     /// Run the built-in engine, as dropmate-uci does.
     Uci,
 }
@@ -32,6 +34,7 @@ fn main() -> Result<()> {
         Command::Train(args) => train::run(&args),
         Command::Generation(args) => generation::run(&args),
         Command::Book(args) => book::run(&args),
+        Command::Tune(args) => tune::run(&args),
         Command::Uci => Ok(dropmate::engine::uci::run(&[]).map(drop)?),
     }
 }

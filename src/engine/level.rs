@@ -18,8 +18,8 @@ struct Handicap {
 const HANDICAPS: [Handicap; 7] = [
     Handicap {
         depth: 1,
-        choices: 16,
-        temperature: 220.0,
+        choices: 14,
+        temperature: 180.0,
     },
     Handicap {
         depth: 1,

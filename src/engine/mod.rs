@@ -16,6 +16,7 @@
 pub mod bench;
 mod book;
 mod control;
+mod correction;
 mod drop_mate;
 
 mod exchange;
@@ -40,6 +41,8 @@ use std::{sync::Arc, thread};
 pub use control::Control;
 pub use level::Level;
 pub use limits::{Clock, Limits};
+#[doc(hidden)]
+pub use params::tunable;
 pub use report::{Line, Report};
 pub use score::Score;
 pub use table::{Table, TableError};

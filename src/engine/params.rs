@@ -1,10 +1,11 @@
 //! The numbers that steer the search. Margins are in the units of [`Value`](super::score::Value),
 //! and reductions in 1/1024 of a ply.
 //!
-//! They are constants, except under the `tune` feature, which makes each a UCI option.
+//! They are constants, except under the `tune` feature, which makes each a UCI option. The
+//! number after `+-` is the step by which the lab's tuner tries it.
 
 macro_rules! params {
-    ($($(#[$doc:meta])* $name:ident = $value:expr;)*) => {
+    ($($(#[$doc:meta])* $name:ident = $value:literal $(+- $step:literal)?;)*) => {
         $(
             $(#[$doc])*
             #[inline(always)]
@@ -15,6 +16,13 @@ macro_rules! params {
                 $value
             }
         )*
+
+        /// The name, value and tuning step of each parameter that has a step; none without `tune`.
+        #[doc(hidden)]
+        pub fn tunable() -> Vec<(&'static str, i32, i32)> {
+            let all = [$((stringify!($name), $value, 0 $(+ $step)?)),*];
+            all.into_iter().filter(|&(_, _, step)| cfg!(feature = "tune") && step > 0).collect()
+        }
 
         #[cfg(feature = "tune")]
         #[allow(non_upper_case_globals)]
@@ -32,62 +40,73 @@ params! {
     time_moves = 20;
     time_hard_factor = 4;
 
-    aspiration_window = 45;
+    aspiration_window = 45 +- 15;
 
     reverse_futility_depth = 8;
-    reverse_futility_per_ply = 130;
+    reverse_futility_per_ply = 130 +- 35;
     /// Added when the opponent has a safe checking drop.
-    reverse_futility_danger = 100;
+    reverse_futility_danger = 100 +- 60;
 
-    null_move_margin = 0;
-    null_move_reduction = 3500;
-    null_move_reduction_per_ply = 300;
+    razor_depth = 3;
+    razor_per_ply = 450 +- 120;
+
+    probable_cut_depth = 5;
+    probable_cut_margin = 280 +- 80;
+
+    null_move_margin = 0 +- 50;
+    null_move_reduction = 3500 +- 700;
+    null_move_reduction_per_ply = 300 +- 70;
     /// One more ply is cut for each of these that the evaluation is above beta.
     null_move_eval_step = 300;
 
     /// Quiet moves are tried up to `(base + square x depth x depth) / 16`, or half that when worsening.
-    late_move_base = 80;
-    late_move_square = 24;
+    late_move_base = 80 +- 25;
+    late_move_square = 24 +- 7;
     futility_depth = 7;
-    futility_base = 150;
-    futility_per_ply = 150;
-    history_pruning_per_ply = 3000;
+    futility_base = 150 +- 60;
+    futility_per_ply = 150 +- 40;
+    history_pruning_per_ply = 3000 +- 900;
     /// What a move may lose in the exchange and still be searched.
-    quiet_loss_per_square_ply = 30;
-    capture_loss_per_ply = 180;
-    check_loss_per_ply = 180;
+    quiet_loss_per_square_ply = 30 +- 12;
+    capture_loss_per_ply = 180 +- 50;
+    check_loss_per_ply = 180 +- 50;
 
     singular_depth = 7;
     singular_margin_per_ply = 5;
     double_extension_margin = 60;
-    /// Safe checks are extended up to this depth.
-    check_extension_depth = 0;
 
-    reduction_base = 800;
-    reduction_log = 440;
-    reduction_noisy = 900;
-    reduction_check = 1000;
-    reduction_evasion = 500;
-    reduction_pv = 1000;
-    reduction_cut_node = 1200;
-    reduction_worsening = 600;
+
+    reduction_base = 800 +- 300;
+    reduction_log = 440 +- 90;
+    reduction_noisy = 900 +- 400;
+    reduction_check = 1000 +- 400;
+    reduction_evasion = 500 +- 400;
+    reduction_pv = 1000 +- 400;
+    reduction_cut_node = 1200 +- 400;
+    reduction_worsening = 600 +- 300;
     /// Per 1,024 points of history.
-    reduction_history = 100;
+    reduction_history = 100 +- 40;
 
-    history_bonus_per_ply = 200;
-    history_bonus_max = 1800;
-    history_penalty_per_ply = 160;
+    history_bonus_per_ply = 200 +- 60;
+    history_bonus_max = 1800 +- 400;
+    history_penalty_per_ply = 160 +- 50;
 
-    order_check = 6000;
-    order_unsafe = 9000;
-    order_escape = 5000;
-    order_near_king = 2000;
+    order_check = 6000 +- 2000;
+    order_unsafe = 9000 +- 2500;
+    order_escape = 5000 +- 1800;
+    order_near_king = 2000 +- 1000;
     /// What a capture may lose and still be tried early.
-    good_capture_loss = 50;
-    good_check_loss = 300;
+    good_capture_loss = 50 +- 50;
+    good_check_loss = 300 +- 120;
 
-    quiescence_futility = 180;
+    quiescence_futility = 180 +- 60;
     quiescence_loss = 50;
-    quiescence_check_margin = 600;
-    drop_mate = 1;
+    quiescence_check_margin = 600 +- 200;
+
+
+/// What a full entry of the correction adds to the evaluation.
+correction_weight = 120 +- 30;
+    correction_rate = 100 +- 30;
+
+
 }

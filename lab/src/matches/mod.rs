@@ -1,6 +1,6 @@
 //! Matches between two UCI engines.
 
-mod openings;
+pub mod openings;
 pub mod player;
 pub mod referee;
 mod stats;

@@ -14,6 +14,7 @@ mod shortcuts;
 pub(super) use job::Job;
 
 use super::{
+    correction::Correction,
     history::{Action, History},
     net::{self, Kernel, Net},
     picker::MoveStack,
@@ -30,6 +31,7 @@ const POLL_INTERVAL: u64 = 256;
 /// What a thread keeps from one search to the next.
 pub(super) struct Memory {
     history: History,
+    correction: Correction,
     moves: MoveStack,
     path: Path,
     layers: net::Stack,
@@ -39,6 +41,7 @@ impl Memory {
     pub(super) fn new() -> Memory {
         Memory {
             history: History::new(),
+            correction: Correction::new(),
             moves: MoveStack::new(),
             path: Path::new(),
             layers: net::Stack::new(),
@@ -47,6 +50,7 @@ impl Memory {
 
     pub(super) fn clear(&mut self) {
         self.history.clear();
+        self.correction.clear();
     }
 }
 
@@ -56,6 +60,7 @@ pub(super) struct Searcher<'a, C> {
     job: &'a Job<'a>,
     table: View<'a>,
     history: &'a mut History,
+    correction: &'a mut Correction,
     moves: &'a mut MoveStack,
     path: &'a mut Path,
     net: &'a Net,
@@ -70,6 +75,7 @@ impl<'a, C: Kernel> Searcher<'a, C> {
     pub(super) fn new(cpu: C, job: &'a Job<'a>, net: &'a Net, memory: &'a mut Memory) -> Self {
         let Memory {
             history,
+            correction,
             moves,
             path,
             layers,
@@ -82,6 +88,7 @@ impl<'a, C: Kernel> Searcher<'a, C> {
             job,
             table: job.table,
             history,
+            correction,
             moves,
             path,
             net,

@@ -3,6 +3,7 @@
 use super::{Searcher, selectivity::Trial};
 use crate::{
     engine::{
+        correction::Likeness,
         net::Kernel,
         params,
         picker::{Picker, Quiets, Scene, is_noisy},
@@ -32,6 +33,9 @@ pub(super) struct Node<'a> {
     pub(super) was_pv: bool,
     /// The static evaluation; meaningless in check.
     pub(super) eval: Value,
+    /// The same before correction, as the table keeps it.
+    pub(super) raw_eval: Value,
+    pub(super) likeness: Likeness,
     /// The evaluation is better than it was on our last turn.
     pub(super) improving: bool,
     /// The move that a singular test leaves out.
@@ -105,7 +109,7 @@ impl<C: Kernel> Searcher<'_, C> {
             return value;
         }
 
-        let eval = match entry {
+        let raw_eval = match entry {
             _ if position.is_check() => None,
             Some(entry) => Some(entry.eval),
             None => Some(
@@ -113,6 +117,8 @@ impl<C: Kernel> Searcher<'_, C> {
                     .evaluate(self.cpu, self.net, position, &tactics, ply),
             ),
         };
+        let likeness = Likeness::new(position);
+        let eval = raw_eval.map(|eval| self.correction.apply(likeness, eval));
         self.path.frame(ply).eval = eval;
         self.path.frame(ply + 1).killer = Move::NONE;
         let before = self
@@ -134,6 +140,8 @@ impl<C: Kernel> Searcher<'_, C> {
             entry,
             was_pv: PV || entry.is_some_and(|entry| entry.was_pv),
             eval: eval.unwrap_or(DRAW),
+            raw_eval: raw_eval.unwrap_or(DRAW),
+            likeness,
             improving: eval > before,
             excluded: Move::NONE,
         };
@@ -285,8 +293,9 @@ impl<C: Kernel> Searcher<'_, C> {
             self.learn_from_cutoff(node, progress);
         }
         if node.excluded == Move::NONE && (node.ply > 0 || self.root.seeks_best()) {
+            self.learn_from_eval_error(node, progress, bound);
             let Node {
-                eval,
+                raw_eval: eval,
                 depth,
                 was_pv,
                 ..
@@ -302,6 +311,23 @@ impl<C: Kernel> Searcher<'_, C> {
             self.table.store(position.key(), node.ply, entry);
         }
         progress.best
+    }
+
+    /// Feeds the correction, where the search has proved the evaluation wrong by quiet play.
+    #[inline(always)]
+    fn learn_from_eval_error(&mut self, node: &Node<'_>, progress: &Progress, bound: Bound) {
+        let (position, error) = (node.scene.position, progress.best - node.eval);
+        let proven = bound
+            != if error > 0 {
+                Bound::UPPER
+            } else {
+                Bound::LOWER
+            };
+        let quiet = !position.is_check()
+            && (progress.best_move == Move::NONE || !is_noisy(position, progress.best_move));
+        if proven && quiet {
+            self.correction.learn(node.likeness, error, node.depth);
+        }
     }
 
     /// Marks the move that caused a cutoff up, and those that were tried before it down.

@@ -3,6 +3,7 @@
 use super::Searcher;
 use crate::{
     engine::{
+        correction::Likeness,
         exchange,
         net::Kernel,
         params,
@@ -71,12 +72,15 @@ impl<C: Kernel> Searcher<'_, C> {
 
         let (eval, standing) = match entry {
             _ if position.is_check() => (DRAW, -mate_at(ply)),
-            Some(entry) => (entry.eval, entry.refine(entry.eval)),
+            Some(entry) => (
+                entry.eval,
+                entry.refine(self.correction.apply(Likeness::new(position), entry.eval)),
+            ),
             None => {
                 let eval = self
                     .layers
                     .evaluate(self.cpu, self.net, position, &tactics, ply);
-                (eval, eval)
+                (eval, self.correction.apply(Likeness::new(position), eval))
             }
         };
         let was_pv = entry.is_some_and(|entry| entry.was_pv);

@@ -148,11 +148,7 @@ impl<C: Kernel> Searcher<'_, C> {
             {
                 self.singular_extension(node, trial.mv, entry.score)
             }
-            _ => Ok(i32::from(
-                trial.checks
-                    && node.depth <= params::check_extension_depth()
-                    && exchange::at_least(node.scene.position, node.scene.tactics, trial.mv, 0),
-            )),
+            _ => Ok(0),
         }
     }
 

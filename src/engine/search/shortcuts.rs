@@ -7,10 +7,11 @@ use crate::{
         history::Action,
         net::Kernel,
         params,
+        picker::{Picker, Quiets},
         score::{Value, is_mate, mate_at},
         tactics::Tactics,
     },
-    rules::{Position, Role},
+    rules::{Move, Position, Role},
 };
 
 impl<C: Kernel> Searcher<'_, C> {
@@ -21,9 +22,6 @@ impl<C: Kernel> Searcher<'_, C> {
         tactics: &Tactics,
         ply: usize,
     ) -> Option<Value> {
-        if params::drop_mate() == 0 {
-            return None;
-        }
         let mv = drop_mate::find(position, tactics)?;
         if PV {
             self.path.clear_line(ply + 1);
@@ -32,7 +30,7 @@ impl<C: Kernel> Searcher<'_, C> {
         Some(mate_at(ply + 1))
     }
 
-    /// A score of beta or more, if the position looks so good that searching it is a waste.
+    /// A bound on the score, if the position looks so good or bad that searching it is a waste.
     #[inline(always)]
     pub(super) fn shortcut(&mut self, node: &Node<'_>) -> Option<Value> {
         if node.scene.position.is_check() || is_mate(node.beta) {
@@ -44,7 +42,69 @@ impl<C: Kernel> Searcher<'_, C> {
         if let Some(value) = reverse_futility(node, estimate) {
             return Some(value);
         }
-        self.null_move(node, estimate)
+        if let Some(value) = self.razor(node, estimate) {
+            return Some(value);
+        }
+        if let Some(value) = self.null_move(node, estimate) {
+            return Some(value);
+        }
+        self.probable_cut(node)
+    }
+
+    /// Far below alpha, lets quiescence confirm that no tactic makes up for it.
+    #[inline(always)]
+    fn razor(&mut self, node: &Node<'_>, estimate: Value) -> Option<Value> {
+        if node.depth > params::razor_depth()
+            || estimate + params::razor_per_ply() * node.depth > node.alpha
+        {
+            return None;
+        }
+        let value =
+            self.quiesce::<false>(node.scene.position, node.alpha, node.beta, node.ply, true);
+        (value <= node.alpha).then_some(value)
+    }
+
+    /// A capture or checking drop that beats beta by a wide margin in a shallow search would beat
+    /// it in the full one.
+    #[inline(always)]
+    fn probable_cut(&mut self, node: &Node<'_>) -> Option<Value> {
+        let bar = node.beta + params::probable_cut_margin();
+        if node.depth < params::probable_cut_depth()
+            || is_mate(bar)
+            || node.entry.is_some_and(|entry| entry.score < bar)
+        {
+            return None;
+        }
+        let mut picker = Picker::new(self.moves, Move::NONE, Move::NONE, Quiets::SafeDropChecks);
+        let mut result = None;
+        while result.is_none()
+            && let Some(mv) = picker.next(self.moves, self.history, &node.scene)
+        {
+            if picker.is_at_bad_captures() || self.aborted {
+                break;
+            }
+            let mut child = *node.scene.position;
+            self.enter(node.scene.position, &mut child, mv, node.ply);
+            let mut value = -self.quiesce::<false>(&child, -bar, 1 - bar, node.ply + 1, true);
+            if value >= bar {
+                value = -self.search::<false>(
+                    &child,
+                    -bar,
+                    1 - bar,
+                    node.depth + 1 - params::probable_cut_depth(),
+                    node.ply + 1,
+                    !node.expects_cutoff,
+                );
+            }
+            self.path.pop();
+            result = (value >= bar).then_some(if is_mate(value) {
+                value
+            } else {
+                value - params::probable_cut_margin()
+            });
+        }
+        picker.finish(self.moves);
+        result
     }
 
     /// Passes the turn. If we still stand well, a real move would do so too: with drops there is

@@ -1,0 +1,164 @@
+//! Tuning the search's parameters all at once, by simultaneous perturbation (SPSA).
+//!
+//! Each pair of games is between two copies of the engine whose parameters are moved a step in
+//! opposite random directions. Every parameter then moves a little towards the winner's.
+
+use std::{fmt::Write, fs, path::PathBuf, sync::Mutex};
+
+use anyhow::{Context, Result, ensure};
+use dropmate::{engine::tunable, rules::Color};
+use rayon::prelude::*;
+
+use crate::{
+    files,
+    matches::{
+        openings::Openings,
+        player::{BUILT_IN, Player, Spec},
+        referee::{self, Allowance, Seat},
+    },
+    opening::rng_for,
+    progress::Progress,
+};
+
+/// Tune the search's parameters. The lab must be built with `--features tune`.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The file for the values, from which the same command goes on after being killed
+    #[arg(long)]
+    state: PathBuf,
+    /// Pairs of games
+    #[arg(long, default_value_t = 10_000)]
+    pairs: u64,
+    /// Nodes a move
+    #[arg(long, default_value_t = 10_000)]
+    nodes: u64,
+    /// The part of its step that a parameter moves for a won game, at first; it falls to a fifth
+    #[arg(long, default_value_t = 0.02)]
+    rate: f64,
+}
+
+struct Param {
+    name: &'static str,
+    value: f64,
+    step: f64,
+}
+
+struct State {
+    pairs: u64,
+    params: Vec<Param>,
+}
+
+impl State {
+    fn encode(&self) -> String {
+        self.params
+            .iter()
+            .fold(format!("pairs {}\n", self.pairs), |mut text, param| {
+                let _ = writeln!(text, "{} {:.3}", param.name, param.value);
+                text
+            })
+    }
+
+    fn resume(&mut self, text: &str) -> Option<()> {
+        for line in text.lines() {
+            match line.split_once(' ')? {
+                ("pairs", pairs) => self.pairs = pairs.parse().ok()?,
+                (name, value) => {
+                    self.params
+                        .iter_mut()
+                        .find(|param| param.name == name)?
+                        .value = value.parse().ok()?
+                }
+            }
+        }
+        Some(())
+    }
+
+    /// The engine with each parameter moved by `side` times its direction.
+    fn perturbed(&self, directions: &[f64], side: f64) -> Spec {
+        let option = |(param, direction): (&Param, &f64)| {
+            (
+                param.name.to_owned(),
+                (param.value + side * direction * param.step)
+                    .round()
+                    .to_string(),
+            )
+        };
+        Spec {
+            program: BUILT_IN.to_owned(),
+            options: self.params.iter().zip(directions).map(option).collect(),
+        }
+    }
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let params = tunable().into_iter().map(|(name, value, step)| Param {
+        name,
+        value: value.into(),
+        step: step.into(),
+    });
+    let mut state = State {
+        pairs: 0,
+        params: params.collect(),
+    };
+    ensure!(
+        !state.params.is_empty(),
+        "the parameters are constants in this build: build with --features tune"
+    );
+    if args.state.exists() {
+        let text = fs::read_to_string(&args.state)?;
+        state.resume(&text).with_context(|| {
+            format!(
+                "{} is not a state of these parameters",
+                args.state.display()
+            )
+        })?;
+    }
+    let (resumed, count) = (state.pairs, state.params.len());
+    let shared = Mutex::new((state, Progress::new("pairs", resumed, args.pairs)));
+    let lock = || shared.lock().expect("no thread panicked");
+
+    (resumed..args.pairs).par_bridge().try_for_each(|pair| {
+        let mut rng = rng_for(2, pair);
+        let directions: Vec<f64> = (0..count)
+            .map(|_| if rng.bool() { 1.0 } else { -1.0 })
+            .collect();
+        let specs = [1.0, -1.0].map(|side| lock().0.perturbed(&directions, side));
+        let lead = play_pair(&specs, pair, args.nodes)?;
+
+        let (state, progress) = &mut *lock();
+        let rate = args.rate * (1.0 - 0.8 * state.pairs as f64 / args.pairs as f64);
+        for (param, direction) in state.params.iter_mut().zip(directions) {
+            param.value += rate * lead * direction * param.step;
+        }
+        state.pairs += 1;
+        progress.show(state.pairs, args.state.display());
+        files::write_atomically(&args.state, state.encode().as_bytes())
+    })?;
+    print!("{}", lock().0.encode());
+    Ok(())
+}
+
+/// The first engine's wins less its losses.
+fn play_pair(specs: &[Spec; 2], pair: u64, nodes: u64) -> Result<f64> {
+    let opening = Openings::Generated { seed: 2 }.get(pair)?;
+    let mut players = [Player::start(&specs[0])?, Player::start(&specs[1])?];
+    let mut lead = 0.0;
+    for color in Color::ALL {
+        let mut seats = players.each_mut().map(|player| Seat {
+            player,
+            allowance: Allowance::Nodes(nodes),
+        });
+        seats.rotate_left(color as usize);
+        let end = referee::play(opening.clone(), seats, std::time::Duration::ZERO);
+        ensure!(
+            end.forfeit.is_none(),
+            "a game was forfeited between {} and {}",
+            specs[0],
+            specs[1]
+        );
+        lead += end
+            .winner
+            .map_or(0.0, |winner| if winner == color { 1.0 } else { -1.0 });
+    }
+    Ok(lead)
+}
