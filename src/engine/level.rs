@@ -27,29 +27,29 @@ const HANDICAPS: [Handicap; 7] = [
         temperature: 110.0,
     },
     Handicap {
+        depth: 1,
+        choices: 8,
+        temperature: 70.0,
+    },
+    Handicap {
         depth: 2,
         choices: 6,
-        temperature: 70.0,
+        temperature: 65.0,
     },
     Handicap {
         depth: 3,
         choices: 5,
-        temperature: 45.0,
+        temperature: 50.0,
     },
     Handicap {
-        depth: 5,
+        depth: 4,
         choices: 4,
-        temperature: 30.0,
+        temperature: 32.0,
     },
     Handicap {
-        depth: 7,
+        depth: 6,
         choices: 3,
         temperature: 20.0,
-    },
-    Handicap {
-        depth: 10,
-        choices: 2,
-        temperature: 10.0,
     },
 ];
 
