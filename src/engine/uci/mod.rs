@@ -3,6 +3,7 @@
 mod command;
 mod options;
 mod output;
+mod salvage;
 mod session;
 
 use std::io::{self, BufRead, Read};

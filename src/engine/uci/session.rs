@@ -10,6 +10,7 @@ use super::{
     command::Go,
     options::Options,
     output::{self, say},
+    salvage,
 };
 use crate::{
     engine::{Clock, Control, Engine, Limits, Report, Table, TableError, bench},
@@ -193,7 +194,7 @@ impl Session {
         let thread = thread::spawn({
             let control = control.clone();
             move || {
-                let report = engine.search(&game, &limits, &control, output::info);
+                let report = think(&mut engine, &game, &limits, &control);
                 if report.lines.is_empty() {
                     output::game_over(game.position());
                 }
@@ -213,6 +214,19 @@ impl Session {
         });
         Ok(())
     }
+}
+
+fn think(engine: &mut Engine, game: &Game, limits: &Limits, control: &Control) -> Report {
+    let outcome = salvage::run(game.position(), |remember| {
+        engine.search(game, limits, control, |report| {
+            output::info(report);
+            remember(report);
+        })
+    });
+    outcome.unwrap_or_else(|salvaged| {
+        say("info string error: the search failed; standard error has the cause");
+        salvaged
+    })
 }
 
 /// An engine whose table is already in memory, so that its first search is as fast as any.
