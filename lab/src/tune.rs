@@ -37,10 +37,24 @@ pub struct Args {
     rate: f64,
 }
 
+/// How many steps a parameter may stray from the engine's own value.
+const MAX_STEPS: f64 = 5.0;
+
 struct Param {
     name: &'static str,
+    start: f64,
     value: f64,
     step: f64,
+}
+
+impl Param {
+    /// The value moved by `steps`, within bounds. One that starts positive stays so: a negative
+    /// window or margin would break the search.
+    fn moved(&self, steps: f64) -> f64 {
+        let reach = MAX_STEPS * self.step;
+        let floor = if self.start > 0.0 { 1.0 } else { f64::MIN };
+        (self.value + steps * self.step).clamp(floor.max(self.start - reach), self.start + reach)
+    }
 }
 
 struct State {
@@ -78,9 +92,7 @@ impl State {
         let option = |(param, direction): (&Param, &f64)| {
             (
                 param.name.to_owned(),
-                (param.value + side * direction * param.step)
-                    .round()
-                    .to_string(),
+                param.moved(side * direction).round().to_string(),
             )
         };
         Spec {
@@ -93,6 +105,7 @@ impl State {
 pub fn run(args: &Args) -> Result<()> {
     let params = tunable().into_iter().map(|(name, value, step)| Param {
         name,
+        start: value.into(),
         value: value.into(),
         step: step.into(),
     });
@@ -128,7 +141,7 @@ pub fn run(args: &Args) -> Result<()> {
         let (state, progress) = &mut *lock();
         let rate = args.rate * (1.0 - 0.8 * state.pairs as f64 / args.pairs as f64);
         for (param, direction) in state.params.iter_mut().zip(directions) {
-            param.value += rate * lead * direction * param.step;
+            param.value = param.moved(rate * lead * direction);
         }
         state.pairs += 1;
         progress.show(state.pairs, args.state.display());
@@ -161,4 +174,22 @@ fn play_pair(specs: &[Spec; 2], pair: u64, nodes: u64) -> Result<f64> {
             .map_or(0.0, |winner| if winner == color { 1.0 } else { -1.0 });
     }
     Ok(lead)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parameter_stays_near_its_start_and_keeps_its_sign() {
+        let param = |start| Param {
+            name: "margin",
+            start,
+            value: start,
+            step: 10.0,
+        };
+        let reached = |start| [-9.0, 1.0, 9.0].map(|steps| param(start).moved(steps));
+        assert_eq!(reached(20.0), [1.0, 30.0, 70.0]);
+        assert_eq!(reached(0.0), [-50.0, 10.0, 50.0]);
+    }
 }

@@ -125,3 +125,23 @@ fn a_book_grows_from_its_journal() {
         [5, 5]
     );
 }
+
+#[test]
+fn tuning_moves_the_parameters_and_goes_on_from_its_state() {
+    let folder = tempfile::tempdir().unwrap();
+    let tune = |pairs| {
+        lab(
+            folder.path(),
+            &format!("tune --state state --nodes 200 --rate 1 --pairs {pairs}"),
+        )
+    };
+    if !cfg!(feature = "tune") {
+        assert!(tune(1).unwrap_err().contains("--features tune"));
+        return;
+    }
+    let values = |state: &str| state.split_once('\n').unwrap().1.to_owned();
+    let (start, tuned) = (tune(0).unwrap(), tune(12).unwrap());
+    assert!(tuned.starts_with("pairs 12\n"), "{tuned}");
+    assert_ne!(values(&start), values(&tuned));
+    assert_eq!(tune(12).unwrap(), tuned);
+}
