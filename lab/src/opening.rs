@@ -6,16 +6,21 @@ use dropmate::{
 };
 use fastrand::Rng;
 
-const JUDGING_NODES: u64 = 3000;
+/// What counts as level: a search of so many nodes scores it within so many centipawns.
+#[derive(Clone, Copy)]
+pub struct Balance {
+    pub nodes: u64,
+    pub max_edge: i32,
+}
 
 /// A generator for item `index` of the series that `seed` names.
 pub fn rng_for(seed: u64, index: u64) -> Rng {
     Rng::with_seed(Rng::with_seed(seed).u64(..) ^ Rng::with_seed(!index).u64(..))
 }
 
-/// An opening of plausible moves with some random ones, which `engine` scores within `max_edge`
-/// centipawns. Either colour may be to move.
-pub fn generate(engine: &mut Engine, rng: &mut Rng, max_edge: i32) -> Game {
+/// An opening of plausible moves with some random ones, which `engine` finds level. Either colour
+/// may be to move.
+pub fn generate(engine: &mut Engine, rng: &mut Rng, balance: Balance) -> Game {
     let sloppy = Level::new(2).expect("2 is a level");
     loop {
         let mut game = Game::new(Position::start(RuleSet::Lichess));
@@ -37,11 +42,12 @@ pub fn generate(engine: &mut Engine, rng: &mut Rng, max_edge: i32) -> Game {
         }
         let verdict = engine.search(
             &game,
-            &Limits::default().nodes(JUDGING_NODES),
+            &Limits::default().nodes(balance.nodes),
             &Control::new(),
             |_| {},
         );
-        if matches!(verdict.score(), Some(Score::Centipawns(edge)) if edge.abs() <= max_edge) {
+        if matches!(verdict.score(), Some(Score::Centipawns(edge)) if edge.abs() <= balance.max_edge)
+        {
             return game;
         }
     }

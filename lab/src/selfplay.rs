@@ -10,14 +10,20 @@ use dropmate::{
 use fastrand::Rng;
 
 use crate::{
-    files, opening,
+    files,
+    opening::{self, Balance},
     progress::Progress,
     shard::{self, Header, MATE_SCORE, Record, Writer},
 };
 
-pub const DEFAULT_GAMES: u64 = 5000;
-pub const DEFAULT_NODES: u32 = 1000;
-const MAX_OPENING_EDGE: i32 = 250;
+pub const DEFAULT_GAMES: u64 = 20_000;
+/// The net is short of positions, so many shallow games teach it more than a few deep ones.
+pub const DEFAULT_NODES: u32 = 300;
+/// Loose and quick, since judging an opening would otherwise cost much of what its game does.
+const BALANCE: Balance = Balance {
+    nodes: 500,
+    max_edge: 250,
+};
 /// A search is cut off at this many times its soft limit.
 const HARD_NODES_FACTOR: u64 = 8;
 /// A game is given up once both sides have seen this score for so many plies in a row.
@@ -75,7 +81,7 @@ pub fn run(args: &Args) -> Result<()> {
 
 fn play(engine: &mut Engine, rng: &mut Rng, nodes: u64) -> Record {
     engine.reset();
-    let mut game = opening::generate(engine, rng, MAX_OPENING_EDGE);
+    let mut game = opening::generate(engine, rng, BALANCE);
     let may_give_up = rng.u32(..PLAYED_OUT) != 0;
     let limits = Limits::default()
         .soft_nodes(nodes)

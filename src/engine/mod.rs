@@ -18,7 +18,6 @@ mod book;
 mod control;
 mod correction;
 mod drop_mate;
-
 mod exchange;
 mod history;
 mod level;

@@ -75,7 +75,6 @@ params! {
     singular_margin_per_ply = 5;
     double_extension_margin = 60;
 
-
     reduction_base = 800 +- 300;
     reduction_log = 440 +- 90;
     reduction_noisy = 900 +- 400;
@@ -103,10 +102,7 @@ params! {
     quiescence_loss = 50;
     quiescence_check_margin = 600 +- 200;
 
-
-/// What a full entry of the correction adds to the evaluation.
-correction_weight = 120 +- 30;
+    /// What a full entry of the correction adds to the evaluation.
+    correction_weight = 120 +- 30;
     correction_rate = 100 +- 30;
-
-
 }

@@ -52,6 +52,17 @@ impl Reach {
         self.by_pieces | self.by_king
     }
 
+    /// By more than one kind of attack.
+    #[inline(always)]
+    pub(super) fn twice(&self) -> Bitboard {
+        let leapers = self.by_pawns | self.by_knights;
+        let sliders = self.by_diagonals | self.by_orthogonals;
+        self.by_pawns & self.by_knights
+            | self.by_diagonals & self.by_orthogonals
+            | leapers & sliders
+            | self.by_pieces & self.by_king
+    }
+
     /// The squares on which the side of `enemy` could not take a piece of this side at all.
     #[inline(always)]
     pub(super) fn untouchable(&self, enemy: &Reach) -> Bitboard {
@@ -71,6 +82,16 @@ impl Tactics {
         Tactics {
             ours: Reach::new(position, position.turn()),
             theirs: Reach::new(position, !position.turn()),
+        }
+    }
+
+    /// What `color` attacks, and what the other side does.
+    #[inline(always)]
+    pub(super) fn own_and_enemy(&self, position: &Position, color: Color) -> (&Reach, &Reach) {
+        if color == position.turn() {
+            (&self.ours, &self.theirs)
+        } else {
+            (&self.theirs, &self.ours)
         }
     }
 

@@ -8,9 +8,12 @@ use dropmate::{
     rules::{Game, Position, RuleSet},
 };
 
-use crate::opening;
+use crate::opening::{self, Balance};
 
-const MAX_EDGE: i32 = 120;
+const BALANCE: Balance = Balance {
+    nodes: 3000,
+    max_edge: 120,
+};
 
 pub enum Openings {
     Generated { seed: u64 },
@@ -43,7 +46,7 @@ impl Openings {
             Openings::Generated { seed } => opening::generate(
                 &mut Engine::new(Table::new(1)?),
                 &mut opening::rng_for(!seed, pair),
-                MAX_EDGE,
+                BALANCE,
             ),
         })
     }

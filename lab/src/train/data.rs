@@ -6,8 +6,8 @@ use std::{fs, path::PathBuf};
 use anyhow::{Context, Result, ensure};
 use dropmate::{
     cpu::Cpu,
-    engine::net::{self, ACTIVE, CENTIPAWNS_PER_LOGIT},
-    rules::{Position, RuleSet},
+    engine::net::{self, CENTIPAWNS_PER_LOGIT},
+    rules::{Color, Position, RuleSet},
     with_best_cpu,
 };
 use rayon::prelude::*;
@@ -18,12 +18,54 @@ use crate::shard::{self, MATE_SCORE, Record, Shard};
 /// One game in this many is held out.
 const HELD_OUT: usize = 50;
 
+/// The most inputs that a sample holds for one side. Hardly a position has more.
+const MAX_ACTIVE: usize = 47;
+
 #[derive(Clone, Copy)]
 pub struct Sample {
     /// Of the side to move, then of the other.
-    pub inputs: [[u16; ACTIVE]; 2],
+    pub inputs: [Inputs; 2],
     /// The chance of winning that the net should give the side to move.
     pub target: f32,
+}
+
+impl Sample {
+    #[inline(always)]
+    pub fn new(position: &Position, target: f32) -> Option<Sample> {
+        let mover = Inputs::new(position, position.turn())?;
+        let other = Inputs::new(position, !position.turn())?;
+        Some(Sample {
+            inputs: [mover, other],
+            target,
+        })
+    }
+}
+
+/// The inputs that are active for one side.
+#[derive(Clone, Copy)]
+pub struct Inputs {
+    rows: [u16; MAX_ACTIVE],
+    count: u16,
+}
+
+impl Inputs {
+    #[inline(always)]
+    fn new(position: &Position, color: Color) -> Option<Inputs> {
+        let (mut rows, mut count) = ([0; MAX_ACTIVE], 0);
+        net::for_each_input(position, color, |row| {
+            rows[count.min(MAX_ACTIVE - 1)] = row as u16;
+            count += 1;
+        });
+        (count <= MAX_ACTIVE).then_some(Inputs {
+            rows,
+            count: count as u16,
+        })
+    }
+
+    #[inline(always)]
+    pub fn rows(&self) -> &[u16] {
+        &self.rows[..self.count.into()]
+    }
 }
 
 #[derive(Default)]
@@ -95,19 +137,13 @@ fn expand(game: &Record, result_share: f32) -> Vec<Sample> {
     for (ply, &(mv, score)) in game.plies.iter().enumerate() {
         let Ok(next) = position.play(mv) else { break };
         let quiet = !position.is_check() && !position.is_capture(mv) && mv.promotion().is_none();
-        if quiet
-            && ply >= game.opening_plies.into()
-            && score.abs() != MATE_SCORE
-            && let Some(inputs) = net::active_inputs(&position)
-        {
+        if quiet && ply >= game.opening_plies.into() && score.abs() != MATE_SCORE {
             let result = game
                 .winner
                 .map_or(0.5, |winner| f32::from(winner == position.turn()));
             let expectation = sigmoid(f32::from(score) / CENTIPAWNS_PER_LOGIT as f32);
-            samples.push(Sample {
-                inputs,
-                target: expectation + (result - expectation) * result_share,
-            });
+            let target = expectation + (result - expectation) * result_share;
+            samples.extend(Sample::new(&position, target));
         }
         position = next;
     }

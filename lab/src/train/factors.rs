@@ -5,7 +5,8 @@
 //! together, so a rare input learns from its common relatives. The net itself stays as it is.
 
 use dropmate::engine::net::{
-    BOARD_INPUTS, KING_ZONES, POCKET_SLOTS, SIDE_INPUTS, SIGN_DIGITS, ZONE_INPUTS,
+    BOARD_INPUTS, INPUTS, KING_ZONES, POCKET_SLOTS, SIDE_INPUTS, SIGN_DIGITS, THREAT_DIGITS,
+    ZONE_INPUTS,
 };
 
 /// The rows of each factor.
@@ -20,7 +21,8 @@ pub fn all() -> Vec<Vec<usize>> {
         .chain(kinds_of_man());
     places
         .map(|places| in_every_zone(&places))
-        .chain(sign_digits())
+        .chain(digits())
+        .chain([every_threat()])
         .collect()
 }
 
@@ -38,10 +40,14 @@ fn kinds_of_man() -> Vec<Vec<usize>> {
     factors
 }
 
-/// For each digit of each sign: the rows in which it is at least 1, at least 2, and so on.
-fn sign_digits() -> Vec<Vec<usize>> {
+fn every_threat() -> Vec<usize> {
+    (INPUTS - THREAT_DIGITS.iter().product::<usize>()..INPUTS).collect()
+}
+
+/// For each digit of a sign or a threat: the rows in which it is at least 1, at least 2, and so on.
+fn digits() -> Vec<Vec<usize>> {
     let (mut factors, mut first) = (Vec::new(), KING_ZONES * ZONE_INPUTS);
-    for bases in SIGN_DIGITS {
+    for bases in SIGN_DIGITS.into_iter().chain([THREAT_DIGITS]) {
         let size: usize = bases.iter().product();
         let mut unit = size;
         for &base in bases {

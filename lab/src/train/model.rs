@@ -154,7 +154,7 @@ impl Pass<'_> {
         for (side, inputs) in sample.inputs.iter().enumerate() {
             for tile in 0..self.tiles {
                 let mut sum = self.weights[BIAS_ROW * self.tiles + tile];
-                for &row in inputs {
+                for &row in inputs.rows() {
                     add(
                         &mut sum,
                         &self.weights[usize::from(row) * self.tiles + tile],
@@ -203,7 +203,7 @@ impl Pass<'_> {
                 }
                 add(&mut gradient[output], &squares);
                 add(&mut gradient[BIAS_ROW * self.tiles + tile], &slopes);
-                for &row in inputs {
+                for &row in inputs.rows() {
                     add(&mut gradient[usize::from(row) * self.tiles + tile], &slopes);
                 }
             }
@@ -227,15 +227,7 @@ mod tests {
         let positions = MIDDLEGAMES
             .iter()
             .map(|fen| Position::from_fen(fen, RuleSet::Lichess).unwrap());
-        positions.map(|position| {
-            (
-                position,
-                Sample {
-                    inputs: net::active_inputs(&position).unwrap(),
-                    target: 0.9,
-                },
-            )
-        })
+        positions.map(|position| (position, Sample::new(&position, 0.9).unwrap()))
     }
 
     #[test]
@@ -245,7 +237,8 @@ mod tests {
         let samples: Vec<Sample> = middlegames().map(|(_, sample)| sample).collect();
         let mut gradient = Model::zeros(net.width());
         model.error(&samples, Some(&mut gradient));
-        let [man, sign] = [0, net::ACTIVE - 1].map(|slot| usize::from(samples[0].inputs[1][slot]));
+        let rows = samples[0].inputs[1].rows();
+        let [man, sign] = [0, rows.len() - 1].map(|slot| usize::from(rows[slot]));
         for row in [
             man,
             sign,

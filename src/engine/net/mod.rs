@@ -2,14 +2,15 @@
 //!
 //! A side's hidden layer is a bias plus one row of weights for each active input: the 32 men on
 //! the board and in the pockets (`inputs`), which are updated move by move (`stack`), and a few
-//! signs of danger (`signs`), which are added afresh. Both layers, the mover's first, are clamped
-//! to 0..1, squared and weighted to give the logit of winning.
+//! signs of danger (`signs`) and attacked men (`threats`), which are added afresh. Both layers, the
+//! mover's first, are clamped to 0..1, squared and weighted to give the logit of winning.
 
 mod file;
 mod inputs;
 mod kernel;
 mod signs;
 mod stack;
+mod threats;
 
 use std::sync::{Arc, LazyLock};
 
@@ -19,20 +20,22 @@ pub use kernel::BLOCK;
 pub(super) use kernel::Kernel;
 pub use signs::SIGN_DIGITS;
 pub(super) use stack::Stack;
+pub use threats::THREAT_DIGITS;
 
 use super::{score::Value, tactics::Tactics};
-use crate::{rules::Position, with_best_cpu};
+use crate::{
+    rules::{Color, Position},
+    with_best_cpu,
+};
 use kernel::Block;
 
 /// The rows of weights, in order: one for each input, the hidden bias, the output weights of the
 /// mover's layer and of the other, and one whose first weight is the output bias.
-pub const INPUTS: usize = KING_ZONES * ZONE_INPUTS + signs::INPUTS;
+pub const INPUTS: usize = KING_ZONES * ZONE_INPUTS + signs::INPUTS + threats::INPUTS;
 pub const BIAS_ROW: usize = INPUTS;
 pub const OUTPUT_ROWS: [usize; 2] = [INPUTS + 1, INPUTS + 2];
 pub const OUTPUT_BIAS_ROW: usize = INPUTS + 3;
 pub const ROWS: usize = INPUTS + 4;
-/// The inputs that are active for one side in a position from a real game.
-pub const ACTIVE: usize = 32 + signs::COUNT;
 
 /// What 1.0 is stored as, in the hidden layer and in the output weights.
 pub const HIDDEN_ONE: i16 = 255;
@@ -95,23 +98,15 @@ impl Net {
     }
 }
 
-/// The active inputs of the side to move and of the other; none unless there are 32 men.
+/// Calls `visit` with the row of each input that is active in the view of `color`.
 #[inline(always)]
-pub fn active_inputs(position: &Position) -> Option<[[u16; ACTIVE]; 2]> {
-    let tactics = Tactics::new(position);
-    let mut active = [[0; ACTIVE]; 2];
-    for (rows, color) in active.iter_mut().zip([position.turn(), !position.turn()]) {
-        let (view, mut men) = (inputs::View::new(position, color), 0);
-        inputs::for_each_man(position, |man| {
-            rows[men.min(32)] = view.row(man) as u16;
-            men += 1;
-        });
-        if men != 32 {
-            return None;
-        }
-        rows[32..].copy_from_slice(&signs::rows(position, &tactics, view).map(|row| row as u16));
+pub fn for_each_input(position: &Position, color: Color, mut visit: impl FnMut(usize)) {
+    let (tactics, view) = (Tactics::new(position), inputs::View::new(position, color));
+    inputs::for_each_man(position, |man| visit(view.row(man)));
+    for row in signs::rows(position, &tactics, view) {
+        visit(row);
     }
-    Some(active)
+    threats::for_each_row(position, &tactics, color, visit);
 }
 
 #[cfg(test)]

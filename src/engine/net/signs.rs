@@ -19,12 +19,15 @@ const fn first_row(sign: usize) -> usize {
     if sign == 0 {
         return KING_ZONES * ZONE_INPUTS;
     }
-    let (bases, mut size, mut digit) = (SIGN_DIGITS[sign - 1], 1, 0);
-    while digit < bases.len() {
-        size *= bases[digit];
-        digit += 1;
+    first_row(sign - 1) + values(SIGN_DIGITS[sign - 1])
+}
+
+/// How many numbers there are with digits of these bases.
+pub(super) const fn values(bases: &[usize]) -> usize {
+    match bases {
+        [] => 1,
+        [first, rest @ ..] => *first * values(rest),
     }
-    first_row(sign - 1) + size
 }
 
 /// By whether ranks and files are flipped: a 3 x 3 pattern as it is seen, without its centre.
@@ -61,11 +64,7 @@ fn ring_pattern(set: Bitboard, king: Square, view: View) -> usize {
 /// The active row of each sign.
 #[inline(always)]
 pub(super) fn rows(position: &Position, tactics: &Tactics, view: View) -> [usize; COUNT] {
-    let (own, enemy) = if view.color == position.turn() {
-        (&tactics.ours, &tactics.theirs)
-    } else {
-        (&tactics.theirs, &tactics.ours)
-    };
+    let (own, enemy) = tactics.own_and_enemy(position, view.color);
     let (king, ring) = (position.king(view.color), own.by_king);
     let attacked = ring & enemy.all();
     let weak = attacked & !own.by_pieces;

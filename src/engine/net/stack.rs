@@ -5,7 +5,7 @@ use super::{
     BIAS_ROW, CENTIPAWNS_PER_LOGIT, HIDDEN_ONE, Net, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_ROWS,
     inputs::{Change, View, for_each_man},
     kernel::{Block, Kernel},
-    signs,
+    signs, threats,
 };
 use crate::{
     engine::{
@@ -122,6 +122,13 @@ impl Stack {
             for row in signs {
                 cpu.add(&mut lanes, net.block(row, block));
             }
+            threats::for_each_row(
+                position,
+                tactics,
+                color,
+                #[inline(always)]
+                |row| cpu.add(&mut lanes, net.block(row, block)),
+            );
             total += i64::from(cpu.activate(&lanes, net.block(weights, block)));
         }
         total
