@@ -6,13 +6,13 @@ use std::{fs, path::PathBuf};
 use anyhow::{Context, Result, ensure};
 use dropmate::{
     cpu::Cpu,
-    engine::net::{self, CENTIPAWNS_PER_LOGIT},
+    engine::net,
     rules::{Color, Position, RuleSet},
     with_best_cpu,
 };
 use rayon::prelude::*;
 
-use super::model::sigmoid;
+use super::target::Blend;
 use crate::shard::{self, MATE_SCORE, Record, Shard};
 
 /// One game in this many is held out.
@@ -118,12 +118,12 @@ fn shard_paths(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(shards)
 }
 
-/// The samples of some games. `result_share` is the weight of the result against the score.
-pub fn samples(games: &[&Record], result_share: f32) -> Vec<Sample> {
+/// The samples of some games.
+pub fn samples(games: &[&Record], blend: Blend) -> Vec<Sample> {
     let expand = |game: &&Record| {
         with_best_cpu!(|cpu| cpu.run(
             #[inline(always)]
-            || expand(game, result_share)
+            || expand(game, blend)
         ))
     };
     games.par_iter().flat_map_iter(expand).collect()
@@ -131,19 +131,15 @@ pub fn samples(games: &[&Record], result_share: f32) -> Vec<Sample> {
 
 /// Keeps the quiet positions, since the search never trusts the net in the others.
 #[inline(always)]
-fn expand(game: &Record, result_share: f32) -> Vec<Sample> {
+fn expand(game: &Record, blend: Blend) -> Vec<Sample> {
     let mut samples = Vec::with_capacity(game.plies.len());
+    let targets = blend.targets(game);
     let mut position = Position::start(RuleSet::Lichess);
     for (ply, &(mv, score)) in game.plies.iter().enumerate() {
         let Ok(next) = position.play(mv) else { break };
         let quiet = !position.is_check() && !position.is_capture(mv) && mv.promotion().is_none();
         if quiet && ply >= game.opening_plies.into() && score.abs() != MATE_SCORE {
-            let result = game
-                .winner
-                .map_or(0.5, |winner| f32::from(winner == position.turn()));
-            let expectation = sigmoid(f32::from(score) / CENTIPAWNS_PER_LOGIT as f32);
-            let target = expectation + (result - expectation) * result_share;
-            samples.extend(Sample::new(&position, target));
+            samples.extend(Sample::new(&position, targets[ply]));
         }
         position = next;
     }

@@ -5,6 +5,7 @@ mod data;
 mod factors;
 mod model;
 mod optimizer;
+mod target;
 
 use std::{fs, path::PathBuf};
 
@@ -17,6 +18,7 @@ use checkpoint::State;
 use data::{Games, Sample};
 use model::Model;
 use optimizer::Optimizer;
+use target::Blend;
 
 /// So many games, drawn at random, are expanded and shuffled together.
 const SHUFFLED_GAMES: usize = 30_000;
@@ -45,28 +47,23 @@ pub struct Recipe {
     #[arg(long)]
     width: Option<u16>,
     /// Passes over the games
-    #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..))]
     passes: u32,
     /// Positions for each step
     #[arg(long, default_value_t = 8192, value_parser = clap::value_parser!(u32).range(1..))]
     batch: u32,
     /// The learning rate at the start
-    #[arg(long, default_value_t = 0.002)]
+    #[arg(long, default_value_t = 0.0015)]
     rate: f32,
     /// Weight decay
     #[arg(long, default_value_t = 0.5)]
     decay: f32,
-    /// The weight of the game's result in the target, against the search's score
-    #[arg(long, default_value_t = 0.2)]
-    result_share: f32,
+    #[command(flatten)]
+    blend: Blend,
 }
 
 pub fn run(args: &Args) -> Result<()> {
     let recipe = &args.recipe;
-    ensure!(
-        (0.0..=1.0).contains(&recipe.result_share),
-        "--result-share must be from 0 to 1"
-    );
     ensure!(
         recipe.rate > 0.0 && (0.0..1.0).contains(&(recipe.rate * recipe.decay)),
         "--rate or --decay is out of range"
@@ -82,10 +79,7 @@ pub fn run(args: &Args) -> Result<()> {
         "--width must be a multiple of {BLOCK}"
     );
     let games = Games::read(&args.data)?;
-    let held_out = data::samples(
-        &games.held_out.iter().collect::<Vec<_>>(),
-        recipe.result_share,
-    );
+    let held_out = data::samples(&games.held_out.iter().collect::<Vec<_>>(), recipe.blend);
 
     let model = Model::new(width, start.as_ref(), &mut rng_for(0, 0))?;
     let mut state = State {
@@ -155,7 +149,7 @@ impl<'a> Trainer<'a> {
         let mut done = self.state.passes as usize * order.len();
         let total = self.recipe.passes as usize * order.len();
         for games in order.chunks(order.len().div_ceil(order.len().div_ceil(SHUFFLED_GAMES))) {
-            let mut samples = data::samples(games, self.recipe.result_share);
+            let mut samples = data::samples(games, self.recipe.blend);
             rng.shuffle(&mut samples);
             let batches = samples.chunks(self.recipe.batch as usize);
             let games_per_batch = games.len() as f32 / batches.len() as f32;
