@@ -45,17 +45,18 @@ impl Blend {
 
 #[cfg(test)]
 mod tests {
-    use dropmate::rules::Move;
+    use dropmate::rules::{Position, RuleSet};
 
     use super::*;
     use crate::shard::MATE_SCORE;
 
     #[test]
     fn a_late_discovery_reaches_back_to_both_sides() {
+        let any_move = Position::start(RuleSet::Lichess).legal_moves()[0];
         let game = Record {
             opening_plies: 0,
             winner: Some(Color::White),
-            plies: [0, 0, MATE_SCORE].map(|score| (Move::NONE, score)).into(),
+            plies: [0, 0, MATE_SCORE].map(|score| (any_move, score)).into(),
         };
         let targets = |hindsight, result_share| {
             let blend = Blend {

@@ -13,7 +13,7 @@ use crate::{
     },
 };
 
-/// The bases of a threat's digits, highest first, in the order of [`for_each_row`].
+/// The bases of a threat's digits, highest first, in the order of `for_each_row`.
 pub const THREAT_DIGITS: &[usize] = &[5, 5, 3, 2, 2, 2];
 pub(super) const INPUTS: usize = signs::values(THREAT_DIGITS);
 const FIRST_ROW: usize = KING_ZONES * ZONE_INPUTS + signs::INPUTS;
