@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use dropmate::{
     cpu::Cpu,
     engine::net,
-    rules::{Color, Position, RuleSet},
+    rules::{Position, RuleSet},
     with_best_cpu,
 };
 use rayon::prelude::*;
@@ -32,12 +32,10 @@ pub struct Sample {
 impl Sample {
     #[inline(always)]
     pub fn new(position: &Position, target: f32) -> Option<Sample> {
-        let mover = Inputs::new(position, position.turn())?;
-        let other = Inputs::new(position, !position.turn())?;
-        Some(Sample {
-            inputs: [mover, other],
-            target,
-        })
+        let mut inputs = [Inputs::NONE; 2];
+        net::for_each_input(position, |side, row| inputs[side].push(row));
+        let fits = |side: &Inputs| usize::from(side.count) <= MAX_ACTIVE;
+        inputs.iter().all(fits).then_some(Sample { inputs, target })
     }
 }
 
@@ -49,17 +47,16 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    const NONE: Inputs = Inputs {
+        rows: [0; MAX_ACTIVE],
+        count: 0,
+    };
+
+    /// Counts on past `MAX_ACTIVE`, so that an overflow shows.
     #[inline(always)]
-    fn new(position: &Position, color: Color) -> Option<Inputs> {
-        let (mut rows, mut count) = ([0; MAX_ACTIVE], 0);
-        net::for_each_input(position, color, |row| {
-            rows[count.min(MAX_ACTIVE - 1)] = row as u16;
-            count += 1;
-        });
-        (count <= MAX_ACTIVE).then_some(Inputs {
-            rows,
-            count: count as u16,
-        })
+    fn push(&mut self, row: usize) {
+        self.rows[usize::from(self.count).min(MAX_ACTIVE - 1)] = row as u16;
+        self.count += 1;
     }
 
     #[inline(always)]

@@ -23,10 +23,7 @@ pub(super) use stack::Stack;
 pub use threats::THREAT_DIGITS;
 
 use super::{score::Value, tactics::Tactics};
-use crate::{
-    rules::{Color, Position},
-    with_best_cpu,
-};
+use crate::{rules::Position, with_best_cpu};
 use kernel::Block;
 
 /// The rows of weights, in order: one for each input, the hidden bias, the output weights of the
@@ -98,15 +95,18 @@ impl Net {
     }
 }
 
-/// Calls `visit` with the row of each input that is active in the view of `color`.
+/// Calls `visit` with the side, 0 for the mover and 1 for the other, and the row of each active input.
 #[inline(always)]
-pub fn for_each_input(position: &Position, color: Color, mut visit: impl FnMut(usize)) {
-    let (tactics, view) = (Tactics::new(position), inputs::View::new(position, color));
-    inputs::for_each_man(position, |man| visit(view.row(man)));
-    for row in signs::rows(position, &tactics, view) {
-        visit(row);
+pub fn for_each_input(position: &Position, mut visit: impl FnMut(usize, usize)) {
+    let tactics = Tactics::new(position);
+    for (side, color) in [position.turn(), !position.turn()].into_iter().enumerate() {
+        let view = inputs::View::new(position, color);
+        inputs::for_each_man(position, |man| visit(side, view.row(man)));
+        for row in signs::rows(position, &tactics, view) {
+            visit(side, row);
+        }
+        threats::for_each_row(position, &tactics, color, |row| visit(side, row));
     }
-    threats::for_each_row(position, &tactics, color, visit);
 }
 
 #[cfg(test)]
