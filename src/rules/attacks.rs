@@ -5,7 +5,7 @@
 
 use super::{
     Color, Role, Square,
-    bitboard::{Bitboard, FILE_A, FILE_H, forward},
+    bitboard::{Bitboard, FILE_A, FILE_H, forward, sideways},
 };
 
 /// A step, as files and ranks.
@@ -173,13 +173,13 @@ pub(crate) fn king(from: Square) -> Bitboard {
 /// What a set of pawns of `color` attacks.
 #[inline(always)]
 pub(crate) fn pawns(color: Color, set: Bitboard) -> Bitboard {
-    forward(color, (set & !FILE_A) >> 1 | (set & !FILE_H) << 1)
+    forward(color, sideways(set))
 }
 
 /// What a set of knights attacks.
 #[inline(always)]
 pub(crate) fn knights(set: Bitboard) -> Bitboard {
-    let one_file = (set & !FILE_A) >> 1 | (set & !FILE_H) << 1;
+    let one_file = sideways(set);
     let two_files = (set & !(FILE_A | FILE_A << 1)) >> 2 | (set & !(FILE_H | FILE_H >> 1)) << 2;
     one_file << 16 | one_file >> 16 | two_files << 8 | two_files >> 8
 }

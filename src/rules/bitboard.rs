@@ -20,6 +20,12 @@ pub(crate) fn forward(color: Color, set: Bitboard) -> Bitboard {
     color.pick(set << 8, set >> 8)
 }
 
+/// The squares one file to either side of a set.
+#[inline(always)]
+pub(crate) const fn sideways(set: Bitboard) -> Bitboard {
+    (set & !FILE_A) >> 1 | (set & !FILE_H) << 1
+}
+
 /// The lowest square of a set that is not empty.
 #[inline(always)]
 pub(crate) fn first(set: Bitboard) -> Square {

@@ -9,7 +9,7 @@ use crate::{
     engine::tactics::Tactics,
     rules::{
         Color, Position, Role,
-        bitboard::{Bitboard, FILE_A, FILE_H, squares},
+        bitboard::{Bitboard, sideways, squares},
     },
 };
 
@@ -57,7 +57,7 @@ pub(super) fn for_each_row(
 /// A set with all its neighbours.
 #[inline(always)]
 fn widened(set: Bitboard) -> Bitboard {
-    let row = set | (set & !FILE_A) >> 1 | (set & !FILE_H) << 1;
+    let row = set | sideways(set);
     row | row << 8 | row >> 8
 }
 
