@@ -1,6 +1,10 @@
 //! File handling that the jobs share.
 
-use std::{fs, io::Write, path::Path};
+use std::{
+    fs::{self, File},
+    io::Write,
+    path::Path,
+};
 
 use anyhow::{Context, Result};
 use dropmate::engine::net::Net;
@@ -11,12 +15,37 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
         let mut draft = path.as_os_str().to_owned();
         draft.push(".part");
-        let mut file = fs::File::create(&draft)?;
+        let mut file = File::create(&draft)?;
         file.write_all(bytes)?;
         file.sync_all()?;
         fs::rename(&draft, path)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Opens a file that only this run may append to, starting it with `heading` if it is new.
+pub fn open_to_append(path: &Path, heading: &[u8]) -> Result<File> {
+    let open = || {
+        fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
+        File::options().append(true).create(true).open(path)
+    };
+    let cannot_write = || format!("cannot write {}", path.display());
+    let mut file = open().with_context(cannot_write)?;
+    file.try_lock()
+        .with_context(|| format!("another run is writing {}", path.display()))?;
+    // A run that was killed at once leaves part of the heading.
+    let length = usize::try_from(file.metadata()?.len())?;
+    if length < heading.len() && heading.starts_with(&fs::read(path)?) {
+        file.write_all(&heading[length..])
+            .with_context(cannot_write)?;
+    }
+    Ok(file)
+}
+
+/// The checksum of what a file holds, by which a resumed job knows that its input is the same.
+pub fn fingerprint(path: &Path) -> Result<String> {
+    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(format!("{:08x}", crc32fast::hash(&bytes)))
 }
 
 pub fn read_net(path: &Path) -> Result<Net> {

@@ -4,7 +4,6 @@
 use std::{fs, path::PathBuf};
 
 use anyhow::{Context, Result};
-use rayon::prelude::*;
 
 use crate::{
     files,
@@ -19,6 +18,8 @@ use crate::{
 const SEEDS_A_GENERATION: u64 = 1 << 16;
 
 /// Play, train, match the new net against the current one, and keep the winner.
+///
+/// The new net must pass the test of --sprt, or else have its whole 95% interval above 0.
 #[derive(clap::Args)]
 pub struct Args {
     /// The generation's number, which names its folder and seeds its games
@@ -48,25 +49,22 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let folder = args.data.join(format!("generation-{}", args.number));
     let (parent, child) = (folder.join("parent.net"), folder.join("child.net"));
+    // What would be refused after hours of play is refused now.
+    args.recipe
+        .checked_width(Some(&files::read_net(&args.net)?))?;
+    args.terms.openings()?;
     if !parent.exists() {
-        files::read_net(&args.net)?;
         files::write_atomically(&parent, &fs::read(&args.net)?)?;
     }
 
-    (0..args.shards)
-        .into_par_iter()
-        .with_max_len(1)
-        .try_for_each(|shard| {
-            let seed = u64::from(args.number) * SEEDS_A_GENERATION + u64::from(shard);
-            let (games, nodes) = (args.shard_games, args.shard_nodes);
-            selfplay::run(&selfplay::Args {
-                out: folder.clone(),
-                seed,
-                games,
-                nodes,
-                net: Some(parent.clone()),
-            })
-        })?;
+    let shard = |shard| selfplay::Args {
+        out: folder.clone(),
+        seed: u64::from(args.number) * SEEDS_A_GENERATION + u64::from(shard),
+        games: args.shard_games,
+        nodes: args.shard_nodes,
+        net: Some(parent.clone()),
+    };
+    selfplay::run(&(0..args.shards).map(shard).collect::<Vec<_>>())?;
 
     if !child.exists() {
         let entries = fs::read_dir(&args.data)?
@@ -86,19 +84,20 @@ pub fn run(args: &Args) -> Result<()> {
         options: vec![("EvalFile".to_owned(), net.display().to_string())],
     });
     let journal = Some(folder.join("match.txt"));
-    let [elo, ..] = matches::run(&matches::Args {
+    let tally = matches::run(&matches::Args {
         first,
         second,
         terms: args.terms.clone(),
         pgn: None,
         journal,
-    })?
-    .pairs
-    .elo();
+    })?;
 
     let current = files::read_net(&args.net)?.id();
-    if elo <= 0.0 {
-        println!("the new net did not win; {} stays", args.net.display());
+    if !tally.proves_gain(args.terms.sprt) {
+        println!(
+            "the new net has not proved stronger; {} stays",
+            args.net.display()
+        );
     } else if current == files::read_net(&parent)?.id() {
         files::write_atomically(
             &args.net,

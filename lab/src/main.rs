@@ -30,7 +30,7 @@ enum Command {
 fn main() -> Result<()> {
     match Command::parse() {
         Command::Match(args) => matches::run(&args).map(drop),
-        Command::Selfplay(args) => selfplay::run(&args),
+        Command::Selfplay(args) => selfplay::run(&[args]),
         Command::Train(args) => train::run(&args),
         Command::Generation(args) => generation::run(&args),
         Command::Book(args) => book::run(&args),

@@ -1,6 +1,9 @@
 //! The engine plays itself, and its moves and scores are stored for training.
 
-use std::{path::PathBuf, sync::Arc};
+use std::{
+    path::PathBuf,
+    sync::{Arc, Mutex},
+};
 
 use anyhow::Result;
 use dropmate::{
@@ -8,12 +11,13 @@ use dropmate::{
     rules::LICHESS_MAX_PLIES,
 };
 use fastrand::Rng;
+use rayon::prelude::*;
 
 use crate::{
     files,
     opening::{self, Balance},
     progress::Progress,
-    shard::{self, Header, MATE_SCORE, Record, Writer},
+    shard::{self, Header, MATE_SCORE, Record, Shard, Writer},
 };
 
 pub const DEFAULT_GAMES: u64 = 20_000;
@@ -32,7 +36,8 @@ const DECISIVE_PLIES: usize = 4;
 /// One game in this many is played on to a proven mate, so that the net sees mating attacks.
 const PLAYED_OUT: u32 = 4;
 
-/// Play one shard of games on one thread. It depends only on the seed, the net and the nodes.
+/// Play one shard of games on one thread. With one build of the lab, it depends only on the
+/// seed, the net and the nodes.
 #[derive(clap::Args, Clone)]
 pub struct Args {
     /// The folder for the shard, which is named after its seed
@@ -52,7 +57,40 @@ pub struct Args {
     pub net: Option<PathBuf>,
 }
 
-pub fn run(args: &Args) -> Result<()> {
+impl Args {
+    fn path(&self) -> PathBuf {
+        self.out.join(format!("{}.{}", self.seed, shard::EXTENSION))
+    }
+
+    fn games_played(&self) -> Result<u64> {
+        let path = self.path();
+        let played = if path.exists() {
+            Shard::read(&path)?.games.len()
+        } else {
+            0
+        };
+        Ok(self.games.min(played as u64))
+    }
+}
+
+/// Plays the shards, one to a core, and shows the progress of all together.
+pub fn run(shards: &[Args]) -> Result<()> {
+    let resumed = shards.iter().map(Args::games_played).sum::<Result<u64>>()?;
+    let total = shards
+        .iter()
+        .fold(0, |total, shard| shard.games.saturating_add(total));
+    let shared = Mutex::new((resumed, Progress::new("games", resumed, total)));
+    shards.par_iter().with_max_len(1).try_for_each(|args| {
+        let path = args.path();
+        play_shard(args, || {
+            let (done, progress) = &mut *shared.lock().expect("no thread panicked");
+            *done += 1;
+            progress.show(*done, path.display());
+        })
+    })
+}
+
+fn play_shard(args: &Args, after_each_game: impl Fn()) -> Result<()> {
     let net = args
         .net
         .as_deref()
@@ -65,16 +103,14 @@ pub fn run(args: &Args) -> Result<()> {
         nodes: args.nodes,
     };
     let mut engine = Engine::with_net(Table::new(2)?, net);
-    let path = args.out.join(format!("{}.{}", args.seed, shard::EXTENSION));
-    let (mut writer, resumed) = Writer::open(&path, header)?;
-    let mut progress = Progress::new("games", resumed, args.games);
+    let (mut writer, resumed) = Writer::open(&args.path(), header)?;
     for index in resumed..args.games {
         writer.append(&play(
             &mut engine,
             &mut opening::rng_for(args.seed, index),
             args.nodes.into(),
         ))?;
-        progress.show(index + 1, path.display());
+        after_each_game();
     }
     Ok(())
 }

@@ -1,6 +1,16 @@
 //! The lab's commands, run as a user runs them, at a tiny scale.
 
-use std::{fs, path::Path, process::Command};
+use std::{
+    fs,
+    path::Path,
+    process::{Command, Stdio},
+    thread,
+};
+
+const BUILT_IN_NET: &str = concat!(
+    env!("CARGO_MANIFEST_DIR"),
+    "/../src/engine/net/dropmate.net"
+);
 
 /// Runs the lab in `folder`, and gives its output, or its complaint if it failed.
 fn lab(folder: &Path, arguments: &str) -> Result<String, String> {
@@ -62,6 +72,60 @@ fn a_generation_replaces_a_net_that_it_beats_and_is_not_repeated() {
 }
 
 #[test]
+fn killed_training_goes_on_to_the_same_net_but_not_with_other_games() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments: &str| lab(folder.path(), arguments);
+    let read = |name| fs::read(folder.path().join(name)).unwrap();
+    run("selfplay --out a --seed 1 --games 3 --nodes 50").unwrap();
+    run("selfplay --out b --seed 2 --games 3 --nodes 50").unwrap();
+    let train = |games, out| format!("train {games} --out {out} --passes 20");
+    let mut child = Command::new(env!("CARGO_BIN_EXE_lab"))
+        .current_dir(&folder)
+        .args(train("a", "cut.net").split(' '))
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    while !folder.path().join("cut.checkpoint").exists() {
+        assert_eq!(child.try_wait().unwrap(), None);
+        thread::yield_now();
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+
+    assert!(
+        run(&train("b", "cut.net"))
+            .unwrap_err()
+            .contains("other games")
+    );
+    assert!(!run(&train("a", "cut.net")).unwrap().contains("pass 1:"));
+    run(&train("a", "whole.net")).unwrap();
+    assert!(read("cut.net") == read("whole.net"));
+}
+
+#[test]
+fn bad_flags_are_refused_before_any_work() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(BUILT_IN_NET, folder.path().join("a.net")).unwrap();
+    fs::write(folder.path().join("1.games"), "DMGAMES").unwrap();
+    for (arguments, cause) in [
+        ("train . --out 1.games", "may replace only a net"),
+        ("train . --out .", "may replace only a net"),
+        ("train . --out b.net --width 4224", "--width must"),
+        (
+            "generation 1 --data d --net a.net --width 100",
+            "--width must",
+        ),
+        (
+            "generation 1 --data d --net a.net --openings o",
+            "cannot read o",
+        ),
+    ] {
+        let error = lab(folder.path(), arguments).unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
 fn a_match_finds_the_stronger_side_and_writes_its_games() {
     let folder = tempfile::tempdir().unwrap();
     let output = lab(
@@ -77,12 +141,55 @@ fn a_match_finds_the_stronger_side_and_writes_its_games() {
         .unwrap()
         .matches("[Result ")
         .count();
-    assert!((40..200).contains(&games), "{games}");
+    assert!((10..200).contains(&games), "{games}");
     assert!(
         lab(folder.path(), "match self self,Hush=1")
             .unwrap_err()
             .contains("no option \"Hush\"")
     );
+}
+
+#[test]
+fn a_match_goes_on_from_its_journal_but_not_with_another_net() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments: &str| lab(folder.path(), arguments);
+    let play = |flags| {
+        run(&format!(
+            "match self,EvalFile=a.net self --nodes 200 {flags}"
+        ))
+    };
+    fs::copy(BUILT_IN_NET, folder.path().join("a.net")).unwrap();
+    play("--games 2 --journal j --pgn m.pgn").unwrap();
+    assert_eq!(
+        play("--games 6 --journal j --pgn m.pgn").unwrap(),
+        play("--games 6").unwrap()
+    );
+    let pgn = fs::read_to_string(folder.path().join("m.pgn")).unwrap();
+    assert_eq!(pgn.matches("[Result ").count(), 6);
+
+    run("selfplay --out games --seed 1 --games 3 --nodes 50").unwrap();
+    run("train games --out a.net --passes 1").unwrap();
+    assert!(
+        play("--games 6 --journal j")
+            .unwrap_err()
+            .contains("other engines, nets")
+    );
+}
+
+#[test]
+fn openings_that_would_repeat_or_are_over_are_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    for (openings, cause) in [
+        (
+            "4k3/8/8/8/8/8/8/4K3[Q] w;\n4k3/8/8/8/8/8/8/4K3[Q] w",
+            "only 2 games",
+        ),
+        ("6rk/5Npp/8/8/8/8/8/4K3[] b", "line 1: the game is over"),
+    ] {
+        fs::write(folder.path().join("o"), openings).unwrap();
+        let error = lab(folder.path(), "match self self --games 4 --openings o").unwrap_err();
+        assert!(error.contains(cause), "{error}");
+    }
 }
 
 #[cfg(unix)]

@@ -1,9 +1,9 @@
 //! A fixed search whose node count is the engine's signature: it changes with the search or the
 //! evaluation, and with nothing else.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use super::{Control, Engine, Limits, Report, Table};
+use super::{Control, Engine, Limits, Report, Table, net::Net};
 use crate::rules::{Game, Position, RuleSet};
 
 pub const DEFAULT_DEPTH: u32 = 13;
@@ -23,8 +23,8 @@ pub const MIDDLEGAMES: [&str; 10] = [
 ];
 
 /// The nodes and the time of searching every middlegame to `depth` on one thread.
-pub fn run(depth: u32) -> Report {
-    let mut engine = Engine::new(Table::new(16).expect("16 MB are available"));
+pub fn run(depth: u32, net: Arc<Net>) -> Report {
+    let mut engine = Engine::with_net(Table::new(16).expect("16 MB are available"), net);
     let mut total = Report {
         depth,
         nodes: 0,

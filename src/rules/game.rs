@@ -8,6 +8,7 @@ pub const LICHESS_MAX_PLIES: usize = 600;
 
 /// An end of the game that follows from the moves alone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Outcome {
     Checkmate {
         winner: Color,

@@ -18,7 +18,7 @@ use std::{
 use anyhow::{Context, Result};
 use dropmate::rules::{Color, Game, Pgn};
 
-use crate::progress::Progress;
+use crate::{files, progress::Progress};
 use openings::Openings;
 use player::{Player, Spec};
 use referee::{Allowance, Seat, TimeControl};
@@ -42,6 +42,26 @@ pub struct Args {
     pub journal: Option<PathBuf>,
 }
 
+impl Args {
+    /// All that the results depend on.
+    fn description(&self) -> Result<String> {
+        let terms = &self.terms;
+        Ok(format!(
+            "{} against {}, {:?}, grace {}, openings {:?} {}",
+            self.first.identity()?,
+            self.second.identity()?,
+            terms.allowances(),
+            terms.grace,
+            terms
+                .openings
+                .as_deref()
+                .map(files::fingerprint)
+                .transpose()?,
+            terms.opening_seed
+        ))
+    }
+}
+
 #[derive(clap::Args, Clone)]
 pub struct Terms {
     /// Seconds for the game, and the increment
@@ -58,7 +78,7 @@ pub struct Terms {
     games: u64,
     /// Stop as soon as one of two Elo differences is accepted, such as 0,10
     #[arg(long, allow_hyphen_values = true)]
-    sprt: Option<Sprt>,
+    pub sprt: Option<Sprt>,
     /// A file of FENs to start from [default: generated openings]
     #[arg(long)]
     openings: Option<PathBuf>,
@@ -68,7 +88,7 @@ pub struct Terms {
     /// Games at once
     #[arg(long, default_value_t = crate::cores(), value_parser = clap::value_parser!(u16).range(1..))]
     concurrency: u16,
-    /// Milliseconds by which an engine may overstep its clock
+    /// Milliseconds by which an engine may overstep its clock in one game
     #[arg(long, default_value_t = 200)]
     grace: u32,
 }
@@ -79,6 +99,18 @@ impl Terms {
             .nodes
             .map_or(Allowance::Clock(self.clock), Allowance::Nodes);
         [allowance, allowance.times(self.odds)]
+    }
+
+    fn pairs(&self) -> u64 {
+        self.games.div_ceil(2)
+    }
+
+    pub fn openings(&self) -> Result<Openings> {
+        let seed = self.opening_seed;
+        match &self.openings {
+            Some(path) => Openings::read(path, seed, self.pairs()),
+            None => Ok(Openings::Generated { seed }),
+        }
     }
 }
 
@@ -91,14 +123,9 @@ struct PlayedPair {
 /// Plays the match, prints its result and returns it.
 pub fn run(args: &Args) -> Result<Tally> {
     let terms = &args.terms;
-    let openings = match &terms.openings {
-        Some(path) => Openings::read(path, terms.opening_seed)?,
-        None => Openings::Generated {
-            seed: terms.opening_seed,
-        },
-    };
+    let openings = terms.openings()?;
     let mut books = Books::open(args)?;
-    let total = terms.games.div_ceil(2);
+    let total = terms.pairs();
     let done = books.tally.played.clone();
     let decided = |tally: &Tally| terms.sprt.and_then(|sprt| sprt.verdict(&tally.pairs));
     let end = if decided(&books.tally).is_some() {
@@ -160,22 +187,10 @@ struct Books {
 
 impl Books {
     fn open(args: &Args) -> Result<Books> {
-        let Args {
-            first,
-            second,
-            terms,
-            ..
-        } = args;
-        let description = format!(
-            "{first} against {second}, {:?}, openings {:?} {}",
-            terms.allowances(),
-            terms.openings,
-            terms.opening_seed
-        );
         let (journal, tally) = args
             .journal
             .as_ref()
-            .map(|path| Journal::open(path, &description))
+            .map(|path| Journal::open(path, &args.description()?))
             .transpose()?
             .unzip();
         let append = |path: &PathBuf| {

@@ -1,6 +1,6 @@
 //! Where the pairs of a match start.
 
-use std::{fs, path::Path};
+use std::{collections::HashSet, fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use dropmate::{
@@ -21,27 +21,38 @@ pub enum Openings {
 }
 
 impl Openings {
-    /// The FENs of a file, one a line and up to any `;`, in an order that `seed` decides.
-    pub fn read(path: &Path, seed: u64) -> Result<Openings> {
+    /// The FENs of a file, one a line and up to any `;`, in an order that `seed` decides. Each of
+    /// the `pairs` needs its own, since pairs that share one are not independent evidence.
+    pub fn read(path: &Path, seed: u64, pairs: u64) -> Result<Openings> {
         let text =
             fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let mut positions = Vec::new();
+        let (mut positions, mut seen) = (Vec::new(), HashSet::new());
         for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
             let fen = line.split(';').next().unwrap_or_default().trim();
             if !fen.is_empty() {
-                let position = Position::from_fen(fen, RuleSet::Lichess);
-                positions
-                    .push(position.with_context(|| format!("{}, line {number}", path.display()))?);
+                let place = || format!("{}, line {number}", path.display());
+                let position = Position::from_fen(fen, RuleSet::Lichess).with_context(place)?;
+                ensure!(
+                    Game::new(position).outcome().is_none(),
+                    "{}: the game is over",
+                    place()
+                );
+                positions.extend(seen.insert(position.key()).then_some(position));
             }
         }
-        ensure!(!positions.is_empty(), "{} holds no opening", path.display());
+        ensure!(
+            positions.len() as u64 >= pairs,
+            "{} has different openings for only {} games: lower --games",
+            path.display(),
+            2 * positions.len()
+        );
         fastrand::Rng::with_seed(seed).shuffle(&mut positions);
         Ok(Openings::Listed(positions))
     }
 
     pub fn get(&self, pair: u64) -> Result<Game> {
         Ok(match self {
-            Openings::Listed(positions) => Game::new(positions[pair as usize % positions.len()]),
+            Openings::Listed(positions) => Game::new(positions[pair as usize]),
             // The complement keeps these apart from the self-play openings of the same seed.
             Openings::Generated { seed } => opening::generate(
                 &mut Engine::new(Table::new(1)?),

@@ -3,7 +3,7 @@
 use std::{
     env, fmt,
     io::{BufRead, BufReader, Write},
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Child, ChildStdin, Command, Stdio},
     str::FromStr,
     sync::mpsc::{self, Receiver, RecvTimeoutError},
@@ -12,6 +12,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+
+use crate::files;
 
 /// The program name that stands for the engine inside this binary.
 pub const BUILT_IN: &str = "self";
@@ -32,6 +34,40 @@ const FAIR_SETTINGS: [(&str, &str); 5] = [
 pub struct Spec {
     pub program: String,
     pub options: Vec<(String, String)>,
+}
+
+impl Spec {
+    fn path(&self) -> Result<PathBuf> {
+        Ok(if self.program == BUILT_IN {
+            env::current_exe()?
+        } else {
+            PathBuf::from(&self.program)
+        })
+    }
+
+    /// The engine with each file that it names replaced by a checksum, so that a rebuilt program
+    /// or a retrained net counts as another engine, and a moved one as the same.
+    pub fn identity(&self) -> Result<Spec> {
+        let by_content = |path: &Path, name: &String| {
+            if path.is_file() {
+                files::fingerprint(path)
+            } else {
+                Ok(name.clone())
+            }
+        };
+        let option = |(name, value): &(String, String)| {
+            let value = if name.ends_with("File") {
+                by_content(Path::new(value), value)?
+            } else {
+                value.clone()
+            };
+            Ok((name.clone(), value))
+        };
+        Ok(Spec {
+            program: by_content(&self.path()?, &self.program)?,
+            options: self.options.iter().map(option).collect::<Result<_>>()?,
+        })
+    }
 }
 
 impl FromStr for Spec {
@@ -86,14 +122,8 @@ impl Player {
     }
 
     fn spawn(spec: &Spec) -> Result<Player> {
-        let built_in = spec.program == BUILT_IN;
-        let program = if built_in {
-            env::current_exe()?
-        } else {
-            PathBuf::from(&spec.program)
-        };
-        let mut child = Command::new(program)
-            .args(built_in.then_some("uci"))
+        let mut child = Command::new(spec.path()?)
+            .args((spec.program == BUILT_IN).then_some("uci"))
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;

@@ -19,6 +19,16 @@ pub struct TimeControl {
     increment: Duration,
 }
 
+impl TimeControl {
+    /// Takes a move's time from the clock, and what the clock lacks from `grace`.
+    fn charge(&mut self, spent: Duration, grace: &mut Duration) -> Result<(), Forfeit> {
+        let overstep = spent.saturating_sub(self.base);
+        *grace = grace.checked_sub(overstep).ok_or(Forfeit::Time)?;
+        self.base = self.base.saturating_sub(spent) + self.increment;
+        Ok(())
+    }
+}
+
 impl FromStr for TimeControl {
     type Err = &'static str;
 
@@ -92,7 +102,8 @@ pub struct Seat<'a> {
     pub allowance: Allowance,
 }
 
-/// Plays on from `game`. `seats` are by colour, and a flag falls only after `grace`.
+/// Plays on from `game`. `seats` are by colour, and each may overstep its clock by `grace`
+/// in the whole game.
 pub fn play(mut game: Game, mut seats: [Seat<'_>; 2], grace: Duration) -> Finished {
     for color in Color::ALL {
         if seats[color as usize].player.new_game().is_err() {
@@ -104,9 +115,15 @@ pub fn play(mut game: Game, mut seats: [Seat<'_>; 2], grace: Duration) -> Finish
         }
     }
     let mut clocks = seats.each_ref().map(|seat| seat.allowance.clock());
+    let mut graces = [grace; 2];
     while game.outcome().is_none() && game.moves().len() <= LICHESS_MAX_PLIES {
         let turn = game.position().turn();
-        if let Err(forfeit) = take_turn(&mut game, &mut seats[turn as usize], &mut clocks, grace) {
+        if let Err(forfeit) = take_turn(
+            &mut game,
+            &mut seats[turn as usize],
+            &mut clocks,
+            &mut graces[turn as usize],
+        ) {
             return Finished {
                 game,
                 winner: Some(!turn),
@@ -125,7 +142,7 @@ fn take_turn(
     game: &mut Game,
     seat: &mut Seat<'_>,
     clocks: &mut [TimeControl; 2],
-    grace: Duration,
+    grace: &mut Duration,
 ) -> Result<(), Forfeit> {
     let moves: Vec<String> = game.moves().iter().map(Move::to_string).collect();
     let [(wtime, winc), (btime, binc)] =
@@ -144,14 +161,29 @@ fn take_turn(
     let started = Instant::now();
     let text = seat
         .player
-        .best_move(&commands, clock.base + grace)
+        .best_move(&commands, clock.base + *grace)
         .map_err(|silence| match silence {
             Silence::Crashed => Forfeit::Crash,
             Silence::TimedOut => Forfeit::Time,
         })?;
-    clock.base = clock.base.saturating_sub(started.elapsed()) + clock.increment;
+    clock.charge(started.elapsed(), grace)?;
     game.position()
         .parse_uci(&text)
         .and_then(|mv| game.play(mv))
         .map_err(|_| Forfeit::IllegalMove)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_oversteps_add_up_to_a_loss() {
+        let (mut clock, mut grace) = (
+            "0.1+0.02".parse::<TimeControl>().unwrap(),
+            Duration::from_millis(200),
+        );
+        let moves = [(); 4].map(|()| clock.charge(Duration::from_millis(100), &mut grace));
+        assert_eq!(moves, [Ok(()), Ok(()), Ok(()), Err(Forfeit::Time)]);
+    }
 }

@@ -6,15 +6,16 @@ use std::{fmt, str::FromStr};
 
 /// The log-likelihood ratio at which a test ends, for 5% of errors either way.
 const DECISIVE_RATIO: f64 = 2.944;
-/// Fewer pairs say too little about the variance.
-const MIN_PAIRS: f64 = 20.0;
+/// The log-likelihood ratio at the ends of a 95% interval: 1.96 squared, halved.
+const INTERVAL_EVIDENCE: f64 = 1.9207;
+/// Beyond this many Elo, a score is too near 0 or 1 to compute with.
+const MAX_BOUND: f64 = 2000.0;
 
 /// How many pairs the first engine scored 0, 0.5, 1, 1.5 and 2 points in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Pairs(pub [u64; 5]);
 
 fn elo_of(score: f64) -> f64 {
-    let score = score.clamp(0.0, 1.0);
     400.0 * (score / (1.0 - score)).log10()
 }
 
@@ -27,24 +28,67 @@ impl Pairs {
         self.0.iter().sum()
     }
 
-    /// The mean score from 0 to 1, and the variance of that mean.
-    fn moments(&self) -> (f64, f64) {
-        let pairs = self.count() as f64;
-        let expect = |f: &dyn Fn(f64) -> f64| {
-            (0..5)
-                .map(|i| f(i as f64 / 4.0) * self.0[i] as f64)
-                .sum::<f64>()
-                / pairs
-        };
-        let mean = expect(&|score| score);
-        (mean, expect(&|score| (score - mean).powi(2)) / pairs)
+    /// The mean score from 0 to 1.
+    fn score(&self) -> f64 {
+        self.classes()
+            .map(|(score, pairs)| score * pairs)
+            .sum::<f64>()
+            / self.count() as f64
     }
 
-    /// The estimate, and the two ends of its 95% interval.
-    pub fn elo(&self) -> [f64; 3] {
-        let (mean, variance) = self.moments();
-        [0.0, -1.96, 1.96].map(|sigmas| elo_of(mean + sigmas * variance.sqrt()))
+    /// Each score that a pair can have, from 0 to 1, and how many had it.
+    fn classes(&self) -> impl Iterator<Item = (f64, f64)> {
+        (0..5u8).map(|class| (f64::from(class) / 4.0, self.0[usize::from(class)] as f64))
     }
+
+    /// The log-likelihood ratio against `mean` as the true score: how much less likely the pairs
+    /// are under the best distribution with that mean than under their own frequencies.
+    ///
+    /// Unlike an error bar from the sample's variance, this holds for lopsided scores too.
+    fn evidence_against(&self, mean: f64) -> f64 {
+        // That distribution divides each frequency by `1 + tilt x (score - mean)`.
+        let seen = || {
+            self.classes()
+                .filter(|&(_, pairs)| pairs > 0.0)
+                .map(|(score, pairs)| (score - mean, pairs))
+        };
+        let tilt = bisect(-1.0 / (1.0 - mean), 1.0 / mean, |tilt| {
+            seen()
+                .map(|(gap, pairs)| pairs * gap / (1.0 + tilt * gap))
+                .sum::<f64>()
+                > 0.0
+        });
+        seen()
+            .map(|(gap, pairs)| pairs * (tilt * gap).ln_1p())
+            .sum()
+    }
+
+    /// The estimate, and the two ends of its 95% likelihood interval.
+    pub fn elo(&self) -> [f64; 3] {
+        let score = self.score();
+        let end = |limit: f64| {
+            if score == limit {
+                return limit;
+            }
+            bisect(score, limit, |mean| {
+                self.evidence_against(mean) < INTERVAL_EVIDENCE
+            })
+        };
+        [score, end(0.0), end(1.0)].map(elo_of)
+    }
+}
+
+/// The point between `inside` and `outside` at which `holds` stops holding.
+fn bisect(mut inside: f64, mut outside: f64, holds: impl Fn(f64) -> bool) -> f64 {
+    for _ in 0..40 {
+        let middle = inside.midpoint(outside);
+        *if holds(middle) {
+            &mut inside
+        } else {
+            &mut outside
+        } = middle;
+    }
+    inside.midpoint(outside)
 }
 
 impl fmt::Display for Pairs {
@@ -66,17 +110,15 @@ pub struct Sprt {
 }
 
 impl Sprt {
-    /// The log-likelihood ratio in favour of the higher difference, by the normal approximation.
+    /// The log-likelihood ratio in favour of the higher difference.
     pub fn ratio(&self, pairs: &Pairs) -> f64 {
-        let (mean, variance) = pairs.moments();
-        let (low, high) = (score_of(self.low), score_of(self.high));
-        (high - low) * (mean - (low + high) / 2.0) / variance.max(1e-9)
+        pairs.evidence_against(score_of(self.low)) - pairs.evidence_against(score_of(self.high))
     }
 
     /// Whether the higher difference is accepted; none while more games are needed.
     pub fn verdict(&self, pairs: &Pairs) -> Option<bool> {
         let ratio = self.ratio(pairs);
-        (pairs.count() as f64 >= MIN_PAIRS && ratio.abs() >= DECISIVE_RATIO).then_some(ratio > 0.0)
+        (ratio.abs() >= DECISIVE_RATIO).then_some(ratio > 0.0)
     }
 }
 
@@ -91,8 +133,8 @@ impl FromStr for Sprt {
             })
         });
         bounds
-            .filter(|sprt| sprt.low < sprt.high)
-            .ok_or("give two Elo differences, the lower first, such as 0,10")
+            .filter(|sprt| -MAX_BOUND <= sprt.low && sprt.low < sprt.high && sprt.high <= MAX_BOUND)
+            .ok_or("give two Elo differences within 2000, the lower first, such as 0,10")
     }
 }
 
@@ -102,11 +144,32 @@ mod tests {
 
     #[test]
     fn three_points_in_four_are_191_elo() {
-        // The mean is 0.75 with a standard error of 0.025.
+        // Like 50 heads in 100 tosses, whose likelihood interval is 40.3% to 59.7%.
         assert_eq!(
             Pairs([0, 0, 50, 0, 50]).elo().map(f64::round),
-            [191.0, 148.0, 240.0]
+            [191.0, 148.0, 239.0]
         );
+    }
+
+    #[test]
+    fn a_clean_sweep_has_a_finite_bound() {
+        // Fifty wins in a row have a chance of e^-1.92 if each has one of 96.23%.
+        let all = f64::INFINITY;
+        assert_eq!(
+            Pairs([0, 0, 0, 0, 50]).elo().map(f64::round),
+            [all, 563.0, all]
+        );
+        assert_eq!(
+            Pairs([50, 0, 0, 0, 0]).elo().map(f64::round),
+            [-all, -all, -563.0]
+        );
+    }
+
+    #[test]
+    fn pairs_that_all_end_alike_still_leave_doubt() {
+        let level = Pairs([0, 0, 20, 0, 0]);
+        assert_eq!(level.elo().map(f64::round), [0.0, -32.0, 32.0]);
+        assert_eq!("0,10".parse::<Sprt>().unwrap().verdict(&level), None);
     }
 
     #[test]

@@ -7,7 +7,10 @@ use std::{collections::BTreeSet, fmt, fs, io::Write, path::Path};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{referee::Forfeit, stats::Pairs};
+use super::{
+    referee::Forfeit,
+    stats::{Pairs, Sprt},
+};
 
 /// A game, for the first engine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +44,16 @@ impl Tally {
             }
         }
     }
+
+    /// Whether the first engine has proved itself: by the test if there is one, or else by the
+    /// whole interval. A forfeit on either side spoils the proof.
+    pub fn proves_gain(&self, sprt: Option<Sprt>) -> bool {
+        let [elo, at_least, _] = self.pairs.elo();
+        let passed = sprt.map_or(at_least > 0.0, |sprt| {
+            sprt.verdict(&self.pairs) == Some(true)
+        });
+        passed && elo > 0.0 && self.forfeits == [[0; 3]; 2]
+    }
 }
 
 impl fmt::Display for Tally {
@@ -65,16 +78,14 @@ impl Journal {
     /// Starts a journal, or reads the pairs that it holds. A last line that was cut short is dropped.
     pub fn open(path: &Path, description: &str) -> Result<(Journal, Tally)> {
         let heading = format!("dropmate match 1: {description}");
-        if !path.exists() {
-            crate::files::write_atomically(path, format!("{heading}\n").as_bytes())?;
-        }
+        let file = crate::files::open_to_append(path, format!("{heading}\n").as_bytes())?;
         let text =
             fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
         let whole = &text[..text.rfind('\n').map_or(0, |end| end + 1)];
         let mut lines = whole.lines();
         ensure!(
             lines.next() == Some(&heading),
-            "{} is not the journal of this match: name another",
+            "{} is the journal of other engines, nets, openings or terms: move it away to start again",
             path.display()
         );
         let mut tally = Tally::default();
@@ -83,7 +94,6 @@ impl Journal {
                 parse(line).with_context(|| format!("{}: bad line {line:?}", path.display()))?;
             tally.add(pair, games);
         }
-        let file = fs::File::options().append(true).open(path)?;
         file.set_len(whole.len() as u64)?;
         Ok((Journal(file), tally))
     }
@@ -138,6 +148,9 @@ mod tests {
             )
             .unwrap();
         journal.0.write_all(b"4 2 -").unwrap();
+        let refusal = Journal::open(&path, "a v b").err().unwrap();
+        assert!(refusal.to_string().contains("another run"));
+        drop(journal);
 
         let (_, tally) = Journal::open(&path, "a v b").unwrap();
         assert_eq!(tally.played, BTreeSet::from([3]));
@@ -147,5 +160,18 @@ mod tests {
                 .ends_with("pairs [0, 0, 1, 0, 0], forfeits crash 1:0 illegal-move 0:0 time 0:1")
         );
         assert!(Journal::open(&path, "a v c").is_err());
+    }
+
+    #[test]
+    fn only_a_clear_and_clean_lead_proves_a_gain() {
+        let tally = |pairs, crashes| Tally {
+            pairs: Pairs(pairs),
+            forfeits: [[0; 3], [crashes, 0, 0]],
+            ..Tally::default()
+        };
+        assert!(tally([20, 0, 50, 0, 40], 0).proves_gain(None));
+        assert!(!tally([20, 0, 50, 0, 40], 0).proves_gain("0,5".parse().ok()));
+        assert!(!tally([20, 0, 50, 0, 40], 1).proves_gain(None));
+        assert!(!tally([20, 0, 50, 0, 25], 0).proves_gain(None));
     }
 }

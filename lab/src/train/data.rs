@@ -1,15 +1,10 @@
 //! From stored games to training samples. Games stay packed in memory, and each pass expands them
 //! again, so that the rule for which positions count can change without new games.
 
-use std::{fs, path::PathBuf};
+use std::{fs, hash::Hash, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use dropmate::{
-    cpu::Cpu,
-    engine::net,
-    rules::{Position, RuleSet},
-    with_best_cpu,
-};
+use dropmate::{cpu::Cpu, engine::net, rules::Position, with_best_cpu};
 use rayon::prelude::*;
 
 use super::target::Blend;
@@ -78,6 +73,12 @@ impl Games {
         let mut games = Games::default();
         for path in shard_paths(paths)? {
             for (index, game) in Shard::read(&path)?.games.into_iter().enumerate() {
+                ensure!(
+                    game.replay().count() == game.plies.len(),
+                    "{}: game {} has an illegal move",
+                    path.display(),
+                    index + 1
+                );
                 if index % HELD_OUT == 0 {
                     &mut games.held_out
                 } else {
@@ -91,6 +92,13 @@ impl Games {
             "there are no games to train on in {paths:?}"
         );
         Ok(games)
+    }
+
+    /// A checksum of the training games, in their order.
+    pub fn fingerprint(&self) -> u32 {
+        let mut hasher = crc32fast::Hasher::new();
+        self.training.iter().for_each(|game| game.hash(&mut hasher));
+        hasher.finalize()
     }
 }
 
@@ -131,14 +139,11 @@ pub fn samples(games: &[&Record], blend: Blend) -> Vec<Sample> {
 fn expand(game: &Record, blend: Blend) -> Vec<Sample> {
     let mut samples = Vec::with_capacity(game.plies.len());
     let targets = blend.targets(game);
-    let mut position = Position::start(RuleSet::Lichess);
-    for (ply, &(mv, score)) in game.plies.iter().enumerate() {
-        let Ok(next) = position.play(mv) else { break };
+    for (ply, (position, mv, score)) in game.replay().enumerate() {
         let quiet = !position.is_check() && !position.is_capture(mv) && mv.promotion().is_none();
         if quiet && ply >= game.opening_plies.into() && score.abs() != MATE_SCORE {
             samples.extend(Sample::new(&position, targets[ply]));
         }
-        position = next;
     }
     samples
 }

@@ -10,7 +10,7 @@ mod target;
 use std::{fs, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use dropmate::engine::net::{BLOCK, Net};
+use dropmate::engine::net::{BLOCK, MAX_WIDTH, Net};
 use rayon::prelude::*;
 
 use crate::{files, opening::rng_for, progress::Progress, shard::Record};
@@ -62,34 +62,42 @@ pub struct Recipe {
     blend: Blend,
 }
 
+impl Recipe {
+    /// The width of the net to train from `start`, or why the recipe cannot be followed.
+    pub fn checked_width(&self, start: Option<&Net>) -> Result<usize> {
+        ensure!(
+            self.rate > 0.0 && (0.0..1.0).contains(&(self.rate * self.decay)),
+            "--rate must be above 0, and times --decay from 0 to below 1"
+        );
+        let least = start.map_or(BLOCK, Net::width);
+        let width = self.width.map_or(least, usize::from);
+        ensure!(
+            (least..=MAX_WIDTH).contains(&width) && width.is_multiple_of(BLOCK),
+            "--width must be a multiple of {BLOCK} from {least} to {MAX_WIDTH}"
+        );
+        Ok(width)
+    }
+}
+
 pub fn run(args: &Args) -> Result<()> {
     let recipe = &args.recipe;
-    ensure!(
-        recipe.rate > 0.0 && (0.0..1.0).contains(&(recipe.rate * recipe.decay)),
-        "--rate or --decay is out of range"
-    );
     let start = args.from.as_deref().map(files::read_net).transpose()?;
-    let width = recipe
-        .width
-        .map(usize::from)
-        .or(start.as_ref().map(Net::width))
-        .unwrap_or(BLOCK);
-    ensure!(
-        width > 0 && width.is_multiple_of(BLOCK),
-        "--width must be a multiple of {BLOCK}"
-    );
+    let width = recipe.checked_width(start.as_ref())?;
+    if args.out.exists() {
+        files::read_net(&args.out).context("--out may replace only a net")?;
+    }
     let games = Games::read(&args.data)?;
     let held_out = data::samples(&games.held_out.iter().collect::<Vec<_>>(), recipe.blend);
 
-    let model = Model::new(width, start.as_ref(), &mut rng_for(0, 0))?;
+    let model = Model::new(width, start.as_ref(), &mut rng_for(0, 0));
     let mut state = State {
         passes: 0,
         optimizer: Optimizer::new(&model),
         model,
     };
     let description = format!(
-        "{} games, from {:?}, {recipe:?}",
-        games.training.len(),
+        "games {:08x}, from {:?}, {recipe:?}",
+        games.fingerprint(),
         start.map(|net| net.id())
     );
     let checkpoint = args.out.with_extension("checkpoint");

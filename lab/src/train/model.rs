@@ -1,6 +1,5 @@
 //! The net in floating point, in the engine's order of rows: its output and its gradient.
 
-use anyhow::{Result, ensure};
 use dropmate::{
     cpu::Cpu,
     engine::net::{
@@ -49,9 +48,9 @@ impl Model {
         }
     }
 
-    /// Starts from `net` if there is one. Lanes beyond its width start at random, with no say in
-    /// the output.
-    pub fn new(width: usize, net: Option<&Net>, rng: &mut Rng) -> Result<Model> {
+    /// Starts from `net` if there is one, which may not be wider. Lanes beyond its width start at
+    /// random, with no say in the output.
+    pub fn new(width: usize, net: Option<&Net>, rng: &mut Rng) -> Model {
         let mut model = Model::zeros(width);
         for (row, values) in model
             .values
@@ -68,17 +67,12 @@ impl Model {
             });
         }
         if let Some(net) = net {
-            ensure!(
-                net.width() <= width,
-                "a net of width {} cannot shrink to {width}",
-                net.width()
-            );
             for (index, weight) in net.weights().enumerate() {
                 let (row, lane) = (index / net.width(), index % net.width());
                 model.values[row * width + lane] = f32::from(weight) / quantum(row);
             }
         }
-        Ok(model)
+        model
     }
 
     pub fn width(&self) -> usize {
@@ -233,7 +227,7 @@ mod tests {
     #[test]
     fn the_gradient_matches_finite_differences() {
         let net = Net::embedded();
-        let mut model = Model::new(net.width(), Some(&net), &mut Rng::with_seed(1)).unwrap();
+        let mut model = Model::new(net.width(), Some(&net), &mut Rng::with_seed(1));
         let samples: Vec<Sample> = middlegames().map(|(_, sample)| sample).collect();
         let mut gradient = Model::zeros(net.width());
         model.error(&samples, Some(&mut gradient));
@@ -269,8 +263,7 @@ mod tests {
     #[test]
     fn a_widened_and_exported_net_scores_as_the_engine_does() {
         let net = Net::embedded();
-        let model =
-            Model::new(net.width() + net::BLOCK, Some(&net), &mut Rng::with_seed(1)).unwrap();
+        let model = Model::new(net.width() + net::BLOCK, Some(&net), &mut Rng::with_seed(1));
         let exported = Net::from_bytes(&model.export()).unwrap();
         for (position, sample) in middlegames() {
             let float = Pass::new(&model).forward(&sample) * CENTIPAWNS_PER_LOGIT as f32;

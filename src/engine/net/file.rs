@@ -14,7 +14,7 @@ use super::{BLOCK, Block, MAX_OUTPUT_WEIGHT, Net, OUTPUT_ROWS, ROWS};
 const MAGIC: &[u8; 7] = b"DROPNET";
 const VERSION: u8 = 1;
 const HEADER_BYTES: usize = 16;
-const MAX_WIDTH: usize = 4096;
+pub const MAX_WIDTH: usize = 4096;
 
 /// Why a net was refused.
 #[derive(Debug, thiserror::Error)]

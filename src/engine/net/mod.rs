@@ -14,7 +14,7 @@ mod threats;
 
 use std::sync::{Arc, LazyLock};
 
-pub use file::NetError;
+pub use file::{MAX_WIDTH, NetError};
 pub use inputs::{BOARD_INPUTS, KING_ZONES, POCKET_SLOTS, SIDE_INPUTS, ZONE_INPUTS};
 pub use kernel::BLOCK;
 pub(super) use kernel::Kernel;

@@ -94,7 +94,7 @@ impl Session {
             }
             Command::Bench(depth) => {
                 self.wind_down();
-                output::bench(&bench::run(depth));
+                output::bench(&bench::run(depth, self.options.net.clone()));
             }
         }
         Ok(())
