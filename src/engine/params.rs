@@ -90,10 +90,11 @@ params! {
     history_bonus_max = 1800 +- 400;
     history_penalty_per_ply = 160 +- 50;
 
-    order_check = 6000 +- 2000;
-    order_unsafe = 9000 +- 2500;
-    order_escape = 5000 +- 1800;
-    order_near_king = 2000 +- 1000;
+    /// The points of history that a move gets for being e times likelier by the prior.
+    prior_weight = 3000 +- 800;
+    /// How unlikely a move is, in 1/256 of a natural logarithm, when the prior gives it no points.
+    prior_par = 800 +- 200;
+    killer_promise = 2000 +- 1500;
     /// What a capture may lose and still be tried early.
     good_capture_loss = 50 +- 50;
     good_check_loss = 300 +- 120;

@@ -4,13 +4,14 @@
 use super::{
     exchange,
     history::{Context, History},
+    net::{Kernel, Mover, Prior, Survey},
     params,
     score::MAX_PLY,
     tactics::Tactics,
 };
 use crate::rules::{
-    Move, Position, Role,
-    bitboard::{Bitboard, forward, squares},
+    Move, Position, Role, Square,
+    bitboard::{Bitboard, squares},
     movegen::{MAX_MOVES, Sink},
 };
 
@@ -40,9 +41,9 @@ impl MoveStack {
         self.top += 1;
     }
 
-    /// Removes the best of the moves from `start` up.
+    /// Removes the best of the moves from `start` up, and gives it with its score.
     #[inline(always)]
-    fn take_best(&mut self, start: usize) -> Option<Move> {
+    fn take_best(&mut self, start: usize) -> Option<(Move, i32)> {
         let entries = &mut self.entries[start..self.top];
         let last = *entries.last()?;
         // With its index in place of its move, the largest entry tells where it is. This vectorises.
@@ -51,9 +52,8 @@ impl MoveStack {
             best = best.max(entry & !0xffff | index as i32);
         }
         self.top -= 1;
-        Some(Move::from_bits(
-            std::mem::replace(&mut entries[(best & 0xffff) as usize], last) as u16,
-        ))
+        let entry = std::mem::replace(&mut entries[(best & 0xffff) as usize], last);
+        Some((Move::from_bits(entry as u16), entry >> 16))
     }
 
     /// Keeps those of the moves from `start` up that pass the test.
@@ -74,6 +74,7 @@ pub(super) struct Scene<'a> {
     pub(super) position: &'a Position,
     pub(super) tactics: &'a Tactics,
     pub(super) context: Context,
+    pub(super) prior: &'a Prior,
 }
 
 /// Which quiet moves are wanted.
@@ -109,6 +110,7 @@ pub(super) struct Picker {
     waiting: usize,
     /// The next bad capture.
     next_bad: usize,
+    promise: i32,
 }
 
 #[inline(always)]
@@ -129,6 +131,7 @@ impl Picker {
             base,
             waiting: base,
             next_bad: base,
+            promise: 0,
         }
     }
 
@@ -169,6 +172,12 @@ impl Picker {
         true
     }
 
+    /// What history and the prior think of the last move, if it was quiet.
+    #[inline(always)]
+    pub(super) fn promise(&self) -> i32 {
+        self.promise
+    }
+
     /// Whether the last move was a capture that loses material.
     #[inline(always)]
     pub(super) fn is_at_bad_captures(&self) -> bool {
@@ -178,6 +187,7 @@ impl Picker {
     #[inline(always)]
     pub(super) fn next(
         &mut self,
+        cpu: impl Kernel,
         stack: &mut MoveStack,
         history: &History,
         scene: &Scene<'_>,
@@ -207,33 +217,40 @@ impl Picker {
                     self.stage = Stage::GoodNoisy;
                 }
                 Stage::GoodNoisy => match stack.take_best(self.waiting) {
-                    Some(mv) if mv == self.table_move => {}
-                    Some(mv) if is_good_noisy(scene, mv) => return Some(mv),
-                    Some(mv) => self.set_aside(stack, mv),
+                    Some((mv, _)) if mv == self.table_move => {}
+                    Some((mv, _)) if is_good_noisy(scene, mv) => return Some(mv),
+                    Some((mv, _)) => self.set_aside(stack, mv),
                     None if self.quiets == Quiets::None => self.stage = Stage::BadNoisy,
                     None => {
-                        push_drop_checks(stack, history, scene);
+                        push_drop_checks(cpu, stack, history, scene);
                         self.stage = Stage::DropChecks;
                     }
                 },
                 Stage::DropChecks => match stack.take_best(self.waiting) {
-                    Some(mv) if mv == self.table_move => {}
-                    Some(mv) => return Some(mv),
+                    Some((mv, _)) if mv == self.table_move => {}
+                    Some((mv, promise)) => {
+                        self.promise = promise;
+                        return Some(mv);
+                    }
                     None if self.quiets == Quiets::SafeDropChecks => self.stage = Stage::BadNoisy,
                     None => {
                         self.stage = Stage::FindQuiets;
                         if self.killer_is_new(scene) {
+                            self.promise = params::killer_promise();
                             return Some(self.killer);
                         }
                     }
                 },
                 Stage::FindQuiets => {
-                    push_quiets(stack, history, scene, self.quiets);
+                    push_quiets(cpu, stack, history, scene, self.quiets);
                     self.stage = Stage::Quiets;
                 }
                 Stage::Quiets => match stack.take_best(self.waiting) {
-                    Some(mv) if mv == self.table_move || mv == self.killer => {}
-                    Some(mv) => return Some(mv),
+                    Some((mv, _)) if mv == self.table_move || mv == self.killer => {}
+                    Some((mv, promise)) => {
+                        self.promise = promise;
+                        return Some(mv);
+                    }
                     None => self.stage = Stage::BadNoisy,
                 },
                 Stage::BadNoisy => {
@@ -293,59 +310,43 @@ fn early_checks(tactics: &Tactics, role: Role) -> Bitboard {
 }
 
 #[inline(always)]
-fn push_drop_checks(stack: &mut MoveStack, history: &History, scene: &Scene<'_>) {
+fn push_drop_checks(cpu: impl Kernel, stack: &mut MoveStack, history: &History, scene: &Scene<'_>) {
+    let mut targets = [0; 5];
     for role in Role::DROPPABLE {
-        for to in squares(scene.position.drop_targets(role) & early_checks(scene.tactics, role)) {
-            let mv = Move::drop(role, to);
-            stack.push(mv, history.quiet(&scene.context, role, mv));
+        targets[role as usize] =
+            scene.position.drop_targets(role) & early_checks(scene.tactics, role);
+    }
+    if targets != [0; 5] {
+        let mut scorer = QuietScorer::new(cpu, stack, history, scene, false);
+        for role in Role::DROPPABLE {
+            scorer.drops(role, targets[role as usize]);
         }
     }
 }
 
 #[inline(always)]
-fn push_quiets(stack: &mut MoveStack, history: &History, scene: &Scene<'_>, wanted: Quiets) {
+fn push_quiets(
+    cpu: impl Kernel,
+    stack: &mut MoveStack,
+    history: &History,
+    scene: &Scene<'_>,
+    wanted: Quiets,
+) {
     let Scene {
         position, tactics, ..
     } = *scene;
-    let only_checks = wanted == Quiets::Checks;
-    position.generate::<false, true>(
-        tactics.danger(),
-        &mut QuietScorer {
-            stack,
-            history,
-            scene,
-            only_checks,
-        },
-    );
-
-    let near_king = tactics.ours.by_king
-        | tactics.theirs.by_king
-        | forward(!position.turn(), tactics.theirs.by_king);
+    let mut scorer = QuietScorer::new(cpu, stack, history, scene, wanted == Quiets::Checks);
+    position.generate::<false, true>(tactics.danger(), &mut scorer);
     for role in Role::DROPPABLE {
-        let (safe, checks) = (tactics.safe_drops(role), tactics.ours.checks[role as usize]);
         let allowed = match wanted {
             Quiets::All => !0,
             Quiets::Plausible => plausible_drops(tactics, role),
-            _ => checks,
+            _ => tactics.ours.checks[role as usize],
         };
-        let targets = position.drop_targets(role) & allowed & !early_checks(tactics, role);
-        if targets == 0 {
-            continue;
-        }
-        let scores = history.drops(&scene.context, role);
-        for (group, bonus) in [
-            (safe & near_king, params::order_near_king()),
-            (safe & !near_king, 0),
-            (
-                !safe & checks,
-                params::order_check() - params::order_unsafe(),
-            ),
-            (!safe & !checks, -params::order_unsafe()),
-        ] {
-            for to in squares(targets & group) {
-                stack.push(Move::drop(role, to), i32::from(scores[to.index()]) + bonus);
-            }
-        }
+        scorer.drops(
+            role,
+            position.drop_targets(role) & allowed & !early_checks(tactics, role),
+        );
     }
 }
 
@@ -366,40 +367,106 @@ impl Sink for NoisyScorer<'_> {
     }
 }
 
-struct QuietScorer<'a> {
+/// Scores quiet moves and drops by history and the prior.
+struct QuietScorer<'a, K> {
     stack: &'a mut MoveStack,
     history: &'a History,
     scene: &'a Scene<'a>,
+    survey: Survey<'a, K>,
     only_checks: bool,
 }
 
-impl Sink for QuietScorer<'_> {
+impl<'a, K: Kernel> QuietScorer<'a, K> {
+    #[inline(always)]
+    fn new(
+        cpu: K,
+        stack: &'a mut MoveStack,
+        history: &'a History,
+        scene: &'a Scene<'a>,
+        only_checks: bool,
+    ) -> Self {
+        QuietScorer {
+            stack,
+            history,
+            scene,
+            survey: Survey::new(cpu, scene.position, scene.tactics),
+            only_checks,
+        }
+    }
+
+    #[inline(always)]
+    fn wanted(&self, role: Role) -> Bitboard {
+        if self.only_checks {
+            self.scene.tactics.ours.checks[role as usize]
+        } else {
+            !0
+        }
+    }
+
+    #[inline(always)]
+    fn push(&mut self, piece: &Mover, mv: Move, history: i32) {
+        let prior = self.scene.prior.score(&self.survey, piece, mv.to()) + params::prior_par();
+        // Halved, to fit the stack's 16 bits.
+        self.stack
+            .push(mv, (history + ((prior * params::prior_weight()) >> 8)) >> 1);
+    }
+}
+
+impl<K: Kernel> Sink for QuietScorer<'_, K> {
     #[inline(always)]
     fn one(&mut self, role: Role, mv: Move) {
-        let tactics = self.scene.tactics;
-        let (from, to) = (mv.origin().index(), mv.to().index());
-        let checks = (tactics.ours.checks[role as usize] >> to & 1) as i32;
-        if self.only_checks && checks == 0 {
-            return;
+        if self.wanted(role) & mv.to().bit() != 0 {
+            let piece = self.survey.on_board(role, mv.origin());
+            self.push(
+                &piece,
+                mv,
+                self.history.quiet(&self.scene.context, role, mv),
+            );
         }
-        let exposed = !tactics.safe_drops(role);
-        let score = self.history.quiet(&self.scene.context, role, mv)
-            + checks * params::order_check()
-            - (exposed >> to & 1) as i32 * params::order_unsafe()
-            + (exposed >> from & 1) as i32 * params::order_escape();
-        self.stack.push(mv, score);
+    }
+
+    #[inline(always)]
+    fn piece_moves(&mut self, role: Role, from: Square, targets: Bitboard) {
+        let targets = targets & self.wanted(role);
+        if targets != 0 {
+            let piece = self.survey.on_board(role, from);
+            for to in squares(targets) {
+                let mv = Move::plain(from, to);
+                self.push(
+                    &piece,
+                    mv,
+                    self.history.quiet(&self.scene.context, role, mv),
+                );
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn drops(&mut self, role: Role, targets: Bitboard) {
+        if targets != 0 {
+            let (piece, scores) = (
+                self.survey.in_pocket(role),
+                self.history.drops(&self.scene.context, role),
+            );
+            for to in squares(targets) {
+                self.push(&piece, Move::drop(role, to), scores[to.index()].into());
+            }
+        }
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::{super::history::Action, *};
-    use crate::rules::RuleSet;
+    use super::{
+        super::{history::Action, net::Net},
+        *,
+    };
+    use crate::{cpu::Portable, rules::RuleSet};
 
     #[test]
     fn every_legal_move_comes_exactly_once_whatever_the_hints() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let (mut stack, history) = (MoveStack::new(), History::new());
+        let (mut stack, history, net) = (MoveStack::new(), History::new(), Net::embedded());
         for _ in 0..60 {
             let mut position = Position::start(RuleSet::Lichess);
             for _ in 0..150 {
@@ -420,12 +487,14 @@ mod tests {
                     position: &position,
                     tactics: &Tactics::new(&position),
                     context,
+                    prior: net.prior(),
                 };
                 let mut picked: Vec<Move> =
-                    std::iter::from_fn(|| picker.next(&mut stack, &history, &scene)).collect();
+                    std::iter::from_fn(|| picker.next(Portable, &mut stack, &history, &scene))
+                        .collect();
                 assert!(picker.add_implausible(&mut stack, &scene));
                 picked.extend(std::iter::from_fn(|| {
-                    picker.next(&mut stack, &history, &scene)
+                    picker.next(Portable, &mut stack, &history, &scene)
                 }));
                 picker.finish(&mut stack);
                 picked.sort_by_key(|mv| mv.bits());

@@ -1,4 +1,6 @@
 //! Who attacks what. Worked out once a node, for the evaluation, move ordering and pruning.
+//!
+//! A net's inputs are read from these sets, so their meaning is part of its file format.
 
 use crate::rules::{
     Color, Move, Position, Role, attacks,
@@ -55,12 +57,17 @@ impl Reach {
     /// By more than one kind of attack.
     #[inline(always)]
     pub(super) fn twice(&self) -> Bitboard {
+        self.twice_by_pieces() | self.by_pieces & self.by_king
+    }
+
+    /// The same without the king.
+    #[inline(always)]
+    pub(super) fn twice_by_pieces(&self) -> Bitboard {
         let leapers = self.by_pawns | self.by_knights;
         let sliders = self.by_diagonals | self.by_orthogonals;
         self.by_pawns & self.by_knights
             | self.by_diagonals & self.by_orthogonals
             | leapers & sliders
-            | self.by_pieces & self.by_king
     }
 
     /// The squares on which the side of `enemy` could not take a piece of this side at all.
@@ -105,6 +112,21 @@ impl Tactics {
     #[inline(always)]
     pub(super) fn checks_directly(&self, position: &Position, mv: Move) -> bool {
         self.ours.checks[mv.promotion().unwrap_or(position.mover(mv)) as usize] & mv.to().bit() != 0
+    }
+
+    /// Where the opponent could drop a piece that it holds with check, and we could not take it.
+    #[inline(always)]
+    pub(super) fn their_safe_drop_checks(&self, position: &Position) -> Bitboard {
+        let mut checks = 0;
+        for role in Role::DROPPABLE {
+            let held = position.pocket(!position.turn(), role) > 0;
+            checks |= if held {
+                self.theirs.checks[role as usize]
+            } else {
+                0
+            };
+        }
+        checks & self.theirs.untouchable(&self.ours) & !position.occupied()
     }
 
     /// Where a dropped piece of this kind is not plainly lost or traded down.

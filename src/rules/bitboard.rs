@@ -26,6 +26,13 @@ pub(crate) const fn sideways(set: Bitboard) -> Bitboard {
     (set & !FILE_A) >> 1 | (set & !FILE_H) << 1
 }
 
+/// A set with all its neighbours.
+#[inline(always)]
+pub(crate) fn widened(set: Bitboard) -> Bitboard {
+    let row = set | sideways(set);
+    row | row << 8 | row >> 8
+}
+
 /// The lowest square of a set that is not empty.
 #[inline(always)]
 pub(crate) fn first(set: Bitboard) -> Square {

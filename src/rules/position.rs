@@ -189,6 +189,11 @@ impl Position {
     }
 
     #[inline(always)]
+    pub(crate) fn promoted(&self) -> Bitboard {
+        self.promoted
+    }
+
+    #[inline(always)]
     pub(crate) fn occupied(&self) -> Bitboard {
         self.by_color[0] | self.by_color[1]
     }

@@ -14,7 +14,7 @@ use crate::shard::{self, MATE_SCORE, Record, Shard};
 const HELD_OUT: usize = 50;
 
 /// The most inputs that a sample holds for one side. Hardly a position has more.
-const MAX_ACTIVE: usize = 47;
+const MAX_ACTIVE: usize = 71;
 
 #[derive(Clone, Copy)]
 pub struct Sample {

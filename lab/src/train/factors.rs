@@ -5,7 +5,7 @@
 //! together, so a rare input learns from its common relatives. The net itself stays as it is.
 
 use dropmate::engine::net::{
-    BOARD_INPUTS, INPUTS, KING_ZONES, POCKET_SLOTS, SIDE_INPUTS, SIGN_DIGITS, THREAT_DIGITS,
+    BOARD_INPUTS, FAMILY_DIGITS, FIRST_ROWS, KING_ZONES, POCKET_SLOTS, SIDE_INPUTS, SIGNS,
     ZONE_INPUTS,
 };
 
@@ -22,7 +22,7 @@ pub fn all() -> Vec<Vec<usize>> {
     places
         .map(|places| in_every_zone(&places))
         .chain(digits())
-        .chain([every_threat()])
+        .chain(whole_families())
         .collect()
 }
 
@@ -40,14 +40,17 @@ fn kinds_of_man() -> Vec<Vec<usize>> {
     factors
 }
 
-fn every_threat() -> Vec<usize> {
-    (INPUTS - THREAT_DIGITS.iter().product::<usize>()..INPUTS).collect()
+/// Each family of which the number of active inputs varies.
+fn whole_families() -> impl Iterator<Item = Vec<usize>> {
+    FIRST_ROWS[SIGNS..]
+        .windows(2)
+        .map(|ends| (ends[0]..ends[1]).collect())
 }
 
-/// For each digit of a sign or a threat: the rows in which it is at least 1, at least 2, and so on.
+/// For each digit of a family: the rows in which it is at least 1, at least 2, and so on.
 fn digits() -> Vec<Vec<usize>> {
-    let (mut factors, mut first) = (Vec::new(), KING_ZONES * ZONE_INPUTS);
-    for bases in SIGN_DIGITS.into_iter().chain([THREAT_DIGITS]) {
+    let mut factors = Vec::new();
+    for (bases, first) in FAMILY_DIGITS.into_iter().zip(FIRST_ROWS) {
         let size: usize = bases.iter().product();
         let mut unit = size;
         for &base in bases {
@@ -60,7 +63,6 @@ fn digits() -> Vec<Vec<usize>> {
             };
             factors.extend((1..base).step_by(base.div_ceil(8)).map(rows));
         }
-        first += size;
     }
     factors
 }

@@ -5,6 +5,7 @@ mod data;
 mod factors;
 mod model;
 mod optimizer;
+mod prior;
 mod target;
 
 use std::{fs, path::PathBuf};
@@ -18,6 +19,7 @@ use checkpoint::State;
 use data::{Games, Sample};
 use model::Model;
 use optimizer::Optimizer;
+use prior::Prior;
 use target::Blend;
 
 /// So many games, drawn at random, are expanded and shuffled together.
@@ -98,7 +100,7 @@ pub fn run(args: &Args) -> Result<()> {
     let description = format!(
         "games {:08x}, from {:?}, {recipe:?}",
         games.fingerprint(),
-        start.map(|net| net.id())
+        start.as_ref().map(Net::id)
     );
     let checkpoint = args.out.with_extension("checkpoint");
     state.resume(&checkpoint, &description)?;
@@ -114,7 +116,13 @@ pub fn run(args: &Args) -> Result<()> {
         trainer.state.save(&checkpoint, &description)?;
     }
 
-    let bytes = trainer.state.model.export();
+    let prior = Prior::fit(start.as_ref(), &games.training);
+    println!(
+        "prior: surprise {:.3} on held-out games",
+        prior.surprise(&games.held_out)
+    );
+
+    let bytes = trainer.state.model.export(&prior.quantised());
     let net = Net::from_bytes(&bytes).context("the trained net is unusable")?;
     files::write_atomically(&args.out, &bytes)?;
     println!(

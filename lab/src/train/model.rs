@@ -80,14 +80,14 @@ impl Model {
     }
 
     /// The file of the quantised net.
-    pub fn export(&self) -> Vec<u8> {
+    pub fn export(&self, prior: &[i16]) -> Vec<u8> {
         let rows = self.values.chunks(self.width()).enumerate();
         let weights = rows.flat_map(|(row, values)| {
             values
                 .iter()
                 .map(move |value| (value * quantum(row)).round() as i16)
         });
-        Net::encode(&weights.collect::<Vec<_>>())
+        Net::encode(&weights.collect::<Vec<_>>(), prior)
     }
 
     /// The summed squared error over `samples`. Its gradient is added to `gradient`, if given.
@@ -264,7 +264,7 @@ mod tests {
     fn a_widened_and_exported_net_scores_as_the_engine_does() {
         let net = Net::embedded();
         let model = Model::new(net.width() + net::BLOCK, Some(&net), &mut Rng::with_seed(1));
-        let exported = Net::from_bytes(&model.export()).unwrap();
+        let exported = Net::from_bytes(&model.export(net.prior_weights())).unwrap();
         for (position, sample) in middlegames() {
             let float = Pass::new(&model).forward(&sample) * CENTIPAWNS_PER_LOGIT as f32;
             assert!(

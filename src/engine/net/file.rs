@@ -2,14 +2,15 @@
 //!
 //! ```text
 //! "DROPNET" and the version byte, rows: u16, width: u16, CRC-32 of the weights: u32,
-//! then rows x width weights: i16
+//! then rows x width weights: i16, then the weights of the prior: i16
 //! ```
 //!
-//! The version stands for the meaning of the rows too.
+//! The constants of the parent module give the order of the rows and their scales. The version
+//! stands for the meaning of every weight too, which a test pins.
 
 use std::{fs, io, path::Path};
 
-use super::{BLOCK, Block, MAX_OUTPUT_WEIGHT, Net, OUTPUT_ROWS, ROWS};
+use super::{BLOCK, Block, MAX_OUTPUT_WEIGHT, Net, OUTPUT_ROWS, PRIOR_WEIGHTS, Prior, ROWS};
 
 const MAGIC: &[u8; 7] = b"DROPNET";
 const VERSION: u8 = 1;
@@ -38,7 +39,9 @@ pub enum NetError {
 impl Net {
     pub fn read(path: &Path) -> Result<Net, NetError> {
         let length = fs::metadata(path).map_err(NetError::Unreadable)?.len();
-        if !(1..=HEADER_BYTES + 2 * ROWS * MAX_WIDTH).contains(&length.try_into().unwrap_or(0)) {
+        if !(1..=HEADER_BYTES + 2 * (ROWS * MAX_WIDTH + PRIOR_WEIGHTS))
+            .contains(&length.try_into().unwrap_or(0))
+        {
             return Err(NetError::NotANet);
         }
         Net::from_bytes(&fs::read(path).map_err(NetError::Unreadable)?)
@@ -58,9 +61,10 @@ impl Net {
             return Err(NetError::Shape { rows, width });
         }
         let id = crc32fast::hash(body);
-        if body.len() != 2 * rows * width || header[12..] != id.to_le_bytes() {
+        if body.len() != 2 * (rows * width + PRIOR_WEIGHTS) || header[12..] != id.to_le_bytes() {
             return Err(NetError::Damaged);
         }
+        let (body, prior) = body.split_at(2 * rows * width);
         let block = |bytes: &[u8]| {
             Block(std::array::from_fn(|lane| {
                 i16::from_le_bytes([bytes[2 * lane], bytes[2 * lane + 1]])
@@ -69,6 +73,13 @@ impl Net {
         let net = Net {
             weights: body.chunks_exact(2 * BLOCK).map(block).collect(),
             blocks: width / BLOCK,
+            prior: Prior::new(
+                prior
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&bytes| i16::from_le_bytes(bytes)),
+            ),
             id,
         };
         let outputs = &net.weights[OUTPUT_ROWS[0] * net.blocks..(OUTPUT_ROWS[1] + 1) * net.blocks];
@@ -82,10 +93,11 @@ impl Net {
         Ok(net)
     }
 
-    /// The file for these weights, which are [`ROWS`] rows.
-    pub fn encode(weights: &[i16]) -> Vec<u8> {
+    /// The file for these weights, which are [`ROWS`] rows, and this prior.
+    pub fn encode(weights: &[i16], prior: &[i16]) -> Vec<u8> {
         let body: Vec<u8> = weights
             .iter()
+            .chain(prior)
             .flat_map(|weight| weight.to_le_bytes())
             .collect();
         let [rows, width] = [ROWS, weights.len() / ROWS].map(|size| (size as u16).to_le_bytes());

@@ -92,6 +92,12 @@ impl View {
         View { color, flip, zone }
     }
 
+    /// The number of a square as it is seen.
+    #[inline(always)]
+    pub(super) fn square(self, square: Square) -> usize {
+        square.index() ^ usize::from(self.flip)
+    }
+
     #[inline(always)]
     pub(super) fn row(self, man: Man) -> usize {
         let place = usize::from(man.place);

@@ -3,7 +3,10 @@
 #![allow(unsafe_code)]
 
 use super::HIDDEN_ONE;
-use crate::cpu::{Cpu, Portable};
+use crate::{
+    cpu::{Cpu, Portable},
+    rules::bitboard::Bitboard,
+};
 
 /// A hidden layer is worked on in blocks of this many lanes, which stay in registers.
 pub const BLOCK: usize = 128;
@@ -26,6 +29,8 @@ pub(in crate::engine) trait Kernel: Cpu {
     fn subtract(self, lanes: &mut Self::Lanes, block: &Block);
     /// The sum of each lane, clamped to 0..1 and squared, times its weight.
     fn activate(self, lanes: &Self::Lanes, weights: &Block) -> i32;
+    /// A bit for each of the sets that shares a square with `squares`.
+    fn touched(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8;
 }
 
 impl Kernel for Portable {
@@ -64,17 +69,26 @@ impl Kernel for Portable {
         }
         sum
     }
+
+    #[inline(always)]
+    fn touched(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
+        let mut bits = 0;
+        for (index, set) in sets.iter().enumerate() {
+            bits |= u8::from(set & squares != 0) << index;
+        }
+        bits
+    }
 }
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::{arch::x86_64::*, mem::transmute};
 
-    use super::{BLOCK, Block, HIDDEN_ONE, Kernel};
+    use super::{BLOCK, Bitboard, Block, HIDDEN_ONE, Kernel};
     use crate::cpu::{Avx2, Avx512};
 
     macro_rules! kernel {
-        ($cpu:ty, $vector:ty, $splat:ident, $add:ident, $sub:ident, $max:ident, $min:ident, $mul:ident, $madd:ident, $add32:ident) => {
+        ($cpu:ty, $vector:ty, $splat:ident, $add:ident, $sub:ident, $max:ident, $min:ident, $mul:ident, $madd:ident, $add32:ident, $touched:ident) => {
             impl Kernel for $cpu {
                 type Lanes = [$vector; 2 * BLOCK / size_of::<$vector>()];
 
@@ -120,14 +134,69 @@ mod x86 {
                     };
                     sums.into_iter().fold(0, i32::wrapping_add)
                 }
+
+                #[inline(always)]
+                fn touched(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
+                    $touched(self, sets, squares)
+                }
             }
         };
     }
 
     #[rustfmt::skip]
     kernel!(Avx2, __m256i, _mm256_set1_epi16, _mm256_add_epi16, _mm256_sub_epi16, _mm256_max_epi16,
-        _mm256_min_epi16, _mm256_mullo_epi16, _mm256_madd_epi16, _mm256_add_epi32);
+        _mm256_min_epi16, _mm256_mullo_epi16, _mm256_madd_epi16, _mm256_add_epi32, touched_avx2);
     #[rustfmt::skip]
     kernel!(Avx512, __m512i, _mm512_set1_epi16, _mm512_add_epi16, _mm512_sub_epi16, _mm512_max_epi16,
-        _mm512_min_epi16, _mm512_mullo_epi16, _mm512_madd_epi16, _mm512_add_epi32);
+        _mm512_min_epi16, _mm512_mullo_epi16, _mm512_madd_epi16, _mm512_add_epi32, touched_avx512);
+
+    #[inline(always)]
+    fn touched_avx2(_: Avx2, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
+        // SAFETY: the first argument proves that the processor has these instructions, and the
+        // transmute is between plain integers of the same size.
+        unsafe {
+            let mut missed = 0;
+            for (half, sets) in transmute::<[Bitboard; 8], [__m256i; 2]>(*sets)
+                .into_iter()
+                .enumerate()
+            {
+                let shared = _mm256_and_si256(sets, _mm256_set1_epi64x(squares.cast_signed()));
+                let empty = _mm256_cmpeq_epi64(shared, _mm256_setzero_si256());
+                missed |= _mm256_movemask_pd(_mm256_castsi256_pd(empty)) << (4 * half);
+            }
+            !missed as u8
+        }
+    }
+
+    #[inline(always)]
+    fn touched_avx512(_: Avx512, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
+        // SAFETY: as above.
+        unsafe {
+            let sets = transmute::<[Bitboard; 8], __m512i>(*sets);
+            _mm512_test_epi64_mask(sets, _mm512_set1_epi64(squares.cast_signed()))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn this_processor_finds_the_same_sets_touched() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..1000 {
+            let mut sparse = || rng.u64(..) & rng.u64(..) & rng.u64(..);
+            let (sets, squares) = ([(); 8].map(|()| sparse()), sparse());
+            let expected = Portable.touched(&sets, squares);
+            #[cfg(target_arch = "x86_64")]
+            if let Some(cpu) = crate::cpu::Avx2::detect() {
+                assert_eq!(cpu.touched(&sets, squares), expected);
+            }
+            assert_eq!(
+                crate::with_best_cpu!(|cpu| cpu.touched(&sets, squares)),
+                expected
+            );
+        }
+    }
 }

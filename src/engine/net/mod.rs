@@ -1,34 +1,41 @@
 //! The evaluation: a net with one hidden layer, which each side computes from its own view.
 //!
 //! A side's hidden layer is a bias plus one row of weights for each active input: the 32 men on
-//! the board and in the pockets (`inputs`), which are updated move by move (`stack`), and a few
-//! signs of danger (`signs`) and attacked men (`threats`), which are added afresh. Both layers, the
-//! mover's first, are clamped to 0..1, squared and weighted to give the logit of winning.
+//! the board and in the pockets (`inputs`), which are updated move by move (`stack`), and the
+//! dangers to that side (`lookout`), which are added afresh. Both layers, the mover's first, are
+//! clamped to 0..1, squared and weighted to give the logit of winning.
+//!
+//! A net also holds the weights that order quiet moves (`prior`).
 
+mod family;
 mod file;
 mod inputs;
 mod kernel;
+mod lookout;
+mod prior;
 mod signs;
 mod stack;
 mod threats;
 
 use std::sync::{Arc, LazyLock};
 
+pub use family::{FAMILY_DIGITS, FIRST_ROWS, SIGNS};
 pub use file::{MAX_WIDTH, NetError};
 pub use inputs::{BOARD_INPUTS, KING_ZONES, POCKET_SLOTS, SIDE_INPUTS, ZONE_INPUTS};
 pub use kernel::BLOCK;
 pub(super) use kernel::Kernel;
-pub use signs::SIGN_DIGITS;
+pub(super) use prior::{Mover, Prior, Survey};
+pub use prior::{PRIOR_ONE, PRIOR_WEIGHTS, TRAITS, for_each_quiet};
 pub(super) use stack::Stack;
-pub use threats::THREAT_DIGITS;
 
 use super::{score::Value, tactics::Tactics};
 use crate::{rules::Position, with_best_cpu};
 use kernel::Block;
+use lookout::Lookout;
 
 /// The rows of weights, in order: one for each input, the hidden bias, the output weights of the
 /// mover's layer and of the other, and one whose first weight is the output bias.
-pub const INPUTS: usize = KING_ZONES * ZONE_INPUTS + signs::INPUTS + threats::INPUTS;
+pub const INPUTS: usize = FIRST_ROWS[FAMILY_DIGITS.len()];
 pub const BIAS_ROW: usize = INPUTS;
 pub const OUTPUT_ROWS: [usize; 2] = [INPUTS + 1, INPUTS + 2];
 pub const OUTPUT_BIAS_ROW: usize = INPUTS + 3;
@@ -48,6 +55,7 @@ pub struct Net {
     /// [`ROWS`] rows of `blocks` blocks.
     weights: Vec<Block>,
     blocks: usize,
+    prior: Prior,
     id: u32,
 }
 
@@ -77,6 +85,16 @@ impl Net {
         self.weights.iter().flat_map(|block| block.0)
     }
 
+    /// The weights of the prior.
+    pub fn prior_weights(&self) -> &[i16] {
+        self.prior.0.as_flattened()
+    }
+
+    #[inline(always)]
+    pub(super) fn prior(&self) -> &Prior {
+        &self.prior
+    }
+
     /// The static evaluation in centipawns, for the side to move.
     pub fn centipawns(&self, position: &Position) -> i32 {
         with_best_cpu!(|cpu| self.evaluate_afresh(cpu, position))
@@ -102,10 +120,10 @@ pub fn for_each_input(position: &Position, mut visit: impl FnMut(usize, usize)) 
     for (side, color) in [position.turn(), !position.turn()].into_iter().enumerate() {
         let view = inputs::View::new(position, color);
         inputs::for_each_man(position, |man| visit(side, view.row(man)));
-        for row in signs::rows(position, &tactics, view) {
-            visit(side, row);
-        }
-        threats::for_each_row(position, &tactics, color, |row| visit(side, row));
+        Lookout::new(position, &tactics, view).for_each_row(
+            #[inline(always)]
+            |row| visit(side, row),
+        );
     }
 }
 

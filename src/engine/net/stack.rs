@@ -5,7 +5,7 @@ use super::{
     BIAS_ROW, CENTIPAWNS_PER_LOGIT, HIDDEN_ONE, Net, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_ROWS,
     inputs::{Change, View, for_each_man},
     kernel::{Block, Kernel},
-    signs, threats,
+    lookout::Lookout,
 };
 use crate::{
     engine::{
@@ -28,6 +28,8 @@ pub(in crate::engine) struct Stack {
     steps: [Step; MAX_PLY],
     /// By ply, colour and block.
     sums: Vec<Block>,
+    /// Room to list the fresh inputs of one side.
+    fresh: [u16; 256],
 }
 
 impl Stack {
@@ -40,6 +42,7 @@ impl Stack {
         Stack {
             steps: [step; MAX_PLY],
             sums: Vec::new(),
+            fresh: [0; 256],
         }
     }
 
@@ -114,21 +117,24 @@ impl Stack {
         color: Color,
     ) -> i64 {
         self.catch_up(cpu, net, position, ply, color as usize);
-        let signs = signs::rows(position, tactics, self.steps[ply].views[color as usize]);
+        let sums = &self.sums[(ply * 2 + color as usize) * net.blocks..];
         let weights = OUTPUT_ROWS[usize::from(color != position.turn())];
-        let mut total = 0;
-        for block in 0..net.blocks {
-            let mut lanes = cpu.load(&self.sums[(ply * 2 + color as usize) * net.blocks + block]);
-            for row in signs {
-                cpu.add(&mut lanes, net.block(row, block));
+        // The first block is summed as the inputs are found, which hides the wait for its rows.
+        let (mut lanes, mut count) = (cpu.load(&sums[0]), 0u8);
+        Lookout::new(position, tactics, self.steps[ply].views[color as usize]).for_each_row(
+            #[inline(always)]
+            |row| {
+                cpu.add(&mut lanes, net.block(row, 0));
+                self.fresh[usize::from(count)] = row as u16;
+                count += 1;
+            },
+        );
+        let mut total = i64::from(cpu.activate(&lanes, net.block(weights, 0)));
+        for (block, sum) in sums.iter().enumerate().take(net.blocks).skip(1) {
+            let mut lanes = cpu.load(sum);
+            for &row in &self.fresh[..count.into()] {
+                cpu.add(&mut lanes, net.block(row.into(), block));
             }
-            threats::for_each_row(
-                position,
-                tactics,
-                color,
-                #[inline(always)]
-                |row| cpu.add(&mut lanes, net.block(row, block)),
-            );
             total += i64::from(cpu.activate(&lanes, net.block(weights, block)));
         }
         total

@@ -5,14 +5,24 @@ use crate::{
     rules::{Color, RuleSet},
 };
 
-/// Weights large enough to reach both ends of the clamp.
+/// Scattered weights, large enough to reach both ends of the clamp. They never change, as a
+/// library's generator might.
+fn scattered(count: usize) -> Vec<i16> {
+    let weight =
+        |index: u64| ((index.pow(2).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) % 121) as i16 - 60;
+    (0..count as u64).map(weight).collect()
+}
+
 fn random_weights() -> Vec<i16> {
-    let mut rng = fastrand::Rng::with_seed(1);
-    (0..ROWS * 2 * BLOCK).map(|_| rng.i16(-60..=60)).collect()
+    scattered(ROWS * 2 * BLOCK)
+}
+
+fn file_of(weights: &[i16]) -> Vec<u8> {
+    Net::encode(weights, &scattered(PRIOR_WEIGHTS))
 }
 
 fn random_net() -> Net {
-    Net::from_bytes(&Net::encode(&random_weights())).unwrap()
+    Net::from_bytes(&file_of(&random_weights())).unwrap()
 }
 
 /// Walks random lines forwards and back, scoring only now and then, as a search does.
@@ -45,8 +55,13 @@ fn assert_updates_match_portable_sums(cpu: impl Kernel) {
                 });
                 continue;
             };
-            let child = parent.play(mv).unwrap();
-            stack.push(ply, &parent, Some(mv), &child);
+            let mv = Some(mv).filter(|_| parent.is_check() || rng.u8(..10) > 0);
+            let mut child = parent;
+            match mv {
+                Some(mv) => child.make(mv),
+                None => child.pass(),
+            }
+            stack.push(ply, &parent, mv, &child);
             line.push(child);
             if rng.u8(..3) == 0 {
                 let score = stack.evaluate(cpu, &net, &child, &Tactics::new(&child), ply + 1);
@@ -110,17 +125,18 @@ fn swapping_colours_or_wings_changes_nothing() {
             &swap_case(pockets),
             !position.turn(),
         );
-        assert_eq!(
-            [mirrored, swapped],
-            [net.centipawns(&position); 2],
-            "{position:?}"
+        let plain = score(
+            board.split('/').map(str::to_owned).collect(),
+            pockets,
+            position.turn(),
         );
+        assert_eq!([mirrored, swapped], [plain; 2], "{position:?}");
     }
 }
 
 #[test]
 fn a_bad_file_is_refused_with_its_cause() {
-    let good = Net::encode(&random_weights());
+    let good = file_of(&random_weights());
     let changed = |at: usize| {
         let mut bytes = good.clone();
         bytes[at] ^= 2;
@@ -135,9 +151,33 @@ fn a_bad_file_is_refused_with_its_cause() {
         (changed(10), "rows of 258"),
         (changed(999), "damaged"),
         (good[..999].to_vec(), "cut short"),
-        (Net::encode(&huge), "output weight"),
+        (file_of(&huge), "output weight"),
     ] {
         let error = Net::from_bytes(&bytes).err().unwrap().to_string();
         assert!(error.contains(cause), "{error}");
     }
+}
+
+/// If this fails, nets that people have stored would play differently: add a version instead.
+#[test]
+fn version_1_keeps_its_meaning() {
+    let (net, start) = (random_net(), Position::start(RuleSet::Lichess));
+    let (mut position, mut scores, mut priors) = (start, 0, 0);
+    for pick in scattered(5000) {
+        scores += net.centipawns(&position);
+        for_each_quiet(&position, |_, places| {
+            priors += places
+                .map(|place| i32::from(net.prior_weights()[place]))
+                .iter()
+                .sum::<i32>();
+        });
+        let mut moves = position.legal_moves();
+        moves.sort_by_key(|mv| mv.bits());
+        let mv = moves.iter().cycle().nth((pick + 60) as usize);
+        position = mv.map_or(start, |&mv| position.play(mv).unwrap());
+    }
+    assert_eq!(
+        (net.id(), scores, priors),
+        (2_548_181_242, -233_484, -2_378_398)
+    );
 }

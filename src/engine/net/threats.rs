@@ -1,82 +1,65 @@
-//! The inputs that stand for threats: one for each of the viewer's men that the enemy attacks,
-//! which says what it is, how it is attacked and guarded, and how near the kings it stands.
+//! The inputs for what the enemy attacks: the viewer's men, and the squares next to its king.
 
 use super::{
-    inputs::{KING_ZONES, ZONE_INPUTS},
-    signs,
+    family::Family,
+    lookout::{Lookout, has},
 };
-use crate::{
-    engine::tactics::Tactics,
-    rules::{
-        Color, Position, Role,
-        bitboard::{Bitboard, sideways, squares},
-    },
+use crate::rules::{
+    Role,
+    bitboard::{squares, widened},
 };
 
-/// The bases of a threat's digits, highest first, in the order of `for_each_row`.
-pub const THREAT_DIGITS: &[usize] = &[5, 5, 3, 2, 2, 2];
-pub(super) const INPUTS: usize = signs::values(THREAT_DIGITS);
-const FIRST_ROW: usize = KING_ZONES * ZONE_INPUTS + signs::INPUTS;
+impl Lookout<'_> {
+    /// An attacked man has two inputs: what it is, how it is attacked and guarded and how near the
+    /// kings it stands; and where it is.
+    #[inline(always)]
+    pub(super) fn for_each_threat(&self, visit: &mut impl FnMut(usize)) {
+        let Lookout { own, enemy, .. } = self;
+        let by_leapers = enemy.by_pawns | enemy.by_knights;
+        let well_guarded = own.twice() | own.by_pawns;
+        let by_own_king =
+            own.by_king | enemy.checks[Role::Knight as usize] | enemy.checks[Role::Queen as usize];
+        let by_enemy_king = widened(enemy.by_king);
 
-#[inline(always)]
-pub(super) fn for_each_row(
-    position: &Position,
-    tactics: &Tactics,
-    color: Color,
-    mut visit: impl FnMut(usize),
-) {
-    let (own, enemy) = tactics.own_and_enemy(position, color);
-    let by_leapers = enemy.by_pawns | enemy.by_knights;
-    let well_guarded = own.twice() | own.by_pawns;
-    let by_own_king =
-        own.by_king | enemy.checks[Role::Knight as usize] | enemy.checks[Role::Queen as usize];
-    let by_enemy_king = widened(enemy.by_king);
-
-    for square in squares(position.side(color) & !position.king(color).bit() & enemy.all()) {
-        let is_in = |set: Bitboard| (set >> square.index() & 1) as usize;
-        let cheapest_attacker = is_in(!enemy.by_pawns)
-            + is_in(!by_leapers)
-            + is_in(!(by_leapers | enemy.by_diagonals))
-            + is_in(!enemy.by_pieces);
-        let digits = [
-            position.role_at(square).unwrap_or(Role::Pawn) as usize,
-            cheapest_attacker,
-            is_in(own.all()) + is_in(well_guarded),
-            is_in(enemy.twice()),
-            is_in(by_own_king),
-            is_in(by_enemy_king),
-        ];
-        let mut number = 0;
-        for (digit, base) in digits.into_iter().zip(THREAT_DIGITS) {
-            number = number * base + digit;
+        for square in squares(self.men & enemy.all()) {
+            let (role, guarded) = (self.role_at(square), has(own.all(), square));
+            let cheapest_attacker = has(!enemy.by_pawns, square)
+                + has(!by_leapers, square)
+                + has(!(by_leapers | enemy.by_diagonals), square)
+                + has(!enemy.by_pieces, square);
+            visit(Family::Threat.row([
+                role,
+                cheapest_attacker,
+                guarded + has(well_guarded, square),
+                has(enemy.twice(), square),
+                has(by_own_king, square),
+                has(by_enemy_king, square),
+            ]));
+            visit(Family::AttackedMan.row([guarded, role, self.view.square(square)]));
         }
-        visit(FIRST_ROW + number);
     }
-}
 
-/// A set with all its neighbours.
-#[inline(always)]
-fn widened(set: Bitboard) -> Bitboard {
-    let row = set | sideways(set);
-    row | row << 8 | row >> 8
+    /// Each square next to the king that the enemy attacks or holds has an input: which it is, who
+    /// stands there, and how well it is attacked and guarded.
+    #[inline(always)]
+    pub(super) fn for_each_ring_square(&self, visit: &mut impl FnMut(usize)) {
+        let Lookout { own, enemy, .. } = self;
+        for square in squares(own.by_king & (enemy.all() | self.enemy_men())) {
+            let (seen, king) = (self.view.square(square), self.view.square(self.king));
+            visit(Family::RingSquare.row([
+                3 * (seen / 8 + 1 - king / 8) + seen % 8 + 1 - king % 8,
+                has(self.men, square) + 2 * has(self.enemy_men(), square),
+                has(enemy.all(), square) + has(enemy.twice(), square) + has(enemy.by_pawns, square),
+                has(own.by_pieces, square) + has(own.twice_by_pieces(), square),
+            ]));
+        }
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::rules::RuleSet;
-
-    fn digits(fen: &str, color: Color) -> Vec<[usize; 6]> {
-        let position = Position::from_fen(fen, RuleSet::Lichess).unwrap();
-        let mut threats = Vec::new();
-        for_each_row(&position, &Tactics::new(&position), color, |row| {
-            threats.push(std::array::from_fn(|place| {
-                (row - FIRST_ROW) / signs::values(&THREAT_DIGITS[place + 1..])
-                    % THREAT_DIGITS[place]
-            }));
-        });
-        threats
-    }
+    use crate::rules::Color::{Black, White};
 
     #[test]
     fn each_attacked_man_is_described() {
@@ -84,9 +67,23 @@ mod tests {
         // pawn and a rook.
         let fen = "5rk1/6p1/5N2/b3P3/8/8/3R4/7K b";
         assert_eq!(
-            digits(fen, Color::White),
+            Family::Threat.active(fen, White),
             [[3, 2, 0, 0, 0, 0], [1, 0, 2, 1, 0, 1]]
         );
-        assert_eq!(digits(fen, Color::Black), [[0; 6]; 0]);
+        assert_eq!(
+            Family::AttackedMan.active(fen, White),
+            [[0, 3, 11], [1, 1, 45]]
+        );
+        assert_eq!(Family::Threat.active(fen, Black), [[0; 6]; 0]);
+    }
+
+    #[test]
+    fn each_attacked_square_by_the_king_is_described() {
+        // The knight attacks f2, which the rook guards, and with the queen h2, which no piece does.
+        let fen = "k7/8/8/7q/6n1/8/5PPP/5RK1 b";
+        assert_eq!(
+            Family::RingSquare.active(fen, White),
+            [[6, 1, 1, 1], [8, 1, 2, 0]]
+        );
     }
 }

@@ -131,6 +131,7 @@ impl<C: Kernel> Searcher<'_, C> {
                 position,
                 tactics: &tactics,
                 context: self.path.context(position, ply),
+                prior: self.net.prior(),
             },
             ply,
             depth,
@@ -185,7 +186,7 @@ impl<C: Kernel> Searcher<'_, C> {
         let mut picker = Picker::new(self.moves, first, self.path.frame(node.ply).killer, quiets);
 
         loop {
-            let Some(mv) = picker.next(self.moves, self.history, &node.scene) else {
+            let Some(mv) = picker.next(self.cpu, self.moves, self.history, &node.scene) else {
                 if progress.best <= -WON && picker.add_implausible(self.moves, &node.scene) {
                     continue;
                 }
@@ -195,7 +196,7 @@ impl<C: Kernel> Searcher<'_, C> {
                 continue;
             }
             progress.count += 1;
-            let trial = Trial::new(self.history, node, &progress, mv);
+            let trial = Trial::new(self.history, node, &progress, mv, picker.promise());
             if !is_root && progress.best > -WON {
                 if node.has_tried_enough_quiets(&progress) {
                     picker.keep_only_checks(self.moves, &node.scene);

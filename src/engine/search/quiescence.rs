@@ -107,6 +107,7 @@ impl<C: Kernel> Searcher<'_, C> {
                 position,
                 tactics: &tactics,
                 context: self.path.context(position, ply),
+                prior: self.net.prior(),
             };
             let leaf = Leaf {
                 scene,
@@ -140,7 +141,7 @@ impl<C: Kernel> Searcher<'_, C> {
     ) -> (Value, Move) {
         let (mut best, mut best_move) = (leaf.standing, Move::NONE);
         let mut picker = Picker::new(self.moves, leaf.table_move, Move::NONE, leaf.quiets);
-        while let Some(mv) = picker.next(self.moves, self.history, &leaf.scene) {
+        while let Some(mv) = picker.next(self.cpu, self.moves, self.history, &leaf.scene) {
             if best > -WON {
                 // Once one answer to a check avoids mate, the quiet ones would only swell the tree.
                 let is_spare_evasion =

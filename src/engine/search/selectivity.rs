@@ -37,7 +37,13 @@ pub(super) struct Trial {
 
 impl Trial {
     #[inline(always)]
-    pub(super) fn new(history: &History, node: &Node<'_>, progress: &Progress, mv: Move) -> Trial {
+    pub(super) fn new(
+        history: &History,
+        node: &Node<'_>,
+        progress: &Progress,
+        mv: Move,
+        promise: i32,
+    ) -> Trial {
         let position = node.scene.position;
         let (noisy, role) = (is_noisy(position, mv), position.mover(mv));
         Trial {
@@ -48,7 +54,7 @@ impl Trial {
             history: if noisy {
                 history.noisy(position, role, mv.to())
             } else {
-                history.quiet(&node.scene.context, role, mv)
+                2 * promise
             },
         }
     }

@@ -11,7 +11,7 @@ use crate::{
         score::{Value, is_mate, mate_at},
         tactics::Tactics,
     },
-    rules::{Move, Position, Role},
+    rules::{Move, Position},
 };
 
 impl<C: Kernel> Searcher<'_, C> {
@@ -78,7 +78,7 @@ impl<C: Kernel> Searcher<'_, C> {
         let mut picker = Picker::new(self.moves, Move::NONE, Move::NONE, Quiets::SafeDropChecks);
         let mut result = None;
         while result.is_none()
-            && let Some(mv) = picker.next(self.moves, self.history, &node.scene)
+            && let Some(mv) = picker.next(self.cpu, self.moves, self.history, &node.scene)
         {
             if picker.is_at_bad_captures() || self.aborted {
                 break;
@@ -144,17 +144,11 @@ impl<C: Kernel> Searcher<'_, C> {
 /// Near the leaves, trusts an evaluation that is far above beta.
 #[inline(always)]
 fn reverse_futility(node: &Node<'_>, estimate: Value) -> Option<Value> {
-    let (position, tactics) = (node.scene.position, node.scene.tactics);
-    let mut their_checks = 0;
-    for role in Role::DROPPABLE {
-        their_checks |= if position.pocket(!position.turn(), role) > 0 {
-            tactics.theirs.checks[role as usize]
-        } else {
-            0
-        };
-    }
-    let in_danger =
-        their_checks & tactics.theirs.untouchable(&tactics.ours) & !position.occupied() != 0;
+    let in_danger = node
+        .scene
+        .tactics
+        .their_safe_drop_checks(node.scene.position)
+        != 0;
     let margin = params::reverse_futility_per_ply() * (2 * node.depth - i32::from(node.improving))
         / 2
         + params::reverse_futility_danger() * i32::from(in_danger);
