@@ -1,31 +1,25 @@
 //! Which moves have caused cutoffs, remembered in several contexts.
 //!
-//! A drop is its own kind of move in every table: a knight dropped on f7 has little in common
-//! with one that jumps there.
+//! A drop shares its scores with the moves of the same kind of piece to the same square, except in
+//! the table by origin: the prior tells the two apart.
 
 use crate::rules::{Color, Move, Position, Role, Square};
 
 /// Scores stay within plus and minus this, so that five of them add up within 16 bits.
 const LIMIT: i32 = 6000;
-/// Six roles that move and five that drop.
-const KINDS: usize = 11;
-const ACTIONS: usize = 2 * KINDS * 64 + 1;
+const ROLES: usize = 6;
+const ACTIONS: usize = 2 * ROLES * 64 + 1;
 
 /// Scores by target square.
 type Row = [i16; 64];
-/// Scores by kind of move, in one context.
-type Slate = [Row; KINDS];
+/// Scores by kind of piece, in one context.
+type Slate = [Row; ROLES];
 
 // Where each group of slates begins.
 const REPLIES: usize = 0;
 const FOLLOW_UPS: usize = REPLIES + ACTIONS;
 const ENEMY_KING: usize = FOLLOW_UPS + ACTIONS;
 const SLATES: usize = ENEMY_KING + 2 * 64;
-
-#[inline(always)]
-fn kind(role: Role, dropped: bool) -> usize {
-    (role as usize + if dropped { 6 } else { 0 }).min(KINDS - 1)
-}
 
 /// A move as later moves are keyed on it: side, kind and target.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -37,7 +31,7 @@ impl Action {
 
     #[inline(always)]
     pub(super) fn new(position: &Position, mv: Move) -> Action {
-        let kind = position.turn() as usize * KINDS + kind(position.mover(mv), mv.is_drop());
+        let kind = position.turn() as usize * ROLES + position.mover(mv) as usize;
         Action((kind * 64 + mv.to().index() + 1) as u16)
     }
 }
@@ -100,7 +94,7 @@ impl History {
     pub(super) fn new() -> History {
         History {
             by_origin: zeros([[0; 64]; 70]),
-            slates: zeros([[0; 64]; KINDS]),
+            slates: zeros([[0; 64]; ROLES]),
             captures: zeros([[[0; 64]; 6]; 6]),
         }
     }
@@ -117,7 +111,7 @@ impl History {
     /// The score of a quiet move or drop of a piece of kind `role`.
     #[inline(always)]
     pub(super) fn quiet(&self, context: &Context, role: Role, mv: Move) -> i32 {
-        let (kind, to) = (kind(role, mv.is_drop()), mv.to().index());
+        let (kind, to) = (role as usize, mv.to().index());
         let mut score = i32::from(self.by_origin[context.turn as usize][origin(mv)][to]);
         for slate in context.slates {
             score += i32::from(self.slates[slate][kind][to]);
@@ -130,7 +124,7 @@ impl History {
     pub(super) fn drops(&self, context: &Context, role: Role) -> Row {
         let mut scores = self.by_origin[context.turn as usize][64 + role as usize];
         for slate in context.slates {
-            for (score, part) in scores.iter_mut().zip(&self.slates[slate][kind(role, true)]) {
+            for (score, part) in scores.iter_mut().zip(&self.slates[slate][role as usize]) {
                 *score += part;
             }
         }
@@ -139,13 +133,28 @@ impl History {
 
     #[inline(always)]
     pub(super) fn reward_quiet(&mut self, context: &Context, role: Role, mv: Move, bonus: i32) {
-        let (kind, to) = (kind(role, mv.is_drop()), mv.to().index());
+        let (kind, to) = (role as usize, mv.to().index());
         nudge(
             &mut self.by_origin[context.turn as usize][origin(mv)][to],
             bonus,
         );
         for slate in context.slates {
             nudge(&mut self.slates[slate][kind][to], bonus);
+        }
+    }
+
+    /// Rewards the first of three actions, latest first, as a sequel to the other two.
+    #[inline(always)]
+    pub(super) fn reward_earlier(&mut self, line: [Action; 3], bonus: i32) {
+        let [last, one, two] = line.map(|action| usize::from(action.0));
+        let Some(index) = last.checked_sub(1) else {
+            return;
+        };
+        for slate in [REPLIES + one, FOLLOW_UPS + two] {
+            nudge(
+                &mut self.slates[slate][index / 64 % ROLES][index % 64],
+                bonus,
+            );
         }
     }
 
@@ -177,6 +186,23 @@ fn victim(position: &Position, to: Square) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_reward_given_afterwards_reaches_the_move_in_its_context() {
+        let mut position = Position::start(crate::rules::RuleSet::Lichess);
+        let [two, one] = ["g1f3", "d7d5"].map(|uci| {
+            let mv = position.parse_uci(uci).unwrap();
+            let action = Action::new(&position, mv);
+            position.make(mv);
+            action
+        });
+        let [rewarded, other] = ["f3e5", "f3g5"].map(|uci| position.parse_uci(uci).unwrap());
+        let mut history = History::new();
+        history.reward_earlier([Action::new(&position, rewarded), one, two], 100);
+        let context = Context::new(&position, [one, two, Action::NONE]);
+        let scores = [rewarded, other].map(|mv| history.quiet(&context, Role::Knight, mv));
+        assert_eq!(scores, [200, 0]);
+    }
 
     #[test]
     fn scores_saturate_at_the_limit() {

@@ -40,70 +40,78 @@ params! {
     time_moves = 20;
     time_hard_factor = 4;
 
-    aspiration_window = 45 +- 15;
+    aspiration_window = 40 +- 15;
 
     reverse_futility_depth = 8;
-    reverse_futility_per_ply = 130 +- 35;
+    reverse_futility_per_ply = 125 +- 35;
     /// Added when the opponent has a safe checking drop.
-    reverse_futility_danger = 100 +- 60;
+    reverse_futility_danger = 90 +- 60;
 
     razor_depth = 3;
-    razor_per_ply = 450 +- 120;
+    razor_per_ply = 470 +- 120;
 
     probable_cut_depth = 5;
-    probable_cut_margin = 280 +- 80;
+    probable_cut_margin = 230 +- 80;
 
-    null_move_margin = 0 +- 50;
-    null_move_reduction = 3500 +- 700;
-    null_move_reduction_per_ply = 300 +- 70;
+    null_move_margin = 15 +- 50;
+    null_move_reduction = 4700 +- 700;
+    null_move_reduction_per_ply = 370 +- 70;
     /// One more ply is cut for each of these that the evaluation is above beta.
-    null_move_eval_step = 300;
+    null_move_eval_step = 250 +- 80;
 
     /// Quiet moves are tried up to `(base + square x depth x depth) / 16`, or half that when worsening.
-    late_move_base = 80 +- 25;
-    late_move_square = 24 +- 7;
+    late_move_base = 105 +- 25;
+    late_move_square = 15 +- 7;
     futility_depth = 7;
-    futility_base = 150 +- 60;
-    futility_per_ply = 150 +- 40;
-    history_pruning_per_ply = 3000 +- 900;
+    futility_base = 180 +- 60;
+    futility_per_ply = 125 +- 40;
+    history_pruning_per_ply = 3200 +- 900;
     /// What a move may lose in the exchange and still be searched.
-    quiet_loss_per_square_ply = 30 +- 12;
+    quiet_loss_per_square_ply = 35 +- 12;
     capture_loss_per_ply = 180 +- 50;
-    check_loss_per_ply = 180 +- 50;
+    check_loss_per_ply = 205 +- 50;
 
     singular_depth = 7;
     singular_margin_per_ply = 5;
     double_extension_margin = 60;
 
-    reduction_base = 800 +- 300;
-    reduction_log = 440 +- 90;
-    reduction_noisy = 900 +- 400;
-    reduction_check = 1000 +- 400;
-    reduction_evasion = 500 +- 400;
-    reduction_pv = 1000 +- 400;
-    reduction_cut_node = 1200 +- 400;
-    reduction_worsening = 600 +- 300;
+    reduction_base = 980 +- 300;
+    reduction_log = 490 +- 90;
+    reduction_noisy = 820 +- 400;
+    reduction_check = 880 +- 400;
+    reduction_evasion = 610 +- 400;
+    reduction_drop = 550 +- 400;
+    reduction_pv = 750 +- 400;
+    reduction_cut_node = 650 +- 400;
+    reduction_worsening = 330 +- 300;
     /// Per 1,024 points of history.
-    reduction_history = 100 +- 40;
+    reduction_history = 122 +- 40;
 
-    history_bonus_per_ply = 200 +- 60;
-    history_bonus_max = 1800 +- 400;
-    history_penalty_per_ply = 160 +- 50;
+    history_bonus_per_ply = 155 +- 60;
+    history_bonus_max = 1650 +- 400;
+    history_penalty_per_ply = 170 +- 50;
+    /// For a quiet move that no answer could meet.
+    unanswered_bonus_per_ply = 100 +- 40;
+    /// What a quiet move may cost in evaluation before its history falls; it gives up the turn.
+    eval_change_allowance = 150 +- 60;
+    eval_change_max = 400 +- 120;
 
     /// The points of history that a move gets for being e times likelier by the prior.
-    prior_weight = 3000 +- 800;
+    prior_weight = 3450 +- 800;
     /// How unlikely a move is, in 1/256 of a natural logarithm, when the prior gives it no points.
-    prior_par = 800 +- 200;
-    killer_promise = 2000 +- 1500;
+    prior_par = 730 +- 200;
+    killer_promise = 2100 +- 1500;
     /// What a capture may lose and still be tried early.
-    good_capture_loss = 50 +- 50;
-    good_check_loss = 300 +- 120;
+    good_capture_loss = 65 +- 50;
+    good_check_loss = 390 +- 120;
 
-    quiescence_futility = 180 +- 60;
+    /// How many more quiet answers to a check are tried once one avoids mate.
+    quiescence_spare_evasions = 1;
+    quiescence_futility = 190 +- 60;
     quiescence_loss = 50;
-    quiescence_check_margin = 600 +- 200;
+    quiescence_check_margin = 450 +- 200;
 
     /// What a full entry of the correction adds to the evaluation.
-    correction_weight = 120 +- 30;
-    correction_rate = 100 +- 30;
+    correction_weight = 100 +- 30;
+    correction_rate = 105 +- 30;
 }

@@ -4,6 +4,7 @@
 //! any move is tried) and `selectivity` (for each move), and `quiescence` settles the leaves.
 
 mod job;
+mod learning;
 mod node;
 mod path;
 mod quiescence;

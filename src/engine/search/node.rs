@@ -5,8 +5,7 @@ use crate::{
     engine::{
         correction::Likeness,
         net::Kernel,
-        params,
-        picker::{Picker, Quiets, Scene, is_noisy},
+        picker::{Picker, Quiets, Scene},
         score::{DRAW, INFINITE, Value, WON, mate_at},
         table::{Bound, Entry},
         tactics::Tactics,
@@ -47,7 +46,7 @@ pub(super) struct Progress {
     pub(super) alpha: Value,
     pub(super) best: Value,
     /// The move that raised alpha last.
-    best_move: Move,
+    pub(super) best_move: Move,
     /// Moves that came up, pruned ones included.
     pub(super) count: i32,
     /// Our pieces that uncover a check when they move.
@@ -119,6 +118,9 @@ impl<C: Kernel> Searcher<'_, C> {
         };
         let likeness = Likeness::new(position);
         let eval = raw_eval.map(|eval| self.correction.apply(likeness, eval));
+        if let Some(eval) = eval {
+            self.learn_from_eval_change(ply, eval);
+        }
         self.path.frame(ply).eval = eval;
         self.path.frame(ply + 1).killer = Move::NONE;
         let before = self
@@ -248,6 +250,7 @@ impl<C: Kernel> Searcher<'_, C> {
         let (alpha, ply) = (progress.alpha, node.ply + 1);
         let mut child = *node.scene.position;
         self.enter(node.scene.position, &mut child, trial.mv, node.ply);
+        self.path.frame(node.ply).is_quiet = !trial.noisy;
 
         let mut value = INFINITE;
         if !PV || progress.count > 1 {
@@ -292,6 +295,8 @@ impl<C: Kernel> Searcher<'_, C> {
         };
         if bound == Bound::LOWER && progress.best_move != Move::NONE {
             self.learn_from_cutoff(node, progress);
+        } else if bound == Bound::UPPER {
+            self.learn_from_failure(node);
         }
         if node.excluded == Move::NONE && (node.ply > 0 || self.root.seeks_best()) {
             self.learn_from_eval_error(node, progress, bound);
@@ -312,51 +317,6 @@ impl<C: Kernel> Searcher<'_, C> {
             self.table.store(position.key(), node.ply, entry);
         }
         progress.best
-    }
-
-    /// Feeds the correction, where the search has proved the evaluation wrong by quiet play.
-    #[inline(always)]
-    fn learn_from_eval_error(&mut self, node: &Node<'_>, progress: &Progress, bound: Bound) {
-        let (position, error) = (node.scene.position, progress.best - node.eval);
-        let proven = bound
-            != if error > 0 {
-                Bound::UPPER
-            } else {
-                Bound::LOWER
-            };
-        let quiet = !position.is_check()
-            && (progress.best_move == Move::NONE || !is_noisy(position, progress.best_move));
-        if proven && quiet {
-            self.correction.learn(node.likeness, error, node.depth);
-        }
-    }
-
-    /// Marks the move that caused a cutoff up, and those that were tried before it down.
-    #[inline(always)]
-    fn learn_from_cutoff(&mut self, node: &Node<'_>, progress: &Progress) {
-        let Scene {
-            position, context, ..
-        } = &node.scene;
-        let bonus = (params::history_bonus_per_ply() * node.depth).min(params::history_bonus_max());
-        let penalty =
-            -(params::history_penalty_per_ply() * node.depth).min(params::history_bonus_max());
-        let best = progress.best_move;
-        let best_is_quiet = !is_noisy(position, best);
-        if best_is_quiet {
-            self.path.frame(node.ply).killer = best;
-            self.history
-                .reward_quiet(context, position.mover(best), best, bonus);
-        } else {
-            self.history.reward_noisy(position, best, bonus);
-        }
-        for &mv in &progress.failures[..progress.failure_count] {
-            if is_noisy(position, mv) {
-                self.history.reward_noisy(position, mv, penalty);
-            } else if best_is_quiet {
-                self.history
-                    .reward_quiet(context, position.mover(mv), mv, penalty);
-            }
-        }
     }
 }
 
@@ -391,6 +351,12 @@ impl Progress {
             failures: [Move::NONE; MAX_FAILURES],
             failure_count: 0,
         }
+    }
+
+    /// The moves that did not raise alpha.
+    #[inline(always)]
+    pub(super) fn failures(&self) -> &[Move] {
+        &self.failures[..self.failure_count]
     }
 
     #[inline(always)]

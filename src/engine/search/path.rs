@@ -17,6 +17,8 @@ const FILTER_SIZE: usize = 4096;
 pub(super) struct Frame {
     /// The move that is being searched here.
     pub(super) action: Action,
+    /// That move is quiet, and is searched in the node's own turn of moves.
+    pub(super) is_quiet: bool,
     /// None when in check.
     pub(super) eval: Option<Value>,
     /// The quiet move that last caused a cutoff at this ply.
@@ -25,6 +27,7 @@ pub(super) struct Frame {
 
 const BLANK: Frame = Frame {
     action: Action::NONE,
+    is_quiet: false,
     eval: None,
     killer: Move::NONE,
 };
@@ -88,10 +91,20 @@ impl Path {
         Context::new(position, earlier)
     }
 
+    /// The move that led to `ply` and the two before it, latest first, if that move was quiet.
+    #[inline(always)]
+    pub(super) fn quiet_arrival(&self, ply: usize) -> Option<[Action; 3]> {
+        let action = |plies| self.earlier(ply, plies).action;
+        self.earlier(ply, 1)
+            .is_quiet
+            .then(|| [action(1), action(2), action(3)])
+    }
+
     /// Records that `action`, made at `ply`, led to the position with this key.
     #[inline(always)]
     pub(super) fn push(&mut self, ply: usize, action: Action, key: u64) {
-        self.frame(ply).action = action;
+        let frame = self.frame(ply);
+        (frame.action, frame.is_quiet) = (action, false);
         self.push_key(key);
     }
 

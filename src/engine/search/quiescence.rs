@@ -140,13 +140,14 @@ impl<C: Kernel> Searcher<'_, C> {
         mut alpha: Value,
     ) -> (Value, Move) {
         let (mut best, mut best_move) = (leaf.standing, Move::NONE);
+        let mut spare_evasions = params::quiescence_spare_evasions();
         let mut picker = Picker::new(self.moves, leaf.table_move, Move::NONE, leaf.quiets);
         while let Some(mv) = picker.next(self.cpu, self.moves, self.history, &leaf.scene) {
             if best > -WON {
-                // Once one answer to a check avoids mate, the quiet ones would only swell the tree.
-                let is_spare_evasion =
-                    leaf.quiets == Quiets::All && !is_noisy(leaf.scene.position, mv);
-                if picker.is_at_bad_captures() || is_spare_evasion {
+                // Once one answer to a check avoids mate, many quiet ones would only swell the tree.
+                spare_evasions -=
+                    i32::from(leaf.quiets == Quiets::All && !is_noisy(leaf.scene.position, mv));
+                if picker.is_at_bad_captures() || spare_evasions < 0 {
                     break;
                 }
                 if leaf.is_hopeless(mv, alpha) {

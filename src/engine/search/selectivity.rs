@@ -30,7 +30,7 @@ static LOG: [i32; 256] = {
 /// A move that has come up at a node.
 pub(super) struct Trial {
     pub(super) mv: Move,
-    noisy: bool,
+    pub(super) noisy: bool,
     checks: bool,
     history: i32,
 }
@@ -127,6 +127,7 @@ impl Node<'_> {
         let reduction = self.base_reduction(progress)
             + params::reduction_cut_node() * i32::from(self.expects_cutoff)
             + params::reduction_worsening() * i32::from(!self.improving)
+            + params::reduction_drop() * i32::from(trial.mv.is_drop())
             - params::reduction_pv() * i32::from(self.was_pv)
             - params::reduction_noisy() * i32::from(trial.noisy)
             - params::reduction_check() * i32::from(trial.checks)
