@@ -32,6 +32,7 @@ impl<C: Kernel> Searcher<'_, C> {
     #[inline(always)]
     pub(super) fn learn_from_failure(&mut self, node: &Node<'_>) {
         if (node.expects_cutoff || node.beta - node.alpha > 1)
+            && node.excluded == Move::NONE
             && let Some(line) = self.path.quiet_arrival(node.ply)
         {
             let bonus = params::unanswered_bonus_per_ply() * node.depth;
