@@ -1,7 +1,7 @@
 //! Building the opening book, likeliest positions first.
 //!
-//! Every position is searched for its best moves. The sound ones become the book's choices; the
-//! others still lead to further positions, since an opponent may play them.
+//! Every position is searched for its best moves. The sound ones become the book's choices; every
+//! other move still leads to a further position, since an opponent may play it.
 
 use std::{
     collections::{HashMap, HashSet},
@@ -12,7 +12,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use dropmate::{
-    engine::{Control, Engine, Limits, Score, Table},
+    engine::{Control, Engine, Limits, Score, Table, net::Net},
     rules::{Game, Move, Position, RuleSet},
 };
 
@@ -22,6 +22,10 @@ use crate::{files, progress::Progress};
 const WIDTH: usize = 5;
 /// A move is sound if it is within this many centipawns of the best.
 const SOUND: i32 = 25;
+/// The second best move is a choice even if it is this much worse, so that play still varies.
+const TOLERABLE: i32 = 60;
+/// How often an opponent plays a move that is not among those searched.
+const STRAY_CHANCE: f64 = 0.25;
 /// An opponent is e times less likely to play a move that is this many centipawns worse.
 const OPPONENT_TEMPERATURE: f64 = 40.0;
 
@@ -35,10 +39,10 @@ pub struct Args {
     #[arg(long)]
     journal: PathBuf,
     /// How many positions the book holds
-    #[arg(long, default_value_t = 300)]
+    #[arg(long, default_value_t = 250)]
     positions: usize,
     /// Nodes for each position
-    #[arg(long, default_value_t = 10_000_000)]
+    #[arg(long, default_value_t = 2_500_000)]
     nodes: u64,
 }
 
@@ -68,11 +72,16 @@ fn read_line(line: &str) -> Option<(&str, Choices)> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
+    let heading = format!("net {:08x}, {} nodes\n", Net::embedded().id(), args.nodes);
     let saved = match fs::read_to_string(&args.journal) {
-        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        Err(error) if error.kind() == ErrorKind::NotFound => heading.clone(),
         other => other.with_context(|| format!("cannot read {}", args.journal.display()))?,
     };
-    let known: Option<HashMap<&str, Choices>> = saved.lines().map(read_line).collect();
+    let searches = saved.strip_prefix(&heading).with_context(|| {
+        let (path, wanted) = (args.journal.display(), heading.trim_end());
+        format!("{path} is not the journal of a book with {wanted}")
+    })?;
+    let known: Option<HashMap<&str, Choices>> = searches.lines().map(read_line).collect();
     let known =
         known.with_context(|| format!("{} is not a book's journal", args.journal.display()))?;
     let mut journal = saved.clone();
@@ -98,28 +107,43 @@ pub fn run(args: &Args) -> Result<()> {
             journal += &write_line(&moves, choices.iter().cloned());
             files::write_atomically(&args.journal, journal.as_bytes())?;
         }
-        let Some(&(_, best)) = choices.first() else {
+        if choices.is_empty() {
             continue;
-        };
-        book.push(write_line(
-            &moves,
-            choices
-                .iter()
-                .filter(|(_, score)| best - score <= SOUND)
-                .cloned(),
-        ));
-
-        let appeal = |score: i32| (f64::from(score - best) / OPPONENT_TEMPERATURE).exp();
-        let total: f64 = choices.iter().map(|(_, score)| appeal(*score)).sum();
-        for (mv, score) in &choices {
+        }
+        book.push(write_line(&moves, playable(&choices)));
+        for (mv, share) in expected(game.position(), &choices) {
             let mut next = game.clone();
-            next.play(game.position().parse_uci(mv)?)?;
-            frontier.push((chance * appeal(*score) / total, next));
+            next.play(mv)?;
+            frontier.push((chance * share, next));
         }
         progress.show(book.len() as u64, format_args!("after {moves}"));
     }
     book.sort();
     files::write_atomically(&args.out, book.concat().as_bytes())
+}
+
+/// The choices that go into the book.
+fn playable(choices: &Choices) -> impl Iterator<Item = (String, i32)> {
+    let limits = [0, TOLERABLE].into_iter().chain(std::iter::repeat(SOUND));
+    let within = |((_, score), limit): &(&(String, i32), i32)| choices[0].1 - score <= *limit;
+    choices
+        .iter()
+        .zip(limits)
+        .take_while(within)
+        .map(|(choice, _)| choice.clone())
+}
+
+/// Every legal move, with the chance that it is played.
+fn expected(position: &Position, choices: &Choices) -> Vec<(Move, f64)> {
+    let appeal = |score: i32| (f64::from(score - choices[0].1) / OPPONENT_TEMPERATURE).exp();
+    let total: f64 = choices.iter().map(|(_, score)| appeal(*score)).sum();
+    let legal = position.legal_moves();
+    let strays = legal.len().saturating_sub(choices.len()) as f64;
+    let chance = |mv: Move| match choices.iter().find(|(uci, _)| *uci == mv.to_string()) {
+        Some((_, score)) => (1.0 - STRAY_CHANCE) * appeal(*score) / total,
+        None => STRAY_CHANCE / strays,
+    };
+    legal.into_iter().map(|mv| (mv, chance(mv))).collect()
 }
 
 /// Lines that end in mate are left to the search of the game itself.
@@ -138,4 +162,19 @@ fn search(engine: &mut Engine, game: &Game, nodes: u64) -> Choices {
         .map(|line| (line.moves[0], line.score))
         .map_while(scored)
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_second_choice_may_be_worse_than_a_third() {
+        let kept =
+            |scores: [i32; 3]| playable(&scores.map(|score| (String::new(), score)).into()).count();
+        assert_eq!(
+            [[0, -10, -25], [0, -10, -26], [0, -60, -60], [0, -61, -61]].map(kept),
+            [3, 2, 2, 1]
+        );
+    }
 }

@@ -215,21 +215,21 @@ fn crashes_illegal_moves_and_time_losses_are_counted_apart() {
 fn a_book_grows_from_its_journal() {
     let folder = tempfile::tempdir().unwrap();
     let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
-    lab(
-        folder.path(),
-        "book --out book --journal journal --positions 2 --nodes 5000",
-    )
-    .unwrap();
+    let book = |flags| {
+        lab(
+            folder.path(),
+            &format!("book --out book --journal journal {flags}"),
+        )
+    };
+    book("--positions 2 --nodes 5000").unwrap();
     let begun = read("journal");
-    lab(
-        folder.path(),
-        "book --out book --journal journal --positions 5 --nodes 500",
-    )
-    .unwrap();
+    let refusal = book("--positions 5 --nodes 500").unwrap_err();
+    assert!(refusal.contains(", 500 nodes"), "{refusal}");
+    book("--positions 5 --nodes 5000").unwrap();
     assert!(read("journal").starts_with(&begun));
     assert_eq!(
         [read("journal"), read("book")].map(|text| text.lines().count()),
-        [5, 5]
+        [6, 5]
     );
 }
 

@@ -9,7 +9,7 @@ use super::{Line, Score};
 use crate::rules::{Game, Move, Position, RuleSet};
 
 /// A move that is this many centipawns worse is e times less likely.
-const TEMPERATURE: f64 = 20.0;
+const TEMPERATURE: f64 = 50.0;
 
 type Book = HashMap<u64, Vec<(Move, i32)>>;
 
@@ -71,5 +71,21 @@ mod tests {
             lines.len() >= 30 && lines.iter().all(|line| line.len() >= 2),
             "{lines:?}"
         );
+    }
+
+    #[test]
+    fn no_choice_crowds_out_the_others() {
+        for choices in BOOK.values() {
+            let gap = f64::from(choices[0].1 - choices[choices.len() - 1].1);
+            assert!((gap / TEMPERATURE).exp() < 4.0, "{choices:?}");
+        }
+    }
+
+    #[test]
+    fn every_first_move_has_an_answer() {
+        let start = Position::start(RuleSet::Lichess);
+        for mv in start.legal_moves() {
+            assert!(draw(&start.play(mv).unwrap(), 1).is_some(), "{mv}");
+        }
     }
 }

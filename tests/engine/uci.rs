@@ -86,8 +86,15 @@ fn the_options_are_declared_and_taken() {
         !gui.ask("setoption name Level value 1\ngo depth 1", "bestmove")
             .contains("multipv 4")
     );
-    let from_book = gui.ask("setoption name Level value 8\nsetoption name Rules value lichess\nsetoption name OwnBook value true\ngo depth 9", "bestmove");
+    let from_book = gui.ask("setoption name MultiPV value 1\nsetoption name Level value 8\nsetoption name Rules value lichess\nsetoption name OwnBook value true\ngo depth 9", "bestmove");
     assert!(from_book.starts_with("info depth 0 "), "{from_book}");
+    for analysis in [
+        "go mate 1 depth 2",
+        "setoption name MultiPV value 2\ngo depth 2",
+    ] {
+        let searched = gui.ask(analysis, "bestmove");
+        assert!(searched.starts_with("info depth 1 "), "{searched}");
+    }
 }
 
 #[test]

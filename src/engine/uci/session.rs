@@ -243,6 +243,7 @@ fn limits(go: &Go, options: &Options, position: &Position) -> Result<Limits, Uci
         increment: go.increment[side],
         overhead: options.overhead,
     });
+    let is_analysis = go.infinite || go.mate.is_some() || options.multi_pv > 1;
     let limits = Limits {
         clock: clock.filter(|_| !go.infinite),
         moves_to_go: go.moves_to_go,
@@ -250,7 +251,7 @@ fn limits(go: &Go, options: &Options, position: &Position) -> Result<Limits, Uci
         depth: go.depth,
         nodes: go.nodes,
         mate: go.mate,
-        book_seed: (options.own_book && !go.infinite).then(|| fastrand::u64(..)),
+        book_seed: (options.own_book && !is_analysis).then(|| fastrand::u64(..)),
         candidates: go
             .search_moves
             .iter()
