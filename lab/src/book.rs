@@ -5,8 +5,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    fs,
-    io::ErrorKind,
+    io::Write,
     path::PathBuf,
 };
 
@@ -56,14 +55,14 @@ fn write_line(moves: &str, choices: impl Iterator<Item = (String, i32)>) -> Stri
     format!("{moves}|{choices}\n")
 }
 
-fn read_line(line: &str) -> Option<(&str, Choices)> {
+fn read_line(line: &str) -> Option<(String, Choices)> {
     let (moves, choices) = line.split_once('|')?;
     let choice = |text: &str| {
         text.split_once(':')
             .and_then(|(mv, score)| Some((mv.to_owned(), score.parse().ok()?)))
     };
     Some((
-        moves,
+        moves.to_owned(),
         choices
             .split_whitespace()
             .map(choice)
@@ -72,19 +71,11 @@ fn read_line(line: &str) -> Option<(&str, Choices)> {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let heading = format!("net {:08x}, {} nodes\n", Net::embedded().id(), args.nodes);
-    let saved = match fs::read_to_string(&args.journal) {
-        Err(error) if error.kind() == ErrorKind::NotFound => heading.clone(),
-        other => other.with_context(|| format!("cannot read {}", args.journal.display()))?,
-    };
-    let searches = saved.strip_prefix(&heading).with_context(|| {
-        let (path, wanted) = (args.journal.display(), heading.trim_end());
-        format!("{path} is not the journal of a book with {wanted}")
-    })?;
-    let known: Option<HashMap<&str, Choices>> = searches.lines().map(read_line).collect();
-    let known =
-        known.with_context(|| format!("{} is not a book's journal", args.journal.display()))?;
-    let mut journal = saved.clone();
+    let heading = format!("net {:08x}, {} nodes", Net::embedded().id(), args.nodes);
+    let refusal = format!("is not the journal of a book with {heading}");
+    let (mut journal, searches) =
+        files::open_journal(&args.journal, &heading, &refusal, read_line)?;
+    let known: HashMap<String, Choices> = searches.into_iter().collect();
     let mut engine = Engine::new(Table::new(256)?);
     let mut progress = Progress::new("positions", known.len() as u64, args.positions as u64);
 
@@ -104,8 +95,9 @@ pub fn run(args: &Args) -> Result<()> {
             .cloned()
             .unwrap_or_else(|| search(&mut engine, &game, args.nodes));
         if !known.contains_key(moves.as_str()) {
-            journal += &write_line(&moves, choices.iter().cloned());
-            files::write_atomically(&args.journal, journal.as_bytes())?;
+            journal
+                .write_all(write_line(&moves, choices.iter().cloned()).as_bytes())
+                .with_context(|| format!("cannot write {}", args.journal.display()))?;
         }
         if choices.is_empty() {
             continue;

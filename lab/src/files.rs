@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use dropmate::engine::net::Net;
 
 /// Replaces a file so that a kill leaves the old one or the new one, making its folder if needed.
@@ -40,6 +40,31 @@ pub fn open_to_append(path: &Path, heading: &[u8]) -> Result<File> {
             .with_context(cannot_write)?;
     }
     Ok(file)
+}
+
+/// Starts a journal of text lines, or reads the entries under its `heading`. A last line that was
+/// cut short is dropped. A file with another heading is left alone, and `refusal` says why.
+pub fn open_journal<T>(
+    path: &Path,
+    heading: &str,
+    refusal: &str,
+    parse: impl Fn(&str) -> Option<T>,
+) -> Result<(File, Vec<T>)> {
+    let file = open_to_append(path, format!("{heading}\n").as_bytes())?;
+    let text =
+        fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
+    let whole = &text[..text.rfind('\n').map_or(0, |end| end + 1)];
+    let mut lines = whole.lines();
+    ensure!(
+        lines.next() == Some(heading),
+        "{} {refusal}",
+        path.display()
+    );
+    let entries = lines
+        .map(|line| parse(line).with_context(|| format!("{}: bad line {line:?}", path.display())))
+        .collect::<Result<_>>()?;
+    file.set_len(whole.len() as u64)?;
+    Ok((file, entries))
 }
 
 /// The checksum of what a file holds, by which a resumed job knows that its input is the same.

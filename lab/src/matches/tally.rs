@@ -5,7 +5,7 @@
 
 use std::{collections::BTreeSet, fmt, fs, io::Write, path::Path};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use super::{
     referee::Forfeit,
@@ -78,23 +78,13 @@ impl Journal {
     /// Starts a journal, or reads the pairs that it holds. A last line that was cut short is dropped.
     pub fn open(path: &Path, description: &str) -> Result<(Journal, Tally)> {
         let heading = format!("dropmate match 1: {description}");
-        let file = crate::files::open_to_append(path, format!("{heading}\n").as_bytes())?;
-        let text =
-            fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let whole = &text[..text.rfind('\n').map_or(0, |end| end + 1)];
-        let mut lines = whole.lines();
-        ensure!(
-            lines.next() == Some(&heading),
-            "{} is the journal of other engines, nets, openings or terms: move it away to start again",
-            path.display()
-        );
+        let refusal =
+            "is the journal of other engines, nets, openings or terms: move it away to start again";
+        let (file, pairs) = crate::files::open_journal(path, &heading, refusal, parse)?;
         let mut tally = Tally::default();
-        for line in lines {
-            let (pair, games) =
-                parse(line).with_context(|| format!("{}: bad line {line:?}", path.display()))?;
+        for (pair, games) in pairs {
             tally.add(pair, games);
         }
-        file.set_len(whole.len() as u64)?;
         Ok((Journal(file), tally))
     }
 
