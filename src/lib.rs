@@ -11,8 +11,14 @@ pub mod cpu;
 pub mod engine;
 #[cfg(feature = "service")]
 #[doc(hidden)]
+pub mod http;
+#[cfg(feature = "service")]
+#[doc(hidden)]
 pub mod lichess;
 pub mod rules;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod sandbox;
+#[cfg(feature = "service")]
+#[doc(hidden)]
+pub mod settings;

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use tokio::sync::mpsc;
 
-use super::handle::Order;
-use super::settings::Settings;
-use super::watch::{Publisher, Watch};
+use super::view::{Publisher, Watch};
 use super::{BotError, Handle, Timings};
+use crate::bot::runtime::handle::Order;
 use crate::lichess::{Client, GameId};
 use crate::rules::{Game, RuleSet};
+use crate::settings::Settings;
 
 /// How one game is to be played. Only the sandbox has use for anything but the default.
 #[doc(hidden)]
@@ -109,7 +109,7 @@ impl Bot {
     /// # Errors
     /// If the server refuses the token, the account is not a bot, or memory is short.
     pub async fn run(self) -> Result<(), BotError> {
-        super::service::run(self).await
+        super::runtime::run(self).await
     }
 }
 

@@ -1,9 +1,9 @@
 //! The command line. The comments here are the text of `--help`.
 
 use super::init::Preset;
-use crate::bot::settings::Clock;
 use crate::lichess::{ArenaId, IdError, UserId};
 use crate::rules::RuleSet;
+use crate::settings::Clock;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueHint};
 use std::path::PathBuf;
 

@@ -2,8 +2,8 @@
 
 use super::connect::{self, ARENA_SCOPE, PLAY_SCOPE, token_link};
 use super::failure::Failure;
-use crate::bot::settings::{Settings, Sources};
 use crate::lichess::{Account, Client, Error};
+use crate::settings::{Settings, Sources};
 use std::fmt::Display;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};

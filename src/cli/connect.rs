@@ -1,8 +1,8 @@
 //! A client for one-off commands, and the advice that goes with a missing or refused token.
 
 use super::failure::Failure;
-use crate::bot::settings::{DEFAULT_FILE, Settings, TOKEN_VARIABLE};
 use crate::lichess::{Account, Client, Error};
+use crate::settings::{DEFAULT_FILE, Settings, TOKEN_VARIABLE};
 
 /// All that playing needs.
 pub(super) const PLAY_SCOPE: &str = "bot:play";

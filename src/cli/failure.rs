@@ -1,7 +1,7 @@
 //! How a command fails: a message, and an exit code that tells a supervisor what to do.
 
 use crate::bot::BotError;
-use crate::bot::settings::SettingsError;
+use crate::settings::SettingsError;
 use std::fmt::Display;
 use std::process::ExitCode;
 

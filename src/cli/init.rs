@@ -2,7 +2,7 @@
 
 use super::connect::{PLAY_SCOPE, token_link};
 use super::failure::Failure;
-use crate::bot::settings::{DEFAULT_FILE, TOKEN_VARIABLE};
+use crate::settings::{DEFAULT_FILE, TOKEN_VARIABLE};
 use std::io::{self, Write};
 use std::path::Path;
 

@@ -2,7 +2,7 @@
 //!
 //! A thread of its own writes them, so a paused terminal or a full pipe costs lines, never a move.
 
-use crate::bot::settings::{LogFormat, LogLevel, LogSettings};
+use crate::settings::{LogFormat, LogLevel, LogSettings};
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -34,7 +34,7 @@ mod status;
 mod systemd;
 mod upgrade;
 
-use crate::bot::settings::{DEFAULT_FILE, Settings, Sources, TOKEN_VARIABLE, holds_token};
+use crate::settings::{DEFAULT_FILE, Settings, Sources, TOKEN_VARIABLE, holds_token};
 use arguments::{Arguments, Command, DemoOptions};
 use clap::{CommandFactory, Parser};
 use failure::Failure;

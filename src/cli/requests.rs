@@ -6,8 +6,8 @@ use super::arguments::{ChallengeOptions, JoinOptions};
 use super::connect::{self, ARENA_SCOPE, PLAY_SCOPE};
 use super::failure::Failure;
 use super::{pairing, status};
-use crate::bot::settings::Settings;
 use crate::lichess::{Client, Error, NewChallenge, UserId};
+use crate::settings::Settings;
 
 pub(super) async fn challenge(
     settings: &Settings,

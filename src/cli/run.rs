@@ -3,11 +3,11 @@
 use super::failure::Failure;
 use super::signals::{Signal, Signals};
 use super::{connect, logging, systemd};
-use crate::bot::page::Page;
-use crate::bot::settings::{Settings, Sources};
-use crate::bot::status::Server;
-use crate::bot::watch::Watch;
+use crate::bot::view::Watch;
 use crate::bot::{Bot, Handle};
+use crate::http::Server;
+use crate::http::page::Page;
+use crate::settings::{Settings, Sources};
 use tokio::sync::mpsc;
 use tracing::{error, info, warn};
 

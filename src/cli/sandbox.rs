@@ -4,9 +4,9 @@ use super::arguments::SandboxOptions;
 use super::connect::{ARENA_SCOPE, PLAY_SCOPE};
 use super::failure::Failure;
 use super::signals::Signals;
-use crate::bot::settings::{Clock, TOKEN_VARIABLE};
 use crate::lichess::{MAX_CHAT_CHARS, printable};
 use crate::sandbox::{Answer, Challenge, ChallengeStatus, Opponent, Options, Player, Sandbox};
+use crate::settings::{Clock, TOKEN_VARIABLE};
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 

@@ -1,9 +1,9 @@
 //! `dropmate status`: asks the running bot's listener.
 
 use super::failure::Failure;
-use crate::bot::settings::Settings;
-use crate::bot::status::{SUMMARY_PATH, Summary};
+use crate::http::{SUMMARY_PATH, Summary};
 use crate::lichess::UserId;
+use crate::settings::Settings;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 

@@ -4,12 +4,12 @@
 pub(super) use notify::report;
 
 #[cfg(not(unix))]
-pub(super) async fn report(_: crate::bot::Handle, _: crate::bot::watch::Watch) {}
+pub(super) async fn report(_: crate::bot::Handle, _: crate::bot::view::Watch) {}
 
 #[cfg(unix)]
 mod notify {
     use crate::bot::Handle;
-    use crate::bot::watch::{Snapshot, Watch};
+    use crate::bot::view::{Snapshot, Watch};
     use sd_notify::NotifyState;
     use std::time::Duration;
 

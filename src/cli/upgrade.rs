@@ -2,8 +2,8 @@
 
 use super::connect::{self, PLAY_SCOPE};
 use super::failure::Failure;
-use crate::bot::settings::Settings;
 use crate::lichess::Error;
+use crate::settings::Settings;
 use std::io::{self, BufRead, Read};
 
 pub(super) async fn run(settings: &Settings, confirmed: bool) -> Result<(), Failure> {

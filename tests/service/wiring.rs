@@ -3,10 +3,10 @@
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use dropmate::bot::settings::Settings;
 use dropmate::bot::{Bot, GameSetup, Timings};
 use dropmate::rules::{Color, RuleSet};
 use dropmate::sandbox::{Challenge, ChallengeStatus, Endpoint, Fault, Player, Sandbox};
+use dropmate::settings::Settings;
 
 use crate::harness::{Rig, Wait, sandbox, settings, timings};
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::bot::watch::{Clocks, GameView, MoveNote};
+use crate::bot::view::{Clocks, GameView, MoveNote};
 use crate::engine::Level;
 use crate::lichess::{GameFull, GameId, GameState, Player, Side, TimeControl};
 use crate::rules::{Color, Game, MoveListError, Position};

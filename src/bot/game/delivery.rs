@@ -7,7 +7,7 @@
 use std::time::{Duration, Instant};
 
 use super::board::Board;
-use super::link::Link;
+use super::stream::Link;
 use super::turn::Choice;
 use super::{Action, Step, Ticket};
 use crate::lichess::Error;

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use tracing::{debug, info, warn};
 
 use super::board::{self, Board};
-use super::link::Link;
 use super::play::{Play, Source};
+use super::stream::Link;
 use super::{Action, Ending, Input, News, Step};
 use crate::bot::GameSetup;
 use crate::bot::traffic::Lag;
-use crate::bot::watch::GameView;
+use crate::bot::view::GameView;
 use crate::engine::Level;
 use crate::lichess::{Command, Error, GameEvent, GameFull, GameInfo, GameState, Player, UserId};
 use crate::rules::{Color, Position};
@@ -26,7 +26,7 @@ const MAX_REJECTIONS: u32 = 5;
 const AI_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(Debug)]
-pub(super) struct Machine {
+pub(in crate::bot) struct Machine {
     info: GameInfo,
     me: UserId,
     setup: GameSetup,

@@ -11,37 +11,34 @@
 
 mod absence;
 mod board;
-mod budget;
 mod delivery;
-mod link;
-mod machine;
-mod manners;
+pub(super) mod machine;
+mod offers;
 mod play;
-mod task;
+mod stream;
 #[cfg(test)]
 mod tests;
+mod time;
 mod turn;
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub(super) use task::GameTask;
-
 use super::Timings;
 use super::alarm::Alarm;
-use super::cores::{Finding, Search};
 use super::policy::level::Levels;
-use super::settings::Settings;
-use super::watch::{GameView, Snapshot};
+use super::view::{GameView, Snapshot};
+use crate::bot::runtime::search_pool::{Finding, Search};
 use crate::engine::Level;
 use crate::lichess::{Command, Error, GameEvent, GameFull, Room, UserId};
 use crate::rules::Move;
+use crate::settings::Settings;
 
 /// Tells the answer to one search or request from that to an earlier one.
 type Ticket = u64;
 
 #[derive(Debug)]
-enum Input {
+pub(super) enum Input {
     /// A new stream has replaced the old one, and this was its first line.
     Opened(Box<GameFull>),
     OpenFailed(Error),
@@ -58,7 +55,7 @@ enum Input {
 }
 
 #[derive(Debug)]
-enum Action {
+pub(super) enum Action {
     /// Opens a new stream, reading the old one until then.
     Open {
         timeout: Duration,
@@ -111,18 +108,18 @@ pub(super) enum Ending {
 }
 
 /// What a step of the machine may know, and where it leaves its actions.
-struct Step<'a> {
-    alarm: Alarm,
-    settings: &'a Settings,
-    timings: &'a Timings,
-    levels: &'a Levels,
+pub(super) struct Step<'a> {
+    pub alarm: Alarm,
+    pub settings: &'a Settings,
+    pub timings: &'a Timings,
+    pub levels: &'a Levels,
     /// The rest of the bot, for answers in chat.
-    status: &'a Snapshot,
+    pub status: &'a Snapshot,
     /// Nothing optional may be sent before this.
-    paused_until: Instant,
+    pub paused_until: Instant,
     /// How far apart our moves should be.
-    move_gap: Duration,
-    actions: Vec<Action>,
+    pub move_gap: Duration,
+    pub actions: Vec<Action>,
 }
 
 impl Step<'_> {

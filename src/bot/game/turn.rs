@@ -4,11 +4,11 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::board::Board;
-use super::budget::Budget;
+use super::time::Budget;
 use super::{Action, Step, Ticket};
-use crate::bot::cores::{Finding, Search, Urgency};
+use crate::bot::runtime::search_pool::{Finding, Search, Urgency};
 use crate::bot::traffic::Lag;
-use crate::bot::watch::{Eval, Thinking};
+use crate::bot::view::{Eval, Thinking};
 use crate::engine::{Report, Score};
 use crate::rules::{Color, Game, Move, Position};
 

@@ -273,7 +273,7 @@ fn describe(challenge: &Challenge) -> String {
     let player = challenge.challenger.clone().unwrap_or_default();
     format!(
         "{}, {} {} {}",
-        crate::bot::watch::PlayerView::from(&player),
+        crate::bot::view::PlayerView::from(&player),
         challenge.time_control,
         if challenge.rated { "rated" } else { "casual" },
         challenge.variant.key(),

@@ -23,11 +23,11 @@ use super::game::News;
 use super::policy::level::Levels;
 use super::policy::matchmaking::{Matchmaker, Memory, Offer};
 use super::policy::queue::Queue;
-use super::settings::Settings;
-use super::watch::{Queued, Slots as SlotCount};
+use super::view::{Queued, Slots as SlotCount};
 use crate::lichess::{
     Account, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, GameId, GameInfo,
 };
+use crate::settings::Settings;
 use outbox::Outbox;
 use reconcile::Reconciler;
 use slots::{Recent, Slots};

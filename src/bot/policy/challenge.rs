@@ -1,7 +1,7 @@
 //! Which challenges to take, and whether there is a slot for one now.
 
-use crate::bot::settings::{ChallengeSettings, Filter, Mode, Pace, Settings};
 use crate::lichess::{Challenge, DeclineReason, Speed, TimeControl};
+use crate::settings::{ChallengeSettings, Filter, Mode, Pace, Settings};
 use std::fmt;
 use std::ops::RangeInclusive;
 

@@ -4,8 +4,8 @@
 //! held for several moves does. And since a fallen flag always loses, no game is given up or
 //! halved while the opponent is about to run out of time.
 
-use crate::bot::settings::DrawResignSettings;
 use crate::engine::Score;
+use crate::settings::DrawResignSettings;
 use std::time::Duration;
 
 /// An opponent with less than this, and less than we have, may well lose on time.
@@ -73,7 +73,7 @@ pub fn resigns(settings: &DrawResignSettings, game: &Standing) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::settings::Settings;
+    use crate::settings::Settings;
     use Score::{Centipawns, Mate};
 
     const FLAGGING: Option<(Duration, Duration)> =

@@ -1,7 +1,7 @@
 //! Who may choose a level, and how long the choice lasts.
 
-use crate::bot::settings::LevelSettings;
 use crate::engine::Level;
+use crate::settings::LevelSettings;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
@@ -67,7 +67,7 @@ impl Levels {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::settings::Settings;
+    use crate::settings::Settings;
 
     fn ann_chose_three() -> Levels {
         let mut levels = Levels::default();

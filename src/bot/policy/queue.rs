@@ -1,7 +1,7 @@
 //! Challenges that wait for a slot: the priority list, then humans, then bots, each in turn.
 
-use crate::bot::settings::ChallengeSettings;
 use crate::lichess::{Challenge, ChallengeId};
+use crate::settings::ChallengeSettings;
 use std::time::Instant;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -90,7 +90,7 @@ impl Queue {
 mod tests {
     use super::*;
     use crate::bot::policy::challenge::tests::challenge;
-    use crate::bot::settings::Settings;
+    use crate::settings::Settings;
     use std::time::Duration;
 
     fn names<'a>(challenges: impl IntoIterator<Item = &'a Challenge>) -> Vec<&'a str> {

@@ -1,6 +1,6 @@
 //! The allowance of takebacks.
 
-use crate::bot::settings::GameSettings;
+use crate::settings::GameSettings;
 
 /// Whether to grant a takeback in a game where `granted` have been given so far.
 pub fn accepts(settings: &GameSettings, rated: bool, granted: u32) -> bool {
@@ -10,7 +10,7 @@ pub fn accepts(settings: &GameSettings, rated: bool, granted: u32) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::settings::Settings;
+    use crate::settings::Settings;
 
     #[test]
     fn the_allowance_runs_out_and_never_covers_rated_games() {

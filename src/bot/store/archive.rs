@@ -3,9 +3,9 @@
 //! No file is ever appended to, so nothing that happens to one game can harm another.
 
 use super::{atomic, pgn};
-use crate::bot::settings::Settings;
-use crate::bot::watch::{GameResult, GameView};
+use crate::bot::view::{GameResult, GameView};
 use crate::lichess::GameId;
+use crate::settings::Settings;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};

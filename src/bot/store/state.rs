@@ -3,7 +3,7 @@
 use super::atomic;
 use crate::bot::policy::level::Levels;
 use crate::bot::policy::matchmaking::Memory;
-use crate::bot::settings::Settings;
+use crate::settings::Settings;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};

@@ -13,12 +13,12 @@ use futures::FutureExt;
 use self::plain::Plain;
 use self::screen::Screen;
 use crate::bot::Bot;
-use crate::bot::settings::Settings;
 use crate::bot::store::pgn;
-use crate::bot::watch::{GameView, Watch};
+use crate::bot::view::{GameView, Watch};
 use crate::lichess::{self, Token};
 use crate::rules::{Color, RuleSet};
 use crate::sandbox::{Challenge, Opponent, Options, Player, Sandbox, Status};
+use crate::settings::Settings;
 
 /// The bot's clock in seconds, without increment: the fastest that Lichess lets a bot play.
 const CLOCK: u32 = 30;

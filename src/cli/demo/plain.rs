@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use super::{Show, clock, move_number};
-use crate::bot::watch::GameView;
+use crate::bot::view::GameView;
 use crate::rules::{Color, Position, Role};
 
 #[derive(Default)]

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{Show, clock, move_number};
-use crate::bot::watch::{GameView, Thinking};
+use crate::bot::view::{GameView, Thinking};
 use crate::rules::{Color, Piece, Role, Square};
 
 /// Numbers in the 256-colour palette: light and dark squares, plain and under the last move.

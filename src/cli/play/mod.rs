@@ -10,12 +10,12 @@ use std::sync::Arc;
 use self::table::{Games, Table};
 use super::failure::Failure;
 use crate::bot::Bot;
-use crate::bot::page::Page;
-use crate::bot::settings::Settings;
-use crate::bot::status::Server;
+use crate::http::Server;
+use crate::http::page::Page;
 use crate::lichess::Token;
 use crate::rules::RuleSet;
 use crate::sandbox::{Options, Sandbox};
+use crate::settings::Settings;
 
 /// A bot that waits for a person, does not keep them waiting, and leaves them their computer.
 const SETTINGS: &str = r#"

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::terms::Terms;
 use crate::bot::GameSetup;
-use crate::bot::watch::{Snapshot, Watch};
+use crate::bot::view::{Snapshot, Watch};
 use crate::lichess::GameId;
 use crate::sandbox::{Sandbox, Seat};
 

@@ -4,11 +4,11 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dropmate::bot::settings::Settings;
-use dropmate::bot::watch::{Snapshot, Watch};
+use dropmate::bot::view::{Snapshot, Watch};
 use dropmate::bot::{Bot, BotError, Handle, Timings};
 use dropmate::lichess::Token;
 use dropmate::sandbox::Sandbox;
+use dropmate::settings::Settings;
 use tokio::task::JoinHandle;
 use tracing_subscriber::EnvFilter;
 

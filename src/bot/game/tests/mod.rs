@@ -11,7 +11,7 @@ use serde_json::{Value, from_value, json};
 use super::machine::Machine;
 use super::*;
 use crate::bot::GameSetup;
-use crate::bot::cores::Urgency;
+use crate::bot::runtime::search_pool::Urgency;
 use crate::bot::traffic::Lag;
 use crate::engine::{Line, Report, Score};
 use crate::rules::Game;

@@ -6,9 +6,9 @@
 mod tests;
 
 use super::level::{self, Fixed};
-use crate::bot::settings::Settings;
 use crate::engine::{Level, Score};
 use crate::lichess::{ChatLine, MAX_CHAT_CHARS, Player, Room, UserId};
+use crate::settings::Settings;
 use std::time::{Duration, Instant};
 
 /// Each room of a game gets this many answers at once, and then one for each interval.

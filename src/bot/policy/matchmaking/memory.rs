@@ -3,8 +3,8 @@
 //! Times are seconds since the Unix epoch, because they outlive the process.
 
 use super::Offer;
-use crate::bot::settings::Clock;
 use crate::lichess::{GameId, UserId};
+use crate::settings::Clock;
 use serde::{Deserialize, Serialize};
 
 pub(super) const HOUR: u64 = 3600;

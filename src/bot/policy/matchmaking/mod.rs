@@ -9,8 +9,8 @@ mod tests;
 
 pub use memory::Memory;
 
-use crate::bot::settings::{Clock, MatchmakingSettings, Mode, Settings};
 use crate::lichess::{Account, DeclineReason, Error, GameId, NewChallenge, Perf, UserId};
+use crate::settings::{Clock, MatchmakingSettings, Mode, Settings};
 use memory::{DAY, HOUR};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 

@@ -6,7 +6,7 @@ pub(crate) mod tests;
 
 pub(super) use read::read;
 
-use crate::bot::watch::{Eval, GameResult, GameView, MoveNote};
+use crate::bot::view::{Eval, GameResult, GameView, MoveNote};
 use crate::lichess::{Status, TimeControl};
 use crate::rules::{Color, Pgn};
 use jiff::Timestamp;

@@ -1,7 +1,7 @@
 //! Reads back what [`write`](super::write) wrote. It is no general PGN reader.
 
 use super::{FORMAT, SECONDS_A_DAY};
-use crate::bot::watch::{Eval, GameView, MoveNote, PlayerView};
+use crate::bot::view::{Eval, GameView, MoveNote, PlayerView};
 use crate::lichess::{Status, TimeControl, printable};
 use crate::rules::{Color, Game, Position, RuleSet};
 use std::collections::HashMap;

@@ -1,0 +1,55 @@
+//! Telling a beaten person where the game turned, with threads that no game needs.
+
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use super::Shared;
+use crate::bot::policy::turning_point;
+use crate::bot::runtime::search_pool::{Finding, Search, Urgency};
+use crate::bot::view::GameView;
+use crate::engine::{Level, Score};
+use crate::lichess::Room;
+use crate::rules::{Game, Move};
+
+const SEARCH_TIME: Duration = Duration::from_millis(80);
+
+/// By then the opponent has left the board.
+const GIVE_UP: Duration = Duration::from_secs(15);
+
+/// Blocks while it searches.
+pub(super) fn explain_win(shared: &Shared, game: &GameView) {
+    let deadline = Instant::now() + GIVE_UP;
+    let search = |position: &Game| analyse(shared, position, deadline);
+    if let Some(line) = turning_point::explain(&game.game, !game.our_color, search) {
+        shared.voice.say(&game.id, Room::Player, line);
+    }
+}
+
+fn analyse(shared: &Shared, game: &Game, deadline: Instant) -> Option<(Move, Score)> {
+    let cap = shared.settings().engine.max_move_time;
+    let search = Search {
+        game: Arc::new(game.clone()),
+        urgency: Urgency::Background { urgent_from: None },
+        clock: None,
+        move_time: cap.map_or(SEARCH_TIME, |cap| cap.min(SEARCH_TIME)),
+        level: Level::FULL,
+        book: false,
+        seed: 0,
+    };
+    loop {
+        let (sender, findings) = mpsc::channel();
+        let _job = shared.cores.submit(search.clone(), move |finding| {
+            if !matches!(finding, Finding::Progress(_)) {
+                sender.send(finding).ok();
+            }
+        });
+        match findings
+            .recv_timeout(deadline.checked_duration_since(Instant::now())?)
+            .ok()?
+        {
+            Finding::Done(report) => return report.best_move().zip(report.score()),
+            Finding::CutShort(_) => {}
+            Finding::Progress(_) | Finding::Failed => return None,
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! A snapshot in Prometheus's text format.
+
+use crate::bot::view::{Histogram, Snapshot};
+use std::fmt::Display;
+
+pub(super) fn render(bot: &Snapshot) -> String {
+    let total = &bot.counters;
+    let mut page = Page::default();
+    let version = [(env!("CARGO_PKG_VERSION"), 1)];
+    page.labelled("build_info", "The running version.", "version", &version);
+    page.single(
+        "connected",
+        "Whether the event stream is alive.",
+        u8::from(bot.connected),
+    );
+    page.single("games_running", "Games in progress.", bot.games.len());
+    page.single("slots_used", "Real-time slots in use.", bot.slots.used);
+    page.single(
+        "slots_limit",
+        "The limit on real-time slots.",
+        bot.slots.limit,
+    );
+    page.single(
+        "queue_length",
+        "Challenges waiting for a slot.",
+        bot.queue.len(),
+    );
+    let results = [
+        ("won", total.won),
+        ("lost", total.lost),
+        ("drawn", total.drawn),
+        ("aborted", total.aborted),
+    ];
+    page.labelled("games_total", "Finished games.", "result", &results);
+    page.single(
+        "games_lost_on_time_total",
+        "Games in which our flag fell.",
+        total.lost_on_time,
+    );
+    let actions = [
+        ("accepted", total.challenges_accepted),
+        ("declined", total.challenges_declined),
+        ("sent", total.challenges_sent),
+    ];
+    page.labelled("challenges_total", "Challenges.", "action", &actions);
+    page.histogram(
+        "move_delay_seconds",
+        "From our turn to our move.",
+        &total.move_delay,
+    );
+    page.single(
+        "move_retries_total",
+        "Moves sent again.",
+        total.move_retries,
+    );
+    let lag = bot.lag.map_or(f64::NAN, |lag| lag.as_secs_f64());
+    page.single(
+        "lag_seconds",
+        "What a move costs beyond its thinking time.",
+        lag,
+    );
+    let streams = [
+        ("event", total.event_reconnects),
+        ("game", total.game_reconnects),
+    ];
+    page.labelled(
+        "reconnects_total",
+        "Attempts to reopen a stream.",
+        "stream",
+        &streams,
+    );
+    page.single(
+        "rate_limited_total",
+        "Replies with status 429.",
+        total.rate_limited,
+    );
+    page.single("search_nodes_total", "Positions searched.", total.nodes);
+    page.single(
+        "search_seconds_total",
+        "Time spent searching.",
+        total.search_time.as_secs_f64(),
+    );
+    page.single(
+        "search_nodes_per_second",
+        "Speed of the latest search.",
+        total.nodes_per_second,
+    );
+    page.0
+}
+
+#[derive(Default)]
+struct Page(String);
+
+impl Page {
+    /// By Prometheus's convention, counters and only counters end in `_total`.
+    fn heading(&mut self, name: &str, help: &str) {
+        let kind = if name.ends_with("_total") {
+            "counter"
+        } else {
+            "gauge"
+        };
+        self.typed_heading(name, help, kind);
+    }
+
+    fn typed_heading(&mut self, name: &str, help: &str, kind: &str) {
+        self.0 += &format!("# HELP dropmate_{name} {help}\n# TYPE dropmate_{name} {kind}\n");
+    }
+
+    fn sample(&mut self, series: &str, value: impl Display) {
+        self.0 += &format!("dropmate_{series} {value}\n");
+    }
+
+    fn single(&mut self, name: &str, help: &str, value: impl Display) {
+        self.heading(name, help);
+        self.sample(name, value);
+    }
+
+    fn labelled(&mut self, name: &str, help: &str, label: &str, values: &[(&str, u64)]) {
+        self.heading(name, help);
+        for (case, value) in values {
+            self.sample(&format!("{name}{{{label}=\"{case}\"}}"), value);
+        }
+    }
+
+    fn histogram(&mut self, name: &str, help: &str, histogram: &Histogram) {
+        self.typed_heading(name, help, "histogram");
+        for (bound, count) in histogram.buckets() {
+            self.sample(
+                &format!("{name}_bucket{{le=\"{}\"}}", bound.as_secs_f64()),
+                count,
+            );
+        }
+        self.sample(&format!("{name}_bucket{{le=\"+Inf\"}}"), histogram.count);
+        self.sample(&format!("{name}_sum"), histogram.sum.as_secs_f64());
+        self.sample(&format!("{name}_count"), histogram.count);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::time::Duration;
+
+    #[test]
+    fn counters_gauges_and_the_histogram_carry_their_values() {
+        let mut bot = Snapshot {
+            lag: Some(Duration::from_millis(150)),
+            ..Snapshot::default()
+        };
+        (
+            bot.counters.lost,
+            bot.counters.game_reconnects,
+            bot.counters.rate_limited,
+        ) = (2, 3, 4);
+        bot.counters.move_delay.record(Duration::from_millis(500));
+        let text = render(&bot);
+        for line in [
+            "# TYPE dropmate_games_total counter",
+            "dropmate_games_total{result=\"lost\"} 2",
+            "dropmate_reconnects_total{stream=\"game\"} 3",
+            "dropmate_rate_limited_total 4",
+            "# TYPE dropmate_lag_seconds gauge",
+            "dropmate_lag_seconds 0.15",
+            "dropmate_move_delay_seconds_bucket{le=\"0.25\"} 0",
+            "dropmate_move_delay_seconds_bucket{le=\"1\"} 1",
+            "dropmate_move_delay_seconds_bucket{le=\"+Inf\"} 1",
+            "dropmate_move_delay_seconds_sum 0.5",
+        ] {
+            assert!(text.lines().any(|found| found == line), "{line}\n{text}");
+        }
+    }
+}

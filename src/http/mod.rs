@@ -1,0 +1,109 @@
+//! The status listener: health, metrics and a JSON summary, beside the routes of the page.
+//!
+//! It has a thread and a runtime to itself and reads only snapshots, so no request can delay a move.
+
+mod connections;
+mod metrics;
+pub(crate) mod page;
+mod summary;
+
+pub use summary::Summary;
+
+use crate::bot::view::Watch;
+use crate::settings::Settings;
+use axum::extract::State;
+use axum::http::{StatusCode, header};
+use axum::routing::get;
+use axum::{Json, Router};
+use connections::Bounded;
+use std::io;
+use std::net::{SocketAddr, TcpListener};
+use std::time::Instant;
+use tokio::sync::oneshot;
+
+/// Where the [`Summary`] is served.
+pub const SUMMARY_PATH: &str = "/status.json";
+
+/// A running listener. It stops when dropped.
+#[derive(Debug)]
+pub struct Server {
+    address: SocketAddr,
+    _stop: oneshot::Sender<()>,
+}
+
+impl Server {
+    /// Listens where the settings say, if anywhere. `site` gets the bound address and the routes
+    /// that only the listener's own hosts may read; it adds the page, and guards both.
+    pub fn start(
+        settings: &Settings,
+        watch: Watch,
+        site: impl FnOnce(SocketAddr, Router) -> Router,
+    ) -> io::Result<Option<Server>> {
+        let Some(wanted) = settings.status.listen else {
+            return Ok(None);
+        };
+        let listener = TcpListener::bind(wanted)?;
+        listener.set_nonblocking(true)?;
+        let address = listener.local_addr()?;
+        let started = Instant::now();
+        let summary = move |State(watch): State<Watch>| async move {
+            Json(Summary::of(&watch.snapshot(), started, Instant::now()))
+        };
+        let guarded = Router::new().route(SUMMARY_PATH, get(summary));
+        let routes = Router::new()
+            .route("/healthz", get(health))
+            .route("/metrics", get(metrics))
+            .with_state(watch.clone())
+            .merge(site(address, guarded.with_state(watch)));
+
+        let (stop, stopped) = oneshot::channel();
+        std::thread::Builder::new()
+            .name("status".into())
+            .spawn(|| {
+                if let Err(error) = serve(listener, routes, stopped) {
+                    tracing::warn!("the status listener has stopped: {error}");
+                }
+            })?;
+        Ok(Some(Server {
+            address,
+            _stop: stop,
+        }))
+    }
+
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+}
+
+fn serve(listener: TcpListener, routes: Router, stopped: oneshot::Receiver<()>) -> io::Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .max_blocking_threads(2)
+        .enable_all()
+        .build()?;
+    runtime.block_on(async {
+        let listener = Bounded::new(tokio::net::TcpListener::from_std(listener)?);
+        tokio::select! {
+            result = axum::serve(listener, routes).into_future() => result,
+            _ = stopped => Ok(()),
+        }
+    })
+}
+
+async fn health(State(watch): State<Watch>) -> (StatusCode, &'static str) {
+    if watch.snapshot().connected {
+        (StatusCode::OK, "ok\n")
+    } else {
+        (
+            StatusCode::SERVICE_UNAVAILABLE,
+            "the event stream is down\n",
+        )
+    }
+}
+
+async fn metrics(State(watch): State<Watch>) -> impl axum::response::IntoResponse {
+    let kind = [(
+        header::CONTENT_TYPE,
+        "text/plain; version=0.0.4; charset=utf-8",
+    )];
+    (kind, metrics::render(&watch.snapshot()))
+}

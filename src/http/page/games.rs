@@ -1,0 +1,73 @@
+//! Games on request: the recent results, one game whole, and its PGN.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+use std::time::Instant;
+
+use axum::Json;
+use axum::extract::{Path, State};
+use axum::http::{StatusCode, header};
+use axum::response::IntoResponse;
+use serde_json::Value;
+
+use super::{Page, wire};
+use crate::bot::store::{Archive, pgn};
+use crate::bot::view::{GameResult, GameView};
+use crate::lichess::GameId;
+
+const RECENT: usize = 20;
+
+type Missing = (StatusCode, String);
+
+/// The latest first. Games still in memory count too, as the archive may be off or behind.
+pub(super) async fn recent(State(page): State<Arc<Page>>) -> Json<Value> {
+    let archived = read(&page, |archive| archive.recent(RECENT)).await;
+    let bot = page.watch.snapshot();
+    let remembered = bot.finished.iter().map(Arc::as_ref);
+    let mut games: Vec<&GameView> = remembered
+        .chain(archived.iter().filter(|view| bot.game(&view.id).is_none()))
+        .filter(|view| view.result() != Some(GameResult::Aborted))
+        .collect();
+    games.sort_by_key(|view| Reverse(view.created_at));
+    Json(games.into_iter().take(RECENT).map(wire::heading).collect())
+}
+
+pub(super) async fn one(
+    State(page): State<Arc<Page>>,
+    Path(id): Path<GameId>,
+) -> Result<Json<Value>, Missing> {
+    let view = find(&page, id).await?;
+    Ok(Json(wire::game(&page, &view, None, Instant::now())))
+}
+
+pub(super) async fn download(
+    State(page): State<Arc<Page>>,
+    Path(id): Path<GameId>,
+) -> Result<impl IntoResponse, Missing> {
+    let view = find(&page, id).await?;
+    let file = format!("attachment; filename=\"dropmate-{}.pgn\"", view.id);
+    let headers = [
+        (header::CONTENT_TYPE, "application/x-chess-pgn".to_owned()),
+        (header::CONTENT_DISPOSITION, file),
+    ];
+    Ok((headers, pgn::write(&view, &page.site)))
+}
+
+async fn find(page: &Page, id: GameId) -> Result<Arc<GameView>, Missing> {
+    if let Some(view) = page.watch.snapshot().game(&id) {
+        return Ok(Arc::clone(view));
+    }
+    let missing = format!("The bot has no recent game {id}.\n");
+    let found = read(page, move |archive| archive.find(&id)).await;
+    found.map(Arc::new).ok_or((StatusCode::NOT_FOUND, missing))
+}
+
+/// Reads the archive, if there is one, off the listener's thread.
+async fn read<T: Default + Send + 'static>(
+    page: &Page,
+    read: impl FnOnce(Archive) -> T + Send + 'static,
+) -> T {
+    let archive = page.archive.clone();
+    let found = tokio::task::spawn_blocking(|| archive.map(read)).await;
+    found.ok().flatten().unwrap_or_default()
+}

@@ -1,0 +1,300 @@
+//! The JSON that the page reads, as `web/assets/types.d.ts` describes it.
+//!
+//! Every position and every legal move is spelled out here, so the page needs no rules.
+
+use std::time::{Duration, Instant, UNIX_EPOCH};
+
+use serde_json::{Map, Value, json};
+
+use super::Page;
+use crate::bot::view::{Eval, GameView, PlayerView, Snapshot, Thinking};
+use crate::lichess::Status;
+use crate::rules::{Color, Outcome, Position, Role, Square};
+
+/// What a mate counts for in the graph.
+const MATE_IN_PAWNS: i32 = 100;
+
+pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
+    let queue = bot.queue.iter().map(|queued| {
+        json!({
+            "challenger": player(&queued.challenger),
+            "timeControl": queued.time_control.to_string(),
+            "rated": queued.rated,
+        })
+    });
+    let (slots, total) = (bot.slots, &bot.counters);
+    json!({
+        "account": bot.account,
+        "connected": bot.connected,
+        "stopping": bot.stopping,
+        "slots": {"used": slots.used, "limit": slots.limit, "correspondence": slots.correspondence},
+        "queue": Value::from_iter(queue),
+        "lag": bot.lag.map(millis),
+        "live": Value::from_iter(bot.games.iter().map(|game| game.id.as_str())),
+        "results": {"won": total.won, "drawn": total.drawn, "lost": total.lost, "aborted": total.aborted},
+        "play": page.play.map(|rules| rules.to_string()),
+    })
+}
+
+pub(super) fn heading(view: &GameView) -> Value {
+    let ending = match (view.status, view.game.outcome()) {
+        (Status::Draw, Some(Outcome::Repetition)) => "threefold repetition".to_owned(),
+        (Status::Draw, Some(Outcome::FiftyMoves)) => "50-move rule".to_owned(),
+        (status, _) => status.to_string(),
+    };
+    json!({
+        "id": view.id,
+        "white": player(&view.white),
+        "black": player(&view.black),
+        "bot": view.our_color.to_string(),
+        "rated": view.rated,
+        "timeControl": view.time_control.to_string(),
+        "realTime": !view.time_control.is_correspondence(),
+        "started": view.created_at.duration_since(UNIX_EPOCH).map_or(0, millis),
+        "result": view.result().map(|result| result.to_string()),
+        "ending": ending,
+    })
+}
+
+/// A game, less the positions and chat that the viewer already has from `seen`.
+pub(super) fn game(page: &Page, view: &GameView, seen: Option<&GameView>, now: Instant) -> Value {
+    let kept = seen.map_or(0, |seen| frames_in_common(seen, view));
+    let frames = (kept..view.game.positions().len()).map(|ply| frame(view, ply));
+    let clocks = view.clocks.map(|clocks| {
+        json!({
+            "white": millis(clocks.remaining(Color::White, now)),
+            "black": millis(clocks.remaining(Color::Black, now)),
+            "running": clocks.running.map(|color| color.to_string()),
+        })
+    });
+    let mut game = heading(view);
+    game["level"] = json!(view.level);
+    game["rules"] = json!(view.game.position().rules().to_string());
+    game["winner"] = json!(view.winner.map(|color| color.to_string()));
+    game["link"] = json!(
+        page.play
+            .is_none()
+            .then(|| format!("{}/{}", page.site, view.id))
+    );
+    game["clocks"] = json!(clocks);
+    game["thinking"] = json!(view.thinking.as_ref().map(|search| thinking(view, search)));
+    game["legal"] = json!(page.play.map_or(Vec::new(), |_| opponents_moves(view)));
+    game["kept"] = json!(kept);
+    game["frames"] = frames.collect();
+    game["chat"] = json!(
+        seen.is_none_or(|seen| seen.chat != view.chat)
+            .then(|| chat(view))
+    );
+    game
+}
+
+/// Takebacks and late notes both change frames that have been sent.
+fn frames_in_common(old: &GameView, new: &GameView) -> usize {
+    if old.game.positions()[0] != new.game.positions()[0] {
+        return 0;
+    }
+    let pairs = old.game.moves().iter().zip(new.game.moves()).enumerate();
+    let same =
+        pairs.take_while(|&(ply, (a, b))| a == b && old.notes.get(ply) == new.notes.get(ply));
+    1 + same.count()
+}
+
+fn frame(view: &GameView, ply: usize) -> Value {
+    let position = &view.game.positions()[ply];
+    let checked = position.is_check().then(|| position.king(position.turn()));
+    json!({
+        "pieces": pieces(position),
+        "pockets": {"white": pocket(position, Color::White), "black": pocket(position, Color::Black)},
+        "turn": position.turn().to_string(),
+        "check": checked.map(|square| square.to_string()),
+        "move": ply.checked_sub(1).map(|index| played(view, index)),
+    })
+}
+
+fn pieces(position: &Position) -> Map<String, Value> {
+    let code = |square: Square| {
+        let piece = position.piece_at(square)?;
+        let letter = match piece.color {
+            Color::White => piece.role.letter(),
+            Color::Black => piece.role.letter().to_ascii_lowercase(),
+        };
+        let mark = if position.is_promoted(square) {
+            "~"
+        } else {
+            ""
+        };
+        Some((square.to_string(), format!("{letter}{mark}").into()))
+    };
+    Square::all().filter_map(code).collect()
+}
+
+fn pocket(position: &Position, color: Color) -> Map<String, Value> {
+    (Role::DROPPABLE.into_iter())
+        .map(|role| (role, position.pocket(color, role)))
+        .filter(|&(_, count)| count > 0)
+        .map(|(role, count)| (role.letter().to_string(), count.into()))
+        .collect()
+}
+
+fn played(view: &GameView, index: usize) -> Value {
+    let (before, played) = (&view.game.positions()[index], view.game.moves()[index]);
+    let note = view.notes.get(index).copied().unwrap_or_default();
+    json!({
+        "san": before.san(played).unwrap_or_else(|_| played.to_string()),
+        "number": before.fullmove(),
+        "from": played.from().map(|square| square.to_string()),
+        "to": played.to().to_string(),
+        "clock": note.clock.map(millis),
+        "eval": note.eval.map(evaluation),
+        "depth": note.depth,
+    })
+}
+
+/// Castling is listed in both forms, so that the king can also be put on its rook.
+fn opponents_moves(view: &GameView) -> Vec<String> {
+    let position = view.game.position();
+    if !view.status.is_live() || position.turn() == view.our_color {
+        return Vec::new();
+    }
+    let moves = position.legal_moves().into_iter();
+    let mut moves =
+        Vec::from_iter(moves.flat_map(|legal| [legal.to_string(), legal.lichess_uci()]));
+    moves.dedup();
+    moves
+}
+
+fn thinking(view: &GameView, search: &Thinking) -> Value {
+    let start = view.game.positions().get(search.ply);
+    json!({
+        "eval": evaluation(search.eval),
+        "depth": search.depth,
+        "nps": search.nps,
+        "line": start.map_or(String::new(), |start| numbered(start, &search.line)),
+        "pondering": search.pondering,
+    })
+}
+
+/// `12… N@f4 13. Kh1 Qh4`.
+fn numbered(start: &Position, line: &[String]) -> String {
+    let first = u64::from(start.fullmove()) * 2 + u64::from(start.turn() == Color::Black);
+    let words = line.iter().zip(first..).map(|(san, half)| match half % 2 {
+        0 => format!("{}. {san}", half / 2),
+        _ if half == first => format!("{}… {san}", half / 2),
+        _ => san.clone(),
+    });
+    Vec::from_iter(words).join(" ")
+}
+
+fn evaluation(eval: Eval) -> Value {
+    let pawns = match eval {
+        Eval::Centipawns(score) => f64::from(score) / 100.0,
+        Eval::Mate(moves) => f64::from(moves.signum() * MATE_IN_PAWNS),
+    };
+    json!({"text": eval.to_string(), "pawns": pawns})
+}
+
+fn chat(view: &GameView) -> Value {
+    (view.chat.iter())
+        .map(|line| json!({"room": line.room, "username": line.username, "text": line.text}))
+        .collect()
+}
+
+fn player(player: &PlayerView) -> Value {
+    json!({"name": player.name, "title": player.title, "rating": player.rating})
+}
+
+fn millis(time: Duration) -> u64 {
+    time.as_millis().try_into().unwrap_or(u64::MAX)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::bot::store::pgn::tests::finished_game;
+    use crate::rules::{Game, RuleSet};
+
+    /// A running game in which the bot is Black.
+    fn running(fen: &str, moves: &str) -> GameView {
+        let start = Position::from_fen(fen, RuleSet::Lichess).unwrap();
+        GameView {
+            game: Arc::new(Game::from_uci(start, moves).unwrap()),
+            our_color: Color::Black,
+            status: Status::Started,
+            winner: None,
+            ..finished_game()
+        }
+    }
+
+    #[test]
+    fn a_frame_spells_out_marks_pockets_and_check() {
+        let view = running("r3k3/1P6/8/8/8/8/8/4K3[nn] w - - 0 9", "b7a8q N@d8");
+        let (promotion, drop) = (frame(&view, 1), frame(&view, 2));
+        assert_eq!(
+            promotion["pieces"],
+            json!({"a8": "Q~", "e8": "k", "e1": "K"})
+        );
+        assert_eq!(
+            promotion["pockets"],
+            json!({"white": {"R": 1}, "black": {"N": 2}})
+        );
+        assert_eq!(promotion["check"], "e8");
+        assert_eq!(promotion["move"]["san"], "bxa8=Q+");
+        assert_eq!(drop["move"]["from"], Value::Null);
+        assert_eq!(drop["move"]["number"], 9);
+        assert_eq!(drop["check"], Value::Null);
+    }
+
+    #[test]
+    fn moves_are_offered_on_the_opponents_turn_with_both_forms_of_castling() {
+        let fen = "4k3/8/8/8/8/8/8/4K2R[] w K - 0 1";
+        let moves = opponents_moves(&running(fen, ""));
+        assert_eq!(moves.len(), 5 + 9 + 2);
+        assert!(
+            ["e1g1", "e1h1"]
+                .iter()
+                .all(|uci| moves.contains(&uci.to_string()))
+        );
+        assert!(opponents_moves(&running(fen, "e1g1")).is_empty());
+        let resigned = GameView {
+            status: Status::Resign,
+            ..running(fen, "")
+        };
+        assert!(opponents_moves(&resigned).is_empty());
+    }
+
+    #[test]
+    fn frames_are_sent_again_from_a_takeback_or_a_late_note() {
+        let start = Position::start(RuleSet::Lichess).fen();
+        let old = running(&start, "e2e4 e7e5 g1f3");
+        assert_eq!(
+            frames_in_common(&old, &running(&start, "e2e4 e7e5 g1f3 b8c6")),
+            4
+        );
+        assert_eq!(
+            frames_in_common(&old, &running(&start, "e2e4 c7c5 g1f3")),
+            2
+        );
+        assert_eq!(frames_in_common(&old, &running(&start, "")), 1);
+        let mut noted = old.clone();
+        Arc::make_mut(&mut noted.notes)[2].depth = Some(30);
+        assert_eq!(frames_in_common(&old, &noted), 3);
+    }
+
+    #[test]
+    fn a_game_without_a_clock_is_not_real_time() {
+        let mut view = finished_game();
+        assert_eq!(heading(&view)["realTime"], true);
+        view.time_control = crate::lichess::TimeControl::Unlimited;
+        assert_eq!(heading(&view)["realTime"], false);
+    }
+
+    #[test]
+    fn a_line_is_numbered_from_where_it_starts() {
+        let view = finished_game();
+        let line = ["a", "b", "c"].map(String::from);
+        assert_eq!(numbered(&view.game.positions()[2], &line), "2. a b 3. c");
+        assert_eq!(numbered(&view.game.positions()[3], &line), "2… a 3. b c");
+    }
+}

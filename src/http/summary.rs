@@ -1,0 +1,224 @@
+//! The state of the bot in brief: JSON for programs, and text for `dropmate status`.
+
+use crate::bot::view::{GameView, Snapshot};
+use crate::lichess::printable;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::time::Instant;
+
+/// Raised when a field is removed or changes its meaning.
+const FORMAT: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Summary {
+    format: u32,
+    version: String,
+    pub account: Option<String>,
+    pub connected: bool,
+    pub stopping: bool,
+    uptime_seconds: u64,
+    lag_ms: Option<u128>,
+    slots: Slots,
+    results: Results,
+    games: Vec<Playing>,
+    queue: Vec<Waiting>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Slots {
+    used: usize,
+    limit: usize,
+    correspondence: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Results {
+    won: u64,
+    lost: u64,
+    drawn: u64,
+    aborted: u64,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Playing {
+    id: String,
+    opponent: String,
+    color: String,
+    time_control: String,
+    rated: bool,
+    level: u8,
+    move_number: u32,
+    /// From White's side.
+    eval: Option<String>,
+    our_clock_ms: Option<u128>,
+    their_clock_ms: Option<u128>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+struct Waiting {
+    challenger: String,
+    time_control: String,
+    rated: bool,
+}
+
+impl Summary {
+    pub(super) fn of(bot: &Snapshot, started: Instant, now: Instant) -> Self {
+        let total = &bot.counters;
+        let waiting = bot.queue.iter().map(|queued| Waiting {
+            challenger: queued.challenger.name.clone(),
+            time_control: queued.time_control.to_string(),
+            rated: queued.rated,
+        });
+        Summary {
+            format: FORMAT,
+            version: env!("CARGO_PKG_VERSION").into(),
+            account: bot.account.clone(),
+            connected: bot.connected,
+            stopping: bot.stopping,
+            uptime_seconds: now.duration_since(started).as_secs(),
+            lag_ms: bot.lag.map(|lag| lag.as_millis()),
+            slots: Slots {
+                used: bot.slots.used,
+                limit: bot.slots.limit,
+                correspondence: bot.slots.correspondence,
+            },
+            results: Results {
+                won: total.won,
+                lost: total.lost,
+                drawn: total.drawn,
+                aborted: total.aborted,
+            },
+            games: bot
+                .games
+                .iter()
+                .map(|game| Playing::of(game, now))
+                .collect(),
+            queue: waiting.collect(),
+        }
+    }
+
+    fn lines(&self) -> Vec<String> {
+        let state = match (self.connected, self.stopping) {
+            (false, _) => "not connected",
+            (true, true) => "finishing its games",
+            (true, false) => "online",
+        };
+        let account = self.account.as_deref().unwrap_or("The bot");
+        let (hours, minutes) = (self.uptime_seconds / 3600, self.uptime_seconds / 60 % 60);
+        let Slots {
+            used,
+            limit,
+            correspondence,
+        } = self.slots;
+        let Results {
+            won,
+            lost,
+            drawn,
+            aborted,
+        } = self.results;
+        let mut lines = vec![
+            format!(
+                "{account} is {state} (dropmate {}, up {hours} h {minutes} min)",
+                self.version
+            ),
+            format!("slots    {used} of {limit}, and {correspondence} by correspondence"),
+            format!("results  {won} won, {lost} lost, {drawn} drawn, {aborted} aborted"),
+        ];
+        lines.extend(self.lag_ms.map(|lag| format!("lag      {lag} ms")));
+        lines.extend(self.games.iter().map(|game| format!("playing  {game}")));
+        lines.extend(self.queue.iter().map(
+            |Waiting {
+                 challenger,
+                 time_control,
+                 rated,
+             }| { format!("waiting  {challenger}, {time_control} {}", mode(*rated)) },
+        ));
+        lines
+    }
+}
+
+impl fmt::Display for Summary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let lines = self.lines().into_iter().map(|line| printable(&line, 300));
+        f.write_str(&Vec::from_iter(lines).join("\n"))
+    }
+}
+
+impl Playing {
+    fn of(game: &GameView, now: Instant) -> Self {
+        let clock = |color| (game.clocks).map(|clocks| clocks.remaining(color, now).as_millis());
+        Playing {
+            id: game.id.to_string(),
+            opponent: game.opponent().name.clone(),
+            color: game.our_color.to_string(),
+            time_control: game.time_control.to_string(),
+            rated: game.rated,
+            level: game.level,
+            move_number: game.game.position().fullmove(),
+            eval: game.thinking.as_ref().map(|search| search.eval.to_string()),
+            our_clock_ms: clock(game.our_color),
+            their_clock_ms: clock(!game.our_color),
+        }
+    }
+}
+
+impl fmt::Display for Playing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Playing {
+            id,
+            opponent,
+            color,
+            time_control,
+            move_number,
+            ..
+        } = self;
+        let mode = mode(self.rated);
+        write!(
+            f,
+            "{id} as {color} against {opponent}, {time_control} {mode}, move {move_number}"
+        )?;
+        if let Some((ours, theirs)) = self.our_clock_ms.zip(self.their_clock_ms) {
+            write!(f, ", {} s to {} s", ours / 1000, theirs / 1000)?;
+        }
+        self.eval
+            .as_ref()
+            .map_or(Ok(()), |eval| write!(f, ", {eval}"))
+    }
+}
+
+fn mode(rated: bool) -> &'static str {
+    if rated { "rated" } else { "casual" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bot::store::pgn::tests::finished_game;
+    use std::time::Duration;
+
+    #[test]
+    fn it_survives_json_and_prints_other_peoples_names_as_text() {
+        let mut game = finished_game();
+        game.black.name = "Ann\n\u{1b}[2J".into();
+        let bot = Snapshot {
+            account: Some("Us".into()),
+            connected: true,
+            lag: Some(Duration::from_millis(42)),
+            games: vec![game.into()],
+            ..Snapshot::default()
+        };
+        let start = Instant::now();
+        let summary = Summary::of(&bot, start, start + Duration::from_secs(3720));
+        let summary: Summary =
+            serde_json::from_slice(&serde_json::to_vec(&summary).unwrap()).unwrap();
+        let text = summary.to_string();
+        assert!(
+            text.starts_with("Us is online") && text.contains("up 1 h 2 min"),
+            "{text}"
+        );
+        assert!(
+            text.ends_with("42 ms\nplaying  abcd1234 as white against Ann  [2J, 3+2 rated, move 7"),
+            "{text}"
+        );
+    }
+}

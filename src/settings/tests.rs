@@ -1,0 +1,392 @@
+use super::*;
+use std::path::Path;
+use std::time::Duration;
+
+const TOKEN: &str = "lip_Zq7Vw3Kx9Tb2Mn5Rc8Hd";
+
+fn load_in(dir: &Path, file: &[u8], variables: &[(&str, &str)]) -> Result<Settings, String> {
+    let path = dir.join("bot.toml");
+    std::fs::write(&path, file).unwrap();
+    let sources = Sources {
+        file: Some(path),
+        variables: (variables.iter().map(|&(k, v)| (k.into(), v.into()))).collect(),
+    };
+    let prefix = format!("{}{}", dir.display(), std::path::MAIN_SEPARATOR);
+    Settings::load(&sources).map_err(|error| error.to_string().replace(&prefix, ""))
+}
+
+fn load(file: impl AsRef<[u8]>, variables: &[(&str, &str)]) -> Result<Settings, String> {
+    load_in(
+        tempfile::tempdir().unwrap().path(),
+        file.as_ref(),
+        variables,
+    )
+}
+
+fn fault(file: &str) -> String {
+    load(file, &[]).unwrap_err()
+}
+
+fn token(text: &str) -> Option<Token> {
+    Some(Token::new(text).unwrap())
+}
+
+#[test]
+fn every_default_is_read() {
+    let printed: toml::Table = Settings::with("").to_toml().parse().unwrap();
+    let defaults: toml::Table = (include_str!("../../config/default.toml").parse()).unwrap();
+    assert_eq!(printed, defaults);
+}
+
+#[test]
+fn variables_beat_the_file_which_beats_the_defaults() {
+    let variables = [
+        ("DROPMATE_ENGINE__THREADS", "5"),
+        ("DROPMATE_ENGINE__PONDER", "False"),
+        ("DROPMATE_CHALLENGE__BOT__MODES", "rated"),
+        ("DROPMATE_CHALLENGE__BLOCK_LIST", "Ann, bob"),
+        ("DROPMATE_TEST_DATA", "not a setting"),
+    ];
+    let settings = load("[engine]\nthreads = 3\nhash_mb = 7", &variables).unwrap();
+    let engine = settings.engine;
+    assert_eq!((engine.threads, engine.hash_mb), (5, 7));
+    assert_eq!((engine.ponder, engine.book), (false, true));
+    assert_eq!(settings.challenge.bot.modes, [Mode::Rated]);
+    assert_eq!(settings.challenge.human.block_list, ["ann", "bob"]);
+}
+
+#[test]
+fn a_subsection_overrides_the_common_filter_and_names_its_key() {
+    let challenge =
+        Settings::with("[challenge]\nmin_base = 60\n[challenge.bot]\nmin_base = 180").challenge;
+    assert_eq!(challenge.human.base, 60..=10800);
+    assert_eq!(challenge.bot.base, 180..=10800);
+    assert_eq!(challenge.human.key("min_base"), "challenge.min_base");
+    assert_eq!(challenge.bot.key("min_base"), "challenge.bot.min_base");
+}
+
+#[test]
+fn an_unknown_key_is_refused_with_the_nearest_name() {
+    assert_eq!(
+        fault("[challenge]\nconcurency = 2"),
+        "bot.toml: challenge.concurency: unknown key; did you mean `challenge.concurrency`?"
+    );
+    for (file, meant) in [
+        ("[egnine]\nthreads = 2", "engine.threads"),
+        ("url = 'x'", "lichess.url"),
+        ("[engine]\nhash = 2", "engine.hash_mb"),
+        ("[challenge.bots]\nmodes = []", "challenge.bot.modes"),
+        ("pgn_directory = 'x'", "archive.directory"),
+    ] {
+        assert!(fault(file).contains(&format!("`{meant}`")), "{file}");
+    }
+    assert_eq!(
+        load("", &[("DROPMATE_ENGINE__THREAD", "1")]).unwrap_err(),
+        "DROPMATE_ENGINE__THREAD: unknown setting; did you mean DROPMATE_ENGINE__THREADS?"
+    );
+}
+
+#[test]
+fn a_bad_value_is_refused_once_with_its_file_and_key() {
+    for (key, value, problem) in [
+        ("challenge.concurrency", "0", "from 1 to 1000, not `0`"),
+        ("engine.threads", "1.5", "whole number"),
+        ("engine.threads", "[1]", "single value"),
+        ("engine.ponder", "'maybe'", "true or false"),
+        ("challenge.modes", "['ratde']", "did you mean `rated`?"),
+        ("challenge.max_base", "-1", "whole number"),
+        ("challenge.min_days", "20", "above challenge.max_days"),
+        ("challenge.block_list", "['a b']", "user name"),
+        ("matchmaking.clocks", "['0.25+0']", "faster than"),
+        ("greeting.hello", "'see example.org!'", "link"),
+        ("greeting.hello", "'hi {oponent}'", "placeholder"),
+        ("status.listen", "'here'", "127.0.0.1:9663"),
+        ("lichess.url", "'lichess.org'", "https://lichess.org"),
+        ("lichess.url", "'http://lichess.org'", "unencrypted"),
+    ] {
+        let message = fault(&format!("{key} = {value}"));
+        assert!(
+            message.starts_with(&format!("bot.toml: {key}: ")),
+            "{message}"
+        );
+        assert!(message.contains(problem), "{message}");
+        assert_eq!(message.lines().count(), 1, "{message}");
+    }
+}
+
+#[test]
+fn all_faults_are_reported_together() {
+    let message = fault("[engine]\nthreads = -1\nponderr = true\n[log]\nformat = 'xml'");
+    assert_eq!(message.lines().count(), 3, "{message}");
+}
+
+#[test]
+fn files_read_alike_however_they_were_saved() {
+    let clean = "[greeting]\nhello = \"Grüß dich – hi\"\n[log]\nformat = \"json\"\n";
+    let utf16 = |text: &str, bytes: fn(u16) -> [u8; 2]| -> Vec<u8> {
+        text.encode_utf16().flat_map(bytes).collect()
+    };
+    let marked = format!("\u{feff}{clean}");
+    for saved in [
+        marked.clone().into_bytes(),
+        clean.replace('\n', "\r\n").into_bytes(),
+        clean.replace('\n', "\r").into_bytes(),
+        clean.replace(" = ", "\u{a0}=\u{a0}").into_bytes(),
+        utf16(&marked, u16::to_le_bytes),
+        utf16(&marked, u16::to_be_bytes),
+        utf16(clean, u16::to_le_bytes),
+        encoding_rs::WINDOWS_1252.encode(clean).0.into_owned(),
+        "[Greeting]\nHELLO = \"Grüß dich – hi\"\n[LOG]\nFormat = \" Json \"".into(),
+    ] {
+        let settings = load(&saved, &[]).unwrap();
+        assert_eq!(settings.greeting.hello, "Grüß dich – hi");
+        assert_eq!(settings.log.format, LogFormat::Json);
+    }
+    assert!(fault("[log]\nlevel = 'info'\n[LOG]\nLevel = 'warn'").contains("set twice"));
+}
+
+#[test]
+fn a_file_that_is_not_toml_is_refused_with_its_line_and_the_likely_cause() {
+    for (line, hint) in [
+        ("concurrency: 2", "not YAML"),
+        ("hello = “Hi”", "straight quotes"),
+        (r#"directory = "C:\Users""#, "single quotes"),
+        ("```toml", "Markdown"),
+        (r#"token = ""lip_pasted"#, "between the quotes"),
+    ] {
+        let message = fault(&format!("# mine\n{line}\n"));
+        assert!(
+            message.starts_with("bot.toml, line 2: ") && message.contains(hint),
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn habits_from_a_yaml_file_are_understood_or_explained() {
+    let settings = Settings::with("[chat]\ncommands = FALSE # quiet\n[greeting]\nhello = 'True'");
+    assert!(!settings.chat.commands);
+    assert_eq!(settings.greeting.hello, "True");
+    let message = fault("challenge.variants = ['crazyhouse']");
+    assert!(message.contains("remove it, since only crazy"), "{message}");
+}
+
+#[test]
+fn matchmaking_needs_a_slot_that_bots_may_take() {
+    let file = "matchmaking.enabled = true\nchallenge.games_reserved_for_humans";
+    assert!(Settings::with(&format!("{file} = 1")).matchmaking.enabled);
+    assert!(fault(&format!("{file} = 2")).contains("no slot for matchmaking"));
+}
+
+#[test]
+fn a_flood_of_faults_is_cut_short() {
+    let keys: String = (0..50_000).map(|n| format!("key{n} = 1\n")).collect();
+    let items: String = (0..50_000).map(|n| format!("'mode{n}',")).collect();
+    for file in [keys, format!("challenge.modes = [{items}]")] {
+        let sources = Sources::default();
+        let error = Reader::open(&sources, Some(&file))
+            .and_then(Settings::read)
+            .unwrap_err();
+        assert_eq!(error.0.len(), error::MAX_SHOWN + 1);
+        assert!(error.to_string().ends_with("\nand more"));
+    }
+}
+
+#[test]
+fn a_damaged_file_never_causes_a_panic_or_shows_the_token() {
+    let clean = include_str!("../../config/sparring.toml").replace("\"\"", &format!("'{TOKEN}'"));
+    let (start, mut rng) = (clean.find(TOKEN).unwrap(), fastrand::Rng::with_seed(1));
+    let (head, tail) = (
+        &clean.as_bytes()[..start],
+        &clean.as_bytes()[start + TOKEN.len()..],
+    );
+    for _ in 0..500 {
+        let mut parts = [head.to_vec(), TOKEN.into(), tail.to_vec()];
+        for _ in 0..rng.usize(1..4) {
+            let part = &mut parts[2 * rng.usize(..2)];
+            let at = rng.usize(..=part.len());
+            let end = (at + rng.usize(..12)).min(part.len());
+            part.splice(
+                at..end,
+                rng.choice(b"[]{}=.,'\"#\\\n \0\xe9-9".iter().copied()),
+            );
+        }
+        let shown =
+            load(parts.concat(), &[]).map_or_else(|error| error, |settings| settings.to_toml());
+        assert!(
+            !shown.to_lowercase().contains(&TOKEN[4..].to_lowercase()),
+            "{shown}"
+        );
+    }
+}
+
+#[test]
+fn an_oversized_file_is_refused() {
+    assert!(fault(&"#".repeat(text::MAX_BYTES as usize + 1)).contains("1 MiB"));
+}
+
+#[test]
+fn the_token_comes_from_the_variable_then_the_file_or_a_token_file() {
+    let dir = tempfile::tempdir().unwrap();
+    let secret = dir.path().join("secret");
+    std::fs::write(&secret, "\u{feff}lip_secret\r\n").unwrap();
+    let read = |file: &str, variables: &[(&str, &str)]| {
+        load_in(dir.path(), file.as_bytes(), variables).map(|settings| settings.lichess.token)
+    };
+    let inline = "[lichess]\ntoken = ' lip_file '";
+    assert_eq!(read("", &[]), Ok(None));
+    assert_eq!(read(inline, &[(TOKEN_VARIABLE, "")]), Ok(token("lip_file")));
+    assert_eq!(
+        read(inline, &[(TOKEN_VARIABLE, " lip_env\n")]),
+        Ok(token("lip_env"))
+    );
+    assert_eq!(
+        read("lichess.token_file = 'secret'", &[]),
+        Ok(token("lip_secret"))
+    );
+    let by_variable = [("DROPMATE_LICHESS__TOKEN_FILE", secret.to_str().unwrap())];
+    assert_eq!(read(inline, &by_variable), Ok(token("lip_secret")));
+    let both = format!("{inline}\ntoken_file = 'secret'");
+    assert!(read(&both, &[]).unwrap_err().contains("keep one"));
+    let missing = read("lichess.token_file = 'gone'", &[]).unwrap_err();
+    assert!(missing.contains("gone cannot be read"), "{missing}");
+}
+
+#[test]
+fn the_token_is_never_repeated_wherever_it_was_pasted() {
+    for file in [
+        "TOKEN",
+        "TOKEN = 1",
+        "[TOKEN]",
+        "token: TOKEN",
+        "token = 'TOKEN'",
+        "[lichess]\ntoken = TOKEN",
+        "[lichess]\ntoken = \"TOKEN",
+        "[lichess]\ntoken = ['TOKEN']",
+        "[lichess]\ntoken = 'TOKEN TOKEN'",
+        "[lichess]\ntoken_file = 'TOKEN'",
+        "[lichess]\nurl = 'TOKEN'",
+        "[engine]\nthreads = 'TOKEN'",
+        "[log]\nlevel = 'TOKEN'",
+        "[greeting]\nhello = 'Hi TOKEN'",
+        "[challenge]\nblock_list = ['TOKEN']",
+        "[status]\nallowed_hosts = 'TOKEN'",
+    ] {
+        let message = fault(&file.replace("TOKEN", TOKEN)).to_lowercase();
+        assert!(!message.contains(&TOKEN[4..].to_lowercase()), "{message}");
+    }
+    let settings = load("", &[(TOKEN_VARIABLE, TOKEN)]).unwrap();
+    assert!(!format!("{settings:?}{}", settings.to_toml()).contains(&TOKEN[4..]));
+}
+
+#[cfg(unix)]
+#[test]
+fn state_follows_the_xdg_convention() {
+    let archive = |file, variables| load(file, variables).unwrap().archive_directory;
+    let home = [("HOME", "/h"), ("XDG_STATE_HOME", "relative")];
+    assert_eq!(
+        archive("", &home),
+        Some("/h/.local/state/dropmate/games".into())
+    );
+    assert_eq!(
+        archive("", &[("XDG_STATE_HOME", "/s")]),
+        Some("/s/dropmate/games".into())
+    );
+    assert_eq!(
+        archive("archive.directory = '~/pgn'", &home),
+        Some("/h/pgn".into())
+    );
+    assert_eq!(archive("archive.enabled = false", &home), None);
+}
+
+#[test]
+fn isolated_settings_touch_nothing_unless_told_to() {
+    let isolated = |toml| Settings::isolated("http://127.0.0.1:1/", token("t").unwrap(), toml);
+    let quiet = isolated("").unwrap();
+    assert_eq!(
+        (quiet.archive_directory, quiet.state_directory),
+        (None, None)
+    );
+    assert_eq!(quiet.status.listen, None);
+    let listening = isolated("status.listen = 'localhost:0'").unwrap();
+    assert_eq!(listening.status.listen, "127.0.0.1:0".parse().ok());
+}
+
+#[test]
+fn a_reload_keeps_what_needs_a_restart() {
+    let new = "challenge.min_base = 60\nengine.hash_mb = 1\nengine.move_overhead = 9";
+    let reload = Settings::with("").reload(Settings::with(new));
+    assert_eq!(
+        reload.changed,
+        ["challenge.min_base", "engine.move_overhead"]
+    );
+    assert_eq!(reload.need_restart, ["engine.hash_mb"]);
+    assert_eq!(reload.settings.engine.hash_mb, 128);
+    assert_eq!(
+        reload.settings.engine.move_overhead,
+        Duration::from_millis(9)
+    );
+    let again = reload.settings.reload(Settings::with(new));
+    assert_eq!((again.changed.len(), again.need_restart.len()), (0, 1));
+}
+
+#[test]
+fn clocks_are_those_that_lichess_takes() {
+    let read = |text: &str| text.parse().map(|c: Clock| (c.base, c.increment));
+    assert_eq!(read("3+2"), Ok((180, 2)));
+    assert_eq!(read("0.5 + 0"), Ok((30, 0)));
+    assert_eq!(read("½+1"), Ok((30, 1)));
+    for bad in ["3", "2.5+0", "0+0", "181+0", "3+61", "-1+2", "nan+1"] {
+        assert!(read(bad).is_err(), "{bad}");
+    }
+}
+
+#[test]
+fn the_example_explains_every_key_and_shows_its_default() {
+    let example = include_str!("../../bot.example.toml");
+    let entries = |text| {
+        let layer = layer::Layer::of_file(text, "", &mut Vec::new()).unwrap();
+        Vec::from_iter(
+            layer
+                .0
+                .into_iter()
+                .map(|(key, value)| (key, value.to_string())),
+        )
+    };
+    assert_eq!(
+        entries(example),
+        entries(include_str!("../../config/default.toml"))
+    );
+    assert_eq!(
+        Settings::with(example).to_toml(),
+        Settings::with("").to_toml()
+    );
+
+    let (mut section, mut above) = ("", "");
+    for line in example.lines() {
+        if line.starts_with('[') {
+            section = line.trim_matches(['[', ']']);
+        } else if let Some((name, _)) = line.split_once(" = ").filter(|_| !line.starts_with('#')) {
+            assert!(above.starts_with("# "), "{name} has no comment");
+            let is_fixed = is_fixed_while_running(&format!("{section}.{name}"));
+            assert_eq!(above.ends_with(" Restart."), is_fixed, "{name}");
+        }
+        above = line;
+    }
+}
+
+#[test]
+fn the_manual_lists_every_key_with_its_default() {
+    let mut listed = String::new();
+    for line in include_str!("../../docs/settings.md").lines() {
+        match line.split('`').collect::<Vec<_>>()[..] {
+            ["## ", section, ""] => listed += &format!("{section}\n"),
+            ["| ", key, " | ", value, ..] => listed += &format!("{key} = {value}\n"),
+            _ => {}
+        }
+    }
+    assert_eq!(
+        listed.parse::<toml::Table>(),
+        include_str!("../../config/default.toml").parse()
+    );
+}
