@@ -12,7 +12,9 @@ pub struct LichessSettings {
     pub url: String,
     /// From a variable, the file or `token_file`.
     pub token: Option<Token>,
-    /// Whether long runs of instant moves are slowed to stay under the server's request limit.
+    /// The most requests, of all kinds, in any minute.
+    pub requests_per_minute: u32,
+    /// Whether `requests_per_minute` is kept to.
     pub pace_moves: bool,
 }
 
@@ -21,6 +23,7 @@ impl LichessSettings {
         LichessSettings {
             url: r.parsed("lichess.url", server_url),
             token: read_token(r),
+            requests_per_minute: r.number("lichess.requests_per_minute", 30..=60_000),
             pace_moves: r.flag("lichess.pace_moves"),
         }
     }
