@@ -22,3 +22,6 @@ pub mod sandbox;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod settings;
+#[cfg(feature = "service")]
+#[doc(hidden)]
+pub mod token_bucket;
