@@ -2,17 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Level, Line, book};
+use super::{
+    Level, Line, book,
+    time::{Clock, TimeLimits},
+};
 use crate::rules::{Game, Move};
-
-/// The clock of the side to move.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Clock {
-    pub remaining: Duration,
-    pub increment: Duration,
-    /// What each move costs on the clock beyond the search, such as network lag.
-    pub overhead: Duration,
-}
 
 /// When to stop, and how to search. The first limit that is reached ends the search; the default
 /// has none.
@@ -20,6 +14,7 @@ pub struct Clock {
 #[must_use]
 pub struct Limits {
     pub(super) clock: Option<Clock>,
+    pub(super) time_limits: Option<TimeLimits>,
     pub(super) moves_to_go: Option<u32>,
     pub(super) move_time: Option<Duration>,
     pub(super) depth: Option<u32>,
@@ -40,6 +35,15 @@ impl Limits {
     pub fn clock(self, clock: Clock) -> Limits {
         Limits {
             clock: Some(clock),
+            ..self
+        }
+    }
+
+    /// Uses these limits in place of those that would be derived from the clock.
+    #[doc(hidden)]
+    pub fn time_limits(self, time_limits: TimeLimits) -> Limits {
+        Limits {
+            time_limits: Some(time_limits),
             ..self
         }
     }

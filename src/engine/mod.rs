@@ -31,7 +31,8 @@ mod score;
 mod search;
 mod table;
 mod tactics;
-mod time;
+#[doc(hidden)]
+pub mod time;
 #[doc(hidden)]
 pub mod uci;
 
@@ -39,12 +40,13 @@ use std::{sync::Arc, thread};
 
 pub use control::Control;
 pub use level::Level;
-pub use limits::{Clock, Limits};
+pub use limits::Limits;
 #[doc(hidden)]
 pub use params::tunable;
 pub use report::{Line, Report};
 pub use score::Score;
 pub use table::{Table, TableError};
+pub use time::Clock;
 
 use crate::{rules::Game, with_best_cpu};
 use net::Net;

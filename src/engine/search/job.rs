@@ -9,7 +9,7 @@ use crate::{
     engine::{
         Control, Limits, Line, Report, Score, Table,
         table::View,
-        time::{Budget, Doubt},
+        time::{Stability, TimeLimits},
     },
     rules::{Game, Move},
 };
@@ -24,7 +24,7 @@ pub(in crate::engine) struct Job<'a> {
     pub(super) table: View<'a>,
     /// The moves to choose from.
     pub(super) root_moves: Vec<Move>,
-    budget: Option<Budget>,
+    time_limits: Option<TimeLimits>,
     started: Instant,
     nodes: AtomicU64,
     /// Pondering has gone on for as long as the move deserves, so a hit ends the search.
@@ -46,9 +46,10 @@ impl<'a> Job<'a> {
         }
         Job {
             game,
-            budget: limits
-                .clock
-                .map(|clock| Budget::new(clock, limits.moves_to_go)),
+            time_limits: limits.time_limits.or_else(|| {
+                let clock = limits.clock?;
+                Some(TimeLimits::new(clock, limits.moves_to_go))
+            }),
             limits,
             control,
             table: table.begin_search(),
@@ -99,8 +100,8 @@ impl<'a> Job<'a> {
 
     fn out_of_time(&self) -> bool {
         let limit = self
-            .budget
-            .map(|budget| budget.hard)
+            .time_limits
+            .map(|time| time.hard)
             .into_iter()
             .chain(self.limits.move_time)
             .min();
@@ -113,16 +114,16 @@ impl<'a> Job<'a> {
     }
 
     /// Whether to start another depth after the one that `report` tells of.
-    pub(super) fn goes_deeper(&self, report: &Report, doubt: Doubt) -> bool {
+    pub(super) fn goes_deeper(&self, report: &Report, stability: Stability) -> bool {
         let mate = match report.score() {
             Some(Score::Mate(moves)) => Some(moves),
             _ => None,
         };
-        if let Some(budget) = self.budget {
+        if let Some(time) = self.time_limits {
             let decided = mate
                 .is_some_and(|moves| report.depth >= 2 * moves.unsigned_abs() + MATE_CONFIRMATION);
             let enough =
-                self.root_moves.len() == 1 || decided || report.elapsed >= budget.soft_for(doubt);
+                self.root_moves.len() == 1 || decided || report.elapsed >= time.soft_for(stability);
             self.thought_enough.store(enough, Relaxed);
         }
         let mate_found = mate

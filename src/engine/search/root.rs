@@ -9,7 +9,7 @@ use crate::{
         net::Kernel,
         params,
         score::{INFINITE, Value, is_mate},
-        time::Doubt,
+        time::Stability,
     },
     rules::Move,
 };
@@ -230,7 +230,7 @@ struct Trend {
 }
 
 impl Trend {
-    fn update(&mut self, root: &Root) -> Doubt {
+    fn update(&mut self, root: &Root) -> Stability {
         let (mv, value) = (root.candidates[0].moves[0], root.candidates[0].value);
         self.stable_depths = if self.best.replace(mv) == Some(mv) {
             self.stable_depths + 1
@@ -239,7 +239,7 @@ impl Trend {
         };
         let average = self.average.unwrap_or(value);
         self.average = Some((2 * average + value) / 3);
-        Doubt {
+        Stability {
             stable_depths: self.stable_depths,
             best_move_share: root.share_of(mv),
             score_drop: average - value,
