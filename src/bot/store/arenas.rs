@@ -1,0 +1,77 @@
+//! The arenas that the account has joined, so that a stopping bot can withdraw from them.
+//!
+//! `dropmate join` and the running bot are separate processes. One empty marker file for each
+//! arena lets both make changes without a lock.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::atomic;
+use crate::lichess::ArenaId;
+
+#[derive(Clone, Debug)]
+pub struct Arenas {
+    directory: PathBuf,
+}
+
+impl Arenas {
+    pub fn new(state_directory: &Path) -> Self {
+        let directory = state_directory.join("arenas");
+        Self { directory }
+    }
+
+    pub fn add(&self, id: &ArenaId) -> io::Result<()> {
+        atomic::write(&self.marker(id), b"")
+    }
+
+    /// Succeeds also if the arena was not listed.
+    pub fn remove(&self, id: &ArenaId) -> io::Result<()> {
+        match fs::remove_file(self.marker(id)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
+            result => result,
+        }
+    }
+
+    /// In order of id. Files whose names are not ids are passed over.
+    pub fn list(&self) -> Vec<ArenaId> {
+        let entries = match fs::read_dir(&self.directory) {
+            Ok(entries) => entries,
+            Err(error) => {
+                if error.kind() != io::ErrorKind::NotFound {
+                    tracing::warn!("cannot read {}: {error}", self.directory.display());
+                }
+                return Vec::new();
+            }
+        };
+        let mut ids: Vec<ArenaId> = entries
+            .filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
+            .collect();
+        ids.sort();
+        ids
+    }
+
+    fn marker(&self, id: &ArenaId) -> PathBuf {
+        self.directory.join(id.as_str())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_handles_on_one_folder_see_each_others_changes() {
+        let state = tempfile::tempdir().unwrap();
+        let (command, bot) = (Arenas::new(state.path()), Arenas::new(state.path()));
+        let [first, second]: [ArenaId; 2] = ["Arena001", "arena002"].map(|id| id.parse().unwrap());
+        assert_eq!(bot.list(), []);
+        for id in [&second, &first, &first] {
+            command.add(id).unwrap();
+        }
+        fs::write(state.path().join("arenas/.DS_Store"), "").unwrap();
+        assert_eq!(bot.list(), [first.clone(), second.clone()]);
+        bot.remove(&first).unwrap();
+        bot.remove(&first).unwrap();
+        assert_eq!(command.list(), [second]);
+    }
+}
