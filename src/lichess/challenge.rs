@@ -30,6 +30,8 @@ pub struct Challenge {
     pub rematch_of: Option<GameId>,
     #[serde(default, rename = "declineReasonKey", deserialize_with = "or_default")]
     pub decline_reason: Option<DeclineReason>,
+    #[serde(default, deserialize_with = "lenient::text")]
+    status: String,
 }
 
 impl Challenge {
@@ -43,6 +45,11 @@ impl Challenge {
 
     pub fn is_from_bot(&self) -> bool {
         self.challenger.as_ref().is_some_and(Player::is_bot)
+    }
+
+    /// Whether its sender has left. It can still be accepted, but nobody would play the game.
+    pub fn is_offline(&self) -> bool {
+        self.status == "offline"
     }
 
     /// Whether the game is played by the day, or with no clock at all.

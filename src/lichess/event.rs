@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use super::lenient::{or_default, text};
+use super::lenient::{optional_text, or_default, text};
 use super::{ArenaId, Challenge, GameId, Side, Speed, Status, UserId, Variant};
 
 /// One line of the event stream.
@@ -49,6 +49,14 @@ pub struct GameInfo {
     pub status: Option<Status>,
     #[serde(default, deserialize_with = "or_default")]
     pub tournament_id: Option<ArenaId>,
+    #[serde(default, deserialize_with = "or_default")]
+    pub is_my_turn: Option<bool>,
+    /// The present position, with the pockets as a ninth rank.
+    #[serde(default, deserialize_with = "optional_text")]
+    pub fen: Option<String>,
+    /// On our clock. An unlimited game has none.
+    #[serde(default, deserialize_with = "or_default")]
+    pub seconds_left: Option<u64>,
 }
 
 /// The other player in a [`GameInfo`].
@@ -93,6 +101,17 @@ mod tests {
             started(json!({"gameId": "abcd1234", "fullId": "abcd1234wxyz", "opponent": null}));
         assert_eq!(game.id.as_str(), "abcd1234");
         assert!(!format!("{game:?}").contains("wxyz"));
+    }
+
+    #[test]
+    fn the_turn_the_position_and_the_clock_are_optional() {
+        let game =
+            started(json!({"gameId": "a", "isMyTurn": true, "fen": "8/8 w", "secondsLeft": 3}));
+        let read = (game.is_my_turn, game.fen.as_deref(), game.seconds_left);
+        assert_eq!(read, (Some(true), Some("8/8 w"), Some(3)));
+        let game = started(json!({"gameId": "a", "isMyTurn": 1, "secondsLeft": null}));
+        let read = (game.is_my_turn, game.fen, game.seconds_left);
+        assert_eq!(read, (None, None, None));
     }
 
     #[test]
