@@ -26,6 +26,7 @@ pub enum Endpoint {
     Accept,
     Decline,
     Cancel,
+    ShowArena,
     JoinArena,
     LeaveArena,
     /// No such path.

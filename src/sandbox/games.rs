@@ -7,7 +7,8 @@ use tokio::sync::watch;
 
 use super::world::{Shared, World};
 use super::{
-    BotMove, Challenge, ChatLine, GameRecord, Kind, Referee, Refusal, Stream, opponent, wire,
+    BotMove, Challenge, ChatLine, GameRecord, Kind, Referee, Refusal, Status, Stream, opponent,
+    wire,
 };
 use crate::rules::Color;
 
@@ -179,6 +180,13 @@ impl World {
         let game = &self.record.games[id];
         if !game.referee.is_live() && self.live.remove(id).is_some() {
             let finish = wire::game_event("gameFinish", game, now);
+            let forfeited = game.referee.status() == Status::NoStart
+                && game.referee.winner() != Some(game.bot_color);
+            if let Some(arena) = game.terms.tournament.clone().filter(|_| forfeited) {
+                // The server also pauses a player who did not show up.
+                self.record.arenas.retain(|joined| *joined != arena);
+                self.record.forfeits += 1;
+            }
             self.close(Stream::Game(id));
             self.send(Stream::Events, &finish);
             self.plan.forget(id);

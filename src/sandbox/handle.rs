@@ -12,7 +12,7 @@ use super::listener::{Listener, Peer};
 use super::world::Shared;
 use super::{
     Answer, Challenge, Endpoint, Fault, Player, Quotas, Record, Referee, RequestLimit, Seat,
-    Stream, StreamFault, routes,
+    Stream, StreamFault, arena, routes,
 };
 
 /// What a server restart gives back to each clock.
@@ -74,6 +74,7 @@ impl Drop for Server {
         self.shared.update(|world| {
             world.go_down();
             world.live.clear();
+            world.arenas.clear();
         });
     }
 }
@@ -120,11 +121,7 @@ impl Sandbox {
     /// If the start position or the opening moves cannot be played.
     pub fn start_game(&self, terms: Challenge) -> String {
         check(&terms);
-        self.0.shared.update(|world| {
-            let (id, bot_color) = world.draw_lots(&terms);
-            world.start_game(&id, terms, bot_color);
-            id
-        })
+        self.0.shared.update(|world| world.pair(terms))
     }
 
     /// Withdraws a challenge, and says whether it was still pending.
@@ -158,11 +155,25 @@ impl Sandbox {
         });
     }
 
-    /// Adds an arena that admits bots. Pair the bot in it with [`Self::start_game`].
+    /// Adds a crazyhouse arena that admits bots. Pair the bot in it with [`Self::start_game`].
     pub fn add_arena(&self, id: &str) {
-        self.0
-            .shared
-            .update(|world| world.arenas.push(id.to_owned()));
+        (self.0.shared).update(|world| world.arenas.insert(id.to_owned(), "crazyhouse".to_owned()));
+    }
+
+    /// Adds an arena of the variant in `terms`. While the bot is in it, online or not, it is
+    /// paired on those terms, `pause` after joining and after each game.
+    ///
+    /// # Panics
+    /// If the start position or the opening moves cannot be played.
+    pub fn run_arena(&self, id: &str, terms: Challenge, pause: Duration) {
+        check(&terms);
+        // A first-move deadline in the terms replaces the usual one.
+        let expiration = terms.expiration.or(Some(terms.time.first_move_allowance()));
+        let terms = terms.arena(id).expiration(expiration);
+        self.0.shared.update(|world| {
+            world.arenas.insert(id.to_owned(), terms.variant.clone());
+            world.spawn(|shared| arena::run_pairings(shared, id.to_owned(), terms, pause));
+        });
     }
 
     /// Looks at the record. `read` must not call the sandbox.

@@ -34,6 +34,13 @@ impl World {
         (id, !terms.color.unwrap_or(random))
     }
 
+    /// Starts a game without a challenge, and returns its id.
+    pub fn pair(&mut self, terms: Challenge) -> String {
+        let (id, bot_color) = self.draw_lots(&terms);
+        self.start_game(&id, terms, bot_color);
+        id
+    }
+
     pub fn create_challenge(&mut self, terms: Challenge, outgoing: bool) -> String {
         let (id, bot_color) = self.draw_lots(&terms);
         let record = ChallengeRecord {

@@ -3,6 +3,7 @@
 //!
 //! It shares no code with the client in `lichess`, so that it can catch the client's mistakes.
 
+mod arena;
 mod clock;
 mod fault;
 mod feed;

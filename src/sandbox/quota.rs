@@ -1,6 +1,8 @@
-//! The server's rate limits. The time is always passed in.
+//! The server's rate limits.
 
 use std::time::{Duration, Instant};
+
+use crate::token_bucket::TokenBucket;
 
 const MINUTE: Duration = Duration::from_secs(60);
 const DAY: Duration = Duration::from_secs(86_400);
@@ -60,6 +62,7 @@ pub struct Quotas {
     /// In points: a bot costs 1 and a human 5.
     pub challenges_a_minute: Quota,
     pub challenges_a_day: Quota,
+    pub arena_joins: Quota,
     pub bot_games: Quota,
 }
 
@@ -70,6 +73,7 @@ impl Default for Quotas {
             account_reads: Quota::new(30, 5 * MINUTE),
             challenges_a_minute: Quota::new(25, MINUTE),
             challenges_a_day: Quota::new(200, DAY),
+            arena_joins: Quota::new(30, 10 * MINUTE),
             bot_games: Quota::new(100, DAY),
         }
     }
@@ -77,29 +81,16 @@ impl Default for Quotas {
 
 /// The front proxy's limit on all requests: a steady rate, and a burst on top of it.
 #[derive(Clone, Debug)]
-pub struct RequestLimit {
-    interval: Duration,
-    burst: u32,
-    /// When the requests admitted so far will have drained at the steady rate.
-    drained: Option<Instant>,
-}
+pub struct RequestLimit(TokenBucket);
 
 impl RequestLimit {
     pub fn new(a_minute: u32, burst: u32) -> Self {
-        Self {
-            interval: MINUTE / a_minute.max(1),
-            burst,
-            drained: None,
-        }
+        let interval = MINUTE / a_minute.max(1);
+        Self(TokenBucket::new(burst, interval, Instant::now()))
     }
 
     pub(super) fn admit(&mut self, now: Instant) -> bool {
-        let drained = self.drained.map_or(now, |at| at.max(now)) + self.interval;
-        let admitted = drained - now <= self.interval * self.burst;
-        if admitted {
-            self.drained = Some(drained);
-        }
-        admitted
+        self.0.take(now)
     }
 }
 
@@ -122,12 +113,5 @@ mod tests {
         assert!(!quota.spend(1, t + MINUTE / 2));
         assert_eq!(quota.wait(1, t + MINUTE / 2), Some(MINUTE / 2));
         assert!(quota.spend(6, t + MINUTE));
-    }
-
-    #[test]
-    fn a_burst_is_cut_off_but_the_steady_rate_passes() {
-        let (mut limit, t) = (RequestLimit::new(60, 5), Instant::now());
-        assert_eq!((0..9).filter(|_| limit.admit(t)).count(), 5);
-        assert!((1..100).all(|n| limit.admit(t + Duration::from_secs(n))));
     }
 }

@@ -16,6 +16,8 @@ pub struct Record {
     pub is_bot: bool,
     /// The arenas that the bot is in.
     pub arenas: Vec<String>,
+    /// Arena games in which the bot made no first move. Each counts towards a ban.
+    pub forfeits: usize,
     pub event_stream_open: bool,
     /// TCP connections accepted so far.
     pub connections: usize,

@@ -59,7 +59,8 @@ pub(super) struct World {
     pub token_valid: bool,
     /// The accounts that the bot can challenge, by id.
     pub users: BTreeMap<String, (Player, Answer)>,
-    pub arenas: Vec<String>,
+    /// The variant of each arena, by id.
+    pub arenas: BTreeMap<String, String>,
     pub plan: Plan,
     pub network: Network,
     pub up: watch::Sender<bool>,
@@ -82,7 +83,7 @@ impl World {
             },
             token_valid: true,
             users: BTreeMap::new(),
-            arenas: Vec::new(),
+            arenas: BTreeMap::new(),
             plan: Plan::default(),
             network: Network::default(),
             up: watch::Sender::new(true),

@@ -1,4 +1,4 @@
-//! The token, the account, other users and arenas.
+//! The token, the account and other users.
 
 use std::time::Instant;
 
@@ -11,14 +11,21 @@ use crate::sandbox::{Endpoint, Kind, wire};
 const NO_POLLING: &str = "Please don't poll this endpoint, it is intended to be streamed.";
 
 pub(super) fn authorize(world: &World, call: &Call) -> Result<(), Reply> {
-    let scope = match call.endpoint {
-        Endpoint::TokenTest | Endpoint::OnlineBots | Endpoint::UsersStatus | Endpoint::Unknown => {
-            return Ok(());
+    // Any one of these is enough.
+    let scopes: &[&str] = match call.endpoint {
+        Endpoint::TokenTest
+        | Endpoint::OnlineBots
+        | Endpoint::UsersStatus
+        | Endpoint::ShowArena
+        | Endpoint::Unknown => return Ok(()),
+        Endpoint::Account | Endpoint::Playing => &[],
+        Endpoint::ListChallenges => &["challenge:read"],
+        Endpoint::EventStream => &["challenge:read", "bot:play", "board:play"],
+        Endpoint::CreateChallenge | Endpoint::Accept | Endpoint::Decline | Endpoint::Cancel => {
+            &["challenge:write", "bot:play", "board:play"]
         }
-        Endpoint::Account | Endpoint::Playing => None,
-        Endpoint::ListChallenges => Some("challenge:read"),
-        Endpoint::JoinArena | Endpoint::LeaveArena => Some("tournament:write"),
-        _ => Some("bot:play"),
+        Endpoint::JoinArena | Endpoint::LeaveArena => &["tournament:write", "bot:play"],
+        _ => &["bot:play"],
     };
     if !call
         .token
@@ -27,10 +34,12 @@ pub(super) fn authorize(world: &World, call: &Call) -> Result<(), Reply> {
     {
         return Err(Reply::error(401, "No such token"));
     }
-    match scope.filter(|scope| !world.options.scopes.split(',').any(|held| held == *scope)) {
-        Some(missing) => Err(Reply::error(403, &format!("Missing scope: {missing}"))),
-        None => Ok(()),
+    let mut held = world.options.scopes.split(',');
+    if scopes.is_empty() || held.any(|held| scopes.contains(&held)) {
+        return Ok(());
     }
+    let text = format!("Missing scope: {}", scopes.join(" || "));
+    Err(Reply::error(403, &text))
 }
 
 fn is_valid(world: &World, token: &str) -> bool {
@@ -129,18 +138,4 @@ pub(super) fn users_status(world: &World, call: &Call) -> Reply {
             wire::user_status(player, playing)
         });
     Reply::json(200, &statuses.collect())
-}
-
-pub(super) fn arena(world: &mut World, call: &Call) -> Result<Reply, Reply> {
-    if !world.arenas.contains(&call.subject) {
-        return Err(Reply::error(
-            400,
-            "This tournament does not exist, or does not admit bots",
-        ));
-    }
-    world.record.arenas.retain(|joined| *joined != call.subject);
-    if call.endpoint == Endpoint::JoinArena {
-        world.record.arenas.push(call.subject.clone());
-    }
-    Ok(Reply::ok())
 }

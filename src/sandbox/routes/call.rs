@@ -92,6 +92,7 @@ fn route<'a>(method: &str, path: &[&'a str]) -> (Endpoint, &'a str) {
         ("GET", ["stream", "event"]) => (Endpoint::EventStream, ""),
         ("GET", ["bot", "game", "stream", id]) => (Endpoint::GameStream, id),
         ("GET", ["bot", "game", id, "chat"]) => (Endpoint::ReadChat, id),
+        ("GET", ["tournament", id]) => (Endpoint::ShowArena, id),
         ("POST", ["token", "test"]) => (Endpoint::TokenTest, ""),
         ("POST", ["bot", "account", "upgrade"]) => (Endpoint::Upgrade, ""),
         ("POST", ["bot", "game", id, "move", _]) => (Endpoint::Move, id),

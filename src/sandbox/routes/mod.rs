@@ -1,6 +1,7 @@
 //! The way of a request: lag, the record, the proxy's limit, faults, the token, then its endpoint.
 
 mod account;
+mod arena;
 mod call;
 mod challenge;
 mod game;
@@ -110,7 +111,9 @@ fn dispatch(world: &mut World, call: &Call) -> Result<Reply, Reply> {
         Endpoint::OnlineBots => Ok(account::online_bots(world, call)),
         Endpoint::UsersStatus => Ok(account::users_status(world, call)),
         Endpoint::EventStream => account::events(world),
-        Endpoint::JoinArena | Endpoint::LeaveArena => account::arena(world, call),
+        Endpoint::ShowArena => arena::show(world, &call.subject),
+        Endpoint::JoinArena => arena::join(world, &call.subject),
+        Endpoint::LeaveArena => arena::withdraw(world, &call.subject),
         Endpoint::ListChallenges => Ok(challenge::list(world)),
         Endpoint::CreateChallenge => challenge::create(world, call),
         Endpoint::Accept => challenge::accept(world, &call.subject),
