@@ -1,5 +1,6 @@
 //! The command line. The comments here are the text of `--help`.
 
+use super::failure::exit_codes;
 use super::init::Preset;
 use crate::lichess::{ArenaId, IdError, UserId};
 use crate::rules::RuleSet;
@@ -19,13 +20,11 @@ With no command: `run` if there is a token or a settings file, and otherwise `de
 Environment:
   LICHESS_BOT_TOKEN        the API token
   DROPMATE_SECTION__KEY    any setting, such as DROPMATE_ENGINE__THREADS=4
-  RUST_LOG                 what to log, such as dropmate=debug
-
-Exit codes: 0 done or stopped; 78 fix the token or the settings; 2 bad usage; 1 anything else.";
+  RUST_LOG                 what to log, such as dropmate=debug";
 
 /// A Lichess bot for crazyhouse
 #[derive(Debug, Parser)]
-#[command(name = "dropmate", version, after_help = FIRST_STEPS)]
+#[command(name = "dropmate", version, after_help = format!("{FIRST_STEPS}\n\n{}", exit_codes()))]
 pub(super) struct Arguments {
     /// The settings file [default: bot.toml, if there is one]
     #[arg(short, long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
@@ -67,7 +66,7 @@ pub(super) enum Command {
 
     /// Test the settings, the token, its scopes, the BOT title and the lag
     ///
-    /// Says how to fix each failure, and exits with 0 or 78. It is safe beside a running bot.
+    /// Says how to fix each failure, and exits with 0 only if the bot is ready. It is safe beside a running bot.
     Check {
         /// Check the settings alone, and print those in effect with the token hidden
         #[arg(long)]
@@ -89,7 +88,8 @@ pub(super) enum Command {
 
     /// Join a crazyhouse arena that admits bots; the running bot plays the games
     ///
-    /// The token needs the scope tournament:write.
+    /// Lichess pairs a bot that has joined even while it is off, and counts each forfeit against
+    /// it. The bot withdraws when it is stopped; otherwise use --leave.
     Join(JoinOptions),
 
     /// Show what the running bot is doing
@@ -160,7 +160,7 @@ pub(super) struct JoinOptions {
     /// The id of the team to play for in a team battle
     #[arg(long)]
     pub team: Option<String>,
-    /// Keep running, and ask for a pairing every minute until Ctrl-C or the arena's end
+    /// Has no effect: a bot that has joined is paired without asking again
     #[arg(long)]
     pub stay: bool,
     /// Leave the arena instead

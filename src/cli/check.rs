@@ -1,8 +1,8 @@
 //! `dropmate check`: everything that could keep the bot from playing, each with its fix.
 
-use super::connect::{self, ARENA_SCOPE, PLAY_SCOPE, token_link};
+use super::connect;
 use super::failure::Failure;
-use crate::lichess::{Account, Client, Error};
+use crate::lichess::{Account, Client, Error, PLAY_SCOPE, how_to_get_a_token, token_link};
 use crate::settings::{Settings, Sources};
 use std::fmt::Display;
 use std::path::Path;
@@ -32,7 +32,7 @@ pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(),
     }
     let site = &settings.lichess.url;
     if settings.lichess.token.is_none() {
-        let advice = connect::how_to_get_a_token(site);
+        let advice = how_to_get_a_token(site);
         report.fail("token", format!("there is none\n{advice}"));
     } else {
         let client = connect::client(settings)?;
@@ -99,7 +99,7 @@ async fn check_token(report: &mut Report, client: &Client, site: &str) -> Option
             return Some(account);
         }
         Err(error @ (Error::Unauthorized(_) | Error::Forbidden(_))) => {
-            let advice = connect::how_to_get_a_token(site);
+            let advice = how_to_get_a_token(site);
             report.fail("token", format!("{error}\n{advice}"));
         }
         Err(error @ Error::RateLimited { .. }) => {
@@ -123,13 +123,10 @@ async fn check_scopes(report: &mut Report, client: &Client, site: &str) {
         Ok(None) => return report.fail("scopes", format!("the server knows of none\n{renew}")),
         Err(error) => return report.fail("scopes", format!("{error}\nCheck again in a minute.")),
     };
-    match (info.has_scope(PLAY_SCOPE), info.has_scope(ARENA_SCOPE)) {
-        (false, _) => report.fail("scopes", format!("{PLAY_SCOPE} is missing\n{renew}")),
-        (true, true) => report.ok("scopes", format!("{PLAY_SCOPE}, {ARENA_SCOPE}")),
-        (true, false) => report.ok(
-            "scopes",
-            format!("{PLAY_SCOPE} (`dropmate join` would also need {ARENA_SCOPE})"),
-        ),
+    if info.has_scope(PLAY_SCOPE) {
+        report.ok("scopes", PLAY_SCOPE);
+    } else {
+        report.fail("scopes", format!("{PLAY_SCOPE} is missing\n{renew}"));
     }
     let now = SystemTime::now()
         .duration_since(UNIX_EPOCH)

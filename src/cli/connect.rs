@@ -1,31 +1,9 @@
 //! A client for one-off commands, and the advice that goes with a missing or refused token.
 
 use super::failure::Failure;
-use crate::lichess::{Account, Client, Error};
-use crate::settings::{DEFAULT_FILE, Settings, TOKEN_VARIABLE};
-
-/// All that playing needs.
-pub(super) const PLAY_SCOPE: &str = "bot:play";
-/// Needed only to join an arena.
-pub(super) const ARENA_SCOPE: &str = "tournament:write";
-
-/// The page that creates a token with `scopes` already ticked.
-pub(super) fn token_link(site: &str, scopes: &[&str]) -> String {
-    let scopes: String = scopes
-        .iter()
-        .map(|scope| format!("scopes[]={scope}&"))
-        .collect();
-    format!("{site}/account/oauth/token/create?{scopes}description=dropmate")
-}
-
-pub(super) fn how_to_get_a_token(site: &str) -> String {
-    let link = token_link(site, &[PLAY_SCOPE]);
-    format!(
-        "Log in to the bot's account and create a token at\n  {link}\n\
-         Put it in {TOKEN_VARIABLE}, or between the quotes of `token = \"\"` in the settings file \
-         (`dropmate init` writes {DEFAULT_FILE})."
-    )
-}
+use crate::lichess::{Account, Client, Error, how_to_get_a_token};
+pub(super) use crate::lichess::{PLAY_SCOPE, token_link};
+use crate::settings::Settings;
 
 pub(super) fn no_token(settings: &Settings) -> Failure {
     let advice = how_to_get_a_token(&settings.lichess.url);

@@ -5,8 +5,8 @@ use crate::settings::SettingsError;
 use std::fmt::Display;
 use std::process::ExitCode;
 
-/// `EX_CONFIG` of sysexits.h.
-const FIX_THE_SETUP: u8 = 78;
+/// Fix the token or the settings. The name and the number are those of sysexits.h.
+const EX_CONFIG: u8 = 78;
 const BAD_USAGE: u8 = 2;
 const TRY_AGAIN: u8 = 1;
 
@@ -17,12 +17,20 @@ pub(super) struct Failure {
     message: String,
 }
 
+/// The exit codes, as `--help` lists them.
+pub(super) fn exit_codes() -> String {
+    format!(
+        "Exit codes: 0 done or stopped; {EX_CONFIG} fix the token or the settings; \
+         {BAD_USAGE} bad usage; {TRY_AGAIN} anything else."
+    )
+}
+
 impl Failure {
     /// The token, the account or the settings must change; trying again would not help.
     pub(super) fn setup(message: impl Display) -> Self {
         let message = message.to_string();
         Failure {
-            code: FIX_THE_SETUP,
+            code: EX_CONFIG,
             message,
         }
     }
@@ -66,9 +74,9 @@ impl From<SettingsError> for Failure {
 
 impl From<BotError> for Failure {
     fn from(error: BotError) -> Self {
-        Failure {
-            code: error.exit_code(),
-            message: error.to_string(),
+        match error {
+            BotError::Settings(_) => Failure::setup(error),
+            _ => Failure::other(error),
         }
     }
 }

@@ -24,7 +24,6 @@ mod demo;
 mod failure;
 mod init;
 mod logging;
-mod pairing;
 mod play;
 mod requests;
 mod run;

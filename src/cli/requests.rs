@@ -3,10 +3,10 @@
 //! Neither opens the event stream, which would close the running bot's.
 
 use super::arguments::{ChallengeOptions, JoinOptions};
-use super::connect::{self, ARENA_SCOPE, PLAY_SCOPE};
 use super::failure::Failure;
-use super::{pairing, status};
-use crate::lichess::{Client, Error, NewChallenge, UserId};
+use super::{connect, status};
+use crate::bot::store::Arenas;
+use crate::lichess::{ARENA_SCOPE, ArenaId, Client, Error, NewChallenge, PLAY_SCOPE, UserId};
 use crate::settings::Settings;
 
 pub(super) async fn challenge(
@@ -15,7 +15,7 @@ pub(super) async fn challenge(
 ) -> Result<(), Failure> {
     let ChallengeOptions { user, clock, rated } = options;
     let (client, me) = bot_client(settings).await?;
-    look_for_bot(settings, &me).await;
+    warn_if_no_bot_runs(settings, &me).await;
     let terms = NewChallenge {
         time_control: clock.into(),
         rated,
@@ -43,46 +43,82 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
         leave,
     } = options;
     let (client, me) = bot_client(settings).await?;
-    let explain = |verb: &str, error: Error| {
-        let what = format!("cannot {verb} the arena {arena}");
-        connect::explain(&what, &error, settings, &[PLAY_SCOPE, ARENA_SCOPE])
-    };
     if leave {
-        (client.withdraw_arena(&arena).await).map_err(|error| explain("leave", error))?;
-        say!("Left the arena {arena}.");
-        return Ok(());
+        return withdraw(settings, &client, &arena).await;
     }
-    let bot_is_here = look_for_bot(settings, &me).await;
-    let ask = || client.join_arena(&arena, password.as_deref(), team.as_deref());
-    ask().await.map_err(|error| explain("join", error))?;
+    let refused = |error| explain_arena_error("join", &arena, &error, settings);
+    let found = client.arena(&arena).await.map_err(refused)?;
+    if !found.variant.is_crazyhouse() {
+        return Err(Failure::other(format!(
+            "cannot join the arena {arena}: its variant is {}, and dropmate plays only crazyhouse",
+            found.variant.key()
+        )));
+    }
+    if found.is_finished {
+        let reason = format!("cannot join the arena {arena}: it is over");
+        return Err(Failure::other(reason));
+    }
+    warn_if_no_bot_runs(settings, &me).await;
+    let joined = (client.join_arena(&arena, password.as_deref(), team.as_deref())).await;
+    // A request whose reply was lost may have joined, and a needless withdrawal does no harm.
+    if joined.as_ref().err().is_none_or(Error::may_have_arrived) {
+        remember(settings, &arena);
+    }
+    joined.map_err(refused)?;
     say!(
-        "Joined {}/tournament/{arena}. The running bot plays its games.",
+        "Joined {}/tournament/{arena}. The running bot plays its games, and withdraws when it is \
+         stopped.",
         settings.lichess.url
     );
-    if !stay {
-        return Ok(());
+    if stay {
+        remark!("--stay is not needed: a bot that has joined is paired without asking again.");
     }
-    say!("Asking for a pairing every minute, until Ctrl-C or the arena's end.");
-    let takes_games = || async { status::takes_games(settings, &me).await == Some(true) };
-    match pairing::keep_asking(ask, bot_is_here, takes_games, tokio::time::sleep).await {
-        Error::Refused { message, .. } => {
-            say!("The arena takes no more requests: {message}");
-            Ok(())
-        }
-        error => Err(explain("stay in", error)),
-    }
+    Ok(())
 }
 
-/// Whether the listener shows the bot. It is only a warning if not: the bot may run elsewhere.
-async fn look_for_bot(settings: &Settings, me: &UserId) -> bool {
-    let takes_games = status::takes_games(settings, me).await;
-    if takes_games == Some(false) {
+async fn withdraw(settings: &Settings, client: &Client, arena: &ArenaId) -> Result<(), Failure> {
+    (client.withdraw_arena(arena).await)
+        .map_err(|error| explain_arena_error("leave", arena, &error, settings))?;
+    if let Some(Err(error)) = arenas(settings).map(|arenas| arenas.remove(arena)) {
+        remark!("warning: cannot take the arena off the list in state.directory: {error}");
+    }
+    say!("Left the arena {arena}.");
+    Ok(())
+}
+
+fn arenas(settings: &Settings) -> Option<Arenas> {
+    settings.state_directory.as_deref().map(Arenas::new)
+}
+
+/// Lists the arena where the running bot will find it when it stops.
+fn remember(settings: &Settings, arena: &ArenaId) {
+    let cause = match arenas(settings).map(|arenas| arenas.add(arena)) {
+        Some(Ok(())) => return,
+        Some(Err(error)) => error.to_string(),
+        None => "there is no state.directory".to_owned(),
+    };
+    remark!(
+        "warning: cannot tell the bot about the arena ({cause}). Run `dropmate join {arena} \
+         --leave` before you stop it, or it may forfeit games."
+    );
+}
+
+fn explain_arena_error(verb: &str, arena: &ArenaId, error: &Error, settings: &Settings) -> Failure {
+    let mut what = format!("cannot {verb} the arena {arena}");
+    if matches!(error, Error::Forbidden(_)) {
+        what += &format!(", for which this server wants {ARENA_SCOPE} beside {PLAY_SCOPE}");
+    }
+    connect::explain(&what, error, settings, &[PLAY_SCOPE, ARENA_SCOPE])
+}
+
+/// Only a warning, because the bot may run on another machine.
+async fn warn_if_no_bot_runs(settings: &Settings, me: &UserId) {
+    if status::takes_games(settings, me).await == Some(false) {
         remark!(
             "warning: status.listen shows no bot that takes games for {me}. \
              Without `dropmate run`, nobody plays them."
         );
     }
-    takes_games == Some(true)
 }
 
 /// Refuses any other account: no bot could play the games that it would get.

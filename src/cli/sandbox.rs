@@ -1,7 +1,6 @@
 //! `dropmate sandbox`: a standing stand-in for Lichess, to rehearse with before using an account.
 
 use super::arguments::SandboxOptions;
-use super::connect::{ARENA_SCOPE, PLAY_SCOPE};
 use super::failure::Failure;
 use super::signals::Signals;
 use crate::lichess::{MAX_CHAT_CHARS, printable};
@@ -20,7 +19,6 @@ pub(super) async fn run(options: SandboxOptions) -> Result<(), Failure> {
     let mut signals = Signals::listen()?;
     let sandbox = Sandbox::start(Options {
         is_bot: !options.new_account,
-        scopes: format!("{PLAY_SCOPE},{ARENA_SCOPE}"),
         seed: fastrand::u64(..),
         ..Options::default()
     });

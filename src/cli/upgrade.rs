@@ -1,8 +1,8 @@
 //! `dropmate upgrade`: makes the account a BOT.
 
-use super::connect::{self, PLAY_SCOPE};
+use super::connect;
 use super::failure::Failure;
-use crate::lichess::Error;
+use crate::lichess::{Error, PLAY_SCOPE};
 use crate::settings::Settings;
 use std::io::{self, BufRead, Read};
 

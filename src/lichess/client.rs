@@ -13,8 +13,8 @@ use serde_json::Value;
 
 use super::text::chat_line;
 use super::{
-    Account, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, GameEvent, GameId,
-    GameInfo, MAX_LINE_BYTES, NewChallenge, Room, Stream, Token, TokenInfo, UserId,
+    Account, Arena, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, GameEvent,
+    GameId, GameInfo, MAX_LINE_BYTES, NewChallenge, Room, Stream, Token, TokenInfo, UserId,
 };
 
 const USER_AGENT: &str = concat!("dropmate/", env!("CARGO_PKG_VERSION"));
@@ -216,14 +216,18 @@ impl Client {
         self.json(request.form(&challenge.form())).await
     }
 
-    /// Joins an arena, or resumes after a pause, and asks to be paired.
+    pub async fn arena(&self, id: &ArenaId) -> Result<Arena, Error> {
+        self.json(self.get(&format!("tournament/{id}"))).await
+    }
+
+    /// Joins an arena, or resumes after a pause. From then on a bot is paired, online or not.
     pub async fn join_arena(
         &self,
         id: &ArenaId,
         password: Option<&str>,
         team: Option<&str>,
     ) -> Result<(), Error> {
-        let mut form = vec![("pairMeAsap", "true")];
+        let mut form = Vec::new();
         form.extend(password.map(|password| ("password", password)));
         form.extend(team.map(|team| ("team", team)));
         let request = self.post(&format!("tournament/{id}/join"));

@@ -4,6 +4,7 @@
 //! [`Error`] tells it what it needs for that, above all whether the request may have arrived.
 
 mod account;
+mod arena;
 mod challenge;
 mod client;
 mod error;
@@ -12,11 +13,13 @@ mod game;
 mod id;
 mod lenient;
 mod ndjson;
+mod scope;
 mod stream;
 mod text;
 mod token;
 
 pub use account::{Account, Perf, Player, TokenInfo};
+pub use arena::Arena;
 pub use challenge::{Challenge, DeclineReason, NewChallenge, Speed, TimeControl, Variant};
 pub use client::{Client, Command};
 pub use error::Error;
@@ -24,6 +27,7 @@ pub use event::{Event, GameInfo, Opponent};
 pub use game::{ChatLine, Expiration, GameEvent, GameFull, GameState, Room, Side, Status};
 pub use id::{ArenaId, ChallengeId, GameId, IdError, UserId};
 pub use ndjson::{Line, LineReader, MAX_LINE_BYTES};
+pub use scope::{ARENA_SCOPE, PLAY_SCOPE, TOKEN_VARIABLE, how_to_get_a_token, token_link};
 pub use stream::Stream;
 pub use text::{MAX_CHAT_CHARS, printable};
 pub use token::{Token, TokenError};

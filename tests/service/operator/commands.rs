@@ -1,8 +1,9 @@
 //! Commands that work beside a running bot.
 
-use super::{assert_ends, online};
-use crate::harness::{Home, Wait, options, sandbox, sandbox_with};
-use dropmate::sandbox::{Answer, Endpoint, Opponent, Options, Player, TimeControl};
+use super::{assert_ends, from, online};
+use crate::harness::{Home, Wait, sandbox};
+use dropmate::sandbox::{Answer, Endpoint, Fault, Opponent, Player, TimeControl};
+use std::time::Duration;
 
 #[tokio::test]
 async fn the_running_bot_plays_the_game_that_challenge_asks_for() {
@@ -49,37 +50,63 @@ async fn a_challenge_that_the_server_refuses_says_why() {
 }
 
 #[tokio::test]
-async fn join_enters_and_leaves_an_arena() {
-    let scopes = "bot:play,tournament:write".into();
-    let sandbox = sandbox_with(Options {
-        scopes,
-        ..options()
-    })
-    .await;
+async fn join_enters_and_leaves_an_arena_with_the_scope_for_playing_alone() {
+    let sandbox = sandbox().await;
     sandbox.add_arena("Arena123");
     let home = Home::of(&sandbox);
+    let marker = home.path().join("state/dropmate/arenas/Arena123");
     let link = format!("{}/tournament/Arena123", sandbox.url());
-    assert_ends(&home.run(&["join", &link]).await, 0, &["Joined"]);
+    assert_ends(&home.run(&["join", &link, "--stay"]).await, 0, &["Joined"]);
     assert_eq!(sandbox.read(|seen| seen.arenas.clone()), ["Arena123"]);
+    assert!(marker.exists());
     assert_ends(
         &home.run(&["join", "Arena123", "--leave"]).await,
         0,
         &["Left"],
     );
-    assert!(sandbox.read(|seen| seen.arenas.is_empty()));
+    assert!(sandbox.read(|seen| seen.arenas.is_empty()) && !marker.exists());
     assert_ends(&home.run(&["join", "Unknown1"]).await, 1, &["cannot join"]);
 }
 
 #[tokio::test]
-async fn join_without_its_scope_links_to_a_token_that_has_it() {
+async fn join_stays_out_of_an_arena_that_the_bot_cannot_play_in() {
+    let sandbox = sandbox().await;
+    sandbox.run_arena("Atomic12", from("Ann").variant("atomic"), Duration::ZERO);
+    let home = Home::of(&sandbox);
+    let output = home.run(&["join", "Atomic12"]).await;
+    assert_ends(&output, 1, &["its variant is atomic"]);
+    let over = r#"{"variant":{"key":"crazyhouse"},"isFinished":true}"#;
+    sandbox.inject(Endpoint::ShowArena, Fault::Reply(200, over.into()), 1);
+    assert_ends(&home.run(&["join", "Finished"]).await, 1, &["it is over"]);
+    assert_eq!(sandbox.read(|seen| seen.count(Endpoint::JoinArena)), 0);
+}
+
+#[tokio::test]
+async fn a_join_that_gets_403_links_to_a_token_with_both_scopes() {
     let sandbox = sandbox().await;
     sandbox.add_arena("Arena123");
-    let output = Home::of(&sandbox).run(&["join", "Arena123"]).await;
+    let refusal = r#"{"error":"Missing scope"}"#.into();
+    sandbox.inject(Endpoint::JoinArena, Fault::Reply(403, refusal), 1);
+    let home = Home::of(&sandbox);
     assert_ends(
-        &output,
+        &home.run(&["join", "Arena123"]).await,
         78,
-        &["scopes[]=bot:play&scopes[]=tournament:write"],
+        &[
+            "wants tournament:write",
+            "scopes[]=bot:play&scopes[]=tournament:write",
+        ],
     );
+    assert!(!home.path().join("state/dropmate/arenas/Arena123").exists());
+}
+
+#[tokio::test]
+async fn a_join_whose_reply_is_lost_is_still_listed_for_withdrawal() {
+    let sandbox = sandbox().await;
+    sandbox.add_arena("Arena123");
+    sandbox.inject(Endpoint::JoinArena, Fault::CutAfter, 1);
+    let home = Home::of(&sandbox);
+    assert_ends(&home.run(&["join", "Arena123"]).await, 1, &["cannot join"]);
+    assert!(home.path().join("state/dropmate/arenas/Arena123").exists());
 }
 
 #[tokio::test]
