@@ -20,7 +20,9 @@ With no command: `run` if there is a token or a settings file, and otherwise `de
 Environment:
   LICHESS_BOT_TOKEN        the API token
   DROPMATE_SECTION__KEY    any setting, such as DROPMATE_ENGINE__THREADS=4
-  RUST_LOG                 what to log, such as dropmate=debug";
+  RUST_LOG                 what to log, such as dropmate=debug
+  HTTPS_PROXY, ALL_PROXY   an HTTP or SOCKS proxy; NO_PROXY lists exceptions
+  SSL_CERT_FILE            more certificate authorities to trust";
 
 /// A Lichess bot for crazyhouse
 #[derive(Debug, Parser)]

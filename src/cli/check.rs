@@ -109,7 +109,8 @@ async fn check_token(report: &mut Report, client: &Client, site: &str) -> Option
             );
         }
         Err(error) => {
-            let fix = "Check lichess.url, the network and any proxy (HTTPS_PROXY).";
+            let fix = "Check lichess.url, the network and any proxy (HTTPS_PROXY, ALL_PROXY).\n\
+                       To trust a private certificate authority, name its file in SSL_CERT_FILE.";
             report.fail("server", format!("{site}: {error}\n{fix}"));
         }
     }

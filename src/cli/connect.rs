@@ -1,7 +1,7 @@
 //! A client for one-off commands, and the advice that goes with a missing or refused token.
 
 use super::failure::Failure;
-use crate::lichess::{Account, Client, Error, how_to_get_a_token};
+use crate::lichess::{Account, Client, Error, connection_warnings, how_to_get_a_token};
 pub(super) use crate::lichess::{PLAY_SCOPE, token_link};
 use crate::settings::Settings;
 
@@ -10,7 +10,11 @@ pub(super) fn no_token(settings: &Settings) -> Failure {
     Failure::setup(format!("there is no token.\n{advice}"))
 }
 
+/// A client, after any warnings about the way to the server.
 pub(super) fn client(settings: &Settings) -> Result<Client, Failure> {
+    for warning in connection_warnings(&settings.lichess.url) {
+        remark!("warning: {warning}");
+    }
     let token = (settings.lichess.token.clone()).ok_or_else(|| no_token(settings))?;
     Client::new(&settings.lichess.url, token).map_err(Failure::setup)
 }

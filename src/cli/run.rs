@@ -7,6 +7,7 @@ use crate::bot::view::Watch;
 use crate::bot::{Bot, Handle};
 use crate::http::Server;
 use crate::http::page::Page;
+use crate::lichess::connection_warnings;
 use crate::settings::{Settings, Sources};
 use tokio::sync::mpsc;
 use tracing::{error, info, warn};
@@ -27,6 +28,9 @@ async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
         "dropmate {} starts with settings from {origin}",
         env!("CARGO_PKG_VERSION")
     );
+    for warning in connection_warnings(&settings.lichess.url) {
+        warn!("{warning}");
+    }
     let bot = Bot::new(settings.clone())?;
     let handle = bot.handle();
     let _listener = listen(&settings, bot.watch());

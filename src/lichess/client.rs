@@ -1,7 +1,6 @@
 //! The endpoints, one method each.
 
 use std::collections::HashMap;
-use std::net::IpAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -12,16 +11,13 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::text::chat_line;
+use super::transport::Transport;
 use super::{
     Account, Arena, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, GameEvent,
     GameId, GameInfo, MAX_LINE_BYTES, NewChallenge, Room, Stream, Token, TokenInfo, UserId,
 };
 
-const USER_AGENT: &str = concat!("dropmate/", env!("CARGO_PKG_VERSION"));
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
-
-/// Shorter than the time after which proxies and NAT routers commonly forget a quiet connection.
-const MAX_IDLE: Duration = Duration::from_secs(50);
 
 /// The most that the server lists of our games, and of online bots.
 const MAX_PLAYING: usize = 50;
@@ -59,6 +55,7 @@ pub struct Client {
     base: Url,
     token: Token,
     timeout: Duration,
+    transport: Transport,
     general: reqwest::Client,
     /// Moves have a pool to themselves, so that no stream or chat line takes their warm connection.
     moves: Arc<Mutex<reqwest::Client>>,
@@ -74,12 +71,14 @@ impl Client {
                 "it must start with https:// or http://".to_owned(),
             ));
         }
+        let transport = Transport::new(&base);
         Ok(Self {
             token,
             timeout: DEFAULT_TIMEOUT,
-            general: pool(&base, 4)?,
-            moves: Arc::new(Mutex::new(pool(&base, usize::MAX)?)),
-            streams: pool(&base, 0)?,
+            general: transport.pool(4)?,
+            moves: Arc::new(Mutex::new(transport.pool(usize::MAX)?)),
+            streams: transport.pool(0)?,
+            transport,
             base,
         })
     }
@@ -171,7 +170,7 @@ impl Client {
         let result = self.confirm(request.timeout(timeout)).await;
         // What silently killed one idle connection has likely killed the others.
         if result == Err(Error::TimedOut)
-            && let Ok(fresh) = pool(&self.base, usize::MAX)
+            && let Ok(fresh) = self.transport.pool(usize::MAX)
         {
             *self.moves.lock().unwrap_or_else(PoisonError::into_inner) = fresh;
         }
@@ -307,26 +306,6 @@ impl Client {
             &self.token,
         ))
     }
-}
-
-/// A set of connections that keeps up to `idle` of them open. It follows no redirect, which could
-/// repeat a move or carry the token elsewhere.
-fn pool(base: &Url, idle: usize) -> Result<reqwest::Client, Error> {
-    let mut builder = reqwest::Client::builder()
-        .user_agent(USER_AGENT)
-        .redirect(reqwest::redirect::Policy::none())
-        .tcp_nodelay(true)
-        .pool_idle_timeout(MAX_IDLE)
-        .pool_max_idle_per_host(idle);
-    if is_loopback(base) {
-        builder = builder.no_proxy();
-    }
-    builder.build().map_err(Error::from_transport)
-}
-
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or("").trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
 }
 
 async fn read_body(mut response: Response) -> Result<Vec<u8>, Error> {

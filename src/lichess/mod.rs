@@ -17,6 +17,7 @@ mod scope;
 mod stream;
 mod text;
 mod token;
+mod transport;
 
 pub use account::{Account, Perf, Player, TokenInfo};
 pub use arena::Arena;
@@ -31,3 +32,4 @@ pub use scope::{ARENA_SCOPE, PLAY_SCOPE, TOKEN_VARIABLE, how_to_get_a_token, tok
 pub use stream::Stream;
 pub use text::{MAX_CHAT_CHARS, printable};
 pub use token::{Token, TokenError};
+pub use transport::connection_warnings;

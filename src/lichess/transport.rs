@@ -1,0 +1,170 @@
+//! How connections to the server are made: TLS roots, proxies and connection pools.
+
+use std::env;
+use std::net::IpAddr;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use reqwest::Url;
+use rustls::{ClientConfig, RootCertStore};
+use rustls_native_certs::{load_certs_from_paths, load_native_certs};
+
+use super::Error;
+
+const USER_AGENT: &str = concat!("dropmate/", env!("CARGO_PKG_VERSION"));
+
+/// Shorter than the time after which proxies and NAT routers commonly forget a quiet connection.
+const MAX_IDLE: Duration = Duration::from_secs(50);
+
+const CERT_FILE_VARIABLE: &str = "SSL_CERT_FILE";
+const PROXY_VARIABLES: [&str; 3] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
+const PROXY_SCHEMES: [&str; 6] = ["http", "https", "socks4", "socks4a", "socks5", "socks5h"];
+
+/// The built-in roots, the system's, and those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name. They
+/// are read once: a pool may be rebuilt while a game's clock runs.
+static ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
+    let mut certificates = load_native_certs().certs;
+    // That call reads the file in place of the system's folders, where we want both.
+    if env::var_os(CERT_FILE_VARIABLE).is_some() {
+        let folders = openssl_probe::candidate_cert_dirs();
+        certificates.extend(folders.flat_map(|dir| load_certs_from_paths(None, Some(dir)).certs));
+    }
+    let mut roots = RootCertStore::from_iter(webpki_roots::TLS_SERVER_ROOTS.iter().cloned());
+    roots.add_parsable_certificates(certificates);
+    Arc::new(roots)
+});
+
+/// Makes connection pools for one server. They share one TLS session cache.
+#[derive(Clone, Debug)]
+pub(super) struct Transport {
+    tls: Arc<ClientConfig>,
+    /// A proxy's loopback is not ours, so a server on loopback is always reached directly.
+    direct: bool,
+}
+
+impl Transport {
+    pub fn new(server: &Url) -> Self {
+        let roots = if needs_tls(server) {
+            ROOTS.clone()
+        } else {
+            Arc::new(RootCertStore::empty())
+        };
+        #[allow(deprecated, reason = "ring is the provider that reqwest is built with")]
+        let provider = Arc::new(rustls::crypto::ring::default_provider());
+        let mut tls = ClientConfig::builder_with_provider(provider)
+            .with_safe_default_protocol_versions()
+            .expect("ring supports the default TLS versions")
+            .with_root_certificates(roots)
+            .with_no_client_auth();
+        tls.alpn_protocols = vec![b"http/1.1".to_vec()];
+        Self {
+            tls: Arc::new(tls),
+            direct: is_loopback(server),
+        }
+    }
+
+    /// A pool that keeps up to `idle` connections open. Making one reads no file. It follows no
+    /// redirect, which could repeat a move or carry the token elsewhere.
+    pub fn pool(&self, idle: usize) -> Result<reqwest::Client, Error> {
+        let mut builder = reqwest::Client::builder()
+            .use_preconfigured_tls(ClientConfig::clone(&self.tls))
+            .user_agent(USER_AGENT)
+            .redirect(reqwest::redirect::Policy::none())
+            .tcp_nodelay(true)
+            .pool_idle_timeout(MAX_IDLE)
+            .pool_max_idle_per_host(idle);
+        if self.direct {
+            builder = builder.no_proxy();
+        }
+        builder.build().map_err(Error::from_transport)
+    }
+}
+
+/// What the operator should know about the way to `url`. None of it stops the bot.
+pub fn connection_warnings(url: &str) -> Vec<String> {
+    let Ok(server) = Url::parse(url.trim()) else {
+        return Vec::new();
+    };
+    let mut warnings = Vec::new();
+    if !is_loopback(&server) {
+        if server.scheme() == "http" {
+            warnings.push(format!(
+                "the token travels to {} unencrypted, because lichess.url is plain http; use https",
+                server.host_str().unwrap_or_default()
+            ));
+        }
+        warnings.extend(unusable_proxies());
+    }
+    if needs_tls(&server) {
+        warnings.extend(unusable_cert_file());
+    }
+    warnings
+}
+
+/// The HTTP client would pass over these in silence. A value is not shown: it may hold a password.
+fn unusable_proxies() -> impl Iterator<Item = String> {
+    let names = PROXY_VARIABLES.into_iter();
+    let names = names.flat_map(|name| [name.to_owned(), name.to_lowercase()]);
+    names.filter_map(|name| {
+        let value = env::var(&name).ok()?;
+        let (scheme, _) = value.split_once("://")?;
+        (!PROXY_SCHEMES.contains(&scheme)).then(|| {
+            let schemes = PROXY_SCHEMES.join(", ");
+            format!("{name} is ignored: its scheme is not one of {schemes}")
+        })
+    })
+}
+
+fn unusable_cert_file() -> Option<String> {
+    let path = env::var_os(CERT_FILE_VARIABLE).filter(|path| !path.is_empty())?;
+    let path = Path::new(&path);
+    let loaded = load_certs_from_paths(Some(path), None);
+    let cause = match loaded.errors.first() {
+        _ if !loaded.certs.is_empty() => return None,
+        Some(error) => error.to_string(),
+        None => format!("{} holds no PEM certificate", path.display()),
+    };
+    Some(format!("{CERT_FILE_VARIABLE} is ignored: {cause}"))
+}
+
+/// Away from loopback even plain http may need it, to reach an https proxy.
+fn needs_tls(server: &Url) -> bool {
+    server.scheme() == "https" || !is_loopback(server)
+}
+
+fn is_loopback(url: &Url) -> bool {
+    let host = url.host_str().unwrap_or("").trim_matches(['[', ']']);
+    host == "localhost" || (host.parse()).is_ok_and(|ip: IpAddr| ip.to_canonical().is_loopback())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_plain_http_beyond_loopback_exposes_the_token() {
+        for (url, exposed) in [
+            ("http://example.invalid", true),
+            ("http://192.0.2.1:8080", true),
+            ("http://localhost.example.invalid", true),
+            ("https://example.invalid", false),
+            ("http://LOCALHOST:1", false),
+            ("http://127.0.0.2", false),
+            ("http://[::1]:1", false),
+            ("http://[::ffff:127.0.0.1]", false),
+        ] {
+            let warnings = connection_warnings(url);
+            let warned = warnings.iter().any(|text| text.contains("unencrypted"));
+            assert_eq!(warned, exposed, "{url}");
+        }
+    }
+
+    #[test]
+    fn the_systems_roots_come_on_top_of_the_built_in_ones() {
+        let mut system = RootCertStore::empty();
+        system.add_parsable_certificates(load_native_certs().certs);
+        let mut wanted = system.roots.iter().chain(webpki_roots::TLS_SERVER_ROOTS);
+        assert!(wanted.all(|root| ROOTS.roots.contains(root)));
+    }
+}
