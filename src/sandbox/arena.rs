@@ -2,12 +2,17 @@
 
 use std::time::Duration;
 
-use super::world::{Shared, World};
+use super::world::{SharedWorld, World};
 use super::{Challenge, Record};
 
 /// Pairs the bot on `terms` for as long as the sandbox runs: `pause` after it has joined, and
 /// `pause` after each game.
-pub(super) async fn run_pairings(shared: Shared, id: String, terms: Challenge, pause: Duration) {
+pub(super) async fn run_pairings(
+    shared: SharedWorld,
+    id: String,
+    terms: Challenge,
+    pause: Duration,
+) {
     let is_waiting = |record: &Record| {
         let mut games = record.live_games();
         record.arenas.contains(&id) && games.all(|game| game.terms.tournament.as_ref() != Some(&id))

@@ -14,7 +14,7 @@ const LEAST_START: u32 = 3;
 pub(super) struct Clock {
     control: TimeControl,
     /// Each side's time when its turn began.
-    banked: [Duration; 2],
+    at_turn_start: [Duration; 2],
     running: Option<(Color, Instant)>,
 }
 
@@ -36,7 +36,7 @@ impl Clock {
         };
         Self {
             control,
-            banked: [start; 2],
+            at_turn_start: [start; 2],
             running: None,
         }
     }
@@ -53,13 +53,13 @@ impl Clock {
             Some((running, since)) if running == color => now.saturating_duration_since(since),
             _ => Duration::ZERO,
         };
-        self.banked[side(color)].saturating_sub(used)
+        self.at_turn_start[side(color)].saturating_sub(used)
     }
 
     /// When the running side's flag falls.
     pub fn deadline(&self) -> Option<Instant> {
         self.running
-            .map(|(color, since)| since + self.banked[side(color)])
+            .map(|(color, since)| since + self.at_turn_start[side(color)])
     }
 
     pub fn start(&mut self, color: Color, now: Instant) {
@@ -71,7 +71,7 @@ impl Clock {
 
     pub fn stop(&mut self, now: Instant) {
         if let Some((color, _)) = self.running {
-            self.banked[side(color)] = self.remaining(color, now);
+            self.at_turn_start[side(color)] = self.remaining(color, now);
             self.running = None;
         }
     }
@@ -82,14 +82,14 @@ impl Clock {
             return;
         };
         self.stop(now);
-        self.banked[side(color)] = match self.control {
-            TimeControl::Days(_) => Self::new(self.control).banked[0],
-            _ => self.banked[side(color)] + self.increment(),
+        self.at_turn_start[side(color)] = match self.control {
+            TimeControl::Days(_) => Self::new(self.control).at_turn_start[0],
+            _ => self.at_turn_start[side(color)] + self.increment(),
         };
     }
 
     pub fn set(&mut self, color: Color, remaining: Duration, now: Instant) {
-        self.banked[side(color)] = remaining;
+        self.at_turn_start[side(color)] = remaining;
         if self.running.is_some_and(|(running, _)| running == color) {
             self.running = Some((color, now));
         }

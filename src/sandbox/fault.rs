@@ -54,6 +54,12 @@ pub enum Fault {
     HangAfter,
     /// It is held up on the way, and lost if the client hangs up meanwhile.
     Delay(Duration),
+    /// For a game's stream: the opponent plays this move after the snapshot and before the new
+    /// subscription, so that it reaches neither stream.
+    MoveInGap(String),
+    /// For a game's stream: the opponent plays this move after the subscription, so that its
+    /// `gameState` comes before the older `gameFull`.
+    MoveBeforeGameFull(String),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -81,20 +87,20 @@ pub enum StreamFault {
 
 /// Faults that wait for their requests.
 #[derive(Debug, Default)]
-pub(super) struct Plan(Vec<Planned>);
+pub(super) struct FaultPlan(Vec<PlannedFault>);
 
 #[derive(Debug)]
-struct Planned {
+struct PlannedFault {
     endpoint: Endpoint,
     subject: Option<String>,
     fault: Fault,
     times: usize,
 }
 
-impl Plan {
+impl FaultPlan {
     pub fn add(&mut self, endpoint: Endpoint, subject: Option<&str>, fault: Fault, times: usize) {
         if times > 0 {
-            self.0.push(Planned {
+            self.0.push(PlannedFault {
                 endpoint,
                 subject: subject.map(str::to_owned),
                 fault,

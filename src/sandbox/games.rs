@@ -2,10 +2,9 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-use axum::body::Body;
 use tokio::sync::watch;
 
-use super::world::{Shared, World};
+use super::world::{SharedWorld, World};
 use super::{
     BotMove, Challenge, ChatLine, GameRecord, Kind, Referee, Refusal, Status, Stream, opponent,
     wire,
@@ -13,13 +12,22 @@ use super::{
 use crate::rules::Color;
 
 /// How often `opponentGone` is repeated.
-const GONE_REMINDER: Duration = Duration::from_secs(5);
+const GONE_INTERVAL: Duration = Duration::from_secs(5);
 
 /// One of the two players.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Actor {
     Bot,
     Opponent,
+}
+
+/// A game as it stood when its stream was asked for.
+pub(super) struct GameSnapshot {
+    pub id: String,
+    pub is_reopening: bool,
+    full: serde_json::Value,
+    position_since: Instant,
+    was_live: bool,
 }
 
 impl World {
@@ -47,28 +55,54 @@ impl World {
             blind_moves: Vec::new(),
             untimely_moves: 0,
             stream_open: false,
+            stream_opens: 0,
             claimable_at: None,
             rematch: None,
             shown: false,
         };
         self.send(Stream::Events, &wire::game_event("gameStart", &game, now));
         let (wake, seed) = (watch::Sender::new(()), self.rng.u64(..));
-        self.spawn(|shared| keep_time(shared, id.to_owned(), wake.subscribe()));
-        self.spawn(|shared| opponent::spar(shared, id.to_owned(), wake.subscribe(), seed));
+        self.spawn(|shared| run_timers(shared, id.to_owned(), wake.subscribe()));
+        self.spawn(|shared| run_opponent(shared, id.to_owned(), wake.subscribe(), seed));
         self.record.games.insert(id.to_owned(), game);
         self.live.insert(id.to_owned(), wake);
         self.record.most_games = self.record.most_games.max(self.live.len());
     }
 
-    /// Opens the stream of a game that exists. For a finished one it closes after `gameFull`.
-    pub fn open_game(&mut self, id: &str, now: Instant) -> Body {
-        let body = self.open(Stream::Game(id));
-        let full = wire::game_full(&self.record.games[id], &self.account(), now);
-        self.show(id, &full);
+    /// The first step of opening a game's stream: it takes the snapshot, and closes the old stream.
+    pub fn snapshot_game(&mut self, id: &str) -> Result<GameSnapshot, Refusal> {
+        let bot = self.account();
+        let game = self.game(id)?;
+        game.stream_opens += 1;
+        let snapshot = GameSnapshot {
+            id: id.to_owned(),
+            full: wire::game_full(game, &bot, Instant::now()),
+            position_since: game.referee.last_move_at(),
+            was_live: game.referee.is_live(),
+            is_reopening: game.stream_opens > 1,
+        };
+        self.close(Stream::Game(id));
+        Ok(snapshot)
+    }
+
+    /// The last step: `gameFull` goes out on the new stream, however old it is by now. The stream
+    /// of a finished game then closes.
+    pub fn send_snapshot(&mut self, snapshot: &GameSnapshot) {
+        let id = snapshot.id.as_str();
+        if self.record.games[id].referee.last_move_at() == snapshot.position_since {
+            self.show(id, &snapshot.full);
+        } else {
+            self.send(Stream::Game(id), &snapshot.full);
+        }
         if !self.live.contains_key(id) {
+            if snapshot.was_live {
+                self.show(
+                    id,
+                    &wire::game_state(&self.record.games[id], Instant::now()),
+                );
+            }
             self.close(Stream::Game(id));
         }
-        body
     }
 
     /// Lets a player act on the referee. `act` says whether the players get a new state.
@@ -165,8 +199,13 @@ impl World {
             && game.referee.is_under_way()
             && !matches!(game.terms.player.kind, Kind::Ai(_));
         if noticed {
-            game.claimable_at = wait.map(|wait| Instant::now() + wait);
-            self.send(Stream::Game(id), &wire::opponent_gone(wait));
+            let now = Instant::now();
+            let was_claimable = game.claimable_at.is_some_and(|at| now >= at);
+            game.claimable_at = wait.map(|wait| now + wait);
+            // After a shorter absence the countdown just stops.
+            if wait.is_some() || was_claimable {
+                self.send(Stream::Game(id), &wire::opponent_gone(wait));
+            }
             self.wake(id);
         }
         Ok(())
@@ -189,7 +228,7 @@ impl World {
             }
             self.close(Stream::Game(id));
             self.send(Stream::Events, &finish);
-            self.plan.forget(id);
+            self.faults.forget(id);
         }
     }
 
@@ -209,29 +248,29 @@ impl World {
 }
 
 /// Notices a fallen flag, a little late as Lichess does, and counts down an absence.
-async fn keep_time(shared: Shared, id: String, mut wake: watch::Receiver<()>) {
-    let mut reminded = Instant::now();
+async fn run_timers(shared: SharedWorld, id: String, mut wake: watch::Receiver<()>) {
+    let (mut absence, mut reminded) = (None, Instant::now());
     loop {
-        let (flag, reminder) = shared.read(|world| {
-            let game = &world.record.games[&id];
-            let flag = game
-                .referee
-                .deadline()
-                .map(|at| at + world.options.flag_grace);
-            let reminder = game
-                .claimable_at
-                .map(|claimable| match claimable > reminded {
-                    true => claimable.min(reminded + GONE_REMINDER),
-                    false => reminded + GONE_REMINDER,
-                });
-            (flag, reminder)
+        let (flag, claimable_at) = shared.read(|world| {
+            let (game, grace) = (&world.record.games[&id], world.options.flag_grace);
+            (
+                game.referee.deadline().map(|at| at + grace),
+                game.claimable_at,
+            )
+        });
+        if std::mem::replace(&mut absence, claimable_at) != claimable_at {
+            reminded = Instant::now();
+        }
+        let reminder = claimable_at.map(|claimable| match claimable > reminded {
+            true => claimable.min(reminded + GONE_INTERVAL),
+            false => reminded + GONE_INTERVAL,
         });
         tokio::select! {
             woken = wake.changed() => if woken.is_err() { return },
-            () = alarm(flag) => {
+            () = sleep_until(flag) => {
                 shared.update(|world| world.act(&id, Actor::Opponent, |referee, _, now| Ok(referee.check_time(now))).ok());
             }
-            () = alarm(reminder) => shared.update(|world| {
+            () = sleep_until(reminder) => shared.update(|world| {
                 reminded = Instant::now();
                 if let Some(claimable) = world.record.games[&id].claimable_at {
                     let wait = claimable.saturating_duration_since(reminded);
@@ -242,9 +281,49 @@ async fn keep_time(shared: Shared, id: String, mut wake: watch::Receiver<()>) {
     }
 }
 
-async fn alarm(at: Option<Instant>) {
+/// Sleeps for ever if there is no such moment.
+async fn sleep_until(at: Option<Instant>) {
     match at {
         Some(at) => tokio::time::sleep_until(at.into()).await,
         None => std::future::pending().await,
     }
+}
+
+/// Plays the opponent's side of one game to its end.
+async fn run_opponent(shared: SharedWorld, id: String, mut wake: watch::Receiver<()>, seed: u64) {
+    let terms = shared.read(|world| world.record.games[&id].terms.clone());
+    let mut rng = fastrand::Rng::with_seed(seed);
+    loop {
+        let turn = shared.read(|world| {
+            let game = &world.record.games[&id];
+            turn_began(game).map(|began| (began, game.referee.game().clone()))
+        });
+        if let Some((began, game)) = turn {
+            let resigns = terms
+                .resign_at
+                .is_some_and(|plies| game.moves().len() >= plies);
+            let choice = if resigns {
+                None
+            } else {
+                opponent::choose(&terms.opponent, game, &mut rng).await
+            };
+            if !terms.think.is_zero() {
+                tokio::time::sleep_until((began + terms.think).into()).await;
+            }
+            shared.update(|world| match choice {
+                _ if turn_began(&world.record.games[&id]) != Some(began) => None,
+                Some(uci) => world.play(&id, Actor::Opponent, &uci).ok(),
+                None if resigns => world.resign(&id, Actor::Opponent).ok(),
+                None => None,
+            });
+        }
+        if wake.changed().await.is_err() {
+            return;
+        }
+    }
+}
+
+/// When the opponent's turn began, if it is at the board and to move.
+fn turn_began(game: &GameRecord) -> Option<Instant> {
+    (game.is_opponents_turn() && game.claimable_at.is_none()).then(|| game.referee.last_move_at())
 }

@@ -7,62 +7,23 @@ use std::time::{Duration, Instant};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
-use super::fault::Plan;
+use super::fault::FaultPlan;
 use super::listener::{Listener, Peer};
-use super::world::Shared;
+use super::world::SharedWorld;
 use super::{
-    Answer, Challenge, Endpoint, Fault, Player, Quotas, Record, Referee, RequestLimit, Seat,
-    Stream, StreamFault, arena, routes,
+    Answer, Challenge, Endpoint, Fault, Options, Player, Record, Referee, Seat, Stream,
+    StreamFault, arena, routes,
 };
 
 /// What a server restart gives back to each clock.
 const RESTART_BONUS: Duration = Duration::from_secs(10);
-
-/// The bot's account and the server's habits. The default is a BOT account on Lichess's terms.
-#[derive(Clone, Debug)]
-pub struct Options {
-    pub name: String,
-    pub token: String,
-    pub rating: u32,
-    pub is_bot: bool,
-    /// An account that has played cannot be upgraded.
-    pub has_games: bool,
-    /// The token's scopes, separated by commas.
-    pub scopes: String,
-    pub request_limit: Option<RequestLimit>,
-    pub quotas: Quotas,
-    /// The time between a stream's empty lines.
-    pub keep_alive: Duration,
-    /// How long a fallen flag goes unnoticed if no move comes.
-    pub flag_grace: Duration,
-    /// Decides ids, random colours and the opponents' choices.
-    pub seed: u64,
-}
-
-impl Default for Options {
-    fn default() -> Self {
-        Self {
-            name: "Dropmate".to_owned(),
-            token: "lip_sandbox0nlyT0kenXyZ".to_owned(),
-            rating: 2000,
-            is_bot: true,
-            has_games: false,
-            scopes: "bot:play".to_owned(),
-            request_limit: Some(RequestLimit::default()),
-            quotas: Quotas::default(),
-            keep_alive: Duration::from_secs(7),
-            flag_grace: Duration::from_secs(2),
-            seed: 0,
-        }
-    }
-}
 
 /// A running sandbox. It stops when the last clone is dropped.
 #[derive(Clone)]
 pub struct Sandbox(Arc<Server>);
 
 struct Server {
-    shared: Shared,
+    shared: SharedWorld,
     url: String,
     token: String,
     task: JoinHandle<io::Result<()>>,
@@ -83,7 +44,7 @@ impl Sandbox {
     /// Listens on a free loopback port, on the current runtime.
     pub async fn start(options: Options) -> io::Result<Self> {
         let token = options.token.clone();
-        let shared = Shared::new(options);
+        let shared = SharedWorld::new(options);
         let listener = Listener::bind(shared.clone())?;
         let url = format!("http://{}", listener.address());
         let service = routes::router(shared.clone()).into_make_service_with_connect_info::<Peer>();
@@ -129,6 +90,12 @@ impl Sandbox {
         self.0
             .shared
             .update(|world| world.cancel_challenge(challenge))
+    }
+
+    /// The sender of a challenge closes its page. The challenge turns `offline` with no event, and
+    /// accepting it starts a game that nobody plays. Says whether it was still pending.
+    pub fn abandon(&self, challenge: &str) -> bool {
+        (self.0.shared).update(|world| world.abandon_challenge(challenge))
     }
 
     /// Accepts one of the bot's challenges, and says whether it was still pending.
@@ -204,19 +171,21 @@ impl Sandbox {
     pub fn inject(&self, endpoint: Endpoint, fault: Fault, times: usize) {
         self.0
             .shared
-            .update(|world| world.plan.add(endpoint, None, fault, times));
+            .update(|world| world.faults.add(endpoint, None, fault, times));
     }
 
     /// The same, for one game or challenge.
     pub fn inject_in(&self, id: &str, endpoint: Endpoint, fault: Fault, times: usize) {
         self.0
             .shared
-            .update(|world| world.plan.add(endpoint, Some(id), fault, times));
+            .update(|world| world.faults.add(endpoint, Some(id), fault, times));
     }
 
     /// Drops the faults that have not struck yet.
     pub fn clear_faults(&self) {
-        self.0.shared.update(|world| world.plan = Plan::default());
+        self.0
+            .shared
+            .update(|world| world.faults = FaultPlan::default());
     }
 
     /// Spoils a stream, and says whether it was open.
@@ -229,6 +198,17 @@ impl Sandbox {
         self.0
             .shared
             .update(|world| world.network.one_way = round_trip / 2);
+    }
+
+    /// Makes each move take this much longer to arrive. It arrives even if the bot has hung up.
+    pub fn set_move_delay(&self, delay: Duration) {
+        (self.0.shared).update(|world| world.network.move_delay = delay);
+    }
+
+    /// Makes each new connection wait this long before it carries a request. TCP with TLS 1.3
+    /// takes two round trips.
+    pub fn set_handshake(&self, time: Duration) {
+        (self.0.shared).update(|world| world.network.handshake = time);
     }
 
     /// Cuts stream lines into chunks at random bytes.

@@ -1,56 +1,29 @@
-//! A loopback port that can be taken down, and connections that can be cut.
+//! A loopback port that can be taken down.
 
 use std::io;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::pin::Pin;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Weak};
-use std::task::{Context, Poll};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use axum::extract::connect_info::Connected;
 use axum::serve::IncomingStream;
-use futures::task::AtomicWaker;
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::watch;
 
-use super::world::Shared;
+use super::connection::{Connection, ConnectionHandle};
+use super::world::SharedWorld;
 
 const BACKLOG: u32 = 1024;
 /// The pause after a failure to listen or accept, such as running out of file descriptors.
 const RETRY: Duration = Duration::from_millis(20);
 
-/// The switch on one connection.
-#[derive(Debug, Default)]
-pub(super) struct Line {
-    pub number: usize,
-    cut: AtomicBool,
-    waker: AtomicWaker,
-}
-
-impl Line {
-    pub fn cut(&self) {
-        self.cut.store(true, Ordering::SeqCst);
-        self.waker.wake();
-    }
-
-    fn check(&self, context: &Context) -> io::Result<()> {
-        self.waker.register(context.waker());
-        match self.cut.load(Ordering::SeqCst) {
-            true => Err(io::ErrorKind::ConnectionReset.into()),
-            false => Ok(()),
-        }
-    }
-}
-
-/// A request's way to the connection that carries it.
+/// The connection that carries a request, as axum hands it to the route.
 #[derive(Clone, Debug)]
-pub(super) struct Peer(pub Arc<Line>);
+pub(super) struct Peer(pub Arc<ConnectionHandle>);
 
 impl Connected<IncomingStream<'_, Listener>> for Peer {
     fn connect_info(stream: IncomingStream<'_, Listener>) -> Self {
-        Self(stream.io().line.clone())
+        Self(stream.io().handle.clone())
     }
 }
 
@@ -58,11 +31,11 @@ pub(super) struct Listener {
     address: SocketAddr,
     listening: Option<TcpListener>,
     up: watch::Receiver<bool>,
-    shared: Shared,
+    shared: SharedWorld,
 }
 
 impl Listener {
-    pub fn bind(shared: Shared) -> io::Result<Self> {
+    pub fn bind(shared: SharedWorld) -> io::Result<Self> {
         let listening = reserve((Ipv4Addr::LOCALHOST, 0).into())?.listen(BACKLOG)?;
         let up = shared.read(|world| world.up.subscribe());
         Ok(Self {
@@ -78,7 +51,7 @@ impl Listener {
     }
 
     /// Waits for a connection, or for the server to go down or come up.
-    async fn step(&mut self) -> io::Result<Option<(TcpStream, SocketAddr)>> {
+    async fn next_connection(&mut self) -> io::Result<Option<(TcpStream, SocketAddr)>> {
         let Some(listening) = &self.listening else {
             // Bound but not listening: connections are refused, and nobody else gets the port.
             let socket = reserve(self.address)?;
@@ -109,66 +82,28 @@ impl axum::serve::Listener for Listener {
 
     async fn accept(&mut self) -> (Connection, SocketAddr) {
         let (stream, from) = loop {
-            match self.step().await {
+            match self.next_connection().await {
                 Ok(Some(accepted)) => break accepted,
                 Ok(None) => {}
                 Err(_) => tokio::time::sleep(RETRY).await,
             }
         };
         stream.set_nodelay(true).ok();
-        let line = self.shared.update(|world| {
+        let handle = self.shared.update(|world| {
             world.record.connections += 1;
-            let line = Arc::new(Line {
-                number: world.record.connections,
-                ..Line::default()
-            });
+            let ready_at = Instant::now() + world.network.handshake;
+            let handle = Arc::new(ConnectionHandle::new(world.record.connections, ready_at));
             if !*world.up.borrow() {
-                line.cut();
+                handle.cut();
             }
-            world.lines.retain(|line| Weak::strong_count(line) > 0);
-            world.lines.push(Arc::downgrade(&line));
-            line
+            (world.connections).retain(|handle| Weak::strong_count(handle) > 0);
+            world.connections.push(Arc::downgrade(&handle));
+            handle
         });
-        (Connection { stream, line }, from)
+        (Connection { stream, handle }, from)
     }
 
     fn local_addr(&self) -> io::Result<SocketAddr> {
         Ok(self.address)
-    }
-}
-
-pub(super) struct Connection {
-    stream: TcpStream,
-    line: Arc<Line>,
-}
-
-impl AsyncRead for Connection {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        context: &mut Context,
-        buffer: &mut ReadBuf,
-    ) -> Poll<io::Result<()>> {
-        self.line.check(context)?;
-        Pin::new(&mut self.stream).poll_read(context, buffer)
-    }
-}
-
-impl AsyncWrite for Connection {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        context: &mut Context,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        self.line.check(context)?;
-        Pin::new(&mut self.stream).poll_write(context, bytes)
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        self.line.check(context)?;
-        Pin::new(&mut self.stream).poll_flush(context)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(context)
     }
 }

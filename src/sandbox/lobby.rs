@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use super::world::World;
-use super::{Challenge, ChallengeRecord, ChallengeStatus, Start, Stream, wire};
+use super::{Challenge, ChallengeRecord, ChallengeStatus, Opponent, Start, Stream, wire};
 use crate::rules::Color;
 
 const DECLINE_REASONS: [&str; 11] = [
@@ -24,7 +24,7 @@ const DECLINE_REASONS: [&str; 11] = [
 
 impl World {
     /// The id and the bot's colour for a new challenge or game.
-    pub fn draw_lots(&mut self, terms: &Challenge) -> (String, Color) {
+    pub fn assign_id_and_color(&mut self, terms: &Challenge) -> (String, Color) {
         let id = terms.id.clone().unwrap_or_else(|| self.random_id(8));
         let random = if self.rng.bool() {
             Color::White
@@ -36,19 +36,21 @@ impl World {
 
     /// Starts a game without a challenge, and returns its id.
     pub fn pair(&mut self, terms: Challenge) -> String {
-        let (id, bot_color) = self.draw_lots(&terms);
+        let (id, bot_color) = self.assign_id_and_color(&terms);
         self.start_game(&id, terms, bot_color);
         id
     }
 
     pub fn create_challenge(&mut self, terms: Challenge, outgoing: bool) -> String {
-        let (id, bot_color) = self.draw_lots(&terms);
+        let (id, bot_color) = self.assign_id_and_color(&terms);
+        let (created, expires) = (Instant::now(), outgoing && terms.time.has_clock());
         let record = ChallengeRecord {
             id: id.clone(),
             terms,
             outgoing,
             bot_color,
-            created: Instant::now(),
+            created,
+            offline_at: expires.then(|| created + self.options.challenge_expiry),
             status: ChallengeStatus::Pending,
             decline_reason: None,
             game: None,
@@ -109,6 +111,21 @@ impl World {
             self.announce("challengeCanceled", id);
         }
         pending
+    }
+
+    /// Says whether the challenge was incoming and still pending.
+    pub fn abandon_challenge(&mut self, id: &str) -> bool {
+        match self.record.challenges.get_mut(id) {
+            Some(challenge)
+                if challenge.status == ChallengeStatus::Pending && !challenge.outgoing =>
+            {
+                challenge.offline_at = Some(Instant::now());
+                challenge.terms.opponent = Opponent::Manual;
+                challenge.terms.resign_at = None;
+                true
+            }
+            _ => false,
+        }
     }
 
     fn settle(&mut self, id: &str, status: ChallengeStatus) -> Option<&mut ChallengeRecord> {

@@ -1,17 +1,20 @@
 //! A stand-in for Lichess: an HTTP server on loopback that speaks the Bot API, oddities included,
 //! with real clocks, a referee, sparring opponents and faults on demand.
 //!
-//! It shares no code with the client in `lichess`, so that it can catch the client's mistakes.
+//! It shares no type with the client in `lichess`, so that it can catch the client's mistakes.
 
 mod arena;
 mod clock;
+mod connection;
 mod fault;
-mod feed;
 mod games;
 mod handle;
 mod listener;
 mod lobby;
+mod ndjson;
+mod network;
 mod opponent;
+mod options;
 mod quota;
 mod record;
 mod referee;
@@ -22,8 +25,9 @@ mod wire;
 mod world;
 
 pub use fault::{Endpoint, Fault, Stream, StreamFault};
-pub use handle::{Options, Sandbox};
+pub use handle::Sandbox;
 pub use opponent::Opponent;
+pub use options::Options;
 pub use quota::{Quota, Quotas, RequestLimit};
 pub use record::{
     BotMove, ChallengeRecord, ChallengeStatus, ChatLine, GameRecord, Record, Request,

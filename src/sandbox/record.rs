@@ -36,6 +36,11 @@ impl Record {
         self.requests_to(endpoint).count()
     }
 
+    /// The requests that got a 429, for whatever reason.
+    pub fn rate_limited(&self) -> impl Iterator<Item = &Request> {
+        (self.requests.iter()).filter(|request| request.status == Some(429))
+    }
+
     pub fn live_games(&self) -> impl Iterator<Item = &GameRecord> {
         self.games.values().filter(|game| game.referee.is_live())
     }
@@ -81,11 +86,20 @@ pub struct ChallengeRecord {
     pub outgoing: bool,
     pub bot_color: Color,
     pub created: Instant,
+    /// When it turns `offline` if it is still pending. It can be accepted all the same.
+    pub offline_at: Option<Instant>,
     pub status: ChallengeStatus,
     /// The reason key in lower case, as the server keeps it.
     pub decline_reason: Option<String>,
     /// The id of the game that it became.
     pub game: Option<String>,
+}
+
+impl ChallengeRecord {
+    pub fn is_offline(&self) -> bool {
+        let expired = self.offline_at.is_some_and(|at| Instant::now() >= at);
+        expired && self.status == ChallengeStatus::Pending
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -127,6 +141,8 @@ pub struct GameRecord {
     /// Moves that arrived on the opponent's turn or after the end.
     pub untimely_moves: usize,
     pub stream_open: bool,
+    /// How often its stream has been opened.
+    pub stream_opens: usize,
     /// When the win can be claimed, if the opponent has left.
     pub claimable_at: Option<Instant>,
     /// The id of an accepted rematch.

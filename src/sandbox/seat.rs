@@ -3,14 +3,14 @@
 use std::time::{Duration, Instant};
 
 use super::games::Actor;
-use super::world::{Shared, World};
+use super::world::{SharedWorld, World};
 use super::{Challenge, ChatLine, Referee, Refusal, Start, Status};
 use crate::rules::Color;
 
 /// Does what the bot's opponent could do, and a few things that only the server could.
 #[derive(Clone)]
 pub struct Seat {
-    pub(super) shared: Shared,
+    pub(super) shared: SharedWorld,
     /// The id of the game, or of the challenge that becomes it.
     pub(super) id: String,
 }

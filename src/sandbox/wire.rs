@@ -10,9 +10,6 @@ use super::{
 };
 use crate::rules::Color;
 
-/// After this long, an unanswered real-time challenge shows as `offline`.
-const CHALLENGE_FRESH: Duration = Duration::from_secs(20);
-
 /// Adds a field that the server leaves out when it has no value.
 fn add(object: &mut Value, key: &str, value: Option<impl Into<Value>>) {
     if let Some(value) = value {
@@ -62,8 +59,9 @@ pub(super) fn user(player: &Player) -> Value {
     user
 }
 
-pub(super) fn user_status(player: &Player, playing: bool) -> Value {
-    let mut status = json!({"id": player.id(), "name": player.name, "online": true});
+pub(super) fn user_status(player: &Player, online: bool, playing: bool) -> Value {
+    let mut status = json!({"id": player.id(), "name": player.name});
+    add(&mut status, "online", online.then_some(true));
     add(&mut status, "title", title(player));
     add(&mut status, "playing", playing.then_some(true));
     status
@@ -95,12 +93,11 @@ pub(super) fn challenge(record: &ChallengeRecord, bot: &Player) -> Value {
         ),
         false => (&terms.player, bot, terms.color, !record.bot_color),
     };
-    let stale = terms.time.has_clock() && record.created.elapsed() > CHALLENGE_FRESH;
     let mut challenge = json!({
         "id": record.id,
         "url": format!("https://lichess.org/{}", record.id),
         "status": match record.status {
-            ChallengeStatus::Pending if record.outgoing && stale => "offline",
+            ChallengeStatus::Pending if record.is_offline() => "offline",
             ChallengeStatus::Pending => "created",
             ChallengeStatus::Accepted => "accepted",
             ChallengeStatus::Declined => "declined",

@@ -9,14 +9,15 @@ use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 
-use super::fault::Plan;
-use super::feed::{Feed, Network};
-use super::listener::Line;
+use super::connection::ConnectionHandle;
+use super::fault::FaultPlan;
+use super::ndjson::StreamSender;
+use super::network::NetworkConditions;
 use super::{Answer, ChallengeStatus, Kind, Options, Player, Record, Stream, StreamFault, wire};
 
 /// A handle on the state for the server's tasks.
 #[derive(Clone)]
-pub(super) struct Shared(Arc<Inner>);
+pub(super) struct SharedWorld(Arc<Inner>);
 
 struct Inner {
     world: Mutex<World>,
@@ -24,7 +25,7 @@ struct Inner {
     runtime: Handle,
 }
 
-impl Shared {
+impl SharedWorld {
     pub fn new(options: Options) -> Self {
         Self(Arc::new_cyclic(|this| Inner {
             world: Mutex::new(World::new(options, this.clone())),
@@ -61,16 +62,16 @@ pub(super) struct World {
     pub users: BTreeMap<String, (Player, Answer)>,
     /// The variant of each arena, by id.
     pub arenas: BTreeMap<String, String>,
-    pub plan: Plan,
-    pub network: Network,
+    pub faults: FaultPlan,
+    pub network: NetworkConditions,
     pub up: watch::Sender<bool>,
-    pub lines: Vec<Weak<Line>>,
+    pub connections: Vec<Weak<ConnectionHandle>>,
     /// Wakes the tasks of each live game; dropping an entry ends them.
     pub live: BTreeMap<String, watch::Sender<()>>,
     pub rng: fastrand::Rng,
     /// The open streams by game id, the event stream under `None`.
-    feeds: HashMap<Option<String>, Feed>,
-    feeds_opened: u64,
+    streams: HashMap<Option<String>, StreamSender>,
+    streams_opened: u64,
     this: Weak<Inner>,
 }
 
@@ -84,14 +85,14 @@ impl World {
             token_valid: true,
             users: BTreeMap::new(),
             arenas: BTreeMap::new(),
-            plan: Plan::default(),
-            network: Network::default(),
+            faults: FaultPlan::default(),
+            network: NetworkConditions::default(),
             up: watch::Sender::new(true),
-            lines: Vec::new(),
+            connections: Vec::new(),
             live: BTreeMap::new(),
             rng: fastrand::Rng::with_seed(options.seed),
-            feeds: HashMap::new(),
-            feeds_opened: 0,
+            streams: HashMap::new(),
+            streams_opened: 0,
             options,
             this,
         }
@@ -115,16 +116,19 @@ impl World {
     }
 
     /// Runs a task on the sandbox's runtime, whichever thread asks.
-    pub fn spawn<F: Future<Output = ()> + Send + 'static>(&self, task: impl FnOnce(Shared) -> F) {
+    pub fn spawn<F: Future<Output = ()> + Send + 'static>(
+        &self,
+        task: impl FnOnce(SharedWorld) -> F,
+    ) {
         if let Some(inner) = self.this.upgrade() {
-            inner.runtime.clone().spawn(task(Shared(inner)));
+            inner.runtime.clone().spawn(task(SharedWorld(inner)));
         }
     }
 
     pub fn go_down(&mut self) {
         self.up.send_replace(false);
-        for line in self.lines.drain(..).filter_map(|line| line.upgrade()) {
-            line.cut();
+        for connection in self.connections.drain(..).filter_map(|weak| weak.upgrade()) {
+            connection.cut();
         }
     }
 
@@ -147,37 +151,37 @@ impl World {
 
     /// Opens a stream in place of any older one.
     pub fn open(&mut self, stream: Stream) -> Body {
-        self.feeds_opened += 1;
-        let serial = self.feeds_opened;
-        let presence = Presence {
+        self.streams_opened += 1;
+        let serial = self.streams_opened;
+        let guard = DisconnectGuard {
             world: self.this.clone(),
             game: key(stream),
             serial,
         };
-        let (feed, body) = Feed::open(serial, self.options.keep_alive, presence);
-        self.feeds.insert(key(stream), feed);
+        let (sender, body) = StreamSender::open(serial, self.options.keep_alive, guard);
+        self.streams.insert(key(stream), sender);
         self.mark_open(stream, true);
         body
     }
 
     pub fn close(&mut self, stream: Stream) {
-        self.feeds.remove(&key(stream));
+        self.streams.remove(&key(stream));
         self.mark_open(stream, false);
     }
 
     /// Sends a line, and says whether it is really on its way.
     pub fn send(&mut self, stream: Stream, line: &Value) -> bool {
-        self.feeds
+        self.streams
             .get_mut(&key(stream))
-            .is_some_and(|feed| feed.send(line, self.network))
+            .is_some_and(|sender| sender.send(line, self.network))
     }
 
     /// Says whether there was an open stream to disturb.
     pub fn disturb(&mut self, stream: Stream, fault: StreamFault) -> bool {
-        let Some(feed) = self.feeds.get_mut(&key(stream)) else {
+        let Some(sender) = self.streams.get_mut(&key(stream)) else {
             return false;
         };
-        if !feed.disturb(fault, self.network) {
+        if !sender.disturb(fault, self.network) {
             self.close(stream);
         }
         true
@@ -203,22 +207,22 @@ fn key(stream: Stream) -> Option<String> {
 }
 
 /// Lives as long as a stream's reply, so that the server notices when the client hangs up.
-struct Presence {
+struct DisconnectGuard {
     world: Weak<Inner>,
     game: Option<String>,
     serial: u64,
 }
 
-impl Drop for Presence {
+impl Drop for DisconnectGuard {
     fn drop(&mut self) {
         let Some(inner) = self.world.upgrade() else {
             return;
         };
-        Shared(inner).update(|world| {
+        SharedWorld(inner).update(|world| {
             if world
-                .feeds
+                .streams
                 .get(&self.game)
-                .is_some_and(|feed| feed.serial == self.serial)
+                .is_some_and(|sender| sender.serial == self.serial)
             {
                 world.close(self.game.as_deref().map_or(Stream::Events, Stream::Game));
             }

@@ -355,3 +355,174 @@ async fn a_server_that_is_down_refuses_connections_and_keeps_its_games() {
         id
     );
 }
+
+#[tokio::test]
+async fn a_move_in_the_gap_of_a_reopening_reaches_neither_stream() {
+    let sandbox = sandbox_with(Options {
+        reopen_gap: Duration::from_secs(1),
+        ..options()
+    })
+    .await;
+    let id = sandbox.start_game(terms().moves("e2e4"));
+    let path = format!("bot/game/stream/{id}");
+    let mut old = Lines::open(&sandbox, &path).await;
+    old.next().await;
+    let in_the_gap = async {
+        sandbox
+            .game(&id, "the gap", |game| game.stream_opens == 2)
+            .await;
+        sandbox.seat(&id).play("e7e5").unwrap();
+    };
+    let (mut new, ()) = tokio::join!(Lines::open(&sandbox, &path), in_the_gap);
+    assert_eq!(old.next().await, Value::Null);
+    assert_eq!(new.next().await["state"]["moves"], "e2e4");
+    sandbox.seat(&id).chat("next").unwrap();
+    assert_eq!(new.next().await["type"], "chatLine");
+    let (_, listed) = send(request(&sandbox, "GET", "account/playing")).await;
+    assert_eq!(listed["nowPlaying"][0]["isMyTurn"], true);
+}
+
+#[tokio::test]
+async fn a_move_can_be_placed_in_the_gap_or_before_an_older_game_full() {
+    let sandbox = sandbox().await;
+    for (fault, expected) in [
+        (
+            Fault::MoveInGap("e7e5".into()),
+            &["gameFull", "chatLine"][..],
+        ),
+        (
+            Fault::MoveBeforeGameFull("e7e5".into()),
+            &["gameState", "gameFull", "chatLine"],
+        ),
+    ] {
+        let id = sandbox.start_game(terms().moves("e2e4"));
+        sandbox.inject(Endpoint::GameStream, fault, 1);
+        let mut game = Lines::open(&sandbox, &format!("bot/game/stream/{id}")).await;
+        sandbox.seat(&id).chat("next").unwrap();
+        for kind in expected {
+            let line = game.next().await;
+            assert_eq!(line["type"], *kind);
+            assert!(*kind != "gameFull" || line["state"]["moves"] == "e2e4");
+        }
+        assert!(sandbox.read(|record| record.games[&id].is_bots_turn()));
+    }
+}
+
+#[tokio::test]
+async fn a_return_is_announced_only_once_the_win_could_be_claimed() {
+    let sandbox = sandbox().await;
+    let id = sandbox.start_game(terms().moves("e2e4 e7e5 g1f3"));
+    let mut game = Lines::open(&sandbox, &format!("bot/game/stream/{id}")).await;
+    game.next().await;
+    let seat = sandbox.seat(&id);
+    for seconds in [8, 0] {
+        seat.leave(Duration::from_secs(seconds)).unwrap();
+        seat.come_back().unwrap();
+    }
+    assert_eq!(game.next().await["claimWinInSeconds"], 8);
+    assert_eq!(game.next().await["claimWinInSeconds"], 0);
+    assert_eq!(game.next().await["gone"], false);
+}
+
+#[tokio::test]
+async fn challenges_turn_offline_without_an_event_and_can_still_be_accepted() {
+    let sandbox = sandbox_with(Options {
+        scopes: "bot:play,challenge:read".into(),
+        challenge_expiry: Duration::ZERO,
+        ..options()
+    })
+    .await;
+    sandbox.add_user(Player::bot("Slow"), Answer::Ignore);
+    let mut events = Lines::open(&sandbox, "stream/event").await;
+    let theirs = sandbox.challenge(terms().opponent(Opponent::Random));
+    assert_eq!(events.next().await["challenge"]["status"], "created");
+    let online = async || {
+        send(request(&sandbox, "GET", "users/status?ids=guest"))
+            .await
+            .1[0]["online"]
+            .take()
+    };
+    assert_eq!(online().await, true);
+    let clock = [("clock.limit", "60"), ("clock.increment", "0")];
+    post(&sandbox, "challenge/slow", &clock).await;
+    let ours = events.next().await["challenge"]["id"].take();
+    assert!(sandbox.abandon(&theirs));
+    assert_eq!(online().await, Value::Null);
+    let (_, listed) = send(request(&sandbox, "GET", "challenge")).await;
+    assert_eq!(
+        [&listed["in"][0]["status"], &listed["out"][0]["status"]],
+        ["offline"; 2]
+    );
+
+    assert!(sandbox.accept(ours.as_str().unwrap()));
+    assert_eq!(events.next().await["game"]["gameId"], ours);
+    post(&sandbox, &format!("challenge/{theirs}/accept"), &[]).await;
+    assert_eq!(events.next().await["game"]["gameId"], theirs);
+    let opponent = sandbox.read(|record| record.games[&theirs].terms.opponent.clone());
+    assert_eq!(opponent, Opponent::Manual);
+}
+
+#[tokio::test]
+async fn an_arena_pairs_a_bot_that_is_off_and_pauses_it_after_the_forfeit() {
+    let sandbox = sandbox().await;
+    let terms = terms().expiration(Some(Duration::from_millis(20)));
+    sandbox.run_arena("arena001", terms, Duration::ZERO);
+    let (_, arena) = send(request(&sandbox, "GET", "tournament/arena001")).await;
+    assert_eq!(arena["variant"], "crazyhouse");
+    assert!(sandbox.read(|record| record.games.is_empty()));
+    for forfeits in [1, 2] {
+        assert_eq!(post(&sandbox, "tournament/arena001/join", &[]).await.0, 200);
+        sandbox
+            .wait("a forfeit", |record| record.forfeits == forfeits)
+            .await;
+        assert!(sandbox.read(|record| record.arenas.is_empty() && record.games.len() == forfeits));
+    }
+}
+
+#[tokio::test]
+async fn the_scope_for_boards_opens_events_and_accepts_but_cannot_play() {
+    let sandbox = sandbox_with(Options {
+        scopes: "board:play".into(),
+        ..options()
+    })
+    .await;
+    let id = sandbox.challenge(terms());
+    for (method, path, status) in [
+        ("GET", "stream/event".to_owned(), 200),
+        ("POST", format!("challenge/{id}/accept"), 200),
+        ("GET", format!("bot/game/stream/{id}"), 403),
+        ("POST", format!("bot/game/{id}/move/e2e4"), 403),
+    ] {
+        let reply = request(&sandbox, method, &path).send().await.unwrap();
+        assert_eq!(reply.status(), status, "{path}");
+    }
+}
+
+#[tokio::test]
+async fn a_slow_move_arrives_even_if_the_client_has_hung_up() {
+    let sandbox = sandbox().await;
+    let (id, delay) = (sandbox.start_game(terms()), Duration::from_secs(2));
+    sandbox.set_move_delay(delay);
+    let play = request(&sandbox, "POST", &format!("bot/game/{id}/move/e2e4"));
+    assert!(
+        play.timeout(delay / 2)
+            .send()
+            .await
+            .unwrap_err()
+            .is_timeout()
+    );
+    assert!(sandbox.moved(&id, 1).await.bot_moves[0].delay >= delay);
+}
+
+#[tokio::test]
+async fn only_a_new_connection_pays_for_the_handshake() {
+    let sandbox = sandbox().await;
+    let handshake = Duration::from_secs(1);
+    sandbox.set_handshake(handshake);
+    let client = Client::builder().no_proxy().build().unwrap();
+    for is_new in [true, false] {
+        let began = std::time::Instant::now();
+        send(client.get(format!("{}/api/users/status", sandbox.url()))).await;
+        assert_eq!(began.elapsed() >= handshake, is_new);
+    }
+}

@@ -4,9 +4,10 @@ use std::time::Instant;
 
 use serde_json::{Map, Value, json};
 
-use super::{Call, Reply};
+use super::call::Call;
+use super::reply::Reply;
 use crate::sandbox::world::World;
-use crate::sandbox::{Endpoint, Kind, wire};
+use crate::sandbox::{Endpoint, Kind, Player, wire};
 
 const NO_POLLING: &str = "Please don't poll this endpoint, it is intended to be streamed.";
 
@@ -128,14 +129,30 @@ pub(super) fn online_bots(world: &World, call: &Call) -> Reply {
 
 pub(super) fn users_status(world: &World, call: &Call) -> Reply {
     let ids = call.query("ids").unwrap_or_default().split(',').take(100);
-    let statuses = ids
-        .filter_map(|id| world.users.get(&id.to_lowercase()))
-        .map(|(player, _)| {
-            let playing = world
-                .record
-                .live_games()
-                .any(|game| game.terms.player.id() == player.id());
-            wire::user_status(player, playing)
-        });
+    let statuses = ids.filter_map(|id| {
+        let id = Some(id.to_lowercase());
+        let (player, online) = find_user(world, &id)?;
+        let playing = (world.record.live_games()).any(|game| game.terms.player.id() == id);
+        Some(wire::user_status(&player, online, playing))
+    });
     Reply::json(200, &statuses.collect())
+}
+
+/// A user whom the server knows, and whether they are online. A challenger is, unless they have
+/// abandoned their latest challenge.
+fn find_user(world: &World, id: &Option<String>) -> Option<(Player, bool)> {
+    if world.account().id() == *id {
+        return Some((world.account(), world.record.event_stream_open));
+    }
+    let challenges = world.record.challenges.values();
+    let latest = challenges
+        .filter(|challenge| !challenge.outgoing && challenge.terms.player.id() == *id)
+        .max_by_key(|challenge| challenge.created);
+    match latest {
+        Some(challenge) => Some((
+            challenge.terms.player.clone(),
+            challenge.offline_at.is_none(),
+        )),
+        None => Some((world.users.get(id.as_ref()?)?.0.clone(), true)),
+    }
 }

@@ -4,7 +4,8 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
-use super::{Call, Reply};
+use super::call::Call;
+use super::reply::Reply;
 use crate::rules::Color;
 use crate::sandbox::games::Actor;
 use crate::sandbox::world::World;

@@ -4,13 +4,12 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use super::{Call, Reply};
+use super::call::Call;
+use super::reply::Reply;
+use crate::lichess::MAX_CHAT_CHARS;
 use crate::sandbox::games::Actor;
-use crate::sandbox::world::World;
-use crate::sandbox::{ChatLine, Endpoint, Kind, Status, wire};
-
-/// The longest chat line, in UTF-16 units as the server counts.
-const CHAT_LIMIT: usize = 140;
+use crate::sandbox::world::{SharedWorld, World};
+use crate::sandbox::{ChatLine, Endpoint, Fault, Kind, Status, Stream, wire};
 
 /// The pause that the server makes before a claim, or a move against its AI.
 pub(super) fn server_delay(world: &World, call: &Call) -> Duration {
@@ -23,23 +22,49 @@ pub(super) fn server_delay(world: &World, call: &Call) -> Duration {
     Duration::from_millis(if pauses { 500 } else { 0 })
 }
 
+/// Opens a game's stream in the server's steps, between which the game can move on.
+pub(super) async fn open_stream(
+    shared: &SharedWorld,
+    call: &Call,
+    fault: Option<&Fault>,
+) -> Result<Reply, Reply> {
+    let id = call.subject.as_str();
+    let (snapshot, gap) = shared.update(|world| {
+        check_access(world, id)?;
+        Ok::<_, Reply>((world.snapshot_game(id)?, world.options.reopen_gap))
+    })?;
+    if snapshot.is_reopening && !gap.is_zero() {
+        tokio::time::sleep(gap).await;
+    }
+    Ok(shared.update(|world| {
+        if let Some(Fault::MoveInGap(uci)) = fault {
+            world.play(id, Actor::Opponent, uci).ok();
+        }
+        let body = world.open(Stream::Game(id));
+        if let Some(Fault::MoveBeforeGameFull(uci)) = fault {
+            world.play(id, Actor::Opponent, uci).ok();
+        }
+        world.send_snapshot(&snapshot);
+        Reply::Lines(body)
+    }))
+}
+
+fn check_access(world: &mut World, id: &str) -> Result<(), Reply> {
+    let refusal = if !world.record.is_bot {
+        "This endpoint can only be used with a Bot account."
+    } else if !wire::is_bot_compatible(&world.game(id)?.terms) {
+        "This game cannot be played with the Bot API."
+    } else {
+        return Ok(());
+    };
+    Err(Reply::error(400, refusal))
+}
+
 pub(super) fn command(world: &mut World, call: &Call) -> Result<Reply, Reply> {
     let id = call.subject.as_str();
-    if !world.record.is_bot {
-        return Err(Reply::error(
-            400,
-            "This endpoint can only be used with a Bot account.",
-        ));
-    }
-    if !wire::is_bot_compatible(&world.game(id)?.terms) {
-        return Err(Reply::error(
-            400,
-            "This game cannot be played with the Bot API.",
-        ));
-    }
+    check_access(world, id)?;
     let yes = matches!(call.argument.as_str(), "yes" | "true");
     match call.endpoint {
-        Endpoint::GameStream => return Ok(Reply::Lines(world.open_game(id, Instant::now()))),
         Endpoint::ReadChat => {
             let lines = world
                 .game(id)?
@@ -103,8 +128,9 @@ fn chat(world: &mut World, call: &Call) -> Result<(), Reply> {
         return Err(Reply::form_error("room", "Invalid value"));
     };
     let text = call.field("text").unwrap_or_default().to_owned();
-    if text.trim().is_empty() || text.encode_utf16().count() > CHAT_LIMIT {
-        return Err(Reply::form_error("text", "Must have 1 to 140 characters"));
+    if text.trim().is_empty() || text.encode_utf16().count() > MAX_CHAT_CHARS {
+        let fault = format!("Must have 1 to {MAX_CHAT_CHARS} characters");
+        return Err(Reply::form_error("text", &fault));
     }
     if has_link(&text) {
         world.game(&call.subject)?.dropped_chat.push(text);

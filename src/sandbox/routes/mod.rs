@@ -1,4 +1,4 @@
-//! The way of a request: lag, the record, the proxy's limit, faults, the token, then its endpoint.
+//! The way of a request: the network, the record, the proxy's limit, faults, the token, then its endpoint.
 
 mod account;
 mod arena;
@@ -15,57 +15,92 @@ use axum::body::Bytes;
 use axum::extract::{ConnectInfo, State};
 use axum::http::request::Parts;
 use axum::response::Response;
+use tokio::sync::oneshot;
 
 use self::call::Call;
 use self::reply::Reply;
+use super::connection::ConnectionHandle;
 use super::listener::Peer;
-use super::world::{Shared, World};
+use super::world::{SharedWorld, World};
 use super::{Endpoint, Fault, Request};
 
-pub(super) fn router(shared: Shared) -> Router {
+pub(super) fn router(shared: SharedWorld) -> Router {
     Router::new().fallback(serve).with_state(shared)
 }
 
 async fn serve(
-    State(shared): State<Shared>,
-    ConnectInfo(Peer(line)): ConnectInfo<Peer>,
+    State(shared): State<SharedWorld>,
+    ConnectInfo(Peer(connection)): ConnectInfo<Peer>,
     head: Parts,
     body: Bytes,
 ) -> Response {
     let call = Call::new(&head, &body);
-    let one_way = shared.read(|world| world.network.one_way);
-    travel(one_way).await;
-    let (index, fault) = shared.update(|world| admit(world, &call, line.number));
-    let reply = match fault {
-        None => answer(&shared, &call).await,
+    // Until the handshake is over the request has not left, so hanging up withdraws it.
+    delay(
+        connection
+            .ready_at
+            .saturating_duration_since(Instant::now()),
+    )
+    .await;
+    let network = shared.read(|world| world.network);
+    let inbound = match call.endpoint {
+        Endpoint::Move => network.one_way + network.move_delay,
+        _ => network.one_way,
+    };
+    let (mut sender, receiver) = oneshot::channel();
+    // Once it has left it arrives, so it is carried by a task that outlives a hang-up.
+    tokio::spawn(async move {
+        delay(inbound).await;
+        if connection.is_cut() {
+            return;
+        }
+        tokio::select! {
+            biased;
+            response = respond(&shared, &call, &connection) => drop(sender.send(response)),
+            () = sender.closed() => {}
+        }
+    });
+    let Ok(response) = receiver.await else {
+        return Reply::Page(500, None).into_response();
+    };
+    delay(network.one_way).await;
+    response
+}
+
+/// What the server does with a request that has arrived.
+async fn respond(shared: &SharedWorld, call: &Call, connection: &ConnectionHandle) -> Response {
+    let (index, fault) = shared.update(|world| admit(world, call, connection.number));
+    let answer = || answer(shared, call, fault.as_ref());
+    let reply = match fault.clone() {
+        None | Some(Fault::MoveInGap(_) | Fault::MoveBeforeGameFull(_)) => answer().await,
         Some(Fault::Page(status)) => Reply::Page(status, None),
         Some(Fault::Reply(status, body)) => Reply::Text(status, body),
         Some(Fault::TooManyRequests(retry_after)) => Reply::Page(429, retry_after),
-        Some(Fault::Delay(delay)) => {
-            travel(delay).await;
-            answer(&shared, &call).await
+        Some(Fault::Delay(time)) => {
+            delay(time).await;
+            answer().await
         }
         Some(Fault::PageAfter(status)) => {
-            answer(&shared, &call).await;
+            answer().await;
             Reply::Page(status, None)
         }
         Some(fault @ (Fault::Cut | Fault::CutAfter | Fault::Hang | Fault::HangAfter)) => {
             if matches!(fault, Fault::CutAfter | Fault::HangAfter) {
-                answer(&shared, &call).await;
+                answer().await;
             }
             if matches!(fault, Fault::Cut | Fault::CutAfter) {
-                line.cut();
+                connection.cut();
             }
             pending().await
         }
     };
     let response = reply.into_response();
     shared.update(|world| world.record.requests[index].status = Some(response.status().as_u16()));
-    travel(one_way).await;
     response
 }
 
-async fn travel(time: Duration) {
+/// Even a timer that is already due can cost a millisecond, so none is set for no time.
+async fn delay(time: Duration) {
     if !time.is_zero() {
         tokio::time::sleep(time).await;
     }
@@ -81,7 +116,7 @@ fn admit(world: &mut World, call: &Call, connection: usize) -> (usize, Option<Fa
         .as_mut()
         .is_none_or(|limit| limit.admit(at))
     {
-        true => world.plan.take(call.endpoint, subject.as_deref()),
+        true => world.faults.take(call.endpoint, subject.as_deref()),
         false => Some(Fault::TooManyRequests(None)),
     };
     world.record.requests.push(Request {
@@ -96,13 +131,19 @@ fn admit(world: &mut World, call: &Call, connection: usize) -> (usize, Option<Fa
     (world.record.requests.len() - 1, fault)
 }
 
-async fn answer(shared: &Shared, call: &Call) -> Reply {
-    travel(shared.read(|world| game::server_delay(world, call))).await;
-    shared.update(|world| dispatch(world, call).unwrap_or_else(|refusal| refusal))
+async fn answer(shared: &SharedWorld, call: &Call, fault: Option<&Fault>) -> Reply {
+    if let Err(refusal) = shared.read(|world| account::authorize(world, call)) {
+        return refusal;
+    }
+    delay(shared.read(|world| game::server_delay(world, call))).await;
+    let reply = match call.endpoint {
+        Endpoint::GameStream => game::open_stream(shared, call, fault).await,
+        _ => shared.update(|world| dispatch(world, call)),
+    };
+    reply.unwrap_or_else(|refusal| refusal)
 }
 
 fn dispatch(world: &mut World, call: &Call) -> Result<Reply, Reply> {
-    account::authorize(world, call)?;
     match call.endpoint {
         Endpoint::TokenTest => Ok(account::test_tokens(world, call)),
         Endpoint::Account => account::show(world),

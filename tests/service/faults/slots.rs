@@ -170,6 +170,8 @@ async fn nothing_is_claimed_from_an_opponent_who_came_back() {
     let (back, gone) = (join(&rig).await, join(&rig).await);
     rig.seat(&back).leave(millis(1000)).unwrap();
     rig.seat(&back).come_back().unwrap();
+    let announcement = "{\"type\":\"opponentGone\",\"gone\":false}\n";
+    rig.disturb(Stream::Game(&back), StreamFault::Raw(announcement.into()));
     rig.seat(&gone).leave(millis(2000)).unwrap();
     rig.finished(&gone).await;
     assert_eq!(arrivals(&rig, Endpoint::ClaimVictory, &back), []);

@@ -50,6 +50,7 @@ pub fn options() -> Options {
         },
         keep_alive: Duration::from_millis(250),
         flag_grace: Duration::ZERO,
+        reopen_gap: Duration::ZERO,
         ..Options::default()
     }
 }

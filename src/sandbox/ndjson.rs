@@ -10,20 +10,12 @@ use tokio::sync::mpsc;
 use tokio::time::{Instant, sleep_until};
 
 use super::StreamFault;
+use super::network::NetworkConditions;
 
 /// Lines kept for a client that has stopped reading; older ones are dropped.
 const BUFFER: usize = 32;
 /// How overdue a line must be to show that the client, not the sandbox, is behind.
 const STALLED: Duration = Duration::from_secs(2);
-
-/// The state of the network between the server and the bot.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Network {
-    /// The delay in each direction.
-    pub one_way: Duration,
-    /// Whether lines are cut into chunks at random bytes.
-    pub split_lines: bool,
-}
 
 enum Item {
     Line {
@@ -36,7 +28,7 @@ enum Item {
 }
 
 /// The sending end. Dropping it ends the stream once what was sent has gone out.
-pub(super) struct Feed {
+pub(super) struct StreamSender {
     pub serial: u64,
     sender: mpsc::UnboundedSender<Item>,
     last: Vec<u8>,
@@ -44,32 +36,32 @@ pub(super) struct Feed {
     skip_next: bool,
 }
 
-impl Feed {
-    /// Opens a stream. `presence` is dropped when either side closes it.
-    pub fn open(serial: u64, keep_alive: Duration, presence: impl Send + 'static) -> (Self, Body) {
+impl StreamSender {
+    /// Opens a stream. `guard` is dropped when either side closes it.
+    pub fn open(serial: u64, keep_alive: Duration, guard: impl Send + 'static) -> (Self, Body) {
         let (sender, receiver) = mpsc::unbounded_channel();
-        let outlet = Outlet {
+        let body = StreamBody {
             receiver,
             chunks: VecDeque::new(),
             keep_alive,
             next_keep_alive: Instant::now() + keep_alive,
             rng: fastrand::Rng::with_seed(serial),
         };
-        let chunks = futures::stream::unfold((outlet, presence), |(mut outlet, presence)| async {
-            Some((outlet.next().await?, (outlet, presence)))
+        let chunks = futures::stream::unfold((body, guard), |(mut body, guard)| async {
+            Some((body.next().await?, (body, guard)))
         });
-        let feed = Self {
+        let stream = Self {
             serial,
             sender,
             last: Vec::new(),
             silent: false,
             skip_next: false,
         };
-        (feed, Body::from_stream(chunks))
+        (stream, Body::from_stream(chunks))
     }
 
     /// Sends a line, and says whether it is really on its way.
-    pub fn send(&mut self, line: &Value, network: Network) -> bool {
+    pub fn send(&mut self, line: &Value, network: NetworkConditions) -> bool {
         if std::mem::take(&mut self.skip_next) {
             return false;
         }
@@ -78,7 +70,7 @@ impl Feed {
     }
 
     /// Applies a fault, and says whether the stream is still open.
-    pub fn disturb(&mut self, fault: StreamFault, network: Network) -> bool {
+    pub fn disturb(&mut self, fault: StreamFault, network: NetworkConditions) -> bool {
         match fault {
             StreamFault::End => return false,
             StreamFault::Break => {
@@ -97,7 +89,7 @@ impl Feed {
         true
     }
 
-    fn send_bytes(&self, bytes: Vec<u8>, network: Network) -> bool {
+    fn send_bytes(&self, bytes: Vec<u8>, network: NetworkConditions) -> bool {
         let due = Instant::now() + network.one_way;
         !self.silent
             && self
@@ -111,7 +103,7 @@ impl Feed {
     }
 }
 
-struct Outlet {
+struct StreamBody {
     receiver: mpsc::UnboundedReceiver<Item>,
     /// The rest of the line now going out.
     chunks: VecDeque<Bytes>,
@@ -120,7 +112,7 @@ struct Outlet {
     rng: fastrand::Rng,
 }
 
-impl Outlet {
+impl StreamBody {
     async fn next(&mut self) -> Option<io::Result<Bytes>> {
         loop {
             if let Some(chunk) = self.chunks.pop_front() {
