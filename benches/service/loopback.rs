@@ -56,7 +56,7 @@ async fn forced_move() -> bool {
     report(
         met,
         format_args!(
-            "forced move: median {median:.2?}, 90% within {ninetieth:.2?} ({count} moves; target 2 ms)"
+            "forced move: median {median:.2?}, 90% within {ninetieth:.2?} ({count} moves; at most 2 ms)"
         ),
     )
 }
@@ -78,7 +78,7 @@ async fn start_up() -> bool {
     report(
         met,
         format_args!(
-            "event stream open: median {median:.1?}, 90% within {ninetieth:.1?} (21 starts; target 100 ms)"
+            "event stream open: median {median:.1?}, 90% within {ninetieth:.1?} (21 starts; at most 100 ms)"
         ),
     )
 }
@@ -102,7 +102,7 @@ async fn memory_and_idle() -> bool {
     let small = report(
         beyond <= 30.0,
         format_args!(
-            "memory in a game: {beyond:.1} MB beyond hash_mb at the peak ({moves} moves; target 30 MB)"
+            "memory in a game: {beyond:.1} MB beyond hash_mb at the peak ({moves} moves; at most 30 MB)"
         ),
     );
 

@@ -6,14 +6,14 @@
 #[path = "../../tests/service/chaos/audit.rs"]
 mod audit;
 mod clocks;
+#[path = "../../tests/service/chaos/fault_injector.rs"]
+mod fault_injector;
 #[path = "../../tests/service/harness/mod.rs"]
 mod harness;
+#[path = "../../tests/service/chaos/load.rs"]
+mod load;
 mod loopback;
-#[path = "../../tests/service/chaos/mischief.rs"]
-mod mischief;
 mod soak;
-#[path = "../../tests/service/chaos/storm.rs"]
-mod storm;
 mod usage;
 
 use std::path::Path;

@@ -6,7 +6,7 @@ use dropmate::sandbox::Options;
 
 use crate::audit::Audit;
 use crate::harness::sandbox_with;
-use crate::storm::Storm;
+use crate::load::Load;
 use crate::usage::Usage;
 use crate::{keep_log, operator, report};
 
@@ -29,7 +29,7 @@ pub async fn run(games: usize, seed: u64) -> bool {
         .env("DROPMATE_ENGINE__MAX_MOVE_TIME", "4")
         .env("DROPMATE_ENGINE__PONDER", "false")
         .spawn(&["run"]);
-    let storm = Storm {
+    let load = Load {
         seed,
         games,
         slots: SLOTS,
@@ -42,7 +42,7 @@ pub async fn run(games: usize, seed: u64) -> bool {
     let mut parts: Vec<Vec<Usage>> = vec![Vec::new()];
     let mut sampled = began;
     println!("games  seconds  MB (most)  threads (most)  sockets (most)");
-    let faults = storm
+    let faults = load
         .run(&sandbox, |played| {
             if played >= games * parts.len() / PARTS && parts.len() < PARTS {
                 print_part(played, began, &parts[parts.len() - 1]);

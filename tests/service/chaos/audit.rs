@@ -25,7 +25,7 @@ pub struct Audit {
     slowest_move: (Duration, String),
     lowest_clock: Option<(Duration, String)>,
     requests: usize,
-    spoiled_requests: usize,
+    faulted_requests: usize,
     event_opens: usize,
 }
 
@@ -46,7 +46,7 @@ impl Audit {
         let mut audit = Self {
             most_games: record.most_games,
             requests: record.requests.len(),
-            spoiled_requests: record
+            faulted_requests: record
                 .requests
                 .iter()
                 .filter(|request| request.fault.is_some())
@@ -179,10 +179,10 @@ impl fmt::Display for Audit {
             write!(f, "; {what} {time:.2?} ({game})")?;
         }
         writeln!(f)?;
-        let (requests, spoiled, opens) = (self.requests, self.spoiled_requests, self.event_opens);
+        let (requests, faulted, opens) = (self.requests, self.faulted_requests, self.event_opens);
         writeln!(
             f,
-            "{requests} requests, {spoiled} of them spoiled or refused by the proxy; {opens} event stream opens"
+            "{requests} requests, {faulted} of them faulted or refused by the proxy; {opens} event stream opens"
         )?;
         write!(f, "{} violations", self.violations.len())?;
         self.violations

@@ -1,8 +1,8 @@
 //! A short seeded chaos run. The benchmark `soak` is the long one, through the real binary.
 
 mod audit;
-mod mischief;
-mod storm;
+mod fault_injector;
+mod load;
 
 use std::time::Duration;
 
@@ -11,14 +11,14 @@ use dropmate::rules::Color;
 use dropmate::sandbox::{Challenge, Options, Player};
 
 use self::audit::Audit;
-use self::storm::Storm;
+use self::load::Load;
 use crate::harness::{Rig, Wait, options, sandbox_with};
 
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 async fn the_invariants_hold_through_a_mix_of_faults() {
     let seed =
         std::env::var("DROPMATE_CHAOS_SEED").map_or(1, |seed| seed.parse().expect("a number"));
-    let storm = Storm {
+    let load = Load {
         seed,
         games: 60,
         slots: 12,
@@ -35,15 +35,15 @@ async fn the_invariants_hold_through_a_mix_of_faults() {
         Timings::quick(),
     );
 
-    let faults = storm.run(&sandbox, |_| {}).await;
+    let faults = load.run(&sandbox, |_| {}).await;
     rig.sees("an empty board", |bot| {
         bot.games.is_empty() && bot.slots.used == 0
     })
     .await;
-    let audit = Audit::of(&sandbox, storm.slots).await;
+    let audit = Audit::of(&sandbox, load.slots).await;
     assert!(audit.violations.is_empty(), "seed {seed}: {audit}");
     assert!(
-        audit.played >= storm.games && faults.len() >= 15,
+        audit.played >= load.games && faults.len() >= 15,
         "too gentle: {faults:?}\n{audit}"
     );
 }

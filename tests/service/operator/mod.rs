@@ -1,9 +1,9 @@
 //! What an operator does and sees, through the real binary.
 
 mod challenges;
+mod chat_and_offers;
 mod commands;
 mod deployment;
-mod manners;
 mod running;
 mod setup;
 

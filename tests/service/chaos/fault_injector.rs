@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 use dropmate::sandbox::{Endpoint, Fault, Sandbox, Stream, StreamFault};
 use fastrand::Rng;
 
-/// The mean time between faults of each kind, in storm seconds. Those of the whole account are
+/// The mean time between faults of each kind, in units of `second`. Those of the whole account are
 /// rare enough to leave the bot some of its 30 event stream opens in 10 minutes.
 const PER_GAME: f64 = 3.0;
 const REQUESTS: f64 = 2.0;
-const WEATHER: f64 = 5.0;
+const NETWORK_CHANGE: f64 = 5.0;
 const EVENT_NOISE: f64 = 3.0;
-const EVENT_DEATH: f64 = 60.0;
+const EVENT_STREAM_LOSS: f64 = 60.0;
 const RATE_LIMIT: f64 = 30.0;
 const OUTAGE: f64 = 120.0;
 
@@ -22,23 +22,23 @@ const NOISE: [&str; 3] = [
     "\r\n",
 ];
 
-pub struct Mischief {
+pub struct FaultInjector {
     rng: Rng,
     second: Duration,
     faults_per_game: usize,
     /// How many each game has had.
-    spoiled: BTreeMap<String, usize>,
+    faulted: BTreeMap<String, usize>,
     down_until: Option<Instant>,
     counts: BTreeMap<String, usize>,
 }
 
-impl Mischief {
+impl FaultInjector {
     pub fn new(rng: Rng, second: Duration, faults_per_game: usize) -> Self {
         Self {
             rng,
             second,
             faults_per_game,
-            spoiled: BTreeMap::new(),
+            faulted: BTreeMap::new(),
             down_until: None,
             counts: BTreeMap::new(),
         }
@@ -58,8 +58,8 @@ impl Mischief {
 
     pub fn tick(&mut self, sandbox: &Sandbox, live: &[String], elapsed: Duration) {
         let seconds = elapsed.div_duration_f64(self.second);
-        let mut dice = self.rng.fork();
-        let mut due = |mean: f64| dice.f64() < seconds / mean;
+        let mut rng = self.rng.fork();
+        let mut due = |mean: f64| rng.f64() < seconds / mean;
         if self
             .down_until
             .take_if(|until| Instant::now() >= *until)
@@ -72,10 +72,10 @@ impl Mischief {
             self.count("server: restart");
         }
         for id in live.iter().filter(|_| due(PER_GAME)) {
-            let spoiled = self.spoiled.entry(id.clone()).or_default();
-            *spoiled += 1;
-            if *spoiled <= self.faults_per_game {
-                self.spoil_game(sandbox, id);
+            let faulted = self.faulted.entry(id.clone()).or_default();
+            *faulted += 1;
+            if *faulted <= self.faults_per_game {
+                self.inject_in_game(sandbox, id);
             }
         }
         if due(REQUESTS) {
@@ -90,7 +90,7 @@ impl Mischief {
             sandbox.inject(endpoint, fault, 1);
             self.count("other request: failed");
         }
-        if due(WEATHER) {
+        if due(NETWORK_CHANGE) {
             sandbox.set_lag(Duration::from_millis(self.pick([0, 0, 10, 50, 150])));
             sandbox.split_lines(self.rng.bool());
         }
@@ -104,7 +104,7 @@ impl Mischief {
             ]);
             self.disturb(sandbox, Stream::Events, fault);
         }
-        if due(EVENT_DEATH) {
+        if due(EVENT_STREAM_LOSS) {
             let fault = self.pick([StreamFault::End, StreamFault::Break, StreamFault::Silence]);
             let failure = self.request_fault();
             sandbox.inject(Endpoint::EventStream, failure, self.rng.usize(..2));
@@ -124,7 +124,7 @@ impl Mischief {
         }
     }
 
-    fn spoil_game(&mut self, sandbox: &Sandbox, id: &str) {
+    fn inject_in_game(&mut self, sandbox: &Sandbox, id: &str) {
         let (stream, seat) = (Stream::Game(id), sandbox.seat(id));
         match self.rng.u8(..100) {
             0..35 => {

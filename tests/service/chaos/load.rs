@@ -8,21 +8,21 @@ use dropmate::rules::Color;
 use dropmate::sandbox::{Challenge, ChallengeStatus, Opponent, Player, Record, Sandbox, Start};
 use fastrand::Rng;
 
-use super::mischief::Mischief;
+use super::fault_injector::FaultInjector;
 
 const TICK: Duration = Duration::from_millis(20);
 /// With no game ending for this long, the run is given up, and the audit says what is stuck.
 const STALLED: Duration = Duration::from_secs(150);
-/// In storm seconds: how long a challenger waits for an answer.
+/// In units of `second`: how long a challenger waits for an answer.
 const CHALLENGER_PATIENCE: u32 = 45;
 
-pub struct Storm {
+pub struct Load {
     pub seed: u64,
     /// How many games to play out; aborted ones come on top.
     pub games: usize,
     /// The bot's `concurrency`.
     pub slots: usize,
-    /// The unit of the storm's own waits: a real second, or less for a bot with shortened timings.
+    /// The unit of the load's own waits: a real second, or less for a bot with shortened timings.
     pub second: Duration,
     /// The opponents' usual time for a move.
     pub think: Duration,
@@ -31,13 +31,13 @@ pub struct Storm {
 }
 
 /// The server's state at one tick.
-struct Census {
+struct ServerState {
     live: Vec<String>,
     pending: Vec<(String, Instant)>,
     played: usize,
 }
 
-impl Census {
+impl ServerState {
     fn of(record: &Record) -> Self {
         let pending = record
             .challenges
@@ -57,7 +57,7 @@ impl Census {
     }
 }
 
-impl Storm {
+impl Load {
     /// Runs until enough games are over, and returns how often each fault was set. `progress` is
     /// called on every tick with the number of games played.
     pub async fn run(
@@ -66,35 +66,35 @@ impl Storm {
         mut progress: impl FnMut(usize),
     ) -> BTreeMap<String, usize> {
         let mut rng = Rng::with_seed(self.seed);
-        let mut mischief = Mischief::new(rng.fork(), self.second, self.faults_per_game);
+        let mut fault_injector = FaultInjector::new(rng.fork(), self.second, self.faults_per_game);
         let mut last_end = (0, Instant::now());
         loop {
             tokio::time::sleep(TICK).await;
-            let census = sandbox.read(Census::of);
-            progress(census.played);
-            if census.played > last_end.0 {
-                last_end = (census.played, Instant::now());
+            let state = sandbox.read(ServerState::of);
+            progress(state.played);
+            if state.played > last_end.0 {
+                last_end = (state.played, Instant::now());
             }
-            let enough = census.played + census.live.len() >= self.games;
-            for (id, created) in &census.pending {
+            let enough = state.played + state.live.len() >= self.games;
+            for (id, created) in &state.pending {
                 if enough || created.elapsed() > self.second * CHALLENGER_PATIENCE {
                     sandbox.cancel(id);
                 }
             }
-            if (enough && census.live.is_empty() && census.pending.is_empty())
+            if (enough && state.live.is_empty() && state.pending.is_empty())
                 || last_end.1.elapsed() > STALLED
             {
-                return mischief.finish(sandbox);
+                return fault_injector.finish(sandbox);
             }
-            if !enough && census.pending.len() < 6 && census.live.len() <= self.slots {
-                self.arrive(sandbox, &mut rng, &mut mischief);
+            if !enough && state.pending.len() < 6 && state.live.len() <= self.slots {
+                self.arrive(sandbox, &mut rng, &mut fault_injector);
             }
-            mischief.tick(sandbox, &census.live, TICK);
+            fault_injector.tick(sandbox, &state.live, TICK);
         }
     }
 
     /// Somebody comes to play, or only seems to.
-    fn arrive(&self, sandbox: &Sandbox, rng: &mut Rng, mischief: &mut Mischief) {
+    fn arrive(&self, sandbox: &Sandbox, rng: &mut Rng, fault_injector: &mut FaultInjector) {
         let name = format!("Guest{}", rng.u32(..));
         let player = match rng.u8(..100) {
             0..4 => Player::anonymous(),
@@ -113,11 +113,11 @@ impl Storm {
         let (kind, terms) = match rng.u8(..100) {
             0..8 => {
                 sandbox.start_game(terms.arena("arena001").expiration(None));
-                return mischief.count("arrival: pairing");
+                return fault_injector.count("arrival: pairing");
             }
             8..11 => {
                 sandbox.cancel(&sandbox.challenge(terms));
-                return mischief.count("arrival: withdrawn at once");
+                return fault_injector.count("arrival: withdrawn at once");
             }
             11..16 if terms.player.id().is_some() => {
                 ("starts under another id", terms.start(Start::OtherId))
@@ -131,6 +131,6 @@ impl Storm {
             _ => ("ordinary", terms),
         };
         sandbox.challenge(terms);
-        mischief.count(&format!("arrival: {kind}"));
+        fault_injector.count(&format!("arrival: {kind}"));
     }
 }
