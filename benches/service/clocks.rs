@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use dropmate::rules::{Color, Game, Move};
+use dropmate::rules::Color;
 use dropmate::sandbox::{Challenge, GameRecord, Opponent, Options, Player, Sandbox};
 
 use crate::audit::Audit;
-use crate::harness::{LOCKED, Wait, sandbox_with};
+use crate::harness::{LOCKED, Wait, play_until, sandbox_with};
+use crate::support::{keep_log, operator, report};
 use crate::usage::Usage;
-use crate::{keep_log, operator, report};
 
 const CROWD: usize = 50;
 /// The bot's moves in the long game, and on its last 400 ms.
@@ -88,44 +88,11 @@ pub async fn lag() -> bool {
     )
 }
 
-/// Plays the opponent so as to avoid a repetition, and resigns once the bot has made `moves`.
+/// Keeps the game going, and resigns once the bot has made `moves`.
 async fn drag_out(sandbox: &Sandbox, id: &str, moves: usize) -> GameRecord {
-    let (seat, mut rng) = (sandbox.seat(id), fastrand::Rng::with_seed(1));
-    loop {
-        let record = sandbox
-            .game(id, "the bot's move", |game| !game.is_bots_turn())
-            .await;
-        if !record.referee.is_live() || record.bot_moves.len() == moves {
-            seat.resign().ok();
-            return end_of(sandbox, id).await;
-        }
-        let mut game = record.referee.game().clone();
-        let mut candidates = game.position().legal_moves();
-        rng.shuffle(&mut candidates);
-        let chosen = candidates
-            .into_iter()
-            .min_by_key(|first| repeats_after(&mut game, *first, 1));
-        tokio::time::sleep(Duration::from_millis(200)).await;
-        seat.play(&chosen.expect("a legal move").to_string())
-            .expect("the opponent's turn");
-    }
-}
-
-/// How often a position can have occurred, after `first` and up to `more` plies.
-fn repeats_after(game: &mut Game, first: Move, more: usize) -> usize {
-    game.play(first).expect("a legal move");
-    let answers = if more == 0 {
-        Vec::new()
-    } else {
-        game.position().legal_moves()
-    };
-    let later = answers
-        .into_iter()
-        .map(|answer| repeats_after(game, answer, more - 1))
-        .max();
-    let most = game.repetitions().max(later.unwrap_or(0));
-    game.undo();
-    most
+    play_until(sandbox, id, moves, Duration::from_millis(200)).await;
+    sandbox.seat(id).resign().ok();
+    end_of(sandbox, id).await
 }
 
 /// Waits without a limit of its own: the clocks end every game.

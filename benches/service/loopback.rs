@@ -6,8 +6,8 @@ use dropmate::rules::Color;
 use dropmate::sandbox::{Challenge, Endpoint, Opponent, Options, Player};
 
 use crate::harness::{Wait, sandbox_with};
+use crate::support::{operator, report};
 use crate::usage::Usage;
-use crate::{operator, report};
 
 /// Black's king can only step between h8 and h7, while White has twenty pawn moves to spare.
 const CAGE: &str = "7k/5K2/8/6P1/8/8/PPPP4/8[] w - - 0 1";

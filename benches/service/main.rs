@@ -1,6 +1,6 @@
 //! The service's figures: the real binary, with its real timings, against the sandbox on loopback.
 //!
-//! `cargo bench --bench service -- NAME`. Each exits with 1 if it misses its target. They read
+//! `cargo bench --bench service -- NAME`. Each exits with 1 if a figure is out of bounds. They read
 //! `/proc`, so they need Linux.
 
 #[path = "../../tests/service/chaos/audit.rs"]
@@ -13,21 +13,21 @@ mod harness;
 #[path = "../../tests/service/chaos/load.rs"]
 mod load;
 mod loopback;
+mod matches;
 mod soak;
+mod support;
 mod usage;
 
 use std::path::Path;
 use std::process::ExitCode;
 
-use dropmate::sandbox::Sandbox;
-
-use crate::harness::{Home, Process};
-
 const USAGE: &str = "cargo bench --bench service -- NAME
   loopback             forced move, start-up, memory and idle CPU
   crowd                50 games at once at 1+1
   lag                  30 s + 0 at 150 ms of lag, and play on the last 400 ms
-  soak [GAMES] [SEED]  the long chaos run, 2000 games by default";
+  soak [GAMES] [SEED]  the long chaos run, 2000 games by default
+  match FIRST SECOND [GAMES] [BOARDS]
+                       two dropmate binaries at 30 s + 0 and 150 ms; 100 games, one at a time";
 
 #[tokio::main]
 async fn main() -> ExitCode {
@@ -45,6 +45,11 @@ async fn main() -> ExitCode {
         Some("crowd") => clocks::crowd().await,
         Some("lag") => clocks::lag().await,
         Some("soak") => soak::run(number(1, 2000), number(2, 1) as u64).await,
+        Some("match") if arguments.len() >= 3 => {
+            let binaries = [1, 2].map(|index| Path::new(&arguments[index]));
+            matches::run(binaries, number(3, 100), number(4, 1)).await;
+            true
+        }
         other => {
             eprintln!("{USAGE}");
             other.is_none()
@@ -55,24 +60,4 @@ async fn main() -> ExitCode {
     } else {
         ExitCode::FAILURE
     }
-}
-
-/// The default settings, as an operator gets them, but for a status listener on a free port.
-fn operator(sandbox: &Sandbox) -> Home {
-    Home::new()
-        .env("DROPMATE_LICHESS__URL", sandbox.url())
-        .env("LICHESS_BOT_TOKEN", sandbox.token())
-        .env("DROPMATE_STATUS__LISTEN", "127.0.0.1:0")
-}
-
-fn keep_log(name: &str, bot: &Process) {
-    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.log"));
-    std::fs::write(&path, bot.text()).expect("a writable target directory");
-    println!("the bot's log is in {}", path.display());
-}
-
-/// Prints a figure beside its verdict, and passes the verdict on.
-fn report(met: bool, figure: std::fmt::Arguments) -> bool {
-    println!("{} {figure}", if met { "ok    " } else { "MISSED" });
-    met
 }

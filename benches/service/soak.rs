@@ -7,8 +7,8 @@ use dropmate::sandbox::Options;
 use crate::audit::Audit;
 use crate::harness::sandbox_with;
 use crate::load::Load;
+use crate::support::{keep_log, operator, report};
 use crate::usage::Usage;
-use crate::{keep_log, operator, report};
 
 const SLOTS: usize = 50;
 const SAMPLE: Duration = Duration::from_millis(500);

@@ -2,6 +2,7 @@
 
 #![allow(dead_code, reason = "each user of the harness needs a different part")]
 
+mod long_game;
 mod process;
 mod rig;
 
@@ -11,6 +12,7 @@ use dropmate::sandbox::{GameRecord, Options, Quota, Quotas, Record, Sandbox};
 
 #[allow(unused_imports)]
 pub use self::{
+    long_game::play_until,
     process::{Home, Output, Process},
     rig::{Rig, settings, timings},
 };

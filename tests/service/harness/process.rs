@@ -11,7 +11,8 @@ use tokio::process::{Child, Command};
 
 use super::{PATIENCE, poll};
 
-const BINARY: &str = env!("CARGO_BIN_EXE_dropmate");
+/// Names another build to run, such as the release build, in place of the one made with the tests.
+const BINARY_VARIABLE: &str = "DROPMATE_BINARY";
 
 /// A temporary directory that is the binary's working directory and `HOME`, and its environment.
 ///
@@ -19,6 +20,7 @@ const BINARY: &str = env!("CARGO_BIN_EXE_dropmate");
 /// port until they are set; variables win over a settings file, so [`Home::without`] them to test one.
 #[derive(Clone)]
 pub struct Home {
+    binary: PathBuf,
     directory: Arc<TempDir>,
     variables: Vec<(String, String)>,
 }
@@ -28,7 +30,11 @@ impl Home {
     pub fn new() -> Self {
         let directory = Arc::new(TempDir::new().expect("a temporary directory"));
         let path = directory.path().to_str().expect("a UTF-8 path").to_owned();
+        let binary = std::env::var_os(BINARY_VARIABLE);
         Self {
+            binary: binary
+                .unwrap_or(env!("CARGO_BIN_EXE_dropmate").into())
+                .into(),
             directory,
             variables: Vec::new(),
         }
@@ -38,16 +44,31 @@ impl Home {
         .env("DROPMATE_STATUS__LISTEN", "off")
     }
 
-    /// With the sandbox's URL and token, and an engine that is light on the machine.
-    pub fn of(sandbox: &Sandbox) -> Self {
+    /// With the sandbox's URL and token, and otherwise the settings that an operator gets.
+    pub fn with_defaults(sandbox: &Sandbox) -> Self {
         Self::new()
             .env("DROPMATE_LICHESS__URL", sandbox.url())
             .env("LICHESS_BOT_TOKEN", sandbox.token())
+    }
+
+    /// The same with no pacing, and an engine that is light on the machine.
+    pub fn of(sandbox: &Sandbox) -> Self {
+        Self::with_defaults(sandbox)
             .env("DROPMATE_LICHESS__PACE_MOVES", "false")
             .env("DROPMATE_ENGINE__THREADS", "1")
             .env("DROPMATE_ENGINE__HASH_MB", "4")
             .env("DROPMATE_ENGINE__PONDER", "false")
             .env("DROPMATE_ENGINE__MAX_MOVE_TIME", "10")
+    }
+
+    pub fn binary(self, path: &Path) -> Self {
+        let binary = path.to_owned();
+        Self { binary, ..self }
+    }
+
+    /// Absolute, because the process starts in its home.
+    fn binary_path(&self) -> PathBuf {
+        std::path::absolute(&self.binary).expect("a path to the binary")
     }
 
     pub fn env(self, name: &str, value: &str) -> Self {
@@ -77,7 +98,7 @@ impl Home {
     }
 
     pub fn spawn_with_input(&self, arguments: &[&str], input: &str) -> Process {
-        self.launch(Command::new(BINARY).args(arguments), input)
+        self.launch(Command::new(self.binary_path()).args(arguments), input)
     }
 
     /// Starts `dropmate` under a limit of the shell's `ulimit`, such as `-n 6`.
@@ -86,7 +107,8 @@ impl Home {
         let script = format!(r#"ulimit {limit} && exec "$0" "$@""#);
         self.launch(
             Command::new("/bin/sh")
-                .args(["-c", &script, BINARY])
+                .args(["-c", &script])
+                .arg(self.binary_path())
                 .args(arguments),
             "",
         )

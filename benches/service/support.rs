@@ -1,0 +1,24 @@
+//! What the benchmarks share: the bot's settings, its log, and how a figure is printed.
+
+use std::path::Path;
+
+use dropmate::sandbox::Sandbox;
+
+use crate::harness::{Home, Process};
+
+/// The default settings, as an operator gets them, but for a status listener on a free port.
+pub fn operator(sandbox: &Sandbox) -> Home {
+    Home::with_defaults(sandbox).env("DROPMATE_STATUS__LISTEN", "127.0.0.1:0")
+}
+
+pub fn keep_log(name: &str, bot: &Process) {
+    let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.log"));
+    std::fs::write(&path, bot.text()).expect("a writable target directory");
+    println!("the bot's log is in {}", path.display());
+}
+
+/// Prints a figure beside its verdict, and passes the verdict on.
+pub fn report(met: bool, figure: std::fmt::Arguments) -> bool {
+    println!("{} {figure}", if met { "ok    " } else { "MISSED" });
+    met
+}
