@@ -10,4 +10,6 @@ mod operator;
 mod page;
 mod protocol;
 mod samples;
+#[cfg(target_os = "linux")]
+mod transport;
 mod wiring;
