@@ -229,26 +229,10 @@ fn bad_input_is_named_and_survived() {
     );
 }
 
+/// The bench signature. A change that is meant to alter the search or the net updates it.
 #[test]
-fn bench_prints_the_same_signature_every_time() {
-    let [first, second] = [(); 2].map(|()| {
-        let output = String::from_utf8(
-            Command::new(PROGRAM)
-                .args(["bench", "6"])
-                .output()
-                .unwrap()
-                .stdout,
-        )
-        .unwrap();
-        output
-            .lines()
-            .last()
-            .unwrap()
-            .split_once(" nodes ")
-            .unwrap()
-            .0
-            .parse::<u64>()
-            .unwrap()
-    });
-    assert!(first > 1000 && first == second);
+fn the_bench_searches_the_pinned_number_of_nodes() {
+    let output = Command::new(PROGRAM).arg("bench").output().unwrap();
+    let output = String::from_utf8(output.stdout).unwrap();
+    assert!(output.contains("Nodes searched  : 1298404\n"), "{output}");
 }
