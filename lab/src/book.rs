@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use dropmate::{
-    engine::{Control, Engine, Limits, Score, Table, net::Net},
+    engine::{Control, Engine, Limits, Score, Table, nnue::Net},
     rules::{Game, Move, Position, RuleSet},
 };
 

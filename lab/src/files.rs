@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use dropmate::engine::net::Net;
+use dropmate::engine::nnue::Net;
 
 /// Replaces a file so that a kill leaves the old one or the new one, making its folder if needed.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {

@@ -7,7 +7,7 @@ use std::{
 
 use anyhow::Result;
 use dropmate::{
-    engine::{Control, Engine, Limits, Score, Table, net::Net},
+    engine::{Control, Engine, Limits, Score, Table, nnue::Net},
     rules::LICHESS_MAX_PLIES,
 };
 use fastrand::Rng;

@@ -9,7 +9,7 @@ use std::{
 
 const BUILT_IN_NET: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
-    "/../src/engine/net/dropmate.net"
+    "/../src/engine/nnue/dropmate.net"
 );
 
 /// Runs the lab in `folder`, and gives its output, or its complaint if it failed.

@@ -3,7 +3,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use super::{Control, Engine, Limits, Report, Table, net::Net};
+use super::{Control, Engine, Limits, Report, Table, nnue::Net};
 use crate::rules::{Game, Position, RuleSet};
 
 pub const DEFAULT_DEPTH: u32 = 13;

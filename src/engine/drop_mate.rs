@@ -1,7 +1,7 @@
 //! A quick test for mate in one by a drop that cannot be blocked: a knight, or a piece next to
 //! the king. It may miss a mate, but never claims a false one.
 
-use super::tactics::Tactics;
+use super::attack_maps::Tactics;
 use crate::rules::{Move, Position, Role, attacks, bitboard::squares};
 
 #[inline(always)]

@@ -12,25 +12,26 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod attack_maps;
 #[doc(hidden)]
 pub mod bench;
 mod book;
 mod control;
 mod correction;
 mod drop_mate;
-mod exchange;
 mod history;
 mod level;
 mod limits;
+mod move_picker;
 #[doc(hidden)]
-pub mod net;
+pub mod nnue;
 mod params;
-mod picker;
+mod policy;
 mod report;
 mod score;
 mod search;
+mod see;
 mod table;
-mod tactics;
 #[doc(hidden)]
 pub mod time;
 #[doc(hidden)]
@@ -49,7 +50,7 @@ pub use table::{Table, TableError};
 pub use time::Clock;
 
 use crate::{rules::Game, with_best_cpu};
-use net::Net;
+use nnue::Net;
 use search::{Job, Memory, Searcher};
 
 /// A searcher with its own move-ordering memory (about 5 MB a thread) and a [`Table`].

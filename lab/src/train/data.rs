@@ -4,7 +4,7 @@
 use std::{fs, hash::Hash, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use dropmate::{cpu::Cpu, engine::net, rules::Position, with_best_cpu};
+use dropmate::{cpu::Cpu, engine::nnue, rules::Position, with_best_cpu};
 use rayon::prelude::*;
 
 use super::target::Blend;
@@ -28,7 +28,7 @@ impl Sample {
     #[inline(always)]
     pub fn new(position: &Position, target: f32) -> Option<Sample> {
         let mut inputs = [Inputs::NONE; 2];
-        net::for_each_input(position, |side, row| inputs[side].push(row));
+        nnue::for_each_input(position, |side, row| inputs[side].push(row));
         let fits = |side: &Inputs| usize::from(side.count) <= MAX_ACTIVE;
         inputs.iter().all(fits).then_some(Sample { inputs, target })
     }

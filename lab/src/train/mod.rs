@@ -2,16 +2,16 @@
 
 mod checkpoint;
 mod data;
-mod factors;
+mod factorizer;
 mod model;
 mod optimizer;
-mod prior;
+mod policy;
 mod target;
 
 use std::{fs, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use dropmate::engine::net::{BLOCK, MAX_WIDTH, Net};
+use dropmate::engine::nnue::{BLOCK, MAX_WIDTH, Net};
 use rayon::prelude::*;
 
 use crate::{files, opening::rng_for, progress::Progress, shard::Record};
@@ -19,7 +19,7 @@ use checkpoint::State;
 use data::{Games, Sample};
 use model::Model;
 use optimizer::Optimizer;
-use prior::Prior;
+use policy::Prior;
 use target::Blend;
 
 /// So many games, drawn at random, are expanded and shuffled together.

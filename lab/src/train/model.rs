@@ -2,7 +2,7 @@
 
 use dropmate::{
     cpu::Cpu,
-    engine::net::{
+    engine::nnue::{
         BIAS_ROW, HIDDEN_ONE, MAX_OUTPUT_WEIGHT, Net, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_ROWS,
         ROWS,
     },
@@ -210,7 +210,7 @@ mod tests {
     use dropmate::{
         engine::{
             bench::MIDDLEGAMES,
-            net::{self, CENTIPAWNS_PER_LOGIT},
+            nnue::{self, CENTIPAWNS_PER_LOGIT},
         },
         rules::{Position, RuleSet},
     };
@@ -263,7 +263,11 @@ mod tests {
     #[test]
     fn a_widened_and_exported_net_scores_as_the_engine_does() {
         let net = Net::embedded();
-        let model = Model::new(net.width() + net::BLOCK, Some(&net), &mut Rng::with_seed(1));
+        let model = Model::new(
+            net.width() + nnue::BLOCK,
+            Some(&net),
+            &mut Rng::with_seed(1),
+        );
         let exported = Net::from_bytes(&model.export(net.prior_weights())).unwrap();
         for (position, sample) in middlegames() {
             let float = Pass::new(&model).forward(&sample) * CENTIPAWNS_PER_LOGIT as f32;

@@ -1,9 +1,9 @@
 //! AdamW. A row of weights moves by its own step and by those of its [`factors`].
 
-use dropmate::{cpu::Cpu, engine::net::INPUTS, with_best_cpu};
+use dropmate::{cpu::Cpu, engine::nnue::INPUTS, with_best_cpu};
 
 use super::{
-    factors,
+    factorizer,
     model::{MAX_WEIGHT, Model},
 };
 
@@ -27,7 +27,7 @@ pub struct Optimizer {
 
 impl Optimizer {
     pub fn new(model: &Model) -> Optimizer {
-        let factors = factors::all();
+        let factors = factorizer::all();
         let length = model.values.len() + factors.len() * model.width();
         Optimizer {
             means: vec![0.0; length],

@@ -3,7 +3,7 @@
 //! A shallow search misses much that the searches of the next few moves find, and the game's result
 //! knows still more but is noisy. So a target is a blend of all three.
 
-use dropmate::{engine::net::CENTIPAWNS_PER_LOGIT, rules::Color};
+use dropmate::{engine::nnue::CENTIPAWNS_PER_LOGIT, rules::Color};
 
 use super::model::sigmoid;
 use crate::shard::Record;

@@ -3,28 +3,28 @@
 //! `root` deepens step by step, `node` searches one position with the help of `shortcuts` (before
 //! any move is tried) and `selectivity` (for each move), and `quiescence` settles the leaves.
 
-mod job;
-mod learning;
-mod node;
-mod path;
+mod deepening;
+mod history_update;
+mod pruning;
+mod pvs;
 mod quiescence;
-mod root;
 mod selectivity;
-mod shortcuts;
+mod shared;
+mod stack;
 
-pub(super) use job::Job;
+pub(super) use shared::Job;
 
 use super::{
     correction::Correction,
     history::{Action, History},
-    net::{self, Kernel, Net},
-    picker::MoveStack,
+    move_picker::MoveStack,
+    nnue::{self, Kernel, Net},
     score::{DRAW, MAX_PLY, Value, mate_at},
     table::View,
 };
 use crate::rules::{Move, Position};
-use path::Path;
-use root::Root;
+use deepening::Root;
+use stack::Path;
 
 /// The limits are looked at once in this many nodes.
 const POLL_INTERVAL: u64 = 256;
@@ -35,7 +35,7 @@ pub(super) struct Memory {
     correction: Correction,
     moves: MoveStack,
     path: Path,
-    layers: net::Stack,
+    layers: nnue::Stack,
 }
 
 impl Memory {
@@ -45,7 +45,7 @@ impl Memory {
             correction: Correction::new(),
             moves: MoveStack::new(),
             path: Path::new(),
-            layers: net::Stack::new(),
+            layers: nnue::Stack::new(),
         }
     }
 
@@ -65,7 +65,7 @@ pub(super) struct Searcher<'a, C> {
     moves: &'a mut MoveStack,
     path: &'a mut Path,
     net: &'a Net,
-    layers: &'a mut net::Stack,
+    layers: &'a mut nnue::Stack,
     root: Root,
     nodes: u64,
     /// Once set, every score that comes back is meaningless.

@@ -3,14 +3,14 @@
 use super::Searcher;
 use crate::{
     engine::{
+        attack_maps::Tactics,
         correction::Likeness,
-        exchange,
-        net::Kernel,
+        move_picker::{Picker, Quiets, Scene, is_noisy},
+        nnue::Kernel,
         params,
-        picker::{Picker, Quiets, Scene, is_noisy},
         score::{DRAW, Value, WON, mate_at},
+        see,
         table::{Bound, Entry},
-        tactics::Tactics,
     },
     rules::{Move, Position},
 };
@@ -182,10 +182,10 @@ impl Leaf<'_> {
             position, tactics, ..
         } = self.scene;
         if mv.is_drop() {
-            return !exchange::at_least(position, tactics, mv, -params::quiescence_loss());
+            return !see::at_least(position, tactics, mv, -params::quiescence_loss());
         }
         !position.is_check()
             && !tactics.checks_directly(position, mv)
-            && self.standing + params::quiescence_futility() + exchange::gain(position, mv) <= alpha
+            && self.standing + params::quiescence_futility() + see::gain(position, mv) <= alpha
     }
 }

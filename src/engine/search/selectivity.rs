@@ -2,16 +2,16 @@
 
 use super::{
     Searcher,
-    node::{Node, Progress},
+    pvs::{Node, Progress},
 };
 use crate::{
     engine::{
-        exchange,
         history::History,
-        net::Kernel,
+        move_picker::is_noisy,
+        nnue::Kernel,
         params,
-        picker::is_noisy,
         score::{Value, WON, is_mate},
+        see,
     },
     rules::Move,
 };
@@ -110,7 +110,7 @@ impl Node<'_> {
             }
             params::quiet_loss_per_square_ply() * self.reduced_depth(progress).pow(2)
         };
-        !exchange::at_least(
+        !see::at_least(
             self.scene.position,
             self.scene.tactics,
             trial.mv,

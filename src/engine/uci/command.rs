@@ -3,7 +3,7 @@
 use std::{iter::Peekable, str::SplitWhitespace, time::Duration};
 
 use crate::{
-    engine::{TableError, bench, net::NetError},
+    engine::{TableError, bench, nnue::NetError},
     rules::{FenError, MoveError, MoveListError, excerpt},
 };
 

@@ -3,7 +3,7 @@
 mod command;
 mod options;
 mod output;
-mod salvage;
+mod panic_fallback;
 mod session;
 
 use std::io::{self, BufRead, Read};

@@ -4,7 +4,7 @@ use std::{ops::RangeInclusive, path::Path, sync::Arc, time::Duration};
 
 use super::UciError;
 use crate::{
-    engine::{Level, net::Net, table::MAX_MEGABYTES},
+    engine::{Level, nnue::Net, table::MAX_MEGABYTES},
     rules::{RuleSet, excerpt},
 };
 

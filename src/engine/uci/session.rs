@@ -10,7 +10,7 @@ use super::{
     command::Go,
     options::Options,
     output::{self, say},
-    salvage,
+    panic_fallback,
 };
 use crate::{
     engine::{Clock, Control, Engine, Limits, Report, Table, TableError, bench},
@@ -217,7 +217,7 @@ impl Session {
 }
 
 fn think(engine: &mut Engine, game: &Game, limits: &Limits, control: &Control) -> Report {
-    let outcome = salvage::run(game.position(), |remember| {
+    let outcome = panic_fallback::run(game.position(), |remember| {
         engine.search(game, limits, control, |report| {
             output::info(report);
             remember(report);

@@ -1,7 +1,7 @@
 //! Static exchange evaluation: what a move wins or loses once both sides have finished capturing
 //! on its square. Pieces in a pocket cannot take part.
 
-use super::{score::Value, tactics::Tactics};
+use super::{attack_maps::Tactics, score::Value};
 use crate::rules::{Move, Position, Role, attacks, bitboard::first};
 
 /// What one side gains by having a piece; by role.

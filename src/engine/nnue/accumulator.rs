@@ -3,14 +3,14 @@
 
 use super::{
     BIAS_ROW, CENTIPAWNS_PER_LOGIT, HIDDEN_ONE, Net, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_ROWS,
-    inputs::{Change, View, for_each_man},
-    kernel::{Block, Kernel},
-    lookout::Lookout,
+    features::context::Lookout,
+    features::pieces::{Change, View, for_each_man},
+    simd::{Block, Kernel},
 };
 use crate::{
     engine::{
+        attack_maps::Tactics,
         score::{MAX_EVAL, MAX_PLY, VALUE_PER_CENTIPAWN, Value},
-        tactics::Tactics,
     },
     rules::{Color, Move, Position},
 };

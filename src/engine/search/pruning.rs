@@ -1,15 +1,15 @@
 //! Ways to finish a node without trying its moves.
 
-use super::{Searcher, node::Node};
+use super::{Searcher, pvs::Node};
 use crate::{
     engine::{
+        attack_maps::Tactics,
         drop_mate,
         history::Action,
-        net::Kernel,
+        move_picker::{Picker, Quiets},
+        nnue::Kernel,
         params,
-        picker::{Picker, Quiets},
         score::{Value, is_mate, mate_at},
-        tactics::Tactics,
     },
     rules::{Move, Position},
 };

@@ -1,8 +1,8 @@
 //! The inputs for what the enemy attacks: the viewer's men, and the squares next to its king.
 
 use super::{
-    family::Family,
-    lookout::{Lookout, has},
+    context::{Lookout, has},
+    group::Family,
 };
 use crate::rules::{
     Role,
@@ -13,7 +13,7 @@ impl Lookout<'_> {
     /// An attacked man has two inputs: what it is, how it is attacked and guarded and how near the
     /// kings it stands; and where it is.
     #[inline(always)]
-    pub(super) fn for_each_threat(&self, visit: &mut impl FnMut(usize)) {
+    pub(in crate::engine::nnue) fn for_each_threat(&self, visit: &mut impl FnMut(usize)) {
         let Lookout { own, enemy, .. } = self;
         let by_leapers = enemy.by_pawns | enemy.by_knights;
         let well_guarded = own.twice() | own.by_pawns;
@@ -42,7 +42,7 @@ impl Lookout<'_> {
     /// Each square next to the king that the enemy attacks or holds has an input: which it is, who
     /// stands there, and how well it is attacked and guarded.
     #[inline(always)]
-    pub(super) fn for_each_ring_square(&self, visit: &mut impl FnMut(usize)) {
+    pub(in crate::engine::nnue) fn for_each_ring_square(&self, visit: &mut impl FnMut(usize)) {
         let Lookout { own, enemy, .. } = self;
         for square in squares(own.by_king & (enemy.all() | self.enemy_men())) {
             let (seen, king) = (self.view.square(square), self.view.square(self.king));

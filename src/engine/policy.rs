@@ -4,10 +4,10 @@
 //! most. A move has a few traits, each a place in a table of weights. Their sum is near the
 //! logarithm of its chance, because the trainer fits it to the moves of self-play.
 
-use super::Kernel;
+use super::nnue::Kernel;
 use crate::{
     cpu::Portable,
-    engine::tactics::Tactics,
+    engine::attack_maps::Tactics,
     rules::{Color, Move, Position, Role, Square, attacks, bitboard::Bitboard},
 };
 

@@ -2,13 +2,13 @@
 
 use super::{
     Searcher,
-    node::{Node, Progress},
+    pvs::{Node, Progress},
 };
 use crate::{
     engine::{
-        net::Kernel,
+        move_picker::{Scene, is_noisy},
+        nnue::Kernel,
         params,
-        picker::{Scene, is_noisy},
         score::Value,
         table::Bound,
     },

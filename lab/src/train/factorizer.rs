@@ -4,7 +4,7 @@
 //! is made of single squares. Each such factor gathers the gradient of all its rows and moves them
 //! together, so a rare input learns from its common relatives. The net itself stays as it is.
 
-use dropmate::engine::net::{
+use dropmate::engine::nnue::{
     BOARD_INPUTS, FAMILY_DIGITS, FIRST_ROWS, KING_ZONES, POCKET_SLOTS, SIDE_INPUTS, SIGNS,
     ZONE_INPUTS,
 };

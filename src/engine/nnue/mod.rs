@@ -7,31 +7,26 @@
 //!
 //! A net also holds the weights that order quiet moves (`prior`).
 
-mod family;
+mod accumulator;
+mod features;
 mod file;
-mod inputs;
-mod kernel;
-mod lookout;
-mod prior;
-mod signs;
-mod stack;
-mod threats;
+mod simd;
 
 use std::sync::{Arc, LazyLock};
 
-pub use family::{FAMILY_DIGITS, FIRST_ROWS, SIGNS};
+pub(super) use super::policy::{Mover, Prior, Survey};
+pub use super::policy::{PRIOR_ONE, PRIOR_WEIGHTS, TRAITS, for_each_quiet};
+pub(super) use accumulator::Stack;
+pub use features::group::{FAMILY_DIGITS, FIRST_ROWS, SIGNS};
+pub use features::pieces::{BOARD_INPUTS, KING_ZONES, POCKET_SLOTS, SIDE_INPUTS, ZONE_INPUTS};
 pub use file::{MAX_WIDTH, NetError};
-pub use inputs::{BOARD_INPUTS, KING_ZONES, POCKET_SLOTS, SIDE_INPUTS, ZONE_INPUTS};
-pub use kernel::BLOCK;
-pub(super) use kernel::Kernel;
-pub(super) use prior::{Mover, Prior, Survey};
-pub use prior::{PRIOR_ONE, PRIOR_WEIGHTS, TRAITS, for_each_quiet};
-pub(super) use stack::Stack;
+pub use simd::BLOCK;
+pub(super) use simd::Kernel;
 
-use super::{score::Value, tactics::Tactics};
+use super::{attack_maps::Tactics, score::Value};
 use crate::{rules::Position, with_best_cpu};
-use kernel::Block;
-use lookout::Lookout;
+use features::context::Lookout;
+use simd::Block;
 
 /// The rows of weights, in order: one for each input, the hidden bias, the output weights of the
 /// mover's layer and of the other, and one whose first weight is the output bias.
@@ -118,8 +113,8 @@ impl Net {
 pub fn for_each_input(position: &Position, mut visit: impl FnMut(usize, usize)) {
     let tactics = Tactics::new(position);
     for (side, color) in [position.turn(), !position.turn()].into_iter().enumerate() {
-        let view = inputs::View::new(position, color);
-        inputs::for_each_man(position, |man| visit(side, view.row(man)));
+        let view = features::pieces::View::new(position, color);
+        features::pieces::for_each_man(position, |man| visit(side, view.row(man)));
         Lookout::new(position, &tactics, view).for_each_row(
             #[inline(always)]
             |row| visit(side, row),

@@ -2,12 +2,12 @@
 //! table's move, good captures, safe checking drops, the killer, quiet moves, bad captures.
 
 use super::{
-    exchange,
+    attack_maps::Tactics,
     history::{Context, History},
-    net::{Kernel, Mover, Prior, Survey},
+    nnue::{Kernel, Mover, Prior, Survey},
     params,
     score::MAX_PLY,
-    tactics::Tactics,
+    see,
 };
 use crate::rules::{
     Move, Position, Role, Square,
@@ -295,7 +295,7 @@ fn is_good_noisy(scene: &Scene<'_>, mv: Move) -> bool {
     let pointless = mv
         .promotion()
         .is_some_and(|role| role != Role::Queen && !(role == Role::Knight && checks));
-    !pointless && exchange::at_least(scene.position, scene.tactics, mv, -allowed_loss)
+    !pointless && see::at_least(scene.position, scene.tactics, mv, -allowed_loss)
 }
 
 #[inline(always)]
@@ -359,7 +359,7 @@ struct NoisyScorer<'a> {
 impl Sink for NoisyScorer<'_> {
     #[inline(always)]
     fn one(&mut self, role: Role, mv: Move) {
-        let material = 16 * exchange::gain(self.position, mv) - exchange::worth(role);
+        let material = 16 * see::gain(self.position, mv) - see::worth(role);
         self.stack.push(
             mv,
             material + self.history.noisy(self.position, role, mv.to()),
@@ -458,7 +458,7 @@ impl<K: Kernel> Sink for QuietScorer<'_, K> {
 #[cfg(test)]
 mod tests {
     use super::{
-        super::{history::Action, net::Net},
+        super::{history::Action, nnue::Net},
         *,
     };
     use crate::{cpu::Portable, rules::RuleSet};

@@ -6,7 +6,7 @@ use super::{POLL_INTERVAL, Searcher};
 use crate::{
     engine::{
         Line, Report, Score,
-        net::Kernel,
+        nnue::Kernel,
         params,
         score::{INFINITE, Value, is_mate},
         time::Stability,

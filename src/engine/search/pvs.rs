@@ -3,12 +3,12 @@
 use super::{Searcher, selectivity::Trial};
 use crate::{
     engine::{
+        attack_maps::Tactics,
         correction::Likeness,
-        net::Kernel,
-        picker::{Picker, Quiets, Scene},
+        move_picker::{Picker, Quiets, Scene},
+        nnue::Kernel,
         score::{DRAW, INFINITE, Value, WON, mate_at},
         table::{Bound, Entry},
-        tactics::Tactics,
     },
     rules::{Move, Position, bitboard::Bitboard},
 };

@@ -15,7 +15,7 @@ const SPARE_SLOT: u16 = 30;
 
 /// A man on the board or in a pocket.
 #[derive(Clone, Copy)]
-pub(super) struct Man {
+pub(in crate::engine::nnue) struct Man {
     color: Color,
     place: u16,
 }
@@ -46,7 +46,7 @@ impl Man {
 }
 
 #[inline(always)]
-pub(super) fn for_each_man(position: &Position, mut visit: impl FnMut(Man)) {
+pub(in crate::engine::nnue) fn for_each_man(position: &Position, mut visit: impl FnMut(Man)) {
     for color in Color::ALL {
         for square in squares(position.side(color)) {
             visit(Man::on_board(
@@ -65,22 +65,22 @@ pub(super) fn for_each_man(position: &Position, mut visit: impl FnMut(Man)) {
 
 /// How one side sees the board: from its own back rank, mirrored so that its king is on the right.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct View {
-    pub(super) color: Color,
+pub(in crate::engine::nnue) struct View {
+    pub(in crate::engine::nnue) color: Color,
     /// Turns a square into the one that is seen, by exclusive or.
-    pub(super) flip: u8,
+    pub(in crate::engine::nnue) flip: u8,
     zone: u8,
 }
 
 impl View {
-    pub(super) const BLANK: View = View {
+    pub(in crate::engine::nnue) const BLANK: View = View {
         color: Color::White,
         flip: 0,
         zone: 0,
     };
 
     #[inline(always)]
-    pub(super) fn new(position: &Position, color: Color) -> View {
+    pub(in crate::engine::nnue) fn new(position: &Position, color: Color) -> View {
         let king = position.king(color);
         let flip = color.pick(0, 56) | if king.file() < 4 { 7 } else { 0 };
         let zone = match king.index() as u8 ^ flip {
@@ -94,12 +94,12 @@ impl View {
 
     /// The number of a square as it is seen.
     #[inline(always)]
-    pub(super) fn square(self, square: Square) -> usize {
+    pub(in crate::engine::nnue) fn square(self, square: Square) -> usize {
         square.index() ^ usize::from(self.flip)
     }
 
     #[inline(always)]
-    pub(super) fn row(self, man: Man) -> usize {
+    pub(in crate::engine::nnue) fn row(self, man: Man) -> usize {
         let place = usize::from(man.place);
         let seen = if place < BOARD_INPUTS {
             place ^ usize::from(self.flip)
@@ -114,20 +114,20 @@ impl View {
 
 /// A man that leaves one place and appears in another.
 #[derive(Clone, Copy)]
-pub(super) struct Shift {
-    pub(super) from: Man,
-    pub(super) to: Man,
+pub(in crate::engine::nnue) struct Shift {
+    pub(in crate::engine::nnue) from: Man,
+    pub(in crate::engine::nnue) to: Man,
 }
 
 /// What a move does to the inputs. Men never leave the game, so it shifts one or two.
 #[derive(Clone, Copy)]
-pub(super) struct Change {
-    pub(super) first: Shift,
-    pub(super) second: Option<Shift>,
+pub(in crate::engine::nnue) struct Change {
+    pub(in crate::engine::nnue) first: Shift,
+    pub(in crate::engine::nnue) second: Option<Shift>,
 }
 
 impl Change {
-    pub(super) const NOTHING: Change = {
+    pub(in crate::engine::nnue) const NOTHING: Change = {
         let man = Man {
             color: Color::White,
             place: 0,
@@ -140,7 +140,7 @@ impl Change {
 
     /// `position` is the one before the move.
     #[inline(always)]
-    pub(super) fn new(position: &Position, mv: Move) -> Change {
+    pub(in crate::engine::nnue) fn new(position: &Position, mv: Move) -> Change {
         let (us, role, to) = (position.turn(), position.mover(mv), mv.to());
         if mv.is_drop() {
             let from = Man::in_pocket(us, role, position.pocket(us, role) - 1);

@@ -2,8 +2,8 @@
 //! checks against it, its loose pieces, forks and pins.
 
 use super::{
-    family::{Family, SIGNS},
-    lookout::{Lookout, any},
+    context::{Lookout, any},
+    group::{Family, SIGNS},
 };
 use crate::rules::{
     Color, Role, attacks,
@@ -36,7 +36,7 @@ static RING_SEEN: [[u8; 512]; 4] = {
 impl Lookout<'_> {
     /// The active row of each sign.
     #[inline(always)]
-    pub(super) fn signs(&self) -> [usize; SIGNS] {
+    pub(in crate::engine::nnue) fn signs(&self) -> [usize; SIGNS] {
         let attacked = self.own.by_king & self.enemy.all();
         [
             Family::AttackedRing.row_of_number(self.ring_pattern(attacked)),

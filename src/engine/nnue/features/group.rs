@@ -1,11 +1,11 @@
 //! The inputs that are found afresh for each score come in families. An input is a number made of
 //! independent digits, and each family has a row of weights for every such number.
 
-use super::inputs::{KING_ZONES, ZONE_INPUTS};
+use super::pieces::{KING_ZONES, ZONE_INPUTS};
 
 /// In the order of their rows. `signs` and `threats` say what the digits mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Family {
+pub(in crate::engine::nnue) enum Family {
     AttackedRing,
     WeakRing,
     Flights,
@@ -58,12 +58,12 @@ const fn values(bases: &[usize]) -> usize {
 
 impl Family {
     #[inline(always)]
-    pub(super) fn row_of_number(self, number: usize) -> usize {
+    pub(in crate::engine::nnue) fn row_of_number(self, number: usize) -> usize {
         FIRST_ROWS[self as usize] + number
     }
 
     #[inline(always)]
-    pub(super) fn row<const N: usize>(self, digits: [usize; N]) -> usize {
+    pub(in crate::engine::nnue) fn row<const N: usize>(self, digits: [usize; N]) -> usize {
         let bases = FAMILY_DIGITS[self as usize];
         debug_assert!(
             N == bases.len() && digits.iter().zip(bases).all(|(digit, base)| digit < base)
@@ -77,11 +77,15 @@ impl Family {
 
     /// The digits of each of this family's inputs that is active for `color`.
     #[cfg(test)]
-    pub(super) fn active(self, fen: &str, color: crate::rules::Color) -> Vec<Vec<usize>> {
+    pub(in crate::engine::nnue) fn active(
+        self,
+        fen: &str,
+        color: crate::rules::Color,
+    ) -> Vec<Vec<usize>> {
         let position =
             crate::rules::Position::from_fen(fen, crate::rules::RuleSet::Lichess).unwrap();
         let (bases, mut active) = (FAMILY_DIGITS[self as usize], Vec::new());
-        super::for_each_input(&position, |side, row| {
+        crate::engine::nnue::for_each_input(&position, |side, row| {
             let number = row.wrapping_sub(self.row_of_number(0));
             if side == usize::from(color != position.turn()) && number < values(bases) {
                 let digit = |place: usize| number / values(&bases[place + 1..]) % bases[place];

@@ -2,7 +2,7 @@
 
 use dropmate::{
     cpu::Cpu,
-    engine::net::{self, Net, PRIOR_ONE, PRIOR_WEIGHTS, TRAITS},
+    engine::nnue::{self, Net, PRIOR_ONE, PRIOR_WEIGHTS, TRAITS},
     rules::{Move, Position},
     with_best_cpu,
 };
@@ -34,7 +34,7 @@ impl Choice {
     #[inline(always)]
     fn new(position: &Position, played: Move) -> Option<Choice> {
         let (mut moves, mut chosen) = (Vec::with_capacity(128), None);
-        net::for_each_quiet(position, |mv, places| {
+        nnue::for_each_quiet(position, |mv, places| {
             chosen = chosen.or((mv == played).then_some(moves.len()));
             moves.push(places);
         });

@@ -3,25 +3,29 @@
 //! A net could infer these inputs from the men, but only from far more games than we can play. The
 //! search needs the attack maps anyway, so each costs little more than its row.
 
-use super::inputs::View;
+use super::pieces::View;
 use crate::{
-    engine::tactics::{Reach, Tactics},
+    engine::attack_maps::{Reach, Tactics},
     rules::{Position, Role, Square, bitboard::Bitboard},
 };
 
-pub(super) struct Lookout<'a> {
-    pub(super) position: &'a Position,
-    pub(super) view: View,
-    pub(super) own: &'a Reach,
-    pub(super) enemy: &'a Reach,
-    pub(super) king: Square,
+pub(in crate::engine::nnue) struct Lookout<'a> {
+    pub(in crate::engine::nnue) position: &'a Position,
+    pub(in crate::engine::nnue) view: View,
+    pub(in crate::engine::nnue) own: &'a Reach,
+    pub(in crate::engine::nnue) enemy: &'a Reach,
+    pub(in crate::engine::nnue) king: Square,
     /// The viewer's men but for the king.
-    pub(super) men: Bitboard,
+    pub(in crate::engine::nnue) men: Bitboard,
 }
 
 impl<'a> Lookout<'a> {
     #[inline(always)]
-    pub(super) fn new(position: &'a Position, tactics: &'a Tactics, view: View) -> Lookout<'a> {
+    pub(in crate::engine::nnue) fn new(
+        position: &'a Position,
+        tactics: &'a Tactics,
+        view: View,
+    ) -> Lookout<'a> {
         let (own, enemy) = tactics.own_and_enemy(position, view.color);
         let king = position.king(view.color);
         Lookout {
@@ -36,7 +40,7 @@ impl<'a> Lookout<'a> {
 
     /// Calls `visit` with the row of each fresh input that is active: fewer than 256, on any board.
     #[inline(always)]
-    pub(super) fn for_each_row(&self, mut visit: impl FnMut(usize)) {
+    pub(in crate::engine::nnue) fn for_each_row(&self, mut visit: impl FnMut(usize)) {
         for row in self.signs() {
             visit(row);
         }
@@ -45,34 +49,34 @@ impl<'a> Lookout<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn own_pieces(&self, role: Role) -> Bitboard {
+    pub(in crate::engine::nnue) fn own_pieces(&self, role: Role) -> Bitboard {
         self.position.pieces(self.view.color, role)
     }
 
     #[inline(always)]
-    pub(super) fn enemy_men(&self) -> Bitboard {
+    pub(in crate::engine::nnue) fn enemy_men(&self) -> Bitboard {
         self.position.side(!self.view.color)
     }
 
     #[inline(always)]
-    pub(super) fn enemy_holds(&self, role: Role) -> bool {
+    pub(in crate::engine::nnue) fn enemy_holds(&self, role: Role) -> bool {
         self.position.pocket(!self.view.color, role) > 0
     }
 
     #[inline(always)]
-    pub(super) fn role_at(&self, square: Square) -> usize {
+    pub(in crate::engine::nnue) fn role_at(&self, square: Square) -> usize {
         self.position.role_at(square).unwrap_or(Role::Pawn) as usize
     }
 }
 
 /// The digit 1 if a set has a square, and 0 if not.
 #[inline(always)]
-pub(super) fn any(set: Bitboard) -> usize {
+pub(in crate::engine::nnue) fn any(set: Bitboard) -> usize {
     usize::from(set != 0)
 }
 
 /// The digit 1 if a set has this square, and 0 if not.
 #[inline(always)]
-pub(super) fn has(set: Bitboard, square: Square) -> usize {
+pub(in crate::engine::nnue) fn has(set: Bitboard, square: Square) -> usize {
     (set >> square.index() & 1) as usize
 }
