@@ -2,10 +2,10 @@
 
 #![no_main]
 
-use dropmate::engine::uci::Command;
+use dropmate::engine::uci::UciCommand;
 
 libfuzzer_sys::fuzz_target!(|line: &str| {
-    if let Err(error) | Ok(Command::Go(Err(error))) = Command::parse(line) {
+    if let Err(error) | Ok(UciCommand::Go(Err(error))) = UciCommand::parse(line) {
         let message = error.to_string();
         assert!(!message.is_empty() && !message.contains(['\n', '\r']));
     }

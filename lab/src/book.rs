@@ -24,7 +24,7 @@ const SOUND: i32 = 25;
 /// The second best move is a choice even if it is this much worse, so that play still varies.
 const TOLERABLE: i32 = 60;
 /// How often an opponent plays a move that is not among those searched.
-const STRAY_CHANCE: f64 = 0.25;
+const OTHER_MOVE_CHANCE: f64 = 0.25;
 /// An opponent is e times less likely to play a move that is this many centipawns worse.
 const OPPONENT_TEMPERATURE: f64 = 40.0;
 
@@ -127,13 +127,13 @@ fn playable(choices: &Choices) -> impl Iterator<Item = (String, i32)> {
 
 /// Every legal move, with the chance that it is played.
 fn expected(position: &Position, choices: &Choices) -> Vec<(Move, f64)> {
-    let appeal = |score: i32| (f64::from(score - choices[0].1) / OPPONENT_TEMPERATURE).exp();
-    let total: f64 = choices.iter().map(|(_, score)| appeal(*score)).sum();
+    let weight = |score: i32| (f64::from(score - choices[0].1) / OPPONENT_TEMPERATURE).exp();
+    let total: f64 = choices.iter().map(|(_, score)| weight(*score)).sum();
     let legal = position.legal_moves();
-    let strays = legal.len().saturating_sub(choices.len()) as f64;
+    let others = legal.len().saturating_sub(choices.len()) as f64;
     let chance = |mv: Move| match choices.iter().find(|(uci, _)| *uci == mv.to_string()) {
-        Some((_, score)) => (1.0 - STRAY_CHANCE) * appeal(*score) / total,
-        None => STRAY_CHANCE / strays,
+        Some((_, score)) => (1.0 - OTHER_MOVE_CHANCE) * weight(*score) / total,
+        None => OTHER_MOVE_CHANCE / others,
     };
     legal.into_iter().map(|mv| (mv, chance(mv))).collect()
 }

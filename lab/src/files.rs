@@ -2,7 +2,7 @@
 
 use std::{
     fs::{self, File},
-    io::Write,
+    io::{self, Write},
     path::Path,
 };
 
@@ -12,13 +12,13 @@ use dropmate::engine::nnue::Net;
 /// Replaces a file so that a kill leaves the old one or the new one, making its folder if needed.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
-        fs::create_dir_all(path.parent().unwrap_or(Path::new("")))?;
-        let mut draft = path.as_os_str().to_owned();
-        draft.push(".part");
-        let mut file = File::create(&draft)?;
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        fs::rename(&draft, path)
+        let folder = path.parent().unwrap_or(Path::new(""));
+        fs::create_dir_all(folder)?;
+        // Made by `File::create_new`, so that it gets the usual permissions.
+        let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(path).map(drop).map_err(io::Error::from)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }

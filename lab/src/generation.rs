@@ -9,7 +9,7 @@ use crate::{
     files,
     matches::{
         self,
-        player::{BUILT_IN, Spec},
+        player::{BUILT_IN, EngineSpec},
     },
     selfplay, train,
 };
@@ -42,7 +42,7 @@ pub struct Args {
     #[command(flatten, next_help_heading = "Training")]
     recipe: train::Recipe,
     #[command(flatten, next_help_heading = "Match")]
-    terms: matches::Terms,
+    conditions: matches::MatchConditions,
 }
 
 /// Each step leaves files in the generation's folder, so a second run skips what is done.
@@ -52,7 +52,7 @@ pub fn run(args: &Args) -> Result<()> {
     // What would be refused after hours of play is refused now.
     args.recipe
         .checked_width(Some(&files::read_net(&args.net)?))?;
-    args.terms.openings()?;
+    args.conditions.openings()?;
     if !parent.exists() {
         files::write_atomically(&parent, &fs::read(&args.net)?)?;
     }
@@ -79,7 +79,7 @@ pub fn run(args: &Args) -> Result<()> {
         })?;
     }
 
-    let [first, second] = [&child, &parent].map(|net| Spec {
+    let [first, second] = [&child, &parent].map(|net| EngineSpec {
         program: BUILT_IN.to_owned(),
         options: vec![("EvalFile".to_owned(), net.display().to_string())],
     });
@@ -87,13 +87,13 @@ pub fn run(args: &Args) -> Result<()> {
     let tally = matches::run(&matches::Args {
         first,
         second,
-        terms: args.terms.clone(),
+        conditions: args.conditions.clone(),
         pgn: None,
         journal,
     })?;
 
     let current = files::read_net(&args.net)?.id();
-    if !tally.proves_gain(args.terms.sprt) {
+    if !tally.proves_gain(args.conditions.sprt) {
         println!(
             "the new net has not proved stronger; {} stays",
             args.net.display()

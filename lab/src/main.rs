@@ -16,7 +16,7 @@ use clap::Parser;
 
 /// Matches, self-play and training for dropmate's engine. Long jobs go on where they were killed.
 #[derive(Parser)]
-enum Command {
+enum Subcommand {
     Match(matches::Args),
     Selfplay(selfplay::Args),
     Train(train::Args),
@@ -28,18 +28,13 @@ enum Command {
 }
 
 fn main() -> Result<()> {
-    match Command::parse() {
-        Command::Match(args) => matches::run(&args).map(drop),
-        Command::Selfplay(args) => selfplay::run(&[args]),
-        Command::Train(args) => train::run(&args),
-        Command::Generation(args) => generation::run(&args),
-        Command::Book(args) => book::run(&args),
-        Command::Tune(args) => tune::run(&args),
-        Command::Uci => Ok(dropmate::engine::uci::run(&[]).map(drop)?),
+    match Subcommand::parse() {
+        Subcommand::Match(args) => matches::run(&args).map(drop),
+        Subcommand::Selfplay(args) => selfplay::run(&[args]),
+        Subcommand::Train(args) => train::run(&args),
+        Subcommand::Generation(args) => generation::run(&args),
+        Subcommand::Book(args) => book::run(&args),
+        Subcommand::Tune(args) => tune::run(&args),
+        Subcommand::Uci => Ok(dropmate::engine::uci::run(&[]).map(drop)?),
     }
-}
-
-fn cores() -> u16 {
-    std::thread::available_parallelism()
-        .map_or(1, |cores| cores.get().try_into().unwrap_or(u16::MAX))
 }

@@ -21,7 +21,7 @@ pub fn rng_for(seed: u64, index: u64) -> Rng {
 /// An opening of plausible moves with some random ones, which `engine` finds level. Either colour
 /// may be to move.
 pub fn generate(engine: &mut Engine, rng: &mut Rng, balance: Balance) -> Game {
-    let sloppy = Level::new(2).expect("2 is a level");
+    let weak = Level::new(2).expect("2 is a level");
     loop {
         let mut game = Game::new(Position::start(RuleSet::Lichess));
         for _ in 0..rng.u32(6..12) {
@@ -31,7 +31,7 @@ pub fn generate(engine: &mut Engine, rng: &mut Rng, balance: Balance) -> Game {
                 engine
                     .search(
                         &game,
-                        &Limits::default().level(sloppy, rng.u64(..)),
+                        &Limits::default().level(weak, rng.u64(..)),
                         &Control::new(),
                         |_| {},
                     )

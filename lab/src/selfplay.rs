@@ -17,7 +17,7 @@ use crate::{
     files,
     opening::{self, Balance},
     progress::Progress,
-    shard::{self, Header, MATE_SCORE, Record, Shard, Writer},
+    shard::{self, GameRecord, MATE_SCORE, Shard, ShardHeader, ShardWriter},
 };
 
 pub const DEFAULT_GAMES: u64 = 20_000;
@@ -30,9 +30,9 @@ const BALANCE: Balance = Balance {
 };
 /// A search is cut off at this many times its soft limit.
 const HARD_NODES_FACTOR: u64 = 8;
-/// A game is given up once both sides have seen this score for so many plies in a row.
-const DECISIVE_SCORE: i16 = 1000;
-const DECISIVE_PLIES: usize = 4;
+/// Win adjudication: a game ends once both sides have seen this score for so many plies in a row.
+const ADJUDICATION_SCORE: i16 = 1000;
+const ADJUDICATION_PLIES: usize = 4;
 /// One game in this many is played on to a proven mate, so that the net sees mating attacks.
 const PLAYED_OUT: u32 = 4;
 
@@ -97,13 +97,13 @@ fn play_shard(args: &Args, after_each_game: impl Fn()) -> Result<()> {
         .map(files::read_net)
         .transpose()?
         .map_or_else(Net::embedded, Arc::new);
-    let header = Header {
+    let header = ShardHeader {
         seed: args.seed,
         net_id: net.id(),
         nodes: args.nodes,
     };
     let mut engine = Engine::with_net(Table::new(2)?, net);
-    let (mut writer, resumed) = Writer::open(&args.path(), header)?;
+    let (mut writer, resumed) = ShardWriter::open(&args.path(), header)?;
     for index in resumed..args.games {
         writer.append(&play(
             &mut engine,
@@ -115,10 +115,10 @@ fn play_shard(args: &Args, after_each_game: impl Fn()) -> Result<()> {
     Ok(())
 }
 
-fn play(engine: &mut Engine, rng: &mut Rng, nodes: u64) -> Record {
+fn play(engine: &mut Engine, rng: &mut Rng, nodes: u64) -> GameRecord {
     engine.reset();
     let mut game = opening::generate(engine, rng, BALANCE);
-    let may_give_up = rng.u32(..PLAYED_OUT) != 0;
+    let may_adjudicate = rng.u32(..PLAYED_OUT) != 0;
     let limits = Limits::default()
         .soft_nodes(nodes)
         .nodes(nodes * HARD_NODES_FACTOR);
@@ -140,12 +140,12 @@ fn play(engine: &mut Engine, rng: &mut Rng, nodes: u64) -> Record {
             Score::Mate(moves) => moves.signum() as i16 * MATE_SCORE,
         };
         plies.push((mv, score));
-        if score.abs() == MATE_SCORE || (may_give_up && is_decided(&plies)) {
+        if score.abs() == MATE_SCORE || (may_adjudicate && is_adjudicated(&plies)) {
             break Some(if score > 0 { turn } else { !turn });
         }
         game.play(mv).expect("the engine plays legal moves");
     };
-    Record {
+    GameRecord {
         opening_plies,
         winner,
         plies,
@@ -153,11 +153,14 @@ fn play(engine: &mut Engine, rng: &mut Rng, nodes: u64) -> Record {
 }
 
 /// Whether the last scores all give the same side a decisive lead.
-fn is_decided<M>(plies: &[(M, i16)]) -> bool {
-    plies.last_chunk::<DECISIVE_PLIES>().is_some_and(|last| {
-        last.iter().all(|(_, score)| score.abs() >= DECISIVE_SCORE)
-            && last
-                .windows(2)
-                .all(|pair| pair[0].1.signum() != pair[1].1.signum())
-    })
+fn is_adjudicated<M>(plies: &[(M, i16)]) -> bool {
+    plies
+        .last_chunk::<ADJUDICATION_PLIES>()
+        .is_some_and(|last| {
+            last.iter()
+                .all(|(_, score)| score.abs() >= ADJUDICATION_SCORE)
+                && last
+                    .windows(2)
+                    .all(|pair| pair[0].1.signum() != pair[1].1.signum())
+        })
 }

@@ -33,21 +33,21 @@ pub const MATE_SCORE: i16 = 32_000;
 
 /// All that a shard's games depend on, besides the engine's code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Header {
+pub struct ShardHeader {
     pub seed: u64,
     pub net_id: u32,
     pub nodes: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Record {
+pub struct GameRecord {
     /// The first plies, which were not searched.
     pub opening_plies: u8,
     pub winner: Option<Color>,
     pub plies: Vec<(Move, i16)>,
 }
 
-impl Header {
+impl ShardHeader {
     fn encode(&self) -> Vec<u8> {
         [
             &MAGIC[..],
@@ -60,7 +60,7 @@ impl Header {
     }
 
     /// None if the file was cut short within its header.
-    fn decode(bytes: &[u8]) -> Result<Option<Header>> {
+    fn decode(bytes: &[u8]) -> Result<Option<ShardHeader>> {
         ensure!(
             bytes.starts_with(MAGIC) || MAGIC.starts_with(bytes),
             "it is not a self-play shard"
@@ -73,7 +73,7 @@ impl Header {
             "it has format version {}, and this build reads {VERSION}",
             bytes[7]
         );
-        Ok(Some(Header {
+        Ok(Some(ShardHeader {
             seed: u64::from_le_bytes(bytes[8..16].try_into()?),
             net_id: u32::from_le_bytes(bytes[16..20].try_into()?),
             nodes: u32::from_le_bytes(bytes[20..24].try_into()?),
@@ -81,7 +81,7 @@ impl Header {
     }
 }
 
-impl Record {
+impl GameRecord {
     /// Each position with the move made there and its score, up to any illegal move.
     #[inline(always)]
     pub fn replay(&self) -> impl Iterator<Item = (Position, Move, i16)> {
@@ -111,7 +111,7 @@ impl Record {
     }
 
     /// The game at the start of `bytes` and its length in bytes; none unless it is whole and sound.
-    fn decode(bytes: &[u8]) -> Option<(Record, usize)> {
+    fn decode(bytes: &[u8]) -> Option<(GameRecord, usize)> {
         let &[low, high, opening_plies, winner] = bytes.first_chunk()?;
         let plies = usize::from(u16::from_le_bytes([low, high]));
         let length = 8 + 4 * plies;
@@ -129,7 +129,7 @@ impl Record {
             .checked_sub(1)
             .map(|index| Color::ALL[usize::from(index & 1)]);
         Some((
-            Record {
+            GameRecord {
                 opening_plies,
                 winner,
                 plies: body[4..].chunks(4).map(ply).collect(),
@@ -141,8 +141,8 @@ impl Record {
 
 pub struct Shard {
     /// None if the file was cut short within it.
-    pub header: Option<Header>,
-    pub games: Vec<Record>,
+    pub header: Option<ShardHeader>,
+    pub games: Vec<GameRecord>,
     /// Where the last whole game ends.
     end: usize,
 }
@@ -152,18 +152,18 @@ impl Shard {
         let read = || {
             let bytes = fs::read(path)?;
             let mut shard = Shard {
-                header: Header::decode(&bytes)?,
+                header: ShardHeader::decode(&bytes)?,
                 games: Vec::new(),
                 end: HEADER_BYTES,
             };
             let mut rest = bytes.get(HEADER_BYTES..).unwrap_or_default();
-            while let Some((game, length)) = Record::decode(rest) {
+            while let Some((game, length)) = GameRecord::decode(rest) {
                 shard.games.push(game);
                 shard.end += length;
                 rest = &rest[length..];
             }
             ensure!(
-                (0..rest.len()).all(|skip| Record::decode(&rest[skip..]).is_none()),
+                (0..rest.len()).all(|skip| GameRecord::decode(&rest[skip..]).is_none()),
                 "the game at byte {} is damaged",
                 shard.end
             );
@@ -181,11 +181,11 @@ impl Shard {
 }
 
 /// Appends games to a shard.
-pub struct Writer(File);
+pub struct ShardWriter(File);
 
-impl Writer {
+impl ShardWriter {
     /// Starts a shard or goes on with it, and says how many games it holds.
-    pub fn open(path: &Path, header: Header) -> Result<(Writer, u64)> {
+    pub fn open(path: &Path, header: ShardHeader) -> Result<(ShardWriter, u64)> {
         let file = crate::files::open_to_append(path, &header.encode())?;
         let shard = Shard::read(path)?;
         ensure!(
@@ -194,10 +194,10 @@ impl Writer {
             path.display()
         );
         file.set_len(shard.end as u64)?;
-        Ok((Writer(file), shard.games.len() as u64))
+        Ok((ShardWriter(file), shard.games.len() as u64))
     }
 
-    pub fn append(&mut self, game: &Record) -> Result<()> {
+    pub fn append(&mut self, game: &GameRecord) -> Result<()> {
         self.0
             .write_all(&game.encode())
             .context("cannot write a game")
@@ -210,19 +210,19 @@ mod tests {
 
     use super::*;
 
-    const HEADER: Header = Header {
+    const HEADER: ShardHeader = ShardHeader {
         seed: 5,
         net_id: 6,
         nodes: 7,
     };
 
-    fn two_games(path: &Path) -> Record {
-        let game = Record {
+    fn two_games(path: &Path) -> GameRecord {
+        let game = GameRecord {
             opening_plies: 1,
             winner: Some(Color::Black),
             plies: vec![(Move::from_bits(796), -30); 3],
         };
-        let (mut writer, _) = Writer::open(path, HEADER).unwrap();
+        let (mut writer, _) = ShardWriter::open(path, HEADER).unwrap();
         writer
             .append(&game)
             .and_then(|()| writer.append(&game))
@@ -242,7 +242,7 @@ mod tests {
                 Shard::read(&path).unwrap().games,
                 std::slice::from_ref(&game)
             );
-            let (mut writer, games) = Writer::open(&path, HEADER).unwrap();
+            let (mut writer, games) = ShardWriter::open(&path, HEADER).unwrap();
             writer.append(&game).unwrap();
             assert_eq!((games, fs::read(&path).unwrap()), (1, whole.clone()));
         }
@@ -253,9 +253,9 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.games");
         let game = two_games(&path);
-        let refusal = |header| format!("{:#}", Writer::open(&path, header).err().unwrap());
+        let refusal = |header| format!("{:#}", ShardWriter::open(&path, header).err().unwrap());
         assert!(
-            refusal(Header {
+            refusal(ShardHeader {
                 net_id: 9,
                 ..HEADER
             })
@@ -281,7 +281,7 @@ mod tests {
         for (bytes, games) in [(&whole[..0], 0), (&whole[..13], 0), (&zeroed, 1)] {
             fs::write(&path, bytes).unwrap();
             assert_eq!(Shard::read(&path).unwrap().games.len() as u64, games);
-            assert_eq!(Writer::open(&path, HEADER).unwrap().1, games);
+            assert_eq!(ShardWriter::open(&path, HEADER).unwrap().1, games);
             assert!(whole.starts_with(&fs::read(&path).unwrap()));
         }
     }
@@ -319,7 +319,7 @@ mod tests {
             &moves.map(|(uci, _)| uci).join(" "),
         )
         .unwrap();
-        let expected = Record {
+        let expected = GameRecord {
             opening_plies: 2,
             winner: Some(Color::Black),
             plies: played.moves().iter().map(|&mv| (mv, -30)).collect(),

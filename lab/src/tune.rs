@@ -13,8 +13,8 @@ use crate::{
     files,
     matches::{
         openings::Openings,
-        player::{BUILT_IN, Player, Spec},
-        referee::{self, Allowance, Seat},
+        player::{BUILT_IN, EngineSpec, UciEngine},
+        referee::{self, MoveLimit, Side},
     },
     opening::rng_for,
     progress::Progress,
@@ -57,12 +57,12 @@ impl Param {
     }
 }
 
-struct State {
+struct SpsaState {
     pairs: u64,
     params: Vec<Param>,
 }
 
-impl State {
+impl SpsaState {
     fn encode(&self) -> String {
         self.params
             .iter()
@@ -88,14 +88,14 @@ impl State {
     }
 
     /// The engine with each parameter moved by `side` times its direction.
-    fn perturbed(&self, directions: &[f64], side: f64) -> Spec {
+    fn perturbed(&self, directions: &[f64], side: f64) -> EngineSpec {
         let option = |(param, direction): (&Param, &f64)| {
             (
                 param.name.to_owned(),
                 param.moved(side * direction).round().to_string(),
             )
         };
-        Spec {
+        EngineSpec {
             program: BUILT_IN.to_owned(),
             options: self.params.iter().zip(directions).map(option).collect(),
         }
@@ -109,7 +109,7 @@ pub fn run(args: &Args) -> Result<()> {
         value: value.into(),
         step: step.into(),
     });
-    let mut state = State {
+    let mut state = SpsaState {
         pairs: 0,
         params: params.collect(),
     };
@@ -152,17 +152,17 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 /// The first engine's wins less its losses.
-fn play_pair(specs: &[Spec; 2], pair: u64, nodes: u64) -> Result<f64> {
+fn play_pair(specs: &[EngineSpec; 2], pair: u64, nodes: u64) -> Result<f64> {
     let opening = Openings::Generated { seed: 2 }.get(pair)?;
-    let mut players = [Player::start(&specs[0])?, Player::start(&specs[1])?];
+    let mut players = [UciEngine::start(&specs[0])?, UciEngine::start(&specs[1])?];
     let mut lead = 0.0;
     for color in Color::ALL {
-        let mut seats = players.each_mut().map(|player| Seat {
+        let mut sides = players.each_mut().map(|player| Side {
             player,
-            allowance: Allowance::Nodes(nodes),
+            move_limit: MoveLimit::Nodes(nodes),
         });
-        seats.rotate_left(color as usize);
-        let end = referee::play(opening.clone(), seats, std::time::Duration::ZERO);
+        sides.rotate_left(color as usize);
+        let end = referee::play(opening.clone(), sides, std::time::Duration::ZERO);
         ensure!(
             end.forfeit.is_none(),
             "a game was forfeited between {} and {}",

@@ -1,6 +1,6 @@
-//! Who attacks what. Worked out once a node, for the evaluation, move ordering and pruning.
+//! Attack maps, computed once a node for the evaluation, move ordering and pruning.
 //!
-//! A net's inputs are read from these sets, so their meaning is part of its file format.
+//! The NNUE's threat features are read from these sets, so their meaning is part of its file format.
 
 use crate::rules::{
     Color, Move, Position, Role, attacks,
@@ -9,7 +9,7 @@ use crate::rules::{
 
 /// What one side attacks.
 #[derive(Clone, Copy)]
-pub(super) struct Reach {
+pub(super) struct SideAttacks {
     pub(super) by_pawns: Bitboard,
     pub(super) by_knights: Bitboard,
     pub(super) by_diagonals: Bitboard,
@@ -21,9 +21,9 @@ pub(super) struct Reach {
     pub(super) checks: [Bitboard; 6],
 }
 
-impl Reach {
+impl SideAttacks {
     #[inline(always)]
-    fn new(position: &Position, color: Color) -> Reach {
+    fn new(position: &Position, color: Color) -> SideAttacks {
         let (target, occupied) = (position.king(!color), position.occupied());
         let (diagonal, orthogonal) = (
             attacks::bishop(target, occupied),
@@ -31,7 +31,7 @@ impl Reach {
         );
         let pawn = attacks::pawns(!color, target.bit()) & !BACK_RANKS;
         let [by_pawns, by_knights, by_diagonals, by_orthogonals] = position.piece_attacks(color);
-        Reach {
+        SideAttacks {
             by_pawns,
             by_knights,
             by_diagonals,
@@ -72,29 +72,33 @@ impl Reach {
 
     /// The squares on which the side of `enemy` could not take a piece of this side at all.
     #[inline(always)]
-    pub(super) fn untouchable(&self, enemy: &Reach) -> Bitboard {
+    pub(super) fn safe_from(&self, enemy: &SideAttacks) -> Bitboard {
         !enemy.by_pieces & (!enemy.by_king | self.all())
     }
 }
 
-pub(super) struct Tactics {
+pub(super) struct AttackMaps {
     /// Of the side to move.
-    pub(super) ours: Reach,
-    pub(super) theirs: Reach,
+    pub(super) ours: SideAttacks,
+    pub(super) theirs: SideAttacks,
 }
 
-impl Tactics {
+impl AttackMaps {
     #[inline(always)]
-    pub(super) fn new(position: &Position) -> Tactics {
-        Tactics {
-            ours: Reach::new(position, position.turn()),
-            theirs: Reach::new(position, !position.turn()),
+    pub(super) fn new(position: &Position) -> AttackMaps {
+        AttackMaps {
+            ours: SideAttacks::new(position, position.turn()),
+            theirs: SideAttacks::new(position, !position.turn()),
         }
     }
 
     /// What `color` attacks, and what the other side does.
     #[inline(always)]
-    pub(super) fn own_and_enemy(&self, position: &Position, color: Color) -> (&Reach, &Reach) {
+    pub(super) fn own_and_enemy(
+        &self,
+        position: &Position,
+        color: Color,
+    ) -> (&SideAttacks, &SideAttacks) {
         if color == position.turn() {
             (&self.ours, &self.theirs)
         } else {
@@ -126,7 +130,7 @@ impl Tactics {
                 0
             };
         }
-        checks & self.theirs.untouchable(&self.ours) & !position.occupied()
+        checks & self.theirs.safe_from(&self.ours) & !position.occupied()
     }
 
     /// Where a dropped piece of this kind is not plainly lost or traded down.

@@ -37,13 +37,13 @@ fn parse(text: &str) -> Option<Book> {
 }
 
 /// One of the book's moves, if it knows the position. It knows none under the strict rules.
-pub(super) fn draw(position: &Position, seed: u64) -> Option<Line> {
+pub(super) fn probe(position: &Position, seed: u64) -> Option<Line> {
     let line = |&(mv, centipawns): &(Move, i32)| Line {
         score: Score::Centipawns(centipawns),
         moves: vec![mv],
     };
     let mut lines: Vec<Line> = BOOK.get(&position.key())?.iter().map(line).collect();
-    super::level::draw_to_front(&mut lines, TEMPERATURE, seed ^ position.key());
+    super::level::sample_to_front(&mut lines, TEMPERATURE, seed ^ position.key());
     lines
         .into_iter()
         .next()
@@ -60,7 +60,7 @@ mod tests {
     fn seeds_lead_through_the_book_along_many_lines() {
         let walk = |seed| {
             let mut game = Game::new(Position::start(RuleSet::Lichess));
-            while let Some(line) = draw(game.position(), seed).filter(|_| game.outcome().is_none())
+            while let Some(line) = probe(game.position(), seed).filter(|_| game.outcome().is_none())
             {
                 game.play(line.moves[0]).unwrap();
             }
@@ -85,7 +85,7 @@ mod tests {
     fn every_first_move_has_an_answer() {
         let start = Position::start(RuleSet::Lichess);
         for mv in start.legal_moves() {
-            assert!(draw(&start.play(mv).unwrap(), 1).is_some(), "{mv}");
+            assert!(probe(&start.play(mv).unwrap(), 1).is_some(), "{mv}");
         }
     }
 }

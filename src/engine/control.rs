@@ -10,10 +10,10 @@ use std::{
 
 /// A handle on one search. Its clones steer the same search.
 #[derive(Clone, Debug, Default)]
-pub struct Control(Arc<State>);
+pub struct Control(Arc<Signals>);
 
 #[derive(Debug, Default)]
-struct State {
+struct Signals {
     stopped: AtomicBool,
     ponders: bool,
     hit: OnceLock<Instant>,
@@ -27,9 +27,9 @@ impl Control {
 
     /// For a search on the opponent's time: its time limits wait for [`Control::ponder_hit`].
     pub fn pondering() -> Control {
-        Control(Arc::new(State {
+        Control(Arc::new(Signals {
             ponders: true,
-            ..State::default()
+            ..Signals::default()
         }))
     }
 

@@ -1,4 +1,4 @@
-//! How far the evaluation has lately been off in positions like this one.
+//! Correction history: the recent error of the static evaluation in similar positions.
 
 use super::{
     params,
@@ -7,16 +7,16 @@ use super::{
 use crate::rules::{Color, Position, Role, attacks};
 
 const BITS: u32 = 13;
-const LIKENESSES: usize = 4;
+const KEYS: usize = 4;
 const LIMIT: i32 = 1024;
 
-/// Where a position's errors are kept: by its pawns, its pockets, and the men round each king.
+/// A position's index in each table: by its pawns, its pockets, and the pieces round each king.
 #[derive(Clone, Copy)]
-pub(super) struct Likeness([u16; LIKENESSES]);
+pub(super) struct CorrectionKeys([u16; KEYS]);
 
-impl Likeness {
+impl CorrectionKeys {
     #[inline(always)]
-    pub(super) fn new(position: &Position) -> Likeness {
+    pub(super) fn new(position: &Position) -> CorrectionKeys {
         let mix = |a: u64, b: u64| {
             let hash = (a.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ a >> 29 ^ b)
                 .wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -27,27 +27,27 @@ impl Likeness {
                 counts << 8 | u64::from(position.pocket(color, role))
             })
         };
-        let court = |color| {
+        let king_ring = |color| {
             let ring = attacks::king(position.king(color));
             mix(ring, ring & position.occupied())
         };
-        Likeness([
+        CorrectionKeys([
             mix(
                 position.pieces(Color::White, Role::Pawn),
                 position.pieces(Color::Black, Role::Pawn),
             ),
             mix(pockets(Color::White), pockets(Color::Black)),
-            court(Color::White),
-            court(Color::Black),
+            king_ring(Color::White),
+            king_ring(Color::Black),
         ])
     }
 }
 
-pub(super) struct Correction(Box<[[i16; 1 << BITS]; LIKENESSES]>);
+pub(super) struct CorrectionHistory(Box<[[i16; 1 << BITS]; KEYS]>);
 
-impl Correction {
-    pub(super) fn new() -> Correction {
-        Correction(Box::new([[0; 1 << BITS]; LIKENESSES]))
+impl CorrectionHistory {
+    pub(super) fn new() -> CorrectionHistory {
+        CorrectionHistory(Box::new([[0; 1 << BITS]; KEYS]))
     }
 
     pub(super) fn clear(&mut self) {
@@ -55,19 +55,19 @@ impl Correction {
     }
 
     #[inline(always)]
-    pub(super) fn apply(&self, likeness: Likeness, eval: Value) -> Value {
+    pub(super) fn apply(&self, correction_keys: CorrectionKeys, eval: Value) -> Value {
         let mut sum = 0;
-        for (table, index) in self.0.iter().zip(likeness.0) {
+        for (table, index) in self.0.iter().zip(correction_keys.0) {
             sum += i32::from(table[usize::from(index) % (1 << BITS)]);
         }
         (eval + sum * params::correction_weight() / 1024).clamp(-MAX_EVAL, MAX_EVAL)
     }
 
-    /// Notes that a search to `depth` came out `error` above the corrected evaluation.
+    /// Records that a search to `depth` came out `error` above the corrected evaluation.
     #[inline(always)]
-    pub(super) fn learn(&mut self, likeness: Likeness, error: Value, depth: i32) {
+    pub(super) fn update(&mut self, correction_keys: CorrectionKeys, error: Value, depth: i32) {
         let bonus = (error * depth * params::correction_rate() / 1024).clamp(-LIMIT / 4, LIMIT / 4);
-        for (table, index) in self.0.iter_mut().zip(likeness.0) {
+        for (table, index) in self.0.iter_mut().zip(correction_keys.0) {
             let entry = &mut table[usize::from(index) % (1 << BITS)];
             *entry += (bonus - i32::from(*entry) * bonus.abs() / LIMIT) as i16;
         }

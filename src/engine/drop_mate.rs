@@ -1,13 +1,13 @@
-//! A quick test for mate in one by a drop that cannot be blocked: a knight, or a piece next to
-//! the king. It may miss a mate, but never claims a false one.
+//! Mate-in-one probe for drops that cannot be blocked: a knight, or a piece next to the king.
+//! It may miss a mate, but never claims a false one.
 
-use super::attack_maps::Tactics;
+use super::attack_maps::AttackMaps;
 use crate::rules::{Move, Position, Role, attacks, bitboard::squares};
 
 #[inline(always)]
-pub(super) fn find(position: &Position, tactics: &Tactics) -> Option<Move> {
-    let (us, ours, theirs) = (position.turn(), &tactics.ours, &tactics.theirs);
-    let spots = ours.untouchable(theirs)
+pub(super) fn find(position: &Position, maps: &AttackMaps) -> Option<Move> {
+    let (us, ours, theirs) = (position.turn(), &maps.ours, &maps.theirs);
+    let spots = ours.safe_from(theirs)
         & !position.occupied()
         & (theirs.by_king | ours.checks[Role::Knight as usize]);
     if spots == 0 {
@@ -48,7 +48,7 @@ mod tests {
         for _ in 0..300 {
             let mut position = Position::start(RuleSet::Lichess);
             for _ in 0..200 {
-                if let Some(mv) = find(&position, &Tactics::new(&position)) {
+                if let Some(mv) = find(&position, &AttackMaps::new(&position)) {
                     let next = position.play(mv).unwrap();
                     assert!(
                         next.is_check() && next.legal_moves().is_empty(),

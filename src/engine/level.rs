@@ -1,16 +1,15 @@
-//! Weaker play that still looks like play: a short look ahead, then a choice among the moves
-//! that seem best, with the better ones more likely.
+//! Skill levels: a shallow MultiPV search, then a softmax choice among its best moves.
 
-use super::{Limits, Line, Score};
+use super::{Line, Score};
 
 /// A playing strength from 1 to 8, which is full strength and the default.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Level(u8);
 
-struct Handicap {
-    depth: u32,
+pub(super) struct Handicap {
+    pub(super) depth: u32,
     /// How many of the best moves are considered.
-    choices: usize,
+    pub(super) choices: usize,
     /// A move that looks this many centipawns worse is e times less likely.
     temperature: f64,
 }
@@ -69,21 +68,8 @@ impl Level {
         self.0
     }
 
-    fn handicap(self) -> Option<&'static Handicap> {
+    pub(super) fn handicap(self) -> Option<&'static Handicap> {
         HANDICAPS.get(usize::from(self.0) - 1)
-    }
-
-    /// The limits that a search at this level runs under.
-    pub(super) fn restrict(self, limits: &Limits) -> Limits {
-        let limits = limits.clone();
-        let Some(handicap) = self.handicap() else {
-            return limits;
-        };
-        let depth = limits
-            .depth
-            .map_or(handicap.depth, |depth| depth.min(handicap.depth));
-        let lines = limits.multi_pv.max(handicap.choices);
-        limits.depth(depth).multi_pv(lines).threads(1)
     }
 
     /// Brings the line to play to the front of `lines`, which are sorted best first.
@@ -92,17 +78,18 @@ impl Level {
             return;
         };
         let choices = handicap.choices.min(lines.len());
-        draw_to_front(&mut lines[..choices], handicap.temperature, seed);
+        sample_to_front(&mut lines[..choices], handicap.temperature, seed);
     }
 }
 
-/// Brings a random line to the front. One that is `temperature` centipawns worse is e times less likely.
-pub(super) fn draw_to_front(lines: &mut [Line], temperature: f64, seed: u64) {
+/// Softmax sampling: brings a random line to the front. One that is `temperature` centipawns worse
+/// is e times less likely.
+pub(super) fn sample_to_front(lines: &mut [Line], temperature: f64, seed: u64) {
     let mut rng = fastrand::Rng::with_seed(seed);
-    // The largest of the scores plus Gumbel noise is a draw from their softmax.
-    let appeal = |line: &Line| centipawns(line.score) / temperature - (-rng.f64().ln()).ln();
-    let appeals = lines.iter().map(appeal).enumerate();
-    if let Some((chosen, _)) = appeals.max_by(|a, b| a.1.total_cmp(&b.1)) {
+    // Gumbel-max trick: the largest of the scores plus Gumbel noise is a draw from their softmax.
+    let perturbed = |line: &Line| centipawns(line.score) / temperature - (-rng.f64().ln()).ln();
+    let samples = lines.iter().map(perturbed).enumerate();
+    if let Some((chosen, _)) = samples.max_by(|a, b| a.1.total_cmp(&b.1)) {
         lines[..=chosen].rotate_right(1);
     }
 }

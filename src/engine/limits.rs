@@ -22,7 +22,7 @@ pub struct Limits {
     pub(super) soft_nodes: Option<u64>,
     pub(super) mate: Option<u32>,
     /// If not empty, the only moves that are tried at the root.
-    pub(super) candidates: Vec<Move>,
+    pub(super) search_moves: Vec<Move>,
     pub(super) threads: usize,
     pub(super) multi_pv: usize,
     pub(super) level: Level,
@@ -111,11 +111,24 @@ impl Limits {
         }
     }
 
+    /// The limits that a search at the chosen level runs under.
+    pub(super) fn handicapped(&self) -> Limits {
+        let limits = self.clone();
+        let Some(handicap) = self.level.handicap() else {
+            return limits;
+        };
+        let depth = limits
+            .depth
+            .map_or(handicap.depth, |depth| depth.min(handicap.depth));
+        let lines = limits.multi_pv.max(handicap.choices);
+        limits.depth(depth).multi_pv(lines).threads(1)
+    }
+
     /// The book's answer, if it is wanted. A lower level finds its own way through the opening.
     pub(super) fn book_move(&self, game: &Game) -> Option<Line> {
         let seed = self.book_seed.filter(|_| {
-            self.level == Level::FULL && self.candidates.is_empty() && game.repetitions() == 1
+            self.level == Level::FULL && self.search_moves.is_empty() && game.repetitions() == 1
         })?;
-        book::draw(game.position(), seed)
+        book::probe(game.position(), seed)
     }
 }

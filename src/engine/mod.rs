@@ -13,6 +13,9 @@
 //! ```
 
 mod attack_maps;
+#[cfg(not(feature = "test-support"))]
+mod bench;
+#[cfg(feature = "test-support")]
 #[doc(hidden)]
 pub mod bench;
 mod book;
@@ -26,7 +29,8 @@ mod move_picker;
 #[doc(hidden)]
 pub mod nnue;
 mod params;
-mod policy;
+#[doc(hidden)]
+pub mod policy;
 mod report;
 mod score;
 mod search;
@@ -51,14 +55,14 @@ pub use time::Clock;
 
 use crate::{rules::Game, with_best_cpu};
 use nnue::Net;
-use search::{Job, Memory, Searcher};
+use search::{Searcher, SharedSearch, ThreadData};
 
-/// A searcher with its own move-ordering memory (about 5 MB a thread) and a [`Table`].
+/// A searcher with its own history tables (about 5 MB a thread) and a [`Table`].
 pub struct Engine {
     table: Table,
     net: Arc<Net>,
     /// One for each thread that has been used.
-    memories: Vec<Memory>,
+    threads: Vec<ThreadData>,
 }
 
 impl Engine {
@@ -72,7 +76,7 @@ impl Engine {
         Engine {
             table,
             net,
-            memories: Vec::new(),
+            threads: Vec::new(),
         }
     }
 
@@ -80,7 +84,7 @@ impl Engine {
     /// search to a depth or a node count then always gives the same result.
     pub fn reset(&mut self) {
         self.table.clear();
-        self.memories.iter_mut().for_each(Memory::clear);
+        self.threads.iter_mut().for_each(ThreadData::clear);
     }
 
     /// Searches the game's last position, blocking until a limit is reached or `control` stops it.
@@ -100,10 +104,10 @@ impl Engine {
             };
         }
         let table = self.table.clone();
-        let job = Job::new(game, limits.level.restrict(limits), control, &table);
+        let shared = SharedSearch::new(game, limits.handicapped(), control, &table);
         // A lower level searches more lines than were asked for, to choose among them.
         let wanted = limits.multi_pv.max(1);
-        let mut report = self.run(&job, &mut |report| {
+        let mut report = self.run(&shared, &mut |report| {
             let lines = report.lines.iter().take(wanted).cloned().collect();
             progress(&Report { lines, ..*report });
         });
@@ -112,28 +116,28 @@ impl Engine {
         report
     }
 
-    /// Lazy SMP: every thread searches the same root, and the others only fill the table.
-    fn run(&mut self, job: &Job<'_>, progress: &mut dyn FnMut(&Report)) -> Report {
-        let (threads, net) = (job.threads(), &*self.net);
-        if self.memories.len() < threads {
-            self.memories.resize_with(threads, Memory::new);
+    /// Lazy SMP: every thread searches the same root, and the helpers only fill the table.
+    fn run(&mut self, shared: &SharedSearch<'_>, progress: &mut dyn FnMut(&Report)) -> Report {
+        let (threads, net) = (shared.threads(), &*self.net);
+        if self.threads.len() < threads {
+            self.threads.resize_with(threads, ThreadData::new);
         }
-        let (main, others) = self.memories[..threads]
+        let (main, helpers) = self.threads[..threads]
             .split_first_mut()
             .expect("there is a thread");
         let report = thread::scope(|scope| {
             // Dropped on a panic too, or the scope would wait for the other threads for ever.
-            let _finished = job.finish_on_drop();
-            for memory in others {
+            let _finished = shared.finish_on_drop();
+            for data in helpers {
                 // If the system has no thread to give, the search is only weaker.
                 let _ = thread::Builder::new()
                     .name("search".to_owned())
                     .spawn_scoped(scope, || {
-                        with_best_cpu!(|cpu| Searcher::new(cpu, job, net, memory).assist())
+                        with_best_cpu!(|cpu| Searcher::new(cpu, shared, net, data).run_helper())
                     });
             }
-            with_best_cpu!(|cpu| Searcher::new(cpu, job, net, main).lead(progress))
+            with_best_cpu!(|cpu| Searcher::new(cpu, shared, net, main).run_main(progress))
         });
-        job.report(report.depth, report.lines)
+        shared.report(report.depth, report.lines)
     }
 }

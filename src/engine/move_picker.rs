@@ -1,18 +1,19 @@
-//! Move ordering. Moves are generated in stages, so a cutoff spares the work on the rest: the
-//! table's move, good captures, safe checking drops, the killer, quiet moves, bad captures.
+//! Staged move generation and ordering, so that a cutoff spares the later stages: the TT move, good
+//! captures, safe checking drops, the killer, quiet moves, bad captures.
 
 use super::{
-    attack_maps::Tactics,
-    history::{Context, History},
-    nnue::{Kernel, Mover, Prior, Survey},
+    attack_maps::AttackMaps,
+    history::{History, HistoryContext},
+    nnue::Simd,
     params,
+    policy::{MovingPiece, Policy, PolicyContext},
     score::MAX_PLY,
-    see,
+    see::{self, see_ge},
 };
 use crate::rules::{
     Move, Position, Role, Square,
     bitboard::{Bitboard, squares},
-    movegen::{MAX_MOVES, Sink},
+    movegen::{MAX_MOVES, MoveSink},
 };
 
 /// The moves that wait at every node of the current line, each as `score << 16 | move`.
@@ -24,7 +25,7 @@ pub(super) struct MoveStack {
 
 impl MoveStack {
     pub(super) fn new() -> MoveStack {
-        // A ply can hold two nodes, since a singular test searches its own position again.
+        // A ply can hold two nodes, since a singular search visits its own position again.
         MoveStack {
             entries: vec![0; 2 * MAX_PLY * MAX_MOVES].into(),
             top: 0,
@@ -70,11 +71,11 @@ impl MoveStack {
 
 /// What ordering needs to know about a node.
 #[derive(Clone, Copy)]
-pub(super) struct Scene<'a> {
+pub(super) struct OrderingContext<'a> {
     pub(super) position: &'a Position,
-    pub(super) tactics: &'a Tactics,
-    pub(super) context: Context,
-    pub(super) prior: &'a Prior,
+    pub(super) maps: &'a AttackMaps,
+    pub(super) context: HistoryContext,
+    pub(super) policy: &'a Policy,
 }
 
 /// Which quiet moves are wanted.
@@ -84,24 +85,24 @@ pub(super) enum Quiets {
     SafeDropChecks,
     Checks,
     /// All but the drops that give no check and plainly lose the piece.
-    Plausible,
+    NoLosingDrops,
     All,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Stage {
-    TableMove,
-    FindNoisy,
+enum PickerStage {
+    TtMove,
+    GenerateNoisy,
     GoodNoisy,
     DropChecks,
-    FindQuiets,
+    GenerateQuiets,
     Quiets,
     BadNoisy,
 }
 
-pub(super) struct Picker {
-    stage: Stage,
-    table_move: Move,
+pub(super) struct MovePicker {
+    stage: PickerStage,
+    tt_move: Move,
     killer: Move,
     quiets: Quiets,
     /// Where this node's moves begin on the stack. Bad captures are kept from here to `waiting`.
@@ -110,7 +111,7 @@ pub(super) struct Picker {
     waiting: usize,
     /// The next bad capture.
     next_bad: usize,
-    promise: i32,
+    quiet_score: i32,
 }
 
 #[inline(always)]
@@ -118,20 +119,25 @@ pub(super) fn is_noisy(position: &Position, mv: Move) -> bool {
     position.is_capture(mv) || mv.promotion().is_some()
 }
 
-impl Picker {
+impl MovePicker {
     /// The two moves may be anything; they are played only if legal.
     #[inline(always)]
-    pub(super) fn new(stack: &MoveStack, table_move: Move, killer: Move, quiets: Quiets) -> Picker {
+    pub(super) fn new(
+        stack: &MoveStack,
+        tt_move: Move,
+        killer: Move,
+        quiets: Quiets,
+    ) -> MovePicker {
         let base = stack.top;
-        Picker {
-            stage: Stage::TableMove,
-            table_move,
+        MovePicker {
+            stage: PickerStage::TtMove,
+            tt_move,
             killer,
             quiets,
             base,
             waiting: base,
             next_bad: base,
-            promise: 0,
+            quiet_score: 0,
         }
     }
 
@@ -141,119 +147,126 @@ impl Picker {
         stack.top = self.base;
     }
 
-    /// From now on, leaves out the quiet moves that give no check.
+    /// Late move pruning: from now on, leaves out the quiet moves that give no check.
     #[inline(always)]
-    pub(super) fn keep_only_checks(&mut self, stack: &mut MoveStack, scene: &Scene<'_>) {
+    pub(super) fn keep_only_checks(
+        &mut self,
+        stack: &mut MoveStack,
+        ordering: &OrderingContext<'_>,
+    ) {
         if self.quiets > Quiets::Checks {
             self.quiets = Quiets::Checks;
-            if self.stage == Stage::Quiets {
+            if self.stage == PickerStage::Quiets {
                 stack.retain(self.waiting, |mv| {
-                    scene.tactics.checks_directly(scene.position, mv)
+                    ordering.maps.checks_directly(ordering.position, mv)
                 });
             }
         }
     }
 
-    /// For when every move so far loses: brings up the drops that [`Quiets::Plausible`] left out,
-    /// so that a mate is proven against them too. False if there are none to bring up.
+    /// Adds the drops that [`Quiets::NoLosingDrops`] left out. A node at which every move so far is
+    /// mated must try them before it claims the mate. False if none were left out.
     #[inline(always)]
-    pub(super) fn add_implausible(&mut self, stack: &mut MoveStack, scene: &Scene<'_>) -> bool {
-        if self.quiets != Quiets::Plausible {
+    pub(super) fn add_losing_drops(
+        &mut self,
+        stack: &mut MoveStack,
+        ordering: &OrderingContext<'_>,
+    ) -> bool {
+        if self.quiets != Quiets::NoLosingDrops {
             return false;
         }
         for role in Role::DROPPABLE {
-            for to in
-                squares(scene.position.drop_targets(role) & !plausible_drops(scene.tactics, role))
-            {
+            for to in squares(
+                ordering.position.drop_targets(role) & !non_losing_drops(ordering.maps, role),
+            ) {
                 stack.push(Move::drop(role, to), 0);
             }
         }
-        (self.quiets, self.stage) = (Quiets::All, Stage::Quiets);
+        (self.quiets, self.stage) = (Quiets::All, PickerStage::Quiets);
         true
     }
 
-    /// What history and the prior think of the last move, if it was quiet.
+    /// The history and policy score of the last move, if it was quiet.
     #[inline(always)]
-    pub(super) fn promise(&self) -> i32 {
-        self.promise
+    pub(super) fn quiet_score(&self) -> i32 {
+        self.quiet_score
     }
 
     /// Whether the last move was a capture that loses material.
     #[inline(always)]
     pub(super) fn is_at_bad_captures(&self) -> bool {
-        self.stage == Stage::BadNoisy
+        self.stage == PickerStage::BadNoisy
     }
 
     #[inline(always)]
     pub(super) fn next(
         &mut self,
-        cpu: impl Kernel,
+        cpu: impl Simd,
         stack: &mut MoveStack,
         history: &History,
-        scene: &Scene<'_>,
+        ordering: &OrderingContext<'_>,
     ) -> Option<Move> {
-        let Scene {
-            position, tactics, ..
-        } = *scene;
+        let OrderingContext { position, maps, .. } = *ordering;
         loop {
             match self.stage {
-                Stage::TableMove => {
-                    self.stage = Stage::FindNoisy;
-                    if self.table_move != Move::NONE
-                        && position.is_legal(self.table_move, tactics.danger())
+                PickerStage::TtMove => {
+                    self.stage = PickerStage::GenerateNoisy;
+                    if self.tt_move != Move::NONE && position.is_legal(self.tt_move, maps.danger())
                     {
-                        return Some(self.table_move);
+                        return Some(self.tt_move);
                     }
                 }
-                Stage::FindNoisy => {
+                PickerStage::GenerateNoisy => {
                     position.generate::<true, false>(
-                        tactics.danger(),
+                        maps.danger(),
                         &mut NoisyScorer {
                             stack,
                             history,
                             position,
                         },
                     );
-                    self.stage = Stage::GoodNoisy;
+                    self.stage = PickerStage::GoodNoisy;
                 }
-                Stage::GoodNoisy => match stack.take_best(self.waiting) {
-                    Some((mv, _)) if mv == self.table_move => {}
-                    Some((mv, _)) if is_good_noisy(scene, mv) => return Some(mv),
-                    Some((mv, _)) => self.set_aside(stack, mv),
-                    None if self.quiets == Quiets::None => self.stage = Stage::BadNoisy,
+                PickerStage::GoodNoisy => match stack.take_best(self.waiting) {
+                    Some((mv, _)) if mv == self.tt_move => {}
+                    Some((mv, _)) if is_good_noisy(ordering, mv) => return Some(mv),
+                    Some((mv, _)) => self.defer_bad_capture(stack, mv),
+                    None if self.quiets == Quiets::None => self.stage = PickerStage::BadNoisy,
                     None => {
-                        push_drop_checks(cpu, stack, history, scene);
-                        self.stage = Stage::DropChecks;
+                        push_drop_checks(cpu, stack, history, ordering);
+                        self.stage = PickerStage::DropChecks;
                     }
                 },
-                Stage::DropChecks => match stack.take_best(self.waiting) {
-                    Some((mv, _)) if mv == self.table_move => {}
-                    Some((mv, promise)) => {
-                        self.promise = promise;
+                PickerStage::DropChecks => match stack.take_best(self.waiting) {
+                    Some((mv, _)) if mv == self.tt_move => {}
+                    Some((mv, quiet_score)) => {
+                        self.quiet_score = quiet_score;
                         return Some(mv);
                     }
-                    None if self.quiets == Quiets::SafeDropChecks => self.stage = Stage::BadNoisy,
+                    None if self.quiets == Quiets::SafeDropChecks => {
+                        self.stage = PickerStage::BadNoisy
+                    }
                     None => {
-                        self.stage = Stage::FindQuiets;
-                        if self.killer_is_new(scene) {
-                            self.promise = params::killer_promise();
+                        self.stage = PickerStage::GenerateQuiets;
+                        if self.killer_is_new(ordering) {
+                            self.quiet_score = params::killer_score();
                             return Some(self.killer);
                         }
                     }
                 },
-                Stage::FindQuiets => {
-                    push_quiets(cpu, stack, history, scene, self.quiets);
-                    self.stage = Stage::Quiets;
+                PickerStage::GenerateQuiets => {
+                    push_quiets(cpu, stack, history, ordering, self.quiets);
+                    self.stage = PickerStage::Quiets;
                 }
-                Stage::Quiets => match stack.take_best(self.waiting) {
-                    Some((mv, _)) if mv == self.table_move || mv == self.killer => {}
-                    Some((mv, promise)) => {
-                        self.promise = promise;
+                PickerStage::Quiets => match stack.take_best(self.waiting) {
+                    Some((mv, _)) if mv == self.tt_move || mv == self.killer => {}
+                    Some((mv, quiet_score)) => {
+                        self.quiet_score = quiet_score;
                         return Some(mv);
                     }
-                    None => self.stage = Stage::BadNoisy,
+                    None => self.stage = PickerStage::BadNoisy,
                 },
-                Stage::BadNoisy => {
+                PickerStage::BadNoisy => {
                     let entry = *stack.entries[..self.waiting].get(self.next_bad)?;
                     self.next_bad += 1;
                     return Some(Move::from_bits(entry as u16));
@@ -262,9 +275,9 @@ impl Picker {
         }
     }
 
-    /// Puts a bad capture below the moves that wait.
+    /// Keeps a bad capture for the last stage, below the moves of the current one.
     #[inline(always)]
-    fn set_aside(&mut self, stack: &mut MoveStack, mv: Move) {
+    fn defer_bad_capture(&mut self, stack: &mut MoveStack, mv: Move) {
         stack.push(mv, 0);
         stack.entries.swap(self.waiting, stack.top - 1);
         self.waiting += 1;
@@ -272,52 +285,57 @@ impl Picker {
 
     /// Whether the killer is a legal quiet move that no earlier stage gave.
     #[inline(always)]
-    fn killer_is_new(&self, scene: &Scene<'_>) -> bool {
-        let (mv, position) = (self.killer, scene.position);
+    fn killer_is_new(&self, ordering: &OrderingContext<'_>) -> bool {
+        let (mv, position) = (self.killer, ordering.position);
         mv != Move::NONE
-            && mv != self.table_move
+            && mv != self.tt_move
             && !is_noisy(position, mv)
             && mv
                 .dropped()
-                .is_none_or(|role| early_checks(scene.tactics, role) & mv.to().bit() == 0)
-            && position.is_legal(mv, scene.tactics.danger())
+                .is_none_or(|role| safe_checks(ordering.maps, role) & mv.to().bit() == 0)
+            && position.is_legal(mv, ordering.maps.danger())
     }
 }
 
 #[inline(always)]
-fn is_good_noisy(scene: &Scene<'_>, mv: Move) -> bool {
-    let checks = scene.tactics.checks_directly(scene.position, mv);
+fn is_good_noisy(ordering: &OrderingContext<'_>, mv: Move) -> bool {
+    let checks = ordering.maps.checks_directly(ordering.position, mv);
     let allowed_loss = if checks {
-        params::good_check_loss()
+        params::see_good_check()
     } else {
-        params::good_capture_loss()
+        params::see_good_capture()
     };
     let pointless = mv
         .promotion()
         .is_some_and(|role| role != Role::Queen && !(role == Role::Knight && checks));
-    !pointless && see::at_least(scene.position, scene.tactics, mv, -allowed_loss)
+    !pointless && see_ge(ordering.position, ordering.maps, mv, -allowed_loss)
 }
 
 #[inline(always)]
-fn plausible_drops(tactics: &Tactics, role: Role) -> Bitboard {
-    tactics.ours.checks[role as usize] | tactics.safe_drops(role)
+fn non_losing_drops(maps: &AttackMaps, role: Role) -> Bitboard {
+    maps.ours.checks[role as usize] | maps.safe_drops(role)
 }
 
 /// The checking drops that have a stage of their own.
 #[inline(always)]
-fn early_checks(tactics: &Tactics, role: Role) -> Bitboard {
-    tactics.ours.checks[role as usize] & tactics.safe_drops(role)
+fn safe_checks(maps: &AttackMaps, role: Role) -> Bitboard {
+    maps.ours.checks[role as usize] & maps.safe_drops(role)
 }
 
 #[inline(always)]
-fn push_drop_checks(cpu: impl Kernel, stack: &mut MoveStack, history: &History, scene: &Scene<'_>) {
+fn push_drop_checks(
+    cpu: impl Simd,
+    stack: &mut MoveStack,
+    history: &History,
+    ordering: &OrderingContext<'_>,
+) {
     let mut targets = [0; 5];
     for role in Role::DROPPABLE {
         targets[role as usize] =
-            scene.position.drop_targets(role) & early_checks(scene.tactics, role);
+            ordering.position.drop_targets(role) & safe_checks(ordering.maps, role);
     }
     if targets != [0; 5] {
-        let mut scorer = QuietScorer::new(cpu, stack, history, scene, false);
+        let mut scorer = QuietScorer::new(cpu, stack, history, ordering, false);
         for role in Role::DROPPABLE {
             scorer.drops(role, targets[role as usize]);
         }
@@ -326,26 +344,24 @@ fn push_drop_checks(cpu: impl Kernel, stack: &mut MoveStack, history: &History, 
 
 #[inline(always)]
 fn push_quiets(
-    cpu: impl Kernel,
+    cpu: impl Simd,
     stack: &mut MoveStack,
     history: &History,
-    scene: &Scene<'_>,
+    ordering: &OrderingContext<'_>,
     wanted: Quiets,
 ) {
-    let Scene {
-        position, tactics, ..
-    } = *scene;
-    let mut scorer = QuietScorer::new(cpu, stack, history, scene, wanted == Quiets::Checks);
-    position.generate::<false, true>(tactics.danger(), &mut scorer);
+    let OrderingContext { position, maps, .. } = *ordering;
+    let mut scorer = QuietScorer::new(cpu, stack, history, ordering, wanted == Quiets::Checks);
+    position.generate::<false, true>(maps.danger(), &mut scorer);
     for role in Role::DROPPABLE {
         let allowed = match wanted {
             Quiets::All => !0,
-            Quiets::Plausible => plausible_drops(tactics, role),
-            _ => tactics.ours.checks[role as usize],
+            Quiets::NoLosingDrops => non_losing_drops(maps, role),
+            _ => maps.ours.checks[role as usize],
         };
         scorer.drops(
             role,
-            position.drop_targets(role) & allowed & !early_checks(tactics, role),
+            position.drop_targets(role) & allowed & !safe_checks(maps, role),
         );
     }
 }
@@ -356,10 +372,10 @@ struct NoisyScorer<'a> {
     position: &'a Position,
 }
 
-impl Sink for NoisyScorer<'_> {
+impl MoveSink for NoisyScorer<'_> {
     #[inline(always)]
     fn one(&mut self, role: Role, mv: Move) {
-        let material = 16 * see::gain(self.position, mv) - see::worth(role);
+        let material = 16 * see::gain(self.position, mv) - see::piece_value(role);
         self.stack.push(
             mv,
             material + self.history.noisy(self.position, role, mv.to()),
@@ -367,29 +383,29 @@ impl Sink for NoisyScorer<'_> {
     }
 }
 
-/// Scores quiet moves and drops by history and the prior.
+/// Scores quiet moves and drops by history and the move policy.
 struct QuietScorer<'a, K> {
     stack: &'a mut MoveStack,
     history: &'a History,
-    scene: &'a Scene<'a>,
-    survey: Survey<'a, K>,
+    ordering: &'a OrderingContext<'a>,
+    policy_context: PolicyContext<'a, K>,
     only_checks: bool,
 }
 
-impl<'a, K: Kernel> QuietScorer<'a, K> {
+impl<'a, K: Simd> QuietScorer<'a, K> {
     #[inline(always)]
     fn new(
         cpu: K,
         stack: &'a mut MoveStack,
         history: &'a History,
-        scene: &'a Scene<'a>,
+        ordering: &'a OrderingContext<'a>,
         only_checks: bool,
     ) -> Self {
         QuietScorer {
             stack,
             history,
-            scene,
-            survey: Survey::new(cpu, scene.position, scene.tactics),
+            ordering,
+            policy_context: PolicyContext::new(cpu, ordering.position, ordering.maps),
             only_checks,
         }
     }
@@ -397,30 +413,36 @@ impl<'a, K: Kernel> QuietScorer<'a, K> {
     #[inline(always)]
     fn wanted(&self, role: Role) -> Bitboard {
         if self.only_checks {
-            self.scene.tactics.ours.checks[role as usize]
+            self.ordering.maps.ours.checks[role as usize]
         } else {
             !0
         }
     }
 
     #[inline(always)]
-    fn push(&mut self, piece: &Mover, mv: Move, history: i32) {
-        let prior = self.scene.prior.score(&self.survey, piece, mv.to()) + params::prior_par();
+    fn push(&mut self, piece: &MovingPiece, mv: Move, history: i32) {
+        let policy = self
+            .ordering
+            .policy
+            .score(&self.policy_context, piece, mv.to())
+            + params::policy_offset();
         // Halved, to fit the stack's 16 bits.
-        self.stack
-            .push(mv, (history + ((prior * params::prior_weight()) >> 8)) >> 1);
+        self.stack.push(
+            mv,
+            (history + ((policy * params::policy_weight()) >> 8)) >> 1,
+        );
     }
 }
 
-impl<K: Kernel> Sink for QuietScorer<'_, K> {
+impl<K: Simd> MoveSink for QuietScorer<'_, K> {
     #[inline(always)]
     fn one(&mut self, role: Role, mv: Move) {
         if self.wanted(role) & mv.to().bit() != 0 {
-            let piece = self.survey.on_board(role, mv.origin());
+            let piece = self.policy_context.on_board(role, mv.origin());
             self.push(
                 &piece,
                 mv,
-                self.history.quiet(&self.scene.context, role, mv),
+                self.history.quiet(&self.ordering.context, role, mv),
             );
         }
     }
@@ -429,13 +451,13 @@ impl<K: Kernel> Sink for QuietScorer<'_, K> {
     fn piece_moves(&mut self, role: Role, from: Square, targets: Bitboard) {
         let targets = targets & self.wanted(role);
         if targets != 0 {
-            let piece = self.survey.on_board(role, from);
+            let piece = self.policy_context.on_board(role, from);
             for to in squares(targets) {
                 let mv = Move::plain(from, to);
                 self.push(
                     &piece,
                     mv,
-                    self.history.quiet(&self.scene.context, role, mv),
+                    self.history.quiet(&self.ordering.context, role, mv),
                 );
             }
         }
@@ -445,8 +467,8 @@ impl<K: Kernel> Sink for QuietScorer<'_, K> {
     fn drops(&mut self, role: Role, targets: Bitboard) {
         if targets != 0 {
             let (piece, scores) = (
-                self.survey.in_pocket(role),
-                self.history.drops(&self.scene.context, role),
+                self.policy_context.in_pocket(role),
+                self.history.drops(&self.ordering.context, role),
             );
             for to in squares(targets) {
                 self.push(&piece, Move::drop(role, to), scores[to.index()].into());
@@ -458,7 +480,7 @@ impl<K: Kernel> Sink for QuietScorer<'_, K> {
 #[cfg(test)]
 mod tests {
     use super::{
-        super::{history::Action, nnue::Net},
+        super::{history::PieceTo, nnue::Net},
         *,
     };
     use crate::{cpu::Portable, rules::RuleSet};
@@ -481,20 +503,20 @@ mod tests {
                         Move::from_bits(rng.u16(..))
                     }
                 };
-                let mut picker = Picker::new(&stack, hint(), hint(), Quiets::Plausible);
-                let context = Context::new(&position, [Action::NONE; 3]);
-                let scene = Scene {
+                let mut picker = MovePicker::new(&stack, hint(), hint(), Quiets::NoLosingDrops);
+                let context = HistoryContext::new(&position, [PieceTo::NONE; 3]);
+                let ordering = OrderingContext {
                     position: &position,
-                    tactics: &Tactics::new(&position),
+                    maps: &AttackMaps::new(&position),
                     context,
-                    prior: net.prior(),
+                    policy: net.policy(),
                 };
                 let mut picked: Vec<Move> =
-                    std::iter::from_fn(|| picker.next(Portable, &mut stack, &history, &scene))
+                    std::iter::from_fn(|| picker.next(Portable, &mut stack, &history, &ordering))
                         .collect();
-                assert!(picker.add_implausible(&mut stack, &scene));
+                assert!(picker.add_losing_drops(&mut stack, &ordering));
                 picked.extend(std::iter::from_fn(|| {
-                    picker.next(Portable, &mut stack, &history, &scene)
+                    picker.next(Portable, &mut stack, &history, &ordering)
                 }));
                 picker.finish(&mut stack);
                 picked.sort_by_key(|mv| mv.bits());

@@ -1,4 +1,4 @@
-//! The numbers that steer the search. Margins are in the units of [`Value`](super::score::Value),
+//! The search parameters. Margins are in the units of [`Value`](super::score::Value),
 //! and reductions in 1/1024 of a ply.
 //!
 //! They are constants, except under the `tune` feature, which makes each a UCI option. The
@@ -50,26 +50,26 @@ params! {
     razor_depth = 3;
     razor_per_ply = 470 +- 120;
 
-    probable_cut_depth = 5;
-    probable_cut_margin = 230 +- 80;
+    probcut_depth = 5;
+    probcut_margin = 230 +- 80;
 
     null_move_margin = 15 +- 50;
     null_move_reduction = 4700 +- 700;
     null_move_reduction_per_ply = 370 +- 70;
-    /// One more ply is cut for each of these that the evaluation is above beta.
+    /// The null move is reduced by one more ply for each such step of the evaluation above beta.
     null_move_eval_step = 250 +- 80;
 
-    /// Quiet moves are tried up to `(base + square x depth x depth) / 16`, or half that when worsening.
+    /// Late move pruning starts at `(base + square x depth x depth) / 16`, or half that when not improving.
     late_move_base = 105 +- 25;
     late_move_square = 15 +- 7;
     futility_depth = 7;
     futility_base = 180 +- 60;
     futility_per_ply = 125 +- 40;
     history_pruning_per_ply = 3200 +- 900;
-    /// What a move may lose in the exchange and still be searched.
-    quiet_loss_per_square_ply = 35 +- 12;
-    capture_loss_per_ply = 180 +- 50;
-    check_loss_per_ply = 205 +- 50;
+    /// SEE pruning: what a move may lose and still be searched.
+    see_quiet_per_square_ply = 35 +- 12;
+    see_capture_per_ply = 180 +- 50;
+    see_check_per_ply = 205 +- 50;
 
     singular_depth = 7;
     singular_margin_per_ply = 5;
@@ -83,35 +83,35 @@ params! {
     reduction_drop = 550 +- 400;
     reduction_pv = 750 +- 400;
     reduction_cut_node = 650 +- 400;
-    reduction_worsening = 330 +- 300;
+    reduction_not_improving = 330 +- 300;
     /// Per 1,024 points of history.
     reduction_history = 122 +- 40;
 
     history_bonus_per_ply = 155 +- 60;
     history_bonus_max = 1650 +- 400;
-    history_penalty_per_ply = 170 +- 50;
-    /// For a quiet move that no answer could meet.
-    unanswered_bonus_per_ply = 100 +- 40;
-    /// What a quiet move may cost in evaluation before its history falls; it gives up the turn.
-    eval_change_allowance = 150 +- 60;
+    history_malus_per_ply = 170 +- 50;
+    /// Fail-low bonus for the previous quiet move.
+    fail_low_bonus_per_ply = 100 +- 40;
+    /// Tempo: what a quiet move may cost in static evaluation before its history falls.
+    eval_change_tempo = 150 +- 60;
     eval_change_max = 400 +- 120;
 
-    /// The points of history that a move gets for being e times likelier by the prior.
-    prior_weight = 3450 +- 800;
-    /// How unlikely a move is, in 1/256 of a natural logarithm, when the prior gives it no points.
-    prior_par = 730 +- 200;
-    killer_promise = 2100 +- 1500;
-    /// What a capture may lose and still be tried early.
-    good_capture_loss = 65 +- 50;
-    good_check_loss = 390 +- 120;
+    /// The points of history that a move gets for being e times likelier by the policy.
+    policy_weight = 3450 +- 800;
+    /// Minus the log-probability, in 1/256, at which the policy adds nothing to a move's score.
+    policy_offset = 730 +- 200;
+    killer_score = 2100 +- 1500;
+    /// What a capture may lose by SEE and still count as good.
+    see_good_capture = 65 +- 50;
+    see_good_check = 390 +- 120;
 
-    /// How many more quiet answers to a check are tried once one avoids mate.
-    quiescence_spare_evasions = 1;
+    /// How many more quiet evasions are tried once one avoids mate.
+    quiescence_quiet_evasions = 1;
     quiescence_futility = 190 +- 60;
-    quiescence_loss = 50;
+    quiescence_see = 50;
     quiescence_check_margin = 450 +- 200;
 
-    /// What a full entry of the correction adds to the evaluation.
+    /// What a full entry of the correction history adds to the evaluation.
     correction_weight = 100 +- 30;
     correction_rate = 105 +- 30;
 }

@@ -1,78 +1,82 @@
-//! The prior: how likely a quiet move or a drop is to be the best, judged without making it.
+//! The move policy: how likely a quiet move or a drop is to be the best, judged without making it.
 //!
 //! With pieces in hand there are often over a hundred such moves, and the histories know little of
-//! most. A move has a few traits, each a place in a table of weights. Their sum is near the
-//! logarithm of its chance, because the trainer fits it to the moves of self-play.
+//! most. The policy is a linear model: each of a move's features indexes a weight, and their sum
+//! approximates the move's log-probability. The trainer fits it to the moves of self-play.
 
-use super::nnue::Kernel;
+use super::nnue::Simd;
 use crate::{
     cpu::Portable,
-    engine::attack_maps::Tactics,
+    engine::attack_maps::AttackMaps,
     rules::{Color, Move, Position, Role, Square, attacks, bitboard::Bitboard},
 };
 
-/// What a natural logarithm of 1 is stored as.
-pub const PRIOR_ONE: i16 = 256;
-pub const TRAITS: usize = 7;
-pub const PRIOR_WEIGHTS: usize = KINDS * KIND_WEIGHTS;
+/// Quantisation scale: what a logit of 1 is stored as.
+pub const POLICY_ONE: i16 = 256;
+pub const MOVE_FEATURES: usize = 7;
+pub const POLICY_WEIGHTS: usize = KINDS * KIND_WEIGHTS;
 
 /// Six roles that move and five that drop. Each kind has its own weights.
 const KINDS: usize = 11;
-// Where the table of each trait begins within a kind's weights.
-const HITS: usize = 0;
-const GROUND: usize = HITS + 2 * 256;
-const ORIGIN_GROUND: usize = GROUND + 256;
-const ENEMY_KING: usize = ORIGIN_GROUND + 2 * 256;
+// Where the table of each feature begins within a kind's weights.
+const ATTACKS: usize = 0;
+const CONTROL: usize = ATTACKS + 2 * 256;
+const ORIGIN_CONTROL: usize = CONTROL + 256;
+const ENEMY_KING: usize = ORIGIN_CONTROL + 2 * 256;
 const OWN_KING: usize = ENEMY_KING + 2 * 256;
 const TARGET: usize = OWN_KING + 3 * 256;
 const ORIGIN: usize = TARGET + 64;
 const KIND_WEIGHTS: usize = ORIGIN + 64;
 
-pub(in crate::engine) struct Prior(pub(super) Box<[[i16; KIND_WEIGHTS]; KINDS]>);
+pub(super) struct Policy(Box<[[i16; KIND_WEIGHTS]; KINDS]>);
 
-impl Prior {
-    pub(super) fn new(weights: impl Iterator<Item = i16>) -> Prior {
-        let mut prior = Prior(Box::new([[0; KIND_WEIGHTS]; KINDS]));
-        for (place, weight) in prior.0.as_flattened_mut().iter_mut().zip(weights) {
-            *place = weight;
+impl Policy {
+    pub(super) fn new(weights: impl Iterator<Item = i16>) -> Policy {
+        let mut policy = Policy(Box::new([[0; KIND_WEIGHTS]; KINDS]));
+        for (slot, weight) in policy.0.as_flattened_mut().iter_mut().zip(weights) {
+            *slot = weight;
         }
-        prior
+        policy
     }
 
-    /// The logarithm of the move's chance, in units of [`PRIOR_ONE`].
+    pub(super) fn weights(&self) -> &[i16] {
+        self.0.as_flattened()
+    }
+
+    /// The move's log-probability, in units of [`POLICY_ONE`].
     #[inline(always)]
-    pub(in crate::engine) fn score(
+    pub(super) fn score(
         &self,
-        survey: &Survey<impl Kernel>,
-        piece: &Mover,
+        policy_context: &PolicyContext<impl Simd>,
+        piece: &MovingPiece,
         to: Square,
     ) -> i32 {
         let weights = &self.0[piece.kind.min(KINDS - 1)];
         let mut sum = 0;
-        for place in survey.traits(piece, to) {
-            sum += i32::from(weights[place]);
+        for index in policy_context.features(piece, to) {
+            sum += i32::from(weights[index]);
         }
         sum
     }
 }
 
-/// What the traits of all moves in a position are read from.
-pub(in crate::engine) struct Survey<'a, K> {
+/// What the features of all moves in a position are read from.
+pub(super) struct PolicyContext<'a, K> {
     cpu: K,
     position: &'a Position,
-    tactics: &'a Tactics,
+    maps: &'a AttackMaps,
     /// What is worth attacking or covering.
-    aims: [Bitboard; 8],
-    /// Who attacks and who guards a square.
-    ground: [Bitboard; 8],
-    own_king: Bearings,
-    enemy_king: Bearings,
+    targets: [Bitboard; 8],
+    /// Square control: who attacks and who defends a square.
+    control: [Bitboard; 8],
+    own_king: KingRelative,
+    enemy_king: KingRelative,
     /// 1 if a square next to our king is attacked, and 2 in check.
     pressure: u8,
 }
 
 /// A piece on the board or in the pocket, with what all its moves share.
-pub(in crate::engine) struct Mover {
+pub(super) struct MovingPiece {
     role: Role,
     kind: usize,
     /// The board without it.
@@ -81,20 +85,20 @@ pub(in crate::engine) struct Mover {
     safe: Bitboard,
     /// Its square, or how many of its kind are in the pocket.
     origin: u8,
-    origin_ground: u8,
+    origin_control: u8,
 }
 
-impl<'a, K: Kernel> Survey<'a, K> {
+impl<'a, K: Simd> PolicyContext<'a, K> {
     #[inline(always)]
-    pub(in crate::engine) fn new(cpu: K, position: &'a Position, tactics: &'a Tactics) -> Self {
-        let (us, ours, theirs) = (position.turn(), &tactics.ours, &tactics.theirs);
+    pub(super) fn new(cpu: K, position: &'a Position, maps: &'a AttackMaps) -> Self {
+        let (us, ours, theirs) = (position.turn(), &maps.ours, &maps.theirs);
         let enemy = |role| position.pieces(!us, role);
-        let besieged = ours.by_king & theirs.all();
-        Survey {
+        let attacked_ring = ours.by_king & theirs.all();
+        PolicyContext {
             cpu,
             position,
-            tactics,
-            aims: [
+            maps,
+            targets: [
                 enemy(Role::King),
                 enemy(Role::Queen),
                 enemy(Role::Rook),
@@ -102,9 +106,9 @@ impl<'a, K: Kernel> Survey<'a, K> {
                 position.side(!us) & !theirs.by_pieces & !enemy(Role::King),
                 theirs.by_king,
                 position.side(us) & theirs.all() & !ours.twice(),
-                besieged | tactics.their_safe_drop_checks(position),
+                attacked_ring | maps.their_safe_drop_checks(position),
             ],
-            ground: [
+            control: [
                 theirs.by_pawns,
                 theirs.by_knights | theirs.by_diagonals,
                 theirs.by_pieces,
@@ -114,53 +118,53 @@ impl<'a, K: Kernel> Survey<'a, K> {
                 ours.all(),
                 ours.twice(),
             ],
-            own_king: Bearings::new(position.king(us), us),
-            enemy_king: Bearings::new(position.king(!us), us),
+            own_king: KingRelative::new(position.king(us), us),
+            enemy_king: KingRelative::new(position.king(!us), us),
             pressure: if position.is_check() {
                 2
             } else {
-                u8::from(besieged != 0)
+                u8::from(attacked_ring != 0)
             },
         }
     }
 
     #[inline(always)]
-    pub(in crate::engine) fn in_pocket(&self, role: Role) -> Mover {
-        Mover {
+    pub(super) fn in_pocket(&self, role: Role) -> MovingPiece {
+        MovingPiece {
             role,
             kind: 6 + role as usize,
             occupied: self.position.occupied(),
-            safe: self.tactics.safe_drops(role),
+            safe: self.maps.safe_drops(role),
             origin: self.position.pocket(self.position.turn(), role).min(3),
-            origin_ground: 0,
+            origin_control: 0,
         }
     }
 
     #[inline(always)]
-    pub(in crate::engine) fn on_board(&self, role: Role, from: Square) -> Mover {
-        let ours = &self.tactics.ours;
+    pub(super) fn on_board(&self, role: Role, from: Square) -> MovingPiece {
+        let ours = &self.maps.ours;
         // Any piece but a pawn attacks its own target, which is no support.
         let supported = if role == Role::Pawn { !0 } else { ours.twice() };
-        Mover {
+        MovingPiece {
             role,
             kind: role as usize,
             occupied: self.position.occupied() ^ from.bit(),
-            safe: self.tactics.safe_drops(role) & (supported | !self.tactics.danger()),
+            safe: self.maps.safe_drops(role) & (supported | !self.maps.danger()),
             origin: from.relative_to(self.position.turn()).index() as u8,
-            origin_ground: self.cpu.touched(&self.ground, from.bit()),
+            origin_control: self.cpu.intersections(&self.control, from.bit()),
         }
     }
 
-    /// The place of each trait within the weights of the piece's kind.
+    /// The index of each feature within the weights of the piece's kind.
     #[inline(always)]
-    fn traits(&self, piece: &Mover, to: Square) -> [usize; TRAITS] {
+    fn features(&self, piece: &MovingPiece, to: Square) -> [usize; MOVE_FEATURES] {
         let turn = self.position.turn();
-        let reach = attacks::of(turn, piece.role, to, piece.occupied) | to.bit();
+        let attacked = attacks::of(turn, piece.role, to, piece.occupied) | to.bit();
         let if_safe = 256 * usize::from(piece.safe & to.bit() != 0);
         [
-            HITS + if_safe + usize::from(self.cpu.touched(&self.aims, reach)),
-            GROUND + usize::from(self.cpu.touched(&self.ground, to.bit())),
-            ORIGIN_GROUND + if_safe + usize::from(piece.origin_ground),
+            ATTACKS + if_safe + usize::from(self.cpu.intersections(&self.targets, attacked)),
+            CONTROL + usize::from(self.cpu.intersections(&self.control, to.bit())),
+            ORIGIN_CONTROL + if_safe + usize::from(piece.origin_control),
             ENEMY_KING + if_safe + self.enemy_king.of(to),
             OWN_KING + 256 * usize::from(self.pressure.min(2)) + self.own_king.of(to),
             TARGET + to.relative_to(turn).index(),
@@ -169,19 +173,19 @@ impl<'a, K: Kernel> Survey<'a, K> {
     }
 }
 
-/// Numbers a square by the files and ranks between it and a king. The board is seen from the
+/// King-relative square indices (0x88 differences). The board is seen from the
 /// mover's back rank, mirrored so that this king is on the right.
-struct Bearings {
+struct KingRelative {
     flip: u8,
     shift: u8,
 }
 
-impl Bearings {
+impl KingRelative {
     #[inline(always)]
-    fn new(king: Square, mover: Color) -> Bearings {
+    fn new(king: Square, mover: Color) -> KingRelative {
         let flip = mover.pick(0, 56) | if king.file() < 4 { 7 } else { 0 };
-        let unshifted = Bearings { flip, shift: 0 };
-        Bearings {
+        let unshifted = KingRelative { flip, shift: 0 };
+        KingRelative {
             flip,
             shift: 0x77 - unshifted.of(king) as u8,
         }
@@ -196,17 +200,17 @@ impl Bearings {
 
 /// Calls `visit` with each legal quiet move or drop, and the index of each of its weights.
 #[inline(always)]
-pub fn for_each_quiet(position: &Position, mut visit: impl FnMut(Move, [usize; TRAITS])) {
-    let tactics = Tactics::new(position);
-    let survey = Survey::new(Portable, position, &tactics);
+pub fn for_each_quiet(position: &Position, mut visit: impl FnMut(Move, [usize; MOVE_FEATURES])) {
+    let maps = AttackMaps::new(position);
+    let policy_context = PolicyContext::new(Portable, position, &maps);
     for mv in position.legal_moves() {
         if !position.is_capture(mv) && mv.promotion().is_none() {
             let piece = match mv.dropped() {
-                Some(role) => survey.in_pocket(role),
-                None => survey.on_board(position.mover(mv), mv.origin()),
+                Some(role) => policy_context.in_pocket(role),
+                None => policy_context.on_board(position.mover(mv), mv.origin()),
             };
-            let places = survey.traits(&piece, mv.to());
-            visit(mv, places.map(|place| piece.kind * KIND_WEIGHTS + place));
+            let indices = policy_context.features(&piece, mv.to());
+            visit(mv, indices.map(|index| piece.kind * KIND_WEIGHTS + index));
         }
     }
 }

@@ -1,50 +1,50 @@
-//! Static exchange evaluation: what a move wins or loses once both sides have finished capturing
+//! Static exchange evaluation (SEE): what a move wins or loses once both sides have finished capturing
 //! on its square. Pieces in a pocket cannot take part.
 
-use super::{attack_maps::Tactics, score::Value};
+use super::{attack_maps::AttackMaps, score::Value};
 use crate::rules::{Move, Position, Role, attacks, bitboard::first};
 
-/// What one side gains by having a piece; by role.
-const WORTH: [Value; 6] = [100, 230, 220, 250, 450, 0];
+/// By role.
+const PIECE_VALUES: [Value; 6] = [100, 230, 220, 250, 450, 0];
 
 #[inline(always)]
-pub(super) fn worth(role: Role) -> Value {
-    WORTH[role as usize]
+pub(super) fn piece_value(role: Role) -> Value {
+    PIECE_VALUES[role as usize]
 }
 
 /// A capture counts twice: the piece leaves the board, and it enters a pocket.
 #[inline(always)]
-fn loss(role: Role, promoted: bool) -> Value {
-    worth(role) + worth(if promoted { Role::Pawn } else { role })
+fn capture_value(role: Role, promoted: bool) -> Value {
+    piece_value(role) + piece_value(if promoted { Role::Pawn } else { role })
 }
 
 /// The material that a move gains at once, by capture and promotion.
 #[inline(always)]
 pub(super) fn gain(position: &Position, mv: Move) -> Value {
     let captured = match position.role_at(mv.to()) {
-        Some(victim) => loss(victim, position.is_promoted(mv.to())),
-        None if mv.is_en_passant() => loss(Role::Pawn, false),
+        Some(victim) => capture_value(victim, position.is_promoted(mv.to())),
+        None if mv.is_en_passant() => capture_value(Role::Pawn, false),
         None => 0,
     };
     captured
         + mv.promotion()
-            .map_or(0, |role| worth(role) - worth(Role::Pawn))
+            .map_or(0, |role| piece_value(role) - piece_value(Role::Pawn))
 }
 
 /// Whether the exchange that `mv` starts gains `threshold` or more.
 #[inline(always)]
-pub(super) fn at_least(position: &Position, tactics: &Tactics, mv: Move, threshold: Value) -> bool {
+pub(super) fn see_ge(position: &Position, maps: &AttackMaps, mv: Move, threshold: Value) -> bool {
     let (from, to) = (mv.origin(), mv.to());
     // For the side that captured last: how far it is above the threshold.
-    let mut surplus = gain(position, mv) - threshold;
-    if surplus < 0 {
+    let mut balance = gain(position, mv) - threshold;
+    if balance < 0 {
         return false;
     }
     let mut at_stake = match mv.promotion() {
-        Some(role) => loss(role, true),
-        None => loss(position.mover(mv), position.is_promoted(from)),
+        Some(role) => capture_value(role, true),
+        None => capture_value(position.mover(mv), position.is_promoted(from)),
     };
-    if surplus >= at_stake || tactics.danger() & (from.bit() | to.bit()) == 0 {
+    if balance >= at_stake || maps.danger() & (from.bit() | to.bit()) == 0 {
         return true;
     }
 
@@ -53,7 +53,7 @@ pub(super) fn at_least(position: &Position, tactics: &Tactics, mv: Move, thresho
     let mut winner = position.turn();
     loop {
         let own = attackers & position.side(!winner);
-        if own == 0 || surplus >= at_stake {
+        if own == 0 || balance >= at_stake {
             break;
         }
         let cheapest = [
@@ -66,7 +66,7 @@ pub(super) fn at_least(position: &Position, tactics: &Tactics, mv: Move, thresho
         .into_iter()
         .find(|&role| own & position.all(role) != 0);
         let Some(role) = cheapest else {
-            // The king can only have the last word.
+            // The king may capture only if nothing recaptures.
             winner = if attackers == own { !winner } else { winner };
             break;
         };
@@ -77,8 +77,8 @@ pub(super) fn at_least(position: &Position, tactics: &Tactics, mv: Move, thresho
             | attacks::rook(to, occupied) & position.orthogonal_sliders();
         attackers &= occupied;
         // A tie goes to the side that moved first, so the sides' thresholds differ by one.
-        surplus = at_stake - surplus - 1;
-        at_stake = loss(role, position.is_promoted(first(capturer)));
+        balance = at_stake - balance - 1;
+        at_stake = capture_value(role, position.is_promoted(first(capturer)));
         winner = !winner;
     }
     winner == position.turn()
@@ -92,14 +92,14 @@ mod tests {
     #[test]
     fn exchanges_count_board_and_pocket() {
         let [pawn, knight, rook] =
-            [Role::Pawn, Role::Knight, Role::Rook].map(|role| 2 * worth(role));
+            [Role::Pawn, Role::Knight, Role::Rook].map(|role| 2 * piece_value(role));
         for (fen, uci, expected) in [
             ("k7/8/8/4p3/8/5N2/8/K7 w", "f3e5", pawn),
             ("k7/8/3p4/4p3/8/5N2/8/K7 w", "f3e5", pawn - knight),
             (
                 "k7/8/8/4q~3/8/5N2/8/K7 w",
                 "f3e5",
-                worth(Role::Queen) + worth(Role::Pawn),
+                piece_value(Role::Queen) + piece_value(Role::Pawn),
             ),
             ("k3r3/8/8/4p3/8/8/4R3/K3R3 w", "e2e5", pawn),
             ("k3r3/4r3/8/4p3/8/8/4R3/K3R3 w", "e2e5", pawn - rook),
@@ -108,9 +108,9 @@ mod tests {
             ("k7/8/8/8/8/8/8/2R4K[N] w", "N@b7", -knight),
         ] {
             let position = Position::from_fen(fen, RuleSet::Lichess).unwrap();
-            let (mv, tactics) = (position.parse_uci(uci).unwrap(), Tactics::new(&position));
-            assert!(at_least(&position, &tactics, mv, expected), "{fen}");
-            assert!(!at_least(&position, &tactics, mv, expected + 1), "{fen}");
+            let (mv, maps) = (position.parse_uci(uci).unwrap(), AttackMaps::new(&position));
+            assert!(see_ge(&position, &maps, mv, expected), "{fen}");
+            assert!(!see_ge(&position, &maps, mv, expected + 1), "{fen}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The transposition table: what is known about positions, shared by all threads without locks.
+//! The transposition table (TT): what is known about positions, shared by all threads without locks.
 //!
 //! Racing writers may pair a key with another position's data. That is as harmless as a hash
 //! collision, because a stored move is checked before it is played.
@@ -29,7 +29,7 @@ pub struct Table(Arc<Storage>);
 
 struct Storage {
     memory: MmapRaw,
-    /// Counts searches, so that entries of old ones give way.
+    /// The generation: counts searches, so that the entries of old ones are replaced first.
     age: AtomicU8,
 }
 
@@ -73,8 +73,8 @@ impl Table {
     }
 
     /// The table as a new search uses it.
-    pub(super) fn begin_search(&self) -> View<'_> {
-        View {
+    pub(super) fn begin_search(&self) -> TableView<'_> {
+        TableView {
             buckets: self.buckets(),
             age: self.0.age.fetch_add(1, Relaxed) % AGES,
         }
@@ -125,17 +125,17 @@ impl Bound {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Entry {
+pub(super) struct TtEntry {
     pub(super) mv: Move,
     pub(super) score: Value,
     pub(super) eval: Value,
     pub(super) depth: i32,
     pub(super) bound: Bound,
     /// The position has been on a principal variation.
-    pub(super) was_pv: bool,
+    pub(super) tt_pv: bool,
 }
 
-impl Entry {
+impl TtEntry {
     /// Whether the true score is known to be `value` or more.
     #[inline(always)]
     pub(super) fn at_least(&self, value: Value) -> bool {
@@ -148,7 +148,7 @@ impl Entry {
         self.bound.0 & Bound::UPPER.0 != 0 && self.score <= value
     }
 
-    /// `eval`, moved to the stored score where that proves it wrong.
+    /// TT-adjusted evaluation: the stored score if its bound contradicts `eval`, or else `eval`.
     #[inline(always)]
     pub(super) fn refine(&self, eval: Value) -> Value {
         if !is_mate(self.score) && (self.at_least(eval) || self.at_most(eval)) {
@@ -158,7 +158,7 @@ impl Entry {
         }
     }
 
-    /// Mates are stored as distances from this position, not from the root.
+    /// Mate score adjustment: mates are stored as distances from this position, not from the root.
     #[inline(always)]
     fn pack(&self, ply: usize, age: u8) -> u64 {
         let score = self.score + mate_sign(self.score) * ply as Value;
@@ -166,19 +166,19 @@ impl Entry {
             | u64::from(score as u16) << 16
             | u64::from(self.eval as u16) << 32
             | u64::from(self.depth as u8 + 1) << 48
-            | u64::from(self.bound.0 | u8::from(self.was_pv) << 2 | age << 3) << 56
+            | u64::from(self.bound.0 | u8::from(self.tt_pv) << 2 | age << 3) << 56
     }
 
     #[inline(always)]
-    fn unpack(word: u64, ply: usize) -> Entry {
+    fn unpack(word: u64, ply: usize) -> TtEntry {
         let score = Value::from((word >> 16) as i16);
-        Entry {
+        TtEntry {
             mv: Move::from_bits(word as u16),
             score: score - mate_sign(score) * ply as Value,
             eval: Value::from((word >> 32) as i16),
             depth: i32::from((word >> 48) as u8) - 1,
             bound: Bound((word >> 56) as u8 & 3),
-            was_pv: word >> 58 & 1 == 1,
+            tt_pv: word >> 58 & 1 == 1,
         }
     }
 }
@@ -190,12 +190,12 @@ fn mate_sign(score: Value) -> Value {
 
 /// One search's access to the table.
 #[derive(Clone, Copy)]
-pub(super) struct View<'a> {
+pub(super) struct TableView<'a> {
     buckets: &'a [Bucket],
     age: u8,
 }
 
-impl View<'_> {
+impl TableView<'_> {
     #[inline(always)]
     fn bucket(&self, key: u64) -> &Bucket {
         &self.buckets[((u128::from(key) * self.buckets.len() as u128) >> 64) as usize]
@@ -212,18 +212,18 @@ impl View<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn probe(&self, key: u64, ply: usize) -> Option<Entry> {
+    pub(super) fn probe(&self, key: u64, ply: usize) -> Option<TtEntry> {
         let bucket = self.bucket(key);
         let word = bucket.slots[bucket.find(key)?].load(Relaxed);
-        (word != 0).then_some(Entry::unpack(word, ply))
+        (word != 0).then_some(TtEntry::unpack(word, ply))
     }
 
     #[inline(always)]
-    pub(super) fn store(&self, key: u64, ply: usize, mut entry: Entry) {
+    pub(super) fn store(&self, key: u64, ply: usize, mut entry: TtEntry) {
         let bucket = self.bucket(key);
         let slot = if let Some(slot) = bucket.find(key) {
             let word = bucket.slots[slot].load(Relaxed);
-            let old = Entry::unpack(word, ply);
+            let old = TtEntry::unpack(word, ply);
             if entry.bound != Bound::EXACT
                 && entry.depth + 4 <= old.depth
                 && self.staleness(word) == 0
@@ -271,14 +271,14 @@ impl View<'_> {
 mod tests {
     use super::{super::score::mate_at, *};
 
-    fn entry(depth: i32, score: Value) -> Entry {
-        Entry {
+    fn entry(depth: i32, score: Value) -> TtEntry {
+        TtEntry {
             mv: Move::from_bits(77),
             score,
             eval: -12,
             depth,
             bound: Bound::LOWER,
-            was_pv: true,
+            tt_pv: true,
         }
     }
 

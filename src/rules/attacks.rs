@@ -1,7 +1,7 @@
 //! The squares that pieces attack. All tables are built at compile time.
 //!
-//! Sliders gather one line's occupancy with a multiplication and look it up in 8 KB of tables.
-//! That stays in the first-level cache, which the net and the histories also need.
+//! Sliders use kindergarten bitboards: a multiplication gathers one line's occupancy, which indexes
+//! 8 KB of tables. That stays in the first-level cache, which the net and the histories also need.
 
 use super::{
     Color, Role, Square,
@@ -9,9 +9,9 @@ use super::{
 };
 
 /// A step, as files and ranks.
-type Step = (i32, i32);
+type Direction = (i32, i32);
 
-const KNIGHT_STEPS: [Step; 8] = [
+const KNIGHT_STEPS: [Direction; 8] = [
     (1, 2),
     (2, 1),
     (2, -1),
@@ -21,7 +21,7 @@ const KNIGHT_STEPS: [Step; 8] = [
     (-2, 1),
     (-1, 2),
 ];
-const KING_STEPS: [Step; 8] = [
+const KING_STEPS: [Direction; 8] = [
     (1, 0),
     (1, 1),
     (0, 1),
@@ -33,7 +33,7 @@ const KING_STEPS: [Step; 8] = [
 ];
 
 /// The squares along `step` from `square`, up to and including the first of `blockers`.
-const fn ray(square: usize, step: Step, blockers: Bitboard) -> Bitboard {
+const fn ray(square: usize, step: Direction, blockers: Bitboard) -> Bitboard {
     let (mut file, mut rank, mut set) = (square as i32 % 8, square as i32 / 8, 0);
     while set & blockers == 0 {
         (file, rank) = (file + step.0, rank + step.1);
@@ -45,11 +45,11 @@ const fn ray(square: usize, step: Step, blockers: Bitboard) -> Bitboard {
     set
 }
 
-const fn both_ways(square: usize, step: Step, blockers: Bitboard) -> Bitboard {
+const fn both_ways(square: usize, step: Direction, blockers: Bitboard) -> Bitboard {
     ray(square, step, blockers) | ray(square, (-step.0, -step.1), blockers)
 }
 
-const fn leaps(square: usize, steps: [Step; 8]) -> Bitboard {
+const fn leaps(square: usize, steps: [Direction; 8]) -> Bitboard {
     let (mut set, mut i) = (0, 0);
     while i < 8 {
         set |= ray(square, steps[i], !0);
@@ -186,7 +186,7 @@ pub(crate) fn knights(set: Bitboard) -> Bitboard {
 
 /// What sets of sliders attack, as `[along diagonals, along ranks and files]`.
 ///
-/// Floods all eight directions without a branch, four at a time where there are wide registers.
+/// Kogge-Stone fill in all eight directions without a branch, four at a time where there are wide registers.
 #[inline(always)]
 pub(crate) fn sliders(
     diagonal: Bitboard,
@@ -234,7 +234,7 @@ pub(crate) fn between(a: Square, b: Square) -> Bitboard {
 
 /// The squares from `from` (without it) through `through` to the edge; empty if not in line.
 #[inline(always)]
-pub(crate) fn beam(from: Square, through: Square) -> Bitboard {
+pub(crate) fn ray_from(from: Square, through: Square) -> Bitboard {
     RAY[from.index()][through.index()]
 }
 

@@ -1,4 +1,4 @@
-//! Sets of squares, one bit each, with a1 as the lowest.
+//! Bitboards: sets of squares, one bit each, with a1 as the lowest.
 
 use super::{Color, Square};
 

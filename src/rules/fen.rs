@@ -53,6 +53,15 @@ fn bad_field(field: &'static str, text: &str) -> FenError {
 }
 
 impl Position {
+    /// The position that a game starts from.
+    pub fn start(rules: RuleSet) -> Position {
+        Position::from_fen(
+            "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR[] w KQkq - 0 1",
+            rules,
+        )
+        .expect("the start position is valid")
+    }
+
     /// Reads a FEN whose pockets are in brackets, in a ninth rank, or left out.
     ///
     /// Fields after the side to move are optional. Castling rights and an en passant square that
@@ -72,7 +81,7 @@ impl Position {
         let (board, pockets) = split_off_pockets(fields[0])?;
         position.read_board(board)?;
         position.read_pockets(pockets)?;
-        position.check_men()?;
+        position.check_pieces()?;
         position.read_turn(fields[1])?;
         position.read_castling(field(2, "-"))?;
         position.read_en_passant(field(3, "-"))?;
@@ -138,7 +147,7 @@ impl Position {
         Ok(())
     }
 
-    fn check_men(&self) -> Result<(), FenError> {
+    fn check_pieces(&self) -> Result<(), FenError> {
         for color in Color::ALL {
             let count = self.pieces(color, Role::King).count_ones();
             if count != 1 {
@@ -154,7 +163,7 @@ impl Position {
     fn read_turn(&mut self, text: &str) -> Result<(), FenError> {
         match text {
             "w" => self.find_checks_and_pins(),
-            "b" => self.pass(),
+            "b" => self.make_null(),
             _ => return Err(bad_field("side to move (w or b)", text)),
         }
         if self.attackers(self.king(!self.turn), self.occupied()) & self.side(self.turn) != 0 {
@@ -193,7 +202,7 @@ impl Position {
             && path & self.occupied() == 0
             && forward(!us, square.bit()) & self.pieces(!us, Role::Pawn) != 0
         {
-            self.offer_en_passant(square);
+            self.set_en_passant(square);
         }
         Ok(())
     }

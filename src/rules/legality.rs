@@ -3,16 +3,16 @@
 use super::{
     Move, MoveError, Position, Role, attacks,
     bitboard::{BACK_RANKS, Bitboard, forward, relative_rank},
-    movegen::Sink,
+    movegen::MoveSink,
 };
 
 /// Looks for one move among those generated.
-struct Finder {
+struct MoveFinder {
     wanted: Move,
     found: bool,
 }
 
-impl Sink for Finder {
+impl MoveSink for MoveFinder {
     #[inline(always)]
     fn one(&mut self, _: Role, mv: Move) {
         self.found |= mv == self.wanted;
@@ -32,8 +32,8 @@ impl Position {
         }
         let allowed = match self.role_at(from) {
             Some(Role::King) => !danger,
-            Some(Role::Pawn) => self.check_answers() & self.pin_line(from) & !BACK_RANKS,
-            _ => self.check_answers() & self.pin_line(from),
+            Some(Role::Pawn) => self.evasion_targets() & self.pin_line(from) & !BACK_RANKS,
+            _ => self.evasion_targets() & self.pin_line(from),
         };
         self.side(self.turn) & from.bit() != 0 && self.reach(mv) & allowed & to.bit() != 0
     }
@@ -41,7 +41,7 @@ impl Position {
     /// The slow test, for castling, promotion and en passant.
     #[inline(never)]
     fn is_generated(&self, mv: Move, danger: Bitboard) -> bool {
-        let mut finder = Finder {
+        let mut finder = MoveFinder {
             wanted: mv,
             found: false,
         };

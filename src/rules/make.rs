@@ -1,4 +1,4 @@
-//! Changing a position: playing a move, and the small steps that keep its hash in line.
+//! Making a move, with incremental updates of the Zobrist hash.
 
 use super::{
     Color, Move, MoveError, Position, Role, RuleSet, Square, attacks, bitboard::relative_rank,
@@ -44,9 +44,9 @@ impl Position {
             self.move_piece(mv, role);
         }
         self.fullmove = self.fullmove.saturating_add(us as u32);
-        self.pass();
+        self.make_null();
         if role == Role::Pawn && mv.origin().index() ^ to.index() == 16 {
-            self.offer_en_passant(mv.en_passant_victim());
+            self.set_en_passant(mv.en_passant_victim());
         }
     }
 
@@ -89,9 +89,9 @@ impl Position {
         self.halfmove_clock = 0;
     }
 
-    /// Hands the turn to the other side.
+    /// The null move: hands the turn to the other side.
     #[inline(always)]
-    pub(crate) fn pass(&mut self) {
+    pub(crate) fn make_null(&mut self) {
         if let Some(square) = self.en_passant.take() {
             self.hash = self.hash.wrapping_sub(zobrist::en_passant(square));
         }
@@ -103,16 +103,16 @@ impl Position {
     #[inline(always)]
     pub(super) fn find_checks_and_pins(&mut self) {
         let (us, king) = (self.turn, self.king(self.turn));
-        let (slider_checks, shields) = self.slider_checks_and_shields(us);
+        let (slider_checks, blockers) = self.slider_checks_and_blockers(us);
         let contact_checks = attacks::pawns(us, king.bit()) & self.all(Role::Pawn)
             | attacks::knight(king) & self.all(Role::Knight);
         self.checkers = slider_checks | contact_checks & self.side(!us);
-        self.pinned = shields & self.side(us);
+        self.pinned = blockers & self.side(us);
     }
 
     /// Records the square that an enemy pawn has just skipped, if a capture there is legal.
     #[inline(always)]
-    pub(super) fn offer_en_passant(&mut self, skipped: Square) {
+    pub(super) fn set_en_passant(&mut self, skipped: Square) {
         if self.en_passant_capturers(skipped) != 0 {
             self.en_passant = Some(skipped);
             self.hash = self.hash.wrapping_add(zobrist::en_passant(skipped));

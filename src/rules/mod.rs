@@ -12,6 +12,7 @@
 pub(crate) mod attacks;
 pub(crate) mod bitboard;
 mod diagram;
+mod excerpt;
 mod fen;
 mod game;
 mod legality;
@@ -28,6 +29,7 @@ mod square;
 mod uci;
 mod zobrist;
 
+pub(crate) use excerpt::excerpt;
 pub use fen::FenError;
 pub use game::{Game, LICHESS_MAX_PLIES, MoveListError, Outcome};
 pub use moves::{Move, MoveError};
@@ -36,12 +38,3 @@ pub use piece::{Color, Piece, Role};
 pub use position::Position;
 pub use rule_set::{RuleSet, RuleSetError};
 pub use square::{Square, SquareError};
-
-/// The start of somebody else's text, short enough for an error message.
-pub(crate) fn excerpt(text: &str) -> String {
-    const MAX_CHARS: usize = 40;
-    match text.char_indices().nth(MAX_CHARS) {
-        Some((end, _)) => format!("{}...", &text[..end]),
-        None => text.to_owned(),
-    }
-}

@@ -14,7 +14,7 @@ pub(crate) const MAX_MOVES: usize = 1024;
 const UNDERPROMOTIONS: [Role; 3] = [Role::Knight, Role::Rook, Role::Bishop];
 
 /// Receives generated moves. Sets of targets come whole, so that a counter need not walk them.
-pub(crate) trait Sink {
+pub(crate) trait MoveSink {
     fn one(&mut self, role: Role, mv: Move);
 
     #[inline(always)]
@@ -40,7 +40,7 @@ pub(crate) trait Sink {
     }
 }
 
-impl Sink for Vec<Move> {
+impl MoveSink for Vec<Move> {
     #[inline(always)]
     fn one(&mut self, _: Role, mv: Move) {
         self.push(mv);
@@ -60,7 +60,7 @@ impl Position {
     }
 
     #[inline(always)]
-    pub(super) fn generate_all(&self, sink: &mut impl Sink) {
+    pub(super) fn generate_all(&self, sink: &mut impl MoveSink) {
         self.generate::<true, true>(self.king_danger(), sink);
         for role in Role::DROPPABLE {
             sink.drops(role, self.drop_targets(role));
@@ -73,18 +73,18 @@ impl Position {
     pub(crate) fn generate<const NOISY: bool, const QUIET: bool>(
         &self,
         danger: Bitboard,
-        sink: &mut impl Sink,
+        sink: &mut impl MoveSink,
     ) {
         let (us, king, occupied) = (self.turn, self.king(self.turn), self.occupied());
         let wanted = if NOISY { self.side(!us) } else { 0 } | if QUIET { !occupied } else { 0 };
         sink.piece_moves(Role::King, king, attacks::king(king) & wanted & !danger);
 
-        let answers = self.check_answers();
-        if answers == 0 {
+        let evasions = self.evasion_targets();
+        if evasions == 0 {
             return;
         }
-        self.generate_pawn_moves::<NOISY, QUIET>(answers, sink);
-        let targets = wanted & answers;
+        self.generate_pawn_moves::<NOISY, QUIET>(evasions, sink);
+        let targets = wanted & evasions;
         for from in squares(self.pieces(us, Role::Knight) & !self.pinned) {
             sink.piece_moves(Role::Knight, from, attacks::knight(from) & targets);
         }
@@ -118,8 +118,8 @@ impl Position {
     #[inline(always)]
     fn generate_pawn_moves<const NOISY: bool, const QUIET: bool>(
         &self,
-        answers: Bitboard,
-        sink: &mut impl Sink,
+        evasions: Bitboard,
+        sink: &mut impl MoveSink,
     ) {
         let (us, king, empty) = (self.turn, self.king(self.turn), !self.occupied());
         let pawns = self.pieces(us, Role::Pawn);
@@ -129,8 +129,8 @@ impl Position {
         let pushes = forward(us, pushers) & empty;
         if QUIET {
             let may_go_on = pushes & relative_rank(us, 2) & !forward(us, self.dropped_pawns);
-            sink.pawn_moves(step, pushes & answers & !BACK_RANKS);
-            sink.pawn_moves(2 * step, forward(us, may_go_on) & empty & answers);
+            sink.pawn_moves(step, pushes & evasions & !BACK_RANKS);
+            sink.pawn_moves(2 * step, forward(us, may_go_on) & empty & evasions);
         }
         if !NOISY {
             return;
@@ -139,18 +139,22 @@ impl Position {
         // A pinned pawn captures along its pin if it starts and ends on the king's diagonals.
         let (free, diagonals) = (pawns & !self.pinned, attacks::diagonals(king));
         let pinned = pawns & self.pinned & diagonals;
-        let prey = self.side(!us) & answers;
-        let west = prey
+        let victims = self.side(!us) & evasions;
+        let west = victims
             & (forward(us, (free & !FILE_A) >> 1)
                 | forward(us, (pinned & !FILE_A) >> 1) & diagonals);
-        let east = prey
+        let east = victims
             & (forward(us, (free & !FILE_H) << 1)
                 | forward(us, (pinned & !FILE_H) << 1) & diagonals);
         sink.pawn_moves(step - 1, west & !BACK_RANKS);
         sink.pawn_moves(step + 1, east & !BACK_RANKS);
 
         if (pushes | west | east) & BACK_RANKS != 0 {
-            for (step, targets) in [(step, pushes & answers), (step - 1, west), (step + 1, east)] {
+            for (step, targets) in [
+                (step, pushes & evasions),
+                (step - 1, west),
+                (step + 1, east),
+            ] {
                 for to in squares(targets & BACK_RANKS) {
                     sink.one(Role::Pawn, Move::promote(to.offset(-step), to, Role::Queen));
                     for role in UNDERPROMOTIONS {
@@ -173,12 +177,13 @@ impl Position {
             return 0;
         }
         let barred = self.occupied() | if role == Role::Pawn { BACK_RANKS } else { 0 };
-        self.check_answers() & !barred
+        self.evasion_targets() & !barred
     }
 
-    /// Where a piece other than the king must land to end a check; everywhere if there is none.
+    /// The check mask: where a piece other than the king must land to end a check; everywhere if
+    /// there is none.
     #[inline(always)]
-    pub(super) fn check_answers(&self) -> Bitboard {
+    pub(super) fn evasion_targets(&self) -> Bitboard {
         if self.checkers == 0 {
             !0
         } else if has_several(self.checkers) {
@@ -194,7 +199,7 @@ impl Position {
         if self.pinned & from.bit() == 0 {
             !0
         } else {
-            attacks::beam(self.king(self.turn), from)
+            attacks::ray_from(self.king(self.turn), from)
         }
     }
 

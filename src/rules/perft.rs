@@ -1,11 +1,11 @@
-//! Counting the legal move sequences of a given length.
+//! Perft: counting the legal move sequences of a given length.
 
-use super::{Move, Position, Role, Square, bitboard::Bitboard, movegen::Sink};
+use super::{Move, Position, Role, Square, bitboard::Bitboard, movegen::MoveSink};
 use crate::{cpu::Cpu, with_best_cpu};
 
-struct Counter(u64);
+struct MoveCounter(u64);
 
-impl Sink for Counter {
+impl MoveSink for MoveCounter {
     #[inline(always)]
     fn one(&mut self, _: Role, _: Move) {
         self.0 += 1;
@@ -43,7 +43,7 @@ fn count(cpu: impl Cpu, position: &Position, depth: u8, pending: &mut Vec<Move>)
     cpu.run(
         #[inline(always)]
         || {
-            let mut total = Counter(0);
+            let mut total = MoveCounter(0);
             if depth == 1 {
                 position.generate_all(&mut total);
                 return total.0;

@@ -44,15 +44,6 @@ pub(super) const CASTLINGS: [Move; 4] = {
 };
 
 impl Position {
-    /// The position that a game starts from.
-    pub fn start(rules: RuleSet) -> Position {
-        Position::from_fen(
-            "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR[] w KQkq - 0 1",
-            rules,
-        )
-        .expect("the start position is valid")
-    }
-
     /// An empty board, for the FEN reader to fill.
     pub(super) fn empty(rules: RuleSet) -> Position {
         Position {
@@ -250,20 +241,20 @@ impl Position {
     /// The enemy sliders that check the king of `color`, and the pieces of either side that alone
     /// stand between it and one.
     #[inline(always)]
-    pub(crate) fn slider_checks_and_shields(&self, color: Color) -> (Bitboard, Bitboard) {
+    pub(crate) fn slider_checks_and_blockers(&self, color: Color) -> (Bitboard, Bitboard) {
         let king = self.king(color);
         let aimed = attacks::diagonals(king) & self.diagonal_sliders()
             | attacks::orthogonals(king) & self.orthogonal_sliders();
-        let (mut checks, mut shields) = (0, 0);
+        let (mut checks, mut blockers) = (0, 0);
         for slider in squares(aimed & self.side(!color)) {
             let in_the_way = attacks::between(king, slider) & self.occupied();
             checks |= if in_the_way == 0 { slider.bit() } else { 0 };
-            shields |= if has_several(in_the_way) {
+            blockers |= if has_several(in_the_way) {
                 0
             } else {
                 in_the_way
             };
         }
-        (checks, shields)
+        (checks, blockers)
     }
 }

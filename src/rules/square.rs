@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{Color, bitboard::Bitboard, excerpt};
+use super::{Color, excerpt};
 
 /// A square, written `a1` to `h8`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -42,8 +42,9 @@ impl Square {
         (self.0 & 63) as usize
     }
 
+    /// The bitboard of this square alone.
     #[inline(always)]
-    pub(crate) const fn bit(self) -> Bitboard {
+    pub(crate) const fn bit(self) -> u64 {
         1 << self.index()
     }
 

@@ -1,4 +1,4 @@
-//! Random keys whose wrapping sum is a position's hash.
+//! Zobrist hashing: random keys whose wrapping sum is a position's hash.
 //!
 //! A sum rather than an exclusive or, so that one key serves any number of pieces in a pocket.
 

@@ -20,20 +20,20 @@ use dropmate::rules::{Color, Game, Pgn};
 
 use crate::{files, progress::Progress};
 use openings::Openings;
-use player::{Player, Spec};
-use referee::{Allowance, Seat, TimeControl};
+use player::{EngineSpec, UciEngine};
+use referee::{MoveLimit, Side, TimeControl};
 use stats::Sprt;
-use tally::{GameResult, Journal, Tally};
+use tally::{GameResult, Journal, MatchScore};
 
 /// Play two UCI engines against each other, every opening with both colours.
 #[derive(clap::Args)]
 pub struct Args {
     /// The engine that results speak of, as PROGRAM,Option=value,... (`self` is the built-in one)
-    pub first: Spec,
+    pub first: EngineSpec,
     /// Its opponent, in the same form
-    pub second: Spec,
+    pub second: EngineSpec,
     #[command(flatten)]
-    pub terms: Terms,
+    pub conditions: MatchConditions,
     /// A file to append the games to
     #[arg(long)]
     pub pgn: Option<PathBuf>,
@@ -45,25 +45,25 @@ pub struct Args {
 impl Args {
     /// All that the results depend on.
     fn description(&self) -> Result<String> {
-        let terms = &self.terms;
+        let conditions = &self.conditions;
         Ok(format!(
             "{} against {}, {:?}, grace {}, openings {:?} {}",
             self.first.identity()?,
             self.second.identity()?,
-            terms.allowances(),
-            terms.grace,
-            terms
+            conditions.move_limits(),
+            conditions.grace,
+            conditions
                 .openings
                 .as_deref()
                 .map(files::fingerprint)
                 .transpose()?,
-            terms.opening_seed
+            conditions.opening_seed
         ))
     }
 }
 
 #[derive(clap::Args, Clone)]
-pub struct Terms {
+pub struct MatchConditions {
     /// Seconds for the game, and the increment
     #[arg(long, default_value = "2+0.02")]
     clock: TimeControl,
@@ -86,19 +86,19 @@ pub struct Terms {
     #[arg(long, default_value_t = 1)]
     opening_seed: u64,
     /// Games at once
-    #[arg(long, default_value_t = crate::cores(), value_parser = clap::value_parser!(u16).range(1..))]
+    #[arg(long, default_value_t = cores(), value_parser = clap::value_parser!(u16).range(1..))]
     concurrency: u16,
     /// Milliseconds by which an engine may overstep its clock in one game
     #[arg(long, default_value_t = 200)]
     grace: u32,
 }
 
-impl Terms {
-    fn allowances(&self) -> [Allowance; 2] {
-        let allowance = self
+impl MatchConditions {
+    fn move_limits(&self) -> [MoveLimit; 2] {
+        let move_limit = self
             .nodes
-            .map_or(Allowance::Clock(self.clock), Allowance::Nodes);
-        [allowance, allowance.times(self.odds)]
+            .map_or(MoveLimit::Clock(self.clock), MoveLimit::Nodes);
+        [move_limit, move_limit.times(self.odds)]
     }
 
     fn pairs(&self) -> u64 {
@@ -114,6 +114,10 @@ impl Terms {
     }
 }
 
+fn cores() -> u16 {
+    thread::available_parallelism().map_or(1, |cores| cores.get().try_into().unwrap_or(u16::MAX))
+}
+
 struct PlayedPair {
     number: u64,
     results: [GameResult; 2],
@@ -121,14 +125,14 @@ struct PlayedPair {
 }
 
 /// Plays the match, prints its result and returns it.
-pub fn run(args: &Args) -> Result<Tally> {
-    let terms = &args.terms;
-    let openings = terms.openings()?;
-    let mut books = Books::open(args)?;
-    let total = terms.pairs();
-    let done = books.tally.played.clone();
-    let decided = |tally: &Tally| terms.sprt.and_then(|sprt| sprt.verdict(&tally.pairs));
-    let end = if decided(&books.tally).is_some() {
+pub fn run(args: &Args) -> Result<MatchScore> {
+    let conditions = &args.conditions;
+    let openings = conditions.openings()?;
+    let mut log = MatchLog::open(args)?;
+    let total = conditions.pairs();
+    let done = log.tally.played.clone();
+    let decided = |tally: &MatchScore| conditions.sprt.and_then(|sprt| sprt.verdict(&tally.pairs));
+    let end = if decided(&log.tally).is_some() {
         0
     } else {
         total
@@ -138,55 +142,55 @@ pub fn run(args: &Args) -> Result<Tally> {
 
     thread::scope(|scope| {
         let (sender, played) = mpsc::channel();
-        for _ in 0..terms.concurrency {
+        for _ in 0..conditions.concurrency {
             let (sender, waiting, openings) = (sender.clone(), &waiting, &openings);
             scope.spawn(move || {
-                let mut board = Board {
+                let mut engines = EnginePair {
                     args,
                     players: None,
                 };
                 let numbers = std::iter::from_fn(|| waiting.lock().ok()?.next());
                 numbers
-                    .map(|number| board.play_pair(number, &openings.get(number)?))
+                    .map(|number| engines.play_pair(number, &openings.get(number)?))
                     .try_for_each(|pair| sender.send(pair))
                     .ok()
             });
         }
         drop(sender);
         for pair in played {
-            books.record(&pair?)?;
-            progress.show(books.tally.pairs.count(), &books.tally);
-            if decided(&books.tally).is_some() {
+            log.record(&pair?)?;
+            progress.show(log.tally.pairs.count(), &log.tally);
+            if decided(&log.tally).is_some() {
                 break;
             }
         }
         anyhow::Ok(())
     })?;
 
-    println!("{} against {}: {}", args.first, args.second, books.tally);
-    if let Some(sprt) = terms.sprt {
+    println!("{} against {}: {}", args.first, args.second, log.tally);
+    if let Some(sprt) = conditions.sprt {
         let verdict =
-            decided(&books.tally).map_or(
+            decided(&log.tally).map_or(
                 "undecided",
                 |higher| if higher { "passed" } else { "failed" },
             );
         println!(
             "SPRT {verdict}, log-likelihood ratio {:.2}",
-            sprt.ratio(&books.tally.pairs)
+            sprt.ratio(&log.tally.pairs)
         );
     }
-    Ok(books.tally)
+    Ok(log.tally)
 }
 
-/// Where results are kept.
-struct Books {
-    tally: Tally,
+/// The score so far, and the files that record it.
+struct MatchLog {
+    tally: MatchScore,
     journal: Option<Journal>,
     pgn: Option<File>,
 }
 
-impl Books {
-    fn open(args: &Args) -> Result<Books> {
+impl MatchLog {
+    fn open(args: &Args) -> Result<MatchLog> {
         let (journal, tally) = args
             .journal
             .as_ref()
@@ -200,7 +204,7 @@ impl Books {
                 .open(path)
                 .with_context(|| format!("cannot write {}", path.display()))
         };
-        Ok(Books {
+        Ok(MatchLog {
             tally: tally.unwrap_or_default(),
             journal,
             pgn: args.pgn.as_ref().map(append).transpose()?,
@@ -220,13 +224,13 @@ impl Books {
 }
 
 /// One copy of the two engines.
-struct Board<'a> {
+struct EnginePair<'a> {
     args: &'a Args,
     /// None until they are needed, and after a forfeit, which may leave one dead or still thinking.
-    players: Option<[Player; 2]>,
+    players: Option<[UciEngine; 2]>,
 }
 
-impl Board<'_> {
+impl EnginePair<'_> {
     fn play_pair(&mut self, number: u64, opening: &Game) -> Result<PlayedPair> {
         let (first, first_pgn) = self.play(number, opening, Color::White)?;
         let (second, second_pgn) = self.play(number, opening, Color::Black)?;
@@ -242,35 +246,35 @@ impl Board<'_> {
         let Args {
             first,
             second,
-            terms,
+            conditions,
             ..
         } = self.args;
         let mut players = match self.players.take() {
             Some(players) => players,
-            None => [Player::start(first)?, Player::start(second)?],
+            None => [UciEngine::start(first)?, UciEngine::start(second)?],
         };
-        let ([one, other], [for_one, for_other]) = (&mut players, terms.allowances());
+        let ([one, other], [for_one, for_other]) = (&mut players, conditions.move_limits());
         let mut names = [
             format!("{} ({first})", one.name),
             format!("{} ({second})", other.name),
         ];
-        let mut seats = [
-            Seat {
+        let mut sides = [
+            Side {
                 player: one,
-                allowance: for_one,
+                move_limit: for_one,
             },
-            Seat {
+            Side {
                 player: other,
-                allowance: for_other,
+                move_limit: for_other,
             },
         ];
-        seats.rotate_left(color as usize);
+        sides.rotate_left(color as usize);
         names.rotate_left(color as usize);
 
         let end = referee::play(
             opening.clone(),
-            seats,
-            Duration::from_millis(terms.grace.into()),
+            sides,
+            Duration::from_millis(conditions.grace.into()),
         );
         self.players = end.forfeit.is_none().then_some(players);
         let pgn = Pgn::new(&end.game)

@@ -17,7 +17,7 @@ use crate::files;
 
 /// The program name that stands for the engine inside this binary.
 pub const BUILT_IN: &str = "self";
-const START_UP: Duration = Duration::from_secs(30);
+const START_UP_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// Set for every engine that has them. Fairy-Stockfish's own defaults would add 20 ms to each move
 /// and hold back most of a short clock.
@@ -31,12 +31,12 @@ const FAIR_SETTINGS: [(&str, &str); 5] = [
 
 /// A program and its options, written `PROGRAM,Name=value,...`.
 #[derive(Clone, Debug)]
-pub struct Spec {
+pub struct EngineSpec {
     pub program: String,
     pub options: Vec<(String, String)>,
 }
 
-impl Spec {
+impl EngineSpec {
     fn path(&self) -> Result<PathBuf> {
         Ok(if self.program == BUILT_IN {
             env::current_exe()?
@@ -47,7 +47,7 @@ impl Spec {
 
     /// The engine with each file that it names replaced by a checksum, so that a rebuilt program
     /// or a retrained net counts as another engine, and a moved one as the same.
-    pub fn identity(&self) -> Result<Spec> {
+    pub fn identity(&self) -> Result<EngineSpec> {
         let by_content = |path: &Path, name: &String| {
             if path.is_file() {
                 files::fingerprint(path)
@@ -63,31 +63,31 @@ impl Spec {
             };
             Ok((name.clone(), value))
         };
-        Ok(Spec {
+        Ok(EngineSpec {
             program: by_content(&self.path()?, &self.program)?,
             options: self.options.iter().map(option).collect::<Result<_>>()?,
         })
     }
 }
 
-impl FromStr for Spec {
+impl FromStr for EngineSpec {
     type Err = String;
 
-    fn from_str(text: &str) -> Result<Spec, String> {
+    fn from_str(text: &str) -> Result<EngineSpec, String> {
         let mut parts = text.split(',');
         let program = parts.next().unwrap_or_default().to_owned();
         let option = |part: &str| match part.split_once('=') {
             Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
             None => Err(format!("{part:?} is not of the form Name=value")),
         };
-        Ok(Spec {
+        Ok(EngineSpec {
             program,
             options: parts.map(option).collect::<Result<_, _>>()?,
         })
     }
 }
 
-impl fmt::Display for Spec {
+impl fmt::Display for EngineSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.program)?;
         self.options
@@ -98,12 +98,12 @@ impl fmt::Display for Spec {
 
 /// Why an engine gave no answer.
 #[derive(Clone, Copy, Debug)]
-pub enum Silence {
+pub enum EngineFailure {
     Crashed,
     TimedOut,
 }
 
-pub struct Player {
+pub struct UciEngine {
     /// As the engine gives it.
     pub name: String,
     child: Child,
@@ -111,17 +111,17 @@ pub struct Player {
     output: Receiver<String>,
 }
 
-impl Player {
-    pub fn start(spec: &Spec) -> Result<Player> {
+impl UciEngine {
+    pub fn start(spec: &EngineSpec) -> Result<UciEngine> {
         let mut player =
-            Player::spawn(spec).with_context(|| format!("cannot start {}", spec.program))?;
+            UciEngine::spawn(spec).with_context(|| format!("cannot start {}", spec.program))?;
         player
             .configure(spec)
             .with_context(|| format!("cannot set up {spec}"))?;
         Ok(player)
     }
 
-    fn spawn(spec: &Spec) -> Result<Player> {
+    fn spawn(spec: &EngineSpec) -> Result<UciEngine> {
         let mut child = Command::new(spec.path()?)
             .args((spec.program == BUILT_IN).then_some("uci"))
             .stdin(Stdio::piped())
@@ -139,7 +139,7 @@ impl Player {
                 .filter(|line| !line.starts_with("info depth"))
                 .try_for_each(|line| sender.send(line))
         });
-        Ok(Player {
+        Ok(UciEngine {
             name: spec.program.clone(),
             child,
             input,
@@ -147,8 +147,8 @@ impl Player {
         })
     }
 
-    fn configure(&mut self, spec: &Spec) -> Result<()> {
-        let Ok(greeting) = self.ask("uci", "uciok", START_UP) else {
+    fn configure(&mut self, spec: &EngineSpec) -> Result<()> {
+        let Ok(greeting) = self.ask("uci", "uciok", START_UP_TIMEOUT) else {
             bail!("it does not speak UCI")
         };
         if let Some(name) = greeting
@@ -176,7 +176,11 @@ impl Player {
         let commands: Vec<String> = options
             .map(|(name, value)| format!("setoption name {name} value {value}\n"))
             .collect();
-        let Ok(replies) = self.ask(&(commands.concat() + "isready"), "readyok", START_UP) else {
+        let Ok(replies) = self.ask(
+            &(commands.concat() + "isready"),
+            "readyok",
+            START_UP_TIMEOUT,
+        ) else {
             bail!("it stopped answering")
         };
         match replies
@@ -188,15 +192,19 @@ impl Player {
         }
     }
 
-    pub fn new_game(&mut self) -> Result<(), Silence> {
-        self.ask("ucinewgame\nisready", "readyok", START_UP)
+    pub fn new_game(&mut self) -> Result<(), EngineFailure> {
+        self.ask("ucinewgame\nisready", "readyok", START_UP_TIMEOUT)
             .map(drop)
     }
 
     /// Sends `commands` that end in a `go`, and gives the move that the engine names.
-    pub fn best_move(&mut self, commands: &str, patience: Duration) -> Result<String, Silence> {
+    pub fn best_move(
+        &mut self,
+        commands: &str,
+        timeout: Duration,
+    ) -> Result<String, EngineFailure> {
         let answer = self
-            .ask(commands, "bestmove", patience)?
+            .ask(commands, "bestmove", timeout)?
             .pop()
             .unwrap_or_default();
         Ok(answer
@@ -211,12 +219,12 @@ impl Player {
         &mut self,
         commands: &str,
         last: &str,
-        patience: Duration,
-    ) -> Result<Vec<String>, Silence> {
-        let deadline = Instant::now() + patience;
+        timeout: Duration,
+    ) -> Result<Vec<String>, EngineFailure> {
+        let deadline = Instant::now() + timeout;
         self.input
             .write_all(format!("{commands}\n").as_bytes())
-            .map_err(|_| Silence::Crashed)?;
+            .map_err(|_| EngineFailure::Crashed)?;
         let mut lines: Vec<String> = Vec::new();
         while !lines.last().is_some_and(|line| line.starts_with(last)) {
             match self
@@ -224,15 +232,15 @@ impl Player {
                 .recv_timeout(deadline.saturating_duration_since(Instant::now()))
             {
                 Ok(line) => lines.push(line),
-                Err(RecvTimeoutError::Timeout) => return Err(Silence::TimedOut),
-                Err(RecvTimeoutError::Disconnected) => return Err(Silence::Crashed),
+                Err(RecvTimeoutError::Timeout) => return Err(EngineFailure::TimedOut),
+                Err(RecvTimeoutError::Disconnected) => return Err(EngineFailure::Crashed),
             }
         }
         Ok(lines)
     }
 }
 
-impl Drop for Player {
+impl Drop for UciEngine {
     fn drop(&mut self) {
         let _ = self.child.kill();
         let _ = self.child.wait();

@@ -7,10 +7,10 @@ use std::{
 
 use dropmate::rules::{Color, Game, LICHESS_MAX_PLIES, Move};
 
-use super::player::{Player, Silence};
+use super::player::{EngineFailure, UciEngine};
 
 /// How long an engine may take over a fixed number of nodes.
-const NODES_PATIENCE: Duration = Duration::from_secs(600);
+const NODES_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// A clock, written in seconds as `5+0.05`.
 #[derive(Clone, Copy, Debug)]
@@ -44,30 +44,30 @@ impl FromStr for TimeControl {
     }
 }
 
-/// What an engine may spend.
+/// What limits an engine's searches.
 #[derive(Clone, Copy, Debug)]
-pub enum Allowance {
+pub enum MoveLimit {
     Clock(TimeControl),
     Nodes(u64),
 }
 
-impl Allowance {
-    pub fn times(self, factor: u16) -> Allowance {
+impl MoveLimit {
+    pub fn times(self, factor: u16) -> MoveLimit {
         match self {
-            Allowance::Clock(TimeControl { base, increment }) => Allowance::Clock(TimeControl {
+            MoveLimit::Clock(TimeControl { base, increment }) => MoveLimit::Clock(TimeControl {
                 base: base * factor.into(),
                 increment: increment * factor.into(),
             }),
-            Allowance::Nodes(nodes) => Allowance::Nodes(nodes.saturating_mul(factor.into())),
+            MoveLimit::Nodes(nodes) => MoveLimit::Nodes(nodes.saturating_mul(factor.into())),
         }
     }
 
     fn clock(self) -> TimeControl {
         match self {
-            Allowance::Clock(clock) => clock,
-            Allowance::Nodes(_) => TimeControl {
-                base: NODES_PATIENCE,
-                increment: NODES_PATIENCE,
+            MoveLimit::Clock(clock) => clock,
+            MoveLimit::Nodes(_) => TimeControl {
+                base: NODES_TIMEOUT,
+                increment: NODES_TIMEOUT,
             },
         }
     }
@@ -89,49 +89,49 @@ impl Forfeit {
     }
 }
 
-pub struct Finished {
+pub struct FinishedGame {
     pub game: Game,
     pub winner: Option<Color>,
     /// The loser's.
     pub forfeit: Option<Forfeit>,
 }
 
-/// An engine at the board.
-pub struct Seat<'a> {
-    pub player: &'a mut Player,
-    pub allowance: Allowance,
+/// One side of a game.
+pub struct Side<'a> {
+    pub player: &'a mut UciEngine,
+    pub move_limit: MoveLimit,
 }
 
-/// Plays on from `game`. `seats` are by colour, and each may overstep its clock by `grace`
+/// Plays on from `game`. `sides` are by colour, and each may overstep its clock by `grace`
 /// in the whole game.
-pub fn play(mut game: Game, mut seats: [Seat<'_>; 2], grace: Duration) -> Finished {
+pub fn play(mut game: Game, mut sides: [Side<'_>; 2], grace: Duration) -> FinishedGame {
     for color in Color::ALL {
-        if seats[color as usize].player.new_game().is_err() {
-            return Finished {
+        if sides[color as usize].player.new_game().is_err() {
+            return FinishedGame {
                 game,
                 winner: Some(!color),
                 forfeit: Some(Forfeit::Crash),
             };
         }
     }
-    let mut clocks = seats.each_ref().map(|seat| seat.allowance.clock());
+    let mut clocks = sides.each_ref().map(|side| side.move_limit.clock());
     let mut graces = [grace; 2];
     while game.outcome().is_none() && game.moves().len() <= LICHESS_MAX_PLIES {
         let turn = game.position().turn();
         if let Err(forfeit) = take_turn(
             &mut game,
-            &mut seats[turn as usize],
+            &mut sides[turn as usize],
             &mut clocks,
             &mut graces[turn as usize],
         ) {
-            return Finished {
+            return FinishedGame {
                 game,
                 winner: Some(!turn),
                 forfeit: Some(forfeit),
             };
         }
     }
-    Finished {
+    FinishedGame {
         winner: game.outcome().and_then(|outcome| outcome.winner()),
         game,
         forfeit: None,
@@ -140,16 +140,16 @@ pub fn play(mut game: Game, mut seats: [Seat<'_>; 2], grace: Duration) -> Finish
 
 fn take_turn(
     game: &mut Game,
-    seat: &mut Seat<'_>,
+    side: &mut Side<'_>,
     clocks: &mut [TimeControl; 2],
     grace: &mut Duration,
 ) -> Result<(), Forfeit> {
     let moves: Vec<String> = game.moves().iter().map(Move::to_string).collect();
     let [(wtime, winc), (btime, binc)] =
         clocks.map(|clock| (clock.base.as_millis().max(1), clock.increment.as_millis()));
-    let limit = match seat.allowance {
-        Allowance::Clock(_) => format!("wtime {wtime} btime {btime} winc {winc} binc {binc}"),
-        Allowance::Nodes(nodes) => format!("nodes {nodes}"),
+    let limit = match side.move_limit {
+        MoveLimit::Clock(_) => format!("wtime {wtime} btime {btime} winc {winc} binc {binc}"),
+        MoveLimit::Nodes(nodes) => format!("nodes {nodes}"),
     };
     let commands = format!(
         "position fen {} moves {}\ngo {limit}",
@@ -159,12 +159,12 @@ fn take_turn(
 
     let clock = &mut clocks[game.position().turn() as usize];
     let started = Instant::now();
-    let text = seat
+    let text = side
         .player
         .best_move(&commands, clock.base + *grace)
-        .map_err(|silence| match silence {
-            Silence::Crashed => Forfeit::Crash,
-            Silence::TimedOut => Forfeit::Time,
+        .map_err(|failure| match failure {
+            EngineFailure::Crashed => Forfeit::Crash,
+            EngineFailure::TimedOut => Forfeit::Time,
         })?;
     clock.charge(started.elapsed(), grace)?;
     game.position()

@@ -1,19 +1,19 @@
-//! Elo with its error bar, and the sequential test, from pairs of games.
+//! Elo with its error bar, and the SPRT, from pentanomial statistics.
 //!
 //! White's edge is large in crazyhouse, so the unit is a pair: one opening with both colours.
 
 use std::{fmt, str::FromStr};
 
 /// The log-likelihood ratio at which a test ends, for 5% of errors either way.
-const DECISIVE_RATIO: f64 = 2.944;
+const LLR_BOUND: f64 = 2.944;
 /// The log-likelihood ratio at the ends of a 95% interval: 1.96 squared, halved.
-const INTERVAL_EVIDENCE: f64 = 1.9207;
+const INTERVAL_LLR: f64 = 1.9207;
 /// Beyond this many Elo, a score is too near 0 or 1 to compute with.
 const MAX_BOUND: f64 = 2000.0;
 
 /// How many pairs the first engine scored 0, 0.5, 1, 1.5 and 2 points in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Pairs(pub [u64; 5]);
+pub struct Pentanomial(pub [u64; 5]);
 
 fn elo_of(score: f64) -> f64 {
     400.0 * (score / (1.0 - score)).log10()
@@ -23,7 +23,7 @@ fn score_of(elo: f64) -> f64 {
     1.0 / (1.0 + 10f64.powf(-elo / 400.0))
 }
 
-impl Pairs {
+impl Pentanomial {
     pub fn count(&self) -> u64 {
         self.0.iter().sum()
     }
@@ -45,21 +45,21 @@ impl Pairs {
     /// are under the best distribution with that mean than under their own frequencies.
     ///
     /// Unlike an error bar from the sample's variance, this holds for lopsided scores too.
-    fn evidence_against(&self, mean: f64) -> f64 {
-        // That distribution divides each frequency by `1 + tilt x (score - mean)`.
+    fn llr_against(&self, mean: f64) -> f64 {
+        // That distribution divides each frequency by `1 + lambda x (score - mean)`.
         let seen = || {
             self.classes()
                 .filter(|&(_, pairs)| pairs > 0.0)
                 .map(|(score, pairs)| (score - mean, pairs))
         };
-        let tilt = bisect(-1.0 / (1.0 - mean), 1.0 / mean, |tilt| {
+        let lambda = bisect(-1.0 / (1.0 - mean), 1.0 / mean, |lambda| {
             seen()
-                .map(|(gap, pairs)| pairs * gap / (1.0 + tilt * gap))
+                .map(|(gap, pairs)| pairs * gap / (1.0 + lambda * gap))
                 .sum::<f64>()
                 > 0.0
         });
         seen()
-            .map(|(gap, pairs)| pairs * (tilt * gap).ln_1p())
+            .map(|(gap, pairs)| pairs * (lambda * gap).ln_1p())
             .sum()
     }
 
@@ -70,9 +70,7 @@ impl Pairs {
             if score == limit {
                 return limit;
             }
-            bisect(score, limit, |mean| {
-                self.evidence_against(mean) < INTERVAL_EVIDENCE
-            })
+            bisect(score, limit, |mean| self.llr_against(mean) < INTERVAL_LLR)
         };
         [score, end(0.0), end(1.0)].map(elo_of)
     }
@@ -91,7 +89,7 @@ fn bisect(mut inside: f64, mut outside: f64, holds: impl Fn(f64) -> bool) -> f64
     inside.midpoint(outside)
 }
 
-impl fmt::Display for Pairs {
+impl fmt::Display for Pentanomial {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [elo, low, high] = self.elo();
         write!(
@@ -102,7 +100,7 @@ impl fmt::Display for Pairs {
     }
 }
 
-/// A sequential probability ratio test between two Elo differences.
+/// A sequential probability ratio test (SPRT) between two Elo differences.
 #[derive(Clone, Copy, Debug)]
 pub struct Sprt {
     low: f64,
@@ -111,14 +109,14 @@ pub struct Sprt {
 
 impl Sprt {
     /// The log-likelihood ratio in favour of the higher difference.
-    pub fn ratio(&self, pairs: &Pairs) -> f64 {
-        pairs.evidence_against(score_of(self.low)) - pairs.evidence_against(score_of(self.high))
+    pub fn ratio(&self, pairs: &Pentanomial) -> f64 {
+        pairs.llr_against(score_of(self.low)) - pairs.llr_against(score_of(self.high))
     }
 
     /// Whether the higher difference is accepted; none while more games are needed.
-    pub fn verdict(&self, pairs: &Pairs) -> Option<bool> {
+    pub fn verdict(&self, pairs: &Pentanomial) -> Option<bool> {
         let ratio = self.ratio(pairs);
-        (ratio.abs() >= DECISIVE_RATIO).then_some(ratio > 0.0)
+        (ratio.abs() >= LLR_BOUND).then_some(ratio > 0.0)
     }
 }
 
@@ -146,7 +144,7 @@ mod tests {
     fn three_points_in_four_are_191_elo() {
         // Like 50 heads in 100 tosses, whose likelihood interval is 40.3% to 59.7%.
         assert_eq!(
-            Pairs([0, 0, 50, 0, 50]).elo().map(f64::round),
+            Pentanomial([0, 0, 50, 0, 50]).elo().map(f64::round),
             [191.0, 148.0, 239.0]
         );
     }
@@ -156,18 +154,18 @@ mod tests {
         // Fifty wins in a row have a chance of e^-1.92 if each has one of 96.23%.
         let all = f64::INFINITY;
         assert_eq!(
-            Pairs([0, 0, 0, 0, 50]).elo().map(f64::round),
+            Pentanomial([0, 0, 0, 0, 50]).elo().map(f64::round),
             [all, 563.0, all]
         );
         assert_eq!(
-            Pairs([50, 0, 0, 0, 0]).elo().map(f64::round),
+            Pentanomial([50, 0, 0, 0, 0]).elo().map(f64::round),
             [-all, -all, -563.0]
         );
     }
 
     #[test]
     fn pairs_that_all_end_alike_still_leave_doubt() {
-        let level = Pairs([0, 0, 20, 0, 0]);
+        let level = Pentanomial([0, 0, 20, 0, 0]);
         assert_eq!(level.elo().map(f64::round), [0.0, -32.0, 32.0]);
         assert_eq!("0,10".parse::<Sprt>().unwrap().verdict(&level), None);
     }
@@ -175,9 +173,15 @@ mod tests {
     #[test]
     fn the_test_waits_for_evidence_and_then_takes_the_right_side() {
         let sprt: Sprt = "0,20".parse().unwrap();
-        assert_eq!(sprt.verdict(&Pairs([0, 0, 0, 0, 3])), None);
-        assert_eq!(sprt.verdict(&Pairs([24, 0, 50, 0, 26])), None);
-        assert_eq!(sprt.verdict(&Pairs([200, 0, 500, 0, 300])), Some(true));
-        assert_eq!(sprt.verdict(&Pairs([500, 0, 1000, 0, 500])), Some(false));
+        assert_eq!(sprt.verdict(&Pentanomial([0, 0, 0, 0, 3])), None);
+        assert_eq!(sprt.verdict(&Pentanomial([24, 0, 50, 0, 26])), None);
+        assert_eq!(
+            sprt.verdict(&Pentanomial([200, 0, 500, 0, 300])),
+            Some(true)
+        );
+        assert_eq!(
+            sprt.verdict(&Pentanomial([500, 0, 1000, 0, 500])),
+            Some(false)
+        );
     }
 }

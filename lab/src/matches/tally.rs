@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use super::{
     referee::Forfeit,
-    stats::{Pairs, Sprt},
+    stats::{Pentanomial, Sprt},
 };
 
 /// A game, for the first engine.
@@ -20,16 +20,16 @@ pub struct GameResult {
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Tally {
+pub struct MatchScore {
     pub played: BTreeSet<u64>,
-    pub pairs: Pairs,
+    pub pairs: Pentanomial,
     /// Losses, draws and wins of the first engine.
     games: [u64; 3],
     /// By engine and kind.
     forfeits: [[u64; 3]; 2],
 }
 
-impl Tally {
+impl MatchScore {
     pub fn add(&mut self, pair: u64, games: [GameResult; 2]) {
         self.played.insert(pair);
         self.pairs.0[games[0].half_points + games[1].half_points] += 1;
@@ -56,7 +56,7 @@ impl Tally {
     }
 }
 
-impl fmt::Display for Tally {
+impl fmt::Display for MatchScore {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [losses, draws, wins] = self.games;
         write!(f, "+{wins} ={draws} -{losses}, {}, forfeits", self.pairs)?;
@@ -76,12 +76,12 @@ pub struct Journal(fs::File);
 
 impl Journal {
     /// Starts a journal, or reads the pairs that it holds. A last line that was cut short is dropped.
-    pub fn open(path: &Path, description: &str) -> Result<(Journal, Tally)> {
+    pub fn open(path: &Path, description: &str) -> Result<(Journal, MatchScore)> {
         let heading = format!("dropmate match 1: {description}");
         let refusal =
             "is the journal of other engines, nets, openings or terms: move it away to start again";
         let (file, pairs) = crate::files::open_journal(path, &heading, refusal, parse)?;
-        let mut tally = Tally::default();
+        let mut tally = MatchScore::default();
         for (pair, games) in pairs {
             tally.add(pair, games);
         }
@@ -154,10 +154,10 @@ mod tests {
 
     #[test]
     fn only_a_clear_and_clean_lead_proves_a_gain() {
-        let tally = |pairs, crashes| Tally {
-            pairs: Pairs(pairs),
+        let tally = |pairs, crashes| MatchScore {
+            pairs: Pentanomial(pairs),
             forfeits: [[0; 3], [crashes, 0, 0]],
-            ..Tally::default()
+            ..MatchScore::default()
         };
         assert!(tally([20, 0, 50, 0, 40], 0).proves_gain(None));
         assert!(!tally([20, 0, 50, 0, 40], 0).proves_gain("0,5".parse().ok()));

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 
 use super::{model::Model, optimizer::Optimizer};
 
-pub struct State {
+pub struct TrainingState {
     pub passes: u32,
     pub model: Model,
     pub optimizer: Optimizer,
@@ -19,7 +19,7 @@ fn heading(description: &str) -> String {
     format!("dropmate checkpoint 1: {description}\n")
 }
 
-impl State {
+impl TrainingState {
     pub fn save(&self, path: &Path, description: &str) -> Result<()> {
         let floats = self
             .model

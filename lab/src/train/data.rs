@@ -8,18 +8,18 @@ use dropmate::{cpu::Cpu, engine::nnue, rules::Position, with_best_cpu};
 use rayon::prelude::*;
 
 use super::target::Blend;
-use crate::shard::{self, MATE_SCORE, Record, Shard};
+use crate::shard::{self, GameRecord, MATE_SCORE, Shard};
 
 /// One game in this many is held out.
 const HELD_OUT: usize = 50;
 
-/// The most inputs that a sample holds for one side. Hardly a position has more.
+/// The most features that a sample holds for one side. Hardly a position has more.
 const MAX_ACTIVE: usize = 71;
 
 #[derive(Clone, Copy)]
 pub struct Sample {
     /// Of the side to move, then of the other.
-    pub inputs: [Inputs; 2],
+    pub features: [ActiveFeatures; 2],
     /// The chance of winning that the net should give the side to move.
     pub target: f32,
 }
@@ -27,22 +27,25 @@ pub struct Sample {
 impl Sample {
     #[inline(always)]
     pub fn new(position: &Position, target: f32) -> Option<Sample> {
-        let mut inputs = [Inputs::NONE; 2];
-        nnue::for_each_input(position, |side, row| inputs[side].push(row));
-        let fits = |side: &Inputs| usize::from(side.count) <= MAX_ACTIVE;
-        inputs.iter().all(fits).then_some(Sample { inputs, target })
+        let mut features = [ActiveFeatures::NONE; 2];
+        nnue::for_each_feature(position, |side, row| features[side].push(row));
+        let fits = |side: &ActiveFeatures| usize::from(side.count) <= MAX_ACTIVE;
+        features
+            .iter()
+            .all(fits)
+            .then_some(Sample { features, target })
     }
 }
 
-/// The inputs that are active for one side.
+/// The features that are active for one side.
 #[derive(Clone, Copy)]
-pub struct Inputs {
+pub struct ActiveFeatures {
     rows: [u16; MAX_ACTIVE],
     count: u16,
 }
 
-impl Inputs {
-    const NONE: Inputs = Inputs {
+impl ActiveFeatures {
+    const NONE: ActiveFeatures = ActiveFeatures {
         rows: [0; MAX_ACTIVE],
         count: 0,
     };
@@ -61,16 +64,16 @@ impl Inputs {
 }
 
 #[derive(Default)]
-pub struct Games {
-    pub training: Vec<Record>,
-    pub held_out: Vec<Record>,
+pub struct Dataset {
+    pub training: Vec<GameRecord>,
+    pub held_out: Vec<GameRecord>,
 }
 
-impl Games {
+impl Dataset {
     /// Reads shards, and the shards in folders. A game is held out by its place in its shard, so it
     /// stays held out in every generation.
-    pub fn read(paths: &[PathBuf]) -> Result<Games> {
-        let mut games = Games::default();
+    pub fn read(paths: &[PathBuf]) -> Result<Dataset> {
+        let mut games = Dataset::default();
         for path in shard_paths(paths)? {
             for (index, game) in Shard::read(&path)?.games.into_iter().enumerate() {
                 ensure!(
@@ -124,8 +127,8 @@ fn shard_paths(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 }
 
 /// The samples of some games.
-pub fn samples(games: &[&Record], blend: Blend) -> Vec<Sample> {
-    let expand = |game: &&Record| {
+pub fn samples(games: &[&GameRecord], blend: Blend) -> Vec<Sample> {
+    let expand = |game: &&GameRecord| {
         with_best_cpu!(|cpu| cpu.run(
             #[inline(always)]
             || expand(game, blend)
@@ -136,7 +139,7 @@ pub fn samples(games: &[&Record], blend: Blend) -> Vec<Sample> {
 
 /// Keeps the quiet positions, since the search never trusts the net in the others.
 #[inline(always)]
-fn expand(game: &Record, blend: Blend) -> Vec<Sample> {
+fn expand(game: &GameRecord, blend: Blend) -> Vec<Sample> {
     let mut samples = Vec::with_capacity(game.plies.len());
     let targets = blend.targets(game);
     for (ply, (position, mv, score)) in game.replay().enumerate() {

@@ -1,37 +1,41 @@
-//! What inputs have in common.
+//! The factorizer: virtual features that several real ones share.
 //!
-//! A knight on f3 is a knight, and is on f3, wherever the king stands; a pattern of attacked squares
-//! is made of single squares. Each such factor gathers the gradient of all its rows and moves them
-//! together, so a rare input learns from its common relatives. The net itself stays as it is.
+//! A knight on f3 is a knight, and is on f3, in every king bucket; a pattern of attacked squares is
+//! made of single squares. Each factor sums the gradient of all its rows and moves them together, so
+//! a rare feature learns from its common relatives. The net's shape does not change.
 
 use dropmate::engine::nnue::{
-    BOARD_INPUTS, FAMILY_DIGITS, FIRST_ROWS, KING_ZONES, POCKET_SLOTS, SIDE_INPUTS, SIGNS,
-    ZONE_INPUTS,
+    BOARD_FEATURES, BUCKET_FEATURES, FIRST_ROWS, GROUP_RADICES, KING_BUCKETS, ONE_HOT_GROUPS,
+    POCKET_SLOTS, SIDE_FEATURES,
 };
 
 /// The rows of each factor.
 pub fn all() -> Vec<Vec<usize>> {
-    let in_every_zone = |places: &[usize]| -> Vec<usize> {
-        (0..KING_ZONES)
-            .flat_map(|zone| places.iter().map(move |place| zone * ZONE_INPUTS + place))
+    let in_every_bucket = |places: &[usize]| -> Vec<usize> {
+        (0..KING_BUCKETS)
+            .flat_map(|bucket| {
+                places
+                    .iter()
+                    .map(move |place| bucket * BUCKET_FEATURES + place)
+            })
             .collect()
     };
-    let places = (0..ZONE_INPUTS)
+    let places = (0..BUCKET_FEATURES)
         .map(|place| vec![place])
-        .chain(kinds_of_man());
+        .chain(piece_types());
     places
-        .map(|places| in_every_zone(&places))
+        .map(|places| in_every_bucket(&places))
         .chain(digits())
-        .chain(whole_families())
+        .chain(whole_groups())
         .collect()
 }
 
 /// Each kind of piece: on the board, on each rank, and in the pocket.
-fn kinds_of_man() -> Vec<Vec<usize>> {
+fn piece_types() -> Vec<Vec<usize>> {
     let mut factors = Vec::new();
-    for side in [0, SIDE_INPUTS] {
+    for side in [0, SIDE_FEATURES] {
         for (role, (first, slots)) in POCKET_SLOTS.into_iter().enumerate() {
-            let (board, pocket) = (side + role * 64, side + BOARD_INPUTS + usize::from(first));
+            let (board, pocket) = (side + role * 64, side + BOARD_FEATURES + usize::from(first));
             factors.push((board..board + 64).collect());
             factors.extend((0..8).map(|rank| (board + rank * 8..board + rank * 8 + 8).collect()));
             factors.push((pocket..pocket + usize::from(slots)).collect());
@@ -40,28 +44,28 @@ fn kinds_of_man() -> Vec<Vec<usize>> {
     factors
 }
 
-/// Each family of which the number of active inputs varies.
-fn whole_families() -> impl Iterator<Item = Vec<usize>> {
-    FIRST_ROWS[SIGNS..]
+/// Each group in which the number of active features varies.
+fn whole_groups() -> impl Iterator<Item = Vec<usize>> {
+    FIRST_ROWS[ONE_HOT_GROUPS..]
         .windows(2)
         .map(|ends| (ends[0]..ends[1]).collect())
 }
 
-/// For each digit of a family: the rows in which it is at least 1, at least 2, and so on.
+/// For each digit of a group: the rows in which it is at least 1, at least 2, and so on.
 fn digits() -> Vec<Vec<usize>> {
     let mut factors = Vec::new();
-    for (bases, first) in FAMILY_DIGITS.into_iter().zip(FIRST_ROWS) {
-        let size: usize = bases.iter().product();
+    for (radices, first) in GROUP_RADICES.into_iter().zip(FIRST_ROWS) {
+        let size: usize = radices.iter().product();
         let mut unit = size;
-        for &base in bases {
-            unit /= base;
+        for &radix in radices {
+            unit /= radix;
             let rows = |least| {
                 (0..size)
-                    .filter(|value| value / unit % base >= least)
+                    .filter(|value| value / unit % radix >= least)
                     .map(|value| first + value)
                     .collect()
             };
-            factors.extend((1..base).step_by(base.div_ceil(8)).map(rows));
+            factors.extend((1..radix).step_by(radix.div_ceil(8)).map(rows));
         }
     }
     factors

@@ -14,12 +14,12 @@ use anyhow::{Context, Result, ensure};
 use dropmate::engine::nnue::{BLOCK, MAX_WIDTH, Net};
 use rayon::prelude::*;
 
-use crate::{files, opening::rng_for, progress::Progress, shard::Record};
-use checkpoint::State;
-use data::{Games, Sample};
+use crate::{files, opening::rng_for, progress::Progress, shard::GameRecord};
+use checkpoint::TrainingState;
+use data::{Dataset, Sample};
 use model::Model;
 use optimizer::Optimizer;
-use policy::Prior;
+use policy::PolicyModel;
 use target::Blend;
 
 /// So many games, drawn at random, are expanded and shuffled together.
@@ -88,11 +88,11 @@ pub fn run(args: &Args) -> Result<()> {
     if args.out.exists() {
         files::read_net(&args.out).context("--out may replace only a net")?;
     }
-    let games = Games::read(&args.data)?;
+    let games = Dataset::read(&args.data)?;
     let held_out = data::samples(&games.held_out.iter().collect::<Vec<_>>(), recipe.blend);
 
     let model = Model::new(width, start.as_ref(), &mut rng_for(0, 0));
-    let mut state = State {
+    let mut state = TrainingState {
         passes: 0,
         optimizer: Optimizer::new(&model),
         model,
@@ -108,7 +108,7 @@ pub fn run(args: &Args) -> Result<()> {
     let mut trainer = Trainer::new(recipe, &games.training, state);
     while trainer.state.passes < recipe.passes {
         let (error, positions) = trainer.pass();
-        let State { passes, model, .. } = &trainer.state;
+        let TrainingState { passes, model, .. } = &trainer.state;
         let unseen = model.error(&held_out, None) / held_out.len() as f64;
         println!(
             "pass {passes}: {positions} positions, error {error:.6}, on held-out games {unseen:.6}"
@@ -116,13 +116,13 @@ pub fn run(args: &Args) -> Result<()> {
         trainer.state.save(&checkpoint, &description)?;
     }
 
-    let prior = Prior::fit(start.as_ref(), &games.training);
+    let policy = PolicyModel::fit(start.as_ref(), &games.training);
     println!(
-        "prior: surprise {:.3} on held-out games",
-        prior.surprise(&games.held_out)
+        "policy: cross-entropy {:.3} on held-out games",
+        policy.cross_entropy(&games.held_out)
     );
 
-    let bytes = trainer.state.model.export(&prior.quantised());
+    let bytes = trainer.state.model.export(&policy.quantised());
     let net = Net::from_bytes(&bytes).context("the trained net is unusable")?;
     files::write_atomically(&args.out, &bytes)?;
     println!(
@@ -135,15 +135,15 @@ pub fn run(args: &Args) -> Result<()> {
 
 struct Trainer<'a> {
     recipe: &'a Recipe,
-    games: &'a [Record],
-    state: State,
+    games: &'a [GameRecord],
+    state: TrainingState,
     /// One for each thread.
     gradients: Vec<Model>,
     progress: Progress,
 }
 
 impl<'a> Trainer<'a> {
-    fn new(recipe: &'a Recipe, games: &'a [Record], state: State) -> Trainer<'a> {
+    fn new(recipe: &'a Recipe, games: &'a [GameRecord], state: TrainingState) -> Trainer<'a> {
         let gradients = vec![Model::zeros(state.model.width()); rayon::current_num_threads()];
         let [done, total] =
             [state.passes, recipe.passes].map(|passes| u64::from(passes) * games.len() as u64);
@@ -159,7 +159,7 @@ impl<'a> Trainer<'a> {
     /// Trains on every game once, and gives the mean error and the number of positions.
     fn pass(&mut self) -> (f64, usize) {
         let mut rng = rng_for(1, self.state.passes.into());
-        let mut order: Vec<&Record> = self.games.iter().collect();
+        let mut order: Vec<&GameRecord> = self.games.iter().collect();
         rng.shuffle(&mut order);
         let (mut error, mut positions) = (0.0, 0);
         let mut done = self.state.passes as usize * order.len();
@@ -183,7 +183,7 @@ impl<'a> Trainer<'a> {
     }
 
     fn step(&mut self, batch: &[Sample], rate: f32) -> f64 {
-        let State {
+        let TrainingState {
             model, optimizer, ..
         } = &mut self.state;
         let shares = batch

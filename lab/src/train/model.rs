@@ -10,7 +10,7 @@ use dropmate::{
 };
 use fastrand::Rng;
 
-use super::data::Sample;
+use super::{data::Sample, target::sigmoid};
 
 /// Lanes that are summed together, in registers.
 const TILE: usize = 64;
@@ -22,18 +22,14 @@ const INITIAL_BIAS: f32 = 0.3;
 
 type Tile = [f32; TILE];
 
-pub fn sigmoid(logit: f32) -> f32 {
-    1.0 / (1.0 + (-logit).exp())
-}
-
 /// One number for each weight of a net: the weights themselves, or their gradient.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
     pub values: Vec<f32>,
 }
 
-/// What 1.0 is stored as in a row.
-fn quantum(row: usize) -> f32 {
+/// The quantisation scale of a row: what 1.0 is stored as.
+fn scale(row: usize) -> f32 {
     f32::from(if row > BIAS_ROW {
         OUTPUT_ONE
     } else {
@@ -49,7 +45,7 @@ impl Model {
     }
 
     /// Starts from `net` if there is one, which may not be wider. Lanes beyond its width start at
-    /// random, with no say in the output.
+    /// random, with output weights of zero.
     pub fn new(width: usize, net: Option<&Net>, rng: &mut Rng) -> Model {
         let mut model = Model::zeros(width);
         for (row, values) in model
@@ -69,7 +65,7 @@ impl Model {
         if let Some(net) = net {
             for (index, weight) in net.weights().enumerate() {
                 let (row, lane) = (index / net.width(), index % net.width());
-                model.values[row * width + lane] = f32::from(weight) / quantum(row);
+                model.values[row * width + lane] = f32::from(weight) / scale(row);
             }
         }
         model
@@ -80,14 +76,14 @@ impl Model {
     }
 
     /// The file of the quantised net.
-    pub fn export(&self, prior: &[i16]) -> Vec<u8> {
+    pub fn export(&self, policy: &[i16]) -> Vec<u8> {
         let rows = self.values.chunks(self.width()).enumerate();
         let weights = rows.flat_map(|(row, values)| {
             values
                 .iter()
-                .map(move |value| (value * quantum(row)).round() as i16)
+                .map(move |value| (value * scale(row)).round() as i16)
         });
-        Net::encode(&weights.collect::<Vec<_>>(), prior)
+        Net::encode(&weights.collect::<Vec<_>>(), policy)
     }
 
     /// The summed squared error over `samples`. Its gradient is added to `gradient`, if given.
@@ -95,16 +91,16 @@ impl Model {
         with_best_cpu!(|cpu| cpu.run(
             #[inline(always)]
             || {
-                let mut pass = Pass::new(self);
+                let mut activations = Activations::new(self);
                 let mut total = 0.0;
                 for sample in samples {
-                    let chance = sigmoid(pass.forward(sample));
-                    let miss = chance - sample.target;
-                    total += f64::from(miss * miss);
+                    let chance = sigmoid(activations.forward(sample));
+                    let residual = chance - sample.target;
+                    total += f64::from(residual * residual);
                     if let Some(gradient) = &mut gradient {
-                        pass.backward(
+                        activations.backward(
                             sample,
-                            2.0 * miss * chance * (1.0 - chance),
+                            2.0 * residual * chance * (1.0 - chance),
                             gradient.values.as_chunks_mut().0,
                         );
                     }
@@ -115,8 +111,8 @@ impl Model {
     }
 }
 
-/// The state of one sample's way through the net.
-struct Pass<'a> {
+/// The forward and backward pass of one sample.
+struct Activations<'a> {
     weights: &'a [Tile],
     /// Tiles in a row.
     tiles: usize,
@@ -131,10 +127,10 @@ fn add(sum: &mut Tile, terms: &Tile) {
     }
 }
 
-impl Pass<'_> {
-    fn new(model: &Model) -> Pass<'_> {
+impl Activations<'_> {
+    fn new(model: &Model) -> Activations<'_> {
         let tiles = model.width() / TILE;
-        Pass {
+        Activations {
             weights: model.values.as_chunks().0,
             tiles,
             hidden: vec![[0.0; TILE]; 2 * tiles],
@@ -145,10 +141,10 @@ impl Pass<'_> {
     #[inline(always)]
     fn forward(&mut self, sample: &Sample) -> f32 {
         let mut parts = [0.0; 8];
-        for (side, inputs) in sample.inputs.iter().enumerate() {
+        for (side, features) in sample.features.iter().enumerate() {
             for tile in 0..self.tiles {
                 let mut sum = self.weights[BIAS_ROW * self.tiles + tile];
-                for &row in inputs.rows() {
+                for &row in features.rows() {
                     add(
                         &mut sum,
                         &self.weights[usize::from(row) * self.tiles + tile],
@@ -174,17 +170,17 @@ impl Pass<'_> {
         parts.iter().sum::<f32>() + self.weights[OUTPUT_BIAS_ROW * self.tiles][0]
     }
 
-    /// `slope` is that of the error against the logit.
+    /// Backpropagation. `derivative` is that of the loss by the logit.
     #[inline(always)]
-    fn backward(&self, sample: &Sample, slope: f32, gradient: &mut [Tile]) {
-        gradient[OUTPUT_BIAS_ROW * self.tiles][0] += slope;
-        for (side, inputs) in sample.inputs.iter().enumerate() {
+    fn backward(&self, sample: &Sample, derivative: f32, gradient: &mut [Tile]) {
+        gradient[OUTPUT_BIAS_ROW * self.tiles][0] += derivative;
+        for (side, features) in sample.features.iter().enumerate() {
             for tile in 0..self.tiles {
                 let (hidden, output) = (
                     &self.hidden[side * self.tiles + tile],
                     OUTPUT_ROWS[side] * self.tiles + tile,
                 );
-                let (weights, mut slopes, mut squares) =
+                let (weights, mut gradients, mut squares) =
                     (&self.weights[output], [0.0; TILE], [0.0; TILE]);
                 for lane in 0..TILE {
                     let unclamped = if hidden[lane] < 1.0 {
@@ -192,13 +188,16 @@ impl Pass<'_> {
                     } else {
                         0.0
                     };
-                    slopes[lane] = 2.0 * slope * unclamped * weights[lane];
-                    squares[lane] = slope * hidden[lane] * hidden[lane];
+                    gradients[lane] = 2.0 * derivative * unclamped * weights[lane];
+                    squares[lane] = derivative * hidden[lane] * hidden[lane];
                 }
                 add(&mut gradient[output], &squares);
-                add(&mut gradient[BIAS_ROW * self.tiles + tile], &slopes);
-                for &row in inputs.rows() {
-                    add(&mut gradient[usize::from(row) * self.tiles + tile], &slopes);
+                add(&mut gradient[BIAS_ROW * self.tiles + tile], &gradients);
+                for &row in features.rows() {
+                    add(
+                        &mut gradient[usize::from(row) * self.tiles + tile],
+                        &gradients,
+                    );
                 }
             }
         }
@@ -231,11 +230,11 @@ mod tests {
         let samples: Vec<Sample> = middlegames().map(|(_, sample)| sample).collect();
         let mut gradient = Model::zeros(net.width());
         model.error(&samples, Some(&mut gradient));
-        let rows = samples[0].inputs[1].rows();
-        let [man, sign] = [0, rows.len() - 1].map(|slot| usize::from(rows[slot]));
+        let rows = samples[0].features[1].rows();
+        let [piece, threat] = [0, rows.len() - 1].map(|slot| usize::from(rows[slot]));
         for row in [
-            man,
-            sign,
+            piece,
+            threat,
             BIAS_ROW,
             OUTPUT_ROWS[0],
             OUTPUT_ROWS[1],
@@ -268,9 +267,9 @@ mod tests {
             Some(&net),
             &mut Rng::with_seed(1),
         );
-        let exported = Net::from_bytes(&model.export(net.prior_weights())).unwrap();
+        let exported = Net::from_bytes(&model.export(net.policy_weights())).unwrap();
         for (position, sample) in middlegames() {
-            let float = Pass::new(&model).forward(&sample) * CENTIPAWNS_PER_LOGIT as f32;
+            let float = Activations::new(&model).forward(&sample) * CENTIPAWNS_PER_LOGIT as f32;
             assert!(
                 (float - net.centipawns(&position) as f32).abs() < 1.5,
                 "{position:?}: {float}"

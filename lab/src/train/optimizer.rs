@@ -1,22 +1,22 @@
-//! AdamW. A row of weights moves by its own step and by those of its [`factors`].
+//! AdamW. A row of weights moves by its own step and by those of its factors ([`factorizer`]).
 
-use dropmate::{cpu::Cpu, engine::nnue::INPUTS, with_best_cpu};
+use dropmate::{cpu::Cpu, engine::nnue::FEATURES, with_best_cpu};
 
 use super::{
     factorizer,
     model::{MAX_WEIGHT, Model},
 };
 
-const MOMENTUM: f32 = 0.9;
-const SMOOTHING: f32 = 0.999;
-/// Keeps the rare inputs, whose gradients are tiny and noisy, from taking full steps.
+const BETA1: f32 = 0.9;
+const BETA2: f32 = 0.999;
+/// Keeps the rare features, whose gradients are tiny and noisy, from taking full steps.
 const EPSILON: f32 = 1e-7;
 
-/// An input's own step and a factor's, as parts of the learning rate.
+/// A feature's own step and a factor's, as parts of the learning rate.
 const OWN_RATE: f32 = 0.25;
 const FACTOR_RATE: f32 = 0.7;
 
-/// The running means of a gradient and of its square.
+/// Adam's moments: the running means of a gradient and of its square.
 pub struct Optimizer {
     /// Of each weight, and then of each factor.
     pub means: Vec<f32>,
@@ -47,15 +47,15 @@ impl Optimizer {
         decay: f32,
     ) {
         self.steps += 1;
-        let unbiased = (1.0 - SMOOTHING.powf(self.steps as f32)).sqrt()
-            / (1.0 - MOMENTUM.powf(self.steps as f32));
+        let bias_correction =
+            (1.0 - BETA2.powf(self.steps as f32)).sqrt() / (1.0 - BETA1.powf(self.steps as f32));
         with_best_cpu!(|cpu| cpu.run(
             #[inline(always)]
             || {
                 self.turn_into_steps(gradient, samples);
                 for (weight, step) in model.values.iter_mut().zip(&mut gradient.values) {
-                    let moved =
-                        *weight * (1.0 - rate * decay) - rate * unbiased * std::mem::take(step);
+                    let moved = *weight * (1.0 - rate * decay)
+                        - rate * bias_correction * std::mem::take(step);
                     *weight = flush(moved.clamp(-MAX_WEIGHT, MAX_WEIGHT));
                 }
             }
@@ -85,7 +85,7 @@ impl Optimizer {
             &mut self.squares,
         );
         shared.iter_mut().for_each(|step| *step *= FACTOR_RATE);
-        gradient.values[..INPUTS * width]
+        gradient.values[..FEATURES * width]
             .iter_mut()
             .for_each(|step| *step *= OWN_RATE);
         for (steps, rows) in shared.chunks(width).zip(&self.factors) {
@@ -103,15 +103,15 @@ fn add(sums: &mut [f32], terms: &[f32]) {
     }
 }
 
-/// Turns summed slopes into steps, in place.
+/// Turns summed gradients into steps, in place.
 #[inline(always)]
-fn adam(slopes: &mut [f32], samples: usize, means: &mut [f32], squares: &mut [f32]) {
+fn adam(gradients: &mut [f32], samples: usize, means: &mut [f32], squares: &mut [f32]) {
     let scale = 1.0 / samples as f32;
-    for ((slope, mean), square) in slopes.iter_mut().zip(means).zip(squares) {
-        let average = *slope * scale;
-        *mean = flush(MOMENTUM * *mean + (1.0 - MOMENTUM) * average);
-        *square = flush(SMOOTHING * *square + (1.0 - SMOOTHING) * average * average);
-        *slope = *mean / (square.sqrt() + EPSILON);
+    for ((derivative, mean), square) in gradients.iter_mut().zip(means).zip(squares) {
+        let average = *derivative * scale;
+        *mean = flush(BETA1 * *mean + (1.0 - BETA1) * average);
+        *square = flush(BETA2 * *square + (1.0 - BETA2) * average * average);
+        *derivative = *mean / (square.sqrt() + EPSILON);
     }
 }
 

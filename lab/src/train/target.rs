@@ -1,19 +1,22 @@
-//! What the net should say of each position of a game: the mover's chance of winning.
+//! Training targets: the side to move's chance of winning, by TD(lambda) and a WDL blend.
 //!
 //! A shallow search misses much that the searches of the next few moves find, and the game's result
 //! knows still more but is noisy. So a target is a blend of all three.
 
 use dropmate::{engine::nnue::CENTIPAWNS_PER_LOGIT, rules::Color};
 
-use super::model::sigmoid;
-use crate::shard::Record;
+use crate::shard::GameRecord;
+
+pub fn sigmoid(logit: f32) -> f32 {
+    1.0 / (1.0 + (-logit).exp())
+}
 
 #[derive(clap::Args, Clone, Copy, Debug)]
 pub struct Blend {
-    /// The weight of the next position's target, against the score of this one
+    /// TD lambda: the weight of the next position's target, against the score of this one
     #[arg(long, default_value_t = 0.55, value_parser = share)]
     hindsight: f32,
-    /// The weight of the game's result, against the scores
+    /// WDL weight: that of the game's result, against the scores
     #[arg(long, default_value_t = 0.03, value_parser = share)]
     result_share: f32,
 }
@@ -27,17 +30,17 @@ fn share(text: &str) -> Result<f32, &'static str> {
 
 impl Blend {
     /// One target for each ply.
-    pub fn targets(self, game: &Record) -> Vec<f32> {
+    pub fn targets(self, game: &GameRecord) -> Vec<f32> {
         let result = |ply: usize| {
             let mover = Color::ALL[ply % 2];
             game.winner.map_or(0.5, |winner| f32::from(winner == mover))
         };
         let mut targets = vec![0.0; game.plies.len()];
-        let mut outlook = result(targets.len());
+        let mut td_target = result(targets.len());
         for (ply, &(_, score)) in game.plies.iter().enumerate().rev() {
             let own = sigmoid(f32::from(score) / CENTIPAWNS_PER_LOGIT as f32);
-            outlook = own + (1.0 - outlook - own) * self.hindsight;
-            targets[ply] = outlook + (result(ply) - outlook) * self.result_share;
+            td_target = own + (1.0 - td_target - own) * self.hindsight;
+            targets[ply] = td_target + (result(ply) - td_target) * self.result_share;
         }
         targets
     }
@@ -53,7 +56,7 @@ mod tests {
     #[test]
     fn a_late_discovery_reaches_back_to_both_sides() {
         let any_move = Position::start(RuleSet::Lichess).legal_moves()[0];
-        let game = Record {
+        let game = GameRecord {
             opening_plies: 0,
             winner: Some(Color::White),
             plies: [0, 0, MATE_SCORE].map(|score| (any_move, score)).into(),

@@ -1,57 +1,61 @@
-//! The hidden layers along the line being searched. A move only notes what it changes; the sums
-//! are brought up to date when a score is needed.
+//! The NNUE accumulators along the line being searched, with lazy updates: a move only records its
+//! dirty pieces, and the sums are computed when an evaluation needs them.
 
 use super::{
-    BIAS_ROW, CENTIPAWNS_PER_LOGIT, HIDDEN_ONE, Net, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_ROWS,
-    features::context::Lookout,
-    features::pieces::{Change, View, for_each_man},
-    simd::{Block, Kernel},
+    features::{DirtyPieces, Perspective, ThreatFeatures, for_each_piece, for_each_threat_row},
+    layout::{
+        BIAS_ROW, CENTIPAWNS_PER_LOGIT, HIDDEN_ONE, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_ROWS,
+    },
+    network::Net,
+    simd::{Block, Simd},
 };
 use crate::{
     engine::{
-        attack_maps::Tactics,
+        attack_maps::AttackMaps,
         score::{MAX_EVAL, MAX_PLY, VALUE_PER_CENTIPAWN, Value},
     },
     rules::{Color, Move, Position},
+    with_best_cpu,
 };
 
-/// Pairs are by colour.
+/// The bookkeeping of one ply. Pairs are by colour.
 #[derive(Clone, Copy)]
-struct Step {
-    /// What led here from the ply before.
-    change: Change,
-    views: [View; 2],
+struct AccumulatorState {
+    /// The feature changes since the ply before.
+    dirty: DirtyPieces,
+    perspectives: [Perspective; 2],
     computed: [bool; 2],
 }
 
-pub(in crate::engine) struct Stack {
-    steps: [Step; MAX_PLY],
+pub(in crate::engine) struct AccumulatorStack {
+    states: [AccumulatorState; MAX_PLY],
     /// By ply, colour and block.
-    sums: Vec<Block>,
-    /// Room to list the fresh inputs of one side.
-    fresh: [u16; 256],
+    accumulators: Vec<Block>,
+    /// Scratch space for one side's active threat features.
+    threat_rows: [u16; 256],
 }
 
-impl Stack {
-    pub(in crate::engine) fn new() -> Stack {
-        let step = Step {
-            change: Change::NOTHING,
-            views: [View::BLANK; 2],
+impl AccumulatorStack {
+    pub(in crate::engine) fn new() -> AccumulatorStack {
+        let state = AccumulatorState {
+            dirty: DirtyPieces::NOTHING,
+            perspectives: [Perspective::BLANK; 2],
             computed: [false; 2],
         };
-        Stack {
-            steps: [step; MAX_PLY],
-            sums: Vec::new(),
-            fresh: [0; 256],
+        AccumulatorStack {
+            states: [state; MAX_PLY],
+            accumulators: Vec::new(),
+            threat_rows: [0; 256],
         }
     }
 
     pub(in crate::engine) fn start(&mut self, net: &Net, root: &Position) {
-        self.sums.resize(MAX_PLY * 2 * net.blocks, Block::ZERO);
-        self.set(0, Change::NOTHING, root);
+        self.accumulators
+            .resize(MAX_PLY * 2 * net.blocks, Block::ZERO);
+        self.set(0, DirtyPieces::NOTHING, root);
     }
 
-    /// Notes that `mv`, or a pass, led from `parent` at `ply` to `child`.
+    /// Records that `mv`, or a pass, led from `parent` at `ply` to `child`.
     #[inline(always)]
     pub(in crate::engine) fn push(
         &mut self,
@@ -60,41 +64,41 @@ impl Stack {
         mv: Option<Move>,
         child: &Position,
     ) {
-        let change = match mv {
-            Some(mv) => Change::new(parent, mv),
-            None => Change::NOTHING,
+        let dirty = match mv {
+            Some(mv) => DirtyPieces::new(parent, mv),
+            None => DirtyPieces::NOTHING,
         };
-        self.set(ply + 1, change, child);
+        self.set(ply + 1, dirty, child);
     }
 
     #[inline(always)]
-    fn set(&mut self, ply: usize, change: Change, position: &Position) {
-        let views = [
-            View::new(position, Color::White),
-            View::new(position, Color::Black),
+    fn set(&mut self, ply: usize, dirty: DirtyPieces, position: &Position) {
+        let perspectives = [
+            Perspective::new(position, Color::White),
+            Perspective::new(position, Color::Black),
         ];
-        self.steps[ply] = Step {
-            change,
-            views,
+        self.states[ply] = AccumulatorState {
+            dirty,
+            perspectives,
             computed: [false; 2],
         };
     }
 
     /// The score of `position`, which is the one at `ply`.
     #[inline(always)]
-    pub(in crate::engine) fn evaluate<K: Kernel>(
+    pub(in crate::engine) fn evaluate<K: Simd>(
         &mut self,
         cpu: K,
         net: &Net,
         position: &Position,
-        tactics: &Tactics,
+        maps: &AttackMaps,
         ply: usize,
     ) -> Value {
         cpu.run(
             #[inline(always)]
             move || {
-                let mover = self.output(cpu, net, position, tactics, ply, position.turn());
-                let other = self.output(cpu, net, position, tactics, ply, !position.turn());
+                let mover = self.output(cpu, net, position, maps, ply, position.turn());
+                let other = self.output(cpu, net, position, maps, ply, !position.turn());
                 let (hidden_one, output_one) = (i64::from(HIDDEN_ONE), i64::from(OUTPUT_ONE));
                 let bias = i64::from(net.block(OUTPUT_BIAS_ROW, 0).0[0]) * hidden_one * hidden_one;
                 let scaled =
@@ -107,32 +111,37 @@ impl Stack {
 
     /// What one side's hidden layer adds to the output.
     #[inline(always)]
-    fn output<K: Kernel>(
+    fn output<K: Simd>(
         &mut self,
         cpu: K,
         net: &Net,
         position: &Position,
-        tactics: &Tactics,
+        maps: &AttackMaps,
         ply: usize,
         color: Color,
     ) -> i64 {
-        self.catch_up(cpu, net, position, ply, color as usize);
-        let sums = &self.sums[(ply * 2 + color as usize) * net.blocks..];
+        self.update(cpu, net, position, ply, color as usize);
+        let accumulators = &self.accumulators[(ply * 2 + color as usize) * net.blocks..];
         let weights = OUTPUT_ROWS[usize::from(color != position.turn())];
-        // The first block is summed as the inputs are found, which hides the wait for its rows.
-        let (mut lanes, mut count) = (cpu.load(&sums[0]), 0u8);
-        Lookout::new(position, tactics, self.steps[ply].views[color as usize]).for_each_row(
+        // The first block is summed as the features are found, which hides the latency of its rows.
+        let (mut lanes, mut count) = (cpu.load(&accumulators[0]), 0u8);
+        for_each_threat_row(
+            &ThreatFeatures::new(
+                position,
+                maps,
+                self.states[ply].perspectives[color as usize],
+            ),
             #[inline(always)]
             |row| {
                 cpu.add(&mut lanes, net.block(row, 0));
-                self.fresh[usize::from(count)] = row as u16;
+                self.threat_rows[usize::from(count)] = row as u16;
                 count += 1;
             },
         );
         let mut total = i64::from(cpu.activate(&lanes, net.block(weights, 0)));
-        for (block, sum) in sums.iter().enumerate().take(net.blocks).skip(1) {
+        for (block, sum) in accumulators.iter().enumerate().take(net.blocks).skip(1) {
             let mut lanes = cpu.load(sum);
-            for &row in &self.fresh[..count.into()] {
+            for &row in &self.threat_rows[..count.into()] {
                 cpu.add(&mut lanes, net.block(row.into(), block));
             }
             total += i64::from(cpu.activate(&lanes, net.block(weights, block)));
@@ -140,47 +149,47 @@ impl Stack {
         total
     }
 
-    /// Computes one side's sums at `ply`, from the last ply that has them in the same view.
+    /// Incremental update of one side's accumulator at `ply`, from the last computed ply with the
+    /// same king bucket and mirroring.
     #[inline(always)]
-    fn catch_up<K: Kernel>(
-        &mut self,
-        cpu: K,
-        net: &Net,
-        position: &Position,
-        ply: usize,
-        side: usize,
-    ) {
-        let view = self.steps[ply].views[side];
+    fn update<K: Simd>(&mut self, cpu: K, net: &Net, position: &Position, ply: usize, side: usize) {
+        let perspective = self.states[ply].perspectives[side];
         let mut known = ply;
-        while !self.steps[known].computed[side] {
-            if known == 0 || self.steps[known - 1].views[side] != view {
-                // Summing the men at the first ply of this view serves its other children too.
+        while !self.states[known].computed[side] {
+            if known == 0 || self.states[known - 1].perspectives[side] != perspective {
+                // A refresh at the first ply with this perspective serves that ply's other children too.
                 self.refresh(cpu, net, position, known, ply, side);
                 break;
             }
             known -= 1;
         }
         for next in known + 1..=ply {
-            let change = self.steps[next].change;
+            let dirty = self.states[next].dirty;
             for block in 0..net.blocks {
                 let index = (next * 2 + side) * net.blocks + block;
-                let mut lanes = cpu.load(&self.sums[index - 2 * net.blocks]);
-                cpu.subtract(&mut lanes, net.block(view.row(change.first.from), block));
-                cpu.add(&mut lanes, net.block(view.row(change.first.to), block));
-                if let Some(second) = change.second {
-                    cpu.subtract(&mut lanes, net.block(view.row(second.from), block));
-                    cpu.add(&mut lanes, net.block(view.row(second.to), block));
+                let mut lanes = cpu.load(&self.accumulators[index - 2 * net.blocks]);
+                cpu.subtract(
+                    &mut lanes,
+                    net.block(perspective.row(dirty.first.from), block),
+                );
+                cpu.add(
+                    &mut lanes,
+                    net.block(perspective.row(dirty.first.to), block),
+                );
+                if let Some(second) = dirty.second {
+                    cpu.subtract(&mut lanes, net.block(perspective.row(second.from), block));
+                    cpu.add(&mut lanes, net.block(perspective.row(second.to), block));
                 }
-                cpu.store(lanes, &mut self.sums[index]);
+                cpu.store(lanes, &mut self.accumulators[index]);
             }
-            self.steps[next].computed[side] = true;
+            self.states[next].computed[side] = true;
         }
     }
 
-    /// Computes one side's sums at the ply `target` from the men of `position`, which is at `ply`,
-    /// by taking back the changes in between.
+    /// Full refresh of one side's accumulator at the ply `target`: sums the pieces of `position`,
+    /// which is at `ply`, and undoes the moves in between.
     #[inline(always)]
-    fn refresh<K: Kernel>(
+    fn refresh<K: Simd>(
         &mut self,
         cpu: K,
         net: &Net,
@@ -189,28 +198,41 @@ impl Stack {
         ply: usize,
         side: usize,
     ) {
-        let view = self.steps[ply].views[side];
+        let perspective = self.states[ply].perspectives[side];
         for block in 0..net.blocks {
             let mut lanes = cpu.load(net.block(BIAS_ROW, block));
-            for_each_man(
+            for_each_piece(
                 position,
                 #[inline(always)]
-                |man| cpu.add(&mut lanes, net.block(view.row(man), block)),
+                |piece| cpu.add(&mut lanes, net.block(perspective.row(piece), block)),
             );
-            for step in &self.steps[target + 1..=ply] {
-                for shift in [Some(step.change.first), step.change.second]
+            for state in &self.states[target + 1..=ply] {
+                for delta in [Some(state.dirty.first), state.dirty.second]
                     .into_iter()
                     .flatten()
                 {
-                    cpu.add(&mut lanes, net.block(view.row(shift.from), block));
-                    cpu.subtract(&mut lanes, net.block(view.row(shift.to), block));
+                    cpu.add(&mut lanes, net.block(perspective.row(delta.from), block));
+                    cpu.subtract(&mut lanes, net.block(perspective.row(delta.to), block));
                 }
             }
             cpu.store(
                 lanes,
-                &mut self.sums[(target * 2 + side) * net.blocks + block],
+                &mut self.accumulators[(target * 2 + side) * net.blocks + block],
             );
         }
-        self.steps[target].computed[side] = true;
+        self.states[target].computed[side] = true;
+    }
+}
+
+impl Net {
+    /// The static evaluation in centipawns, for the side to move.
+    pub fn centipawns(&self, position: &Position) -> i32 {
+        with_best_cpu!(|cpu| self.evaluate_from_scratch(cpu, position)) / VALUE_PER_CENTIPAWN
+    }
+
+    pub(super) fn evaluate_from_scratch(&self, cpu: impl Simd, position: &Position) -> Value {
+        let mut stack = AccumulatorStack::new();
+        stack.start(self, position);
+        stack.evaluate(cpu, self, position, &AttackMaps::new(position), 0)
     }
 }

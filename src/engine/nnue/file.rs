@@ -2,15 +2,24 @@
 //!
 //! ```text
 //! "DROPNET" and the version byte, rows: u16, width: u16, CRC-32 of the weights: u32,
-//! then rows x width weights: i16, then the weights of the prior: i16
+//! then rows x width weights: i16, then the weights of the move policy: i16
 //! ```
 //!
-//! The constants of the parent module give the order of the rows and their scales. The version
+//! `layout` gives the order of the rows and their scales. The version
 //! stands for the meaning of every weight too, which a test pins.
 
-use std::{fs, io, path::Path};
+use std::{
+    fs, io,
+    path::Path,
+    sync::{Arc, LazyLock},
+};
 
-use super::{BLOCK, Block, MAX_OUTPUT_WEIGHT, Net, OUTPUT_ROWS, PRIOR_WEIGHTS, Prior, ROWS};
+use super::{
+    layout::{MAX_OUTPUT_WEIGHT, OUTPUT_ROWS, ROWS},
+    network::Net,
+    simd::{BLOCK, Block},
+};
+use crate::engine::policy::{POLICY_WEIGHTS, Policy};
 
 const MAGIC: &[u8; 7] = b"DROPNET";
 const VERSION: u8 = 1;
@@ -37,9 +46,19 @@ pub enum NetError {
 }
 
 impl Net {
+    /// The net that is built into the program.
+    pub fn embedded() -> Arc<Net> {
+        static NET: LazyLock<Arc<Net>> = LazyLock::new(|| {
+            Arc::new(
+                Net::from_bytes(include_bytes!("dropmate.net")).expect("the embedded net is valid"),
+            )
+        });
+        Arc::clone(&NET)
+    }
+
     pub fn read(path: &Path) -> Result<Net, NetError> {
         let length = fs::metadata(path).map_err(NetError::Unreadable)?.len();
-        if !(1..=HEADER_BYTES + 2 * (ROWS * MAX_WIDTH + PRIOR_WEIGHTS))
+        if !(1..=HEADER_BYTES + 2 * (ROWS * MAX_WIDTH + POLICY_WEIGHTS))
             .contains(&length.try_into().unwrap_or(0))
         {
             return Err(NetError::NotANet);
@@ -61,10 +80,10 @@ impl Net {
             return Err(NetError::Shape { rows, width });
         }
         let id = crc32fast::hash(body);
-        if body.len() != 2 * (rows * width + PRIOR_WEIGHTS) || header[12..] != id.to_le_bytes() {
+        if body.len() != 2 * (rows * width + POLICY_WEIGHTS) || header[12..] != id.to_le_bytes() {
             return Err(NetError::Damaged);
         }
-        let (body, prior) = body.split_at(2 * rows * width);
+        let (body, policy) = body.split_at(2 * rows * width);
         let block = |bytes: &[u8]| {
             Block(std::array::from_fn(|lane| {
                 i16::from_le_bytes([bytes[2 * lane], bytes[2 * lane + 1]])
@@ -73,8 +92,8 @@ impl Net {
         let net = Net {
             weights: body.chunks_exact(2 * BLOCK).map(block).collect(),
             blocks: width / BLOCK,
-            prior: Prior::new(
-                prior
+            policy: Policy::new(
+                policy
                     .as_chunks()
                     .0
                     .iter()
@@ -93,11 +112,11 @@ impl Net {
         Ok(net)
     }
 
-    /// The file for these weights, which are [`ROWS`] rows, and this prior.
-    pub fn encode(weights: &[i16], prior: &[i16]) -> Vec<u8> {
+    /// The file for these weights, which are [`ROWS`] rows, and this move policy.
+    pub fn encode(weights: &[i16], policy: &[i16]) -> Vec<u8> {
         let body: Vec<u8> = weights
             .iter()
-            .chain(prior)
+            .chain(policy)
             .flat_map(|weight| weight.to_le_bytes())
             .collect();
         let [rows, width] = [ROWS, weights.len() / ROWS].map(|size| (size as u16).to_le_bytes());

@@ -1,8 +1,8 @@
-//! The net's arithmetic on a block of lanes: a portable version, and AVX2 and AVX-512 versions that
+//! SIMD: the net's arithmetic on a block of lanes: a portable version, and AVX2 and AVX-512 versions that
 //! give the same bits. Sums wrap in all of them.
 #![allow(unsafe_code)]
 
-use super::HIDDEN_ONE;
+use super::layout::HIDDEN_ONE;
 use crate::{
     cpu::{Cpu, Portable},
     rules::bitboard::Bitboard,
@@ -19,7 +19,7 @@ impl Block {
     pub(super) const ZERO: Block = Block([0; BLOCK]);
 }
 
-pub(in crate::engine) trait Kernel: Cpu {
+pub(in crate::engine) trait Simd: Cpu {
     /// A block in registers.
     type Lanes: Copy;
 
@@ -27,13 +27,13 @@ pub(in crate::engine) trait Kernel: Cpu {
     fn store(self, lanes: Self::Lanes, block: &mut Block);
     fn add(self, lanes: &mut Self::Lanes, block: &Block);
     fn subtract(self, lanes: &mut Self::Lanes, block: &Block);
-    /// The sum of each lane, clamped to 0..1 and squared, times its weight.
+    /// SCReLU and dot product: the sum of each lane, clamped to 0..1 and squared, times its weight.
     fn activate(self, lanes: &Self::Lanes, weights: &Block) -> i32;
     /// A bit for each of the sets that shares a square with `squares`.
-    fn touched(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8;
+    fn intersections(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8;
 }
 
-impl Kernel for Portable {
+impl Simd for Portable {
     type Lanes = Block;
 
     #[inline(always)]
@@ -71,7 +71,7 @@ impl Kernel for Portable {
     }
 
     #[inline(always)]
-    fn touched(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
+    fn intersections(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
         let mut bits = 0;
         for (index, set) in sets.iter().enumerate() {
             bits |= u8::from(set & squares != 0) << index;
@@ -84,12 +84,12 @@ impl Kernel for Portable {
 mod x86 {
     use std::{arch::x86_64::*, mem::transmute};
 
-    use super::{BLOCK, Bitboard, Block, HIDDEN_ONE, Kernel};
+    use super::{BLOCK, Bitboard, Block, HIDDEN_ONE, Simd};
     use crate::cpu::{Avx2, Avx512};
 
-    macro_rules! kernel {
-        ($cpu:ty, $vector:ty, $splat:ident, $add:ident, $sub:ident, $max:ident, $min:ident, $mul:ident, $madd:ident, $add32:ident, $touched:ident) => {
-            impl Kernel for $cpu {
+    macro_rules! impl_simd {
+        ($cpu:ty, $vector:ty, $splat:ident, $add:ident, $sub:ident, $max:ident, $min:ident, $mul:ident, $madd:ident, $add32:ident, $intersections:ident) => {
+            impl Simd for $cpu {
                 type Lanes = [$vector; 2 * BLOCK / size_of::<$vector>()];
 
                 #[inline(always)]
@@ -136,22 +136,22 @@ mod x86 {
                 }
 
                 #[inline(always)]
-                fn touched(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
-                    $touched(self, sets, squares)
+                fn intersections(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
+                    $intersections(self, sets, squares)
                 }
             }
         };
     }
 
     #[rustfmt::skip]
-    kernel!(Avx2, __m256i, _mm256_set1_epi16, _mm256_add_epi16, _mm256_sub_epi16, _mm256_max_epi16,
-        _mm256_min_epi16, _mm256_mullo_epi16, _mm256_madd_epi16, _mm256_add_epi32, touched_avx2);
+    impl_simd!(Avx2, __m256i, _mm256_set1_epi16, _mm256_add_epi16, _mm256_sub_epi16, _mm256_max_epi16,
+        _mm256_min_epi16, _mm256_mullo_epi16, _mm256_madd_epi16, _mm256_add_epi32, intersections_avx2);
     #[rustfmt::skip]
-    kernel!(Avx512, __m512i, _mm512_set1_epi16, _mm512_add_epi16, _mm512_sub_epi16, _mm512_max_epi16,
-        _mm512_min_epi16, _mm512_mullo_epi16, _mm512_madd_epi16, _mm512_add_epi32, touched_avx512);
+    impl_simd!(Avx512, __m512i, _mm512_set1_epi16, _mm512_add_epi16, _mm512_sub_epi16, _mm512_max_epi16,
+        _mm512_min_epi16, _mm512_mullo_epi16, _mm512_madd_epi16, _mm512_add_epi32, intersections_avx512);
 
     #[inline(always)]
-    fn touched_avx2(_: Avx2, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
+    fn intersections_avx2(_: Avx2, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
         // SAFETY: the first argument proves that the processor has these instructions, and the
         // transmute is between plain integers of the same size.
         unsafe {
@@ -169,7 +169,7 @@ mod x86 {
     }
 
     #[inline(always)]
-    fn touched_avx512(_: Avx512, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
+    fn intersections_avx512(_: Avx512, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
         // SAFETY: as above.
         unsafe {
             let sets = transmute::<[Bitboard; 8], __m512i>(*sets);
@@ -183,18 +183,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn this_processor_finds_the_same_sets_touched() {
+    fn this_processor_finds_the_same_intersections() {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..1000 {
             let mut sparse = || rng.u64(..) & rng.u64(..) & rng.u64(..);
             let (sets, squares) = ([(); 8].map(|()| sparse()), sparse());
-            let expected = Portable.touched(&sets, squares);
+            let expected = Portable.intersections(&sets, squares);
             #[cfg(target_arch = "x86_64")]
             if let Some(cpu) = crate::cpu::Avx2::detect() {
-                assert_eq!(cpu.touched(&sets, squares), expected);
+                assert_eq!(cpu.intersections(&sets, squares), expected);
             }
             assert_eq!(
-                crate::with_best_cpu!(|cpu| cpu.touched(&sets, squares)),
+                crate::with_best_cpu!(|cpu| cpu.intersections(&sets, squares)),
                 expected
             );
         }

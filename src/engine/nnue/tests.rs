@@ -1,8 +1,12 @@
 use super::*;
 use crate::{
     cpu::Portable,
-    engine::score::MAX_PLY,
-    rules::{Color, RuleSet},
+    engine::{
+        attack_maps::AttackMaps,
+        policy::{POLICY_WEIGHTS, for_each_quiet},
+        score::MAX_PLY,
+    },
+    rules::{Color, Position, RuleSet},
 };
 
 /// Scattered weights, large enough to reach both ends of the clamp. They never change, as a
@@ -18,7 +22,7 @@ fn random_weights() -> Vec<i16> {
 }
 
 fn file_of(weights: &[i16]) -> Vec<u8> {
-    Net::encode(weights, &scattered(PRIOR_WEIGHTS))
+    Net::encode(weights, &scattered(POLICY_WEIGHTS))
 }
 
 fn random_net() -> Net {
@@ -26,7 +30,7 @@ fn random_net() -> Net {
 }
 
 /// Walks random lines forwards and back, scoring only now and then, as a search does.
-fn assert_updates_match_portable_sums(cpu: impl Kernel) {
+fn assert_updates_match_portable_sums(cpu: impl Simd) {
     let (net, mut rng) = (random_net(), fastrand::Rng::with_seed(2));
     for fen in [
         "r3k2r/1P4p1/8/2pP4/8/8/1p4P1/R3K2R[Nn] w KQkq c6",
@@ -34,7 +38,7 @@ fn assert_updates_match_portable_sums(cpu: impl Kernel) {
         "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq",
     ] {
         let mut line = vec![Position::from_fen(fen, RuleSet::Lichess).unwrap()];
-        let mut stack = Stack::new();
+        let mut stack = AccumulatorStack::new();
         stack.start(&net, &line[0]);
         for _ in 0..3000 {
             let (ply, parent) = (line.len() - 1, line[line.len() - 1]);
@@ -59,20 +63,24 @@ fn assert_updates_match_portable_sums(cpu: impl Kernel) {
             let mut child = parent;
             match mv {
                 Some(mv) => child.make(mv),
-                None => child.pass(),
+                None => child.make_null(),
             }
             stack.push(ply, &parent, mv, &child);
             line.push(child);
             if rng.u8(..3) == 0 {
-                let score = stack.evaluate(cpu, &net, &child, &Tactics::new(&child), ply + 1);
-                assert_eq!(score, net.evaluate_afresh(Portable, &child), "{child:?}");
+                let score = stack.evaluate(cpu, &net, &child, &AttackMaps::new(&child), ply + 1);
+                assert_eq!(
+                    score,
+                    net.evaluate_from_scratch(Portable, &child),
+                    "{child:?}"
+                );
             }
         }
     }
 }
 
 #[test]
-fn every_kernel_of_this_processor_updates_to_the_same_bits() {
+fn every_simd_version_of_this_processor_updates_to_the_same_bits() {
     assert_updates_match_portable_sums(Portable);
     #[cfg(target_arch = "x86_64")]
     {
@@ -162,12 +170,12 @@ fn a_bad_file_is_refused_with_its_cause() {
 #[test]
 fn version_1_keeps_its_meaning() {
     let (net, start) = (random_net(), Position::start(RuleSet::Lichess));
-    let (mut position, mut scores, mut priors) = (start, 0, 0);
+    let (mut position, mut scores, mut policies) = (start, 0, 0);
     for pick in scattered(5000) {
         scores += net.centipawns(&position);
         for_each_quiet(&position, |_, places| {
-            priors += places
-                .map(|place| i32::from(net.prior_weights()[place]))
+            policies += places
+                .map(|place| i32::from(net.policy_weights()[place]))
                 .iter()
                 .sum::<i32>();
         });
@@ -177,7 +185,7 @@ fn version_1_keeps_its_meaning() {
         position = mv.map_or(start, |&mv| position.play(mv).unwrap());
     }
     assert_eq!(
-        (net.id(), scores, priors),
+        (net.id(), scores, policies),
         (2_548_181_242, -233_484, -2_378_398)
     );
 }

@@ -1,14 +1,17 @@
-//! Iterative deepening: the root is searched again and again, a ply deeper each time.
+//! Iterative deepening with aspiration windows and MultiPV.
 
 use std::cmp::Reverse;
 
-use super::{POLL_INTERVAL, Searcher};
+use super::{
+    root_moves::{RootLine, RootMoves},
+    searcher::{POLL_INTERVAL, Searcher},
+};
 use crate::{
     engine::{
         Line, Report, Score,
-        nnue::Kernel,
+        nnue::Simd,
         params,
-        score::{INFINITE, Value, is_mate},
+        score::{INFINITE, Value},
         time::Stability,
     },
     rules::Move,
@@ -18,161 +21,83 @@ const MAX_DEPTH: u32 = 100;
 /// Shallower scores swing too much to aim a window at.
 const ASPIRATION_DEPTH: i32 = 4;
 
-/// A root move with its line and score.
-#[derive(Clone)]
-struct Candidate {
-    value: Value,
-    moves: Vec<Move>,
-}
-
-/// The state that only the root node has.
-pub(super) struct Root {
-    /// The depth being searched.
-    pub(super) depth: i32,
-    /// The best moves, best first.
-    candidates: Vec<Candidate>,
-    /// Which of `candidates` is being sought. The moves of those before it are left out.
-    rank: usize,
-    /// The nodes spent on each root move.
-    effort: Vec<(Move, u64)>,
-}
-
-impl Root {
-    pub(super) fn new() -> Root {
-        Root {
-            depth: 0,
-            candidates: Vec::new(),
-            rank: 0,
-            effort: Vec::new(),
-        }
-    }
-
-    /// The move to try first.
-    pub(super) fn favourite(&self) -> Option<Move> {
-        self.candidates
-            .get(self.rank)
-            .map(|candidate| candidate.moves[0])
-    }
-
-    /// Whether the best move is sought, rather than a runner-up.
-    pub(super) fn seeks_best(&self) -> bool {
-        self.rank == 0
-    }
-
-    pub(super) fn allows(&self, mv: Move) -> bool {
-        self.effort.iter().any(|(allowed, _)| *allowed == mv)
-            && self.candidates[..self.rank]
-                .iter()
-                .all(|candidate| candidate.moves[0] != mv)
-    }
-
-    pub(super) fn spend(&mut self, mv: Move, nodes: u64) {
-        self.effort
-            .iter_mut()
-            .filter(|(other, _)| *other == mv)
-            .for_each(|(_, spent)| *spent += nodes);
-    }
-
-    /// Takes a line that has beaten alpha. It counts even if this depth is never finished.
-    pub(super) fn promote(&mut self, value: Value, moves: &[Move]) {
-        let known = self
-            .candidates
-            .iter()
-            .position(|candidate| candidate.moves[0] == moves[0]);
-        let old = known.map(|index| self.candidates.remove(index).moves);
-        // A move that fails high comes without a line, so it keeps its earlier one.
-        let moves = old
-            .filter(|_| moves.len() == 1 && !is_mate(value))
-            .unwrap_or_else(|| moves.to_vec());
-        self.candidates
-            .insert(self.rank, Candidate { value, moves });
-    }
-
-    fn share_of(&self, mv: Move) -> f64 {
-        let total: u64 = self.effort.iter().map(|(_, nodes)| nodes).sum();
-        self.effort
-            .iter()
-            .find(|(other, _)| *other == mv)
-            .map_or(0.0, |(_, nodes)| *nodes as f64 / total.max(1) as f64)
-    }
-}
-
-impl<C: Kernel> Searcher<'_, C> {
-    /// Searches as the thread that reports, decides when to stop, and chooses the move.
-    pub(in crate::engine) fn lead(mut self, progress: &mut dyn FnMut(&Report)) -> Report {
-        let width = self
-            .job
+impl<C: Simd> Searcher<'_, C> {
+    /// The main thread: reports each iteration, decides when to stop, and chooses the move.
+    pub(in crate::engine) fn run_main(mut self, progress: &mut dyn FnMut(&Report)) -> Report {
+        let multi_pv = self
+            .shared
             .limits
             .multi_pv
             .max(1)
-            .min(self.job.root_moves.len());
+            .min(self.shared.root_moves.len());
         let mut finished = 0;
-        let mut trend = Trend::default();
-        for depth in self.begin() {
-            if width == 0 || !self.search_depth(depth, width) {
+        let mut tracker = StabilityTracker::default();
+        for depth in self.depths() {
+            if multi_pv == 0 || !self.search_depth(depth, multi_pv) {
                 break;
             }
             finished = depth;
-            let mut report = self.job.report(depth, self.lines(width));
+            let mut report = self.shared.report(depth, self.lines(multi_pv));
             report.nodes += self.nodes % POLL_INTERVAL;
             progress(&report);
-            if !self.job.goes_deeper(&report, trend.update(&self.root)) {
+            if !self
+                .shared
+                .should_deepen(&report, tracker.update(&self.root))
+            {
                 break;
             }
         }
-        self.job.count(self.nodes % POLL_INTERVAL);
-        if self.root.candidates.is_empty() {
-            self.guess();
+        self.shared.count(self.nodes % POLL_INTERVAL);
+        if self.root.lines.is_empty() {
+            self.fallback();
         }
-        self.job.report(finished, self.lines(width))
+        self.shared.report(finished, self.lines(multi_pv))
     }
 
-    /// Searches as a further thread, whose findings reach the leader through the table.
-    pub(in crate::engine) fn assist(mut self) {
-        for depth in self.begin() {
-            if self.job.root_moves.is_empty() || !self.search_depth(depth, 1) {
+    /// A Lazy SMP helper thread, whose results reach the main thread through the TT.
+    pub(in crate::engine) fn run_helper(mut self) {
+        for depth in self.depths() {
+            if self.shared.root_moves.is_empty() || !self.search_depth(depth, 1) {
                 break;
             }
         }
-        self.job.count(self.nodes % POLL_INTERVAL);
+        self.shared.count(self.nodes % POLL_INTERVAL);
     }
 
-    /// Sets the root up, and gives the depths to search.
-    fn begin(&mut self) -> std::ops::RangeInclusive<u32> {
-        self.root.effort = self.job.root_moves.iter().map(|&mv| (mv, 0)).collect();
+    fn depths(&self) -> std::ops::RangeInclusive<u32> {
         1..=self
-            .job
+            .shared
             .limits
             .depth
             .unwrap_or(MAX_DEPTH)
             .clamp(1, MAX_DEPTH)
     }
 
-    /// Finds the `width` best moves at one depth; false if it was cut off.
-    fn search_depth(&mut self, depth: u32, width: usize) -> bool {
+    /// One iteration, which finds the `multi_pv` best moves; false if it was aborted.
+    fn search_depth(&mut self, depth: u32, multi_pv: usize) -> bool {
         self.root.depth = depth as i32;
-        for rank in 0..width {
-            self.root.rank = rank;
-            self.aspirate();
+        for pv_index in 0..multi_pv {
+            self.root.pv_index = pv_index;
+            self.aspiration_search();
             if self.aborted {
                 return false;
             }
-            self.root.candidates[..=rank].sort_by_key(|candidate| Reverse(candidate.value));
+            self.root.lines[..=pv_index].sort_by_key(|line| Reverse(line.value));
         }
-        self.root.candidates.truncate(width);
+        self.root.lines.truncate(multi_pv);
         true
     }
 
-    /// Searches in a narrow window round the last score, and widens it until the score is inside.
-    fn aspirate(&mut self) {
-        let (position, full_depth) = (self.job.game.position(), self.root.depth);
-        let mut step = params::aspiration_window();
-        let (mut alpha, mut beta) = match self.root.candidates.get(self.root.rank) {
+    /// Aspiration windows: a narrow window round the last score, widened until the score is inside.
+    fn aspiration_search(&mut self) {
+        let (position, full_depth) = (self.shared.game.position(), self.root.depth);
+        let mut delta = params::aspiration_window();
+        let (mut alpha, mut beta) = match self.root.lines.get(self.root.pv_index) {
             Some(last) if full_depth >= ASPIRATION_DEPTH => {
-                step += last.value.abs() / 16;
+                delta += last.value.abs() / 16;
                 (
-                    (last.value - step).max(-INFINITE),
-                    (last.value + step).min(INFINITE),
+                    (last.value - delta).max(-INFINITE),
+                    (last.value + delta).min(INFINITE),
                 )
             }
             _ => (-INFINITE, INFINITE),
@@ -180,58 +105,56 @@ impl<C: Kernel> Searcher<'_, C> {
         let mut depth = full_depth;
         loop {
             let value = self.search::<true>(position, alpha, beta, depth, 0, false);
-            step += step / 2;
+            delta += delta / 2;
             if self.aborted || (alpha < value && value < beta) {
                 return;
             } else if value <= alpha {
                 beta = (alpha + beta + 1) / 2;
-                alpha = (value - step).max(-INFINITE);
+                alpha = (value - delta).max(-INFINITE);
                 depth = full_depth;
             } else {
-                beta = (value + step).min(INFINITE);
-                // A move that is better than hoped needs less proof.
+                beta = (value + delta).min(INFINITE);
+                // Fail-high reduction: the re-search is shallower, since the move is good anyway.
                 depth = (depth - 1).max(full_depth - 3).max(1);
             }
         }
     }
 
-    /// A move for a search that was stopped before it had tried any.
-    fn guess(&mut self) {
-        let remembered = self.table.probe(self.job.game.position().key(), 0);
-        let known = remembered.filter(|entry| self.job.root_moves.contains(&entry.mv));
-        let guess = known.map(|entry| (entry.mv, entry.score)).or(self
-            .job
+    /// The TT move, or any legal move, for a search that was stopped before it had searched one.
+    fn fallback(&mut self) {
+        let remembered = self.table.probe(self.shared.game.position().key(), 0);
+        let known = remembered.filter(|entry| self.shared.root_moves.contains(&entry.mv));
+        let fallback = known.map(|entry| (entry.mv, entry.score)).or(self
+            .shared
             .root_moves
             .first()
             .map(|&mv| (mv, 0)));
-        self.root
-            .candidates
-            .extend(guess.map(|(mv, value)| Candidate {
-                value,
-                moves: vec![mv],
-            }));
+        self.root.lines.extend(fallback.map(|(mv, value)| RootLine {
+            value,
+            moves: vec![mv],
+        }));
     }
 
-    fn lines(&self, width: usize) -> Vec<Line> {
-        let line = |candidate: &Candidate| Line {
-            score: Score::from_value(candidate.value),
-            moves: candidate.moves.clone(),
+    fn lines(&self, multi_pv: usize) -> Vec<Line> {
+        let line = |line: &RootLine| Line {
+            score: Score::from_value(line.value),
+            moves: line.moves.clone(),
         };
-        self.root.candidates.iter().take(width).map(line).collect()
+        self.root.lines.iter().take(multi_pv).map(line).collect()
     }
 }
 
-/// How the best move and its score have developed over the depths.
+/// Follows the best move and its score over the iterations, for time management.
 #[derive(Default)]
-struct Trend {
+struct StabilityTracker {
     best: Option<Move>,
     stable_depths: u32,
     average: Option<Value>,
 }
 
-impl Trend {
-    fn update(&mut self, root: &Root) -> Stability {
-        let (mv, value) = (root.candidates[0].moves[0], root.candidates[0].value);
+impl StabilityTracker {
+    fn update(&mut self, root: &RootMoves) -> Stability {
+        let (mv, value) = (root.lines[0].moves[0], root.lines[0].value);
         self.stable_depths = if self.best.replace(mv) == Some(mv) {
             self.stable_depths + 1
         } else {
@@ -241,7 +164,7 @@ impl Trend {
         self.average = Some((2 * average + value) / 3);
         Stability {
             stable_depths: self.stable_depths,
-            best_move_share: root.share_of(mv),
+            best_move_share: root.node_share(mv),
             score_drop: average - value,
         }
     }

@@ -1,13 +1,13 @@
-//! What the histories and the correction learn from a node.
+//! Updates of the move histories and the correction history from the result of a node.
 
 use super::{
-    Searcher,
-    pvs::{Node, Progress},
+    node::{MoveLoop, Node},
+    searcher::Searcher,
 };
 use crate::{
     engine::{
-        move_picker::{Scene, is_noisy},
-        nnue::Kernel,
+        move_picker::{OrderingContext, is_noisy},
+        nnue::Simd,
         params,
         score::Value,
         table::Bound,
@@ -15,41 +15,39 @@ use crate::{
     rules::Move,
 };
 
-impl<C: Kernel> Searcher<'_, C> {
-    /// Marks the quiet move that led here up or down by what it did to the evaluation.
+impl<C: Simd> Searcher<'_, C> {
+    /// Static evaluation history: a bonus or malus for the previous quiet move, by how it changed
+    /// the evaluation.
     #[inline(always)]
-    pub(super) fn learn_from_eval_change(&mut self, ply: usize, eval: Value) {
-        if let Some(line) = self.path.quiet_arrival(ply)
-            && let Some(before) = self.path.earlier(ply, 1).eval
+    pub(super) fn update_history_by_eval(&mut self, ply: usize, eval: Value) {
+        if let Some(line) = self.stack.previous_quiet(ply)
+            && let Some(before) = self.stack.earlier(ply, 1).eval
         {
-            let gain = -eval - before + params::eval_change_allowance();
+            let gain = -eval - before + params::eval_change_tempo();
             let max = params::eval_change_max();
-            self.history.reward_earlier(line, gain.clamp(-max, max));
-        }
-    }
-
-    /// Marks the quiet move that led here up, if an answer was expected and none was found.
-    #[inline(always)]
-    pub(super) fn learn_from_failure(&mut self, node: &Node<'_>) {
-        if (node.expects_cutoff || node.beta - node.alpha > 1)
-            && node.excluded == Move::NONE
-            && let Some(line) = self.path.quiet_arrival(node.ply)
-        {
-            let bonus = params::unanswered_bonus_per_ply() * node.depth;
             self.history
-                .reward_earlier(line, bonus.min(params::history_bonus_max()));
+                .update_continuation(line, gain.clamp(-max, max));
         }
     }
 
-    /// Feeds the correction, where the search has proved the evaluation wrong by quiet play.
+    /// Fail-low bonus for the previous quiet move, where a refutation of it was expected.
     #[inline(always)]
-    pub(super) fn learn_from_eval_error(
-        &mut self,
-        node: &Node<'_>,
-        progress: &Progress,
-        bound: Bound,
-    ) {
-        let (position, error) = (node.scene.position, progress.best - node.eval);
+    pub(super) fn update_history_on_fail_low(&mut self, node: &Node<'_>) {
+        if (node.cut_node || node.beta - node.alpha > 1)
+            && node.excluded == Move::NONE
+            && let Some(line) = self.stack.previous_quiet(node.ply)
+        {
+            let bonus = params::fail_low_bonus_per_ply() * node.depth;
+            self.history
+                .update_continuation(line, bonus.min(params::history_bonus_max()));
+        }
+    }
+
+    /// Correction history update, if the bound proves the evaluation wrong and the best move is
+    /// no capture, whose gain the evaluation is not meant to see.
+    #[inline(always)]
+    pub(super) fn update_correction(&mut self, node: &Node<'_>, state: &MoveLoop, bound: Bound) {
+        let (position, error) = (node.ordering.position, state.best - node.eval);
         let proven = bound
             != if error > 0 {
                 Bound::UPPER
@@ -57,36 +55,37 @@ impl<C: Kernel> Searcher<'_, C> {
                 Bound::LOWER
             };
         let quiet = !position.is_check()
-            && (progress.best_move == Move::NONE || !is_noisy(position, progress.best_move));
+            && (state.best_move == Move::NONE || !is_noisy(position, state.best_move));
         if proven && quiet {
-            self.correction.learn(node.likeness, error, node.depth);
+            self.correction
+                .update(node.correction_keys, error, node.depth);
         }
     }
 
-    /// Marks the move that caused a cutoff up, and those that were tried before it down.
+    /// Beta cutoff: a history bonus for the move, and a malus for those searched before it.
     #[inline(always)]
-    pub(super) fn learn_from_cutoff(&mut self, node: &Node<'_>, progress: &Progress) {
-        let Scene {
+    pub(super) fn update_history_on_cutoff(&mut self, node: &Node<'_>, state: &MoveLoop) {
+        let OrderingContext {
             position, context, ..
-        } = &node.scene;
+        } = &node.ordering;
         let bonus = (params::history_bonus_per_ply() * node.depth).min(params::history_bonus_max());
-        let penalty =
-            -(params::history_penalty_per_ply() * node.depth).min(params::history_bonus_max());
-        let best = progress.best_move;
+        let malus =
+            -(params::history_malus_per_ply() * node.depth).min(params::history_bonus_max());
+        let best = state.best_move;
         let best_is_quiet = !is_noisy(position, best);
         if best_is_quiet {
-            self.path.frame(node.ply).killer = best;
+            self.stack.at(node.ply).killer = best;
             self.history
-                .reward_quiet(context, position.mover(best), best, bonus);
+                .update_quiet(context, position.mover(best), best, bonus);
         } else {
-            self.history.reward_noisy(position, best, bonus);
+            self.history.update_noisy(position, best, bonus);
         }
-        for &mv in progress.failures() {
+        for &mv in state.failed_low() {
             if is_noisy(position, mv) {
-                self.history.reward_noisy(position, mv, penalty);
+                self.history.update_noisy(position, mv, malus);
             } else if best_is_quiet {
                 self.history
-                    .reward_quiet(context, position.mover(mv), mv, penalty);
+                    .update_quiet(context, position.mover(mv), mv, malus);
             }
         }
     }

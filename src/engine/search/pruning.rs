@@ -1,157 +1,97 @@
-//! Ways to finish a node without trying its moves.
+//! Forward pruning: the conditions and margins by which a node or a move is skipped. The searches
+//! that some of them call for are in `pvs`.
 
-use super::{Searcher, pvs::Node};
-use crate::{
-    engine::{
-        attack_maps::Tactics,
-        drop_mate,
-        history::Action,
-        move_picker::{Picker, Quiets},
-        nnue::Kernel,
-        params,
-        score::{Value, is_mate, mate_at},
-    },
-    rules::{Move, Position},
+use super::{
+    node::{MoveInfo, MoveLoop, Node},
+    reduction::lmr_depth,
+};
+use crate::engine::{
+    move_picker::OrderingContext,
+    params,
+    score::{Value, WON, is_mate},
+    see::see_ge,
 };
 
-impl<C: Kernel> Searcher<'_, C> {
-    #[inline(always)]
-    pub(super) fn mate_by_drop<const PV: bool>(
-        &mut self,
-        position: &Position,
-        tactics: &Tactics,
-        ply: usize,
-    ) -> Option<Value> {
-        let mv = drop_mate::find(position, tactics)?;
-        if PV {
-            self.path.clear_line(ply + 1);
-            self.path.extend_line(ply, mv);
-        }
-        Some(mate_at(ply + 1))
-    }
-
-    /// A bound on the score, if the position looks so good or bad that searching it is a waste.
-    #[inline(always)]
-    pub(super) fn shortcut(&mut self, node: &Node<'_>) -> Option<Value> {
-        if node.scene.position.is_check() || is_mate(node.beta) {
-            return None;
-        }
-        let estimate = node
-            .entry
-            .map_or(node.eval, |entry| entry.refine(node.eval));
-        if let Some(value) = reverse_futility(node, estimate) {
-            return Some(value);
-        }
-        if let Some(value) = self.razor(node, estimate) {
-            return Some(value);
-        }
-        if let Some(value) = self.null_move(node, estimate) {
-            return Some(value);
-        }
-        self.probable_cut(node)
-    }
-
-    /// Far below alpha, lets quiescence confirm that no tactic makes up for it.
-    #[inline(always)]
-    fn razor(&mut self, node: &Node<'_>, estimate: Value) -> Option<Value> {
-        if node.depth > params::razor_depth()
-            || estimate + params::razor_per_ply() * node.depth > node.alpha
-        {
-            return None;
-        }
-        let value =
-            self.quiesce::<false>(node.scene.position, node.alpha, node.beta, node.ply, true);
-        (value <= node.alpha).then_some(value)
-    }
-
-    /// A capture or checking drop that beats beta by a wide margin in a shallow search would beat
-    /// it in the full one.
-    #[inline(always)]
-    fn probable_cut(&mut self, node: &Node<'_>) -> Option<Value> {
-        let bar = node.beta + params::probable_cut_margin();
-        if node.depth < params::probable_cut_depth()
-            || is_mate(bar)
-            || node.entry.is_some_and(|entry| entry.score < bar)
-        {
-            return None;
-        }
-        let mut picker = Picker::new(self.moves, Move::NONE, Move::NONE, Quiets::SafeDropChecks);
-        let mut result = None;
-        while result.is_none()
-            && let Some(mv) = picker.next(self.cpu, self.moves, self.history, &node.scene)
-        {
-            if picker.is_at_bad_captures() || self.aborted {
-                break;
-            }
-            let mut child = *node.scene.position;
-            self.enter(node.scene.position, &mut child, mv, node.ply);
-            let mut value = -self.quiesce::<false>(&child, -bar, 1 - bar, node.ply + 1, true);
-            if value >= bar {
-                value = -self.search::<false>(
-                    &child,
-                    -bar,
-                    1 - bar,
-                    node.depth + 1 - params::probable_cut_depth(),
-                    node.ply + 1,
-                    !node.expects_cutoff,
-                );
-            }
-            self.path.pop();
-            result = (value >= bar).then_some(if is_mate(value) {
-                value
-            } else {
-                value - params::probable_cut_margin()
-            });
-        }
-        picker.finish(self.moves);
-        result
-    }
-
-    /// Passes the turn. If we still stand well, a real move would do so too: with drops there is
-    /// hardly any zugzwang.
-    #[inline(always)]
-    fn null_move(&mut self, node: &Node<'_>, estimate: Value) -> Option<Value> {
-        let surplus = estimate - node.beta;
-        let just_passed = self.path.earlier(node.ply, 1).action == Action::NONE;
-        if node.depth < 2 || surplus < params::null_move_margin() || just_passed {
-            return None;
-        }
-        let reduction = (params::null_move_reduction()
-            + params::null_move_reduction_per_ply() * node.depth)
-            / 1024
-            + (surplus / params::null_move_eval_step()).min(3);
-        let mut child = *node.scene.position;
-        child.pass();
-        self.table.prefetch(child.key());
-        self.path.push(node.ply, Action::NONE, child.key());
-        self.layers
-            .push(node.ply, node.scene.position, None, &child);
-        let (depth, ply) = (node.depth - reduction, node.ply + 1);
-        let value = -self.search::<false>(
-            &child,
-            -node.beta,
-            1 - node.beta,
-            depth,
-            ply,
-            !node.expects_cutoff,
-        );
-        self.path.pop();
-        // A mate found after a pass is not proven.
-        (value >= node.beta).then_some(if is_mate(value) { node.beta } else { value })
-    }
-}
-
-/// Near the leaves, trusts an evaluation that is far above beta.
+/// Reverse futility pruning (RFP): near the leaves, an evaluation far above beta is trusted to fail
+/// high. The margin is wider if the opponent has a safe checking drop.
 #[inline(always)]
-fn reverse_futility(node: &Node<'_>, estimate: Value) -> Option<Value> {
-    let in_danger = node
-        .scene
-        .tactics
-        .their_safe_drop_checks(node.scene.position)
-        != 0;
+pub(super) fn reverse_futility(node: &Node<'_>, estimate: Value) -> Option<Value> {
+    let OrderingContext { position, maps, .. } = node.ordering;
+    let in_danger = maps.their_safe_drop_checks(position) != 0;
     let margin = params::reverse_futility_per_ply() * (2 * node.depth - i32::from(node.improving))
         / 2
         + params::reverse_futility_danger() * i32::from(in_danger);
     (node.depth <= params::reverse_futility_depth() && estimate - margin >= node.beta)
         .then_some((estimate + node.beta) / 2)
+}
+
+/// Razoring: near the leaves and far below alpha, only a tactic could help, so quiescence decides.
+#[inline(always)]
+pub(super) fn should_razor(node: &Node<'_>, estimate: Value) -> bool {
+    node.depth <= params::razor_depth()
+        && estimate + params::razor_per_ply() * node.depth <= node.alpha
+}
+
+/// Null move pruning (NMP): the reduction of the null move search, if it is worth trying.
+#[inline(always)]
+pub(super) fn null_move_reduction(node: &Node<'_>, estimate: Value) -> Option<i32> {
+    let surplus = estimate - node.beta;
+    if node.depth < 2 || surplus < params::null_move_margin() {
+        return None;
+    }
+    let by_depth =
+        params::null_move_reduction() + params::null_move_reduction_per_ply() * node.depth;
+    Some(by_depth / 1024 + (surplus / params::null_move_eval_step()).min(3))
+}
+
+/// ProbCut: the raised beta that a shallow search must reach, unless the TT says that it will not.
+#[inline(always)]
+pub(super) fn probcut_beta(node: &Node<'_>) -> Option<Value> {
+    let beta = node.beta + params::probcut_margin();
+    let hopeless = node.entry.is_some_and(|entry| entry.score < beta);
+    (node.depth >= params::probcut_depth() && !is_mate(beta) && !hopeless).then_some(beta)
+}
+
+/// Late move pruning (LMP) and futility pruning: whether to skip the remaining quiet moves that
+/// give no check.
+#[inline(always)]
+pub(super) fn should_skip_quiets(node: &Node<'_>, state: &MoveLoop) -> bool {
+    let limit = params::late_move_base() + params::late_move_square() * node.depth * node.depth;
+    16 * state.count >= limit >> i32::from(!node.improving) || quiets_are_futile(node, state)
+}
+
+/// Futility pruning: the evaluation is too far below alpha for a quiet move to reach it.
+#[inline(always)]
+fn quiets_are_futile(node: &Node<'_>, state: &MoveLoop) -> bool {
+    let depth = lmr_depth(node, state);
+    !node.ordering.position.is_check()
+        && depth <= params::futility_depth()
+        && node.eval + params::futility_base() + params::futility_per_ply() * depth <= state.alpha
+}
+
+/// Futility, history and SEE pruning of one move. Another move must already avoid mate.
+#[inline(always)]
+pub(super) fn should_prune(node: &Node<'_>, state: &MoveLoop, info: &MoveInfo) -> bool {
+    let see_margin = if info.gives_check {
+        // A shorter mate may start with any sacrifice.
+        if state.alpha >= WON {
+            return false;
+        }
+        params::see_check_per_ply() * node.depth
+    } else if info.noisy {
+        params::see_capture_per_ply() * node.depth
+    } else {
+        if quiets_are_futile(node, state)
+            || info.history < -params::history_pruning_per_ply() * node.depth
+        {
+            return true;
+        }
+        params::see_quiet_per_square_ply() * lmr_depth(node, state).pow(2)
+    };
+    !see_ge(
+        node.ordering.position,
+        node.ordering.maps,
+        info.mv,
+        -see_margin,
+    )
 }

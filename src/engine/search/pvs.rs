@@ -1,63 +1,40 @@
-//! The search of one position: fail-soft principal variation search.
+//! The main search: fail-soft principal variation search (PVS), with the null move, ProbCut and
+//! singular searches that recurse into it.
 
-use super::{Searcher, selectivity::Trial};
+use super::{
+    node::{MoveInfo, MoveLoop, Node},
+    pruning,
+    reduction::late_move_reduction,
+    searcher::Searcher,
+};
 use crate::{
     engine::{
-        attack_maps::Tactics,
-        correction::Likeness,
-        move_picker::{Picker, Quiets, Scene},
-        nnue::Kernel,
-        score::{DRAW, INFINITE, Value, WON, mate_at},
-        table::{Bound, Entry},
+        attack_maps::AttackMaps,
+        correction::CorrectionKeys,
+        history::PieceTo,
+        move_picker::{MovePicker, Quiets},
+        nnue::Simd,
+        params,
+        score::{DRAW, INFINITE, Value, WON, is_mate, mate_at},
+        table::{Bound, TtEntry},
     },
-    rules::{Move, Position, bitboard::Bitboard},
+    rules::{Move, Position},
 };
 
 /// Up to this depth, drops that plainly lose the piece are not even generated.
-const PLAUSIBLE_DROPS_DEPTH: i32 = 4;
-/// How many of the moves that failed are remembered, to be marked down.
-const MAX_FAILURES: usize = 32;
+const NO_LOSING_DROPS_DEPTH: i32 = 4;
 
-/// What is known about a node before its moves are tried.
-#[derive(Clone, Copy)]
-pub(super) struct Node<'a> {
-    pub(super) scene: Scene<'a>,
-    pub(super) ply: usize,
-    pub(super) depth: i32,
-    pub(super) alpha: Value,
-    pub(super) beta: Value,
-    pub(super) expects_cutoff: bool,
-    pub(super) entry: Option<Entry>,
-    /// The position is, or once was, on a principal variation.
-    pub(super) was_pv: bool,
-    /// The static evaluation; meaningless in check.
-    pub(super) eval: Value,
-    /// The same before correction, as the table keeps it.
-    pub(super) raw_eval: Value,
-    pub(super) likeness: Likeness,
-    /// The evaluation is better than it was on our last turn.
-    pub(super) improving: bool,
-    /// The move that a singular test leaves out.
-    pub(super) excluded: Move,
+/// What the singular search says about the TT move.
+enum Singularity {
+    /// Search the move this many plies deeper; negative for a reduction.
+    Extend(i32),
+    /// Multi-cut: another move beats beta too, so the node fails high with this score.
+    MultiCut(Value),
 }
 
-/// The result of the moves tried so far.
-pub(super) struct Progress {
-    pub(super) alpha: Value,
-    pub(super) best: Value,
-    /// The move that raised alpha last.
-    pub(super) best_move: Move,
-    /// Moves that came up, pruned ones included.
-    pub(super) count: i32,
-    /// Our pieces that uncover a check when they move.
-    pub(super) discoverers: Bitboard,
-    failures: [Move; MAX_FAILURES],
-    failure_count: usize,
-}
-
-impl<C: Kernel> Searcher<'_, C> {
-    /// The score of `position`, or a bound on it if it is outside the window. `PV` says that the
-    /// window may be wider than one, and that the line is wanted.
+impl<C: Simd> Searcher<'_, C> {
+    /// The score of `position`, or a bound on it if it is outside the window. `PV` marks a node
+    /// whose window may be wider than one, and whose line is wanted.
     #[inline(always)]
     pub(super) fn search<const PV: bool>(
         &mut self,
@@ -66,36 +43,37 @@ impl<C: Kernel> Searcher<'_, C> {
         beta: Value,
         depth: i32,
         ply: usize,
-        expects_cutoff: bool,
+        cut_node: bool,
     ) -> Value {
         if depth <= 0 {
-            return self.quiesce::<PV>(position, alpha, beta, ply, true);
+            return self.qsearch::<PV>(position, alpha, beta, ply, true);
         }
         self.cpu.run(
             #[inline(always)]
-            move || self.visit::<PV>(position, alpha, beta, depth, ply, expects_cutoff),
+            move || self.search_node::<PV>(position, alpha, beta, depth, ply, cut_node),
         )
     }
 
     #[inline(always)]
-    fn visit<const PV: bool>(
+    fn search_node<const PV: bool>(
         &mut self,
         position: &Position,
         alpha: Value,
         beta: Value,
         depth: i32,
         ply: usize,
-        expects_cutoff: bool,
+        cut_node: bool,
     ) -> Value {
         let is_root = PV && ply == 0;
         if PV {
-            self.path.clear_line(ply);
+            self.stack.clear_pv(ply);
         }
-        if !is_root && let Some(value) = self.settled(position, alpha, beta, ply) {
+        if !is_root && let Some(value) = self.terminal_score(position, alpha, beta, ply) {
             return value;
         }
 
-        let tactics = Tactics::new(position);
+        // TT cutoff. The attack maps come first, to give the prefetch time.
+        let maps = AttackMaps::new(position);
         let entry = self.table.probe(position.key(), ply);
         if let Some(entry) = entry
             && !PV
@@ -104,92 +82,159 @@ impl<C: Kernel> Searcher<'_, C> {
         {
             return entry.score;
         }
-        if !is_root && let Some(value) = self.mate_by_drop::<PV>(position, &tactics, ply) {
+        if !is_root && let Some(value) = self.mate_in_one::<PV>(position, &maps, ply) {
             return value;
         }
 
+        // Static evaluation, with correction history.
         let raw_eval = match entry {
             _ if position.is_check() => None,
             Some(entry) => Some(entry.eval),
-            None => Some(
-                self.layers
-                    .evaluate(self.cpu, self.net, position, &tactics, ply),
-            ),
+            None => Some(self.evaluate(position, &maps, ply)),
         };
-        let likeness = Likeness::new(position);
-        let eval = raw_eval.map(|eval| self.correction.apply(likeness, eval));
+        let correction_keys = CorrectionKeys::new(position);
+        let eval = raw_eval.map(|eval| self.correction.apply(correction_keys, eval));
         if let Some(eval) = eval {
-            self.learn_from_eval_change(ply, eval);
+            self.update_history_by_eval(ply, eval);
         }
-        self.path.frame(ply).eval = eval;
-        self.path.frame(ply + 1).killer = Move::NONE;
-        let before = self
-            .path
+        self.stack.at(ply).eval = eval;
+        self.stack.at(ply + 1).killer = Move::NONE;
+        let earlier_eval = self
+            .stack
             .earlier(ply, 2)
             .eval
-            .or(self.path.earlier(ply, 4).eval);
+            .or(self.stack.earlier(ply, 4).eval);
         let mut node = Node {
-            scene: Scene {
-                position,
-                tactics: &tactics,
-                context: self.path.context(position, ply),
-                prior: self.net.prior(),
-            },
+            ordering: self.ordering(position, &maps, ply),
             ply,
             depth,
             alpha,
             beta,
-            expects_cutoff,
+            cut_node,
             entry,
-            was_pv: PV || entry.is_some_and(|entry| entry.was_pv),
+            tt_pv: PV || entry.is_some_and(|entry| entry.tt_pv),
             eval: eval.unwrap_or(DRAW),
             raw_eval: raw_eval.unwrap_or(DRAW),
-            likeness,
-            improving: eval > before,
+            correction_keys,
+            improving: eval > earlier_eval,
             excluded: Move::NONE,
         };
 
-        if !PV && let Some(value) = self.shortcut(&node) {
+        if !PV && let Some(value) = self.prune_node(&node) {
             return value;
         }
-        // Without a move from the table the ordering is poor, so a cheaper search finds one first.
-        if depth >= 4 && !is_root && (PV || expects_cutoff) && node.table_move() == Move::NONE {
+        // Internal iterative reduction (IIR): without a TT move the ordering is poor, so a cheaper
+        // search finds one for the next visit.
+        if depth >= 4 && !is_root && (PV || cut_node) && node.tt_move() == Move::NONE {
             node.depth -= 1;
         }
         self.search_moves::<PV>(&node)
     }
 
+    /// Whole-node pruning: a bound on the score, if one can be had without the move loop.
     #[inline(always)]
-    pub(super) fn search_moves<const PV: bool>(&mut self, node: &Node<'_>) -> Value {
+    fn prune_node(&mut self, node: &Node<'_>) -> Option<Value> {
+        let position = node.ordering.position;
+        if position.is_check() || is_mate(node.beta) {
+            return None;
+        }
+        let estimate = node
+            .entry
+            .map_or(node.eval, |entry| entry.refine(node.eval));
+        if let Some(value) = pruning::reverse_futility(node, estimate) {
+            return Some(value);
+        }
+        if pruning::should_razor(node, estimate) {
+            let value = self.qsearch::<false>(position, node.alpha, node.beta, node.ply, true);
+            if value <= node.alpha {
+                return Some(value);
+            }
+        }
+        if let Some(value) = self.null_move(node, estimate) {
+            return Some(value);
+        }
+        self.probcut(node)
+    }
+
+    /// Null move pruning: if passing still fails high, a real move would too. With drops there is
+    /// hardly any zugzwang, so there is no verification search.
+    #[inline(always)]
+    fn null_move(&mut self, node: &Node<'_>, estimate: Value) -> Option<Value> {
+        if self.stack.earlier(node.ply, 1).piece_to == PieceTo::NONE {
+            return None;
+        }
+        let depth = node.depth - pruning::null_move_reduction(node, estimate)?;
+        let (beta, ply) = (node.beta, node.ply + 1);
+        let mut child = *node.ordering.position;
+        self.make_null_move(node.ordering.position, &mut child, node.ply);
+        let value = -self.search::<false>(&child, -beta, 1 - beta, depth, ply, !node.cut_node);
+        self.unmake_move();
+        // A mate found after a null move is not proven.
+        (value >= beta).then_some(if is_mate(value) { beta } else { value })
+    }
+
+    /// ProbCut: a good capture or safe checking drop that beats beta by a wide margin in a shallow
+    /// search would very likely beat beta in the full one.
+    #[inline(always)]
+    fn probcut(&mut self, node: &Node<'_>) -> Option<Value> {
+        let beta = pruning::probcut_beta(node)?;
+        let (depth, ply) = (node.depth + 1 - params::probcut_depth(), node.ply + 1);
+        let mut picker =
+            MovePicker::new(self.moves, Move::NONE, Move::NONE, Quiets::SafeDropChecks);
+        let mut result = None;
+        while result.is_none()
+            && let Some(mv) = picker.next(self.cpu, self.moves, self.history, &node.ordering)
+        {
+            if picker.is_at_bad_captures() || self.aborted {
+                break;
+            }
+            let mut child = *node.ordering.position;
+            self.make_move(node.ordering.position, &mut child, mv, node.ply);
+            let mut value = -self.qsearch::<false>(&child, -beta, 1 - beta, ply, true);
+            if value >= beta {
+                value = -self.search::<false>(&child, -beta, 1 - beta, depth, ply, !node.cut_node);
+            }
+            self.unmake_move();
+            result = (value >= beta).then_some(if is_mate(value) {
+                value
+            } else {
+                value - params::probcut_margin()
+            });
+        }
+        picker.finish(self.moves);
+        result
+    }
+
+    #[inline(always)]
+    fn search_moves<const PV: bool>(&mut self, node: &Node<'_>) -> Value {
         self.cpu.run(
             #[inline(always)]
             move || {
-                let progress = self.try_moves::<PV>(node);
+                let state = self.move_loop::<PV>(node);
                 if self.aborted {
                     DRAW
                 } else {
-                    self.conclude(node, &progress)
+                    self.finish_node(node, &state)
                 }
             },
         )
     }
 
     #[inline(always)]
-    fn try_moves<const PV: bool>(&mut self, node: &Node<'_>) -> Progress {
-        let (position, is_root) = (node.scene.position, PV && node.ply == 0);
-        let mut progress = Progress::new(node);
-        let first = if is_root { self.root.favourite() } else { None }.unwrap_or(node.table_move());
-        let everything = is_root || position.is_check() || node.depth > PLAUSIBLE_DROPS_DEPTH;
-        let quiets = if everything {
+    fn move_loop<const PV: bool>(&mut self, node: &Node<'_>) -> MoveLoop {
+        let (position, is_root) = (node.ordering.position, PV && node.ply == 0);
+        let mut state = MoveLoop::new(node);
+        let first = if is_root { self.root.pv_move() } else { None }.unwrap_or(node.tt_move());
+        let quiets = if is_root || position.is_check() || node.depth > NO_LOSING_DROPS_DEPTH {
             Quiets::All
         } else {
-            Quiets::Plausible
+            Quiets::NoLosingDrops
         };
-        let mut picker = Picker::new(self.moves, first, self.path.frame(node.ply).killer, quiets);
+        let mut picker = MovePicker::new(self.moves, first, self.stack.at(node.ply).killer, quiets);
 
         loop {
-            let Some(mv) = picker.next(self.cpu, self.moves, self.history, &node.scene) else {
-                if progress.best <= -WON && picker.add_implausible(self.moves, &node.scene) {
+            let Some(mv) = picker.next(self.cpu, self.moves, self.history, &node.ordering) else {
+                if state.best <= -WON && picker.add_losing_drops(self.moves, &node.ordering) {
                     continue;
                 }
                 break;
@@ -197,176 +242,161 @@ impl<C: Kernel> Searcher<'_, C> {
             if mv == node.excluded || (is_root && !self.root.allows(mv)) {
                 continue;
             }
-            progress.count += 1;
-            let trial = Trial::new(self.history, node, &progress, mv, picker.promise());
-            if !is_root && progress.best > -WON {
-                if node.has_tried_enough_quiets(&progress) {
-                    picker.keep_only_checks(self.moves, &node.scene);
+            state.count += 1;
+            let info = MoveInfo::new(self.history, node, &state, mv, picker.quiet_score());
+            // Move pruning starts once a move avoids mate, so that mate scores stay proven.
+            if !is_root && state.best > -WON {
+                if pruning::should_skip_quiets(node, &state) {
+                    picker.keep_only_checks(self.moves, &node.ordering);
                 }
-                if node.prunes(&progress, &trial) {
+                if pruning::should_prune(node, &state, &info) {
                     continue;
                 }
             }
-            let extension = match self.extension(node, &trial) {
-                Ok(plies) => plies,
-                Err(proven) => {
-                    progress.best = proven;
+            let extension = match self.singularity(node, mv) {
+                Singularity::Extend(plies) => plies,
+                Singularity::MultiCut(value) => {
+                    state.best = value;
                     break;
                 }
             };
 
             let nodes_before = self.nodes;
-            let value = self.try_move::<PV>(node, &progress, &trial, node.depth - 1 + extension);
+            let value = self.search_move::<PV>(node, &state, &info, node.depth - 1 + extension);
             if self.aborted {
                 break;
             }
-            if PV && value > progress.alpha {
-                self.path.extend_line(node.ply, mv);
+            if PV && value > state.alpha {
+                self.stack.update_pv(node.ply, mv);
             }
             if is_root {
-                self.root.spend(mv, self.nodes - nodes_before);
-                if value > progress.alpha {
-                    self.root.promote(value, self.path.root_line());
+                self.root.add_nodes(mv, self.nodes - nodes_before);
+                if value > state.alpha {
+                    self.root.update_pv(value, self.stack.root_pv());
                 }
             }
-            progress.record(mv, value);
+            state.record(mv, value);
             if value >= node.beta {
                 break;
             }
         }
         picker.finish(self.moves);
-        progress
+        state
     }
 
-    /// Searches one move to `depth`: first cheaply, and again in full only if it may be the best.
+    /// Singular extensions apply to a TT move with a deep enough lower bound.
     #[inline(always)]
-    fn try_move<const PV: bool>(
+    fn singularity(&mut self, node: &Node<'_>, mv: Move) -> Singularity {
+        match node.entry {
+            Some(entry)
+                if entry.mv == mv
+                    // The limit on the ply caps the extensions along a line.
+                    && (1..2 * self.root.depth).contains(&(node.ply as i32))
+                    && node.depth >= params::singular_depth()
+                    && entry.depth >= node.depth - 3
+                    && entry.at_least(entry.score)
+                    && !is_mate(entry.score) =>
+            {
+                self.singular_search(node, mv, entry.score)
+            }
+            _ => Singularity::Extend(0),
+        }
+    }
+
+    /// Singular search: the node at half depth without the TT move. If no other move comes near the
+    /// TT score, the move is extended, and doubly if they all fall far short.
+    #[inline(never)]
+    fn singular_search(&mut self, node: &Node<'_>, mv: Move, tt_score: Value) -> Singularity {
+        let singular_beta = tt_score - params::singular_margin_per_ply() * node.depth;
+        let value = self.search_moves::<false>(&Node {
+            alpha: singular_beta - 1,
+            beta: singular_beta,
+            depth: (node.depth - 1) / 2,
+            excluded: mv,
+            ..*node
+        });
+        if value < singular_beta {
+            let double = node.beta - node.alpha == 1
+                && value < singular_beta - params::double_extension_margin();
+            Singularity::Extend(1 + i32::from(double))
+        } else if singular_beta >= node.beta {
+            Singularity::MultiCut(singular_beta)
+        } else {
+            // Negative extension: the TT move is not the only good one.
+            Singularity::Extend(-i32::from(tt_score >= node.beta || node.cut_node))
+        }
+    }
+
+    /// PVS with LMR for one move: a reduced null-window search, and re-searches at full depth and
+    /// with the full window only while the move beats alpha.
+    #[inline(always)]
+    fn search_move<const PV: bool>(
         &mut self,
         node: &Node<'_>,
-        progress: &Progress,
-        trial: &Trial,
+        state: &MoveLoop,
+        info: &MoveInfo,
         depth: i32,
     ) -> Value {
-        let (alpha, ply) = (progress.alpha, node.ply + 1);
-        let mut child = *node.scene.position;
-        self.enter(node.scene.position, &mut child, trial.mv, node.ply);
-        self.path.frame(node.ply).is_quiet = !trial.noisy;
+        let (alpha, ply) = (state.alpha, node.ply + 1);
+        let mut child = *node.ordering.position;
+        self.make_move(node.ordering.position, &mut child, info.mv, node.ply);
+        self.stack.at(node.ply).is_quiet = !info.noisy;
 
         let mut value = INFINITE;
-        if !PV || progress.count > 1 {
-            let reduced = (depth - node.reduction::<PV>(progress, trial)).max(depth.min(1));
-            let expects_cutoff = reduced < depth || !node.expects_cutoff;
-            value = -self.search::<false>(&child, -alpha - 1, -alpha, reduced, ply, expects_cutoff);
+        if !PV || state.count > 1 {
+            let reduced = (depth - late_move_reduction::<PV>(node, state, info)).max(depth.min(1));
+            let cut_node = reduced < depth || !node.cut_node;
+            value = -self.search::<false>(&child, -alpha - 1, -alpha, reduced, ply, cut_node);
             if value > alpha && reduced < depth && !self.aborted {
-                value = -self.search::<false>(
-                    &child,
-                    -alpha - 1,
-                    -alpha,
-                    depth,
-                    ply,
-                    !node.expects_cutoff,
-                );
+                value =
+                    -self.search::<false>(&child, -alpha - 1, -alpha, depth, ply, !node.cut_node);
             }
         }
         if PV && value > alpha && !self.aborted {
             value = -self.search::<true>(&child, -node.beta, -alpha, depth, ply, false);
         }
-        self.path.pop();
+        self.unmake_move();
         value
     }
 
-    /// Learns from the finished node, and gives its score.
+    /// Detects mate and stalemate, updates the histories and the TT, and gives the node's score.
     #[inline(always)]
-    fn conclude(&mut self, node: &Node<'_>, progress: &Progress) -> Value {
-        let position = node.scene.position;
-        if progress.count == 0 {
-            return if node.excluded == Move::NONE {
-                score_without_moves(position, node.ply)
-            } else {
+    fn finish_node(&mut self, node: &Node<'_>, state: &MoveLoop) -> Value {
+        let position = node.ordering.position;
+        if state.count == 0 {
+            return if node.excluded != Move::NONE {
                 node.alpha
+            } else if position.is_check() {
+                -mate_at(node.ply)
+            } else {
+                DRAW
             };
         }
-        let bound = if progress.best >= node.beta {
+        let bound = if state.best >= node.beta {
             Bound::LOWER
-        } else if progress.best_move == Move::NONE {
+        } else if state.best_move == Move::NONE {
             Bound::UPPER
         } else {
             Bound::EXACT
         };
-        if bound == Bound::LOWER && progress.best_move != Move::NONE {
-            self.learn_from_cutoff(node, progress);
+        if bound == Bound::LOWER && state.best_move != Move::NONE {
+            self.update_history_on_cutoff(node, state);
         } else if bound == Bound::UPPER {
-            self.learn_from_failure(node);
+            self.update_history_on_fail_low(node);
         }
-        if node.excluded == Move::NONE && (node.ply > 0 || self.root.seeks_best()) {
-            self.learn_from_eval_error(node, progress, bound);
-            let Node {
-                raw_eval: eval,
-                depth,
-                was_pv,
-                ..
-            } = *node;
-            let entry = Entry {
-                mv: progress.best_move,
-                score: progress.best,
-                eval,
-                depth,
+        // A search that left moves out says nothing about the position itself.
+        if node.excluded == Move::NONE && (node.ply > 0 || self.root.is_first_pv()) {
+            self.update_correction(node, state, bound);
+            let entry = TtEntry {
+                mv: state.best_move,
+                score: state.best,
+                eval: node.raw_eval,
+                depth: node.depth,
                 bound,
-                was_pv,
+                tt_pv: node.tt_pv,
             };
             self.table.store(position.key(), node.ply, entry);
         }
-        progress.best
-    }
-}
-
-/// The score of a node for which the picker gave no move.
-#[inline(always)]
-fn score_without_moves(position: &Position, ply: usize) -> Value {
-    if position.is_check() {
-        -mate_at(ply)
-    } else {
-        DRAW
-    }
-}
-
-impl Node<'_> {
-    #[inline(always)]
-    pub(super) fn table_move(&self) -> Move {
-        self.entry.map_or(Move::NONE, |entry| entry.mv)
-    }
-}
-
-impl Progress {
-    #[inline(always)]
-    fn new(node: &Node<'_>) -> Progress {
-        let position = node.scene.position;
-        let (_, shields) = position.slider_checks_and_shields(!position.turn());
-        Progress {
-            alpha: node.alpha,
-            best: -INFINITE,
-            best_move: Move::NONE,
-            count: 0,
-            discoverers: shields & position.side(position.turn()),
-            failures: [Move::NONE; MAX_FAILURES],
-            failure_count: 0,
-        }
-    }
-
-    /// The moves that did not raise alpha.
-    #[inline(always)]
-    pub(super) fn failures(&self) -> &[Move] {
-        &self.failures[..self.failure_count]
-    }
-
-    #[inline(always)]
-    fn record(&mut self, mv: Move, value: Value) {
-        self.best = self.best.max(value);
-        if value > self.alpha {
-            (self.alpha, self.best_move) = (value, mv);
-        } else if self.failure_count < MAX_FAILURES {
-            self.failures[self.failure_count] = mv;
-            self.failure_count += 1;
-        }
+        state.best
     }
 }

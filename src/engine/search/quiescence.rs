@@ -1,34 +1,34 @@
-//! The search at the leaves: captures, answers to checks and, at its first ply, checking drops.
+//! Quiescence search: captures, check evasions and, at its first ply, checking drops.
 
-use super::Searcher;
+use super::searcher::Searcher;
 use crate::{
     engine::{
-        attack_maps::Tactics,
-        correction::Likeness,
-        move_picker::{Picker, Quiets, Scene, is_noisy},
-        nnue::Kernel,
+        attack_maps::AttackMaps,
+        correction::CorrectionKeys,
+        move_picker::{MovePicker, OrderingContext, Quiets, is_noisy},
+        nnue::Simd,
         params,
         score::{DRAW, Value, WON, mate_at},
-        see,
-        table::{Bound, Entry},
+        see::{self, see_ge},
+        table::{Bound, TtEntry},
     },
     rules::{Move, Position},
 };
 
-/// A leaf whose static evaluation has not settled it.
-struct Leaf<'a> {
-    scene: Scene<'a>,
+/// A quiescence node that did not fail high by standing pat.
+struct QsNode<'a> {
+    ordering: OrderingContext<'a>,
     ply: usize,
     beta: Value,
-    /// The score if no move is made; being mated, when in check.
-    standing: Value,
+    /// Stand pat: the score if no move is made. In check, that is being mated.
+    stand_pat: Value,
     quiets: Quiets,
-    table_move: Move,
+    tt_move: Move,
 }
 
-impl<C: Kernel> Searcher<'_, C> {
+impl<C: Simd> Searcher<'_, C> {
     #[inline(always)]
-    pub(super) fn quiesce<const PV: bool>(
+    pub(super) fn qsearch<const PV: bool>(
         &mut self,
         position: &Position,
         alpha: Value,
@@ -38,12 +38,12 @@ impl<C: Kernel> Searcher<'_, C> {
     ) -> Value {
         self.cpu.run(
             #[inline(always)]
-            move || self.visit_leaf::<PV>(position, alpha, beta, ply, with_checks),
+            move || self.qsearch_node::<PV>(position, alpha, beta, ply, with_checks),
         )
     }
 
     #[inline(always)]
-    fn visit_leaf<const PV: bool>(
+    fn qsearch_node<const PV: bool>(
         &mut self,
         position: &Position,
         alpha: Value,
@@ -52,14 +52,14 @@ impl<C: Kernel> Searcher<'_, C> {
         with_checks: bool,
     ) -> Value {
         if PV {
-            self.path.clear_line(ply);
+            self.stack.clear_pv(ply);
         }
-        if let Some(value) = self.settled(position, alpha, beta, ply) {
+        if let Some(value) = self.terminal_score(position, alpha, beta, ply) {
             return value;
         }
 
-        let tactics = Tactics::new(position);
-        if let Some(value) = self.mate_by_drop::<PV>(position, &tactics, ply) {
+        let maps = AttackMaps::new(position);
+        if let Some(value) = self.mate_in_one::<PV>(position, &maps, ply) {
             return value;
         }
         let entry = self.table.probe(position.key(), ply);
@@ -70,32 +70,36 @@ impl<C: Kernel> Searcher<'_, C> {
             return entry.score;
         }
 
-        let (eval, standing) = match entry {
+        let (eval, stand_pat) = match entry {
             _ if position.is_check() => (DRAW, -mate_at(ply)),
             Some(entry) => (
                 entry.eval,
-                entry.refine(self.correction.apply(Likeness::new(position), entry.eval)),
+                entry.refine(
+                    self.correction
+                        .apply(CorrectionKeys::new(position), entry.eval),
+                ),
             ),
             None => {
-                let eval = self
-                    .layers
-                    .evaluate(self.cpu, self.net, position, &tactics, ply);
-                (eval, self.correction.apply(Likeness::new(position), eval))
+                let eval = self.evaluate(position, &maps, ply);
+                (
+                    eval,
+                    self.correction.apply(CorrectionKeys::new(position), eval),
+                )
             }
         };
-        let was_pv = entry.is_some_and(|entry| entry.was_pv);
-        let mut result = Entry {
+        let tt_pv = entry.is_some_and(|entry| entry.tt_pv);
+        let mut result = TtEntry {
             mv: Move::NONE,
-            score: standing,
+            score: stand_pat,
             eval,
             depth: 0,
             bound: Bound::LOWER,
-            was_pv,
+            tt_pv,
         };
-        if standing < beta {
+        if stand_pat < beta {
             let quiets = if position.is_check() {
                 Quiets::All
-            } else if with_checks && standing + params::quiescence_check_margin() > alpha {
+            } else if with_checks && stand_pat + params::quiescence_check_margin() > alpha {
                 Quiets::SafeDropChecks
             } else {
                 Quiets::None
@@ -103,28 +107,22 @@ impl<C: Kernel> Searcher<'_, C> {
             let hint = entry
                 .map(|entry| entry.mv)
                 .filter(|&mv| quiets != Quiets::None || is_noisy(position, mv));
-            let scene = Scene {
-                position,
-                tactics: &tactics,
-                context: self.path.context(position, ply),
-                prior: self.net.prior(),
-            };
-            let leaf = Leaf {
-                scene,
+            let node = QsNode {
+                ordering: self.ordering(position, &maps, ply),
                 ply,
                 beta,
-                standing,
+                stand_pat,
                 quiets,
-                table_move: hint.unwrap_or(Move::NONE),
+                tt_move: hint.unwrap_or(Move::NONE),
             };
-            (result.score, result.mv) = self.try_leaf_moves::<PV>(&leaf, alpha.max(standing));
+            (result.score, result.mv) = self.qsearch_moves::<PV>(&node, alpha.max(stand_pat));
             result.bound = if result.score >= beta {
                 Bound::LOWER
             } else {
                 Bound::UPPER
             };
         } else if entry.is_some() {
-            return standing;
+            return stand_pat;
         }
         if !self.aborted {
             self.table.store(position.key(), ply, result);
@@ -134,38 +132,38 @@ impl<C: Kernel> Searcher<'_, C> {
 
     /// The best score, and the move that raised alpha if one did.
     #[inline(always)]
-    fn try_leaf_moves<const PV: bool>(
+    fn qsearch_moves<const PV: bool>(
         &mut self,
-        leaf: &Leaf<'_>,
+        node: &QsNode<'_>,
         mut alpha: Value,
     ) -> (Value, Move) {
-        let (mut best, mut best_move) = (leaf.standing, Move::NONE);
-        let mut spare_evasions = params::quiescence_spare_evasions();
-        let mut picker = Picker::new(self.moves, leaf.table_move, Move::NONE, leaf.quiets);
-        while let Some(mv) = picker.next(self.cpu, self.moves, self.history, &leaf.scene) {
+        let (mut best, mut best_move) = (node.stand_pat, Move::NONE);
+        let mut quiet_evasions = params::quiescence_quiet_evasions();
+        let mut picker = MovePicker::new(self.moves, node.tt_move, Move::NONE, node.quiets);
+        while let Some(mv) = picker.next(self.cpu, self.moves, self.history, &node.ordering) {
             if best > -WON {
-                // Once one answer to a check avoids mate, many quiet ones would only swell the tree.
-                spare_evasions -=
-                    i32::from(leaf.quiets == Quiets::All && !is_noisy(leaf.scene.position, mv));
-                if picker.is_at_bad_captures() || spare_evasions < 0 {
+                // Evasion pruning: once one evasion avoids mate, few more quiet ones are tried.
+                quiet_evasions -=
+                    i32::from(node.quiets == Quiets::All && !is_noisy(node.ordering.position, mv));
+                if picker.is_at_bad_captures() || quiet_evasions < 0 {
                     break;
                 }
-                if leaf.is_hopeless(mv, alpha) {
+                if node.should_prune(mv, alpha) {
                     continue;
                 }
             }
-            let mut child = *leaf.scene.position;
-            self.enter(leaf.scene.position, &mut child, mv, leaf.ply);
-            let value = -self.quiesce::<PV>(&child, -leaf.beta, -alpha, leaf.ply + 1, false);
-            self.path.pop();
+            let mut child = *node.ordering.position;
+            self.make_move(node.ordering.position, &mut child, mv, node.ply);
+            let value = -self.qsearch::<PV>(&child, -node.beta, -alpha, node.ply + 1, false);
+            self.unmake_move();
             best = best.max(value);
             if value > alpha {
                 (alpha, best_move) = (value, mv);
                 if PV {
-                    self.path.extend_line(leaf.ply, mv);
+                    self.stack.update_pv(node.ply, mv);
                 }
             }
-            if value >= leaf.beta || self.aborted {
+            if value >= node.beta || self.aborted {
                 break;
             }
         }
@@ -174,18 +172,16 @@ impl<C: Kernel> Searcher<'_, C> {
     }
 }
 
-impl Leaf<'_> {
-    /// Whether a move cannot be expected to reach alpha.
+impl QsNode<'_> {
+    /// SEE pruning of drops, and delta pruning of captures that cannot reach alpha.
     #[inline(always)]
-    fn is_hopeless(&self, mv: Move, alpha: Value) -> bool {
-        let Scene {
-            position, tactics, ..
-        } = self.scene;
+    fn should_prune(&self, mv: Move, alpha: Value) -> bool {
+        let OrderingContext { position, maps, .. } = self.ordering;
         if mv.is_drop() {
-            return !see::at_least(position, tactics, mv, -params::quiescence_loss());
+            return !see_ge(position, maps, mv, -params::quiescence_see());
         }
         !position.is_check()
-            && !tactics.checks_directly(position, mv)
-            && self.standing + params::quiescence_futility() + see::gain(position, mv) <= alpha
+            && !maps.checks_directly(position, mv)
+            && self.stand_pat + params::quiescence_futility() + see::gain(position, mv) <= alpha
     }
 }

@@ -8,7 +8,7 @@ use std::{
 use crate::{
     engine::{
         Control, Limits, Line, Report, Score, Table,
-        table::View,
+        table::TableView,
         time::{Stability, TimeLimits},
     },
     rules::{Game, Move},
@@ -17,34 +17,34 @@ use crate::{
 /// How many depths beyond a mate's length a timed search looks for a shorter one.
 const MATE_CONFIRMATION: u32 = 8;
 
-pub(in crate::engine) struct Job<'a> {
+pub(in crate::engine) struct SharedSearch<'a> {
     pub(super) game: &'a Game,
     pub(super) limits: Limits,
     pub(super) control: &'a Control,
-    pub(super) table: View<'a>,
+    pub(super) table: TableView<'a>,
     /// The moves to choose from.
     pub(super) root_moves: Vec<Move>,
     time_limits: Option<TimeLimits>,
     started: Instant,
     nodes: AtomicU64,
-    /// Pondering has gone on for as long as the move deserves, so a hit ends the search.
-    thought_enough: AtomicBool,
+    /// The soft limit passed while pondering, so a ponder hit ends the search.
+    stop_on_ponder_hit: AtomicBool,
     finished: AtomicBool,
 }
 
-impl<'a> Job<'a> {
+impl<'a> SharedSearch<'a> {
     pub(in crate::engine) fn new(
         game: &'a Game,
         limits: Limits,
         control: &'a Control,
         table: &'a Table,
-    ) -> Job<'a> {
+    ) -> SharedSearch<'a> {
         let started = Instant::now();
         let mut root_moves = game.position().legal_moves();
-        if root_moves.iter().any(|mv| limits.candidates.contains(mv)) {
-            root_moves.retain(|mv| limits.candidates.contains(mv));
+        if root_moves.iter().any(|mv| limits.search_moves.contains(mv)) {
+            root_moves.retain(|mv| limits.search_moves.contains(mv));
         }
-        Job {
+        SharedSearch {
             game,
             time_limits: limits.time_limits.or_else(|| {
                 let clock = limits.clock?;
@@ -56,7 +56,7 @@ impl<'a> Job<'a> {
             root_moves,
             started,
             nodes: AtomicU64::new(0),
-            thought_enough: AtomicBool::new(false),
+            stop_on_ponder_hit: AtomicBool::new(false),
             finished: AtomicBool::new(false),
         }
     }
@@ -67,13 +67,13 @@ impl<'a> Job<'a> {
 
     /// A guard that tells every thread to stop when it is dropped.
     pub(in crate::engine) fn finish_on_drop(&self) -> impl Drop {
-        struct Guard<'a>(&'a AtomicBool);
-        impl Drop for Guard<'_> {
+        struct FinishGuard<'a>(&'a AtomicBool);
+        impl Drop for FinishGuard<'_> {
             fn drop(&mut self) {
                 self.0.store(true, Relaxed);
             }
         }
-        Guard(&self.finished)
+        FinishGuard(&self.finished)
     }
 
     pub(in crate::engine) fn report(&self, depth: u32, lines: Vec<Line>) -> Report {
@@ -107,14 +107,14 @@ impl<'a> Job<'a> {
             .min();
         match (limit, self.control.on_clock_since(self.started)) {
             (Some(limit), Some(since)) => {
-                self.thought_enough.load(Relaxed) || since.elapsed() >= limit
+                self.stop_on_ponder_hit.load(Relaxed) || since.elapsed() >= limit
             }
             _ => false,
         }
     }
 
-    /// Whether to start another depth after the one that `report` tells of.
-    pub(super) fn goes_deeper(&self, report: &Report, stability: Stability) -> bool {
+    /// Whether to start another iteration after the one in `report`.
+    pub(super) fn should_deepen(&self, report: &Report, stability: Stability) -> bool {
         let mate = match report.score() {
             Some(Score::Mate(moves)) => Some(moves),
             _ => None,
@@ -124,7 +124,7 @@ impl<'a> Job<'a> {
                 .is_some_and(|moves| report.depth >= 2 * moves.unsigned_abs() + MATE_CONFIRMATION);
             let enough =
                 self.root_moves.len() == 1 || decided || report.elapsed >= time.soft_for(stability);
-            self.thought_enough.store(enough, Relaxed);
+            self.stop_on_ponder_hit.store(enough, Relaxed);
         }
         let mate_found = mate
             .zip(self.limits.mate)

@@ -1,62 +1,62 @@
-//! The line of play from the start of the game to the node being searched.
+//! The search stack: per-ply state, principal variations and repetition detection.
 
 use crate::{
     engine::{
-        history::{Action, Context},
+        history::{HistoryContext, PieceTo},
         score::{MAX_PLY, Value},
     },
     rules::{Game, Move, Position},
 };
 
-/// How far a node looks back, and so how many frames lie before the root's.
+/// How far a node looks back, and so how many entries lie before the root's.
 const LOOK_BACK: usize = 4;
 const FILTER_SIZE: usize = 4096;
 
-/// What a node leaves for the nodes below it and beside it.
+/// The state of one ply, which child and sibling nodes read.
 #[derive(Clone, Copy)]
-pub(super) struct Frame {
+pub(super) struct StackEntry {
     /// The move that is being searched here.
-    pub(super) action: Action,
-    /// That move is quiet, and is searched in the node's own turn of moves.
+    pub(super) piece_to: PieceTo,
+    /// That move is quiet, and comes from the main move loop.
     pub(super) is_quiet: bool,
-    /// None when in check.
+    /// The static evaluation; none when in check.
     pub(super) eval: Option<Value>,
-    /// The quiet move that last caused a cutoff at this ply.
+    /// Killer move: the quiet move that last caused a cutoff at this ply.
     pub(super) killer: Move,
 }
 
-const BLANK: Frame = Frame {
-    action: Action::NONE,
+const BLANK: StackEntry = StackEntry {
+    piece_to: PieceTo::NONE,
     is_quiet: false,
     eval: None,
     killer: Move::NONE,
 };
 
-pub(super) struct Path {
-    frames: [Frame; LOOK_BACK + MAX_PLY + 1],
+pub(super) struct SearchStack {
+    entries: [StackEntry; LOOK_BACK + MAX_PLY + 1],
     /// The keys of all positions of the game and the line.
     keys: Vec<u64>,
-    /// How many of `keys` end in each bit pattern. No move is irreversible here, so a repetition
-    /// may lie anywhere in the game; this spares nearly every node the look through all of it.
+    /// A counting filter over `keys`, by their low bits. No move is irreversible in crazyhouse, so a
+    /// repetition may lie anywhere in the game; the filter spares nearly every node that scan.
     filter: [u32; FILTER_SIZE],
-    /// By ply: the best line found from there.
-    lines: Vec<Vec<Move>>,
+    /// The triangular PV table: by ply, the best line found from there.
+    pvs: Vec<Vec<Move>>,
 }
 
-impl Path {
-    pub(super) fn new() -> Path {
-        Path {
-            frames: [BLANK; LOOK_BACK + MAX_PLY + 1],
+impl SearchStack {
+    pub(super) fn new() -> SearchStack {
+        SearchStack {
+            entries: [BLANK; LOOK_BACK + MAX_PLY + 1],
             keys: Vec::new(),
             filter: [0; FILTER_SIZE],
-            lines: (0..=MAX_PLY)
+            pvs: (0..=MAX_PLY)
                 .map(|ply| Vec::with_capacity(MAX_PLY - ply))
                 .collect(),
         }
     }
 
     pub(super) fn start(&mut self, game: &Game) {
-        self.frames.fill(BLANK);
+        self.entries.fill(BLANK);
         while !self.keys.is_empty() {
             self.pop();
         }
@@ -65,46 +65,46 @@ impl Path {
             .iter()
             .for_each(|position| self.push_key(position.key()));
         let played = game.positions().iter().zip(game.moves()).rev();
-        for (frame, (position, &mv)) in self.frames[..LOOK_BACK].iter_mut().rev().zip(played) {
-            frame.action = Action::new(position, mv);
+        for (entry, (position, &mv)) in self.entries[..LOOK_BACK].iter_mut().rev().zip(played) {
+            entry.piece_to = PieceTo::new(position, mv);
         }
     }
 
     #[inline(always)]
-    pub(super) fn frame(&mut self, ply: usize) -> &mut Frame {
-        &mut self.frames[LOOK_BACK + ply]
+    pub(super) fn at(&mut self, ply: usize) -> &mut StackEntry {
+        &mut self.entries[LOOK_BACK + ply]
     }
 
-    /// The frame `plies` before the one at `ply`.
+    /// The entry `plies` before the one at `ply`.
     #[inline(always)]
-    pub(super) fn earlier(&self, ply: usize, plies: usize) -> &Frame {
-        &self.frames[LOOK_BACK + ply - plies]
+    pub(super) fn earlier(&self, ply: usize, plies: usize) -> &StackEntry {
+        &self.entries[LOOK_BACK + ply - plies]
     }
 
     #[inline(always)]
-    pub(super) fn context(&self, position: &Position, ply: usize) -> Context {
+    pub(super) fn context(&self, position: &Position, ply: usize) -> HistoryContext {
         let earlier = [
-            self.earlier(ply, 1).action,
-            self.earlier(ply, 2).action,
-            self.earlier(ply, 4).action,
+            self.earlier(ply, 1).piece_to,
+            self.earlier(ply, 2).piece_to,
+            self.earlier(ply, 4).piece_to,
         ];
-        Context::new(position, earlier)
+        HistoryContext::new(position, earlier)
     }
 
     /// The move that led to `ply` and the two before it, latest first, if that move was quiet.
     #[inline(always)]
-    pub(super) fn quiet_arrival(&self, ply: usize) -> Option<[Action; 3]> {
-        let action = |plies| self.earlier(ply, plies).action;
+    pub(super) fn previous_quiet(&self, ply: usize) -> Option<[PieceTo; 3]> {
+        let piece_to = |plies| self.earlier(ply, plies).piece_to;
         self.earlier(ply, 1)
             .is_quiet
-            .then(|| [action(1), action(2), action(3)])
+            .then(|| [piece_to(1), piece_to(2), piece_to(3)])
     }
 
-    /// Records that `action`, made at `ply`, led to the position with this key.
+    /// Records that `piece_to`, made at `ply`, led to the position with this key.
     #[inline(always)]
-    pub(super) fn push(&mut self, ply: usize, action: Action, key: u64) {
-        let frame = self.frame(ply);
-        (frame.action, frame.is_quiet) = (action, false);
+    pub(super) fn push(&mut self, ply: usize, piece_to: PieceTo, key: u64) {
+        let entry = self.at(ply);
+        (entry.piece_to, entry.is_quiet) = (piece_to, false);
         self.push_key(key);
     }
 
@@ -132,9 +132,9 @@ impl Path {
 
     #[inline(never)]
     fn repeats(&self, key: u64, ply: usize) -> bool {
-        // A line through a passed turn is no real play.
+        // A repetition across a null move does not count.
         let horizon = (1..=ply)
-            .find(|&back| self.earlier(ply, back).action == Action::NONE)
+            .find(|&back| self.earlier(ply, back).piece_to == PieceTo::NONE)
             .unwrap_or(usize::MAX);
         let earlier = self
             .keys
@@ -150,13 +150,13 @@ impl Path {
     }
 
     #[inline(always)]
-    pub(super) fn clear_line(&mut self, ply: usize) {
-        self.lines[ply].clear();
+    pub(super) fn clear_pv(&mut self, ply: usize) {
+        self.pvs[ply].clear();
     }
 
     /// Makes `mv` and the best line after it the best line at `ply`.
-    pub(super) fn extend_line(&mut self, ply: usize, mv: Move) {
-        let (line, rest) = self.lines[ply..]
+    pub(super) fn update_pv(&mut self, ply: usize, mv: Move) {
+        let (line, rest) = self.pvs[ply..]
             .split_first_mut()
             .expect("the ply is within the limit");
         line.clear();
@@ -164,7 +164,7 @@ impl Path {
         line.extend_from_slice(&rest[0]);
     }
 
-    pub(super) fn root_line(&self) -> &[Move] {
-        &self.lines[0]
+    pub(super) fn root_pv(&self) -> &[Move] {
+        &self.pvs[0]
     }
 }

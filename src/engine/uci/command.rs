@@ -51,7 +51,7 @@ impl UciError {
 }
 
 #[derive(Debug)]
-pub enum Command {
+pub enum UciCommand {
     /// An empty line, or a command that has no effect here.
     Nothing,
     Uci,
@@ -90,31 +90,31 @@ pub struct Go {
     pub(super) unknown: Option<String>,
 }
 
-type Words<'a> = Peekable<SplitWhitespace<'a>>;
+type Tokens<'a> = Peekable<SplitWhitespace<'a>>;
 
-impl Command {
-    pub fn parse(line: &str) -> Result<Command, UciError> {
+impl UciCommand {
+    pub fn parse(line: &str) -> Result<UciCommand, UciError> {
         let mut words = line
             .trim_start_matches('\u{feff}')
             .split_whitespace()
             .peekable();
         Ok(match words.next() {
-            None | Some("debug" | "register") => Command::Nothing,
-            Some("uci") => Command::Uci,
-            Some("isready") => Command::IsReady,
-            Some("ucinewgame") => Command::NewGame,
+            None | Some("debug" | "register") => UciCommand::Nothing,
+            Some("uci") => UciCommand::Uci,
+            Some("isready") => UciCommand::IsReady,
+            Some("ucinewgame") => UciCommand::NewGame,
             Some("setoption") => set_option(words)?,
-            Some("position") => Command::Position(join(words)),
+            Some("position") => UciCommand::Position(join(words)),
             Some("go") if words.next_if_eq(&"perft").is_some() => {
-                Command::Perft(perft_depth(&mut words)?)
+                UciCommand::Perft(perft_depth(&mut words)?)
             }
-            Some("go") => Command::Go(go(words).map(Box::new)),
-            Some("stop") => Command::Stop,
-            Some("ponderhit") => Command::PonderHit,
-            Some("d") => Command::Display,
-            Some("bench") if words.peek().is_none() => Command::Bench(bench::DEFAULT_DEPTH),
-            Some("bench") => Command::Bench(count("the depth of bench", &mut words)?),
-            Some("quit") => Command::Quit,
+            Some("go") => UciCommand::Go(go(words).map(Box::new)),
+            Some("stop") => UciCommand::Stop,
+            Some("ponderhit") => UciCommand::PonderHit,
+            Some("d") => UciCommand::Display,
+            Some("bench") if words.peek().is_none() => UciCommand::Bench(bench::DEFAULT_DEPTH),
+            Some("bench") => UciCommand::Bench(count("the depth of bench", &mut words)?),
+            Some("quit") => UciCommand::Quit,
             Some(other) => return Err(UciError::UnknownCommand(excerpt(other))),
         })
     }
@@ -124,18 +124,18 @@ fn join<'a>(words: impl Iterator<Item = &'a str>) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-fn set_option(mut words: Words<'_>) -> Result<Command, UciError> {
+fn set_option(mut words: Tokens<'_>) -> Result<UciCommand, UciError> {
     words
         .next_if_eq(&"name")
         .ok_or(UciError::Usage("setoption name NAME value VALUE"))?;
     let name = join(words.by_ref().take_while(|word| *word != "value"));
-    Ok(Command::SetOption {
+    Ok(UciCommand::SetOption {
         name,
         value: join(words),
     })
 }
 
-fn go(mut words: Words<'_>) -> Result<Go, UciError> {
+fn go(mut words: Tokens<'_>) -> Result<Go, UciError> {
     let mut go = Go::default();
     while let Some(word) = words.next() {
         match word {
@@ -167,7 +167,7 @@ fn go(mut words: Words<'_>) -> Result<Go, UciError> {
 }
 
 /// A negative number counts as 0: some match runners send a clock that has run out.
-fn number(name: &str, words: &mut Words<'_>) -> Result<u64, UciError> {
+fn number(name: &str, words: &mut Tokens<'_>) -> Result<u64, UciError> {
     let text = words.next().unwrap_or_default();
     let number: i128 = text
         .parse()
@@ -175,15 +175,15 @@ fn number(name: &str, words: &mut Words<'_>) -> Result<u64, UciError> {
     Ok(number.clamp(0, u64::MAX.into()) as u64)
 }
 
-fn millis(name: &str, words: &mut Words<'_>) -> Result<Duration, UciError> {
+fn millis(name: &str, words: &mut Tokens<'_>) -> Result<Duration, UciError> {
     number(name, words).map(Duration::from_millis)
 }
 
-fn count(name: &str, words: &mut Words<'_>) -> Result<u32, UciError> {
+fn count(name: &str, words: &mut Tokens<'_>) -> Result<u32, UciError> {
     number(name, words).map(|number| number.try_into().unwrap_or(u32::MAX))
 }
 
-fn perft_depth(words: &mut Words<'_>) -> Result<u8, UciError> {
+fn perft_depth(words: &mut Tokens<'_>) -> Result<u8, UciError> {
     let text = words.next().unwrap_or_default();
     let depth = text.parse().ok().filter(|depth| (1..=20).contains(depth));
     depth.ok_or_else(|| UciError::bad_value("the depth of perft", "from 1 to 20", text))
@@ -203,9 +203,9 @@ mod tests {
             ponder: true,
             ..Go::default()
         };
-        let read =
-            Command::parse("go  searchmoves e2e4 N@f3 btime 2000\tponder wtime -30\r\n").unwrap();
-        assert!(matches!(read, Command::Go(Ok(go)) if *go == expected));
+        let read = UciCommand::parse("go  searchmoves e2e4 N@f3 btime 2000\tponder wtime -30\r\n")
+            .unwrap();
+        assert!(matches!(read, UciCommand::Go(Ok(go)) if *go == expected));
     }
 
     proptest! {
@@ -215,7 +215,7 @@ mod tests {
         fn an_error_about_any_line_is_one_short_line(
             line in "(go|setoption|bench|.{0,99})( (name|value|perft|wtime|depth|nodes|-?[0-9]{1,45}|.{0,99})){0,6}"
         ) {
-            if let Err(error) | Ok(Command::Go(Err(error))) = Command::parse(&line) {
+            if let Err(error) | Ok(UciCommand::Go(Err(error))) = UciCommand::parse(&line) {
                 let text = error.to_string();
                 prop_assert!(text.len() < 600 && !text.contains(char::is_control), "{}", text);
             }

@@ -8,7 +8,10 @@ mod session;
 
 use std::io::{self, BufRead, Read};
 
-pub use command::{Command, UciError};
+#[cfg(not(feature = "test-support"))]
+use command::{UciCommand, UciError};
+#[cfg(feature = "test-support")]
+pub use command::{UciCommand, UciError};
 use session::Session;
 
 /// Far more than the longest game takes.
@@ -20,27 +23,27 @@ pub fn run(arguments: &[String]) -> io::Result<bool> {
     let mut session = Session::new().map_err(io::Error::other)?;
     if !arguments.is_empty() {
         let result =
-            Command::parse(&arguments.join(" ")).and_then(|command| session.execute(command));
-        session.wind_down();
+            UciCommand::parse(&arguments.join(" ")).and_then(|command| session.execute(command));
+        session.finish_search();
         return Ok(result
             .inspect_err(|error| eprintln!("error: {error}"))
             .is_ok());
     }
     let mut input = io::stdin().lock();
     while let Some(line) = read_line(&mut input)? {
-        match line.and_then(|line| Command::parse(&line)) {
-            Ok(Command::Quit) => {
+        match line.and_then(|line| UciCommand::parse(&line)) {
+            Ok(UciCommand::Quit) => {
                 session.stop();
                 break;
             }
             command => {
                 if let Err(error) = command.and_then(|command| session.execute(command)) {
-                    output::say(format_args!("info string error: {error}"));
+                    output::send(format_args!("info string error: {error}"));
                 }
             }
         }
     }
-    session.wind_down();
+    session.finish_search();
     Ok(true)
 }
 

@@ -17,7 +17,7 @@ const NO_FILE: &str = "<empty>";
 const LEVEL: RangeInclusive<usize> = 1..=8;
 
 #[derive(Clone)]
-pub(super) struct Options {
+pub(super) struct UciOptions {
     pub(super) net: Arc<Net>,
     pub(super) hash_mb: usize,
     pub(super) threads: usize,
@@ -28,9 +28,9 @@ pub(super) struct Options {
     pub(super) own_book: bool,
 }
 
-impl Default for Options {
-    fn default() -> Options {
-        Options {
+impl Default for UciOptions {
+    fn default() -> UciOptions {
+        UciOptions {
             net: Net::embedded(),
             hash_mb: 16,
             threads: 1,
@@ -43,10 +43,10 @@ impl Default for Options {
     }
 }
 
-impl Options {
+impl UciOptions {
     /// What follows `option name` for each option.
     pub(super) fn declarations() -> Vec<String> {
-        let default = Options::default();
+        let default = UciOptions::default();
         let spin = |name: &str, default: usize, range: RangeInclusive<usize>| {
             format!(
                 "{name} type spin default {default} min {} max {}",
@@ -74,7 +74,7 @@ impl Options {
     }
 
     /// These options with one of them changed.
-    pub(super) fn with(mut self, name: &str, value: &str) -> Result<Options, UciError> {
+    pub(super) fn with(mut self, name: &str, value: &str) -> Result<UciOptions, UciError> {
         let bad = |expected: &str| UciError::bad_value(name, expected, value);
         let spin = |range: RangeInclusive<usize>| {
             let number = value.parse().ok().filter(|number| range.contains(number));

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Writes a line. If nobody listens any more, the input ends too, and with it the program.
-pub(super) fn say(line: impl Display) {
+pub(super) fn send(line: impl Display) {
     let _ = writeln!(io::stdout().lock(), "{line}");
 }
 
@@ -22,7 +22,7 @@ pub(super) fn info(report: &Report) {
             Score::Mate(moves) => format!("mate {moves}"),
         };
         let moves: Vec<String> = line.moves.iter().map(Move::to_string).collect();
-        say(format_args!(
+        send(format_args!(
             "info depth {} multipv {rank} score {score} nodes {} nps {} time {} pv {}",
             report.depth,
             report.nodes,
@@ -35,7 +35,7 @@ pub(super) fn info(report: &Report) {
 
 /// What a search says of a position with no legal move.
 pub(super) fn game_over(position: &Position) {
-    say(if position.is_check() {
+    send(if position.is_check() {
         "info depth 0 score mate 0"
     } else {
         "info depth 0 score cp 0"
@@ -44,9 +44,9 @@ pub(super) fn game_over(position: &Position) {
 
 pub(super) fn best_move(report: &Report) {
     match (report.best_move(), report.ponder_move()) {
-        (Some(best), Some(reply)) => say(format_args!("bestmove {best} ponder {reply}")),
-        (Some(best), None) => say(format_args!("bestmove {best}")),
-        (None, _) => say("bestmove (none)"),
+        (Some(best), Some(reply)) => send(format_args!("bestmove {best} ponder {reply}")),
+        (Some(best), None) => send(format_args!("bestmove {best}")),
+        (None, _) => send("bestmove (none)"),
     }
 }
 
@@ -57,18 +57,18 @@ pub(super) fn perft(position: &Position, depth: u8) {
             .play(mv)
             .expect("the move is legal")
             .perft(depth - 1);
-        say(format_args!("{mv}: {count}"));
+        send(format_args!("{mv}: {count}"));
         total += count;
     }
-    say(format_args!("\nNodes searched: {total}\n"));
+    send(format_args!("\nNodes searched: {total}\n"));
 }
 
 pub(super) fn bench(total: &Report) {
-    say(format_args!(
+    send(format_args!(
         "Total time (ms) : {}",
         total.elapsed.as_millis()
     ));
-    say(format_args!("Nodes searched  : {}", total.nodes));
-    say(format_args!("Nodes/second    : {}", total.nps()));
-    say(format_args!("{} nodes {} nps", total.nodes, total.nps()));
+    send(format_args!("Nodes searched  : {}", total.nodes));
+    send(format_args!("Nodes/second    : {}", total.nps()));
+    send(format_args!("{} nodes {} nps", total.nodes, total.nps()));
 }

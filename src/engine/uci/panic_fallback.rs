@@ -7,8 +7,8 @@ use crate::{
     rules::Position,
 };
 
-/// Runs `search`, which tells of each depth. If it panics, the error holds the last depth that it
-/// told of, or failing that any legal move.
+/// Runs `search`, which reports each depth. If it panics, the error holds the last depth that it
+/// reported, or failing that any legal move.
 pub(super) fn run(
     position: &Position,
     search: impl FnOnce(&mut dyn FnMut(&Report)) -> Report,

@@ -6,10 +6,10 @@ use std::{
 };
 
 use super::{
-    Command, UciError,
+    UciCommand, UciError,
     command::Go,
-    options::Options,
-    output::{self, say},
+    options::UciOptions,
+    output::{self, send},
     panic_fallback,
 };
 use crate::{
@@ -21,19 +21,19 @@ use crate::{
 const MATE_DEPTH_MARGIN: u32 = 14;
 
 pub(super) struct Session {
-    options: Options,
+    options: UciOptions,
     /// Away while a search runs.
     engine: Option<Engine>,
-    search: Option<Search>,
+    search: Option<RunningSearch>,
     /// The words of the last `position` command, and the game unless they were refused.
     setup: String,
     game: Option<Game>,
 }
 
-struct Search {
+struct RunningSearch {
     control: Control,
     /// While this is held, `bestmove` is kept back, as `infinite` and `ponder` demand.
-    gag: Option<mpsc::Sender<()>>,
+    hold_bestmove: Option<mpsc::Sender<()>>,
     /// Only `stop` would end it.
     endless: bool,
     thread: JoinHandle<Engine>,
@@ -41,7 +41,7 @@ struct Search {
 
 impl Session {
     pub(super) fn new() -> Result<Session, TableError> {
-        let options = Options::default();
+        let options = UciOptions::default();
         Ok(Session {
             engine: Some(new_engine(&options)?),
             search: None,
@@ -51,49 +51,49 @@ impl Session {
         })
     }
 
-    pub(super) fn execute(&mut self, command: Command) -> Result<(), UciError> {
+    pub(super) fn execute(&mut self, command: UciCommand) -> Result<(), UciError> {
         match command {
-            Command::Nothing | Command::Quit => {}
-            Command::Uci => {
-                say(concat!(
+            UciCommand::Nothing | UciCommand::Quit => {}
+            UciCommand::Uci => {
+                send(concat!(
                     "id name dropmate ",
                     env!("CARGO_PKG_VERSION"),
                     "\nid author the dropmate authors"
                 ));
-                Options::declarations()
+                UciOptions::declarations()
                     .iter()
-                    .for_each(|option| say(format_args!("option name {option}")));
-                say("uciok");
+                    .for_each(|option| send(format_args!("option name {option}")));
+                send("uciok");
             }
-            Command::IsReady => say("readyok"),
-            Command::NewGame => self.idle_engine().reset(),
-            Command::SetOption { name, value } => self.set_option(&name, &value)?,
-            Command::Position(setup) => {
+            UciCommand::IsReady => send("readyok"),
+            UciCommand::NewGame => self.idle_engine().reset(),
+            UciCommand::SetOption { name, value } => self.set_option(&name, &value)?,
+            UciCommand::Position(setup) => {
                 self.setup = setup;
                 self.set_up()?;
             }
             // The GUI waits for an answer to `go`, whatever went wrong.
-            Command::Go(go) => go
+            UciCommand::Go(go) => go
                 .and_then(|go| self.go(&go))
                 .inspect_err(|_| output::best_move(&Report::default()))?,
-            Command::Perft(depth) => output::perft(self.game()?.position(), depth),
-            Command::Stop => self.stop(),
-            Command::PonderHit => {
+            UciCommand::Perft(depth) => output::perft(self.game()?.position(), depth),
+            UciCommand::Stop => self.stop(),
+            UciCommand::PonderHit => {
                 if let Some(search) = &mut self.search {
                     search.control.ponder_hit();
-                    search.gag.take_if(|_| !search.endless);
+                    search.hold_bestmove.take_if(|_| !search.endless);
                 }
             }
-            Command::Display => {
+            UciCommand::Display => {
                 let position = self.game()?.position();
-                say(format_args!(
+                send(format_args!(
                     "\n{position}\n\nFen: {}\nKey: {:016X}",
                     position.fen(),
                     position.key()
                 ));
             }
-            Command::Bench(depth) => {
-                self.wind_down();
+            UciCommand::Bench(depth) => {
+                self.finish_search();
                 output::bench(&bench::run(depth, self.options.net.clone()));
             }
         }
@@ -103,16 +103,16 @@ impl Session {
     pub(super) fn stop(&mut self) {
         if let Some(search) = &mut self.search {
             search.control.stop();
-            search.gag = None;
+            search.hold_bestmove = None;
         }
     }
 
     /// Waits for a search that ends by itself, and stops one that would not.
-    pub(super) fn wind_down(&mut self) {
+    pub(super) fn finish_search(&mut self) {
         if self
             .search
             .as_ref()
-            .is_some_and(|search| search.endless || search.gag.is_some())
+            .is_some_and(|search| search.endless || search.hold_bestmove.is_some())
         {
             self.stop();
         }
@@ -127,7 +127,7 @@ impl Session {
     }
 
     fn idle_engine(&mut self) -> &mut Engine {
-        self.wind_down();
+        self.finish_search();
         self.engine.as_mut().expect("no search has the engine")
     }
 
@@ -166,9 +166,9 @@ impl Session {
     }
 
     fn go(&mut self, go: &Go) -> Result<(), UciError> {
-        self.wind_down();
+        self.finish_search();
         if let Some(word) = &go.unknown {
-            say(format_args!(
+            send(format_args!(
                 "info string ignoring {word:?}, which is no argument of go"
             ));
         }
@@ -189,26 +189,26 @@ impl Session {
         } else {
             Control::new()
         };
-        let (gag, gag_removed) = mpsc::channel();
+        let (hold_bestmove, bestmove_released) = mpsc::channel();
         let mut engine = self.engine.take().expect("no search has the engine");
         let thread = thread::spawn({
             let control = control.clone();
             move || {
-                let report = think(&mut engine, &game, &limits, &control);
+                let report = run_search(&mut engine, &game, &limits, &control);
                 if report.lines.is_empty() {
                     output::game_over(game.position());
                 }
                 output::info(&report);
-                let _ = gag_removed.recv();
+                let _ = bestmove_released.recv();
                 output::best_move(&report);
                 engine
             }
         });
-        let gag = (go.infinite || go.ponder).then_some(gag);
+        let hold_bestmove = (go.infinite || go.ponder).then_some(hold_bestmove);
         let endless = go.infinite || (!bounded && go.mate.is_none());
-        self.search = Some(Search {
+        self.search = Some(RunningSearch {
             control,
-            gag,
+            hold_bestmove,
             endless,
             thread,
         });
@@ -216,27 +216,27 @@ impl Session {
     }
 }
 
-fn think(engine: &mut Engine, game: &Game, limits: &Limits, control: &Control) -> Report {
+fn run_search(engine: &mut Engine, game: &Game, limits: &Limits, control: &Control) -> Report {
     let outcome = panic_fallback::run(game.position(), |remember| {
         engine.search(game, limits, control, |report| {
             output::info(report);
             remember(report);
         })
     });
-    outcome.unwrap_or_else(|salvaged| {
-        say("info string error: the search failed; standard error has the cause");
-        salvaged
+    outcome.unwrap_or_else(|fallback| {
+        send("info string error: the search failed; standard error has the cause");
+        fallback
     })
 }
 
 /// An engine whose table is already in memory, so that its first search is as fast as any.
-fn new_engine(options: &Options) -> Result<Engine, TableError> {
+fn new_engine(options: &UciOptions) -> Result<Engine, TableError> {
     let table = Table::new(options.hash_mb)?;
     table.clear();
     Ok(Engine::with_net(table, options.net.clone()))
 }
 
-fn limits(go: &Go, options: &Options, position: &Position) -> Result<Limits, UciError> {
+fn limits(go: &Go, options: &UciOptions, position: &Position) -> Result<Limits, UciError> {
     let side = position.turn() as usize;
     let clock = go.time[side].map(|remaining| Clock {
         remaining,
@@ -252,7 +252,7 @@ fn limits(go: &Go, options: &Options, position: &Position) -> Result<Limits, Uci
         nodes: go.nodes,
         mate: go.mate,
         book_seed: (options.own_book && !is_analysis).then(|| fastrand::u64(..)),
-        candidates: go
+        search_moves: go
             .search_moves
             .iter()
             .map(|text| position.parse_uci(text))

@@ -1,11 +1,11 @@
-//! The inputs that are found afresh for each score come in families. An input is a number made of
-//! independent digits, and each family has a row of weights for every such number.
+//! The index space of the threat features. A feature is a mixed-radix number whose digits are
+//! independent facts, and each group has a row of weights for every such number.
 
-use super::pieces::{KING_ZONES, ZONE_INPUTS};
+use super::pieces::{BUCKET_FEATURES, KING_BUCKETS};
 
-/// In the order of their rows. `signs` and `threats` say what the digits mean.
+/// In the order of their rows. `king_safety` and `threats` say what the digits mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(in crate::engine::nnue) enum Family {
+pub(super) enum FeatureGroup {
     AttackedRing,
     WeakRing,
     Flights,
@@ -16,12 +16,12 @@ pub(in crate::engine::nnue) enum Family {
     Forks,
     Pins,
     Threat,
-    AttackedMan,
+    AttackedPiece,
     RingSquare,
 }
 
-/// By family: the bases of its digits, highest digit first.
-pub const FAMILY_DIGITS: [&[usize]; 12] = [
+/// By group: the radices of its digits, highest digit first.
+pub const GROUP_RADICES: [&[usize]; 12] = [
     &[2; 8],
     &[2; 8],
     &[2; 8],
@@ -35,63 +35,47 @@ pub const FAMILY_DIGITS: [&[usize]; 12] = [
     &[2, 5, 64],
     &[9, 3, 4, 3],
 ];
-/// The first families are the signs, of which exactly one input is active.
-pub const SIGNS: usize = Family::Threat as usize;
+/// How many groups, from the first, have exactly one active feature.
+pub const ONE_HOT_GROUPS: usize = FeatureGroup::Threat as usize;
 
-/// By family: its first row. The last number is where the inputs end.
-pub const FIRST_ROWS: [usize; FAMILY_DIGITS.len() + 1] = {
-    let (mut rows, mut family) = ([KING_ZONES * ZONE_INPUTS; _], 0);
-    while family < FAMILY_DIGITS.len() {
-        rows[family + 1] = rows[family] + values(FAMILY_DIGITS[family]);
-        family += 1;
+/// By group: its first row. The last number is where the features end.
+pub const FIRST_ROWS: [usize; GROUP_RADICES.len() + 1] = {
+    let (mut rows, mut group) = ([KING_BUCKETS * BUCKET_FEATURES; _], 0);
+    while group < GROUP_RADICES.len() {
+        rows[group + 1] = rows[group] + values(GROUP_RADICES[group]);
+        group += 1;
     }
     rows
 };
 
-/// How many numbers there are with digits of these bases.
-const fn values(bases: &[usize]) -> usize {
-    match bases {
+/// How many numbers there are with digits of these radices.
+const fn values(radices: &[usize]) -> usize {
+    match radices {
         [] => 1,
         [first, rest @ ..] => *first * values(rest),
     }
 }
 
-impl Family {
+impl FeatureGroup {
     #[inline(always)]
-    pub(in crate::engine::nnue) fn row_of_number(self, number: usize) -> usize {
+    pub(super) fn row_of_number(self, number: usize) -> usize {
         FIRST_ROWS[self as usize] + number
     }
 
     #[inline(always)]
-    pub(in crate::engine::nnue) fn row<const N: usize>(self, digits: [usize; N]) -> usize {
-        let bases = FAMILY_DIGITS[self as usize];
+    pub(super) fn row<const N: usize>(self, digits: [usize; N]) -> usize {
+        let radices = GROUP_RADICES[self as usize];
         debug_assert!(
-            N == bases.len() && digits.iter().zip(bases).all(|(digit, base)| digit < base)
+            N == radices.len()
+                && digits
+                    .iter()
+                    .zip(radices)
+                    .all(|(digit, radix)| digit < radix)
         );
         let mut number = 0;
         for place in 0..N {
-            number = number * bases[place] + digits[place];
+            number = number * radices[place] + digits[place];
         }
         self.row_of_number(number)
-    }
-
-    /// The digits of each of this family's inputs that is active for `color`.
-    #[cfg(test)]
-    pub(in crate::engine::nnue) fn active(
-        self,
-        fen: &str,
-        color: crate::rules::Color,
-    ) -> Vec<Vec<usize>> {
-        let position =
-            crate::rules::Position::from_fen(fen, crate::rules::RuleSet::Lichess).unwrap();
-        let (bases, mut active) = (FAMILY_DIGITS[self as usize], Vec::new());
-        crate::engine::nnue::for_each_input(&position, |side, row| {
-            let number = row.wrapping_sub(self.row_of_number(0));
-            if side == usize::from(color != position.turn()) && number < values(bases) {
-                let digit = |place: usize| number / values(&bases[place + 1..]) % bases[place];
-                active.push((0..bases.len()).map(digit).collect());
-            }
-        });
-        active
     }
 }

@@ -1,17 +1,17 @@
-//! The inputs that sum up a kind of danger to the viewer in one row each: attacks round its king,
-//! checks against it, its loose pieces, forks and pins.
+//! One-hot threat features, one row for each kind of danger: attacks on the king ring, safe checks,
+//! hanging pieces, space, forks and pins. "We" are the side whose perspective it is.
 
 use super::{
-    context::{Lookout, any},
-    group::{Family, SIGNS},
+    context::{ThreatFeatures, any},
+    group::{FeatureGroup, ONE_HOT_GROUPS},
 };
 use crate::rules::{
     Color, Role, attacks,
     bitboard::{BACK_RANKS, Bitboard, FILE_A, FILE_H, forward, relative_rank, squares},
 };
 
-/// By whether ranks and files are flipped: a 3 x 3 pattern as it is seen, without its centre.
-static RING_SEEN: [[u8; 512]; 4] = {
+/// By whether ranks and files are flipped: a 3 x 3 pattern in that orientation, without its centre.
+static RING_PATTERNS: [[u8; 512]; 4] = {
     let (mut table, mut index) = ([[0; 512]; 4], 0);
     while index < 4 * 512 * 9 {
         let (flips, pattern, cell) = (index / 9 / 512, index / 9 % 512, index % 9);
@@ -20,35 +20,35 @@ static RING_SEEN: [[u8; 512]; 4] = {
         } else {
             cell % 3
         };
-        let seen = 3 * if flips & 2 == 2 {
+        let oriented = 3 * if flips & 2 == 2 {
             2 - cell / 3
         } else {
             cell / 3
         } + file;
-        if pattern >> cell & 1 == 1 && seen != 4 {
-            table[flips][pattern] |= 1 << if seen > 4 { seen - 1 } else { seen };
+        if pattern >> cell & 1 == 1 && oriented != 4 {
+            table[flips][pattern] |= 1 << if oriented > 4 { oriented - 1 } else { oriented };
         }
         index += 1;
     }
     table
 };
 
-impl Lookout<'_> {
-    /// The active row of each sign.
+impl ThreatFeatures<'_> {
+    /// The active row of each one-hot group.
     #[inline(always)]
-    pub(in crate::engine::nnue) fn signs(&self) -> [usize; SIGNS] {
+    pub(super) fn one_hot_rows(&self) -> [usize; ONE_HOT_GROUPS] {
         let attacked = self.own.by_king & self.enemy.all();
         [
-            Family::AttackedRing.row_of_number(self.ring_pattern(attacked)),
-            Family::WeakRing.row_of_number(self.ring_pattern(attacked & !self.own.by_pieces)),
-            Family::Flights
-                .row_of_number(self.ring_pattern(self.own.by_king & !attacked & !self.men)),
-            Family::DropChecks.row(self.drop_checks()),
-            Family::BoardThreats.row(self.board_threats()),
-            Family::Space.row(self.space()),
-            Family::OtherChecks.row(self.other_checks()),
-            Family::Forks.row(self.forks()),
-            Family::Pins.row(self.pins()),
+            FeatureGroup::AttackedRing.row_of_number(self.ring_pattern(attacked)),
+            FeatureGroup::WeakRing.row_of_number(self.ring_pattern(attacked & !self.own.by_pieces)),
+            FeatureGroup::Flights
+                .row_of_number(self.ring_pattern(self.own.by_king & !attacked & !self.non_king)),
+            FeatureGroup::DropChecks.row(self.drop_checks()),
+            FeatureGroup::BoardThreats.row(self.board_threats()),
+            FeatureGroup::Space.row(self.space()),
+            FeatureGroup::OtherChecks.row(self.other_checks()),
+            FeatureGroup::Forks.row(self.forks()),
+            FeatureGroup::Pins.row(self.pins()),
         ]
     }
 
@@ -57,18 +57,18 @@ impl Lookout<'_> {
     fn ring_pattern(&self, set: Bitboard) -> usize {
         let near = set.rotate_right((self.king.index() as u32 + 64 - 9) % 64) as usize;
         let cells = near & 0o7 | near >> 5 & 0o70 | near >> 10 & 0o700;
-        usize::from(RING_SEEN[usize::from(self.view.flip >> 2 & 3)][cells])
+        usize::from(RING_PATTERNS[usize::from(self.perspective.flip >> 2 & 3)][cells])
     }
 
-    /// The empty squares on which the viewer could not take a dropped piece.
+    /// The empty squares on which we could not take a dropped piece.
     #[inline(always)]
-    fn safe_spots(&self) -> Bitboard {
-        self.enemy.untouchable(self.own) & !self.position.occupied()
+    fn safe_drop_squares(&self) -> Bitboard {
+        self.enemy.safe_from(self.own) & !self.position.occupied()
     }
 
     /// The empty squares that the enemy supports, and that one piece guards, no pawn.
     #[inline(always)]
-    fn contested_spots(&self) -> Bitboard {
+    fn contested_drop_squares(&self) -> Bitboard {
         let own = self.own;
         self.enemy.all() & own.by_pieces & !own.twice() & !own.by_pawns & !self.position.occupied()
     }
@@ -86,33 +86,33 @@ impl Lookout<'_> {
 
     /// The digit 1 if there is one of these squares to drop `role` on, and 2 if the enemy holds one too.
     #[inline(always)]
-    fn chance(&self, role: Role, spots: Bitboard) -> usize {
-        any(spots) << usize::from(self.enemy_holds(role))
+    fn drop_threat(&self, role: Role, targets: Bitboard) -> usize {
+        any(targets) << usize::from(self.enemy_holds(role))
     }
 
     #[inline(always)]
-    fn check_chance(&self, role: Role, spots: Bitboard) -> usize {
-        self.chance(role, spots & self.enemy.checks[role as usize])
+    fn check_threat(&self, role: Role, targets: Bitboard) -> usize {
+        self.drop_threat(role, targets & self.enemy.checks[role as usize])
     }
 
-    /// For each role, the chance of a safe drop with check.
+    /// For each role, the threat of a safe drop with check.
     #[inline(always)]
     fn drop_checks(&self) -> [usize; 5] {
         let mut digits = [0; 5];
         for role in Role::DROPPABLE {
-            digits[role as usize] = self.check_chance(role, self.safe_spots());
+            digits[role as usize] = self.check_threat(role, self.safe_drop_squares());
         }
         digits
     }
 
-    /// For each role up to the rook, the chance of a supported drop with check that can be taken;
+    /// For each role up to the rook, the threat of a supported drop with check that can be taken;
     /// then how many squares there are for safe checks with what the enemy holds; then 1 if its
     /// queen has a safe check on the board, and 2 if that touches the king.
     #[inline(always)]
     fn other_checks(&self) -> [usize; 6] {
-        let Lookout { own, enemy, .. } = self;
-        let [diagonal, orthogonal] = self.queen_lines(!self.view.color);
-        let safe = !own.by_pieces & (!own.by_king | enemy.twice()) & !self.enemy_men();
+        let ThreatFeatures { own, enemy, .. } = self;
+        let [diagonal, orthogonal] = self.queen_lines(!self.perspective.color);
+        let safe = !own.by_pieces & (!own.by_king | enemy.twice()) & !self.enemy_pieces();
         let queen_checks = (diagonal | orthogonal) & enemy.checks[Role::Queen as usize] & safe;
         let mut held = 0;
         for role in Role::DROPPABLE {
@@ -123,21 +123,21 @@ impl Lookout<'_> {
             };
         }
         [
-            self.check_chance(Role::Pawn, self.enemy.all() & !self.position.occupied()),
-            self.check_chance(Role::Knight, self.contested_spots()),
-            self.check_chance(Role::Bishop, self.contested_spots()),
-            self.check_chance(Role::Rook, self.contested_spots()),
-            ((held & self.safe_spots()).count_ones() as usize / 2).min(2),
+            self.check_threat(Role::Pawn, self.enemy.all() & !self.position.occupied()),
+            self.check_threat(Role::Knight, self.contested_drop_squares()),
+            self.check_threat(Role::Bishop, self.contested_drop_squares()),
+            self.check_threat(Role::Rook, self.contested_drop_squares()),
+            ((held & self.safe_drop_squares()).count_ones() as usize / 2).min(2),
             any(queen_checks) + any(queen_checks & own.by_king),
         ]
     }
 
-    /// The chances of drops that gain time or material: a knight that forks the king and a heavy
+    /// The threats of drops that gain time or material: a knight that forks the king and a heavy
     /// piece, or attacks the queen; a pawn that forks, or attacks a piece; a supported bishop or
     /// rook that attacks the queen.
     #[inline(always)]
     fn forks(&self) -> [usize; 6] {
-        let (own, enemy, color) = (self.own, self.enemy, self.view.color);
+        let (own, enemy, color) = (self.own, self.enemy, self.perspective.color);
         let (queens, empty) = (self.own_pieces(Role::Queen), !self.position.occupied());
         let at_heavy = attacks::knights(queens | self.own_pieces(Role::Rook));
         let ahead = forward(
@@ -149,23 +149,26 @@ impl Lookout<'_> {
         let for_sliders = empty & enemy.all() & !own.twice() & !own.by_pawns;
         let [diagonal, orthogonal] = self.queen_lines(color);
         [
-            self.check_chance(Role::Knight, self.safe_spots() & at_heavy),
-            self.chance(Role::Knight, self.safe_spots() & attacks::knights(queens)),
-            self.chance(Role::Pawn, for_pawns & left & right),
-            self.chance(Role::Pawn, for_pawns & (left | right)),
-            self.chance(Role::Bishop, for_sliders & diagonal),
-            self.chance(Role::Rook, for_sliders & orthogonal),
+            self.check_threat(Role::Knight, self.safe_drop_squares() & at_heavy),
+            self.drop_threat(
+                Role::Knight,
+                self.safe_drop_squares() & attacks::knights(queens),
+            ),
+            self.drop_threat(Role::Pawn, for_pawns & left & right),
+            self.drop_threat(Role::Pawn, for_pawns & (left | right)),
+            self.drop_threat(Role::Bishop, for_sliders & diagonal),
+            self.drop_threat(Role::Rook, for_sliders & orthogonal),
         ]
     }
 
-    /// Bits for a pinned pawn, minor piece and heavy piece; a pinned man attacked twice; an enemy
-    /// pawn or piece that can uncover a check; a promoted piece of the viewer's; and an enemy pawn
+    /// Bits for a pinned pawn, minor piece and heavy piece; a pinned piece attacked twice; an enemy
+    /// pawn or piece that can uncover a check; a promoted piece of ours; and an enemy pawn
     /// that can promote.
     #[inline(always)]
     fn pins(&self) -> [usize; 8] {
-        let (position, color) = (self.position, self.view.color);
-        let (_, shields) = position.slider_checks_and_shields(color);
-        let (pinned, uncovering) = (shields & self.men, shields & self.enemy_men());
+        let (position, color) = (self.position, self.perspective.color);
+        let (_, blockers) = position.slider_checks_and_blockers(color);
+        let (pinned, uncovering) = (blockers & self.non_king, blockers & self.enemy_pieces());
         let pushes = forward(!color, position.pieces(!color, Role::Pawn)) & !position.occupied();
         [
             any(pinned & position.all(Role::Pawn)),
@@ -174,8 +177,8 @@ impl Lookout<'_> {
             any(pinned & self.enemy.twice()),
             any(uncovering & position.all(Role::Pawn)),
             any(uncovering & !position.all(Role::Pawn)),
-            any(self.men & position.promoted()),
-            any((pushes | self.enemy.by_pawns & self.men) & relative_rank(color, 0)),
+            any(self.non_king & position.promoted()),
+            any((pushes | self.enemy.by_pawns & self.non_king) & relative_rank(color, 0)),
         ]
     }
 
@@ -183,9 +186,9 @@ impl Lookout<'_> {
     /// that it has on the board.
     #[inline(always)]
     fn board_threats(&self) -> [usize; 8] {
-        let Lookout { own, enemy, .. } = self;
+        let ThreatFeatures { own, enemy, .. } = self;
         let loose = enemy.all() & !own.all();
-        let safe = !own.all() & !self.enemy_men();
+        let safe = !own.all() & !self.enemy_pieces();
         [
             any(self.own_pieces(Role::Pawn) & loose),
             any(self.own_pieces(Role::Knight) & (loose | enemy.by_pawns)),
@@ -198,31 +201,15 @@ impl Lookout<'_> {
         ]
     }
 
-    /// How much of the board the viewer covers, and how many holes the enemy holds in its camp.
+    /// Space: how many squares we attack, and how many holes the enemy controls in our camp.
     #[inline(always)]
     fn space(&self) -> [usize; 2] {
-        let camp = self.view.color.pick(0x00ff_ffff, 0xffff_ff00_0000_0000);
+        let camp = self
+            .perspective
+            .color
+            .pick(0x00ff_ffff, 0xffff_ff00_0000_0000);
         let holes = camp & self.enemy.by_pieces & !self.own.by_pieces & !self.position.occupied();
         let cover = self.own.by_pieces.count_ones().saturating_sub(16);
         [cover.min(31) as usize, holes.count_ones().min(7) as usize]
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::rules::Color::{Black, White};
-
-    #[test]
-    fn a_fork_counts_double_when_its_piece_is_held() {
-        // A knight on c7 would fork king and rook, and a pawn on g5 the knight and the bishop.
-        let fen = "r3k3/8/5n1b/8/7P/8/8/4K3[N] w";
-        assert_eq!(Family::Forks.active(fen, Black), [[2, 0, 1, 1, 0, 0]]);
-    }
-
-    #[test]
-    fn pins_and_promotions_are_seen() {
-        let fen = "k3r3/8/8/8/8/8/1p2N~3/4K3 w";
-        assert_eq!(Family::Pins.active(fen, White), [[0, 1, 0, 0, 0, 0, 1, 1]]);
     }
 }

@@ -1,7 +1,44 @@
-//! The input features of the net.
+//! The net's input features: piece-square and pocket features (`pieces`), which are accumulated
+//! incrementally, and threat features (`king_safety`, `threats`), which are read from the attack
+//! maps at each evaluation.
 
-pub(super) mod context;
-pub(super) mod group;
+mod context;
+mod group;
 mod king_safety;
-pub(super) mod pieces;
+mod pieces;
 mod threats;
+
+pub(super) use context::ThreatFeatures;
+pub use group::{FIRST_ROWS, GROUP_RADICES, ONE_HOT_GROUPS};
+pub use pieces::{BOARD_FEATURES, BUCKET_FEATURES, KING_BUCKETS, POCKET_SLOTS, SIDE_FEATURES};
+pub(super) use pieces::{DirtyPieces, Perspective, for_each_piece};
+
+use crate::{engine::attack_maps::AttackMaps, rules::Position};
+
+/// Calls `visit` with the row of each active threat feature: fewer than 256, on any board.
+#[inline(always)]
+pub(super) fn for_each_threat_row(threats: &ThreatFeatures<'_>, mut visit: impl FnMut(usize)) {
+    for row in threats.one_hot_rows() {
+        visit(row);
+    }
+    threats.for_each_threat(&mut visit);
+    threats.for_each_ring_square(&mut visit);
+}
+
+/// Calls `visit` with the side (0 is the side to move) and the row of each active feature.
+#[inline(always)]
+pub fn for_each_feature(position: &Position, mut visit: impl FnMut(usize, usize)) {
+    let maps = AttackMaps::new(position);
+    for (side, color) in [position.turn(), !position.turn()].into_iter().enumerate() {
+        let perspective = Perspective::new(position, color);
+        for_each_piece(position, |piece| visit(side, perspective.row(piece)));
+        for_each_threat_row(
+            &ThreatFeatures::new(position, &maps, perspective),
+            #[inline(always)]
+            |row| visit(side, row),
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests;

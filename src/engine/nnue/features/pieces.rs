@@ -1,29 +1,29 @@
-//! The inputs that stand for the men: each piece on its square, and each place in a pocket.
+//! Piece-square and pocket features, with king buckets and horizontal mirroring.
 
 use crate::rules::{Color, Move, Position, Role, Square, bitboard::squares};
 
-/// The men have a set of inputs for each zone that the viewer's king can be in.
-pub const KING_ZONES: usize = 4;
-pub const ZONE_INPUTS: usize = 2 * SIDE_INPUTS;
-pub const SIDE_INPUTS: usize = BOARD_INPUTS + 32;
-pub const BOARD_INPUTS: usize = 6 * 64;
+/// King buckets: the piece features have one set of weights for each region of our king.
+pub const KING_BUCKETS: usize = 4;
+pub const BUCKET_FEATURES: usize = 2 * SIDE_FEATURES;
+pub const SIDE_FEATURES: usize = BOARD_FEATURES + 32;
+pub const BOARD_FEATURES: usize = 6 * 64;
 
-/// By role: the first of its pocket inputs ("at least 1", "at least 2", ...), and how many it has.
+/// By role: the first of its pocket features ("at least 1", "at least 2", ...), and how many it has.
 pub const POCKET_SLOTS: [(u16, u8); 6] = [(0, 16), (16, 4), (20, 4), (24, 4), (28, 2), (0, 0)];
 /// For what a hand-made pocket holds beyond that.
 const SPARE_SLOT: u16 = 30;
 
-/// A man on the board or in a pocket.
+/// A piece on a square or in a pocket slot, before a perspective is applied.
 #[derive(Clone, Copy)]
-pub(in crate::engine::nnue) struct Man {
+pub(in crate::engine::nnue) struct PieceFeature {
     color: Color,
     place: u16,
 }
 
-impl Man {
+impl PieceFeature {
     #[inline(always)]
-    fn on_board(color: Color, role: Role, square: Square) -> Man {
-        Man {
+    fn on_board(color: Color, role: Role, square: Square) -> PieceFeature {
+        PieceFeature {
             color,
             place: role as u16 * 64 + square.index() as u16,
         }
@@ -31,11 +31,11 @@ impl Man {
 
     /// The piece that has `below` others of its kind under it in the pocket.
     #[inline(always)]
-    fn in_pocket(color: Color, role: Role, below: u8) -> Man {
+    fn in_pocket(color: Color, role: Role, below: u8) -> PieceFeature {
         let (first, slots) = POCKET_SLOTS[role as usize];
-        Man {
+        PieceFeature {
             color,
-            place: BOARD_INPUTS as u16
+            place: BOARD_FEATURES as u16
                 + if below < slots {
                     first + u16::from(below)
                 } else {
@@ -46,10 +46,13 @@ impl Man {
 }
 
 #[inline(always)]
-pub(in crate::engine::nnue) fn for_each_man(position: &Position, mut visit: impl FnMut(Man)) {
+pub(in crate::engine::nnue) fn for_each_piece(
+    position: &Position,
+    mut visit: impl FnMut(PieceFeature),
+) {
     for color in Color::ALL {
         for square in squares(position.side(color)) {
-            visit(Man::on_board(
+            visit(PieceFeature::on_board(
                 color,
                 position.role_at(square).unwrap_or(Role::King),
                 square,
@@ -57,7 +60,7 @@ pub(in crate::engine::nnue) fn for_each_man(position: &Position, mut visit: impl
         }
         for role in Role::DROPPABLE {
             for below in 0..position.pocket(color, role) {
-                visit(Man::in_pocket(color, role, below));
+                visit(PieceFeature::in_pocket(color, role, below));
             }
         }
     }
@@ -65,96 +68,103 @@ pub(in crate::engine::nnue) fn for_each_man(position: &Position, mut visit: impl
 
 /// How one side sees the board: from its own back rank, mirrored so that its king is on the right.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::engine::nnue) struct View {
+pub(in crate::engine::nnue) struct Perspective {
     pub(in crate::engine::nnue) color: Color,
-    /// Turns a square into the one that is seen, by exclusive or.
+    /// Orients a square, by exclusive or.
     pub(in crate::engine::nnue) flip: u8,
-    zone: u8,
+    bucket: u8,
 }
 
-impl View {
-    pub(in crate::engine::nnue) const BLANK: View = View {
+impl Perspective {
+    pub(in crate::engine::nnue) const BLANK: Perspective = Perspective {
         color: Color::White,
         flip: 0,
-        zone: 0,
+        bucket: 0,
     };
 
     #[inline(always)]
-    pub(in crate::engine::nnue) fn new(position: &Position, color: Color) -> View {
+    pub(in crate::engine::nnue) fn new(position: &Position, color: Color) -> Perspective {
         let king = position.king(color);
         let flip = color.pick(0, 56) | if king.file() < 4 { 7 } else { 0 };
-        let zone = match king.index() as u8 ^ flip {
+        let bucket = match king.index() as u8 ^ flip {
             4 | 5 => 0,
             6 | 7 => 1,
             8..16 => 2,
             _ => 3,
         };
-        View { color, flip, zone }
+        Perspective {
+            color,
+            flip,
+            bucket,
+        }
     }
 
-    /// The number of a square as it is seen.
+    /// The index of a square from this perspective.
     #[inline(always)]
     pub(in crate::engine::nnue) fn square(self, square: Square) -> usize {
         square.index() ^ usize::from(self.flip)
     }
 
     #[inline(always)]
-    pub(in crate::engine::nnue) fn row(self, man: Man) -> usize {
-        let place = usize::from(man.place);
-        let seen = if place < BOARD_INPUTS {
+    pub(in crate::engine::nnue) fn row(self, piece: PieceFeature) -> usize {
+        let place = usize::from(piece.place);
+        let oriented = if place < BOARD_FEATURES {
             place ^ usize::from(self.flip)
         } else {
             place
         };
-        usize::from(self.zone) * ZONE_INPUTS
-            + usize::from(man.color != self.color) * SIDE_INPUTS
-            + seen
+        usize::from(self.bucket) * BUCKET_FEATURES
+            + usize::from(piece.color != self.color) * SIDE_FEATURES
+            + oriented
     }
 }
 
-/// A man that leaves one place and appears in another.
+/// One feature that is removed and one that is added.
 #[derive(Clone, Copy)]
-pub(in crate::engine::nnue) struct Shift {
-    pub(in crate::engine::nnue) from: Man,
-    pub(in crate::engine::nnue) to: Man,
+pub(in crate::engine::nnue) struct FeatureDelta {
+    pub(in crate::engine::nnue) from: PieceFeature,
+    pub(in crate::engine::nnue) to: PieceFeature,
 }
 
-/// What a move does to the inputs. Men never leave the game, so it shifts one or two.
+/// The feature changes of a move. Pieces never leave the game, so there are one or two deltas.
 #[derive(Clone, Copy)]
-pub(in crate::engine::nnue) struct Change {
-    pub(in crate::engine::nnue) first: Shift,
-    pub(in crate::engine::nnue) second: Option<Shift>,
+pub(in crate::engine::nnue) struct DirtyPieces {
+    pub(in crate::engine::nnue) first: FeatureDelta,
+    pub(in crate::engine::nnue) second: Option<FeatureDelta>,
 }
 
-impl Change {
-    pub(in crate::engine::nnue) const NOTHING: Change = {
-        let man = Man {
+impl DirtyPieces {
+    pub(in crate::engine::nnue) const NOTHING: DirtyPieces = {
+        let piece = PieceFeature {
             color: Color::White,
             place: 0,
         };
-        Change {
-            first: Shift { from: man, to: man },
+        DirtyPieces {
+            first: FeatureDelta {
+                from: piece,
+                to: piece,
+            },
             second: None,
         }
     };
 
     /// `position` is the one before the move.
     #[inline(always)]
-    pub(in crate::engine::nnue) fn new(position: &Position, mv: Move) -> Change {
+    pub(in crate::engine::nnue) fn new(position: &Position, mv: Move) -> DirtyPieces {
         let (us, role, to) = (position.turn(), position.mover(mv), mv.to());
         if mv.is_drop() {
-            let from = Man::in_pocket(us, role, position.pocket(us, role) - 1);
-            return Change {
-                first: Shift {
+            let from = PieceFeature::in_pocket(us, role, position.pocket(us, role) - 1);
+            return DirtyPieces {
+                first: FeatureDelta {
                     from,
-                    to: Man::on_board(us, role, to),
+                    to: PieceFeature::on_board(us, role, to),
                 },
                 second: None,
             };
         }
-        let first = Shift {
-            from: Man::on_board(us, role, mv.origin()),
-            to: Man::on_board(us, mv.promotion().unwrap_or(role), to),
+        let first = FeatureDelta {
+            from: PieceFeature::on_board(us, role, mv.origin()),
+            to: PieceFeature::on_board(us, mv.promotion().unwrap_or(role), to),
         };
         let target = if mv.is_en_passant() {
             mv.en_passant_victim()
@@ -167,19 +177,19 @@ impl Change {
             } else {
                 victim
             };
-            Some(Shift {
-                from: Man::on_board(!us, victim, target),
-                to: Man::in_pocket(us, kept, position.pocket(us, kept)),
+            Some(FeatureDelta {
+                from: PieceFeature::on_board(!us, victim, target),
+                to: PieceFeature::in_pocket(us, kept, position.pocket(us, kept)),
             })
         } else if mv.is_castle() {
             let (from, to) = mv.castling_rook();
-            Some(Shift {
-                from: Man::on_board(us, Role::Rook, from),
-                to: Man::on_board(us, Role::Rook, to),
+            Some(FeatureDelta {
+                from: PieceFeature::on_board(us, Role::Rook, from),
+                to: PieceFeature::on_board(us, Role::Rook, to),
             })
         } else {
             None
         };
-        Change { first, second }
+        DirtyPieces { first, second }
     }
 }

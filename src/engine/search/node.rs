@@ -1,0 +1,129 @@
+//! The state of one node of the main search, and of its move loop.
+
+use crate::{
+    engine::{
+        correction::CorrectionKeys,
+        history::History,
+        move_picker::{OrderingContext, is_noisy},
+        score::{INFINITE, Value},
+        table::TtEntry,
+    },
+    rules::{Move, bitboard::Bitboard},
+};
+
+/// How many searched moves are remembered for a history malus.
+const MAX_SEARCHED: usize = 32;
+
+/// What is known about a node before its move loop.
+#[derive(Clone, Copy)]
+pub(super) struct Node<'a> {
+    pub(super) ordering: OrderingContext<'a>,
+    pub(super) ply: usize,
+    pub(super) depth: i32,
+    pub(super) alpha: Value,
+    pub(super) beta: Value,
+    /// The node is expected to fail high.
+    pub(super) cut_node: bool,
+    pub(super) entry: Option<TtEntry>,
+    /// The position is, or once was, on a principal variation.
+    pub(super) tt_pv: bool,
+    /// The corrected static evaluation; meaningless in check.
+    pub(super) eval: Value,
+    /// The same before correction history, as the TT keeps it.
+    pub(super) raw_eval: Value,
+    pub(super) correction_keys: CorrectionKeys,
+    /// The static evaluation is better than it was on our last turn.
+    pub(super) improving: bool,
+    /// The move that a singular search leaves out.
+    pub(super) excluded: Move,
+}
+
+impl Node<'_> {
+    #[inline(always)]
+    pub(super) fn tt_move(&self) -> Move {
+        self.entry.map_or(Move::NONE, |entry| entry.mv)
+    }
+}
+
+/// The result of the moves searched so far.
+pub(super) struct MoveLoop {
+    pub(super) alpha: Value,
+    pub(super) best: Value,
+    /// The move that raised alpha last.
+    pub(super) best_move: Move,
+    /// The move count, pruned moves included.
+    pub(super) count: i32,
+    /// Our pieces that give a discovered check when they move.
+    discoverers: Bitboard,
+    searched: [Move; MAX_SEARCHED],
+    searched_count: usize,
+}
+
+impl MoveLoop {
+    #[inline(always)]
+    pub(super) fn new(node: &Node<'_>) -> MoveLoop {
+        let position = node.ordering.position;
+        let (_, blockers) = position.slider_checks_and_blockers(!position.turn());
+        MoveLoop {
+            alpha: node.alpha,
+            best: -INFINITE,
+            best_move: Move::NONE,
+            count: 0,
+            discoverers: blockers & position.side(position.turn()),
+            searched: [Move::NONE; MAX_SEARCHED],
+            searched_count: 0,
+        }
+    }
+
+    /// The searched moves that did not raise alpha.
+    #[inline(always)]
+    pub(super) fn failed_low(&self) -> &[Move] {
+        &self.searched[..self.searched_count]
+    }
+
+    #[inline(always)]
+    pub(super) fn record(&mut self, mv: Move, value: Value) {
+        self.best = self.best.max(value);
+        if value > self.alpha {
+            (self.alpha, self.best_move) = (value, mv);
+        } else if self.searched_count < MAX_SEARCHED {
+            self.searched[self.searched_count] = mv;
+            self.searched_count += 1;
+        }
+    }
+}
+
+/// What pruning and reductions know about a move.
+pub(super) struct MoveInfo {
+    pub(super) mv: Move,
+    pub(super) noisy: bool,
+    pub(super) gives_check: bool,
+    /// Capture history, or for a quiet move its histories and policy together.
+    pub(super) history: i32,
+}
+
+impl MoveInfo {
+    #[inline(always)]
+    pub(super) fn new(
+        history: &History,
+        node: &Node<'_>,
+        state: &MoveLoop,
+        mv: Move,
+        quiet_score: i32,
+    ) -> MoveInfo {
+        let OrderingContext { position, maps, .. } = node.ordering;
+        let noisy = is_noisy(position, mv);
+        MoveInfo {
+            mv,
+            noisy,
+            gives_check: maps.checks_directly(position, mv)
+                || state.discoverers & mv.origin().bit() != 0,
+            history: if noisy {
+                history.noisy(position, position.mover(mv), mv.to())
+            } else {
+                // The picker keeps its scores halved.
+                2 * quiet_score
+            },
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! The state of one search thread, and the steps that the main and the quiescence search share.
+
+use super::{root_moves::RootMoves, shared::SharedSearch, stack::SearchStack};
+use crate::{
+    engine::{
+        attack_maps::AttackMaps,
+        correction::CorrectionHistory,
+        drop_mate,
+        history::{History, PieceTo},
+        move_picker::{MoveStack, OrderingContext},
+        nnue::{AccumulatorStack, Net, Simd},
+        score::{DRAW, MAX_PLY, Value, mate_at},
+        table::TableView,
+    },
+    rules::{Move, Position},
+};
+
+/// The limits are checked once in this many nodes.
+pub(super) const POLL_INTERVAL: u64 = 256;
+
+/// What a thread keeps from one search to the next.
+pub(in crate::engine) struct ThreadData {
+    history: History,
+    correction: CorrectionHistory,
+    moves: MoveStack,
+    stack: SearchStack,
+    accumulators: AccumulatorStack,
+}
+
+impl ThreadData {
+    pub(in crate::engine) fn new() -> ThreadData {
+        ThreadData {
+            history: History::new(),
+            correction: CorrectionHistory::new(),
+            moves: MoveStack::new(),
+            stack: SearchStack::new(),
+            accumulators: AccumulatorStack::new(),
+        }
+    }
+
+    pub(in crate::engine) fn clear(&mut self) {
+        self.history.clear();
+        self.correction.clear();
+    }
+}
+
+/// One thread's search.
+pub(in crate::engine) struct Searcher<'a, C> {
+    pub(super) cpu: C,
+    pub(super) shared: &'a SharedSearch<'a>,
+    pub(super) table: TableView<'a>,
+    pub(super) history: &'a mut History,
+    pub(super) correction: &'a mut CorrectionHistory,
+    pub(super) moves: &'a mut MoveStack,
+    pub(super) stack: &'a mut SearchStack,
+    net: &'a Net,
+    accumulators: &'a mut AccumulatorStack,
+    pub(super) root: RootMoves,
+    pub(super) nodes: u64,
+    /// Once set, every score that comes back is meaningless.
+    pub(super) aborted: bool,
+}
+
+impl<'a, C: Simd> Searcher<'a, C> {
+    pub(in crate::engine) fn new(
+        cpu: C,
+        shared: &'a SharedSearch<'a>,
+        net: &'a Net,
+        data: &'a mut ThreadData,
+    ) -> Self {
+        let ThreadData {
+            history,
+            correction,
+            moves,
+            stack,
+            accumulators,
+        } = data;
+        accumulators.start(net, shared.game.position());
+        moves.clear();
+        stack.start(shared.game);
+        Searcher {
+            cpu,
+            shared,
+            table: shared.table,
+            history,
+            correction,
+            moves,
+            stack,
+            net,
+            accumulators,
+            root: RootMoves::new(&shared.root_moves),
+            nodes: 0,
+            aborted: false,
+        }
+    }
+
+    /// Copy-make: plays `mv` in `child`, a copy of `parent` at `ply`. This is what counts as a node.
+    #[inline(always)]
+    pub(super) fn make_move(
+        &mut self,
+        parent: &Position,
+        child: &mut Position,
+        mv: Move,
+        ply: usize,
+    ) {
+        child.make(mv);
+        self.table.prefetch(child.key());
+        self.stack.push(ply, PieceTo::new(parent, mv), child.key());
+        self.accumulators.push(ply, parent, Some(mv), child);
+        self.nodes += 1;
+        if self.nodes.is_multiple_of(POLL_INTERVAL) {
+            self.aborted |= self.shared.poll(POLL_INTERVAL);
+        }
+        self.aborted |= self.shared.control.is_stopped();
+    }
+
+    #[inline(always)]
+    pub(super) fn make_null_move(&mut self, parent: &Position, child: &mut Position, ply: usize) {
+        child.make_null();
+        self.table.prefetch(child.key());
+        self.stack.push(ply, PieceTo::NONE, child.key());
+        self.accumulators.push(ply, parent, None, child);
+    }
+
+    #[inline(always)]
+    pub(super) fn unmake_move(&mut self) {
+        self.stack.pop();
+    }
+
+    /// The raw static evaluation, before correction history.
+    #[inline(always)]
+    pub(super) fn evaluate(&mut self, position: &Position, maps: &AttackMaps, ply: usize) -> Value {
+        self.accumulators
+            .evaluate(self.cpu, self.net, position, maps, ply)
+    }
+
+    #[inline(always)]
+    pub(super) fn ordering<'p>(
+        &self,
+        position: &'p Position,
+        maps: &'p AttackMaps,
+        ply: usize,
+    ) -> OrderingContext<'p>
+    where
+        'a: 'p,
+    {
+        OrderingContext {
+            position,
+            maps,
+            context: self.stack.context(position, ply),
+            policy: self.net.policy(),
+        }
+    }
+
+    /// Draw detection, the ply limit and mate distance pruning: the score of a position below the
+    /// root that needs no search.
+    #[inline(always)]
+    pub(super) fn terminal_score(
+        &self,
+        position: &Position,
+        alpha: Value,
+        beta: Value,
+        ply: usize,
+    ) -> Option<Value> {
+        if self.stack.is_repetition(ply) || ply >= MAX_PLY - 1 {
+            Some(DRAW)
+        } else if position.fifty_moves_passed() {
+            Some(if position.is_checkmate() {
+                -mate_at(ply)
+            } else {
+                DRAW
+            })
+        } else if alpha >= mate_at(ply + 1) {
+            Some(alpha)
+        } else {
+            (beta <= -mate_at(ply)).then_some(beta)
+        }
+    }
+
+    /// Mate-in-one probe: finds a mating drop without generating moves.
+    #[inline(always)]
+    pub(super) fn mate_in_one<const PV: bool>(
+        &mut self,
+        position: &Position,
+        maps: &AttackMaps,
+        ply: usize,
+    ) -> Option<Value> {
+        let mv = drop_mate::find(position, maps)?;
+        if PV {
+            self.stack.clear_pv(ply + 1);
+            self.stack.update_pv(ply, mv);
+        }
+        Some(mate_at(ply + 1))
+    }
+}
