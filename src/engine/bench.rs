@@ -1,7 +1,7 @@
 //! A fixed search whose node count is the engine's signature: it changes with the search or the
 //! evaluation, and with nothing else.
 
-use std::{sync::Arc, time::Duration};
+use std::sync::Arc;
 
 use super::{Control, Engine, Limits, Report, Table, nnue::Net};
 use crate::rules::{Game, Position, RuleSet};
@@ -27,9 +27,7 @@ pub fn run(depth: u32, net: Arc<Net>) -> Report {
     let mut engine = Engine::with_net(Table::new(16).expect("16 MB are available"), net);
     let mut total = Report {
         depth,
-        nodes: 0,
-        elapsed: Duration::ZERO,
-        lines: Vec::new(),
+        ..Report::default()
     };
     for fen in MIDDLEGAMES {
         let game = Game::new(Position::from_fen(fen, RuleSet::Lichess).expect("the FEN is valid"));

@@ -103,7 +103,8 @@ impl Limits {
         }
     }
 
-    /// Answers at once from the opening book where it can; `seed` decides among its moves.
+    /// Answers at once from the opening book where it can; `seed` decides among its moves. The book
+    /// is not used below full strength, or when several lines are asked for.
     pub fn book(self, seed: u64) -> Limits {
         Limits {
             book_seed: Some(seed),
@@ -124,10 +125,12 @@ impl Limits {
         limits.depth(depth).multi_pv(lines).threads(1)
     }
 
-    /// The book's answer, if it is wanted. A lower level finds its own way through the opening.
+    /// The book's move, if it answers what was asked. A lower level searches its own openings.
     pub(super) fn book_move(&self, game: &Game) -> Option<Line> {
         let seed = self.book_seed.filter(|_| {
-            self.level == Level::FULL && self.search_moves.is_empty() && game.repetitions() == 1
+            let is_analysis =
+                self.multi_pv > 1 || self.mate.is_some() || !self.search_moves.is_empty();
+            self.level == Level::FULL && !is_analysis && game.repetitions() == 1
         })?;
         book::probe(game.position(), seed)
     }

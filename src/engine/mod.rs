@@ -55,7 +55,10 @@ pub use time::Clock;
 
 use crate::{rules::Game, with_best_cpu};
 use nnue::Net;
-use search::{Searcher, SharedSearch, ThreadData};
+use search::{Searcher, SharedSearch, ThreadData, search_thread};
+
+#[doc(hidden)]
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// A searcher with its own history tables (about 5 MB a thread) and a [`Table`].
 pub struct Engine {
@@ -130,14 +133,16 @@ impl Engine {
             let _finished = shared.finish_on_drop();
             for data in helpers {
                 // If the system has no thread to give, the search is only weaker.
-                let _ = thread::Builder::new()
-                    .name("search".to_owned())
-                    .spawn_scoped(scope, || {
-                        with_best_cpu!(|cpu| Searcher::new(cpu, shared, net, data).run_helper())
-                    });
+                let _ = search_thread().spawn_scoped(scope, || {
+                    with_best_cpu!(|cpu| Searcher::new(cpu, shared, net, data).run_helper())
+                });
             }
             with_best_cpu!(|cpu| Searcher::new(cpu, shared, net, main).run_main(progress))
         });
-        shared.report(report.depth, report.lines)
+        // The helpers have counted their last nodes only now.
+        Report {
+            fail_high: report.fail_high,
+            ..shared.report(report.depth, report.lines)
+        }
     }
 }

@@ -24,6 +24,8 @@ pub struct Report {
     pub elapsed: Duration,
     /// The line to play comes first. Empty if no move is legal.
     pub lines: Vec<Line>,
+    /// The move whose score is only a lower bound, since the search ended during its fail-high.
+    pub(crate) fail_high: Option<Move>,
 }
 
 impl Report {

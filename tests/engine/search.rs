@@ -207,6 +207,17 @@ fn several_lines_are_distinct_legal_and_sorted_on_any_number_of_threads() {
 }
 
 #[test]
+fn the_book_answers_for_one_line_but_not_for_several() {
+    let limits = Limits::default().book(1).depth(3);
+    let one = search(&start(), limits.clone());
+    let several = search(&start(), limits.multi_pv(3));
+    assert_eq!(
+        [one, several].map(|report| (report.depth, report.lines.len())),
+        [(0, 1), (3, 3)]
+    );
+}
+
+#[test]
 fn a_finished_game_has_no_move() {
     for fen in ["R5k1/5ppp/8/8/8/8/8/4K3[p] b", "7k/5Q2/8/8/8/8/8/4K3 b"] {
         assert_eq!(

@@ -61,6 +61,7 @@ fn the_options_are_declared_and_taken() {
         ("Ponder", "true"),
         ("MultiPV", "3"),
         ("UCI_Variant", "crazyhouse"),
+        ("UCI_ShowWDL", "false"),
         ("Rules", "strict"),
         ("Level", "8"),
         ("OwnBook", "false"),
@@ -105,6 +106,8 @@ fn every_kind_of_limit_ends_in_a_move() {
         "mate 0",
         "nodes 2000",
         "movetime 20",
+        "movetime 20.5",
+        "wtime 300.25 btime 300.0 winc 0.5 binc 0.5",
         "wtime 300 btime 300 winc 5 binc 5 movestogo 9",
         "wtime -1 btime 0",
     ] {
@@ -144,6 +147,67 @@ fn infinite_and_ponder_hold_the_move_back_even_when_nothing_is_left_to_find() {
         assert!(!gui.ask("isready", "readyok").contains("bestmove"));
         assert!(gui.ask(release, "bestmove").ends_with("bestmove N@f7\n"));
     }
+}
+
+#[test]
+fn stop_is_heard_behind_a_command_that_waits_for_the_search() {
+    for (waiting, searches) in [
+        ("go depth 99", 2),
+        ("setoption name Hash value 2", 1),
+        ("ucinewgame", 1),
+    ] {
+        let mut gui = Gui::start();
+        gui.ask("go depth 99", "info depth 2");
+        let answer = gui.ask(&format!("{waiting}\nstop\nisready"), "readyok");
+        for _ in answer.matches("bestmove").count()..searches {
+            gui.ask("", "bestmove");
+        }
+        // The stop is used up.
+        assert!(gui.ask("go depth 6", "bestmove").contains("info depth 6 "));
+    }
+}
+
+#[test]
+fn without_a_stop_queued_searches_run_to_their_end() {
+    let mut gui = Gui::start();
+    let first = gui.ask("go depth 8\nucinewgame\ngo depth 7", "bestmove");
+    assert!(first.contains("info depth 8 "), "{first}");
+    assert!(gui.ask("", "bestmove").contains("info depth 7 "));
+}
+
+#[test]
+fn only_a_search_that_ends_during_a_fail_high_reports_a_lower_bound() {
+    let (mut gui, mut bounded) = (Gui::start(), 0);
+    let sharp = "r1b1kb1r/ppp2ppp/4p2n/1P6/1n1pP3/n1PP3P/1P2KPP1/2BQ1BNR[Qr] w kq - 0 13";
+    for nodes in (256..12_000).step_by(256) {
+        let answer = gui.ask(
+            &format!("ucinewgame\nposition fen {sharp}\ngo nodes {nodes}"),
+            "bestmove",
+        );
+        let infos: Vec<&str> = answer
+            .lines()
+            .filter(|line| line.starts_with("info"))
+            .collect();
+        let (last, finished) = infos.split_last().unwrap();
+        assert!(
+            finished.iter().all(|line| !line.contains("bound")),
+            "{answer}"
+        );
+        bounded += usize::from(last.contains(" lowerbound nodes "));
+    }
+    assert!((1..40).contains(&bounded), "{bounded}");
+}
+
+#[test]
+fn wdl_is_shown_on_request() {
+    let mut gui = Gui::start();
+    let mate = "position fen 6rk/6pp/8/8/8/8/8/4K3[N] w\ngo depth 1";
+    assert!(!gui.ask(mate, "bestmove").contains("wdl"));
+    let answer = gui.ask(
+        &format!("setoption name UCI_ShowWDL value true\n{mate}"),
+        "bestmove",
+    );
+    assert!(answer.contains("score mate 1 wdl 1000 0 0 "), "{answer}");
 }
 
 #[test]
@@ -227,6 +291,32 @@ fn bad_input_is_named_and_survived() {
         gui.ask("position startpos\ngo depth 1", "bestmove")
             .contains(" pv ")
     );
+}
+
+#[test]
+fn a_net_of_version_1_loads_through_eval_file_unless_it_is_damaged() {
+    let mut net = std::fs::read(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/src/engine/nnue/dropmate.net"
+    ))
+    .unwrap();
+    assert!(net.starts_with(b"DROPNET\x01"));
+    let (mut gui, file) = (Gui::start(), tempfile::NamedTempFile::new().unwrap());
+    let mut load = |bytes: &[u8]| {
+        std::fs::write(&file, bytes).unwrap();
+        gui.ask(
+            &format!(
+                "setoption name EvalFile value {}\nisready",
+                file.path().display()
+            ),
+            "readyok",
+        )
+    };
+    assert_eq!(load(&net), "readyok\n");
+    let refusal = "info string error: the net is damaged or cut short\nreadyok\n";
+    assert_eq!(load(&net[..net.len() - 1]), refusal);
+    net[5000] ^= 1;
+    assert_eq!(load(&net), refusal);
 }
 
 /// The bench signature. A change that is meant to alter the search or the net updates it.

@@ -51,7 +51,11 @@ impl<C: Simd> Searcher<'_, C> {
         if self.root.lines.is_empty() {
             self.fallback();
         }
-        self.shared.report(finished, self.lines(multi_pv))
+        let failed_high = self.root.lines.iter().find(|line| line.failed_high);
+        Report {
+            fail_high: failed_high.map(|line| line.moves[0]),
+            ..self.shared.report(finished, self.lines(multi_pv))
+        }
     }
 
     /// A Lazy SMP helper thread, whose results reach the main thread through the TT.
@@ -132,6 +136,7 @@ impl<C: Simd> Searcher<'_, C> {
         self.root.lines.extend(fallback.map(|(mv, value)| RootLine {
             value,
             moves: vec![mv],
+            failed_high: false,
         }));
     }
 

@@ -15,6 +15,8 @@ mod root_moves;
 mod searcher;
 mod shared;
 mod stack;
+mod thread;
 
 pub(super) use searcher::{Searcher, ThreadData};
 pub(super) use shared::SharedSearch;
+pub(super) use thread::search_thread;

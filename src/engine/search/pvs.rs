@@ -272,7 +272,8 @@ impl<C: Simd> Searcher<'_, C> {
             if is_root {
                 self.root.add_nodes(mv, self.nodes - nodes_before);
                 if value > state.alpha {
-                    self.root.update_pv(value, self.stack.root_pv());
+                    self.root
+                        .update_pv(value, value >= node.beta, self.stack.root_pv());
                 }
             }
             state.record(mv, value);

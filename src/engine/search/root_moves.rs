@@ -10,6 +10,8 @@ use crate::{
 pub(super) struct RootLine {
     pub(super) value: Value,
     pub(super) moves: Vec<Move>,
+    /// The score is a lower bound.
+    pub(super) failed_high: bool,
 }
 
 /// The state that only the root node has.
@@ -59,14 +61,21 @@ impl RootMoves {
     }
 
     /// Records a line that has beaten alpha. It counts even if this depth is never finished.
-    pub(super) fn update_pv(&mut self, value: Value, moves: &[Move]) {
+    pub(super) fn update_pv(&mut self, value: Value, failed_high: bool, moves: &[Move]) {
         let known = self.lines.iter().position(|line| line.moves[0] == moves[0]);
         let old = known.map(|index| self.lines.remove(index).moves);
         // A move that fails high comes without a line, so it keeps its earlier one.
         let moves = old
             .filter(|_| moves.len() == 1 && !is_mate(value))
             .unwrap_or_else(|| moves.to_vec());
-        self.lines.insert(self.pv_index, RootLine { value, moves });
+        self.lines.insert(
+            self.pv_index,
+            RootLine {
+                value,
+                moves,
+                failed_high,
+            },
+        );
     }
 
     pub(super) fn node_share(&self, mv: Move) -> f64 {

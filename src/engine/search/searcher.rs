@@ -103,6 +103,8 @@ impl<'a, C: Simd> Searcher<'a, C> {
         mv: Move,
         ply: usize,
     ) {
+        #[cfg(test)]
+        super::thread::probe::record(ply);
         child.make(mv);
         self.table.prefetch(child.key());
         self.stack.push(ply, PieceTo::new(parent, mv), child.key());
@@ -116,6 +118,8 @@ impl<'a, C: Simd> Searcher<'a, C> {
 
     #[inline(always)]
     pub(super) fn make_null_move(&mut self, parent: &Position, child: &mut Position, ply: usize) {
+        #[cfg(test)]
+        super::thread::probe::record(ply);
         child.make_null();
         self.table.prefetch(child.key());
         self.stack.push(ply, PieceTo::NONE, child.key());

@@ -82,6 +82,7 @@ impl<'a> SharedSearch<'a> {
             nodes: self.nodes.load(Relaxed),
             elapsed: self.started.elapsed(),
             lines,
+            fail_high: None,
         }
     }
 

@@ -166,7 +166,7 @@ fn go(mut words: Tokens<'_>) -> Result<Go, UciError> {
     Ok(go)
 }
 
-/// A negative number counts as 0: some match runners send a clock that has run out.
+/// A negative number counts as 0.
 fn number(name: &str, words: &mut Tokens<'_>) -> Result<u64, UciError> {
     let text = words.next().unwrap_or_default();
     let number: i128 = text
@@ -175,8 +175,14 @@ fn number(name: &str, words: &mut Tokens<'_>) -> Result<u64, UciError> {
     Ok(number.clamp(0, u64::MAX.into()) as u64)
 }
 
+/// Some programs send fractions, and some match runners a clock that has run below 0.
 fn millis(name: &str, words: &mut Tokens<'_>) -> Result<Duration, UciError> {
-    number(name, words).map(Duration::from_millis)
+    let text = words.next().unwrap_or_default();
+    let millis = text.parse::<f64>().ok().filter(|millis| millis.is_finite());
+    let millis =
+        millis.ok_or_else(|| UciError::bad_value(name, "a number of milliseconds", text))?;
+    // The cast saturates at both ends.
+    Ok(Duration::from_micros((millis * 1000.0).round() as u64))
 }
 
 fn count(name: &str, words: &mut Tokens<'_>) -> Result<u32, UciError> {
@@ -206,6 +212,18 @@ mod tests {
         let read = UciCommand::parse("go  searchmoves e2e4 N@f3 btime 2000\tponder wtime -30\r\n")
             .unwrap();
         assert!(matches!(read, UciCommand::Go(Ok(go)) if *go == expected));
+    }
+
+    #[test]
+    fn a_time_may_have_a_fraction_but_must_be_a_number() {
+        let move_time = |text| match UciCommand::parse(&format!("go movetime {text}")) {
+            Ok(UciCommand::Go(go)) => go.ok().and_then(|go| go.move_time),
+            other => panic!("{other:?}"),
+        };
+        assert_eq!(move_time("1000.5"), Some(Duration::from_micros(1_000_500)));
+        assert_eq!(move_time("-0.5"), Some(Duration::ZERO));
+        assert_eq!(move_time("1e300"), Some(Duration::from_micros(u64::MAX)));
+        assert_eq!(["nan", "inf", "1,5", ""].map(move_time), [None; 4]);
     }
 
     proptest! {

@@ -1,26 +1,28 @@
 //! The Universal Chess Interface, as `dropmate-uci` speaks it.
 
 mod command;
+mod input;
 mod options;
 mod output;
 mod panic_fallback;
 mod session;
+#[doc(hidden)]
+pub mod wdl;
 
-use std::io::{self, BufRead, Read};
+use std::io;
 
 #[cfg(not(feature = "test-support"))]
 use command::{UciCommand, UciError};
 #[cfg(feature = "test-support")]
 pub use command::{UciCommand, UciError};
+use input::StopLatch;
 use session::Session;
-
-/// Far more than the longest game takes.
-const MAX_LINE_BYTES: u64 = 1 << 20;
 
 /// Answers commands from standard input until `quit` or its end. If there are `arguments`, they
 /// are the one command to run instead. Returns whether those were understood.
 pub fn run(arguments: &[String]) -> io::Result<bool> {
-    let mut session = Session::new().map_err(io::Error::other)?;
+    let latch = StopLatch::default();
+    let mut session = Session::new(latch.clone()).map_err(io::Error::other)?;
     if !arguments.is_empty() {
         let result =
             UciCommand::parse(&arguments.join(" ")).and_then(|command| session.execute(command));
@@ -29,9 +31,8 @@ pub fn run(arguments: &[String]) -> io::Result<bool> {
             .inspect_err(|error| eprintln!("error: {error}"))
             .is_ok());
     }
-    let mut input = io::stdin().lock();
-    while let Some(line) = read_line(&mut input)? {
-        match line.and_then(|line| UciCommand::parse(&line)) {
+    for command in input::commands(latch)? {
+        match command? {
             Ok(UciCommand::Quit) => {
                 session.stop();
                 break;
@@ -45,15 +46,4 @@ pub fn run(arguments: &[String]) -> io::Result<bool> {
     }
     session.finish_search();
     Ok(true)
-}
-
-/// The next line; none at the end of the input.
-fn read_line(input: &mut impl BufRead) -> io::Result<Option<Result<String, UciError>>> {
-    let mut line = Vec::new();
-    let length = input.take(MAX_LINE_BYTES).read_until(b'\n', &mut line)?;
-    if length as u64 == MAX_LINE_BYTES && !line.ends_with(b"\n") {
-        input.skip_until(b'\n')?;
-        return Ok(Some(Err(UciError::LineTooLong(MAX_LINE_BYTES))));
-    }
-    Ok((length > 0).then(|| Ok(String::from_utf8_lossy(&line).into_owned())))
 }

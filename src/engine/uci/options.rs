@@ -26,6 +26,7 @@ pub(super) struct UciOptions {
     pub(super) rules: RuleSet,
     pub(super) level: Level,
     pub(super) own_book: bool,
+    pub(super) show_wdl: bool,
 }
 
 impl Default for UciOptions {
@@ -39,6 +40,7 @@ impl Default for UciOptions {
             rules: RuleSet::Lichess,
             level: Level::FULL,
             own_book: false,
+            show_wdl: false,
         }
     }
 }
@@ -65,6 +67,7 @@ impl UciOptions {
             "Ponder type check default false".to_owned(),
             spin("MultiPV", default.multi_pv, MULTI_PV),
             "UCI_Variant type combo default crazyhouse var crazyhouse".to_owned(),
+            "UCI_ShowWDL type check default false".to_owned(),
             "Rules type combo default lichess var lichess var strict".to_owned(),
             spin("Level", default.level.get().into(), LEVEL),
             "OwnBook type check default false".to_owned(),
@@ -95,6 +98,7 @@ impl UciOptions {
             "evalfile" if value.is_empty() || value == NO_FILE => self.net = Net::embedded(),
             "evalfile" => self.net = Arc::new(Net::read(Path::new(value))?),
             "ownbook" => self.own_book = check()?,
+            "uci_showwdl" => self.show_wdl = check()?,
             "rules" => self.rules = value.parse().map_err(|_| bad("lichess or strict"))?,
             // It only tells the GUI that `go ponder` is understood.
             "ponder" => _ = check()?,

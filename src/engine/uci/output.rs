@@ -5,6 +5,7 @@ use std::{
     io::{self, Write},
 };
 
+use super::wdl::WdlModel;
 use crate::{
     engine::{Report, Score},
     rules::{Move, Position},
@@ -15,15 +16,26 @@ pub(super) fn send(line: impl Display) {
     let _ = writeln!(io::stdout().lock(), "{line}");
 }
 
-pub(super) fn info(report: &Report) {
+pub(super) fn info(report: &Report, show_wdl: bool) {
     for (rank, line) in (1..).zip(&report.lines) {
         let score = match line.score {
             Score::Centipawns(centipawns) => format!("cp {centipawns}"),
             Score::Mate(moves) => format!("mate {moves}"),
         };
+        let bound = if line.moves.first() == report.fail_high.as_ref() {
+            " lowerbound"
+        } else {
+            ""
+        };
+        let wdl = if show_wdl {
+            let [win, draw, loss] = WdlModel::FITTED.permille(line.score);
+            format!(" wdl {win} {draw} {loss}")
+        } else {
+            String::new()
+        };
         let moves: Vec<String> = line.moves.iter().map(Move::to_string).collect();
         send(format_args!(
-            "info depth {} multipv {rank} score {score} nodes {} nps {} time {} pv {}",
+            "info depth {} multipv {rank} score {score}{bound}{wdl} nodes {} nps {} time {} pv {}",
             report.depth,
             report.nodes,
             report.nps(),

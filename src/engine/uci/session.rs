@@ -1,19 +1,19 @@
 //! Carrying out commands, with the search on a thread of its own.
 
-use std::{
-    sync::mpsc,
-    thread::{self, JoinHandle},
-};
+use std::{sync::mpsc, thread::JoinHandle};
 
 use super::{
     UciCommand, UciError,
     command::Go,
+    input::StopLatch,
     options::UciOptions,
     output::{self, send},
     panic_fallback,
 };
 use crate::{
-    engine::{Clock, Control, Engine, Limits, Report, Table, TableError, bench},
+    engine::{
+        Clock, Control, Engine, Limits, Report, Table, TableError, bench, search::search_thread,
+    },
     rules::{Game, Position},
 };
 
@@ -25,6 +25,7 @@ pub(super) struct Session {
     /// Away while a search runs.
     engine: Option<Engine>,
     search: Option<RunningSearch>,
+    latch: StopLatch,
     /// The words of the last `position` command, and the game unless they were refused.
     setup: String,
     game: Option<Game>,
@@ -40,11 +41,12 @@ struct RunningSearch {
 }
 
 impl Session {
-    pub(super) fn new() -> Result<Session, TableError> {
+    pub(super) fn new(latch: StopLatch) -> Result<Session, TableError> {
         let options = UciOptions::default();
         Ok(Session {
             engine: Some(new_engine(&options)?),
             search: None,
+            latch,
             setup: "startpos".to_owned(),
             game: Some(Game::new(Position::start(options.rules))),
             options,
@@ -77,7 +79,10 @@ impl Session {
                 .and_then(|go| self.go(&go))
                 .inspect_err(|_| output::best_move(&Report::default()))?,
             UciCommand::Perft(depth) => output::perft(self.game()?.position(), depth),
-            UciCommand::Stop => self.stop(),
+            UciCommand::Stop => {
+                self.stop();
+                self.latch.lower();
+            }
             UciCommand::PonderHit => {
                 if let Some(search) = &mut self.search {
                     search.control.ponder_hit();
@@ -189,21 +194,25 @@ impl Session {
         } else {
             Control::new()
         };
+        self.latch.watch(&control);
+        let show_wdl = self.options.show_wdl;
         let (hold_bestmove, bestmove_released) = mpsc::channel();
         let mut engine = self.engine.take().expect("no search has the engine");
-        let thread = thread::spawn({
-            let control = control.clone();
-            move || {
-                let report = run_search(&mut engine, &game, &limits, &control);
-                if report.lines.is_empty() {
-                    output::game_over(game.position());
+        let thread = search_thread()
+            .spawn({
+                let control = control.clone();
+                move || {
+                    let report = run_search(&mut engine, &game, &limits, &control, show_wdl);
+                    if report.lines.is_empty() {
+                        output::game_over(game.position());
+                    }
+                    output::info(&report, show_wdl);
+                    let _ = bestmove_released.recv();
+                    output::best_move(&report);
+                    engine
                 }
-                output::info(&report);
-                let _ = bestmove_released.recv();
-                output::best_move(&report);
-                engine
-            }
-        });
+            })
+            .expect("the system has a thread to give");
         let hold_bestmove = (go.infinite || go.ponder).then_some(hold_bestmove);
         let endless = go.infinite || (!bounded && go.mate.is_none());
         self.search = Some(RunningSearch {
@@ -216,10 +225,16 @@ impl Session {
     }
 }
 
-fn run_search(engine: &mut Engine, game: &Game, limits: &Limits, control: &Control) -> Report {
+fn run_search(
+    engine: &mut Engine,
+    game: &Game,
+    limits: &Limits,
+    control: &Control,
+    show_wdl: bool,
+) -> Report {
     let outcome = panic_fallback::run(game.position(), |remember| {
         engine.search(game, limits, control, |report| {
-            output::info(report);
+            output::info(report, show_wdl);
             remember(report);
         })
     });
@@ -243,7 +258,6 @@ fn limits(go: &Go, options: &UciOptions, position: &Position) -> Result<Limits, 
         increment: go.increment[side],
         overhead: options.overhead,
     });
-    let is_analysis = go.infinite || go.mate.is_some() || options.multi_pv > 1;
     let limits = Limits {
         clock: clock.filter(|_| !go.infinite),
         moves_to_go: go.moves_to_go,
@@ -251,7 +265,7 @@ fn limits(go: &Go, options: &UciOptions, position: &Position) -> Result<Limits, 
         depth: go.depth,
         nodes: go.nodes,
         mate: go.mate,
-        book_seed: (options.own_book && !is_analysis).then(|| fastrand::u64(..)),
+        book_seed: (options.own_book && !go.infinite).then(|| fastrand::u64(..)),
         search_moves: go
             .search_moves
             .iter()
