@@ -10,6 +10,7 @@ mod selfplay;
 mod shard;
 mod train;
 mod tune;
+mod wdl;
 
 use anyhow::Result;
 use clap::Parser;
@@ -23,6 +24,7 @@ enum Subcommand {
     Generation(generation::Args),
     Book(book::Args),
     Tune(tune::Args),
+    Wdl(wdl::Args),
     /// Run the built-in engine, as dropmate-uci does.
     Uci,
 }
@@ -35,6 +37,7 @@ fn main() -> Result<()> {
         Subcommand::Generation(args) => generation::run(&args),
         Subcommand::Book(args) => book::run(&args),
         Subcommand::Tune(args) => tune::run(&args),
+        Subcommand::Wdl(args) => wdl::run(&args),
         Subcommand::Uci => Ok(dropmate::engine::uci::run(&[]).map(drop)?),
     }
 }

@@ -75,6 +75,7 @@ impl Args {
 
 /// Plays the shards, one to a core, and shows the progress of all together.
 pub fn run(shards: &[Args]) -> Result<()> {
+    let build = shard::this_build()?;
     let resumed = shards.iter().map(Args::games_played).sum::<Result<u64>>()?;
     let total = shards
         .iter()
@@ -82,7 +83,7 @@ pub fn run(shards: &[Args]) -> Result<()> {
     let shared = Mutex::new((resumed, Progress::new("games", resumed, total)));
     shards.par_iter().with_max_len(1).try_for_each(|args| {
         let path = args.path();
-        play_shard(args, || {
+        play_shard(args, &build, || {
             let (done, progress) = &mut *shared.lock().expect("no thread panicked");
             *done += 1;
             progress.show(*done, path.display());
@@ -90,7 +91,7 @@ pub fn run(shards: &[Args]) -> Result<()> {
     })
 }
 
-fn play_shard(args: &Args, after_each_game: impl Fn()) -> Result<()> {
+fn play_shard(args: &Args, build: &str, after_each_game: impl Fn()) -> Result<()> {
     let net = args
         .net
         .as_deref()
@@ -101,9 +102,10 @@ fn play_shard(args: &Args, after_each_game: impl Fn()) -> Result<()> {
         seed: args.seed,
         net_id: net.id(),
         nodes: args.nodes,
+        build: Some(build.to_owned()),
     };
     let mut engine = Engine::with_net(Table::new(2)?, net);
-    let (mut writer, resumed) = ShardWriter::open(&args.path(), header)?;
+    let (mut writer, resumed) = ShardWriter::open(&args.path(), &header, args.games)?;
     for index in resumed..args.games {
         writer.append(&play(
             &mut engine,

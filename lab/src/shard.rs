@@ -1,10 +1,13 @@
 //! The file format of self-play games. All numbers are little-endian.
 //!
 //! ```text
-//! header  "DMGAMES" and the version byte, seed: u64, net id: u32, nodes a move: u32
+//! header  "DMGAMES" and the version byte, seed: u64, net id: u32, nodes a move: u32,
+//!         the build's name: 32 bytes of text padded with zeros, CRC-32 of all that: u32
 //! game    plies: u16, opening plies: u8, winner: u8 (0 draw, 1 White, 2 Black),
 //!         for each ply (move: u16, score: i16), CRC-32 of all that: u32
 //! ```
+//!
+//! That is version 2. In version 1, which is still read, the header ends after the nodes.
 //!
 //! Games begin at the start position. A move has its target in bits 0-5 and its origin in bits 6-11
 //! (a1 is 0 and b1 is 1; a drop repeats its target; castling names the king's squares), and in bits
@@ -16,27 +19,34 @@
 //! whole game follows them.
 
 use std::{
+    env,
     fs::{self, File},
     io::Write,
-    path::Path,
+    iter,
+    path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use dropmate::rules::{Color, LICHESS_MAX_PLIES, Move, Position, RuleSet};
+
+use crate::files;
 
 pub const EXTENSION: &str = "games";
 const MAGIC: &[u8; 7] = b"DMGAMES";
-const VERSION: u8 = 1;
-const HEADER_BYTES: usize = 24;
+const V1_HEADER_BYTES: usize = 24;
+const BUILD_BYTES: usize = 32;
+const V2_HEADER_BYTES: usize = V1_HEADER_BYTES + BUILD_BYTES + 4;
 /// Mates are stored as plus or minus this.
 pub const MATE_SCORE: i16 = 32_000;
 
-/// All that a shard's games depend on, besides the engine's code.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// All that a shard's games depend on.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ShardHeader {
     pub seed: u64,
     pub net_id: u32,
     pub nodes: u32,
+    /// As [`this_build`] gives it; none in version 1.
+    pub build: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -47,37 +57,58 @@ pub struct GameRecord {
     pub plies: Vec<(Move, i16)>,
 }
 
+/// The name of the running lab: the engine's version, and the checksum of its program file.
+pub fn this_build() -> Result<String> {
+    let checksum = files::fingerprint(&env::current_exe()?)?;
+    Ok(format!("{} {checksum}", dropmate::engine::VERSION))
+}
+
 impl ShardHeader {
     fn encode(&self) -> Vec<u8> {
-        [
+        let version = if self.build.is_some() { 2 } else { 1 };
+        let mut bytes = [
             &MAGIC[..],
-            &[VERSION],
+            &[version],
             &self.seed.to_le_bytes(),
             &self.net_id.to_le_bytes(),
             &self.nodes.to_le_bytes(),
         ]
-        .concat()
+        .concat();
+        if let Some(build) = &self.build {
+            bytes.extend(build.bytes().chain(iter::repeat(0)).take(BUILD_BYTES));
+            bytes.extend(crc32fast::hash(&bytes).to_le_bytes());
+        }
+        bytes
     }
 
-    /// None if the file was cut short within its header.
-    fn decode(bytes: &[u8]) -> Result<Option<ShardHeader>> {
+    /// The header and its length in bytes; none if the file was cut short within it.
+    fn decode(bytes: &[u8]) -> Result<Option<(ShardHeader, usize)>> {
         ensure!(
             bytes.starts_with(MAGIC) || MAGIC.starts_with(bytes),
             "it is not a self-play shard"
         );
-        if bytes.len() < HEADER_BYTES {
+        let length = match bytes.get(MAGIC.len()) {
+            None => return Ok(None),
+            Some(1) => V1_HEADER_BYTES,
+            Some(2) => V2_HEADER_BYTES,
+            Some(version) => bail!("it has format version {version}, and this build reads 1 and 2"),
+        };
+        let Some(bytes) = bytes.get(..length) else {
             return Ok(None);
-        }
-        ensure!(
-            bytes[7] == VERSION,
-            "it has format version {}, and this build reads {VERSION}",
-            bytes[7]
-        );
-        Ok(Some(ShardHeader {
+        };
+        let build = bytes.get(V1_HEADER_BYTES..V1_HEADER_BYTES + BUILD_BYTES);
+        let header = ShardHeader {
             seed: u64::from_le_bytes(bytes[8..16].try_into()?),
             net_id: u32::from_le_bytes(bytes[16..20].try_into()?),
             nodes: u32::from_le_bytes(bytes[20..24].try_into()?),
-        }))
+            build: build.map(|name| {
+                String::from_utf8_lossy(name)
+                    .trim_end_matches('\0')
+                    .to_owned()
+            }),
+        };
+        ensure!(header.encode() == bytes, "its header is damaged");
+        Ok(Some((header, length)))
     }
 }
 
@@ -151,12 +182,13 @@ impl Shard {
     pub fn read(path: &Path) -> Result<Shard> {
         let read = || {
             let bytes = fs::read(path)?;
+            let (header, length) = ShardHeader::decode(&bytes)?.unzip();
             let mut shard = Shard {
-                header: ShardHeader::decode(&bytes)?,
+                header,
                 games: Vec::new(),
-                end: HEADER_BYTES,
+                end: length.unwrap_or(bytes.len()),
             };
-            let mut rest = bytes.get(HEADER_BYTES..).unwrap_or_default();
+            let mut rest = &bytes[shard.end..];
             while let Some((game, length)) = GameRecord::decode(rest) {
                 shard.games.push(game);
                 shard.end += length;
@@ -180,19 +212,52 @@ impl Shard {
     }
 }
 
+/// The shards that `paths` name, themselves or as their folders, sorted and each once.
+pub fn paths(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut shards = Vec::new();
+    for path in paths {
+        if path.is_dir() {
+            for entry in
+                fs::read_dir(path).with_context(|| format!("cannot list {}", path.display()))?
+            {
+                shards.extend(
+                    Some(entry?.path())
+                        .filter(|path| path.extension().is_some_and(|end| end == EXTENSION)),
+                );
+            }
+        } else {
+            shards.push(path.clone());
+        }
+    }
+    shards.sort();
+    shards.dedup();
+    Ok(shards)
+}
+
 /// Appends games to a shard.
 pub struct ShardWriter(File);
 
 impl ShardWriter {
-    /// Starts a shard or goes on with it, and says how many games it holds.
-    pub fn open(path: &Path, header: ShardHeader) -> Result<(ShardWriter, u64)> {
-        let file = crate::files::open_to_append(path, &header.encode())?;
+    /// Starts a shard or goes on with it towards `games` games, and says how many it holds. Only the
+    /// build that a header names may add games under it.
+    pub fn open(path: &Path, header: &ShardHeader, games: u64) -> Result<(ShardWriter, u64)> {
+        let file = files::open_to_append(path, &header.encode())?;
         let shard = Shard::read(path)?;
+        let inputs = |header: &ShardHeader| (header.seed, header.net_id, header.nodes);
         ensure!(
-            shard.header == Some(header),
-            "{} was begun with another net or node count than {header:?}: use another seed or folder",
-            path.display()
+            shard.header.as_ref().map(inputs) == Some(inputs(header)),
+            "{} was begun with another net or node count than net {:08x} at {} nodes: use another seed or folder",
+            path.display(),
+            header.net_id,
+            header.nodes
         );
+        if let Some(build) = shard.header.and_then(|found| found.build) {
+            ensure!(
+                header.build.as_ref() == Some(&build) || shard.games.len() as u64 >= games,
+                "{} was begun by another build of the lab ({build}): use that build, or another seed or folder",
+                path.display()
+            );
+        }
         file.set_len(shard.end as u64)?;
         Ok((ShardWriter(file), shard.games.len() as u64))
     }
@@ -210,11 +275,18 @@ mod tests {
 
     use super::*;
 
-    const HEADER: ShardHeader = ShardHeader {
-        seed: 5,
-        net_id: 6,
-        nodes: 7,
-    };
+    fn header(build: Option<&str>) -> ShardHeader {
+        ShardHeader {
+            seed: 5,
+            net_id: 6,
+            nodes: 7,
+            build: build.map(str::to_owned),
+        }
+    }
+
+    fn open(path: &Path) -> Result<(ShardWriter, u64)> {
+        ShardWriter::open(path, &header(Some("ours")), u64::MAX)
+    }
 
     fn two_games(path: &Path) -> GameRecord {
         let game = GameRecord {
@@ -222,7 +294,7 @@ mod tests {
             winner: Some(Color::Black),
             plies: vec![(Move::from_bits(796), -30); 3],
         };
-        let (mut writer, _) = ShardWriter::open(path, HEADER).unwrap();
+        let (mut writer, _) = open(path).unwrap();
         writer
             .append(&game)
             .and_then(|()| writer.append(&game))
@@ -242,7 +314,7 @@ mod tests {
                 Shard::read(&path).unwrap().games,
                 std::slice::from_ref(&game)
             );
-            let (mut writer, games) = ShardWriter::open(&path, HEADER).unwrap();
+            let (mut writer, games) = open(&path).unwrap();
             writer.append(&game).unwrap();
             assert_eq!((games, fs::read(&path).unwrap()), (1, whole.clone()));
         }
@@ -253,20 +325,33 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.games");
         let game = two_games(&path);
-        let refusal = |header| format!("{:#}", ShardWriter::open(&path, header).err().unwrap());
+        let refusal = |header| format!("{:#}", ShardWriter::open(&path, &header, 3).err().unwrap());
         assert!(
             refusal(ShardHeader {
                 net_id: 9,
-                ..HEADER
+                ..header(Some("ours"))
             })
             .contains("was begun with")
         );
+        assert!(refusal(header(Some("theirs"))).contains("another build of the lab (ours)"));
+        assert_eq!(
+            ShardWriter::open(&path, &header(Some("theirs")), 2)
+                .unwrap()
+                .1,
+            2
+        );
         let whole = fs::read(&path).unwrap();
-        for bit in 0..8 * game.encode().len() {
+        for bit in 0..8 * (V2_HEADER_BYTES + game.encode().len()) {
             let mut bytes = whole.clone();
-            bytes[HEADER_BYTES + bit / 8] ^= 1 << (bit % 8);
+            bytes[bit / 8] ^= 1 << (bit % 8);
             fs::write(&path, &bytes).unwrap();
-            assert!(refusal(HEADER).contains("byte 24 is damaged"));
+            let cause = match bit / 8 {
+                0..7 => "not a self-play shard",
+                7 => "format version",
+                8..V2_HEADER_BYTES => "its header is damaged",
+                _ => "byte 60 is damaged",
+            };
+            assert!(refusal(header(Some("ours"))).contains(cause), "{bit}");
             assert_eq!(fs::read(&path).unwrap(), bytes);
         }
     }
@@ -278,10 +363,15 @@ mod tests {
         two_games(&path);
         let whole = fs::read(&path).unwrap();
         let zeroed = [&whole[..whole.len() - 6], &[0; 4096]].concat();
-        for (bytes, games) in [(&whole[..0], 0), (&whole[..13], 0), (&zeroed, 1)] {
+        for (bytes, games) in [
+            (&whole[..0], 0),
+            (&whole[..13], 0),
+            (&whole[..26], 0),
+            (&zeroed, 1),
+        ] {
             fs::write(&path, bytes).unwrap();
             assert_eq!(Shard::read(&path).unwrap().games.len() as u64, games);
-            assert_eq!(ShardWriter::open(&path, HEADER).unwrap().1, games);
+            assert_eq!(open(&path).unwrap().1, games);
             assert!(whole.starts_with(&fs::read(&path).unwrap()));
         }
     }
@@ -306,11 +396,11 @@ mod tests {
         for (_, bits) in moves {
             game.extend(bits.to_le_bytes().into_iter().chain([0xe2, 0xff]));
         }
-        let header = b"DMGAMES\x01\x05\0\0\0\0\0\0\0\x06\0\0\0\x07\0\0\0";
+        let start = b"DMGAMES\x01\x05\0\0\0\0\0\0\0\x06\0\0\0\x07\0\0\0";
         let file = tempfile::NamedTempFile::new().unwrap();
         fs::write(
             &file,
-            [&header[..], &game, &crc32fast::hash(&game).to_le_bytes()].concat(),
+            [&start[..], &game, &crc32fast::hash(&game).to_le_bytes()].concat(),
         )
         .unwrap();
 
@@ -325,6 +415,9 @@ mod tests {
             plies: played.moves().iter().map(|&mv| (mv, -30)).collect(),
         };
         let shard = Shard::read(file.path()).unwrap();
-        assert_eq!((shard.header, shard.games), (Some(HEADER), vec![expected]));
+        assert_eq!(
+            (shard.header, shard.games),
+            (Some(header(None)), vec![expected])
+        );
     }
 }

@@ -42,9 +42,41 @@ fn a_shard_depends_only_on_its_seed_however_often_it_was_resumed() {
         )
         .unwrap();
     }
-    let games = |name: &str| fs::read(folder.path().join(name)).unwrap().split_off(24);
+    let games = |name: &str| fs::read(folder.path().join(name)).unwrap().split_off(60);
     assert_eq!(games("a/1.games"), games("b/1.games"));
     assert_ne!(games("b/1.games"), games("b/2.games"));
+}
+
+#[test]
+fn a_shard_names_the_build_that_made_it() {
+    let folder = tempfile::tempdir().unwrap();
+    lab(
+        folder.path(),
+        "selfplay --out . --seed 1 --games 1 --nodes 50",
+    )
+    .unwrap();
+    let program = crc32fast::hash(&fs::read(env!("CARGO_BIN_EXE_lab")).unwrap());
+    let name = format!("{} {program:08x}\0", dropmate::engine::VERSION);
+    assert!(fs::read(folder.path().join("1.games")).unwrap()[24..].starts_with(name.as_bytes()));
+}
+
+/// The fixture holds three games of `lab selfplay --seed 1 --nodes 50` from dropmate 0.1.0.
+#[test]
+fn a_released_shard_is_trained_on_and_refused_once_damaged() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("1.games");
+    let mut bytes = include_bytes!("version-1.games").to_vec();
+    fs::write(&path, &bytes).unwrap();
+    assert!(lab(folder.path(), "wdl .").unwrap().contains(" of 3 games"));
+    lab(folder.path(), "train . --out a.net --passes 1").unwrap();
+
+    bytes[40] ^= 1;
+    fs::write(&path, &bytes).unwrap();
+    let error = lab(folder.path(), "train . --out b.net").unwrap_err();
+    assert!(
+        error.contains("1.games") && error.contains("byte 24 is damaged"),
+        "{error}"
+    );
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! From stored games to training samples. Games stay packed in memory, and each pass expands them
 //! again, so that the rule for which positions count can change without new games.
 
-use std::{fs, hash::Hash, path::PathBuf};
+use std::{hash::Hash, path::PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use dropmate::{cpu::Cpu, engine::nnue, rules::Position, with_best_cpu};
 use rayon::prelude::*;
 
@@ -74,7 +74,7 @@ impl Dataset {
     /// stays held out in every generation.
     pub fn read(paths: &[PathBuf]) -> Result<Dataset> {
         let mut games = Dataset::default();
-        for path in shard_paths(paths)? {
+        for path in shard::paths(paths)? {
             for (index, game) in Shard::read(&path)?.games.into_iter().enumerate() {
                 ensure!(
                     game.replay().count() == game.plies.len(),
@@ -103,27 +103,6 @@ impl Dataset {
         self.training.iter().for_each(|game| game.hash(&mut hasher));
         hasher.finalize()
     }
-}
-
-fn shard_paths(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut shards = Vec::new();
-    for path in paths {
-        if path.is_dir() {
-            for entry in
-                fs::read_dir(path).with_context(|| format!("cannot list {}", path.display()))?
-            {
-                shards
-                    .extend(Some(entry?.path()).filter(|path| {
-                        path.extension().is_some_and(|end| end == shard::EXTENSION)
-                    }));
-            }
-        } else {
-            shards.push(path.clone());
-        }
-    }
-    shards.sort();
-    shards.dedup();
-    Ok(shards)
 }
 
 /// The samples of some games.
