@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::Duration;
+use tracing::Level;
 use tracing_subscriber::EnvFilter;
 
 const BACKLOG_LINES: usize = 4096;
@@ -30,8 +31,14 @@ struct Queue {
 
 /// `RUST_LOG` beats `-v`, which beats the settings.
 pub(super) fn start(settings: LogSettings, verbose: u8) -> Logs {
-    let level = [settings.level, LogLevel::Debug, LogLevel::Trace][usize::from(verbose.min(2))];
-    let others = level.min(LogLevel::Warn);
+    let level = match (verbose, settings.level) {
+        (0, LogLevel::Error) => Level::ERROR,
+        (0, LogLevel::Warn) => Level::WARN,
+        (0, LogLevel::Info) => Level::INFO,
+        (0, LogLevel::Debug) | (1, _) => Level::DEBUG,
+        _ => Level::TRACE,
+    };
+    let others = level.min(Level::WARN);
     let own = || EnvFilter::new(format!("{others},dropmate={level}"));
     let asked = variable("RUST_LOG").map(EnvFilter::try_new).transpose();
     let complaint = asked.as_ref().err().map(ToString::to_string);

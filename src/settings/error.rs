@@ -1,56 +1,70 @@
-//! Faults in the settings, worded so that the operator can fix them and paste them safely.
+//! Errors in the settings, worded so that the operator can fix them and paste them safely.
 
 use std::fmt;
 
-/// Reading gives up beyond this many faults: more would bury the first, and take long to word.
+/// More problems than this would bury the first, and each hint takes time to compute.
 pub(super) const MAX_SHOWN: usize = 20;
 /// The letters and digits after a personal token's `lip_`.
-const TOKEN_RUN: usize = 20;
-/// A run this long is not repeated, since it may be most of a token.
-const SECRET_RUN: usize = 16;
+const TOKEN_LENGTH: usize = 20;
+/// This many letters and digits in a row are never quoted, since they may be most of a token.
+const SECRET_LENGTH: usize = 16;
 
-/// Everything that is wrong with the settings, one fault a line. It never holds the token.
+/// Everything that is wrong with the settings, one problem a line. It never holds the token.
 #[derive(Debug)]
-pub struct SettingsError(pub(super) Vec<Fault>);
+pub struct SettingsError(pub(super) Vec<Problem>);
 
 #[derive(Debug, PartialEq)]
-pub(super) struct Fault {
-    origin: String,
+pub(super) struct Problem {
     key: String,
-    problem: String,
+    line: String,
 }
 
-impl Fault {
-    /// `origin` is a file or variable; `key` is empty for a fault of the whole file.
-    pub(super) fn new(origin: impl Into<String>, key: &str, problem: impl Into<String>) -> Self {
-        Fault {
-            origin: origin.into(),
-            key: key.to_owned(),
-            problem: problem.into(),
-        }
+impl Problem {
+    /// `origin` is a file or variable; `key` is empty if the problem is not with one key.
+    pub fn new(origin: &str, key: &str, message: impl Into<String>) -> Self {
+        let separator = if key.is_empty() { "" } else { ": " };
+        let line = format!("{origin}: {key}{separator}{}", message.into());
+        let key = key.to_owned();
+        Problem { key, line }
     }
 }
 
-impl From<Fault> for SettingsError {
-    fn from(fault: Fault) -> Self {
-        SettingsError(vec![fault])
+/// Collects problems, each of them once.
+#[derive(Default)]
+pub(super) struct Problems(Vec<Problem>);
+
+impl Problems {
+    pub fn add(&mut self, origin: &str, key: &str, message: impl Into<String>) {
+        let problem = Problem::new(origin, key, message);
+        if !self.0.contains(&problem) {
+            self.0.push(problem);
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.0.len() > MAX_SHOWN
+    }
+
+    pub fn names(&self, key: &str) -> bool {
+        self.0.iter().any(|problem| problem.key == key)
+    }
+
+    pub fn into_result(self) -> Result<(), SettingsError> {
+        (self.0.is_empty().then_some(())).ok_or(SettingsError(self.0))
+    }
+}
+
+impl From<Problem> for SettingsError {
+    fn from(problem: Problem) -> Self {
+        SettingsError(vec![problem])
     }
 }
 
 impl fmt::Display for SettingsError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, fault) in self.0.iter().take(MAX_SHOWN).enumerate() {
-            let newline = if index == 0 { "" } else { "\n" };
-            write!(f, "{newline}{}: ", fault.origin)?;
-            if !fault.key.is_empty() {
-                write!(f, "{}: ", fault.key)?;
-            }
-            f.write_str(&fault.problem)?;
-        }
-        if self.0.len() > MAX_SHOWN {
-            f.write_str("\nand more")?;
-        }
-        Ok(())
+        let shown = self.0.iter().take(MAX_SHOWN).map(|problem| &*problem.line);
+        let more = (self.0.len() > MAX_SHOWN).then_some("and more");
+        f.write_str(&Vec::from_iter(shown.chain(more)).join("\n"))
     }
 }
 
@@ -59,7 +73,7 @@ impl std::error::Error for SettingsError {}
 /// Whether `text` holds something shaped like a token, as when one is pasted in the wrong place.
 pub(super) fn may_be_secret(text: &str) -> bool {
     let mut runs = text.split(|c: char| !c.is_ascii_alphanumeric());
-    text.to_ascii_lowercase().starts_with("lip_") || runs.any(|run| run.len() >= SECRET_RUN)
+    text.to_ascii_lowercase().starts_with("lip_") || runs.any(|run| run.len() >= SECRET_LENGTH)
 }
 
 /// Whether `text` holds what can only be a Lichess token.
@@ -67,10 +81,10 @@ pub(crate) fn holds_token(text: &str) -> bool {
     let run = |rest: &str| rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
     text.split("lip_")
         .skip(1)
-        .any(|rest| run(rest) >= TOKEN_RUN)
+        .any(|rest| run(rest) >= TOKEN_LENGTH)
 }
 
-/// The operator's own text, made fit to repeat in a message.
+/// The operator's text for quoting in a message: redacted, escaped and truncated.
 pub(super) fn echo(text: &str) -> String {
     if may_be_secret(text) {
         return "<hidden>".into();
@@ -86,11 +100,11 @@ pub(super) fn echo(text: &str) -> String {
     shown
 }
 
-/// The candidate that `typed` most resembles.
+/// The candidate nearest to `typed` by edit distance.
 pub(super) fn nearest<'a>(typed: &str, candidates: impl Iterator<Item = &'a str>) -> &'a str {
     let typed: String = typed.to_lowercase().chars().take(80).collect();
-    let likeness = |name: &str| strsim::normalized_damerau_levenshtein(&typed, name);
+    let similarity = |name: &str| strsim::normalized_damerau_levenshtein(&typed, name);
     candidates
-        .min_by(|a, b| likeness(b).total_cmp(&likeness(a)))
+        .min_by(|a, b| similarity(b).total_cmp(&similarity(a)))
         .unwrap_or_default()
 }

@@ -1,6 +1,6 @@
 //! Where settings come from: one file and a copy of the environment.
 
-use super::error::{Fault, SettingsError};
+use super::error::Problem;
 use super::text;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -49,22 +49,33 @@ impl Sources {
             .map_or("the settings".into(), |file| file.display().to_string())
     }
 
-    pub(super) fn read_file(&self) -> Result<Option<String>, SettingsError> {
-        let read = |file: &PathBuf| {
-            text::read(file).map_err(|problem| Fault::new(self.file_name(), "", problem).into())
-        };
-        self.file.as_ref().map(read).transpose()
+    /// The file's text, which is empty if there is no file.
+    pub(super) fn read_file(&self) -> Result<String, Problem> {
+        let text = self.file.as_deref().map_or(Ok(String::new()), text::read);
+        text.map_err(|message| Problem::new(&self.file_name(), "", message))
     }
 
-    pub(super) fn home(&self) -> Option<PathBuf> {
-        self.directory("HOME").or(self.directory("USERPROFILE"))
+    /// Expands `~/`. A relative path starts at the file's directory, unless a variable gave it.
+    pub(super) fn resolve(&self, path: &str, is_from_variable: bool) -> PathBuf {
+        let base = self.file.as_deref().and_then(Path::parent);
+        match (path.strip_prefix("~/").zip(self.home()), base) {
+            (Some((rest, home)), _) => home.join(rest),
+            (None, Some(base)) if !is_from_variable => base.join(path),
+            _ => path.into(),
+        }
     }
 
-    pub(super) fn default_state_directory(&self) -> Option<PathBuf> {
+    /// The default of `state.directory`, after the XDG Base Directory specification. `etcetera`
+    /// would move it: that crate ignores `LOCALAPPDATA`, and finds a home where `HOME` is unset.
+    pub(super) fn state_directory(&self) -> Option<PathBuf> {
         let base = (self.directory("XDG_STATE_HOME"))
             .or(self.directory("LOCALAPPDATA"))
             .or(self.home().map(|home| home.join(".local/state")))?;
         Some(base.join("dropmate"))
+    }
+
+    fn home(&self) -> Option<PathBuf> {
+        self.directory("HOME").or(self.directory("USERPROFILE"))
     }
 
     /// The XDG specification says to ignore a relative path.

@@ -1,4 +1,5 @@
 use super::*;
+use error::Problems;
 use std::path::Path;
 use std::time::Duration;
 
@@ -23,7 +24,7 @@ fn load(file: impl AsRef<[u8]>, variables: &[(&str, &str)]) -> Result<Settings, 
     )
 }
 
-fn fault(file: &str) -> String {
+fn problems(file: &str) -> String {
     load(file, &[]).unwrap_err()
 }
 
@@ -32,7 +33,7 @@ fn token(text: &str) -> Option<Token> {
 }
 
 #[test]
-fn every_default_is_read() {
+fn the_defaults_are_printed_as_they_are_written() {
     let printed: toml::Table = Settings::with("").to_toml().parse().unwrap();
     let defaults: toml::Table = (include_str!("../../config/default.toml").parse()).unwrap();
     assert_eq!(printed, defaults);
@@ -59,16 +60,19 @@ fn variables_beat_the_file_which_beats_the_defaults() {
 fn a_subsection_overrides_the_common_filter_and_names_its_key() {
     let challenge =
         Settings::with("[challenge]\nmin_base = 60\n[challenge.bot]\nmin_base = 180").challenge;
-    assert_eq!(challenge.human.base, 60..=10800);
-    assert_eq!(challenge.bot.base, 180..=10800);
+    assert_eq!(
+        (challenge.human.min_base, challenge.bot.min_base),
+        (60, 180)
+    );
+    assert_eq!(challenge.bot.max_base, 10800);
     assert_eq!(challenge.human.key("min_base"), "challenge.min_base");
     assert_eq!(challenge.bot.key("min_base"), "challenge.bot.min_base");
 }
 
 #[test]
-fn an_unknown_key_is_refused_with_the_nearest_name() {
+fn an_unknown_key_is_rejected_with_the_nearest_name() {
     assert_eq!(
-        fault("[challenge]\nconcurency = 2"),
+        problems("[challenge]\nconcurency = 2"),
         "bot.toml: challenge.concurency: unknown key; did you mean `challenge.concurrency`?"
     );
     for (file, meant) in [
@@ -78,7 +82,7 @@ fn an_unknown_key_is_refused_with_the_nearest_name() {
         ("[challenge.bots]\nmodes = []", "challenge.bot.modes"),
         ("pgn_directory = 'x'", "archive.directory"),
     ] {
-        assert!(fault(file).contains(&format!("`{meant}`")), "{file}");
+        assert!(problems(file).contains(&format!("`{meant}`")), "{file}");
     }
     assert_eq!(
         load("", &[("DROPMATE_ENGINE__THREAD", "1")]).unwrap_err(),
@@ -87,7 +91,7 @@ fn an_unknown_key_is_refused_with_the_nearest_name() {
 }
 
 #[test]
-fn a_bad_value_is_refused_once_with_its_file_and_key() {
+fn a_bad_value_is_rejected_once_with_its_file_and_key() {
     for (key, value, problem) in [
         ("challenge.concurrency", "0", "from 1 to 1000, not `0`"),
         ("engine.threads", "1.5", "whole number"),
@@ -104,7 +108,7 @@ fn a_bad_value_is_refused_once_with_its_file_and_key() {
         ("lichess.url", "'lichess.org'", "https://lichess.org"),
         ("lichess.url", "'http://lichess.org'", "unencrypted"),
     ] {
-        let message = fault(&format!("{key} = {value}"));
+        let message = problems(&format!("{key} = {value}"));
         assert!(
             message.starts_with(&format!("bot.toml: {key}: ")),
             "{message}"
@@ -115,8 +119,16 @@ fn a_bad_value_is_refused_once_with_its_file_and_key() {
 }
 
 #[test]
-fn all_faults_are_reported_together() {
-    let message = fault("[engine]\nthreads = -1\nponderr = true\n[log]\nformat = 'xml'");
+fn an_empty_range_whose_maximum_is_padded_still_loads() {
+    let filter = Settings::with("challenge.bot = { min_base = 90, max_base = '060' }")
+        .challenge
+        .bot;
+    assert_eq!((filter.min_base, filter.max_base), (90, 60));
+}
+
+#[test]
+fn all_problems_are_reported_together() {
+    let message = problems("[engine]\nthreads = -1\nponderr = true\n[log]\nformat = 'xml'");
     assert_eq!(message.lines().count(), 3, "{message}");
 }
 
@@ -142,11 +154,13 @@ fn files_read_alike_however_they_were_saved() {
         assert_eq!(settings.greeting.hello, "Grüß dich – hi");
         assert_eq!(settings.log.format, LogFormat::Json);
     }
-    assert!(fault("[log]\nlevel = 'info'\n[LOG]\nLevel = 'warn'").contains("set twice"));
+    let accents = load(b"greeting.hello = '\xc9\xe9\xe9\xe9\xe9'", &[]).unwrap();
+    assert_eq!(accents.greeting.hello, "Ééééé");
+    assert!(problems("[log]\nlevel = 'info'\n[LOG]\nLevel = 'warn'").contains("set twice"));
 }
 
 #[test]
-fn a_file_that_is_not_toml_is_refused_with_its_line_and_the_likely_cause() {
+fn a_file_that_is_not_toml_is_rejected_with_its_line_and_the_likely_cause() {
     for (line, hint) in [
         ("concurrency: 2", "not YAML"),
         ("hello = “Hi”", "straight quotes"),
@@ -154,7 +168,7 @@ fn a_file_that_is_not_toml_is_refused_with_its_line_and_the_likely_cause() {
         ("```toml", "Markdown"),
         (r#"token = ""lip_pasted"#, "between the quotes"),
     ] {
-        let message = fault(&format!("# mine\n{line}\n"));
+        let message = problems(&format!("# mine\n{line}\n"));
         assert!(
             message.starts_with("bot.toml, line 2: ") && message.contains(hint),
             "{message}"
@@ -167,7 +181,7 @@ fn habits_from_a_yaml_file_are_understood_or_explained() {
     let settings = Settings::with("[chat]\ncommands = FALSE # quiet\n[greeting]\nhello = 'True'");
     assert!(!settings.chat.commands);
     assert_eq!(settings.greeting.hello, "True");
-    let message = fault("challenge.variants = ['crazyhouse']");
+    let message = problems("challenge.variants = ['crazyhouse']");
     assert!(message.contains("remove it, since only crazy"), "{message}");
 }
 
@@ -175,18 +189,16 @@ fn habits_from_a_yaml_file_are_understood_or_explained() {
 fn matchmaking_needs_a_slot_that_bots_may_take() {
     let file = "matchmaking.enabled = true\nchallenge.games_reserved_for_humans";
     assert!(Settings::with(&format!("{file} = 1")).matchmaking.enabled);
-    assert!(fault(&format!("{file} = 2")).contains("no slot for matchmaking"));
+    assert!(problems(&format!("{file} = 2")).contains("no slot for matchmaking"));
 }
 
 #[test]
-fn a_flood_of_faults_is_cut_short() {
+fn a_flood_of_problems_is_cut_short() {
     let keys: String = (0..50_000).map(|n| format!("key{n} = 1\n")).collect();
     let items: String = (0..50_000).map(|n| format!("'mode{n}',")).collect();
     for file in [keys, format!("challenge.modes = [{items}]")] {
-        let sources = Sources::default();
-        let error = Reader::open(&sources, Some(&file))
-            .and_then(Settings::read)
-            .unwrap_err();
+        let error =
+            (Values::merge(&Sources::default(), &file).and_then(Values::finish)).unwrap_err();
         assert_eq!(error.0.len(), error::MAX_SHOWN + 1);
         assert!(error.to_string().ends_with("\nand more"));
     }
@@ -221,8 +233,8 @@ fn a_damaged_file_never_causes_a_panic_or_shows_the_token() {
 }
 
 #[test]
-fn an_oversized_file_is_refused() {
-    assert!(fault(&"#".repeat(text::MAX_BYTES as usize + 1)).contains("1 MiB"));
+fn an_oversized_file_is_rejected() {
+    assert!(problems(&"#".repeat(text::MAX_BYTES as usize + 1)).contains("1 MiB"));
 }
 
 #[test]
@@ -272,7 +284,7 @@ fn the_token_is_never_repeated_wherever_it_was_pasted() {
         "[challenge]\nblock_list = ['TOKEN']",
         "[status]\nallowed_hosts = 'TOKEN'",
     ] {
-        let message = fault(&file.replace("TOKEN", TOKEN)).to_lowercase();
+        let message = problems(&file.replace("TOKEN", TOKEN)).to_lowercase();
         assert!(!message.contains(&TOKEN[4..].to_lowercase()), "{message}");
     }
     let settings = load("", &[(TOKEN_VARIABLE, TOKEN)]).unwrap();
@@ -344,15 +356,7 @@ fn clocks_are_those_that_lichess_takes() {
 #[test]
 fn the_example_explains_every_key_and_shows_its_default() {
     let example = include_str!("../../bot.example.toml");
-    let entries = |text| {
-        let layer = layer::Layer::of_file(text, "", &mut Vec::new()).unwrap();
-        Vec::from_iter(
-            layer
-                .0
-                .into_iter()
-                .map(|(key, value)| (key, value.to_string())),
-        )
-    };
+    let entries = |text| layers::of_file(text, "", &mut Problems::default()).unwrap();
     assert_eq!(
         entries(example),
         entries(include_str!("../../config/default.toml"))
@@ -368,8 +372,8 @@ fn the_example_explains_every_key_and_shows_its_default() {
             section = line.trim_matches(['[', ']']);
         } else if let Some((name, _)) = line.split_once(" = ").filter(|_| !line.starts_with('#')) {
             assert!(above.starts_with("# "), "{name} has no comment");
-            let is_fixed = is_fixed_while_running(&format!("{section}.{name}"));
-            assert_eq!(above.ends_with(" Restart."), is_fixed, "{name}");
+            let needs_restart = keys::needs_restart(&format!("{section}.{name}"));
+            assert_eq!(above.ends_with(" Restart."), needs_restart, "{name}");
         }
         above = line;
     }

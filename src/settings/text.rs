@@ -1,6 +1,6 @@
 //! Reads a small text file in whichever encoding an editor saved it.
 
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -20,16 +20,18 @@ pub(super) fn read(path: &Path) -> Result<String, String> {
 }
 
 /// Decodes UTF-8, UTF-16 or Windows-1252, and ends every line with `\n`.
+///
+/// A statistical detector such as `chardetng` would change what valid files mean: it has no UTF-16,
+/// and even with a Western hint it takes a greeting such as "Ééééé" for Hebrew.
 fn decode(bytes: &[u8]) -> String {
-    // Without a mark, UTF-16 shows by the zero half of a first character in ASCII.
-    let encoding = match (Encoding::for_bom(bytes), bytes) {
-        (Some((encoding, _)), _) => encoding,
-        (None, [0, _, ..]) => UTF_16BE,
-        (None, [_, 0, ..]) => UTF_16LE,
-        _ if std::str::from_utf8(bytes).is_ok() => encoding_rs::UTF_8,
+    // A byte order mark overrides this. Without one, UTF-16 shows by the first character's zero byte.
+    let encoding = match bytes {
+        [0, _, ..] => UTF_16BE,
+        [_, 0, ..] => UTF_16LE,
+        _ if std::str::from_utf8(bytes).is_ok() => UTF_8,
         _ => WINDOWS_1252,
     };
-    let (text, _) = encoding.decode_with_bom_removal(bytes);
+    let (text, ..) = encoding.decode(bytes);
     text.trim_start_matches('\u{feff}')
         .trim_end_matches(['\u{1a}', '\0'])
         .replace("\r\n", "\n")

@@ -1,7 +1,7 @@
 //! Which challenges to take, and whether there is a slot for one now.
 
 use crate::lichess::{Challenge, DeclineReason, Speed, TimeControl};
-use crate::settings::{ChallengeSettings, Filter, Mode, Pace, Settings};
+use crate::settings::{ChallengeFilter, ChallengeSettings, Mode, Settings, SpeedCategory};
 use std::fmt;
 use std::ops::RangeInclusive;
 
@@ -101,7 +101,11 @@ fn judge_kind(settings: &ChallengeSettings, challenge: &Challenge) -> Result<(),
 }
 
 /// A challenger without a rating passes the rating filters, and one without a name is on no list.
-fn judge_person(filter: &Filter, challenge: &Challenge, ours: Option<i32>) -> Result<(), Refusal> {
+fn judge_person(
+    filter: &ChallengeFilter,
+    challenge: &Challenge,
+    ours: Option<i32>,
+) -> Result<(), Refusal> {
     let id = challenge.challenger_id().map(|id| id.as_str());
     let is_on = |list: &[String]| list.iter().any(|name| Some(name.as_str()) == id);
     let theirs = challenge.challenger.as_ref().and_then(|user| user.rating);
@@ -109,33 +113,33 @@ fn judge_person(filter: &Filter, challenge: &Challenge, ours: Option<i32>) -> Re
     let name = match theirs.map(|rating| rating.max(0).unsigned_abs()) {
         _ if is_on(&filter.block_list) => "block_list",
         _ if !filter.allow_list.is_empty() && !is_on(&filter.allow_list) => "allow_list",
-        Some(rating) if rating < *filter.rating.start() => "min_rating",
-        Some(rating) if rating > *filter.rating.end() => "max_rating",
+        Some(rating) if rating < filter.min_rating => "min_rating",
+        Some(rating) if rating > filter.max_rating => "max_rating",
         _ if gap > filter.rating_difference => "rating_difference",
         _ => return Ok(()),
     };
     refuse(DeclineReason::Generic, filter.key(name))
 }
 
-fn judge_clock(filter: &Filter, control: TimeControl) -> Result<(), Refusal> {
-    let Some(pace) = Pace::of(control) else {
+fn judge_clock(filter: &ChallengeFilter, control: TimeControl) -> Result<(), Refusal> {
+    let Some(speed) = SpeedCategory::of(control) else {
         return match control.speed() {
             Speed::UltraBullet => refuse(DeclineReason::TooFast, "bots may not play ultrabullet"),
             _ => refuse(DeclineReason::TimeControl, "the time control is unknown"),
         };
     };
     let played = &filter.time_controls;
-    if !played.contains(&pace) {
+    if !played.contains(&speed) {
         let reason = match (played.iter().min(), played.iter().max()) {
-            (Some(&fastest), _) if pace < fastest => DeclineReason::TooFast,
-            (_, Some(&slowest)) if pace > slowest && !control.is_correspondence() => {
+            (Some(&fastest), _) if speed < fastest => DeclineReason::TooFast,
+            (_, Some(&slowest)) if speed > slowest && !control.is_correspondence() => {
                 DeclineReason::TooSlow
             }
             _ => DeclineReason::TimeControl,
         };
         return refuse(reason, filter.key("time_controls"));
     }
-    let within = |value: u64, range: &RangeInclusive<u32>, name: &str| {
+    let within = |value: u64, range: RangeInclusive<u32>, name: &str| {
         if value < u64::from(*range.start()) {
             refuse(DeclineReason::TooFast, filter.key(&format!("min_{name}")))
         } else if value > u64::from(*range.end()) {
@@ -146,9 +150,16 @@ fn judge_clock(filter: &Filter, control: TimeControl) -> Result<(), Refusal> {
     };
     match control {
         TimeControl::Clock { limit, increment } => {
-            within(limit.as_secs(), &filter.base, "base")?;
-            within(increment.as_secs(), &filter.increment, "increment")?;
-            if filter.bullet_requires_increment && pace == Pace::Bullet && increment.is_zero() {
+            within(limit.as_secs(), filter.min_base..=filter.max_base, "base")?;
+            within(
+                increment.as_secs(),
+                filter.min_increment..=filter.max_increment,
+                "increment",
+            )?;
+            if filter.bullet_requires_increment
+                && speed == SpeedCategory::Bullet
+                && increment.is_zero()
+            {
                 return refuse(
                     DeclineReason::TooFast,
                     filter.key("bullet_requires_increment"),
@@ -156,7 +167,9 @@ fn judge_clock(filter: &Filter, control: TimeControl) -> Result<(), Refusal> {
             }
             Ok(())
         }
-        TimeControl::Correspondence { days } => within(days.into(), &filter.days, "days"),
+        TimeControl::Correspondence { days } => {
+            within(days.into(), filter.min_days..=filter.max_days, "days")
+        }
         TimeControl::Unlimited | TimeControl::Unknown => Ok(()),
     }
 }

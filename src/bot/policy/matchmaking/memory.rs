@@ -42,8 +42,8 @@ impl Refusal {
         let clock = Clock { base, increment };
         self.user == offer.user
             && match self.reason.as_str() {
-                "toofast" => offer.clock.pace() <= clock.pace(),
-                "tooslow" => offer.clock.pace() >= clock.pace(),
+                "toofast" => offer.clock.speed_category() <= clock.speed_category(),
+                "tooslow" => offer.clock.speed_category() >= clock.speed_category(),
                 "timecontrol" => offer.clock == clock,
                 "rated" | "casual" => offer.rated == self.rated,
                 _ => true,

@@ -1,0 +1,229 @@
+//! One struct for each section of the settings. `docs/settings.md` explains the keys.
+
+use super::time_control::{Clock, SpeedCategory};
+use super::validate;
+use crate::lichess::Token;
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+use std::net::SocketAddr;
+use std::time::Duration;
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct LichessSettings {
+    /// Without a trailing slash.
+    #[serde(deserialize_with = "server_url")]
+    pub url: String,
+    /// From a variable, the file or `token_file`.
+    #[serde(skip)]
+    pub token: Option<Token>,
+    pub requests_per_minute: u32,
+    /// Whether `requests_per_minute` is enforced.
+    pub pace_moves: bool,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct ChallengeSettings {
+    /// Real-time games at once.
+    pub concurrency: usize,
+    pub games_reserved_for_humans: usize,
+    pub accept_bot: bool,
+    pub only_bot: bool,
+    pub queue_size: usize,
+    #[serde(deserialize_with = "seconds")]
+    pub queue_time: Duration,
+    pub priority_list: Vec<String>,
+    pub human: ChallengeFilter,
+    pub bot: ChallengeFilter,
+}
+
+impl ChallengeSettings {
+    pub fn filter(&self, is_bot: bool) -> &ChallengeFilter {
+        if is_bot { &self.bot } else { &self.human }
+    }
+}
+
+/// What one kind of opponent may ask for: `[challenge]` with its own subsection on top. Clock
+/// times are in seconds, and the lists hold user ids.
+#[derive(Clone, Debug, Deserialize)]
+pub struct ChallengeFilter {
+    pub time_controls: Vec<SpeedCategory>,
+    pub modes: Vec<Mode>,
+    pub min_base: u32,
+    pub max_base: u32,
+    pub min_increment: u32,
+    pub max_increment: u32,
+    pub bullet_requires_increment: bool,
+    pub min_days: u32,
+    pub max_days: u32,
+    pub min_rating: u32,
+    pub max_rating: u32,
+    pub rating_difference: u32,
+    pub block_list: Vec<String>,
+    /// Unless it is empty, nobody else is played.
+    pub allow_list: Vec<String>,
+    pub max_simultaneous_games_per_user: usize,
+    /// The dotted keys that the subsection sets rather than inherits.
+    #[serde(skip)]
+    pub(super) overrides: Vec<String>,
+}
+
+impl ChallengeFilter {
+    /// The key that the operator would edit to change `name`, such as `challenge.bot.min_base`.
+    pub fn key(&self, name: &str) -> String {
+        let own = (self.overrides.iter()).find(|key| key.ends_with(&format!(".{name}")));
+        own.cloned().unwrap_or_else(|| format!("challenge.{name}"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Casual,
+    Rated,
+}
+
+/// `threads` (at least 1) and `hash_mb` are for the whole process, not for each game.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct EngineSettings {
+    #[serde(deserialize_with = "thread_count")]
+    pub threads: usize,
+    pub hash_mb: usize,
+    pub ponder: bool,
+    pub book: bool,
+    /// Reserved for each move on top of the measured lag.
+    #[serde(deserialize_with = "millis")]
+    pub move_overhead: Duration,
+    #[serde(deserialize_with = "millis")]
+    pub first_move_time: Duration,
+    #[serde(deserialize_with = "millis_unless_zero")]
+    pub max_move_time: Option<Duration>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct GameSettings {
+    /// How long a bot opponent may take over its first move.
+    #[serde(deserialize_with = "seconds")]
+    pub abort_time: Duration,
+    #[serde(deserialize_with = "seconds")]
+    pub abort_time_human: Duration,
+    pub max_takebacks_accepted: u32,
+}
+
+/// Covers unlimited games too.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct CorrespondenceSettings {
+    pub concurrency: usize,
+    #[serde(deserialize_with = "seconds")]
+    pub move_time: Duration,
+}
+
+/// Scores are centipawns from our side.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct DrawResignSettings {
+    pub accept_draw_enabled: bool,
+    pub offer_draw_enabled: bool,
+    pub offer_draw_score: i32,
+    pub offer_draw_moves: usize,
+    pub offer_draw_after_move: u32,
+    pub resign_enabled: bool,
+    pub resign_score: i32,
+    pub resign_moves: usize,
+    pub resign_to_humans: bool,
+}
+
+/// An empty line is not sent.
+#[derive(Clone, Debug, Deserialize)]
+pub struct GreetingSettings {
+    pub hello: String,
+    pub goodbye: String,
+    pub hello_spectators: String,
+    pub goodbye_spectators: String,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct ChatSettings {
+    pub commands: bool,
+    pub turning_point: bool,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct LevelSettings {
+    /// Whether a person may choose a level in a casual game.
+    pub enabled: bool,
+    /// The level, from 1 to 8, at which a casual game against a person starts.
+    pub default: u8,
+}
+
+/// `clocks` and `modes` are not empty while matchmaking is enabled.
+#[derive(Clone, Debug, Deserialize)]
+pub struct MatchmakingSettings {
+    pub enabled: bool,
+    #[serde(deserialize_with = "seconds")]
+    pub idle_time: Duration,
+    /// How long our challenge stays open before we cancel it.
+    #[serde(deserialize_with = "seconds")]
+    pub answer_time: Duration,
+    pub clocks: Vec<Clock>,
+    pub modes: Vec<Mode>,
+    pub rating_difference: u32,
+    pub max_games_per_day: usize,
+}
+
+#[derive(Clone, Debug, Deserialize)]
+pub struct StatusSettings {
+    /// `None` turns the listener off.
+    #[serde(deserialize_with = "listen_address")]
+    pub listen: Option<SocketAddr>,
+    /// Further values of the `Host` header, in lower case, each `name` or `name:port`.
+    pub allowed_hosts: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct LogSettings {
+    pub level: LogLevel,
+    pub format: LogFormat,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogLevel {
+    Error,
+    Warn,
+    Info,
+    Debug,
+    Trace,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+fn seconds<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::Error> {
+    u64::deserialize(value).map(Duration::from_secs)
+}
+
+fn millis<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::Error> {
+    u64::deserialize(value).map(Duration::from_millis)
+}
+
+fn millis_unless_zero<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Duration>, D::Error> {
+    Ok(Some(millis(value)?).filter(|time| !time.is_zero()))
+}
+
+fn thread_count<'de, D: Deserializer<'de>>(value: D) -> Result<usize, D::Error> {
+    Ok(match usize::deserialize(value)? {
+        0 => std::thread::available_parallelism().map_or(1, usize::from),
+        threads => threads,
+    })
+}
+
+fn server_url<'de, D: Deserializer<'de>>(value: D) -> Result<String, D::Error> {
+    validate::server_url(&String::deserialize(value)?).map_err(D::Error::custom)
+}
+
+fn listen_address<'de, D: Deserializer<'de>>(value: D) -> Result<Option<SocketAddr>, D::Error> {
+    validate::listen_address(&String::deserialize(value)?).map_err(D::Error::custom)
+}

@@ -1,0 +1,160 @@
+//! The values that each key accepts.
+
+use super::error::{echo, nearest};
+use super::keys;
+use super::time_control::{Clock, SpeedCategory};
+use crate::lichess::MAX_CHAT_CHARS;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::ops::RangeInclusive;
+use toml::Value;
+
+const DAY: i64 = 86_400;
+const MAX_GAMES: i64 = 1000;
+const MAX_RATING: i64 = 4000;
+
+/// Validates a single value, or one item of a list, and returns its canonical form.
+pub(super) fn value(key: &str, text: &str) -> Result<Value, String> {
+    let within = |range| whole_number(text, range);
+    match key {
+        "lichess.url" => server_url(text).map(|_| text.into()),
+        "lichess.requests_per_minute" => within(30..=60_000),
+        "challenge.concurrency" => within(1..=MAX_GAMES),
+        "challenge.games_reserved_for_humans" | "challenge.queue_size" => within(0..=MAX_GAMES),
+        "challenge.queue_time" => within(1..=DAY),
+        "challenge.priority_list" | "challenge.block_list" | "challenge.allow_list" => {
+            user_id(text)
+        }
+        "challenge.time_controls" => one_of(text, &SpeedCategory::NAMES),
+        "challenge.modes" | "matchmaking.modes" => one_of(text, &["casual", "rated"]),
+        "challenge.min_base" | "challenge.max_base" => within(0..=DAY),
+        "challenge.min_increment" | "challenge.max_increment" => within(0..=3600),
+        "challenge.min_days" | "challenge.max_days" => within(1..=365),
+        "challenge.min_rating" | "challenge.max_rating" => within(0..=MAX_RATING),
+        "challenge.rating_difference" | "matchmaking.rating_difference" => within(0..=MAX_RATING),
+        "challenge.max_simultaneous_games_per_user" => within(1..=MAX_GAMES),
+        "engine.threads" => within(0..=1024),
+        "engine.hash_mb" => within(1..=65_536),
+        "engine.move_overhead" => within(0..=10_000),
+        "engine.first_move_time" => within(1..=1500),
+        "engine.max_move_time" => within(0..=3_600_000),
+        "game.abort_time" | "game.abort_time_human" => within(1..=3600),
+        "game.max_takebacks_accepted" => within(0..=1000),
+        "correspondence.concurrency" => within(1..=200),
+        "correspondence.move_time" => within(1..=3600),
+        "draw_or_resign.offer_draw_score" => within(0..=100_000),
+        "draw_or_resign.offer_draw_moves" | "draw_or_resign.resign_moves" => within(1..=300),
+        "draw_or_resign.offer_draw_after_move" => within(0..=300),
+        "draw_or_resign.resign_score" => within(-100_000..=-1),
+        "levels.default" => within(1..=8),
+        "matchmaking.idle_time" => within(0..=DAY),
+        "matchmaking.answer_time" => within(1..=25),
+        "matchmaking.clocks" => clock(text),
+        "matchmaking.max_games_per_day" => within(1..=100),
+        "status.listen" => listen_address(text).map(|_| text.into()),
+        "status.allowed_hosts" => host(text),
+        "log.level" => one_of(text, &["error", "warn", "info", "debug", "trace"]),
+        "log.format" => one_of(text, &["text", "json"]),
+        _ if key.starts_with("greeting.") => greeting(text),
+        _ if keys::DEFAULTS[key].is_bool() => flag(text),
+        _ => Ok(text.into()),
+    }
+}
+
+fn flag(text: &str) -> Result<Value, String> {
+    let flag = config::Value::from(text).into_bool();
+    (flag.map(Value::from)).map_err(|_| format!("must be true or false, not `{}`", echo(text)))
+}
+
+fn whole_number(text: &str, range: RangeInclusive<i64>) -> Result<Value, String> {
+    let number = text.parse().ok().filter(|number| range.contains(number));
+    number.map(Value::Integer).ok_or_else(|| {
+        let (min, max, found) = (range.start(), range.end(), echo(text));
+        format!("must be a whole number from {min} to {max}, not `{found}`")
+    })
+}
+
+fn one_of(text: &str, names: &[&str]) -> Result<Value, String> {
+    let found = names.iter().find(|name| name.eq_ignore_ascii_case(text));
+    found.map(|&name| name.into()).ok_or_else(|| {
+        let (found, all) = (echo(text), names.join(", "));
+        let meant = nearest(text, names.iter().copied());
+        format!("`{found}` is not one of {all}; did you mean `{meant}`?")
+    })
+}
+
+fn clock(text: &str) -> Result<Value, String> {
+    let clock: Clock = (text.parse()).map_err(|why| format!("`{}`: {why}", echo(text)))?;
+    Ok(clock.to_string().into())
+}
+
+fn user_id(text: &str) -> Result<Value, String> {
+    let name = text.trim_start_matches('@');
+    let fits = |c: char| c.is_ascii_alphanumeric() || c == '_' || c == '-';
+    if !(1..=30).contains(&name.len()) || !name.chars().all(fits) {
+        return Err(format!("`{}` is not a Lichess user name", echo(text)));
+    }
+    Ok(name.to_ascii_lowercase().into())
+}
+
+fn host(text: &str) -> Result<Value, String> {
+    let lower = text.to_lowercase();
+    let bare = lower.split_once("://").map_or(&*lower, |(_, rest)| rest);
+    let bare = bare.trim_end_matches('/');
+    let fits = |c: char| c.is_ascii_alphanumeric() || "-._:[]".contains(c);
+    if bare.is_empty() || !bare.chars().all(fits) {
+        let found = echo(text);
+        return Err(format!("`{found}` is not a host such as bot.example.org"));
+    }
+    Ok(bare.into())
+}
+
+/// Rejects a chat line that Lichess would reject or silently drop.
+fn greeting(text: &str) -> Result<Value, String> {
+    let bare = text.replace("{me}", "").replace("{opponent}", "");
+    let lower = text.to_lowercase();
+    let has_domain = |suffix| {
+        lower.match_indices(suffix).any(|(at, found): (_, &str)| {
+            lower[..at].ends_with(char::is_alphanumeric)
+                && !lower[at + found.len()..].starts_with(char::is_alphanumeric)
+        })
+    };
+    if text.encode_utf16().count() > MAX_CHAT_CHARS {
+        Err(format!(
+            "is longer than the {MAX_CHAT_CHARS} characters that a chat line holds"
+        ))
+    } else if bare.contains('{') && bare.contains('}') {
+        Err("has an unknown placeholder; use {me} or {opponent}".into())
+    } else if lower.contains("://") || [".com", ".org", ".edu"].into_iter().any(has_domain) {
+        Err("holds a link, and Lichess drops a bot's chat lines that do".into())
+    } else {
+        Ok(text.into())
+    }
+}
+
+pub(super) fn server_url(text: &str) -> Result<String, String> {
+    let url = reqwest::Url::parse(text).ok().filter(|url| {
+        matches!(url.scheme(), "http" | "https")
+            && url.username().is_empty()
+            && url.password().is_none()
+            && url.query().is_none()
+            && url.fragment().is_none()
+    });
+    let url = url.ok_or("must be a plain address such as https://lichess.org")?;
+    if url.scheme() == "http" && url.host_str() == Some("lichess.org") {
+        return Err("must begin with https://, or the token would travel unencrypted".into());
+    }
+    Ok(url.as_str().trim_end_matches('/').to_owned())
+}
+
+pub(super) fn listen_address(text: &str) -> Result<Option<SocketAddr>, String> {
+    let text = text.to_lowercase();
+    if matches!(text.as_str(), "" | "off" | "false") {
+        return Ok(None);
+    }
+    let port = text.strip_prefix("localhost:").unwrap_or(&text).parse();
+    let local = port.map(|port| SocketAddr::new(Ipv4Addr::LOCALHOST.into(), port));
+    local.or_else(|_| text.parse()).map(Some).map_err(|_| {
+        let found = echo(&text);
+        format!("must be an IP address and a port, such as 127.0.0.1:9663, or off; not `{found}`")
+    })
+}
