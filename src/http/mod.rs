@@ -5,6 +5,7 @@
 mod connections;
 mod metrics;
 pub(crate) mod page;
+pub(crate) mod play;
 mod summary;
 
 pub use summary::Summary;

@@ -7,12 +7,12 @@ import { animate, drawPosition } from "./board.js";
 import { byId, closest, complain, find, setText } from "./dom.js";
 import { follow } from "./follow.js";
 import { other } from "./format.js";
-import { drawLists, drawStatus } from "./glance.js";
-import { Hand } from "./hand.js";
+import { drawClocks, drawSheet } from "./game-panel.js";
+import { Hand } from "./move-input.js";
+import { drawLists, drawStatus } from "./overview.js";
 import { codeOf, drawPiece } from "./pieces.js";
 import { drawControls, enablePlay, openSetup } from "./play.js";
 import { request, subscribe } from "./server.js";
-import { drawClocks, drawSheet } from "./sheet.js";
 
 /** @type {Overview | null} */
 let overview = null;

@@ -1,4 +1,4 @@
-// What the server sends. src/bot/page/wire.rs writes it.
+// What the server sends. src/http/page/json.rs writes it.
 
 export type Color = "white" | "black";
 

@@ -5,7 +5,7 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { follow } from "../assets/follow.js";
-import { home, launch, open, proxy } from "./rig.js";
+import { home, launch, open, proxy } from "./harness.js";
 
 /** @import { Locator, Page } from "playwright-core" */
 

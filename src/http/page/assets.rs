@@ -18,18 +18,18 @@ const FILES: &[(&str, &str)] = files![
     "dom.js",
     "follow.js",
     "format.js",
+    "game-panel.js",
     "game.css",
-    "glance.js",
-    "hand.js",
     "icon.svg",
     "index.html",
     "main.js",
+    "move-input.js",
+    "overview.js",
     "page.css",
     "pieces.js",
     "play.js",
     "preferences.js",
     "server.js",
-    "sheet.js",
 ];
 
 pub(super) fn routes() -> Router {

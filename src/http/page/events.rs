@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time;
 
-use super::{MAX_VIEWERS, Page, wire};
+use super::{MAX_VIEWERS, Page, json};
 use crate::bot::view::{GameView, Snapshot, Watch};
 
 /// The least time between two updates; a search reports its first depths much faster.
@@ -86,11 +86,11 @@ impl Seen {
         let ended = bot.finished.iter().filter(|view| seen(view).is_some());
         let games: Vec<Value> = (bot.games.iter().chain(ended))
             .filter(|view| !seen(view).is_some_and(|seen| Arc::ptr_eq(seen, view)))
-            .map(|view| wire::game(page, view, seen(view).map(Arc::as_ref), now))
+            .map(|view| json::game(page, view, seen(view).map(Arc::as_ref), now))
             .collect();
         self.games.clone_from(&bot.games);
 
-        let overview = wire::overview(page, bot);
+        let overview = json::overview(page, bot);
         let changed = overview != self.overview;
         self.overview = overview;
         (changed || !games.is_empty())

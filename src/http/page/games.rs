@@ -10,7 +10,7 @@ use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use serde_json::Value;
 
-use super::{Page, wire};
+use super::{Page, json};
 use crate::bot::store::{Archive, pgn};
 use crate::bot::view::{GameResult, GameView};
 use crate::lichess::GameId;
@@ -29,7 +29,7 @@ pub(super) async fn recent(State(page): State<Arc<Page>>) -> Json<Value> {
         .filter(|view| view.result() != Some(GameResult::Aborted))
         .collect();
     games.sort_by_key(|view| Reverse(view.created_at));
-    Json(games.into_iter().take(RECENT).map(wire::heading).collect())
+    Json(games.into_iter().take(RECENT).map(json::heading).collect())
 }
 
 pub(super) async fn one(
@@ -37,7 +37,7 @@ pub(super) async fn one(
     Path(id): Path<GameId>,
 ) -> Result<Json<Value>, Missing> {
     let view = find(&page, id).await?;
-    Ok(Json(wire::game(&page, &view, None, Instant::now())))
+    Ok(Json(json::game(&page, &view, None, Instant::now())))
 }
 
 pub(super) async fn download(

@@ -5,8 +5,8 @@
 mod assets;
 mod events;
 mod games;
-mod guard;
-mod wire;
+mod json;
+mod security;
 
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use axum::routing::get;
 use axum::{Router, middleware};
 use tokio::sync::Semaphore;
 
-use self::guard::Guard;
+use self::security::Guard;
 use crate::bot::store::Archive;
 use crate::bot::view::Watch;
 use crate::rules::RuleSet;
@@ -68,6 +68,6 @@ impl Page {
             .with_state(Arc::new(self))
             .merge(assets::routes())
             .merge(others)
-            .layer(middleware::from_fn_with_state(guard, guard::protect))
+            .layer(middleware::from_fn_with_state(guard, security::protect))
     }
 }

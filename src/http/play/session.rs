@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use super::terms::Terms;
+use super::new_game::Terms;
 use crate::bot::GameSetup;
 use crate::bot::view::{Snapshot, Watch};
 use crate::lichess::GameId;
@@ -16,10 +16,10 @@ const PATIENCE: Duration = Duration::from_secs(60);
 /// The terms of every game so far. The API has no field for rules or level, so the bot reads them
 /// from here.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Games(Arc<Mutex<HashMap<String, Terms>>>);
+pub(crate) struct Games(Arc<Mutex<HashMap<String, Terms>>>);
 
 impl Games {
-    pub(super) fn setup(&self) -> impl Fn(&GameId) -> GameSetup + use<> {
+    pub(crate) fn setup(&self) -> impl Fn(&GameId) -> GameSetup + use<> {
         let games = self.clone();
         move |id| {
             let setup = |terms: &Terms| GameSetup {
@@ -35,14 +35,14 @@ impl Games {
     }
 }
 
-pub(super) struct Table {
+pub(crate) struct Table {
     sandbox: Sandbox,
     watch: Watch,
     games: Games,
 }
 
 impl Table {
-    pub(super) fn new(sandbox: Sandbox, watch: Watch, games: Games) -> Self {
+    pub(crate) fn new(sandbox: Sandbox, watch: Watch, games: Games) -> Self {
         Self {
             sandbox,
             watch,

@@ -1,5 +1,10 @@
 //! What the page's controls post. The sandbox's referee judges every move.
 
+mod new_game;
+mod session;
+
+pub(crate) use session::{Games, Table};
+
 use std::sync::Arc;
 
 use axum::extract::{DefaultBodyLimit, Path, State};
@@ -9,8 +14,7 @@ use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::table::Table;
-use super::terms::{Form, Terms};
+use self::new_game::{Form, Terms};
 use crate::lichess::{GameId, printable};
 use crate::rules::Color;
 use crate::sandbox::Refusal;
@@ -23,7 +27,7 @@ type Shared = State<Arc<Table>>;
 /// A failure's text is shown to the person.
 type Reply<T> = Result<T, (StatusCode, String)>;
 
-pub(super) fn of(table: Arc<Table>) -> Router {
+pub(crate) fn routes(table: Arc<Table>) -> Router {
     Router::new()
         .route("/play", post(new_game))
         .route("/play/{id}/move", post(play))

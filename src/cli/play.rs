@@ -1,17 +1,13 @@
 //! `dropmate demo --play`: a person plays the real bot on the page, with the sandbox between them.
 
-mod routes;
-mod table;
-mod terms;
-
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use self::table::{Games, Table};
 use super::failure::Failure;
 use crate::bot::Bot;
 use crate::http::Server;
 use crate::http::page::Page;
+use crate::http::play::{self, Games, Table};
 use crate::lichess::Token;
 use crate::rules::RuleSet;
 use crate::sandbox::{Options, Sandbox};
@@ -43,7 +39,7 @@ pub(super) async fn run(rules: RuleSet, listen: Option<SocketAddr>) -> Result<()
     let table = Arc::new(Table::new(sandbox, bot.watch(), games));
     let page = Page::new(&settings, bot.watch()).playable(rules);
     let server = Server::start(&settings, bot.watch(), |address, guarded| {
-        page.routes(address, guarded.merge(routes::of(table)))
+        page.routes(address, guarded.merge(play::routes(table)))
     });
     let server = server.map_err(|error| {
         Failure::other(format!("cannot listen on {listen} (--listen): {error}"))
