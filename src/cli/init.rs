@@ -58,10 +58,10 @@ pub(super) fn run(path: &Path, preset: Option<Preset>) -> Result<(), Failure> {
     Ok(())
 }
 
-/// The file appears whole or not at all, with mode 600 on Unix, and never in place of another.
+/// Atomic create, with mode 600 on Unix. It never overwrites a file.
 fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    let mut draft = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    draft.write_all(text.as_bytes())?;
-    draft.persist_noclobber(path)?;
+    let mut temporary = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    temporary.write_all(text.as_bytes())?;
+    temporary.persist_noclobber(path)?;
     Ok(())
 }

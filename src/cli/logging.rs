@@ -1,6 +1,8 @@
 //! Logs on standard error, as text or JSON.
 //!
-//! A thread of its own writes them, so a paused terminal or a full pipe costs lines, never a move.
+//! Non-blocking and lossy: a thread of its own writes the lines, so a paused terminal or a full pipe
+//! loses log lines and never delays a move. `tracing-appender` is not used, because with a full
+//! queue its guard prints to standard output when dropped, which blocks the exit under `2>&1`.
 
 use crate::settings::{LogFormat, LogLevel, LogSettings};
 use std::io::{self, IsTerminal, Write};
@@ -13,19 +15,19 @@ use tracing_subscriber::EnvFilter;
 
 const BACKLOG_LINES: usize = 4096;
 /// How long the last lines may hold up the exit.
-const FLUSH_TIME: Duration = Duration::from_secs(1);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
-/// Writes out what is left when dropped.
-pub(super) struct Logs(Queue);
+/// Flushes the queued lines when dropped.
+pub(super) struct Logs(LossyWriter);
 
-enum Message {
+enum WriterCommand {
     Line(Vec<u8>),
     Flush(SyncSender<()>),
 }
 
 #[derive(Clone)]
-struct Queue {
-    lines: SyncSender<Message>,
+struct LossyWriter {
+    lines: SyncSender<WriterCommand>,
     lost: Arc<AtomicU64>,
 }
 
@@ -41,15 +43,15 @@ pub(super) fn start(settings: LogSettings, verbose: u8) -> Logs {
     let others = level.min(Level::WARN);
     let own = || EnvFilter::new(format!("{others},dropmate={level}"));
     let asked = variable("RUST_LOG").map(EnvFilter::try_new).transpose();
-    let complaint = asked.as_ref().err().map(ToString::to_string);
+    let filter_error = asked.as_ref().err().map(ToString::to_string);
 
     let (lines, backlog) = mpsc::sync_channel(BACKLOG_LINES);
-    let queue = Queue {
+    let queue = LossyWriter {
         lines,
         lost: Arc::default(),
     };
     let (writer, lost) = (queue.clone(), Arc::clone(&queue.lost));
-    std::thread::spawn(move || write_out(&backlog, &lost));
+    std::thread::spawn(move || write_to_stderr(&backlog, &lost));
     let builder = tracing_subscriber::fmt()
         .with_env_filter(asked.ok().flatten().unwrap_or_else(own))
         .with_writer(move || writer.clone())
@@ -65,8 +67,8 @@ pub(super) fn start(settings: LogSettings, verbose: u8) -> Logs {
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!("{}", panic.to_string().replace('\n', " "));
     }));
-    if let Some(complaint) = complaint {
-        tracing::warn!("RUST_LOG is ignored: {complaint}");
+    if let Some(filter_error) = filter_error {
+        tracing::warn!("RUST_LOG is ignored: {filter_error}");
     }
     Logs(queue)
 }
@@ -86,11 +88,11 @@ fn variable(name: &str) -> Option<String> {
         .filter(|value| !value.trim().is_empty())
 }
 
-fn write_out(backlog: &Receiver<Message>, lost: &AtomicU64) {
+fn write_to_stderr(backlog: &Receiver<WriterCommand>, lost: &AtomicU64) {
     for message in backlog {
         match message {
-            Message::Line(line) => io::stderr().write_all(&line).ok(),
-            Message::Flush(done) => done.send(()).ok(),
+            WriterCommand::Line(line) => io::stderr().write_all(&line).ok(),
+            WriterCommand::Flush(done) => done.send(()).ok(),
         };
         match lost.swap(0, Ordering::Relaxed) {
             0 => {}
@@ -101,9 +103,13 @@ fn write_out(backlog: &Receiver<Message>, lost: &AtomicU64) {
     }
 }
 
-impl Write for Queue {
+impl Write for LossyWriter {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        if self.lines.try_send(Message::Line(line.to_vec())).is_err() {
+        if self
+            .lines
+            .try_send(WriterCommand::Line(line.to_vec()))
+            .is_err()
+        {
             self.lost.fetch_add(1, Ordering::Relaxed);
         }
         Ok(line.len())
@@ -117,8 +123,8 @@ impl Write for Queue {
 impl Drop for Logs {
     fn drop(&mut self) {
         let (done, flushed) = mpsc::sync_channel(1);
-        if self.0.lines.try_send(Message::Flush(done)).is_ok() {
-            flushed.recv_timeout(FLUSH_TIME).ok();
+        if self.0.lines.try_send(WriterCommand::Flush(done)).is_ok() {
+            flushed.recv_timeout(FLUSH_TIMEOUT).ok();
         }
     }
 }
@@ -130,7 +136,7 @@ mod tests {
     #[test]
     fn with_nobody_reading_lines_are_counted_as_lost_and_nothing_waits() {
         let (lines, backlog) = mpsc::sync_channel(2);
-        let mut queue = Queue {
+        let mut queue = LossyWriter {
             lines,
             lost: Arc::default(),
         };

@@ -7,13 +7,13 @@ use super::failure::Failure;
 use crate::bot::Bot;
 use crate::http::Server;
 use crate::http::page::Page;
-use crate::http::play::{self, Games, Table};
+use crate::http::play::{self, GameRegistry, PlaySession};
 use crate::lichess::Token;
 use crate::rules::RuleSet;
 use crate::sandbox::{Options, Sandbox};
 use crate::settings::Settings;
 
-/// A bot that waits for a person, does not keep them waiting, and leaves them their computer.
+/// For a person at the same computer: no early abort, short thinking times and a single thread.
 const SETTINGS: &str = r#"
 lichess.pace_moves = false
 engine = { threads = 1, hash_mb = 64, max_move_time = 5000 }
@@ -34,12 +34,12 @@ pub(super) async fn run(rules: RuleSet, listen: Option<SocketAddr>) -> Result<()
     let mut settings = Settings::isolated(sandbox.url(), token, SETTINGS)?;
     settings.status.listen = Some(listen);
 
-    let games = Games::default();
+    let games = GameRegistry::default();
     let bot = Bot::new(settings.clone())?.game_setup(games.setup());
-    let table = Arc::new(Table::new(sandbox, bot.watch(), games));
+    let session = Arc::new(PlaySession::new(sandbox, bot.watch(), games));
     let page = Page::new(&settings, bot.watch()).playable(rules);
-    let server = Server::start(&settings, bot.watch(), |address, guarded| {
-        page.routes(address, guarded.merge(play::routes(table)))
+    let server = Server::start(&settings, bot.watch(), |address, host_checked| {
+        page.routes(address, host_checked.merge(play::routes(session)))
     });
     let server = server.map_err(|error| {
         Failure::other(format!("cannot listen on {listen} (--listen): {error}"))

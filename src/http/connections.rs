@@ -1,4 +1,4 @@
-//! Bounds the listener's connections, so that viewers cannot use up the sockets that games need.
+//! Connection limit and idle timeout, so that viewers cannot use up the sockets that games need.
 
 use axum::serve::Listener;
 use std::io;
@@ -14,38 +14,38 @@ use tokio::time::{Instant, Sleep, sleep};
 
 /// Further ones wait in the kernel's backlog.
 const MAX_CONNECTIONS: usize = 128;
-/// A connection that takes no byte of an answer for this long gives up its place.
-const MAX_IDLE: Duration = Duration::from_secs(60);
+/// A connection to which nothing could be written for this long is closed.
+const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub(super) struct Bounded {
+pub(super) struct LimitedListener {
     listener: TcpListener,
-    places: Arc<Semaphore>,
-    max_idle: Duration,
+    permits: Arc<Semaphore>,
+    idle_timeout: Duration,
 }
 
-impl Bounded {
+impl LimitedListener {
     pub(super) fn new(listener: TcpListener) -> Self {
-        Bounded {
+        LimitedListener {
             listener,
-            places: Arc::new(Semaphore::new(MAX_CONNECTIONS)),
-            max_idle: MAX_IDLE,
+            permits: Arc::new(Semaphore::new(MAX_CONNECTIONS)),
+            idle_timeout: IDLE_TIMEOUT,
         }
     }
 }
 
-impl Listener for Bounded {
-    type Io = Connection;
+impl Listener for LimitedListener {
+    type Io = IdleTimeoutStream;
     type Addr = SocketAddr;
 
-    async fn accept(&mut self) -> (Connection, SocketAddr) {
-        let place = Arc::clone(&self.places).acquire_owned().await;
+    async fn accept(&mut self) -> (IdleTimeoutStream, SocketAddr) {
+        let permit = Arc::clone(&self.permits).acquire_owned().await;
         let (stream, peer) = Listener::accept(&mut self.listener).await;
         stream.set_nodelay(true).ok();
-        let connection = Connection {
+        let connection = IdleTimeoutStream {
             stream,
-            max_idle: self.max_idle,
-            deadline: Box::pin(sleep(self.max_idle)),
-            _place: place.expect("the semaphore is never closed"),
+            idle_timeout: self.idle_timeout,
+            deadline: Box::pin(sleep(self.idle_timeout)),
+            _permit: permit.expect("the semaphore is never closed"),
         };
         (connection, peer)
     }
@@ -55,14 +55,14 @@ impl Listener for Bounded {
     }
 }
 
-pub(super) struct Connection {
+pub(super) struct IdleTimeoutStream {
     stream: TcpStream,
-    max_idle: Duration,
+    idle_timeout: Duration,
     deadline: Pin<Box<Sleep>>,
-    _place: OwnedSemaphorePermit,
+    _permit: OwnedSemaphorePermit,
 }
 
-impl Connection {
+impl IdleTimeoutStream {
     fn or_time_out<T>(
         &mut self,
         cx: &mut Context,
@@ -76,7 +76,7 @@ impl Connection {
     }
 }
 
-impl AsyncRead for Connection {
+impl AsyncRead for IdleTimeoutStream {
     fn poll_read(
         mut self: Pin<&mut Self>,
         cx: &mut Context,
@@ -87,7 +87,7 @@ impl AsyncRead for Connection {
     }
 }
 
-impl AsyncWrite for Connection {
+impl AsyncWrite for IdleTimeoutStream {
     fn poll_write(
         mut self: Pin<&mut Self>,
         cx: &mut Context,
@@ -95,7 +95,7 @@ impl AsyncWrite for Connection {
     ) -> Poll<io::Result<usize>> {
         let poll = Pin::new(&mut self.stream).poll_write(cx, buf);
         if poll.is_ready() {
-            let deadline = Instant::now() + self.max_idle;
+            let deadline = Instant::now() + self.idle_timeout;
             self.deadline.as_mut().reset(deadline);
         }
         self.or_time_out(cx, poll)
@@ -118,22 +118,22 @@ mod tests {
 
     #[tokio::test]
     async fn a_silent_connection_times_out_and_makes_room_for_the_next() {
-        let mut bounded = Bounded {
+        let mut limited = LimitedListener {
             listener: TcpListener::bind("127.0.0.1:0").await.unwrap(),
-            places: Arc::new(Semaphore::new(1)),
-            max_idle: Duration::from_millis(10),
+            permits: Arc::new(Semaphore::new(1)),
+            idle_timeout: Duration::from_millis(10),
         };
-        let address = bounded.local_addr().unwrap();
+        let address = limited.local_addr().unwrap();
         let _silent = TcpStream::connect(address).await.unwrap();
-        let (mut first, _) = bounded.accept().await;
+        let (mut first, _) = limited.accept().await;
         let next = TcpStream::connect(address).await.unwrap();
 
         assert_eq!(
             first.read_u8().await.unwrap_err().kind(),
             io::ErrorKind::TimedOut
         );
-        assert!(bounded.accept().now_or_never().is_none());
+        assert!(limited.accept().now_or_never().is_none());
         drop(first);
-        assert_eq!(bounded.accept().await.1, next.local_addr().unwrap());
+        assert_eq!(limited.accept().await.1, next.local_addr().unwrap());
     }
 }

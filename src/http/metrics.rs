@@ -1,26 +1,26 @@
-//! A snapshot in Prometheus's text format.
+//! A snapshot in Prometheus's text exposition format.
 
 use crate::bot::view::{Histogram, Snapshot};
 use std::fmt::Display;
 
 pub(super) fn render(bot: &Snapshot) -> String {
     let total = &bot.counters;
-    let mut page = Page::default();
+    let mut text = Exposition::default();
     let version = [(env!("CARGO_PKG_VERSION"), 1)];
-    page.labelled("build_info", "The running version.", "version", &version);
-    page.single(
+    text.labelled("build_info", "The running version.", "version", &version);
+    text.single(
         "connected",
         "Whether the event stream is alive.",
         u8::from(bot.connected),
     );
-    page.single("games_running", "Games in progress.", bot.games.len());
-    page.single("slots_used", "Real-time slots in use.", bot.slots.used);
-    page.single(
+    text.single("games_running", "Games in progress.", bot.games.len());
+    text.single("slots_used", "Real-time slots in use.", bot.slots.used);
+    text.single(
         "slots_limit",
         "The limit on real-time slots.",
         bot.slots.limit,
     );
-    page.single(
+    text.single(
         "queue_length",
         "Challenges waiting for a slot.",
         bot.queue.len(),
@@ -31,8 +31,8 @@ pub(super) fn render(bot: &Snapshot) -> String {
         ("drawn", total.drawn),
         ("aborted", total.aborted),
     ];
-    page.labelled("games_total", "Finished games.", "result", &results);
-    page.single(
+    text.labelled("games_total", "Finished games.", "result", &results);
+    text.single(
         "games_lost_on_time_total",
         "Games in which our flag fell.",
         total.lost_on_time,
@@ -42,19 +42,19 @@ pub(super) fn render(bot: &Snapshot) -> String {
         ("declined", total.challenges_declined),
         ("sent", total.challenges_sent),
     ];
-    page.labelled("challenges_total", "Challenges.", "action", &actions);
-    page.histogram(
+    text.labelled("challenges_total", "Challenges.", "action", &actions);
+    text.histogram(
         "move_delay_seconds",
         "From our turn to our move.",
         &total.move_delay,
     );
-    page.single(
+    text.single(
         "move_retries_total",
         "Moves sent again.",
         total.move_retries,
     );
     let lag = bot.lag.map_or(f64::NAN, |lag| lag.as_secs_f64());
-    page.single(
+    text.single(
         "lag_seconds",
         "What a move costs beyond its thinking time.",
         lag,
@@ -63,46 +63,46 @@ pub(super) fn render(bot: &Snapshot) -> String {
         ("event", total.event_reconnects),
         ("game", total.game_reconnects),
     ];
-    page.labelled(
+    text.labelled(
         "reconnects_total",
         "Attempts to reopen a stream.",
         "stream",
         &streams,
     );
-    page.single(
+    text.single(
         "rate_limited_total",
         "Replies with status 429.",
         total.rate_limited,
     );
-    page.single("search_nodes_total", "Positions searched.", total.nodes);
-    page.single(
+    text.single("search_nodes_total", "Positions searched.", total.nodes);
+    text.single(
         "search_seconds_total",
         "Time spent searching.",
         total.search_time.as_secs_f64(),
     );
-    page.single(
+    text.single(
         "search_nodes_per_second",
         "Speed of the latest search.",
         total.nodes_per_second,
     );
-    page.0
+    text.0
 }
 
 #[derive(Default)]
-struct Page(String);
+struct Exposition(String);
 
-impl Page {
+impl Exposition {
     /// By Prometheus's convention, counters and only counters end in `_total`.
-    fn heading(&mut self, name: &str, help: &str) {
+    fn describe(&mut self, name: &str, help: &str) {
         let kind = if name.ends_with("_total") {
             "counter"
         } else {
             "gauge"
         };
-        self.typed_heading(name, help, kind);
+        self.describe_as(name, help, kind);
     }
 
-    fn typed_heading(&mut self, name: &str, help: &str, kind: &str) {
+    fn describe_as(&mut self, name: &str, help: &str, kind: &str) {
         self.0 += &format!("# HELP dropmate_{name} {help}\n# TYPE dropmate_{name} {kind}\n");
     }
 
@@ -111,19 +111,19 @@ impl Page {
     }
 
     fn single(&mut self, name: &str, help: &str, value: impl Display) {
-        self.heading(name, help);
+        self.describe(name, help);
         self.sample(name, value);
     }
 
     fn labelled(&mut self, name: &str, help: &str, label: &str, values: &[(&str, u64)]) {
-        self.heading(name, help);
+        self.describe(name, help);
         for (case, value) in values {
             self.sample(&format!("{name}{{{label}=\"{case}\"}}"), value);
         }
     }
 
     fn histogram(&mut self, name: &str, help: &str, histogram: &Histogram) {
-        self.typed_heading(name, help, "histogram");
+        self.describe_as(name, help, "histogram");
         for (bound, count) in histogram.buckets() {
             self.sample(
                 &format!("{name}_bucket{{le=\"{}\"}}", bound.as_secs_f64()),

@@ -1,4 +1,4 @@
-//! The status listener: health, metrics and a JSON summary, beside the routes of the page.
+//! The bot's HTTP server: health, metrics, a JSON summary, the page and play mode.
 //!
 //! It has a thread and a runtime to itself and reads only snapshots, so no request can delay a move.
 
@@ -16,7 +16,7 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::routing::get;
 use axum::{Json, Router};
-use connections::Bounded;
+use connections::LimitedListener;
 use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::time::Instant;
@@ -33,12 +33,12 @@ pub struct Server {
 }
 
 impl Server {
-    /// Listens where the settings say, if anywhere. `site` gets the bound address and the routes
-    /// that only the listener's own hosts may read; it adds the page, and guards both.
+    /// Listens where the settings say, if anywhere. `add_page` gets the bound address and the
+    /// routes that need the host check, and returns them with the page's, all behind that check.
     pub fn start(
         settings: &Settings,
         watch: Watch,
-        site: impl FnOnce(SocketAddr, Router) -> Router,
+        add_page: impl FnOnce(SocketAddr, Router) -> Router,
     ) -> io::Result<Option<Server>> {
         let Some(wanted) = settings.status.listen else {
             return Ok(None);
@@ -50,12 +50,12 @@ impl Server {
         let summary = move |State(watch): State<Watch>| async move {
             Json(Summary::of(&watch.snapshot(), started, Instant::now()))
         };
-        let guarded = Router::new().route(SUMMARY_PATH, get(summary));
+        let host_checked = Router::new().route(SUMMARY_PATH, get(summary));
         let routes = Router::new()
             .route("/healthz", get(health))
             .route("/metrics", get(metrics))
             .with_state(watch.clone())
-            .merge(site(address, guarded.with_state(watch)));
+            .merge(add_page(address, host_checked.with_state(watch)));
 
         let (stop, stopped) = oneshot::channel();
         std::thread::Builder::new()
@@ -82,7 +82,7 @@ fn serve(listener: TcpListener, routes: Router, stopped: oneshot::Receiver<()>) 
         .enable_all()
         .build()?;
     runtime.block_on(async {
-        let listener = Bounded::new(tokio::net::TcpListener::from_std(listener)?);
+        let listener = LimitedListener::new(tokio::net::TcpListener::from_std(listener)?);
         tokio::select! {
             result = axum::serve(listener, routes).into_future() => result,
             _ = stopped => Ok(()),

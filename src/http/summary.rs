@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::time::Instant;
 
-/// Raised when a field is removed or changes its meaning.
+/// The format version, raised when a field is removed or changes its meaning.
 const FORMAT: u32 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -18,21 +18,21 @@ pub struct Summary {
     pub stopping: bool,
     uptime_seconds: u64,
     lag_ms: Option<u128>,
-    slots: Slots,
-    results: Results,
-    games: Vec<Playing>,
-    queue: Vec<Waiting>,
+    slots: SlotSummary,
+    results: ResultSummary,
+    games: Vec<GameSummary>,
+    queue: Vec<ChallengeSummary>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct Slots {
+struct SlotSummary {
     used: usize,
     limit: usize,
     correspondence: usize,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct Results {
+struct ResultSummary {
     won: u64,
     lost: u64,
     drawn: u64,
@@ -40,7 +40,7 @@ struct Results {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct Playing {
+struct GameSummary {
     id: String,
     opponent: String,
     color: String,
@@ -55,7 +55,7 @@ struct Playing {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-struct Waiting {
+struct ChallengeSummary {
     challenger: String,
     time_control: String,
     rated: bool,
@@ -64,7 +64,7 @@ struct Waiting {
 impl Summary {
     pub(super) fn of(bot: &Snapshot, started: Instant, now: Instant) -> Self {
         let total = &bot.counters;
-        let waiting = bot.queue.iter().map(|queued| Waiting {
+        let waiting = bot.queue.iter().map(|queued| ChallengeSummary {
             challenger: queued.challenger.name.clone(),
             time_control: queued.time_control.to_string(),
             rated: queued.rated,
@@ -77,12 +77,12 @@ impl Summary {
             stopping: bot.stopping,
             uptime_seconds: now.duration_since(started).as_secs(),
             lag_ms: bot.lag.map(|lag| lag.as_millis()),
-            slots: Slots {
+            slots: SlotSummary {
                 used: bot.slots.used,
                 limit: bot.slots.limit,
                 correspondence: bot.slots.correspondence,
             },
-            results: Results {
+            results: ResultSummary {
                 won: total.won,
                 lost: total.lost,
                 drawn: total.drawn,
@@ -91,7 +91,7 @@ impl Summary {
             games: bot
                 .games
                 .iter()
-                .map(|game| Playing::of(game, now))
+                .map(|game| GameSummary::of(game, now))
                 .collect(),
             queue: waiting.collect(),
         }
@@ -105,12 +105,12 @@ impl Summary {
         };
         let account = self.account.as_deref().unwrap_or("The bot");
         let (hours, minutes) = (self.uptime_seconds / 3600, self.uptime_seconds / 60 % 60);
-        let Slots {
+        let SlotSummary {
             used,
             limit,
             correspondence,
         } = self.slots;
-        let Results {
+        let ResultSummary {
             won,
             lost,
             drawn,
@@ -127,7 +127,7 @@ impl Summary {
         lines.extend(self.lag_ms.map(|lag| format!("lag      {lag} ms")));
         lines.extend(self.games.iter().map(|game| format!("playing  {game}")));
         lines.extend(self.queue.iter().map(
-            |Waiting {
+            |ChallengeSummary {
                  challenger,
                  time_control,
                  rated,
@@ -144,10 +144,10 @@ impl fmt::Display for Summary {
     }
 }
 
-impl Playing {
+impl GameSummary {
     fn of(game: &GameView, now: Instant) -> Self {
         let clock = |color| (game.clocks).map(|clocks| clocks.remaining(color, now).as_millis());
-        Playing {
+        GameSummary {
             id: game.id.to_string(),
             opponent: game.opponent().name.clone(),
             color: game.our_color.to_string(),
@@ -162,9 +162,9 @@ impl Playing {
     }
 }
 
-impl fmt::Display for Playing {
+impl fmt::Display for GameSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Playing {
+        let GameSummary {
             id,
             opponent,
             color,

@@ -1,4 +1,4 @@
-// What the bot thinks: the gauge, the search's figures and the graph.
+// The bot's analysis: the evaluation bar, the search statistics and the evaluation graph.
 
 /** @import { Color, Game } from "./types.js" */
 import { byId, find, setChildren, setText, svg } from "./dom.js";
@@ -30,9 +30,9 @@ export function drawAnalysis(game, ply, orientation) {
   setText(byId("figures"), figures.filter(Boolean).join(" · ") || "No search yet");
   setText(byId("line"), search?.line ?? "");
   byId("line").title = search?.line ?? "";
-  const gauge = byId("gauge");
-  gauge.dataset.bottom = orientation;
-  gauge.style.setProperty("--white", String(evaluation ? whiteShare(evaluation) : 0.5));
+  const bar = byId("eval-bar");
+  bar.dataset.bottom = orientation;
+  bar.style.setProperty("--white", String(evaluation ? whiteShare(evaluation) : 0.5));
   drawGraph(game, ply);
 }
 
@@ -50,7 +50,7 @@ function drawGraph(game, ply) {
   );
   const curve = `M0 50${points.join("")}`;
   const area = `${curve}V50z`;
-  /** A nested picture clips the area to one side of the axis. */
+  /** A nested SVG clips the area to one side of the axis. */
   const half = (/** @type {Color} */ color, /** @type {string} */ y) =>
     svg(
       "svg",

@@ -7,7 +7,7 @@ import { codeOf, drawPiece, pieceName, roleName } from "./pieces.js";
 
 /**
  * What a person may do. An origin is a square, or a pocket piece such as `N@`.
- * @typedef {object} Marks
+ * @typedef {object} MoveHints
  * @property {Color | null} color the side that they move
  * @property {Set<string>} origins
  * @property {string | null} selected
@@ -66,20 +66,20 @@ function layOutPocket(pocket, color) {
 /**
  * @param {Frame} frame
  * @param {Color} orientation
- * @param {Marks} marks
+ * @param {MoveHints} hints
  */
-export function drawPosition(frame, orientation, marks) {
+export function drawPosition(frame, orientation, hints) {
   if (orientation !== bottom) layOut(orientation);
-  for (const [name, cell] of squares) drawSquare(cell, name, frame, marks);
-  drawPocket(byId("pocket-top"), other(orientation), frame, marks);
-  drawPocket(byId("pocket-bottom"), orientation, frame, marks);
+  for (const [name, cell] of squares) drawSquare(cell, name, frame, hints);
+  drawPocket(byId("pocket-top"), other(orientation), frame, hints);
+  drawPocket(byId("pocket-bottom"), orientation, frame, hints);
 }
 
 /**
  * @param {HTMLElement} cell
  * @param {string} name
  * @param {Frame} frame
- * @param {Marks} marks
+ * @param {MoveHints} hints
  */
 function drawSquare(cell, name, { pieces, move, check }, { origins, selected, targets }) {
   const code = pieces[name] ?? "";
@@ -108,13 +108,13 @@ function drawSquare(cell, name, { pieces, move, check }, { origins, selected, ta
  * @param {HTMLElement} pocket
  * @param {Color} color
  * @param {Frame} frame
- * @param {Marks} marks
+ * @param {MoveHints} hints
  */
-function drawPocket(pocket, color, frame, marks) {
+function drawPocket(pocket, color, frame, hints) {
   for (const slot of pocket.querySelectorAll("button")) {
     const letter = slot.dataset.role ?? "";
     const count = frame.pockets[color][letter] ?? 0;
-    const movable = marks.color === color && marks.origins.has(`${letter}@`);
+    const movable = hints.color === color && hints.origins.has(`${letter}@`);
     slot.dataset.count = String(count);
     slot.disabled = !movable;
     slot.classList.toggle("movable", movable);
@@ -122,7 +122,7 @@ function drawPocket(pocket, color, frame, marks) {
       "aria-label",
       `${count} ${color} ${roleName(letter)}${count === 1 ? "" : "s"}`,
     );
-    slot.setAttribute("aria-pressed", String(movable && marks.selected === `${letter}@`));
+    slot.setAttribute("aria-pressed", String(movable && hints.selected === `${letter}@`));
     setText(slot.children[1], count ? String(count) : "");
   }
 }
@@ -143,7 +143,7 @@ export function animate({ from, to }) {
 }
 
 /**
- * Makes this square the board's one tab stop, and goes there.
+ * Roving tabindex: makes this square the board's one tab stop, and focuses it.
  * @param {string} name
  */
 export function focusSquare(name) {

@@ -91,7 +91,7 @@ let toastTimer = 0;
  * Shows what went wrong for a few seconds.
  * @param {unknown} error
  */
-export function complain(error) {
+export function showError(error) {
   const toast = byId("toast");
   toast.textContent = error instanceof Error ? error.message : String(error);
   clearTimeout(toastTimer);

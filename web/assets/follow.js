@@ -2,7 +2,7 @@
 
 /**
  * A real-time game if one runs. Otherwise the board stays as it is, so that a game which has just
- * ended can be looked at, and one played by the day never hides the next.
+ * ended can be looked at, and a correspondence game never hides the next.
  * @param {string} shown the id of the game on the board, or ""
  * @param {{ id: string, realTime: boolean }[]} live
  * @param {{ id: string }[]} recent

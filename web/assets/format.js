@@ -1,18 +1,18 @@
-// Words and figures for people.
+// Formats names, clocks, speeds and results for display.
 
-/** @import { Color, Evaluation, Game, Heading, Player } from "./types.js" */
+/** @import { Color, Evaluation, Game, GameHeader, Player } from "./types.js" */
 import { html } from "./dom.js";
 
 /** @type {(color: Color) => Color} */
 export const other = (color) => (color === "white" ? "black" : "white");
 
 /** @param {string} word */
-export const capital = (word) => word.charAt(0).toUpperCase() + word.slice(1);
+export const capitalize = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 
 /** @param {{ timeControl: string, rated: boolean }} game */
 export const terms = (game) => `${game.timeControl} · ${game.rated ? "rated" : "casual"}`;
 
-/** @param {Heading} game */
+/** @param {GameHeader} game */
 export const opponent = (game) => game[other(game.bot)];
 
 /** @param {Player} player */
@@ -44,14 +44,16 @@ export function speedText(nodes) {
 }
 
 /**
- * White's part of the gauge and the graph, from 0 to 1. Crazyhouse scores swing widely.
+ * Logistic scale for the evaluation bar and graph: White's share, from 0 to 1. It is flat because
+ * crazyhouse scores swing widely.
  * @param {Evaluation} evaluation
  */
 export const whiteShare = ({ pawns }) => 1 / (1 + Math.exp(-pawns / 3.5));
 
 /** @param {Game} game a finished one */
-export function verdict({ result, winner, ending }) {
+export function resultText({ result, winner, ending }) {
   if (result === "aborted") return "Game aborted";
-  if (winner) return `${winner === "white" ? "1–0" : "0–1"} · ${capital(winner)} wins · ${ending}`;
+  if (winner)
+    return `${winner === "white" ? "1–0" : "0–1"} · ${capitalize(winner)} wins · ${ending}`;
   return `½–½ · ${ending}`;
 }

@@ -1,8 +1,8 @@
-// Everything written beside the board: players, clocks, moves and chat.
+// The panel beside the board: players, clocks, moves and chat.
 
 /** @import { Color, Game } from "./types.js" */
 import { byId, find, html, setChildren, setText } from "./dom.js";
-import { capital, clockText, other, playerName, terms, verdict } from "./format.js";
+import { capitalize, clockText, other, playerName, resultText, terms } from "./format.js";
 
 const LOW_TIME = 10_000;
 
@@ -16,9 +16,9 @@ const seats = (orientation) => [
  * @param {Game} game
  * @param {number} ply the one on the board
  * @param {Color} orientation
- * @param {boolean} playable whether the bot's opponent sits at this page
+ * @param {boolean} playable whether the page is in play mode
  */
-export function drawSheet(game, ply, orientation, playable) {
+export function drawGamePanel(game, ply, orientation, playable) {
   for (const [seat, color] of seats(orientation)) {
     // The sandbox's ratings mean nothing.
     const player = playable ? { ...game[color], rating: null } : game[color];
@@ -34,10 +34,10 @@ export function drawSheet(game, ply, orientation, playable) {
   ];
   setText(byId("terms"), details.filter(Boolean).join(" · "));
   const { turn } = game.frames[game.frames.length - 1];
-  const prompt = playable && turn !== game.bot ? "Your move" : `${capital(turn)} to move`;
-  setText(byId("state"), game.result ? verdict(game) : prompt);
+  const prompt = playable && turn !== game.bot ? "Your move" : `${capitalize(turn)} to move`;
+  setText(byId("state"), game.result ? resultText(game) : prompt);
   const { move, turn: next } = game.frames[ply];
-  setText(byId("spoken"), move ? `${capital(other(next))} played ${move.san}` : "");
+  setText(byId("spoken"), move ? `${capitalize(other(next))} played ${move.san}` : "");
 
   const [pgn, link] = ["pgn", "link"].map((id) => find(id, HTMLAnchorElement));
   pgn.hidden = !game.result;
@@ -61,7 +61,7 @@ export function drawClocks(game, ply, orientation, now) {
     const noted = game.frames.findLast(
       ({ turn, move }, index) => index <= ply && turn !== color && move?.clock,
     );
-    // A first move is free, so the clock after it is the clock at the start.
+    // The clock does not run for a first move, so the clock after it is the clock at the start.
     const first = game.frames.slice(1, 3).find(({ turn }) => turn !== color);
     const time = (past ? null : game.clocks?.[color]) ?? (noted ?? first)?.move?.clock ?? null;
     const left = time === null ? null : Math.max(0, time - (running ? now - game.received : 0));

@@ -1,14 +1,14 @@
 // Holds what the server has said and what the viewer is looking at, and draws the page from it.
 
-/** @import { Color, Frame, Game, GameUpdate, Heading, Overview } from "./types.js" */
+/** @import { Color, Frame, Game, GameUpdate, GameHeader, Overview } from "./types.js" */
 import "./preferences.js";
 import { drawAnalysis, plyAt } from "./analysis.js";
 import { animate, drawPosition } from "./board.js";
-import { byId, closest, complain, find, setText } from "./dom.js";
+import { byId, closest, find, setText, showError } from "./dom.js";
 import { follow } from "./follow.js";
 import { other } from "./format.js";
-import { drawClocks, drawSheet } from "./game-panel.js";
-import { Hand } from "./move-input.js";
+import { drawClocks, drawGamePanel } from "./game-panel.js";
+import { MoveInput } from "./move-input.js";
 import { drawLists, drawStatus } from "./overview.js";
 import { codeOf, drawPiece } from "./pieces.js";
 import { drawControls, enablePlay, openSetup } from "./play.js";
@@ -16,14 +16,14 @@ import { request, subscribe } from "./server.js";
 
 /** @type {Overview | null} */
 let overview = null;
-/** When the server was last heard, if it has been lost since. @type {number | null} */
+/** When the connection was lost; null while it is up. @type {number | null} */
 let lostAt = 0;
 /** The running games, and the one on the board. @type {Map<string, Game>} */
 const games = new Map();
-/** @type {Heading[]} */
+/** @type {GameHeader[]} */
 let recent = [];
 let view = viewOf("");
-const hand = new Hand(draw, play);
+const moveInput = new MoveInput(draw, play);
 
 /** @param {string} id */
 function viewOf(id) {
@@ -66,15 +66,15 @@ function draw() {
   if (view.sent && (game.result || lastPly(game) >= view.sent.ply)) view.sent = null;
   const latest = ply === lastPly(game);
   const legal = latest && !view.sent && lostAt === null ? game.legal : [];
-  const marks = hand.offer(legal, frame.turn);
+  const hints = moveInput.setLegalMoves(legal, frame.turn);
   drawPosition(
     latest && view.sent ? preview(frame, view.sent.uci) : frame,
     orientation(game),
-    marks,
+    hints,
   );
   if (frame.move && ply === view.drawn + 1) animate(frame.move);
   view.drawn = latest && view.sent ? view.sent.ply : ply;
-  drawSheet(game, ply, orientation(game), playable);
+  drawGamePanel(game, ply, orientation(game), playable);
   drawAnalysis(game, ply, orientation(game));
   byId("step-last").classList.toggle("behind", !latest && !game.result);
   if (playable) drawControls(game, live.length > 0);
@@ -93,7 +93,7 @@ function tick() {
 }
 
 /**
- * Leaves a piece where it was put down, until the server says what the move did.
+ * Optimistic update: leaves a piece where it was put down until the server confirms the move.
  * @type {(frame: Frame, uci: string) => Frame}
  */
 function preview(frame, uci) {
@@ -110,7 +110,7 @@ function play(uci) {
   draw();
   request(`play/${game.id}/move`, { uci }).catch((error) => {
     played.sent = null;
-    complain(error);
+    showError(error);
     draw();
   });
 }
@@ -148,7 +148,7 @@ async function fetchIfOver() {
     draw();
   } catch (error) {
     if (!wanted()) return;
-    complain(error);
+    showError(error);
     games.delete(id);
     history.replaceState(null, "", location.pathname);
     view = viewOf("");
@@ -173,7 +173,7 @@ function onOverview(next) {
     request("games").then((list) => {
       recent = list;
       chooseGame();
-    }, complain);
+    }, showError);
   }
 }
 

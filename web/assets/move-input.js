@@ -1,7 +1,7 @@
 // Turns drags, clicks and keys into one of the moves that the server has listed.
 
 /** @import { Color } from "./types.js" */
-/** @import { Marks } from "./board.js" */
+/** @import { MoveHints } from "./board.js" */
 import { focusSquare } from "./board.js";
 import { byId, closest, find, html } from "./dom.js";
 import { codeOf, drawPiece, roleName } from "./pieces.js";
@@ -19,7 +19,7 @@ function nameOf(place) {
   return place?.classList.contains("movable") ? `${place.dataset.role}@` : null;
 }
 
-export class Hand {
+export class MoveInput {
   /** @type {string[]} */
   #legal = [];
   /** @type {Color | null} */
@@ -33,7 +33,7 @@ export class Hand {
   #play;
 
   /**
-   * @param {() => void} redraw called when the marks have changed
+   * @param {() => void} redraw called when the hints have changed
    * @param {(uci: string) => void} play
    */
   constructor(redraw, play) {
@@ -55,12 +55,12 @@ export class Hand {
   }
 
   /**
-   * Sets the moves on offer, and returns what the board should show of them.
+   * Sets the legal moves, and returns what the board should show of them.
    * @param {string[]} legal
    * @param {Color | null} color
-   * @returns {Marks}
+   * @returns {MoveHints}
    */
-  offer(legal, color) {
+  setLegalMoves(legal, color) {
     if (String(legal) !== String(this.#legal)) {
       this.#selected = null;
       this.#release();

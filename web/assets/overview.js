@@ -1,12 +1,12 @@
-// The bot at a glance: its state, its queue, and the lists of games.
+// The overview of the bot: its state, its queue, and the lists of games.
 
-/** @import { Game, Heading, Overview } from "./types.js" */
+/** @import { Game, GameHeader, Overview } from "./types.js" */
 import { byId, html, setChildren, setText } from "./dom.js";
-import { capital, opponent, playerName, terms } from "./format.js";
+import { capitalize, opponent, playerName, terms } from "./format.js";
 
 /**
  * @param {Overview | null} overview
- * @param {boolean} reachable whether this page hears from the bot
+ * @param {boolean} reachable whether the page's event stream is up
  */
 export function drawStatus(overview, reachable) {
   const [tone, text] = connection(overview, reachable);
@@ -35,18 +35,18 @@ export function drawStatus(overview, reachable) {
 function connection(overview, reachable) {
   if (!overview || !reachable) return ["bad", "Bot unreachable"];
   if (!overview.connected) return ["bad", "Not connected"];
-  if (overview.stopping) return ["wary", "Stopping"];
+  if (overview.stopping) return ["warning", "Stopping"];
   return ["good", overview.play ? "Sandbox" : "Connected"];
 }
 
 /**
  * @param {Game[]} live
- * @param {Heading[]} recent
+ * @param {GameHeader[]} recent
  * @param {string | null} shown the id of the game on the board
  * @param {boolean} playable
  */
 export function drawLists(live, recent, shown, playable) {
-  /** @type {(game: Heading) => HTMLElement} */
+  /** @type {(game: GameHeader) => HTMLElement} */
   const row = (game) => {
     const when = new Date(game.started).toLocaleDateString([], { month: "short", day: "numeric" });
     const player = playable ? { ...opponent(game), rating: null } : opponent(game);
@@ -64,8 +64,8 @@ export function drawLists(live, recent, shown, playable) {
   setChildren(byId("recent"), recent.map(row));
 }
 
-/** @type {(game: Heading, playable: boolean) => string} */
+/** @type {(game: GameHeader, playable: boolean) => string} */
 function badge({ result }, playable) {
   const decided = result === "won" || result === "lost";
-  return playable && decided ? `Bot ${result}` : capital(result ?? "live");
+  return playable && decided ? `Bot ${result}` : capitalize(result ?? "live");
 }

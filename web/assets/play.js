@@ -1,7 +1,7 @@
 // The controls of `dropmate demo --play`: new game, resign, rematch and chat.
 
 /** @import { Game } from "./types.js" */
-import { byId, complain, find, setText } from "./dom.js";
+import { byId, find, setText, showError } from "./dom.js";
 import { request } from "./server.js";
 
 const dialog = find("setup", HTMLDialogElement);
@@ -85,7 +85,7 @@ form.addEventListener("submit", async (event) => {
 resign.addEventListener("click", () => {
   if (confirming) {
     stopConfirming();
-    request(`play/${current?.id}/resign`, {}).catch(complain);
+    request(`play/${current?.id}/resign`, {}).catch(showError);
   } else {
     setText(resign, "Really resign?");
     confirming = true;
@@ -96,7 +96,7 @@ resign.addEventListener("blur", stopConfirming);
 byId("board").addEventListener("pointerdown", stopConfirming);
 
 byId("rematch").addEventListener("click", () => {
-  start(`play/${current?.id}/rematch`, {}).catch(complain);
+  start(`play/${current?.id}/rematch`, {}).catch(showError);
 });
 
 byId("chat-form").addEventListener("submit", (event) => {
@@ -104,5 +104,5 @@ byId("chat-form").addEventListener("submit", (event) => {
   const input = find("chat-text", HTMLInputElement);
   request(`play/${current?.id}/chat`, { text: input.value }).then(() => {
     input.value = "";
-  }, complain);
+  }, showError);
 });

@@ -1,11 +1,11 @@
-// The viewer's own choices, which the browser remembers if it may.
+// The viewer's own choices, kept in local storage where that is allowed.
 
 import { byId, find } from "./dom.js";
 
 const root = document.documentElement;
 
 /** @param {string} key */
-function recall(key) {
+function load(key) {
   try {
     return localStorage.getItem(`dropmate.${key}`);
   } catch {
@@ -14,7 +14,7 @@ function recall(key) {
 }
 
 /** @type {(key: string, value: string) => void} */
-function choose(key, value) {
+function save(key, value) {
   root.dataset[key] = value;
   try {
     localStorage.setItem(`dropmate.${key}`, value);
@@ -23,13 +23,13 @@ function choose(key, value) {
   }
 }
 
-for (const key of ["theme", "thoughts"]) root.dataset[key] = recall(key) ?? "";
+for (const key of ["theme", "thoughts"]) root.dataset[key] = load(key) ?? "";
 
 byId("theme").addEventListener("click", () => {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  choose("theme", (root.dataset.theme || system) === "dark" ? "light" : "dark");
+  save("theme", (root.dataset.theme || system) === "dark" ? "light" : "dark");
 });
 
 const thoughts = find("thoughts", HTMLInputElement);
 thoughts.checked = root.dataset.thoughts !== "hidden";
-thoughts.addEventListener("change", () => choose("thoughts", thoughts.checked ? "" : "hidden"));
+thoughts.addEventListener("change", () => save("thoughts", thoughts.checked ? "" : "hidden"));

@@ -3,11 +3,11 @@
 /** @import { Update } from "./types.js" */
 
 const RETRY_MS = 2000;
-/** The server speaks at least every 10 s, so this much silence means a dead connection. */
+/** The server sends a heartbeat every 10 s, so this much silence means a dead connection. */
 const SILENCE_MS = 30_000;
 
 /**
- * Gets JSON, or posts `body`. A refusal is thrown with the server's own words.
+ * Gets JSON, or posts `body`. An error status is thrown with the response's text.
  * @param {string} path
  * @param {object} [body]
  */

@@ -53,7 +53,7 @@ export interface ChatLine {
 }
 
 /** A game as a list shows it. */
-export interface Heading {
+export interface GameHeader {
   id: string;
   white: Player;
   black: Player;
@@ -69,7 +69,7 @@ export interface Heading {
   ending: string;
 }
 
-export interface GameUpdate extends Heading {
+export interface GameUpdate extends GameHeader {
   level: number;
   rules: string;
   winner: Color | null;

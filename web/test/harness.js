@@ -14,7 +14,7 @@ import { chromium } from "playwright-core";
 /** @import { Browser, BrowserContextOptions } from "playwright-core" */
 
 /** How long any one wait may take. It only has to catch a hang. */
-const PATIENCE = 240_000;
+const TIMEOUT = 240_000;
 const BINARY =
   process.env.PAGE_TEST_BINARY ??
   fileURLToPath(new URL("../../target/debug/dropmate", import.meta.url));
@@ -24,7 +24,7 @@ export function launch() {
   const executablePath =
     process.env.CHROMIUM ?? folders.map((folder) => join(folder, "chromium")).find(existsSync);
   assert(executablePath, "install Chromium, or name it in CHROMIUM");
-  return chromium.launch({ executablePath, args: ["--disable-gpu"], timeout: PATIENCE });
+  return chromium.launch({ executablePath, args: ["--disable-gpu"], timeout: TIMEOUT });
 }
 
 /**
@@ -37,21 +37,21 @@ export function launch() {
  */
 export async function open(t, browser, url, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
-  context.setDefaultTimeout(PATIENCE);
+  context.setDefaultTimeout(TIMEOUT);
   const page = await context.newPage();
   /** @type {string[]} */
-  const faults = [];
-  page.on("pageerror", (error) => faults.push(String(error.stack)));
+  const errors = [];
+  page.on("pageerror", (error) => errors.push(String(error.stack)));
   page.on("console", (message) => {
     const refused = message.text().startsWith("Failed to load resource");
-    if (message.type() === "error" && !refused) faults.push(message.text());
+    if (message.type() === "error" && !refused) errors.push(message.text());
   });
   page.on("request", (sent) => {
-    if (!sent.url().startsWith(url)) faults.push(`a request to ${sent.url()}`);
+    if (!sent.url().startsWith(url)) errors.push(`a request to ${sent.url()}`);
   });
   t.after(async () => {
     await context.close();
-    assert.deepEqual(faults, []);
+    assert.deepEqual(errors, []);
   });
   await page.goto(url);
   return page;
@@ -103,7 +103,7 @@ function follow(child) {
      * @param {RegExp} pattern
      */
     async says(pattern) {
-      const signal = AbortSignal.timeout(PATIENCE);
+      const signal = AbortSignal.timeout(TIMEOUT);
       while (!pattern.test(output)) {
         const more = once(child, "output", { signal }).then(() => true);
         assert(await Promise.race([more, closed.then(() => false)]), `it ended with: ${output}`);

@@ -44,7 +44,7 @@ const squares = (page, selector) =>
 const moves = (page) => page.locator("#moves button").allTextContents();
 
 /**
- * Waits until `plies` are on the sheet and the person may move.
+ * Waits until `plies` are in the move list and the person may move.
  * @type {(page: Page, plies: number) => Promise<void>}
  */
 async function myTurn(page, plies) {

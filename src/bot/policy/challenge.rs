@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 pub struct Refusal {
     /// What the challenger is told.
     pub reason: DeclineReason,
-    /// The key of the setting behind it, or words where no setting would help.
+    /// The key of the setting behind it, or an explanation where no setting would help.
     pub setting: String,
 }
 
@@ -20,7 +20,7 @@ impl fmt::Display for Refusal {
     }
 }
 
-/// The slots in use, by games and by challenges that are about to become games.
+/// The game slots in use, by games and by challenges that are about to become games.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Load {
     pub realtime: usize,
@@ -41,9 +41,9 @@ pub fn judge(
         return refuse(DeclineReason::Variant, "only crazyhouse is played");
     }
     let filter = settings.challenge.filter(challenge.is_from_bot());
-    judge_kind(&settings.challenge, challenge)?;
-    judge_person(filter, challenge, our_rating)?;
-    judge_clock(filter, challenge.time_control)?;
+    check_opponent_kind(&settings.challenge, challenge)?;
+    check_lists_and_rating(filter, challenge, our_rating)?;
+    check_time_control(filter, challenge.time_control)?;
     let (asked, other, ask_for_other) = if challenge.rated {
         (Mode::Rated, Mode::Casual, DeclineReason::Casual)
     } else {
@@ -88,7 +88,7 @@ fn refuse(reason: DeclineReason, setting: impl Into<String>) -> Result<(), Refus
     Err(Refusal { reason, setting })
 }
 
-fn judge_kind(settings: &ChallengeSettings, challenge: &Challenge) -> Result<(), Refusal> {
+fn check_opponent_kind(settings: &ChallengeSettings, challenge: &Challenge) -> Result<(), Refusal> {
     let all_reserved = settings.games_reserved_for_humans >= settings.concurrency;
     match challenge.is_from_bot() {
         false if settings.only_bot => refuse(DeclineReason::OnlyBot, "challenge.only_bot"),
@@ -101,7 +101,7 @@ fn judge_kind(settings: &ChallengeSettings, challenge: &Challenge) -> Result<(),
 }
 
 /// A challenger without a rating passes the rating filters, and one without a name is on no list.
-fn judge_person(
+fn check_lists_and_rating(
     filter: &ChallengeFilter,
     challenge: &Challenge,
     ours: Option<i32>,
@@ -121,7 +121,7 @@ fn judge_person(
     refuse(DeclineReason::Generic, filter.key(name))
 }
 
-fn judge_clock(filter: &ChallengeFilter, control: TimeControl) -> Result<(), Refusal> {
+fn check_time_control(filter: &ChallengeFilter, control: TimeControl) -> Result<(), Refusal> {
     let Some(speed) = SpeedCategory::of(control) else {
         return match control.speed() {
             Speed::UltraBullet => refuse(DeclineReason::TooFast, "bots may not play ultrabullet"),

@@ -1,8 +1,8 @@
 //! When to accept a draw, offer one, or resign.
 //!
 //! Material never leaves a crazyhouse game, so piece counts say nothing: only a score that has
-//! held for several moves does. And since a fallen flag always loses, no game is given up or
-//! halved while the opponent is about to run out of time.
+//! held for several moves does. And since running out of time always loses, no game is resigned or
+//! drawn while the opponent is about to run out of time.
 
 use crate::engine::Score;
 use crate::settings::DrawResignSettings;
@@ -10,13 +10,13 @@ use std::time::Duration;
 
 /// An opponent with less than this, and less than we have, may well lose on time.
 const TIME_TROUBLE: Duration = Duration::from_secs(10);
-/// A position this bad, for this many moves, is worth half a point at any stage.
+/// A draw is accepted at any stage once the score has been this bad for this many moves.
 const BAD_SCORE: Score = Score::Centipawns(-500);
 const BAD_MOVES: usize = 2;
 /// Lichess ignores an offer within this many moves of our last.
 const MOVES_BETWEEN_OFFERS: u32 = 10;
 
-/// How a game stands for us.
+/// What the draw and resign decisions know about a game.
 #[derive(Clone, Copy, Debug)]
 pub struct Standing<'a> {
     /// Our score at each move that we searched, oldest first.
@@ -40,10 +40,10 @@ impl Standing<'_> {
 /// Whether to take the opponent's offer.
 pub fn accepts_draw(settings: &DrawResignSettings, game: &Standing) -> bool {
     let ceiling = Score::Centipawns(settings.offer_draw_score);
-    let going_nowhere = game.fullmove > settings.offer_draw_after_move
+    let long_and_not_ahead = game.fullmove > settings.offer_draw_after_move
         && game.has_held(settings.offer_draw_moves, |score| score <= ceiling);
     let losing = game.has_held(BAD_MOVES, |score| score <= BAD_SCORE);
-    settings.accept_draw_enabled && (going_nowhere || losing) && !game.opponent_may_flag()
+    settings.accept_draw_enabled && (long_and_not_ahead || losing) && !game.opponent_may_flag()
 }
 
 /// Whether to offer a draw with this move; `last_offer` is the move number of our last offer.

@@ -5,28 +5,28 @@ use crate::settings::LevelSettings;
 use serde::{Deserialize, Serialize};
 use std::collections::VecDeque;
 
-/// People whose level is remembered; the oldest choice goes first.
+/// People whose level is remembered; the oldest choice is evicted first.
 const MAX_REMEMBERED: usize = 500;
 
-/// Why a game is played at full strength whatever is asked.
+/// Why the opponent cannot change a game's level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fixed {
+pub enum LevelLock {
     Rated,
     NotAPerson,
     Disabled,
 }
 
 /// Whether the opponent may choose the level of this game.
-pub fn may_choose(settings: &LevelSettings, rated: bool, is_human: bool) -> Result<(), Fixed> {
+pub fn may_choose(settings: &LevelSettings, rated: bool, is_human: bool) -> Result<(), LevelLock> {
     match (rated, is_human, settings.enabled) {
-        (true, ..) => Err(Fixed::Rated),
-        (_, false, _) => Err(Fixed::NotAPerson),
-        (.., false) => Err(Fixed::Disabled),
+        (true, ..) => Err(LevelLock::Rated),
+        (_, false, _) => Err(LevelLock::NotAPerson),
+        (.., false) => Err(LevelLock::Disabled),
         _ => Ok(()),
     }
 }
 
-/// Each person's last choice. It goes by user id, since a rematch can start under any game id.
+/// Each person's last choice. It is keyed by user id, since a rematch can start under any game id.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Levels {
     chosen: VecDeque<(String, u8)>,
@@ -44,21 +44,21 @@ impl Levels {
     ) -> Level {
         let chosen = (self.chosen.iter()).find(|(name, _)| Some(name.as_str()) == user);
         let level = match (may_choose(settings, rated, is_human), chosen) {
-            (Err(Fixed::Rated | Fixed::NotAPerson), _) => return Level::FULL,
+            (Err(LevelLock::Rated | LevelLock::NotAPerson), _) => return Level::FULL,
             (Ok(()), Some(&(_, level))) => level,
             _ => settings.default,
         };
         Level::new(level).unwrap_or(Level::FULL)
     }
 
-    /// Notes a `!level` command that was granted.
+    /// Records a `!level` command that was granted.
     pub fn choose(&mut self, user: &str, level: Level) {
         self.chosen.retain(|(name, _)| name != user);
         self.chosen.push_front((user.to_owned(), level.get()));
         self.chosen.truncate(MAX_REMEMBERED);
     }
 
-    /// Notes that we accepted a challenge: only a rematch keeps the level.
+    /// Records that we accepted a challenge: only a rematch keeps the level.
     pub fn accepted(&mut self, user: &str, is_rematch: bool) {
         self.chosen.retain(|(name, _)| is_rematch || name != user);
     }

@@ -1,4 +1,4 @@
-//! What the bot decides, apart from how it acts: no module here does I/O or reads a clock.
+//! The bot's policies, as pure decisions: no module here does I/O or reads a clock.
 
 pub mod challenge;
 pub mod chat;

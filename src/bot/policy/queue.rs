@@ -1,4 +1,5 @@
-//! Challenges that wait for a slot: the priority list, then humans, then bots, each in turn.
+//! Priority queue of the challenges that wait for a slot: the priority list, then humans, then
+//! bots, each in order of arrival.
 
 use crate::lichess::{Challenge, ChallengeId};
 use crate::settings::ChallengeSettings;
@@ -12,7 +13,7 @@ enum Rank {
 }
 
 #[derive(Debug)]
-struct Waiting {
+struct QueueEntry {
     challenge: Challenge,
     rank: Rank,
     since: Instant,
@@ -21,12 +22,12 @@ struct Waiting {
 #[derive(Debug, Default)]
 pub struct Queue {
     /// The next to be served comes first.
-    waiting: Vec<Waiting>,
+    waiting: Vec<QueueEntry>,
 }
 
 impl Queue {
-    /// Adds a challenge that has no slot; a replayed one keeps its place. A full queue turns away
-    /// whoever is last, which may be the newcomer.
+    /// Adds a challenge that has no slot; one that the server sends again keeps its place. A full
+    /// queue evicts and returns its last entry, which may be the new one.
     pub fn push(
         &mut self,
         settings: &ChallengeSettings,
@@ -46,7 +47,7 @@ impl Queue {
         let since = now;
         self.waiting.insert(
             place,
-            Waiting {
+            QueueEntry {
                 challenge,
                 rank,
                 since,
@@ -56,7 +57,7 @@ impl Queue {
         (self.waiting.pop_if(|_| is_over)).map(|last| last.challenge)
     }
 
-    /// Takes out the first challenge that `wanted` says yes to, such as the first with room.
+    /// Takes out the first challenge that satisfies `wanted`, such as the first with a free slot.
     pub fn pop(&mut self, wanted: impl FnMut(&Challenge) -> bool) -> Option<Challenge> {
         let index = self.iter().position(wanted)?;
         Some(self.waiting.remove(index).challenge)

@@ -1,4 +1,4 @@
-//! The allowance of takebacks.
+//! When to accept a takeback.
 
 use crate::settings::GameSettings;
 

@@ -1,7 +1,7 @@
 //! Finds the move at which a beaten opponent's game turned, and what would have held.
 //!
-//! The scores seen during the game will not do: they come late to a loss that lay beyond the
-//! horizon, and a weakened search gives poor ones. So the game is bisected with fresh searches.
+//! Binary search over the game, with a fresh engine search at each step. The scores from the game
+//! itself are unreliable: the horizon effect shows a loss late, and a lower level evaluates poorly.
 
 use crate::engine::Score;
 use crate::rules::{Color, Game, Move, Outcome};
@@ -11,7 +11,7 @@ const HOLDS: Score = Score::Centipawns(-300);
 /// How far to look back when the search would itself have played the losing move.
 const MAX_STEPS_BACK: usize = 4;
 
-/// One chat line on where `loser` went wrong, or `None` if the board was not lost or no better
+/// One chat line on where `loser` went wrong, or `None` if the position was not lost or no better
 /// move is found. `search` gives the best move and the score for the side to move; it is called
 /// about ten times.
 pub fn explain(
@@ -35,7 +35,7 @@ pub fn explain(
         found[turn]
     };
 
-    // The loser holds at `held` and is lost at `lost`.
+    // Invariant: the loser holds at `held` and is lost at `lost`.
     let (mut held, mut lost) = (0, turns.len().checked_sub(1)?);
     if !matches!(game.outcome(), Some(Outcome::Checkmate { .. })) && search_turn(lost)?.1 >= HOLDS {
         return None;

@@ -1,6 +1,6 @@
 //! The PGN archive: a directory for each month, and a file for each game.
 //!
-//! No file is ever appended to, so nothing that happens to one game can harm another.
+//! No file is ever appended to, so a failed write cannot damage another game.
 
 use super::{atomic, pgn};
 use crate::bot::view::{GameResult, GameView};
@@ -42,7 +42,7 @@ impl Archive {
         atomic::write(&self.directory.join(month).join(name), text.as_bytes())
     }
 
-    /// Up to `count` games, the latest start first. Files that cannot be read are passed over.
+    /// Up to `count` games, the latest start first. Files that cannot be read are skipped.
     pub fn recent(&self, count: usize) -> Vec<GameView> {
         self.files()
             .filter_map(|path| read(&path))

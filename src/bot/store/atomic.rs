@@ -1,4 +1,4 @@
-//! Writes a file so that a crash or a full disk leaves the old one or the new one, never a part.
+//! Atomic write by rename: a crash or a full disk leaves the old file or the new one, never a part.
 
 use std::fs;
 use std::io::{self, Write};
@@ -13,11 +13,11 @@ fn replace(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Result<()>) -> i
     let directory = path.parent().unwrap_or(Path::new("."));
     fs::create_dir_all(directory)?;
     // Opened as an ordinary file, so that the umask decides who may read it.
-    let mut draft = tempfile::Builder::new().make_in(directory, |p| fs::File::create_new(p))?;
-    fill(draft.as_file_mut())?;
-    draft.as_file().sync_all()?;
-    draft.persist(path)?;
-    // Makes the new name durable where directories can be synced; the contents are safe anyway.
+    let mut temporary = tempfile::Builder::new().make_in(directory, |p| fs::File::create_new(p))?;
+    fill(temporary.as_file_mut())?;
+    temporary.as_file().sync_all()?;
+    temporary.persist(path)?;
+    // Directory fsync, which makes the rename durable. Not every system supports it.
     fs::File::open(directory).and_then(|d| d.sync_all()).ok();
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! Small JSON files that carry the bot's memory across restarts.
+//! Small JSON files that carry the bot's state across restarts.
 
 use super::atomic;
 use crate::bot::policy::level::Levels;
@@ -17,7 +17,7 @@ const MAX_BYTES: u64 = 16 << 20;
 /// Something that is kept in a file of its own.
 pub trait State: Default + Serialize + DeserializeOwned {
     const FILE: &'static str;
-    /// Raised when a file of the old shape would be misread.
+    /// The format version, raised when an older file would be misread.
     const VERSION: u32;
 }
 
@@ -52,19 +52,19 @@ impl<T: State> StateFile<T> {
         Some(StateFile { path, holds })
     }
 
-    /// The saved state, or a fresh one. A file that is damaged or of another version is set aside
-    /// rather than overwritten.
+    /// The saved state, or a fresh one. A file that is damaged or of another version is renamed to
+    /// `.json.unread` rather than overwritten.
     pub fn load(&self) -> T {
         let path = self.path.display();
         match File::open(&self.path).map(Self::parse) {
             Ok(Ok(state)) => return state,
             Ok(Err(problem)) => {
                 let aside = self.path.with_extension("json.unread");
-                let fate = match fs::rename(&self.path, &aside) {
+                let outcome = match fs::rename(&self.path, &aside) {
                     Ok(()) => format!("it is kept as {}", aside.display()),
                     Err(error) => format!("it cannot be set aside: {error}"),
                 };
-                tracing::warn!("starting without {path}: {problem}; {fate}");
+                tracing::warn!("starting without {path}: {problem}; {outcome}");
             }
             Err(error) if error.kind() == io::ErrorKind::NotFound => {}
             Err(error) => tracing::warn!("starting without {path}: {error}"),

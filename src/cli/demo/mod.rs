@@ -1,6 +1,7 @@
-//! `dropmate demo`: the real bot plays the sandbox's opponent over real HTTP, in plain view.
+//! `dropmate demo`: the real bot plays the sandbox's opponent over real HTTP.
 
 mod plain;
+mod renderer;
 mod screen;
 
 use std::future::pending;
@@ -10,8 +11,9 @@ use std::time::{Duration, Instant};
 
 use futures::FutureExt;
 
-use self::plain::Plain;
-use self::screen::Screen;
+use self::plain::PlainRenderer;
+use self::renderer::Renderer;
+use self::screen::TerminalRenderer;
 use crate::bot::Bot;
 use crate::bot::store::pgn;
 use crate::bot::view::{GameView, Watch};
@@ -21,17 +23,17 @@ use crate::sandbox::{Challenge, Opponent, Options, Player, Sandbox, Status};
 use crate::settings::Settings;
 
 /// The bot's clock in seconds, without increment: the fastest that Lichess lets a bot play.
-const CLOCK: u32 = 30;
+const CLOCK_SECONDS: u32 = 30;
 /// Weak enough to be mated within about thirty moves, strong enough to make it a game.
 const OPPONENT: Opponent = Opponent::Engine { nodes: 600 };
 /// Long enough to see one move before the next.
 const OPPONENT_PAUSE: Duration = Duration::from_millis(400);
-/// A game that is still going by then is called a draw, so that the demo ends within a minute.
+/// A game that is still going by then is adjudicated a draw, so the demo ends within a minute.
 const TIME_LIMIT: Duration = Duration::from_secs(50);
-/// How long the bot then has to hear of it.
-const LAST_CALL: Duration = Duration::from_secs(5);
+/// How long the bot then has to notice that the game is over.
+const GRACE_PERIOD: Duration = Duration::from_secs(5);
 /// How often the clocks are redrawn.
-const FRAME: Duration = Duration::from_millis(100);
+const REDRAW_INTERVAL: Duration = Duration::from_millis(100);
 
 const SETTINGS: &str = "engine = { threads = 1, hash_mb = 32, first_move_time = 400 }";
 
@@ -54,36 +56,27 @@ fn failed(cause: impl ToString) -> DemoError {
     DemoError::Bot(cause.to_string())
 }
 
-/// A way to show a game as it goes.
-trait Show {
-    /// How long the last position is left in view before the PGN pushes it away.
-    const LAST_LOOK: Duration = Duration::ZERO;
-
-    /// The text that brings the output up to date.
-    fn update(&mut self, view: &GameView, now: Instant) -> String;
-}
-
 /// Plays one game and prints it. Nothing is read from or left on the disk.
 pub(crate) async fn run(rules: RuleSet) -> Result<(), DemoError> {
     let out = &mut io::stdout();
-    let capable = std::env::var_os("TERM").is_some_and(|term| term != "dumb");
-    let played = if out.is_terminal() && capable {
+    let has_cursor_control = std::env::var_os("TERM").is_some_and(|term| term != "dumb");
+    let played = if out.is_terminal() && has_cursor_control {
         let colored = std::env::var_os("NO_COLOR").is_none_or(|set| set.is_empty());
-        play(rules, TIME_LIMIT, Screen::new(colored), out).await
+        play(rules, TIME_LIMIT, TerminalRenderer::new(colored), out).await
     } else {
-        play(rules, TIME_LIMIT, Plain::default(), out).await
+        play(rules, TIME_LIMIT, PlainRenderer::default(), out).await
     };
     match played {
-        // The reader has seen enough, as with `dropmate demo | head`.
+        // The reader has closed the pipe, as with `dropmate demo | head`.
         Err(DemoError::Output(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }
 }
 
-async fn play<S: Show>(
+async fn play<S: Renderer>(
     rules: RuleSet,
     limit: Duration,
-    show: S,
+    renderer: S,
     out: &mut impl Write,
 ) -> Result<(), DemoError> {
     let options = Options {
@@ -98,57 +91,57 @@ async fn play<S: Show>(
     let url = sandbox.url();
     writeln!(
         out,
-        "Crazyhouse, {rules} rules, {CLOCK} s each, in a sandbox at {url}\n"
+        "Crazyhouse, {rules} rules, {CLOCK_SECONDS} s each, in a sandbox at {url}\n"
     )?;
-    let terms = Challenge::by(Player::human("Sparring").rating(1500)).color(Color::Black);
-    let terms = terms.clock(CLOCK, 0).rules(rules);
-    let id = sandbox.challenge(terms.opponent(OPPONENT).think(OPPONENT_PAUSE));
+    let challenge = Challenge::by(Player::human("Sparring").rating(1500)).color(Color::Black);
+    let challenge = challenge.clock(CLOCK_SECONDS, 0).rules(rules);
+    let id = sandbox.challenge(challenge.opponent(OPPONENT).think(OPPONENT_PAUSE));
 
     let watch = bot.watch();
     let view = tokio::select! {
-        view = follow(watch, show, out) => view?,
-        () = call_time(&sandbox, &id, limit) => return Err(DemoError::Stuck),
+        view = follow(watch, renderer, out) => view?,
+        () = adjudicate_after(&sandbox, &id, limit) => return Err(DemoError::Stuck),
         stopped = bot.run() => return Err(stopped.map_or_else(failed, |()| DemoError::Stuck)),
     };
-    writeln!(out, "\n{}\n", verdict(&view))?;
-    tokio::time::sleep(S::LAST_LOOK).await;
+    writeln!(out, "\n{}\n", result_text(&view))?;
+    tokio::time::sleep(S::FINAL_PAUSE).await;
     Ok(writeln!(out, "{}", pgn::write(&view, url).trim_end())?)
 }
 
 /// Shows the bot's first game, and returns it once it is over.
 async fn follow(
     mut watch: Watch,
-    mut show: impl Show,
+    mut renderer: impl Renderer,
     out: &mut impl Write,
 ) -> Result<Arc<GameView>, DemoError> {
     loop {
         let snapshot = watch.snapshot();
         if let Some(view) = snapshot.finished.first().or(snapshot.games.first()) {
-            out.write_all(show.update(view, Instant::now()).as_bytes())?;
+            out.write_all(renderer.update(view, Instant::now()).as_bytes())?;
             out.flush()?;
         }
         if let Some(view) = snapshot.finished.first() {
             return Ok(Arc::clone(view));
         }
-        if tokio::time::timeout(FRAME, watch.changed()).await == Ok(false) {
+        if tokio::time::timeout(REDRAW_INTERVAL, watch.changed()).await == Ok(false) {
             return Err(DemoError::Stuck);
         }
     }
 }
 
-/// Ends a game that runs past `limit`. Returns only if even that does not end the demo.
-async fn call_time(sandbox: &Sandbox, id: &str, limit: Duration) {
-    let call = async {
+/// Ends the game as a draw after `limit`. Returns only if the demo still runs a grace period later.
+async fn adjudicate_after(sandbox: &Sandbox, id: &str, limit: Duration) {
+    let adjudicate = async {
         tokio::time::sleep(limit).await;
         sandbox.until(|record| record.game(id).map(drop)).await;
         sandbox.seat(id).end(Status::Draw, None).ok();
     };
-    tokio::time::timeout(limit + LAST_CALL, call.then(|()| pending::<()>()))
+    tokio::time::timeout(limit + GRACE_PERIOD, adjudicate.then(|()| pending::<()>()))
         .await
         .ok();
 }
 
-fn verdict(view: &GameView) -> String {
+fn result_text(view: &GameView) -> String {
     let how = match view.status {
         lichess::Status::Mate => " by checkmate",
         lichess::Status::OutOfTime => " on time",
@@ -160,21 +153,6 @@ fn verdict(view: &GameView) -> String {
         (None, Some(_)) => "The game is drawn.".to_owned(),
         (None, None) => "The demo's minute is up, so the game is called a draw.".to_owned(),
     }
-}
-
-/// `0:07.3`.
-fn clock(time: Duration) -> String {
-    let tenths = time.as_millis() / 100;
-    format!("{}:{:02}.{}", tenths / 600, tenths / 10 % 60, tenths % 10)
-}
-
-/// `12.` before White's move and `12...` before Black's, in a game from the start position.
-fn move_number(ply: usize) -> String {
-    format!(
-        "{}{}",
-        ply / 2 + 1,
-        if ply.is_multiple_of(2) { "." } else { "..." }
-    )
 }
 
 #[cfg(test)]

@@ -2,17 +2,17 @@
 
 use std::time::Instant;
 
-use super::{Show, clock, move_number};
+use super::renderer::{Renderer, clock, move_number};
 use crate::bot::view::GameView;
 use crate::rules::{Color, Position, Role};
 
 #[derive(Default)]
-pub(super) struct Plain {
-    /// How many moves have been printed, once the players have been.
+pub(super) struct PlainRenderer {
+    /// How many moves have been printed; `None` until the players' names have been.
     printed: Option<usize>,
 }
 
-impl Show for Plain {
+impl Renderer for PlainRenderer {
     fn update(&mut self, view: &GameView, _now: Instant) -> String {
         let mut text = match self.printed {
             Some(_) => String::new(),

@@ -2,25 +2,25 @@
 
 use std::time::{Duration, Instant};
 
-use super::{Show, clock, move_number};
+use super::renderer::{Renderer, clock, move_number};
 use crate::bot::view::{GameView, Thinking};
 use crate::rules::{Color, Piece, Role, Square};
 
 /// Numbers in the 256-colour palette: light and dark squares, plain and under the last move.
 const SQUARES: [[u8; 2]; 2] = [[180, 137], [143, 100]];
 const CHECK: u8 = 167;
-const WHITE_MEN: u8 = 231;
-const BLACK_MEN: u8 = 16;
+const WHITE_PIECES: u8 = 231;
+const BLACK_PIECES: u8 = 16;
 /// How many moves are listed, and how many of the best line.
 const MOVES_SHOWN: usize = 4;
 const LINE_SHOWN: usize = 5;
 
-pub(super) struct Screen {
+pub(super) struct TerminalRenderer {
     colored: bool,
     drawn: Vec<String>,
 }
 
-impl Screen {
+impl TerminalRenderer {
     pub fn new(colored: bool) -> Self {
         Self {
             colored,
@@ -99,14 +99,14 @@ impl Screen {
             return format!("{mark}{}{after}", piece.map_or('.', Piece::letter));
         }
         let white = piece.is_some_and(|piece| piece.color == Color::White);
-        let ink = if white { WHITE_MEN } else { BLACK_MEN };
-        let figure = piece.map_or(" ", |piece| figure(piece.role));
-        format!("\x1b[48;5;{background};38;5;{ink}m {figure}{after}\x1b[0m")
+        let foreground = if white { WHITE_PIECES } else { BLACK_PIECES };
+        let glyph = piece.map_or(" ", |piece| glyph(piece.role));
+        format!("\x1b[48;5;{background};38;5;{foreground}m {glyph}{after}\x1b[0m")
     }
 }
 
-impl Show for Screen {
-    const LAST_LOOK: Duration = Duration::from_secs(2);
+impl Renderer for TerminalRenderer {
+    const FINAL_PAUSE: Duration = Duration::from_secs(2);
 
     fn update(&mut self, view: &GameView, now: Instant) -> String {
         let frame = self.frame(view, now);
@@ -124,8 +124,8 @@ impl Show for Screen {
     }
 }
 
-/// The solid figures serve both sides. The pawn is told not to turn into an emoji.
-fn figure(role: Role) -> &'static str {
+/// Both sides use the filled glyphs. A variation selector keeps the pawn from becoming an emoji.
+fn glyph(role: Role) -> &'static str {
     match role {
         Role::Pawn => "♟\u{fe0e}",
         Role::Knight => "♞",
@@ -136,7 +136,7 @@ fn figure(role: Role) -> &'static str {
     }
 }
 
-/// The text beside the eight ranks: the last moves, and what the bot makes of them.
+/// The text beside the eight ranks: the last moves, and the bot's latest search.
 fn panel(view: &GameView) -> [String; 8] {
     let sans = view.game.sans();
     let first = sans.len().div_ceil(2).saturating_sub(MOVES_SHOWN);

@@ -4,9 +4,14 @@ use crate::bot::store::pgn::tests::finished_game;
 #[tokio::test]
 async fn a_game_that_runs_too_long_is_called_a_draw() {
     let mut out = Vec::new();
-    play(RuleSet::Lichess, Duration::ZERO, Plain::default(), &mut out)
-        .await
-        .unwrap();
+    play(
+        RuleSet::Lichess,
+        Duration::ZERO,
+        PlainRenderer::default(),
+        &mut out,
+    )
+    .await
+    .unwrap();
     let text = String::from_utf8(out).unwrap();
     assert!(
         text.contains("called a draw") && text.ends_with("1/2-1/2\n"),
@@ -16,7 +21,7 @@ async fn a_game_that_runs_too_long_is_called_a_draw() {
 
 #[test]
 fn the_screen_shows_board_pockets_and_last_move() {
-    let frame = Screen::new(false).update(&finished_game(), Instant::now());
+    let frame = TerminalRenderer::new(false).update(&finished_game(), Instant::now());
     for part in [
         " 7  p  p  .  k  p  P  p  p ",
         " 1  R  N  B  Q *.  R *K  . ",
@@ -29,7 +34,8 @@ fn the_screen_shows_board_pockets_and_last_move() {
 
 #[test]
 fn the_screen_is_redrawn_in_place_and_only_when_it_changes() {
-    let (mut screen, mut view, now) = (Screen::new(true), finished_game(), Instant::now());
+    let (mut screen, mut view, now) =
+        (TerminalRenderer::new(true), finished_game(), Instant::now());
     let height = screen.update(&view, now).matches('\n').count();
     assert_eq!(screen.update(&view, now), "");
     view.white.name.push('!');

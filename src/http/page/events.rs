@@ -1,7 +1,7 @@
 //! The stream of server-sent events that keeps a viewer up to date.
 //!
-//! An update is worked out only when the connection can take one, from the latest snapshot. A slow
-//! viewer therefore skips states, and nothing queues up for it.
+//! Backpressure: an update is computed from the latest snapshot, and only when the connection can
+//! take one. A slow viewer therefore skips states, and nothing queues up for it.
 
 use std::convert::Infallible;
 use std::sync::Arc;
@@ -15,24 +15,25 @@ use serde_json::{Value, json};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::time;
 
-use super::{MAX_VIEWERS, Page, json};
+use super::json;
+use super::state::{MAX_VIEWERS, Page};
 use crate::bot::view::{GameView, Snapshot, Watch};
 
-/// The least time between two updates; a search reports its first depths much faster.
-const PAUSE: Duration = Duration::from_millis(50);
-/// An empty update this often shows the page and any proxy that the connection is alive.
+/// Throttle: the least time between two updates. A search reports its first depths much faster.
+const MIN_INTERVAL: Duration = Duration::from_millis(50);
+/// Heartbeat: an empty update this often shows the page and any proxy that the connection is alive.
 const KEEP_ALIVE: Duration = Duration::from_secs(10);
 
 pub(super) async fn subscribe(State(page): State<Arc<Page>>) -> Response {
-    let Ok(place) = Arc::clone(&page.viewers).try_acquire_owned() else {
+    let Ok(permit) = Arc::clone(&page.viewers).try_acquire_owned() else {
         let text = format!("The page already has {MAX_VIEWERS} viewers.\n");
         return (StatusCode::SERVICE_UNAVAILABLE, text).into_response();
     };
     let viewer = Viewer {
         watch: page.watch.clone(),
         page,
-        seen: Seen::default(),
-        _place: place,
+        sent: SentState::default(),
+        _permit: permit,
     };
     let updates = futures::stream::unfold(viewer, |mut viewer| async {
         let event = Event::default().data(viewer.next().await?.to_string());
@@ -41,7 +42,7 @@ pub(super) async fn subscribe(State(page): State<Arc<Page>>) -> Response {
     let alive = KeepAlive::new()
         .interval(KEEP_ALIVE)
         .event(Event::default().data("{}"));
-    // Without this header nginx holds events back.
+    // Without this header nginx buffers the events.
     (
         [("x-accel-buffering", "no")],
         Sse::new(updates).keep_alive(alive),
@@ -52,19 +53,19 @@ pub(super) async fn subscribe(State(page): State<Arc<Page>>) -> Response {
 struct Viewer {
     page: Arc<Page>,
     watch: Watch,
-    seen: Seen,
-    _place: OwnedSemaphorePermit,
+    sent: SentState,
+    _permit: OwnedSemaphorePermit,
 }
 
 impl Viewer {
     /// `None` once the bot is gone.
     async fn next(&mut self) -> Option<Value> {
-        if !self.seen.overview.is_null() {
-            time::sleep(PAUSE).await;
+        if !self.sent.overview.is_null() {
+            time::sleep(MIN_INTERVAL).await;
         }
         loop {
             let snapshot = self.watch.snapshot();
-            if let Some(update) = self.seen.catch_up(&self.page, &snapshot, Instant::now()) {
+            if let Some(update) = self.sent.delta(&self.page, &snapshot, Instant::now()) {
                 return Some(update);
             }
             self.watch.changed().await.then_some(())?;
@@ -74,19 +75,19 @@ impl Viewer {
 
 /// What one viewer has been sent.
 #[derive(Default)]
-struct Seen {
+struct SentState {
     overview: Value,
     games: Vec<Arc<GameView>>,
 }
 
-impl Seen {
+impl SentState {
     /// What has changed since the last call, if anything. A game's last update is its end.
-    fn catch_up(&mut self, page: &Page, bot: &Snapshot, now: Instant) -> Option<Value> {
-        let seen = |view: &GameView| self.games.iter().find(|seen| seen.id == view.id);
-        let ended = bot.finished.iter().filter(|view| seen(view).is_some());
+    fn delta(&mut self, page: &Page, bot: &Snapshot, now: Instant) -> Option<Value> {
+        let sent = |view: &GameView| self.games.iter().find(|sent| sent.id == view.id);
+        let ended = bot.finished.iter().filter(|view| sent(view).is_some());
         let games: Vec<Value> = (bot.games.iter().chain(ended))
-            .filter(|view| !seen(view).is_some_and(|seen| Arc::ptr_eq(seen, view)))
-            .map(|view| json::game(page, view, seen(view).map(Arc::as_ref), now))
+            .filter(|view| !sent(view).is_some_and(|sent| Arc::ptr_eq(sent, view)))
+            .map(|view| json::game(page, view, sent(view).map(Arc::as_ref), now))
             .collect();
         self.games.clone_from(&bot.games);
 
@@ -110,8 +111,8 @@ mod tests {
     fn a_viewer_gets_a_game_whole_then_what_changes_then_nothing() {
         let bot = Publisher::default();
         let page = Page::new(&Settings::with(""), bot.watch());
-        let mut seen = Seen::default();
-        let mut update = || seen.catch_up(&page, &bot.snapshot(), Instant::now());
+        let mut sent = SentState::default();
+        let mut update = || sent.delta(&page, &bot.snapshot(), Instant::now());
         let mut running = GameView {
             status: Status::Started,
             winner: None,

@@ -1,12 +1,12 @@
 //! The JSON that the page reads, as `web/assets/types.d.ts` describes it.
 //!
-//! Every position and every legal move is spelled out here, so the page needs no rules.
+//! Every position and every legal move is listed here, so the page needs no rules.
 
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use serde_json::{Map, Value, json};
 
-use super::Page;
+use super::state::Page;
 use crate::bot::view::{Eval, GameView, PlayerView, Snapshot, Thinking};
 use crate::lichess::Status;
 use crate::rules::{Color, Outcome, Position, Role, Square};
@@ -36,7 +36,8 @@ pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
     })
 }
 
-pub(super) fn heading(view: &GameView) -> Value {
+/// What a list shows of a game.
+pub(super) fn game_header(view: &GameView) -> Value {
     let ending = match (view.status, view.game.outcome()) {
         (Status::Draw, Some(Outcome::Repetition)) => "threefold repetition".to_owned(),
         (Status::Draw, Some(Outcome::FiftyMoves)) => "50-move rule".to_owned(),
@@ -56,9 +57,9 @@ pub(super) fn heading(view: &GameView) -> Value {
     })
 }
 
-/// A game, less the positions and chat that the viewer already has from `seen`.
-pub(super) fn game(page: &Page, view: &GameView, seen: Option<&GameView>, now: Instant) -> Value {
-    let kept = seen.map_or(0, |seen| frames_in_common(seen, view));
+/// A game, without the positions and chat that the viewer already has from `sent`.
+pub(super) fn game(page: &Page, view: &GameView, sent: Option<&GameView>, now: Instant) -> Value {
+    let kept = sent.map_or(0, |sent| frames_in_common(sent, view));
     let frames = (kept..view.game.positions().len()).map(|ply| frame(view, ply));
     let clocks = view.clocks.map(|clocks| {
         json!({
@@ -67,7 +68,7 @@ pub(super) fn game(page: &Page, view: &GameView, seen: Option<&GameView>, now: I
             "running": clocks.running.map(|color| color.to_string()),
         })
     });
-    let mut game = heading(view);
+    let mut game = game_header(view);
     game["level"] = json!(view.level);
     game["rules"] = json!(view.game.position().rules().to_string());
     game["winner"] = json!(view.winner.map(|color| color.to_string()));
@@ -82,13 +83,14 @@ pub(super) fn game(page: &Page, view: &GameView, seen: Option<&GameView>, now: I
     game["kept"] = json!(kept);
     game["frames"] = frames.collect();
     game["chat"] = json!(
-        seen.is_none_or(|seen| seen.chat != view.chat)
+        sent.is_none_or(|sent| sent.chat != view.chat)
             .then(|| chat(view))
     );
     game
 }
 
-/// Takebacks and late notes both change frames that have been sent.
+/// How many frames are unchanged. A takeback, or a clock or evaluation that arrives late, changes
+/// frames that have already been sent.
 fn frames_in_common(old: &GameView, new: &GameView) -> usize {
     if old.game.positions()[0] != new.game.positions()[0] {
         return 0;
@@ -99,6 +101,7 @@ fn frames_in_common(old: &GameView, new: &GameView) -> usize {
     1 + same.count()
 }
 
+/// A frame is one position, with the move that led to it.
 fn frame(view: &GameView, ply: usize) -> Value {
     let position = &view.game.positions()[ply];
     let checked = position.is_check().then(|| position.king(position.turn()));
@@ -107,7 +110,7 @@ fn frame(view: &GameView, ply: usize) -> Value {
         "pockets": {"white": pocket(position, Color::White), "black": pocket(position, Color::Black)},
         "turn": position.turn().to_string(),
         "check": checked.map(|square| square.to_string()),
-        "move": ply.checked_sub(1).map(|index| played(view, index)),
+        "move": ply.checked_sub(1).map(|index| played_move(view, index)),
     })
 }
 
@@ -136,7 +139,7 @@ fn pocket(position: &Position, color: Color) -> Map<String, Value> {
         .collect()
 }
 
-fn played(view: &GameView, index: usize) -> Value {
+fn played_move(view: &GameView, index: usize) -> Value {
     let (before, played) = (&view.game.positions()[index], view.game.moves()[index]);
     let note = view.notes.get(index).copied().unwrap_or_default();
     json!({
@@ -174,7 +177,7 @@ fn thinking(view: &GameView, search: &Thinking) -> Value {
     })
 }
 
-/// `12… N@f4 13. Kh1 Qh4`.
+/// A line with move numbers: `12… N@f4 13. Kh1 Qh4`.
 fn numbered(start: &Position, line: &[String]) -> String {
     let first = u64::from(start.fullmove()) * 2 + u64::from(start.turn() == Color::Black);
     let words = line.iter().zip(first..).map(|(san, half)| match half % 2 {
@@ -285,9 +288,9 @@ mod tests {
     #[test]
     fn a_game_without_a_clock_is_not_real_time() {
         let mut view = finished_game();
-        assert_eq!(heading(&view)["realTime"], true);
+        assert_eq!(game_header(&view)["realTime"], true);
         view.time_control = crate::lichess::TimeControl::Unlimited;
-        assert_eq!(heading(&view)["realTime"], false);
+        assert_eq!(game_header(&view)["realTime"], false);
     }
 
     #[test]

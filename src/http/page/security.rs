@@ -1,4 +1,5 @@
-//! Keeps other sites out: checks `Host` and `Origin`, and tells the browser what the page may do.
+//! Security middleware: checks `Host` against DNS rebinding and `Origin` against cross-site request
+//! forgery, and sets the content security policy.
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
@@ -10,26 +11,26 @@ use axum::response::{IntoResponse, Response};
 
 use crate::lichess::printable;
 
-const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
+const CONTENT_SECURITY_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; \
     connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; \
     require-trusted-types-for 'script'";
 
 const HEADERS: [(&str, &str); 5] = [
-    ("content-security-policy", POLICY),
+    ("content-security-policy", CONTENT_SECURITY_POLICY),
     ("cross-origin-resource-policy", "same-origin"),
     ("x-content-type-options", "nosniff"),
     ("referrer-policy", "same-origin"),
     ("cache-control", "no-store"),
 ];
 
-pub(super) async fn protect(
-    State(guard): State<Arc<Guard>>,
+pub(super) async fn enforce(
+    State(host_check): State<Arc<HostCheck>>,
     request: Request,
     next: Next,
 ) -> Response {
-    let mut response = match guard.check(request.headers()) {
+    let mut response = match host_check.check(request.headers()) {
         Ok(()) => next.run(request).await,
-        Err(stranger) => (StatusCode::FORBIDDEN, format!("{stranger}\n")).into_response(),
+        Err(foreign) => (StatusCode::FORBIDDEN, format!("{foreign}\n")).into_response(),
     };
     for (name, value) in HEADERS {
         (response.headers_mut()).insert(name, HeaderValue::from_static(value));
@@ -42,24 +43,24 @@ pub(super) async fn protect(
     "The {header} `{value}` is not this page's own. If it is how you reach the page, through a \
      proxy or a forwarded port, add it to `allowed_hosts` under [status] and restart."
 )]
-struct Stranger {
+struct ForeignRequest {
     header: &'static str,
     value: String,
 }
 
 #[derive(Debug)]
-pub(super) struct Guard {
+pub(super) struct HostCheck {
     address: SocketAddr,
     /// In lower case, each `name` or `name:port`.
     allowed: Vec<String>,
 }
 
-impl Guard {
+impl HostCheck {
     pub(super) fn new(address: SocketAddr, allowed: Vec<String>) -> Self {
         Self { address, allowed }
     }
 
-    fn check(&self, headers: &HeaderMap) -> Result<(), Stranger> {
+    fn check(&self, headers: &HeaderMap) -> Result<(), ForeignRequest> {
         // Repeated headers are joined into a value that matches nothing.
         let text = |name| {
             let values = headers.get_all(name).into_iter();
@@ -68,7 +69,7 @@ impl Guard {
         };
         let refuse = |header, value: &str| {
             let value = printable(value, 100);
-            Err(Stranger { header, value })
+            Err(ForeignRequest { header, value })
         };
         let (host, origin) = (text(header::HOST), text(header::ORIGIN));
         if !self.is_own_host(&host) {
@@ -80,8 +81,8 @@ impl Guard {
         Ok(())
     }
 
-    /// A name that others control could be made to resolve to us, so only `localhost` and
-    /// addresses count without being listed.
+    /// DNS rebinding: a name that others control could be made to resolve to us, so only
+    /// `localhost` and IP addresses count without being listed.
     fn is_own_host(&self, host: &str) -> bool {
         let (name, port) = split_port(host);
         let bound = self.address.ip();
@@ -97,8 +98,8 @@ impl Guard {
             || self.is_listed(name)
     }
 
-    /// Another port of the same machine is another site, so the port must match too. A listed
-    /// origin counts under any of our hosts, because a proxy may rewrite `Host`.
+    /// Same-origin check, in which the port must match too. A listed origin counts under any of
+    /// our hosts, because a proxy may rewrite `Host`.
     fn is_own_origin(&self, origin: &str, host: &str) -> bool {
         match origin.split_once("://") {
             Some(("http" | "https", site)) => site == host || self.is_listed(site),
@@ -128,8 +129,8 @@ mod tests {
                 headers.append(&name, value.parse().unwrap());
             }
         }
-        let guard = Guard::new(bound.parse().unwrap(), allowed.into());
-        guard.check(&headers).is_ok()
+        let host_check = HostCheck::new(bound.parse().unwrap(), allowed.into());
+        host_check.check(&headers).is_ok()
     }
 
     #[test]

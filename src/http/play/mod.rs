@@ -1,9 +1,9 @@
-//! What the page's controls post. The sandbox's referee judges every move.
+//! Play mode: the routes that the page's controls post to. The sandbox's referee judges every move.
 
 mod new_game;
 mod session;
 
-pub(crate) use session::{Games, Table};
+pub(crate) use session::{GameRegistry, PlaySession};
 
 use std::sync::Arc;
 
@@ -14,95 +14,100 @@ use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use self::new_game::{Form, Terms};
-use crate::lichess::{GameId, printable};
+use self::new_game::{NewGame, NewGameForm};
+use crate::lichess::{GameId, MAX_CHAT_CHARS, printable};
 use crate::rules::Color;
 use crate::sandbox::Refusal;
 
 const MAX_BODY_BYTES: usize = 4096;
-/// As on Lichess.
-const MAX_CHAT_CHARS: usize = 140;
 
-type Shared = State<Arc<Table>>;
+type SessionState = State<Arc<PlaySession>>;
 /// A failure's text is shown to the person.
-type Reply<T> = Result<T, (StatusCode, String)>;
+type HttpResult<T> = Result<T, (StatusCode, String)>;
 
-pub(crate) fn routes(table: Arc<Table>) -> Router {
+pub(crate) fn routes(session: Arc<PlaySession>) -> Router {
     Router::new()
-        .route("/play", post(new_game))
+        .route("/play", post(create))
         .route("/play/{id}/move", post(play))
         .route("/play/{id}/resign", post(resign))
         .route("/play/{id}/rematch", post(rematch))
         .route("/play/{id}/chat", post(chat))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .with_state(table)
+        .with_state(session)
 }
 
-async fn new_game(State(table): Shared, Json(form): Json<Form>) -> Reply<Json<Value>> {
-    let coin = if fastrand::bool() {
+async fn create(
+    State(session): SessionState,
+    Json(form): Json<NewGameForm>,
+) -> HttpResult<Json<Value>> {
+    let random_color = if fastrand::bool() {
         Color::White
     } else {
         Color::Black
     };
-    let terms = form
-        .check(coin)
+    let game = form
+        .validate(random_color)
         .map_err(|text| (StatusCode::BAD_REQUEST, text))?;
-    start(&table, terms).await
+    start(&session, game).await
 }
 
-async fn rematch(State(table): Shared, Path(id): Path<GameId>) -> Reply<Json<Value>> {
-    let terms = table
+async fn rematch(State(session): SessionState, Path(id): Path<GameId>) -> HttpResult<Json<Value>> {
+    let game = session
         .rematch(&id)
         .ok_or_else(|| refused(Refusal::NoSuchGame))?;
-    start(&table, terms).await
+    start(&session, game).await
 }
 
-async fn start(table: &Table, terms: Terms) -> Reply<Json<Value>> {
-    let absent = || {
+async fn start(session: &PlaySession, game: NewGame) -> HttpResult<Json<Value>> {
+    let timed_out = || {
         (
             StatusCode::SERVICE_UNAVAILABLE,
             "The bot did not come to the board.".into(),
         )
     };
-    let id = table.start(terms).await.ok_or_else(absent)?;
+    let id = session.start(game).await.ok_or_else(timed_out)?;
     Ok(Json(json!({ "id": id })))
 }
 
 #[derive(Deserialize)]
-struct Played {
+struct MoveForm {
     uci: String,
 }
 
 async fn play(
-    State(table): Shared,
+    State(session): SessionState,
     Path(id): Path<GameId>,
-    Json(played): Json<Played>,
-) -> Reply<StatusCode> {
-    done(table.seat(&id).play(&played.uci))
+    Json(form): Json<MoveForm>,
+) -> HttpResult<StatusCode> {
+    no_content(session.seat(&id).play(&form.uci))
 }
 
-async fn resign(State(table): Shared, Path(id): Path<GameId>) -> Reply<StatusCode> {
-    done(table.seat(&id).resign())
+async fn resign(State(session): SessionState, Path(id): Path<GameId>) -> HttpResult<StatusCode> {
+    no_content(session.seat(&id).resign())
 }
 
 #[derive(Deserialize)]
-struct Said {
+struct ChatForm {
     text: String,
 }
 
 async fn chat(
-    State(table): Shared,
+    State(session): SessionState,
     Path(id): Path<GameId>,
-    Json(said): Json<Said>,
-) -> Reply<StatusCode> {
-    if said.text.trim().is_empty() || said.text.chars().count() > MAX_CHAT_CHARS {
+    Json(form): Json<ChatForm>,
+) -> HttpResult<StatusCode> {
+    if form.text.trim().is_empty() || form.text.chars().count() > MAX_CHAT_CHARS {
         let text = format!("A chat line has 1 to {MAX_CHAT_CHARS} characters.");
         return Err((StatusCode::BAD_REQUEST, text));
     }
-    done(table.seat(&id).chat(&printable(&said.text, MAX_CHAT_CHARS)))
+    no_content(
+        session
+            .seat(&id)
+            .chat(&printable(&form.text, MAX_CHAT_CHARS)),
+    )
 }
 
-fn done(outcome: Result<(), Refusal>) -> Reply<StatusCode> {
+fn no_content(outcome: Result<(), Refusal>) -> HttpResult<StatusCode> {
     outcome.map(|()| StatusCode::NO_CONTENT).map_err(refused)
 }
 

@@ -1,4 +1,4 @@
-//! The choices of the new-game form, checked.
+//! The new-game form and its validation.
 
 use serde::Deserialize;
 
@@ -13,10 +13,10 @@ const MAX_INCREMENT: u32 = 180;
 /// The form as it is sent.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct Form {
-    color: Side,
+pub(super) struct NewGameForm {
+    color: ColorChoice,
     /// `None` is no clock.
-    clock: Option<Clock>,
+    clock: Option<ClockChoice>,
     level: u8,
     rules: String,
     /// Empty for the usual start.
@@ -26,7 +26,7 @@ pub(super) struct Form {
 
 #[derive(Clone, Copy, Debug, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Side {
+enum ColorChoice {
     White,
     Black,
     Random,
@@ -34,28 +34,28 @@ enum Side {
 
 /// In seconds.
 #[derive(Clone, Copy, Debug, Deserialize)]
-struct Clock {
+struct ClockChoice {
     limit: u32,
     increment: u32,
 }
 
 /// A game that can be started.
 #[derive(Clone, Debug)]
-pub(super) struct Terms {
-    /// The person's.
+pub(super) struct NewGame {
+    /// The person's colour.
     pub color: Color,
     pub level: Level,
     pub rules: RuleSet,
-    clock: Option<Clock>,
+    clock: Option<ClockChoice>,
     fen: Option<String>,
 }
 
-impl Form {
-    /// `coin` is the colour if the person leaves it to chance. An error is a sentence for them.
-    pub(super) fn check(self, coin: Color) -> Result<Terms, String> {
+impl NewGameForm {
+    /// `random_color` is used if the person chose "random". An error is shown to them.
+    pub(super) fn validate(self, random_color: Color) -> Result<NewGame, String> {
         let level = Level::new(self.level).ok_or("The level must be from 1 to 8.")?;
         let rules = (self.rules.parse()).map_err(|_| "The rules must be lichess or strict.")?;
-        if let Some(Clock { limit, increment }) = self.clock
+        if let Some(ClockChoice { limit, increment }) = self.clock
             && !((1..=MAX_LIMIT).contains(&limit) && increment <= MAX_INCREMENT)
         {
             return Err(format!(
@@ -64,14 +64,14 @@ impl Form {
         }
         let fen = match self.fen.trim() {
             "" => None,
-            fen => Some(playable(fen, rules)?),
+            fen => Some(playable_fen(fen, rules)?),
         };
         let color = match self.color {
-            Side::White => Color::White,
-            Side::Black => Color::Black,
-            Side::Random => coin,
+            ColorChoice::White => Color::White,
+            ColorChoice::Black => Color::Black,
+            ColorChoice::Random => random_color,
         };
-        Ok(Terms {
+        Ok(NewGame {
             color,
             level,
             rules,
@@ -81,7 +81,7 @@ impl Form {
     }
 }
 
-fn playable(fen: &str, rules: RuleSet) -> Result<String, String> {
+fn playable_fen(fen: &str, rules: RuleSet) -> Result<String, String> {
     let position = Position::from_fen(fen, rules)
         .map_err(|error| format!("That position cannot be played: {error}."))?;
     match Game::new(position).outcome() {
@@ -90,14 +90,14 @@ fn playable(fen: &str, rules: RuleSet) -> Result<String, String> {
     }
 }
 
-impl Terms {
+impl NewGame {
     pub(super) fn challenge(&self) -> Challenge {
         let mut challenge = Challenge::by(Player::human("Guest"))
             .color(self.color)
             .rules(self.rules);
         challenge.fen.clone_from(&self.fen);
         match self.clock {
-            Some(Clock { limit, increment }) => challenge.clock(limit, increment),
+            Some(ClockChoice { limit, increment }) => challenge.clock(limit, increment),
             None => challenge.unlimited(),
         }
     }
@@ -109,18 +109,24 @@ mod tests {
 
     use super::*;
 
-    fn check(key: &str, value: Value) -> Result<Terms, String> {
+    fn validate(key: &str, value: Value) -> Result<NewGame, String> {
         let mut form = json!({"color": "random", "level": 3, "rules": "lichess"});
         form[key] = value;
-        serde_json::from_value::<Form>(form)
+        serde_json::from_value::<NewGameForm>(form)
             .unwrap()
-            .check(Color::Black)
+            .validate(Color::Black)
     }
 
     #[test]
-    fn only_a_random_colour_follows_the_coin() {
-        assert_eq!(check("color", json!("random")).unwrap().color, Color::Black);
-        assert_eq!(check("color", json!("white")).unwrap().color, Color::White);
+    fn only_a_random_colour_is_left_to_chance() {
+        assert_eq!(
+            validate("color", json!("random")).unwrap().color,
+            Color::Black
+        );
+        assert_eq!(
+            validate("color", json!("white")).unwrap().color,
+            Color::White
+        );
     }
 
     #[test]
@@ -141,7 +147,7 @@ mod tests {
                 "already over",
             ),
         ] {
-            let error = check(key, value).unwrap_err();
+            let error = validate(key, value).unwrap_err();
             assert!(error.contains(words), "{error}");
         }
     }

@@ -1,17 +1,18 @@
 //! What the bot says: greetings, and answers to `!` commands.
 //!
-//! No answer repeats what was typed, so nobody can put words in the bot's mouth.
+//! No answer repeats what was typed, so nobody can make the bot say their text.
 
 #[cfg(test)]
 mod tests;
 
-use super::level::{self, Fixed};
+use super::level::{self, LevelLock};
 use crate::engine::{Level, Score};
 use crate::lichess::{ChatLine, MAX_CHAT_CHARS, Player, Room, UserId};
 use crate::settings::Settings;
+use crate::token_bucket::TokenBucket;
 use std::time::{Duration, Instant};
 
-/// Each room of a game gets this many answers at once, and then one for each interval.
+/// Rate limit for each room of a game: this many answers at once, then one for each interval.
 const BURST: u32 = 8;
 const INTERVAL: Duration = Duration::from_secs(5);
 
@@ -43,29 +44,28 @@ pub struct Reply {
 /// The line for the start of a game, if any.
 pub fn greeting(settings: &Settings, room: Room, me: &str, opponent: &str) -> Option<String> {
     match room {
-        Room::Player => fill(&settings.greeting.hello, me, opponent),
-        Room::Spectator => fill(&settings.greeting.hello_spectators, me, opponent),
+        Room::Player => fill_template(&settings.greeting.hello, me, opponent),
+        Room::Spectator => fill_template(&settings.greeting.hello_spectators, me, opponent),
     }
 }
 
 /// The line for the end of a game, if any.
 pub fn goodbye(settings: &Settings, room: Room, me: &str, opponent: &str) -> Option<String> {
     match room {
-        Room::Player => fill(&settings.greeting.goodbye, me, opponent),
-        Room::Spectator => fill(&settings.greeting.goodbye_spectators, me, opponent),
+        Room::Player => fill_template(&settings.greeting.goodbye, me, opponent),
+        Room::Spectator => fill_template(&settings.greeting.goodbye_spectators, me, opponent),
     }
 }
 
-fn fill(template: &str, me: &str, opponent: &str) -> Option<String> {
+fn fill_template(template: &str, me: &str, opponent: &str) -> Option<String> {
     (!template.is_empty()).then(|| template.replace("{me}", me).replace("{opponent}", opponent))
 }
 
 /// Answers the commands of one game.
 #[derive(Debug, Default)]
 pub struct Responder {
-    /// For each room, when its allowance will be whole again. The rooms are counted apart, so that
-    /// spectators cannot use up the opponent's.
-    rested: [Option<Instant>; 2],
+    /// A token bucket for each room, so that spectators cannot use up the opponent's answers.
+    buckets: [Option<TokenBucket>; 2],
 }
 
 impl Responder {
@@ -99,28 +99,23 @@ impl Responder {
                 ", a crazyhouse engine."
             )
             .into(),
-            "eval" => secrecy(line, game, is_opponent).unwrap_or_else(|| eval(game)),
-            "pv" => secrecy(line, game, is_opponent).unwrap_or_else(|| best_line(game)),
+            "eval" => withhold_analysis(line, game, is_opponent).unwrap_or_else(|| eval(game)),
+            "pv" => withhold_analysis(line, game, is_opponent).unwrap_or_else(|| best_line(game)),
             "queue" => queue(game.queue),
             "ping" => ping(game.lag),
             _ => return None,
         };
         let room = line.room;
-        self.allows(room, now).then_some(Reply {
+        self.take_token(room, now).then_some(Reply {
             room,
             text,
             set_level,
         })
     }
 
-    fn allows(&mut self, room: Room, now: Instant) -> bool {
-        let rested = &mut self.rested[usize::from(room == Room::Spectator)];
-        let after = rested.map_or(now, |time| time.max(now)) + INTERVAL;
-        let allowed = after <= now + BURST * INTERVAL;
-        if allowed {
-            *rested = Some(after);
-        }
-        allowed
+    fn take_token(&mut self, room: Room, now: Instant) -> bool {
+        let bucket = &mut self.buckets[usize::from(room == Room::Spectator)];
+        (bucket.get_or_insert(TokenBucket::new(BURST, INTERVAL, now))).take(now)
     }
 }
 
@@ -133,7 +128,7 @@ fn help(settings: &Settings, game: &Context) -> String {
 }
 
 /// The refusal to give if an answer about the position could reach the opponent.
-fn secrecy(line: &ChatLine, game: &Context, is_opponent: bool) -> Option<String> {
+fn withhold_analysis(line: &ChatLine, game: &Context, is_opponent: bool) -> Option<String> {
     if game.over {
         None
     } else if is_opponent || line.room == Room::Player {
@@ -196,9 +191,11 @@ fn change_level(
     let asked = argument.parse().ok().and_then(Level::new);
     let allowed = level::may_choose(&settings.levels, game.rated, game.opponent.is_human());
     let text = match (allowed, asked) {
-        (Err(Fixed::Rated), _) => "I always play rated games at full strength.".into(),
-        (Err(Fixed::NotAPerson), _) => "I always play bots at full strength.".into(),
-        (Err(Fixed::Disabled), _) => format!("I play at level {current} of 8, and that is fixed."),
+        (Err(LevelLock::Rated), _) => "I always play rated games at full strength.".into(),
+        (Err(LevelLock::NotAPerson), _) => "I always play bots at full strength.".into(),
+        (Err(LevelLock::Disabled), _) => {
+            format!("I play at level {current} of 8, and that is fixed.")
+        }
         _ if !is_opponent => format!("I play at level {current} of 8. My opponent chooses it."),
         (_, None) => format!("I play at level {current}. Type !level 1 (easy) to !level 8 (full)."),
         (_, Some(level)) => {

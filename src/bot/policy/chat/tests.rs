@@ -2,7 +2,7 @@ use super::*;
 use Room::{Player as Players, Spectator as Spectators};
 
 /// A casual game against a person called Ann.
-struct Table {
+struct ChatFixture {
     settings: Settings,
     responder: Responder,
     opponent: Player,
@@ -12,9 +12,9 @@ struct Table {
     now: Instant,
 }
 
-impl Table {
+impl ChatFixture {
     fn new(toml: &str) -> Self {
-        Table {
+        ChatFixture {
             settings: Settings::with(toml),
             responder: Responder::default(),
             opponent: Player {
@@ -69,7 +69,7 @@ impl Table {
 
 #[test]
 fn each_command_is_answered_in_its_room() {
-    let mut table = Table::new("");
+    let mut chat = ChatFixture::new("");
     for (command, answer) in [
         ("!help", "!level 1"),
         (" !NAME ", "dropmate"),
@@ -78,7 +78,7 @@ fn each_command_is_answered_in_its_room() {
         ("!queue", "2 waiting: Bob, Cy"),
         ("!ping", "42 ms"),
     ] {
-        let reply = table.hears(Spectators, "Fan", command).unwrap();
+        let reply = chat.hears(Spectators, "Fan", command).unwrap();
         assert!(
             reply.text.contains(answer) && reply.text.len() <= MAX_CHAT_CHARS,
             "{reply:?}"
@@ -89,39 +89,39 @@ fn each_command_is_answered_in_its_room() {
 
 #[test]
 fn talk_unknown_commands_and_our_own_lines_get_no_answer() {
-    let mut table = Table::new("");
+    let mut chat = ChatFixture::new("");
     for (username, text) in [
         ("Ann", "help"),
         ("Ann", "!"),
         ("Ann", "!énorme"),
         ("Me", "!help"),
     ] {
-        assert_eq!(table.hears(Players, username, text), None);
+        assert_eq!(chat.hears(Players, username, text), None);
     }
     assert_eq!(
-        Table::new("chat.commands = false").hears(Players, "Ann", "!help"),
+        ChatFixture::new("chat.commands = false").hears(Players, "Ann", "!help"),
         None
     );
 }
 
 #[test]
 fn the_opponent_learns_nothing_until_the_game_is_over() {
-    let mut table = Table::new("");
-    assert_eq!(table.reveals(Players, "Ann"), [false; 2]);
-    assert_eq!(table.reveals(Players, "lichess"), [false; 2]);
-    assert_eq!(table.reveals(Spectators, "ANN"), [false; 2]);
-    assert_eq!(table.reveals(Spectators, "Fan"), [true; 2]);
-    table.opponent.title = Some("BOT".into());
-    assert_eq!(table.reveals(Spectators, "Fan"), [false; 2]);
-    table.over = true;
-    assert_eq!(table.reveals(Players, "Ann"), [true; 2]);
+    let mut chat = ChatFixture::new("");
+    assert_eq!(chat.reveals(Players, "Ann"), [false; 2]);
+    assert_eq!(chat.reveals(Players, "lichess"), [false; 2]);
+    assert_eq!(chat.reveals(Spectators, "ANN"), [false; 2]);
+    assert_eq!(chat.reveals(Spectators, "Fan"), [true; 2]);
+    chat.opponent.title = Some("BOT".into());
+    assert_eq!(chat.reveals(Spectators, "Fan"), [false; 2]);
+    chat.over = true;
+    assert_eq!(chat.reveals(Players, "Ann"), [true; 2]);
 }
 
 #[test]
 fn a_long_line_is_cut_between_moves() {
-    let mut table = Table::new("");
-    table.line = vec!["Nbxd7+".into(); 40];
-    let text = table.hears(Spectators, "Fan", "!pv").unwrap().text;
+    let mut chat = ChatFixture::new("");
+    chat.line = vec!["Nbxd7+".into(); 40];
+    let text = chat.hears(Spectators, "Fan", "!pv").unwrap().text;
     assert!(
         text.len() <= MAX_CHAT_CHARS && text.ends_with(" Nbxd7+"),
         "{text}"
@@ -130,35 +130,35 @@ fn a_long_line_is_cut_between_moves() {
 
 #[test]
 fn only_a_person_in_a_casual_game_sets_the_level() {
-    let mut table = Table::new("");
-    assert_eq!(table.level_after(Players, "Ann", "!level 3"), Some(3));
-    assert_eq!(table.level_after(Players, "Ann", "!Level1"), Some(1));
+    let mut chat = ChatFixture::new("");
+    assert_eq!(chat.level_after(Players, "Ann", "!level 3"), Some(3));
+    assert_eq!(chat.level_after(Players, "Ann", "!Level1"), Some(1));
     for text in ["!level", "!level 0", "!level 9", "!level easy"] {
-        assert_eq!(table.level_after(Players, "Ann", text), None);
+        assert_eq!(chat.level_after(Players, "Ann", text), None);
     }
-    assert_eq!(table.level_after(Spectators, "Fan", "!level 3"), None);
-    table.rated = true;
-    assert_eq!(table.level_after(Players, "Ann", "!level 3"), None);
-    (table.rated, table.opponent.title) = (false, Some("BOT".into()));
-    assert_eq!(table.level_after(Players, "Ann", "!level 3"), None);
+    assert_eq!(chat.level_after(Spectators, "Fan", "!level 3"), None);
+    chat.rated = true;
+    assert_eq!(chat.level_after(Players, "Ann", "!level 3"), None);
+    (chat.rated, chat.opponent.title) = (false, Some("BOT".into()));
+    assert_eq!(chat.level_after(Players, "Ann", "!level 3"), None);
     assert_eq!(
-        Table::new("levels.enabled = false").level_after(Players, "Ann", "!level 3"),
+        ChatFixture::new("levels.enabled = false").level_after(Players, "Ann", "!level 3"),
         None
     );
 }
 
 #[test]
 fn a_flood_gets_a_few_answers_and_leaves_the_other_room_alone() {
-    let mut table = Table::new("");
-    let flood = |table: &mut Table| {
+    let mut chat = ChatFixture::new("");
+    let flood = |chat: &mut ChatFixture| {
         (0..50)
-            .filter_map(|_| table.hears(Spectators, "Fan", "!ping"))
+            .filter_map(|_| chat.hears(Spectators, "Fan", "!ping"))
             .count()
     };
-    assert_eq!(flood(&mut table), BURST as usize);
-    assert!(table.hears(Players, "Ann", "!ping").is_some());
-    table.now += 2 * INTERVAL;
-    assert_eq!(flood(&mut table), 2);
+    assert_eq!(flood(&mut chat), BURST as usize);
+    assert!(chat.hears(Players, "Ann", "!ping").is_some());
+    chat.now += 2 * INTERVAL;
+    assert_eq!(flood(&mut chat), 2);
 }
 
 #[test]

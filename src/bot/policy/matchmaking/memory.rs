@@ -1,15 +1,15 @@
-//! What matchmaking remembers across restarts: refusals, and how much of each daily limit is spent.
+//! What matchmaking remembers across restarts: cooldowns, and how much of each daily limit is spent.
 //!
 //! Times are seconds since the Unix epoch, because they outlive the process.
 
-use super::Offer;
+use super::offer::Offer;
 use crate::lichess::{GameId, UserId};
 use crate::settings::Clock;
 use serde::{Deserialize, Serialize};
 
 pub(super) const HOUR: u64 = 3600;
 pub(super) const DAY: u64 = 24 * HOUR;
-const MAX_REFUSALS: usize = 5000;
+const MAX_COOLDOWNS: usize = 5000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -20,12 +20,13 @@ pub struct Memory {
     pub(super) bot_games: Vec<(u64, GameId)>,
     /// The server has asked for no challenges before this.
     pub(super) paused_until: u64,
-    refusals: Vec<Refusal>,
+    #[serde(rename = "refusals")]
+    cooldowns: Vec<Cooldown>,
 }
 
-/// An offer that a bot did not take, and why.
+/// A challenge that a bot did not take. Similar ones are not sent to it before `until`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Refusal {
+struct Cooldown {
     user: UserId,
     /// Lichess's `declineReasonKey`, or `unanswered` or `refused`.
     reason: String,
@@ -35,7 +36,7 @@ struct Refusal {
     until: u64,
 }
 
-impl Refusal {
+impl Cooldown {
     /// Whether the same reason would hold against `offer`.
     fn covers(&self, offer: &Offer) -> bool {
         let (base, increment) = (self.base, self.increment);
@@ -52,9 +53,15 @@ impl Refusal {
 }
 
 impl Memory {
-    /// Notes a refusal, for `wait` seconds if the server said so, or else as long as its reason
+    /// Starts a cooldown, for `wait` seconds if the server said so, or else as long as its reason
     /// is likely to hold.
-    pub(super) fn refuse(&mut self, offer: &Offer, reason: &str, wait: Option<u64>, now: u64) {
+    pub(super) fn start_cooldown(
+        &mut self,
+        offer: &Offer,
+        reason: &str,
+        wait: Option<u64>,
+        now: u64,
+    ) {
         let reason = reason.to_lowercase();
         let usual = match reason.as_str() {
             "later" => HOUR,
@@ -63,7 +70,7 @@ impl Memory {
             "variant" | "standard" | "nobot" => 30 * DAY,
             _ => DAY,
         };
-        self.refusals.push(Refusal {
+        self.cooldowns.push(Cooldown {
             user: offer.user.clone(),
             reason,
             base: offer.clock.base,
@@ -71,12 +78,12 @@ impl Memory {
             rated: offer.rated,
             until: now + wait.unwrap_or(usual),
         });
-        let excess = self.refusals.len().saturating_sub(MAX_REFUSALS);
-        self.refusals.drain(..excess);
+        let excess = self.cooldowns.len().saturating_sub(MAX_COOLDOWNS);
+        self.cooldowns.drain(..excess);
     }
 
     pub(super) fn rules_out(&self, offer: &Offer) -> bool {
-        self.refusals.iter().any(|refusal| refusal.covers(offer))
+        self.cooldowns.iter().any(|cooldown| cooldown.covers(offer))
     }
 
     pub(super) fn forget_expired(&mut self, now: u64) {
@@ -84,6 +91,6 @@ impl Memory {
             .retain(|&sent| now < sent.saturating_add(DAY));
         self.bot_games
             .retain(|(began, _)| now < began.saturating_add(DAY));
-        self.refusals.retain(|refusal| now < refusal.until);
+        self.cooldowns.retain(|cooldown| now < cooldown.until);
     }
 }

@@ -4,67 +4,26 @@
 //! bots, sends what [`Matchmaker::choose`] offers, and reports the [`Answer`].
 
 mod memory;
+mod offer;
 #[cfg(test)]
 mod tests;
 
 pub use memory::Memory;
+pub use offer::{Answer, Offer};
 
-use crate::lichess::{Account, DeclineReason, Error, GameId, NewChallenge, Perf, UserId};
-use crate::settings::{Clock, MatchmakingSettings, Mode, Settings};
+use crate::lichess::{Account, DeclineReason, GameId, Perf, UserId};
+use crate::settings::{MatchmakingSettings, Mode, Settings};
 use memory::{DAY, HOUR};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-/// Lichess allows 200 points a day; the rest is left for `dropmate challenge`.
+/// Lichess allows 200 challenges to bots a day; the rest is left for `dropmate challenge`.
 const CHALLENGES_PER_DAY: usize = 170;
-/// Seconds between tries: 12 challenges a minute at most, where Lichess allows 25. The gap doubles
-/// with each try that brings no game, so that a day's budget is not spent on one bad hour.
-const SHORTEST_GAP: u64 = 5;
-const LONGEST_GAP: u64 = 900;
+/// Exponential backoff between tries, in seconds. The shortest gives 12 challenges a minute, where
+/// Lichess allows 25. It doubles with each try that brings no game, to save the daily budget.
+const MIN_BACKOFF: u64 = 5;
+const MAX_BACKOFF: u64 = 900;
 /// The rating that Lichess gives an account without games.
 const STARTING_RATING: i32 = 1500;
-
-/// A challenge to send.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Offer {
-    pub user: UserId,
-    pub clock: Clock,
-    pub rated: bool,
-}
-
-impl Offer {
-    pub fn challenge(&self) -> NewChallenge {
-        NewChallenge {
-            time_control: self.clock.into(),
-            rated: self.rated,
-        }
-    }
-}
-
-/// What became of an [`Offer`].
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer {
-    Accepted,
-    Declined(Option<DeclineReason>),
-    /// We cancelled it after `answer_time`.
-    Unanswered,
-    /// A 400: the opponent takes no challenge of ours, or is at its daily cap for this long.
-    Refused(Option<Duration>),
-    /// A 429: our challenge budget is spent, or we are at the daily cap for this long.
-    RateLimited(Option<Duration>),
-    /// A network or server fault, which says nothing about the opponent.
-    Failed,
-}
-
-impl From<&Error> for Answer {
-    fn from(error: &Error) -> Self {
-        match error {
-            Error::RateLimited { wait, .. } => Answer::RateLimited(error.daily_cap().or(*wait)),
-            Error::Refused { limit, .. } => Answer::Refused(*limit),
-            Error::NotFound(_) => Answer::Refused(None),
-            _ => Answer::Failed,
-        }
-    }
-}
 
 #[derive(Debug, Default)]
 pub struct Matchmaker {
@@ -99,15 +58,15 @@ impl Matchmaker {
         now: SystemTime,
     ) -> Option<Duration> {
         let memory = &self.memory;
-        let gap = (SHORTEST_GAP << self.tries.saturating_sub(1).min(16)).min(LONGEST_GAP);
+        let backoff = (MIN_BACKOFF << self.tries.saturating_sub(1).min(16)).min(MAX_BACKOFF);
         let games = memory.bot_games.iter().map(|&(began, _)| began);
-        let ready = (self.last_try.saturating_add(gap))
+        let ready = (self.last_try.saturating_add(backoff))
             .max(memory.paused_until)
-            .max(room_at(
+            .max(window_opens_at(
                 memory.challenges.iter().copied(),
                 CHALLENGES_PER_DAY,
             ))
-            .max(room_at(games, settings.max_games_per_day));
+            .max(window_opens_at(games, settings.max_games_per_day));
         let limits = Duration::from_secs(ready.saturating_sub(seconds(now)).min(DAY));
         (settings.enabled).then(|| limits.max(settings.idle_time.saturating_sub(idle)))
     }
@@ -156,14 +115,16 @@ impl Matchmaker {
             Answer::Accepted => self.tries = 0,
             Answer::Declined(reason) => {
                 let reason = reason.unwrap_or(DeclineReason::Generic);
-                self.memory.refuse(offer, reason.key(), None, now);
+                self.memory.start_cooldown(offer, reason.key(), None, now);
             }
-            Answer::Unanswered => self.memory.refuse(offer, "unanswered", None, now),
-            Answer::Refused(wait) => self
-                .memory
-                .refuse(offer, "refused", at_most_a_day(wait), now),
+            Answer::Unanswered => self.memory.start_cooldown(offer, "unanswered", None, now),
+            Answer::Refused(wait) => {
+                self.memory
+                    .start_cooldown(offer, "refused", at_most_a_day(wait), now)
+            }
             Answer::RateLimited(wait) => {
-                // The reply does not say whether the minute's budget or the day's is spent.
+                // Exponential backoff, as the reply does not say which limit was hit: the
+                // minute's or the day's.
                 let guess = (60 << (2 * limited.min(4))).min(4 * HOUR);
                 self.memory.paused_until = now + at_most_a_day(wait).unwrap_or(guess);
                 self.limited = limited + 1;
@@ -172,13 +133,13 @@ impl Matchmaker {
         }
     }
 
-    /// Notes that the server says we are at the daily cap, as it can when we accept a challenge.
+    /// Records that the server says we are at the daily cap, as it can when we accept a challenge.
     pub fn capped(&mut self, wait: Duration, now: SystemTime) {
         self.memory.paused_until = seconds(now) + wait.as_secs().min(DAY);
     }
 
-    /// Counts a game against a bot towards the daily cap, whoever challenged. A replayed start
-    /// counts once.
+    /// Counts a game against a bot towards the daily cap, whoever challenged. A start that the
+    /// server sends again counts once.
     pub fn bot_game_started(&mut self, game: &GameId, now: SystemTime) {
         let now = seconds(now);
         self.memory.forget_expired(now);
@@ -199,8 +160,8 @@ fn offers_to(user: &UserId, settings: &MatchmakingSettings) -> Vec<Offer> {
     settings.clocks.iter().flat_map(in_each_mode).collect()
 }
 
-/// When fewer than `limit` of `times`, which are in order, will lie within the last day.
-fn room_at(times: impl DoubleEndedIterator<Item = u64>, limit: usize) -> u64 {
+/// Sliding-window limit: when fewer than `limit` of the sorted `times` will lie within the last day.
+fn window_opens_at(times: impl DoubleEndedIterator<Item = u64>, limit: usize) -> u64 {
     let oldest_that_counts = times.rev().nth(limit - 1);
     oldest_that_counts.map_or(0, |time| time.saturating_add(DAY))
 }

@@ -1,4 +1,5 @@
 use super::*;
+use crate::lichess::Error;
 
 const START: u64 = 1_800_000_000;
 
@@ -65,7 +66,7 @@ fn it_asks_only_crazyhouse_bots_near_our_rating() {
     ];
     let mut maker = Matchmaker::default();
     assert_eq!(choose(&mut maker, &settings, &bots, 0), None);
-    assert_eq!(wait(&maker, &settings, 0), SHORTEST_GAP);
+    assert_eq!(wait(&maker, &settings, 0), MIN_BACKOFF);
     bots.push(bot("rival", 2300, 1));
     assert_eq!(
         choose(&mut maker, &settings, &bots, 9),

@@ -1,6 +1,6 @@
-//! Reads back what [`write`](super::write) wrote. It is no general PGN reader.
+//! Reads back what `write` wrote. It is not a general PGN reader.
 
-use super::{FORMAT, SECONDS_A_DAY};
+use super::write::{FORMAT, SECONDS_A_DAY};
 use crate::bot::view::{Eval, GameView, MoveNote, PlayerView};
 use crate::lichess::{Status, TimeControl, printable};
 use crate::rules::{Color, Game, Position, RuleSet};
@@ -71,7 +71,7 @@ fn tag_pair(line: &str) -> Option<(&str, String)> {
     ))
 }
 
-/// Fails unless the text ends with the result, as a file that was cut short does not.
+/// Fails unless the text ends with the result, which detects a truncated file.
 fn movetext(start: Position, text: &str, result: &str) -> Option<(Game, Vec<MoveNote>)> {
     let (mut game, mut notes) = (Game::new(start), Vec::new());
     for piece in text.trim_end().strip_suffix(result)?.split('}') {

@@ -1,6 +1,7 @@
 use super::*;
-use crate::bot::view::PlayerView;
-use crate::rules::{Game, Position, RuleSet};
+use crate::bot::view::{Eval, GameView, MoveNote, PlayerView};
+use crate::lichess::{Status, TimeControl};
+use crate::rules::{Color, Game, Position, RuleSet};
 use std::io::Write;
 use std::process::{Command, Stdio};
 use std::sync::Arc;

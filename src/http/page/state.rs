@@ -1,0 +1,47 @@
+//! The state that the page's handlers share.
+
+use std::sync::Arc;
+
+use tokio::sync::Semaphore;
+
+use crate::bot::store::Archive;
+use crate::bot::view::Watch;
+use crate::rules::RuleSet;
+use crate::settings::Settings;
+
+/// Half of the listener's connections, so that viewers cannot crowd out `/healthz`.
+pub(super) const MAX_VIEWERS: usize = 64;
+
+/// The page of one bot.
+#[derive(Debug)]
+pub(crate) struct Page {
+    pub(super) watch: Watch,
+    pub(super) archive: Option<Archive>,
+    /// The server's URL.
+    pub(super) site: String,
+    pub(super) allowed_hosts: Vec<String>,
+    /// In play mode, the rule set that the new-game form preselects.
+    pub(super) play: Option<RuleSet>,
+    pub(super) viewers: Arc<Semaphore>,
+}
+
+impl Page {
+    /// A read-only page.
+    pub(crate) fn new(settings: &Settings, watch: Watch) -> Self {
+        Self {
+            watch,
+            archive: Archive::of(settings),
+            site: settings.lichess.url.clone(),
+            allowed_hosts: settings.status.allowed_hosts.clone(),
+            play: None,
+            viewers: Arc::new(Semaphore::new(MAX_VIEWERS)),
+        }
+    }
+
+    /// Play mode: also shows the controls and legal moves of the bot's opponent. The caller adds
+    /// the routes of `http::play`.
+    pub(crate) fn playable(self, rules: RuleSet) -> Self {
+        let play = Some(rules);
+        Self { play, ..self }
+    }
+}
