@@ -197,6 +197,19 @@ mod tests {
     use std::time::Duration;
 
     #[test]
+    fn the_released_format_is_still_read_and_written() {
+        let released = include_str!("../../tests/formats/status.json");
+        let summary: Summary = serde_json::from_str(released).unwrap();
+        assert_eq!(summary.format, FORMAT);
+        assert_eq!(serde_json::to_string(&summary).unwrap(), released);
+        let text = summary.to_string();
+        assert!(
+            text.ends_with("180 s to 180 s\nwaiting  Bob, 3+2 casual"),
+            "{text}"
+        );
+    }
+
+    #[test]
     fn it_survives_json_and_prints_other_peoples_names_as_text() {
         let mut game = finished_game();
         game.black.name = "Ann\n\u{1b}[2J".into();

@@ -40,6 +40,110 @@ fn the_defaults_are_printed_as_they_are_written() {
 }
 
 #[test]
+fn a_released_file_keeps_its_meaning() {
+    let released = include_str!("../../tests/formats/settings.toml");
+    let settings = Settings::with(released);
+    let printed = settings.to_toml();
+    let mut printed = printed.lines();
+    for line in released.lines() {
+        assert!(printed.any(|found| found == line), "{line}");
+    }
+
+    let Settings {
+        challenge,
+        engine,
+        game,
+        matchmaking,
+        ..
+    } = &settings;
+    let seconds = [
+        challenge.queue_time,
+        game.abort_time,
+        game.abort_time_human,
+        settings.correspondence.move_time,
+        matchmaking.idle_time,
+        matchmaking.answer_time,
+    ];
+    assert_eq!(
+        seconds.map(|time| time.as_secs()),
+        [45, 20, 90, 10, 120, 15]
+    );
+    let millis = [
+        engine.move_overhead,
+        engine.first_move_time,
+        engine.max_move_time.unwrap(),
+    ];
+    assert_eq!(millis.map(|time| time.as_millis()), [80, 700, 3000]);
+    assert_eq!(
+        (challenge.human.min_base, challenge.bot.min_base),
+        (60, 180)
+    );
+    assert_eq!(challenge.human.modes, [Mode::Casual]);
+    assert_eq!(
+        (matchmaking.clocks[0].base, matchmaking.clocks[0].increment),
+        (30, 1)
+    );
+    assert_eq!(settings.status.listen, "0.0.0.0:8081".parse().ok());
+    assert_eq!(settings.archive_directory, Some("/srv/games".into()));
+}
+
+/// serde ignores a key that has no field, so this is what finds a forgotten one.
+#[test]
+fn every_key_reaches_a_field() {
+    let fields = |toml: &str| {
+        let by_key = toml::Table::new();
+        format!(
+            "{:?}",
+            Settings {
+                by_key,
+                ..Settings::with(toml)
+            }
+        )
+    };
+    let others = Settings::with(include_str!("../../tests/formats/settings.toml")).by_key;
+    let defaults = fields("");
+    for (key, default) in keys::DEFAULTS.iter() {
+        let other = match (key.as_str(), default) {
+            // These have tests of their own, as they need a file or a second key.
+            ("lichess.token" | "lichess.token_file" | "archive.enabled", _) => continue,
+            (_, toml::Value::Boolean(flag)) => (!flag).into(),
+            (_, toml::Value::Integer(number)) if others[key] == *default => (number + 1).into(),
+            _ => others[key].clone(),
+        };
+        assert_ne!(fields(&format!("{key} = {other}")), defaults, "{key}");
+    }
+}
+
+#[test]
+fn every_number_has_a_range_and_every_choice_a_variant() {
+    for (key, _) in keys::DEFAULTS
+        .iter()
+        .filter(|(_, value)| value.is_integer())
+    {
+        let message = problems(&format!("{key} = 4000000000"));
+        assert!(message.contains("must be a whole number from"), "{message}");
+    }
+    for key in [
+        "challenge.time_controls",
+        "challenge.modes",
+        "log.level",
+        "log.format",
+    ] {
+        let message = problems(&format!("{key} = '?'"));
+        let names = message
+            .split_once("one of ")
+            .unwrap()
+            .1
+            .split_once(';')
+            .unwrap()
+            .0;
+        for name in names.split(", ") {
+            assert!(load(format!("{key} = '{name}'"), &[]).is_ok(), "{name}");
+        }
+    }
+}
+
+#[test]
 fn variables_beat_the_file_which_beats_the_defaults() {
     let variables = [
         ("DROPMATE_ENGINE__THREADS", "5"),
@@ -100,6 +204,11 @@ fn a_bad_value_is_rejected_once_with_its_file_and_key() {
         ("challenge.modes", "['ratde']", "did you mean `rated`?"),
         ("challenge.max_base", "-1", "whole number"),
         ("challenge.min_days", "20", "above challenge.max_days"),
+        (
+            "challenge.games_reserved_for_humans",
+            "3",
+            "above challenge.concurrency",
+        ),
         ("challenge.block_list", "['a b']", "user name"),
         ("matchmaking.clocks", "['0.25+0']", "faster than"),
         ("greeting.hello", "'see example.org!'", "link"),

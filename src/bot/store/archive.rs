@@ -137,6 +137,27 @@ mod tests {
     }
 
     #[test]
+    fn a_released_game_is_found_and_written_again_unchanged() {
+        let released = include_str!("../../../tests/formats/game.pgn");
+        let directory = tempfile::tempdir().unwrap();
+        let path = directory
+            .path()
+            .join("2026-12/2026-12-26_090541_sVzqR82A.pgn");
+        atomic::write(&path, released.as_bytes()).unwrap();
+        let archive = Archive {
+            site: "http://127.0.0.1:33631".into(),
+            ..archive_in(directory.path())
+        };
+        let game = archive.find(&"sVzqR82A".parse().unwrap()).unwrap();
+        assert_eq!(game.result(), Some(GameResult::Won));
+        assert_eq!(game.game.sans().last().unwrap(), "Q@f7#");
+
+        fs::remove_file(&path).unwrap();
+        archive.save(&game).unwrap();
+        assert_eq!(fs::read_to_string(path).unwrap(), released);
+    }
+
+    #[test]
     fn a_directory_that_cannot_be_made_is_an_error_that_names_it() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let archive = archive_in(file.path());

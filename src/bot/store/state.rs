@@ -98,9 +98,11 @@ impl<T: State> StateFile<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bot::policy::matchmaking::Matchmaker;
     use crate::engine::Level;
+    use std::time::{Duration, UNIX_EPOCH};
 
-    fn file_in(directory: &tempfile::TempDir) -> StateFile<Levels> {
+    fn file_in<T: State>(directory: &tempfile::TempDir) -> StateFile<T> {
         let mut settings = Settings::with("");
         settings.state_directory = Some(directory.path().to_owned());
         StateFile::of(&settings).unwrap()
@@ -109,13 +111,42 @@ mod tests {
     #[test]
     fn state_is_saved_with_its_version_and_read_back() {
         let directory = tempfile::tempdir().unwrap();
-        let file = file_in(&directory);
+        let file = file_in::<Levels>(&directory);
         let mut levels = file.load();
         levels.choose("ann", Level::new(3).unwrap());
         file.save(&levels).unwrap();
         let text = fs::read_to_string(directory.path().join("levels.json")).unwrap();
         assert_eq!(text, r#"{"version":1,"state":{"chosen":[["ann",3]]}}"#);
         assert_eq!(file.load(), levels);
+    }
+
+    /// Loads `text` as the file of a `T`, and checks that saving it again changes nothing.
+    fn reopen<T: State>(text: &str) -> T {
+        let directory = tempfile::tempdir().unwrap();
+        let file = file_in::<T>(&directory);
+        fs::write(&file.path, text).unwrap();
+        let state = file.load();
+        file.save(&state).unwrap();
+        assert_eq!(fs::read_to_string(&file.path).unwrap(), text);
+        state
+    }
+
+    #[test]
+    fn released_files_still_open() {
+        let settings = Settings::with("matchmaking = { enabled = true, max_games_per_day = 1 }");
+        let levels: Levels = reopen(include_str!("../../../tests/formats/levels.json"));
+        let level = levels.at_start(&settings.levels, false, true, Some("ann"));
+        assert_eq!(level.get(), 3);
+
+        let matchmaker = Matchmaker::new(reopen(include_str!(
+            "../../../tests/formats/matchmaking.json"
+        )));
+        let (hour, game_start) = (
+            Duration::from_secs(3600),
+            Duration::from_secs(1_798_275_941),
+        );
+        let wait = matchmaker.wait(&settings.matchmaking, hour, UNIX_EPOCH + game_start + hour);
+        assert_eq!(wait, Some(23 * hour));
     }
 
     #[test]
@@ -126,7 +157,7 @@ mod tests {
             r#"{"version":2,"state":{"chosen":[["ann",3]]}}"#,
         ] {
             let directory = tempfile::tempdir().unwrap();
-            let file = file_in(&directory);
+            let file = file_in::<Levels>(&directory);
             fs::write(&file.path, text).unwrap();
             assert_eq!(file.load(), Levels::default());
             file.save(&Levels::default()).unwrap();
