@@ -1,8 +1,8 @@
 //! `dropmate init`: a first settings file.
 
-use super::connect::{PLAY_SCOPE, token_link};
 use super::failure::Failure;
-use crate::settings::{DEFAULT_FILE, TOKEN_VARIABLE};
+use crate::lichess::{PLAY_SCOPE, TOKEN_VARIABLE, token_link};
+use crate::settings::DEFAULT_FILE;
 use std::io::{self, Write};
 use std::path::Path;
 

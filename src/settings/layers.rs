@@ -2,7 +2,7 @@
 
 use super::error::{Problem, Problems, echo};
 use super::keys::{self, DEFAULTS};
-use super::sources::TOKEN_VARIABLE;
+use crate::lichess::TOKEN_VARIABLE;
 use config::{FileFormat, Format, Map, Value, ValueKind};
 use std::collections::BTreeMap;
 

@@ -19,10 +19,11 @@ mod token;
 mod validate;
 mod values;
 
+pub use crate::lichess::TOKEN_VARIABLE;
 pub use error::SettingsError;
 pub(crate) use error::holds_token;
 pub use sections::*;
-pub use sources::{DEFAULT_FILE, Sources, TOKEN_VARIABLE};
+pub use sources::{DEFAULT_FILE, Sources};
 pub use time_control::{Clock, SpeedCategory};
 
 use crate::lichess::Token;
@@ -87,8 +88,8 @@ impl Settings {
     }
 
     /// The defaults with `toml` on top.
-    #[cfg(any(test, feature = "test-support"))]
-    pub fn with(toml: &str) -> Self {
+    #[cfg(test)]
+    pub(crate) fn with(toml: &str) -> Self {
         (Values::merge(&Sources::default(), toml).and_then(Self::from_values))
             .unwrap_or_else(|error| panic!("{error}"))
     }

@@ -2,13 +2,12 @@
 
 use super::error::Problem;
 use super::text;
+use crate::lichess::TOKEN_VARIABLE;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 /// The file that is read when none is named.
 pub const DEFAULT_FILE: &str = "bot.toml";
-/// The variable that holds the token, as with other Lichess clients.
-pub const TOKEN_VARIABLE: &str = "LICHESS_BOT_TOKEN";
 
 /// The inputs of [`Settings::load`](super::Settings::load).
 // No `Debug`: the variables hold the token.
