@@ -1,19 +1,29 @@
-//! The bot: its settings, its policies and the running service.
+//! The bot.
+//!
+//! `game`, `lobby`, `policy` and the small modules beside them only decide: they are told the time
+//! and do no I/O. `runtime` carries the decisions out. `view` is what is shown, and `store` what
+//! is kept.
 
 mod alarm;
-mod entry;
+mod budget;
+mod chat_queue;
 mod error;
 mod game;
-mod guard;
+mod lag;
 mod lobby;
+mod network;
 pub mod policy;
+mod reconnect;
 mod runtime;
+mod search;
+#[cfg(feature = "test-support")]
+pub mod simulation;
 pub mod store;
 mod timings;
-mod traffic;
 pub mod view;
 
-pub use entry::{Bot, GameSetup};
 pub use error::BotError;
-pub use runtime::handle::Handle;
+pub use game::GameSetup;
+pub use runtime::{Bot, Handle};
+#[cfg(feature = "test-support")]
 pub use timings::Timings;

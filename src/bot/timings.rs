@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// Time limits, back-offs and pacing. Waits inside a game also shrink with its clock.
+/// Time-outs and back-offs. Waits inside a game also shrink with its clock.
 #[derive(Clone, Copy, Debug)]
 pub struct Timings {
     /// A stream that says nothing for this long is reopened. Keep-alives come every 7 s.
@@ -24,9 +24,10 @@ pub struct Timings {
     pub reservation: Duration,
     /// The wait before a failed accept, decline, abort or claim is repeated.
     pub command_retry: Duration,
-    /// The pause of optional traffic after a 429 that names none.
+    /// The longest back-off after a 429 that names none.
     pub rate_limit_pause: Duration,
-    /// The longest wait for the reply to a move, or for a game stream to open.
+    /// The longest wait for the reply to a move, or for a game stream to open, unless the lag asks
+    /// for more.
     pub game_timeout: Duration,
     /// The longest wait for the echo of a move before its stream is suspected.
     pub echo_wait: Duration,
@@ -37,12 +38,13 @@ pub struct Timings {
     pub no_show: Option<Duration>,
     /// How long after it should have ended a game gives up its slot.
     pub overdue: Duration,
-    /// The steady rate of requests, to which runs of instant moves are held. Zero turns pacing off.
-    pub move_interval: Duration,
+    /// Whether `lichess.requests_per_minute` applies.
+    pub request_limit: bool,
     /// A quiet move connection is used once this often while a real-time game runs.
     pub keep_warm: Duration,
-    /// How long a stopping bot waits for last words and the archive.
-    pub farewell: Duration,
+    /// How long a stopping bot waits for declines, chat and the archive. It waits ten times as long
+    /// for cancels, aborts and withdrawals.
+    pub shutdown_grace: Duration,
 }
 
 impl Default for Timings {
@@ -66,13 +68,14 @@ impl Default for Timings {
             game_retry_max: seconds(5),
             no_show: None,
             overdue: seconds(30),
-            move_interval: millis(400),
+            request_limit: true,
             keep_warm: seconds(25),
-            farewell: seconds(3),
+            shutdown_grace: seconds(3),
         }
     }
 }
 
+#[cfg(feature = "test-support")]
 impl Timings {
     /// For a server on loopback that sends a keep-alive at least every half second, and does not
     /// limit requests or opens.
@@ -95,7 +98,7 @@ impl Timings {
             game_retry_max: millis(400),
             no_show: Some(seconds(2)),
             overdue: seconds(2),
-            move_interval: Duration::ZERO,
+            request_limit: false,
             ..Self::default()
         }
     }

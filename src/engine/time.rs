@@ -1,4 +1,4 @@
-//! How much of the clock a move may take.
+//! Time management: how much of the clock a move may take, over UCI and on a server alike.
 
 use std::time::Duration;
 
@@ -7,6 +7,20 @@ use super::params;
 /// The moves whose overhead is set aside, where the increment does not pay for it.
 const OVERHEAD_MOVES: u32 = 30;
 
+/// On a server, time is reserved for a game this long, and always for `FEWEST_MOVES_LEFT` more
+/// moves. The median game between top bots has 40 moves, and the longest 80.
+const LONG_GAME_MOVES: u32 = 90;
+const FEWEST_MOVES_LEFT: u32 = 25;
+
+/// The search of a move when there is no time to spare.
+const SHORTEST_SEARCH: Duration = Duration::from_millis(10);
+
+/// What a move loses to the rounding of the server's clock and to waking threads.
+const ROUNDING: Duration = Duration::from_millis(5);
+
+/// An unlimited game reports weeks, which would overflow the sums.
+const LONGEST: Duration = Duration::from_secs(24 * 3600);
+
 /// The clock of the side to move.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Clock {
@@ -14,6 +28,43 @@ pub struct Clock {
     pub increment: Duration,
     /// What each move costs on the clock beyond the search, such as network lag.
     pub overhead: Duration,
+}
+
+impl Clock {
+    fn bounded(self) -> Clock {
+        Clock {
+            remaining: self.remaining.min(LONGEST),
+            increment: self.increment.min(LONGEST),
+            overhead: self.overhead.min(LONGEST),
+        }
+    }
+
+    fn usable(self) -> Duration {
+        self.remaining.saturating_sub(self.overhead)
+    }
+}
+
+/// What playing on a server costs. It gives bots no lag compensation.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ServerCosts {
+    /// The usual round trip, which every move pays.
+    pub lag: Duration,
+    /// Ours, so far.
+    pub moves_played: u32,
+    pub rate_limit: Option<RateLimit>,
+}
+
+/// The token bucket that moves are paid from, in terms of time.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RateLimit {
+    /// The time from one of our moves to the next at the steady rate, less the opponent's part.
+    pub period: Duration,
+    /// The time that the tokens in the bucket stand for.
+    pub credit: Duration,
+    /// Until the bucket is full. A game that will run out of tokens thinks for free until then.
+    pub until_full: Duration,
+    /// Until this move could be sent at all.
+    pub until_token: Duration,
 }
 
 /// The soft and the hard time limit of one move.
@@ -27,21 +78,70 @@ pub struct TimeLimits {
 
 impl TimeLimits {
     pub(super) fn new(clock: Clock, moves_to_go: Option<u32>) -> TimeLimits {
-        // An unlimited game reports weeks.
-        let longest = Duration::from_secs(24 * 3600);
-        let [remaining, increment, overhead] =
-            [clock.remaining, clock.increment, clock.overhead].map(|time| time.min(longest));
-        let usable = remaining.saturating_sub(overhead);
-        let reserve = (overhead.saturating_sub(increment) * OVERHEAD_MOVES).min(usable * 7 / 8);
-        let spare = usable - reserve;
-        let moves = moves_to_go
-            .unwrap_or(u32::MAX)
-            .clamp(1, params::time_moves() as u32);
-        let share = spare / moves + increment.saturating_sub(overhead) * 3 / 4;
+        let clock = clock.bounded();
+        let usable = clock.usable();
+        let unpaid = clock.overhead.saturating_sub(clock.increment);
+        let reserve = (unpaid * OVERHEAD_MOVES).min(usable * 7 / 8);
+        let gain = clock.increment.saturating_sub(clock.overhead);
+        TimeLimits::share(usable - reserve, gain, moves_to_go.unwrap_or(u32::MAX))
+    }
+
+    /// The limits on a server, where lag and the request limit are measured. `clock.overhead` is
+    /// then only a safety margin, which is kept back once.
+    pub fn on_server(clock: Clock, costs: ServerCosts) -> TimeLimits {
+        let clock = clock.bounded();
+        let usable = clock.usable();
+        let moves_left =
+            (LONG_GAME_MOVES.saturating_sub(costs.moves_played)).max(FEWEST_MOVES_LEFT);
+        let cost = costs.lag + SHORTEST_SEARCH + ROUNDING;
+        let gain = clock.increment.saturating_sub(cost);
+        // Even where the increment pays for the lag, a lost request must not cost the game.
+        let one_retry = (8 * costs.lag + Duration::from_secs(2)).min(usable / 2);
+        let reserve = (cost.saturating_sub(clock.increment) * moves_left).max(one_retry);
+        let mut limits = TimeLimits::share(usable.saturating_sub(reserve), gain, u32::MAX);
+        if let Some(rate) = costs.rate_limit {
+            let unpaid = rate.period.saturating_sub(clock.increment) * moves_left;
+            let spare = usable.saturating_sub(unpaid.saturating_sub(rate.credit));
+            // What a full bucket leaves to spare is little, and is best spent early.
+            let paid = TimeLimits::share(spare, gain, params::time_moves() as u32 / 2);
+            limits.soft = limits.soft.min(paid.soft + rate.until_full);
+            limits.hard = limits.hard.min(paid.hard + rate.until_full);
+            limits = limits.at_least(rate.until_token.min(usable / 2));
+        }
+        limits.at_least((usable / 200).clamp(Duration::from_millis(1), SHORTEST_SEARCH))
+    }
+
+    /// Both limits at `time`.
+    pub fn fixed(time: Duration) -> TimeLimits {
+        TimeLimits {
+            soft: time,
+            hard: time,
+        }
+    }
+
+    /// What is left after `spent`, and at least a millisecond.
+    pub fn minus(self, spent: Duration) -> TimeLimits {
+        let left = TimeLimits {
+            soft: self.soft.saturating_sub(spent),
+            hard: self.hard.saturating_sub(spent),
+        };
+        left.at_least(Duration::from_millis(1))
+    }
+
+    /// One move's part of `spare`, with most of what the move will `gain` from the increment.
+    fn share(spare: Duration, gain: Duration, moves: u32) -> TimeLimits {
+        let share = spare / moves.clamp(1, params::time_moves() as u32) + gain * 3 / 4;
         let hard = (share * params::time_hard_factor() as u32).min(spare / 2);
         TimeLimits {
             soft: share.min(hard),
             hard,
+        }
+    }
+
+    fn at_least(self, time: Duration) -> TimeLimits {
+        TimeLimits {
+            soft: self.soft.max(time),
+            hard: self.hard.max(time),
         }
     }
 
@@ -117,5 +217,71 @@ mod tests {
             score_drop: 200,
         });
         assert!(sure < time.soft && time.soft < unsure && unsure <= time.hard);
+    }
+
+    /// The time of each move, up to 300, before the flag falls on a server with `lag` ms.
+    fn on_server(
+        base: u64,
+        increment: u64,
+        lag: u64,
+        used: fn(TimeLimits) -> Duration,
+    ) -> Vec<u128> {
+        let mut clock = clock(base, increment, 50 + lag);
+        let lag = Duration::from_millis(lag);
+        let play = |moves_played| {
+            let costs = ServerCosts {
+                lag,
+                moves_played,
+                rate_limit: None,
+            };
+            let time = used(TimeLimits::on_server(clock, costs));
+            clock.remaining = clock.remaining.checked_sub(time + lag)? + clock.increment;
+            Some(time.as_millis())
+        };
+        (0..300).map_while(play).collect()
+    }
+
+    #[test]
+    fn half_a_minute_at_150_ms_of_lag_is_mostly_thought_early_and_lasts_90_moves() {
+        let times = on_server(30_000, 0, 150, |limits| limits.soft);
+        let (early, by_45) = (
+            times[..20].iter().sum::<u128>(),
+            times[..45].iter().sum::<u128>(),
+        );
+        assert!(by_45 >= 12_000 && early > by_45 / 2, "{early} {by_45}");
+        assert!(times.len() >= 90);
+        assert!(on_server(30_000, 0, 150, |limits| limits.hard).len() >= 90);
+    }
+
+    #[test]
+    fn with_an_increment_even_the_hard_limit_never_loses_on_time() {
+        for (base, lag) in [(3000, 150), (60_000, 5), (60_000, 600)] {
+            assert_eq!(on_server(base, 1000, lag, |limits| limits.hard).len(), 300);
+        }
+    }
+
+    #[test]
+    fn lag_that_takes_the_whole_increment_is_survived() {
+        assert!(on_server(7000, 2000, 2000, |limits| limits.hard).len() >= 90);
+    }
+
+    #[test]
+    fn a_few_hundred_milliseconds_are_many_moves() {
+        assert!(on_server(300, 0, 2, |limits| limits.hard).len() >= 80);
+    }
+
+    #[test]
+    fn a_wait_for_a_token_is_spent_thinking() {
+        let until_token = Duration::from_millis(300);
+        let costs = ServerCosts {
+            lag: Duration::from_millis(150),
+            moves_played: 70,
+            rate_limit: Some(RateLimit {
+                until_token,
+                ..RateLimit::default()
+            }),
+        };
+        let limits = TimeLimits::on_server(clock(2000, 0, 200), costs);
+        assert_eq!(limits, TimeLimits::fixed(until_token));
     }
 }

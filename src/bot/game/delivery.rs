@@ -1,129 +1,167 @@
 //! Getting one move onto the board.
 //!
-//! A delivery lives exactly as long as its position, and only the stream can end it. A move that
-//! may have landed is never sent again until a stream opened after the attempt shows that it has
-//! not.
+//! A delivery lives exactly as long as its position, and only the stream can end it. The API does
+//! not tie a move to a position, so one that may have landed is sent again only after the server
+//! has shown that it has not.
 
 use std::time::{Duration, Instant};
 
 use super::board::Board;
-use super::stream::Link;
-use super::turn::Choice;
-use super::{Action, Step, Ticket};
+use super::choice::Choice;
+use super::context::{GameContext, Margin};
+use super::messages::{GameAction, OperationId};
+use super::stream::StreamState;
+use super::watchdog::Watchdog;
+use crate::bot::budget::{Priority, RequestKind};
 use crate::lichess::Error;
 
-/// After this many refusals in a position that the stream confirms, the server's rules must differ
-/// from ours, and another move is better than none.
+/// After this many refusals in a position that the server confirms, its rules must differ from
+/// ours, and another move is better than none.
 const MAX_REFUSALS: u32 = 3;
 
 #[derive(Clone, Copy, Debug)]
-enum Stage {
+enum DeliveryStage {
     /// Certainly not on the board, and to be sent at this moment.
     Due(Instant),
-    /// Waiting for the reply. Without an echo by this moment, the stream is suspected.
-    Sent(Instant),
-    /// To be sent again if a stream opened from this moment on does not show it.
+    InFlight,
+    /// To be sent again if the server, asked from this moment on, does not show it.
     Unconfirmed(Instant),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Attempt {
+    sent: Instant,
+    timeout: Duration,
 }
 
 #[derive(Debug)]
 pub(super) struct Delivery {
-    pub ticket: Ticket,
+    pub id: OperationId,
     pub choice: Choice,
     /// The number of moves before it.
     pub ply: usize,
     draw: bool,
-    stage: Stage,
-    first_sent: Option<Instant>,
+    stage: DeliveryStage,
+    last_attempt: Option<Attempt>,
     attempts: u32,
+    /// Failed attempts that may yet arrive, those that timed out, and those that were refused.
+    in_doubt: u32,
     timeouts: u32,
     refusals: u32,
 }
 
 impl Delivery {
-    pub fn new(ticket: Ticket, choice: Choice, ply: usize, draw: bool, at: Instant) -> Self {
+    pub fn new(id: OperationId, choice: Choice, ply: usize, draw: bool, at: Instant) -> Self {
         Self {
-            ticket,
+            id,
             choice,
             ply,
             draw,
-            stage: Stage::Due(at),
-            first_sent: None,
+            stage: DeliveryStage::Due(at),
+            last_attempt: None,
             attempts: 0,
+            in_doubt: 0,
             timeouts: 0,
             refusals: 0,
         }
     }
 
-    pub fn first_sent(&self) -> Option<Instant> {
-        self.first_sent
+    /// The lag that an echo at this moment shows. It counts from the last attempt, so it is never
+    /// too long. An echo that outlasts the request's own time-outs measures a stall, not the link.
+    pub fn round_trip(&self, cx: &GameContext) -> Option<Duration> {
+        let attempt = self.last_attempt?;
+        let longest = attempt.timeout.max(cx.timings.game_timeout) + cx.timings.echo_wait;
+        Some(cx.now() - attempt.sent).filter(|&time| time <= longest)
     }
 
-    /// The time since the move was sent, if there is no doubt which attempt an echo belongs to.
-    pub fn round_trip(&self, now: Instant) -> Option<Duration> {
-        (self.first_sent.filter(|_| self.attempts == 1)).map(|sent| now - sent)
-    }
-
-    /// Ends the delivery because the position has changed. A request that is still under way is
+    /// Ends the delivery because the position has changed. A request that is still in flight is
     /// left to its reply only if it must be the one that landed.
-    pub fn close(&self, landed: bool, step: &mut Step) {
-        if matches!(self.stage, Stage::Sent(_)) && !(landed && self.attempts == 1) {
-            step.act(Action::Withdraw);
+    pub fn close(&self, landed: bool, cx: &mut GameContext) {
+        if matches!(self.stage, DeliveryStage::InFlight) && !(landed && self.in_doubt == 0) {
+            cx.act(GameAction::CancelPost);
+            cx.network.move_connection_used = None;
         }
     }
 
-    pub fn answered(&mut self, result: Result<(), Error>, board: &Board, link: &Link, step: &Step) {
-        let now = step.now();
+    pub fn answered(
+        &mut self,
+        result: Result<(), Error>,
+        board: &Board,
+        margin: Margin,
+        cx: &mut GameContext,
+    ) {
+        let now = cx.now();
         let Err(error) = result else {
-            self.stage = Stage::Unconfirmed(now + echo_wait(link, step));
+            // The echo leaves the server with the reply, and our clock may be running again.
+            let wait = (margin.slack / 10).min(cx.timings.echo_wait);
+            let shortest = margin.lag / 2 + Duration::from_millis(150);
+            self.stage = DeliveryStage::Unconfirmed(now + wait.max(shortest));
+            self.in_doubt += 1;
             return;
         };
-        let retry_at = now + step.back_off(self.attempts, Some(&error), link.slack);
+        if matches!(error, Error::TimedOut | Error::Interrupted(_)) {
+            cx.network.move_connection_used = None;
+        }
+        let retry_at = now + cx.backoff(self.attempts, margin);
         self.stage = match error {
-            Error::Unreachable(_) | Error::RateLimited { .. } => Stage::Due(retry_at),
-            _ => Stage::Unconfirmed(retry_at),
+            // The budget has a back-off of its own for this.
+            Error::RateLimited { .. } => DeliveryStage::Due(now),
+            Error::Unreachable(_) => DeliveryStage::Due(retry_at),
+            Error::TimedOut => DeliveryStage::Unconfirmed(now),
+            _ => DeliveryStage::Unconfirmed(retry_at),
         };
+        self.in_doubt += u32::from(error.may_have_arrived());
         self.timeouts += u32::from(error == Error::TimedOut);
         self.refusals += u32::from(matches!(error, Error::Refused { .. }));
         if self.refusals == MAX_REFUSALS {
-            let moves = board.game().position().legal_moves();
-            let place = moves
-                .iter()
-                .position(|&mv| mv == self.choice.mv)
-                .unwrap_or(0);
-            self.choice = Choice::unsearched(moves[(place + 1) % moves.len()]);
+            let moves = board.game.position().legal_moves();
+            let place = moves.iter().position(|&mv| mv == self.choice.mv);
+            self.choice = Choice::unsearched(moves[(place.unwrap_or(0) + 1) % moves.len()]);
             self.refusals = 0;
         }
     }
 
-    pub fn advance(&mut self, board: &Board, link: &mut Link, step: &mut Step) {
-        let send = match self.stage {
-            Stage::Due(at) => step.due(at),
-            Stage::Sent(suspect_at) => {
-                link.synced_since(suspect_at, step);
-                false
+    /// Returns whether the move has just been sent.
+    pub fn advance(
+        &mut self,
+        board: &Board,
+        stream: &mut StreamState,
+        watchdog: &mut Watchdog,
+        margin: Margin,
+        cx: &mut GameContext,
+    ) -> bool {
+        let now = cx.now();
+        let since = match self.stage {
+            DeliveryStage::Due(at) if cx.due(at) => at,
+            // A new stream also cures a dead one, so the list is only the second choice.
+            DeliveryStage::Unconfirmed(since)
+                if (stream.is_failing() && watchdog.agreed_since(since, board, cx))
+                    || stream.synced_since(since, cx) =>
+            {
+                since
             }
-            Stage::Unconfirmed(since) => link.synced_since(since, step),
+            _ => return false,
         };
-        if send {
-            let now = step.now();
-            step.act(Action::Post {
-                ticket: self.ticket,
-                mv: self.choice.mv,
-                draw: self.draw,
-                timeout: step.patience(self.timeouts, link.lag, link.slack),
-                delay: self.first_sent.is_none().then(|| now - board.turn_began),
-            });
-            self.first_sent.get_or_insert(now);
-            self.attempts += 1;
-            self.stage = Stage::Sent(now + echo_wait(link, step));
-            self.advance(board, link, step);
+        let (slack, waited) = (margin.slack, now.saturating_duration_since(since));
+        if !cx.try_spend(RequestKind::Move, Priority::Deadline { slack, waited }) {
+            return false;
         }
+        let mut timeout = cx.timeout(self.timeouts, margin);
+        if board.awaits_first_move() && board.state.expiration.is_none() {
+            // No clock runs yet, so this is the time to find out how slow the link is.
+            timeout = timeout.max(cx.timings.request_timeout);
+        }
+        cx.act(GameAction::PostMove {
+            id: self.id,
+            mv: self.choice.mv,
+            draw: self.draw,
+            timeout,
+            delay: (self.attempts == 0).then(|| now - board.turn_began),
+        });
+        cx.network.move_connection_used = Some(now);
+        self.last_attempt = Some(Attempt { sent: now, timeout });
+        self.attempts += 1;
+        self.stage = DeliveryStage::InFlight;
+        true
     }
-}
-
-/// If the move did land, our clock may already be running again, so this is a small part of it.
-fn echo_wait(link: &Link, step: &Step) -> Duration {
-    let floor = 2 * link.lag + Duration::from_millis(100);
-    (link.slack / 10).min(step.timings.echo_wait).max(floor)
 }

@@ -1,19 +1,19 @@
-//! The state machine of a game: what the stream says goes in here, and is passed on to `Play`.
+//! A game from its start to its end: opens the stream, finds our side, and hands over to `Play`.
 
 use std::time::{Duration, Instant};
 
 use tracing::{debug, info, warn};
 
 use super::board::{self, Board};
-use super::play::{Play, Source};
-use super::stream::Link;
-use super::{Action, Ending, Input, News, Step};
-use crate::bot::GameSetup;
-use crate::bot::traffic::Lag;
-use crate::bot::view::GameView;
+use super::context::{GameContext, Margin};
+use super::messages::{Ending, GameAction, GameInput, GameUpdate};
+use super::play::{Play, StateSource};
+use super::stream::StreamState;
+use super::time;
+use crate::bot::view::{GameView, PlayerView};
 use crate::engine::Level;
-use crate::lichess::{Command, Error, GameEvent, GameFull, GameInfo, GameState, Player, UserId};
-use crate::rules::{Color, Position};
+use crate::lichess::{Error, GameEvent, GameFull, GameInfo, GameState, Player, UserId, printable};
+use crate::rules::{Color, Position, RuleSet};
 
 /// The time that we assume to have until the stream has told us.
 const UNKNOWN_CLOCK: Duration = Duration::from_secs(10);
@@ -22,19 +22,22 @@ const UNKNOWN_CLOCK: Duration = Duration::from_secs(10);
 /// followed before we believe it.
 const MAX_REJECTIONS: u32 = 5;
 
-/// The server waits this long, on our clock, before it takes a move against its own engine.
-const AI_DELAY: Duration = Duration::from_millis(500);
+/// How one game is to be played. Only the sandbox has use for anything but the default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct GameSetup {
+    pub rules: RuleSet,
+    /// From 1 to 8; `None` leaves it to the settings. Rated games ignore it.
+    pub level: Option<u8>,
+}
 
 #[derive(Debug)]
-pub(in crate::bot) struct Machine {
+pub(in crate::bot) struct GameMachine {
     info: GameInfo,
     me: UserId,
     setup: GameSetup,
     seed: u64,
     created: Instant,
-    link: Link,
-    /// The lag measured elsewhere, from which this game's own measure starts.
-    lag: Lag,
+    stream: StreamState,
     /// `None` until the first `gameFull`.
     play: Option<Play>,
     rejections: u32,
@@ -42,23 +45,15 @@ pub(in crate::bot) struct Machine {
     dormant: bool,
 }
 
-impl Machine {
-    pub fn new(
-        info: GameInfo,
-        me: UserId,
-        setup: GameSetup,
-        lag: Lag,
-        seed: u64,
-        now: Instant,
-    ) -> Self {
+impl GameMachine {
+    pub fn new(info: GameInfo, me: UserId, setup: GameSetup, seed: u64, now: Instant) -> Self {
         Self {
             info,
             me,
             setup,
             seed,
             created: now,
-            link: Link::new(now),
-            lag,
+            stream: StreamState::new(now),
             play: None,
             rejections: 0,
             rejected_since: None,
@@ -66,139 +61,161 @@ impl Machine {
         }
     }
 
-    pub fn view(&self) -> Option<&GameView> {
-        self.play.as_ref().map(|play| &play.board.view)
+    pub fn view(&self) -> Option<GameView> {
+        self.play.as_ref().map(Play::view)
     }
 
-    /// Takes one input. After [`Action::End`] the machine is not to be used again.
-    pub fn handle(&mut self, input: Input, step: &mut Step) {
-        self.fit_link(step.now());
-        if let Err(ending) = self.take(input, step) {
-            return step.act(Action::End(ending));
+    /// Takes one input. After [`GameAction::End`] the machine is not to be used again.
+    pub fn handle(&mut self, input: GameInput, cx: &mut GameContext) {
+        if let Err(ending) = self.apply(input, cx) {
+            return cx.act(GameAction::End(ending));
         }
-        self.fit_link(step.now());
         let dormant = match &mut self.play {
-            Some(play) => play.advance(&mut self.link, step),
-            None => step.due(self.created + UNKNOWN_CLOCK + step.timings.overdue),
+            Some(play) => play.advance(&mut self.stream, cx),
+            None => cx.due(self.created + UNKNOWN_CLOCK + cx.timings.overdue),
         };
         if std::mem::replace(&mut self.dormant, dormant) != dormant {
-            step.act(Action::Tell(News::Dormant(dormant)));
+            cx.act(GameAction::Update(GameUpdate::Dormant(dormant)));
         }
-        self.link.advance(step);
+        self.stream.advance(self.margin(cx), cx);
     }
 
-    /// Once the flag has fallen the distance to it grows again, and retries slow down with it.
-    fn fit_link(&mut self, now: Instant) {
-        let (flag, lag) = match &self.play {
-            Some(play) => (play.board.flag(), &play.lag),
-            None => (self.created + UNKNOWN_CLOCK, &self.lag),
-        };
-        self.link.slack = flag.max(now) - flag.min(now);
-        self.link.lag = lag.typical();
+    fn margin(&self, cx: &GameContext) -> Margin {
+        if let Some(play) = &self.play {
+            return play.margin(cx.now());
+        }
+        let mut margin = time::margin(&cx.network.lag, self.created + UNKNOWN_CLOCK, cx.now());
+        // A link that has not been measured may be slow, and gets longer as far as the clock allows.
+        if cx.network.lag.measured(cx.now()).is_none() {
+            let clock = self
+                .info
+                .seconds_left
+                .map_or(Duration::MAX, Duration::from_secs);
+            let usual = cx.timings.game_timeout;
+            margin.shortest_timeout = (clock / 3).clamp(usual, usual * 5 / 2);
+        }
+        margin
     }
 
-    fn take(&mut self, input: Input, step: &mut Step) -> Result<(), Ending> {
-        let game = &self.info.id;
+    fn apply(&mut self, input: GameInput, cx: &mut GameContext) -> Result<(), Ending> {
+        let (game, now) = (&self.info.id, cx.now());
         match (input, &mut self.play) {
-            (Input::Opened(full), play) => {
-                let source = match (self.link.opened(step.now()), play) {
-                    (_, None) => return self.begin(*full, step),
-                    (true, _) => Source::Doubtful,
-                    (false, _) => Source::Fresh,
-                };
-                return self.update(full.state, source, step);
-            }
-            (Input::OpenFailed(error), play) => {
+            (GameInput::Opened { full, early }, _) => self.opened(*full, early, cx)?,
+            (GameInput::OpenFailed(error), play) => {
                 warn!(%game, "cannot open the game's stream: {error}");
-                self.link.open_failed(&error, step);
+                self.stream.open_failed(&error, now);
                 match error {
                     Error::Refused { .. } if play.is_none() => {
-                        self.reject(Ending::Unplayable, step)?
+                        self.reject(Ending::Unplayable, cx)?
                     }
                     Error::NotFound(_) | Error::Refused { .. } => {
-                        self.reject(Ending::Lost, step)?
+                        self.reject(Ending::GivenUp, cx)?
                     }
                     _ => {}
                 }
             }
-            (Input::Line(line), Some(play)) => {
-                self.link.heard(step.now());
-                match line {
-                    Some(GameEvent::GameState(state)) => self.update(state, Source::Live, step)?,
-                    Some(GameEvent::GameFull(full)) => {
-                        self.update(full.state, Source::Live, step)?
-                    }
-                    Some(GameEvent::ChatLine(line)) => play.hear(line, &self.me, step),
-                    Some(GameEvent::OpponentGone {
-                        gone,
-                        claim_in_seconds,
-                    }) => {
-                        play.absence
-                            .gone(claim_in_seconds.filter(|_| gone), step.now());
-                    }
-                    Some(GameEvent::Unknown) | None => {}
-                }
+            (GameInput::Line(line), _) => {
+                self.stream.heard(now);
+                line.map_or(Ok(()), |line| self.line(line, cx))?;
             }
-            (Input::StreamLost(error), _) => {
+            (GameInput::StreamLost(error), _) => {
                 match error {
                     Some(error) => warn!(%game, "lost the game's stream: {error}"),
                     None => debug!(%game, "the game's stream has ended"),
                 }
-                self.link.suspect(step);
+                self.stream.lost(now);
             }
-            (Input::Recheck, Some(play)) => play.recheck(step),
-            (Input::Found(ticket, finding), Some(play)) => play.found(ticket, finding, step),
-            (Input::MoveAnswered(ticket, result), Some(play)) => {
-                play.move_answered(ticket, result, &self.link, step);
+            (GameInput::Listed { asked, entry }, Some(play)) => {
+                play.listed(asked, entry.as_deref(), now)
             }
-            (Input::CommandFailed(command, error), Some(play)) => {
+            (GameInput::MayBeOver, Some(play)) => play.may_be_over(cx),
+            (GameInput::Search(id, event), Some(play)) => play.search_event(id, event, cx),
+            (GameInput::MoveAnswered(id, result), Some(play)) => play.move_answered(id, result, cx),
+            (GameInput::CommandFailed(command, error), Some(play)) => {
                 warn!(%game, "{} failed: {error}", command.path());
-                play.absence.command_failed(command, &error);
+                play.command_failed(command, &error);
             }
-            (Input::Tick, _) | (_, None) => {}
+            (GameInput::Tick, _) | (_, None) => {}
         }
         Ok(())
     }
 
-    fn begin(&mut self, full: GameFull, step: &mut Step) -> Result<(), Ending> {
-        let (us, start) = self.seat(&full).map_err(|reason| {
+    /// The server builds `gameFull` on the side, so a state that came before it can be the newer.
+    fn opened(
+        &mut self,
+        full: GameFull,
+        early: Vec<GameEvent>,
+        cx: &mut GameContext,
+    ) -> Result<(), Ending> {
+        let source = match (self.stream.opened(cx.now()), &self.play) {
+            (_, None) => {
+                self.play = Some(self.begin(&full, cx)?);
+                StateSource::First
+            }
+            (true, _) => StateSource::OvertakenSnapshot,
+            (false, _) => StateSource::Snapshot,
+        };
+        let (mut newest, mut others) = (full.state, Vec::new());
+        for line in early {
+            match line {
+                GameEvent::GameState(state) if supersedes(&state, &newest) => newest = state,
+                GameEvent::GameState(_) => {}
+                other => others.push(other),
+            }
+        }
+        self.update(newest, source, cx)?;
+        others.into_iter().try_for_each(|line| self.line(line, cx))
+    }
+
+    fn line(&mut self, line: GameEvent, cx: &mut GameContext) -> Result<(), Ending> {
+        match (line, &mut self.play) {
+            (GameEvent::GameState(state), _) => self.update(state, StateSource::Live, cx)?,
+            (GameEvent::GameFull(full), _) => self.update(full.state, StateSource::Live, cx)?,
+            (GameEvent::ChatLine(line), Some(play)) => play.chat_line(line, &self.me, cx),
+            (
+                GameEvent::OpponentGone {
+                    gone,
+                    claim_in_seconds,
+                },
+                Some(play),
+            ) => {
+                play.opponent_gone(claim_in_seconds.filter(|_| gone), cx.now());
+            }
+            (GameEvent::Unknown, _) | (_, None) => {}
+        }
+        Ok(())
+    }
+
+    fn begin(&self, full: &GameFull, cx: &mut GameContext) -> Result<Play, Ending> {
+        let (us, start) = self.our_side(full).map_err(|reason| {
             // Resigning could throw away a game that the operator means to play by other means.
             warn!(game = %self.info.id, "leaving this game alone: {reason}");
             let plies = full.state.moves.split_ascii_whitespace().count();
             if plies < 2 && full.state.status.is_live() {
-                step.act(Action::Command(Command::Abort));
+                cx.act(GameAction::Update(GameUpdate::NeedsAbort));
             }
             Ending::Unplayable
         })?;
-        let mut board = Board::new(self.info.id.clone(), &full, us, start, step.now());
-        let opponent = &board.opponent;
+        let board = Board::new(self.info.id.clone(), full, us, start, cx.now());
+        let (opponent, time_control) = (&board.opponent, board.time_control);
         let user = opponent.id.as_ref().map(UserId::as_str);
         let usual =
-            (step.levels).at_start(&step.settings.levels, full.rated, opponent.is_human(), user);
-        let level = self
-            .setup
-            .level
-            .filter(|_| !full.rated)
-            .and_then(Level::new);
-        board.view.level = level.unwrap_or(usual).get();
-        let mode = if full.rated { "rated" } else { "casual" };
-        let (control, name) = (board.view.time_control, board.view.opponent());
-        info!(game = %self.info.id, "playing {name} as {us}, {control} {mode}");
-        step.act(Action::Tell(News::Identified {
-            correspondence: board.is_correspondence(),
-            against_bot: board.opponent.is_bot(),
+            (cx.levels).at_start(&cx.settings.levels, full.rated, opponent.is_human(), user);
+        let chosen = (self.setup.level.filter(|_| !full.rated)).and_then(Level::new);
+        let (name, mode) = (
+            PlayerView::from(opponent),
+            if full.rated { "rated" } else { "casual" },
+        );
+        info!(game = %self.info.id, "playing {name} as {us}, {time_control} {mode}");
+        cx.act(GameAction::Update(GameUpdate::Identified {
+            time_control,
+            against_bot: opponent.is_bot(),
         }));
-        let mut lag = self.lag.clone();
-        if board.opponent.ai_level.is_some() {
-            lag = Lag::default();
-            lag.record(self.lag.typical() + AI_DELAY);
-        }
-        self.play = Some(Play::new(board, lag, self.seed));
-        self.update(full.state, Source::First, step)
+        Ok(Play::new(board, chosen.unwrap_or(usual), self.seed, cx))
     }
 
     /// Our colour and the first position, or why there are none.
-    fn seat(&self, full: &GameFull) -> Result<(Color, Position), String> {
+    fn our_side(&self, full: &GameFull) -> Result<(Color, Position), String> {
         let variant = &full.variant;
         if !variant.is_crazyhouse() && !self.info.variant.is_crazyhouse() {
             return Err(format!("its variant is `{}`", variant.key()));
@@ -211,41 +228,50 @@ impl Machine {
         };
         let start = match full.initial_fen() {
             Some(fen) => Position::from_fen(fen, self.setup.rules).map_err(|error| {
-                crate::lichess::printable(
-                    &format!("its first position is unplayable: {error}"),
-                    200,
-                )
+                printable(&format!("its first position is unplayable: {error}"), 200)
             })?,
             None => Position::start(self.setup.rules),
         };
         Ok((us, start))
     }
 
-    fn update(&mut self, state: GameState, source: Source, step: &mut Step) -> Result<(), Ending> {
+    fn update(
+        &mut self,
+        state: GameState,
+        source: StateSource,
+        cx: &mut GameContext,
+    ) -> Result<(), Ending> {
         let Some(play) = &mut self.play else {
             return Ok(());
         };
-        match play.update(state, source, &mut self.link, step) {
+        match play.update(state, source, &mut self.stream, cx) {
             Ok(()) => (self.rejections, self.rejected_since) = (0, None),
             Err(error) => {
-                warn!(game = %self.info.id, "{}", crate::lichess::printable(&error.to_string(), 200));
+                warn!(game = %self.info.id, "{}", printable(&error.to_string(), 200));
                 // Only a new stream can show that it is more than one bad line.
                 return match source {
-                    Source::Live => Ok(()),
-                    _ => self.reject(Ending::Lost, step),
+                    StateSource::Live => Ok(()),
+                    _ => self.reject(Ending::GivenUp, cx),
                 };
             }
         }
-        play.ending(step).map_or(Ok(()), Err)
+        play.ending(cx).map_or(Ok(()), Err)
     }
 
-    fn reject(&mut self, ending: Ending, step: &Step) -> Result<(), Ending> {
+    fn reject(&mut self, ending: Ending, cx: &GameContext) -> Result<(), Ending> {
         self.rejections += 1;
-        let since = *self.rejected_since.get_or_insert(step.now());
-        if self.rejections < MAX_REJECTIONS || step.now() < since + step.timings.overdue {
+        let since = *self.rejected_since.get_or_insert(cx.now());
+        if self.rejections < MAX_REJECTIONS || cx.now() < since + cx.timings.overdue {
             return Ok(());
         }
         warn!(game = %self.info.id, "giving up on this game");
         Err(ending)
     }
+}
+
+/// Whether `state` goes on from `other`, by a move or by the end of the game.
+fn supersedes(state: &GameState, other: &GameState) -> bool {
+    let added = state.moves.strip_prefix(&other.moves);
+    other.status.is_live()
+        && added.is_some_and(|added| !added.is_empty() || !state.status.is_live())
 }

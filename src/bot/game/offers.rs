@@ -1,165 +1,101 @@
-//! Chat, draws, resigning and takebacks: where the policies meet a game.
+//! Draws, resigning and takebacks: where those policies meet a game.
 
-use std::sync::Arc;
-
-use tracing::info;
+use std::time::Duration;
 
 use super::board::Board;
-use super::turn::Choice;
-use super::{Action, News, Step};
-use crate::bot::guard::guarded;
-use crate::bot::policy::chat::{self, Context, Responder};
+use super::choice::Choice;
+use super::context::GameContext;
+use super::record::Record;
 use crate::bot::policy::draw::{self, Standing};
 use crate::bot::policy::takeback;
-use crate::bot::view::Eval;
 use crate::engine::Score;
-use crate::lichess::{ChatLine, Command, Room, UserId};
-use crate::rules::Color;
-use crate::settings::Settings;
+use crate::lichess::Command;
+use crate::settings::DrawResignSettings;
 
-/// How many lines of chat viewers get.
-const CHAT_LINES: usize = 50;
+/// Granting a takeback costs a round trip and a search, so it takes this much time in hand.
+const TAKEBACK_CLOCK: Duration = Duration::from_secs(5);
 
 /// What goes with a move.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Gesture {
-    #[default]
-    None,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum WithMove {
+    Nothing,
     /// Offers a draw, or accepts the opponent's offer.
     Draw,
-    Resign,
+    Resignation,
 }
 
-type Words = fn(&Settings, Room, &str, &str) -> Option<String>;
-
 #[derive(Debug, Default)]
-pub(super) struct Manners {
-    responder: Responder,
+pub(super) struct Offers {
+    /// Offers in the present position that have had no answer yet.
+    pub draw_pending: bool,
+    pub takeback_pending: bool,
     /// The move number of our last draw offer.
-    last_offer: Option<u32>,
+    last_draw_offer: Option<u32>,
     takebacks: u32,
 }
 
-impl Manners {
-    /// A game picked up after a restart has had its greeting.
-    pub fn greet(board: &Board, step: &mut Step) {
-        let have_moved = board.plies() > usize::from(board.us() == Color::Black);
-        if !have_moved {
-            say_in_both_rooms(chat::greeting, board, step);
-        }
-    }
-
-    pub fn say_goodbye(board: &Board, step: &mut Step) {
-        if !board.is_opening() {
-            say_in_both_rooms(chat::goodbye, board, step);
-        }
-    }
-
-    pub fn hear(&mut self, line: ChatLine, me: &UserId, board: &mut Board, step: &mut Step) {
-        let thinking = board.view.thinking.as_ref();
-        let queue = step.status.queue.iter();
-        let queue: Vec<_> = queue.map(|queued| queued.challenger.name.clone()).collect();
-        let context = Context {
-            me,
-            opponent: &board.opponent,
-            rated: board.view.rated,
-            over: !board.view.status.is_live(),
-            level: board.level(),
-            eval: thinking.map(|thinking| (score(thinking.eval, Color::White), thinking.depth)),
-            line: thinking.map_or(&[], |thinking| &thinking.line),
-            queue: &queue,
-            lag: step.status.lag,
-        };
-        let reply = guarded(|| {
-            self.responder
-                .respond(step.settings, &line, &context, step.now())
-        });
-        if let Some(reply) = reply {
-            if let Some(level) = reply.set_level {
-                info!(game = %board.view.id, "playing at level {}", level.get());
-                board.view.level = level.get();
-                if let Some(user) = board.opponent.id.clone() {
-                    step.act(Action::Tell(News::LevelChosen(user, level)));
-                }
-            }
-            step.act(Action::Say(reply.room, reply.text));
-        }
-        let lines = Arc::make_mut(&mut board.view.chat);
-        if lines.len() == CHAT_LINES {
-            lines.remove(0);
-        }
-        lines.push(line);
-    }
-
+impl Offers {
     /// Answers a draw offer made on the opponent's turn. One that stands on our turn is answered
     /// with our move, when the search has had its say.
-    pub fn answer_draw(board: &Board, step: &mut Step) {
-        let accept = judge(board, None, step, draw::accepts_draw);
-        step.act(Action::Command(Command::Draw(accept)));
-    }
-
-    /// Returns whether the takeback was granted.
-    pub fn answer_takeback(&mut self, affordable: bool, board: &Board, step: &mut Step) -> bool {
-        let allowed = || takeback::accepts(&step.settings.game, board.view.rated, self.takebacks);
-        let accept = affordable && guarded(allowed);
-        self.takebacks += u32::from(accept);
-        step.act(Action::Command(Command::Takeback(accept)));
-        accept
-    }
-
-    pub fn gesture(&mut self, choice: &Choice, board: &Board, step: &Step) -> Gesture {
-        let latest = choice.verdict.map(|(score, _)| score);
-        let offers =
-            |settings: &_, game: &Standing| draw::offers_draw(settings, game, self.last_offer);
-        if board.draw_is_offered() && judge(board, latest, step, draw::accepts_draw) {
-            Gesture::Draw
-        } else if latest.is_none() || board.is_opening() {
-            Gesture::None
-        } else if !step.is_paused() && judge(board, latest, step, draw::resigns) {
-            Gesture::Resign
-        } else if judge(board, latest, step, offers) {
-            self.last_offer = Some(board.game().position().fullmove());
-            Gesture::Draw
-        } else {
-            Gesture::None
+    pub fn answer_draw(&mut self, board: &Board, record: &Record, cx: &mut GameContext) {
+        self.draw_pending &= board.draw_is_offered() && !board.is_our_turn();
+        if self.draw_pending {
+            let accept = consult(draw::accepts_draw, board, record, None, cx);
+            self.draw_pending = !cx.try_command(Command::Draw(accept));
         }
     }
-}
 
-fn say_in_both_rooms(words: Words, board: &Board, step: &mut Step) {
-    let (me, opponent) = (board.view.player(board.us()), board.view.opponent());
-    for room in [Room::Player, Room::Spectator] {
-        if let Some(text) = guarded(|| words(step.settings, room, &me.name, &opponent.name)) {
-            step.act(Action::Say(room, text));
+    /// Returns whether a takeback has just been granted.
+    pub fn answer_takeback(&mut self, board: &Board, cx: &mut GameContext) -> bool {
+        self.takeback_pending &= board.takeback_is_asked();
+        let accept = board.remaining(board.us, cx.now()) > TAKEBACK_CLOCK
+            && takeback::accepts(&cx.settings.game, board.rated, self.takebacks);
+        let answered = self.takeback_pending && cx.try_command(Command::Takeback(accept));
+        self.takeback_pending &= !answered;
+        self.takebacks += u32::from(answered && accept);
+        answered && accept
+    }
+
+    pub fn with_move(
+        &mut self,
+        choice: &Choice,
+        board: &Board,
+        record: &Record,
+        cx: &GameContext,
+    ) -> WithMove {
+        let latest = choice.searched.map(|searched| searched.score);
+        let offers =
+            |settings: &_, game: &Standing| draw::offers_draw(settings, game, self.last_draw_offer);
+        if board.draw_is_offered() && consult(draw::accepts_draw, board, record, latest, cx) {
+            WithMove::Draw
+        } else if latest.is_none() || board.awaits_first_move() {
+            WithMove::Nothing
+        } else if consult(draw::resigns, board, record, latest, cx) {
+            WithMove::Resignation
+        } else if consult(offers, board, record, latest, cx) {
+            self.last_draw_offer = Some(board.game.position().fullmove());
+            WithMove::Draw
+        } else {
+            WithMove::Nothing
         }
     }
 }
 
 /// Puts a question to a draw or resign policy.
-fn judge(
+fn consult(
+    policy: impl Fn(&DrawResignSettings, &Standing) -> bool,
     board: &Board,
+    record: &Record,
     latest: Option<Score>,
-    step: &Step,
-    policy: impl Fn(&crate::settings::DrawResignSettings, &Standing) -> bool,
+    cx: &GameContext,
 ) -> bool {
-    let us = board.us();
-    let earlier = board.view.notes.iter().filter_map(|note| note.eval);
-    let scores: Vec<_> = earlier.map(|eval| score(eval, us)).chain(latest).collect();
-    let clock = |color| board.remaining(color, step.now());
+    let scores: Vec<_> = record.scores().chain(latest).collect();
+    let clock = |color| board.remaining(color, cx.now());
     let standing = Standing {
         scores: &scores,
-        fullmove: board.game().position().fullmove(),
+        fullmove: board.game.position().fullmove(),
         opponent_is_human: board.opponent.is_human(),
-        clocks: (!board.is_correspondence()).then(|| (clock(us), clock(!us))),
+        clocks: (!board.is_correspondence()).then(|| (clock(board.us), clock(!board.us))),
     };
-    guarded(|| policy(&step.settings.draw_or_resign, &standing))
-}
-
-/// An evaluation, seen from `side`.
-fn score(eval: Eval, side: Color) -> Score {
-    let score = match eval {
-        Eval::Centipawns(score) => Score::Centipawns(score),
-        Eval::Mate(moves) => Score::Mate(moves),
-    };
-    if side == Color::White { score } else { -score }
+    policy(&cx.settings.draw_or_resign, &standing)
 }

@@ -1,369 +1,408 @@
 //! The cycle of a game whose position is known: ponder, think, deliver.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tracing::{info, warn};
 
 use super::absence::Absence;
-use super::board::{Board, Change, MovesError};
+use super::board::{Board, Change, MovesError, by_color};
+use super::chat;
+use super::choice::Choice;
+use super::context::{GameContext, Margin};
 use super::delivery::Delivery;
-use super::offers::{Gesture, Manners};
-use super::stream::Link;
-use super::turn::{self, Choice, Turn};
-use super::{Action, Ending, Step, Ticket};
-use crate::bot::runtime::search_pool::Finding;
-use crate::bot::traffic::Lag;
+use super::messages::{Ending, GameAction, OperationId};
+use super::offers::{Offers, WithMove};
+use super::record::Record;
+use super::stream::StreamState;
+use super::time::Timekeeper;
+use super::turn::Turn;
+use super::watchdog::Watchdog;
+use crate::bot::budget::{Priority, RequestKind};
+use crate::bot::policy::chat::Responder;
+use crate::bot::search::SearchEvent;
+use crate::bot::view::GameView;
 use crate::engine::Level;
-use crate::lichess::{ChatLine, Command, Error, GameState, UserId};
-use crate::rules::{Color, Game, Move};
-
-/// The least and the most time after which a quiet stream is checked on the opponent's turn.
-const QUICKEST_CHECK: Duration = Duration::from_millis(250);
-const SLOWEST_CHECK: Duration = Duration::from_secs(3600);
-
-/// Granting a takeback costs a round trip and a search, so it takes this much time in hand.
-const TAKEBACK_CLOCK: Duration = Duration::from_secs(5);
+use crate::lichess::{ChatLine, Command, Error, GameInfo, GameState, UserId};
+use crate::rules::{Game, Move};
 
 /// Where a state comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Source {
-    /// The first line of the first stream.
+pub(super) enum StateSource {
+    /// The snapshot of the first stream.
     First,
-    /// The first line of a later stream, which is the truth whatever we had.
-    Fresh,
-    /// The same, but the old stream may have brought something newer meanwhile.
-    Doubtful,
+    /// The snapshot of a later stream, which is the truth whatever we had.
+    Snapshot,
+    /// The same, but the old stream has brought a new position since it was asked for.
+    OvertakenSnapshot,
     /// Any later line.
     Live,
 }
 
 #[derive(Debug)]
 enum Phase {
-    /// With the answer that we expect to our last move.
-    Idle(Option<Move>),
+    Idle { ponder_move: Option<Move> },
     Searching(Turn),
     Delivering(Delivery),
 }
 
+const IDLE: Phase = Phase::Idle { ponder_move: None };
+
 #[derive(Debug)]
 pub(super) struct Play {
-    pub board: Board,
-    pub lag: Lag,
-    pub absence: Absence,
-    manners: Manners,
+    board: Board,
+    record: Record,
     phase: Phase,
-    /// Our position may be wrong: nothing is played until a stream opened from then on has spoken.
-    doubt: Option<Instant>,
-    /// The game may be over: a stream is opened then, but play goes on.
-    recheck: Option<Instant>,
-    last_sent: Option<Instant>,
+    time: Timekeeper,
+    watchdog: Watchdog,
+    absence: Absence,
+    offers: Offers,
+    responder: Responder,
+    /// Our position may be wrong: nothing is played until a snapshot from then on has arrived.
+    resync_at: Option<Instant>,
+    /// The game may be over: a snapshot is asked for then, but play goes on.
+    check_end_at: Option<Instant>,
     /// Whether the game was running when we first saw it.
     seen_live: bool,
-    tickets: Ticket,
+    next_id: OperationId,
     rng: fastrand::Rng,
 }
 
 impl Play {
-    pub fn new(board: Board, lag: Lag, seed: u64) -> Self {
+    pub fn new(board: Board, level: Level, seed: u64, cx: &GameContext) -> Self {
         Self {
-            seen_live: board.view.status.is_live(),
+            seen_live: board.is_live(),
+            time: Timekeeper::new(&board, cx),
             board,
-            lag,
+            record: Record::new(level),
+            phase: IDLE,
+            watchdog: Watchdog::default(),
             absence: Absence::default(),
-            manners: Manners::default(),
-            phase: Phase::Idle(None),
-            doubt: None,
-            recheck: None,
-            last_sent: None,
-            tickets: 0,
+            offers: Offers::default(),
+            responder: Responder::default(),
+            resync_at: None,
+            check_end_at: None,
+            next_id: 0,
             rng: fastrand::Rng::with_seed(seed),
         }
     }
 
+    pub fn view(&self) -> GameView {
+        self.record.view(&self.board)
+    }
+
+    pub fn margin(&self, now: Instant) -> Margin {
+        self.time.margin(self.watchdog.flag(&self.board), now)
+    }
+
+    /// Takes a state from the stream.
     pub fn update(
         &mut self,
         state: GameState,
-        source: Source,
-        link: &mut Link,
-        step: &mut Step,
+        source: StateSource,
+        stream: &mut StreamState,
+        cx: &mut GameContext,
     ) -> Result<(), MovesError> {
         let is_live = state.status.is_live();
         let (game, change) = match self.board.replay(&state.moves) {
             Ok(replayed) => replayed,
-            Err(_) if !is_live => (Arc::clone(self.board.game()), Change::Same),
+            Err(_) if !is_live => (Arc::clone(&self.board.game), Change::Same),
             Err(error) => {
-                link.suspect(step);
-                self.start_doubting(step.now(), step);
+                self.resync(cx.now(), cx);
                 return Err(error);
             }
         };
-        // A takeback looks just like an old line sent again. A new stream tells them apart.
-        if change == Change::Rewound && source != Source::Fresh && is_live {
-            link.suspect(step);
-            self.start_doubting(step.now(), step);
-            return Ok(());
+        match source {
+            // A takeback looks just like an old line sent again. A snapshot tells them apart.
+            StateSource::Live if change == Change::Rewound && is_live => self.resync(cx.now(), cx),
+            StateSource::OvertakenSnapshot if change == Change::Rewound && is_live => {}
+            _ => self.adopt(game, change, state, source, cx),
         }
-        let known = source != Source::First;
-        let had_draw = self.board.draw_is_offered();
-        let had_takeback = known && self.board.takeback_is_asked();
-        self.board.adopt(game, change, state, step.now());
-        if change != Change::Same {
-            if source == Source::Live {
-                link.progressed();
-            }
-            self.position_changed(source, step);
-        }
-        if is_live && !known {
-            Manners::greet(&self.board, step);
-        }
-        // The echo of our move can still show an offer that the move has declined.
-        let offers_stand = change == Change::Same || source != Source::Live;
-        if is_live && !step.is_paused() {
-            let waiting = !self.board.is_our_turn();
-            if offers_stand && waiting && self.board.draw_is_offered() && !(known && had_draw) {
-                Manners::answer_draw(&self.board, step);
-            }
-            if self.board.takeback_is_asked() && !had_takeback && (offers_stand || !waiting) {
-                self.answer_takeback(link, step);
-            }
+        match (source, change) {
+            (StateSource::Live, Change::Extended) => stream.progressed(),
+            (StateSource::Live, _) => {}
+            _ => self.watchdog.stream_opened(cx.now()),
         }
         Ok(())
     }
 
+    fn adopt(
+        &mut self,
+        game: Arc<Game>,
+        change: Change,
+        state: GameState,
+        source: StateSource,
+        cx: &mut GameContext,
+    ) {
+        let is_known = source != StateSource::First;
+        let had_draw = is_known && self.board.draw_is_offered();
+        let had_takeback = is_known && self.board.takeback_is_asked();
+        let before = Arc::clone(&self.board.game);
+        self.board.adopt(game, change, state, cx.now());
+        if change != Change::Same {
+            self.record.position_changed(&before, &self.board);
+            self.position_changed(source, cx);
+        }
+        if self.board.is_live() && !is_known {
+            chat::greet(&self.board, cx);
+        }
+        // The echo of our move can still show an offer that the move has declined.
+        let is_echo =
+            change != Change::Same && source == StateSource::Live && !self.board.is_our_turn();
+        self.offers.draw_pending |= !had_draw && !is_echo;
+        self.offers.takeback_pending |= !had_takeback && !is_echo;
+    }
+
     /// The result, if the server has given one. Our own rules never end a game.
-    pub fn ending(&self, step: &mut Step) -> Option<Ending> {
-        let view = &self.board.view;
-        let result = view.result()?;
-        let moves = self.board.plies().div_ceil(2);
+    pub fn ending(&self, cx: &mut GameContext) -> Option<Ending> {
+        let view = (!self.board.is_live()).then(|| self.view())?;
+        let (result, moves) = (view.result()?, self.board.plies().div_ceil(2));
         info!(game = %view.id, "{result} against {}: {}, {moves} moves", view.opponent(), view.status);
         if self.seen_live {
-            Manners::say_goodbye(&self.board, step);
+            chat::say_goodbye(&self.board, cx);
         }
         Some(Ending::Over {
-            game: Arc::new(view.clone()),
+            game: Arc::new(view),
             against_person: self.board.opponent.is_human(),
         })
     }
 
-    pub fn hear(&mut self, line: ChatLine, me: &UserId, step: &mut Step) {
-        let level = self.board.view.level;
-        self.manners.hear(line, me, &mut self.board, step);
-        if self.board.view.level != level {
-            self.drop_search(step);
+    pub fn chat_line(&mut self, line: ChatLine, me: &UserId, cx: &mut GameContext) {
+        let level = self.record.level;
+        chat::answer(
+            &mut self.responder,
+            &line,
+            me,
+            &self.board,
+            &mut self.record,
+            cx,
+        );
+        self.record.heard(line);
+        if self.record.level != level {
+            self.drop_search(cx);
         }
     }
 
-    /// The final state is usually on its way on the stream that we have, so that gets a moment.
-    pub fn recheck(&mut self, step: &Step) {
-        self.recheck = Some(step.now() + 5 * step.timings.game_retry);
+    pub fn opponent_gone(&mut self, claim_in_seconds: Option<u32>, now: Instant) {
+        self.absence.gone(claim_in_seconds, now);
     }
 
-    pub fn found(&mut self, ticket: Ticket, finding: Finding, step: &mut Step) {
-        if let Phase::Searching(turn) = &mut self.phase
-            && turn.ticket == ticket
-        {
-            if matches!(finding, Finding::Failed) {
-                warn!(game = %self.board.view.id, "the search failed; playing on without it");
+    pub fn command_failed(&mut self, command: Command, error: &Error) {
+        self.absence.command_failed(command, error);
+    }
+
+    pub fn listed(&mut self, asked: Instant, entry: Option<&GameInfo>, now: Instant) {
+        self.watchdog.listed(asked, entry, &self.board, now);
+    }
+
+    /// The final state is usually on its way on the stream that we have, so that gets a moment.
+    pub fn may_be_over(&mut self, cx: &GameContext) {
+        (self.check_end_at).get_or_insert(cx.now() + 5 * cx.timings.game_retry);
+    }
+
+    pub fn search_event(&mut self, id: OperationId, event: SearchEvent, cx: &mut GameContext) {
+        if let Phase::Searching(turn) = &mut self.phase {
+            if matches!(event, SearchEvent::Failed) {
+                warn!(game = %self.board.id, "the search failed; playing on without it");
             }
-            turn.found(finding, &self.board, step);
-            self.board.view.thinking = turn.thinking().or(self.board.view.thinking.take());
+            turn.search_event(id, event, &self.board, cx);
+            self.record.analysis = turn.analysis().or(self.record.analysis.take());
         }
     }
 
     pub fn move_answered(
         &mut self,
-        ticket: Ticket,
+        id: OperationId,
         result: Result<(), Error>,
-        link: &Link,
-        step: &Step,
+        cx: &mut GameContext,
     ) {
+        let margin = self.margin(cx.now());
         if let Phase::Delivering(delivery) = &mut self.phase
-            && delivery.ticket == ticket
+            && delivery.id == id
         {
             if let Err(error) = &result {
-                warn!(game = %self.board.view.id, "sending {} failed: {error}", delivery.choice.mv);
+                warn!(game = %self.board.id, "sending {} failed: {error}", delivery.choice.mv);
             }
-            delivery.answered(result, &self.board, link, step);
+            delivery.answered(result, &self.board, margin, cx);
         }
     }
 
     /// Sets going whatever the position calls for. Returns whether the game is dormant.
-    pub fn advance(&mut self, link: &mut Link, step: &mut Step) -> bool {
-        self.recheck = self
-            .recheck
-            .filter(|&since| !link.synced_since(since, step));
-        self.doubt = self.doubt.filter(|&since| !link.synced_since(since, step));
-        if self.doubt.is_none() {
-            self.think(step);
-            if let Phase::Delivering(delivery) = &mut self.phase {
-                delivery.advance(&self.board, link, step);
+    pub fn advance(&mut self, stream: &mut StreamState, cx: &mut GameContext) -> bool {
+        let margin = self.margin(cx.now());
+        self.answer_offers(margin, cx);
+        self.check_end_at.take_if(|at| stream.synced_since(*at, cx));
+        self.resync_at.take_if(|at| stream.synced_since(*at, cx));
+        if self.resync_at.is_none() {
+            self.think(cx);
+            if let Phase::Delivering(delivery) = &mut self.phase
+                && delivery.advance(&self.board, stream, &mut self.watchdog, margin, cx)
+            {
+                self.time.move_sent(&self.board, cx.now());
             }
         }
-        if !self.board.is_our_turn() || matches!(self.phase, Phase::Idle(_)) {
-            link.synced_since(self.board.confirmed + self.trust(link.lag, step), step);
-        }
-        let dormant = self.absence.advance(&self.board, step);
-        if dormant && !self.board.is_our_turn() {
-            self.drop_search(step);
+        let dormant = self.absence.advance(&self.board, cx);
+        self.watchdog.check(stream, margin, cx);
+        if !dormant {
+            self.watchdog.poll(&self.board, cx);
+            self.keep_warm(margin, cx);
+        } else if !self.board.is_our_turn() {
+            self.drop_search(cx);
         }
         dormant
     }
 
-    /// How long a stream may go without a state while we wait. If it has died unnoticed, or sends
-    /// only keep-alives, our clock may be running, and this is how much of it we risk.
-    fn trust(&self, lag: Duration, step: &Step) -> Duration {
-        let board = &self.board;
-        let waited = board.confirmed - board.turn_began;
-        // These checks must not be what trips a rate limit, or keeps it tripped.
-        let is_scarce = step.is_paused() || !step.move_gap.is_zero();
-        let quickest = QUICKEST_CHECK * if is_scarce { 4 } else { 1 };
-        let floor = (quickest + lag).max(waited / 10);
-        ((board.flag() - board.confirmed) / 4)
-            .max(floor)
-            .min(SLOWEST_CHECK)
+    fn answer_offers(&mut self, margin: Margin, cx: &mut GameContext) {
+        self.offers.answer_draw(&self.board, &self.record, cx);
+        // A move on its way declines the takeback, and must not land in the earlier position.
+        self.offers.takeback_pending &= !matches!(self.phase, Phase::Delivering(_));
+        if self.offers.answer_takeback(&self.board, cx) {
+            self.resync(cx.now() + cx.timeout(0, margin), cx);
+        }
     }
 
-    fn think(&mut self, step: &mut Step) {
-        let game = Arc::clone(self.board.game());
+    /// Keep-alive for the move connection: neither a long think nor a request that was given up
+    /// must leave the next move to pay for a handshake.
+    fn keep_warm(&self, margin: Margin, cx: &mut GameContext) {
+        let used = cx.network.move_connection_used;
+        if self.board.running_clock().is_some()
+            && !self.board.is_correspondence()
+            && used.is_none_or(|used| cx.due(used + cx.timings.keep_warm))
+            && cx.try_spend(RequestKind::Ping, Priority::deadline(2 * margin.slack))
+        {
+            cx.network.move_connection_used = Some(cx.now());
+            cx.due(cx.now() + cx.timings.keep_warm);
+            cx.act(GameAction::Ping);
+        }
+    }
+
+    fn think(&mut self, cx: &mut GameContext) {
+        let game = Arc::clone(&self.board.game);
         match &mut self.phase {
-            Phase::Idle(_) if self.board.is_our_turn() => match game.position().legal_moves()[..] {
-                [] => {}
-                [forced] => self.decide(Choice::unsearched(forced), step),
-                _ => self.search(game, step),
-            },
-            Phase::Idle(expected) => {
-                let (board, expected) = (&self.board, expected.take());
-                let ponders = step.settings.engine.ponder
-                    && board.level() == Level::FULL
-                    && !board.is_correspondence()
-                    && !board.is_opening();
-                if let Some(ahead) = expected.filter(|_| ponders).and_then(|mv| ahead(&game, mv)) {
-                    self.search(Arc::new(ahead), step);
+            Phase::Idle { .. } if self.board.is_our_turn() => {
+                match game.position().legal_moves()[..] {
+                    [] => {}
+                    [forced] => self.deliver(Choice::unsearched(forced), cx),
+                    _ => self.search(game, cx),
                 }
+            }
+            Phase::Idle { ponder_move } => {
+                let ponders = cx.settings.engine.ponder
+                    && self.record.level == Level::FULL
+                    && !self.board.is_correspondence()
+                    && !self.board.awaits_first_move();
+                let expected = ponder_move.take().filter(|_| ponders);
+                if let Some(ahead) = expected.and_then(|mv| ponder_position(&game, mv)) {
+                    self.search(Arc::new(ahead), cx);
+                }
+            }
+            Phase::Searching(turn) if turn.has_stalled(&self.board, cx.now()) => {
+                warn!(game = %self.board.id, "the process stood still; searching again");
+                self.search(game, cx);
             }
             Phase::Searching(_) | Phase::Delivering(_) => {}
         }
-        if let Phase::Searching(turn) = &self.phase
-            && let Some(choice) = turn.choice(step)
+        if let Phase::Searching(turn) = &mut self.phase
+            && let Some(choice) = turn.advance(&self.board, &self.time, cx)
         {
-            step.act(Action::CancelSearch);
-            self.decide(choice, step);
+            cx.act(GameAction::CancelSearch);
+            self.deliver(choice, cx);
         }
     }
 
-    fn search(&mut self, game: Arc<Game>, step: &mut Step) {
-        self.tickets += 1;
-        let turn = Turn::begin(
-            self.tickets,
-            game,
-            self.rng.u64(..),
-            &self.board,
-            &self.lag,
-            step,
-        );
-        self.phase = Phase::Searching(turn);
+    fn search(&mut self, game: Arc<Game>, cx: &mut GameContext) {
+        let (id, strength) = (self.new_id(), (self.record.level, self.rng.u64(..)));
+        let times = self.time.turn_times(&self.board, cx);
+        self.phase = Phase::Searching(Turn::begin(id, game, strength, times, &self.board, cx));
     }
 
-    fn decide(&mut self, choice: Choice, step: &mut Step) {
-        let (board, now) = (&self.board, step.now());
-        let affordable = turn::budget(board, &self.lag, step).hold;
-        let paced = self.last_sent.map_or(now, |last| last + step.move_gap);
-        let mut at = paced.min(board.turn_began + affordable);
-        let gesture = self.manners.gesture(&choice, board, step);
-        if gesture == Gesture::Resign {
+    fn deliver(&mut self, choice: Choice, cx: &mut GameContext) {
+        let (board, mut at) = (&self.board, cx.now());
+        let with_move = self.offers.with_move(&choice, board, &self.record, cx);
+        if with_move == WithMove::Resignation && cx.try_command(Command::Resign) {
             // The move follows all the same, in case the resignation does not arrive.
-            step.act(Action::Command(Command::Resign));
-            at = now
-                + step
-                    .timings
-                    .echo_wait
-                    .min(board.remaining(board.us(), now) / 8);
+            at += cx.timings.echo_wait.min(board.remaining(board.us, at) / 8);
         }
-        self.tickets += 1;
-        let draw = gesture == Gesture::Draw;
-        self.phase =
-            Phase::Delivering(Delivery::new(self.tickets, choice, board.plies(), draw, at));
+        let (ply, draw) = (board.plies(), with_move == WithMove::Draw);
+        self.phase = Phase::Delivering(Delivery::new(self.new_id(), choice, ply, draw, at));
     }
 
-    fn position_changed(&mut self, source: Source, step: &mut Step) {
+    /// Ids go in twos, since a turn may search twice.
+    fn new_id(&mut self) -> OperationId {
+        self.next_id += 2;
+        self.next_id
+    }
+
+    fn position_changed(&mut self, source: StateSource, cx: &mut GameContext) {
+        let now = cx.now();
         self.absence.position_changed(&self.board);
-        let is_live = self.board.view.status.is_live();
-        self.phase = match std::mem::replace(&mut self.phase, Phase::Idle(None)) {
+        self.watchdog.position_changed();
+        (self.offers.draw_pending, self.offers.takeback_pending) = (false, false);
+        if self.board.is_our_turn()
+            && let Some(delay) = self.time.reply_arrived(&self.board, now)
+            && source == StateSource::Live
+        {
+            // The delay is an estimate, so it never takes the whole clock.
+            let clock = self.board.remaining(self.board.us, now);
+            self.board
+                .limit_our_clock(clock.saturating_sub(delay).max(clock / 8));
+        }
+        self.phase = match std::mem::replace(&mut self.phase, IDLE) {
             Phase::Searching(mut turn) => {
-                if is_live && turn.hit(&self.board, &self.lag, step) {
+                let times = self.time.turn_times(&self.board, cx);
+                if self.board.is_live() && turn.ponder_hit(times, &self.board, cx) {
                     Phase::Searching(turn)
                 } else {
-                    step.act(Action::CancelSearch);
-                    Phase::Idle(None)
+                    cx.act(GameAction::CancelSearch);
+                    IDLE
                 }
             }
             Phase::Delivering(delivery) => {
-                let landed =
-                    self.board.game().moves().get(delivery.ply) == Some(&delivery.choice.mv);
-                delivery.close(landed, step);
+                let landed = self.board.game.moves().get(delivery.ply) == Some(&delivery.choice.mv);
+                delivery.close(landed, cx);
                 if landed {
-                    self.landed(&delivery, source, step);
+                    self.landed(&delivery, source, cx);
                 }
-                Phase::Idle(delivery.choice.reply.filter(|_| landed))
+                let ponder_move = delivery.choice.ponder_move.filter(|_| landed);
+                Phase::Idle { ponder_move }
             }
-            Phase::Idle(_) => Phase::Idle(None),
+            Phase::Idle { .. } => IDLE,
         };
     }
 
-    fn landed(&mut self, delivery: &Delivery, source: Source, step: &mut Step) {
-        let (board, choice) = (&mut self.board, &delivery.choice);
-        self.last_sent = delivery.first_sent();
-        if let Some(sample) = delivery
-            .round_trip(step.now())
-            .filter(|_| source == Source::Live)
-        {
-            self.lag.record(sample);
-            if board.opponent.ai_level.is_none() {
-                step.act(Action::Measured(sample));
-            }
+    fn landed(&mut self, delivery: &Delivery, source: StateSource, cx: &mut GameContext) {
+        let (board, choice) = (&self.board, &delivery.choice);
+        let is_echo = source == StateSource::Live && board.plies() == delivery.ply + 1;
+        if let Some(round_trip) = delivery.round_trip(cx).filter(|_| is_echo) {
+            self.time.measured(round_trip, cx);
         }
-        let us = board.us();
-        let note = &mut Arc::make_mut(&mut board.view.notes)[delivery.ply];
-        note.eval = choice.verdict.map(|(score, _)| turn::eval(score, us));
-        note.depth = choice.verdict.map(|(_, depth)| depth);
-        let position = &board.game().positions()[delivery.ply];
+        self.record.played(delivery.ply, choice.searched);
+        let position = &board.game.positions()[delivery.ply];
         info!(
-            game = %board.view.id,
+            game = %board.id,
             "{}{} {}{}",
             position.fullmove(),
-            if us == Color::White { "." } else { "..." },
+            by_color(board.us, ".", "..."),
             position.san(choice.mv).unwrap_or_default(),
-            (choice.verdict).map_or(String::new(), |(score, depth)| format!(" ({score}, depth {depth})")),
+            (choice.searched).map_or(String::new(), |it| format!(" ({}, depth {})", it.score, it.depth)),
         );
     }
 
-    fn answer_takeback(&mut self, link: &Link, step: &mut Step) {
-        // A move on its way declines the takeback, and must not land in the earlier position.
-        if matches!(self.phase, Phase::Delivering(_)) {
-            return;
-        }
-        let affordable = self.board.remaining(self.board.us(), step.now()) > TAKEBACK_CLOCK;
-        if self.manners.answer_takeback(affordable, &self.board, step) {
-            self.start_doubting(step.now() + step.patience(0, link.lag, link.slack), step);
-        }
+    fn resync(&mut self, at: Instant, cx: &mut GameContext) {
+        self.resync_at = Some(at);
+        self.drop_search(cx);
     }
 
-    fn start_doubting(&mut self, since: Instant, step: &mut Step) {
-        self.doubt = Some(since);
-        self.drop_search(step);
-    }
-
-    fn drop_search(&mut self, step: &mut Step) {
+    fn drop_search(&mut self, cx: &mut GameContext) {
         if matches!(self.phase, Phase::Searching(_)) {
-            self.phase = Phase::Idle(None);
-            step.act(Action::CancelSearch);
+            self.phase = IDLE;
+            cx.act(GameAction::CancelSearch);
         }
     }
 }
 
 /// The game after `expected`, unless there would be nothing to think about.
-fn ahead(game: &Game, expected: Move) -> Option<Game> {
+fn ponder_position(game: &Game, expected: Move) -> Option<Game> {
     let mut game = game.clone();
     game.play(expected).ok()?;
     (game.position().legal_moves().len() > 1).then_some(game)

@@ -1,62 +1,81 @@
-//! When a game's stream is opened again.
+//! When a game's stream is opened.
+//!
+//! Reopening has a gap in which a move can be lost, so it is done only on demand: for a stream that
+//! has ended or gone silent, or while another part asks for a fresh snapshot.
 
 use std::time::{Duration, Instant};
 
-use super::{Action, Step};
+use super::context::{GameContext, Margin};
+use super::messages::GameAction;
+use crate::bot::budget::{Priority, RequestKind};
 use crate::lichess::Error;
 
-/// A stream that lasts this long has worked, so its end is met without a wait.
+/// A stream that lasts this long has worked, so the next one is opened without a back-off.
 const PROVEN: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug)]
-enum State {
-    Down { retry_at: Instant },
-    Opening { asked: Instant },
-    Up { asked: Instant, since: Instant },
+struct Opening {
+    asked: Instant,
+    /// Whether the old stream has brought a new position meanwhile.
+    overtaken: bool,
 }
 
 #[derive(Debug)]
-pub(super) struct Link {
-    state: State,
+pub(super) struct StreamState {
+    /// When the latest stream that opened was asked for.
+    snapshot: Option<Instant>,
+    /// When the stream that we read opened, or `None` if it has ended.
+    open_since: Option<Instant>,
+    opening: Option<Opening>,
     /// The last byte, keep-alives included.
     heard: Instant,
-    /// Opens since a stream last proved itself.
+    /// When an attempt last failed, or its stream ended.
+    failed_at: Instant,
+    /// Attempts since a stream last proved itself.
+    attempts: u32,
+    /// Attempts in a row that have failed, and those of them that timed out.
     failures: u32,
-    /// Opens in a row that have timed out.
     timeouts: u32,
-    /// Whether the old stream brought a new position while the new one was being opened.
-    overtaken: bool,
-    /// The distance to our flag, and the lag: retries are fitted to them.
-    pub slack: Duration,
-    pub lag: Duration,
+    /// Whether a part has asked for a fresh snapshot in this step.
+    wanted: bool,
 }
 
-impl Link {
+impl StreamState {
     pub fn new(now: Instant) -> Self {
         Self {
-            state: State::Down { retry_at: now },
+            snapshot: None,
+            open_since: None,
+            opening: None,
             heard: now,
+            failed_at: now,
+            attempts: 0,
             failures: 0,
             timeouts: 0,
-            overtaken: false,
-            slack: Duration::ZERO,
-            lag: Duration::ZERO,
+            wanted: false,
         }
     }
 
-    /// Notes a new stream. Returns whether its first line may be older than what we have.
+    /// Notes a new stream. Returns whether its snapshot may be older than what we have.
     pub fn opened(&mut self, now: Instant) -> bool {
-        if let State::Opening { asked } = self.state {
-            self.state = State::Up { asked, since: now };
-        }
-        self.heard = now;
-        self.timeouts = 0;
-        std::mem::take(&mut self.overtaken)
+        let opening = self.opening.take();
+        self.snapshot = opening.map(|opening| opening.asked).or(self.snapshot);
+        self.open_since = Some(now);
+        (self.heard, self.failed_at) = (now, now);
+        (self.failures, self.timeouts) = (0, 0);
+        opening.is_some_and(|opening| opening.overtaken)
     }
 
-    pub fn open_failed(&mut self, error: &Error, step: &Step) {
+    pub fn open_failed(&mut self, error: &Error, now: Instant) {
+        self.opening = None;
+        self.failed_at = now;
+        self.failures += 1;
         self.timeouts += u32::from(*error == Error::TimedOut);
-        self.retry(Some(error), step);
+    }
+
+    pub fn lost(&mut self, now: Instant) {
+        self.note_if_proven(now);
+        self.open_since = None;
+        self.failed_at = now;
     }
 
     pub fn heard(&mut self, now: Instant) {
@@ -65,54 +84,51 @@ impl Link {
 
     /// The stream has brought a new position, so it works.
     pub fn progressed(&mut self) {
-        match self.state {
-            State::Up { .. } => self.failures = 0,
-            State::Opening { .. } => self.overtaken = true,
-            State::Down { .. } => {}
+        match &mut self.opening {
+            Some(opening) => opening.overtaken = true,
+            None => (self.attempts, self.failures) = (0, 0),
         }
     }
 
-    /// Gives up on the present stream, unless a new one is already on its way.
-    pub fn suspect(&mut self, step: &Step) {
-        if let State::Up { since, .. } = self.state {
-            if step.now() >= since + PROVEN {
-                self.failures = 0;
-            }
-            self.retry(None, step);
-        }
+    /// Whether new streams are failing to open.
+    pub fn is_failing(&self) -> bool {
+        self.failures > 0
     }
 
-    /// Whether our picture comes from a stream that was asked for at `moment` or later. If not, one
-    /// is asked for when that moment has come.
-    pub fn synced_since(&mut self, moment: Instant, step: &mut Step) -> bool {
-        let synced = matches!(self.state, State::Up { asked, .. } if asked >= moment);
-        if !synced && step.due(moment) {
-            self.suspect(step);
-        }
+    /// Whether we have had a snapshot that was asked for at `moment` or later. If not, one is asked
+    /// for when that moment has come.
+    pub fn synced_since(&mut self, moment: Instant, cx: &mut GameContext) -> bool {
+        let synced = self.snapshot.is_some_and(|asked| asked >= moment);
+        self.wanted |= !synced && cx.due(moment);
         synced
     }
 
-    /// Runs last in a step, once every other part has had its doubts.
-    pub fn advance(&mut self, step: &mut Step) {
-        if step.due(self.heard + step.timings.silence) {
-            self.suspect(step);
+    /// Runs last in a step, once every other part has said what it needs.
+    pub fn advance(&mut self, margin: Margin, cx: &mut GameContext) {
+        let is_dead = self.open_since.is_none() || cx.due(self.heard + cx.timings.silence);
+        if !(std::mem::take(&mut self.wanted) || is_dead) || self.opening.is_some() {
+            return;
         }
-        if let State::Down { retry_at } = self.state
-            && step.due(retry_at)
+        self.note_if_proven(cx.now());
+        // The first attempt is no retry, so the one after it is still made at once.
+        let wait = cx.backoff(self.attempts.saturating_sub(1), margin);
+        if cx.due(self.failed_at + wait)
+            && cx.try_spend(RequestKind::GameStream, Priority::deadline(margin.slack))
         {
-            let timeout = step.patience(self.timeouts, self.lag, self.slack);
-            self.state = State::Opening { asked: step.now() };
-            self.overtaken = false;
-            self.failures += 1;
-            step.act(Action::Open { timeout });
+            self.attempts += 1;
+            self.opening = Some(Opening {
+                asked: cx.now(),
+                overtaken: false,
+            });
+            let timeout = cx.timeout(self.timeouts, margin);
+            cx.act(GameAction::Open { timeout });
         }
     }
 
-    fn retry(&mut self, error: Option<&Error>, step: &Step) {
-        // The first open is no retry, so the one after it is still made at once.
-        let wait = step.back_off(self.failures.saturating_sub(1), error, self.slack);
-        self.state = State::Down {
-            retry_at: step.now() + wait,
-        };
+    fn note_if_proven(&mut self, now: Instant) {
+        let has_lasted = self.open_since.is_some_and(|since| now >= since + PROVEN);
+        if has_lasted && self.failures == 0 && self.opening.is_none() {
+            self.attempts = 0;
+        }
     }
 }

@@ -1,161 +1,177 @@
-//! How long a move may take.
+//! Gathers what the engine's time manager needs to know about a game on a server: the clock, the
+//! lag, the request budget and the opponent's pace. The decision itself is `engine::time`'s.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use crate::bot::traffic::Lag;
+use super::board::Board;
+use super::context::{GameContext, Margin};
+use crate::bot::budget::Priority;
+use crate::bot::lag::Lag;
 use crate::engine::Clock;
-use crate::settings::Settings;
+use crate::engine::time::{ServerCosts, TimeLimits};
 
-/// Lichess gives bots no lag compensation, so where the increment does not pay for the lag, time
-/// for this many more moves is always kept back.
-const RESERVED_MOVES: u32 = 60;
+/// How late a search may be before we go on without it: at least, and at most.
+const GRACE: (Duration, Duration) = (Duration::from_millis(10), Duration::from_millis(250));
 
-/// Time for the lag of a game this long is kept back too, as far as that leaves a tenth to think.
-const LONG_GAME_MOVES: u32 = 140;
-
-/// The server's clock counts in these steps.
-const RESOLUTION: Duration = Duration::from_millis(10);
-
-/// How late a search may be before we move without it, clock permitting.
-const GRACE: Duration = Duration::from_millis(250);
+/// The most that a search is extended by in order to reach the minimum depth.
+const MAX_EXTENSION: Duration = Duration::from_secs(2);
 
 /// How many times its thinking time a correspondence move waits behind real-time games.
 const CORRESPONDENCE_PATIENCE: u32 = 10;
 
+/// The server waits this long, on our clock, before it takes a move against its own engine.
+const AI_DELAY: Duration = Duration::from_millis(500);
+
+/// A state that is less late than this is within the noise of the clocks.
+const STALE: Duration = Duration::from_millis(500);
+
+/// The times of one turn, counted from its beginning.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Budget {
-    /// What the engine may divide as it sees fit.
-    pub clock: Option<Clock>,
-    /// The most that it may think.
-    pub move_time: Duration,
-    /// About what it will take. A wait for a thread must fit into this.
-    pub share: Duration,
-    /// How long the clock lets pacing hold the move, however short the thinking is.
-    pub hold: Duration,
-    /// When we move with whatever we have.
+pub(super) struct TurnTimes {
+    pub limits: TimeLimits,
+    /// A wait for a thread must fit into this.
+    pub expected: Duration,
+    /// When we stop waiting for the search.
     pub deadline: Duration,
 }
 
-impl Budget {
-    pub fn real_time(
-        remaining: Duration,
-        increment: Duration,
-        moves_made: u32,
-        lag: &Lag,
-        settings: &Settings,
-    ) -> Self {
-        let cost = lag.typical() + RESOLUTION;
-        let safe = remaining.saturating_sub(settings.engine.move_overhead + lag.worst());
-        let without = |moves: u32| safe.saturating_sub(cost.saturating_sub(increment) * moves);
-        let spare = without(LONG_GAME_MOVES.saturating_sub(moves_made)).max(safe / 10);
-        let spare = spare.min(without(RESERVED_MOVES));
-        let gain = increment.saturating_sub(cost);
-        let least = (safe / 200).clamp(Duration::from_millis(1), RESOLUTION);
-        let most = (spare / 8 + gain).min(spare / 2);
-        let move_time = capped(most.max(least), settings);
-        let hold = (spare / 40 + gain / 2).min(most);
-        let share = hold.min(move_time.max(GRACE));
-        Self {
-            clock: (most > least).then_some(Clock {
-                remaining: spare,
-                increment: gain,
-                overhead: Duration::ZERO,
-            }),
-            move_time,
-            share,
-            hold,
-            deadline: move_time.max(share) + (safe / 8).clamp(RESOLUTION, GRACE),
-        }
-    }
-
-    /// A first move is free, but people abort a bot that dawdles, and it may have to be made
-    /// within `expiration`.
-    pub fn first_move(expiration: Option<Duration>, settings: &Settings) -> Self {
-        let left = expiration.unwrap_or(Duration::MAX);
-        let move_time = capped(settings.engine.first_move_time.min(left / 4), settings);
-        Self {
-            clock: None,
-            move_time,
-            share: move_time,
-            hold: Duration::ZERO,
-            deadline: move_time + (left / 8).clamp(RESOLUTION, GRACE),
-        }
-    }
-
-    pub fn correspondence(remaining: Duration, settings: &Settings) -> Self {
-        let move_time = settings.correspondence.move_time.min(remaining / 4);
-        let move_time = capped(move_time, settings);
-        let share = (move_time * CORRESPONDENCE_PATIENCE).min(remaining / 4);
-        Self {
-            clock: None,
-            move_time,
-            share,
-            hold: remaining / 40,
-            deadline: share + move_time + GRACE,
-        }
-    }
+/// Our last move, for comparing the time that has passed since with the opponent's clock.
+#[derive(Clone, Copy, Debug)]
+struct LastMove {
+    ply: usize,
+    sent: Instant,
+    their_clock: Duration,
 }
 
-fn capped(time: Duration, settings: &Settings) -> Duration {
-    let cap = settings.engine.max_move_time.unwrap_or(Duration::MAX);
-    time.min(cap).max(Duration::from_millis(1))
+/// What has been measured in one game.
+#[derive(Debug)]
+pub(super) struct Timekeeper {
+    lag: Lag,
+    against_ai: bool,
+    /// Exponential moving average of the opponent's time for a move.
+    reply_time: Duration,
+    last_move: Option<LastMove>,
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+impl Timekeeper {
+    pub fn new(board: &Board, cx: &GameContext) -> Self {
+        let against_ai = board.opponent.ai_level.is_some();
+        let mut lag = cx.network.lag.clone();
+        if against_ai {
+            lag = Lag::default();
+            lag.record(cx.network.lag.typical(cx.now()) + AI_DELAY, cx.now());
+        }
+        Self {
+            lag,
+            against_ai,
+            // As an opponent who spreads the clock over a long game.
+            reply_time: (board.remaining(!board.us, cx.now()) / 100).min(Duration::from_secs(1)),
+            last_move: None,
+        }
+    }
 
-    const MS: Duration = Duration::from_millis(1);
+    pub fn move_sent(&mut self, board: &Board, now: Instant) {
+        self.last_move = Some(LastMove {
+            ply: board.plies(),
+            sent: now,
+            their_clock: board.remaining(!board.us, now),
+        });
+    }
 
-    /// How many moves, up to 300, are made before the flag falls, if each takes `time` and the lag.
-    fn moves_made(base: u32, increment: u32, lag_ms: u32, time: fn(Budget) -> Duration) -> usize {
-        let (settings, mut lag) = (Settings::with(""), Lag::default());
-        lag.record(lag_ms * MS);
-        let mut remaining = base * MS;
-        let in_time = |&made: &u32| {
-            let budget = Budget::real_time(remaining, increment * MS, made, &lag, &settings);
-            let left = remaining.checked_sub(time(budget) + lag_ms * MS);
-            remaining = left.unwrap_or_default() + increment * MS;
-            left.is_some()
+    pub fn measured(&mut self, round_trip: Duration, cx: &mut GameContext) {
+        let now = cx.now();
+        self.lag.record(round_trip, now);
+        if !self.against_ai {
+            cx.network.lag.record(round_trip, now);
+        }
+    }
+
+    /// Notes the opponent's reply, and returns how long it was held up on the way to us.
+    ///
+    /// A state has no timestamp. But the time since our move is the opponent's thinking, the lag,
+    /// and whatever a stalled link or a frozen process has added, on our clock.
+    pub fn reply_arrived(&mut self, board: &Board, now: Instant) -> Option<Duration> {
+        let last = self.last_move.take()?;
+        (last.ply > 0 && board.plies() == last.ply + 2).then_some(())?;
+        let before = last.their_clock + board.increment(!board.us);
+        let thought = before.saturating_sub(board.remaining(!board.us, now));
+        // One long think says little about the moves to come.
+        let sample = thought.min(2 * self.reply_time + Duration::from_millis(250));
+        self.reply_time = (3 * self.reply_time + sample) / 4;
+        let delay = (now - last.sent).checked_sub(thought + self.lag.typical(now));
+        delay.filter(|&delay| delay > STALE && !board.is_correspondence())
+    }
+
+    pub fn margin(&self, flag: Instant, now: Instant) -> Margin {
+        margin(&self.lag, flag, now)
+    }
+
+    pub fn turn_times(&self, board: &Board, cx: &GameContext) -> TurnTimes {
+        let remaining = board.remaining(board.us, cx.now());
+        let cap = cx.settings.engine.max_move_time.unwrap_or(Duration::MAX);
+        let capped = |time: Duration| time.min(cap).max(Duration::from_millis(1));
+        let (limits, expected) = if board.awaits_first_move() && board.is_our_turn() {
+            // A first move is free, but people abort a bot that dawdles.
+            let time = cx
+                .settings
+                .engine
+                .first_move_time
+                .min(self.usable(board, cx) / 4);
+            (TimeLimits::fixed(time), capped(time))
+        } else if board.is_correspondence() {
+            let time = capped(cx.settings.correspondence.move_time.min(remaining / 4));
+            let patience = (time * CORRESPONDENCE_PATIENCE).min(remaining / 4);
+            (TimeLimits::fixed(time), patience + time)
+        } else {
+            let limits = self.real_time(board, cx);
+            (limits, limits.soft.min(cap.max(GRACE.1)))
         };
-        (0..300).take_while(in_time).count()
-    }
-
-    #[test]
-    fn half_a_minute_at_150_ms_of_lag_lasts_a_long_game() {
-        assert!(moves_made(30_000, 0, 150, |budget| budget.share * 2) >= 120);
-        assert!(moves_made(30_000, 0, 150, |budget| budget.move_time) >= 105);
-    }
-
-    #[test]
-    fn with_an_increment_even_searches_that_never_answer_do_not_lose_on_time() {
-        for (base, lag) in [(3000, 150), (60_000, 5), (60_000, 600)] {
-            assert_eq!(moves_made(base, 1000, lag, |budget| budget.deadline), 300);
+        let (soft, hard) = (capped(limits.soft), capped(limits.hard));
+        TurnTimes {
+            limits: TimeLimits { soft, hard },
+            expected,
+            deadline: hard.max(expected) + (self.usable(board, cx) / 8).clamp(GRACE.0, GRACE.1),
         }
     }
 
-    #[test]
-    fn a_few_hundred_milliseconds_are_many_moves() {
-        assert!(moves_made(300, 0, 2, |budget| budget.move_time) >= 80);
+    /// What can be spared, beyond the deadline, rather than play a move that was hardly searched.
+    pub fn extension(&self, board: &Board, cx: &GameContext) -> Duration {
+        (self.usable(board, cx) / 4).min(MAX_EXTENSION)
     }
 
-    #[test]
-    fn a_cap_on_thinking_is_no_cap_on_pacing() {
-        let settings = Settings::with("engine.max_move_time = 1");
-        let budget = Budget::real_time(60_000 * MS, Duration::ZERO, 1, &Lag::default(), &settings);
-        assert!(budget.move_time == MS && budget.hold > 800 * MS);
+    fn real_time(&self, board: &Board, cx: &GameContext) -> TimeLimits {
+        let now = cx.now();
+        let remaining = board.remaining(board.us, now);
+        let clock = Clock {
+            remaining,
+            increment: board.increment(board.us),
+            overhead: self.overhead(cx),
+        };
+        let (budget, priority) = (&cx.network.budget, Priority::deadline(remaining));
+        let costs = ServerCosts {
+            lag: self.lag.typical(now),
+            moves_played: board.plies() as u32 / 2,
+            rate_limit: budget.rate_limit(board.time_control, self.reply_time, priority, now),
+        };
+        TimeLimits::on_server(clock, costs)
     }
 
-    #[test]
-    fn a_first_move_is_quick_and_respects_the_expiration() {
-        let settings = Settings::with("engine.first_move_time = 1500");
-        assert!(Budget::first_move(None, &settings).deadline < 2000 * MS);
-        assert!(Budget::first_move(Some(400 * MS), &settings).deadline < 200 * MS);
+    fn overhead(&self, cx: &GameContext) -> Duration {
+        cx.settings.engine.move_overhead + self.lag.worst(cx.now())
     }
 
-    #[test]
-    fn an_unlimited_game_takes_the_set_time() {
-        let budget = Budget::correspondence(i32::MAX as u32 * MS, &Settings::with(""));
-        assert_eq!(budget.move_time, 30_000 * MS);
+    fn usable(&self, board: &Board, cx: &GameContext) -> Duration {
+        if board.awaits_first_move() && board.state.expiration.is_none() {
+            return Duration::MAX;
+        }
+        (board.flag()).saturating_duration_since(cx.now() + self.overhead(cx))
+    }
+}
+
+pub(super) fn margin(lag: &Lag, flag: Instant, now: Instant) -> Margin {
+    Margin {
+        slack: flag.max(now) - flag.min(now),
+        lag: lag.typical(now),
+        shortest_timeout: lag.shortest_timeout(now),
     }
 }

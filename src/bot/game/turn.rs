@@ -4,226 +4,268 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::board::Board;
-use super::time::Budget;
-use super::{Action, Step, Ticket};
-use crate::bot::runtime::search_pool::{Finding, Search, Urgency};
-use crate::bot::traffic::Lag;
-use crate::bot::view::{Eval, Thinking};
-use crate::engine::{Report, Score};
-use crate::rules::{Color, Game, Move, Position};
+use super::choice::{Analysis, Choice, SearchedScore};
+use super::context::GameContext;
+use super::fallback;
+use super::messages::{GameAction, OperationId};
+use super::time::{Timekeeper, TurnTimes};
+use crate::bot::search::{SearchEvent, SearchRequest, Urgency};
+use crate::engine::time::TimeLimits;
+use crate::engine::{Level, Report, Score};
+use crate::rules::Game;
 
-/// A search that is cut short before this depth may overlook a mate in one, and is resumed.
-const MIN_DEPTH: u32 = 2;
+/// A shallower search hangs pieces. This depth takes a few milliseconds.
+const MIN_DEPTH: u32 = 4;
 
-/// How much of the best line viewers get.
+/// An `engine.max_move_time` below this asks for less than `MIN_DEPTH`.
+const MIN_DEPTH_TIME: Duration = Duration::from_millis(10);
+
+/// Stall detection: a turn wakes this often, and takes a much longer gap for a frozen process.
+const HEARTBEAT: Duration = Duration::from_millis(500);
+const STALL: Duration = Duration::from_millis(1500);
+
+/// How much of the principal variation viewers get.
 const LINE_PLIES: usize = 16;
 
-#[derive(Clone, Debug)]
-pub(super) struct Choice {
-    pub mv: Move,
-    /// Our score and its depth, if the move was searched.
-    pub verdict: Option<(Score, u32)>,
-    /// The answer that we expect.
-    pub reply: Option<Move>,
-}
-
-impl Choice {
-    pub fn unsearched(mv: Move) -> Self {
-        Self {
-            mv,
-            verdict: None,
-            reply: None,
-        }
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum TurnStage {
+    /// The opponent has yet to play the last move of the position that we search.
+    Pondering,
+    Thinking {
+        began: Instant,
+    },
+    /// The search was too shallow, and a second one goes to the minimum depth.
+    Extended {
+        until: Instant,
+    },
 }
 
 /// The search of one position: on our turn, or ahead of it.
 #[derive(Debug)]
 pub(super) struct Turn {
-    pub ticket: Ticket,
-    pub game: Arc<Game>,
-    /// `None` while the opponent has yet to play the last move of `game`.
-    began: Option<Instant>,
-    budget: Budget,
+    id: OperationId,
+    game: Arc<Game>,
+    level: Level,
     seed: u64,
+    stage: TurnStage,
+    times: TurnTimes,
     best: Option<Report>,
-    /// The time of earlier searches that had to make way.
+    /// The time of earlier searches that were preempted.
     searched: Duration,
     finished: bool,
+    last_step: Instant,
 }
 
 impl Turn {
-    /// Starts on `game`, which is the board's or, to ponder, one move ahead of it.
+    /// Starts on `game`, which is the board's or, to ponder, one move ahead of it. It uses the ids
+    /// `id` and `id + 1`.
     pub fn begin(
-        ticket: Ticket,
+        id: OperationId,
         game: Arc<Game>,
-        seed: u64,
+        (level, seed): (Level, u64),
+        times: TurnTimes,
         board: &Board,
-        lag: &Lag,
-        step: &mut Step,
+        cx: &mut GameContext,
     ) -> Self {
         let turn = Self {
-            ticket,
+            id,
             game,
-            began: board.is_our_turn().then_some(step.now()),
-            budget: budget(board, lag, step),
+            level,
             seed,
+            stage: match board.is_our_turn() {
+                true => TurnStage::Thinking { began: cx.now() },
+                false => TurnStage::Pondering,
+            },
+            times,
             best: None,
             searched: Duration::ZERO,
             finished: false,
+            last_step: cx.now(),
         };
-        turn.search(turn.budget.share / 2, board, step);
+        turn.search(times.expected / 2, board, cx);
         turn
     }
 
-    pub fn is_pondering(&self) -> bool {
-        self.began.is_none()
-    }
-
     /// Goes on from pondering to thinking, if the search is still running on the right position.
-    pub fn hit(&mut self, board: &Board, lag: &Lag, step: &mut Step) -> bool {
-        let hit =
-            self.is_pondering() && !self.finished && self.game.moves() == board.game().moves();
+    pub fn ponder_hit(&mut self, times: TurnTimes, board: &Board, cx: &mut GameContext) -> bool {
+        let hit = self.stage == TurnStage::Pondering
+            && !self.finished
+            && self.game.moves() == board.game.moves();
         if hit {
-            self.began = Some(step.now());
-            self.budget = budget(board, lag, step);
-            step.act(Action::PonderHit);
+            self.stage = TurnStage::Thinking { began: cx.now() };
+            // The search still has the limits that it began with, so the new one is kept here.
+            let deadline = times.limits.hard;
+            (self.times, self.last_step) = (TurnTimes { deadline, ..times }, cx.now());
+            cx.act(GameAction::PonderHit);
         }
         hit
     }
 
-    pub fn found(&mut self, finding: Finding, board: &Board, step: &mut Step) {
-        match finding {
-            Finding::Progress(report) => self.consider(report),
-            Finding::Done(report) => {
+    /// Whether the process has stood still during this turn. The search's time then ran out while
+    /// it did nothing, so what it has found is too shallow to play.
+    pub fn has_stalled(&self, board: &Board, now: Instant) -> bool {
+        self.stage != TurnStage::Pondering
+            && !board.is_correspondence()
+            && now > self.last_step + STALL
+    }
+
+    pub fn search_event(
+        &mut self,
+        id: OperationId,
+        event: SearchEvent,
+        board: &Board,
+        cx: &mut GameContext,
+    ) {
+        if id != self.id {
+            return;
+        }
+        match event {
+            SearchEvent::Progress(report) => self.consider(report),
+            SearchEvent::Done(report) => {
                 self.consider(report);
                 self.finished = true;
             }
-            Finding::Failed => self.finished = true,
-            Finding::CutShort(report) => {
+            SearchEvent::Failed => self.finished = true,
+            SearchEvent::Preempted(report) => {
                 if let Some(report) = report {
                     self.searched += report.elapsed;
                     self.consider(report);
                 }
                 // The table keeps what was found, so a search that resumes loses little.
-                let is_deep = (self.best.as_ref()).is_some_and(|best| best.depth >= MIN_DEPTH);
-                self.finished = (self.began)
-                    .is_none_or(|began| is_deep && step.now() >= began + self.budget.share / 2);
+                self.finished = match self.stage {
+                    TurnStage::Pondering => true,
+                    TurnStage::Thinking { began } => {
+                        self.is_deep_enough(cx) && cx.now() >= began + self.times.expected / 2
+                    }
+                    TurnStage::Extended { .. } => self.is_deep_enough(cx),
+                };
                 if !self.finished {
-                    self.search(self.budget.share, board, step);
+                    self.search(self.times.expected, board, cx);
                 }
             }
         }
     }
 
     /// The move to play, once the search is over or the deadline has come.
-    pub fn choice(&self, step: &mut Step) -> Option<Choice> {
-        if !(self.finished | step.due(self.began? + self.budget.deadline)) {
+    pub fn advance(
+        &mut self,
+        board: &Board,
+        time: &Timekeeper,
+        cx: &mut GameContext,
+    ) -> Option<Choice> {
+        self.last_step = cx.now();
+        let deadline = match self.stage {
+            TurnStage::Pondering => return None,
+            TurnStage::Thinking { began } => began + self.times.deadline,
+            TurnStage::Extended { until } => until,
+        };
+        if !self.finished && !cx.due(deadline) {
+            cx.due(cx.now() + HEARTBEAT);
             return None;
+        }
+        let extension = time.extension(board, cx);
+        let may_extend = matches!(self.stage, TurnStage::Thinking { .. }) && !extension.is_zero();
+        if may_extend && !self.is_deep_enough(cx) {
+            let until = cx.now() + extension;
+            (self.id, self.stage, self.finished) =
+                (self.id + 1, TurnStage::Extended { until }, false);
+            self.search(Duration::ZERO, board, cx);
+            return self.advance(board, time, cx);
         }
         let position = self.game.position();
         let searched = self.best.as_ref().and_then(|report| {
             Some(Choice {
                 mv: report.best_move().filter(|&mv| position.play(mv).is_ok())?,
-                verdict: verdict(report),
-                reply: report.ponder_move(),
+                searched: SearchedScore::of(report),
+                ponder_move: report.ponder_move(),
             })
         });
-        searched.or_else(|| without_search(position).map(Choice::unsearched))
+        (searched.filter(|choice| choice.searched.is_some() || self.is_deep_enough(cx)))
+            .or_else(|| fallback::best_move(position).map(Choice::unsearched))
     }
 
     /// What to show of the search so far.
-    pub fn thinking(&self) -> Option<Thinking> {
+    pub fn analysis(&self) -> Option<Analysis> {
         let report = self.best.as_ref()?;
-        let (score, depth) = verdict(report)?;
-        let ply = self.game.moves().len() - usize::from(self.is_pondering());
+        let pondering = self.stage == TurnStage::Pondering;
+        let ply = self.game.moves().len() - usize::from(pondering);
         let mut position = self.game.positions()[ply];
-        let moves = self.game.moves()[ply..]
-            .iter()
-            .chain(&report.lines.first()?.moves);
+        let moves = (self.game.moves()[ply..].iter()).chain(&report.lines.first()?.moves);
         let line = moves.take(LINE_PLIES).map_while(|&mv| {
             let san = position.san(mv).ok()?;
             position = position.play(mv).ok()?;
             Some(san)
         });
-        Some(Thinking {
+        Some(Analysis {
+            searched: SearchedScore::of(report)?,
             line: line.collect(),
-            eval: eval(score, self.game.position().turn()),
-            depth,
             nodes: report.nodes,
             nps: report.nps(),
             ply,
-            pondering: self.is_pondering(),
+            pondering,
         })
     }
 
     fn consider(&mut self, report: Report) {
-        if self
-            .best
-            .as_ref()
-            .is_none_or(|best| report.depth >= best.depth)
-        {
+        if (self.best.as_ref()).is_none_or(|best| report.depth >= best.depth) {
             self.best = Some(report);
         }
     }
 
+    fn min_depth(&self, cx: &GameContext) -> u32 {
+        let cap = cx.settings.engine.max_move_time;
+        match self.level == Level::FULL && cap.is_none_or(|cap| cap >= MIN_DEPTH_TIME) {
+            true => MIN_DEPTH,
+            false => 1,
+        }
+    }
+
+    fn is_deep_enough(&self, cx: &GameContext) -> bool {
+        self.best.as_ref().is_some_and(|best| {
+            // Only the book answers without starting the search's clock.
+            let is_from_book = best.nodes == 0 && best.elapsed.is_zero() && best.depth == 0;
+            let mates = best.depth > 0 && matches!(best.score(), Some(Score::Mate(1..)));
+            is_from_book || mates || best.depth >= self.min_depth(cx)
+        })
+    }
+
     /// Asks for a search that starts within `patience` of the turn's beginning.
-    fn search(&self, patience: Duration, board: &Board, step: &mut Step) {
-        let (urgency, spent) = match self.began {
-            None => (Urgency::Ponder, Duration::ZERO),
-            Some(began) if board.is_correspondence() && !board.is_opening() => {
-                let urgent_from = Some(began + self.budget.share);
-                (Urgency::Background { urgent_from }, self.searched)
+    fn search(&self, patience: Duration, board: &Board, cx: &mut GameContext) {
+        let (now, limits) = (cx.now(), self.times.limits);
+        let (urgency, time, depth) = match self.stage {
+            TurnStage::Pondering => (Urgency::Ponder, limits, None),
+            TurnStage::Thinking { began }
+                if board.is_correspondence() && !board.awaits_first_move() =>
+            {
+                let urgent_from = Some(began + self.times.expected.saturating_sub(limits.hard));
+                (
+                    Urgency::Background { urgent_from },
+                    limits.minus(self.searched),
+                    None,
+                )
             }
-            Some(began) => {
+            TurnStage::Thinking { began } => {
                 let start_by = began + patience;
-                (Urgency::Move { start_by }, step.now() - began)
+                (Urgency::Move { start_by }, limits.minus(now - began), None)
+            }
+            TurnStage::Extended { until } => {
+                let time = TimeLimits::fixed(until.saturating_duration_since(now));
+                (
+                    Urgency::Move { start_by: now },
+                    time,
+                    Some(self.min_depth(cx)),
+                )
             }
         };
-        let search = Search {
+        let request = SearchRequest {
             game: Arc::clone(&self.game),
             urgency,
-            clock: self.budget.clock,
-            move_time: self.budget.move_time.saturating_sub(spent),
-            level: board.level(),
-            book: step.settings.engine.book,
+            time,
+            depth,
+            level: self.level,
+            book: cx.settings.engine.book,
             seed: self.seed,
         };
-        step.act(Action::Search(self.ticket, search));
+        cx.act(GameAction::Search(self.id, request));
     }
-}
-
-pub(super) fn budget(board: &Board, lag: &Lag, step: &Step) -> Budget {
-    let (now, settings) = (step.now(), step.settings);
-    let remaining = board.remaining(board.us(), now);
-    if board.is_opening() && board.is_our_turn() {
-        let left = board.flag().saturating_duration_since(now + lag.worst());
-        Budget::first_move(board.state.expiration.map(|_| left), settings)
-    } else if board.is_correspondence() {
-        Budget::correspondence(remaining, settings)
-    } else {
-        let moves_made = board.plies() as u32 / 2;
-        Budget::real_time(remaining, board.increment(), moves_made, lag, settings)
-    }
-}
-
-/// A book move has no depth, and its score means nothing.
-fn verdict(report: &Report) -> Option<(Score, u32)> {
-    (report.score().filter(|_| report.depth > 0)).map(|score| (score, report.depth))
-}
-
-/// A score for `side`, seen from White's.
-pub(super) fn eval(score: Score, side: Color) -> Eval {
-    match if side == Color::White { score } else { -score } {
-        Score::Centipawns(score) => Eval::Centipawns(score),
-        Score::Mate(moves) => Eval::Mate(moves),
-    }
-}
-
-/// The last resort, which uses the rules alone: a mate, or else a capture, or else anything.
-fn without_search(position: &Position) -> Option<Move> {
-    let mates =
-        |mv| (position.play(mv)).is_ok_and(|to| to.is_check() && to.legal_moves().is_empty());
-    let moves = position.legal_moves().into_iter();
-    moves.max_by_key(|&mv| (mates(mv), position.is_capture(mv)))
 }

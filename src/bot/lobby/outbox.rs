@@ -1,100 +1,151 @@
-//! Declines and cancels, sent one at a time so that a flood of challenges cannot earn us a 429.
+//! Outbox: what we owe the server is sent one request at a time, and repeated until the server has
+//! answered, however long it is away.
 
 use std::collections::VecDeque;
 use std::time::Instant;
 
-use tracing::debug;
+use tracing::{debug, warn};
 
-use super::{Errand, Request, Step};
-use crate::bot::Timings;
-use crate::bot::traffic::Allowance;
+use super::context::LobbyContext;
+use super::messages::{Duty, LobbyRequest};
+use super::slots::SlotHolder;
+use crate::bot::budget::Priority;
 use crate::lichess::{ChallengeId, Error, GameId};
 
 /// Beyond this many, challenges go unanswered, which costs the challenger only a wait.
 const MAX_WAITING: usize = 1000;
-const MAX_ATTEMPTS: u32 = 4;
-const BURST: u32 = 6;
+
+#[derive(Debug)]
+struct Owed {
+    duty: Duty,
+    /// Our challenge can become a game until its cancel is confirmed, so it keeps its slot.
+    slot: Option<SlotHolder>,
+}
 
 #[derive(Debug)]
 pub(super) struct Outbox {
-    /// With the number of attempts made.
-    waiting: VecDeque<(Errand, u32)>,
-    sent: Option<(Errand, u32)>,
+    waiting: VecDeque<Owed>,
+    /// The duty in flight, unless it has become needless.
+    sent: Option<Owed>,
+    in_flight: bool,
+    /// Cancels that were refused, and when. The challenge may have become a game that we have not
+    /// heard of, so it keeps its slot until the list of our games has been read.
+    refused: Vec<(Owed, Instant)>,
     retry_at: Instant,
-    allowance: Allowance,
-    /// When a stopping bot leaves without the rest.
-    last_call: Option<Instant>,
+    failures: u32,
 }
 
 impl Outbox {
-    pub fn new(timings: &Timings, now: Instant) -> Self {
+    pub fn new(now: Instant) -> Self {
         Self {
             waiting: VecDeque::new(),
             sent: None,
+            in_flight: false,
+            refused: Vec::new(),
             retry_at: now,
-            allowance: Allowance::new(BURST, 2 * timings.move_interval, now),
-            last_call: None,
+            failures: 0,
         }
     }
 
-    pub fn push(&mut self, errand: Errand) {
-        match errand {
-            Errand::Decline(..) if self.waiting.len() >= MAX_WAITING => {}
-            Errand::Decline(..) => self.waiting.push_back((errand, 0)),
-            _ => self.waiting.push_front((errand, 0)),
+    pub fn push(&mut self, duty: Duty) {
+        match duty {
+            _ if self.all().any(|owed| owed.duty == duty) => {}
+            Duty::Decline(..) if self.waiting.len() >= MAX_WAITING => {}
+            Duty::Decline(..) => self.waiting.push_back(Owed { duty, slot: None }),
+            _ => self.waiting.push_front(Owed { duty, slot: None }),
         }
+    }
+
+    pub fn cancel(&mut self, id: ChallengeId, slot: SlotHolder) {
+        let (duty, slot) = (Duty::Cancel(id), Some(slot));
+        self.waiting.push_front(Owed { duty, slot });
+    }
+
+    pub fn holders(&self) -> impl Iterator<Item = &SlotHolder> {
+        let refused = self.refused.iter().map(|(owed, _)| owed);
+        (self.all().chain(refused)).filter_map(|owed| owed.slot.as_ref())
+    }
+
+    /// Notes that the list of our games, asked for at this moment, has been read.
+    pub fn games_listed(&mut self, asked: Instant) {
+        self.refused.retain(|&(_, since)| asked < since);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all().next().is_none()
+    }
+
+    /// Whether anything is owed but declines, whose loss harms nobody.
+    pub fn has_urgent(&self) -> bool {
+        self.all()
+            .any(|owed| !matches!(owed.duty, Duty::Decline(..)))
     }
 
     pub fn concerns(&self, id: &ChallengeId) -> bool {
-        (self.waiting.iter().chain(&self.sent)).any(|(errand, _)| challenge(errand) == Some(id))
+        self.all().any(|owed| challenge(&owed.duty) == Some(id))
     }
 
     /// Drops what was to be said about a challenge. Once it is a game, a cancel would abort that.
     pub fn forget(&mut self, game: &GameId) {
-        let is_it = |errand: &Errand| challenge(errand).is_some_and(|id| id.game() == *game);
-        self.waiting.retain(|(errand, _)| !is_it(errand));
-        if let Some((_, attempts)) = self.sent.as_mut().filter(|(errand, _)| is_it(errand)) {
-            *attempts = MAX_ATTEMPTS;
-        }
+        let is_it = |owed: &Owed| challenge(&owed.duty).is_some_and(|id| id.game() == *game);
+        self.waiting.retain(|owed| !is_it(owed));
+        self.refused.retain(|(owed, _)| !is_it(owed));
+        self.sent.take_if(|owed| is_it(owed));
     }
 
-    pub fn answered(&mut self, result: Result<(), Error>, step: &Step) {
-        if let (Some((errand, attempts)), Err(error)) = (self.sent.take(), result) {
-            debug!("{errand:?} failed: {error}");
-            if error.is_transient() && attempts < MAX_ATTEMPTS {
-                self.retry_at = step.now() + step.timings.command_retry;
-                self.waiting.push_back((errand, attempts));
+    /// The server is back, so the back-off ends.
+    pub fn reconnected(&mut self, now: Instant) {
+        (self.retry_at, self.failures) = (now, 0);
+    }
+
+    /// Returns the duty if this answer has settled it.
+    pub fn answered(&mut self, result: Result<(), Error>, cx: &LobbyContext) -> Option<Duty> {
+        self.in_flight = false;
+        let owed = self.sent.take()?;
+        match (&result, &owed.duty) {
+            (Err(error @ Error::Forbidden(_)), Duty::LeaveArena(id)) => {
+                warn!("cannot withdraw from arena {id}: {error}");
             }
+            (Err(error), duty) => debug!("{duty:?} failed: {error}"),
+            (Ok(()), _) => {}
         }
+        if result.as_ref().is_err_and(Error::is_transient) {
+            let wait = cx.timings.command_retry * (1 << (self.failures / 4).min(3));
+            (self.retry_at, self.failures) = (cx.now() + wait, self.failures + 1);
+            self.waiting.push_back(owed);
+            return None;
+        }
+        self.failures = 0;
+        let duty = owed.duty.clone();
+        if result.is_err() && owed.slot.is_some() {
+            self.refused.push((owed, cx.now()));
+        }
+        Some(duty)
     }
 
-    pub fn advance(&mut self, step: &mut Step) {
-        let now = step.now();
-        let at = self.retry_at.max(now + self.allowance.wait(now));
-        if self.sent.is_none() && !self.waiting.is_empty() && step.due(at) && step.may_send() {
-            self.allowance.spend(now);
-            self.sent = self
-                .waiting
-                .pop_front()
-                .map(|(errand, attempts)| (errand, attempts + 1));
-            self.sent
-                .iter()
-                .for_each(|(errand, _)| step.send(Request::Errand(errand.clone())));
+    pub fn advance(&mut self, cx: &mut LobbyContext) {
+        if self.in_flight || self.waiting.is_empty() || !cx.due(self.retry_at) {
+            return;
         }
+        let paid = self.waiting.iter().position(|Owed { duty, .. }| {
+            let priority = match duty {
+                Duty::Decline(..) => Priority::Low,
+                _ => Priority::High,
+            };
+            cx.try_send(LobbyRequest::Duty(duty.clone()), priority)
+        });
+        self.sent = paid.and_then(|index| self.waiting.remove(index));
+        self.in_flight = self.sent.is_some();
     }
 
-    /// Whether a stopping bot may leave: all is sent, or it has been tried for long enough.
-    pub fn has_had_its_time(&mut self, step: &mut Step) -> bool {
-        let last_call = *self
-            .last_call
-            .get_or_insert(step.now() + step.timings.farewell);
-        (self.sent.is_none() && self.waiting.is_empty()) || step.due(last_call)
+    fn all(&self) -> impl Iterator<Item = &Owed> {
+        self.waiting.iter().chain(&self.sent)
     }
 }
 
-fn challenge(errand: &Errand) -> Option<&ChallengeId> {
-    match errand {
-        Errand::Decline(id, _) | Errand::Cancel(id) => Some(id),
-        Errand::LeaveArena(_) => None,
+fn challenge(duty: &Duty) -> Option<&ChallengeId> {
+    match duty {
+        Duty::Decline(id, _) | Duty::Cancel(id) => Some(id),
+        Duty::Abort(_) | Duty::LeaveArena(_) => None,
     }
 }

@@ -1,72 +1,78 @@
-//! Chat goes out through one bounded queue. When in doubt, a line is dropped.
+//! The task that sends chat, one line at a time, as the chat queue lets it.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tokio::sync::{mpsc, oneshot};
 use tracing::debug;
 
-use super::Shared;
+use super::api::Api;
+use super::timer;
+use crate::bot::alarm::Alarm;
+use crate::bot::budget::RequestKind;
+use crate::bot::chat_queue::{ChatMessage, ChatQueue, MAX_WAITING};
 use crate::lichess::{GameId, Room};
 
-const MAX_WAITING: usize = 256;
-
-/// By then nobody is waiting for the answer.
-const STALE: Duration = Duration::from_secs(20);
-
-pub(super) enum Item {
-    Line(GameId, Room, String, Instant),
+enum ChatCommand {
+    Send(ChatMessage),
     Flush(oneshot::Sender<()>),
 }
 
-pub(in crate::bot) struct Voice(mpsc::Sender<Item>);
+pub(super) struct ChatSender(mpsc::Sender<ChatCommand>);
 
-impl Voice {
-    pub(super) fn new() -> (Self, mpsc::Receiver<Item>) {
-        let (sender, lines) = mpsc::channel(MAX_WAITING);
-        (Self(sender), lines)
+impl ChatSender {
+    /// The sender, and the task that it feeds.
+    pub fn new(api: Arc<Api>) -> (Self, impl Future<Output = ()>) {
+        let (sender, commands) = mpsc::channel(MAX_WAITING);
+        (Self(sender), run(api, commands))
     }
 
     pub fn say(&self, game: &GameId, room: Room, text: String) {
-        self.0
-            .try_send(Item::Line(game.clone(), room, text, Instant::now()))
-            .ok();
+        let message = ChatMessage {
+            game: game.clone(),
+            room,
+            text,
+            written: Instant::now(),
+        };
+        self.0.try_send(ChatCommand::Send(message)).ok();
     }
 
-    /// Waits until every line so far has been dealt with.
-    pub(super) async fn flush(&self) {
+    /// Waits until no line is left to send.
+    pub async fn flush(&self) {
         let (done, flushed) = oneshot::channel();
-        self.0.send(Item::Flush(done)).await.ok();
+        self.0.send(ChatCommand::Flush(done)).await.ok();
         flushed.await.ok();
     }
 }
 
-pub(super) async fn speak(shared: Arc<Shared>, mut lines: mpsc::Receiver<Item>) {
-    while let Some(item) = lines.recv().await {
-        match item {
-            Item::Line(game, room, text, since) => {
-                if is_its_turn(&shared, since + STALE).await
-                    && let Err(error) = shared.observe(shared.client.chat(&game, room, &text).await)
-                {
-                    debug!(%game, "a line of chat was not sent: {error}");
-                }
-            }
-            Item::Flush(done) => drop(done.send(())),
-        }
-    }
-}
-
-/// Waits for room among the requests. Returns `false` if there is none before `deadline`.
-async fn is_its_turn(shared: &Shared, deadline: Instant) -> bool {
+async fn run(api: Arc<Api>, mut commands: mpsc::Receiver<ChatCommand>) {
+    let (mut queue, mut flushes) = (ChatQueue::default(), Vec::new());
     loop {
-        let now = Instant::now();
-        let wait = shared.traffic().chat_wait(now);
-        if now + wait > deadline || shared.is_paused() {
-            return false;
+        let mut alarm = Alarm::new(Instant::now());
+        let next = queue.next(&mut api.network().budget, &mut alarm);
+        if let Some(message) = next {
+            let ChatMessage {
+                game, room, text, ..
+            } = &message;
+            if let Err(error) = api
+                .call(RequestKind::Chat, |client| client.chat(game, *room, text))
+                .await
+            {
+                debug!(%game, "a line of chat was not sent: {error}");
+                queue.failed(message, &error);
+            }
+            continue;
         }
-        if wait.is_zero() {
-            return true;
+        if queue.is_empty() {
+            flushes.clear();
         }
-        tokio::time::sleep(wait).await;
+        tokio::select! {
+            command = commands.recv() => match command {
+                Some(ChatCommand::Send(message)) => queue.push(message),
+                Some(ChatCommand::Flush(done)) => flushes.push(done),
+                None => return,
+            },
+            () = timer::sleep(alarm.wake) => {}
+        }
     }
 }

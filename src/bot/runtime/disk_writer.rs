@@ -3,50 +3,68 @@
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
 use tracing::warn;
 
 use crate::bot::policy::level::Levels;
 use crate::bot::policy::matchmaking::Memory;
-use crate::bot::store::{Archive, State, StateFile};
+use crate::bot::store::{Archive, Arenas, State, StateFile};
 use crate::bot::view::GameView;
+use crate::lichess::ArenaId;
 use crate::settings::Settings;
 
 const MAX_WAITING: usize = 256;
 
-type Chore = Box<dyn FnOnce() + Send>;
+/// A disk that does not answer must not keep us from playing, or from stopping.
+const READ_TIMEOUT: Duration = Duration::from_secs(2);
 
-pub(super) struct Keeper {
-    chores: mpsc::Sender<Chore>,
+type DiskJob = Box<dyn FnOnce() + Send>;
+
+pub(super) struct DiskWriter {
+    jobs: mpsc::Sender<DiskJob>,
     settings: Arc<Settings>,
 }
 
-impl Keeper {
+impl DiskWriter {
     pub fn start(settings: &Settings) -> io::Result<Self> {
-        let (chores, mut waiting) = mpsc::channel::<Chore>(MAX_WAITING);
+        let (jobs, mut waiting) = mpsc::channel::<DiskJob>(MAX_WAITING);
         std::thread::Builder::new()
             .name("store".to_owned())
             .spawn(move || {
-                while let Some(chore) = waiting.blocking_recv() {
-                    catch_unwind(AssertUnwindSafe(chore)).ok();
+                while let Some(job) = waiting.blocking_recv() {
+                    catch_unwind(AssertUnwindSafe(job)).ok();
                 }
             })?;
         let settings = Arc::new(settings.clone());
-        Ok(Self { chores, settings })
+        Ok(Self { jobs, settings })
     }
 
     /// Starts reading the state files.
-    pub fn load(&self) -> oneshot::Receiver<(Memory, Levels)> {
+    pub fn load_state(&self) -> impl Future<Output = (Memory, Levels)> + use<> {
         fn load<T: State>(settings: &Settings) -> T {
             StateFile::of(settings).map_or_else(T::default, |file| file.load())
         }
-        let (reply, loaded) = oneshot::channel();
-        self.add("reading the state".to_owned(), move |settings| {
-            reply.send((load(settings), load(settings))).ok();
-            Ok(())
+        self.read("the state", |settings| (load(settings), load(settings)))
+    }
+
+    pub fn load_arenas(&self) -> impl Future<Output = Vec<ArenaId>> + use<> {
+        self.read("the joined arenas", |settings| {
+            arenas(settings).map_or(Vec::new(), |arenas| arenas.list())
+        })
+    }
+
+    pub fn add_arena(&self, id: ArenaId) {
+        self.add(format!("noting arena {id}"), move |settings| {
+            arenas(settings).map_or(Ok(()), |arenas| arenas.add(&id))
         });
-        loaded
+    }
+
+    pub fn remove_arena(&self, id: ArenaId) {
+        self.add(format!("forgetting arena {id}"), move |settings| {
+            arenas(settings).map_or(Ok(()), |arenas| arenas.remove(&id))
+        });
     }
 
     pub fn save<T: State + Send + 'static>(&self, state: T) {
@@ -64,12 +82,28 @@ impl Keeper {
     /// Waits until everything so far has been dealt with.
     pub async fn flush(&self) {
         let (done, flushed) = oneshot::channel::<()>();
-        self.chores.send(Box::new(move || drop(done))).await.ok();
+        self.jobs.send(Box::new(move || drop(done))).await.ok();
         flushed.await.ok();
     }
 
+    fn read<T: Default + Send + 'static>(
+        &self,
+        what: &str,
+        read: fn(&Settings) -> T,
+    ) -> impl Future<Output = T> + use<T> {
+        let (reply, loaded) = oneshot::channel();
+        self.add(format!("reading {what}"), move |settings| {
+            reply.send(read(settings)).ok();
+            Ok(())
+        });
+        async {
+            let loaded = tokio::time::timeout(READ_TIMEOUT, loaded).await;
+            loaded.ok().and_then(Result::ok).unwrap_or_default()
+        }
+    }
+
     fn add(&self, what: String, work: impl FnOnce(&Settings) -> io::Result<()> + Send + 'static) {
-        let Ok(place) = self.chores.try_reserve() else {
+        let Ok(place) = self.jobs.try_reserve() else {
             return warn!("{what} is skipped: the disk is not keeping up");
         };
         let settings = Arc::clone(&self.settings);
@@ -79,4 +113,8 @@ impl Keeper {
             }
         }));
     }
+}
+
+fn arenas(settings: &Settings) -> Option<Arenas> {
+    settings.state_directory.as_deref().map(Arenas::new)
 }

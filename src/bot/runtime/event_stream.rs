@@ -7,64 +7,67 @@ use tokio::sync::{Notify, mpsc};
 use tokio::time::{sleep, sleep_until};
 use tracing::{info, warn};
 
-use super::Shared;
 use super::login::refusal;
-use super::reconnect::Reconnect;
-use crate::bot::BotError;
-use crate::bot::lobby::Input;
-use crate::lichess::{Error, Event, Stream};
+use super::shared::Shared;
+use crate::bot::budget::{Priority, RequestKind};
+use crate::bot::error::BotError;
+use crate::bot::lobby::LobbyInput;
+use crate::bot::reconnect::Reconnect;
+use crate::lichess::{Client, Error, Event, Stream};
 
 /// A service manager does not restart a bot whose token is refused, so once the token has worked it
 /// takes this many refusals in a row.
 const MAX_REFUSALS: u32 = 3;
 
-pub(super) struct Events {
+pub(super) struct EventStream {
     pub shared: Arc<Shared>,
-    pub lobby: mpsc::Sender<Input>,
+    pub lobby: mpsc::Sender<LobbyInput>,
     /// Asks for a new stream although this one seems fine.
     pub reopen: Arc<Notify>,
     pub reconnect: Reconnect,
 }
 
 /// Why a stream was left.
-enum Parting {
+enum DisconnectReason {
     Refresh,
     Silent,
     Ended,
     Broken(Error),
 }
 
-impl Events {
+impl EventStream {
     /// Runs until the server refuses the token.
     pub async fn run(mut self) -> BotError {
         let (mut has_worked, mut connected, mut refusals) = (false, false, 0);
         loop {
-            let opened = self.shared.observe(self.shared.client.events().await);
+            let (api, kind) = (&self.shared.api, RequestKind::EventStream);
+            api.pay(kind, Priority::High).await;
+            let opened = api.call(kind, Client::events).await;
             let since = Instant::now();
             self.reconnect.attempted(opened.as_ref().err(), since);
-            let parting = match opened {
+            let reason = match opened {
                 Ok(stream) => {
                     if !std::mem::replace(&mut connected, true) {
                         info!("connected, and waiting for challenges");
                     }
                     (has_worked, refusals) = (true, 0);
-                    self.tell(Input::Connected).await;
+                    self.notify_lobby(LobbyInput::Connected).await;
                     self.read(stream).await
                 }
                 Err(error) => {
                     let is_token = matches!(error, Error::Unauthorized(_) | Error::Forbidden(_));
                     refusals = if is_token { refusals + 1 } else { 0 };
                     if (!has_worked || refusals == MAX_REFUSALS)
-                        && let Some(refusal) = refusal(&error, &self.shared.settings())
+                        && let Some(refusal) = refusal(&error, &self.shared.settings().lichess.url)
                     {
                         return refusal;
                     }
-                    Parting::Broken(error)
+                    DisconnectReason::Broken(error)
                 }
             };
-            if let Some((cause, error)) = self.explain(&parting) {
+            if let Some((cause, error)) = self.explain(&reason) {
                 connected = false;
-                self.tell(Input::Disconnected).await;
+                self.notify_lobby(LobbyInput::Disconnected).await;
                 let wait = self.reconnect.wait(since.elapsed(), error, Instant::now());
                 warn!(
                     "no event stream ({cause}); trying again in {:.1} s",
@@ -78,18 +81,18 @@ impl Events {
         }
     }
 
-    async fn read(&self, mut stream: Stream<Event>) -> Parting {
+    async fn read(&self, mut stream: Stream<Event>) -> DisconnectReason {
         let timings = &self.shared.timings;
         let mut heard = Instant::now();
-        // A working stream is given up only when the budget has room for the next.
-        let affordable = heard + self.reconnect.budget_wait(heard) + timings.event_retry;
+        // A working stream is given up only when the server's quota has room for the next.
+        let affordable = heard + self.reconnect.quota_wait(heard) + timings.event_retry;
         let mut refresh = affordable.max(heard + timings.event_refresh);
         loop {
             let line = tokio::select! {
                 biased;
                 line = stream.next() => line,
-                () = sleep_until((heard + timings.silence).into()) => return Parting::Silent,
-                () = sleep_until(refresh.into()) => return Parting::Refresh,
+                () = sleep_until((heard + timings.silence).into()) => return DisconnectReason::Silent,
+                () = sleep_until(refresh.into()) => return DisconnectReason::Refresh,
                 () = self.reopen.notified() => {
                     refresh = affordable;
                     continue;
@@ -98,35 +101,35 @@ impl Events {
             match line {
                 Some(Ok(line)) => {
                     if let Some(event) = line {
-                        self.tell(Input::Event(event)).await;
+                        self.notify_lobby(LobbyInput::Event(event)).await;
                     }
                     heard = Instant::now();
                 }
                 Some(Err(error @ Error::Malformed(_))) if heard.elapsed() < timings.silence => {
                     warn!("skipping a line of the event stream: {error}");
-                    self.tell(Input::EventLost).await;
+                    self.notify_lobby(LobbyInput::EventLost).await;
                 }
-                Some(Err(error)) => return Parting::Broken(error),
-                None => return Parting::Ended,
+                Some(Err(error)) => return DisconnectReason::Broken(error),
+                None => return DisconnectReason::Ended,
             }
         }
     }
 
-    fn explain<'a>(&self, parting: &'a Parting) -> Option<(String, Option<&'a Error>)> {
+    fn explain<'a>(&self, reason: &'a DisconnectReason) -> Option<(String, Option<&'a Error>)> {
         let silence = self.shared.timings.silence;
-        Some(match parting {
-            Parting::Refresh => return None,
-            Parting::Silent => (format!("it said nothing for {silence:?}"), None),
-            Parting::Ended => {
+        Some(match reason {
+            DisconnectReason::Refresh => return None,
+            DisconnectReason::Silent => (format!("it said nothing for {silence:?}"), None),
+            DisconnectReason::Ended => {
                 let cause =
                     "the server closed it, as it does when another program uses the account";
                 (cause.to_owned(), None)
             }
-            Parting::Broken(error) => (error.to_string(), Some(error)),
+            DisconnectReason::Broken(error) => (error.to_string(), Some(error)),
         })
     }
 
-    async fn tell(&self, input: Input) {
+    async fn notify_lobby(&self, input: LobbyInput) {
         self.lobby.send(input).await.ok();
     }
 }

@@ -1,38 +1,50 @@
-//! The I/O around one game's machine. It waits for all of its sources at once, and for no one of
-//! them alone.
+//! The I/O around one game's state machine. It waits for all of its sources at once, and for no one
+//! of them alone.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use futures::future::BoxFuture;
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 
-use crate::bot::GameSetup;
-use crate::bot::alarm::{self, Alarm};
-use crate::bot::game::machine::Machine;
-use crate::bot::game::{Action, Ending, Input, News, Step};
-use crate::bot::runtime::Shared;
-use crate::bot::runtime::search_pool::Job;
-use crate::lichess::{Error, GameEvent, GameFull, GameId, GameInfo, Stream};
+use super::search_pool::SearchHandle;
+use super::shared::Shared;
+use super::timer;
+use crate::bot::alarm::Alarm;
+use crate::bot::budget::RequestKind;
+use crate::bot::game::{
+    Ending, GameAction, GameContext, GameInput, GameMachine, GameSetup, GameUpdate,
+};
+use crate::lichess::{Client, Error, GameEvent, GameId, GameInfo, Stream};
 
 /// How long the last requests of a game may take once it has ended. Letting a mating move get its
 /// reply keeps the connection for the next game.
 const LINGER: Duration = Duration::from_secs(5);
 
-type Opened = Result<(Stream<GameEvent>, Box<GameFull>), Error>;
+/// The server buffers no more lines than this for a stream.
+const MAX_EARLY_LINES: usize = 32;
 
-pub(in crate::bot) struct GameTask {
+/// A new stream, and the [`GameInput::Opened`] that tells of it.
+type Opened = Result<(Stream<GameEvent>, GameInput), Error>;
+
+/// For the inputs that come from the lobby and the search threads.
+pub(super) type Mailbox = (
+    mpsc::UnboundedSender<GameInput>,
+    mpsc::UnboundedReceiver<GameInput>,
+);
+
+pub(super) struct GameTask {
     id: GameId,
     shared: Arc<Shared>,
-    machine: Machine,
-    news: mpsc::UnboundedSender<(GameId, News)>,
+    machine: GameMachine,
+    mailbox: Mailbox,
+    lobby: mpsc::UnboundedSender<(GameId, GameUpdate)>,
     stream: Option<Stream<GameEvent>>,
     opening: Option<BoxFuture<'static, Opened>>,
     has_opened: bool,
-    search: Option<Job>,
-    findings: (mpsc::UnboundedSender<Input>, mpsc::UnboundedReceiver<Input>),
-    requests: JoinSet<Input>,
+    search: Option<SearchHandle>,
+    requests: JoinSet<GameInput>,
     last_post: Option<AbortHandle>,
 }
 
@@ -41,28 +53,32 @@ impl GameTask {
         shared: Arc<Shared>,
         info: GameInfo,
         setup: GameSetup,
-        news: mpsc::UnboundedSender<(GameId, News)>,
+        mailbox: Mailbox,
+        lobby: mpsc::UnboundedSender<(GameId, GameUpdate)>,
     ) -> Self {
-        let (me, lag) = (shared.me.clone(), shared.traffic().lag.clone());
+        let me = shared.me.clone();
         Self {
             id: info.id.clone(),
-            machine: Machine::new(info, me, setup, lag, fastrand::u64(..), Instant::now()),
+            machine: GameMachine::new(info, me, setup, fastrand::u64(..), Instant::now()),
             shared,
-            news,
+            mailbox,
+            lobby,
             stream: None,
             opening: None,
             has_opened: false,
             search: None,
-            findings: mpsc::unbounded_channel(),
             requests: JoinSet::new(),
             last_post: None,
         }
     }
 
-    pub async fn run(mut self, recheck: &Notify) -> Ending {
-        let mut input = Input::Tick;
+    pub async fn run(mut self) -> Ending {
+        let mut input = GameInput::Tick;
         loop {
-            let is_visible = !matches!(input, Input::Line(None) | Input::MoveAnswered(..));
+            let is_visible = matches!(
+                input,
+                GameInput::Opened { .. } | GameInput::Line(Some(_)) | GameInput::Search(..)
+            );
             let (actions, wake) = self.step(input);
             for action in actions {
                 if let Some(ending) = self.perform(action) {
@@ -72,137 +88,157 @@ impl GameTask {
                     return ending;
                 }
             }
-            if let Some(view) = self.machine.view().filter(|_| is_visible) {
-                self.shared.publisher.show_game(Arc::new(view.clone()));
+            if let Some(view) = is_visible.then(|| self.machine.view()).flatten() {
+                self.shared.publisher.show_game(Arc::new(view));
+                self.publish_lag();
             }
-            input = self.next_input(recheck, wake).await;
+            input = self.next_input(wake).await;
         }
     }
 
-    fn step(&mut self, input: Input) -> (Vec<Action>, Option<Instant>) {
+    fn publish_lag(&self) {
+        let lag = self.shared.api.network().lag.measured(Instant::now());
+        let publisher = &self.shared.publisher;
+        if lag.is_some() && lag != publisher.snapshot().lag {
+            publisher.update(|all| all.lag = lag);
+        }
+    }
+
+    fn step(&mut self, input: GameInput) -> (Vec<GameAction>, Option<Instant>) {
         let shared = &self.shared;
         let (settings, levels, status) = (
             shared.settings(),
             shared.levels(),
             shared.publisher.snapshot(),
         );
-        let traffic = shared.traffic();
-        let now = Instant::now();
-        let mut step = Step {
-            alarm: Alarm::new(now),
+        let mut network = shared.api.network();
+        let mut cx = GameContext {
+            alarm: Alarm::new(Instant::now()),
             settings: &settings,
             timings: &shared.timings,
             levels: &levels,
-            status: &status,
-            paused_until: traffic.paused_until,
-            move_gap: traffic.move_gap(now),
+            queue: &status.queue,
+            network: &mut network,
             actions: Vec::new(),
         };
-        drop(traffic);
-        self.machine.handle(input, &mut step);
-        (step.actions, step.alarm.wake)
+        self.machine.handle(input, &mut cx);
+        (cx.actions, cx.alarm.wake)
     }
 
-    async fn next_input(&mut self, recheck: &Notify, wake: Option<Instant>) -> Input {
+    async fn next_input(&mut self, wake: Option<Instant>) -> GameInput {
         let (opening, stream) = (&mut self.opening, &mut self.stream);
         tokio::select! {
             // What the server has said comes before anything that we might do.
             biased;
             Some(opened) = async { Some(opening.as_mut()?.await) } => {
                 self.opening = None;
-                opened.map_or_else(Input::OpenFailed, |(stream, full)| {
+                opened.map_or_else(GameInput::OpenFailed, |(stream, input)| {
                     self.stream = Some(stream);
-                    Input::Opened(full)
+                    input
                 })
             }
             Some(line) = async { Some(stream.as_mut()?.next().await) } => match line {
-                Some(Ok(line)) => Input::Line(line),
+                Some(Ok(line)) => GameInput::Line(line),
                 broken => {
                     self.stream = None;
-                    Input::StreamLost(broken.and_then(Result::err))
+                    GameInput::StreamLost(broken.and_then(Result::err))
                 }
             },
-            Some(input) = self.findings.1.recv() => input,
-            Some(reply) = self.requests.join_next() => reply.unwrap_or(Input::Tick),
-            () = recheck.notified() => Input::Recheck,
-            () = alarm::sleep(wake) => Input::Tick,
+            Some(input) = self.mailbox.1.recv() => input,
+            // A request's task ends without an input only when we have cancelled it.
+            Some(reply) = self.requests.join_next() => reply.unwrap_or(GameInput::Tick),
+            () = timer::sleep(wake) => GameInput::Tick,
         }
     }
 
-    fn perform(&mut self, action: Action) -> Option<Ending> {
-        let (shared, id) = (Arc::clone(&self.shared), self.id.clone());
+    fn perform(&mut self, action: GameAction) -> Option<Ending> {
+        let (shared, game) = (&self.shared, self.id.clone());
+        let api = Arc::clone(&shared.api);
         match action {
-            Action::Open { timeout } => {
+            GameAction::Open { timeout } => {
                 if std::mem::replace(&mut self.has_opened, true) {
-                    shared
-                        .publisher
-                        .update(|all| all.counters.game_reconnects += 1);
+                    (shared.publisher).update(|all| all.counters.game_reconnects += 1);
                 }
-                self.opening = Some(Box::pin(open(shared, id, timeout)));
+                self.opening = Some(Box::pin(async move {
+                    (api.call(RequestKind::GameStream, |client| {
+                        open(client, &game, timeout)
+                    }))
+                    .await
+                }));
             }
-            Action::Post {
-                ticket,
+            GameAction::PostMove {
+                id,
                 mv,
                 draw,
                 timeout,
                 delay,
             } => {
-                let post = self.requests.spawn(async move {
-                    let result = shared
-                        .client
-                        .play(&id, &mv.lichess_uci(), draw, timeout)
-                        .await;
-                    Input::MoveAnswered(ticket, shared.observe_move(result))
-                });
-                self.last_post = Some(post);
-                self.shared.traffic().moved(Instant::now());
-                self.shared.publisher.update(|all| match delay {
+                self.last_post = Some(self.requests.spawn(async move {
+                    let uci = mv.lichess_uci();
+                    let reply = api.call(RequestKind::Move, |client| {
+                        client.play(&game, &uci, draw, timeout)
+                    });
+                    GameInput::MoveAnswered(id, reply.await)
+                }));
+                shared.publisher.update(|all| match delay {
                     Some(delay) => all.counters.move_delay.record(delay),
                     None => all.counters.move_retries += 1,
                 });
             }
-            Action::Withdraw => self.last_post.iter().for_each(AbortHandle::abort),
-            Action::Search(ticket, search) => {
-                let findings = self.findings.0.clone();
-                let listener = move |finding| drop(findings.send(Input::Found(ticket, finding)));
-                self.search = None;
-                self.search = Some(shared.cores.submit(search, listener));
-            }
-            Action::PonderHit => self.search.iter().for_each(Job::hit),
-            Action::CancelSearch => self.search = None,
-            Action::Command(command) => {
+            GameAction::CancelPost => self.last_post.iter().for_each(AbortHandle::abort),
+            GameAction::Ping => {
+                let me = shared.me.clone();
                 self.requests.spawn(async move {
-                    match shared.observe(shared.client.command(&id, command).await) {
-                        Ok(()) => Input::Tick,
-                        Err(error) => Input::CommandFailed(command, error),
+                    api.call(RequestKind::Ping, |client| client.ping(&me))
+                        .await
+                        .ok();
+                    GameInput::Tick
+                });
+            }
+            GameAction::Search(id, request) => {
+                let mailbox = self.mailbox.0.clone();
+                let listener = move |event| drop(mailbox.send(GameInput::Search(id, event)));
+                // The old search is stopped first, so that the new one can have its threads.
+                self.search = None;
+                self.search = Some(shared.searches.submit(request, listener));
+            }
+            GameAction::PonderHit => self.search.iter().for_each(SearchHandle::ponder_hit),
+            GameAction::CancelSearch => self.search = None,
+            GameAction::Command(command) => {
+                self.requests.spawn(async move {
+                    match api
+                        .call(RequestKind::GameCommand, |client| {
+                            client.command(&game, command)
+                        })
+                        .await
+                    {
+                        Ok(()) => GameInput::Tick,
+                        Err(error) => GameInput::CommandFailed(command, error),
                     }
                 });
             }
-            Action::Say(room, text) => shared.voice.say(&id, room, text),
-            Action::Measured(sample) => {
-                shared.traffic().lag.record(sample);
-                let lag = shared.traffic().lag.measured();
-                shared.publisher.update(|all| all.lag = lag);
-            }
-            Action::Tell(news) => drop(self.news.send((id, news))),
-            Action::End(ending) => return Some(ending),
+            GameAction::Say(room, text) => shared.chat.say(&game, room, text),
+            GameAction::Update(update) => drop(self.lobby.send((game, update))),
+            GameAction::End(ending) => return Some(ending),
         }
         None
     }
 }
 
 /// A stream counts as open once it has sent its `gameFull`.
-async fn open(shared: Arc<Shared>, id: GameId, timeout: Duration) -> Opened {
-    let first_line = async {
-        let mut stream = shared.observe(shared.client.game(&id, timeout).await)?;
+async fn open(client: &Client, id: &GameId, timeout: Duration) -> Opened {
+    let until_full = async {
+        let (mut stream, mut early) = (client.game(id, timeout).await?, Vec::new());
         while let Some(line) = stream.next().await {
-            if let Some(GameEvent::GameFull(full)) = line? {
-                return Ok((stream, full));
+            match line? {
+                Some(GameEvent::GameFull(full)) => {
+                    return Ok((stream, GameInput::Opened { full, early }));
+                }
+                line if early.len() < MAX_EARLY_LINES => early.extend(line),
+                _ => break,
             }
         }
-        Err(Error::Interrupted(
-            "the stream ended before its first line".to_owned(),
-        ))
+        Err(Error::Interrupted("the stream sent no gameFull".to_owned()))
     };
-    (tokio::time::timeout(timeout, first_line).await).unwrap_or(Err(Error::TimedOut))
+    (tokio::time::timeout(timeout, until_full).await).unwrap_or(Err(Error::TimedOut))
 }

@@ -2,50 +2,84 @@
 
 use std::time::{Duration, Instant};
 
+use tokio::sync::watch;
 use tracing::{info, warn};
 
-use super::reconnect::Reconnect;
-use crate::bot::entry::how_to_get_a_token;
-use crate::bot::{BotError, Timings};
-use crate::lichess::{Account, Client, Error};
-use crate::settings::Settings;
+use super::api::Api;
+use crate::bot::budget::{Priority, RequestKind};
+use crate::bot::error::BotError;
+use crate::bot::reconnect::Reconnect;
+use crate::bot::timings::Timings;
+use crate::lichess::{Account, Client, Error, PLAY_SCOPE, how_to_get_a_token};
 
+/// A proxy may block the token test, and that must not keep a good token from playing.
+const SCOPE_ATTEMPTS: u32 = 3;
+
+/// Returns `None` if the server is down when `stopping` turns true. If it is up, we may have games
+/// to finish.
 pub(super) async fn log_in(
-    client: &Client,
-    settings: &Settings,
+    api: &Api,
+    url: &str,
     timings: Timings,
-) -> Result<Account, BotError> {
-    let url = &settings.lichess.url;
+    mut stopping: watch::Receiver<bool>,
+) -> Result<Option<Account>, BotError> {
     let mut reconnect = Reconnect::new(timings, fastrand::Rng::new(), Instant::now());
-    loop {
-        let error = match client.account().await {
-            Ok(account) if account.is_bot() => {
-                info!("logged in to {url} as {}", account.username);
-                return Ok(account);
-            }
-            Ok(account) => {
-                return Err(BotError::Settings(format!(
-                    "{} is not a BOT account; `dropmate upgrade` makes it one, for good",
-                    account.id
-                )));
-            }
+    let account = loop {
+        api.pay(RequestKind::Account, Priority::High).await;
+        let error = match api.call(RequestKind::Account, Client::account).await {
+            Ok(account) => break account,
             Err(error) => error,
         };
-        if let Some(refusal) = refusal(&error, settings) {
+        if let Some(refusal) = refusal(&error, url) {
             return Err(refusal);
+        }
+        if *stopping.borrow_and_update() {
+            return Ok(None);
         }
         let wait = reconnect.wait(Duration::ZERO, Some(&error), Instant::now());
         warn!(
             "waiting for {url} ({error}); trying again in {:.1} s",
             wait.as_secs_f64()
         );
-        tokio::time::sleep(wait).await;
+        tokio::time::timeout(wait, stopping.changed()).await.ok();
+    };
+    if !account.is_bot() {
+        return Err(BotError::Settings(format!(
+            "{} is not a BOT account; `dropmate upgrade` makes it one, for good",
+            account.id
+        )));
     }
+    check_scope(api, url, timings).await?;
+    info!("logged in to {url} as {}", account.username);
+    Ok(Some(account))
+}
+
+/// Other scopes also open the event stream and accept challenges, but can play none.
+async fn check_scope(api: &Api, url: &str, timings: Timings) -> Result<(), BotError> {
+    for attempt in 1..=SCOPE_ATTEMPTS {
+        api.pay(RequestKind::Account, Priority::High).await;
+        match api.call(RequestKind::Account, Client::token_info).await {
+            Ok(Some(token)) if token.has_scope(PLAY_SCOPE) => return Ok(()),
+            Ok(Some(_)) => {
+                let help = how_to_get_a_token(url);
+                return Err(BotError::Settings(format!(
+                    "the token lacks the scope {PLAY_SCOPE}; {help}"
+                )));
+            }
+            // Running games cannot wait for the end of a rate limit.
+            Ok(None) | Err(Error::RateLimited { .. }) => break,
+            Err(_) if attempt < SCOPE_ATTEMPTS => {
+                tokio::time::sleep(timings.game_retry * attempt).await
+            }
+            Err(_) => {}
+        }
+    }
+    warn!("cannot check that the token has the scope {PLAY_SCOPE}; going on without");
+    Ok(())
 }
 
 /// What to tell the operator, if no retry can cure `error`.
-pub(super) fn refusal(error: &Error, settings: &Settings) -> Option<BotError> {
-    let url = &settings.lichess.url;
+pub(super) fn refusal(error: &Error, url: &str) -> Option<BotError> {
     let advice = match error {
         Error::Unauthorized(_) | Error::Forbidden(_) => how_to_get_a_token(url),
         Error::Url(_) | Error::NotFound(_) => format!("check lichess.url, which is {url}"),

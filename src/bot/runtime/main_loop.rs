@@ -9,156 +9,169 @@ use futures::FutureExt;
 use tokio::sync::{Notify, mpsc};
 use tokio::task::JoinSet;
 
-use super::disk_writer::Keeper;
+use super::disk_writer::DiskWriter;
 use super::game_task::GameTask;
-use super::{Shared, post_game, requests};
-use crate::bot::alarm::{self, Alarm};
-use crate::bot::entry::SetupSource;
-use crate::bot::game::{Ending, News};
-use crate::bot::lobby::{Action, Exit, Input, Lobby, Step};
-use crate::bot::runtime::handle::Order;
+use super::handle::BotCommand;
+use super::shared::Shared;
+use super::{post_game, requests, timer};
+use crate::bot::alarm::Alarm;
+use crate::bot::game::{Ending, GameInput, GameSetup, GameUpdate};
+use crate::bot::lobby::{Lobby, LobbyAction, LobbyContext, LobbyInput, TaskExit};
 use crate::bot::view::GameResult;
 use crate::lichess::{GameId, GameInfo};
 
-/// Each turning point holds a sleeping thread while it is worked out.
-const MAX_ASIDES: usize = 4;
+/// Each post-game analysis holds a sleeping thread while it is worked out.
+const MAX_POST_GAME_TASKS: usize = 4;
+
+pub(super) type SetupSource = Arc<dyn Fn(&GameId) -> GameSetup + Send + Sync>;
 
 pub(super) struct MainLoop {
     shared: Arc<Shared>,
     lobby: Lobby,
-    keeper: Keeper,
+    disk: DiskWriter,
     setup: SetupSource,
     reopen_events: Arc<Notify>,
     /// The ending is `None` after a panic.
     games: JoinSet<(GameId, Option<Ending>)>,
-    rechecks: HashMap<GameId, Arc<Notify>>,
-    news: mpsc::UnboundedSender<(GameId, News)>,
-    incoming_news: mpsc::UnboundedReceiver<(GameId, News)>,
-    requests: JoinSet<Input>,
-    /// Work that nothing depends on.
-    asides: JoinSet<()>,
+    mailboxes: HashMap<GameId, mpsc::UnboundedSender<GameInput>>,
+    update_sender: mpsc::UnboundedSender<(GameId, GameUpdate)>,
+    updates: mpsc::UnboundedReceiver<(GameId, GameUpdate)>,
+    requests: JoinSet<LobbyInput>,
+    post_game: JoinSet<()>,
+    active_games: usize,
 }
 
 impl MainLoop {
     pub fn new(
         shared: Arc<Shared>,
         lobby: Lobby,
-        keeper: Keeper,
+        disk: DiskWriter,
         setup: SetupSource,
         reopen_events: Arc<Notify>,
     ) -> Self {
-        let (news, incoming_news) = mpsc::unbounded_channel();
+        let (update_sender, updates) = mpsc::unbounded_channel();
         Self {
             shared,
             lobby,
-            keeper,
+            disk,
             setup,
             reopen_events,
             games: JoinSet::new(),
-            rechecks: HashMap::new(),
-            news,
-            incoming_news,
+            mailboxes: HashMap::new(),
+            update_sender,
+            updates,
             requests: JoinSet::new(),
-            asides: JoinSet::new(),
+            post_game: JoinSet::new(),
+            active_games: 0,
         }
     }
 
-    /// Runs until the lobby has stopped.
+    /// Runs from `input` until the lobby has stopped.
     pub async fn run(
         mut self,
-        mut events: mpsc::Receiver<Input>,
-        mut orders: mpsc::UnboundedReceiver<Order>,
+        mut input: LobbyInput,
+        mut events: mpsc::Receiver<LobbyInput>,
+        mut commands: mpsc::UnboundedReceiver<BotCommand>,
     ) {
-        let mut input = Input::Tick;
         while let Some(alarm) = self.step(input) {
             input = tokio::select! {
-                // A game's last news must come before its end.
+                // A game's last update must come before its end, and the event that announces a
+                // game before the list that shows it.
                 biased;
-                Some(order) = orders.recv() => self.obey(order),
-                Some((id, news)) = self.incoming_news.recv() => Input::News(id, news),
-                Some(Ok((id, ending))) = self.games.join_next() => self.game_ended(id, ending),
-                Some(Ok(input)) = self.requests.join_next() => input,
+                Some(command) = commands.recv() => self.obey(command),
+                Some((id, update)) = self.updates.recv() => LobbyInput::Update(id, update),
+                Some(joined) = self.games.join_next() => {
+                    let (id, ending) = joined.expect("a game's task catches its panics");
+                    self.game_ended(id, ending)
+                }
                 Some(input) = events.recv() => input,
-                Some(_) = self.asides.join_next() => Input::Tick,
-                () = alarm::sleep(alarm.wake) => Input::Tick,
+                Some(joined) = self.requests.join_next() => joined.expect("a request catches its panics"),
+                Some(_) = self.post_game.join_next() => LobbyInput::Tick,
+                () = timer::sleep(alarm.wake) => LobbyInput::Tick,
             };
         }
         self.games.abort_all();
-        let last_words = async {
-            while self.asides.join_next().await.is_some() {}
-            self.shared.voice.flush().await;
+        let last_chat = async {
+            while self.post_game.join_next().await.is_some() {}
+            self.shared.chat.flush().await;
         };
-        let farewell = futures::future::join(self.keeper.flush(), last_words);
-        tokio::time::timeout(self.shared.timings.farewell, farewell)
+        let flushed = futures::future::join(self.disk.flush(), last_chat);
+        tokio::time::timeout(self.shared.timings.shutdown_grace, flushed)
             .await
             .ok();
     }
 
     /// Returns when to run again, or `None` to exit.
-    fn step(&mut self, input: Input) -> Option<Alarm> {
-        let (settings, timings) = (self.shared.settings(), self.shared.timings);
-        let mut step = Step {
-            paused_until: self.shared.traffic().paused_until,
-            alarm: Alarm::new(Instant::now()),
-            wall_clock: SystemTime::now(),
-            settings: &settings,
-            timings: &timings,
-            actions: Vec::new(),
+    fn step(&mut self, input: LobbyInput) -> Option<Alarm> {
+        let (actions, alarm) = {
+            let (settings, mut network) = (self.shared.settings(), self.shared.api.network());
+            let mut cx = LobbyContext {
+                alarm: Alarm::new(Instant::now()),
+                wall_clock: SystemTime::now(),
+                settings: &settings,
+                timings: &self.shared.timings,
+                network: &mut network,
+                actions: Vec::new(),
+            };
+            self.lobby.handle(input, &mut cx);
+            (cx.actions, cx.alarm)
         };
-        self.lobby.handle(input, &mut step);
-        self.share_budgets();
-        self.keep_warm(&mut step.alarm);
+        let games = self.lobby.active_games();
+        if std::mem::replace(&mut self.active_games, games) != games {
+            self.shared.searches.share_among(games);
+        }
         self.publish();
-        for action in step.actions {
+        for action in actions {
             match action {
-                Action::Send(request) => {
-                    self.requests
-                        .spawn(requests::send(Arc::clone(&self.shared), request));
+                LobbyAction::Send(request) => {
+                    (self.requests).spawn(requests::send(Arc::clone(&self.shared), request));
                 }
-                Action::Play(game) => self.play(game),
-                Action::Recheck(id) => self
-                    .rechecks
-                    .get(&id)
-                    .iter()
-                    .for_each(|game| game.notify_one()),
-                Action::ReopenEvents => self.reopen_events.notify_one(),
-                Action::SaveMemory(memory) => self.keeper.save(memory),
-                Action::SaveLevels(levels) => {
+                LobbyAction::StartGame(game) => self.start_game(game),
+                LobbyAction::ToGame(id, input) => {
+                    if let Some(mailbox) = self.mailboxes.get(&id) {
+                        mailbox.send(input).ok();
+                    }
+                }
+                LobbyAction::ReopenEvents => self.reopen_events.notify_one(),
+                LobbyAction::SaveMatchmaking(memory) => self.disk.save(memory),
+                LobbyAction::SaveLevels(levels) => {
                     self.shared.levels.send_replace(Arc::new(levels.clone()));
-                    self.keeper.save(levels);
+                    self.disk.save(levels);
                 }
-                Action::Exit => return None,
+                LobbyAction::LoadArenas => {
+                    (self.requests).spawn(self.disk.load_arenas().map(LobbyInput::Arenas));
+                }
+                LobbyAction::RememberArena(id) => self.disk.add_arena(id),
+                LobbyAction::ForgetArena(id) => self.disk.remove_arena(id),
+                LobbyAction::Exit => return None,
             }
         }
-        Some(step.alarm)
+        Some(alarm)
     }
 
-    fn obey(&self, order: Order) -> Input {
-        match order {
-            Order::Stop => Input::Stop,
-            Order::Reload(settings) => {
+    fn obey(&self, command: BotCommand) -> LobbyInput {
+        match command {
+            BotCommand::Stop => LobbyInput::Stop,
+            BotCommand::Reload(settings) => {
                 self.shared.settings.send_replace(Arc::from(settings));
-                Input::Reloaded
+                LobbyInput::Reloaded
             }
-            Order::Ping(reply) => {
+            BotCommand::Ping(reply) => {
                 reply.send(()).ok();
-                Input::Tick
+                LobbyInput::Tick
             }
         }
     }
 
-    fn play(&mut self, info: GameInfo) {
-        let (id, recheck) = (info.id.clone(), Arc::new(Notify::new()));
-        self.rechecks.insert(id.clone(), Arc::clone(&recheck));
-        let (shared, news, setup) = (
-            Arc::clone(&self.shared),
-            self.news.clone(),
-            Arc::clone(&self.setup),
-        );
+    fn start_game(&mut self, info: GameInfo) {
+        let (id, mailbox) = (info.id.clone(), mpsc::unbounded_channel());
+        self.mailboxes.insert(id.clone(), mailbox.0.clone());
+        let (shared, setup) = (Arc::clone(&self.shared), Arc::clone(&self.setup));
+        let updates = self.update_sender.clone();
         self.games.spawn(async move {
             let game = async {
-                GameTask::new(shared, info, setup(&id), news)
-                    .run(&recheck)
+                GameTask::new(shared, info, setup(&id), mailbox, updates)
+                    .run()
                     .await
             };
             let ending = AssertUnwindSafe(game).catch_unwind().await;
@@ -166,62 +179,34 @@ impl MainLoop {
         });
     }
 
-    fn game_ended(&mut self, id: GameId, ending: Option<Ending>) -> Input {
-        self.rechecks.remove(&id);
-        let exit = match ending {
-            Some(Ending::Over { .. } | Ending::Unplayable) => Exit::ForGood,
-            Some(Ending::Lost) => Exit::ForNow,
-            None => Exit::Panicked,
-        };
+    fn game_ended(&mut self, id: GameId, ending: Option<Ending>) -> LobbyInput {
+        self.mailboxes.remove(&id);
+        let exit = ending.as_ref().map_or(TaskExit::Panicked, TaskExit::from);
         let Some(Ending::Over {
             game,
             against_person,
         }) = ending
         else {
-            self.shared
-                .publisher
-                .update(|all| all.games.retain(|game| game.id != id));
-            return Input::TaskEnded(id, exit);
+            (self.shared.publisher).update(|all| all.games.retain(|game| game.id != id));
+            return LobbyInput::TaskEnded(id, exit);
         };
         self.shared.publisher.finish_game(Arc::clone(&game));
-        self.keeper.archive(Arc::clone(&game));
+        self.disk.archive(Arc::clone(&game));
         if against_person
             && game.result() == Some(GameResult::Won)
             && self.shared.settings().chat.turning_point
-            && self.asides.len() < MAX_ASIDES
+            && self.post_game.len() < MAX_POST_GAME_TASKS
         {
             let shared = Arc::clone(&self.shared);
-            self.asides
-                .spawn_blocking(move || post_game::explain_win(&shared, &game));
+            (self.post_game).spawn_blocking(move || post_game::explain_win(&shared, &game));
         }
-        Input::TaskEnded(id, exit)
-    }
-
-    fn share_budgets(&self) {
-        let games = self.lobby.active_games();
-        if std::mem::replace(&mut self.shared.traffic().games, games) != games {
-            self.shared.cores.share_among(games);
-        }
-    }
-
-    /// A long think must not leave the next move to pay for a new connection.
-    fn keep_warm(&mut self, alarm: &mut Alarm) {
-        let (mut traffic, interval) = (self.shared.traffic(), self.shared.timings.keep_warm);
-        if traffic.games == 0 {
-            traffic.last_move = alarm.now;
-        } else if alarm.due((traffic.last_move + interval).max(traffic.paused_until)) {
-            traffic.last_move = alarm.now;
-            let shared = Arc::clone(&self.shared);
-            self.asides.spawn(async move {
-                shared.observe(shared.client.ping(&shared.me).await).ok();
-            });
-        }
+        LobbyInput::TaskEnded(id, exit)
     }
 
     fn publish(&self) {
         let lobby = &self.lobby;
         let (connected, stopping) = (lobby.is_connected(), lobby.is_stopping());
-        let (slots, queue) = (lobby.slot_count(&self.shared.settings()), lobby.queued());
+        let (slots, queue) = (lobby.slots(&self.shared.settings()), lobby.queued());
         let shown = self.shared.publisher.snapshot();
         if (shown.connected, shown.stopping, shown.slots) != (connected, stopping, slots)
             || shown.queue != queue

@@ -1,12 +1,13 @@
-//! Telling a beaten person where the game turned, with threads that no game needs.
+//! Post-game analysis: telling a beaten person where the game turned, with threads that no game needs.
 
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use super::Shared;
+use super::shared::Shared;
 use crate::bot::policy::turning_point;
-use crate::bot::runtime::search_pool::{Finding, Search, Urgency};
+use crate::bot::search::{SearchEvent, SearchRequest, Urgency};
 use crate::bot::view::GameView;
+use crate::engine::time::TimeLimits;
 use crate::engine::{Level, Score};
 use crate::lichess::Room;
 use crate::rules::{Game, Move};
@@ -21,35 +22,35 @@ pub(super) fn explain_win(shared: &Shared, game: &GameView) {
     let deadline = Instant::now() + GIVE_UP;
     let search = |position: &Game| analyse(shared, position, deadline);
     if let Some(line) = turning_point::explain(&game.game, !game.our_color, search) {
-        shared.voice.say(&game.id, Room::Player, line);
+        shared.chat.say(&game.id, Room::Player, line);
     }
 }
 
 fn analyse(shared: &Shared, game: &Game, deadline: Instant) -> Option<(Move, Score)> {
     let cap = shared.settings().engine.max_move_time;
-    let search = Search {
+    let search = SearchRequest {
         game: Arc::new(game.clone()),
         urgency: Urgency::Background { urgent_from: None },
-        clock: None,
-        move_time: cap.map_or(SEARCH_TIME, |cap| cap.min(SEARCH_TIME)),
+        time: TimeLimits::fixed(cap.map_or(SEARCH_TIME, |cap| cap.min(SEARCH_TIME))),
+        depth: None,
         level: Level::FULL,
         book: false,
         seed: 0,
     };
     loop {
-        let (sender, findings) = mpsc::channel();
-        let _job = shared.cores.submit(search.clone(), move |finding| {
-            if !matches!(finding, Finding::Progress(_)) {
-                sender.send(finding).ok();
+        let (sender, events) = mpsc::channel();
+        let _handle = shared.searches.submit(search.clone(), move |event| {
+            if !matches!(event, SearchEvent::Progress(_)) {
+                sender.send(event).ok();
             }
         });
-        match findings
+        match events
             .recv_timeout(deadline.checked_duration_since(Instant::now())?)
             .ok()?
         {
-            Finding::Done(report) => return report.best_move().zip(report.score()),
-            Finding::CutShort(_) => {}
-            Finding::Progress(_) | Finding::Failed => return None,
+            SearchEvent::Done(report) => return report.best_move().zip(report.score()),
+            SearchEvent::Preempted(_) => {}
+            SearchEvent::Progress(_) | SearchEvent::Failed => return None,
         }
     }
 }

@@ -2,39 +2,53 @@
 
 use std::sync::Arc;
 
-use super::Shared;
-use crate::bot::lobby::{Errand, Input, Request};
+use super::shared::Shared;
+use crate::bot::lobby::{Duty, LobbyInput, LobbyRequest};
 use crate::bot::view::Counters;
+use crate::lichess::{Client, Command, Error};
 
-pub(super) async fn send(shared: Arc<Shared>, request: Request) -> Input {
-    let client = &shared.client;
+pub(super) async fn send(shared: Arc<Shared>, request: LobbyRequest) -> LobbyInput {
+    let (api, kind) = (&shared.api, request.kind());
     let count = |success: bool, counter: fn(&mut Counters) -> &mut u64| {
         (shared.publisher).update(|all| *counter(&mut all.counters) += u64::from(success));
     };
     match request {
-        Request::Accept(id) => {
-            let result = shared.observe(client.accept(&id).await);
+        LobbyRequest::Accept(id) => {
+            let result = api.call(kind, |client| client.accept(&id)).await;
             count(result.is_ok(), |all| &mut all.challenges_accepted);
-            Input::Accepted(id, result)
+            LobbyInput::Accepted(id, result)
         }
-        Request::Errand(errand) => Input::ErrandDone(shared.observe(match errand {
-            Errand::Decline(id, reason) => {
-                let result = client.decline(&id, reason).await;
-                count(result.is_ok(), |all| &mut all.challenges_declined);
-                result
-            }
-            Errand::Cancel(id) => client.cancel(&id).await,
-            Errand::LeaveArena(id) => client.withdraw_arena(&id).await,
-        })),
-        Request::Playing => Input::Playing(shared.observe(client.playing().await)),
-        Request::Account => Input::Account(shared.observe(client.account().await)),
-        Request::Bots => Input::Bots(shared.observe(client.online_bots().await)),
-        Request::Create(offer) => {
-            let result = client
-                .create_challenge(&offer.user, &offer.challenge())
+        LobbyRequest::Duty(duty) => {
+            let result = api.call(kind, |client| send_duty(client, &duty)).await;
+            let declined = result.is_ok() && matches!(duty, Duty::Decline(..));
+            count(declined, |all| &mut all.challenges_declined);
+            LobbyInput::DutyDone(result)
+        }
+        LobbyRequest::GameList { timeout } => {
+            let list = |client: &Client| {
+                let client = client.clone().with_timeout(timeout);
+                async move { client.playing().await }
+            };
+            LobbyInput::GameList(api.call(kind, list).await)
+        }
+        LobbyRequest::Account => LobbyInput::Account(api.call(kind, Client::account).await),
+        LobbyRequest::Bots => LobbyInput::Bots(api.call(kind, Client::online_bots).await),
+        LobbyRequest::Create(offer) => {
+            let terms = offer.challenge();
+            let result = api
+                .call(kind, |client| client.create_challenge(&offer.user, &terms))
                 .await;
             count(result.is_ok(), |all| &mut all.challenges_sent);
-            Input::Created(shared.observe(result))
+            LobbyInput::Created(result)
         }
+    }
+}
+
+async fn send_duty(client: &Client, duty: &Duty) -> Result<(), Error> {
+    match duty {
+        Duty::Decline(id, reason) => client.decline(id, *reason).await,
+        Duty::Cancel(id) => client.cancel(id).await,
+        Duty::Abort(id) => client.command(id, Command::Abort).await,
+        Duty::LeaveArena(id) => client.withdraw_arena(id).await,
     }
 }

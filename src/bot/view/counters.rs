@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{GameResult, GameView};
+use super::game::{GameResult, GameView};
 use crate::lichess::Status;
 
 /// Figures for metrics. All but `nodes_per_second` only ever grow.

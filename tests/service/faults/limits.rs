@@ -7,7 +7,7 @@ use super::*;
 use crate::harness::{LOCKED, Rig, options, sandbox_with, timings};
 
 #[tokio::test]
-async fn a_429_pauses_optional_traffic_but_not_moves() {
+async fn a_429_on_chat_slows_chat_and_nothing_else() {
     let rig = Rig::timed(
         "",
         Timings {
@@ -23,7 +23,8 @@ async fn a_429_pauses_optional_traffic_but_not_moves() {
     answered(&rig, &id, 1).await;
     let before = rig.read(|record| record.requests.len());
     rig.seat(&id).chat("!name").unwrap();
-    rig.challenge(guest().variant("atomic"));
+    let atomic = rig.challenge(guest().variant("atomic"));
+    assert_ne!(verdict(&rig, &atomic).await, ChallengeStatus::Accepted);
     for _ in 0..3 {
         exchange(&rig, &id).await;
     }
@@ -33,12 +34,7 @@ async fn a_429_pauses_optional_traffic_but_not_moves() {
             .map(|request| request.endpoint)
             .collect()
     });
-    assert!(
-        since
-            .iter()
-            .all(|sent| matches!(sent, Endpoint::Move | Endpoint::GameStream)),
-        "{since:?}"
-    );
+    assert!(!since.contains(&Endpoint::Chat), "{since:?}");
 }
 
 #[tokio::test]
@@ -109,10 +105,10 @@ async fn a_429_on_the_event_stream_is_waited_out() {
     assert!(opens[1] - opens[0] >= millis(1000));
 }
 
-/// Plays 45 instant moves against the proxy's limit, at four times the real rates.
+/// Plays more instant moves than the proxy's burst allows.
 #[tokio::test]
 async fn a_run_of_instant_moves_is_paced_below_the_limit() {
-    let request_limit = Some(RequestLimit::new(4 * 180, 20));
+    let request_limit = Some(RequestLimit::new(180, 20));
     let sandbox = sandbox_with(Options {
         request_limit,
         ..options()
@@ -122,15 +118,15 @@ async fn a_run_of_instant_moves_is_paced_below_the_limit() {
         &sandbox,
         "engine.max_move_time = 1",
         Timings {
-            move_interval: Timings::default().move_interval / 4,
+            request_limit: true,
             ..timings()
         },
     );
     let terms = guest().fen(LOCKED).opponent(Opponent::Random);
     let mut made = 0;
-    while made < 45 {
+    while made < 30 {
         let id = sandbox.start_game(terms.clone());
-        let done = |game: &GameRecord| !game.referee.is_live() || made + game.bot_moves.len() >= 45;
+        let done = |game: &GameRecord| !game.referee.is_live() || made + game.bot_moves.len() >= 30;
         made += sandbox
             .game(&id, "a run of moves", done)
             .await
@@ -144,18 +140,4 @@ async fn a_run_of_instant_moves_is_paced_below_the_limit() {
             .count()
     });
     assert_eq!(refused, 0);
-}
-
-#[tokio::test]
-async fn an_isolated_move_is_not_paced() {
-    let rig = Rig::timed(
-        "",
-        Timings {
-            move_interval: NEVER,
-            ..timings()
-        },
-    )
-    .await;
-    let id = rig.start_game(under_way().clock(10_800, 0));
-    exchange(&rig, &id).await;
 }

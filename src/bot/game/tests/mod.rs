@@ -2,19 +2,25 @@
 
 mod moves;
 mod opponents;
-mod simulation;
 mod streams;
 mod thinking;
 
+use std::time::{Duration, Instant};
+
 use serde_json::{Value, from_value, json};
 
-use super::machine::Machine;
+use super::messages::OperationId;
 use super::*;
-use crate::bot::GameSetup;
-use crate::bot::runtime::search_pool::Urgency;
-use crate::bot::traffic::Lag;
+use crate::bot::alarm::Alarm;
+use crate::bot::budget::{Priority, RequestKind};
+use crate::bot::network::Network;
+use crate::bot::policy::level::Levels;
+use crate::bot::search::{SearchEvent, SearchRequest, Urgency};
+use crate::bot::timings::Timings;
 use crate::engine::{Line, Report, Score};
-use crate::rules::Game;
+use crate::lichess::{Command, Error, GameEvent};
+use crate::rules::{Color, Game, Position, RuleSet};
+use crate::settings::Settings;
 
 const MS: Duration = Duration::from_millis(1);
 const SECOND: Duration = Duration::from_secs(1);
@@ -22,35 +28,38 @@ const SECOND: Duration = Duration::from_secs(1);
 /// White to move, with the clocks running.
 const OPENED: &str = "e2e4 e7e5";
 
-struct Desk {
-    machine: Machine,
+struct GameFixture {
+    machine: GameMachine,
     settings: Settings,
     timings: Timings,
     now: Instant,
     wake: Option<Instant>,
-    paused_until: Instant,
-    move_gap: Duration,
+    network: Network,
     /// The `gameFull`, whose state follows the last one sent.
     full: Value,
-    search: Option<(Ticket, Search)>,
-    posted: Ticket,
+    search: Option<(OperationId, SearchRequest)>,
+    posted: OperationId,
+    /// Of the last move or stream.
+    timeout: Duration,
+    pings: u32,
 }
 
-impl Desk {
+impl GameFixture {
     /// A game whose stream has been asked for, and has not answered yet.
     fn new(toml: &str) -> Self {
         let (now, me) = (Instant::now(), "me".parse().unwrap());
         let info = from_value(json!({"gameId": "game0001"})).unwrap();
-        let mut lag = Lag::default();
-        lag.record(20 * MS);
-        let mut desk = Self {
-            machine: Machine::new(info, me, GameSetup::default(), lag, 1, now),
-            settings: Settings::with(&format!("greeting.hello_spectators = ''\n{toml}")),
+        let settings = Settings::with(&format!("greeting.hello_spectators = ''\n{toml}"));
+        let mut network = Network::new(&settings.lichess, Timings::default(), now);
+        network.lag.record(20 * MS, now);
+        network.move_connection_used = Some(now);
+        let mut bot = Self {
+            machine: GameMachine::new(info, me, GameSetup::default(), 1, now),
+            settings,
             timings: Timings::default(),
             now,
             wake: None,
-            paused_until: now,
-            move_gap: Duration::ZERO,
+            network,
             full: json!({
                 "variant": {"key": "crazyhouse"}, "clock": {"initial": 60_000, "increment": 0},
                 "white": {"id": "me", "name": "Me"}, "black": {"id": "ann", "name": "Ann"},
@@ -58,23 +67,25 @@ impl Desk {
             }),
             search: None,
             posted: 0,
+            timeout: Duration::ZERO,
+            pings: 0,
         };
-        assert_eq!(desk.input(Input::Tick), "open");
-        desk
+        assert_eq!(bot.input(GameInput::Tick), "open");
+        bot
     }
 
     /// A game picked up after `moves`.
     fn at(moves: &str, toml: &str) -> Self {
-        let mut desk = Self::new(toml);
-        desk.open(moves);
-        desk
+        let mut bot = Self::new(toml);
+        bot.open(moves);
+        bot
     }
 
     /// A game in which `g1f3` has just been sent.
     fn posting() -> Self {
-        let mut desk = Self::at(OPENED, "engine.ponder = false");
-        assert_eq!(desk.finds("g1f3", 0), "cancel, post g1f3");
-        desk
+        let mut bot = Self::at(OPENED, "engine.ponder = false");
+        assert_eq!(bot.finds("g1f3", 0), "cancel, post g1f3");
+        bot
     }
 
     fn set(&mut self, key: &str, value: impl Into<Value>) {
@@ -84,17 +95,38 @@ impl Desk {
     /// The stream that was asked for answers.
     fn open(&mut self, moves: &str) -> String {
         self.set("moves", moves);
-        self.input(Input::Opened(from_value(self.full.clone()).unwrap()))
+        self.open_after(Vec::new())
+    }
+
+    fn open_after(&mut self, early: Vec<GameEvent>) -> String {
+        let full = from_value(self.full.clone()).unwrap();
+        self.input(GameInput::Opened { full, early })
+    }
+
+    /// The list of our games shows the position after `moves`.
+    fn list(&mut self, moves: &str) -> String {
+        let game = Game::from_uci(Position::start(RuleSet::Lichess), moves).unwrap();
+        let (fen, turn) = (game.position().lichess_fen(), game.position().turn());
+        let entry = json!({"gameId": "game0001", "fen": fen, "isMyTurn": turn == Color::White});
+        let (asked, entry) = (self.now, from_value(entry).unwrap());
+        self.input(GameInput::Listed { asked, entry })
+    }
+
+    /// A request of this kind has earned a 429 that asks for a minute.
+    fn limit(&mut self, kind: RequestKind) {
+        self.network
+            .budget
+            .record(kind, Some(&rate_limited()), self.now);
     }
 
     fn state(&mut self, moves: &str) -> String {
         self.set("moves", moves);
         let state = from_value(self.full["state"].clone()).unwrap();
-        self.input(Input::Line(Some(GameEvent::GameState(state))))
+        self.input(GameInput::Line(Some(GameEvent::GameState(state))))
     }
 
     fn line(&mut self, line: Value) -> String {
-        self.input(Input::Line(Some(from_value(line).unwrap())))
+        self.input(GameInput::Line(Some(from_value(line).unwrap())))
     }
 
     fn report(&self, line: &str, score: i32) -> Report {
@@ -111,19 +143,30 @@ impl Desk {
         }
     }
 
-    fn found(&mut self, finding: Finding) -> String {
-        self.input(Input::Found(
+    fn found(&mut self, event: SearchEvent) -> String {
+        self.input(GameInput::Search(
             self.search.as_ref().expect("a search").0,
-            finding,
+            event,
         ))
     }
 
     fn finds(&mut self, line: &str, score: i32) -> String {
-        self.found(Finding::Done(self.report(line, score)))
+        self.found(SearchEvent::Done(self.report(line, score)))
     }
 
     fn answer(&mut self, result: Result<(), Error>) -> String {
-        self.input(Input::MoveAnswered(self.posted, result))
+        self.input(GameInput::MoveAnswered(self.posted, result))
+    }
+
+    /// The move fails, and time passes until the machine does something about it.
+    fn fails(&mut self, error: Error) -> String {
+        self.now += MS;
+        let actions = self.answer(Err(error));
+        if actions.is_empty() {
+            self.wait(true).1
+        } else {
+            actions
+        }
     }
 
     /// Lets time pass until the machine does something. Keep-alives come if `alive`.
@@ -136,10 +179,10 @@ impl Desk {
             } else {
                 wake
             };
-            let actions = self.input(if self.now < wake {
-                Input::Line(None)
+            let actions = self.input(if alive {
+                GameInput::Line(None)
             } else {
-                Input::Tick
+                GameInput::Tick
             });
             if !actions.is_empty() {
                 return (self.now - start, actions);
@@ -147,7 +190,13 @@ impl Desk {
         }
     }
 
-    /// Like `wait`, but passes over routine checks of the stream, which find nothing new.
+    fn wait_for_open(&mut self) -> Duration {
+        let start = self.now;
+        while !self.wait(false).1.ends_with("open") {}
+        self.now - start
+    }
+
+    /// Like `wait`, but passes over polls of the list, which find nothing new.
     fn wait_past_checks(&mut self) -> (Duration, String) {
         let (start, moves) = (
             self.now,
@@ -155,12 +204,12 @@ impl Desk {
         );
         loop {
             let mut actions = self.wait(true).1;
-            if actions.ends_with("open") {
+            if actions.ends_with("list") {
                 actions = actions
-                    .trim_end_matches("open")
+                    .trim_end_matches("list")
                     .trim_end_matches(", ")
                     .to_owned();
-                actions += &self.open(&moves);
+                actions += &self.list(&moves);
             }
             if !actions.is_empty() {
                 return (self.now - start, actions);
@@ -169,56 +218,68 @@ impl Desk {
     }
 
     /// The actions that an input leads to, in words.
-    fn input(&mut self, input: Input) -> String {
+    fn input(&mut self, input: GameInput) -> String {
         let actions = self.step(input).into_iter();
         let words: Vec<_> = actions.filter_map(|action| self.note(action)).collect();
         words.join(", ")
     }
 
-    fn step(&mut self, input: Input) -> Vec<Action> {
-        let mut step = Step {
+    fn step(&mut self, input: GameInput) -> Vec<GameAction> {
+        let mut cx = GameContext {
             alarm: Alarm::new(self.now),
             settings: &self.settings,
             timings: &self.timings,
             levels: &Levels::default(),
-            status: &Snapshot::default(),
-            paused_until: self.paused_until,
-            move_gap: self.move_gap,
+            queue: &[],
+            network: &mut self.network,
             actions: Vec::new(),
         };
-        self.machine.handle(input, &mut step);
-        self.wake = step.alarm.wake;
-        step.actions
+        self.machine.handle(input, &mut cx);
+        self.wake = cx.alarm.wake;
+        cx.actions
     }
 
-    fn note(&mut self, action: Action) -> Option<String> {
+    fn note(&mut self, action: GameAction) -> Option<String> {
         Some(match action {
-            Action::Open { .. } => "open".into(),
-            Action::Post {
-                ticket, mv, draw, ..
+            GameAction::Open { timeout } => {
+                self.timeout = timeout;
+                "open".into()
+            }
+            GameAction::Ping => {
+                self.pings += 1;
+                return None;
+            }
+            GameAction::PostMove {
+                id,
+                mv,
+                draw,
+                timeout,
+                ..
             } => {
-                self.posted = ticket;
+                (self.posted, self.timeout) = (id, timeout);
                 format!("post {mv}{}", if draw { " with draw" } else { "" })
             }
-            Action::Search(ticket, search) => {
-                match self.search.insert((ticket, search)).1.urgency {
-                    Urgency::Move { .. } => "think".into(),
-                    Urgency::Background { .. } => "think in the background".into(),
-                    Urgency::Ponder => "ponder".into(),
-                }
+            GameAction::Search(id, search) => match self.search.insert((id, search)).1.urgency {
+                Urgency::Move { .. } => "think".into(),
+                Urgency::Background { .. } => "think in the background".into(),
+                Urgency::Ponder => "ponder".into(),
+            },
+            GameAction::CancelPost => "cut off".into(),
+            GameAction::PonderHit => "hit".into(),
+            GameAction::CancelSearch => "cancel".into(),
+            GameAction::Command(command) => command.path().into(),
+            GameAction::Say(..) => "say".into(),
+            GameAction::Update(GameUpdate::Dormant(true)) => "dormant".into(),
+            GameAction::Update(GameUpdate::Dormant(false)) => "awake".into(),
+            GameAction::Update(GameUpdate::LevelChosen(_, level)) => {
+                format!("level {}", level.get())
             }
-            Action::Withdraw => "withdraw".into(),
-            Action::PonderHit => "hit".into(),
-            Action::CancelSearch => "cancel".into(),
-            Action::Command(command) => command.path().into(),
-            Action::Say(..) => "say".into(),
-            Action::Tell(News::Dormant(true)) => "dormant".into(),
-            Action::Tell(News::Dormant(false)) => "awake".into(),
-            Action::Tell(News::LevelChosen(_, level)) => format!("level {}", level.get()),
-            Action::Tell(News::Identified { .. }) | Action::Measured(_) => return None,
-            Action::End(Ending::Over { game, .. }) => game.result()?.to_string(),
-            Action::End(Ending::Unplayable) => "unplayable".into(),
-            Action::End(Ending::Lost) => "given up".into(),
+            GameAction::Update(GameUpdate::Identified { .. }) => return None,
+            GameAction::Update(GameUpdate::NeedsList { .. }) => "list".into(),
+            GameAction::Update(GameUpdate::NeedsAbort) => "abort".into(),
+            GameAction::End(Ending::Over { game, .. }) => game.result()?.to_string(),
+            GameAction::End(Ending::Unplayable) => "unplayable".into(),
+            GameAction::End(Ending::GivenUp) => "given up".into(),
         })
     }
 }

@@ -4,46 +4,54 @@ mod incoming;
 mod outgoing;
 mod tasks;
 
-use std::time::Duration;
+use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::{Value, from_value, json};
 
 use super::*;
+use crate::bot::alarm::Alarm;
+use crate::bot::budget::RequestKind;
+use crate::bot::game::{GameInput, GameUpdate};
+use crate::bot::network::Network;
+use crate::bot::timings::Timings;
+use crate::lichess::Error;
+use crate::settings::Settings;
 
 const SECOND: Duration = Duration::from_secs(1);
 const ONE_SLOT: &str = "challenge.concurrency = 1";
 
-struct Desk {
+struct LobbyFixture {
     lobby: Lobby,
     settings: Settings,
     timings: Timings,
     start: Instant,
     now: Instant,
     wake: Option<Instant>,
-    paused_until: Instant,
+    network: Network,
 }
 
-impl Desk {
+impl LobbyFixture {
     fn new(toml: &str) -> Self {
         let (now, timings) = (Instant::now(), Timings::default());
         let account = from_value(json!({"id": "me", "title": "BOT"})).unwrap();
         let rng = fastrand::Rng::with_seed(1);
-        let mut desk = Self {
-            lobby: Lobby::new(account, Default::default(), rng, &timings, now),
-            settings: Settings::with(toml),
+        let settings = Settings::with(toml);
+        let mut bot = Self {
+            lobby: Lobby::new(account, Default::default(), rng, now),
+            network: Network::new(&settings.lichess, timings, now),
+            settings,
             timings,
             start: now,
             now,
             wake: None,
-            paused_until: now,
         };
-        assert_eq!(desk.input(Input::Connected), "");
-        desk
+        assert_eq!(bot.input(LobbyInput::Connected), "");
+        bot
     }
 
     fn event(&mut self, kind: &str, payload: Value) -> String {
         let event = json!({"type": kind, "challenge": payload, "game": payload});
-        self.input(Input::Event(from_value(event).unwrap()))
+        self.input(LobbyInput::Event(from_value(event).unwrap()))
     }
 
     fn challenged(&mut self, id: &str, from: &str) -> String {
@@ -54,16 +62,39 @@ impl Desk {
         self.event("gameStart", game(id, opponent))
     }
 
-    fn ended(&mut self, id: &str, exit: Exit) -> String {
-        self.input(Input::TaskEnded(id.parse().unwrap(), exit))
+    fn ended(&mut self, id: &str, exit: TaskExit) -> String {
+        self.input(LobbyInput::TaskEnded(id.parse().unwrap(), exit))
     }
 
     fn accept_fails(&mut self, id: &str, error: Error) -> String {
-        self.input(Input::Accepted(id.parse().unwrap(), Err(error)))
+        self.input(LobbyInput::Accepted(id.parse().unwrap(), Err(error)))
+    }
+
+    /// A request of this kind has earned a 429 that asks for a minute.
+    fn limit(&mut self, kind: RequestKind) {
+        let (message, wait) = (String::new(), Some(60 * SECOND));
+        let error = Error::RateLimited {
+            message,
+            wait,
+            key: None,
+        };
+        self.network.budget.record(kind, Some(&error), self.now);
+    }
+
+    /// Stops a bot that has been connected for a while, and has joined no arena.
+    fn stop(&mut self) -> String {
+        self.now += 2 * SECOND;
+        let actions =
+            [LobbyInput::Stop, LobbyInput::Arenas(Vec::new())].map(|input| self.input(input));
+        let words = actions.iter().flat_map(|actions| actions.split(", "));
+        words
+            .filter(|&word| !matches!(word, "" | "list"))
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     fn used(&self) -> usize {
-        self.lobby.slot_count(&self.settings).used
+        self.lobby.slots(&self.settings).used
     }
 
     /// Lets time pass until the lobby does something.
@@ -71,7 +102,7 @@ impl Desk {
         let start = self.now;
         loop {
             self.now = self.wake.expect("the lobby must have a reason to wake");
-            let actions = self.input(Input::Tick);
+            let actions = self.input(LobbyInput::Tick);
             if !actions.is_empty() {
                 return (self.now - start, actions);
             }
@@ -83,7 +114,7 @@ impl Desk {
         let (end, mut all) = (self.now + time, Vec::new());
         while let Some(wake) = self.wake.filter(|&wake| wake <= end) {
             self.now = wake;
-            let actions = self.input(Input::Tick);
+            let actions = self.input(LobbyInput::Tick);
             let others = actions
                 .split(", ")
                 .filter(|&action| !matches!(action, "" | "list"));
@@ -94,38 +125,45 @@ impl Desk {
     }
 
     /// The actions that an input leads to, in words.
-    fn input(&mut self, input: Input) -> String {
-        let mut step = Step {
+    fn input(&mut self, input: LobbyInput) -> String {
+        let words: Vec<_> = self.step(input).into_iter().filter_map(in_words).collect();
+        words.join(", ")
+    }
+
+    fn step(&mut self, input: LobbyInput) -> Vec<LobbyAction> {
+        let mut cx = LobbyContext {
             alarm: Alarm::new(self.now),
             wall_clock: SystemTime::UNIX_EPOCH + 1_000_000 * SECOND + (self.now - self.start),
             settings: &self.settings,
             timings: &self.timings,
-            paused_until: self.paused_until,
+            network: &mut self.network,
             actions: Vec::new(),
         };
-        self.lobby.handle(input, &mut step);
-        self.wake = step.alarm.wake;
-        let words: Vec<_> = step.actions.into_iter().filter_map(in_words).collect();
-        words.join(", ")
+        self.lobby.handle(input, &mut cx);
+        self.wake = cx.alarm.wake;
+        cx.actions
     }
 }
 
-fn in_words(action: Action) -> Option<String> {
+fn in_words(action: LobbyAction) -> Option<String> {
     Some(match action {
-        Action::Send(Request::Accept(id)) => format!("accept {id}"),
-        Action::Send(Request::Errand(Errand::Decline(id, why))) => format!("decline {id} {why}"),
-        Action::Send(Request::Errand(Errand::Cancel(id))) => format!("cancel {id}"),
-        Action::Send(Request::Errand(Errand::LeaveArena(id))) => format!("leave {id}"),
-        Action::Send(Request::Playing) => "list".into(),
-        Action::Send(Request::Bots) => "bots".into(),
-        Action::Send(Request::Create(offer)) => format!("challenge {}", offer.user),
-        Action::Play(game) => format!("play {}", game.id),
-        Action::Recheck(id) => format!("recheck {id}"),
-        Action::ReopenEvents => "reopen".into(),
-        Action::Exit => "exit".into(),
-        Action::Send(Request::Account) | Action::SaveMemory(_) | Action::SaveLevels(_) => {
-            return None;
+        LobbyAction::Send(LobbyRequest::Accept(id)) => format!("accept {id}"),
+        LobbyAction::Send(LobbyRequest::Duty(Duty::Decline(id, why))) => {
+            format!("decline {id} {why}")
         }
+        LobbyAction::Send(LobbyRequest::Duty(Duty::Cancel(id))) => format!("cancel {id}"),
+        LobbyAction::Send(LobbyRequest::Duty(Duty::LeaveArena(id))) => format!("leave {id}"),
+        LobbyAction::Send(LobbyRequest::GameList { .. }) => "list".into(),
+        LobbyAction::Send(LobbyRequest::Bots) => "bots".into(),
+        LobbyAction::Send(LobbyRequest::Create(offer)) => format!("challenge {}", offer.user),
+        LobbyAction::StartGame(game) => format!("play {}", game.id),
+        LobbyAction::ToGame(id, GameInput::MayBeOver) => format!("recheck {id}"),
+        LobbyAction::Send(LobbyRequest::Duty(Duty::Abort(id))) => format!("abort {id}"),
+        LobbyAction::ForgetArena(id) => format!("forget {id}"),
+        LobbyAction::ToGame(id, GameInput::Listed { entry: Some(_), .. }) => format!("listed {id}"),
+        LobbyAction::ReopenEvents => "reopen".into(),
+        LobbyAction::Exit => "exit".into(),
+        _ => return None,
     })
 }
 

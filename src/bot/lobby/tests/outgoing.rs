@@ -1,21 +1,21 @@
 use super::*;
 
 /// A bot that has just challenged `bot1`, and has heard nothing of it yet.
-fn seeking() -> Desk {
-    let mut desk = Desk::new("[matchmaking]\nenabled = true\nidle_time = 10");
-    assert_eq!(desk.wait(), (10 * SECOND, "bots".into()));
-    assert_eq!(desk.input(online()), "challenge bot1");
-    assert_eq!(desk.used(), 1);
-    desk
+fn seeking() -> LobbyFixture {
+    let mut bot = LobbyFixture::new("[matchmaking]\nenabled = true\nidle_time = 10");
+    assert_eq!(bot.wait(), (10 * SECOND, "bots".into()));
+    assert_eq!(bot.input(online()), "challenge bot1");
+    assert_eq!(bot.used(), 1);
+    bot
 }
 
-fn online() -> Input {
+fn online() -> LobbyInput {
     let bot = json!({"id": "bot1", "perfs": {"crazyhouse": {"games": 9, "rating": 1500}}});
-    Input::Bots(Ok(vec![from_value(bot).unwrap()]))
+    LobbyInput::Bots(Ok(vec![from_value(bot).unwrap()]))
 }
 
-fn created() -> Input {
-    Input::Created(Ok(from_value(challenge("a", "me", "bot1")).unwrap()))
+fn created() -> LobbyInput {
+    LobbyInput::Created(Ok(from_value(challenge("a", "me", "bot1")).unwrap()))
 }
 
 #[test]
@@ -28,46 +28,76 @@ fn reply_echo_and_game_may_come_in_any_order() {
         [2, 0, 1],
         [2, 1, 0],
     ] {
-        let mut desk = seeking();
+        let mut bot = seeking();
         let actions = order.map(|which| match which {
-            0 => desk.input(created()),
-            1 => desk.event("challenge", challenge("a", "me", "bot1")),
-            _ => desk.started("a", "bot1"),
+            0 => bot.input(created()),
+            1 => bot.event("challenge", challenge("a", "me", "bot1")),
+            _ => bot.started("a", "bot1"),
         });
-        assert_eq!((actions.concat().as_str(), desk.used()), ("play a", 1));
-        assert_eq!(desk.pass(60 * SECOND), "");
+        assert_eq!((actions.concat().as_str(), bot.used()), ("play a", 1));
+        assert_eq!(bot.pass(60 * SECOND), "");
     }
 }
 
 #[test]
 fn an_unanswered_challenge_is_cancelled_and_that_bot_is_left_in_peace() {
-    let mut desk = seeking();
-    desk.input(created());
-    assert_eq!(desk.pass(20 * SECOND), "bots, cancel a");
-    assert_eq!((desk.input(online()).as_str(), desk.used()), ("", 0));
+    let mut bot = seeking();
+    bot.input(created());
+    assert_eq!(bot.pass(20 * SECOND), "cancel a");
+    assert_eq!(bot.input(LobbyInput::DutyDone(Ok(()))), "bots");
+    assert_eq!((bot.input(online()).as_str(), bot.used()), ("", 0));
 }
 
 #[test]
 fn a_decline_that_beats_the_reply_frees_the_slot() {
-    let mut desk = seeking();
-    desk.event("challengeDeclined", challenge("a", "me", "bot1"));
-    desk.input(created());
-    assert_eq!(desk.used(), 0);
+    let mut bot = seeking();
+    bot.event("challengeDeclined", challenge("a", "me", "bot1"));
+    bot.input(created());
+    assert_eq!(bot.used(), 0);
 }
 
 #[test]
 fn a_challenge_sent_by_another_program_holds_a_slot_and_is_never_answered() {
-    let mut desk = Desk::new(ONE_SLOT);
-    assert_eq!(desk.event("challenge", challenge("a", "me", "ann")), "");
-    assert_eq!(desk.challenged("b", "bob"), "");
-    assert_eq!(desk.pass(30 * SECOND), "accept b, cancel a");
+    let mut bot = LobbyFixture::new(ONE_SLOT);
+    assert_eq!(bot.event("challenge", challenge("a", "me", "ann")), "");
+    assert_eq!(bot.challenged("b", "bob"), "");
+    assert_eq!(bot.pass(30 * SECOND), "cancel a");
+    assert_eq!(bot.input(LobbyInput::DutyDone(Ok(()))), "accept b");
 }
 
 #[test]
 fn a_cancel_that_has_not_gone_out_is_dropped_when_the_game_starts() {
-    let mut desk = Desk::new("");
-    desk.event("challenge", challenge("a", "me", "ann"));
-    desk.paused_until = desk.now + 60 * SECOND;
-    desk.pass(40 * SECOND);
-    assert_eq!(desk.started("a", "ann") + &desk.pass(60 * SECOND), "play a");
+    let mut bot = LobbyFixture::new("");
+    bot.event("challenge", challenge("a", "me", "ann"));
+    bot.limit(RequestKind::Withdrawal);
+    bot.pass(40 * SECOND);
+    assert_eq!(bot.started("a", "ann") + &bot.pass(60 * SECOND), "play a");
+}
+
+#[test]
+fn a_cancel_outlives_an_outage_and_holds_its_slot_until_it_has_arrived() {
+    let mut bot = LobbyFixture::new("");
+    bot.event("challenge", challenge("a", "me", "ann"));
+    assert_eq!(bot.pass(28 * SECOND), "cancel a");
+    for _ in 0..50 {
+        bot.input(LobbyInput::DutyDone(Err(Error::Unreachable(String::new()))));
+        assert_eq!(
+            (bot.pass(16 * SECOND).as_str(), bot.used()),
+            ("cancel a", 1)
+        );
+    }
+    bot.input(LobbyInput::DutyDone(Ok(())));
+    assert_eq!(bot.used(), 0);
+}
+
+#[test]
+fn a_cancel_that_came_too_late_holds_its_slot_until_the_list_has_been_read() {
+    let mut bot = LobbyFixture::new("");
+    bot.event("challenge", challenge("a", "me", "ann"));
+    bot.pass(28 * SECOND);
+    bot.input(LobbyInput::GameList(Ok(Vec::new())));
+    let actions = bot.input(LobbyInput::DutyDone(Err(Error::NotFound(String::new()))));
+    assert_eq!((actions.as_str(), bot.used()), ("list", 1));
+    bot.input(LobbyInput::GameList(Ok(Vec::new())));
+    assert_eq!(bot.used(), 0);
 }

@@ -8,12 +8,21 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 use tracing::error;
 
-use super::schedule::{JobId, Order, Schedule};
-use super::{Cores, Finding, Listener, Message, Search, Urgency};
-use crate::bot::alarm::{self, Alarm};
-use crate::bot::entry::SearchHook;
+use super::handle::{PoolMessage, SearchListener, Searches};
+use super::schedule::{Schedule, ScheduleAction, SearchId};
+use crate::bot::alarm::Alarm;
+use crate::bot::runtime::timer;
+use crate::bot::search::{SearchEvent, SearchRequest, Urgency};
 use crate::bot::view::Publisher;
-use crate::engine::{Clock, Control, Engine, Limits, Report, Table};
+use crate::engine::{Control, Engine, Limits, Report, Table, TableError};
+use crate::rules::Game;
+use crate::settings::EngineSettings;
+
+/// The table that searches use until the full-size one has been faulted in. Page faults all over a
+/// large table would leave the first searches too shallow.
+const STARTUP_TABLE_MB: usize = 2;
+
+pub(in crate::bot) type SearchHook = Arc<dyn Fn(&Game) + Send + Sync>;
 
 /// Address space only: pages that the search does not reach are never touched.
 const STACK_BYTES: usize = 16 << 20;
@@ -21,70 +30,74 @@ const STACK_BYTES: usize = 16 << 20;
 /// The speed of a shorter search says little.
 const SPEED_SAMPLE: Duration = Duration::from_millis(10);
 
-struct Entry {
-    search: Search,
+struct PooledSearch {
+    search: SearchRequest,
     added: Instant,
     control: Control,
-    listener: Listener,
+    listener: SearchListener,
     /// How many threads' history its engine holds.
     width: usize,
+    /// Whether its engine has the start-up table, and so is not to be reused.
+    has_startup_table: bool,
 }
 
-impl Drop for Entry {
+impl Drop for PooledSearch {
     fn drop(&mut self) {
         self.control.stop();
     }
 }
 
-/// The task behind [`Cores`]. Dropping it stops every search.
-pub(in crate::bot) struct Runner {
+/// The task behind [`Searches`]. Dropping it stops every search.
+pub(in crate::bot) struct SearchPool {
     schedule: Schedule,
-    jobs: HashMap<JobId, Entry>,
+    jobs: HashMap<SearchId, PooledSearch>,
     /// Engines at rest, with their widths. They are reused since each holds megabytes of history.
     engines: Vec<(usize, Box<Engine>)>,
-    budget: usize,
+    threads: usize,
+    /// The start-up table, until `full_table` takes its place.
     table: Table,
+    full_table: Option<Table>,
     hook: Option<SearchHook>,
     publisher: Publisher,
-    sender: mpsc::UnboundedSender<Message>,
-    inbox: mpsc::UnboundedReceiver<Message>,
+    sender: mpsc::UnboundedSender<PoolMessage>,
+    inbox: mpsc::UnboundedReceiver<PoolMessage>,
 }
 
-impl Runner {
+impl SearchPool {
     pub fn new(
-        budget: usize,
-        table: Table,
+        settings: EngineSettings,
         hook: Option<SearchHook>,
         publisher: Publisher,
-    ) -> Self {
+    ) -> Result<Self, TableError> {
         let (sender, inbox) = mpsc::unbounded_channel();
-        Self {
-            schedule: Schedule::new(budget),
+        Ok(Self {
+            schedule: Schedule::new(settings.threads),
             jobs: HashMap::new(),
             engines: Vec::new(),
-            budget,
-            table,
+            threads: settings.threads,
+            full_table: Some(Table::new(settings.hash_mb)?),
+            table: Table::new(settings.hash_mb.min(STARTUP_TABLE_MB))?,
             hook,
             publisher,
             sender,
             inbox,
-        }
+        })
     }
 
-    pub fn cores(&self) -> Cores {
-        Cores {
-            runner: self.sender.clone(),
-            next_id: Arc::default(),
-        }
+    pub fn searches(&self) -> Searches {
+        Searches::new(self.sender.clone())
     }
 
     pub async fn run(mut self) {
+        self.prefault();
         loop {
             let mut alarm = Alarm::new(Instant::now());
-            for order in self.schedule.step(&mut alarm) {
-                match order {
-                    Order::Start { id, threads } => self.start(id, threads),
-                    Order::Stop(id) => self.jobs.get(&id).iter().for_each(|job| job.control.stop()),
+            for action in self.schedule.step(&mut alarm) {
+                match action {
+                    ScheduleAction::Start { id, threads } => self.start(id, threads),
+                    ScheduleAction::Stop(id) => {
+                        self.jobs.get(&id).iter().for_each(|job| job.control.stop())
+                    }
                 }
             }
             let searches = self.jobs.values().filter(|job| job.width > 0).count();
@@ -93,35 +106,51 @@ impl Runner {
             }
             tokio::select! {
                 Some(message) = self.inbox.recv() => self.receive(message),
-                () = alarm::sleep(alarm.wake) => {}
+                () = timer::sleep(alarm.wake) => {}
             }
         }
     }
 
-    fn receive(&mut self, message: Message) {
+    /// Has the system hand over the table's memory on a thread of its own, off any game's clock.
+    fn prefault(&mut self) {
+        let (table, pool) = (self.full_table.clone(), self.sender.clone());
+        let touch = move || {
+            table.iter().for_each(Table::clear);
+            pool.send(PoolMessage::TableReady).ok();
+        };
+        let thread = std::thread::Builder::new().name("prefault".to_owned());
+        if thread.spawn(touch).is_err() {
+            self.receive(PoolMessage::TableReady);
+        }
+    }
+
+    fn receive(&mut self, message: PoolMessage) {
         let now = Instant::now();
         match message {
-            Message::Add(id, search, listener) => {
+            PoolMessage::Add(id, search, listener) => {
                 let control = match search.urgency {
                     Urgency::Ponder => Control::pondering(),
                     _ => Control::new(),
                 };
                 self.schedule.add(id, search.urgency);
-                let entry = Entry {
+                let entry = PooledSearch {
                     search,
                     added: now,
                     control,
                     listener,
                     width: 0,
+                    has_startup_table: false,
                 };
                 self.jobs.insert(id, entry);
             }
-            Message::Hit(id) => match (self.schedule.hit(id, now), self.jobs.get(&id)) {
-                (true, Some(job)) => job.control.ponder_hit(),
-                (false, Some(job)) => (job.listener)(Finding::CutShort(None)),
-                (_, None) => {}
-            },
-            Message::Cancel(id) => {
+            PoolMessage::PonderHit(id) => {
+                match (self.schedule.ponder_hit(id, now), self.jobs.get(&id)) {
+                    (true, Some(job)) => job.control.ponder_hit(),
+                    (false, Some(job)) => (job.listener)(SearchEvent::Preempted(None)),
+                    (_, None) => {}
+                }
+            }
+            PoolMessage::Cancel(id) => {
                 self.schedule.cancel(id, now);
                 // A running search keeps its entry until it hands its engine back.
                 match self.jobs.get(&id) {
@@ -129,12 +158,17 @@ impl Runner {
                     _ => drop(self.jobs.remove(&id)),
                 }
             }
-            Message::Games(games) => self.schedule.games = games,
-            Message::Ended(id, outcome) => self.end(id, outcome),
+            PoolMessage::Games(games) => self.schedule.games = games,
+            PoolMessage::Ended(id, outcome) => self.end(id, outcome),
+            PoolMessage::TableReady => {
+                self.table = self.full_table.take().unwrap_or(self.table.clone());
+                self.engines.clear();
+                (self.jobs.values_mut()).for_each(|job| job.has_startup_table = job.width > 0);
+            }
         }
     }
 
-    fn start(&mut self, id: JobId, threads: usize) {
+    fn start(&mut self, id: SearchId, threads: usize) {
         let (width, mut engine) = self.take_engine(threads);
         let Some(job) = self.jobs.get_mut(&id) else {
             return;
@@ -143,39 +177,41 @@ impl Runner {
         let limits = limits(&job.search, job.added.elapsed()).threads(threads);
         let (game, control) = (Arc::clone(&job.search.game), job.control.clone());
         let (listener, hook) = (Arc::clone(&job.listener), self.hook.clone());
-        let runner = self.sender.clone();
+        let pool = self.sender.clone();
         let search = move || {
             if let Some(hook) = hook {
                 hook(&game);
             }
-            let progress = |report: &Report| listener(Finding::Progress(report.clone()));
+            let progress = |report: &Report| listener(SearchEvent::Progress(report.clone()));
             (engine.search(&game, &limits, &control, progress), engine)
         };
         let thread = std::thread::Builder::new().name("search".to_owned());
         let spawned = thread.stack_size(STACK_BYTES).spawn(move || {
             let outcome = catch_unwind(AssertUnwindSafe(search)).ok();
-            runner.send(Message::Ended(id, outcome)).ok();
+            pool.send(PoolMessage::Ended(id, outcome)).ok();
         });
         if let Err(cause) = spawned {
             error!("cannot start a search thread: {cause}");
-            self.sender.send(Message::Ended(id, None)).ok();
+            self.sender.send(PoolMessage::Ended(id, None)).ok();
         }
     }
 
-    fn end(&mut self, id: JobId, outcome: Option<(Report, Box<Engine>)>) {
+    fn end(&mut self, id: SearchId, outcome: Option<(Report, Box<Engine>)>) {
         let stopped = self.schedule.finished(id);
         let Some(job) = self.jobs.remove(&id) else {
             return;
         };
         let Some((report, engine)) = outcome else {
-            return (job.listener)(Finding::Failed);
+            return (job.listener)(SearchEvent::Failed);
         };
         let (nodes, elapsed, speed) = (report.nodes, report.elapsed, report.nps());
         (job.listener)(match stopped {
-            true => Finding::CutShort(Some(report)),
-            false => Finding::Done(report),
+            true => SearchEvent::Preempted(Some(report)),
+            false => SearchEvent::Done(report),
         });
-        self.engines.push((job.width, engine));
+        if !job.has_startup_table {
+            self.engines.push((job.width, engine));
+        }
         self.publisher.update(|all| {
             all.counters.nodes += nodes;
             all.counters.search_time += elapsed;
@@ -186,11 +222,11 @@ impl Runner {
     }
 
     /// The resting engine nearest in width, or a new one. Others are dropped while all engines
-    /// together hold history for more than twice the budget.
+    /// together hold history for more than twice the threads.
     fn take_engine(&mut self, threads: usize) -> (usize, Box<Engine>) {
         self.engines
             .sort_by_key(|(width, _)| std::cmp::Reverse(width.abs_diff(threads)));
-        let mut room = 2 * self.budget;
+        let mut room = 2 * self.threads;
         room = room.saturating_sub(self.jobs.values().map(|job| job.width).sum());
         let fitting = self.engines.pop().filter(|&(width, _)| width <= room);
         let (width, engine) =
@@ -205,16 +241,19 @@ impl Runner {
     }
 }
 
-fn limits(search: &Search, waited: Duration) -> Limits {
-    let after_wait = |time: Duration| match search.urgency {
-        Urgency::Move { .. } => time.saturating_sub(waited).max(Duration::from_millis(1)),
-        _ => time,
+fn limits(search: &SearchRequest, waited: Duration) -> Limits {
+    let time = match search.urgency {
+        Urgency::Move { .. } => search.time.minus(waited),
+        _ => search.time,
     };
-    let mut limits = (Limits::default().move_time(after_wait(search.move_time)))
-        .level(search.level, search.seed);
-    if let Some(clock) = search.clock {
-        let remaining = after_wait(clock.remaining);
-        limits = limits.clock(Clock { remaining, ..clock });
+    // Where both limits are one, the whole time is meant to be used.
+    let mut limits = match time.soft < time.hard || search.urgency == Urgency::Ponder {
+        true => Limits::default().time_limits(time),
+        false => Limits::default().move_time(time.hard),
+    };
+    limits = limits.level(search.level, search.seed);
+    if let Some(depth) = search.depth {
+        limits = limits.depth(depth);
     }
     if search.book {
         limits = limits.book(search.seed);

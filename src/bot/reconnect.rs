@@ -1,10 +1,10 @@
-//! How long to wait before the event stream, or the first request of all, is tried again.
+//! Exponential back-off with jitter, for the event stream and for logging in.
 
 use std::time::{Duration, Instant};
 
-use crate::bot::Timings;
-use crate::bot::traffic::Allowance;
+use super::timings::Timings;
 use crate::lichess::Error;
+use crate::token_bucket::TokenBucket;
 
 /// Opens that need not wait for `event_open_interval`. With the 18 that it allows in ten minutes,
 /// this stays under the server's 30.
@@ -13,7 +13,7 @@ const BURST: u32 = 10;
 #[derive(Debug)]
 pub(super) struct Reconnect {
     timings: Timings,
-    opens: Allowance,
+    opens: TokenBucket,
     failures: u32,
     rng: fastrand::Rng,
 }
@@ -21,23 +21,23 @@ pub(super) struct Reconnect {
 impl Reconnect {
     pub fn new(timings: Timings, rng: fastrand::Rng, now: Instant) -> Self {
         Self {
-            opens: Allowance::new(BURST, timings.event_open_interval, now),
+            opens: TokenBucket::new(BURST, timings.event_open_interval, now),
             timings,
             failures: 0,
             rng,
         }
     }
 
-    /// Counts an attempt against the server's budget, unless it never got there.
+    /// Counts an attempt against the server's quota, unless it never got there.
     pub fn attempted(&mut self, error: Option<&Error>, now: Instant) {
         if !matches!(error, Some(Error::Unreachable(_))) {
-            self.opens.spend(now);
+            self.opens.take(now);
         }
     }
 
-    /// How long until the budget allows another open.
-    pub fn budget_wait(&self, now: Instant) -> Duration {
-        self.opens.wait(now)
+    /// How long until the quota allows another open.
+    pub fn quota_wait(&self, now: Instant) -> Duration {
+        self.opens.wait_for(1, now)
     }
 
     /// The wait after a stream that `lasted` so long. Only one that lasted resets the back-off,
@@ -56,7 +56,7 @@ impl Reconnect {
             Some(Error::RateLimited { wait, .. }) => wait.unwrap_or(timings.rate_limit_pause),
             _ => Duration::ZERO,
         };
-        jittered.max(asked).max(self.opens.wait(now))
+        jittered.max(asked).max(self.opens.wait_for(1, now))
     }
 }
 

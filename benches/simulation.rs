@@ -1,0 +1,62 @@
+//! The bot's decisions in virtual time, against a model of the server.
+//!
+//! `cargo bench --bench simulation` plays 100,000 games, and `-- GAMES` another number.
+//! `-- replay SEED` prints one run's log.
+
+use std::process::ExitCode;
+
+use dropmate::bot::simulation::{Tally, run};
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|word| word != "--bench")
+        .collect();
+    let words: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let tally = match (&words[..], words.last().map(|word| word.parse())) {
+        ([], _) => play(100_000),
+        ([_], Some(Ok(games))) => play(games),
+        (["replay", _], Some(Ok(seed))) => {
+            let log = tracing_subscriber::fmt()
+                .without_time()
+                .with_target(false)
+                .with_ansi(false)
+                .log_internal_errors(false);
+            log.with_max_level(tracing::Level::DEBUG).init();
+            run(seed, None)
+        }
+        _ => {
+            eprintln!("expected a number of games, or `replay SEED`");
+            return ExitCode::FAILURE;
+        }
+    };
+    for (violation, details) in &tally.violations {
+        println!("{violation:?}: {details}");
+    }
+    println!(
+        "{} games, {} moves, {} requests, {} disturbances\n\
+         busiest minute: {} requests\n\
+         lost on time: {}, of which the lag alone accounts for {}\n\
+         moves that landed in a later position: {}\n\
+         violations: {}",
+        tally.games,
+        tally.moves,
+        tally.requests,
+        tally.disturbances,
+        tally.busiest_minute,
+        tally.flags,
+        tally.flags_by_lag_alone,
+        tally.late_moves,
+        tally.violations.len(),
+    );
+    ExitCode::from(u8::from(!tally.violations.is_empty()))
+}
+
+fn play(games: u64) -> Tally {
+    let (mut all, mut seed) = (Tally::default(), 0);
+    while all.games < games {
+        all += run(seed, None);
+        seed += 1;
+    }
+    all
+}

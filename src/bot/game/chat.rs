@@ -1,0 +1,73 @@
+//! Greetings and answers to commands: where the chat policy meets a game.
+
+use tracing::info;
+
+use super::board::Board;
+use super::context::GameContext;
+use super::messages::{GameAction, GameUpdate};
+use super::record::{Record, for_white};
+use crate::bot::policy::chat::{self, Context, Responder};
+use crate::lichess::{ChatLine, Room, UserId};
+use crate::rules::Color;
+use crate::settings::Settings;
+
+type Template = fn(&Settings, Room, &str, &str) -> Option<String>;
+
+/// A game picked up after a restart has had its greeting.
+pub(super) fn greet(board: &Board, cx: &mut GameContext) {
+    let have_moved = board.plies() > usize::from(board.us == Color::Black);
+    if !have_moved {
+        say_in_both_rooms(chat::greeting, board, cx);
+    }
+}
+
+pub(super) fn say_goodbye(board: &Board, cx: &mut GameContext) {
+    if !board.awaits_first_move() {
+        say_in_both_rooms(chat::goodbye, board, cx);
+    }
+}
+
+/// Answers a line if it is a command, which may change the level in `record`.
+pub(super) fn answer(
+    responder: &mut Responder,
+    line: &ChatLine,
+    me: &UserId,
+    board: &Board,
+    record: &mut Record,
+    cx: &mut GameContext,
+) {
+    let analysis = record.analysis.as_ref();
+    let searched = analysis.map(|analysis| analysis.searched);
+    let queue: Vec<_> = (cx.queue.iter().map(|queued| queued.challenger.name.clone())).collect();
+    let context = Context {
+        me,
+        opponent: &board.opponent,
+        rated: board.rated,
+        over: !board.is_live(),
+        level: record.level,
+        eval: searched.map(|searched| (for_white(searched.score, board.us), searched.depth)),
+        line: analysis.map_or(&[], |analysis| &analysis.line),
+        queue: &queue,
+        lag: cx.network.lag.measured(cx.now()),
+    };
+    let Some(reply) = responder.respond(cx.settings, line, &context, cx.now()) else {
+        return;
+    };
+    if let Some(level) = reply.set_level {
+        info!(game = %board.id, "playing at level {}", level.get());
+        record.level = level;
+        if let Some(user) = board.opponent.id.clone() {
+            cx.act(GameAction::Update(GameUpdate::LevelChosen(user, level)));
+        }
+    }
+    cx.act(GameAction::Say(reply.room, reply.text));
+}
+
+fn say_in_both_rooms(template: Template, board: &Board, cx: &mut GameContext) {
+    let (me, opponent) = (board.me.display_name(), board.opponent.display_name());
+    for room in [Room::Player, Room::Spectator] {
+        if let Some(text) = template(cx.settings, room, &me, &opponent) {
+            cx.act(GameAction::Say(room, text));
+        }
+    }
+}

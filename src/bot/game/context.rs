@@ -1,0 +1,82 @@
+//! What one step of a game's state machine may know, and where it leaves its actions.
+
+use std::time::{Duration, Instant};
+
+use super::messages::GameAction;
+use crate::bot::alarm::Alarm;
+use crate::bot::budget::{Priority, RequestKind};
+use crate::bot::network::Network;
+use crate::bot::policy::level::Levels;
+use crate::bot::timings::Timings;
+use crate::bot::view::Queued;
+use crate::lichess::Command;
+use crate::settings::Settings;
+
+pub(in crate::bot) struct GameContext<'a> {
+    pub alarm: Alarm,
+    pub settings: &'a Settings,
+    pub timings: &'a Timings,
+    pub levels: &'a Levels,
+    /// Who waits for a game, for answers in chat.
+    pub queue: &'a [Queued],
+    pub network: &'a mut Network,
+    pub actions: Vec<GameAction>,
+}
+
+/// What a game's retries and time-outs are fitted to.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Margin {
+    /// The time until our flag can fall. After that moment it grows again, so that retries for a
+    /// game that is probably lost slow down.
+    pub slack: Duration,
+    pub lag: Duration,
+    pub shortest_timeout: Duration,
+}
+
+impl GameContext<'_> {
+    pub(super) fn now(&self) -> Instant {
+        self.alarm.now
+    }
+
+    pub(super) fn due(&mut self, moment: Instant) -> bool {
+        self.alarm.due(moment)
+    }
+
+    pub(super) fn act(&mut self, action: GameAction) {
+        self.actions.push(action);
+    }
+
+    pub(super) fn try_spend(&mut self, kind: RequestKind, priority: Priority) -> bool {
+        (self.network.budget).try_spend(kind, priority, &mut self.alarm)
+    }
+
+    /// Sends a command if the budget pays for it now.
+    pub(super) fn try_command(&mut self, command: Command) -> bool {
+        let paid = self.try_spend(RequestKind::GameCommand, Priority::High);
+        if paid {
+            self.act(GameAction::Command(command));
+        }
+        paid
+    }
+
+    /// Exponential back-off, which takes only a small part of the clock.
+    pub(super) fn backoff(&self, failures: u32, margin: Margin) -> Duration {
+        let Some(doublings) = failures.checked_sub(1) else {
+            return Duration::ZERO;
+        };
+        let first = self.timings.game_retry;
+        let wait = (first * (1 << doublings.min(12))).min(self.timings.game_retry_max);
+        wait.min(margin.slack / 8).max(first)
+    }
+
+    /// How long to wait for a reply. After `timeouts` in a row it no longer shrinks with the clock,
+    /// and grows instead: the link may be slower than we have yet been able to measure.
+    pub(super) fn timeout(&self, timeouts: u32, margin: Margin) -> Duration {
+        let longest = self.timings.game_timeout;
+        let wanted = match timeouts {
+            0 => longest.min(margin.slack / 3),
+            _ => longest * (1 + timeouts.min(6)) / 2,
+        };
+        wanted.max(margin.shortest_timeout)
+    }
+}

@@ -1,0 +1,45 @@
+//! The arenas that we have joined. The server pairs a bot even when it is off, and each forfeit
+//! counts towards a ban, so a stop withdraws from all of them.
+
+use std::collections::BTreeSet;
+
+use super::context::LobbyContext;
+use super::messages::{Duty, LobbyAction};
+use super::outbox::Outbox;
+use crate::lichess::ArenaId;
+
+#[derive(Debug, Default)]
+pub(super) struct JoinedArenas {
+    /// Those that have paired us since the start.
+    seen: BTreeSet<ArenaId>,
+    /// Whether those on disk, which `dropmate join` adds to, are being read.
+    loading: bool,
+    leaving: bool,
+}
+
+impl JoinedArenas {
+    pub fn paired(&mut self, id: ArenaId, outbox: &mut Outbox, cx: &mut LobbyContext) {
+        if self.leaving {
+            outbox.push(Duty::LeaveArena(id.clone()));
+        }
+        if self.seen.insert(id.clone()) {
+            cx.act(LobbyAction::RememberArena(id));
+        }
+    }
+
+    pub fn leave_all(&mut self, outbox: &mut Outbox, cx: &mut LobbyContext) {
+        (self.leaving, self.loading) = (true, true);
+        cx.act(LobbyAction::LoadArenas);
+        (self.seen.iter()).for_each(|id| outbox.push(Duty::LeaveArena(id.clone())));
+    }
+
+    pub fn loaded(&mut self, stored: Vec<ArenaId>, outbox: &mut Outbox) {
+        self.loading = false;
+        let unseen = stored.into_iter().filter(|id| !self.seen.contains(id));
+        unseen.for_each(|id| outbox.push(Duty::LeaveArena(id)));
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.loading
+    }
+}

@@ -1,0 +1,43 @@
+//! What one step of the lobby may know, and where it leaves its actions.
+
+use std::time::{Instant, SystemTime};
+
+use super::messages::{LobbyAction, LobbyRequest};
+use crate::bot::alarm::Alarm;
+use crate::bot::budget::Priority;
+use crate::bot::network::Network;
+use crate::bot::timings::Timings;
+use crate::settings::Settings;
+
+pub(in crate::bot) struct LobbyContext<'a> {
+    pub alarm: Alarm,
+    /// For limits that outlast the process.
+    pub wall_clock: SystemTime,
+    pub settings: &'a Settings,
+    pub timings: &'a Timings,
+    pub network: &'a mut Network,
+    pub actions: Vec<LobbyAction>,
+}
+
+impl LobbyContext<'_> {
+    pub(super) fn now(&self) -> Instant {
+        self.alarm.now
+    }
+
+    pub(super) fn due(&mut self, moment: Instant) -> bool {
+        self.alarm.due(moment)
+    }
+
+    pub(super) fn act(&mut self, action: LobbyAction) {
+        self.actions.push(action);
+    }
+
+    /// Sends a request if the budget pays for it now.
+    pub(super) fn try_send(&mut self, request: LobbyRequest, priority: Priority) -> bool {
+        let paid = (self.network.budget).try_spend(request.kind(), priority, &mut self.alarm);
+        if paid {
+            self.act(LobbyAction::Send(request));
+        }
+        paid
+    }
+}

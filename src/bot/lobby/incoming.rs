@@ -1,0 +1,346 @@
+//! Challenges to us: declining, queueing and accepting.
+
+use std::time::{Duration, Instant};
+
+use tracing::{info, warn};
+
+use super::context::LobbyContext;
+use super::levels::SavedLevels;
+use super::messages::{Duty, LobbyRequest};
+use super::outbox::Outbox;
+use super::recent::Recent;
+use super::slots::{NoRoom, Occupancy, SlotHolder};
+use crate::bot::budget::{Priority, move_rate};
+use crate::bot::policy::challenge::{Refusal, judge};
+use crate::bot::policy::queue::Queue;
+use crate::bot::view::{PlayerView, Queued};
+use crate::lichess::{Challenge, ChallengeId, DeclineReason, Error};
+
+const DAILY_CAP: &str = "Lichess's daily cap on games against bots";
+const STOPPING: &str = "the bot is stopping";
+
+/// What the rest of the lobby lends to a decision about a challenge.
+pub(super) struct Admission<'a> {
+    pub occupancy: Occupancy,
+    pub rating: Option<i32>,
+    pub stopping: bool,
+    pub outbox: &'a mut Outbox,
+    pub levels: &'a mut SavedLevels,
+}
+
+/// A challenge that holds a slot until its game starts.
+#[derive(Debug)]
+struct AcceptedChallenge {
+    challenge: Challenge,
+    slot: SlotHolder,
+    expires: Instant,
+    /// When to ask the server whether the game has started without our hearing of it.
+    check_at: Instant,
+    retry_at: Option<Instant>,
+    /// Whether an accept may have arrived although it seemed to fail.
+    in_doubt: bool,
+}
+
+#[derive(Debug)]
+pub(super) struct IncomingChallenges {
+    queue: Queue,
+    /// Queued challenges that a new event stream has yet to replay.
+    unconfirmed: Vec<ChallengeId>,
+    /// Oldest first.
+    accepted: Vec<AcceptedChallenge>,
+    answered: Recent<ChallengeId>,
+    /// The server allows us no games against bots before this.
+    capped_until: Instant,
+}
+
+impl IncomingChallenges {
+    pub fn new(now: Instant) -> Self {
+        Self {
+            queue: Queue::default(),
+            unconfirmed: Vec::new(),
+            accepted: Vec::new(),
+            answered: Recent::default(),
+            capped_until: now,
+        }
+    }
+
+    pub fn holders(&self) -> impl Iterator<Item = &SlotHolder> {
+        self.accepted.iter().map(|accepted| &accepted.slot)
+    }
+
+    pub fn queued(&self) -> Vec<Queued> {
+        let show = |challenge: &Challenge| Queued {
+            challenger: challenger(challenge),
+            time_control: challenge.time_control,
+            rated: challenge.rated,
+        };
+        self.queue.iter().map(show).collect()
+    }
+
+    /// A challenge that a new event stream replays is still open, whatever we did about it before.
+    pub fn reconnected(&mut self) {
+        self.answered = Recent::default();
+        self.unconfirmed = self.queue.iter().map(|queued| queued.id.clone()).collect();
+    }
+
+    /// The replay is over, so the queued challenges that it left out are gone.
+    pub fn replay_ended(&mut self) {
+        for id in std::mem::take(&mut self.unconfirmed) {
+            self.queue.remove(&id);
+        }
+    }
+
+    pub fn challenged(
+        &mut self,
+        challenge: Challenge,
+        lobby: &mut Admission,
+        cx: &mut LobbyContext,
+    ) {
+        let id = &challenge.id;
+        self.unconfirmed.retain(|other| other != id);
+        if self.answered.contains(id) || self.accepted.iter().any(|held| held.challenge.id == *id) {
+            return;
+        }
+        if challenge.is_offline() && !challenge.is_correspondence() {
+            self.queue.remove(id);
+            return self.decline_for_now(&challenge, "its sender has left", lobby.outbox);
+        }
+        if self.queue.iter().any(|other| other.id == *id) {
+            return;
+        }
+        let user = challenge.challenger_id();
+        let queued = self
+            .queue
+            .iter()
+            .filter(|other| other.challenger_id() == user);
+        let with_user = lobby.occupancy.held_by(user) + queued.count();
+        let budget = &cx.network.budget;
+        if let Err(refusal) = judge(cx.settings, &challenge, lobby.rating, with_user) {
+            self.decline(&challenge, &refusal, lobby.outbox);
+        } else if lobby.stopping {
+            self.decline_for_now(&challenge, STOPPING, lobby.outbox);
+        } else if challenge.is_from_bot() && cx.now() < self.capped_until {
+            self.decline_for_now(&challenge, DAILY_CAP, lobby.outbox);
+        } else if !budget.can_carry(move_rate(challenge.time_control)) {
+            let cause = "lichess.requests_per_minute cannot carry its moves";
+            self.decline_for_now(&challenge, cause, lobby.outbox);
+        } else if let Err(no_room) = lobby.occupancy.admits(&challenge, cx.settings, budget) {
+            self.enqueue(challenge, no_room, lobby.outbox, cx);
+        } else if cx.try_send(LobbyRequest::Accept(id.clone()), Priority::Normal) {
+            self.reserve(challenge, lobby, cx);
+        } else {
+            self.enqueue(challenge, NoRoom::Requests, lobby.outbox, cx);
+        }
+    }
+
+    /// Declines what has waited too long, and while `connected` accepts what now has room.
+    pub fn serve_queue(&mut self, connected: bool, lobby: &mut Admission, cx: &mut LobbyContext) {
+        let settings = cx.settings;
+        for challenge in self.queue.expire(&settings.challenge, cx.now()) {
+            self.decline_for_now(&challenge, "challenge.queue_time", lobby.outbox);
+        }
+        if let Some(expiry) = self.queue.next_expiry(&settings.challenge) {
+            cx.due(expiry);
+        }
+        while let Some(challenge) = self.queue.pop(|challenge| {
+            connected
+                && !self.unconfirmed.contains(&challenge.id)
+                && (lobby
+                    .occupancy
+                    .admits(challenge, settings, &cx.network.budget))
+                .is_ok()
+                && cx.try_send(LobbyRequest::Accept(challenge.id.clone()), Priority::Normal)
+        }) {
+            self.reserve(challenge, lobby, cx);
+        }
+    }
+
+    pub fn judge_queue_again(&mut self, lobby: &mut Admission, cx: &LobbyContext) {
+        let refusal = |challenge: &Challenge| judge(cx.settings, challenge, lobby.rating, 0).err();
+        let refused = (self.queue.iter())
+            .filter_map(|challenge| Some((challenge.clone(), refusal(challenge)?)));
+        for (challenge, refusal) in refused.collect::<Vec<_>>() {
+            self.queue.remove(&challenge.id);
+            self.decline(&challenge, &refusal, lobby.outbox);
+        }
+    }
+
+    pub fn accept_failed(
+        &mut self,
+        id: &ChallengeId,
+        error: &Error,
+        lobby: &mut Admission,
+        cx: &LobbyContext,
+    ) {
+        let Some(index) = self
+            .accepted
+            .iter()
+            .position(|held| held.challenge.id == *id)
+        else {
+            return;
+        };
+        warn!(challenge = %id, "accepting failed: {error}");
+        let held = &mut self.accepted[index];
+        let is_limit = matches!(error, Error::RateLimited { .. });
+        held.in_doubt |= error.may_have_arrived();
+        if error.is_transient() && error.daily_cap().is_none() && (held.in_doubt || !is_limit) {
+            held.retry_at = Some(cx.now() + cx.timings.command_retry);
+            return;
+        }
+        // After an accept that did arrive, the next one is refused; the game will show.
+        if held.in_doubt && !is_limit {
+            return;
+        }
+        let challenge = self.accepted.remove(index).challenge;
+        if error.daily_cap().is_some() {
+            self.decline_for_now(&challenge, DAILY_CAP, lobby.outbox);
+        } else if is_limit && lobby.stopping {
+            self.decline_for_now(&challenge, STOPPING, lobby.outbox);
+        } else if is_limit {
+            self.enqueue(challenge, NoRoom::Requests, lobby.outbox, cx);
+        } else {
+            self.answered.insert(challenge.id);
+        }
+    }
+
+    /// Repeats accepts that failed, and frees the slots of challenges that come to nothing.
+    /// Returns whether a game is overdue, and may have started without our hearing of it.
+    pub fn follow_up(
+        &mut self,
+        stopping: bool,
+        outbox: &mut Outbox,
+        cx: &mut LobbyContext,
+    ) -> bool {
+        let ended = self.accepted.extract_if(.., |held| {
+            (stopping && held.retry_at.is_some() && !held.in_doubt) || cx.due(held.expires)
+        });
+        for held in ended.collect::<Vec<_>>() {
+            // If it is still open, its sender is still waiting.
+            self.decline_for_now(&held.challenge, "no game came of accepting it", outbox);
+        }
+        let mut overdue = false;
+        for held in &mut self.accepted {
+            if cx.due(held.check_at) {
+                held.check_at = cx.now() + 3 * cx.timings.start_wait;
+                cx.due(held.check_at);
+                overdue = true;
+            }
+            let accept = || LobbyRequest::Accept(held.challenge.id.clone());
+            (held.retry_at).take_if(|at| cx.due(*at) && cx.try_send(accept(), Priority::Normal));
+        }
+        overdue
+    }
+
+    pub fn reach_daily_cap(&mut self, wait: Duration, outbox: &mut Outbox, now: Instant) {
+        warn!(
+            "no more games against bots for {} s: {DAILY_CAP}",
+            wait.as_secs()
+        );
+        self.capped_until = now + wait;
+        while let Some(challenge) = self.queue.pop(Challenge::is_from_bot) {
+            self.decline_for_now(&challenge, DAILY_CAP, outbox);
+        }
+    }
+
+    pub fn stop(&mut self, outbox: &mut Outbox) {
+        for challenge in self.queue.drain() {
+            self.decline_for_now(&challenge, STOPPING, outbox);
+        }
+    }
+
+    /// A challenge has been declined or withdrawn.
+    pub fn closed(&mut self, id: &ChallengeId) {
+        let queued = self.queue.remove(id);
+        if self.take(|other, _| other == Some(id)).is_some() || queued.is_some() {
+            info!(challenge = %id, "withdrawn");
+        }
+        self.answered.insert(id.clone());
+    }
+
+    /// Gives up the slot of the first accepted challenge that `wanted` says yes to.
+    pub fn take(
+        &mut self,
+        wanted: impl Fn(Option<&ChallengeId>, &SlotHolder) -> bool,
+    ) -> Option<SlotHolder> {
+        let index =
+            (self.accepted.iter()).position(|held| wanted(Some(&held.challenge.id), &held.slot))?;
+        let held = self.accepted.remove(index);
+        self.answered.insert(held.challenge.id);
+        Some(held.slot)
+    }
+
+    pub fn unqueue(&mut self, wanted: impl FnMut(&Challenge) -> bool) {
+        self.queue.pop(wanted);
+    }
+
+    fn reserve(&mut self, challenge: Challenge, lobby: &mut Admission, cx: &mut LobbyContext) {
+        info!(challenge = %challenge.id, "accepting {}", describe(&challenge));
+        lobby
+            .levels
+            .new_game(challenge.challenger_id(), &challenge, cx);
+        let slot = SlotHolder::new(challenge.challenger.as_ref(), &challenge);
+        lobby.occupancy.0.push(slot.clone());
+        let (check_at, expires) = (
+            cx.now() + cx.timings.start_wait,
+            cx.now() + cx.timings.reservation,
+        );
+        cx.due(check_at.min(expires));
+        self.accepted.push(AcceptedChallenge {
+            challenge,
+            slot,
+            expires,
+            check_at,
+            retry_at: None,
+            in_doubt: false,
+        });
+    }
+
+    fn enqueue(
+        &mut self,
+        challenge: Challenge,
+        cause: NoRoom,
+        outbox: &mut Outbox,
+        cx: &LobbyContext,
+    ) {
+        let (id, description) = (challenge.id.clone(), describe(&challenge));
+        match self.queue.push(&cx.settings.challenge, challenge, cx.now()) {
+            Some(last) if last.id == id => {
+                self.decline_for_now(&last, &format!("challenge.queue_size, and {cause}"), outbox);
+            }
+            last => {
+                info!(challenge = %id, "queueing {description}: {cause}");
+                if let Some(last) = last {
+                    self.decline_for_now(&last, "challenge.queue_size", outbox);
+                }
+            }
+        }
+    }
+
+    fn decline_for_now(&mut self, challenge: &Challenge, cause: &str, outbox: &mut Outbox) {
+        let refusal = Refusal {
+            reason: DeclineReason::Later,
+            setting: cause.to_owned(),
+        };
+        self.decline(challenge, &refusal, outbox);
+    }
+
+    fn decline(&mut self, challenge: &Challenge, refusal: &Refusal, outbox: &mut Outbox) {
+        info!(challenge = %challenge.id, "declining {}: {refusal}", describe(challenge));
+        self.answered.insert(challenge.id.clone());
+        outbox.push(Duty::Decline(challenge.id.clone(), refusal.reason));
+    }
+}
+
+fn challenger(challenge: &Challenge) -> PlayerView {
+    (&challenge.challenger.clone().unwrap_or_default()).into()
+}
+
+fn describe(challenge: &Challenge) -> String {
+    format!(
+        "{}, {} {} {}",
+        challenger(challenge),
+        challenge.time_control,
+        if challenge.rated { "rated" } else { "casual" },
+        challenge.variant.key(),
+    )
+}

@@ -1,0 +1,357 @@
+//! Routes each input to the lobby's parts, and then lets every part advance.
+
+use std::time::{Duration, Instant};
+
+use tracing::{debug, info, warn};
+
+use super::arenas::JoinedArenas;
+use super::context::LobbyContext;
+use super::games::RunningGames;
+use super::incoming::{Admission, IncomingChallenges};
+use super::levels::SavedLevels;
+use super::messages::{Duty, LobbyAction, LobbyInput, TaskExit};
+use super::outbox::Outbox;
+use super::outgoing::OutgoingChallenges;
+use super::polling::{GameListPoller, RatingPoller};
+use super::shutdown::Shutdown;
+use super::slots::{Occupancy, SlotHolder};
+use crate::bot::game::GameUpdate;
+use crate::bot::policy::challenge::has_room_for_bot;
+use crate::bot::policy::level::Levels;
+use crate::bot::policy::matchmaking::{Answer, Memory};
+use crate::bot::view::{Queued, Slots};
+use crate::lichess::{Account, Challenge, ChallengeId, Error, Event, GameId, GameInfo};
+use crate::settings::Settings;
+
+/// The event stream holds 32 events and drops older ones, so this many games may not be all.
+const EVENT_OVERFLOW: usize = 30;
+
+#[derive(Debug)]
+pub(in crate::bot) struct Lobby {
+    account: Account,
+    /// When the event stream opened, while it is open.
+    connected_since: Option<Instant>,
+    games: RunningGames,
+    incoming: IncomingChallenges,
+    outgoing: OutgoingChallenges,
+    outbox: Outbox,
+    game_list: GameListPoller,
+    rating: RatingPoller,
+    arenas: JoinedArenas,
+    levels: SavedLevels,
+    shutdown: Option<Shutdown>,
+}
+
+impl Lobby {
+    pub fn new(
+        account: Account,
+        (memory, levels): (Memory, Levels),
+        rng: fastrand::Rng,
+        now: Instant,
+    ) -> Self {
+        Self {
+            account,
+            connected_since: None,
+            games: RunningGames::new(now),
+            incoming: IncomingChallenges::new(now),
+            outgoing: OutgoingChallenges::new(memory, rng),
+            outbox: Outbox::new(now),
+            game_list: GameListPoller::new(now),
+            rating: RatingPoller::new(now),
+            arenas: JoinedArenas::default(),
+            levels: SavedLevels(levels),
+            shutdown: None,
+        }
+    }
+
+    pub fn handle(&mut self, input: LobbyInput, cx: &mut LobbyContext) {
+        self.apply(input, cx);
+        self.advance(cx);
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.connected_since.is_some()
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.shutdown.is_some()
+    }
+
+    /// The real-time games that are being played.
+    pub fn active_games(&self) -> usize {
+        self.games
+            .holders()
+            .filter(|slot| slot.is_realtime())
+            .count()
+    }
+
+    pub fn slots(&self, settings: &Settings) -> Slots {
+        let load = self.occupancy().load();
+        Slots {
+            used: load.realtime,
+            limit: settings.challenge.concurrency,
+            correspondence: load.correspondence,
+        }
+    }
+
+    pub fn queued(&self) -> Vec<Queued> {
+        self.incoming.queued()
+    }
+
+    fn apply(&mut self, input: LobbyInput, cx: &mut LobbyContext) {
+        match input {
+            LobbyInput::Connected => {
+                self.connected_since = Some(cx.now());
+                self.incoming.reconnected();
+                self.outbox.reconnected(cx.now());
+            }
+            LobbyInput::Disconnected => self.connected_since = None,
+            LobbyInput::Event(event) => self.event(event, cx),
+            LobbyInput::EventLost => self.game_list.suspect(cx.now()),
+            LobbyInput::Accepted(id, Err(error)) => {
+                let (incoming, mut admission) = self.admission();
+                incoming.accept_failed(&id, &error, &mut admission, cx);
+                self.note_daily_cap(&error, cx);
+            }
+            LobbyInput::DutyDone(result) => {
+                match (result.is_err(), self.outbox.answered(result, cx)) {
+                    (_, Some(Duty::LeaveArena(id))) => cx.act(LobbyAction::ForgetArena(id)),
+                    (true, Some(Duty::Cancel(_))) => self.game_list.suspect(cx.now()),
+                    _ => {}
+                }
+            }
+            LobbyInput::GameList(listed) => self.reconcile(listed, cx),
+            LobbyInput::Account(Ok(account)) => self.account = account,
+            LobbyInput::Bots(bots) => self.outgoing.bots_listed(bots),
+            LobbyInput::Created(Ok(challenge)) => self.our_challenge(&challenge, cx),
+            LobbyInput::Created(Err(error)) => {
+                self.outgoing.create_failed(&error, cx);
+                self.note_daily_cap(&error, cx);
+            }
+            LobbyInput::Arenas(stored) => self.arenas.loaded(stored, &mut self.outbox),
+            LobbyInput::Update(id, update) => self.game_update(id, update, cx),
+            LobbyInput::TaskEnded(id, exit) => {
+                self.games.task_ended(&id, exit, cx);
+                if exit == TaskExit::ForGood {
+                    self.rating.game_ended();
+                }
+            }
+            LobbyInput::Reloaded => {
+                let (incoming, mut admission) = self.admission();
+                incoming.judge_queue_again(&mut admission, cx);
+            }
+            LobbyInput::Stop if !self.is_stopping() => self.stop(cx),
+            LobbyInput::Accepted(_, Ok(()))
+            | LobbyInput::Account(Err(_))
+            | LobbyInput::Stop
+            | LobbyInput::Tick => {}
+        }
+    }
+
+    fn advance(&mut self, cx: &mut LobbyContext) {
+        let (connected, stopping) = (self.is_connected(), self.is_stopping());
+        self.games.restart_tasks(cx);
+        if self.incoming.follow_up(stopping, &mut self.outbox, cx)
+            | self.outgoing.follow_up(stopping, &mut self.outbox, cx)
+        {
+            self.game_list.suspect(cx.now());
+        }
+        if self.replay_has_ended(cx) {
+            self.incoming.replay_ended();
+        }
+        let (incoming, mut admission) = self.admission();
+        incoming.serve_queue(connected, &mut admission, cx);
+        let idle = self.idle_time(cx);
+        self.outgoing.seek(idle, &self.account, cx);
+        self.game_list.advance(connected, cx);
+        self.outbox.advance(cx);
+        self.rating.advance(cx);
+        cx.network.budget.demand = self.occupancy().demand();
+        let has_games = self.games_and_challenges().any(SlotHolder::is_realtime);
+        if let Some(shutdown) = &mut self.shutdown {
+            let awaits_list = !shutdown.knows_all_games && self.game_list.is_in_flight();
+            let is_busy = has_games || awaits_list || self.arenas.is_loading();
+            if shutdown.may_exit(is_busy, &self.outbox, cx) {
+                cx.act(LobbyAction::Exit);
+            }
+        }
+    }
+
+    fn event(&mut self, event: Event, cx: &mut LobbyContext) {
+        match event {
+            Event::Challenge { challenge } if self.is_ours(&challenge) => {
+                self.our_challenge(&challenge, cx)
+            }
+            Event::Challenge { challenge } if !self.is_settled(&challenge.id) => {
+                let (incoming, mut admission) = self.admission();
+                incoming.challenged(challenge, &mut admission, cx);
+            }
+            Event::ChallengeCanceled { challenge } => self.challenge_closed(&challenge, false, cx),
+            Event::ChallengeDeclined { challenge } => self.challenge_closed(&challenge, true, cx),
+            Event::GameStart { game } if !self.games.knows(&game.id) => self.start_game(game, cx),
+            Event::GameFinish { game } => {
+                self.games.may_be_over(&game.id, cx);
+                self.take_slot(|id, _| id.is_some_and(|id| id.game() == game.id), cx);
+            }
+            Event::Challenge { .. } | Event::GameStart { .. } | Event::Unknown => {}
+        }
+    }
+
+    fn our_challenge(&mut self, challenge: &Challenge, cx: &mut LobbyContext) {
+        if !self.is_settled(&challenge.id) && self.outgoing.echoed(challenge, cx) {
+            let user = (challenge.dest_user.as_ref()).and_then(|user| user.id.as_ref());
+            self.levels.new_game(user, challenge, cx);
+        }
+    }
+
+    fn challenge_closed(&mut self, challenge: &Challenge, declined: bool, cx: &mut LobbyContext) {
+        self.outbox.forget(&challenge.id.game());
+        match self.is_ours(challenge) {
+            true => self.outgoing.closed(challenge, declined, cx),
+            false => self.incoming.closed(&challenge.id),
+        }
+    }
+
+    /// Plays a game, whatever the limits say.
+    fn start_game(&mut self, game: GameInfo, cx: &mut LobbyContext) {
+        self.outbox.forget(&game.id);
+        self.incoming
+            .unqueue(|challenge| challenge.id.game() == game.id);
+        // A rematch can start under another id, and then takes the oldest slot for that opponent.
+        let reserved = (self.take_slot(|id, _| id.is_some_and(|id| id.game() == game.id), cx))
+            .or_else(|| self.take_slot(|_, slot| slot.opponent == game.opponent.id, cx));
+        if let Some(arena) = game.tournament_id.clone() {
+            self.arenas.paired(arena, &mut self.outbox, cx);
+        }
+        self.games.start(game, reserved, cx);
+        if self.games.count() >= EVENT_OVERFLOW {
+            self.game_list.suspect(cx.now());
+        }
+    }
+
+    /// Takes the slot of a challenge that has become a game.
+    fn take_slot(
+        &mut self,
+        wanted: impl Fn(Option<&ChallengeId>, &SlotHolder) -> bool,
+        cx: &mut LobbyContext,
+    ) -> Option<SlotHolder> {
+        (self.incoming.take(&wanted))
+            .or_else(|| self.outgoing.take(&wanted, Some(&Answer::Accepted), cx))
+    }
+
+    /// Reconciliation: the server's list is the truth about which games we have.
+    fn reconcile(&mut self, listed: Result<Vec<GameInfo>, Error>, cx: &mut LobbyContext) {
+        let asked = self.game_list.answered(listed.is_ok(), cx.now());
+        let listed = match listed {
+            Ok(listed) => listed,
+            Err(error) => return debug!("cannot list our games: {error}"),
+        };
+        if let Some(shutdown) = &mut self.shutdown {
+            shutdown.knows_all_games = true;
+        }
+        self.outbox.games_listed(asked);
+        self.games.share_list(&listed, asked, cx);
+        let before = self.games.count();
+        for game in listed {
+            if !self.games.knows(&game.id) {
+                self.start_game(game, cx);
+            }
+        }
+        if self.games.count() > before && self.connected_since.is_some_and(|since| since <= asked) {
+            warn!("the event stream did not announce a game; reopening it");
+            cx.act(LobbyAction::ReopenEvents);
+        }
+    }
+
+    fn game_update(&mut self, id: GameId, update: GameUpdate, cx: &mut LobbyContext) {
+        match update {
+            GameUpdate::Identified {
+                time_control,
+                against_bot,
+            } => {
+                self.games.identified(&id, time_control, against_bot);
+                if against_bot {
+                    self.outgoing.bot_game_started(&id, cx);
+                }
+            }
+            GameUpdate::NeedsList { flag } => self.game_list.needed_by(flag),
+            GameUpdate::NeedsAbort => self.outbox.push(Duty::Abort(id)),
+            GameUpdate::Dormant(dormant) => self.games.set_dormant(&id, dormant),
+            GameUpdate::LevelChosen(user, level) => self.levels.choose(&user, level, cx),
+        }
+    }
+
+    fn note_daily_cap(&mut self, error: &Error, cx: &mut LobbyContext) {
+        if let Some(wait) = error.daily_cap() {
+            self.incoming
+                .reach_daily_cap(wait, &mut self.outbox, cx.now());
+            self.outgoing.reach_daily_cap(wait, cx);
+        }
+    }
+
+    fn stop(&mut self, cx: &mut LobbyContext) {
+        match self
+            .games_and_challenges()
+            .filter(|slot| slot.is_realtime())
+            .count()
+        {
+            0 => info!("stopping"),
+            games => info!("taking no new games, and stopping when the running ones ({games}) end"),
+        }
+        let knows_all_games = self.replay_has_ended(cx);
+        if !knows_all_games {
+            self.game_list
+                .needed_by(cx.now() + cx.timings.request_timeout);
+        }
+        self.shutdown = Some(Shutdown::new(knows_all_games));
+        self.incoming.stop(&mut self.outbox);
+        self.arenas.leave_all(&mut self.outbox, cx);
+    }
+
+    /// For how long we have had no real-time game, if matchmaking may look for one.
+    fn idle_time(&self, cx: &mut LobbyContext) -> Option<Duration> {
+        let wanted =
+            cx.settings.matchmaking.enabled && !self.is_stopping() && self.replay_has_ended(cx);
+        let load = wanted.then(|| self.occupancy().load())?;
+        (load.realtime == 0 && has_room_for_bot(cx.settings, load))
+            .then(|| cx.now() - self.games.idle_since())
+    }
+
+    /// Whether the event stream has had time to replay our games and challenges.
+    fn replay_has_ended(&self, cx: &mut LobbyContext) -> bool {
+        (self.connected_since).is_some_and(|since| cx.due(since + cx.timings.start_wait))
+    }
+
+    fn is_ours(&self, challenge: &Challenge) -> bool {
+        challenge.challenger_id() == Some(&self.account.id)
+    }
+
+    /// Whether a challenge has become a game, or its answer is on its way.
+    fn is_settled(&self, id: &ChallengeId) -> bool {
+        self.outbox.concerns(id) || self.games.knows(&id.game())
+    }
+
+    fn games_and_challenges(&self) -> impl Iterator<Item = &SlotHolder> {
+        (self.games.holders().chain(self.incoming.holders())).chain(self.outgoing.holders())
+    }
+
+    fn occupancy(&self) -> Occupancy {
+        Occupancy(
+            self.games_and_challenges()
+                .chain(self.outbox.holders())
+                .cloned()
+                .collect(),
+        )
+    }
+
+    fn admission(&mut self) -> (&mut IncomingChallenges, Admission<'_>) {
+        let admission = Admission {
+            occupancy: self.occupancy(),
+            rating: self.account.crazyhouse().map(|perf| perf.rating),
+            stopping: self.is_stopping(),
+            outbox: &mut self.outbox,
+            levels: &mut self.levels,
+        };
+        (&mut self.incoming, admission)
+    }
+}

@@ -1,0 +1,110 @@
+//! What goes into the lobby's state machine, and what comes out.
+
+use std::time::Duration;
+
+use crate::bot::budget::RequestKind;
+use crate::bot::game::{Ending, GameInput, GameUpdate};
+use crate::bot::policy::level::Levels;
+use crate::bot::policy::matchmaking::{Memory, Offer};
+use crate::lichess::{
+    Account, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, GameId, GameInfo,
+};
+
+#[derive(Debug)]
+pub(in crate::bot) enum LobbyInput {
+    /// The event stream is open, and about to replay games and challenges.
+    Connected,
+    Disconnected,
+    Event(Event),
+    /// A line of the event stream was unreadable.
+    EventLost,
+    Accepted(ChallengeId, Result<(), Error>),
+    /// The answer to the last [`LobbyRequest::Duty`].
+    DutyDone(Result<(), Error>),
+    GameList(Result<Vec<GameInfo>, Error>),
+    Account(Result<Account, Error>),
+    Bots(Result<Vec<Account>, Error>),
+    Created(Result<Challenge, Error>),
+    /// The answer to [`LobbyAction::LoadArenas`].
+    Arenas(Vec<ArenaId>),
+    Update(GameId, GameUpdate),
+    TaskEnded(GameId, TaskExit),
+    Reloaded,
+    Stop,
+    Tick,
+}
+
+/// How a game's task ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(in crate::bot) enum TaskExit {
+    /// The game is over, or can never be played.
+    ForGood,
+    /// It is taken up again if the server still lists it.
+    ForNow,
+    Panicked,
+}
+
+impl From<&Ending> for TaskExit {
+    fn from(ending: &Ending) -> Self {
+        match ending {
+            Ending::Over { .. } | Ending::Unplayable => Self::ForGood,
+            Ending::GivenUp => Self::ForNow,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(in crate::bot) enum LobbyAction {
+    Send(LobbyRequest),
+    StartGame(GameInfo),
+    ToGame(GameId, GameInput),
+    ReopenEvents,
+    SaveMatchmaking(Memory),
+    SaveLevels(Levels),
+    LoadArenas,
+    RememberArena(ArenaId),
+    ForgetArena(ArenaId),
+    Exit,
+}
+
+/// A request that has been paid for. Each is answered by exactly one [`LobbyInput`].
+#[derive(Clone, Debug, PartialEq)]
+pub(in crate::bot) enum LobbyRequest {
+    Accept(ChallengeId),
+    Duty(Duty),
+    GameList { timeout: Duration },
+    Account,
+    Bots,
+    Create(Offer),
+}
+
+impl LobbyRequest {
+    pub fn kind(&self) -> RequestKind {
+        match self {
+            Self::Accept(_) => RequestKind::Accept,
+            Self::Duty(duty) => duty.kind(),
+            Self::GameList { .. } => RequestKind::GameList,
+            Self::Account => RequestKind::Account,
+            Self::Bots | Self::Create(_) => RequestKind::Matchmaking,
+        }
+    }
+}
+
+/// A request that we owe the server, and repeat until it has been answered.
+#[derive(Clone, Debug, PartialEq)]
+pub(in crate::bot) enum Duty {
+    Decline(ChallengeId, DeclineReason),
+    Cancel(ChallengeId),
+    Abort(GameId),
+    LeaveArena(ArenaId),
+}
+
+impl Duty {
+    pub fn kind(&self) -> RequestKind {
+        match self {
+            Self::Decline(..) => RequestKind::Decline,
+            Self::Cancel(_) | Self::LeaveArena(_) => RequestKind::Withdrawal,
+            Self::Abort(_) => RequestKind::GameCommand,
+        }
+    }
+}

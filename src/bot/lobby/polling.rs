@@ -1,0 +1,132 @@
+//! Polling: when to ask the server for its list of our games, and for our rating.
+
+use std::time::{Duration, Instant};
+
+use super::context::LobbyContext;
+use super::messages::LobbyRequest;
+use crate::bot::budget::Priority;
+
+/// The server allows 30 looks at the account in five minutes.
+const ACCOUNT_INTERVAL: Duration = Duration::from_secs(120);
+
+/// Request coalescing: one read of the list answers the lobby and every game that waits for it.
+#[derive(Debug)]
+pub(super) struct GameListPoller {
+    asked: Instant,
+    in_flight: bool,
+    /// When the last answer came, and how many in a row were failures.
+    answered: Instant,
+    failures: u32,
+    /// Since when a game may have started without our hearing of it.
+    suspected: Option<Instant>,
+    /// The earliest flag among the games that wait for the list.
+    flag: Option<Instant>,
+}
+
+impl GameListPoller {
+    pub fn new(now: Instant) -> Self {
+        Self {
+            asked: now,
+            in_flight: false,
+            answered: now,
+            failures: 0,
+            suspected: None,
+            flag: None,
+        }
+    }
+
+    pub fn suspect(&mut self, now: Instant) {
+        self.suspected = Some(now);
+    }
+
+    /// Has the list read at once, for a flag that may fall at this moment.
+    pub fn needed_by(&mut self, flag: Instant) {
+        self.flag = Some(self.flag.map_or(flag, |other| other.min(flag)));
+    }
+
+    pub fn is_in_flight(&self) -> bool {
+        self.in_flight
+    }
+
+    /// Returns when the list was asked for.
+    pub fn answered(&mut self, success: bool, now: Instant) -> Instant {
+        (self.in_flight, self.answered) = (false, now);
+        self.failures = if success { 0 } else { self.failures + 1 };
+        if success {
+            self.flag = None;
+            self.suspected.take_if(|since| *since <= self.asked);
+        }
+        self.asked
+    }
+
+    pub fn advance(&mut self, connected: bool, cx: &mut LobbyContext) {
+        let (now, timings) = (cx.now(), cx.timings);
+        let slack = self.flag.map(|flag| flag.max(now) - flag.min(now));
+        let (at, priority) = match (slack, self.suspected, connected) {
+            // Behind the moves of a game with the same clock.
+            (Some(slack), ..) => (
+                self.answered + self.backoff(slack, cx),
+                Priority::deadline(2 * slack),
+            ),
+            // A game that we have not heard of is a live game.
+            (None, Some(_), _) => (
+                self.asked + timings.start_wait,
+                Priority::deadline(6 * timings.start_wait),
+            ),
+            (None, None, false) => (
+                self.asked + timings.reconcile / 6,
+                Priority::deadline(timings.reconcile / 3),
+            ),
+            (None, None, true) => (self.asked + timings.reconcile, Priority::High),
+        };
+        if self.in_flight || !cx.due(at) {
+            return;
+        }
+        let wanted = match self.failures {
+            0 => slack.map_or(timings.game_timeout, |slack| {
+                timings.game_timeout.min(slack / 3)
+            }),
+            failures => timings.game_timeout * (1 + failures.min(6)) / 2,
+        };
+        let timeout = wanted.max(cx.network.lag.shortest_timeout(now));
+        if cx.try_send(LobbyRequest::GameList { timeout }, priority) {
+            (self.asked, self.in_flight) = (now, true);
+        }
+    }
+
+    fn backoff(&self, slack: Duration, cx: &LobbyContext) -> Duration {
+        let shortest = 5 * cx.timings.game_retry;
+        match self.failures {
+            0 => Duration::ZERO,
+            _ => (slack / 4).min(cx.timings.game_retry_max).max(shortest),
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct RatingPoller {
+    asked: Instant,
+    is_stale: bool,
+}
+
+impl RatingPoller {
+    pub fn new(now: Instant) -> Self {
+        Self {
+            asked: now,
+            is_stale: false,
+        }
+    }
+
+    pub fn game_ended(&mut self) {
+        self.is_stale = true;
+    }
+
+    pub fn advance(&mut self, cx: &mut LobbyContext) {
+        if self.is_stale
+            && cx.due(self.asked + ACCOUNT_INTERVAL)
+            && cx.try_send(LobbyRequest::Account, Priority::Low)
+        {
+            *self = Self::new(cx.now());
+        }
+    }
+}

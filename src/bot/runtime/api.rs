@@ -1,0 +1,96 @@
+//! The one way to the server: the client, with the request budget around it.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
+
+use futures::FutureExt;
+use tracing::warn;
+
+use super::timer;
+use crate::bot::alarm::Alarm;
+use crate::bot::budget::{Priority, RequestKind};
+use crate::bot::network::Network;
+use crate::bot::view::Publisher;
+use crate::lichess::{Client, Error};
+
+pub(super) struct Api {
+    client: Client,
+    network: Mutex<Network>,
+    publisher: Publisher,
+}
+
+impl Api {
+    pub fn new(client: Client, network: Network, publisher: Publisher) -> Self {
+        Self {
+            client,
+            network: Mutex::new(network),
+            publisher,
+        }
+    }
+
+    /// Held for one step of a state machine at most, and never across an `await`.
+    pub fn network(&self) -> MutexGuard<'_, Network> {
+        self.network.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Waits until the budget has paid for a request. The state machines pay for their own.
+    pub async fn pay(&self, kind: RequestKind, priority: Priority) {
+        loop {
+            let mut alarm = Alarm::new(Instant::now());
+            if self.network().budget.try_spend(kind, priority, &mut alarm) {
+                return;
+            }
+            timer::sleep(alarm.wake).await;
+        }
+    }
+
+    /// Makes a request that has been paid for, and tells the budget of the reply. A panic becomes
+    /// a failed request, so whatever waits for the reply gets one.
+    pub async fn call<'a, T, F>(
+        &'a self,
+        kind: RequestKind,
+        request: impl FnOnce(&'a Client) -> F,
+    ) -> Result<T, Error>
+    where
+        F: Future<Output = Result<T, Error>>,
+    {
+        let reply = AssertUnwindSafe(async { request(&self.client).await }).catch_unwind();
+        let panicked = |_| Err(Error::Interrupted("an internal error".to_owned()));
+        let result = reply.await.unwrap_or_else(panicked);
+        let backoff = (self.network().budget).record(kind, result.as_ref().err(), Instant::now());
+        if let Some(wait) = backoff {
+            warn!(
+                "rate limited: {kind:?} requests wait for up to {:.1} s",
+                wait.as_secs_f64()
+            );
+        }
+        if matches!(result, Err(Error::RateLimited { .. })) {
+            self.publisher.update(|all| all.counters.rate_limited += 1);
+        }
+        result
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bot::timings::Timings;
+    use crate::lichess::Token;
+    use crate::settings::Settings;
+
+    #[tokio::test]
+    async fn a_request_that_panics_is_answered_with_an_error_that_is_retried() {
+        let client = Client::new("http://127.0.0.1:1", Token::new("lip_secret").unwrap()).unwrap();
+        let network = Network::new(
+            &Settings::with("").lichess,
+            Timings::default(),
+            Instant::now(),
+        );
+        let api = Api::new(client, network, Publisher::default());
+        let reply: Result<(), _> = api
+            .call(RequestKind::Accept, |_| async { panic!("a bug") })
+            .await;
+        assert!(reply.unwrap_err().is_transient());
+    }
+}

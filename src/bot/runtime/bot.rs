@@ -1,0 +1,207 @@
+//! Setting a bot up, and starting its tasks.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use tokio::sync::{Notify, mpsc, watch};
+use tokio::task::JoinSet;
+
+use super::api::Api;
+use super::chat_sender::ChatSender;
+use super::disk_writer::DiskWriter;
+use super::event_stream::EventStream;
+use super::handle::{BotCommand, Handle};
+use super::main_loop::{MainLoop, SetupSource};
+use super::search_pool::{SearchHook, SearchPool};
+use super::shared::Shared;
+use super::{login, timer};
+use crate::bot::error::BotError;
+use crate::bot::game::GameSetup;
+use crate::bot::lobby::{Lobby, LobbyInput};
+use crate::bot::network::Network;
+use crate::bot::reconnect::Reconnect;
+use crate::bot::timings::Timings;
+use crate::bot::view::{Publisher, Watch};
+use crate::lichess::{Account, Client, GameId, how_to_get_a_token};
+use crate::rules::RuleSet;
+use crate::settings::Settings;
+
+/// Events that may wait for the main loop before the stream is no longer read.
+const EVENT_BUFFER: usize = 64;
+
+/// A crazyhouse bot for one Lichess account.
+pub struct Bot {
+    settings: Settings,
+    client: Client,
+    timings: Timings,
+    setup: SetupSource,
+    before_search: Option<SearchHook>,
+    publisher: Publisher,
+    handle: Handle,
+    commands: mpsc::UnboundedReceiver<BotCommand>,
+}
+
+impl Bot {
+    /// Prepares a bot, without connecting yet.
+    ///
+    /// # Errors
+    /// If the settings have no token or no usable URL.
+    pub fn new(settings: Settings) -> Result<Self, BotError> {
+        let url = &settings.lichess.url;
+        let token = (settings.lichess.token.clone()).ok_or_else(|| {
+            BotError::Settings(format!("there is no token; {}", how_to_get_a_token(url)))
+        })?;
+        let client =
+            Client::new(url, token).map_err(|error| BotError::Settings(error.to_string()))?;
+        let (sender, commands) = mpsc::unbounded_channel();
+        let publisher = Publisher::default();
+        publisher.update(|all| all.slots.limit = settings.challenge.concurrency);
+        Ok(Self {
+            settings,
+            client,
+            timings: Timings::default(),
+            setup: Arc::new(|_| GameSetup::default()),
+            before_search: None,
+            publisher,
+            handle: Handle(sender),
+            commands,
+        })
+    }
+
+    /// Plays every game by these rules.
+    pub fn rules(self, rules: RuleSet) -> Self {
+        self.game_setup(move |_| GameSetup { rules, level: None })
+    }
+
+    /// Asks `setup` about each game as it starts. It must answer at once.
+    pub fn game_setup(self, setup: impl Fn(&GameId) -> GameSetup + Send + Sync + 'static) -> Self {
+        let setup = Arc::new(setup);
+        Self { setup, ..self }
+    }
+
+    #[cfg(feature = "test-support")]
+    pub fn timings(self, timings: Timings) -> Self {
+        Self { timings, ..self }
+    }
+
+    /// Runs `hook` on the search thread before each search, so that a test can panic or hang there.
+    #[cfg(feature = "test-support")]
+    pub fn before_search(
+        mut self,
+        hook: impl Fn(&crate::rules::Game) + Send + Sync + 'static,
+    ) -> Self {
+        self.before_search = Some(Arc::new(hook));
+        self
+    }
+
+    /// A handle with which to stop the bot or change its settings.
+    pub fn handle(&self) -> Handle {
+        self.handle.clone()
+    }
+
+    pub fn watch(&self) -> Watch {
+        self.publisher.watch()
+    }
+
+    /// Plays until [`Handle::stop`] has been called and the real-time games are over. A server
+    /// that is down is waited for.
+    ///
+    /// Dropping the future leaves at once, and stops every task and search. The games go on at
+    /// the server, and the next run picks them up.
+    ///
+    /// # Errors
+    /// If the server refuses the token, the account is not a bot, or memory is short.
+    pub async fn run(mut self) -> Result<(), BotError> {
+        let _offline = OfflineOnDrop(self.publisher.clone());
+        let timings = self.timings;
+        let pool = SearchPool::new(
+            self.settings.engine,
+            self.before_search.take(),
+            self.publisher.clone(),
+        )
+        .map_err(|error| BotError::Settings(format!("{error}; lower engine.hash_mb")))?;
+        let disk = DiskWriter::start(&self.settings)
+            .map_err(|error| BotError::Internal(format!("cannot start a thread: {error}")))?;
+        let state = disk.load_state();
+        let client = self.client.clone().with_timeout(timings.request_timeout);
+        let network = Network::new(&self.settings.lichess, timings, Instant::now());
+        let api = Arc::new(Api::new(client, network, self.publisher.clone()));
+        let Some((account, first_input)) = self.log_in(&api).await? else {
+            return Ok(());
+        };
+        let name = Some(account.username.clone()).filter(|name| !name.is_empty());
+        (self.publisher).update(|all| all.account = name.or(Some(account.id.to_string())));
+
+        let (state, now) = (state.await, Instant::now());
+        let (chat, chat_task) = ChatSender::new(Arc::clone(&api));
+        let shared = Arc::new(Shared {
+            me: account.id.clone(),
+            api,
+            timings,
+            searches: pool.searches(),
+            chat,
+            publisher: self.publisher,
+            settings: watch::Sender::new(Arc::new(self.settings)),
+            levels: watch::Sender::new(Arc::new(state.1.clone())),
+        });
+        let (lobby, events) = mpsc::channel(EVENT_BUFFER);
+        let reopen = Arc::new(Notify::new());
+        let event_stream = EventStream {
+            shared: Arc::clone(&shared),
+            lobby,
+            reopen: Arc::clone(&reopen),
+            reconnect: Reconnect::new(timings, fastrand::Rng::new(), now),
+        };
+        let mut vital = JoinSet::new();
+        vital.spawn(event_stream.run());
+        vital.spawn(async {
+            pool.run().await;
+            BotError::Internal("the search threads have stopped".to_owned())
+        });
+        let mut optional = JoinSet::new();
+        optional.spawn(chat_task);
+
+        let lobby = Lobby::new(account, state, fastrand::Rng::new(), now);
+        let main_loop = MainLoop::new(shared, lobby, disk, self.setup, reopen);
+        tokio::select! {
+            () = main_loop.run(first_input, events, self.commands) => Ok(()),
+            Some(ended) = vital.join_next() => {
+                Err(ended.unwrap_or_else(|panic| BotError::Internal(format!("internal error: {panic}"))))
+            }
+        }
+    }
+
+    /// Logs in, and answers the handle meanwhile. A stop is passed on as the lobby's first input,
+    /// since games may be running. Returns `None` for a stop while the server is down.
+    async fn log_in(&mut self, api: &Api) -> Result<Option<(Account, LobbyInput)>, BotError> {
+        let (url, (stop, stopping)) = (self.settings.lichess.url.clone(), watch::channel(false));
+        let mut login = std::pin::pin!(login::log_in(api, &url, self.timings, stopping));
+        let mut give_up_at = None;
+        loop {
+            tokio::select! {
+                account = &mut login => {
+                    let input = give_up_at.map_or(LobbyInput::Tick, |_| LobbyInput::Stop);
+                    return Ok(account?.map(|account| (account, input)));
+                }
+                Some(command) = self.commands.recv() => match command {
+                    BotCommand::Stop => {
+                        give_up_at.get_or_insert(Instant::now() + self.timings.request_timeout);
+                        stop.send_replace(true);
+                    }
+                    BotCommand::Reload(settings) => self.settings = *settings,
+                    BotCommand::Ping(reply) => drop(reply.send(())),
+                },
+                () = timer::sleep(give_up_at) => return Ok(None),
+            }
+        }
+    }
+}
+
+/// Shows the bot as offline, however it ends.
+struct OfflineOnDrop(Publisher);
+
+impl Drop for OfflineOnDrop {
+    fn drop(&mut self) {
+        self.0.update(|all| all.connected = false);
+    }
+}

@@ -1,0 +1,435 @@
+//! One game at the server: its clocks, its stream and its opponent.
+
+use std::time::{Duration, Instant};
+
+use serde_json::{from_value, json};
+
+use super::agenda::{Agenda, ServerEvent};
+use super::engine_model::likely_move;
+use super::link_model::LinkModel;
+use super::oracle::{Disturbance, InstantPlayer};
+use super::tally::{Tally, Violation};
+use super::wire::{CallId, WireLine, WireReply};
+use crate::lichess::{
+    Command, Error, GameEvent, GameFull, GameId, GameInfo, GameState, Side, Status,
+};
+use crate::rules::{Color, Game, Move, Position, RuleSet};
+
+/// The server's clock counts in these steps.
+const TICK: Duration = Duration::from_millis(10);
+
+/// The longest game, in our moves: in general, and against an opponent who never thinks.
+const MAX_MOVES: f64 = 90.0;
+const MAX_PREMOVED_MOVES: usize = 40;
+
+/// What a step of the server works with.
+pub(super) struct Surroundings<'a> {
+    pub agenda: &'a mut Agenda,
+    pub link: &'a mut LinkModel,
+    pub tally: &'a mut Tally,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Style {
+    Premoves,
+    /// Spreads the clock evenly, and pays lag of its own.
+    Engine,
+    /// Mostly quick, with some long thinks.
+    Person,
+    NoShow,
+    /// Leaves in the end, instead of resigning.
+    Quitter,
+}
+
+/// A stream whose `gameFull` has yet to be sent.
+#[derive(Debug)]
+struct PendingStream {
+    call: CallId,
+    snapshot: GameState,
+    /// Lines before this moment reach neither the old stream nor the new.
+    subscribed: Instant,
+    early: Vec<GameEvent>,
+}
+
+#[derive(Debug)]
+pub(super) struct GameModel {
+    pub info: GameInfo,
+    full: GameFull,
+    us: Color,
+    game: Game,
+    /// Its clocks are as of `turn_began`.
+    state: GameState,
+    turn_began: Instant,
+    /// The opponent gives up after this many of our moves.
+    length: usize,
+    style: Style,
+    claimable: bool,
+    pub stream: Option<CallId>,
+    pending: Option<PendingStream>,
+    instant: InstantPlayer,
+    /// The same player, never disturbed.
+    undisturbed: InstantPlayer,
+    clock_used: Duration,
+}
+
+impl GameModel {
+    pub fn start(
+        id: &str,
+        opponent: &str,
+        clock: (Duration, Duration),
+        arena: Option<&str>,
+        world: &mut Surroundings,
+    ) -> Self {
+        let agenda = &mut *world.agenda;
+        let (us, ours, theirs) = match agenda.rng.bool() {
+            true => (Color::White, "white", "black"),
+            false => (Color::Black, "black", "white"),
+        };
+        let (limit, increment) = clock;
+        let time = if limit.is_zero() {
+            increment.max(Duration::from_secs(3))
+        } else {
+            limit
+        };
+        let (ms, inc) = (time.as_millis() as u64, increment.as_millis() as u64);
+        let full: GameFull = from_value(json!({
+            "variant": {"key": "crazyhouse"}, "tournamentId": arena,
+            "clock": {"initial": limit.as_millis() as u64, "increment": inc},
+            ours: {"id": "me", "title": "BOT"}, theirs: {"id": opponent},
+            "state": {"moves": "", "wtime": ms, "btime": ms, "winc": inc, "binc": inc, "status": "started"},
+        }))
+        .expect("a gameFull");
+        let info = json!({"gameId": id, "color": ours, "opponent": {"id": opponent}, "tournamentId": arena});
+        let style = match agenda.rng.u8(..50) {
+            0 if arena.is_none() => Style::NoShow,
+            1 => Style::Quitter,
+            2..8 => Style::Premoves,
+            8..20 => Style::Person,
+            _ => Style::Engine,
+        };
+        // About log-normal, with a median of 40.
+        let spread: f64 = (0..3).map(|_| agenda.rng.f64() - 0.5).sum();
+        let length = (40.0 * (0.7 * spread).exp()).min(MAX_MOVES) as usize;
+        let instant = InstantPlayer::new(time, increment, world.link.usual_round_trip());
+        let mut game = Self {
+            info: from_value(info).expect("a game's event"),
+            state: full.state.clone(),
+            full,
+            us,
+            game: Game::new(Position::start(RuleSet::Lichess)),
+            turn_began: agenda.now,
+            length: if style == Style::Premoves {
+                length.min(MAX_PREMOVED_MOVES)
+            } else {
+                length
+            },
+            style,
+            claimable: false,
+            stream: None,
+            pending: None,
+            instant,
+            undisturbed: instant,
+            clock_used: Duration::ZERO,
+        };
+        game.begin_turn(agenda);
+        game
+    }
+
+    pub fn is_live(&self) -> bool {
+        self.state.status.is_live()
+    }
+
+    pub fn list_entry(&self) -> GameInfo {
+        let mut entry = self.info.clone();
+        entry.is_my_turn = Some(self.is_our_turn());
+        entry.fen = Some(self.game.position().lichess_fen());
+        entry
+    }
+
+    pub fn disturb(&mut self, what: Disturbance, round_trip: Duration, now: Instant) {
+        self.instant
+            .disturb(what, self.clock(self.us, now), round_trip, now);
+    }
+
+    /// Takes the snapshot and closes the old stream. The new one is subscribed a little later, and
+    /// its `gameFull` is sent later still.
+    pub fn open_stream(&mut self, call: CallId, world: &mut Surroundings) {
+        if let Some(old) = self.stream.take() {
+            let has_cause =
+                self.instant.was_disturbed() || !self.is_live() || !world.link.is_open(old);
+            (world.tally).check(has_cause, Violation::HealthyStreamReopened, || {
+                self.describe()
+            });
+            world.link.line(old, WireLine::End, world.agenda);
+        }
+        let (gap, building) = (
+            world.agenda.log_seconds(0.0005, 0.05),
+            world.agenda.log_seconds(0.001, 0.1),
+        );
+        self.pending = Some(PendingStream {
+            call,
+            snapshot: self.state_at(world.agenda.now),
+            subscribed: world.agenda.now + gap,
+            early: Vec::new(),
+        });
+        (world.agenda).for_server(gap + building, ServerEvent::SnapshotReady(self.id(), call));
+    }
+
+    pub fn snapshot_ready(&mut self, call: CallId, world: &mut Surroundings) {
+        if let Some(pending) = self.pending.take_if(|pending| pending.call == call) {
+            let mut full = Box::new(self.full.clone());
+            full.state = pending.snapshot;
+            world.link.open(
+                call,
+                WireReply::GameStream(full, pending.early),
+                world.agenda,
+            );
+            self.stream = Some(call);
+            if !self.is_live() {
+                world.link.line(call, WireLine::End, world.agenda);
+            }
+        }
+    }
+
+    pub fn our_move(
+        &mut self,
+        mv: Move,
+        ply: usize,
+        world: &mut Surroundings,
+    ) -> Result<(), Error> {
+        self.check_flag(world);
+        if !self.is_live() || !self.is_our_turn() || self.game.position().play(mv).is_err() {
+            return Err(refused("Not your turn, or game already over"));
+        }
+        world.tally.moves += 1;
+        world.tally.late_moves += u64::from(ply != self.plies());
+        if self.plies() >= 2 {
+            self.instant.moves(world.link.round_trip(world.agenda.now));
+            self.undisturbed.moves(world.link.usual_round_trip());
+            self.clock_used += world.agenda.now - self.turn_began;
+        }
+        self.play(mv, world);
+        Ok(())
+    }
+
+    pub fn opponent_moves(&mut self, ply: usize, world: &mut Surroundings) {
+        if ply == self.plies() && self.is_live() {
+            match likely_move(self.game.position(), world.agenda.rng.u64(..2)) {
+                Some(mv) if self.our_moves() < self.length => self.play(mv, world),
+                _ => self.end(Status::Resign, Some(self.us), world),
+            }
+        }
+    }
+
+    /// The countdown runs on to 0 for a quitter, and otherwise just stops.
+    pub fn opponent_gone(&mut self, ply: usize, seconds: u32, world: &mut Surroundings) {
+        if ply != self.plies() || !self.is_live() {
+            return;
+        }
+        self.claimable = seconds == 0;
+        let (gone, claim_in_seconds) = (true, Some(seconds));
+        self.emit(
+            GameEvent::OpponentGone {
+                gone,
+                claim_in_seconds,
+            },
+            world,
+        );
+        if self.has_quit() {
+            let next = ServerEvent::OpponentGone(self.id(), ply, seconds.saturating_sub(5));
+            world.agenda.for_server(Duration::from_secs(5), next);
+        }
+    }
+
+    pub fn command(&mut self, command: Command, world: &mut Surroundings) -> Result<(), Error> {
+        match command {
+            _ if !self.is_live() => return Err(refused("The game is over")),
+            Command::Abort if self.plies() < 2 => self.end(Status::Aborted, None, world),
+            Command::ClaimVictory if self.claimable => self.end(Status::Left, Some(self.us), world),
+            Command::ClaimVictory => world
+                .tally
+                .check(false, Violation::FalseClaim, || self.describe()),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn check_flag(&mut self, world: &mut Surroundings) {
+        let now = world.agenda.now;
+        if !self.is_live() || !self.is_our_turn() || !self.clock(self.us, now).is_zero() {
+            return;
+        }
+        let moves_left = self.length.saturating_sub(self.our_moves()).max(1);
+        let usual = world.link.usual_round_trip();
+        // The move that failed paid the lag of its moment, and the rest would pay the usual.
+        self.instant.moves(
+            world
+                .link
+                .round_trip(self.turn_began)
+                .max(world.link.round_trip(now)),
+        );
+        let is_avoidable = self.instant.survives(moves_left - 1, usual);
+        world.tally.flags += 1;
+        world.tally.flags_by_lag_alone += u64::from(!self.undisturbed.survives(moves_left, usual));
+        world
+            .tally
+            .check(!is_avoidable, Violation::AvoidableFlag, || self.describe());
+        self.end(Status::OutOfTime, Some(!self.us), world);
+    }
+
+    fn play(&mut self, mv: Move, world: &mut Surroundings) {
+        let (mover, now) = (self.game.position().turn(), world.agenda.now);
+        if self.plies() >= 2 {
+            let ticks = self
+                .clock(mover, now)
+                .div_duration_f64(TICK)
+                .round()
+                .max(1.0);
+            *clock_of(&mut self.state, mover) = TICK * ticks as u32 + self.state.winc;
+        }
+        self.game.play(mv).expect("a legal move");
+        self.state.moves += if self.state.moves.is_empty() { "" } else { " " };
+        self.state.moves += &mv.lichess_uci();
+        self.turn_began = now;
+        if self.game.position().legal_moves().is_empty() {
+            return self.end(Status::Mate, Some(mover), world);
+        }
+        self.emit(GameEvent::GameState(self.state.clone()), world);
+        self.begin_turn(world.agenda);
+    }
+
+    fn begin_turn(&mut self, agenda: &mut Agenda) {
+        let (id, ply) = (self.id(), self.plies());
+        if self.is_our_turn() {
+            return agenda.for_server(self.clock(self.us, agenda.now), ServerEvent::FlagCheck(id));
+        }
+        if self.has_quit() {
+            return agenda.for_server(Duration::ZERO, ServerEvent::OpponentGone(id, ply, 10));
+        }
+        let (clock, increment) = (
+            self.clock(!self.us, agenda.now).as_secs_f64(),
+            self.state.winc.as_secs_f64(),
+        );
+        let think = match self.style {
+            Style::NoShow => return,
+            Style::Premoves => Duration::ZERO,
+            _ if ply < 2 => agenda.log_seconds(0.1, 3.0),
+            Style::Person => agenda.log_seconds(0.1, 0.3 + clock / 8.0 + 2.0 * increment),
+            Style::Engine | Style::Quitter => {
+                let spare = (clock - 0.15 * (MAX_MOVES - self.our_moves() as f64)).max(0.0);
+                agenda.seconds(0.15, 0.16 + spare / 10.0 + 1.5 * increment)
+            }
+        };
+        if think > Duration::from_secs(10) && agenda.chance(0.2) {
+            agenda.for_server(
+                Duration::ZERO,
+                ServerEvent::OpponentGone(id.clone(), ply, 8),
+            );
+        }
+        agenda.for_server(think, ServerEvent::OpponentMoves(id, ply));
+    }
+
+    fn end(&mut self, status: Status, winner: Option<Color>, world: &mut Surroundings) {
+        tracing::info!("the server ends {}: {status}", self.describe());
+        self.state.status = status;
+        self.state.winner = winner.map(|color| {
+            if color == Color::White {
+                Side::White
+            } else {
+                Side::Black
+            }
+        });
+        self.emit(GameEvent::GameState(self.state.clone()), world);
+        if let Some(stream) = self.stream {
+            world.link.line(stream, WireLine::End, world.agenda);
+        }
+        let (start, lag) = (self.full.state.wtime, world.link.usual_round_trip());
+        let could_think =
+            !self.instant.was_disturbed() && self.our_moves() >= 20 && start >= 400 * lag;
+        let thought = self
+            .clock_used
+            .saturating_sub(lag * self.our_moves() as u32);
+        (world.tally).check(
+            !could_think || thought > start / 10,
+            Violation::NoThinking,
+            || self.describe(),
+        );
+    }
+
+    fn emit(&mut self, line: GameEvent, world: &mut Surroundings) {
+        let now = world.agenda.now;
+        match (&mut self.pending, self.stream) {
+            (Some(pending), _) if now >= pending.subscribed => pending.early.push(line),
+            (Some(_), _) => {
+                let lost_in_the_gap = Disturbance {
+                    stall: Duration::from_secs(1),
+                    silent: false,
+                };
+                self.disturb(lost_in_the_gap, world.link.round_trip(now), now);
+            }
+            (None, Some(stream)) => world.link.line(stream, WireLine::Game(line), world.agenda),
+            (None, None) => {}
+        }
+    }
+
+    fn state_at(&self, now: Instant) -> GameState {
+        GameState {
+            wtime: self.clock(Color::White, now),
+            btime: self.clock(Color::Black, now),
+            ..self.state.clone()
+        }
+    }
+
+    fn clock(&self, color: Color, now: Instant) -> Duration {
+        let time = if color == Color::White {
+            self.state.wtime
+        } else {
+            self.state.btime
+        };
+        let runs = self.plies() >= 2 && self.game.position().turn() == color && self.is_live();
+        time.saturating_sub((now - self.turn_began) * u32::from(runs))
+    }
+
+    fn has_quit(&self) -> bool {
+        self.style == Style::Quitter && self.our_moves() >= self.length
+    }
+
+    fn is_our_turn(&self) -> bool {
+        self.game.position().turn() == self.us
+    }
+
+    fn plies(&self) -> usize {
+        self.game.moves().len()
+    }
+
+    fn our_moves(&self) -> usize {
+        (self.plies() + usize::from(self.us == Color::White)) / 2
+    }
+
+    fn id(&self) -> GameId {
+        self.info.id.clone()
+    }
+
+    fn describe(&self) -> String {
+        let (id, control, style) = (&self.info.id, self.full.time_control(), self.style);
+        format!(
+            "{id}, {control} against {style:?}, at move {} of {}",
+            self.our_moves(),
+            self.length
+        )
+    }
+}
+
+fn clock_of(state: &mut GameState, color: Color) -> &mut Duration {
+    match color {
+        Color::White => &mut state.wtime,
+        Color::Black => &mut state.btime,
+    }
+}
+
+pub(super) fn refused(message: &str) -> Error {
+    Error::Refused {
+        message: message.to_owned(),
+        limit: None,
+    }
+}

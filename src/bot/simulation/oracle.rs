@@ -1,0 +1,85 @@
+//! Test oracle for losses on time: the clock of a player who replies at once.
+//!
+//! Nobody foresees a disturbance, so when one begins that player is given the bot's own clock. From
+//! then on it pays the lag of each move, the time for which no move could be made, and an allowance
+//! for finding out and reconnecting.
+
+use std::time::{Duration, Instant};
+
+/// What a reply at once costs beyond the lag: the shortest search, and the clock's rounding.
+const INSTANT_REPLY: f64 = 0.02;
+
+/// The lag is counted a tenth above its mean, which covers a run of bad jitter.
+const JITTER: f64 = 1.1;
+
+/// A new stream and a new connection for the move, with a failed attempt at each.
+const RECOVERY_ROUND_TRIPS: u32 = 12;
+const RECOVERY_TIME: Duration = Duration::from_secs(1);
+
+/// A fault that gives no sign is found only by waiting: a third of the clock, and at least this.
+const DETECTION_TIME: Duration = Duration::from_secs(3);
+
+/// A disturbance this soon after another adds to it.
+const AFTERMATH: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Disturbance {
+    /// For how long no move can be made.
+    pub stall: Duration,
+    /// Whether nothing tells the bot of it.
+    pub silent: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct InstantPlayer {
+    /// In seconds.
+    clock: f64,
+    increment: f64,
+    flagged: bool,
+    disturbed_until: Option<Instant>,
+}
+
+impl InstantPlayer {
+    pub fn new(clock: Duration, increment: Duration, round_trip: Duration) -> Self {
+        Self {
+            // One handshake falls on the clock when two games first move at the same time.
+            clock: clock.as_secs_f64() - 2.0 * round_trip.as_secs_f64(),
+            increment: increment.as_secs_f64(),
+            flagged: false,
+            disturbed_until: None,
+        }
+    }
+
+    pub fn disturb(
+        &mut self,
+        what: Disturbance,
+        bots_clock: Duration,
+        round_trip: Duration,
+        now: Instant,
+    ) {
+        let adds_up = self.disturbed_until.is_some_and(|until| now < until);
+        let start = bots_clock
+            .as_secs_f64()
+            .min(if adds_up { self.clock } else { f64::MAX });
+        let detection = u32::from(what.silent) * (bots_clock / 3).max(DETECTION_TIME);
+        let cost = what.stall + detection + RECOVERY_TIME + RECOVERY_ROUND_TRIPS * round_trip;
+        self.clock = start - cost.as_secs_f64();
+        self.flagged = (adds_up && self.flagged) || self.clock <= 0.0;
+        self.disturbed_until = self.disturbed_until.max(Some(now + cost + AFTERMATH));
+    }
+
+    pub fn moves(&mut self, round_trip: Duration) {
+        self.clock -= JITTER * round_trip.as_secs_f64() + INSTANT_REPLY;
+        self.flagged |= self.clock <= 0.0;
+        self.clock += self.increment;
+    }
+
+    pub fn survives(mut self, moves: usize, round_trip: Duration) -> bool {
+        (0..moves).for_each(|_| self.moves(round_trip));
+        !self.flagged
+    }
+
+    pub fn was_disturbed(&self) -> bool {
+        self.disturbed_until.is_some()
+    }
+}

@@ -1,0 +1,77 @@
+//! What runs have counted, and what they have found wrong.
+
+use std::ops::AddAssign;
+
+/// A broken promise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Violation {
+    /// A game lost on time that instant replies would have saved.
+    AvoidableFlag,
+    /// A minute with as many requests as the budget, or more.
+    OverBudget,
+    /// A 429 from the proxy that the bot's own traffic earned.
+    RateLimited,
+    /// More games at once than `challenge.concurrency`.
+    OverConcurrency,
+    HealthyStreamReopened,
+    /// A state that came before its `gameFull` was not taken.
+    StateIgnored,
+    /// A win was claimed although the countdown had not reached 0.
+    FalseClaim,
+    /// A move that was hardly searched, with time in hand.
+    UnsearchedMove,
+    /// An undisturbed game was played with next to no thinking.
+    NoThinking,
+    ChatDropped,
+    /// A slot was held with no game and no challenge behind it.
+    SlotLeftOver,
+    /// A challenge, a game or an arena was left open.
+    DutyLeftOver,
+    NoExit,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    pub games: u64,
+    pub moves: u64,
+    pub requests: u64,
+    pub disturbances: u64,
+    /// The most requests in any minute.
+    pub busiest_minute: usize,
+    pub flags: u64,
+    /// The part of `flags` that the lag would have caused with no disturbance and no thinking.
+    pub flags_by_lag_alone: u64,
+    /// Moves that were given up, and still landed in a later position.
+    pub late_moves: u64,
+    /// With the seed and the details.
+    pub violations: Vec<(Violation, String)>,
+}
+
+impl Tally {
+    pub(super) fn check(
+        &mut self,
+        holds: bool,
+        violation: Violation,
+        details: impl FnOnce() -> String,
+    ) {
+        if !holds {
+            let details = details();
+            tracing::error!("{violation:?}: {details}");
+            self.violations.push((violation, details));
+        }
+    }
+}
+
+impl AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.games += other.games;
+        self.moves += other.moves;
+        self.requests += other.requests;
+        self.disturbances += other.disturbances;
+        self.busiest_minute = self.busiest_minute.max(other.busiest_minute);
+        self.flags += other.flags;
+        self.flags_by_lag_alone += other.flags_by_lag_alone;
+        self.late_moves += other.late_moves;
+        self.violations.extend(other.violations);
+    }
+}
