@@ -4,7 +4,7 @@ use super::failure::exit_codes;
 use super::init::Preset;
 use crate::lichess::{ArenaId, IdError, UserId};
 use crate::rules::RuleSet;
-use crate::settings::Clock;
+use crate::settings::ClockSetting;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueHint};
 use std::path::PathBuf;
 
@@ -135,7 +135,7 @@ pub(super) struct SandboxOptions {
     pub challenges: u32,
     /// The clock of those games, as minutes+seconds
     #[arg(long, default_value = "1+1")]
-    pub clock: Clock,
+    pub clock: ClockSetting,
 }
 
 #[derive(Debug, Args)]
@@ -145,7 +145,7 @@ pub(super) struct ChallengeOptions {
     pub user: UserId,
     /// Minutes+seconds
     #[arg(default_value = "3+2")]
-    pub clock: Clock,
+    pub clock: ClockSetting,
     /// Play for rating points
     #[arg(long)]
     pub rated: bool,

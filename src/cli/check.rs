@@ -21,7 +21,7 @@ pub(super) fn offline(settings: &Settings) -> Result<(), Failure> {
 }
 
 pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(), Failure> {
-    let mut report = Report::default();
+    let mut report = Findings::default();
     match &sources.file {
         Some(file) => report.ok("settings", file.display()),
         None => report.ok("settings", "no file, so the defaults and the environment"),
@@ -50,11 +50,11 @@ pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(),
 }
 
 #[derive(Default)]
-struct Report {
+struct Findings {
     failed: bool,
 }
 
-impl Report {
+impl Findings {
     fn ok(&self, subject: &str, text: impl Display) {
         Self::line("ok", subject, text);
     }
@@ -76,7 +76,7 @@ impl Report {
 }
 
 /// Tries a file in the directory, or in the nearest one above it that exists, and leaves nothing.
-fn check_storage(report: &mut Report, section: &str, directory: Option<&Path>) {
+fn check_storage(report: &mut Findings, section: &str, directory: Option<&Path>) {
     let fix = format!("The bot plays on, but keeps nothing there. Set {section}.directory.");
     let Some(directory) = directory else {
         return report.warn(section, format!("there is no home directory\n{fix}"));
@@ -89,7 +89,7 @@ fn check_storage(report: &mut Report, section: &str, directory: Option<&Path>) {
     }
 }
 
-async fn check_token(report: &mut Report, client: &Client, site: &str) -> Option<Account> {
+async fn check_token(report: &mut Findings, client: &Client, site: &str) -> Option<Account> {
     match client.account().await {
         Ok(account) => {
             report.ok(
@@ -117,7 +117,7 @@ async fn check_token(report: &mut Report, client: &Client, site: &str) -> Option
     None
 }
 
-async fn check_scopes(report: &mut Report, client: &Client, site: &str) {
+async fn check_scopes(report: &mut Findings, client: &Client, site: &str) {
     let renew = format!("Create a new token at {}", token_link(site, &[PLAY_SCOPE]));
     let info = match client.token_info().await {
         Ok(Some(info)) => info,
@@ -139,7 +139,7 @@ async fn check_scopes(report: &mut Report, client: &Client, site: &str) {
     }
 }
 
-fn check_title(report: &mut Report, account: &Account) {
+fn check_title(report: &mut Findings, account: &Account) {
     let fix = match account.games_played() {
         _ if account.is_bot() => return report.ok("account", "has the BOT title"),
         0 => "`dropmate upgrade` gives it that, for good.",
@@ -148,7 +148,7 @@ fn check_title(report: &mut Report, account: &Account) {
     report.fail("account", format!("has no BOT title\n{fix}"));
 }
 
-async fn check_lag(report: &mut Report, client: &Client, account: &Account) {
+async fn check_lag(report: &mut Findings, client: &Client, account: &Account) {
     let mut times = Vec::new();
     // The first request also opens the connection, which a move never has to.
     for _ in 0..=PINGS {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::failure::Failure;
 use crate::bot::Bot;
-use crate::http::Server;
+use crate::http::StatusServer;
 use crate::http::page::Page;
 use crate::http::play::{self, GameRegistry, PlaySession};
 use crate::lichess::Token;
@@ -38,14 +38,14 @@ pub(super) async fn run(rules: RuleSet, listen: Option<SocketAddr>) -> Result<()
     let bot = Bot::new(settings.clone())?.game_setup(games.setup());
     let session = Arc::new(PlaySession::new(sandbox, bot.watch(), games));
     let page = Page::new(&settings, bot.watch()).playable(rules);
-    let server = Server::start(&settings, bot.watch(), |address, host_checked| {
+    let server = StatusServer::start(&settings, bot.watch(), |address, host_checked| {
         page.routes(address, host_checked.merge(play::routes(session)))
     });
     let server = server.map_err(|error| {
         Failure::other(format!("cannot listen on {listen} (--listen): {error}"))
     })?;
 
-    let mut address = server.as_ref().map_or(listen, Server::address);
+    let mut address = server.as_ref().map_or(listen, StatusServer::address);
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }

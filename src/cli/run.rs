@@ -5,7 +5,7 @@ use super::signals::{Signal, Signals};
 use super::{connect, logging, systemd};
 use crate::bot::view::Watch;
 use crate::bot::{Bot, Handle};
-use crate::http::Server;
+use crate::http::StatusServer;
 use crate::http::page::Page;
 use crate::lichess::connection_warnings;
 use crate::settings::{Settings, Sources};
@@ -62,11 +62,11 @@ async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
     }
 }
 
-fn listen(settings: &Settings, watch: Watch) -> Option<Server> {
+fn listen(settings: &Settings, watch: Watch) -> Option<StatusServer> {
     let wanted = settings.status.listen?;
     let page = Page::new(settings, watch.clone());
     let site = |address, guarded| page.routes(address, guarded);
-    let server = Server::start(settings, watch, site).unwrap_or_else(|error| {
+    let server = StatusServer::start(settings, watch, site).unwrap_or_else(|error| {
         warn!(
             "playing without the status page: cannot listen on {wanted} (status.listen): {error}"
         );

@@ -5,7 +5,7 @@ use super::failure::Failure;
 use super::signals::Signals;
 use crate::lichess::{MAX_CHAT_CHARS, printable};
 use crate::sandbox::{Answer, Challenge, ChallengeStatus, Opponent, Options, Player, Sandbox};
-use crate::settings::{Clock, TOKEN_VARIABLE};
+use crate::settings::{ClockSetting, TOKEN_VARIABLE};
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
@@ -33,7 +33,7 @@ pub(super) async fn run(options: SandboxOptions) -> Result<(), Failure> {
          online,\n{BOT} accepts challenges, and the arena `{ARENA}` pairs the bot once.\n"
     );
     let play = async {
-        let Clock { base, increment } = options.clock;
+        let ClockSetting { base, increment } = options.clock;
         let terms = |name| {
             let challenge = Challenge::by(Player::human(name)).clock(base, increment);
             challenge.opponent(OPPONENT).think(THINKING_TIME)

@@ -27,19 +27,19 @@ pub const SUMMARY_PATH: &str = "/status.json";
 
 /// A running listener. It stops when dropped.
 #[derive(Debug)]
-pub struct Server {
+pub struct StatusServer {
     address: SocketAddr,
     _stop: oneshot::Sender<()>,
 }
 
-impl Server {
+impl StatusServer {
     /// Listens where the settings say, if anywhere. `add_page` gets the bound address and the
     /// routes that need the host check, and returns them with the page's, all behind that check.
     pub fn start(
         settings: &Settings,
         watch: Watch,
         add_page: impl FnOnce(SocketAddr, Router) -> Router,
-    ) -> io::Result<Option<Server>> {
+    ) -> io::Result<Option<StatusServer>> {
         let Some(wanted) = settings.status.listen else {
             return Ok(None);
         };
@@ -65,7 +65,7 @@ impl Server {
                     tracing::warn!("the status listener has stopped: {error}");
                 }
             })?;
-        Ok(Some(Server {
+        Ok(Some(StatusServer {
             address,
             _stop: stop,
         }))

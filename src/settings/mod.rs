@@ -24,7 +24,7 @@ pub use error::SettingsError;
 pub(crate) use error::holds_token;
 pub use sections::*;
 pub use sources::{DEFAULT_FILE, Sources};
-pub use time_control::{Clock, SpeedCategory};
+pub use time_control::{ClockSetting, SpeedCategory};
 
 use crate::lichess::Token;
 use serde::Deserialize;

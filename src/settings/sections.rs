@@ -1,6 +1,6 @@
 //! One struct for each section of the settings. `docs/settings.md` explains the keys.
 
-use super::time_control::{Clock, SpeedCategory};
+use super::time_control::{ClockSetting, SpeedCategory};
 use super::validate;
 use crate::lichess::Token;
 use serde::de::Error as _;
@@ -163,7 +163,7 @@ pub struct MatchmakingSettings {
     /// How long our challenge stays open before we cancel it.
     #[serde(deserialize_with = "seconds")]
     pub answer_time: Duration,
-    pub clocks: Vec<Clock>,
+    pub clocks: Vec<ClockSetting>,
     pub modes: Vec<Mode>,
     pub rating_difference: u32,
     pub max_games_per_day: usize,

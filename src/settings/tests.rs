@@ -453,7 +453,7 @@ fn a_reload_keeps_what_needs_a_restart() {
 
 #[test]
 fn clocks_are_those_that_lichess_takes() {
-    let read = |text: &str| text.parse().map(|c: Clock| (c.base, c.increment));
+    let read = |text: &str| text.parse().map(|c: ClockSetting| (c.base, c.increment));
     assert_eq!(read("3+2"), Ok((180, 2)));
     assert_eq!(read("0.5 + 0"), Ok((30, 0)));
     assert_eq!(read("½+1"), Ok((30, 1)));

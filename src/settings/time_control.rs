@@ -45,20 +45,20 @@ impl SpeedCategory {
 /// A clock that Lichess lets a bot ask for, written as `minutes+seconds`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]
-pub struct Clock {
+pub struct ClockSetting {
     /// Seconds at the start.
     pub base: u32,
     /// Seconds added after each move.
     pub increment: u32,
 }
 
-impl Clock {
+impl ClockSetting {
     pub fn speed_category(self) -> Option<SpeedCategory> {
         SpeedCategory::of(self.into())
     }
 }
 
-impl FromStr for Clock {
+impl FromStr for ClockSetting {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
@@ -75,7 +75,7 @@ impl FromStr for Clock {
             .chain((0..=10_800).step_by(60))
             .find(|&base| f64::from(base) == seconds)
             .ok_or("Lichess takes 0.25, 0.5, 0.75, 1.5 or a whole number of minutes up to 180")?;
-        let clock = Clock { base, increment };
+        let clock = ClockSetting { base, increment };
         if increment > 60 {
             Err("Lichess takes an increment of at most 60 seconds")
         } else if clock.speed_category().is_none() {
@@ -86,7 +86,7 @@ impl FromStr for Clock {
     }
 }
 
-impl TryFrom<String> for Clock {
+impl TryFrom<String> for ClockSetting {
     type Error = &'static str;
 
     fn try_from(text: String) -> Result<Self, Self::Error> {
@@ -94,14 +94,14 @@ impl TryFrom<String> for Clock {
     }
 }
 
-impl fmt::Display for Clock {
+impl fmt::Display for ClockSetting {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}+{}", f64::from(self.base) / 60.0, self.increment)
     }
 }
 
-impl From<Clock> for TimeControl {
-    fn from(clock: Clock) -> Self {
+impl From<ClockSetting> for TimeControl {
+    fn from(clock: ClockSetting) -> Self {
         TimeControl::Clock {
             limit: Duration::from_secs(clock.base.into()),
             increment: Duration::from_secs(clock.increment.into()),

@@ -2,7 +2,7 @@
 
 use super::error::{echo, nearest};
 use super::keys;
-use super::time_control::{Clock, SpeedCategory};
+use super::time_control::{ClockSetting, SpeedCategory};
 use crate::lichess::MAX_CHAT_CHARS;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::ops::RangeInclusive;
@@ -83,7 +83,7 @@ fn one_of(text: &str, names: &[&str]) -> Result<Value, String> {
 }
 
 fn clock(text: &str) -> Result<Value, String> {
-    let clock: Clock = (text.parse()).map_err(|why| format!("`{}`: {why}", echo(text)))?;
+    let clock: ClockSetting = (text.parse()).map_err(|why| format!("`{}`: {why}", echo(text)))?;
     Ok(clock.to_string().into())
 }
 

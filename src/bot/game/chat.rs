@@ -5,8 +5,8 @@ use tracing::info;
 use super::board::Board;
 use super::context::GameContext;
 use super::messages::{GameAction, GameUpdate};
-use super::record::{Record, for_white};
-use crate::bot::policy::chat::{self, Context, Responder};
+use super::notes::{GameNotes, for_white};
+use crate::bot::policy::chat::{self, ChatContext, CommandResponder};
 use crate::lichess::{ChatLine, Room, UserId};
 use crate::rules::Color;
 use crate::settings::Settings;
@@ -27,24 +27,24 @@ pub(super) fn say_goodbye(board: &Board, cx: &mut GameContext) {
     }
 }
 
-/// Answers a line if it is a command, which may change the level in `record`.
+/// Answers a line if it is a command, which may change the level in `notes`.
 pub(super) fn answer(
-    responder: &mut Responder,
+    responder: &mut CommandResponder,
     line: &ChatLine,
     me: &UserId,
     board: &Board,
-    record: &mut Record,
+    notes: &mut GameNotes,
     cx: &mut GameContext,
 ) {
-    let analysis = record.analysis.as_ref();
+    let analysis = notes.analysis.as_ref();
     let searched = analysis.map(|analysis| analysis.searched);
     let queue: Vec<_> = (cx.queue.iter().map(|queued| queued.challenger.name.clone())).collect();
-    let context = Context {
+    let context = ChatContext {
         me,
         opponent: &board.opponent,
         rated: board.rated,
         over: !board.is_live(),
-        level: record.level,
+        level: notes.level,
         eval: searched.map(|searched| (for_white(searched.score, board.us), searched.depth)),
         line: analysis.map_or(&[], |analysis| &analysis.line),
         queue: &queue,
@@ -55,7 +55,7 @@ pub(super) fn answer(
     };
     if let Some(level) = reply.set_level {
         info!(game = %board.id, "playing at level {}", level.get());
-        record.level = level;
+        notes.level = level;
         if let Some(user) = board.opponent.id.clone() {
             cx.act(GameAction::Update(GameUpdate::LevelChosen(user, level)));
         }

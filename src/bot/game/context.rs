@@ -6,7 +6,7 @@ use super::messages::GameAction;
 use crate::bot::alarm::Alarm;
 use crate::bot::budget::{Priority, RequestKind};
 use crate::bot::network::Network;
-use crate::bot::policy::level::Levels;
+use crate::bot::policy::level::LevelChoices;
 use crate::bot::timings::Timings;
 use crate::bot::view::Queued;
 use crate::lichess::Command;
@@ -16,7 +16,7 @@ pub(in crate::bot) struct GameContext<'a> {
     pub alarm: Alarm,
     pub settings: &'a Settings,
     pub timings: &'a Timings,
-    pub levels: &'a Levels,
+    pub levels: &'a LevelChoices,
     /// Who waits for a game, for answers in chat.
     pub queue: &'a [Queued],
     pub network: &'a mut Network,

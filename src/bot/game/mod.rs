@@ -4,7 +4,7 @@
 //! so a lost or repeated message cannot leave it waiting for nothing.
 //!
 //! - `stream` opens the game's stream, and `watchdog` checks that it has missed nothing;
-//! - `board` is the game as the server last described it, and `record` what we have added;
+//! - `board` is the game as the server last described it, and `notes` what we have added;
 //! - `turn` ends in a legal move by the deadline from `time`, whatever the search does;
 //! - `delivery` sends that move until the stream shows it;
 //! - `absence` deals with opponents who do not play, beside `chat` and `offers`.
@@ -18,9 +18,9 @@ mod delivery;
 mod fallback;
 mod machine;
 mod messages;
+mod notes;
 mod offers;
 mod play;
-mod record;
 mod stream;
 #[cfg(test)]
 mod tests;

@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::board::Board;
 use super::choice::Choice;
 use super::context::GameContext;
-use super::record::Record;
-use crate::bot::policy::draw::{self, Standing};
+use super::notes::GameNotes;
+use crate::bot::policy::draw::{self, DrawContext};
 use crate::bot::policy::takeback;
 use crate::engine::Score;
 use crate::lichess::Command;
@@ -37,10 +37,10 @@ pub(super) struct Offers {
 impl Offers {
     /// Answers a draw offer made on the opponent's turn. One that stands on our turn is answered
     /// with our move, when the search has had its say.
-    pub fn answer_draw(&mut self, board: &Board, record: &Record, cx: &mut GameContext) {
+    pub fn answer_draw(&mut self, board: &Board, notes: &GameNotes, cx: &mut GameContext) {
         self.draw_pending &= board.draw_is_offered() && !board.is_our_turn();
         if self.draw_pending {
-            let accept = consult(draw::accepts_draw, board, record, None, cx);
+            let accept = consult(draw::accepts_draw, board, notes, None, cx);
             self.draw_pending = !cx.try_command(Command::Draw(accept));
         }
     }
@@ -60,19 +60,20 @@ impl Offers {
         &mut self,
         choice: &Choice,
         board: &Board,
-        record: &Record,
+        notes: &GameNotes,
         cx: &GameContext,
     ) -> WithMove {
         let latest = choice.searched.map(|searched| searched.score);
-        let offers =
-            |settings: &_, game: &Standing| draw::offers_draw(settings, game, self.last_draw_offer);
-        if board.draw_is_offered() && consult(draw::accepts_draw, board, record, latest, cx) {
+        let offers = |settings: &_, game: &DrawContext| {
+            draw::offers_draw(settings, game, self.last_draw_offer)
+        };
+        if board.draw_is_offered() && consult(draw::accepts_draw, board, notes, latest, cx) {
             WithMove::Draw
         } else if latest.is_none() || board.awaits_first_move() {
             WithMove::Nothing
-        } else if consult(draw::resigns, board, record, latest, cx) {
+        } else if consult(draw::resigns, board, notes, latest, cx) {
             WithMove::Resignation
-        } else if consult(offers, board, record, latest, cx) {
+        } else if consult(offers, board, notes, latest, cx) {
             self.last_draw_offer = Some(board.game.position().fullmove());
             WithMove::Draw
         } else {
@@ -83,15 +84,15 @@ impl Offers {
 
 /// Puts a question to a draw or resign policy.
 fn consult(
-    policy: impl Fn(&DrawResignSettings, &Standing) -> bool,
+    policy: impl Fn(&DrawResignSettings, &DrawContext) -> bool,
     board: &Board,
-    record: &Record,
+    notes: &GameNotes,
     latest: Option<Score>,
     cx: &GameContext,
 ) -> bool {
-    let scores: Vec<_> = record.scores().chain(latest).collect();
+    let scores: Vec<_> = notes.scores().chain(latest).collect();
     let clock = |color| board.remaining(color, cx.now());
-    let standing = Standing {
+    let standing = DrawContext {
         scores: &scores,
         fullmove: board.game.position().fullmove(),
         opponent_is_human: board.opponent.is_human(),

@@ -12,14 +12,14 @@ use super::choice::Choice;
 use super::context::{GameContext, Margin};
 use super::delivery::Delivery;
 use super::messages::{Ending, GameAction, OperationId};
+use super::notes::GameNotes;
 use super::offers::{Offers, WithMove};
-use super::record::Record;
 use super::stream::StreamState;
-use super::time::Timekeeper;
+use super::time::Measurements;
 use super::turn::Turn;
 use super::watchdog::Watchdog;
 use crate::bot::budget::{Priority, RequestKind};
-use crate::bot::policy::chat::Responder;
+use crate::bot::policy::chat::CommandResponder;
 use crate::bot::search::SearchEvent;
 use crate::bot::view::GameView;
 use crate::engine::Level;
@@ -51,13 +51,13 @@ const IDLE: Phase = Phase::Idle { ponder_move: None };
 #[derive(Debug)]
 pub(super) struct Play {
     board: Board,
-    record: Record,
+    notes: GameNotes,
     phase: Phase,
-    time: Timekeeper,
+    time: Measurements,
     watchdog: Watchdog,
     absence: Absence,
     offers: Offers,
-    responder: Responder,
+    responder: CommandResponder,
     /// Our position may be wrong: nothing is played until a snapshot from then on has arrived.
     resync_at: Option<Instant>,
     /// The game may be over: a snapshot is asked for then, but play goes on.
@@ -72,14 +72,14 @@ impl Play {
     pub fn new(board: Board, level: Level, seed: u64, cx: &GameContext) -> Self {
         Self {
             seen_live: board.is_live(),
-            time: Timekeeper::new(&board, cx),
+            time: Measurements::new(&board, cx),
             board,
-            record: Record::new(level),
+            notes: GameNotes::new(level),
             phase: IDLE,
             watchdog: Watchdog::default(),
             absence: Absence::default(),
             offers: Offers::default(),
-            responder: Responder::default(),
+            responder: CommandResponder::default(),
             resync_at: None,
             check_end_at: None,
             next_id: 0,
@@ -88,7 +88,7 @@ impl Play {
     }
 
     pub fn view(&self) -> GameView {
-        self.record.view(&self.board)
+        self.notes.view(&self.board)
     }
 
     pub fn margin(&self, now: Instant) -> Margin {
@@ -140,7 +140,7 @@ impl Play {
         let before = Arc::clone(&self.board.game);
         self.board.adopt(game, change, state, cx.now());
         if change != Change::Same {
-            self.record.position_changed(&before, &self.board);
+            self.notes.position_changed(&before, &self.board);
             self.position_changed(source, cx);
         }
         if self.board.is_live() && !is_known {
@@ -168,17 +168,17 @@ impl Play {
     }
 
     pub fn chat_line(&mut self, line: ChatLine, me: &UserId, cx: &mut GameContext) {
-        let level = self.record.level;
+        let level = self.notes.level;
         chat::answer(
             &mut self.responder,
             &line,
             me,
             &self.board,
-            &mut self.record,
+            &mut self.notes,
             cx,
         );
-        self.record.heard(line);
-        if self.record.level != level {
+        self.notes.heard(line);
+        if self.notes.level != level {
             self.drop_search(cx);
         }
     }
@@ -206,7 +206,7 @@ impl Play {
                 warn!(game = %self.board.id, "the search failed; playing on without it");
             }
             turn.search_event(id, event, &self.board, cx);
-            self.record.analysis = turn.analysis().or(self.record.analysis.take());
+            self.notes.analysis = turn.analysis().or(self.notes.analysis.take());
         }
     }
 
@@ -253,7 +253,7 @@ impl Play {
     }
 
     fn answer_offers(&mut self, margin: Margin, cx: &mut GameContext) {
-        self.offers.answer_draw(&self.board, &self.record, cx);
+        self.offers.answer_draw(&self.board, &self.notes, cx);
         // A move on its way declines the takeback, and must not land in the earlier position.
         self.offers.takeback_pending &= !matches!(self.phase, Phase::Delivering(_));
         if self.offers.answer_takeback(&self.board, cx) {
@@ -288,7 +288,7 @@ impl Play {
             }
             Phase::Idle { ponder_move } => {
                 let ponders = cx.settings.engine.ponder
-                    && self.record.level == Level::FULL
+                    && self.notes.level == Level::FULL
                     && !self.board.is_correspondence()
                     && !self.board.awaits_first_move();
                 let expected = ponder_move.take().filter(|_| ponders);
@@ -311,14 +311,14 @@ impl Play {
     }
 
     fn search(&mut self, game: Arc<Game>, cx: &mut GameContext) {
-        let (id, strength) = (self.new_id(), (self.record.level, self.rng.u64(..)));
+        let (id, strength) = (self.new_id(), (self.notes.level, self.rng.u64(..)));
         let times = self.time.turn_times(&self.board, cx);
         self.phase = Phase::Searching(Turn::begin(id, game, strength, times, &self.board, cx));
     }
 
     fn deliver(&mut self, choice: Choice, cx: &mut GameContext) {
         let (board, mut at) = (&self.board, cx.now());
-        let with_move = self.offers.with_move(&choice, board, &self.record, cx);
+        let with_move = self.offers.with_move(&choice, board, &self.notes, cx);
         if with_move == WithMove::Resignation && cx.try_command(Command::Resign) {
             // The move follows all the same, in case the resignation does not arrive.
             at += cx.timings.echo_wait.min(board.remaining(board.us, at) / 8);
@@ -376,7 +376,7 @@ impl Play {
         if let Some(round_trip) = delivery.round_trip(cx).filter(|_| is_echo) {
             self.time.measured(round_trip, cx);
         }
-        self.record.played(delivery.ply, choice.searched);
+        self.notes.played(delivery.ply, choice.searched);
         let position = &board.game.positions()[delivery.ply];
         info!(
             game = %board.id,

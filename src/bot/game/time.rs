@@ -45,7 +45,7 @@ struct LastMove {
 
 /// What has been measured in one game.
 #[derive(Debug)]
-pub(super) struct Timekeeper {
+pub(super) struct Measurements {
     lag: Lag,
     against_ai: bool,
     /// Exponential moving average of the opponent's time for a move.
@@ -53,7 +53,7 @@ pub(super) struct Timekeeper {
     last_move: Option<LastMove>,
 }
 
-impl Timekeeper {
+impl Measurements {
     pub fn new(board: &Board, cx: &GameContext) -> Self {
         let against_ai = board.opponent.ai_level.is_some();
         let mut lag = cx.network.lag.clone();

@@ -8,7 +8,7 @@ use super::choice::{Analysis, Choice, SearchedScore};
 use super::context::GameContext;
 use super::fallback;
 use super::messages::{GameAction, OperationId};
-use super::time::{Timekeeper, TurnTimes};
+use super::time::{Measurements, TurnTimes};
 use crate::bot::search::{SearchEvent, SearchRequest, Urgency};
 use crate::engine::time::TimeLimits;
 use crate::engine::{Level, Report, Score};
@@ -150,7 +150,7 @@ impl Turn {
     pub fn advance(
         &mut self,
         board: &Board,
-        time: &Timekeeper,
+        time: &Measurements,
         cx: &mut GameContext,
     ) -> Option<Choice> {
         self.last_step = cx.now();

@@ -11,8 +11,8 @@ use super::outbox::Outbox;
 use super::recent::Recent;
 use super::slots::{NoRoom, Occupancy, SlotHolder};
 use crate::bot::budget::{Priority, move_rate};
-use crate::bot::policy::challenge::{Refusal, judge};
-use crate::bot::policy::queue::Queue;
+use crate::bot::policy::challenge::{DeclineCause, check_filters};
+use crate::bot::policy::queue::ChallengeQueue;
 use crate::bot::view::{PlayerView, Queued};
 use crate::lichess::{Challenge, ChallengeId, DeclineReason, Error};
 
@@ -43,7 +43,7 @@ struct AcceptedChallenge {
 
 #[derive(Debug)]
 pub(super) struct IncomingChallenges {
-    queue: Queue,
+    queue: ChallengeQueue,
     /// Queued challenges that a new event stream has yet to replay.
     unconfirmed: Vec<ChallengeId>,
     /// Oldest first.
@@ -56,7 +56,7 @@ pub(super) struct IncomingChallenges {
 impl IncomingChallenges {
     pub fn new(now: Instant) -> Self {
         Self {
-            queue: Queue::default(),
+            queue: ChallengeQueue::default(),
             unconfirmed: Vec::new(),
             accepted: Vec::new(),
             answered: Recent::default(),
@@ -115,7 +115,7 @@ impl IncomingChallenges {
             .filter(|other| other.challenger_id() == user);
         let with_user = lobby.occupancy.held_by(user) + queued.count();
         let budget = &cx.network.budget;
-        if let Err(refusal) = judge(cx.settings, &challenge, lobby.rating, with_user) {
+        if let Err(refusal) = check_filters(cx.settings, &challenge, lobby.rating, with_user) {
             self.decline(&challenge, &refusal, lobby.outbox);
         } else if lobby.stopping {
             self.decline_for_now(&challenge, STOPPING, lobby.outbox);
@@ -155,8 +155,9 @@ impl IncomingChallenges {
         }
     }
 
-    pub fn judge_queue_again(&mut self, lobby: &mut Admission, cx: &LobbyContext) {
-        let refusal = |challenge: &Challenge| judge(cx.settings, challenge, lobby.rating, 0).err();
+    pub fn recheck_queue(&mut self, lobby: &mut Admission, cx: &LobbyContext) {
+        let refusal =
+            |challenge: &Challenge| check_filters(cx.settings, challenge, lobby.rating, 0).err();
         let refused = (self.queue.iter())
             .filter_map(|challenge| Some((challenge.clone(), refusal(challenge)?)));
         for (challenge, refusal) in refused.collect::<Vec<_>>() {
@@ -317,14 +318,14 @@ impl IncomingChallenges {
     }
 
     fn decline_for_now(&mut self, challenge: &Challenge, cause: &str, outbox: &mut Outbox) {
-        let refusal = Refusal {
+        let refusal = DeclineCause {
             reason: DeclineReason::Later,
             setting: cause.to_owned(),
         };
         self.decline(challenge, &refusal, outbox);
     }
 
-    fn decline(&mut self, challenge: &Challenge, refusal: &Refusal, outbox: &mut Outbox) {
+    fn decline(&mut self, challenge: &Challenge, refusal: &DeclineCause, outbox: &mut Outbox) {
         info!(challenge = %challenge.id, "declining {}: {refusal}", describe(challenge));
         self.answered.insert(challenge.id.clone());
         outbox.push(Duty::Decline(challenge.id.clone(), refusal.reason));

@@ -2,12 +2,12 @@
 
 use super::context::LobbyContext;
 use super::messages::LobbyAction;
-use crate::bot::policy::level::Levels;
+use crate::bot::policy::level::LevelChoices;
 use crate::engine::Level;
 use crate::lichess::{Challenge, UserId};
 
 #[derive(Debug)]
-pub(super) struct SavedLevels(pub Levels);
+pub(super) struct SavedLevels(pub LevelChoices);
 
 impl SavedLevels {
     pub fn choose(&mut self, user: &UserId, level: Level, cx: &mut LobbyContext) {
@@ -27,7 +27,7 @@ impl SavedLevels {
         }
     }
 
-    fn change(&mut self, change: impl FnOnce(&mut Levels), cx: &mut LobbyContext) {
+    fn change(&mut self, change: impl FnOnce(&mut LevelChoices), cx: &mut LobbyContext) {
         let before = self.0.clone();
         change(&mut self.0);
         if self.0 != before {

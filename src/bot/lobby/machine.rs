@@ -16,9 +16,9 @@ use super::polling::{GameListPoller, RatingPoller};
 use super::shutdown::Shutdown;
 use super::slots::{Occupancy, SlotHolder};
 use crate::bot::game::GameUpdate;
-use crate::bot::policy::challenge::has_room_for_bot;
-use crate::bot::policy::level::Levels;
-use crate::bot::policy::matchmaking::{Answer, Memory};
+use crate::bot::policy::challenge::has_free_slot_for_bot;
+use crate::bot::policy::level::LevelChoices;
+use crate::bot::policy::matchmaking::{ChallengeOutcome, MatchmakingState};
 use crate::bot::view::{Queued, Slots};
 use crate::lichess::{Account, Challenge, ChallengeId, Error, Event, GameId, GameInfo};
 use crate::settings::Settings;
@@ -45,7 +45,7 @@ pub(in crate::bot) struct Lobby {
 impl Lobby {
     pub fn new(
         account: Account,
-        (memory, levels): (Memory, Levels),
+        (memory, levels): (MatchmakingState, LevelChoices),
         rng: fastrand::Rng,
         now: Instant,
     ) -> Self {
@@ -138,7 +138,7 @@ impl Lobby {
             }
             LobbyInput::Reloaded => {
                 let (incoming, mut admission) = self.admission();
-                incoming.judge_queue_again(&mut admission, cx);
+                incoming.recheck_queue(&mut admission, cx);
             }
             LobbyInput::Stop if !self.is_stopping() => self.stop(cx),
             LobbyInput::Accepted(_, Ok(()))
@@ -235,8 +235,10 @@ impl Lobby {
         wanted: impl Fn(Option<&ChallengeId>, &SlotHolder) -> bool,
         cx: &mut LobbyContext,
     ) -> Option<SlotHolder> {
-        (self.incoming.take(&wanted))
-            .or_else(|| self.outgoing.take(&wanted, Some(&Answer::Accepted), cx))
+        (self.incoming.take(&wanted)).or_else(|| {
+            self.outgoing
+                .take(&wanted, Some(&ChallengeOutcome::Accepted), cx)
+        })
     }
 
     /// Reconciliation: the server's list is the truth about which games we have.
@@ -313,7 +315,7 @@ impl Lobby {
         let wanted =
             cx.settings.matchmaking.enabled && !self.is_stopping() && self.replay_has_ended(cx);
         let load = wanted.then(|| self.occupancy().load())?;
-        (load.realtime == 0 && has_room_for_bot(cx.settings, load))
+        (load.realtime == 0 && has_free_slot_for_bot(cx.settings, load))
             .then(|| cx.now() - self.games.idle_since())
     }
 

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use crate::bot::budget::RequestKind;
 use crate::bot::game::{Ending, GameInput, GameUpdate};
-use crate::bot::policy::level::Levels;
-use crate::bot::policy::matchmaking::{Memory, Offer};
+use crate::bot::policy::level::LevelChoices;
+use crate::bot::policy::matchmaking::{MatchmakingState, Proposal};
 use crate::lichess::{
     Account, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, GameId, GameInfo,
 };
@@ -59,8 +59,8 @@ pub(in crate::bot) enum LobbyAction {
     StartGame(GameInfo),
     ToGame(GameId, GameInput),
     ReopenEvents,
-    SaveMatchmaking(Memory),
-    SaveLevels(Levels),
+    SaveMatchmaking(MatchmakingState),
+    SaveLevels(LevelChoices),
     LoadArenas,
     RememberArena(ArenaId),
     ForgetArena(ArenaId),
@@ -75,7 +75,7 @@ pub(in crate::bot) enum LobbyRequest {
     GameList { timeout: Duration },
     Account,
     Bots,
-    Create(Offer),
+    Create(Proposal),
 }
 
 impl LobbyRequest {

@@ -10,7 +10,7 @@ use super::outbox::Outbox;
 use super::recent::Recent;
 use super::slots::SlotHolder;
 use crate::bot::budget::{Priority, RequestKind, move_rate};
-use crate::bot::policy::matchmaking::{Answer, Matchmaker, Memory, Offer};
+use crate::bot::policy::matchmaking::{ChallengeOutcome, Matchmaker, MatchmakingState, Proposal};
 use crate::lichess::{Account, Challenge, ChallengeId, DeclineReason, Error, GameId};
 
 /// A challenge of ours that holds a slot until it is answered.
@@ -20,7 +20,7 @@ struct SentChallenge {
     id: Option<ChallengeId>,
     slot: SlotHolder,
     /// What matchmaking asked for, if the challenge comes from there.
-    offer: Option<Offer>,
+    offer: Option<Proposal>,
     expires: Instant,
     /// When to ask the server whether the game has started without our hearing of it.
     check_at: Instant,
@@ -45,7 +45,7 @@ pub(super) struct OutgoingChallenges {
 }
 
 impl OutgoingChallenges {
-    pub fn new(memory: Memory, rng: fastrand::Rng) -> Self {
+    pub fn new(memory: MatchmakingState, rng: fastrand::Rng) -> Self {
         Self {
             sent: Vec::new(),
             closed: Recent::default(),
@@ -110,7 +110,11 @@ impl OutgoingChallenges {
         warn!("our challenge failed: {error}");
         // If it did arrive, its echo will tell.
         if !error.may_have_arrived() {
-            self.take(|id, _| id.is_none(), Some(&Answer::from(error)), cx);
+            self.take(
+                |id, _| id.is_none(),
+                Some(&ChallengeOutcome::from(error)),
+                cx,
+            );
         }
     }
 
@@ -139,7 +143,7 @@ impl OutgoingChallenges {
             self.give_id(challenge);
         }
         let reason = challenge.decline_reason.unwrap_or(DeclineReason::Generic);
-        let answer = declined.then_some(Answer::Declined(Some(reason)));
+        let answer = declined.then_some(ChallengeOutcome::Declined(Some(reason)));
         match self.take(|other, _| other == Some(id), answer.as_ref(), cx) {
             Some(_) if declined => {
                 info!(challenge = %id, "{} declined our challenge: {reason}", recipient(challenge))
@@ -169,7 +173,7 @@ impl OutgoingChallenges {
                 outbox.cancel(id, sent.slot);
                 self.learn(
                     sent.offer.as_ref(),
-                    (!stopping).then_some(&Answer::Unanswered),
+                    (!stopping).then_some(&ChallengeOutcome::Unanswered),
                     cx,
                 );
             }
@@ -189,7 +193,7 @@ impl OutgoingChallenges {
     pub fn take(
         &mut self,
         wanted: impl Fn(Option<&ChallengeId>, &SlotHolder) -> bool,
-        answer: Option<&Answer>,
+        answer: Option<&ChallengeOutcome>,
         cx: &mut LobbyContext,
     ) -> Option<SlotHolder> {
         let index = (self.sent.iter()).position(|sent| wanted(sent.id.as_ref(), &sent.slot))?;
@@ -209,7 +213,7 @@ impl OutgoingChallenges {
         self.save(cx);
     }
 
-    fn challenge(&mut self, offer: Offer, cx: &mut LobbyContext) {
+    fn challenge(&mut self, offer: Proposal, cx: &mut LobbyContext) {
         let time_control = offer.challenge().time_control;
         if !cx.network.budget.can_carry(move_rate(time_control)) {
             return warn!(
@@ -238,7 +242,7 @@ impl OutgoingChallenges {
         &mut self,
         id: Option<ChallengeId>,
         slot: SlotHolder,
-        offer: Option<Offer>,
+        offer: Option<Proposal>,
         time: Duration,
         cx: &mut LobbyContext,
     ) {
@@ -267,7 +271,12 @@ impl OutgoingChallenges {
         (sent.map(|sent| sent.id = Some(challenge.id.clone()))).is_some()
     }
 
-    fn learn(&mut self, offer: Option<&Offer>, answer: Option<&Answer>, cx: &mut LobbyContext) {
+    fn learn(
+        &mut self,
+        offer: Option<&Proposal>,
+        answer: Option<&ChallengeOutcome>,
+        cx: &mut LobbyContext,
+    ) {
         if let Some((offer, answer)) = offer.zip(answer) {
             self.matchmaker.answered(offer, answer, cx.wall_clock);
             self.save(cx);

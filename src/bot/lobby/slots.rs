@@ -1,7 +1,7 @@
 //! Slots: who holds one, and whether there is room for another game.
 
 use crate::bot::budget::{RequestBudget, move_rate};
-use crate::bot::policy::challenge::{Load, has_room};
+use crate::bot::policy::challenge::{SlotUsage, has_free_slot};
 use crate::lichess::{Challenge, Player, TimeControl, UserId};
 use crate::settings::Settings;
 
@@ -43,8 +43,8 @@ pub(super) enum NoRoom {
 pub(super) struct Occupancy(pub Vec<SlotHolder>);
 
 impl Occupancy {
-    pub fn load(&self) -> Load {
-        let mut load = Load::default();
+    pub fn load(&self) -> SlotUsage {
+        let mut load = SlotUsage::default();
         for holder in &self.0 {
             load.correspondence += usize::from(!holder.is_realtime());
             load.realtime += usize::from(holder.is_realtime());
@@ -75,7 +75,7 @@ impl Occupancy {
         budget: &RequestBudget,
     ) -> Result<(), NoRoom> {
         let rate = move_rate(challenge.time_control);
-        if !has_room(settings, challenge, self.load()) {
+        if !has_free_slot(settings, challenge, self.load()) {
             Err(NoRoom::Slots)
         } else if rate > 0.0 && !budget.can_carry(self.demand() + rate) {
             Err(NoRoom::Budget)

@@ -7,14 +7,14 @@ use std::ops::RangeInclusive;
 
 /// Why a challenge is declined. It displays as the cause, for the log.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal {
+pub struct DeclineCause {
     /// What the challenger is told.
     pub reason: DeclineReason,
     /// The key of the setting behind it, or an explanation where no setting would help.
     pub setting: String,
 }
 
-impl fmt::Display for Refusal {
+impl fmt::Display for DeclineCause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.reason, self.setting)
     }
@@ -22,7 +22,7 @@ impl fmt::Display for Refusal {
 
 /// The game slots in use, by games and by challenges that are about to become games.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Load {
+pub struct SlotUsage {
     pub realtime: usize,
     /// Those of `realtime` that are against bots.
     pub realtime_bots: usize,
@@ -31,12 +31,12 @@ pub struct Load {
 
 /// Whether the filters let `challenge` through. `with_user` counts the challenger's games with us,
 /// and their other challenges that we have accepted or queued.
-pub fn judge(
+pub fn check_filters(
     settings: &Settings,
     challenge: &Challenge,
     our_rating: Option<i32>,
     with_user: usize,
-) -> Result<(), Refusal> {
+) -> Result<(), DeclineCause> {
     if !challenge.variant.is_crazyhouse() {
         return refuse(DeclineReason::Variant, "only crazyhouse is played");
     }
@@ -66,29 +66,32 @@ pub fn judge(
 }
 
 /// Whether `challenge` can start now.
-pub fn has_room(settings: &Settings, challenge: &Challenge, load: Load) -> bool {
+pub fn has_free_slot(settings: &Settings, challenge: &Challenge, load: SlotUsage) -> bool {
     if challenge.is_correspondence() {
         load.correspondence < settings.correspondence.concurrency
     } else if challenge.is_from_bot() {
-        has_room_for_bot(settings, load)
+        has_free_slot_for_bot(settings, load)
     } else {
         load.realtime < settings.challenge.concurrency
     }
 }
 
 /// Whether a real-time game against a bot can start now, whoever challenges.
-pub fn has_room_for_bot(settings: &Settings, load: Load) -> bool {
+pub fn has_free_slot_for_bot(settings: &Settings, load: SlotUsage) -> bool {
     let slots = settings.challenge.concurrency;
     let for_bots = slots.saturating_sub(settings.challenge.games_reserved_for_humans);
     load.realtime < slots && load.realtime_bots < for_bots
 }
 
-fn refuse(reason: DeclineReason, setting: impl Into<String>) -> Result<(), Refusal> {
+fn refuse(reason: DeclineReason, setting: impl Into<String>) -> Result<(), DeclineCause> {
     let setting = setting.into();
-    Err(Refusal { reason, setting })
+    Err(DeclineCause { reason, setting })
 }
 
-fn check_opponent_kind(settings: &ChallengeSettings, challenge: &Challenge) -> Result<(), Refusal> {
+fn check_opponent_kind(
+    settings: &ChallengeSettings,
+    challenge: &Challenge,
+) -> Result<(), DeclineCause> {
     let all_reserved = settings.games_reserved_for_humans >= settings.concurrency;
     match challenge.is_from_bot() {
         false if settings.only_bot => refuse(DeclineReason::OnlyBot, "challenge.only_bot"),
@@ -105,7 +108,7 @@ fn check_lists_and_rating(
     filter: &ChallengeFilter,
     challenge: &Challenge,
     ours: Option<i32>,
-) -> Result<(), Refusal> {
+) -> Result<(), DeclineCause> {
     let id = challenge.challenger_id().map(|id| id.as_str());
     let is_on = |list: &[String]| list.iter().any(|name| Some(name.as_str()) == id);
     let theirs = challenge.challenger.as_ref().and_then(|user| user.rating);
@@ -121,7 +124,7 @@ fn check_lists_and_rating(
     refuse(DeclineReason::Generic, filter.key(name))
 }
 
-fn check_time_control(filter: &ChallengeFilter, control: TimeControl) -> Result<(), Refusal> {
+fn check_time_control(filter: &ChallengeFilter, control: TimeControl) -> Result<(), DeclineCause> {
     let Some(speed) = SpeedCategory::of(control) else {
         return match control.speed() {
             Speed::UltraBullet => refuse(DeclineReason::TooFast, "bots may not play ultrabullet"),
@@ -211,7 +214,7 @@ pub(super) mod tests {
 
     fn verdict(toml: &str, words: &str, with_user: usize) -> String {
         let settings = Settings::with(&format!("[challenge]\n{toml}"));
-        let verdict = judge(&settings, &challenge(words), Some(2000), with_user);
+        let verdict = check_filters(&settings, &challenge(words), Some(2000), with_user);
         verdict.map_or_else(|refusal| refusal.to_string(), |()| "yes".into())
     }
 
@@ -314,12 +317,12 @@ pub(super) mod tests {
     fn slots_are_kept_for_humans_and_correspondence_has_its_own() {
         let settings = Settings::with("challenge.games_reserved_for_humans = 1");
         let room = |realtime, realtime_bots, correspondence| {
-            let load = Load {
+            let load = SlotUsage {
                 realtime,
                 realtime_bots,
                 correspondence,
             };
-            ["ann", "abot", "ann 3d"].map(|words| has_room(&settings, &challenge(words), load))
+            ["ann", "abot", "ann 3d"].map(|words| has_free_slot(&settings, &challenge(words), load))
         };
         assert_eq!(room(1, 0, 5), [true, true, false]);
         assert_eq!(room(1, 1, 0), [true, false, true]);

@@ -18,7 +18,7 @@ const MOVES_BETWEEN_OFFERS: u32 = 10;
 
 /// What the draw and resign decisions know about a game.
 #[derive(Clone, Copy, Debug)]
-pub struct Standing<'a> {
+pub struct DrawContext<'a> {
     /// Our score at each move that we searched, oldest first.
     pub scores: &'a [Score],
     pub fullmove: u32,
@@ -27,7 +27,7 @@ pub struct Standing<'a> {
     pub clocks: Option<(Duration, Duration)>,
 }
 
-impl Standing<'_> {
+impl DrawContext<'_> {
     fn has_held(&self, moves: usize, test: impl Fn(Score) -> bool) -> bool {
         self.scores.len() >= moves && self.scores.iter().rev().take(moves).all(|&s| test(s))
     }
@@ -38,7 +38,7 @@ impl Standing<'_> {
 }
 
 /// Whether to take the opponent's offer.
-pub fn accepts_draw(settings: &DrawResignSettings, game: &Standing) -> bool {
+pub fn accepts_draw(settings: &DrawResignSettings, game: &DrawContext) -> bool {
     let ceiling = Score::Centipawns(settings.offer_draw_score);
     let long_and_not_ahead = game.fullmove > settings.offer_draw_after_move
         && game.has_held(settings.offer_draw_moves, |score| score <= ceiling);
@@ -49,7 +49,7 @@ pub fn accepts_draw(settings: &DrawResignSettings, game: &Standing) -> bool {
 /// Whether to offer a draw with this move; `last_offer` is the move number of our last offer.
 pub fn offers_draw(
     settings: &DrawResignSettings,
-    game: &Standing,
+    game: &DrawContext,
     last_offer: Option<u32>,
 ) -> bool {
     let margin = settings.offer_draw_score;
@@ -62,7 +62,7 @@ pub fn offers_draw(
 }
 
 /// Whether to resign instead of moving.
-pub fn resigns(settings: &DrawResignSettings, game: &Standing) -> bool {
+pub fn resigns(settings: &DrawResignSettings, game: &DrawContext) -> bool {
     let floor = Score::Centipawns(settings.resign_score);
     settings.resign_enabled
         && (settings.resign_to_humans || !game.opponent_is_human)
@@ -83,8 +83,8 @@ mod tests {
         Settings::with(&format!("[draw_or_resign]\n{toml}")).draw_or_resign
     }
 
-    fn at(fullmove: u32, scores: &[Score]) -> Standing<'_> {
-        Standing {
+    fn at(fullmove: u32, scores: &[Score]) -> DrawContext<'_> {
+        DrawContext {
             scores,
             fullmove,
             opponent_is_human: false,
@@ -127,7 +127,7 @@ mod tests {
         assert!(resigns(&on, &at(30, &lost)));
         assert!(!resigns(&on, &at(30, &lost[1..])));
         assert!(!resigns(&settings(""), &at(30, &lost)));
-        let person = Standing {
+        let person = DrawContext {
             opponent_is_human: true,
             ..at(30, &lost)
         };
@@ -144,11 +144,11 @@ mod tests {
     #[test]
     fn nothing_is_given_away_to_an_opponent_about_to_flag() {
         let on = settings("resign_enabled = true\noffer_draw_enabled = true");
-        let lost = Standing {
+        let lost = DrawContext {
             clocks: FLAGGING,
             ..at(50, &[Mate(-9); 10])
         };
-        let level = Standing {
+        let level = DrawContext {
             clocks: FLAGGING,
             ..at(50, &[Centipawns(0); 10])
         };

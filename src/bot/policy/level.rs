@@ -28,11 +28,11 @@ pub fn may_choose(settings: &LevelSettings, rated: bool, is_human: bool) -> Resu
 
 /// Each person's last choice. It is keyed by user id, since a rematch can start under any game id.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Levels {
+pub struct LevelChoices {
     chosen: VecDeque<(String, u8)>,
 }
 
-impl Levels {
+impl LevelChoices {
     /// The level at which a game starts, or resumes after a restart. `user` is `None` for an
     /// anonymous player.
     pub fn at_start(
@@ -69,8 +69,8 @@ mod tests {
     use super::*;
     use crate::settings::Settings;
 
-    fn ann_chose_three() -> Levels {
-        let mut levels = Levels::default();
+    fn ann_chose_three() -> LevelChoices {
+        let mut levels = LevelChoices::default();
         levels.choose("ann", Level::new(3).unwrap());
         levels
     }
@@ -122,7 +122,7 @@ mod tests {
 
     #[test]
     fn the_memory_is_bounded() {
-        let mut levels = Levels::default();
+        let mut levels = LevelChoices::default();
         (0..2 * MAX_REMEMBERED).for_each(|n| levels.choose(&n.to_string(), Level::FULL));
         assert_eq!(levels.chosen.len(), MAX_REMEMBERED);
     }

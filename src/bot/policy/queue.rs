@@ -20,12 +20,12 @@ struct QueueEntry {
 }
 
 #[derive(Debug, Default)]
-pub struct Queue {
+pub struct ChallengeQueue {
     /// The next to be served comes first.
     waiting: Vec<QueueEntry>,
 }
 
-impl Queue {
+impl ChallengeQueue {
     /// Adds a challenge that has no slot; one that the server sends again keeps its place. A full
     /// queue evicts and returns its last entry, which may be the new one.
     pub fn push(
@@ -73,7 +73,7 @@ impl Queue {
         expired.map(|waiting| waiting.challenge).collect()
     }
 
-    /// When [`Queue::expire`] next has something to do.
+    /// When [`ChallengeQueue::expire`] next has something to do.
     pub fn next_expiry(&self, settings: &ChallengeSettings) -> Option<Instant> {
         (self.waiting.iter().map(|w| w.since + settings.queue_time)).min()
     }
@@ -99,8 +99,8 @@ mod tests {
     }
 
     /// The queue after these arrivals, and those that it turned away.
-    fn after(toml: &str, arrivals: &[&str]) -> (Queue, Vec<Challenge>) {
-        let (settings, mut queue) = (Settings::with(toml).challenge, Queue::default());
+    fn after(toml: &str, arrivals: &[&str]) -> (ChallengeQueue, Vec<Challenge>) {
+        let (settings, mut queue) = (Settings::with(toml).challenge, ChallengeQueue::default());
         let push = |words: &&str| queue.push(&settings, challenge(words), Instant::now());
         let turned_away = arrivals.iter().filter_map(push).collect();
         (queue, turned_away)
@@ -138,7 +138,7 @@ mod tests {
     #[test]
     fn nobody_waits_for_ever() {
         let settings = Settings::with("challenge.queue_time = 60").challenge;
-        let (mut queue, start) = (Queue::default(), Instant::now());
+        let (mut queue, start) = (ChallengeQueue::default(), Instant::now());
         let at = |seconds| start + Duration::from_secs(seconds);
         queue.push(&settings, challenge("abot"), at(0));
         queue.push(&settings, challenge("ann"), at(10));

@@ -8,9 +8,9 @@ use std::time::Duration;
 use tokio::sync::{mpsc, oneshot};
 use tracing::warn;
 
-use crate::bot::policy::level::Levels;
-use crate::bot::policy::matchmaking::Memory;
-use crate::bot::store::{Archive, Arenas, State, StateFile};
+use crate::bot::policy::level::LevelChoices;
+use crate::bot::policy::matchmaking::MatchmakingState;
+use crate::bot::store::{Archive, Arenas, Persistent, StateFile};
 use crate::bot::view::GameView;
 use crate::lichess::ArenaId;
 use crate::settings::Settings;
@@ -42,8 +42,8 @@ impl DiskWriter {
     }
 
     /// Starts reading the state files.
-    pub fn load_state(&self) -> impl Future<Output = (Memory, Levels)> + use<> {
-        fn load<T: State>(settings: &Settings) -> T {
+    pub fn load_state(&self) -> impl Future<Output = (MatchmakingState, LevelChoices)> + use<> {
+        fn load<T: Persistent>(settings: &Settings) -> T {
             StateFile::of(settings).map_or_else(T::default, |file| file.load())
         }
         self.read("the state", |settings| (load(settings), load(settings)))
@@ -67,7 +67,7 @@ impl DiskWriter {
         });
     }
 
-    pub fn save<T: State + Send + 'static>(&self, state: T) {
+    pub fn save<T: Persistent + Send + 'static>(&self, state: T) {
         self.add(format!("saving {}", T::FILE), move |settings| {
             StateFile::of(settings).map_or(Ok(()), |file| file.save(&state))
         });

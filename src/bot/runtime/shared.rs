@@ -7,7 +7,7 @@ use tokio::sync::watch;
 use super::api::Api;
 use super::chat_sender::ChatSender;
 use super::search_pool::Searches;
-use crate::bot::policy::level::Levels;
+use crate::bot::policy::level::LevelChoices;
 use crate::bot::timings::Timings;
 use crate::bot::view::Publisher;
 use crate::lichess::UserId;
@@ -21,7 +21,7 @@ pub(super) struct Shared {
     pub chat: ChatSender,
     pub publisher: Publisher,
     pub settings: watch::Sender<Arc<Settings>>,
-    pub levels: watch::Sender<Arc<Levels>>,
+    pub levels: watch::Sender<Arc<LevelChoices>>,
 }
 
 impl Shared {
@@ -29,7 +29,7 @@ impl Shared {
         Arc::clone(&self.settings.borrow())
     }
 
-    pub fn levels(&self) -> Arc<Levels> {
+    pub fn levels(&self) -> Arc<LevelChoices> {
         Arc::clone(&self.levels.borrow())
     }
 }

@@ -7,7 +7,7 @@ use serde_json::{from_value, json};
 
 use super::agenda::BotEvent;
 use super::engine_model::{FULL_DEPTH, SearchModel};
-use super::game_model::Surroundings;
+use super::game_model::Environment;
 use super::regression::Regression;
 use super::tally::Violation;
 use super::wire::{CallId, WireLine, WireReply, WireRequest};
@@ -19,7 +19,7 @@ use crate::bot::game::{
 };
 use crate::bot::lobby::{Lobby, LobbyAction, LobbyContext, LobbyInput, LobbyRequest, TaskExit};
 use crate::bot::network::Network;
-use crate::bot::policy::level::Levels;
+use crate::bot::policy::level::LevelChoices;
 use crate::bot::reconnect::Reconnect;
 use crate::bot::search::{SearchEvent, Urgency};
 use crate::bot::timings::Timings;
@@ -42,7 +42,7 @@ enum Caller {
 }
 
 #[derive(Debug)]
-enum Delivery {
+enum Routed {
     Lobby(LobbyInput),
     Game(GameId, GameInput),
 }
@@ -89,7 +89,7 @@ pub(super) struct Driver {
     arenas: Vec<ArenaId>,
     calls: BTreeMap<CallId, (RequestKind, Caller)>,
     serial: u64,
-    inbox: VecDeque<Delivery>,
+    inbox: VecDeque<Routed>,
     /// When the requests of the last minute were sent.
     sent: VecDeque<Instant>,
     has_been_frozen: bool,
@@ -101,15 +101,15 @@ impl Driver {
         mut settings: Settings,
         arenas: Vec<ArenaId>,
         regression: Option<Regression>,
-        world: &mut Surroundings,
+        env: &mut Environment,
     ) -> Self {
-        let (now, timings) = (world.agenda.now, Timings::default());
+        let (now, timings) = (env.agenda.now, Timings::default());
         settings.lichess.pace_moves = regression != Some(Regression::NoBudget);
         let me: Account = from_value(json!({"id": "me", "title": "BOT"})).expect("an account");
         Self {
             network: Network::new(&settings.lichess, timings, now),
-            lobby: Lobby::new(me.clone(), Default::default(), world.agenda.rng.fork(), now),
-            reconnect: Reconnect::new(timings, world.agenda.rng.fork(), now),
+            lobby: Lobby::new(me.clone(), Default::default(), env.agenda.rng.fork(), now),
+            reconnect: Reconnect::new(timings, env.agenda.rng.fork(), now),
             settings,
             timings,
             regression,
@@ -155,47 +155,47 @@ impl Driver {
         searches.for_each(|(_, _, search)| search.starved = true);
     }
 
-    pub fn stop(&mut self, world: &mut Surroundings) {
-        self.inbox.push_back(Delivery::Lobby(LobbyInput::Stop));
-        self.settle(world);
+    pub fn stop(&mut self, env: &mut Environment) {
+        self.inbox.push_back(Routed::Lobby(LobbyInput::Stop));
+        self.settle(env);
     }
 
     /// Wakes whatever is due.
-    pub fn tick(&mut self, world: &mut Surroundings) {
-        let is_due = |wake: Option<Instant>| wake.is_some_and(|wake| wake <= world.agenda.now);
+    pub fn tick(&mut self, env: &mut Environment) {
+        let is_due = |wake: Option<Instant>| wake.is_some_and(|wake| wake <= env.agenda.now);
         let games = self.games.iter().filter(|(_, game)| is_due(game.wake));
-        (self.inbox).extend(games.map(|(id, _)| Delivery::Game(id.clone(), GameInput::Tick)));
-        (self.inbox).extend(is_due(self.lobby_wake).then_some(Delivery::Lobby(LobbyInput::Tick)));
-        self.settle(world);
+        (self.inbox).extend(games.map(|(id, _)| Routed::Game(id.clone(), GameInput::Tick)));
+        (self.inbox).extend(is_due(self.lobby_wake).then_some(Routed::Lobby(LobbyInput::Tick)));
+        self.settle(env);
     }
 
-    pub fn handle(&mut self, event: BotEvent, world: &mut Surroundings) {
+    pub fn handle(&mut self, event: BotEvent, env: &mut Environment) {
         match event {
             BotEvent::Reply(call, reply) => match self.calls.remove(&call) {
                 Some((kind, caller)) => {
-                    world.link.finished(call, Some(&reply), world.agenda.now);
+                    env.link.finished(call, Some(&reply), env.agenda.now);
                     self.network
                         .budget
-                        .record(kind, reply.as_ref().err(), world.agenda.now);
-                    self.reply(call, caller, reply, world);
+                        .record(kind, reply.as_ref().err(), env.agenda.now);
+                    self.reply(call, caller, reply, env);
                 }
                 None => return,
             },
-            BotEvent::Line(stream, line) => self.line(stream, line, world),
+            BotEvent::Line(stream, line) => self.line(stream, line, env),
             BotEvent::SearchEnded(id, serial) => self.search_ended(id, serial),
         }
-        self.settle(world);
+        self.settle(env);
     }
 
-    fn settle(&mut self, world: &mut Surroundings) {
+    fn settle(&mut self, env: &mut Environment) {
         loop {
             match self.inbox.pop_front() {
-                Some(Delivery::Lobby(input)) => self.step_lobby(input, world),
-                Some(Delivery::Game(id, input)) => self.step_game(&id, input, world),
+                Some(Routed::Lobby(input)) => self.step_lobby(input, env),
+                Some(Routed::Game(id, input)) => self.step_game(&id, input, env),
                 None => {
-                    let mut alarm = Alarm::new(world.agenda.now);
-                    self.mind_event_stream(&mut alarm, world);
-                    self.mind_chat(&mut alarm, world);
+                    let mut alarm = Alarm::new(env.agenda.now);
+                    self.mind_event_stream(&mut alarm, env);
+                    self.mind_chat(&mut alarm, env);
                     self.wake = alarm.wake;
                     if self.inbox.is_empty() {
                         return;
@@ -205,11 +205,11 @@ impl Driver {
         }
     }
 
-    fn step_lobby(&mut self, mut input: LobbyInput, world: &mut Surroundings) {
+    fn step_lobby(&mut self, mut input: LobbyInput, env: &mut Environment) {
         if self.has(Regression::NoAdmissionControl) {
             disguise_clock(&mut input);
         }
-        let now = world.agenda.now;
+        let now = env.agenda.now;
         let mut cx = LobbyContext {
             alarm: Alarm::new(now),
             wall_clock: SystemTime::UNIX_EPOCH + 1_800_000_000 * SECOND + (now - self.started),
@@ -231,11 +231,11 @@ impl Driver {
                         Caller::Lobby(request.clone()),
                         WireRequest::Lobby(request),
                         timeout,
-                        world,
+                        env,
                     );
                 }
                 LobbyAction::StartGame(info) => {
-                    let (id, seed) = (info.id.clone(), world.agenda.rng.u64(..));
+                    let (id, seed) = (info.id.clone(), env.agenda.rng.u64(..));
                     let game = DrivenGame {
                         machine: GameMachine::new(
                             info,
@@ -252,14 +252,14 @@ impl Driver {
                     };
                     self.games.insert(id, game);
                 }
-                LobbyAction::ToGame(id, input) => self.inbox.push_back(Delivery::Game(id, input)),
+                LobbyAction::ToGame(id, input) => self.inbox.push_back(Routed::Game(id, input)),
                 LobbyAction::ReopenEvents
                     if matches!(self.events, EventStreamState::Open { .. }) =>
                 {
                     self.events = EventStreamState::Due(now + self.reconnect.quota_wait(now));
                 }
                 LobbyAction::LoadArenas => {
-                    (self.inbox).push_back(Delivery::Lobby(LobbyInput::Arenas(self.arenas.clone())))
+                    (self.inbox).push_back(Routed::Lobby(LobbyInput::Arenas(self.arenas.clone())))
                 }
                 LobbyAction::Exit => self.has_exited = true,
                 _ => {}
@@ -267,8 +267,8 @@ impl Driver {
         }
     }
 
-    fn step_game(&mut self, id: &GameId, mut input: GameInput, world: &mut Surroundings) {
-        let now = world.agenda.now;
+    fn step_game(&mut self, id: &GameId, mut input: GameInput, env: &mut Environment) {
+        let now = env.agenda.now;
         let mut newest = None;
         match &mut input {
             GameInput::Opened { early, .. } => {
@@ -292,7 +292,7 @@ impl Driver {
             alarm: Alarm::new(now),
             settings: &self.settings,
             timings: &self.timings,
-            levels: &Levels::default(),
+            levels: &LevelChoices::default(),
             queue: &[],
             network: &mut self.network,
             actions: Vec::new(),
@@ -302,19 +302,18 @@ impl Driver {
         if let Some(newest) = newest {
             let is_taken =
                 (game.machine.view()).is_some_and(|view| view.game.moves().len() >= newest);
-            world
-                .tally
+            env.tally
                 .check(is_taken, Violation::StateIgnored, || id.to_string());
         }
         for action in cx.actions {
-            self.perform(id, action, world);
+            self.perform(id, action, env);
         }
     }
 
-    fn perform(&mut self, game_id: &GameId, action: GameAction, world: &mut Surroundings) {
+    fn perform(&mut self, game_id: &GameId, action: GameAction, env: &mut Environment) {
         let (id, now, usual) = (
             game_id.clone(),
-            world.agenda.now,
+            env.agenda.now,
             self.timings.request_timeout,
         );
         let longest = if self.has(Regression::ShortTimeouts) {
@@ -329,7 +328,7 @@ impl Driver {
                     Caller::GameStream(id.clone()),
                     WireRequest::OpenGame(id),
                     timeout.min(longest),
-                    world,
+                    env,
                 );
             }
             GameAction::PostMove {
@@ -347,7 +346,7 @@ impl Driver {
                     || in_hand < SECOND + 2 * self.network.lag.worst(now)
                     || view.game.position().legal_moves().len() == 1;
                 let is_searched = game.depth.take().is_some_and(|depth| depth >= 4);
-                (world.tally).check(is_searched || is_excused, Violation::UnsearchedMove, || {
+                (env.tally).check(is_searched || is_excused, Violation::UnsearchedMove, || {
                     id.to_string()
                 });
                 game.last_post = self.serial + 1;
@@ -356,33 +355,32 @@ impl Driver {
                     Caller::Move(id, operation),
                     request,
                     timeout.min(longest),
-                    world,
+                    env,
                 );
             }
             GameAction::CancelPost => {
                 self.calls.remove(&game.last_post);
-                world.link.finished(game.last_post, None, now);
+                env.link.finished(game.last_post, None, now);
             }
-            GameAction::Ping => self.send(Caller::Ping, WireRequest::Ping, usual, world),
+            GameAction::Ping => self.send(Caller::Ping, WireRequest::Ping, usual, env),
             GameAction::Search(operation, request) => {
                 self.serial += 1;
-                let search = SearchModel::start(request, world.agenda);
+                let search = SearchModel::start(request, env.agenda);
                 if search.request.urgency != Urgency::Ponder {
-                    (world.agenda).for_bot(search.duration, BotEvent::SearchEnded(id, self.serial));
+                    (env.agenda).for_bot(search.duration, BotEvent::SearchEnded(id, self.serial));
                 }
                 game.search = Some((self.serial, operation, search));
             }
             GameAction::PonderHit => {
                 if let Some((serial, operation, search)) = &game.search {
                     let rest = (search.started + search.duration).saturating_duration_since(now);
-                    world
-                        .agenda
+                    env.agenda
                         .for_bot(rest, BotEvent::SearchEnded(id.clone(), *serial));
                     // The depths that pondering has finished.
                     let report = search.report();
                     game.depth = Some(report.depth);
                     let progress = GameInput::Search(*operation, SearchEvent::Progress(report));
-                    self.inbox.push_front(Delivery::Game(id, progress));
+                    self.inbox.push_front(Routed::Game(id, progress));
                 }
             }
             GameAction::CancelSearch => game.search = None,
@@ -391,7 +389,7 @@ impl Driver {
                     Caller::Command(id.clone(), command),
                     WireRequest::Command(id, command),
                     usual,
-                    world,
+                    env,
                 );
             }
             GameAction::Say(room, text) => {
@@ -409,14 +407,14 @@ impl Driver {
                 if self.regression == Some(Regression::ReopenOnTimer) =>
             {
                 self.inbox
-                    .push_back(Delivery::Game(id, GameInput::StreamLost(None)));
+                    .push_back(Routed::Game(id, GameInput::StreamLost(None)));
             }
             GameAction::Update(update) => self
                 .inbox
-                .push_back(Delivery::Lobby(LobbyInput::Update(id, update))),
+                .push_back(Routed::Lobby(LobbyInput::Update(id, update))),
             GameAction::End(ending) => {
                 self.games.remove(&id);
-                (self.inbox).push_back(Delivery::Lobby(LobbyInput::TaskEnded(
+                (self.inbox).push_back(Routed::Lobby(LobbyInput::TaskEnded(
                     id,
                     TaskExit::from(&ending),
                 )));
@@ -437,7 +435,7 @@ impl Driver {
                 report.depth
             };
             let done = GameInput::Search(operation, SearchEvent::Done(report));
-            self.inbox.push_back(Delivery::Game(id, done));
+            self.inbox.push_back(Routed::Game(id, done));
         }
     }
 
@@ -446,18 +444,18 @@ impl Driver {
         call: CallId,
         caller: Caller,
         reply: Result<WireReply, Error>,
-        world: &mut Surroundings,
+        env: &mut Environment,
     ) {
-        let now = world.agenda.now;
+        let now = env.agenda.now;
         if let Err(error) = &reply {
-            world.link.kill(call);
+            env.link.kill(call);
             tracing::debug!("{caller:?} failed: {error}");
         }
         let delivery = match (caller, reply) {
             (Caller::Lobby(LobbyRequest::Duty(_)), _) if self.has(Regression::DutiesGivenUp) => {
-                Delivery::Lobby(LobbyInput::DutyDone(Ok(())))
+                Routed::Lobby(LobbyInput::DutyDone(Ok(())))
             }
-            (Caller::Lobby(request), reply) => Delivery::Lobby(lobby_input(request, reply)),
+            (Caller::Lobby(request), reply) => Routed::Lobby(lobby_input(request, reply)),
             (Caller::EventStream, Ok(_)) => {
                 self.reconnect.attempted(None, now);
                 self.events = EventStreamState::Open {
@@ -465,7 +463,7 @@ impl Driver {
                     since: now,
                     heard: now,
                 };
-                Delivery::Lobby(LobbyInput::Connected)
+                Routed::Lobby(LobbyInput::Connected)
             }
             (Caller::EventStream, Err(error)) => {
                 self.reconnect.attempted(Some(&error), now);
@@ -475,16 +473,14 @@ impl Driver {
                 self.games
                     .entry(id.clone())
                     .and_modify(|game| game.stream = Some(call));
-                Delivery::Game(id, GameInput::Opened { full, early })
+                Routed::Game(id, GameInput::Opened { full, early })
             }
-            (Caller::GameStream(id), Err(error)) => {
-                Delivery::Game(id, GameInput::OpenFailed(error))
-            }
+            (Caller::GameStream(id), Err(error)) => Routed::Game(id, GameInput::OpenFailed(error)),
             (Caller::Move(id, operation), reply) => {
-                Delivery::Game(id, GameInput::MoveAnswered(operation, reply.map(drop)))
+                Routed::Game(id, GameInput::MoveAnswered(operation, reply.map(drop)))
             }
             (Caller::Command(id, command), Err(error)) => {
-                Delivery::Game(id, GameInput::CommandFailed(command, error))
+                Routed::Game(id, GameInput::CommandFailed(command, error))
             }
             (Caller::Chat(message), reply) => {
                 self.chat_in_flight = false;
@@ -499,8 +495,8 @@ impl Driver {
         self.inbox.push_back(delivery);
     }
 
-    fn line(&mut self, stream: CallId, line: WireLine, world: &mut Surroundings) {
-        let now = world.agenda.now;
+    fn line(&mut self, stream: CallId, line: WireLine, env: &mut Environment) {
+        let now = env.agenda.now;
         if let EventStreamState::Open { call, since, heard } = &mut self.events
             && *call == stream
         {
@@ -509,7 +505,7 @@ impl Driver {
             match line {
                 WireLine::Event(event) => self
                     .inbox
-                    .push_back(Delivery::Lobby(LobbyInput::Event(*event))),
+                    .push_back(Routed::Lobby(LobbyInput::Event(*event))),
                 WireLine::End => self.lose_event_stream(since, None, now),
                 WireLine::Game(_) | WireLine::KeepAlive => {}
             }
@@ -523,11 +519,11 @@ impl Driver {
                 WireLine::End => GameInput::StreamLost(None),
                 WireLine::Event(_) | WireLine::KeepAlive => GameInput::Line(None),
             };
-            self.inbox.push_back(Delivery::Game(id.clone(), input));
+            self.inbox.push_back(Routed::Game(id.clone(), input));
         }
     }
 
-    fn mind_event_stream(&mut self, alarm: &mut Alarm, world: &mut Surroundings) {
+    fn mind_event_stream(&mut self, alarm: &mut Alarm, env: &mut Environment) {
         if let EventStreamState::Open { since, heard, .. } = self.events
             && alarm.due(heard + self.timings.silence)
         {
@@ -541,7 +537,7 @@ impl Driver {
                 Caller::EventStream,
                 WireRequest::OpenEvents,
                 self.timings.request_timeout,
-                world,
+                env,
             );
         }
     }
@@ -549,10 +545,10 @@ impl Driver {
     fn lose_event_stream(&mut self, since: Instant, error: Option<&Error>, now: Instant) {
         self.events = EventStreamState::Due(now + self.reconnect.wait(now - since, error, now));
         self.inbox
-            .push_back(Delivery::Lobby(LobbyInput::Disconnected));
+            .push_back(Routed::Lobby(LobbyInput::Disconnected));
     }
 
-    fn mind_chat(&mut self, alarm: &mut Alarm, world: &mut Surroundings) {
+    fn mind_chat(&mut self, alarm: &mut Alarm, env: &mut Environment) {
         if self.chat_in_flight {
             return;
         }
@@ -563,7 +559,7 @@ impl Driver {
                     Caller::Chat(message),
                     WireRequest::Chat,
                     self.timings.request_timeout,
-                    world,
+                    env,
                 );
             }
             None if self.has(Regression::ChatNotQueued) => self.chat = ChatQueue::default(),
@@ -576,10 +572,10 @@ impl Driver {
         caller: Caller,
         request: WireRequest,
         timeout: Duration,
-        world: &mut Surroundings,
+        env: &mut Environment,
     ) {
         let (now, limit) = (
-            world.agenda.now,
+            env.agenda.now,
             self.settings.lichess.requests_per_minute as usize,
         );
         tracing::debug!("sending {caller:?}, time-out {timeout:?}");
@@ -587,9 +583,9 @@ impl Driver {
         while self.sent.front().is_some_and(|&sent| sent + MINUTE < now) {
             self.sent.pop_front();
         }
-        world.tally.requests += 1;
-        world.tally.busiest_minute = world.tally.busiest_minute.max(self.sent.len());
-        (world.tally).check(self.sent.len() < limit, Violation::OverBudget, || {
+        env.tally.requests += 1;
+        env.tally.busiest_minute = env.tally.busiest_minute.max(self.sent.len());
+        (env.tally).check(self.sent.len() < limit, Violation::OverBudget, || {
             self.sent.len().to_string()
         });
         let kind = match &caller {
@@ -608,13 +604,11 @@ impl Driver {
             WireRequest::Lobby(LobbyRequest::Duty(crate::bot::lobby::Duty::LeaveArena(_)))
         );
         match is_idle_arena && self.games.is_empty() && self.has(Regression::IdleArenaKept) {
-            true => world.agenda.for_bot(
+            true => env.agenda.for_bot(
                 Duration::ZERO,
                 BotEvent::Reply(self.serial, Ok(WireReply::Ok)),
             ),
-            false => world
-                .link
-                .request(self.serial, request, timeout, world.agenda),
+            false => env.link.request(self.serial, request, timeout, env.agenda),
         }
     }
 

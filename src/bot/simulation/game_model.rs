@@ -23,7 +23,7 @@ const MAX_MOVES: f64 = 90.0;
 const MAX_PREMOVED_MOVES: usize = 40;
 
 /// What a step of the server works with.
-pub(super) struct Surroundings<'a> {
+pub(super) struct Environment<'a> {
     pub agenda: &'a mut Agenda,
     pub link: &'a mut LinkModel,
     pub tally: &'a mut Tally,
@@ -78,9 +78,9 @@ impl GameModel {
         opponent: &str,
         clock: (Duration, Duration),
         arena: Option<&str>,
-        world: &mut Surroundings,
+        env: &mut Environment,
     ) -> Self {
-        let agenda = &mut *world.agenda;
+        let agenda = &mut *env.agenda;
         let (us, ours, theirs) = match agenda.rng.bool() {
             true => (Color::White, "white", "black"),
             false => (Color::Black, "black", "white"),
@@ -110,7 +110,7 @@ impl GameModel {
         // About log-normal, with a median of 40.
         let spread: f64 = (0..3).map(|_| agenda.rng.f64() - 0.5).sum();
         let length = (40.0 * (0.7 * spread).exp()).min(MAX_MOVES) as usize;
-        let instant = InstantPlayer::new(time, increment, world.link.usual_round_trip());
+        let instant = InstantPlayer::new(time, increment, env.link.usual_round_trip());
         let mut game = Self {
             info: from_value(info).expect("a game's event"),
             state: full.state.clone(),
@@ -153,76 +153,68 @@ impl GameModel {
 
     /// Takes the snapshot and closes the old stream. The new one is subscribed a little later, and
     /// its `gameFull` is sent later still.
-    pub fn open_stream(&mut self, call: CallId, world: &mut Surroundings) {
+    pub fn open_stream(&mut self, call: CallId, env: &mut Environment) {
         if let Some(old) = self.stream.take() {
             let has_cause =
-                self.instant.was_disturbed() || !self.is_live() || !world.link.is_open(old);
-            (world.tally).check(has_cause, Violation::HealthyStreamReopened, || {
+                self.instant.was_disturbed() || !self.is_live() || !env.link.is_open(old);
+            (env.tally).check(has_cause, Violation::HealthyStreamReopened, || {
                 self.describe()
             });
-            world.link.line(old, WireLine::End, world.agenda);
+            env.link.line(old, WireLine::End, env.agenda);
         }
         let (gap, building) = (
-            world.agenda.log_seconds(0.0005, 0.05),
-            world.agenda.log_seconds(0.001, 0.1),
+            env.agenda.log_seconds(0.0005, 0.05),
+            env.agenda.log_seconds(0.001, 0.1),
         );
         self.pending = Some(PendingStream {
             call,
-            snapshot: self.state_at(world.agenda.now),
-            subscribed: world.agenda.now + gap,
+            snapshot: self.state_at(env.agenda.now),
+            subscribed: env.agenda.now + gap,
             early: Vec::new(),
         });
-        (world.agenda).for_server(gap + building, ServerEvent::SnapshotReady(self.id(), call));
+        (env.agenda).for_server(gap + building, ServerEvent::SnapshotReady(self.id(), call));
     }
 
-    pub fn snapshot_ready(&mut self, call: CallId, world: &mut Surroundings) {
+    pub fn snapshot_ready(&mut self, call: CallId, env: &mut Environment) {
         if let Some(pending) = self.pending.take_if(|pending| pending.call == call) {
             let mut full = Box::new(self.full.clone());
             full.state = pending.snapshot;
-            world.link.open(
-                call,
-                WireReply::GameStream(full, pending.early),
-                world.agenda,
-            );
+            env.link
+                .open(call, WireReply::GameStream(full, pending.early), env.agenda);
             self.stream = Some(call);
             if !self.is_live() {
-                world.link.line(call, WireLine::End, world.agenda);
+                env.link.line(call, WireLine::End, env.agenda);
             }
         }
     }
 
-    pub fn our_move(
-        &mut self,
-        mv: Move,
-        ply: usize,
-        world: &mut Surroundings,
-    ) -> Result<(), Error> {
-        self.check_flag(world);
+    pub fn our_move(&mut self, mv: Move, ply: usize, env: &mut Environment) -> Result<(), Error> {
+        self.check_flag(env);
         if !self.is_live() || !self.is_our_turn() || self.game.position().play(mv).is_err() {
             return Err(refused("Not your turn, or game already over"));
         }
-        world.tally.moves += 1;
-        world.tally.late_moves += u64::from(ply != self.plies());
+        env.tally.moves += 1;
+        env.tally.late_moves += u64::from(ply != self.plies());
         if self.plies() >= 2 {
-            self.instant.moves(world.link.round_trip(world.agenda.now));
-            self.undisturbed.moves(world.link.usual_round_trip());
-            self.clock_used += world.agenda.now - self.turn_began;
+            self.instant.moves(env.link.round_trip(env.agenda.now));
+            self.undisturbed.moves(env.link.usual_round_trip());
+            self.clock_used += env.agenda.now - self.turn_began;
         }
-        self.play(mv, world);
+        self.play(mv, env);
         Ok(())
     }
 
-    pub fn opponent_moves(&mut self, ply: usize, world: &mut Surroundings) {
+    pub fn opponent_moves(&mut self, ply: usize, env: &mut Environment) {
         if ply == self.plies() && self.is_live() {
-            match likely_move(self.game.position(), world.agenda.rng.u64(..2)) {
-                Some(mv) if self.our_moves() < self.length => self.play(mv, world),
-                _ => self.end(Status::Resign, Some(self.us), world),
+            match likely_move(self.game.position(), env.agenda.rng.u64(..2)) {
+                Some(mv) if self.our_moves() < self.length => self.play(mv, env),
+                _ => self.end(Status::Resign, Some(self.us), env),
             }
         }
     }
 
     /// The countdown runs on to 0 for a quitter, and otherwise just stops.
-    pub fn opponent_gone(&mut self, ply: usize, seconds: u32, world: &mut Surroundings) {
+    pub fn opponent_gone(&mut self, ply: usize, seconds: u32, env: &mut Environment) {
         if ply != self.plies() || !self.is_live() {
             return;
         }
@@ -233,20 +225,20 @@ impl GameModel {
                 gone,
                 claim_in_seconds,
             },
-            world,
+            env,
         );
         if self.has_quit() {
             let next = ServerEvent::OpponentGone(self.id(), ply, seconds.saturating_sub(5));
-            world.agenda.for_server(Duration::from_secs(5), next);
+            env.agenda.for_server(Duration::from_secs(5), next);
         }
     }
 
-    pub fn command(&mut self, command: Command, world: &mut Surroundings) -> Result<(), Error> {
+    pub fn command(&mut self, command: Command, env: &mut Environment) -> Result<(), Error> {
         match command {
             _ if !self.is_live() => return Err(refused("The game is over")),
-            Command::Abort if self.plies() < 2 => self.end(Status::Aborted, None, world),
-            Command::ClaimVictory if self.claimable => self.end(Status::Left, Some(self.us), world),
-            Command::ClaimVictory => world
+            Command::Abort if self.plies() < 2 => self.end(Status::Aborted, None, env),
+            Command::ClaimVictory if self.claimable => self.end(Status::Left, Some(self.us), env),
+            Command::ClaimVictory => env
                 .tally
                 .check(false, Violation::FalseClaim, || self.describe()),
             _ => {}
@@ -254,31 +246,29 @@ impl GameModel {
         Ok(())
     }
 
-    pub fn check_flag(&mut self, world: &mut Surroundings) {
-        let now = world.agenda.now;
+    pub fn check_flag(&mut self, env: &mut Environment) {
+        let now = env.agenda.now;
         if !self.is_live() || !self.is_our_turn() || !self.clock(self.us, now).is_zero() {
             return;
         }
         let moves_left = self.length.saturating_sub(self.our_moves()).max(1);
-        let usual = world.link.usual_round_trip();
+        let usual = env.link.usual_round_trip();
         // The move that failed paid the lag of its moment, and the rest would pay the usual.
         self.instant.moves(
-            world
-                .link
+            env.link
                 .round_trip(self.turn_began)
-                .max(world.link.round_trip(now)),
+                .max(env.link.round_trip(now)),
         );
         let is_avoidable = self.instant.survives(moves_left - 1, usual);
-        world.tally.flags += 1;
-        world.tally.flags_by_lag_alone += u64::from(!self.undisturbed.survives(moves_left, usual));
-        world
-            .tally
+        env.tally.flags += 1;
+        env.tally.flags_by_lag_alone += u64::from(!self.undisturbed.survives(moves_left, usual));
+        env.tally
             .check(!is_avoidable, Violation::AvoidableFlag, || self.describe());
-        self.end(Status::OutOfTime, Some(!self.us), world);
+        self.end(Status::OutOfTime, Some(!self.us), env);
     }
 
-    fn play(&mut self, mv: Move, world: &mut Surroundings) {
-        let (mover, now) = (self.game.position().turn(), world.agenda.now);
+    fn play(&mut self, mv: Move, env: &mut Environment) {
+        let (mover, now) = (self.game.position().turn(), env.agenda.now);
         if self.plies() >= 2 {
             let ticks = self
                 .clock(mover, now)
@@ -292,10 +282,10 @@ impl GameModel {
         self.state.moves += &mv.lichess_uci();
         self.turn_began = now;
         if self.game.position().legal_moves().is_empty() {
-            return self.end(Status::Mate, Some(mover), world);
+            return self.end(Status::Mate, Some(mover), env);
         }
-        self.emit(GameEvent::GameState(self.state.clone()), world);
-        self.begin_turn(world.agenda);
+        self.emit(GameEvent::GameState(self.state.clone()), env);
+        self.begin_turn(env.agenda);
     }
 
     fn begin_turn(&mut self, agenda: &mut Agenda) {
@@ -329,7 +319,7 @@ impl GameModel {
         agenda.for_server(think, ServerEvent::OpponentMoves(id, ply));
     }
 
-    fn end(&mut self, status: Status, winner: Option<Color>, world: &mut Surroundings) {
+    fn end(&mut self, status: Status, winner: Option<Color>, env: &mut Environment) {
         tracing::info!("the server ends {}: {status}", self.describe());
         self.state.status = status;
         self.state.winner = winner.map(|color| {
@@ -339,25 +329,25 @@ impl GameModel {
                 Side::Black
             }
         });
-        self.emit(GameEvent::GameState(self.state.clone()), world);
+        self.emit(GameEvent::GameState(self.state.clone()), env);
         if let Some(stream) = self.stream {
-            world.link.line(stream, WireLine::End, world.agenda);
+            env.link.line(stream, WireLine::End, env.agenda);
         }
-        let (start, lag) = (self.full.state.wtime, world.link.usual_round_trip());
+        let (start, lag) = (self.full.state.wtime, env.link.usual_round_trip());
         let could_think =
             !self.instant.was_disturbed() && self.our_moves() >= 20 && start >= 400 * lag;
         let thought = self
             .clock_used
             .saturating_sub(lag * self.our_moves() as u32);
-        (world.tally).check(
+        (env.tally).check(
             !could_think || thought > start / 10,
             Violation::NoThinking,
             || self.describe(),
         );
     }
 
-    fn emit(&mut self, line: GameEvent, world: &mut Surroundings) {
-        let now = world.agenda.now;
+    fn emit(&mut self, line: GameEvent, env: &mut Environment) {
+        let now = env.agenda.now;
         match (&mut self.pending, self.stream) {
             (Some(pending), _) if now >= pending.subscribed => pending.early.push(line),
             (Some(_), _) => {
@@ -365,9 +355,9 @@ impl GameModel {
                     stall: Duration::from_secs(1),
                     silent: false,
                 };
-                self.disturb(lost_in_the_gap, world.link.round_trip(now), now);
+                self.disturb(lost_in_the_gap, env.link.round_trip(now), now);
             }
-            (None, Some(stream)) => world.link.line(stream, WireLine::Game(line), world.agenda),
+            (None, Some(stream)) => env.link.line(stream, WireLine::Game(line), env.agenda),
             (None, None) => {}
         }
     }

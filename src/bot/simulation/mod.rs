@@ -11,14 +11,14 @@ mod game_model;
 mod link_model;
 mod oracle;
 mod regression;
+mod run;
 mod scenario;
 mod server_model;
 mod tally;
 #[cfg(test)]
 mod tests;
 mod wire;
-mod world;
 
 pub use regression::Regression;
+pub use run::run;
 pub use tally::{Tally, Violation};
-pub use world::run;

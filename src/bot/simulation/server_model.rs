@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Value, from_value, json};
 
 use super::agenda::ServerEvent;
-use super::game_model::{GameModel, Surroundings, refused};
+use super::game_model::{Environment, GameModel, refused};
 use super::oracle::Disturbance;
 use super::scenario::{GameSource, Scenario, draw_clock};
 use super::tally::Violation;
@@ -50,15 +50,15 @@ pub(super) struct ServerModel {
 }
 
 impl ServerModel {
-    pub fn new(scenario: &Scenario, world: &mut Surroundings) -> Self {
-        world.agenda.for_server(KEEP_ALIVE, ServerEvent::KeepAlive);
-        world.agenda.for_server(KEEP_ALIVE, ServerEvent::Visitor);
+    pub fn new(scenario: &Scenario, env: &mut Environment) -> Self {
+        env.agenda.for_server(KEEP_ALIVE, ServerEvent::KeepAlive);
+        env.agenda.for_server(KEEP_ALIVE, ServerEvent::Visitor);
         Self {
             source: scenario.source,
             concurrency: scenario.settings.challenge.concurrency,
             visitor_interval: scenario.visitor_interval,
-            proxy: TokenBucket::new(PROXY.0, PROXY.1, world.agenda.now),
-            refuses_streams_until: world.agenda.now,
+            proxy: TokenBucket::new(PROXY.0, PROXY.1, env.agenda.now),
+            refuses_streams_until: env.agenda.now,
             events: None,
             challenges: BTreeMap::new(),
             live: BTreeMap::new(),
@@ -87,30 +87,29 @@ impl ServerModel {
         self.live.values().filter_map(|game| game.stream).collect()
     }
 
-    pub fn disturb(&mut self, what: Disturbance, lasts: Duration, world: &Surroundings) {
-        let now = world.agenda.now;
+    pub fn disturb(&mut self, what: Disturbance, lasts: Duration, env: &Environment) {
+        let now = env.agenda.now;
         self.disturbance = Some((what, now + lasts));
-        (self.live.values_mut())
-            .for_each(|game| game.disturb(what, world.link.round_trip(now), now));
+        (self.live.values_mut()).for_each(|game| game.disturb(what, env.link.round_trip(now), now));
     }
 
-    pub fn handle(&mut self, event: ServerEvent, world: &mut Surroundings) {
+    pub fn handle(&mut self, event: ServerEvent, env: &mut Environment) {
         match event {
-            ServerEvent::Request(call, request) => self.request(call, request, world),
-            ServerEvent::SnapshotReady(id, call) => self.game(&id).snapshot_ready(call, world),
-            ServerEvent::OpponentMoves(id, ply) => self.game(&id).opponent_moves(ply, world),
+            ServerEvent::Request(call, request) => self.request(call, request, env),
+            ServerEvent::SnapshotReady(id, call) => self.game(&id).snapshot_ready(call, env),
+            ServerEvent::OpponentMoves(id, ply) => self.game(&id).opponent_moves(ply, env),
             ServerEvent::OpponentGone(id, ply, seconds) => {
-                self.game(&id).opponent_gone(ply, seconds, world)
+                self.game(&id).opponent_gone(ply, seconds, env)
             }
-            ServerEvent::FlagCheck(id) => self.game(&id).check_flag(world),
+            ServerEvent::FlagCheck(id) => self.game(&id).check_flag(env),
             ServerEvent::KeepAlive => {
                 for stream in self.game_streams().into_iter().chain(self.events) {
-                    world.link.line(stream, WireLine::KeepAlive, world.agenda);
+                    env.link.line(stream, WireLine::KeepAlive, env.agenda);
                 }
-                world.agenda.for_server(KEEP_ALIVE, ServerEvent::KeepAlive);
+                env.agenda.for_server(KEEP_ALIVE, ServerEvent::KeepAlive);
             }
-            ServerEvent::Visitor => self.visitor(world),
-            ServerEvent::ChallengeDue(id) => self.challenge_due(&id, world),
+            ServerEvent::Visitor => self.visitor(env),
+            ServerEvent::ChallengeDue(id) => self.challenge_due(&id, env),
         }
         while let Some(id) =
             (self.live.iter().find(|(_, game)| !game.is_live())).map(|(id, _)| id.clone())
@@ -120,15 +119,15 @@ impl ServerModel {
                 Event::GameFinish {
                     game: game.info.clone(),
                 },
-                world,
+                env,
             );
             self.finished.insert(id, game);
         }
     }
 
-    fn request(&mut self, call: CallId, request: WireRequest, world: &mut Surroundings) {
-        let now = world.agenda.now;
-        if world.link.outage(now).is_some() {
+    fn request(&mut self, call: CallId, request: WireRequest, env: &mut Environment) {
+        let now = env.agenda.now;
+        if env.link.outage(now).is_some() {
             return;
         }
         let admitted = self.proxy.take(now);
@@ -136,32 +135,31 @@ impl ServerModel {
         let is_bunched = self
             .disturbance
             .is_some_and(|(_, until)| now < until + KEEP_ALIVE);
-        (world.tally).check(admitted || is_bunched, Violation::RateLimited, || {
+        (env.tally).check(admitted || is_bunched, Violation::RateLimited, || {
             format!("{request:?}")
         });
         let reply = match request {
             _ if !admitted => Err(rate_limited()),
             WireRequest::OpenGame(_) if now < self.refuses_streams_until => Err(rate_limited()),
-            WireRequest::OpenGame(id) => return self.game(&id).open_stream(call, world),
-            WireRequest::OpenEvents => return self.open_events(call, world),
+            WireRequest::OpenGame(id) => return self.game(&id).open_stream(call, env),
+            WireRequest::OpenEvents => return self.open_events(call, env),
             WireRequest::Move(id, mv, ply) => self
                 .game(&id)
-                .our_move(mv, ply, world)
+                .our_move(mv, ply, env)
                 .map(|()| WireReply::Ok),
-            WireRequest::Command(id, command) => self
-                .game(&id)
-                .command(command, world)
-                .map(|()| WireReply::Ok),
-            WireRequest::Lobby(request) => self.lobby_request(request, world),
+            WireRequest::Command(id, command) => {
+                self.game(&id).command(command, env).map(|()| WireReply::Ok)
+            }
+            WireRequest::Lobby(request) => self.lobby_request(request, env),
             WireRequest::Chat | WireRequest::Ping => Ok(WireReply::Ok),
         };
-        world.link.reply(call, reply, world.agenda);
+        env.link.reply(call, reply, env.agenda);
     }
 
     fn lobby_request(
         &mut self,
         request: LobbyRequest,
-        world: &mut Surroundings,
+        env: &mut Environment,
     ) -> Result<WireReply, Error> {
         let account = |id: String| {
             let perfs = json!({"crazyhouse": {"games": 100, "rating": 1500}});
@@ -181,16 +179,15 @@ impl ServerModel {
                     return Err(refused("Invalid clock"));
                 };
                 let clock = (limit.as_secs(), increment.as_secs());
-                let challenge =
-                    self.challenge("me", offer.user.as_str(), "crazyhouse", clock, world);
+                let challenge = self.challenge("me", offer.user.as_str(), "crazyhouse", clock, env);
                 // A late answer comes after the challenge should have been cancelled.
-                let delay = world.agenda.log_seconds(1.0, 300.0);
-                (world.agenda).for_server(delay, ServerEvent::ChallengeDue(challenge.id.clone()));
+                let delay = env.agenda.log_seconds(1.0, 300.0);
+                (env.agenda).for_server(delay, ServerEvent::ChallengeDue(challenge.id.clone()));
                 WireReply::Challenge(Box::new(challenge))
             }
             LobbyRequest::Accept(id) => {
                 let challenge = self.close(&id)?;
-                self.start(id.as_str(), &challenge, challenge.challenger_name(), world);
+                self.start(id.as_str(), &challenge, challenge.challenger_name(), env);
                 WireReply::Ok
             }
             LobbyRequest::Duty(duty) => {
@@ -204,11 +201,11 @@ impl ServerModel {
         })
     }
 
-    fn open_events(&mut self, call: CallId, world: &mut Surroundings) {
+    fn open_events(&mut self, call: CallId, env: &mut Environment) {
         if let Some(old) = self.events.replace(call) {
-            world.link.line(old, WireLine::End, world.agenda);
+            env.link.line(old, WireLine::End, env.agenda);
         }
-        world.link.open(call, WireReply::Ok, world.agenda);
+        env.link.open(call, WireReply::Ok, env.agenda);
         let games = (self.live.values()).map(|game| Event::GameStart {
             game: game.info.clone(),
         });
@@ -218,35 +215,32 @@ impl ServerModel {
         });
         games
             .chain(challenges)
-            .for_each(|event| self.announce(event, world));
+            .for_each(|event| self.announce(event, env));
     }
 
-    fn visitor(&mut self, world: &mut Surroundings) {
+    fn visitor(&mut self, env: &mut Environment) {
         if self.is_closing {
             return;
         }
-        let (name, clock) = (format!("user{}", self.ids), draw_clock(world.agenda));
+        let (name, clock) = (format!("user{}", self.ids), draw_clock(env.agenda));
         if self.source != GameSource::Arena {
-            let variant = if world.agenda.chance(0.1) {
+            let variant = if env.agenda.chance(0.1) {
                 "standard"
             } else {
                 "crazyhouse"
             };
-            let challenge = self.challenge(&name, "me", variant, clock, world);
-            if world.agenda.chance(0.5) {
-                let patience = world.agenda.seconds(5.0, 60.0);
-                (world.agenda).for_server(patience, ServerEvent::ChallengeDue(challenge.id));
+            let challenge = self.challenge(&name, "me", variant, clock, env);
+            if env.agenda.chance(0.5) {
+                let patience = env.agenda.seconds(5.0, 60.0);
+                (env.agenda).for_server(patience, ServerEvent::ChallengeDue(challenge.id));
             }
         } else if self.live.is_empty() && self.in_arena {
             let id = self.new_id();
             let clock = (Duration::from_secs(clock.0), Duration::from_secs(clock.1));
-            self.add(
-                GameModel::start(&id, &name, clock, Some(ARENA), world),
-                world,
-            );
+            self.add(GameModel::start(&id, &name, clock, Some(ARENA), env), env);
         }
-        let wait = self.visitor_interval.mul_f64(2.0 * world.agenda.rng.f64());
-        world.agenda.for_server(wait, ServerEvent::Visitor);
+        let wait = self.visitor_interval.mul_f64(2.0 * env.agenda.rng.f64());
+        env.agenda.for_server(wait, ServerEvent::Visitor);
     }
 
     fn challenge(
@@ -255,7 +249,7 @@ impl ServerModel {
         to: &str,
         variant: &str,
         clock: (u64, u64),
-        world: &mut Surroundings,
+        env: &mut Environment,
     ) -> Challenge {
         let user = |id: &str| -> Value { json!({"id": id, "name": id}) };
         let challenge: Challenge = from_value(json!({
@@ -264,12 +258,12 @@ impl ServerModel {
         }))
         .expect("a challenge");
         let is_ours = from == "me";
-        let is_known = !is_ours || world.link.outage(world.agenda.now).is_none();
+        let is_known = !is_ours || env.link.outage(env.agenda.now).is_none();
         self.announce(
             Event::Challenge {
                 challenge: challenge.clone(),
             },
-            world,
+            env,
         );
         let open = OpenChallenge {
             challenge: challenge.clone(),
@@ -281,21 +275,19 @@ impl ServerModel {
     }
 
     /// A visitor gives up, or a bot answers our challenge. Some never do.
-    fn challenge_due(&mut self, id: &ChallengeId, world: &mut Surroundings) {
+    fn challenge_due(&mut self, id: &ChallengeId, env: &mut Environment) {
         let is_ours = self.challenges.get(id).is_some_and(|open| open.is_ours);
-        if is_ours && world.agenda.chance(0.2) {
+        if is_ours && env.agenda.chance(0.2) {
             return;
         }
         match self.close(id) {
-            Ok(challenge) if !is_ours => {
-                self.announce(Event::ChallengeCanceled { challenge }, world)
-            }
-            Ok(challenge) if world.agenda.chance(0.2) => {
-                self.announce(Event::ChallengeDeclined { challenge }, world)
+            Ok(challenge) if !is_ours => self.announce(Event::ChallengeCanceled { challenge }, env),
+            Ok(challenge) if env.agenda.chance(0.2) => {
+                self.announce(Event::ChallengeDeclined { challenge }, env)
             }
             Ok(challenge) => {
                 let opponent = challenge.dest_user.clone().unwrap_or_default().name;
-                self.start(id.as_str(), &challenge, opponent, world);
+                self.start(id.as_str(), &challenge, opponent, env);
             }
             Err(_) => {}
         }
@@ -307,46 +299,39 @@ impl ServerModel {
             .ok_or_else(|| Error::NotFound("No such challenge".to_owned()))
     }
 
-    fn start(
-        &mut self,
-        id: &str,
-        challenge: &Challenge,
-        opponent: String,
-        world: &mut Surroundings,
-    ) {
+    fn start(&mut self, id: &str, challenge: &Challenge, opponent: String, env: &mut Environment) {
         if let TimeControl::Clock { limit, increment } = challenge.time_control {
             self.add(
-                GameModel::start(id, &opponent, (limit, increment), None, world),
-                world,
+                GameModel::start(id, &opponent, (limit, increment), None, env),
+                env,
             );
         }
     }
 
-    fn add(&mut self, mut game: GameModel, world: &mut Surroundings) {
-        let now = world.agenda.now;
+    fn add(&mut self, mut game: GameModel, env: &mut Environment) {
+        let now = env.agenda.now;
         if let Some((what, _)) = self.disturbance.filter(|&(_, until)| now < until) {
-            game.disturb(what, world.link.round_trip(now), now);
+            game.disturb(what, env.link.round_trip(now), now);
         }
-        world.tally.games += 1;
-        self.is_closing |= world.tally.games >= GAMES_A_RUN;
+        env.tally.games += 1;
+        self.is_closing |= env.tally.games >= GAMES_A_RUN;
         let has_slot = self.live.len() < self.concurrency;
-        (world.tally).check(has_slot, Violation::OverConcurrency, || {
+        (env.tally).check(has_slot, Violation::OverConcurrency, || {
             game.info.id.to_string()
         });
         self.announce(
             Event::GameStart {
                 game: game.info.clone(),
             },
-            world,
+            env,
         );
         self.live.insert(game.info.id.clone(), game);
     }
 
-    fn announce(&self, event: Event, world: &mut Surroundings) {
+    fn announce(&self, event: Event, env: &mut Environment) {
         if let Some(stream) = self.events {
-            world
-                .link
-                .line(stream, WireLine::Event(Box::new(event)), world.agenda);
+            env.link
+                .line(stream, WireLine::Event(Box::new(event)), env.agenda);
         }
     }
 

@@ -8,4 +8,4 @@ mod state;
 
 pub use archive::Archive;
 pub use arenas::Arenas;
-pub use state::{State, StateFile};
+pub use state::{Persistent, StateFile};

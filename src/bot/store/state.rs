@@ -1,8 +1,8 @@
 //! Small JSON files that carry the bot's state across restarts.
 
 use super::atomic;
-use crate::bot::policy::level::Levels;
-use crate::bot::policy::matchmaking::Memory;
+use crate::bot::policy::level::LevelChoices;
+use crate::bot::policy::matchmaking::MatchmakingState;
 use crate::settings::Settings;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -15,18 +15,18 @@ use std::path::PathBuf;
 const MAX_BYTES: u64 = 16 << 20;
 
 /// Something that is kept in a file of its own.
-pub trait State: Default + Serialize + DeserializeOwned {
+pub trait Persistent: Default + Serialize + DeserializeOwned {
     const FILE: &'static str;
     /// The format version, raised when an older file would be misread.
     const VERSION: u32;
 }
 
-impl State for Memory {
+impl Persistent for MatchmakingState {
     const FILE: &'static str = "matchmaking.json";
     const VERSION: u32 = 1;
 }
 
-impl State for Levels {
+impl Persistent for LevelChoices {
     const FILE: &'static str = "levels.json";
     const VERSION: u32 = 1;
 }
@@ -44,7 +44,7 @@ pub struct StateFile<T> {
     holds: PhantomData<fn() -> T>,
 }
 
-impl<T: State> StateFile<T> {
+impl<T: Persistent> StateFile<T> {
     /// `None` if the settings keep no state.
     pub fn of(settings: &Settings) -> Option<Self> {
         let path = settings.state_directory.as_ref()?.join(T::FILE);
@@ -102,7 +102,7 @@ mod tests {
     use crate::engine::Level;
     use std::time::{Duration, UNIX_EPOCH};
 
-    fn file_in<T: State>(directory: &tempfile::TempDir) -> StateFile<T> {
+    fn file_in<T: Persistent>(directory: &tempfile::TempDir) -> StateFile<T> {
         let mut settings = Settings::with("");
         settings.state_directory = Some(directory.path().to_owned());
         StateFile::of(&settings).unwrap()
@@ -111,7 +111,7 @@ mod tests {
     #[test]
     fn state_is_saved_with_its_version_and_read_back() {
         let directory = tempfile::tempdir().unwrap();
-        let file = file_in::<Levels>(&directory);
+        let file = file_in::<LevelChoices>(&directory);
         let mut levels = file.load();
         levels.choose("ann", Level::new(3).unwrap());
         file.save(&levels).unwrap();
@@ -121,7 +121,7 @@ mod tests {
     }
 
     /// Loads `text` as the file of a `T`, and checks that saving it again changes nothing.
-    fn reopen<T: State>(text: &str) -> T {
+    fn reopen<T: Persistent>(text: &str) -> T {
         let directory = tempfile::tempdir().unwrap();
         let file = file_in::<T>(&directory);
         fs::write(&file.path, text).unwrap();
@@ -134,7 +134,7 @@ mod tests {
     #[test]
     fn released_files_still_open() {
         let settings = Settings::with("matchmaking = { enabled = true, max_games_per_day = 1 }");
-        let levels: Levels = reopen(include_str!("../../../tests/formats/levels.json"));
+        let levels: LevelChoices = reopen(include_str!("../../../tests/formats/levels.json"));
         let level = levels.at_start(&settings.levels, false, true, Some("ann"));
         assert_eq!(level.get(), 3);
 
@@ -157,10 +157,10 @@ mod tests {
             r#"{"version":2,"state":{"chosen":[["ann",3]]}}"#,
         ] {
             let directory = tempfile::tempdir().unwrap();
-            let file = file_in::<Levels>(&directory);
+            let file = file_in::<LevelChoices>(&directory);
             fs::write(&file.path, text).unwrap();
-            assert_eq!(file.load(), Levels::default());
-            file.save(&Levels::default()).unwrap();
+            assert_eq!(file.load(), LevelChoices::default());
+            file.save(&LevelChoices::default()).unwrap();
             let aside = directory.path().join("levels.json.unread");
             assert_eq!(fs::read_to_string(aside).unwrap(), text);
         }

@@ -14,7 +14,7 @@ use super::*;
 use crate::bot::alarm::Alarm;
 use crate::bot::budget::{Priority, RequestKind};
 use crate::bot::network::Network;
-use crate::bot::policy::level::Levels;
+use crate::bot::policy::level::LevelChoices;
 use crate::bot::search::{SearchEvent, SearchRequest, Urgency};
 use crate::bot::timings::Timings;
 use crate::engine::{Line, Report, Score};
@@ -229,7 +229,7 @@ impl GameFixture {
             alarm: Alarm::new(self.now),
             settings: &self.settings,
             timings: &self.timings,
-            levels: &Levels::default(),
+            levels: &LevelChoices::default(),
             queue: &[],
             network: &mut self.network,
             actions: Vec::new(),

@@ -18,7 +18,7 @@ const INTERVAL: Duration = Duration::from_secs(5);
 
 /// The game in which a line was typed.
 #[derive(Clone, Copy, Debug)]
-pub struct Context<'a> {
+pub struct ChatContext<'a> {
     pub me: &'a UserId,
     pub opponent: &'a Player,
     pub rated: bool,
@@ -34,7 +34,7 @@ pub struct Context<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Reply {
+pub struct ChatReply {
     pub room: Room,
     pub text: String,
     /// The level to play at from now on.
@@ -63,19 +63,19 @@ fn fill_template(template: &str, me: &str, opponent: &str) -> Option<String> {
 
 /// Answers the commands of one game.
 #[derive(Debug, Default)]
-pub struct Responder {
+pub struct CommandResponder {
     /// A token bucket for each room, so that spectators cannot use up the opponent's answers.
     buckets: [Option<TokenBucket>; 2],
 }
 
-impl Responder {
+impl CommandResponder {
     pub fn respond(
         &mut self,
         settings: &Settings,
         line: &ChatLine,
-        game: &Context,
+        game: &ChatContext,
         now: Instant,
-    ) -> Option<Reply> {
+    ) -> Option<ChatReply> {
         if line.username.eq_ignore_ascii_case(game.me.as_str()) {
             return None;
         }
@@ -106,7 +106,7 @@ impl Responder {
             _ => return None,
         };
         let room = line.room;
-        self.take_token(room, now).then_some(Reply {
+        self.take_token(room, now).then_some(ChatReply {
             room,
             text,
             set_level,
@@ -119,7 +119,7 @@ impl Responder {
     }
 }
 
-fn help(settings: &Settings, game: &Context) -> String {
+fn help(settings: &Settings, game: &ChatContext) -> String {
     let mut text = "Commands: !help, !name, !eval, !pv, !queue, !ping.".to_owned();
     if level::may_choose(&settings.levels, game.rated, game.opponent.is_human()).is_ok() {
         text += " My opponent can set my strength with !level 1 (easy) to !level 8 (full).";
@@ -128,7 +128,7 @@ fn help(settings: &Settings, game: &Context) -> String {
 }
 
 /// The refusal to give if an answer about the position could reach the opponent.
-fn withhold_analysis(line: &ChatLine, game: &Context, is_opponent: bool) -> Option<String> {
+fn withhold_analysis(line: &ChatLine, game: &ChatContext, is_opponent: bool) -> Option<String> {
     if game.over {
         None
     } else if is_opponent || line.room == Room::Player {
@@ -141,14 +141,14 @@ fn withhold_analysis(line: &ChatLine, game: &Context, is_opponent: bool) -> Opti
     }
 }
 
-fn eval(game: &Context) -> String {
+fn eval(game: &ChatContext) -> String {
     match game.eval {
         Some((score, depth)) => format!("Evaluation: {score} from White's side, at depth {depth}."),
         None => "I have no evaluation yet.".into(),
     }
 }
 
-fn best_line(game: &Context) -> String {
+fn best_line(game: &ChatContext) -> String {
     match game.line {
         [] => "I have no line yet.".into(),
         moves => as_many_as_fit("Best line:".into(), moves, ""),
@@ -183,7 +183,7 @@ fn as_many_as_fit(mut text: String, items: &[String], separator: &str) -> String
 
 fn change_level(
     settings: &Settings,
-    game: &Context,
+    game: &ChatContext,
     is_opponent: bool,
     argument: &str,
 ) -> (String, Option<Level>) {

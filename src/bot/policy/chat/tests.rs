@@ -4,7 +4,7 @@ use Room::{Player as Players, Spectator as Spectators};
 /// A casual game against a person called Ann.
 struct ChatFixture {
     settings: Settings,
-    responder: Responder,
+    responder: CommandResponder,
     opponent: Player,
     rated: bool,
     over: bool,
@@ -16,7 +16,7 @@ impl ChatFixture {
     fn new(toml: &str) -> Self {
         ChatFixture {
             settings: Settings::with(toml),
-            responder: Responder::default(),
+            responder: CommandResponder::default(),
             opponent: Player {
                 id: "ann".parse().ok(),
                 ..Player::default()
@@ -28,8 +28,8 @@ impl ChatFixture {
         }
     }
 
-    fn hears(&mut self, room: Room, username: &str, text: &str) -> Option<Reply> {
-        let game = Context {
+    fn hears(&mut self, room: Room, username: &str, text: &str) -> Option<ChatReply> {
+        let game = ChatContext {
             me: &"me".parse().unwrap(),
             opponent: &self.opponent,
             rated: self.rated,

@@ -2,9 +2,9 @@
 //!
 //! Times are seconds since the Unix epoch, because they outlive the process.
 
-use super::offer::Offer;
+use super::offer::Proposal;
 use crate::lichess::{GameId, UserId};
-use crate::settings::Clock;
+use crate::settings::ClockSetting;
 use serde::{Deserialize, Serialize};
 
 pub(super) const HOUR: u64 = 3600;
@@ -13,7 +13,7 @@ const MAX_COOLDOWNS: usize = 5000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Memory {
+pub struct MatchmakingState {
     /// When each challenge of the last day was sent.
     pub(super) challenges: Vec<u64>,
     /// The start and id of each game against a bot in the last day, whoever challenged.
@@ -38,9 +38,9 @@ struct Cooldown {
 
 impl Cooldown {
     /// Whether the same reason would hold against `offer`.
-    fn covers(&self, offer: &Offer) -> bool {
+    fn covers(&self, offer: &Proposal) -> bool {
         let (base, increment) = (self.base, self.increment);
-        let clock = Clock { base, increment };
+        let clock = ClockSetting { base, increment };
         self.user == offer.user
             && match self.reason.as_str() {
                 "toofast" => offer.clock.speed_category() <= clock.speed_category(),
@@ -52,12 +52,12 @@ impl Cooldown {
     }
 }
 
-impl Memory {
+impl MatchmakingState {
     /// Starts a cooldown, for `wait` seconds if the server said so, or else as long as its reason
     /// is likely to hold.
     pub(super) fn start_cooldown(
         &mut self,
-        offer: &Offer,
+        offer: &Proposal,
         reason: &str,
         wait: Option<u64>,
         now: u64,
@@ -82,7 +82,7 @@ impl Memory {
         self.cooldowns.drain(..excess);
     }
 
-    pub(super) fn rules_out(&self, offer: &Offer) -> bool {
+    pub(super) fn rules_out(&self, offer: &Proposal) -> bool {
         self.cooldowns.iter().any(|cooldown| cooldown.covers(offer))
     }
 

@@ -1,15 +1,15 @@
 //! Finds games against other bots: when to look, whom to ask, and what to learn from the answer.
 //!
 //! The caller sends one challenge at a time: it waits for [`Matchmaker::wait`], fetches the online
-//! bots, sends what [`Matchmaker::choose`] offers, and reports the [`Answer`].
+//! bots, sends what [`Matchmaker::choose`] offers, and reports the [`ChallengeOutcome`].
 
 mod memory;
 mod offer;
 #[cfg(test)]
 mod tests;
 
-pub use memory::Memory;
-pub use offer::{Answer, Offer};
+pub use memory::MatchmakingState;
+pub use offer::{ChallengeOutcome, Proposal};
 
 use crate::lichess::{Account, DeclineReason, GameId, Perf, UserId};
 use crate::settings::{MatchmakingSettings, Mode, Settings};
@@ -27,7 +27,7 @@ const STARTING_RATING: i32 = 1500;
 
 #[derive(Debug, Default)]
 pub struct Matchmaker {
-    memory: Memory,
+    memory: MatchmakingState,
     last_try: u64,
     /// Tries since the last one that brought a game.
     tries: u32,
@@ -36,7 +36,7 @@ pub struct Matchmaker {
 }
 
 impl Matchmaker {
-    pub fn new(memory: Memory) -> Self {
+    pub fn new(memory: MatchmakingState) -> Self {
         Matchmaker {
             last_try: memory.challenges.last().copied().unwrap_or_default(),
             memory,
@@ -45,7 +45,7 @@ impl Matchmaker {
     }
 
     /// What to save after each call that takes `&mut self`.
-    pub fn memory(&self) -> &Memory {
+    pub fn memory(&self) -> &MatchmakingState {
         &self.memory
     }
 
@@ -80,7 +80,7 @@ impl Matchmaker {
         online: &[Account],
         rng: &mut fastrand::Rng,
         now: SystemTime,
-    ) -> Option<Offer> {
+    ) -> Option<Proposal> {
         let now = seconds(now);
         self.memory.forget_expired(now);
         self.last_try = now;
@@ -107,29 +107,31 @@ impl Matchmaker {
         Some(offer)
     }
 
-    pub fn answered(&mut self, offer: &Offer, answer: &Answer, now: SystemTime) {
+    pub fn answered(&mut self, offer: &Proposal, answer: &ChallengeOutcome, now: SystemTime) {
         let now = seconds(now);
         let at_most_a_day = |wait: &Option<Duration>| wait.map(|wait| wait.as_secs().min(DAY));
         let limited = std::mem::take(&mut self.limited);
         match answer {
-            Answer::Accepted => self.tries = 0,
-            Answer::Declined(reason) => {
+            ChallengeOutcome::Accepted => self.tries = 0,
+            ChallengeOutcome::Declined(reason) => {
                 let reason = reason.unwrap_or(DeclineReason::Generic);
                 self.memory.start_cooldown(offer, reason.key(), None, now);
             }
-            Answer::Unanswered => self.memory.start_cooldown(offer, "unanswered", None, now),
-            Answer::Refused(wait) => {
+            ChallengeOutcome::Unanswered => {
+                self.memory.start_cooldown(offer, "unanswered", None, now)
+            }
+            ChallengeOutcome::Refused(wait) => {
                 self.memory
                     .start_cooldown(offer, "refused", at_most_a_day(wait), now)
             }
-            Answer::RateLimited(wait) => {
+            ChallengeOutcome::RateLimited(wait) => {
                 // Exponential backoff, as the reply does not say which limit was hit: the
                 // minute's or the day's.
                 let guess = (60 << (2 * limited.min(4))).min(4 * HOUR);
                 self.memory.paused_until = now + at_most_a_day(wait).unwrap_or(guess);
                 self.limited = limited + 1;
             }
-            Answer::Failed => {}
+            ChallengeOutcome::Failed => {}
         }
     }
 
@@ -149,9 +151,9 @@ impl Matchmaker {
     }
 }
 
-fn offers_to(user: &UserId, settings: &MatchmakingSettings) -> Vec<Offer> {
+fn offers_to(user: &UserId, settings: &MatchmakingSettings) -> Vec<Proposal> {
     let in_each_mode = |&clock| {
-        settings.modes.iter().map(move |&mode| Offer {
+        settings.modes.iter().map(move |&mode| Proposal {
             user: user.to_owned(),
             clock,
             rated: mode == Mode::Rated,

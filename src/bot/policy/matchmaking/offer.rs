@@ -1,18 +1,18 @@
 //! An outgoing challenge, and its outcome.
 
 use crate::lichess::{DeclineReason, Error, NewChallenge, UserId};
-use crate::settings::Clock;
+use crate::settings::ClockSetting;
 use std::time::Duration;
 
 /// A challenge to send.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Offer {
+pub struct Proposal {
     pub user: UserId,
-    pub clock: Clock,
+    pub clock: ClockSetting,
     pub rated: bool,
 }
 
-impl Offer {
+impl Proposal {
     pub fn challenge(&self) -> NewChallenge {
         NewChallenge {
             time_control: self.clock.into(),
@@ -21,9 +21,9 @@ impl Offer {
     }
 }
 
-/// What became of an [`Offer`].
+/// What became of a [`Proposal`].
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Answer {
+pub enum ChallengeOutcome {
     Accepted,
     Declined(Option<DeclineReason>),
     /// We cancelled it after `answer_time`.
@@ -36,13 +36,15 @@ pub enum Answer {
     Failed,
 }
 
-impl From<&Error> for Answer {
+impl From<&Error> for ChallengeOutcome {
     fn from(error: &Error) -> Self {
         match error {
-            Error::RateLimited { wait, .. } => Answer::RateLimited(error.daily_cap().or(*wait)),
-            Error::Refused { limit, .. } => Answer::Refused(*limit),
-            Error::NotFound(_) => Answer::Refused(None),
-            _ => Answer::Failed,
+            Error::RateLimited { wait, .. } => {
+                ChallengeOutcome::RateLimited(error.daily_cap().or(*wait))
+            }
+            Error::Refused { limit, .. } => ChallengeOutcome::Refused(*limit),
+            Error::NotFound(_) => ChallengeOutcome::Refused(None),
+            _ => ChallengeOutcome::Failed,
         }
     }
 }

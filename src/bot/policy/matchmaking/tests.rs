@@ -21,7 +21,7 @@ fn choose(
     settings: &Settings,
     bots: &[Account],
     now: u64,
-) -> Option<Offer> {
+) -> Option<Proposal> {
     let mut rng = fastrand::Rng::with_seed(now);
     maker.choose(settings, &bot("me", 2000, 9), bots, &mut rng, at(now))
 }
@@ -31,9 +31,9 @@ fn wait(maker: &Matchmaker, settings: &Settings, now: u64) -> u64 {
     wait.unwrap().as_secs()
 }
 
-fn offer(clock: &str, rated: bool) -> Offer {
+fn offer(clock: &str, rated: bool) -> Proposal {
     let (user, clock) = ("rival".parse().unwrap(), clock.parse().unwrap());
-    Offer { user, clock, rated }
+    Proposal { user, clock, rated }
 }
 
 fn restarted(maker: &Matchmaker) -> Matchmaker {
@@ -90,14 +90,14 @@ fn a_decline_rules_out_what_its_reason_covers_even_after_a_restart() {
         let mut maker = Matchmaker::default();
         maker.answered(
             &offer("3+0", true),
-            &Answer::Declined(Some(reason.to_owned().into())),
+            &ChallengeOutcome::Declined(Some(reason.to_owned().into())),
             at(0),
         );
         let mut maker = restarted(&maker);
         let offers: Vec<_> = (0..100)
             .filter_map(|now| choose(&mut maker, &settings, &[bot("rival", 2000, 9)], now))
             .collect();
-        let seen = |part: fn(&Offer) -> String| {
+        let seen = |part: fn(&Proposal) -> String| {
             let set: std::collections::BTreeSet<_> = offers.iter().map(part).collect();
             Vec::from_iter(set).join(" ")
         };
@@ -109,10 +109,13 @@ fn a_decline_rules_out_what_its_reason_covers_even_after_a_restart() {
 #[test]
 fn a_refusal_is_forgotten_in_time() {
     for (answer, lasts) in [
-        (Answer::Declined(Some(DeclineReason::Later)), HOUR),
-        (Answer::Unanswered, 6 * HOUR),
-        (Answer::Refused(None), DAY),
-        (Answer::Refused(Some(Duration::from_secs(777))), 777),
+        (ChallengeOutcome::Declined(Some(DeclineReason::Later)), HOUR),
+        (ChallengeOutcome::Unanswered, 6 * HOUR),
+        (ChallengeOutcome::Refused(None), DAY),
+        (
+            ChallengeOutcome::Refused(Some(Duration::from_secs(777))),
+            777,
+        ),
     ] {
         let (mut maker, bots) = (Matchmaker::default(), [bot("rival", 2000, 9)]);
         maker.answered(&offer("3+2", false), &answer, at(0));
@@ -144,7 +147,7 @@ fn fruitless_tries_slow_down_until_one_is_accepted() {
         wait(&maker, &settings, now)
     });
     assert_eq!(gaps, [5, 10, 20, 40, 80, 160, 320, 640, 900, 900]);
-    maker.answered(&offer("3+2", false), &Answer::Accepted, at(0));
+    maker.answered(&offer("3+2", false), &ChallengeOutcome::Accepted, at(0));
     assert_eq!(wait(&maker, &settings, 0), 5);
 }
 
@@ -165,7 +168,11 @@ fn games_against_bots_count_once_towards_the_daily_cap() {
 fn a_429_pauses_for_as_long_as_it_says_or_for_longer_each_time() {
     let (mut maker, settings) = (Matchmaker::default(), settings(""));
     let pauses = [None, None, None, Some(Duration::from_secs(5000))].map(|said| {
-        maker.answered(&offer("3+2", false), &Answer::RateLimited(said), at(0));
+        maker.answered(
+            &offer("3+2", false),
+            &ChallengeOutcome::RateLimited(said),
+            at(0),
+        );
         wait(&restarted(&maker), &settings, 0)
     });
     assert_eq!(pauses, [60, 240, 960, 5000]);
@@ -185,7 +192,16 @@ fn the_opponents_daily_cap_is_told_apart_from_ours() {
         wait,
         key: Some("bot.vsBot.day".into()),
     };
-    assert_eq!(Answer::from(&theirs), Answer::Refused(wait));
-    assert_eq!(Answer::from(&ours), Answer::RateLimited(wait));
-    assert_eq!(Answer::from(&Error::TimedOut), Answer::Failed);
+    assert_eq!(
+        ChallengeOutcome::from(&theirs),
+        ChallengeOutcome::Refused(wait)
+    );
+    assert_eq!(
+        ChallengeOutcome::from(&ours),
+        ChallengeOutcome::RateLimited(wait)
+    );
+    assert_eq!(
+        ChallengeOutcome::from(&Error::TimedOut),
+        ChallengeOutcome::Failed
+    );
 }

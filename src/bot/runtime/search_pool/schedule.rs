@@ -32,7 +32,7 @@ pub(super) enum ScheduleAction {
 }
 
 #[derive(Debug)]
-struct RunningSearch {
+struct ScheduledSearch {
     id: SearchId,
     urgency: Urgency,
     threads: usize,
@@ -46,7 +46,7 @@ pub(super) struct Schedule {
     /// Real-time games, among which the threads are divided.
     pub games: usize,
     waiting: Vec<(SearchId, Urgency)>,
-    running: Vec<RunningSearch>,
+    running: Vec<ScheduledSearch>,
 }
 
 impl Schedule {
@@ -113,7 +113,7 @@ impl Schedule {
             let threads = share.min(free);
             free -= threads;
             actions.push(ScheduleAction::Start { id, threads });
-            self.running.push(RunningSearch {
+            self.running.push(ScheduledSearch {
                 id,
                 urgency,
                 threads,

@@ -29,7 +29,10 @@ pub(crate) fn finished_game() -> GameView {
         black: player(r#"A"] [Result \"0-1" {é} \"#, None, None),
         our_color: Color::White,
         rated: true,
-        time_control: "3+2".parse::<crate::settings::Clock>().unwrap().into(),
+        time_control: "3+2"
+            .parse::<crate::settings::ClockSetting>()
+            .unwrap()
+            .into(),
         created_at: UNIX_EPOCH + Duration::from_secs(1_800_000_000),
         level: 8,
         game: Arc::new(game),

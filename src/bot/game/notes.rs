@@ -14,7 +14,7 @@ use crate::rules::{Color, Game};
 const CHAT_LINES: usize = 50;
 
 #[derive(Clone, Copy, Debug, Default)]
-struct MoveRecord {
+struct NotedMove {
     /// The mover's time after the move, if we heard it played.
     clock: Option<Duration>,
     /// Only for our own moves.
@@ -22,15 +22,15 @@ struct MoveRecord {
 }
 
 #[derive(Debug)]
-pub(super) struct Record {
+pub(super) struct GameNotes {
     pub level: Level,
     pub analysis: Option<Analysis>,
     /// One for each move of the game.
-    moves: Vec<MoveRecord>,
+    moves: Vec<NotedMove>,
     chat: Arc<Vec<ChatLine>>,
 }
 
-impl Record {
+impl GameNotes {
     pub fn new(level: Level) -> Self {
         Self {
             level,
@@ -45,7 +45,7 @@ impl Record {
         let both = before.moves().iter().zip(board.game.moves());
         let kept = both.take_while(|(a, b)| a == b).count();
         self.moves.truncate(kept);
-        self.moves.resize(board.plies(), MoveRecord::default());
+        self.moves.resize(board.plies(), NotedMove::default());
         if let Some(last) = self.moves[kept..].last_mut() {
             let mover = !board.game.position().turn();
             last.clock = Some(by_color(mover, board.state.wtime, board.state.btime));
@@ -75,7 +75,7 @@ impl Record {
             Score::Centipawns(score) => Eval::Centipawns(score),
             Score::Mate(moves) => Eval::Mate(moves),
         };
-        let note = |mv: &MoveRecord| MoveNote {
+        let note = |mv: &NotedMove| MoveNote {
             clock: mv.clock.filter(|_| has_clock),
             eval: mv.searched.map(eval),
             depth: mv.searched.map(|searched| searched.depth),

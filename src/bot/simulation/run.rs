@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::agenda::{Agenda, Scheduled};
 use super::driver::Driver;
-use super::game_model::Surroundings;
+use super::game_model::Environment;
 use super::link_model::{LinkModel, Outage};
 use super::oracle::Disturbance;
 use super::regression::Regression;
@@ -19,7 +19,7 @@ pub fn run(seed: u64, regression: Option<Regression>) -> Tally {
     let (mut agenda, mut tally) = (Agenda::new(seed), Tally::default());
     let scenario = Scenario::draw(&mut agenda);
     let mut link = LinkModel::new(scenario.round_trip);
-    let mut around = Surroundings {
+    let mut env = Environment {
         agenda: &mut agenda,
         link: &mut link,
         tally: &mut tally,
@@ -28,21 +28,21 @@ pub fn run(seed: u64, regression: Option<Regression>) -> Tally {
         .parse()
         .ok()
         .filter(|_| scenario.source == GameSource::Arena);
-    let now = around.agenda.now;
-    let world = World {
-        server: ServerModel::new(&scenario, &mut around),
+    let now = env.agenda.now;
+    let simulation = Simulation {
+        server: ServerModel::new(&scenario, &mut env),
         bot: Driver::new(
             scenario.settings.clone(),
             arenas.into_iter().collect(),
             regression,
-            &mut around,
+            &mut env,
         ),
-        around,
+        env,
         disturbance_interval: scenario.disturbance_interval,
         started: now,
         frozen_until: now,
     };
-    world.run();
+    simulation.run();
     for (_, details) in &mut tally.violations {
         *details = format!(
             "seed {seed}, round trip {:.0?}: {details}",
@@ -52,74 +52,72 @@ pub fn run(seed: u64, regression: Option<Regression>) -> Tally {
     tally
 }
 
-struct World<'a> {
+struct Simulation<'a> {
     server: ServerModel,
     bot: Driver,
-    around: Surroundings<'a>,
+    env: Environment<'a>,
     disturbance_interval: Duration,
     started: Instant,
     frozen_until: Instant,
 }
 
-impl World<'_> {
+impl Simulation<'_> {
     fn run(mut self) {
         self.schedule_disturbance(Duration::ZERO);
-        self.run_until(600 * MINUTE, |world| world.server.is_closing);
+        self.run_until(600 * MINUTE, |simulation| simulation.server.is_closing);
         self.server.is_closing = true;
-        self.run_until(120 * MINUTE, |world| world.server.is_idle());
+        self.run_until(120 * MINUTE, |simulation| simulation.server.is_idle());
         // Long enough for a dead stream to be noticed, and for the last disturbance to pass.
         self.run_until(3 * MINUTE, |_| false);
         let (slots, chat) = (self.bot.slots_used(), self.bot.unsent_chat());
         let is_idle = self.server.is_idle();
-        let tally = &mut *self.around.tally;
+        let tally = &mut *self.env.tally;
         tally.check(slots == 0 || !is_idle, Violation::SlotLeftOver, || {
             slots.to_string()
         });
         tally.check(chat == 0, Violation::ChatDropped, || chat.to_string());
 
-        if self.around.agenda.chance(0.3) {
-            let until = self.around.agenda.now + Duration::from_secs(12);
-            self.around
-                .link
-                .fail(Outage::Refusing, until, self.around.agenda);
+        if self.env.agenda.chance(0.3) {
+            let until = self.env.agenda.now + Duration::from_secs(12);
+            self.env.link.fail(Outage::Refusing, until, self.env.agenda);
         }
-        self.bot.stop(&mut self.around);
-        self.run_until(MINUTE, |world| world.bot.has_exited);
-        let (left, tally) = (self.server.left_over(), self.around.tally);
+        self.bot.stop(&mut self.env);
+        self.run_until(MINUTE, |simulation| simulation.bot.has_exited);
+        let (left, tally) = (self.server.left_over(), self.env.tally);
         tally.check(self.bot.has_exited, Violation::NoExit, String::new);
         tally.check(left.is_empty(), Violation::DutyLeftOver, || left.join(", "));
     }
 
     fn run_until(&mut self, longest: Duration, is_done: impl Fn(&Self) -> bool) {
-        let end = self.around.agenda.now + longest;
-        while self.around.agenda.now < end && !is_done(self) {
+        let end = self.env.agenda.now + longest;
+        while self.env.agenda.now < end && !is_done(self) {
             let wake = self
                 .bot
                 .next_wake()
                 .map_or(end, |wake| wake.max(self.frozen_until));
-            let event = self.around.agenda.next(wake.min(end));
-            let now = self.around.agenda.now;
+            let event = self.env.agenda.next(wake.min(end));
+            let now = self.env.agenda.now;
             let _time = tracing::info_span!("at", s = (now - self.started).as_secs_f32()).entered();
             match event {
                 Some(event @ Scheduled::Bot(_)) if now < self.frozen_until => {
-                    self.around.agenda.at(self.frozen_until, event);
+                    self.env.agenda.at(self.frozen_until, event);
                 }
-                Some(Scheduled::Bot(event)) => self.bot.handle(event, &mut self.around),
-                Some(Scheduled::Server(event)) => self.server.handle(event, &mut self.around),
+                Some(Scheduled::Bot(event)) => self.bot.handle(event, &mut self.env),
+                Some(Scheduled::Server(event)) => self.server.handle(event, &mut self.env),
                 Some(Scheduled::Disturbance) if !self.server.is_closing => self.disturb(),
-                None if now >= self.frozen_until => self.bot.tick(&mut self.around),
+                None if now >= self.frozen_until => self.bot.tick(&mut self.env),
                 Some(Scheduled::Disturbance) | None => {}
             }
-            if std::mem::take(&mut self.around.link.has_lost_a_move) {
+            if std::mem::take(&mut self.env.link.has_lost_a_move) {
                 let (stall, silent) = (Duration::ZERO, true);
                 self.server
-                    .disturb(Disturbance { stall, silent }, stall, &self.around);
+                    .disturb(Disturbance { stall, silent }, stall, &self.env);
             }
         }
     }
 
     fn disturb(&mut self) {
-        let (agenda, link) = (&mut *self.around.agenda, &mut *self.around.link);
+        let (agenda, link) = (&mut *self.env.agenda, &mut *self.env.link);
         let (now, none) = (agenda.now, Duration::ZERO);
         let mut lasts = agenda.log_seconds(0.5, 30.0);
         let (name, stall, silent) = match agenda.rng.u8(..8) {
@@ -165,14 +163,14 @@ impl World<'_> {
             }
         };
         tracing::warn!("disturbance for {lasts:.1?}: {name}");
-        self.around.tally.disturbances += 1;
+        self.env.tally.disturbances += 1;
         self.server
-            .disturb(Disturbance { stall, silent }, lasts, &self.around);
+            .disturb(Disturbance { stall, silent }, lasts, &self.env);
         self.schedule_disturbance(lasts);
     }
 
     fn schedule_disturbance(&mut self, after: Duration) {
-        let agenda = &mut *self.around.agenda;
+        let agenda = &mut *self.env.agenda;
         let wait = self.disturbance_interval.mul_f64(2.0 * agenda.rng.f64());
         agenda.at(agenda.now + after + wait, Scheduled::Disturbance);
     }
