@@ -1,4 +1,5 @@
-//! Opponents who do not play: aborting, claiming the win, and giving up the slot.
+//! Absent opponents: aborting a game that they never start, claiming victory when they leave, and
+//! freeing the slot of a game that should have ended.
 
 use std::time::{Duration, Instant};
 
@@ -6,33 +7,35 @@ use super::board::Board;
 use super::context::GameContext;
 use crate::lichess::{Command, Error};
 
-/// A correspondence player may well be asleep when the game starts.
+/// The wait for a first move in correspondence, where the opponent may be asleep at the start.
 const CORRESPONDENCE_NO_SHOW: Duration = Duration::from_secs(24 * 3600);
 
-/// The longest time for a move that Lichess has, which stands in for that of an unlimited game.
+/// Lichess's longest time per move. It caps the wait in a game that has no clock.
 const LONGEST_TURN: Duration = Duration::from_secs(14 * 24 * 3600);
 
-/// The server repeats `opponentGone` about every 5 s while it holds.
+/// How long an `opponentGone` counts. The server repeats it about every 5 s while it is true.
 const CLAIM_WINDOW: Duration = Duration::from_secs(8);
 
 /// What is known about the opponent in the present position.
 #[derive(Debug, Default)]
 pub(super) struct Absence {
     claimable_until: Option<Instant>,
-    /// A 200 proves nothing, so commands are repeated until the game ends.
+    /// When to repeat the abort or claim. HTTP 200 does not prove that it took effect, so it is
+    /// repeated until the game ends.
     repeat_at: Option<Instant>,
     commands: u32,
     abort_refused: bool,
 }
 
 impl Absence {
-    /// Notes an `opponentGone`. A countdown just stops when the opponent is back, so only a recent
-    /// 0 allows a claim.
+    /// Handles `opponentGone`. The server's countdown may just stop when the opponent returns, so
+    /// victory is claimed only within `CLAIM_WINDOW` of a countdown at 0.
     pub fn gone(&mut self, claim_in_seconds: Option<u32>, now: Instant) {
         self.claimable_until = (claim_in_seconds == Some(0)).then(|| now + CLAIM_WINDOW);
     }
 
-    /// Starts afresh in a new position. Our own move does not bring the opponent back.
+    /// Resets the state for a new position. The right to claim survives our own move, since only a
+    /// move by the opponent shows that they are back.
     pub fn position_changed(&mut self, board: &Board) {
         *self = Self {
             claimable_until: self.claimable_until.filter(|_| !board.is_our_turn()),

@@ -37,13 +37,14 @@ pub(super) struct Board {
     pub in_tournament: bool,
     pub created_at: SystemTime,
     pub game: Arc<Game>,
-    /// Its clocks are as of `confirmed`.
+    /// The last `gameState`. Its clocks are the readings at `confirmed`.
     pub state: GameState,
     /// When `state` arrived.
     pub confirmed: Instant,
-    /// When this position first did.
+    /// When the current position first arrived.
     pub turn_began: Instant,
-    /// The longer clock at that moment. One flag or the other falls within it, heard or not.
+    /// The larger of the two clocks at `turn_began`. Within that time someone must move or lose on
+    /// time, even if we never hear of it.
     pub longest_clock: Duration,
 }
 
@@ -72,7 +73,7 @@ impl Board {
         }
     }
 
-    /// Replays a move list, from where we stand if it continues ours.
+    /// Replays a move list. If it extends ours, only the new moves are played.
     pub fn replay(&self, moves: &str) -> Result<(Arc<Game>, Change), MovesError> {
         if moves == self.state.moves {
             return Ok((Arc::clone(&self.game), Change::Same));
@@ -149,7 +150,8 @@ impl Board {
         self.game.position().turn() == self.us
     }
 
-    /// Whether a side has yet to move. Until then no clock runs, and the game can be aborted.
+    /// Whether either side has yet to make its first move. Until both have, no clock runs and the
+    /// game can be aborted.
     pub fn awaits_first_move(&self) -> bool {
         self.plies() < 2
     }
@@ -174,8 +176,8 @@ impl Board {
         by_color(color, self.state.winc, self.state.binc)
     }
 
-    /// The earliest that our flag can fall. On the opponent's turn, that is if they moved just
-    /// after the last state and we have not heard.
+    /// The earliest moment at which we can lose on time. On the opponent's turn it assumes the
+    /// worst case: they moved right after the last state, and we missed the event.
     pub fn flag(&self) -> Instant {
         let expiration = self.state.expiration.filter(|_| self.awaits_first_move());
         let left = expiration.map(|expiration| expiration.time_left());

@@ -1,4 +1,4 @@
-//! Greetings and answers to commands: where the chat policy meets a game.
+//! Applies the chat policy to a game: greetings, goodbyes and answers to commands.
 
 use tracing::info;
 
@@ -13,7 +13,7 @@ use crate::settings::Settings;
 
 type Template = fn(&Settings, Room, &str, &str) -> Option<String>;
 
-/// A game picked up after a restart has had its greeting.
+/// Greets only before our first move, so that a game resumed after a restart is not greeted twice.
 pub(super) fn greet(board: &Board, cx: &mut GameContext) {
     let have_moved = board.plies() > usize::from(board.us == Color::Black);
     if !have_moved {

@@ -1,4 +1,4 @@
-//! What the search has made of a position.
+//! Search results as a game uses them: the chosen move, its score and the principal variation.
 
 use crate::engine::{Report, Score};
 use crate::rules::Move;
@@ -11,7 +11,7 @@ pub(super) struct SearchedScore {
 }
 
 impl SearchedScore {
-    /// A book move has no depth, and its score means nothing.
+    /// `None` for a book move, which has depth 0 and no real score.
     pub fn of(report: &Report) -> Option<Self> {
         let (score, depth) = (report.score()?, report.depth);
         (depth > 0).then_some(Self { score, depth })

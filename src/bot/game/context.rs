@@ -1,4 +1,4 @@
-//! What one step of a game's state machine may know, and where it leaves its actions.
+//! The context of one step of a game's state machine: what it may read, and its output actions.
 
 use std::time::{Duration, Instant};
 
@@ -17,17 +17,17 @@ pub(in crate::bot) struct GameContext<'a> {
     pub settings: &'a Settings,
     pub timings: &'a Timings,
     pub levels: &'a LevelChoices,
-    /// Who waits for a game, for answers in chat.
+    /// The queued challengers, for answers in chat.
     pub queue: &'a [Queued],
     pub network: &'a mut Network,
     pub actions: Vec<GameAction>,
 }
 
-/// What a game's retries and time-outs are fitted to.
+/// The clock and the lag, by which a game's back-offs and time-outs are scaled.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Margin {
-    /// The time until our flag can fall. After that moment it grows again, so that retries for a
-    /// game that is probably lost slow down.
+    /// The distance from the earliest moment at which we can lose on time. It is an absolute value,
+    /// so that retries slow down again once the game is probably lost.
     pub slack: Duration,
     pub lag: Duration,
     pub shortest_timeout: Duration,
@@ -50,7 +50,7 @@ impl GameContext<'_> {
         (self.network.budget).try_spend(kind, priority, &mut self.alarm)
     }
 
-    /// Sends a command if the budget pays for it now.
+    /// Sends a command if the request budget has a token for it now.
     pub(super) fn try_command(&mut self, command: Command) -> bool {
         let paid = self.try_spend(RequestKind::GameCommand, Priority::High);
         if paid {
@@ -59,7 +59,7 @@ impl GameContext<'_> {
         paid
     }
 
-    /// Exponential back-off, which takes only a small part of the clock.
+    /// Exponential back-off, capped at an eighth of the slack so that retries fit into the clock.
     pub(super) fn backoff(&self, failures: u32, margin: Margin) -> Duration {
         let Some(doublings) = failures.checked_sub(1) else {
             return Duration::ZERO;
@@ -69,8 +69,8 @@ impl GameContext<'_> {
         wait.min(margin.slack / 8).max(first)
     }
 
-    /// How long to wait for a reply. After `timeouts` in a row it no longer shrinks with the clock,
-    /// and grows instead: the link may be slower than we have yet been able to measure.
+    /// Adaptive time-out for a request. The first shrinks with the clock. After that it grows with
+    /// the `timeouts` so far, since the link may be slower than we have measured.
     pub(super) fn timeout(&self, timeouts: u32, margin: Margin) -> Duration {
         let longest = self.timings.game_timeout;
         let wanted = match timeouts {

@@ -1,8 +1,8 @@
-//! Getting one move onto the board.
+//! Sending one move, with retries, until the game's stream echoes it.
 //!
-//! A delivery lives exactly as long as its position, and only the stream can end it. The API does
-//! not tie a move to a position, so one that may have landed is sent again only after the server
-//! has shown that it has not.
+//! A delivery ends only when the stream shows a new position. The move POST is not idempotent: it
+//! names no position, so a duplicate could be played a turn later. A move that may have arrived is
+//! therefore resent only after the server has shown the position unchanged.
 
 use std::time::{Duration, Instant};
 
@@ -15,16 +15,17 @@ use super::watchdog::Watchdog;
 use crate::bot::budget::{Priority, RequestKind};
 use crate::lichess::Error;
 
-/// After this many refusals in a position that the server confirms, its rules must differ from
-/// ours, and another move is better than none.
+/// After this many refusals in a position that the server confirms, another legal move is tried:
+/// the server's rules must differ from ours, and any move beats losing on time.
 const MAX_REFUSALS: u32 = 3;
 
 #[derive(Clone, Copy, Debug)]
 enum DeliveryStage {
-    /// Certainly not on the board, and to be sent at this moment.
+    /// The server does not have the move. It is to be sent at this moment.
     Due(Instant),
     InFlight,
-    /// To be sent again if the server, asked from this moment on, does not show it.
+    /// The server may have the move. It is resent if a snapshot or game list requested at or after
+    /// this moment still shows the old position.
     Unconfirmed(Instant),
 }
 
@@ -44,7 +45,7 @@ pub(super) struct Delivery {
     stage: DeliveryStage,
     last_attempt: Option<Attempt>,
     attempts: u32,
-    /// Failed attempts that may yet arrive, those that timed out, and those that were refused.
+    /// Attempts that reached the server or may still, but have not been echoed.
     in_doubt: u32,
     timeouts: u32,
     refusals: u32,
@@ -66,16 +67,18 @@ impl Delivery {
         }
     }
 
-    /// The lag that an echo at this moment shows. It counts from the last attempt, so it is never
-    /// too long. An echo that outlasts the request's own time-outs measures a stall, not the link.
+    /// Round-trip time (RTT) sample, from the last attempt to an echo that arrives now. After a
+    /// retry it can only be too short. `None` beyond the time-outs, where it measures a stall, not
+    /// the link.
     pub fn round_trip(&self, cx: &GameContext) -> Option<Duration> {
         let attempt = self.last_attempt?;
         let longest = attempt.timeout.max(cx.timings.game_timeout) + cx.timings.echo_wait;
         Some(cx.now() - attempt.sent).filter(|&time| time <= longest)
     }
 
-    /// Ends the delivery because the position has changed. A request that is still in flight is
-    /// left to its reply only if it must be the one that landed.
+    /// Ends the delivery because the position has changed. A request in flight is cancelled, so
+    /// that it cannot be played in the new position, unless it is certainly the one that was just
+    /// echoed.
     pub fn close(&self, landed: bool, cx: &mut GameContext) {
         if matches!(self.stage, DeliveryStage::InFlight) && !(landed && self.in_doubt == 0) {
             cx.act(GameAction::CancelPost);
@@ -92,7 +95,8 @@ impl Delivery {
     ) {
         let now = cx.now();
         let Err(error) = result else {
-            // The echo leaves the server with the reply, and our clock may be running again.
+            // The server sends the echo with the reply, so wait only briefly: if the stream is
+            // dead, the opponent may have moved and our clock may be running.
             let wait = (margin.slack / 10).min(cx.timings.echo_wait);
             let shortest = margin.lag / 2 + Duration::from_millis(150);
             self.stage = DeliveryStage::Unconfirmed(now + wait.max(shortest));
@@ -133,7 +137,8 @@ impl Delivery {
         let now = cx.now();
         let since = match self.stage {
             DeliveryStage::Due(at) if cx.due(at) => at,
-            // A new stream also cures a dead one, so the list is only the second choice.
+            // Confirm by reopening the stream, which also replaces a dead one. The game list is the
+            // fallback while streams fail to open.
             DeliveryStage::Unconfirmed(since)
                 if (stream.is_failing() && watchdog.agreed_since(since, board, cx))
                     || stream.synced_since(since, cx) =>
@@ -148,7 +153,7 @@ impl Delivery {
         }
         let mut timeout = cx.timeout(self.timeouts, margin);
         if board.awaits_first_move() && board.state.expiration.is_none() {
-            // No clock runs yet, so this is the time to find out how slow the link is.
+            // No clock runs yet, so a long time-out is free and lets us measure a slow link.
             timeout = timeout.max(cx.timings.request_timeout);
         }
         cx.act(GameAction::PostMove {

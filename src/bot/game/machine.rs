@@ -15,11 +15,11 @@ use crate::engine::Level;
 use crate::lichess::{Error, GameEvent, GameFull, GameInfo, GameState, Player, UserId, printable};
 use crate::rules::{Color, Position, RuleSet};
 
-/// The time that we assume to have until the stream has told us.
+/// The time assumed on our clock until the first `gameFull`.
 const UNKNOWN_CLOCK: Duration = Duration::from_secs(10);
 
-/// How many answers in a row, over at least `Timings::overdue`, must say that the game cannot be
-/// followed before we believe it.
+/// A game is given up after this many refused opens or unreplayable snapshots in a row, if they
+/// span at least `Timings::overdue`.
 const MAX_REJECTIONS: u32 = 5;
 
 /// How one game is to be played. Only the sandbox has use for anything but the default.
@@ -85,7 +85,7 @@ impl GameMachine {
             return play.margin(cx.now());
         }
         let mut margin = time::margin(&cx.network.lag, self.created + UNKNOWN_CLOCK, cx.now());
-        // A link that has not been measured may be slow, and gets longer as far as the clock allows.
+        // An unmeasured link may be slow, so lengthen the time-out as far as the clock allows.
         if cx.network.lag.measured(cx.now()).is_none() {
             let clock = self
                 .info
@@ -140,7 +140,8 @@ impl GameMachine {
         Ok(())
     }
 
-    /// The server builds `gameFull` on the side, so a state that came before it can be the newer.
+    /// Handles a new stream. The server builds `gameFull` asynchronously, so a `gameState` that
+    /// arrived before it can be the newer of the two.
     fn opened(
         &mut self,
         full: GameFull,
@@ -248,7 +249,7 @@ impl GameMachine {
             Ok(()) => (self.rejections, self.rejected_since) = (0, None),
             Err(error) => {
                 warn!(game = %self.info.id, "{}", printable(&error.to_string(), 200));
-                // Only a new stream can show that it is more than one bad line.
+                // One bad line only causes a resync. A bad snapshot counts towards giving up.
                 return match source {
                     StateSource::Live => Ok(()),
                     _ => self.reject(Ending::GivenUp, cx),
@@ -269,7 +270,7 @@ impl GameMachine {
     }
 }
 
-/// Whether `state` goes on from `other`, by a move or by the end of the game.
+/// Whether `state` is later than `other`: it adds moves, or ends the game.
 fn supersedes(state: &GameState, other: &GameState) -> bool {
     let added = state.moves.strip_prefix(&other.moves);
     other.status.is_live()

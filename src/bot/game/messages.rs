@@ -9,7 +9,7 @@ use crate::engine::Level;
 use crate::lichess::{Command, Error, GameEvent, GameFull, GameInfo, Room, TimeControl, UserId};
 use crate::rules::Move;
 
-/// Correlation id: tells the answer to one search or move from that to an earlier one.
+/// Correlation id of a search or a move, so that a late answer to an earlier one is ignored.
 pub(in crate::bot) type OperationId = u64;
 
 #[derive(Debug)]
@@ -17,7 +17,7 @@ pub(in crate::bot) enum GameInput {
     /// A new stream has replaced the old one.
     Opened {
         full: Box<GameFull>,
-        /// Lines that overtook the `gameFull`.
+        /// Lines that arrived before the `gameFull`.
         early: Vec<GameEvent>,
     },
     OpenFailed(Error),
@@ -38,7 +38,7 @@ pub(in crate::bot) enum GameInput {
     Tick,
 }
 
-/// The requests among these have been paid for, except `Say`.
+/// Every request here already has its token from the request budget, except `Say`.
 #[derive(Debug)]
 pub(in crate::bot) enum GameAction {
     /// Opens a new stream, reading the old one until then.
@@ -53,7 +53,7 @@ pub(in crate::bot) enum GameAction {
         /// How long the turn took; `None` if this move has been sent before.
         delay: Option<Duration>,
     },
-    /// Cuts off the request of the last `PostMove`, in case it has not arrived yet.
+    /// Aborts the request of the last `PostMove`, so that it does not arrive in a later position.
     CancelPost,
     /// Opens the connection for moves, or keeps it open.
     Ping,
@@ -70,18 +70,20 @@ pub(in crate::bot) enum GameAction {
 /// What a running game has to tell the lobby.
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::bot) enum GameUpdate {
-    /// From the game's own stream, which knows better than the event did.
+    /// The time control and the kind of opponent from `gameFull`, which overrides `gameStart`.
     Identified {
         time_control: TimeControl,
         against_bot: bool,
     },
-    /// Asks for a [`GameInput::Listed`], on behalf of a flag that may fall at this moment.
+    /// Asks for a [`GameInput::Listed`]. `flag` is the earliest that we can lose on time, and sets
+    /// the request's priority.
     NeedsList {
         flag: Instant,
     },
     /// The game cannot be played, and can still be aborted.
     NeedsAbort,
-    /// A dormant game is still followed, but holds no slot and does not delay a stop.
+    /// A dormant game is one whose next move is overdue. It is still followed, but holds no slot
+    /// and does not delay a shutdown.
     Dormant(bool),
     LevelChosen(UserId, Level),
 }

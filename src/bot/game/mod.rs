@@ -1,13 +1,13 @@
 //! One game, as a state machine from [`GameInput`] to [`GameAction`].
 //!
-//! The machine is level-triggered: after every input it asks each part what ought to be under way,
-//! so a lost or repeated message cannot leave it waiting for nothing.
+//! The machine is level-triggered: after every input, each part compares its state with what should
+//! be happening and acts on the difference. So a lost or repeated input cannot leave it stuck.
 //!
 //! - `stream` opens the game's stream, and `watchdog` checks that it has missed nothing;
 //! - `board` is the game as the server last described it, and `notes` what we have added;
 //! - `turn` ends in a legal move by the deadline from `time`, whatever the search does;
 //! - `delivery` sends that move until the stream shows it;
-//! - `absence` deals with opponents who do not play, beside `chat` and `offers`.
+//! - `absence` aborts or claims against an absent opponent; `chat` and `offers` apply the policies.
 
 mod absence;
 mod board;

@@ -40,7 +40,7 @@ impl GameNotes {
         }
     }
 
-    /// Keeps what is known about the moves that `board` shares with the game `before`.
+    /// Keeps the notes on the moves that `board` shares with `before`, and drops those taken back.
     pub fn position_changed(&mut self, before: &Game, board: &Board) {
         let both = before.moves().iter().zip(board.game.moves());
         let kept = both.take_while(|(a, b)| a == b).count();
@@ -113,7 +113,7 @@ impl GameNotes {
     }
 }
 
-/// A score for `side`, seen from White's.
+/// Converts a score from `side`'s point of view to White's.
 pub(super) fn for_white(score: Score, side: Color) -> Score {
     by_color(side, score, -score)
 }

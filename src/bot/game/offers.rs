@@ -1,4 +1,4 @@
-//! Draws, resigning and takebacks: where those policies meet a game.
+//! Applies the draw, resign and takeback policies to a game.
 
 use std::time::Duration;
 
@@ -12,10 +12,10 @@ use crate::engine::Score;
 use crate::lichess::Command;
 use crate::settings::DrawResignSettings;
 
-/// Granting a takeback costs a round trip and a search, so it takes this much time in hand.
+/// The least time on our clock for granting a takeback, which costs a round trip and a search.
 const TAKEBACK_CLOCK: Duration = Duration::from_secs(5);
 
-/// What goes with a move.
+/// What is sent together with a move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum WithMove {
     Nothing,
@@ -35,8 +35,8 @@ pub(super) struct Offers {
 }
 
 impl Offers {
-    /// Answers a draw offer made on the opponent's turn. One that stands on our turn is answered
-    /// with our move, when the search has had its say.
+    /// Answers a draw offer made on the opponent's turn. One that is open on our turn is answered
+    /// with our move, so that the new search's score counts.
     pub fn answer_draw(&mut self, board: &Board, notes: &GameNotes, cx: &mut GameContext) {
         self.draw_pending &= board.draw_is_offered() && !board.is_our_turn();
         if self.draw_pending {
@@ -82,7 +82,7 @@ impl Offers {
     }
 }
 
-/// Puts a question to a draw or resign policy.
+/// Calls a draw or resign policy with the game's scores and clocks.
 fn consult(
     policy: impl Fn(&DrawResignSettings, &DrawContext) -> bool,
     board: &Board,

@@ -31,9 +31,9 @@ use crate::rules::{Game, Move};
 pub(super) enum StateSource {
     /// The snapshot of the first stream.
     First,
-    /// The snapshot of a later stream, which is the truth whatever we had.
+    /// The snapshot of a reopened stream, which overrides our state.
     Snapshot,
-    /// The same, but the old stream has brought a new position since it was asked for.
+    /// A snapshot that may be stale: the old stream brought a new position after it was requested.
     OvertakenSnapshot,
     /// Any later line.
     Live,
@@ -58,9 +58,10 @@ pub(super) struct Play {
     absence: Absence,
     offers: Offers,
     responder: CommandResponder,
-    /// Our position may be wrong: nothing is played until a snapshot from then on has arrived.
+    /// Resync: our position may be wrong, so nothing is played until a snapshot requested at or
+    /// after this moment has arrived.
     resync_at: Option<Instant>,
-    /// The game may be over: a snapshot is asked for then, but play goes on.
+    /// The game may be over: a snapshot is requested at this moment, and play goes on meanwhile.
     check_end_at: Option<Instant>,
     /// Whether the game was running when we first saw it.
     seen_live: bool,
@@ -113,7 +114,7 @@ impl Play {
             }
         };
         match source {
-            // A takeback looks just like an old line sent again. A snapshot tells them apart.
+            // A shorter move list is a takeback or a stale line. Only a snapshot can tell which.
             StateSource::Live if change == Change::Rewound && is_live => self.resync(cx.now(), cx),
             StateSource::OvertakenSnapshot if change == Change::Rewound && is_live => {}
             _ => self.adopt(game, change, state, source, cx),
@@ -195,7 +196,8 @@ impl Play {
         self.watchdog.listed(asked, entry, &self.board, now);
     }
 
-    /// The final state is usually on its way on the stream that we have, so that gets a moment.
+    /// Schedules a snapshot to check for the end, after a short delay: the final state usually
+    /// arrives on the open stream anyway.
     pub fn may_be_over(&mut self, cx: &GameContext) {
         (self.check_end_at).get_or_insert(cx.now() + 5 * cx.timings.game_retry);
     }
@@ -227,7 +229,8 @@ impl Play {
         }
     }
 
-    /// Sets going whatever the position calls for. Returns whether the game is dormant.
+    /// Starts whatever the position needs: a search, a move, an answer or a poll. Returns whether
+    /// the game is dormant.
     pub fn advance(&mut self, stream: &mut StreamState, cx: &mut GameContext) -> bool {
         let margin = self.margin(cx.now());
         self.answer_offers(margin, cx);
@@ -254,15 +257,16 @@ impl Play {
 
     fn answer_offers(&mut self, margin: Margin, cx: &mut GameContext) {
         self.offers.answer_draw(&self.board, &self.notes, cx);
-        // A move on its way declines the takeback, and must not land in the earlier position.
+        // Never grant a takeback while a move is being sent: the move declines it anyway, and could
+        // otherwise be played in the earlier position.
         self.offers.takeback_pending &= !matches!(self.phase, Phase::Delivering(_));
         if self.offers.answer_takeback(&self.board, cx) {
             self.resync(cx.now() + cx.timeout(0, margin), cx);
         }
     }
 
-    /// Keep-alive for the move connection: neither a long think nor a request that was given up
-    /// must leave the next move to pay for a handshake.
+    /// Keep-alive for the move connection, so that the next move needs no new handshake after a
+    /// long think or an aborted request.
     fn keep_warm(&self, margin: Margin, cx: &mut GameContext) {
         let used = cx.network.move_connection_used;
         if self.board.running_clock().is_some()
@@ -327,7 +331,7 @@ impl Play {
         self.phase = Phase::Delivering(Delivery::new(self.new_id(), choice, ply, draw, at));
     }
 
-    /// Ids go in twos, since a turn may search twice.
+    /// Steps by two, since a `Turn` uses `id + 1` for its extension search.
     fn new_id(&mut self) -> OperationId {
         self.next_id += 2;
         self.next_id
@@ -342,7 +346,8 @@ impl Play {
             && let Some(delay) = self.time.reply_arrived(&self.board, now)
             && source == StateSource::Live
         {
-            // The delay is an estimate, so it never takes the whole clock.
+            // Our clock ran while the state was delayed. The delay is only an estimate, so at least
+            // an eighth of the clock is left.
             let clock = self.board.remaining(self.board.us, now);
             self.board
                 .limit_our_clock(clock.saturating_sub(delay).max(clock / 8));
@@ -401,7 +406,7 @@ impl Play {
     }
 }
 
-/// The game after `expected`, unless there would be nothing to think about.
+/// The game after `expected`, unless that is illegal or leaves us no choice of move.
 fn ponder_position(game: &Game, expected: Move) -> Option<Game> {
     let mut game = game.clone();
     game.play(expected).ok()?;

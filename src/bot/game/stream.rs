@@ -1,7 +1,7 @@
-//! When a game's stream is opened.
+//! Reconnection of a game's stream: when to open a new one, and with what back-off.
 //!
-//! Reopening has a gap in which a move can be lost, so it is done only on demand: for a stream that
-//! has ended or gone silent, or while another part asks for a fresh snapshot.
+//! Each stream starts with a snapshot (`gameFull`), but can miss a move made while it opens. So it
+//! is reopened only when it has ended or gone silent, or when another part needs a fresh snapshot.
 
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,7 @@ use super::messages::GameAction;
 use crate::bot::budget::{Priority, RequestKind};
 use crate::lichess::Error;
 
-/// A stream that lasts this long has worked, so the next one is opened without a back-off.
+/// A stream that stays open this long resets the back-off.
 const PROVEN: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug)]
@@ -22,16 +22,16 @@ struct Opening {
 
 #[derive(Debug)]
 pub(super) struct StreamState {
-    /// When the latest stream that opened was asked for.
+    /// When the latest snapshot was requested. The snapshot is at least that fresh.
     snapshot: Option<Instant>,
     /// When the stream that we read opened, or `None` if it has ended.
     open_since: Option<Instant>,
     opening: Option<Opening>,
-    /// The last byte, keep-alives included.
+    /// When the last line arrived, keep-alives included.
     heard: Instant,
     /// When an attempt last failed, or its stream ended.
     failed_at: Instant,
-    /// Attempts since a stream last proved itself.
+    /// Attempts to open since the back-off was last reset.
     attempts: u32,
     /// Attempts in a row that have failed, and those of them that timed out.
     failures: u32,
@@ -82,7 +82,8 @@ impl StreamState {
         self.heard = now;
     }
 
-    /// The stream has brought a new position, so it works.
+    /// The stream has brought a new position. That resets the back-off or, if a new stream is
+    /// opening, means that its snapshot may be stale.
     pub fn progressed(&mut self) {
         match &mut self.opening {
             Some(opening) => opening.overtaken = true,
@@ -95,8 +96,8 @@ impl StreamState {
         self.failures > 0
     }
 
-    /// Whether we have had a snapshot that was asked for at `moment` or later. If not, one is asked
-    /// for when that moment has come.
+    /// Whether we have a snapshot that was requested at or after `moment`. If not, this has the
+    /// stream reopened once `moment` has come.
     pub fn synced_since(&mut self, moment: Instant, cx: &mut GameContext) -> bool {
         let synced = self.snapshot.is_some_and(|asked| asked >= moment);
         self.wanted |= !synced && cx.due(moment);
@@ -110,7 +111,7 @@ impl StreamState {
             return;
         }
         self.note_if_proven(cx.now());
-        // The first attempt is no retry, so the one after it is still made at once.
+        // The first retry is immediate, and the back-off starts with the second.
         let wait = cx.backoff(self.attempts.saturating_sub(1), margin);
         if cx.due(self.failed_at + wait)
             && cx.try_spend(RequestKind::GameStream, Priority::deadline(margin.slack))

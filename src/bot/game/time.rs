@@ -10,26 +10,26 @@ use crate::bot::lag::Lag;
 use crate::engine::Clock;
 use crate::engine::time::{ServerCosts, TimeLimits};
 
-/// How late a search may be before we go on without it: at least, and at most.
+/// The minimum and maximum time by which a search may overrun before we move without it.
 const GRACE: (Duration, Duration) = (Duration::from_millis(10), Duration::from_millis(250));
 
 /// The most that a search is extended by in order to reach the minimum depth.
 const MAX_EXTENSION: Duration = Duration::from_secs(2);
 
-/// How many times its thinking time a correspondence move waits behind real-time games.
+/// How long a correspondence move may wait behind real-time games, in multiples of its own time.
 const CORRESPONDENCE_PATIENCE: u32 = 10;
 
 /// The server waits this long, on our clock, before it takes a move against its own engine.
 const AI_DELAY: Duration = Duration::from_millis(500);
 
-/// A state that is less late than this is within the noise of the clocks.
+/// The least delay of a state that is taken off our clock. Anything shorter is measuring noise.
 const STALE: Duration = Duration::from_millis(500);
 
 /// The times of one turn, counted from its beginning.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct TurnTimes {
     pub limits: TimeLimits,
-    /// A wait for a thread must fit into this.
+    /// How long the turn should take, including any wait for a search thread.
     pub expected: Duration,
     /// When we stop waiting for the search.
     pub deadline: Duration,
@@ -64,7 +64,7 @@ impl Measurements {
         Self {
             lag,
             against_ai,
-            // As an opponent who spreads the clock over a long game.
+            // The first guess: a hundredth of their clock for each move.
             reply_time: (board.remaining(!board.us, cx.now()) / 100).min(Duration::from_secs(1)),
             last_move: None,
         }
@@ -88,14 +88,15 @@ impl Measurements {
 
     /// Notes the opponent's reply, and returns how long it was held up on the way to us.
     ///
-    /// A state has no timestamp. But the time since our move is the opponent's thinking, the lag,
-    /// and whatever a stalled link or a frozen process has added, on our clock.
+    /// A state has no timestamp, so the delay is inferred: the time since we sent our move, less
+    /// the opponent's thinking time by their clock, less the usual lag. What is left came from a
+    /// stalled link or a suspended process, and ran on our clock.
     pub fn reply_arrived(&mut self, board: &Board, now: Instant) -> Option<Duration> {
         let last = self.last_move.take()?;
         (last.ply > 0 && board.plies() == last.ply + 2).then_some(())?;
         let before = last.their_clock + board.increment(!board.us);
         let thought = before.saturating_sub(board.remaining(!board.us, now));
-        // One long think says little about the moves to come.
+        // Clamp outliers: one long think says little about the moves to come.
         let sample = thought.min(2 * self.reply_time + Duration::from_millis(250));
         self.reply_time = (3 * self.reply_time + sample) / 4;
         let delay = (now - last.sent).checked_sub(thought + self.lag.typical(now));
@@ -111,7 +112,7 @@ impl Measurements {
         let cap = cx.settings.engine.max_move_time.unwrap_or(Duration::MAX);
         let capped = |time: Duration| time.min(cap).max(Duration::from_millis(1));
         let (limits, expected) = if board.awaits_first_move() && board.is_our_turn() {
-            // A first move is free, but people abort a bot that dawdles.
+            // The first move costs no clock time, but people abort the game if it is slow.
             let time = cx
                 .settings
                 .engine
@@ -134,7 +135,7 @@ impl Measurements {
         }
     }
 
-    /// What can be spared, beyond the deadline, rather than play a move that was hardly searched.
+    /// The extra time past the deadline that a search may have to reach the minimum depth.
     pub fn extension(&self, board: &Board, cx: &GameContext) -> Duration {
         (self.usable(board, cx) / 4).min(MAX_EXTENSION)
     }

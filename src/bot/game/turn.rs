@@ -1,4 +1,4 @@
-//! Choosing a move by a deadline, with the search's help if it comes and without it if not.
+//! Choosing a move by a deadline: the search's best move, or `fallback`'s if it has none by then.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -17,10 +17,11 @@ use crate::rules::Game;
 /// A shallower search hangs pieces. This depth takes a few milliseconds.
 const MIN_DEPTH: u32 = 4;
 
-/// An `engine.max_move_time` below this asks for less than `MIN_DEPTH`.
+/// `MIN_DEPTH` is not enforced when `engine.max_move_time` is below this.
 const MIN_DEPTH_TIME: Duration = Duration::from_millis(10);
 
-/// Stall detection: a turn wakes this often, and takes a much longer gap for a frozen process.
+/// Stall detection: a turn wakes every `HEARTBEAT`, so a gap longer than `STALL` means that the
+/// process was suspended.
 const HEARTBEAT: Duration = Duration::from_millis(500);
 const STALL: Duration = Duration::from_millis(1500);
 
@@ -40,7 +41,7 @@ enum TurnStage {
     },
 }
 
-/// The search of one position: on our turn, or ahead of it.
+/// The search of one position: on our turn, or while pondering.
 #[derive(Debug)]
 pub(super) struct Turn {
     id: OperationId,
@@ -86,14 +87,15 @@ impl Turn {
         turn
     }
 
-    /// Goes on from pondering to thinking, if the search is still running on the right position.
+    /// Ponder hit: keeps the search if it is still running and the opponent played the expected
+    /// move. Returns whether that is so.
     pub fn ponder_hit(&mut self, times: TurnTimes, board: &Board, cx: &mut GameContext) -> bool {
         let hit = self.stage == TurnStage::Pondering
             && !self.finished
             && self.game.moves() == board.game.moves();
         if hit {
             self.stage = TurnStage::Thinking { began: cx.now() };
-            // The search still has the limits that it began with, so the new one is kept here.
+            // The running search keeps its old limits, so our deadline enforces the new hard limit.
             let deadline = times.limits.hard;
             (self.times, self.last_step) = (TurnTimes { deadline, ..times }, cx.now());
             cx.act(GameAction::PonderHit);
@@ -101,8 +103,8 @@ impl Turn {
         hit
     }
 
-    /// Whether the process has stood still during this turn. The search's time then ran out while
-    /// it did nothing, so what it has found is too shallow to play.
+    /// Whether the process was suspended during this turn. That used up the search's time, so its
+    /// result may be too shallow to play.
     pub fn has_stalled(&self, board: &Board, now: Instant) -> bool {
         self.stage != TurnStage::Pondering
             && !board.is_correspondence()
@@ -131,7 +133,7 @@ impl Turn {
                     self.searched += report.elapsed;
                     self.consider(report);
                 }
-                // The table keeps what was found, so a search that resumes loses little.
+                // The transposition table keeps the work, so a restarted search loses little.
                 self.finished = match self.stage {
                     TurnStage::Pondering => true,
                     TurnStage::Thinking { began } => {
@@ -222,7 +224,7 @@ impl Turn {
 
     fn is_deep_enough(&self, cx: &GameContext) -> bool {
         self.best.as_ref().is_some_and(|best| {
-            // Only the book answers without starting the search's clock.
+            // Only a book move has no nodes, no time and no depth.
             let is_from_book = best.nodes == 0 && best.elapsed.is_zero() && best.depth == 0;
             let mates = best.depth > 0 && matches!(best.score(), Some(Score::Mate(1..)));
             is_from_book || mates || best.depth >= self.min_depth(cx)

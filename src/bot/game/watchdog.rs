@@ -11,23 +11,24 @@ use super::messages::{GameAction, GameUpdate};
 use super::stream::StreamState;
 use crate::lichess::GameInfo;
 
-/// The polling interval on a short clock, where a third of the clock would be too frequent.
+/// The interval is a third of our clock, which is too frequent on a short one. So it is at least
+/// half the clock, clamped to this range.
 const SHORT_INTERVAL: (Duration, Duration) =
     (Duration::from_millis(750), Duration::from_millis(1500));
 
-/// How soon a new stream is checked for a move that fell into the gap of its opening: with the
-/// clocks running, and before that.
+/// How soon after a stream opens the list is checked for a move missed while it opened. The second
+/// applies before the game's first move.
 const GAP_CHECK: Duration = Duration::from_secs(1);
 const FIRST_MOVE_GAP_CHECK: Duration = Duration::from_secs(3);
 
-/// Everything here concerns the present position.
+/// The results of polling for the current position. A new position resets all but `requested`.
 #[derive(Debug, Default)]
 pub(super) struct Watchdog {
-    /// When the list was last asked for, if it agreed with us.
+    /// When the last list that matched our position was requested.
     agreed: Option<Instant>,
-    /// When a list arrived that did not.
+    /// When a list first arrived that showed another position.
     disagreed: Option<Instant>,
-    /// When the list was last asked for, if it could not tell.
+    /// When the last list that did not confirm our position was requested.
     inconclusive: Option<Instant>,
     /// When a stream opened that has not been checked yet.
     unchecked_open: Option<Instant>,
@@ -67,15 +68,16 @@ impl Watchdog {
         }
     }
 
-    /// The earliest that our flag can fall. The list shows that our clock was not running yet.
+    /// The earliest moment at which we can lose on time. A matching list on the opponent's turn
+    /// postpones it, since it proves that our clock had not started when it was requested.
     pub fn flag(&self, board: &Board) -> Instant {
         let waited = (self.agreed.filter(|_| !board.is_our_turn()))
             .map(|asked| asked.saturating_duration_since(board.confirmed));
         board.flag() + waited.unwrap_or_default()
     }
 
-    /// Whether a list that was asked for at `moment` or later shows our position. If none has been,
-    /// one is asked for when that moment has come.
+    /// Whether a list requested at or after `moment` shows our position. If not, this requests one
+    /// once `moment` has come.
     pub fn agreed_since(&mut self, moment: Instant, board: &Board, cx: &mut GameContext) -> bool {
         let agreed = self.agreed.is_some_and(|asked| asked >= moment);
         let again = self.inconclusive.map(|asked| asked + SHORT_INTERVAL.1);
@@ -87,14 +89,14 @@ impl Watchdog {
 
     /// Has the stream reopened if it has fallen behind the list.
     pub fn check(&mut self, stream: &mut StreamState, margin: Margin, cx: &mut GameContext) {
-        // The missing line may be just behind the list.
+        // Grace period: the stream may deliver the missing move just after the list.
         let grace = (margin.slack / 20).min(cx.timings.echo_wait / 4);
         (self.disagreed).take_if(|at| stream.synced_since(*at + grace, cx));
     }
 
     /// Asks for the list at intervals while we wait for the opponent.
     pub fn poll(&mut self, board: &Board, cx: &mut GameContext) {
-        // The lobby's routine poll is enough for a game of days.
+        // The lobby's routine poll is enough for a correspondence game.
         if board.is_our_turn() || board.is_correspondence() {
             return;
         }

@@ -10,9 +10,9 @@ use crate::lichess::ArenaId;
 
 #[derive(Debug, Default)]
 pub(super) struct JoinedArenas {
-    /// Those that have paired us since the start.
+    /// The arenas that have paired us during this run.
     seen: BTreeSet<ArenaId>,
-    /// Whether those on disk, which `dropmate join` adds to, are being read.
+    /// Whether the stored list of arenas, which `dropmate join` adds to, is being read.
     loading: bool,
     leaving: bool,
 }

@@ -1,4 +1,4 @@
-//! What one step of the lobby may know, and where it leaves its actions.
+//! The context of one step of the lobby: what it may read, and its output actions.
 
 use std::time::{Instant, SystemTime};
 
@@ -11,7 +11,7 @@ use crate::settings::Settings;
 
 pub(in crate::bot) struct LobbyContext<'a> {
     pub alarm: Alarm,
-    /// For limits that outlast the process.
+    /// For matchmaking's limits, which are saved across restarts.
     pub wall_clock: SystemTime,
     pub settings: &'a Settings,
     pub timings: &'a Timings,
@@ -32,7 +32,7 @@ impl LobbyContext<'_> {
         self.actions.push(action);
     }
 
-    /// Sends a request if the budget pays for it now.
+    /// Sends a request if the request budget has a token for it now.
     pub(super) fn try_send(&mut self, request: LobbyRequest, priority: Priority) -> bool {
         let paid = (self.network.budget).try_spend(request.kind(), priority, &mut self.alarm);
         if paid {

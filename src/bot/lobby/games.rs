@@ -1,4 +1,4 @@
-//! Giving each game that the server has exactly one task.
+//! Supervision of game tasks: exactly one for each game, restarted after a panic.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -12,10 +12,10 @@ use super::slots::SlotHolder;
 use crate::bot::game::GameInput;
 use crate::lichess::{GameId, GameInfo, Speed, TimeControl};
 
-/// After this many panics a game waits for the next comparison with the server's list.
+/// After this many restarts, a panicking game is dropped until the next reconciliation finds it.
 const MAX_PANICS: u32 = 5;
 
-/// The server lists no more games than this, so a full list proves nothing about the rest.
+/// The server lists at most this many games, so a game missing from a full list may still be live.
 const FULL_LIST: usize = 50;
 
 /// A game that has a task, or is about to get one again.
@@ -68,7 +68,7 @@ impl RunningGames {
         let slot = SlotHolder {
             opponent: info.opponent.id.clone(),
             is_bot: info.opponent.is_bot() || reserved.as_ref().is_some_and(|slot| slot.is_bot),
-            // An event gives no clock. The game's own stream will.
+            // `gameStart` gives no time control. `GameUpdate::Identified` will.
             time_control: match info.speed {
                 Speed::Correspondence => TimeControl::Unlimited,
                 _ => (reserved.filter(SlotHolder::is_realtime))

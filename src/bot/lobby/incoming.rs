@@ -19,7 +19,7 @@ use crate::lichess::{Challenge, ChallengeId, DeclineReason, Error};
 const DAILY_CAP: &str = "Lichess's daily cap on games against bots";
 const STOPPING: &str = "the bot is stopping";
 
-/// What the rest of the lobby lends to a decision about a challenge.
+/// The state of the lobby's other parts that accepting or declining a challenge needs.
 pub(super) struct Admission<'a> {
     pub occupancy: Occupancy,
     pub rating: Option<i32>,
@@ -77,7 +77,8 @@ impl IncomingChallenges {
         self.queue.iter().map(show).collect()
     }
 
-    /// A challenge that a new event stream replays is still open, whatever we did about it before.
+    /// A new event stream replays every open challenge. So earlier answers are forgotten, and
+    /// queued challenges are unconfirmed until they are replayed.
     pub fn reconnected(&mut self) {
         self.answered = Recent::default();
         self.unconfirmed = self.queue.iter().map(|queued| queued.id.clone()).collect();
@@ -188,7 +189,8 @@ impl IncomingChallenges {
             held.retry_at = Some(cx.now() + cx.timings.command_retry);
             return;
         }
-        // After an accept that did arrive, the next one is refused; the game will show.
+        // An earlier accept may have arrived, which would explain this refusal. Keep the slot until
+        // the game starts or the reservation expires.
         if held.in_doubt && !is_limit {
             return;
         }
@@ -258,7 +260,7 @@ impl IncomingChallenges {
         self.answered.insert(id.clone());
     }
 
-    /// Gives up the slot of the first accepted challenge that `wanted` says yes to.
+    /// Removes the first accepted challenge that matches `wanted`, and returns its slot.
     pub fn take(
         &mut self,
         wanted: impl Fn(Option<&ChallengeId>, &SlotHolder) -> bool,

@@ -14,7 +14,7 @@ impl SavedLevels {
         self.change(|levels| levels.choose(user.as_str(), level), cx);
     }
 
-    /// A level outlasts a rematch, but not a fresh challenge.
+    /// A chosen level is kept for a rematch, and reset by any other challenge.
     pub fn new_game(
         &mut self,
         user: Option<&UserId>,

@@ -23,7 +23,8 @@ use crate::bot::view::{Queued, Slots};
 use crate::lichess::{Account, Challenge, ChallengeId, Error, Event, GameId, GameInfo};
 use crate::settings::Settings;
 
-/// The event stream holds 32 events and drops older ones, so this many games may not be all.
+/// The server buffers 32 events and drops older ones, so with this many games a `gameStart` may
+/// have been lost.
 const EVENT_OVERFLOW: usize = 30;
 
 #[derive(Debug)]
@@ -212,7 +213,7 @@ impl Lobby {
         }
     }
 
-    /// Plays a game, whatever the limits say.
+    /// Starts a game even if no slot is free, since the server has already begun it.
     fn start_game(&mut self, game: GameInfo, cx: &mut LobbyContext) {
         self.outbox.forget(&game.id);
         self.incoming

@@ -67,7 +67,7 @@ pub(in crate::bot) enum LobbyAction {
     Exit,
 }
 
-/// A request that has been paid for. Each is answered by exactly one [`LobbyInput`].
+/// A request that has its token from the budget. Each is answered by exactly one [`LobbyInput`].
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::bot) enum LobbyRequest {
     Accept(ChallengeId),
@@ -90,7 +90,7 @@ impl LobbyRequest {
     }
 }
 
-/// A request that we owe the server, and repeat until it has been answered.
+/// An outbox entry: a request that is retried until the server answers it.
 #[derive(Clone, Debug, PartialEq)]
 pub(in crate::bot) enum Duty {
     Decline(ChallengeId, DeclineReason),

@@ -1,12 +1,12 @@
 //! Challenges, slots and the list of games, as a state machine from [`LobbyInput`] to
 //! [`LobbyAction`].
 //!
-//! Each part owns its state, and `machine` passes word between them:
+//! Each part owns its state, and `machine` routes inputs and results between them:
 //!
 //! - `incoming` and `outgoing` hold challenges until they become games, and `games` the games;
 //! - `slots` is worked out from those three in every step, so no count can drift;
-//! - `outbox` retries what we owe the server, and `polling` reads its list of our games;
-//! - `arenas` and `shutdown` see that a stop leaves nothing behind.
+//! - `outbox` retries declines, cancels and aborts, and `polling` reads the list of our games;
+//! - `arenas` withdraws from tournaments on a stop, and `shutdown` decides when to exit.
 
 mod arenas;
 mod context;

@@ -1,5 +1,5 @@
-//! Outbox: what we owe the server is sent one request at a time, and repeated until the server has
-//! answered, however long it is away.
+//! Outbox pattern: declines, cancels, aborts and arena withdrawals are sent one at a time, and
+//! retried with back-off until the server answers.
 
 use std::collections::VecDeque;
 use std::time::Instant;
@@ -12,7 +12,7 @@ use super::slots::SlotHolder;
 use crate::bot::budget::Priority;
 use crate::lichess::{ChallengeId, Error, GameId};
 
-/// Beyond this many, challenges go unanswered, which costs the challenger only a wait.
+/// Load shedding: beyond this many, declines are dropped, which costs the challenger only a wait.
 const MAX_WAITING: usize = 1000;
 
 #[derive(Debug)]
@@ -75,7 +75,7 @@ impl Outbox {
         self.all().next().is_none()
     }
 
-    /// Whether anything is owed but declines, whose loss harms nobody.
+    /// Whether anything but declines is pending. A lost decline does no harm.
     pub fn has_urgent(&self) -> bool {
         self.all()
             .any(|owed| !matches!(owed.duty, Duty::Decline(..)))
@@ -85,7 +85,7 @@ impl Outbox {
         self.all().any(|owed| challenge(&owed.duty) == Some(id))
     }
 
-    /// Drops what was to be said about a challenge. Once it is a game, a cancel would abort that.
+    /// Drops a challenge's pending decline or cancel. Once it is a game, a cancel would abort it.
     pub fn forget(&mut self, game: &GameId) {
         let is_it = |owed: &Owed| challenge(&owed.duty).is_some_and(|id| id.game() == *game);
         self.waiting.retain(|owed| !is_it(owed));
@@ -98,7 +98,8 @@ impl Outbox {
         (self.retry_at, self.failures) = (now, 0);
     }
 
-    /// Returns the duty if this answer has settled it.
+    /// Takes the reply to the request in flight. Returns its duty, unless that will be retried or
+    /// has been dropped.
     pub fn answered(&mut self, result: Result<(), Error>, cx: &LobbyContext) -> Option<Duty> {
         self.in_flight = false;
         let owed = self.sent.take()?;

@@ -16,7 +16,7 @@ use crate::lichess::{Account, Challenge, ChallengeId, DeclineReason, Error, Game
 /// A challenge of ours that holds a slot until it is answered.
 #[derive(Debug)]
 struct SentChallenge {
-    /// `None` until the server has named the challenge that we are creating.
+    /// `None` until the server's reply or event gives the new challenge's id.
     id: Option<ChallengeId>,
     slot: SlotHolder,
     /// What matchmaking asked for, if the challenge comes from there.
@@ -108,7 +108,7 @@ impl OutgoingChallenges {
 
     pub fn create_failed(&mut self, error: &Error, cx: &mut LobbyContext) {
         warn!("our challenge failed: {error}");
-        // If it did arrive, its echo will tell.
+        // If the request may have arrived, keep the slot: the event stream would then echo it.
         if !error.may_have_arrived() {
             self.take(
                 |id, _| id.is_none(),
@@ -118,8 +118,8 @@ impl OutgoingChallenges {
         }
     }
 
-    /// Notes a challenge of ours. The reply, the echo and the answer come in any order. Returns
-    /// whether another program has sent it.
+    /// Records a challenge from our account. The HTTP reply, the stream's echo and the opponent's
+    /// answer come in any order. Returns whether it is new and was sent by another program.
     pub fn echoed(&mut self, challenge: &Challenge, cx: &mut LobbyContext) -> bool {
         if self.knows(&challenge.id) || self.give_id(challenge) {
             return false;
@@ -167,7 +167,7 @@ impl OutgoingChallenges {
         for sent in ended.collect::<Vec<_>>() {
             let Some(id) = sent.id else { continue };
             self.closed.insert(id.clone());
-            // Another program's challenge to a game of days can wait for days.
+            // A correspondence challenge, sent by another program, is left open.
             if sent.slot.is_realtime() {
                 info!(challenge = %id, "cancelling our unanswered challenge");
                 outbox.cancel(id, sent.slot);
@@ -189,7 +189,8 @@ impl OutgoingChallenges {
         overdue
     }
 
-    /// Gives up the slot of the first challenge that `wanted` says yes to, which got `answer`.
+    /// Removes the first challenge that matches `wanted`, tells the matchmaker its `answer`, and
+    /// returns its slot.
     pub fn take(
         &mut self,
         wanted: impl Fn(Option<&ChallengeId>, &SlotHolder) -> bool,

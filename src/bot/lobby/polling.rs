@@ -6,7 +6,7 @@ use super::context::LobbyContext;
 use super::messages::LobbyRequest;
 use crate::bot::budget::Priority;
 
-/// The server allows 30 looks at the account in five minutes.
+/// The server allows 30 account requests in five minutes.
 const ACCOUNT_INTERVAL: Duration = Duration::from_secs(120);
 
 /// Request coalescing: one read of the list answers the lobby and every game that waits for it.
@@ -19,7 +19,7 @@ pub(super) struct GameListPoller {
     failures: u32,
     /// Since when a game may have started without our hearing of it.
     suspected: Option<Instant>,
-    /// The earliest flag among the games that wait for the list.
+    /// The earliest moment at which a game that waits for the list can lose on time.
     flag: Option<Instant>,
 }
 
@@ -39,7 +39,7 @@ impl GameListPoller {
         self.suspected = Some(now);
     }
 
-    /// Has the list read at once, for a flag that may fall at this moment.
+    /// Requests the list at once, for a game that can lose on time at `flag`.
     pub fn needed_by(&mut self, flag: Instant) {
         self.flag = Some(self.flag.map_or(flag, |other| other.min(flag)));
     }
@@ -63,12 +63,12 @@ impl GameListPoller {
         let (now, timings) = (cx.now(), cx.timings);
         let slack = self.flag.map(|flag| flag.max(now) - flag.min(now));
         let (at, priority) = match (slack, self.suspected, connected) {
-            // Behind the moves of a game with the same clock.
+            // Twice the slack, so that the moves of a game with the same clock go first.
             (Some(slack), ..) => (
                 self.answered + self.backoff(slack, cx),
                 Priority::deadline(2 * slack),
             ),
-            // A game that we have not heard of is a live game.
+            // A game that we missed may have a clock running, so this has a deadline too.
             (None, Some(_), _) => (
                 self.asked + timings.start_wait,
                 Priority::deadline(6 * timings.start_wait),

@@ -1,4 +1,4 @@
-//! A bounded memory of ids, so that a repeated event can be told from a new one.
+//! Deduplication: the most recent ids, so that a repeated event can be told from a new one.
 
 use std::collections::VecDeque;
 

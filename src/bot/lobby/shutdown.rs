@@ -7,7 +7,7 @@ use tracing::warn;
 use super::context::LobbyContext;
 use super::outbox::Outbox;
 
-/// How many times `Timings::shutdown_grace` a cancel, an abort or a withdrawal is tried for.
+/// Cancels, aborts and withdrawals are retried for this many times `Timings::shutdown_grace`.
 const URGENT_GRACE: u32 = 10;
 
 #[derive(Debug)]
@@ -26,7 +26,8 @@ impl Shutdown {
         }
     }
 
-    /// `is_busy` tells of running games, or of an answer that may bring some.
+    /// `is_busy`: a real-time game or challenge is open, or the game list or the stored arenas are
+    /// still being read.
     pub fn may_exit(&mut self, is_busy: bool, outbox: &Outbox, cx: &mut LobbyContext) -> bool {
         if is_busy {
             self.idle_since = self.idle_since.filter(|_| !self.knows_all_games);

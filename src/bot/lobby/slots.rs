@@ -53,7 +53,7 @@ impl Occupancy {
         load
     }
 
-    /// The moves a second that all holders ask of the request budget.
+    /// The request rate, in moves a second, that all the slot holders need together.
     pub fn demand(&self) -> f64 {
         (self.0.iter().map(|holder| move_rate(holder.time_control))).sum()
     }

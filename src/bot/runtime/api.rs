@@ -1,4 +1,4 @@
-//! The one way to the server: the client, with the request budget around it.
+//! The Lichess client behind the request budget. Every request of the bot goes through here.
 
 use std::panic::AssertUnwindSafe;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -34,7 +34,7 @@ impl Api {
         self.network.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Waits until the budget has paid for a request. The state machines pay for their own.
+    /// Waits for a token from the request budget. The state machines take theirs before they act.
     pub async fn pay(&self, kind: RequestKind, priority: Priority) {
         loop {
             let mut alarm = Alarm::new(Instant::now());
@@ -45,8 +45,8 @@ impl Api {
         }
     }
 
-    /// Makes a request that has been paid for, and tells the budget of the reply. A panic becomes
-    /// a failed request, so whatever waits for the reply gets one.
+    /// Sends a request that already has its token, and reports the result to the budget. A panic
+    /// becomes an error, so the caller always gets a reply.
     pub async fn call<'a, T, F>(
         &'a self,
         kind: RequestKind,

@@ -26,7 +26,7 @@ use crate::lichess::{Account, Client, GameId, how_to_get_a_token};
 use crate::rules::RuleSet;
 use crate::settings::Settings;
 
-/// Events that may wait for the main loop before the stream is no longer read.
+/// Backpressure: the stream is not read while this many events wait for the main loop.
 const EVENT_BUFFER: usize = 64;
 
 /// A crazyhouse bot for one Lichess account.
@@ -171,8 +171,8 @@ impl Bot {
         }
     }
 
-    /// Logs in, and answers the handle meanwhile. A stop is passed on as the lobby's first input,
-    /// since games may be running. Returns `None` for a stop while the server is down.
+    /// Logs in, and serves the [`Handle`]'s commands meanwhile. A stop becomes the lobby's first
+    /// input, since games may be running. Returns `None` for a stop while the server is down.
     async fn log_in(&mut self, api: &Api) -> Result<Option<(Account, LobbyInput)>, BotError> {
         let (url, (stop, stopping)) = (self.settings.lichess.url.clone(), watch::channel(false));
         let mut login = std::pin::pin!(login::log_in(api, &url, self.timings, stopping));

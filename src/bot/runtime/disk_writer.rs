@@ -1,4 +1,5 @@
-//! The one thread that touches the disk. However slow or full that is, nothing waits for it.
+//! The thread that reads and writes state files and the archive, so that a slow or full disk never
+//! delays a move.
 
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -15,8 +15,8 @@ use crate::bot::lobby::LobbyInput;
 use crate::bot::reconnect::Reconnect;
 use crate::lichess::{Client, Error, Event, Stream};
 
-/// A service manager does not restart a bot whose token is refused, so once the token has worked it
-/// takes this many refusals in a row.
+/// Once the token has worked, the bot exits only after this many refusals in a row, since a service
+/// manager will not restart it after that exit.
 const MAX_REFUSALS: u32 = 3;
 
 pub(super) struct EventStream {
@@ -84,7 +84,7 @@ impl EventStream {
     async fn read(&self, mut stream: Stream<Event>) -> DisconnectReason {
         let timings = &self.shared.timings;
         let mut heard = Instant::now();
-        // A working stream is given up only when the server's quota has room for the next.
+        // Refresh a working stream only when the server's limit on opens allows a new one.
         let affordable = heard + self.reconnect.quota_wait(heard) + timings.event_retry;
         let mut refresh = affordable.max(heard + timings.event_refresh);
         loop {

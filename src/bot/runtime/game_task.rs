@@ -1,5 +1,5 @@
-//! The I/O around one game's state machine. It waits for all of its sources at once, and for no one
-//! of them alone.
+//! The task that does the I/O for one game's state machine. It waits on all its sources in one
+//! `select!`, so a slow one cannot hold up the others.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -128,7 +128,7 @@ impl GameTask {
     async fn next_input(&mut self, wake: Option<Instant>) -> GameInput {
         let (opening, stream) = (&mut self.opening, &mut self.stream);
         tokio::select! {
-            // What the server has said comes before anything that we might do.
+            // The stream comes first, so that we never act on a position that is out of date.
             biased;
             Some(opened) = async { Some(opening.as_mut()?.await) } => {
                 self.opening = None;

@@ -1,4 +1,4 @@
-//! Checking the token and the account, for as long as the server takes to come up.
+//! Login: checks the token and the account, retrying until the server is up.
 
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,7 @@ use crate::bot::reconnect::Reconnect;
 use crate::bot::timings::Timings;
 use crate::lichess::{Account, Client, Error, PLAY_SCOPE, how_to_get_a_token};
 
-/// A proxy may block the token test, and that must not keep a good token from playing.
+/// After this many failures the scope check is skipped, since a proxy may block its endpoint.
 const SCOPE_ATTEMPTS: u32 = 3;
 
 /// Returns `None` if the server is down when `stopping` turns true. If it is up, we may have games
@@ -54,7 +54,8 @@ pub(super) async fn log_in(
     Ok(Some(account))
 }
 
-/// Other scopes also open the event stream and accept challenges, but can play none.
+/// Checks for the play scope at the start. A token with other scopes can open the event stream and
+/// accept challenges, but cannot play the games.
 async fn check_scope(api: &Api, url: &str, timings: Timings) -> Result<(), BotError> {
     for attempt in 1..=SCOPE_ATTEMPTS {
         api.pay(RequestKind::Account, Priority::High).await;

@@ -1,4 +1,5 @@
-//! Feeds the lobby and carries out its actions. Nothing in here waits for anything but input.
+//! The lobby's event loop: feeds it inputs and carries out its actions. While it runs it awaits
+//! only the next input, and leaves all I/O to other tasks.
 
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
@@ -20,7 +21,7 @@ use crate::bot::lobby::{Lobby, LobbyAction, LobbyContext, LobbyInput, TaskExit};
 use crate::bot::view::GameResult;
 use crate::lichess::{GameId, GameInfo};
 
-/// Each post-game analysis holds a sleeping thread while it is worked out.
+/// Each post-game analysis occupies a thread of tokio's blocking pool.
 const MAX_POST_GAME_TASKS: usize = 4;
 
 pub(super) type SetupSource = Arc<dyn Fn(&GameId) -> GameSetup + Send + Sync>;

@@ -1,4 +1,4 @@
-//! Post-game analysis: telling a beaten person where the game turned, with threads that no game needs.
+//! Post-game analysis: tells a human who lost where the game turned, by background searches.
 
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
@@ -14,7 +14,7 @@ use crate::rules::{Game, Move};
 
 const SEARCH_TIME: Duration = Duration::from_millis(80);
 
-/// By then the opponent has left the board.
+/// The analysis is abandoned after this long, when the opponent has probably left.
 const GIVE_UP: Duration = Duration::from_secs(15);
 
 /// Blocks while it searches.

@@ -24,10 +24,10 @@ const STARTUP_TABLE_MB: usize = 2;
 
 pub(in crate::bot) type SearchHook = Arc<dyn Fn(&Game) + Send + Sync>;
 
-/// Address space only: pages that the search does not reach are never touched.
+/// A search thread's stack. It is virtual memory: only the pages that are used become resident.
 const STACK_BYTES: usize = 16 << 20;
 
-/// The speed of a shorter search says little.
+/// The shortest search whose nodes per second are published. Shorter ones are too noisy.
 const SPEED_SAMPLE: Duration = Duration::from_millis(10);
 
 struct PooledSearch {
@@ -35,7 +35,7 @@ struct PooledSearch {
     added: Instant,
     control: Control,
     listener: SearchListener,
-    /// How many threads' history its engine holds.
+    /// How many threads its engine has history tables for; 0 until the search starts.
     width: usize,
     /// Whether its engine has the start-up table, and so is not to be reused.
     has_startup_table: bool,
@@ -51,7 +51,7 @@ impl Drop for PooledSearch {
 pub(in crate::bot) struct SearchPool {
     schedule: Schedule,
     jobs: HashMap<SearchId, PooledSearch>,
-    /// Engines at rest, with their widths. They are reused since each holds megabytes of history.
+    /// Idle engines, with their widths. They are reused since each holds megabytes of history.
     engines: Vec<(usize, Box<Engine>)>,
     threads: usize,
     /// The start-up table, until `full_table` takes its place.
@@ -111,7 +111,7 @@ impl SearchPool {
         }
     }
 
-    /// Has the system hand over the table's memory on a thread of its own, off any game's clock.
+    /// Prefaults the transposition table on its own thread, so that no search pays for page faults.
     fn prefault(&mut self) {
         let (table, pool) = (self.full_table.clone(), self.sender.clone());
         let touch = move || {
@@ -221,8 +221,8 @@ impl SearchPool {
         });
     }
 
-    /// The resting engine nearest in width, or a new one. Others are dropped while all engines
-    /// together hold history for more than twice the threads.
+    /// The idle engine nearest in width, or a new one. To bound memory, other idle engines are
+    /// dropped while the total width exceeds twice the pool's threads.
     fn take_engine(&mut self, threads: usize) -> (usize, Box<Engine>) {
         self.engines
             .sort_by_key(|(width, _)| std::cmp::Reverse(width.abs_diff(threads)));
@@ -246,7 +246,7 @@ fn limits(search: &SearchRequest, waited: Duration) -> Limits {
         Urgency::Move { .. } => search.time.minus(waited),
         _ => search.time,
     };
-    // Where both limits are one, the whole time is meant to be used.
+    // Equal soft and hard limits mean a fixed move time, which is used in full.
     let mut limits = match time.soft < time.hard || search.urgency == Urgency::Ponder {
         true => Limits::default().time_limits(time),
         false => Limits::default().move_time(time.hard),

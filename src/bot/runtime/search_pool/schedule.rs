@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use crate::bot::alarm::Alarm;
 use crate::bot::search::Urgency;
 
-/// A search that has not ended this long after being stopped no longer counts as holding its threads.
+/// A search that is still running this long after a stop counts as hung, and frees its threads.
 const HUNG_AFTER: Duration = Duration::from_secs(1);
 
 /// Enough for a search to see a mate in one.
@@ -16,7 +16,7 @@ const MIN_SLICE: Duration = Duration::from_millis(2);
 
 pub(super) type SearchId = u64;
 
-/// Moves come first, by deadline.
+/// The priority, lowest value first. Among moves it is earliest deadline first (EDF).
 fn rank(urgency: Urgency) -> (u8, Option<Instant>) {
     match urgency {
         Urgency::Move { start_by } => (0, Some(start_by)),
@@ -123,7 +123,8 @@ impl Schedule {
         }
     }
 
-    /// Stops one running search for each waiting one that has a better claim.
+    /// Preemption: stops one running search for each waiting one of higher priority. A move yields
+    /// to another move only when its time slice is over.
     fn preempt(&mut self, alarm: &mut Alarm, actions: &mut Vec<ScheduleAction>) {
         let lanes = self.running.len() as u32;
         let leaving = self
