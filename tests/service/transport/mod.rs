@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use dropmate::rules::Color;
 use dropmate::sandbox::{Challenge, Endpoint, Fault, Opponent, Options, Player, Status};
+use futures::future::join_all;
 
 use self::forward_proxy::ForwardProxy;
 use self::nginx::Nginx;
-use crate::harness::{Home, Output, Wait, sandbox, sandbox_with};
+use crate::harness::{Home, LOCKED, Output, Wait, play_until, sandbox, sandbox_with};
 
 const URL: &str = "DROPMATE_LICHESS__URL";
 
@@ -141,7 +142,7 @@ async fn the_pool_that_follows_a_time_out_reads_no_certificates() {
 
 /// The main job. `.ci/run` sets `DROPMATE_BINARY` to the release build for it.
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
-#[ignore = "needs nginx and openssl, and plays for up to a minute"]
+#[ignore = "needs nginx and openssl, and plays for about a minute"]
 async fn two_bullet_games_behind_nginx_end_with_no_flag_and_no_429() {
     // The only limit on requests is nginx's.
     let sandbox = sandbox_with(Options {
@@ -155,21 +156,32 @@ async fn two_bullet_games_behind_nginx_end_with_no_flag_and_no_429() {
         .trusted_by(Home::with_defaults(&sandbox))
         .spawn(&["run"]);
     sandbox.online().await;
-    let ids = [("Ann", Color::White), ("Bob", Color::Black)].map(|(name, color)| {
-        let terms = guest(name).color(color).clock(30, 0);
-        sandbox.challenge(terms.opponent(Opponent::Engine { nodes: 20_000 }))
-    });
-    for id in &ids {
+    let bullet = |name| guest(name).clock(30, 0);
+    // Opponents who answer at once make the most requests.
+    let real = [bullet("Ann").color(Color::White), bullet("Bob")];
+    let real =
+        real.map(|terms| sandbox.challenge(terms.opponent(Opponent::Engine { nodes: 1000 })));
+    for id in &real {
         let game = sandbox.finished(id).await;
         let (status, moves) = (game.referee.status(), game.bot_moves.len());
         println!(
-            "{status:?} after {moves} moves, the last {:?}",
+            "{status:?} after {moves} moves: {:?}",
             game.bot_moves.last()
         );
         let played_out = matches!(status, Status::Mate | Status::Draw | Status::Stalemate);
-        let opponent_flagged =
-            status == Status::OutOfTime && game.referee.winner() == Some(game.bot_color);
-        assert!(played_out || opponent_flagged, "{status:?}");
+        assert!(played_out, "{status:?}");
+    }
+    // Such games are short, so two follow that are as long as the median one between top bots.
+    let long = ["Cy", "Di"].map(|name| sandbox.challenge(bullet(name).fen(LOCKED)));
+    let think = Duration::from_millis(200);
+    for game in join_all(long.iter().map(|id| play_until(&sandbox, id, 40, think))).await {
+        println!(
+            "{} moves: {:?}",
+            game.bot_moves.len(),
+            game.bot_moves.last()
+        );
+        assert_eq!(game.bot_moves.len(), 40, "{:?}", game.referee.status());
+        sandbox.seat(&game.id).resign().unwrap();
     }
     assert_eq!(sandbox.read(|record| record.most_games), 2);
     bot.signal("TERM");
