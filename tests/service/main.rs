@@ -6,6 +6,8 @@ mod chaos;
 mod demo;
 mod faults;
 mod harness;
+#[cfg(unix)]
+mod lag;
 mod operator;
 mod page;
 mod protocol;
