@@ -1,8 +1,9 @@
 //! A client for one-off commands, and the advice that goes with a missing or refused token.
 
 use super::failure::Failure;
-use crate::lichess::{Account, Client, Error, connection_warnings, how_to_get_a_token};
-pub(super) use crate::lichess::{PLAY_SCOPE, token_link};
+use crate::lichess::{
+    Account, Client, Error, PLAY_SCOPE, connection_warnings, how_to_get_a_token, token_link,
+};
 use crate::settings::Settings;
 
 pub(super) fn no_token(settings: &Settings) -> Failure {

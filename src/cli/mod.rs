@@ -33,7 +33,8 @@ mod status;
 mod systemd;
 mod upgrade;
 
-use crate::settings::{DEFAULT_FILE, Settings, Sources, TOKEN_VARIABLE, holds_token};
+use crate::lichess::TOKEN_VARIABLE;
+use crate::settings::{DEFAULT_FILE, Settings, Sources, holds_token};
 use arguments::{Arguments, Command, DemoOptions};
 use clap::{CommandFactory, Parser};
 use failure::Failure;

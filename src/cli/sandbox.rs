@@ -3,9 +3,9 @@
 use super::arguments::SandboxOptions;
 use super::failure::Failure;
 use super::signals::Signals;
-use crate::lichess::{MAX_CHAT_CHARS, printable};
+use crate::lichess::{MAX_CHAT_CHARS, TOKEN_VARIABLE, printable};
 use crate::sandbox::{Answer, Challenge, ChallengeStatus, Opponent, Options, Player, Sandbox};
-use crate::settings::{ClockSetting, TOKEN_VARIABLE};
+use crate::settings::ClockSetting;
 use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 

@@ -19,7 +19,6 @@ mod token;
 mod validate;
 mod values;
 
-pub use crate::lichess::TOKEN_VARIABLE;
 pub use error::SettingsError;
 pub(crate) use error::holds_token;
 pub use sections::*;

@@ -1,4 +1,5 @@
 use super::*;
+use crate::lichess::TOKEN_VARIABLE;
 use error::Problems;
 use std::path::Path;
 use std::time::Duration;
