@@ -3,16 +3,20 @@
 use std::time::Duration;
 
 use dropmate::rules::Color;
-use dropmate::sandbox::{Challenge, GameRecord, Opponent, Options, Player, Sandbox};
+use dropmate::sandbox::{Challenge, GameRecord, Opponent, Options, Player, Sandbox, Status};
 
 use crate::audit::Audit;
 use crate::harness::{LOCKED, Wait, play_until, sandbox_with};
-use crate::support::{keep_log, operator, report};
+use crate::support::{COUNTED_MOVES, ROUND_TRIP, keep_log, operator, report, thinking_time};
 use crate::usage::Usage;
 
 const CROWD: usize = 50;
-/// The bot's moves in the long game, and on its last 400 ms.
-const LONG_GAME: usize = 100;
+/// The bot's moves that a game of 30 s + 0 must last, and after which it is broken off.
+const LONG_GAME: usize = 90;
+const LONGEST_GAME: usize = 200;
+/// Seconds that it must have thought by move [`COUNTED_MOVES`].
+const LEAST_THINKING: f64 = 12.0;
+/// Its moves on the last 400 ms.
 const SCRAMBLE: usize = 20;
 
 /// The opponents answer at once, so that every game wants a core all the time.
@@ -47,52 +51,92 @@ pub async fn crowd() -> bool {
     )
 }
 
-/// One game at a time, with the request limit and the bot's pacing on.
+/// One game at a time, with the default settings and the request limit on.
 pub async fn lag() -> bool {
-    let sandbox = sandbox_with(Options::default()).await;
-    let bot = operator(&sandbox).spawn(&["run"]);
     let guest = Challenge::by(Player::human("Guest"))
         .color(Color::Black)
         .clock(30, 0);
     let endless = guest.clone().fen(LOCKED);
 
-    sandbox.set_lag(Duration::from_millis(150));
     let real = guest.opponent(Opponent::Engine { nodes: 50_000 });
-    describe(
-        "30+0 at 150 ms, against the engine",
-        &end_of(&sandbox, &sandbox.challenge(real)).await,
+    let (real, refused) = one_game("lag-engine", ROUND_TRIP, real, async |sandbox, id| {
+        end_of(sandbox, id).await;
+    })
+    .await;
+    let figure = format!(
+        "{}; {:.1} s thought by move {COUNTED_MOVES}",
+        describe(&real, refused),
+        thinking_time(&real)
     );
-    let long = drag_out(&sandbox, &sandbox.challenge(endless.clone()), LONG_GAME).await;
-    describe("30+0 at 150 ms, a locked position", &long);
-
-    sandbox.set_lag(Duration::ZERO);
-    let id = sandbox.challenge(endless);
-    sandbox.moved(&id, 1).await;
-    sandbox
-        .seat(&id)
-        .set_bot_clock(Duration::from_millis(400))
-        .expect("a live game");
-    let scramble = drag_out(&sandbox, &id, 1 + SCRAMBLE).await;
-    describe(
-        "no lag, the clock cut to 400 ms after the first move",
-        &scramble,
+    let prompt =
+        (real.bot_moves.first()).is_some_and(|first| first.delay <= Duration::from_secs(2));
+    let flagged =
+        real.referee.status() == Status::OutOfTime && real.referee.winner() != Some(real.bot_color);
+    let mut met = report(
+        prompt && !flagged && refused == 0,
+        format_args!("30+0 at 150 ms, against the engine: {figure}"),
     );
 
-    keep_log("lag", &bot);
-    let audit = sandbox.read(Audit::of_games);
-    let lasted = long.bot_moves.len() == LONG_GAME && scramble.bot_moves.len() == 1 + SCRAMBLE;
-    let prompt = audit.slowest_first_move.0 <= Duration::from_secs(2);
-    report(
-        audit.violations.is_empty() && lasted && prompt,
-        format_args!("{audit}"),
+    // It goes on until the flag falls, which shows how many moves the clock lasts.
+    let (long, refused) = one_game(
+        "lag-long",
+        ROUND_TRIP,
+        endless.clone(),
+        async |sandbox, id| {
+            play_until(sandbox, id, LONGEST_GAME, Duration::ZERO).await;
+        },
+    )
+    .await;
+    let thought = thinking_time(&long);
+    met &= report(
+        long.bot_moves.len() >= LONG_GAME && thought >= LEAST_THINKING && refused == 0,
+        format_args!(
+            "30+0 at 150 ms, a locked position against instant replies: {}; {thought:.1} s thought by move {COUNTED_MOVES}",
+            describe(&long, refused)
+        ),
+    );
+
+    let (scramble, refused) = one_game(
+        "lag-scramble",
+        Duration::ZERO,
+        endless,
+        async |sandbox, id| {
+            sandbox.moved(id, 1).await;
+            let left = Duration::from_millis(400);
+            sandbox.seat(id).set_bot_clock(left).expect("a live game");
+            // Slow enough for the request limit to allow every move at once.
+            play_until(sandbox, id, 1 + SCRAMBLE, Duration::from_millis(400)).await;
+        },
+    )
+    .await;
+    met & report(
+        scramble.bot_moves.len() > SCRAMBLE && refused == 0,
+        format_args!(
+            "no lag, the clock cut to 400 ms after the first move: {}",
+            describe(&scramble, refused)
+        ),
     )
 }
 
-/// Keeps the game going, and resigns once the bot has made `moves`.
-async fn drag_out(sandbox: &Sandbox, id: &str, moves: usize) -> GameRecord {
-    play_until(sandbox, id, moves, Duration::from_millis(200)).await;
-    sandbox.seat(id).resign().ok();
-    end_of(sandbox, id).await
+/// Challenges a fresh bot, and resigns if the game outlasts `play`. Returns the game, and how many
+/// requests got a 429.
+async fn one_game(
+    name: &str,
+    lag: Duration,
+    terms: Challenge,
+    play: impl AsyncFnOnce(&Sandbox, &str),
+) -> (GameRecord, usize) {
+    let sandbox = sandbox_with(Options::default()).await;
+    sandbox.set_lag(lag);
+    sandbox.set_handshake(2 * lag);
+    let bot = operator(&sandbox).spawn(&["run"]);
+    sandbox.online().await;
+    let id = sandbox.challenge(terms);
+    play(&sandbox, &id).await;
+    sandbox.seat(&id).resign().ok();
+    keep_log(name, &bot);
+    let game = end_of(&sandbox, &id).await;
+    (game, sandbox.read(|record| record.rate_limited().count()))
 }
 
 /// Waits without a limit of its own: the clocks end every game.
@@ -107,13 +151,13 @@ async fn end_of(sandbox: &Sandbox, id: &str) -> GameRecord {
         .await
 }
 
-fn describe(title: &str, game: &GameRecord) {
+fn describe(game: &GameRecord, refused: usize) -> String {
     let left = game
         .referee
         .remaining(game.bot_color, std::time::Instant::now());
-    println!(
-        "{title}: {} moves, ended by {} with {left:.2?} left",
+    format!(
+        "{} moves, ended by {} with {left:.2?} left, {refused} replies of 429",
         game.bot_moves.len(),
         game.referee.status().wire().1
-    );
+    )
 }

@@ -12,12 +12,10 @@ use dropmate::rules::Color;
 use dropmate::sandbox::{Challenge, GameRecord, Options, Player, Sandbox, Status};
 
 use crate::harness::{Home, Process, Wait, sandbox_with};
-use crate::support::keep_log;
+use crate::support::{COUNTED_MOVES, ROUND_TRIP, keep_log, thinking_time};
 
-const ROUND_TRIP: Duration = Duration::from_millis(150);
 /// Lets the goodbyes go out, and the request limit recover somewhat, as between real games.
 const PAUSE: Duration = Duration::from_secs(3);
-const COUNTED_MOVES: usize = 45;
 const OPENING_PLIES: usize = 12;
 const NAMES: [&str; 2] = ["first", "second"];
 
@@ -202,15 +200,6 @@ fn describe_clocks(games: &[&GameRecord]) {
             );
         }
     }
-}
-
-/// Seconds of the clock that did not go on the round trip. The server cannot tell thinking from a
-/// wait for the request budget. The first move is not on the clock.
-fn thinking_time(game: &GameRecord) -> f64 {
-    let moves = game.bot_moves.iter().take(COUNTED_MOVES).skip(1);
-    moves
-        .map(|made| made.delay.saturating_sub(ROUND_TRIP).as_secs_f64())
-        .sum()
 }
 
 fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
