@@ -12,8 +12,8 @@
 //! Games begin at the start position. A move has its target in bits 0-5 and its origin in bits 6-11
 //! (a1 is 0 and b1 is 1; a drop repeats its target; castling names the king's squares), and in bits
 //! 12-15 its kind: 0 plain, 1 castling, 2 en passant, 4-7 promotion to N, B, R, Q, and 8-12 drop of
-//! P, N, B, R, Q. A score is in centipawns for the side that makes the move, 32,000 either way for a
-//! mate, and 0 in the opening.
+//! P, N, B, R, Q. A score is in centipawns for the side that makes the move, 32,000 either way for
+//! a mate, and 0 in the opening.
 //!
 //! A file that was cut short loses only its last game. Bad bytes count as such a cut only if no
 //! whole game follows them.
@@ -238,8 +238,8 @@ pub fn paths(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 pub struct ShardWriter(File);
 
 impl ShardWriter {
-    /// Starts a shard or goes on with it towards `games` games, and says how many it holds. Only the
-    /// build that a header names may add games under it.
+    /// Starts a shard or goes on with it towards `games` games, and says how many it holds. Only
+    /// the build that a header names may add games under it.
     pub fn open(path: &Path, header: &ShardHeader, games: u64) -> Result<(ShardWriter, u64)> {
         let file = files::open_to_append(path, &header.encode())?;
         let shard = Shard::read(path)?;

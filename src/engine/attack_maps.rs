@@ -1,6 +1,7 @@
 //! Attack maps, computed once a node for the evaluation, move ordering and pruning.
 //!
-//! The NNUE's threat features are read from these sets, so their meaning is part of its file format.
+//! The NNUE's threat features are read from these sets, so their meaning is part of its file
+//! format.
 
 use crate::rules::{
     Color, Move, Position, Role, attacks,

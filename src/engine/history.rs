@@ -184,7 +184,8 @@ impl History {
     }
 }
 
-/// Kings are never captured, so their slot serves moves to an empty square.
+/// The victim's index in capture history. Kings are never captured, so theirs is used when the
+/// target square is empty.
 #[inline(always)]
 fn victim(position: &Position, to: Square) -> usize {
     position.role_at(to).unwrap_or(Role::King) as usize

@@ -47,7 +47,8 @@ impl MoveStack {
     fn take_best(&mut self, start: usize) -> Option<(Move, i32)> {
         let entries = &mut self.entries[start..self.top];
         let last = *entries.last()?;
-        // With its index in place of its move, the largest entry tells where it is. This vectorises.
+        // Selection sort step: packing the index under the score turns argmax into a max, which
+        // vectorises.
         let mut best = i32::MIN;
         for (index, entry) in entries.iter().enumerate() {
             best = best.max(entry & !0xffff | index as i32);
@@ -120,7 +121,7 @@ pub(super) fn is_noisy(position: &Position, mv: Move) -> bool {
 }
 
 impl MovePicker {
-    /// The two moves may be anything; they are played only if legal.
+    /// The TT move and the killer need not be legal; each is checked before it is returned.
     #[inline(always)]
     pub(super) fn new(
         stack: &MoveStack,
@@ -141,7 +142,7 @@ impl MovePicker {
         }
     }
 
-    /// Gives this node's part of the stack back.
+    /// Pops this node's moves off the move stack.
     #[inline(always)]
     pub(super) fn finish(self, stack: &mut MoveStack) {
         stack.top = self.base;

@@ -59,7 +59,8 @@ params! {
     /// The null move is reduced by one more ply for each such step of the evaluation above beta.
     null_move_eval_step = 250 +- 80;
 
-    /// Late move pruning starts at `(base + square x depth x depth) / 16`, or half that when not improving.
+    /// Late move pruning starts at `(base + square x depth x depth) / 16`, or half that when not
+    /// improving.
     late_move_base = 105 +- 25;
     late_move_square = 15 +- 7;
     futility_depth = 7;

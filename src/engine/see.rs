@@ -1,10 +1,10 @@
-//! Static exchange evaluation (SEE): what a move wins or loses once both sides have finished capturing
-//! on its square. Pieces in a pocket cannot take part.
+//! Static exchange evaluation (SEE): what a move wins or loses once both sides have finished
+//! capturing on its square. Pieces in a pocket cannot take part.
 
 use super::{attack_maps::AttackMaps, score::Value};
 use crate::rules::{Move, Position, Role, attacks, bitboard::first};
 
-/// By role.
+/// SEE piece values, by role.
 const PIECE_VALUES: [Value; 6] = [100, 230, 220, 250, 450, 0];
 
 #[inline(always)]

@@ -1,4 +1,5 @@
-//! The transposition table (TT): what is known about positions, shared by all threads without locks.
+//! The transposition table (TT): what is known about positions, shared by all threads without
+//! locks.
 //!
 //! Racing writers may pair a key with another position's data. That is as harmless as a hash
 //! collision, because a stored move is checked before it is played.
@@ -63,7 +64,8 @@ impl Table {
         })))
     }
 
-    /// Empties the table. This touches all its memory, which the next search then need not wait for.
+    /// Empties the table. This touches all its memory, which the next search then need not wait
+    /// for.
     pub fn clear(&self) {
         for bucket in self.buckets() {
             bucket.tags.store(0, Relaxed);

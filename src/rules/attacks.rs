@@ -186,7 +186,8 @@ pub(crate) fn knights(set: Bitboard) -> Bitboard {
 
 /// What sets of sliders attack, as `[along diagonals, along ranks and files]`.
 ///
-/// Kogge-Stone fill in all eight directions without a branch, four at a time where there are wide registers.
+/// Kogge-Stone fill in all eight directions without a branch, four at a time where there are wide
+/// registers.
 #[inline(always)]
 pub(crate) fn sliders(
     diagonal: Bitboard,

@@ -75,7 +75,8 @@ impl fmt::Display for MatchScore {
 pub struct Journal(fs::File);
 
 impl Journal {
-    /// Starts a journal, or reads the pairs that it holds. A last line that was cut short is dropped.
+    /// Starts a journal, or reads the pairs that it holds. A last line that was cut short is
+    /// dropped.
     pub fn open(path: &Path, description: &str) -> Result<(Journal, MatchScore)> {
         let heading = format!("dropmate match 1: {description}");
         let refusal =

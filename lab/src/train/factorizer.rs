@@ -1,8 +1,8 @@
 //! The factorizer: virtual features that several real ones share.
 //!
 //! A knight on f3 is a knight, and is on f3, in every king bucket; a pattern of attacked squares is
-//! made of single squares. Each factor sums the gradient of all its rows and moves them together, so
-//! a rare feature learns from its common relatives. The net's shape does not change.
+//! made of single squares. Each factor sums the gradient of all its rows and moves them together,
+//! so a rare feature learns from its common relatives. The net's shape does not change.
 
 use dropmate::engine::nnue::{
     BOARD_FEATURES, BUCKET_FEATURES, FIRST_ROWS, GROUP_RADICES, KING_BUCKETS, ONE_HOT_GROUPS,

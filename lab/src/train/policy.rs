@@ -1,4 +1,5 @@
-//! Fitting the move policy to the quiet moves that the search chose: softmax regression, by AdaGrad.
+//! Fitting the move policy to the quiet moves that the search chose: softmax regression, by
+//! AdaGrad.
 
 use dropmate::{
     cpu::Cpu,
@@ -81,7 +82,8 @@ impl PolicyModel {
         policy
     }
 
-    /// One step. `gradients` is room for the gradient, and is left zero; `squares` sums its squares.
+    /// One step. `gradients` is room for the gradient, and is left zero; `squares` sums its
+    /// squares.
     #[inline(always)]
     fn learn(&mut self, sample: &PolicySample, gradients: &mut [f32], squares: &mut [f32]) {
         let odds = self.odds(sample);

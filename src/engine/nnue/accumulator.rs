@@ -157,7 +157,8 @@ impl AccumulatorStack {
         let mut known = ply;
         while !self.states[known].computed[side] {
             if known == 0 || self.states[known - 1].perspectives[side] != perspective {
-                // A refresh at the first ply with this perspective serves that ply's other children too.
+                // A refresh at the first ply with this perspective serves that ply's other children
+                // too.
                 self.refresh(cpu, net, position, known, ply, side);
                 break;
             }

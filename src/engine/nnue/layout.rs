@@ -10,7 +10,8 @@ pub const OUTPUT_ROWS: [usize; 2] = [FEATURES + 1, FEATURES + 2];
 pub const OUTPUT_BIAS_ROW: usize = FEATURES + 3;
 pub const ROWS: usize = FEATURES + 4;
 
-/// Quantisation scales (QA and QB): what 1.0 is stored as, in the hidden layer and in the output weights.
+/// Quantisation scales (QA and QB): what 1.0 is stored as, in the hidden layer and in the output
+/// weights.
 pub const HIDDEN_ONE: i16 = 255;
 pub const OUTPUT_ONE: i16 = 64;
 /// Output weights up to this keep an activation times a weight within 16 bits, and a block's sum

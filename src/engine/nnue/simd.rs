@@ -1,5 +1,5 @@
-//! SIMD: the net's arithmetic on a block of lanes: a portable version, and AVX2 and AVX-512 versions that
-//! give the same bits. Sums wrap in all of them.
+//! SIMD: the net's arithmetic on a block of lanes, in a portable version and in AVX2 and AVX-512
+//! versions that give the same bits. Sums wrap in all of them.
 #![allow(unsafe_code)]
 
 use super::layout::HIDDEN_ONE;

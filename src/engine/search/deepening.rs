@@ -18,7 +18,7 @@ use crate::{
 };
 
 const MAX_DEPTH: u32 = 100;
-/// Shallower scores swing too much to aim a window at.
+/// The first depth with aspiration windows. Shallower scores are too unstable.
 const ASPIRATION_DEPTH: i32 = 4;
 
 impl<C: Simd> Searcher<'_, C> {

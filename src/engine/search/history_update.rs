@@ -43,8 +43,8 @@ impl<C: Simd> Searcher<'_, C> {
         }
     }
 
-    /// Correction history update, if the bound proves the evaluation wrong and the best move is
-    /// no capture, whose gain the evaluation is not meant to see.
+    /// Correction history update, if the bound proves the static evaluation wrong. Skipped when the
+    /// best move is a capture: that gain is tactical, not an evaluation error.
     #[inline(always)]
     pub(super) fn update_correction(&mut self, node: &Node<'_>, state: &MoveLoop, bound: Bound) {
         let (position, error) = (node.ordering.position, state.best - node.eval);

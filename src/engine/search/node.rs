@@ -98,7 +98,8 @@ pub(super) struct MoveInfo {
     pub(super) mv: Move,
     pub(super) noisy: bool,
     pub(super) gives_check: bool,
-    /// Capture history, or for a quiet move its histories and policy together.
+    /// History score: capture history for a noisy move, or the sum of the quiet histories and the
+    /// policy.
     pub(super) history: i32,
 }
 
@@ -121,7 +122,7 @@ impl MoveInfo {
             history: if noisy {
                 history.noisy(position, position.mover(mv), mv.to())
             } else {
-                // The picker keeps its scores halved.
+                // The picker halves quiet scores to fit 16 bits, so undo that.
                 2 * quiet_score
             },
         }

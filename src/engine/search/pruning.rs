@@ -73,7 +73,8 @@ fn quiets_are_futile(node: &Node<'_>, state: &MoveLoop) -> bool {
 #[inline(always)]
 pub(super) fn should_prune(node: &Node<'_>, state: &MoveLoop, info: &MoveInfo) -> bool {
     let see_margin = if info.gives_check {
-        // A shorter mate may start with any sacrifice.
+        // No SEE pruning of checks once alpha is a mate score: a shorter mate may start with a
+        // sacrifice.
         if state.alpha >= WON {
             return false;
         }

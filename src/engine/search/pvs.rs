@@ -21,7 +21,7 @@ use crate::{
     rules::{Move, Position},
 };
 
-/// Up to this depth, drops that plainly lose the piece are not even generated.
+/// Losing-drop pruning: up to this depth, non-checking drops that hang the piece are not generated.
 const NO_LOSING_DROPS_DEPTH: i32 = 4;
 
 /// What the singular search says about the TT move.
@@ -33,8 +33,8 @@ enum Singularity {
 }
 
 impl<C: Simd> Searcher<'_, C> {
-    /// The score of `position`, or a bound on it if it is outside the window. `PV` marks a node
-    /// whose window may be wider than one, and whose line is wanted.
+    /// The score of `position`, or a bound on it if it is outside the window. `PV` marks a PV node;
+    /// all others have a null window.
     #[inline(always)]
     pub(super) fn search<const PV: bool>(
         &mut self,
@@ -72,7 +72,8 @@ impl<C: Simd> Searcher<'_, C> {
             return value;
         }
 
-        // TT cutoff. The attack maps come first, to give the prefetch time.
+        // TT cutoff. The attack maps are built before the probe, to hide the latency of the TT
+        // prefetch.
         let maps = AttackMaps::new(position);
         let entry = self.table.probe(position.key(), ply);
         if let Some(entry) = entry
@@ -244,7 +245,8 @@ impl<C: Simd> Searcher<'_, C> {
             }
             state.count += 1;
             let info = MoveInfo::new(self.history, node, &state, mv, picker.quiet_score());
-            // Move pruning starts once a move avoids mate, so that mate scores stay proven.
+            // Shallow-depth pruning, only once some move avoids being mated, so that mate scores
+            // stay proven.
             if !is_root && state.best > -WON {
                 if pruning::should_skip_quiets(node, &state) {
                     picker.keep_only_checks(self.moves, &node.ordering);
@@ -385,7 +387,8 @@ impl<C: Simd> Searcher<'_, C> {
         } else if bound == Bound::UPPER {
             self.update_history_on_fail_low(node);
         }
-        // A search that left moves out says nothing about the position itself.
+        // No TT store or correction update after a singular search or a later MultiPV line: both
+        // exclude moves.
         if node.excluded == Move::NONE && (node.ply > 0 || self.root.is_first_pv()) {
             self.update_correction(node, state, bound);
             let entry = TtEntry {

@@ -21,7 +21,7 @@ fn base(node: &Node<'_>, state: &MoveLoop) -> i32 {
     params::reduction_base() + logs * params::reduction_log() / 1024
 }
 
-/// The depth after the base reduction, by which the pruning margins grow.
+/// LMR depth: the depth after the base reduction. Futility and quiet SEE margins scale with it.
 #[inline(always)]
 pub(super) fn lmr_depth(node: &Node<'_>, state: &MoveLoop) -> i32 {
     (node.depth - base(node, state) / 1024).max(0)

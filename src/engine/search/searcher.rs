@@ -94,7 +94,8 @@ impl<'a, C: Simd> Searcher<'a, C> {
         }
     }
 
-    /// Copy-make: plays `mv` in `child`, a copy of `parent` at `ply`. This is what counts as a node.
+    /// Copy-make: plays `mv` in `child`, a copy of `parent` at `ply`. This is what counts as a
+    /// node.
     #[inline(always)]
     pub(super) fn make_move(
         &mut self,

@@ -8,7 +8,7 @@ use crate::{
     rules::{Game, Move, Position},
 };
 
-/// How far a node looks back, and so how many entries lie before the root's.
+/// Sentinel entries before the root, so that a node can read this many plies back.
 const LOOK_BACK: usize = 4;
 const FILTER_SIZE: usize = 4096;
 
@@ -36,8 +36,8 @@ pub(super) struct SearchStack {
     entries: [StackEntry; LOOK_BACK + MAX_PLY + 1],
     /// The keys of all positions of the game and the line.
     keys: Vec<u64>,
-    /// A counting filter over `keys`, by their low bits. No move is irreversible in crazyhouse, so a
-    /// repetition may lie anywhere in the game; the filter spares nearly every node that scan.
+    /// A counting filter over `keys`, by their low bits. No move is irreversible in crazyhouse, so
+    /// a repetition may lie anywhere in the game; the filter spares nearly every node that scan.
     filter: [u32; FILTER_SIZE],
     /// The triangular PV table: by ply, the best line found from there.
     pvs: Vec<Vec<Move>>,

@@ -2,7 +2,8 @@
 
 use std::thread;
 
-/// The system supplies only the pages that are used. An unoptimised build needs by far the most.
+/// The thread's stack size, set by debug builds. It is virtual memory: only used pages become
+/// resident.
 const STACK_BYTES: usize = 64 << 20;
 
 pub(in crate::engine) fn search_thread() -> thread::Builder {

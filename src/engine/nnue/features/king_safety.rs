@@ -66,7 +66,8 @@ impl ThreatFeatures<'_> {
         self.enemy.safe_from(self.own) & !self.position.occupied()
     }
 
-    /// The empty squares that the enemy supports, and that one piece guards, no pawn.
+    /// Weak squares: empty, attacked by the enemy, and guarded by one piece of ours that is not a
+    /// pawn.
     #[inline(always)]
     fn contested_drop_squares(&self) -> Bitboard {
         let own = self.own;
@@ -84,7 +85,8 @@ impl ThreatFeatures<'_> {
         lines
     }
 
-    /// The digit 1 if there is one of these squares to drop `role` on, and 2 if the enemy holds one too.
+    /// The digit 1 if there is one of these squares to drop `role` on, and 2 if the enemy holds one
+    /// too.
     #[inline(always)]
     fn drop_threat(&self, role: Role, targets: Bitboard) -> usize {
         any(targets) << usize::from(self.enemy_holds(role))
@@ -182,8 +184,8 @@ impl ThreatFeatures<'_> {
         ]
     }
 
-    /// A bit for each kind of piece that the enemy threatens to win, and for each kind of safe check
-    /// that it has on the board.
+    /// A bit for each kind of piece that the enemy threatens to win, and for each kind of safe
+    /// check that it has on the board.
     #[inline(always)]
     fn board_threats(&self) -> [usize; 8] {
         let ThreatFeatures { own, enemy, .. } = self;

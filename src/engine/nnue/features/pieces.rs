@@ -8,9 +8,10 @@ pub const BUCKET_FEATURES: usize = 2 * SIDE_FEATURES;
 pub const SIDE_FEATURES: usize = BOARD_FEATURES + 32;
 pub const BOARD_FEATURES: usize = 6 * 64;
 
-/// By role: the first of its pocket features ("at least 1", "at least 2", ...), and how many it has.
+/// By role: the first of its pocket features ("at least 1", "at least 2", ...), and how many it
+/// has.
 pub const POCKET_SLOTS: [(u16, u8); 6] = [(0, 16), (16, 4), (20, 4), (24, 4), (28, 2), (0, 0)];
-/// For what a hand-made pocket holds beyond that.
+/// Overflow slot, for a FEN whose pocket holds more of a role than a real game can.
 const SPARE_SLOT: u16 = 30;
 
 /// A piece on a square or in a pocket slot, before a perspective is applied.
@@ -29,7 +30,7 @@ impl PieceFeature {
         }
     }
 
-    /// The piece that has `below` others of its kind under it in the pocket.
+    /// Thermometer encoding: the feature for holding more than `below` pieces of this role.
     #[inline(always)]
     fn in_pocket(color: Color, role: Role, below: u8) -> PieceFeature {
         let (first, slots) = POCKET_SLOTS[role as usize];

@@ -10,8 +10,8 @@ use crate::rules::{
 };
 
 impl ThreatFeatures<'_> {
-    /// An attacked piece has two features: what it is, how it is attacked and guarded and how near the
-    /// kings it stands; and where it is.
+    /// An attacked piece has two features: what it is, how it is attacked and guarded and how near
+    /// the kings it stands; and where it is.
     #[inline(always)]
     pub(super) fn for_each_threat(&self, visit: &mut impl FnMut(usize)) {
         let ThreatFeatures { own, enemy, .. } = self;
