@@ -1,5 +1,6 @@
 //! Training a net on self-play games.
 
+mod aligned;
 mod checkpoint;
 mod data;
 mod factorizer;
@@ -144,7 +145,9 @@ struct Trainer<'a> {
 
 impl<'a> Trainer<'a> {
     fn new(recipe: &'a Recipe, games: &'a [GameRecord], state: TrainingState) -> Trainer<'a> {
-        let gradients = vec![Model::zeros(state.model.width()); rayon::current_num_threads()];
+        let gradients = (0..rayon::current_num_threads())
+            .map(|_| Model::zeros(state.model.width()))
+            .collect();
         let [done, total] =
             [state.passes, recipe.passes].map(|passes| u64::from(passes) * games.len() as u64);
         Trainer {
@@ -196,7 +199,7 @@ impl<'a> Trainer<'a> {
         for other in others {
             sum.values
                 .iter_mut()
-                .zip(&mut other.values)
+                .zip(other.values.iter_mut())
                 .for_each(|(sum, part)| *sum += std::mem::take(part));
         }
         optimizer.step(model, sum, batch.len(), rate, self.recipe.decay);

@@ -10,7 +10,7 @@ use dropmate::{
 };
 use fastrand::Rng;
 
-use super::{data::Sample, target::sigmoid};
+use super::{aligned::AlignedFloats, data::Sample, target::sigmoid};
 
 /// Lanes that are summed together, in registers.
 const TILE: usize = 64;
@@ -23,9 +23,8 @@ const INITIAL_BIAS: f32 = 0.3;
 type Tile = [f32; TILE];
 
 /// One number for each weight of a net: the weights themselves, or their gradient.
-#[derive(Clone, Debug, PartialEq)]
 pub struct Model {
-    pub values: Vec<f32>,
+    pub values: AlignedFloats,
 }
 
 /// The quantisation scale of a row: what 1.0 is stored as.
@@ -40,7 +39,7 @@ fn scale(row: usize) -> f32 {
 impl Model {
     pub fn zeros(width: usize) -> Model {
         Model {
-            values: vec![0.0; ROWS * width],
+            values: AlignedFloats::zeros(ROWS * width),
         }
     }
 

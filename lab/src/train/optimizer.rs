@@ -53,7 +53,7 @@ impl Optimizer {
             #[inline(always)]
             || {
                 self.turn_into_steps(gradient, samples);
-                for (weight, step) in model.values.iter_mut().zip(&mut gradient.values) {
+                for (weight, step) in model.values.iter_mut().zip(gradient.values.iter_mut()) {
                     let moved = *weight * (1.0 - rate * decay)
                         - rate * bias_correction * std::mem::take(step);
                     *weight = flush(moved.clamp(-MAX_WEIGHT, MAX_WEIGHT));
