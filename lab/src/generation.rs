@@ -39,6 +39,9 @@ pub struct Args {
     /// Nodes a move in self-play
     #[arg(long, default_value_t = selfplay::DEFAULT_NODES)]
     shard_nodes: u32,
+    /// Copy the move policy of the current net, where shallow games would fit a worse one
+    #[arg(long)]
+    keep_policy: bool,
     #[command(flatten, next_help_heading = "Training")]
     recipe: train::Recipe,
     #[command(flatten, next_help_heading = "Match")]
@@ -75,6 +78,7 @@ pub fn run(args: &Args) -> Result<()> {
             data,
             out: child.clone(),
             from: Some(parent.clone()),
+            keep_policy: args.keep_policy,
             recipe: args.recipe.clone(),
         })?;
     }

@@ -7,6 +7,8 @@ use std::{
     thread,
 };
 
+use dropmate::engine::nnue::Net;
+
 const BUILT_IN_NET: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/../src/engine/nnue/dropmate.net"
@@ -131,6 +133,29 @@ fn killed_training_goes_on_to_the_same_net_but_not_with_other_games() {
     assert!(!run(&train("a", "cut.net")).unwrap().contains("pass 1:"));
     run(&train("a", "whole.net")).unwrap();
     assert!(read("cut.net") == read("whole.net"));
+}
+
+#[test]
+fn training_refits_the_move_policy_unless_told_to_keep_it() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(BUILT_IN_NET, folder.path().join("a.net")).unwrap();
+    fs::write(
+        folder.path().join("1.games"),
+        include_bytes!("version-1.games"),
+    )
+    .unwrap();
+    for flags in ["--out kept.net --keep-policy", "--out refitted.net"] {
+        lab(
+            folder.path(),
+            &format!("train . --from a.net --passes 1 {flags}"),
+        )
+        .unwrap();
+    }
+    let [start, kept, refitted] = ["a.net", "kept.net", "refitted.net"]
+        .map(|name| Net::read(&folder.path().join(name)).unwrap());
+    assert_ne!(kept.id(), start.id());
+    assert!(kept.policy_weights() == start.policy_weights());
+    assert!(refitted.policy_weights() != start.policy_weights());
 }
 
 #[test]

@@ -40,6 +40,9 @@ pub struct Args {
     /// The net to start from [default: random weights]
     #[arg(long)]
     pub from: Option<PathBuf>,
+    /// Copy the move policy of the starting net, where shallow games would fit a worse one
+    #[arg(long, requires = "from")]
+    pub keep_policy: bool,
     #[command(flatten)]
     pub recipe: Recipe,
 }
@@ -117,13 +120,19 @@ pub fn run(args: &Args) -> Result<()> {
         trainer.state.save(&checkpoint, &description)?;
     }
 
-    let policy = PolicyModel::fit(start.as_ref(), &games.training);
-    println!(
-        "policy: cross-entropy {:.3} on held-out games",
-        policy.cross_entropy(&games.held_out)
-    );
+    let policy = match &start {
+        Some(net) if args.keep_policy => net.policy_weights().to_vec(),
+        _ => {
+            let policy = PolicyModel::fit(start.as_ref(), &games.training);
+            println!(
+                "policy: cross-entropy {:.3} on held-out games",
+                policy.cross_entropy(&games.held_out)
+            );
+            policy.quantised()
+        }
+    };
 
-    let bytes = trainer.state.model.export(&policy.quantised());
+    let bytes = trainer.state.model.export(&policy);
     let net = Net::from_bytes(&bytes).context("the trained net is unusable")?;
     files::write_atomically(&args.out, &bytes)?;
     println!(
