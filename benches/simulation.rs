@@ -4,6 +4,9 @@
 //! `-- replay SEED` prints one run's log.
 
 use std::process::ExitCode;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::thread;
 
 use dropmate::bot::simulation::{Tally, run};
 
@@ -52,11 +55,18 @@ fn main() -> ExitCode {
     ExitCode::from(u8::from(!tally.violations.is_empty()))
 }
 
+/// Plays the seeds from 0 on until there are enough games, on every core.
 fn play(games: u64) -> Tally {
-    let (mut all, mut seed) = (Tally::default(), 0);
-    while all.games < games {
-        all += run(seed, None);
-        seed += 1;
-    }
-    all
+    let (all, next_seed) = (Mutex::new(Tally::default()), AtomicU64::new(0));
+    thread::scope(|scope| {
+        for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
+            scope.spawn(|| {
+                while all.lock().expect("no run panics").games < games {
+                    let tally = run(next_seed.fetch_add(1, Ordering::Relaxed), None);
+                    *all.lock().expect("no run panics") += tally;
+                }
+            });
+        }
+    });
+    all.into_inner().expect("no run panics")
 }

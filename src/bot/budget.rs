@@ -213,7 +213,12 @@ impl RequestBudget {
         let (retry, pause) = (self.timings.game_retry, self.timings.rate_limit_pause);
         match kind {
             RequestKind::Move => (4 * retry, 30 * retry),
-            RequestKind::GameStream | RequestKind::GameList => (10 * retry, pause),
+            // A game, or a stop, waits for these.
+            RequestKind::GameStream
+            | RequestKind::GameList
+            | RequestKind::GameCommand
+            | RequestKind::Withdrawal
+            | RequestKind::Account => (10 * retry, pause),
             _ => (pause, pause),
         }
     }

@@ -37,11 +37,11 @@ pub(super) struct Arguments {
     pub verbose: u8,
 
     #[command(subcommand)]
-    pub command: Option<Command>,
+    pub command: Option<CliCommand>,
 }
 
 #[derive(Debug, Subcommand)]
-pub(super) enum Command {
+pub(super) enum CliCommand {
     /// Play on Lichess until stopped
     ///
     /// Accepts the crazyhouse challenges that the settings allow, and picks up games that are

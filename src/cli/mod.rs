@@ -35,7 +35,7 @@ mod upgrade;
 
 use crate::lichess::TOKEN_VARIABLE;
 use crate::settings::{DEFAULT_FILE, Settings, Sources, holds_token};
-use arguments::{Arguments, Command, DemoOptions};
+use arguments::{Arguments, CliCommand, DemoOptions};
 use clap::{CommandFactory, Parser};
 use failure::Failure;
 use std::path::Path;
@@ -73,7 +73,7 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
     let sources = Sources::of_process(config.as_deref());
     let settings = || Settings::load(&sources);
     match command {
-        Some(Command::Run) => run::run(&sources, verbose).await,
+        Some(CliCommand::Run) => run::run(&sources, verbose).await,
         None if sources.is_set_up() => run::run(&sources, verbose).await,
         None => {
             remark!(
@@ -82,18 +82,18 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
             );
             show_demo(DemoOptions::default(), verbose).await
         }
-        Some(Command::Demo(options)) => show_demo(options, verbose).await,
-        Some(Command::Sandbox(options)) => sandbox::run(options).await,
-        Some(Command::Init { preset }) => {
+        Some(CliCommand::Demo(options)) => show_demo(options, verbose).await,
+        Some(CliCommand::Sandbox(options)) => sandbox::run(options).await,
+        Some(CliCommand::Init { preset }) => {
             init::run(config.as_deref().unwrap_or(Path::new(DEFAULT_FILE)), preset)
         }
-        Some(Command::Check { offline: true }) => check::offline(&settings()?),
-        Some(Command::Check { offline: false }) => check::online(&settings()?, &sources).await,
-        Some(Command::Upgrade { yes }) => upgrade::run(&settings()?, yes).await,
-        Some(Command::Challenge(options)) => requests::challenge(&settings()?, options).await,
-        Some(Command::Join(options)) => requests::join(&settings()?, options).await,
-        Some(Command::Status { json }) => status::run(&settings()?, json).await,
-        Some(Command::Completions { shell }) => {
+        Some(CliCommand::Check { offline: true }) => check::offline(&settings()?),
+        Some(CliCommand::Check { offline: false }) => check::online(&settings()?, &sources).await,
+        Some(CliCommand::Upgrade { yes }) => upgrade::run(&settings()?, yes).await,
+        Some(CliCommand::Challenge(options)) => requests::challenge(&settings()?, options).await,
+        Some(CliCommand::Join(options)) => requests::join(&settings()?, options).await,
+        Some(CliCommand::Status { json }) => status::run(&settings()?, json).await,
+        Some(CliCommand::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "dropmate", &mut script);
             say!("{}", String::from_utf8_lossy(&script));
@@ -104,7 +104,7 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
 
 async fn show_demo(options: DemoOptions, verbose: u8) -> Result<(), Failure> {
     let _logs = logging::on_request(verbose);
-    let mut signals = signals::Signals::listen()?;
+    let mut signals = signals::SignalListener::listen()?;
     tokio::select! {
         outcome = play::run(options.rules, options.listen), if options.play => outcome,
         outcome = demo::run(options.rules), if !options.play => outcome.map_err(Failure::other),

@@ -1,7 +1,7 @@
 //! `dropmate run`: the bot, with the status listener, signals and systemd around it.
 
 use super::failure::Failure;
-use super::signals::{Signal, Signals};
+use super::signals::{Signal, SignalListener};
 use super::{connect, logging, systemd};
 use crate::bot::view::Watch;
 use crate::bot::{Bot, Handle};
@@ -22,7 +22,7 @@ pub(super) async fn run(sources: &Sources, verbose: u8) -> Result<(), Failure> {
 }
 
 async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
-    let mut signals = Signals::listen()?;
+    let mut signals = SignalListener::listen()?;
     let origin = (sources.file.as_ref()).map_or("no file".into(), |file| file.to_string_lossy());
     info!(
         "dropmate {} starts with settings from {origin}",

@@ -2,7 +2,7 @@
 
 use super::arguments::SandboxOptions;
 use super::failure::Failure;
-use super::signals::Signals;
+use super::signals::SignalListener;
 use crate::lichess::{MAX_CHAT_CHARS, TOKEN_VARIABLE, printable};
 use crate::sandbox::{Answer, Challenge, ChallengeStatus, Opponent, Options, Player, Sandbox};
 use crate::settings::ClockSetting;
@@ -16,7 +16,7 @@ const OPPONENT: Opponent = Opponent::Engine { nodes: 2000 };
 const THINKING_TIME: Duration = Duration::from_millis(300);
 
 pub(super) async fn run(options: SandboxOptions) -> Result<(), Failure> {
-    let mut signals = Signals::listen()?;
+    let mut signals = SignalListener::listen()?;
     let sandbox = Sandbox::start(Options {
         is_bot: !options.new_account,
         seed: fastrand::u64(..),

@@ -12,17 +12,17 @@ pub(super) enum Signal {
 }
 
 #[cfg(unix)]
-pub(super) struct Signals {
+pub(super) struct SignalListener {
     interrupt: unix::Signal,
     terminate: unix::Signal,
     hangup: unix::Signal,
 }
 
 #[cfg(unix)]
-impl Signals {
+impl SignalListener {
     pub(super) fn listen() -> Result<Self, Failure> {
         let listen = |kind| unix::signal(kind).map_err(Failure::other);
-        Ok(Signals {
+        Ok(SignalListener {
             interrupt: listen(SignalKind::interrupt())?,
             terminate: listen(SignalKind::terminate())?,
             hangup: listen(SignalKind::hangup())?,
@@ -39,12 +39,12 @@ impl Signals {
 }
 
 #[cfg(not(unix))]
-pub(super) struct Signals;
+pub(super) struct SignalListener;
 
 #[cfg(not(unix))]
-impl Signals {
+impl SignalListener {
     pub(super) fn listen() -> Result<Self, Failure> {
-        Ok(Signals)
+        Ok(SignalListener)
     }
 
     pub(super) async fn next(&mut self) -> Signal {

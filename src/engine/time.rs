@@ -98,7 +98,13 @@ impl TimeLimits {
         // Even where the increment pays for the lag, a lost request must not cost the game.
         let one_retry = (8 * costs.lag + Duration::from_secs(2)).min(usable / 2);
         let reserve = (cost.saturating_sub(clock.increment) * moves_left).max(one_retry);
-        let mut limits = TimeLimits::share(usable.saturating_sub(reserve), gain, u32::MAX);
+        let spare = usable.saturating_sub(reserve);
+        // Where lag takes most of the clock, the rest is spent within a game of median length.
+        let moves = match reserve > spare {
+            true => (60u32.saturating_sub(costs.moves_played) * 2 / 5).max(10),
+            false => u32::MAX,
+        };
+        let mut limits = TimeLimits::share(spare, gain, moves);
         if let Some(rate) = costs.rate_limit {
             let unpaid = rate.period.saturating_sub(clock.increment) * moves_left;
             let spare = usable.saturating_sub(unpaid.saturating_sub(rate.credit));
@@ -250,6 +256,8 @@ mod tests {
         );
         assert!(by_45 >= 12_000 && early > by_45 / 2, "{early} {by_45}");
         assert!(times.len() >= 90);
+        let stable = on_server(30_000, 0, 150, |limits| limits.soft * 3 / 5);
+        assert!(stable[..45].iter().sum::<u128>() >= 12_000);
         assert!(on_server(30_000, 0, 150, |limits| limits.hard).len() >= 90);
     }
 

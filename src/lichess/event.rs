@@ -40,7 +40,7 @@ pub struct GameInfo {
     #[serde(default, deserialize_with = "or_default")]
     pub color: Option<Side>,
     #[serde(default, deserialize_with = "or_default")]
-    pub opponent: Opponent,
+    pub opponent: OpponentInfo,
     #[serde(default, deserialize_with = "or_default")]
     pub speed: Speed,
     #[serde(default)]
@@ -62,7 +62,7 @@ pub struct GameInfo {
 /// The other player in a [`GameInfo`].
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default)]
-pub struct Opponent {
+pub struct OpponentInfo {
     #[serde(deserialize_with = "or_default")]
     pub id: Option<UserId>,
     /// For display: any title stands in front.
@@ -70,7 +70,7 @@ pub struct Opponent {
     pub username: String,
 }
 
-impl Opponent {
+impl OpponentInfo {
     pub fn is_bot(&self) -> bool {
         self.username.starts_with("BOT ")
     }

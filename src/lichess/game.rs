@@ -45,7 +45,7 @@ pub struct GameFull {
     #[serde(default, deserialize_with = "or_default")]
     initial_fen: Option<String>,
     #[serde(default, deserialize_with = "or_default")]
-    clock: Option<Clock>,
+    clock: Option<WireClock>,
     #[serde(default, deserialize_with = "or_default")]
     days_per_turn: Option<u32>,
     #[serde(default, deserialize_with = "or_default")]
@@ -54,7 +54,7 @@ pub struct GameFull {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
-struct Clock {
+struct WireClock {
     #[serde(default, deserialize_with = "millis_or_zero")]
     initial: Duration,
     #[serde(default, deserialize_with = "millis_or_zero")]

@@ -7,7 +7,7 @@ pub const MAX_LINE_BYTES: usize = 1 << 20;
 
 /// One line of a stream.
 #[derive(Debug)]
-pub enum Line<T> {
+pub enum NdjsonLine<T> {
     Item(T),
     /// An empty line, which shows that the connection is alive.
     KeepAlive,
@@ -45,7 +45,7 @@ impl LineReader {
     }
 
     /// The next line, or `None` until more has been pushed.
-    pub fn next_line<T: DeserializeOwned>(&mut self) -> Option<Line<T>> {
+    pub fn next_line<T: DeserializeOwned>(&mut self) -> Option<NdjsonLine<T>> {
         while let Some(offset) = self.buffer[self.searched..]
             .iter()
             .position(|&b| b == b'\n')
@@ -57,11 +57,11 @@ impl LineReader {
                 continue;
             }
             return Some(if line.len() > MAX_LINE_BYTES {
-                Line::TooLong
+                NdjsonLine::TooLong
             } else if line.trim_ascii().is_empty() {
-                Line::KeepAlive
+                NdjsonLine::KeepAlive
             } else {
-                serde_json::from_slice(line).map_or_else(Line::Unreadable, Line::Item)
+                serde_json::from_slice(line).map_or_else(NdjsonLine::Unreadable, NdjsonLine::Item)
             });
         }
         self.searched = self.buffer.len();
@@ -73,7 +73,7 @@ impl LineReader {
             skipping: true,
             ..Self::default()
         };
-        (!reported).then_some(Line::TooLong)
+        (!reported).then_some(NdjsonLine::TooLong)
     }
 }
 
@@ -98,10 +98,10 @@ mod tests {
             }
             lines.extend(
                 std::iter::from_fn(|| reader.next_line()).map(|line| match line {
-                    Line::Item(value) => Ok(value),
-                    Line::KeepAlive => Err("keep-alive"),
-                    Line::Unreadable(_) => Err("unreadable"),
-                    Line::TooLong => Err("too long"),
+                    NdjsonLine::Item(value) => Ok(value),
+                    NdjsonLine::KeepAlive => Err("keep-alive"),
+                    NdjsonLine::Unreadable(_) => Err("unreadable"),
+                    NdjsonLine::TooLong => Err("too long"),
                 }),
             );
             assert!(reader.buffer.len() <= MAX_LINE_BYTES + size + 1);

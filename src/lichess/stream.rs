@@ -4,7 +4,7 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
-use super::{Error, Line, LineReader, MAX_LINE_BYTES, Token};
+use super::{Error, LineReader, MAX_LINE_BYTES, NdjsonLine, Token};
 
 /// A stream of `T`. It has no time limit of its own: the caller decides what silence means.
 #[derive(Debug)]
@@ -34,10 +34,10 @@ impl<T: DeserializeOwned> Stream<T> {
         loop {
             if let Some(line) = self.lines.next_line() {
                 return Some(match line {
-                    Line::Item(item) => Ok(Some(item)),
-                    Line::KeepAlive => Ok(None),
-                    Line::Unreadable(cause) => Err(Error::malformed(&cause, &self.token)),
-                    Line::TooLong => Err(Error::Malformed(format!(
+                    NdjsonLine::Item(item) => Ok(Some(item)),
+                    NdjsonLine::KeepAlive => Ok(None),
+                    NdjsonLine::Unreadable(cause) => Err(Error::malformed(&cause, &self.token)),
+                    NdjsonLine::TooLong => Err(Error::Malformed(format!(
                         "a line is longer than {MAX_LINE_BYTES} bytes"
                     ))),
                 });

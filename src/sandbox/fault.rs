@@ -63,7 +63,7 @@ pub enum Fault {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Stream<'a> {
+pub enum StreamTarget<'a> {
     Events,
     Game(&'a str),
 }

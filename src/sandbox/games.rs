@@ -6,8 +6,8 @@ use tokio::sync::watch;
 
 use super::world::{SharedWorld, World};
 use super::{
-    BotMove, Challenge, ChatLine, GameRecord, Kind, Referee, Refusal, Status, Stream, opponent,
-    wire,
+    BotMove, Challenge, ChatLine, GameRecord, Kind, Referee, Refusal, Status, StreamTarget,
+    opponent, wire,
 };
 use crate::rules::Color;
 
@@ -60,7 +60,10 @@ impl World {
             rematch: None,
             shown: false,
         };
-        self.send(Stream::Events, &wire::game_event("gameStart", &game, now));
+        self.send(
+            StreamTarget::Events,
+            &wire::game_event("gameStart", &game, now),
+        );
         let (wake, seed) = (watch::Sender::new(()), self.rng.u64(..));
         self.spawn(|shared| run_timers(shared, id.to_owned(), wake.subscribe()));
         self.spawn(|shared| run_opponent(shared, id.to_owned(), wake.subscribe(), seed));
@@ -81,7 +84,7 @@ impl World {
             was_live: game.referee.is_live(),
             is_reopening: game.stream_opens > 1,
         };
-        self.close(Stream::Game(id));
+        self.close(StreamTarget::Game(id));
         Ok(snapshot)
     }
 
@@ -92,7 +95,7 @@ impl World {
         if self.record.games[id].referee.last_move_at() == snapshot.position_since {
             self.show(id, &snapshot.full);
         } else {
-            self.send(Stream::Game(id), &snapshot.full);
+            self.send(StreamTarget::Game(id), &snapshot.full);
         }
         if !self.live.contains_key(id) {
             if snapshot.was_live {
@@ -101,7 +104,7 @@ impl World {
                     &wire::game_state(&self.record.games[id], Instant::now()),
                 );
             }
-            self.close(Stream::Game(id));
+            self.close(StreamTarget::Game(id));
         }
     }
 
@@ -188,7 +191,7 @@ impl World {
     pub fn chat(&mut self, id: &str, line: ChatLine) -> Result<(), Refusal> {
         let json = wire::chat_line(&line);
         self.game(id)?.chat.push(line);
-        self.send(Stream::Game(id), &json);
+        self.send(StreamTarget::Game(id), &json);
         Ok(())
     }
 
@@ -204,7 +207,7 @@ impl World {
             game.claimable_at = wait.map(|wait| now + wait);
             // After a shorter absence the countdown just stops.
             if wait.is_some() || was_claimable {
-                self.send(Stream::Game(id), &wire::opponent_gone(wait));
+                self.send(StreamTarget::Game(id), &wire::opponent_gone(wait));
             }
             self.wake(id);
         }
@@ -226,15 +229,15 @@ impl World {
                 self.record.arenas.retain(|joined| *joined != arena);
                 self.record.forfeits += 1;
             }
-            self.close(Stream::Game(id));
-            self.send(Stream::Events, &finish);
+            self.close(StreamTarget::Game(id));
+            self.send(StreamTarget::Events, &finish);
             self.faults.forget(id);
         }
     }
 
     /// Sends a line that holds the present position.
     fn show(&mut self, id: &str, line: &serde_json::Value) {
-        let sent = self.send(Stream::Game(id), line);
+        let sent = self.send(StreamTarget::Game(id), line);
         if let Ok(game) = self.game(id) {
             game.shown |= sent;
         }
@@ -274,7 +277,7 @@ async fn run_timers(shared: SharedWorld, id: String, mut wake: watch::Receiver<(
                 reminded = Instant::now();
                 if let Some(claimable) = world.record.games[&id].claimable_at {
                     let wait = claimable.saturating_duration_since(reminded);
-                    world.send(Stream::Game(&id), &wire::opponent_gone(Some(wait)));
+                    world.send(StreamTarget::Game(&id), &wire::opponent_gone(Some(wait)));
                 }
             }),
         }

@@ -11,8 +11,8 @@ use super::fault::FaultPlan;
 use super::listener::{Listener, Peer};
 use super::world::SharedWorld;
 use super::{
-    Answer, Challenge, Endpoint, Fault, Options, Player, Record, Referee, Seat, Stream,
-    StreamFault, arena, routes,
+    Answer, Challenge, Endpoint, Fault, Options, Player, Record, Referee, Seat, StreamFault,
+    StreamTarget, arena, routes,
 };
 
 /// What a server restart gives back to each clock.
@@ -189,7 +189,7 @@ impl Sandbox {
     }
 
     /// Spoils a stream, and says whether it was open.
-    pub fn disturb(&self, stream: Stream, fault: StreamFault) -> bool {
+    pub fn disturb(&self, stream: StreamTarget, fault: StreamFault) -> bool {
         self.0.shared.update(|world| world.disturb(stream, fault))
     }
 

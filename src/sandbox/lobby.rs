@@ -5,7 +5,7 @@ use std::time::Instant;
 use serde_json::json;
 
 use super::world::World;
-use super::{Challenge, ChallengeRecord, ChallengeStatus, Opponent, Start, Stream, wire};
+use super::{Challenge, ChallengeRecord, ChallengeStatus, Opponent, Start, StreamTarget, wire};
 use crate::rules::Color;
 
 const DECLINE_REASONS: [&str; 11] = [
@@ -61,7 +61,7 @@ impl World {
             "compat": wire::compat(&record.terms),
         });
         self.record.challenges.insert(id.clone(), record);
-        self.send(Stream::Events, &event);
+        self.send(StreamTarget::Events, &event);
         id
     }
 
@@ -139,7 +139,7 @@ impl World {
     fn announce(&mut self, kind: &str, id: &str) {
         let challenge = wire::challenge(&self.record.challenges[id], &self.account());
         self.send(
-            Stream::Events,
+            StreamTarget::Events,
             &json!({"type": kind, "challenge": challenge}),
         );
     }

@@ -24,7 +24,7 @@ mod terms;
 mod wire;
 mod world;
 
-pub use fault::{Endpoint, Fault, Stream, StreamFault};
+pub use fault::{Endpoint, Fault, StreamFault, StreamTarget};
 pub use handle::Sandbox;
 pub use opponent::Opponent;
 pub use options::Options;

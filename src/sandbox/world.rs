@@ -13,7 +13,9 @@ use super::connection::ConnectionHandle;
 use super::fault::FaultPlan;
 use super::ndjson::StreamSender;
 use super::network::NetworkConditions;
-use super::{Answer, ChallengeStatus, Kind, Options, Player, Record, Stream, StreamFault, wire};
+use super::{
+    Answer, ChallengeStatus, Kind, Options, Player, Record, StreamFault, StreamTarget, wire,
+};
 
 /// A handle on the state for the server's tasks.
 #[derive(Clone)]
@@ -134,7 +136,7 @@ impl World {
 
     /// Opens the event stream and replays what the server replays.
     pub fn open_events(&mut self, now: Instant) -> Body {
-        let body = self.open(Stream::Events);
+        let body = self.open(StreamTarget::Events);
         let bot = self.account();
         let games = self
             .record
@@ -144,13 +146,13 @@ impl World {
             .filter(|challenge| challenge.status == ChallengeStatus::Pending && !challenge.outgoing)
             .map(|challenge| json!({"type": "challenge", "challenge": wire::challenge(challenge, &bot)}));
         for line in games.chain(challenges).collect::<Vec<_>>() {
-            self.send(Stream::Events, &line);
+            self.send(StreamTarget::Events, &line);
         }
         body
     }
 
     /// Opens a stream in place of any older one.
-    pub fn open(&mut self, stream: Stream) -> Body {
+    pub fn open(&mut self, stream: StreamTarget) -> Body {
         self.streams_opened += 1;
         let serial = self.streams_opened;
         let guard = DisconnectGuard {
@@ -164,20 +166,20 @@ impl World {
         body
     }
 
-    pub fn close(&mut self, stream: Stream) {
+    pub fn close(&mut self, stream: StreamTarget) {
         self.streams.remove(&key(stream));
         self.mark_open(stream, false);
     }
 
     /// Sends a line, and says whether it is really on its way.
-    pub fn send(&mut self, stream: Stream, line: &Value) -> bool {
+    pub fn send(&mut self, stream: StreamTarget, line: &Value) -> bool {
         self.streams
             .get_mut(&key(stream))
             .is_some_and(|sender| sender.send(line, self.network))
     }
 
     /// Says whether there was an open stream to disturb.
-    pub fn disturb(&mut self, stream: Stream, fault: StreamFault) -> bool {
+    pub fn disturb(&mut self, stream: StreamTarget, fault: StreamFault) -> bool {
         let Some(sender) = self.streams.get_mut(&key(stream)) else {
             return false;
         };
@@ -187,10 +189,10 @@ impl World {
         true
     }
 
-    fn mark_open(&mut self, stream: Stream, open: bool) {
+    fn mark_open(&mut self, stream: StreamTarget, open: bool) {
         match stream {
-            Stream::Events => self.record.event_stream_open = open,
-            Stream::Game(id) => {
+            StreamTarget::Events => self.record.event_stream_open = open,
+            StreamTarget::Game(id) => {
                 if let Some(game) = self.record.games.get_mut(id) {
                     game.stream_open = open;
                 }
@@ -199,10 +201,10 @@ impl World {
     }
 }
 
-fn key(stream: Stream) -> Option<String> {
+fn key(stream: StreamTarget) -> Option<String> {
     match stream {
-        Stream::Events => None,
-        Stream::Game(id) => Some(id.to_owned()),
+        StreamTarget::Events => None,
+        StreamTarget::Game(id) => Some(id.to_owned()),
     }
 }
 
@@ -224,7 +226,11 @@ impl Drop for DisconnectGuard {
                 .get(&self.game)
                 .is_some_and(|sender| sender.serial == self.serial)
             {
-                world.close(self.game.as_deref().map_or(Stream::Events, Stream::Game));
+                world.close(
+                    self.game
+                        .as_deref()
+                        .map_or(StreamTarget::Events, StreamTarget::Game),
+                );
             }
         });
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use dropmate::rules::Color;
 use dropmate::sandbox::{
     Answer, Challenge, Endpoint, Fault, Opponent, Options, Player, Quota, Quotas, RequestLimit,
-    Sandbox, Status, Stream, StreamFault,
+    Sandbox, Status, StreamFault, StreamTarget,
 };
 use reqwest::{Client, RequestBuilder, Response};
 use serde_json::{Value, json};
@@ -148,7 +148,7 @@ async fn the_record_catches_illegal_blind_and_late_moves() {
         [play("e2e5").await, play("e2e4").await, play("d2d4").await],
         [400, 200, 400]
     );
-    sandbox.disturb(Stream::Game(&id), StreamFault::Silence);
+    sandbox.disturb(StreamTarget::Game(&id), StreamFault::Silence);
     sandbox.seat(&id).play("e7e5").unwrap();
     assert_eq!(play("d2d4").await, 200);
     sandbox.seat(&id).play("e5d4").unwrap();

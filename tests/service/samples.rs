@@ -5,8 +5,8 @@ use std::time::Duration;
 use std::{env, fs};
 
 use dropmate::lichess::{
-    Account, Challenge, DeclineReason, Event, GameEvent, GameInfo, Line, LineReader, Room, Side,
-    Speed, Status, TimeControl, TokenInfo,
+    Account, Challenge, DeclineReason, Event, GameEvent, GameInfo, LineReader, NdjsonLine, Room,
+    Side, Speed, Status, TimeControl, TokenInfo,
 };
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -25,7 +25,7 @@ fn lines<T: DeserializeOwned + std::fmt::Debug>(name: &str) -> Vec<T> {
     reader.push(&sample(name));
     reader.finish();
     let item = |line| match line {
-        Line::Item(item) => item,
+        NdjsonLine::Item(item) => item,
         other => panic!("{name}: {other:?}"),
     };
     std::iter::from_fn(|| reader.next_line())

@@ -178,7 +178,7 @@ impl Board {
 
     /// The earliest moment at which we can lose on time. On the opponent's turn it assumes the
     /// worst case: they moved right after the last state, and we missed the event.
-    pub fn flag(&self) -> Instant {
+    pub fn flag_fall_at(&self) -> Instant {
         let expiration = self.state.expiration.filter(|_| self.awaits_first_move());
         let left = expiration.map(|expiration| expiration.time_left());
         self.confirmed + left.unwrap_or(self.remaining(self.us, self.confirmed))

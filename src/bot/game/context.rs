@@ -25,7 +25,7 @@ pub(in crate::bot) struct GameContext<'a> {
 
 /// The clock and the lag, by which a game's back-offs and time-outs are scaled.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Margin {
+pub(super) struct RetryTiming {
     /// The distance from the earliest moment at which we can lose on time. It is an absolute value,
     /// so that retries slow down again once the game is probably lost.
     pub slack: Duration,
@@ -60,23 +60,25 @@ impl GameContext<'_> {
     }
 
     /// Exponential back-off, capped at an eighth of the slack so that retries fit into the clock.
-    pub(super) fn backoff(&self, failures: u32, margin: Margin) -> Duration {
+    pub(super) fn backoff(&self, failures: u32, timing: RetryTiming) -> Duration {
         let Some(doublings) = failures.checked_sub(1) else {
             return Duration::ZERO;
         };
         let first = self.timings.game_retry;
         let wait = (first * (1 << doublings.min(12))).min(self.timings.game_retry_max);
-        wait.min(margin.slack / 8).max(first)
+        // A server that keeps failing is not hammered, however near the flag is.
+        let shortest = if failures > 4 { 5 * first } else { first };
+        wait.min(timing.slack / 8).max(shortest)
     }
 
     /// Adaptive time-out for a request. The first shrinks with the clock. After that it grows with
     /// the `timeouts` so far, since the link may be slower than we have measured.
-    pub(super) fn timeout(&self, timeouts: u32, margin: Margin) -> Duration {
+    pub(super) fn timeout(&self, timeouts: u32, timing: RetryTiming) -> Duration {
         let longest = self.timings.game_timeout;
         let wanted = match timeouts {
-            0 => longest.min(margin.slack / 3),
+            0 => longest.min(timing.slack / 3),
             _ => longest * (1 + timeouts.min(6)) / 2,
         };
-        wanted.max(margin.shortest_timeout)
+        wanted.max(timing.shortest_timeout)
     }
 }

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use super::board::Board;
 use super::choice::Choice;
-use super::context::{GameContext, Margin};
+use super::context::{GameContext, RetryTiming};
 use super::messages::{GameAction, OperationId};
 use super::stream::StreamState;
 use super::watchdog::Watchdog;
@@ -90,15 +90,15 @@ impl Delivery {
         &mut self,
         result: Result<(), Error>,
         board: &Board,
-        margin: Margin,
+        timing: RetryTiming,
         cx: &mut GameContext,
     ) {
         let now = cx.now();
         let Err(error) = result else {
             // The server sends the echo with the reply, so wait only briefly: if the stream is
             // dead, the opponent may have moved and our clock may be running.
-            let wait = (margin.slack / 10).min(cx.timings.echo_wait);
-            let shortest = margin.lag / 2 + Duration::from_millis(150);
+            let wait = (timing.slack / 10).min(cx.timings.echo_wait);
+            let shortest = timing.lag / 2 + Duration::from_millis(150);
             self.stage = DeliveryStage::Unconfirmed(now + wait.max(shortest));
             self.in_doubt += 1;
             return;
@@ -106,7 +106,7 @@ impl Delivery {
         if matches!(error, Error::TimedOut | Error::Interrupted(_)) {
             cx.network.move_connection_used = None;
         }
-        let retry_at = now + cx.backoff(self.attempts, margin);
+        let retry_at = now + cx.backoff(self.attempts, timing);
         self.stage = match error {
             // The budget has a back-off of its own for this.
             Error::RateLimited { .. } => DeliveryStage::Due(now),
@@ -131,7 +131,7 @@ impl Delivery {
         board: &Board,
         stream: &mut StreamState,
         watchdog: &mut Watchdog,
-        margin: Margin,
+        timing: RetryTiming,
         cx: &mut GameContext,
     ) -> bool {
         let now = cx.now();
@@ -140,18 +140,18 @@ impl Delivery {
             // Confirm by reopening the stream, which also replaces a dead one. The game list is the
             // fallback while streams fail to open.
             DeliveryStage::Unconfirmed(since)
-                if (stream.is_failing() && watchdog.agreed_since(since, board, cx))
+                if (stream.failures() > 0 && watchdog.agreed_since(since, board, cx))
                     || stream.synced_since(since, cx) =>
             {
                 since
             }
             _ => return false,
         };
-        let (slack, waited) = (margin.slack, now.saturating_duration_since(since));
+        let (slack, waited) = (timing.slack, now.saturating_duration_since(since));
         if !cx.try_spend(RequestKind::Move, Priority::Deadline { slack, waited }) {
             return false;
         }
-        let mut timeout = cx.timeout(self.timeouts, margin);
+        let mut timeout = cx.timeout(self.timeouts, timing);
         if board.awaits_first_move() && board.state.expiration.is_none() {
             // No clock runs yet, so a long time-out is free and lets us measure a slow link.
             timeout = timeout.max(cx.timings.request_timeout);

@@ -1,13 +1,13 @@
-//! A game from its start to its end: opens the stream, finds our side, and hands over to `Play`.
+//! A game from its start to its end: opens the stream, finds our side, and hands over.
 
 use std::time::{Duration, Instant};
 
 use tracing::{debug, info, warn};
 
+use super::active::{ActiveGame, StateSource};
 use super::board::{self, Board};
-use super::context::{GameContext, Margin};
+use super::context::{GameContext, RetryTiming};
 use super::messages::{Ending, GameAction, GameInput, GameUpdate};
-use super::play::{Play, StateSource};
 use super::stream::StreamState;
 use super::time;
 use crate::bot::view::{GameView, PlayerView};
@@ -21,6 +21,9 @@ const UNKNOWN_CLOCK: Duration = Duration::from_secs(10);
 /// A game is given up after this many refused opens or unreplayable snapshots in a row, if they
 /// span at least `Timings::overdue`.
 const MAX_REJECTIONS: u32 = 5;
+
+/// A 403 is believed once this many attempts to open the first stream have failed.
+const MAX_FORBIDDEN: u32 = 3;
 
 /// How one game is to be played. Only the sandbox has use for anything but the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -39,7 +42,7 @@ pub(in crate::bot) struct GameMachine {
     created: Instant,
     stream: StreamState,
     /// `None` until the first `gameFull`.
-    play: Option<Play>,
+    play: Option<ActiveGame>,
     rejections: u32,
     rejected_since: Option<Instant>,
     dormant: bool,
@@ -62,7 +65,7 @@ impl GameMachine {
     }
 
     pub fn view(&self) -> Option<GameView> {
-        self.play.as_ref().map(Play::view)
+        self.play.as_ref().map(ActiveGame::view)
     }
 
     /// Takes one input. After [`GameAction::End`] the machine is not to be used again.
@@ -77,24 +80,23 @@ impl GameMachine {
         if std::mem::replace(&mut self.dormant, dormant) != dormant {
             cx.act(GameAction::Update(GameUpdate::Dormant(dormant)));
         }
-        self.stream.advance(self.margin(cx), cx);
+        self.stream.advance(self.retry_timing(cx), cx);
     }
 
-    fn margin(&self, cx: &GameContext) -> Margin {
+    fn retry_timing(&self, cx: &GameContext) -> RetryTiming {
         if let Some(play) = &self.play {
-            return play.margin(cx.now());
+            return play.retry_timing(cx.now());
         }
-        let mut margin = time::margin(&cx.network.lag, self.created + UNKNOWN_CLOCK, cx.now());
+        let clock = (self.info.seconds_left).map(|seconds| Duration::from_secs(seconds.min(3600)));
+        let flag = self.created + clock.unwrap_or(UNKNOWN_CLOCK);
+        let mut timing = time::retry_timing(&cx.network.lag, flag, cx.now());
         // An unmeasured link may be slow, so lengthen the time-out as far as the clock allows.
         if cx.network.lag.measured(cx.now()).is_none() {
-            let clock = self
-                .info
-                .seconds_left
-                .map_or(Duration::MAX, Duration::from_secs);
+            let clock = clock.unwrap_or(Duration::MAX);
             let usual = cx.timings.game_timeout;
-            margin.shortest_timeout = (clock / 3).clamp(usual, usual * 5 / 2);
+            timing.shortest_timeout = (clock / 3).clamp(usual, usual * 5 / 2);
         }
-        margin
+        timing
     }
 
     fn apply(&mut self, input: GameInput, cx: &mut GameContext) -> Result<(), Ending> {
@@ -110,6 +112,11 @@ impl GameMachine {
                     }
                     Error::NotFound(_) | Error::Refused { .. } => {
                         self.reject(Ending::GivenUp, cx)?
+                    }
+                    Error::Forbidden(_)
+                        if play.is_none() && self.stream.failures() >= MAX_FORBIDDEN =>
+                    {
+                        return Err(Ending::Forbidden(error));
                     }
                     _ => {}
                 }
@@ -187,7 +194,7 @@ impl GameMachine {
         Ok(())
     }
 
-    fn begin(&self, full: &GameFull, cx: &mut GameContext) -> Result<Play, Ending> {
+    fn begin(&self, full: &GameFull, cx: &mut GameContext) -> Result<ActiveGame, Ending> {
         let (us, start) = self.our_side(full).map_err(|reason| {
             // Resigning could throw away a game that the operator means to play by other means.
             warn!(game = %self.info.id, "leaving this game alone: {reason}");
@@ -212,7 +219,12 @@ impl GameMachine {
             time_control,
             against_bot: opponent.is_bot(),
         }));
-        Ok(Play::new(board, chosen.unwrap_or(usual), self.seed, cx))
+        Ok(ActiveGame::new(
+            board,
+            chosen.unwrap_or(usual),
+            self.seed,
+            cx,
+        ))
     }
 
     /// Our colour and the first position, or why there are none.

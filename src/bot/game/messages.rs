@@ -98,4 +98,6 @@ pub(in crate::bot) enum Ending {
     Unplayable,
     /// The server does not know it, or we cannot follow it. It may be worth another try later.
     GivenUp,
+    /// The token may not play it.
+    Forbidden(Error),
 }

@@ -10,6 +10,7 @@
 //! - `absence` aborts or claims against an absent opponent; `chat` and `offers` apply the policies.
 
 mod absence;
+mod active;
 mod board;
 mod chat;
 mod choice;
@@ -20,7 +21,6 @@ mod machine;
 mod messages;
 mod notes;
 mod offers;
-mod play;
 mod stream;
 #[cfg(test)]
 mod tests;

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::context::{GameContext, Margin};
+use super::context::{GameContext, RetryTiming};
 use super::messages::GameAction;
 use crate::bot::budget::{Priority, RequestKind};
 use crate::lichess::Error;
@@ -91,9 +91,9 @@ impl StreamState {
         }
     }
 
-    /// Whether new streams are failing to open.
-    pub fn is_failing(&self) -> bool {
-        self.failures > 0
+    /// How many attempts to open a stream have failed in a row.
+    pub fn failures(&self) -> u32 {
+        self.failures
     }
 
     /// Whether we have a snapshot that was requested at or after `moment`. If not, this has the
@@ -105,23 +105,23 @@ impl StreamState {
     }
 
     /// Runs last in a step, once every other part has said what it needs.
-    pub fn advance(&mut self, margin: Margin, cx: &mut GameContext) {
+    pub fn advance(&mut self, timing: RetryTiming, cx: &mut GameContext) {
         let is_dead = self.open_since.is_none() || cx.due(self.heard + cx.timings.silence);
         if !(std::mem::take(&mut self.wanted) || is_dead) || self.opening.is_some() {
             return;
         }
         self.note_if_proven(cx.now());
         // The first retry is immediate, and the back-off starts with the second.
-        let wait = cx.backoff(self.attempts.saturating_sub(1), margin);
+        let wait = cx.backoff(self.attempts.saturating_sub(1), timing);
         if cx.due(self.failed_at + wait)
-            && cx.try_spend(RequestKind::GameStream, Priority::deadline(margin.slack))
+            && cx.try_spend(RequestKind::GameStream, Priority::deadline(timing.slack))
         {
             self.attempts += 1;
             self.opening = Some(Opening {
                 asked: cx.now(),
                 overtaken: false,
             });
-            let timeout = cx.timeout(self.timeouts, margin);
+            let timeout = cx.timeout(self.timeouts, timing);
             cx.act(GameAction::Open { timeout });
         }
     }

@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use super::board::Board;
-use super::context::{GameContext, Margin};
+use super::context::{GameContext, RetryTiming};
 use crate::bot::budget::Priority;
 use crate::bot::lag::Lag;
 use crate::engine::Clock;
@@ -15,6 +15,7 @@ const GRACE: (Duration, Duration) = (Duration::from_millis(10), Duration::from_m
 
 /// The most that a search is extended by in order to reach the minimum depth.
 const MAX_EXTENSION: Duration = Duration::from_secs(2);
+const LEAST_EXTENSION: Duration = Duration::from_millis(50);
 
 /// How long a correspondence move may wait behind real-time games, in multiples of its own time.
 const CORRESPONDENCE_PATIENCE: u32 = 10;
@@ -64,8 +65,8 @@ impl Measurements {
         Self {
             lag,
             against_ai,
-            // The first guess: a hundredth of their clock for each move.
-            reply_time: (board.remaining(!board.us, cx.now()) / 100).min(Duration::from_secs(1)),
+            // Until they show otherwise, they never think.
+            reply_time: Duration::ZERO,
             last_move: None,
         }
     }
@@ -103,8 +104,8 @@ impl Measurements {
         delay.filter(|&delay| delay > STALE && !board.is_correspondence())
     }
 
-    pub fn margin(&self, flag: Instant, now: Instant) -> Margin {
-        margin(&self.lag, flag, now)
+    pub fn retry_timing(&self, flag: Instant, now: Instant) -> RetryTiming {
+        retry_timing(&self.lag, flag, now)
     }
 
     pub fn turn_times(&self, board: &Board, cx: &GameContext) -> TurnTimes {
@@ -137,7 +138,9 @@ impl Measurements {
 
     /// The extra time past the deadline that a search may have to reach the minimum depth.
     pub fn extension(&self, board: &Board, cx: &GameContext) -> Duration {
-        (self.usable(board, cx) / 4).min(MAX_EXTENSION)
+        // One slow move can make the margin for lag larger than the whole clock.
+        let least = (board.remaining(board.us, cx.now()) / 20).min(LEAST_EXTENSION);
+        (self.usable(board, cx) / 4).clamp(least, MAX_EXTENSION)
     }
 
     fn real_time(&self, board: &Board, cx: &GameContext) -> TimeLimits {
@@ -165,12 +168,12 @@ impl Measurements {
         if board.awaits_first_move() && board.state.expiration.is_none() {
             return Duration::MAX;
         }
-        (board.flag()).saturating_duration_since(cx.now() + self.overhead(cx))
+        (board.flag_fall_at()).saturating_duration_since(cx.now() + self.overhead(cx))
     }
 }
 
-pub(super) fn margin(lag: &Lag, flag: Instant, now: Instant) -> Margin {
-    Margin {
+pub(super) fn retry_timing(lag: &Lag, flag: Instant, now: Instant) -> RetryTiming {
+    RetryTiming {
         slack: flag.max(now) - flag.min(now),
         lag: lag.typical(now),
         shortest_timeout: lag.shortest_timeout(now),

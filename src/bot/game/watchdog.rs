@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use super::board::Board;
-use super::context::{GameContext, Margin};
+use super::context::{GameContext, RetryTiming};
 use super::messages::{GameAction, GameUpdate};
 use super::stream::StreamState;
 use crate::lichess::GameInfo;
@@ -70,10 +70,10 @@ impl Watchdog {
 
     /// The earliest moment at which we can lose on time. A matching list on the opponent's turn
     /// postpones it, since it proves that our clock had not started when it was requested.
-    pub fn flag(&self, board: &Board) -> Instant {
+    pub fn flag_fall_at(&self, board: &Board) -> Instant {
         let waited = (self.agreed.filter(|_| !board.is_our_turn()))
             .map(|asked| asked.saturating_duration_since(board.confirmed));
-        board.flag() + waited.unwrap_or_default()
+        board.flag_fall_at() + waited.unwrap_or_default()
     }
 
     /// Whether a list requested at or after `moment` shows our position. If not, this requests one
@@ -88,9 +88,11 @@ impl Watchdog {
     }
 
     /// Has the stream reopened if it has fallen behind the list.
-    pub fn check(&mut self, stream: &mut StreamState, margin: Margin, cx: &mut GameContext) {
+    pub fn check(&mut self, stream: &mut StreamState, timing: RetryTiming, cx: &mut GameContext) {
         // Grace period: the stream may deliver the missing move just after the list.
-        let grace = (margin.slack / 20).min(cx.timings.echo_wait / 4);
+        let grace = (timing.slack / 20)
+            .min(cx.timings.echo_wait / 4)
+            .max(timing.lag / 2);
         (self.disagreed).take_if(|at| stream.synced_since(*at + grace, cx));
     }
 
@@ -100,7 +102,7 @@ impl Watchdog {
         if board.is_our_turn() || board.is_correspondence() {
             return;
         }
-        let clock = board.flag() - board.confirmed;
+        let clock = board.flag_fall_at() - board.confirmed;
         let interval = (clock / 3).max((clock / 2).clamp(SHORT_INTERVAL.0, SHORT_INTERVAL.1));
         let last = (self.agreed.max(self.inconclusive))
             .map_or(board.confirmed, |asked| asked.max(board.confirmed));
@@ -118,7 +120,7 @@ impl Watchdog {
     fn request_at(&mut self, moment: Instant, board: &Board, cx: &mut GameContext) {
         if !self.requested && cx.due(moment) {
             self.requested = true;
-            let flag = self.flag(board);
+            let flag = self.flag_fall_at(board);
             cx.act(GameAction::Update(GameUpdate::NeedsList { flag }));
         }
     }

@@ -138,7 +138,7 @@ impl RunningGames {
             self.idle_since = cx.now();
         }
         self.games.remove(id);
-        if exit == TaskExit::ForGood {
+        if exit == TaskExit::Finished {
             self.finished.insert(id.clone());
         }
     }

@@ -123,8 +123,11 @@ impl IncomingChallenges {
         } else if challenge.is_from_bot() && cx.now() < self.capped_until {
             self.decline_for_now(&challenge, DAILY_CAP, lobby.outbox);
         } else if !budget.can_carry(move_rate(challenge.time_control)) {
-            let cause = "lichess.requests_per_minute cannot carry its moves";
-            self.decline_for_now(&challenge, cause, lobby.outbox);
+            let refusal = DeclineCause {
+                reason: DeclineReason::TooFast,
+                setting: "lichess.requests_per_minute cannot carry its moves".to_owned(),
+            };
+            self.decline(&challenge, &refusal, lobby.outbox);
         } else if let Err(no_room) = lobby.occupancy.admits(&challenge, cx.settings, budget) {
             self.enqueue(challenge, no_room, lobby.outbox, cx);
         } else if cx.try_send(LobbyRequest::Accept(id.clone()), Priority::Normal) {

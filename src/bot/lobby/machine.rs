@@ -106,21 +106,20 @@ impl Lobby {
                 self.incoming.reconnected();
                 self.outbox.reconnected(cx.now());
             }
-            LobbyInput::Disconnected => self.connected_since = None,
+            LobbyInput::Disconnected => {
+                // A stream that does not even open has announced no game.
+                if self.connected_since.take().is_none() {
+                    self.game_list.request_reconcile(cx.now());
+                }
+            }
             LobbyInput::Event(event) => self.event(event, cx),
-            LobbyInput::EventLost => self.game_list.suspect(cx.now()),
+            LobbyInput::EventLost => self.game_list.request_reconcile(cx.now()),
             LobbyInput::Accepted(id, Err(error)) => {
                 let (incoming, mut admission) = self.admission();
                 incoming.accept_failed(&id, &error, &mut admission, cx);
                 self.note_daily_cap(&error, cx);
             }
-            LobbyInput::DutyDone(result) => {
-                match (result.is_err(), self.outbox.answered(result, cx)) {
-                    (_, Some(Duty::LeaveArena(id))) => cx.act(LobbyAction::ForgetArena(id)),
-                    (true, Some(Duty::Cancel(_))) => self.game_list.suspect(cx.now()),
-                    _ => {}
-                }
-            }
+            LobbyInput::DutyDone(result) => self.duty_done(result, cx),
             LobbyInput::GameList(listed) => self.reconcile(listed, cx),
             LobbyInput::Account(Ok(account)) => self.account = account,
             LobbyInput::Bots(bots) => self.outgoing.bots_listed(bots),
@@ -133,7 +132,7 @@ impl Lobby {
             LobbyInput::Update(id, update) => self.game_update(id, update, cx),
             LobbyInput::TaskEnded(id, exit) => {
                 self.games.task_ended(&id, exit, cx);
-                if exit == TaskExit::ForGood {
+                if exit == TaskExit::Finished {
                     self.rating.game_ended();
                 }
             }
@@ -155,7 +154,7 @@ impl Lobby {
         if self.incoming.follow_up(stopping, &mut self.outbox, cx)
             | self.outgoing.follow_up(stopping, &mut self.outbox, cx)
         {
-            self.game_list.suspect(cx.now());
+            self.game_list.request_reconcile(cx.now());
         }
         if self.replay_has_ended(cx) {
             self.incoming.replay_ended();
@@ -164,14 +163,17 @@ impl Lobby {
         incoming.serve_queue(connected, &mut admission, cx);
         let idle = self.idle_time(cx);
         self.outgoing.seek(idle, &self.account, cx);
+        if self.shutdown.as_ref().is_some_and(Shutdown::needs_list) {
+            self.game_list
+                .needed_by(cx.now() + cx.timings.request_timeout);
+        }
         self.game_list.advance(connected, cx);
         self.outbox.advance(cx);
         self.rating.advance(cx);
         cx.network.budget.demand = self.occupancy().demand();
         let has_games = self.games_and_challenges().any(SlotHolder::is_realtime);
         if let Some(shutdown) = &mut self.shutdown {
-            let awaits_list = !shutdown.knows_all_games && self.game_list.is_in_flight();
-            let is_busy = has_games || awaits_list || self.arenas.is_loading();
+            let is_busy = has_games || self.arenas.is_loading();
             if shutdown.may_exit(is_busy, &self.outbox, cx) {
                 cx.act(LobbyAction::Exit);
             }
@@ -226,7 +228,7 @@ impl Lobby {
         }
         self.games.start(game, reserved, cx);
         if self.games.count() >= EVENT_OVERFLOW {
-            self.game_list.suspect(cx.now());
+            self.game_list.request_reconcile(cx.now());
         }
     }
 
@@ -250,7 +252,7 @@ impl Lobby {
             Err(error) => return debug!("cannot list our games: {error}"),
         };
         if let Some(shutdown) = &mut self.shutdown {
-            shutdown.knows_all_games = true;
+            shutdown.games_listed(asked);
         }
         self.outbox.games_listed(asked);
         self.games.share_list(&listed, asked, cx);
@@ -284,6 +286,21 @@ impl Lobby {
         }
     }
 
+    fn duty_done(&mut self, result: Result<(), Error>, cx: &mut LobbyContext) {
+        let failed = result.is_err();
+        // We are still in the arena then, and a run with a better token is to withdraw.
+        let lacks_rights = matches!(result, Err(Error::Forbidden(_) | Error::Unauthorized(_)));
+        match self.outbox.answered(result, cx) {
+            Some(Duty::LeaveArena(id)) if !lacks_rights => cx.act(LobbyAction::ForgetArena(id)),
+            Some(Duty::Cancel(_)) if failed => self.game_list.request_reconcile(cx.now()),
+            _ => return,
+        }
+        // A pairing or an accept may have come first.
+        if let Some(shutdown) = &mut self.shutdown {
+            shutdown.doubt(cx.now());
+        }
+    }
+
     fn note_daily_cap(&mut self, error: &Error, cx: &mut LobbyContext) {
         if let Some(wait) = error.daily_cap() {
             self.incoming
@@ -301,12 +318,11 @@ impl Lobby {
             0 => info!("stopping"),
             games => info!("taking no new games, and stopping when the running ones ({games}) end"),
         }
-        let knows_all_games = self.replay_has_ended(cx);
-        if !knows_all_games {
-            self.game_list
-                .needed_by(cx.now() + cx.timings.request_timeout);
+        let mut shutdown = Shutdown::default();
+        if !self.replay_has_ended(cx) {
+            shutdown.doubt(cx.now());
         }
-        self.shutdown = Some(Shutdown::new(knows_all_games));
+        self.shutdown = Some(shutdown);
         self.incoming.stop(&mut self.outbox);
         self.arenas.leave_all(&mut self.outbox, cx);
     }

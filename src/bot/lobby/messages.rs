@@ -38,17 +38,17 @@ pub(in crate::bot) enum LobbyInput {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(in crate::bot) enum TaskExit {
     /// The game is over, or can never be played.
-    ForGood,
+    Finished,
     /// It is taken up again if the server still lists it.
-    ForNow,
+    Retryable,
     Panicked,
 }
 
 impl From<&Ending> for TaskExit {
     fn from(ending: &Ending) -> Self {
         match ending {
-            Ending::Over { .. } | Ending::Unplayable => Self::ForGood,
-            Ending::GivenUp => Self::ForNow,
+            Ending::Over { .. } | Ending::Unplayable => Self::Finished,
+            Ending::GivenUp | Ending::Forbidden(_) => Self::Retryable,
         }
     }
 }

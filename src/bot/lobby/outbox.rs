@@ -16,7 +16,7 @@ use crate::lichess::{ChallengeId, Error, GameId};
 const MAX_WAITING: usize = 1000;
 
 #[derive(Debug)]
-struct Owed {
+struct OutboxEntry {
     duty: Duty,
     /// Our challenge can become a game until its cancel is confirmed, so it keeps its slot.
     slot: Option<SlotHolder>,
@@ -24,13 +24,13 @@ struct Owed {
 
 #[derive(Debug)]
 pub(super) struct Outbox {
-    waiting: VecDeque<Owed>,
+    waiting: VecDeque<OutboxEntry>,
     /// The duty in flight, unless it has become needless.
-    sent: Option<Owed>,
+    sent: Option<OutboxEntry>,
     in_flight: bool,
     /// Cancels that were refused, and when. The challenge may have become a game that we have not
     /// heard of, so it keeps its slot until the list of our games has been read.
-    refused: Vec<(Owed, Instant)>,
+    refused: Vec<(OutboxEntry, Instant)>,
     retry_at: Instant,
     failures: u32,
 }
@@ -51,14 +51,14 @@ impl Outbox {
         match duty {
             _ if self.all().any(|owed| owed.duty == duty) => {}
             Duty::Decline(..) if self.waiting.len() >= MAX_WAITING => {}
-            Duty::Decline(..) => self.waiting.push_back(Owed { duty, slot: None }),
-            _ => self.waiting.push_front(Owed { duty, slot: None }),
+            Duty::Decline(..) => self.waiting.push_back(OutboxEntry { duty, slot: None }),
+            _ => self.waiting.push_front(OutboxEntry { duty, slot: None }),
         }
     }
 
     pub fn cancel(&mut self, id: ChallengeId, slot: SlotHolder) {
         let (duty, slot) = (Duty::Cancel(id), Some(slot));
-        self.waiting.push_front(Owed { duty, slot });
+        self.waiting.push_front(OutboxEntry { duty, slot });
     }
 
     pub fn holders(&self) -> impl Iterator<Item = &SlotHolder> {
@@ -87,7 +87,7 @@ impl Outbox {
 
     /// Drops a challenge's pending decline or cancel. Once it is a game, a cancel would abort it.
     pub fn forget(&mut self, game: &GameId) {
-        let is_it = |owed: &Owed| challenge(&owed.duty).is_some_and(|id| id.game() == *game);
+        let is_it = |owed: &OutboxEntry| challenge(&owed.duty).is_some_and(|id| id.game() == *game);
         self.waiting.retain(|owed| !is_it(owed));
         self.refused.retain(|(owed, _)| !is_it(owed));
         self.sent.take_if(|owed| is_it(owed));
@@ -104,7 +104,7 @@ impl Outbox {
         self.in_flight = false;
         let owed = self.sent.take()?;
         match (&result, &owed.duty) {
-            (Err(error @ Error::Forbidden(_)), Duty::LeaveArena(id)) => {
+            (Err(error @ (Error::Forbidden(_) | Error::Unauthorized(_))), Duty::LeaveArena(id)) => {
                 warn!("cannot withdraw from arena {id}: {error}");
             }
             (Err(error), duty) => debug!("{duty:?} failed: {error}"),
@@ -128,7 +128,7 @@ impl Outbox {
         if self.in_flight || self.waiting.is_empty() || !cx.due(self.retry_at) {
             return;
         }
-        let paid = self.waiting.iter().position(|Owed { duty, .. }| {
+        let paid = self.waiting.iter().position(|OutboxEntry { duty, .. }| {
             let priority = match duty {
                 Duty::Decline(..) => Priority::Low,
                 _ => Priority::High,
@@ -139,7 +139,7 @@ impl Outbox {
         self.in_flight = self.sent.is_some();
     }
 
-    fn all(&self) -> impl Iterator<Item = &Owed> {
+    fn all(&self) -> impl Iterator<Item = &OutboxEntry> {
         self.waiting.iter().chain(&self.sent)
     }
 }

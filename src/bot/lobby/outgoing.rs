@@ -121,7 +121,7 @@ impl OutgoingChallenges {
     /// Records a challenge from our account. The HTTP reply, the stream's echo and the opponent's
     /// answer come in any order. Returns whether it is new and was sent by another program.
     pub fn echoed(&mut self, challenge: &Challenge, cx: &mut LobbyContext) -> bool {
-        if self.knows(&challenge.id) || self.give_id(challenge) {
+        if self.knows(&challenge.id) || self.assign_id(challenge) {
             return false;
         }
         info!(challenge = %challenge.id, "holding a slot for our challenge to {}", recipient(challenge));
@@ -140,7 +140,7 @@ impl OutgoingChallenges {
     pub fn closed(&mut self, challenge: &Challenge, declined: bool, cx: &mut LobbyContext) {
         let id = &challenge.id;
         if !self.knows(id) {
-            self.give_id(challenge);
+            self.assign_id(challenge);
         }
         let reason = challenge.decline_reason.unwrap_or(DeclineReason::Generic);
         let answer = declined.then_some(ChallengeOutcome::Declined(Some(reason)));
@@ -171,7 +171,7 @@ impl OutgoingChallenges {
             if sent.slot.is_realtime() {
                 info!(challenge = %id, "cancelling our unanswered challenge");
                 outbox.cancel(id, sent.slot);
-                self.learn(
+                self.record_outcome(
                     sent.offer.as_ref(),
                     (!stopping).then_some(&ChallengeOutcome::Unanswered),
                     cx,
@@ -200,7 +200,7 @@ impl OutgoingChallenges {
         let index = (self.sent.iter()).position(|sent| wanted(sent.id.as_ref(), &sent.slot))?;
         let sent = self.sent.remove(index);
         sent.id.into_iter().for_each(|id| self.closed.insert(id));
-        self.learn(sent.offer.as_ref(), answer, cx);
+        self.record_outcome(sent.offer.as_ref(), answer, cx);
         Some(sent.slot)
     }
 
@@ -263,7 +263,7 @@ impl OutgoingChallenges {
     }
 
     /// Returns whether `challenge` is the one that we are creating, and if so notes its id.
-    fn give_id(&mut self, challenge: &Challenge) -> bool {
+    fn assign_id(&mut self, challenge: &Challenge) -> bool {
         let user = (challenge.dest_user.as_ref()).and_then(|user| user.id.as_ref());
         let is_it = |sent: &&mut SentChallenge| {
             sent.id.is_none() && user.is_none_or(|user| sent.slot.opponent.as_ref() == Some(user))
@@ -272,7 +272,7 @@ impl OutgoingChallenges {
         (sent.map(|sent| sent.id = Some(challenge.id.clone()))).is_some()
     }
 
-    fn learn(
+    fn record_outcome(
         &mut self,
         offer: Option<&Proposal>,
         answer: Option<&ChallengeOutcome>,

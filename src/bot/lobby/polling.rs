@@ -35,17 +35,13 @@ impl GameListPoller {
         }
     }
 
-    pub fn suspect(&mut self, now: Instant) {
+    pub fn request_reconcile(&mut self, now: Instant) {
         self.suspected = Some(now);
     }
 
     /// Requests the list at once, for a game that can lose on time at `flag`.
     pub fn needed_by(&mut self, flag: Instant) {
         self.flag = Some(self.flag.map_or(flag, |other| other.min(flag)));
-    }
-
-    pub fn is_in_flight(&self) -> bool {
-        self.in_flight
     }
 
     /// Returns when the list was asked for.

@@ -7,40 +7,49 @@ use tracing::warn;
 use super::context::LobbyContext;
 use super::outbox::Outbox;
 
-/// Cancels, aborts and withdrawals are retried for this many times `Timings::shutdown_grace`.
+/// Everything but declines is retried for this many times `Timings::shutdown_grace`.
 const URGENT_GRACE: u32 = 10;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Shutdown {
-    /// Whether the server has told us of all our games. Early in a run it may not have yet.
-    pub knows_all_games: bool,
+    /// A game may have started up to this moment without our hearing of it, as early in a run or
+    /// just before a withdrawal. The list of our games must be read once more.
+    in_doubt_until: Option<Instant>,
     /// Since when no real-time game has been running.
     idle_since: Option<Instant>,
 }
 
 impl Shutdown {
-    pub fn new(knows_all_games: bool) -> Self {
-        Self {
-            knows_all_games,
-            idle_since: None,
-        }
+    pub fn doubt(&mut self, now: Instant) {
+        self.in_doubt_until = Some(now);
     }
 
-    /// `is_busy`: a real-time game or challenge is open, or the game list or the stored arenas are
-    /// still being read.
+    pub fn needs_list(&self) -> bool {
+        self.in_doubt_until.is_some()
+    }
+
+    /// Notes that the list of our games, asked for at this moment, has been read.
+    pub fn games_listed(&mut self, asked: Instant) {
+        self.in_doubt_until.take_if(|until| *until <= asked);
+    }
+
+    /// `is_busy`: a real-time game or challenge is open, or the stored arenas are still being read.
     pub fn may_exit(&mut self, is_busy: bool, outbox: &Outbox, cx: &mut LobbyContext) -> bool {
         if is_busy {
-            self.idle_since = self.idle_since.filter(|_| !self.knows_all_games);
+            self.idle_since = None;
             return false;
         }
-        if self.knows_all_games && outbox.is_empty() {
+        if !self.needs_list() && outbox.is_empty() {
             return true;
         }
         let since = *self.idle_since.get_or_insert(cx.now());
-        let patience = if outbox.has_urgent() { URGENT_GRACE } else { 1 };
+        let is_urgent = outbox.has_urgent() || self.needs_list();
+        let patience = if is_urgent { URGENT_GRACE } else { 1 };
         let gives_up = cx.due(since + cx.timings.shutdown_grace * patience);
-        if gives_up && outbox.has_urgent() {
-            warn!("the server does not answer; a challenge or an arena of ours may still be open");
+        if gives_up && is_urgent {
+            warn!(
+                "the server does not answer; a game, a challenge or an arena of ours may still be open"
+            );
         }
         gives_up
     }

@@ -35,7 +35,7 @@ impl Api {
     }
 
     /// Waits for a token from the request budget. The state machines take theirs before they act.
-    pub async fn pay(&self, kind: RequestKind, priority: Priority) {
+    pub async fn acquire(&self, kind: RequestKind, priority: Priority) {
         loop {
             let mut alarm = Alarm::new(Instant::now());
             if self.network().budget.try_spend(kind, priority, &mut alarm) {

@@ -5,16 +5,18 @@ use std::time::Instant;
 
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinSet;
+use tracing::warn;
 
 use super::api::Api;
 use super::chat_sender::ChatSender;
 use super::disk_writer::DiskWriter;
 use super::event_stream::EventStream;
 use super::handle::{BotCommand, Handle};
+use super::login::{self, Login};
 use super::main_loop::{MainLoop, SetupSource};
 use super::search_pool::{SearchHook, SearchPool};
 use super::shared::Shared;
-use super::{login, timer};
+use super::timer;
 use crate::bot::error::BotError;
 use crate::bot::game::GameSetup;
 use crate::bot::lobby::{Lobby, LobbyInput};
@@ -22,7 +24,7 @@ use crate::bot::network::Network;
 use crate::bot::reconnect::Reconnect;
 use crate::bot::timings::Timings;
 use crate::bot::view::{Publisher, Watch};
-use crate::lichess::{Account, Client, GameId, how_to_get_a_token};
+use crate::lichess::{Client, GameId, how_to_get_a_token};
 use crate::rules::RuleSet;
 use crate::settings::Settings;
 
@@ -126,9 +128,13 @@ impl Bot {
         let client = self.client.clone().with_timeout(timings.request_timeout);
         let network = Network::new(&self.settings.lichess, timings, Instant::now());
         let api = Arc::new(Api::new(client, network, self.publisher.clone()));
-        let Some((account, first_input)) = self.log_in(&api).await? else {
+        let Some((login, first_input)) = self.log_in(&api, &disk).await? else {
             return Ok(());
         };
+        let Login {
+            account,
+            has_checked_scope,
+        } = login;
         let name = Some(account.username.clone()).filter(|name| !name.is_empty());
         (self.publisher).update(|all| all.account = name.or(Some(account.id.to_string())));
 
@@ -136,6 +142,7 @@ impl Bot {
         let (chat, chat_task) = ChatSender::new(Arc::clone(&api));
         let shared = Arc::new(Shared {
             me: account.id.clone(),
+            has_checked_scope,
             api,
             timings,
             searches: pool.searches(),
@@ -164,7 +171,7 @@ impl Bot {
         let lobby = Lobby::new(account, state, fastrand::Rng::new(), now);
         let main_loop = MainLoop::new(shared, lobby, disk, self.setup, reopen);
         tokio::select! {
-            () = main_loop.run(first_input, events, self.commands) => Ok(()),
+            result = main_loop.run(first_input, events, self.commands) => result,
             Some(ended) = vital.join_next() => {
                 Err(ended.unwrap_or_else(|panic| BotError::Internal(format!("internal error: {panic}"))))
             }
@@ -173,10 +180,14 @@ impl Bot {
 
     /// Logs in, and serves the [`Handle`]'s commands meanwhile. A stop becomes the lobby's first
     /// input, since games may be running. Returns `None` for a stop while the server is down.
-    async fn log_in(&mut self, api: &Api) -> Result<Option<(Account, LobbyInput)>, BotError> {
+    async fn log_in(
+        &mut self,
+        api: &Api,
+        disk: &DiskWriter,
+    ) -> Result<Option<(Login, LobbyInput)>, BotError> {
         let (url, (stop, stopping)) = (self.settings.lichess.url.clone(), watch::channel(false));
         let mut login = std::pin::pin!(login::log_in(api, &url, self.timings, stopping));
-        let mut give_up_at = None;
+        let (mut give_up_at, mut arenas) = (None, Vec::new());
         loop {
             tokio::select! {
                 account = &mut login => {
@@ -185,13 +196,21 @@ impl Bot {
                 }
                 Some(command) = self.commands.recv() => match command {
                     BotCommand::Stop => {
-                        give_up_at.get_or_insert(Instant::now() + self.timings.request_timeout);
-                        stop.send_replace(true);
+                        // An arena would go on pairing us, so the server is given longer to come back.
+                        arenas = disk.load_arenas().await;
+                        let patience = self.timings.request_timeout * if arenas.is_empty() { 1 } else { 3 };
+                        give_up_at.get_or_insert(Instant::now() + patience);
+                        stop.send_replace(arenas.is_empty());
                     }
                     BotCommand::Reload(settings) => self.settings = *settings,
                     BotCommand::Ping(reply) => drop(reply.send(())),
                 },
-                () = timer::sleep(give_up_at) => return Ok(None),
+                () = timer::sleep(give_up_at) => {
+                    for arena in arenas {
+                        warn!("the server does not answer; arena {arena} may go on pairing us");
+                    }
+                    return Ok(None);
+                }
             }
         }
     }

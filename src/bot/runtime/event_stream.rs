@@ -41,7 +41,7 @@ impl EventStream {
         let (mut has_worked, mut connected, mut refusals) = (false, false, 0);
         loop {
             let (api, kind) = (&self.shared.api, RequestKind::EventStream);
-            api.pay(kind, Priority::High).await;
+            api.acquire(kind, Priority::High).await;
             let opened = api.call(kind, Client::events).await;
             let since = Instant::now();
             self.reconnect.attempted(opened.as_ref().err(), since);

@@ -15,17 +15,24 @@ use crate::lichess::{Account, Client, Error, PLAY_SCOPE, how_to_get_a_token};
 /// After this many failures the scope check is skipped, since a proxy may block its endpoint.
 const SCOPE_ATTEMPTS: u32 = 3;
 
-/// Returns `None` if the server is down when `stopping` turns true. If it is up, we may have games
-/// to finish.
+#[derive(Debug)]
+pub(super) struct Login {
+    pub account: Account,
+    /// Whether the server has confirmed that the token may play.
+    pub has_checked_scope: bool,
+}
+
+/// Any change of `give_up` brings another attempt at once. Returns `None` if an attempt fails while
+/// it is true.
 pub(super) async fn log_in(
     api: &Api,
     url: &str,
     timings: Timings,
-    mut stopping: watch::Receiver<bool>,
-) -> Result<Option<Account>, BotError> {
+    mut give_up: watch::Receiver<bool>,
+) -> Result<Option<Login>, BotError> {
     let mut reconnect = Reconnect::new(timings, fastrand::Rng::new(), Instant::now());
     let account = loop {
-        api.pay(RequestKind::Account, Priority::High).await;
+        api.acquire(RequestKind::Account, Priority::High).await;
         let error = match api.call(RequestKind::Account, Client::account).await {
             Ok(account) => break account,
             Err(error) => error,
@@ -33,15 +40,18 @@ pub(super) async fn log_in(
         if let Some(refusal) = refusal(&error, url) {
             return Err(refusal);
         }
-        if *stopping.borrow_and_update() {
+        if *give_up.borrow_and_update() {
             return Ok(None);
         }
-        let wait = reconnect.wait(Duration::ZERO, Some(&error), Instant::now());
+        // After a 429 the budget adds its own back-off, which starts short: games may be running.
+        let wait = reconnect.wait(Duration::ZERO, None, Instant::now());
         warn!(
             "waiting for {url} ({error}); trying again in {:.1} s",
             wait.as_secs_f64()
         );
-        tokio::time::timeout(wait, stopping.changed()).await.ok();
+        if tokio::time::timeout(wait, give_up.changed()).await.is_ok() {
+            reconnect = Reconnect::new(timings, fastrand::Rng::new(), Instant::now());
+        }
     };
     if !account.is_bot() {
         return Err(BotError::Settings(format!(
@@ -49,18 +59,21 @@ pub(super) async fn log_in(
             account.id
         )));
     }
-    check_scope(api, url, timings).await?;
+    let has_checked_scope = check_scope(api, url, timings).await?;
     info!("logged in to {url} as {}", account.username);
-    Ok(Some(account))
+    Ok(Some(Login {
+        account,
+        has_checked_scope,
+    }))
 }
 
 /// Checks for the play scope at the start. A token with other scopes can open the event stream and
 /// accept challenges, but cannot play the games.
-async fn check_scope(api: &Api, url: &str, timings: Timings) -> Result<(), BotError> {
+async fn check_scope(api: &Api, url: &str, timings: Timings) -> Result<bool, BotError> {
     for attempt in 1..=SCOPE_ATTEMPTS {
-        api.pay(RequestKind::Account, Priority::High).await;
+        api.acquire(RequestKind::Account, Priority::High).await;
         match api.call(RequestKind::Account, Client::token_info).await {
-            Ok(Some(token)) if token.has_scope(PLAY_SCOPE) => return Ok(()),
+            Ok(Some(token)) if token.has_scope(PLAY_SCOPE) => return Ok(true),
             Ok(Some(_)) => {
                 let help = how_to_get_a_token(url);
                 return Err(BotError::Settings(format!(
@@ -68,7 +81,7 @@ async fn check_scope(api: &Api, url: &str, timings: Timings) -> Result<(), BotEr
                 )));
             }
             // Running games cannot wait for the end of a rate limit.
-            Ok(None) | Err(Error::RateLimited { .. }) => break,
+            Ok(None) | Err(Error::RateLimited { wait: Some(_), .. }) => break,
             Err(_) if attempt < SCOPE_ATTEMPTS => {
                 tokio::time::sleep(timings.game_retry * attempt).await
             }
@@ -76,7 +89,7 @@ async fn check_scope(api: &Api, url: &str, timings: Timings) -> Result<(), BotEr
         }
     }
     warn!("cannot check that the token has the scope {PLAY_SCOPE}; going on without");
-    Ok(())
+    Ok(false)
 }
 
 /// What to tell the operator, if no retry can cure `error`.

@@ -14,8 +14,9 @@ use super::disk_writer::DiskWriter;
 use super::game_task::GameTask;
 use super::handle::BotCommand;
 use super::shared::Shared;
-use super::{post_game, requests, timer};
+use super::{login, post_game, requests, timer};
 use crate::bot::alarm::Alarm;
+use crate::bot::error::BotError;
 use crate::bot::game::{Ending, GameInput, GameSetup, GameUpdate};
 use crate::bot::lobby::{Lobby, LobbyAction, LobbyContext, LobbyInput, TaskExit};
 use crate::bot::view::GameResult;
@@ -73,7 +74,7 @@ impl MainLoop {
         mut input: LobbyInput,
         mut events: mpsc::Receiver<LobbyInput>,
         mut commands: mpsc::UnboundedReceiver<BotCommand>,
-    ) {
+    ) -> Result<(), BotError> {
         while let Some(alarm) = self.step(input) {
             input = tokio::select! {
                 // A game's last update must come before its end, and the event that announces a
@@ -83,6 +84,7 @@ impl MainLoop {
                 Some((id, update)) = self.updates.recv() => LobbyInput::Update(id, update),
                 Some(joined) = self.games.join_next() => {
                     let (id, ending) = joined.expect("a game's task catches its panics");
+                    self.check_token(ending.as_ref())?;
                     self.game_ended(id, ending)
                 }
                 Some(input) = events.recv() => input,
@@ -100,6 +102,17 @@ impl MainLoop {
         tokio::time::timeout(self.shared.timings.shutdown_grace, flushed)
             .await
             .ok();
+        Ok(())
+    }
+
+    /// A 403 for a game is the only sign of a missing scope if the token could not be tested.
+    fn check_token(&self, ending: Option<&Ending>) -> Result<(), BotError> {
+        match ending {
+            Some(Ending::Forbidden(error)) if !self.shared.has_checked_scope => {
+                login::refusal(error, &self.shared.settings().lichess.url).map_or(Ok(()), Err)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Returns when to run again, or `None` to exit.

@@ -6,7 +6,7 @@ use tokio::sync::watch;
 
 use super::api::Api;
 use super::chat_sender::ChatSender;
-use super::search_pool::Searches;
+use super::search_pool::SearchPoolHandle;
 use crate::bot::policy::level::LevelChoices;
 use crate::bot::timings::Timings;
 use crate::bot::view::Publisher;
@@ -15,9 +15,11 @@ use crate::settings::Settings;
 
 pub(super) struct Shared {
     pub me: UserId,
+    /// Whether the server confirmed at login that the token may play.
+    pub has_checked_scope: bool,
     pub api: Arc<Api>,
     pub timings: Timings,
-    pub searches: Searches,
+    pub searches: SearchPoolHandle,
     pub chat: ChatSender,
     pub publisher: Publisher,
     pub settings: watch::Sender<Arc<Settings>>,

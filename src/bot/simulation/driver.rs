@@ -343,7 +343,7 @@ impl Driver {
                     clocks.remaining(view.our_color, now)
                 });
                 let is_excused = delay.is_none()
-                    || in_hand < SECOND + 2 * self.network.lag.worst(now)
+                    || in_hand < SECOND + env.link.usual_round_trip()
                     || view.game.position().legal_moves().len() == 1;
                 let is_searched = game.depth.take().is_some_and(|depth| depth >= 4);
                 (env.tally).check(is_searched || is_excused, Violation::UnsearchedMove, || {

@@ -18,6 +18,9 @@ use crate::rules::{Color, Game, Move, Position, RuleSet};
 /// The server's clock counts in these steps.
 const TICK: Duration = Duration::from_millis(10);
 
+/// The time for which a disturbance has effects after its end.
+const SETTLING: Duration = Duration::from_secs(30);
+
 /// The longest game, in our moves: in general, and against an opponent who never thinks.
 const MAX_MOVES: f64 = 90.0;
 const MAX_PREMOVED_MOVES: usize = 40;
@@ -70,6 +73,8 @@ pub(super) struct GameModel {
     /// The same player, never disturbed.
     undisturbed: InstantPlayer,
     clock_used: Duration,
+    /// Until then, a disturbance may give the bot cause to doubt a stream that works.
+    unsettled_until: Instant,
 }
 
 impl GameModel {
@@ -130,6 +135,7 @@ impl GameModel {
             instant,
             undisturbed: instant,
             clock_used: Duration::ZERO,
+            unsettled_until: agenda.now,
         };
         game.begin_turn(agenda);
         game
@@ -147,19 +153,25 @@ impl GameModel {
     }
 
     pub fn disturb(&mut self, what: Disturbance, round_trip: Duration, now: Instant) {
+        self.unsettled_until = self.unsettled_until.max(now + what.lasts + SETTLING);
         self.instant
             .disturb(what, self.clock(self.us, now), round_trip, now);
+    }
+
+    /// A request for a new stream has arrived, whether or not it will be granted.
+    pub fn audit_reopening(&self, env: &mut Environment) {
+        let is_healthy = self.is_live() && self.stream.is_some_and(|old| env.link.is_open(old));
+        let has_cause = !is_healthy || env.agenda.now < self.unsettled_until;
+        env.tally
+            .check(has_cause, Violation::HealthyStreamReopened, || {
+                self.describe()
+            });
     }
 
     /// Takes the snapshot and closes the old stream. The new one is subscribed a little later, and
     /// its `gameFull` is sent later still.
     pub fn open_stream(&mut self, call: CallId, env: &mut Environment) {
         if let Some(old) = self.stream.take() {
-            let has_cause =
-                self.instant.was_disturbed() || !self.is_live() || !env.link.is_open(old);
-            (env.tally).check(has_cause, Violation::HealthyStreamReopened, || {
-                self.describe()
-            });
             env.link.line(old, WireLine::End, env.agenda);
         }
         let (gap, building) = (
@@ -353,6 +365,7 @@ impl GameModel {
             (Some(_), _) => {
                 let lost_in_the_gap = Disturbance {
                     stall: Duration::from_secs(1),
+                    lasts: Duration::ZERO,
                     silent: false,
                 };
                 self.disturb(lost_in_the_gap, env.link.round_trip(now), now);

@@ -79,6 +79,17 @@ impl LinkModel {
         self.outage = Some((outage, until));
     }
 
+    /// Whether a slow spell or an outage may have bunched up the requests that arrive now.
+    pub fn is_unsteady(&self, now: Instant) -> bool {
+        let ends = [
+            self.slow_spell.map(|spell| spell.1),
+            self.outage.map(|outage| outage.1),
+        ];
+        ends.into_iter()
+            .flatten()
+            .any(|end| now < end + Duration::from_secs(7))
+    }
+
     pub fn outage(&self, now: Instant) -> Option<Outage> {
         (self.outage.filter(|&(_, until)| now < until)).map(|(outage, _)| outage)
     }

@@ -26,6 +26,7 @@ const AFTERMATH: Duration = Duration::from_secs(10);
 pub(super) struct Disturbance {
     /// For how long no move can be made.
     pub stall: Duration,
+    pub lasts: Duration,
     /// Whether nothing tells the bot of it.
     pub silent: bool,
 }

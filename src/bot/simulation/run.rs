@@ -110,8 +110,14 @@ impl Simulation<'_> {
             }
             if std::mem::take(&mut self.env.link.has_lost_a_move) {
                 let (stall, silent) = (Duration::ZERO, true);
-                self.server
-                    .disturb(Disturbance { stall, silent }, stall, &self.env);
+                self.server.disturb(
+                    Disturbance {
+                        stall,
+                        lasts: stall,
+                        silent,
+                    },
+                    &self.env,
+                );
             }
         }
     }
@@ -120,52 +126,61 @@ impl Simulation<'_> {
         let (agenda, link) = (&mut *self.env.agenda, &mut *self.env.link);
         let (now, none) = (agenda.now, Duration::ZERO);
         let mut lasts = agenda.log_seconds(0.5, 30.0);
-        let (name, stall, silent) = match agenda.rng.u8(..8) {
+        // With the stall that it causes in games, and whether it is silent.
+        let (name, in_games) = match agenda.rng.u8(..8) {
             0 => {
                 link.fail(Outage::Refusing, now + lasts, agenda);
-                ("the server is away", lasts, false)
+                ("the server is away", Some((lasts, false)))
             }
             1 => {
                 link.fail(Outage::BlackHole, now + lasts, agenda);
-                ("every packet is lost", lasts, true)
+                ("every packet is lost", Some((lasts, true)))
             }
             2 => {
                 self.frozen_until = now + lasts;
                 self.bot.freeze();
-                ("the process is frozen", lasts, false)
+                ("the process is frozen", Some((lasts, false)))
             }
             3 => {
                 lasts *= 4;
                 link.slow_down(agenda.log_seconds(0.1, 2.0), now + lasts);
-                ("the link is slow", none, false)
+                ("the link is slow", Some((none, false)))
             }
             4 => {
                 self.server
                     .game_streams()
                     .into_iter()
                     .for_each(|stream| link.kill(stream));
-                ("the game streams die", none, true)
+                ("the game streams die", Some((none, true)))
             }
             5 => {
                 self.server
                     .events
                     .into_iter()
                     .for_each(|stream| link.kill(stream));
-                ("the event stream dies", none, false)
+                ("the event stream dies", None)
             }
             6 => {
                 link.loses_next_move = true;
-                ("the next move is lost", none, false)
+                ("the next move is lost", None)
             }
             _ => {
                 self.server.refuses_streams_until = now + lasts;
-                ("new game streams get 429", none, false)
+                ("new game streams get 429", None)
             }
         };
         tracing::warn!("disturbance for {lasts:.1?}: {name}");
         self.env.tally.disturbances += 1;
-        self.server
-            .disturb(Disturbance { stall, silent }, lasts, &self.env);
+        if let Some((stall, silent)) = in_games {
+            self.server.disturb(
+                Disturbance {
+                    stall,
+                    lasts,
+                    silent,
+                },
+                &self.env,
+            );
+        }
         self.schedule_disturbance(lasts);
     }
 

@@ -87,9 +87,9 @@ impl ServerModel {
         self.live.values().filter_map(|game| game.stream).collect()
     }
 
-    pub fn disturb(&mut self, what: Disturbance, lasts: Duration, env: &Environment) {
+    pub fn disturb(&mut self, what: Disturbance, env: &Environment) {
         let now = env.agenda.now;
-        self.disturbance = Some((what, now + lasts));
+        self.disturbance = Some((what, now + what.lasts));
         (self.live.values_mut()).for_each(|game| game.disturb(what, env.link.round_trip(now), now));
     }
 
@@ -131,16 +131,27 @@ impl ServerModel {
             return;
         }
         let admitted = self.proxy.take(now);
-        // Requests that a slow link has bunched up are not the bot's fault.
-        let is_bunched = self
-            .disturbance
-            .is_some_and(|(_, until)| now < until + KEEP_ALIVE);
+        let is_bunched = env.link.is_unsteady(now);
+        if let WireRequest::OpenGame(id) = &request {
+            self.game(id).audit_reopening(env);
+        }
         (env.tally).check(admitted || is_bunched, Violation::RateLimited, || {
             format!("{request:?}")
         });
         let reply = match request {
             _ if !admitted => Err(rate_limited()),
-            WireRequest::OpenGame(_) if now < self.refuses_streams_until => Err(rate_limited()),
+            WireRequest::OpenGame(id) if now < self.refuses_streams_until => {
+                let (lasts, round_trip) =
+                    (self.refuses_streams_until - now, env.link.round_trip(now));
+                // The end of the refusals gives no sign.
+                let refusal = Disturbance {
+                    stall: lasts,
+                    lasts,
+                    silent: true,
+                };
+                self.game(&id).disturb(refusal, round_trip, now);
+                Err(rate_limited())
+            }
             WireRequest::OpenGame(id) => return self.game(&id).open_stream(call, env),
             WireRequest::OpenEvents => return self.open_events(call, env),
             WireRequest::Move(id, mv, ply) => self

@@ -9,7 +9,7 @@ use super::reply::Reply;
 use crate::lichess::MAX_CHAT_CHARS;
 use crate::sandbox::games::Actor;
 use crate::sandbox::world::{SharedWorld, World};
-use crate::sandbox::{ChatLine, Endpoint, Fault, Kind, Status, Stream, wire};
+use crate::sandbox::{ChatLine, Endpoint, Fault, Kind, Status, StreamTarget, wire};
 
 /// The pause that the server makes before a claim, or a move against its AI.
 pub(super) fn server_delay(world: &World, call: &Call) -> Duration {
@@ -40,7 +40,7 @@ pub(super) async fn open_stream(
         if let Some(Fault::MoveInGap(uci)) = fault {
             world.play(id, Actor::Opponent, uci).ok();
         }
-        let body = world.open(Stream::Game(id));
+        let body = world.open(StreamTarget::Game(id));
         if let Some(Fault::MoveBeforeGameFull(uci)) = fault {
             world.play(id, Actor::Opponent, uci).ok();
         }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use dropmate::sandbox::{Endpoint, Fault, Sandbox, Stream, StreamFault};
+use dropmate::sandbox::{Endpoint, Fault, Sandbox, StreamFault, StreamTarget};
 use fastrand::Rng;
 
 /// The mean time between faults of each kind, in units of `second`. Those of the whole account are
@@ -102,13 +102,13 @@ impl FaultInjector {
                 StreamFault::Repeat,
                 StreamFault::Repeat,
             ]);
-            self.disturb(sandbox, Stream::Events, fault);
+            self.disturb(sandbox, StreamTarget::Events, fault);
         }
         if due(EVENT_STREAM_LOSS) {
             let fault = self.pick([StreamFault::End, StreamFault::Break, StreamFault::Silence]);
             let failure = self.request_fault();
             sandbox.inject(Endpoint::EventStream, failure, self.rng.usize(..2));
-            self.disturb(sandbox, Stream::Events, fault);
+            self.disturb(sandbox, StreamTarget::Events, fault);
         }
         if due(RATE_LIMIT) {
             let endpoint = self.pick([
@@ -125,7 +125,7 @@ impl FaultInjector {
     }
 
     fn inject_in_game(&mut self, sandbox: &Sandbox, id: &str) {
-        let (stream, seat) = (Stream::Game(id), sandbox.seat(id));
+        let (stream, seat) = (StreamTarget::Game(id), sandbox.seat(id));
         match self.rng.u8(..100) {
             0..35 => {
                 let fault = self.request_fault();
@@ -174,8 +174,8 @@ impl FaultInjector {
         StreamFault::Raw(self.pick(NOISE).into())
     }
 
-    fn disturb(&mut self, sandbox: &Sandbox, stream: Stream, fault: StreamFault) {
-        let which = if matches!(stream, Stream::Events) {
+    fn disturb(&mut self, sandbox: &Sandbox, stream: StreamTarget, fault: StreamFault) {
+        let which = if matches!(stream, StreamTarget::Events) {
             "event"
         } else {
             "game"

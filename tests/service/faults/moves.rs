@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::{Mutex, mpsc};
 
 use dropmate::bot::{Bot, Timings};
-use dropmate::sandbox::{Fault, Opponent, Stream, StreamFault};
+use dropmate::sandbox::{Fault, Opponent, StreamFault, StreamTarget};
 
 use super::*;
 use crate::harness::{LOCKED, Rig, sandbox, settings, timings};
@@ -41,7 +41,7 @@ async fn a_move_that_landed_unseen_is_never_sent_into_the_next_position() {
         );
         rig.inject_in(&id, Endpoint::Move, fault.clone(), 1);
         rig.joined(&id).await;
-        rig.disturb(Stream::Game(&id), StreamFault::Silence);
+        rig.disturb(StreamTarget::Game(&id), StreamFault::Silence);
         let game = answered(&rig, &id, 2).await;
         assert_eq!(game.untimely_moves, 0, "{fault:?}");
     }

@@ -2,12 +2,12 @@
 
 use dropmate::bot::Timings;
 use dropmate::lichess::MAX_LINE_BYTES;
-use dropmate::sandbox::{Status, Stream, StreamFault};
+use dropmate::sandbox::{Status, StreamFault, StreamTarget};
 
 use super::*;
 use crate::harness::{Rig, timings};
 
-fn send_line(rig: &Rig, stream: Stream, line: impl AsRef<[u8]>) {
+fn send_line(rig: &Rig, stream: StreamTarget, line: impl AsRef<[u8]>) {
     assert!(rig.disturb(stream, StreamFault::Raw([line.as_ref(), b"\n"].concat())));
 }
 
@@ -28,8 +28,8 @@ async fn nonsense_on_either_stream_is_passed_over() {
     for line in lines {
         let id = join(&rig).await;
         rig.online().await;
-        send_line(&rig, Stream::Events, line);
-        send_line(&rig, Stream::Game(&id), line);
+        send_line(&rig, StreamTarget::Events, line);
+        send_line(&rig, StreamTarget::Game(&id), line);
         exchange(&rig, &id).await;
         catch_up(&rig).await;
     }
@@ -39,10 +39,10 @@ async fn nonsense_on_either_stream_is_passed_over() {
 async fn unknown_fields_are_ignored() {
     let rig = Rig::start("").await;
     let id = join(&rig).await;
-    rig.disturb(Stream::Game(&id), StreamFault::SkipLine);
+    rig.disturb(StreamTarget::Game(&id), StreamFault::SkipLine);
     rig.seat(&id).play("b8c6").unwrap();
     let state = r#"{"novelty":{"a":[null]},"type":"gameState","moves":"e2e4 e7e5 g1f3 b8c6","wtime":600000,"btime":600000,"winc":0,"binc":0,"wdraw":false,"status":"started"}"#;
-    send_line(&rig, Stream::Game(&id), state);
+    send_line(&rig, StreamTarget::Game(&id), state);
     rig.moved(&id, 1).await;
 }
 
@@ -57,7 +57,7 @@ async fn a_move_list_that_cannot_be_played_is_read_again() {
         let state = format!(
             r#"{{"type":"gameState","moves":"{moves}","wtime":600000,"btime":600000,"winc":0,"binc":0,"status":"started"}}"#
         );
-        send_line(&rig, Stream::Game(&id), state);
+        send_line(&rig, StreamTarget::Game(&id), state);
         rig.wait("a second look", |record| {
             record
                 .requests_to(Endpoint::GameStream)

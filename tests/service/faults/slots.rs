@@ -1,7 +1,7 @@
 //! Challenges and games that would hold a slot for ever.
 
 use dropmate::bot::Timings;
-use dropmate::sandbox::{Answer, Fault, Start, Status, Stream, StreamFault};
+use dropmate::sandbox::{Answer, Fault, Start, Status, StreamFault, StreamTarget};
 
 use super::*;
 use crate::harness::{Rig, timings};
@@ -109,7 +109,7 @@ async fn a_challenge_withdrawn_unseen_frees_its_slot() {
     let playing = join(&rig).await;
     let withdrawn = rig.challenge(guest());
     rig.sees("the queue", |bot| bot.queue.len() == 1).await;
-    rig.disturb(Stream::Events, StreamFault::SkipLine);
+    rig.disturb(StreamTarget::Events, StreamFault::SkipLine);
     rig.cancel(&withdrawn);
     rig.seat(&playing).resign().unwrap();
     takes_another_game(&rig).await;
@@ -171,7 +171,10 @@ async fn nothing_is_claimed_from_an_opponent_who_came_back() {
     rig.seat(&back).leave(millis(1000)).unwrap();
     rig.seat(&back).come_back().unwrap();
     let announcement = "{\"type\":\"opponentGone\",\"gone\":false}\n";
-    rig.disturb(Stream::Game(&back), StreamFault::Raw(announcement.into()));
+    rig.disturb(
+        StreamTarget::Game(&back),
+        StreamFault::Raw(announcement.into()),
+    );
     rig.seat(&gone).leave(millis(2000)).unwrap();
     rig.finished(&gone).await;
     assert_eq!(arrivals(&rig, Endpoint::ClaimVictory, &back), []);
@@ -206,7 +209,7 @@ async fn a_game_that_the_server_has_forgotten_frees_its_slot() {
     rig.online().await;
     let ghost = br#"{"type":"gameStart","game":{"gameId":"ghost001","fullId":"ghost001abcd"}}"#;
     rig.disturb(
-        Stream::Events,
+        StreamTarget::Events,
         StreamFault::Raw([&ghost[..], b"\n"].concat()),
     );
     rig.wait("the 404", |record| record.count(Endpoint::GameStream) > 0)

@@ -1,6 +1,6 @@
 //! Signals, restarts and exit codes, through the real binary.
 
-use dropmate::sandbox::{Options, Stream, StreamFault};
+use dropmate::sandbox::{Options, StreamFault, StreamTarget};
 
 use super::*;
 use crate::harness::{Home, options, sandbox, sandbox_with};
@@ -105,7 +105,7 @@ async fn a_token_revoked_later_exits_with_78_and_is_never_shown() {
     let game = answered(&sandbox, &sandbox.challenge(guest()), 1).await;
     sandbox.seat(&game.id).resign().unwrap();
     sandbox.revoke_token();
-    sandbox.disturb(Stream::Events, StreamFault::End);
+    sandbox.disturb(StreamTarget::Events, StreamFault::End);
     let output = bot.exit().await;
     assert_eq!(output.code, Some(78));
     assert!(output.text().contains(&game.id), "nothing was logged");

@@ -1,7 +1,7 @@
 //! Streams that end, break, fall silent, repeat themselves or cannot be opened.
 
 use dropmate::bot::Timings;
-use dropmate::sandbox::{Fault, Options, Quota, Quotas, Stream, StreamFault};
+use dropmate::sandbox::{Fault, Options, Quota, Quotas, StreamFault, StreamTarget};
 
 use super::*;
 use crate::harness::{Rig, options, sandbox, sandbox_with, timings};
@@ -21,7 +21,7 @@ async fn a_dead_event_stream_is_reopened_and_what_it_missed_is_answered() {
     let rig = Rig::timed("challenge.concurrency = 3", impatient()).await;
     for fault in DEATHS {
         rig.online().await;
-        assert!(rig.disturb(Stream::Events, fault));
+        assert!(rig.disturb(StreamTarget::Events, fault));
         let id = rig.challenge(guest());
         answered(&rig, &id, 1).await;
     }
@@ -33,7 +33,7 @@ async fn a_dead_game_stream_is_reopened_and_the_missed_move_is_answered() {
     let rig = Rig::timed("", impatient()).await;
     for fault in DEATHS {
         let id = join(&rig).await;
-        assert!(rig.disturb(Stream::Game(&id), fault));
+        assert!(rig.disturb(StreamTarget::Game(&id), fault));
         exchange(&rig, &id).await;
         assert!(arrivals(&rig, Endpoint::GameStream, &id).len() >= 2);
     }
@@ -44,8 +44,8 @@ async fn a_game_that_ended_behind_dead_streams_is_let_go() {
     let rig = Rig::timed("", impatient()).await;
     let id = join(&rig).await;
     rig.sees("the game", |bot| bot.slots.used == 1).await;
-    rig.disturb(Stream::Events, StreamFault::Silence);
-    rig.disturb(Stream::Game(&id), StreamFault::Silence);
+    rig.disturb(StreamTarget::Events, StreamFault::Silence);
+    rig.disturb(StreamTarget::Game(&id), StreamFault::Silence);
     rig.seat(&id).resign().unwrap();
     let bot = rig
         .sees("a free slot", |bot| {
@@ -60,7 +60,7 @@ async fn a_short_clock_does_not_wait_out_the_silence() {
     let rig = Rig::start("").await;
     let id = join(&rig).await;
     rig.seat(&id).set_bot_clock(millis(9000)).unwrap();
-    rig.disturb(Stream::Game(&id), StreamFault::Silence);
+    rig.disturb(StreamTarget::Game(&id), StreamFault::Silence);
     exchange(&rig, &id).await;
 }
 
@@ -69,7 +69,7 @@ async fn a_move_without_an_echo_reopens_the_stream() {
     let rig = Rig::start("").await;
     let id = join(&rig).await;
     reply(&rig, &id);
-    rig.disturb(Stream::Game(&id), StreamFault::Silence);
+    rig.disturb(StreamTarget::Game(&id), StreamFault::Silence);
     answered(&rig, &id, 1).await;
     exchange(&rig, &id).await;
 }
@@ -140,7 +140,7 @@ async fn a_stream_that_keeps_ending_stays_inside_the_budget_of_opens() {
     let _rig = Rig::on(&sandbox, "", scaled);
     for _ in 0..35 {
         sandbox.online().await;
-        sandbox.disturb(Stream::Events, StreamFault::End);
+        sandbox.disturb(StreamTarget::Events, StreamFault::End);
     }
     assert_eq!(
         sandbox.read(|record| record.count(Endpoint::EventStream)),
@@ -162,15 +162,15 @@ async fn replayed_and_repeated_events_change_nothing() {
     .await;
     rig.online().await;
     let id = rig.challenge(guest());
-    rig.disturb(Stream::Events, StreamFault::Repeat);
+    rig.disturb(StreamTarget::Events, StreamFault::Repeat);
     answered(&rig, &id, 1).await;
-    rig.disturb(Stream::Events, StreamFault::Repeat);
-    rig.disturb(Stream::Events, StreamFault::End);
+    rig.disturb(StreamTarget::Events, StreamFault::Repeat);
+    rig.disturb(StreamTarget::Events, StreamFault::End);
     catch_up(&rig).await;
     reply(&rig, &id);
-    rig.disturb(Stream::Game(&id), StreamFault::Repeat);
+    rig.disturb(StreamTarget::Game(&id), StreamFault::Repeat);
     answered(&rig, &id, 2).await;
-    rig.disturb(Stream::Game(&id), StreamFault::Repeat);
+    rig.disturb(StreamTarget::Game(&id), StreamFault::Repeat);
     let game = exchange(&rig, &id).await;
 
     let counts = [Endpoint::Accept, Endpoint::GameStream, Endpoint::Move]
@@ -191,7 +191,7 @@ async fn a_game_whose_start_was_dropped_is_found() {
     )
     .await;
     rig.online().await;
-    rig.disturb(Stream::Events, StreamFault::SkipLine);
+    rig.disturb(StreamTarget::Events, StreamFault::SkipLine);
     let id = rig.start_game(guest());
     answered(&rig, &id, 1).await;
     assert!(rig.read(|record| record.count(Endpoint::Playing)) > 0);

@@ -1,6 +1,6 @@
 //! One budget pays for every request.
 
-use dropmate::sandbox::{ChallengeStatus, Endpoint, Fault, Opponent, Stream, StreamFault};
+use dropmate::sandbox::{ChallengeStatus, Endpoint, Fault, Opponent, StreamFault, StreamTarget};
 use futures::future::join_all;
 use tokio::time::sleep;
 
@@ -42,7 +42,7 @@ async fn a_429_for_new_streams_is_not_hammered_whether_the_old_one_lives_or_not(
     sandbox.moved(&id, 1).await;
     assert_eq!(opens(), 1, "a healthy stream was reopened");
 
-    sandbox.disturb(Stream::Game(&id), StreamFault::End);
+    sandbox.disturb(StreamTarget::Game(&id), StreamFault::End);
     sleep(6 * SECOND).await;
     let retries = opens() - 1;
     assert!(retries <= 8, "{retries} opens in 6 s");

@@ -1,6 +1,6 @@
 //! The races and silences of a game's stream.
 
-use dropmate::sandbox::{Endpoint, Fault, Stream, StreamFault};
+use dropmate::sandbox::{Endpoint, Fault, StreamFault, StreamTarget};
 use tokio::time::sleep;
 
 use super::*;
@@ -22,7 +22,7 @@ async fn a_game_state_that_comes_before_an_older_game_full_is_answered() {
         let id = start(&sandbox, under_way("Ann")).await;
         if reopening {
             race();
-            sandbox.disturb(Stream::Game(&id), StreamFault::End);
+            sandbox.disturb(StreamTarget::Game(&id), StreamFault::End);
         }
         let game = sandbox.moved(&id, 1).await;
         assert_eq!(game.stream_opens, 1 + usize::from(reopening));
@@ -36,7 +36,7 @@ async fn a_move_that_reaches_neither_stream_is_found_before_the_flag_falls() {
     let id = start(&sandbox, under_way("Ann")).await;
     sandbox.seat(&id).set_bot_clock(15 * SECOND).unwrap();
     sandbox.inject(Endpoint::GameStream, Fault::MoveInGap("b8c6".into()), 1);
-    sandbox.disturb(Stream::Game(&id), StreamFault::End);
+    sandbox.disturb(StreamTarget::Game(&id), StreamFault::End);
     assert_eq!(sandbox.moved(&id, 1).await.blind_moves, [""; 0]);
 }
 

@@ -279,6 +279,7 @@ impl GameFixture {
             GameAction::Update(GameUpdate::NeedsAbort) => "abort".into(),
             GameAction::End(Ending::Over { game, .. }) => game.result()?.to_string(),
             GameAction::End(Ending::Unplayable) => "unplayable".into(),
+            GameAction::End(Ending::Forbidden(_)) => "forbidden".into(),
             GameAction::End(Ending::GivenUp) => "given up".into(),
         })
     }

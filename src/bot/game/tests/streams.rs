@@ -185,3 +185,26 @@ fn a_burst_of_refusals_does_not_end_a_game_that_we_were_playing() {
     }
     assert_eq!(bot.input(GameInput::OpenFailed(refused())), "given up");
 }
+
+#[test]
+fn a_first_stream_that_keeps_failing_is_tried_at_most_twice_a_second() {
+    let mut bot = GameFixture::new("");
+    for attempt in 0..30 {
+        let at_once = bot.input(GameInput::OpenFailed(Error::Server(502))) == "open";
+        let waited = if at_once {
+            Duration::ZERO
+        } else {
+            bot.wait_for_open()
+        };
+        assert!(attempt < 5 || waited >= 500 * MS, "{attempt} {waited:?}");
+    }
+}
+
+#[test]
+fn a_token_that_may_not_play_ends_the_game_after_three_attempts() {
+    let mut bot = GameFixture::new("");
+    let forbidden = || GameInput::OpenFailed(Error::Forbidden(String::new()));
+    assert_eq!([(); 2].map(|()| bot.input(forbidden())), ["open", ""]);
+    bot.wait_for_open();
+    assert_eq!(bot.input(forbidden()), "forbidden");
+}

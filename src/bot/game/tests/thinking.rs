@@ -169,7 +169,9 @@ fn half_a_minute_under_lag_and_the_limit_has_12_s_of_thought_by_move_45_and_last
             bot.wait(true);
         }
         bot.now += lag;
-        clock = clock.checked_sub(bot.now - began).expect("the flag fell");
+        clock = clock
+            .checked_sub(bot.now - began)
+            .unwrap_or_else(|| panic!("flag at move {number}"));
         thought += time * u32::from(number <= 45);
         bot.set("wtime", clock.as_millis() as u64);
         for mv in [ours, theirs] {
@@ -178,4 +180,14 @@ fn half_a_minute_under_lag_and_the_limit_has_12_s_of_thought_by_move_45_and_last
         }
     }
     assert!(thought >= 12 * SECOND, "{thought:?}");
+}
+
+#[test]
+fn a_lag_spike_longer_than_the_clock_still_leaves_time_for_the_minimum_depth() {
+    let mut bot = GameFixture::new("");
+    bot.network.lag.record(3800 * MS, bot.now);
+    bot.set("wtime", 3000);
+    bot.open(OPENED);
+    assert_eq!(bot.found(SearchEvent::Failed), "think");
+    assert_eq!(bot.search.unwrap().1.time.hard, 50 * MS);
 }

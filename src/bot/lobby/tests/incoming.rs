@@ -8,7 +8,7 @@ fn an_accepted_challenge_holds_its_slot_and_the_queue_serves_humans_first() {
     assert_eq!(bot.challenged("b", "bot1") + &bot.challenged("c", "cy"), "");
     assert_eq!(bot.started("a", "ann"), "play a");
     assert_eq!(bot.used(), 1);
-    assert_eq!(bot.ended("a", TaskExit::ForGood), "accept c");
+    assert_eq!(bot.ended("a", TaskExit::Finished), "accept c");
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn repeated_events_change_nothing() {
         ""
     );
     assert_eq!(bot.started("a", "ann") + &bot.started("a", "ann"), "play a");
-    bot.ended("a", TaskExit::ForGood);
+    bot.ended("a", TaskExit::Finished);
     bot.input(LobbyInput::Connected);
     assert_eq!(bot.started("a", "ann") + &bot.challenged("a", "ann"), "");
     assert_eq!(bot.used(), 0);
@@ -91,7 +91,7 @@ fn a_new_stream_drops_queued_challenges_that_it_does_not_replay() {
     bot.challenged("b", "bob");
     bot.input(LobbyInput::Disconnected);
     assert_eq!(
-        bot.ended("g", TaskExit::ForGood) + &bot.input(LobbyInput::Connected),
+        bot.ended("g", TaskExit::Finished) + &bot.input(LobbyInput::Connected),
         ""
     );
     assert_eq!(bot.challenged("b", "bob"), "accept b");
@@ -165,10 +165,10 @@ fn a_game_is_admitted_only_if_the_budget_can_carry_its_moves() {
         ["accept a", "accept b", ""]
     );
     bot.started("a", "a");
-    assert_eq!(bot.ended("a", TaskExit::ForGood), "accept c");
+    assert_eq!(bot.ended("a", TaskExit::Finished), "accept c");
 
     let mut bot = LobbyFixture::new("lichess.requests_per_minute = 60");
-    assert_eq!(bullet(&mut bot, "a"), "decline a later");
+    assert_eq!(bullet(&mut bot, "a"), "decline a tooFast");
     assert_eq!(bot.challenged("b", "bob"), "accept b");
 }
 

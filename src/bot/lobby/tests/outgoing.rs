@@ -95,9 +95,9 @@ fn a_cancel_that_came_too_late_holds_its_slot_until_the_list_has_been_read() {
     let mut bot = LobbyFixture::new("");
     bot.event("challenge", challenge("a", "me", "ann"));
     bot.pass(28 * SECOND);
-    bot.input(LobbyInput::GameList(Ok(Vec::new())));
-    let actions = bot.input(LobbyInput::DutyDone(Err(Error::NotFound(String::new()))));
-    assert_eq!((actions.as_str(), bot.used()), ("list", 1));
+    bot.input(LobbyInput::DutyDone(Err(Error::NotFound(String::new()))));
+    let asked_before = bot.input(LobbyInput::GameList(Ok(Vec::new())));
+    assert_eq!((asked_before.as_str(), bot.used()), ("list", 1));
     bot.input(LobbyInput::GameList(Ok(Vec::new())));
     assert_eq!(bot.used(), 0);
 }

@@ -32,7 +32,7 @@ fn a_game_missing_from_the_list_is_checked_and_an_old_list_revives_none() {
     bot.started("a", "ann");
     assert_eq!(bot.wait(), (60 * SECOND, "list".into()));
     assert_eq!(bot.input(listed(&[])), "recheck a");
-    bot.ended("a", TaskExit::ForGood);
+    bot.ended("a", TaskExit::Finished);
     assert_eq!(bot.input(listed(&["a"])), "");
 }
 
@@ -73,7 +73,7 @@ fn a_stop_takes_nothing_new_and_waits_for_what_has_been_accepted() {
     assert_eq!(bot.started("a", "ann"), "play a");
     assert_eq!(bot.challenged("c", "cy"), "decline c later");
     bot.input(LobbyInput::DutyDone(Ok(())));
-    assert_eq!(bot.ended("a", TaskExit::ForGood), "exit");
+    assert_eq!(bot.ended("a", TaskExit::Finished), "exit");
 }
 
 #[test]
@@ -124,7 +124,11 @@ fn a_stop_between_two_arena_games_withdraws_however_often_that_fails() {
     }
     assert_eq!(
         bot.input(LobbyInput::DutyDone(Ok(()))),
-        "forget arena, exit"
+        "forget arena, list"
+    );
+    assert!(
+        bot.input(listed(&["a"])).starts_with("play a"),
+        "paired just before"
     );
 }
 
@@ -134,7 +138,7 @@ fn a_stop_just_after_the_start_first_asks_whether_games_are_running() {
     assert_eq!(bot.input(LobbyInput::Stop), "list");
     assert_eq!(bot.input(LobbyInput::Arenas(Vec::new())), "");
     assert!(bot.input(listed(&["a"])).starts_with("play a"));
-    assert_eq!(bot.ended("a", TaskExit::ForGood), "exit");
+    assert_eq!(bot.ended("a", TaskExit::Finished), "exit");
 }
 
 #[test]
@@ -150,4 +154,35 @@ fn one_list_answers_every_game_that_waits_for_it() {
     });
     assert_eq!(needs, ["list", ""]);
     assert_eq!(bot.input(listed(&["a", "b"])), "listed a, listed b");
+}
+
+#[test]
+fn a_stop_sits_out_a_429_on_its_withdrawal_and_remembers_an_arena_that_it_may_not_leave() {
+    let mut bot = LobbyFixture::new("");
+    bot.pass(2 * SECOND);
+    bot.input(LobbyInput::Stop);
+    bot.input(LobbyInput::Arenas(vec!["arena".parse().unwrap()]));
+    let error = Error::RateLimited {
+        message: String::new(),
+        wait: None,
+        key: None,
+    };
+    bot.network
+        .budget
+        .record(RequestKind::Withdrawal, Some(&error), bot.now);
+    bot.input(LobbyInput::DutyDone(Err(error)));
+    assert_eq!(bot.wait(), (2 * SECOND, "leave arena".into()));
+    let forbidden = Error::Forbidden(String::new());
+    assert_eq!(bot.input(LobbyInput::DutyDone(Err(forbidden))), "exit");
+}
+
+#[test]
+fn a_stop_just_after_the_start_outlasts_a_list_that_fails() {
+    let mut bot = LobbyFixture::new("");
+    bot.input(LobbyInput::Stop);
+    bot.input(LobbyInput::Arenas(Vec::new()));
+    for _ in 0..5 {
+        bot.input(LobbyInput::GameList(Err(Error::Server(502))));
+        assert_eq!(bot.wait().1, "list");
+    }
 }

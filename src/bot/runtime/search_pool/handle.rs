@@ -24,12 +24,12 @@ pub(super) enum PoolMessage {
 
 /// Where searches are handed in.
 #[derive(Clone)]
-pub(in crate::bot) struct Searches {
+pub(in crate::bot) struct SearchPoolHandle {
     pool: mpsc::UnboundedSender<PoolMessage>,
     next_id: Arc<AtomicU64>,
 }
 
-impl Searches {
+impl SearchPoolHandle {
     pub(super) fn new(pool: mpsc::UnboundedSender<PoolMessage>) -> Self {
         let next_id = Arc::default();
         Self { pool, next_id }

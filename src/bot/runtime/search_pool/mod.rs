@@ -5,5 +5,5 @@ mod handle;
 mod pool;
 mod schedule;
 
-pub(super) use handle::{SearchHandle, Searches};
+pub(super) use handle::{SearchHandle, SearchPoolHandle};
 pub(super) use pool::{SearchHook, SearchPool};

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use tokio::sync::mpsc;
 use tracing::error;
 
-use super::handle::{PoolMessage, SearchListener, Searches};
+use super::handle::{PoolMessage, SearchListener, SearchPoolHandle};
 use super::schedule::{Schedule, ScheduleAction, SearchId};
 use crate::bot::alarm::Alarm;
 use crate::bot::runtime::timer;
@@ -47,7 +47,7 @@ impl Drop for PooledSearch {
     }
 }
 
-/// The task behind [`Searches`]. Dropping it stops every search.
+/// The task behind [`SearchPoolHandle`]. Dropping it stops every search.
 pub(in crate::bot) struct SearchPool {
     schedule: Schedule,
     jobs: HashMap<SearchId, PooledSearch>,
@@ -84,8 +84,8 @@ impl SearchPool {
         })
     }
 
-    pub fn searches(&self) -> Searches {
-        Searches::new(self.sender.clone())
+    pub fn searches(&self) -> SearchPoolHandle {
+        SearchPoolHandle::new(self.sender.clone())
     }
 
     pub async fn run(mut self) {

@@ -9,7 +9,7 @@ use super::absence::Absence;
 use super::board::{Board, Change, MovesError, by_color};
 use super::chat;
 use super::choice::Choice;
-use super::context::{GameContext, Margin};
+use super::context::{GameContext, RetryTiming};
 use super::delivery::Delivery;
 use super::messages::{Ending, GameAction, OperationId};
 use super::notes::GameNotes;
@@ -49,7 +49,7 @@ enum Phase {
 const IDLE: Phase = Phase::Idle { ponder_move: None };
 
 #[derive(Debug)]
-pub(super) struct Play {
+pub(super) struct ActiveGame {
     board: Board,
     notes: GameNotes,
     phase: Phase,
@@ -69,7 +69,7 @@ pub(super) struct Play {
     rng: fastrand::Rng,
 }
 
-impl Play {
+impl ActiveGame {
     pub fn new(board: Board, level: Level, seed: u64, cx: &GameContext) -> Self {
         Self {
             seen_live: board.is_live(),
@@ -92,8 +92,9 @@ impl Play {
         self.notes.view(&self.board)
     }
 
-    pub fn margin(&self, now: Instant) -> Margin {
-        self.time.margin(self.watchdog.flag(&self.board), now)
+    pub fn retry_timing(&self, now: Instant) -> RetryTiming {
+        self.time
+            .retry_timing(self.watchdog.flag_fall_at(&self.board), now)
     }
 
     /// Takes a state from the stream.
@@ -218,61 +219,61 @@ impl Play {
         result: Result<(), Error>,
         cx: &mut GameContext,
     ) {
-        let margin = self.margin(cx.now());
+        let timing = self.retry_timing(cx.now());
         if let Phase::Delivering(delivery) = &mut self.phase
             && delivery.id == id
         {
             if let Err(error) = &result {
                 warn!(game = %self.board.id, "sending {} failed: {error}", delivery.choice.mv);
             }
-            delivery.answered(result, &self.board, margin, cx);
+            delivery.answered(result, &self.board, timing, cx);
         }
     }
 
     /// Starts whatever the position needs: a search, a move, an answer or a poll. Returns whether
     /// the game is dormant.
     pub fn advance(&mut self, stream: &mut StreamState, cx: &mut GameContext) -> bool {
-        let margin = self.margin(cx.now());
-        self.answer_offers(margin, cx);
+        let timing = self.retry_timing(cx.now());
+        self.answer_offers(timing, cx);
         self.check_end_at.take_if(|at| stream.synced_since(*at, cx));
         self.resync_at.take_if(|at| stream.synced_since(*at, cx));
         if self.resync_at.is_none() {
             self.think(cx);
             if let Phase::Delivering(delivery) = &mut self.phase
-                && delivery.advance(&self.board, stream, &mut self.watchdog, margin, cx)
+                && delivery.advance(&self.board, stream, &mut self.watchdog, timing, cx)
             {
                 self.time.move_sent(&self.board, cx.now());
             }
         }
         let dormant = self.absence.advance(&self.board, cx);
-        self.watchdog.check(stream, margin, cx);
+        self.watchdog.check(stream, timing, cx);
         if !dormant {
             self.watchdog.poll(&self.board, cx);
-            self.keep_warm(margin, cx);
+            self.keep_warm(timing, cx);
         } else if !self.board.is_our_turn() {
             self.drop_search(cx);
         }
         dormant
     }
 
-    fn answer_offers(&mut self, margin: Margin, cx: &mut GameContext) {
+    fn answer_offers(&mut self, timing: RetryTiming, cx: &mut GameContext) {
         self.offers.answer_draw(&self.board, &self.notes, cx);
         // Never grant a takeback while a move is being sent: the move declines it anyway, and could
         // otherwise be played in the earlier position.
         self.offers.takeback_pending &= !matches!(self.phase, Phase::Delivering(_));
         if self.offers.answer_takeback(&self.board, cx) {
-            self.resync(cx.now() + cx.timeout(0, margin), cx);
+            self.resync(cx.now() + cx.timeout(0, timing), cx);
         }
     }
 
     /// Keep-alive for the move connection, so that the next move needs no new handshake after a
     /// long think or an aborted request.
-    fn keep_warm(&self, margin: Margin, cx: &mut GameContext) {
+    fn keep_warm(&self, timing: RetryTiming, cx: &mut GameContext) {
         let used = cx.network.move_connection_used;
         if self.board.running_clock().is_some()
             && !self.board.is_correspondence()
             && used.is_none_or(|used| cx.due(used + cx.timings.keep_warm))
-            && cx.try_spend(RequestKind::Ping, Priority::deadline(2 * margin.slack))
+            && cx.try_spend(RequestKind::Ping, Priority::deadline(2 * timing.slack))
         {
             cx.network.move_connection_used = Some(cx.now());
             cx.due(cx.now() + cx.timings.keep_warm);
