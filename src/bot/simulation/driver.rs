@@ -92,7 +92,6 @@ pub(super) struct Driver {
     inbox: VecDeque<Routed>,
     /// When the requests of the last minute were sent.
     sent: VecDeque<Instant>,
-    has_been_frozen: bool,
     pub has_exited: bool,
 }
 
@@ -127,7 +126,6 @@ impl Driver {
             serial: 0,
             inbox: VecDeque::new(),
             sent: VecDeque::new(),
-            has_been_frozen: false,
             has_exited: false,
         }
     }
@@ -147,7 +145,9 @@ impl Driver {
 
     /// The running searches get nowhere.
     pub fn freeze(&mut self) {
-        self.has_been_frozen = true;
+        if self.has(Regression::FreezeCountsAsLag) {
+            self.settings.engine.move_overhead = 30 * SECOND;
+        }
         let searches = self
             .games
             .values_mut()
@@ -281,9 +281,6 @@ impl Driver {
                 *claim_in_seconds = Some(0);
             }
             _ => {}
-        }
-        if self.has_been_frozen && self.has(Regression::FreezeCountsAsLag) {
-            (0..9).for_each(|_| self.network.lag.record(30 * SECOND, now));
         }
         let Some(game) = self.games.get_mut(id) else {
             return;

@@ -145,6 +145,10 @@ impl GameModel {
         self.state.status.is_live()
     }
 
+    pub fn is_half_a_minute(&self) -> bool {
+        self.full.state.wtime == Duration::from_secs(30) && self.state.winc.is_zero()
+    }
+
     pub fn list_entry(&self) -> GameInfo {
         let mut entry = self.info.clone();
         entry.is_my_turn = Some(self.is_our_turn());

@@ -14,7 +14,7 @@ pub enum Regression {
     NoWatchdog,
     /// Requests in a game are given up after a second, however slow the link.
     ShortTimeouts,
-    /// The time of a freeze counts as lag for ever.
+    /// After a freeze, 30 s are kept back for lag for ever.
     FreezeCountsAsLag,
     /// The first search's move is played, however shallow.
     ShallowMoves,

@@ -337,6 +337,13 @@ impl ServerModel {
             env,
         );
         self.live.insert(game.info.id.clone(), game);
+        let fastest = self
+            .live
+            .values()
+            .filter(|game| game.is_half_a_minute())
+            .count();
+        env.tally
+            .check(fastest <= 2, Violation::Overloaded, || fastest.to_string());
     }
 
     fn announce(&self, event: Event, env: &mut Environment) {

@@ -13,6 +13,8 @@ pub enum Violation {
     RateLimited,
     /// More games at once than `challenge.concurrency`.
     OverConcurrency,
+    /// A third game of 30 s + 0 at once, whose moves the limit cannot carry.
+    Overloaded,
     HealthyStreamReopened,
     /// A state that came before its `gameFull` was not taken.
     StateIgnored,

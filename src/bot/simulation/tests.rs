@@ -19,7 +19,7 @@ fn each_fault_that_is_put_back_is_caught() {
     for (regression, violation) in [
         (Regression::NoBudget, Violation::OverBudget),
         (Regression::NoBudget, Violation::RateLimited),
-        (Regression::NoAdmissionControl, Violation::AvoidableFlag),
+        (Regression::NoAdmissionControl, Violation::Overloaded),
         (Regression::ReopenOnTimer, Violation::HealthyStreamReopened),
         (Regression::NoWatchdog, Violation::AvoidableFlag),
         (Regression::ShortTimeouts, Violation::AvoidableFlag),
