@@ -75,10 +75,19 @@ impl Default for Timings {
     }
 }
 
-#[cfg(feature = "test-support")]
 impl Timings {
+    /// Adaptive time-out for a request that a game waits for. The first shrinks with the `slack` to
+    /// its flag. Later ones grow with the `failures`, since the link may be slower than measured.
+    pub(super) fn adaptive_timeout(&self, failures: u32, slack: Duration) -> Duration {
+        match failures {
+            0 => self.game_timeout.min(slack / 3),
+            _ => self.game_timeout * (1 + failures.min(6)) / 2,
+        }
+    }
+
     /// For a server on loopback that sends a keep-alive at least every half second, and does not
     /// limit requests or opens.
+    #[cfg(feature = "test-support")]
     pub fn quick() -> Self {
         let (millis, seconds) = (Duration::from_millis, Duration::from_secs);
         Self {

@@ -79,20 +79,16 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
 async fn withdraw(settings: &Settings, client: &Client, arena: &ArenaId) -> Result<(), Failure> {
     (client.withdraw_arena(arena).await)
         .map_err(|error| explain_arena_error("leave", arena, &error, settings))?;
-    if let Some(Err(error)) = arenas(settings).map(|arenas| arenas.remove(arena)) {
+    if let Some(Err(error)) = Arenas::of(settings).map(|arenas| arenas.remove(arena)) {
         remark!("warning: cannot take the arena off the list in state.directory: {error}");
     }
     say!("Left the arena {arena}.");
     Ok(())
 }
 
-fn arenas(settings: &Settings) -> Option<Arenas> {
-    settings.state_directory.as_deref().map(Arenas::new)
-}
-
 /// Lists the arena where the running bot will find it when it stops.
 fn remember(settings: &Settings, arena: &ArenaId) {
-    let cause = match arenas(settings).map(|arenas| arenas.add(arena)) {
+    let cause = match Arenas::of(settings).map(|arenas| arenas.add(arena)) {
         Some(Ok(())) => return,
         Some(Err(error)) => error.to_string(),
         None => "there is no state.directory".to_owned(),

@@ -71,14 +71,9 @@ impl GameContext<'_> {
         wait.min(timing.slack / 8).max(shortest)
     }
 
-    /// Adaptive time-out for a request. The first shrinks with the clock. After that it grows with
-    /// the `timeouts` so far, since the link may be slower than we have measured.
+    /// The adaptive time-out after `timeouts` in a row, and never less than the link needs.
     pub(super) fn timeout(&self, timeouts: u32, timing: RetryTiming) -> Duration {
-        let longest = self.timings.game_timeout;
-        let wanted = match timeouts {
-            0 => longest.min(timing.slack / 3),
-            _ => longest * (1 + timeouts.min(6)) / 2,
-        };
+        let wanted = self.timings.adaptive_timeout(timeouts, timing.slack);
         wanted.max(timing.shortest_timeout)
     }
 }

@@ -28,6 +28,17 @@ impl LobbyContext<'_> {
         self.alarm.due(moment)
     }
 
+    /// Whether it is time to ask if a challenge has become a game without our hearing of it. If so,
+    /// `check_at` moves on to the next check.
+    pub(super) fn start_check_due(&mut self, check_at: &mut Instant) -> bool {
+        let is_due = self.due(*check_at);
+        if is_due {
+            *check_at = self.now() + 3 * self.timings.start_wait;
+            self.due(*check_at);
+        }
+        is_due
+    }
+
     pub(super) fn act(&mut self, action: LobbyAction) {
         self.actions.push(action);
     }

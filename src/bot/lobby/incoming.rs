@@ -226,11 +226,7 @@ impl IncomingChallenges {
         }
         let mut overdue = false;
         for held in &mut self.accepted {
-            if cx.due(held.check_at) {
-                held.check_at = cx.now() + 3 * cx.timings.start_wait;
-                cx.due(held.check_at);
-                overdue = true;
-            }
+            overdue |= cx.start_check_due(&mut held.check_at);
             let accept = || LobbyRequest::Accept(held.challenge.id.clone());
             (held.retry_at).take_if(|at| cx.due(*at) && cx.try_send(accept(), Priority::Normal));
         }

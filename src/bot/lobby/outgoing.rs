@@ -180,11 +180,7 @@ impl OutgoingChallenges {
         }
         let mut overdue = false;
         for sent in &mut self.sent {
-            if cx.due(sent.check_at) {
-                sent.check_at = cx.now() + 3 * cx.timings.start_wait;
-                cx.due(sent.check_at);
-                overdue = true;
-            }
+            overdue |= cx.start_check_due(&mut sent.check_at);
         }
         overdue
     }

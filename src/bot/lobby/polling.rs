@@ -78,12 +78,7 @@ impl GameListPoller {
         if self.in_flight || !cx.due(at) {
             return;
         }
-        let wanted = match self.failures {
-            0 => slack.map_or(timings.game_timeout, |slack| {
-                timings.game_timeout.min(slack / 3)
-            }),
-            failures => timings.game_timeout * (1 + failures.min(6)) / 2,
-        };
+        let wanted = timings.adaptive_timeout(self.failures, slack.unwrap_or(Duration::MAX));
         let timeout = wanted.max(cx.network.lag.shortest_timeout(now));
         if cx.try_send(LobbyRequest::GameList { timeout }, priority) {
             (self.asked, self.in_flight) = (now, true);

@@ -52,19 +52,19 @@ impl DiskWriter {
 
     pub fn load_arenas(&self) -> impl Future<Output = Vec<ArenaId>> + use<> {
         self.read("the joined arenas", |settings| {
-            arenas(settings).map_or(Vec::new(), |arenas| arenas.list())
+            Arenas::of(settings).map_or(Vec::new(), |arenas| arenas.list())
         })
     }
 
     pub fn add_arena(&self, id: ArenaId) {
         self.add(format!("noting arena {id}"), move |settings| {
-            arenas(settings).map_or(Ok(()), |arenas| arenas.add(&id))
+            Arenas::of(settings).map_or(Ok(()), |arenas| arenas.add(&id))
         });
     }
 
     pub fn remove_arena(&self, id: ArenaId) {
         self.add(format!("forgetting arena {id}"), move |settings| {
-            arenas(settings).map_or(Ok(()), |arenas| arenas.remove(&id))
+            Arenas::of(settings).map_or(Ok(()), |arenas| arenas.remove(&id))
         });
     }
 
@@ -114,8 +114,4 @@ impl DiskWriter {
             }
         }));
     }
-}
-
-fn arenas(settings: &Settings) -> Option<Arenas> {
-    settings.state_directory.as_deref().map(Arenas::new)
 }

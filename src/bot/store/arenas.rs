@@ -8,6 +8,7 @@ use std::{fs, io};
 
 use super::atomic;
 use crate::lichess::ArenaId;
+use crate::settings::Settings;
 
 #[derive(Clone, Debug)]
 pub struct Arenas {
@@ -18,6 +19,11 @@ impl Arenas {
     pub fn new(state_directory: &Path) -> Self {
         let directory = state_directory.join("arenas");
         Self { directory }
+    }
+
+    /// `None` if the settings name no state folder.
+    pub fn of(settings: &Settings) -> Option<Self> {
+        settings.state_directory.as_deref().map(Self::new)
     }
 
     pub fn add(&self, id: &ArenaId) -> io::Result<()> {
