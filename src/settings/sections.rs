@@ -2,7 +2,7 @@
 
 use super::time_control::{ClockSetting, SpeedCategory};
 use super::validate;
-use crate::lichess::Token;
+use crate::lichess::{Token, UserId};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use std::net::SocketAddr;
@@ -32,6 +32,7 @@ pub struct ChallengeSettings {
     #[serde(deserialize_with = "seconds")]
     pub queue_time: Duration,
     pub priority_list: Vec<String>,
+    block_list: Vec<String>,
     pub human: ChallengeFilter,
     pub bot: ChallengeFilter,
 }
@@ -39,6 +40,17 @@ pub struct ChallengeSettings {
 impl ChallengeSettings {
     pub fn filter(&self, is_bot: bool) -> &ChallengeFilter {
         if is_bot { &self.bot } else { &self.human }
+    }
+
+    /// The key of a block list that holds `user`. Unlike the other filters, a subsection's list
+    /// adds to the general one.
+    pub fn blocked_by(&self, user: &UserId, is_bot: bool) -> Option<String> {
+        let is_on = |list: &[String]| list.iter().any(|name| name == user.as_str());
+        if is_on(&self.block_list) {
+            return Some("challenge.block_list".to_owned());
+        }
+        let filter = self.filter(is_bot);
+        is_on(&filter.block_list).then(|| filter.key("block_list"))
     }
 }
 
@@ -58,7 +70,8 @@ pub struct ChallengeFilter {
     pub min_rating: u32,
     pub max_rating: u32,
     pub rating_difference: u32,
-    pub block_list: Vec<String>,
+    /// See [`ChallengeSettings::blocked_by`].
+    pub(super) block_list: Vec<String>,
     /// Unless it is empty, nobody else is played.
     pub allow_list: Vec<String>,
     pub max_simultaneous_games_per_user: usize,

@@ -42,7 +42,11 @@ pub fn check_filters(
     }
     let filter = settings.challenge.filter(challenge.is_from_bot());
     check_opponent_kind(&settings.challenge, challenge)?;
-    check_lists_and_rating(filter, challenge, our_rating)?;
+    let blocked_by = |user| settings.challenge.blocked_by(user, challenge.is_from_bot());
+    if let Some(key) = challenge.challenger_id().and_then(blocked_by) {
+        return refuse(DeclineReason::Generic, key);
+    }
+    check_allow_list_and_rating(filter, challenge, our_rating)?;
     check_time_control(filter, challenge.time_control)?;
     let (asked, other, ask_for_other) = if challenge.rated {
         (Mode::Rated, Mode::Casual, DeclineReason::Casual)
@@ -104,7 +108,7 @@ fn check_opponent_kind(
 }
 
 /// A challenger without a rating passes the rating filters, and one without a name is on no list.
-fn check_lists_and_rating(
+fn check_allow_list_and_rating(
     filter: &ChallengeFilter,
     challenge: &Challenge,
     ours: Option<i32>,
@@ -114,7 +118,6 @@ fn check_lists_and_rating(
     let theirs = challenge.challenger.as_ref().and_then(|user| user.rating);
     let gap = theirs.zip(ours).map_or(0, |(a, b)| a.abs_diff(b));
     let name = match theirs.map(|rating| rating.max(0).unsigned_abs()) {
-        _ if is_on(&filter.block_list) => "block_list",
         _ if !filter.allow_list.is_empty() && !is_on(&filter.allow_list) => "allow_list",
         Some(rating) if rating < filter.min_rating => "min_rating",
         Some(rating) if rating > filter.max_rating => "max_rating",
@@ -250,6 +253,20 @@ pub(super) mod tests {
             verdict("", "ann", 5),
             "later (challenge.max_simultaneous_games_per_user)"
         );
+    }
+
+    #[test]
+    fn block_lists_add_up_and_the_log_names_the_one_that_holds_the_user() {
+        let toml = "block_list = ['abot', 'ann']\nbot.block_list = ['bbot', 'bob']\n\
+                    human.block_list = []";
+        for (user, expected) in [
+            ("abot", "generic (challenge.block_list)"),
+            ("ann", "generic (challenge.block_list)"),
+            ("bbot", "generic (challenge.bot.block_list)"),
+            ("bob", "yes"),
+        ] {
+            assert_eq!(verdict(toml, user, 0), expected, "{user}");
+        }
     }
 
     #[test]

@@ -94,7 +94,7 @@ impl Matchmaker {
             |perf: Perf| perf.games > 0 && perf.rating.abs_diff(ours) <= wanted.rating_difference;
         let mut suitable: Vec<_> = (online.iter())
             .filter(|bot| bot.id != me.id && bot.crazyhouse().is_some_and(is_a_match))
-            .filter(|bot| !is_on(&lists.block_list, bot))
+            .filter(|bot| settings.challenge.blocked_by(&bot.id, true).is_none())
             .filter(|bot| lists.allow_list.is_empty() || is_on(&lists.allow_list, bot))
             .collect();
         rng.shuffle(&mut suitable);

@@ -56,7 +56,7 @@ fn it_is_off_by_default_and_otherwise_waits_out_the_idle_time() {
 
 #[test]
 fn it_asks_only_crazyhouse_bots_near_our_rating() {
-    let settings = settings("challenge.block_list = ['Rude']");
+    let settings = settings("challenge = { block_list = ['Rude'], bot.block_list = ['other'] }");
     let mut bots = vec![
         bot("me", 2000, 9),
         bot("chessonly", 2000, 0),
