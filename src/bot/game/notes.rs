@@ -88,6 +88,7 @@ impl GameNotes {
             rated: board.rated,
             time_control: board.time_control,
             created_at: board.created_at,
+            ended_at: None,
             level: self.level.get(),
             game: Arc::clone(&board.game),
             notes: Arc::new(self.moves.iter().map(note).collect()),

@@ -18,6 +18,8 @@ pub struct GameView {
     pub rated: bool,
     pub time_control: TimeControl,
     pub created_at: SystemTime,
+    /// `None` while the game runs, and for a game archived by dropmate 0.1.0.
+    pub ended_at: Option<SystemTime>,
     /// From 1 to 8, which is full strength.
     pub level: u8,
     pub game: Arc<Game>,
@@ -83,7 +85,10 @@ pub struct PlayerView {
     /// Never empty.
     pub name: String,
     pub title: Option<String>,
+    /// Before the game.
     pub rating: Option<i32>,
+    /// What a finished rated game changed it by.
+    pub rating_diff: Option<i32>,
 }
 
 impl From<&Player> for PlayerView {
@@ -92,6 +97,7 @@ impl From<&Player> for PlayerView {
             name: player.display_name(),
             title: player.title.clone(),
             rating: player.rating,
+            rating_diff: None,
         }
     }
 }

@@ -15,6 +15,12 @@ pub struct Snapshot {
     pub connected: bool,
     /// Whether the bot is finishing its games in order to stop.
     pub stopping: bool,
+    /// Whether `dropmate pause` keeps it from taking new games.
+    pub paused: bool,
+    /// Our crazyhouse rating, if the account has one.
+    pub rating: Option<i32>,
+    /// Why the last write to the archive failed, until one succeeds.
+    pub archive_error: Option<String>,
     pub slots: Slots,
     /// Challenges that wait for a slot, the next one first.
     pub queue: Vec<Queued>,

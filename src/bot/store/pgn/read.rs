@@ -28,9 +28,13 @@ pub(in crate::bot::store) fn read(text: &str) -> Option<GameView> {
             name: tag(side)?.to_owned(),
             title: tag(&format!("{side}Title")).map(str::to_owned),
             rating: tag(&format!("{side}Elo")).and_then(|elo| elo.parse().ok()),
+            rating_diff: tag(&format!("{side}RatingDiff")).and_then(|diff| diff.parse().ok()),
         })
     };
-    let began = format!("{}T{}Z", tag("UTCDate")?.replace('.', "-"), tag("UTCTime")?);
+    let moment = |date: &str, time: &str| {
+        let text = format!("{}T{}Z", tag(date)?.replace('.', "-"), tag(time)?);
+        text.parse::<jiff::Timestamp>().ok()?.try_into().ok()
+    };
     let our_color = tag("DropmateColor")?;
     Some(GameView {
         id: tag("GameId")?.parse().ok()?,
@@ -41,7 +45,8 @@ pub(in crate::bot::store) fn read(text: &str) -> Option<GameView> {
             .find(|color| color.to_string() == our_color)?,
         rated: tag("Event")?.starts_with("Rated"),
         time_control: time_control(tag("TimeControl")?).unwrap_or_default(),
-        created_at: began.parse::<jiff::Timestamp>().ok()?.try_into().ok()?,
+        created_at: moment("UTCDate", "UTCTime")?,
+        ended_at: moment("EndDate", "EndTime"),
         level: tag("DropmateLevel")?.parse().ok()?,
         game: Arc::new(game),
         notes: Arc::new(notes),

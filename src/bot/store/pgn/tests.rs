@@ -22,6 +22,7 @@ pub(crate) fn finished_game() -> GameView {
         name: name.into(),
         title: title.map(Into::into),
         rating,
+        rating_diff: rating.map(|_| 8),
     };
     GameView {
         id: "abcd1234".parse().unwrap(),
@@ -34,6 +35,7 @@ pub(crate) fn finished_game() -> GameView {
             .unwrap()
             .into(),
         created_at: UNIX_EPOCH + Duration::from_secs(1_800_000_000),
+        ended_at: Some(UNIX_EPOCH + Duration::from_secs(1_800_000_190)),
         level: 8,
         game: Arc::new(game),
         notes: Arc::new(notes),

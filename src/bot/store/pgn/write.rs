@@ -24,11 +24,19 @@ pub fn write(view: &GameView, site: &str) -> String {
         .tag("UTCTime", start.strftime("%H:%M:%S"))
         .tag("TimeControl", time_control(view.time_control))
         .tag("Termination", termination(view.status));
+    if let Some(end) = view.ended_at.map(timestamp) {
+        pgn = pgn
+            .tag("EndDate", end.strftime("%Y.%m.%d"))
+            .tag("EndTime", end.strftime("%H:%M:%S"));
+    }
     for (side, color) in [("White", Color::White), ("Black", Color::Black)] {
         let player = view.player(color);
         pgn = pgn.tag(side, &player.name);
         if let Some(rating) = player.rating {
             pgn = pgn.tag(&format!("{side}Elo"), rating);
+        }
+        if let Some(diff) = player.rating_diff {
+            pgn = pgn.tag(&format!("{side}RatingDiff"), format!("{diff:+}"));
         }
         if let Some(title) = &player.title {
             pgn = pgn.tag(&format!("{side}Title"), title);
