@@ -15,6 +15,9 @@ pub mod http;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod lichess;
+#[cfg(feature = "service")]
+#[doc(hidden)]
+pub mod pgn;
 pub mod rules;
 #[cfg(feature = "service")]
 #[doc(hidden)]

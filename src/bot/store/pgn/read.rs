@@ -1,9 +1,10 @@
-//! Reads back what `write` wrote. It is not a general PGN reader.
+//! Reads back what `write` wrote.
 
 use super::write::{FORMAT, SECONDS_A_DAY};
 use crate::bot::view::{Eval, GameView, MoveNote, PlayerView};
 use crate::lichess::{Status, TimeControl, printable};
-use crate::rules::{Color, Game, Position, RuleSet};
+use crate::pgn::{RawMove, Reader, command};
+use crate::rules::Color;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -11,18 +12,19 @@ use std::time::Duration;
 const MAX_TAG_CHARS: usize = 255;
 
 pub(in crate::bot::store) fn read(text: &str) -> Option<GameView> {
-    let mut lines = text.lines();
-    let tags: HashMap<&str, String> = lines.by_ref().map_while(tag_pair).collect();
+    let raw = Reader::new(text.as_bytes()).next()?.ok()?;
+    let tags: HashMap<&str, String> = (raw.tags.iter())
+        .map(|(name, value)| (name, printable(value, MAX_TAG_CHARS)))
+        .collect();
     let tag = |name: &str| tags.get(name).map(String::as_str);
     if tag("DropmateFormat")? != FORMAT {
         return None;
     }
-    let rules = tag("Rules").map_or(Ok(RuleSet::Lichess), str::parse).ok()?;
-    let start = match tag("FEN") {
-        Some(fen) => Position::from_fen(fen, rules).ok()?,
-        None => Position::start(rules),
-    };
-    let (game, notes) = movetext(start, &Vec::from_iter(lines).join(" "), tag("Result")?)?;
+    // A file that was cut short does not end with its result.
+    if raw.result? != tag("Result")? {
+        return None;
+    }
+    let (game, notes) = (raw.replay().ok()?, raw.moves.iter().map(note).collect());
     let player = |side: &str| {
         Some(PlayerView {
             name: tag(side)?.to_owned(),
@@ -62,38 +64,14 @@ pub(in crate::bot::store) fn read(text: &str) -> Option<GameView> {
     })
 }
 
-fn tag_pair(line: &str) -> Option<(&str, String)> {
-    let (name, escaped) = line
-        .strip_prefix('[')?
-        .strip_suffix("\"]")?
-        .split_once(" \"")?;
-    let pieces = escaped
-        .split("\\\\")
-        .map(|piece| piece.replace("\\\"", "\""));
-    Some((
-        name,
-        printable(&Vec::from_iter(pieces).join("\\"), MAX_TAG_CHARS),
-    ))
-}
-
-/// Fails unless the text ends with the result, which detects a truncated file.
-fn movetext(start: Position, text: &str, result: &str) -> Option<(Game, Vec<MoveNote>)> {
-    let (mut game, mut notes) = (Game::new(start), Vec::new());
-    for piece in text.trim_end().strip_suffix(result)?.split('}') {
-        let (moves, comment) = piece.split_once('{').unwrap_or((piece, ""));
-        for san in moves.split_whitespace().filter(|word| !word.ends_with('.')) {
-            game.play(game.position().parse_san(san).ok()?).ok()?;
-            notes.push(MoveNote::default());
-        }
-        if let Some(note) = notes.last_mut().filter(|_| !comment.is_empty()) {
-            let command = |name| Some(comment.split_once(name)?.1.split_once(']')?.0);
-            let mut search = command("[%eval ").unwrap_or_default().split(',');
-            note.eval = search.next().and_then(eval);
-            note.depth = search.next().and_then(|depth| depth.parse().ok());
-            note.clock = command("[%clk ").and_then(clock);
-        }
+fn note(mv: &RawMove) -> MoveNote {
+    let argument = |name| mv.comments.iter().find_map(|text| command(text, name));
+    let mut search = argument("eval").unwrap_or_default().split(',');
+    MoveNote {
+        eval: search.next().and_then(eval),
+        depth: search.next().and_then(|depth| depth.parse().ok()),
+        clock: argument("clk").and_then(clock),
     }
-    Some((game, notes))
 }
 
 fn eval(text: &str) -> Option<Eval> {

@@ -1,0 +1,182 @@
+//! Gathers tokens into games.
+
+use super::game::Tag;
+use super::lexer::{Lexer, Token};
+use super::notation::{is_annotation, result, split_number};
+use super::{Cause, MAX_GAME_BYTES, MAX_NESTING, MAX_PLIES, MAX_TAGS, RawGame, RawMove, ReadError};
+use crate::rules::{Position, RuleSet};
+use std::io::Read;
+
+/// The games of a file or stream, one in memory at a time. Text between games is skipped.
+pub struct Reader<R> {
+    lexer: Lexer<R>,
+    /// The token that showed that the last game was over.
+    peeked: Option<(usize, Token)>,
+    failed: bool,
+}
+
+impl<R: Read> Reader<R> {
+    pub fn new(input: R) -> Self {
+        Reader {
+            lexer: Lexer::new(input),
+            peeked: None,
+            failed: false,
+        }
+    }
+
+    fn token(&mut self) -> Option<(usize, Token)> {
+        if self.failed {
+            return None;
+        }
+        self.peeked.take().or_else(|| self.lexer.next())
+    }
+}
+
+impl<R: Read> Iterator for Reader<R> {
+    type Item = Result<RawGame, ReadError>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut first = self.token()?;
+        while !begins_game(&first.1) {
+            first = self.token()?;
+        }
+        let mut builder = Builder::default();
+        builder.game.line = first.0;
+        self.peeked = Some(first);
+        while builder.game.result.is_none()
+            && let Some((line, token)) = self.token()
+        {
+            match token {
+                Token::Error(cause) if cause.is_fatal() => {
+                    self.failed = true;
+                    return Some(Err(builder.game.error(line, cause)));
+                }
+                token if builder.is_ended_by(line, &token) => {
+                    self.peeked = Some((line, token));
+                    break;
+                }
+                token => builder.add(line, token),
+            }
+        }
+        Some(builder.finish())
+    }
+}
+
+/// A game begins with a tag or, if it has none, with a move. A fault is never skipped.
+fn begins_game(token: &Token) -> bool {
+    match token {
+        Token::Tag { .. } | Token::Error(_) => true,
+        Token::Word(word) if result(word).is_some() => false,
+        Token::Word(word) => match split_number(word) {
+            // A digit after the dot makes it a date or a version.
+            (Some(_), rest) => !rest.starts_with(|c: char| c.is_ascii_digit()),
+            (None, rest) => Position::start(RuleSet::Lichess).parse_san(rest).is_ok(),
+        },
+        Token::Comment(_) | Token::Open | Token::Close => false,
+    }
+}
+
+/// The game being read. After its first fault it keeps nothing more, and only looks for its end.
+#[derive(Default)]
+struct Builder {
+    game: RawGame,
+    fault: Option<(usize, Cause)>,
+    bytes: usize,
+    in_movetext: bool,
+    /// The line of the latest token.
+    last_line: usize,
+    /// How many variations are open, and where the outermost began.
+    depth: usize,
+    variation_line: usize,
+}
+
+impl Builder {
+    /// Whether `token` belongs to the next game, although this one has had no result.
+    fn is_ended_by(&self, line: usize, token: &Token) -> bool {
+        match token {
+            // The first tag again: this game has no movetext at all.
+            Token::Tag { name, .. } => {
+                self.in_movetext || (self.game.tags.0.first()).is_some_and(|tag| tag.name == *name)
+            }
+            Token::Error(Cause::MalformedTag(_)) => self.in_movetext && line > self.last_line,
+            _ => false,
+        }
+    }
+
+    fn add(&mut self, line: usize, token: Token) {
+        self.last_line = line;
+        self.bytes += match &token {
+            Token::Tag { name, value } => name.len() + value.len(),
+            Token::Comment(text) | Token::Word(text) => text.len() + 1,
+            _ => 1,
+        };
+        self.check(self.bytes <= MAX_GAME_BYTES, line, Cause::TooLarge);
+        self.in_movetext |= !matches!(
+            token,
+            Token::Tag { .. } | Token::Comment(_) | Token::Error(Cause::MalformedTag(_))
+        );
+        match token {
+            Token::Tag { name, value } => {
+                // Kept after a fault too, so that the message can name the players.
+                let has_room = self.game.tags.0.len() < MAX_TAGS;
+                if has_room && self.bytes <= MAX_GAME_BYTES {
+                    self.game.tags.0.push(Tag { name, value, line });
+                }
+                self.check(has_room, line, Cause::TooManyTags);
+            }
+            Token::Open => {
+                if self.depth == 0 {
+                    self.variation_line = line;
+                }
+                self.depth += 1;
+                self.check(self.depth <= MAX_NESTING, line, Cause::TooDeep);
+            }
+            Token::Close => {
+                self.check(self.depth > 0, line, Cause::UnopenedVariation);
+                self.depth = self.depth.saturating_sub(1);
+            }
+            Token::Error(cause) => self.check(false, line, cause),
+            _ if self.depth > 0 => {}
+            Token::Word(word) if result(&word).is_some() => self.game.result = result(&word),
+            _ if self.fault.is_some() => {}
+            Token::Word(word) => self.add_word(line, &word),
+            Token::Comment(text) => match self.game.moves.last_mut() {
+                Some(last) => last.comments.push(text),
+                None => self.game.comments.push(text),
+            },
+        }
+    }
+
+    fn add_word(&mut self, line: usize, word: &str) {
+        let (number, san) = split_number(word);
+        if self.game.moves.is_empty() {
+            self.game.first_number = number.or(self.game.first_number);
+        }
+        if !san.is_empty() && !is_annotation(san) {
+            self.check(self.game.moves.len() < MAX_PLIES, line, Cause::TooManyPlies);
+            self.game.moves.push(RawMove {
+                san: san.to_owned(),
+                line,
+                comments: Vec::new(),
+            });
+        }
+    }
+
+    fn check(&mut self, holds: bool, line: usize, cause: Cause) {
+        if !holds {
+            self.fault.get_or_insert((line, cause));
+        }
+    }
+
+    fn finish(mut self) -> Result<RawGame, ReadError> {
+        self.check(
+            self.depth == 0,
+            self.variation_line,
+            Cause::UnclosedVariation,
+        );
+        match self.fault {
+            Some((line, cause)) => Err(self.game.error(line, cause)),
+            None => Ok(self.game),
+        }
+    }
+}
