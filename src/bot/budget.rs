@@ -43,6 +43,8 @@ pub(super) enum RequestKind {
     Withdrawal,
     Matchmaking,
     Account,
+    /// Fetching finished games for the archive.
+    Export,
     Chat,
     Ping,
 }

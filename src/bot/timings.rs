@@ -18,7 +18,8 @@ pub struct Timings {
     pub event_refresh: Duration,
     /// How often the server's list of our games is compared with ours.
     pub reconcile: Duration,
-    /// How long an accepted challenge may go without a game before that list is asked for.
+    /// How long an accepted challenge may go without a game before that list is asked for, and
+    /// a finished game without its rating change before it is archived.
     pub start_wait: Duration,
     /// How long a challenge that does not become a game holds its slot.
     pub reservation: Duration,

@@ -37,6 +37,28 @@ pub(super) fn render(bot: &Snapshot) -> String {
         "Games in which our flag fell.",
         total.lost_on_time,
     );
+    text.single(
+        "games_caught_up_total",
+        "Games that ended unseen, and were fetched.",
+        total.caught_up,
+    );
+    let number = |value: Option<i32>| value.map_or(f64::NAN, f64::from);
+    text.single("rating", "The crazyhouse rating.", number(bot.rating));
+    text.single(
+        "rating_change",
+        "What the last rated game changed it by.",
+        number(bot.rating_diff),
+    );
+    text.single(
+        "archive_failing",
+        "Whether the last write to the archive failed.",
+        u8::from(bot.archive_error.is_some()),
+    );
+    text.single(
+        "archive_failures_total",
+        "Failed writes to the archive.",
+        total.archive_failures,
+    );
     let actions = [
         ("accepted", total.challenges_accepted),
         ("declined", total.challenges_declined),

@@ -22,6 +22,11 @@ pub struct Summary {
     results: ResultSummary,
     games: Vec<GameSummary>,
     queue: Vec<ChallengeSummary>,
+    // dropmate 0.1.0 serves none of the following.
+    #[serde(default)]
+    rating: Option<i32>,
+    #[serde(default)]
+    archive_error: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -94,6 +99,8 @@ impl Summary {
                 .map(|game| GameSummary::of(game, now))
                 .collect(),
             queue: waiting.collect(),
+            rating: bot.rating,
+            archive_error: bot.archive_error.clone(),
         }
     }
 
@@ -124,6 +131,9 @@ impl Summary {
             format!("slots    {used} of {limit}, and {correspondence} by correspondence"),
             format!("results  {won} won, {lost} lost, {drawn} drawn, {aborted} aborted"),
         ];
+        lines.extend(self.rating.map(|rating| format!("rating   {rating}")));
+        let archive_error = self.archive_error.iter();
+        lines.extend(archive_error.map(|error| format!("archive  CANNOT BE WRITTEN: {error}")));
         lines.extend(self.lag_ms.map(|lag| format!("lag      {lag} ms")));
         lines.extend(self.games.iter().map(|game| format!("playing  {game}")));
         lines.extend(self.queue.iter().map(
@@ -201,7 +211,9 @@ mod tests {
         let released = include_str!("../../tests/formats/status.json");
         let summary: Summary = serde_json::from_str(released).unwrap();
         assert_eq!(summary.format, FORMAT);
-        assert_eq!(serde_json::to_string(&summary).unwrap(), released);
+        let written = serde_json::to_string(&summary).unwrap();
+        let fields = released.strip_suffix('}').unwrap();
+        assert!(written.starts_with(&format!("{fields},")), "{written}");
         let text = summary.to_string();
         assert!(
             text.ends_with("180 s to 180 s\nwaiting  Bob, 3+2 casual"),

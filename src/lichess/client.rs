@@ -1,10 +1,11 @@
 //! The endpoints, one method each.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use reqwest::header::{CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -13,8 +14,9 @@ use serde_json::Value;
 use super::text::chat_line;
 use super::transport::Transport;
 use super::{
-    Account, Arena, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, GameEvent,
-    GameId, GameInfo, MAX_LINE_BYTES, NewChallenge, Room, Stream, Token, TokenInfo, UserId,
+    Account, Arena, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, ExportedGame,
+    GameEvent, GameId, GameInfo, MAX_LINE_BYTES, NewChallenge, Room, Stream, Token, TokenInfo,
+    UserId,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -22,6 +24,9 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The most that the server lists of our games, and of online bots.
 const MAX_PLAYING: usize = 50;
 const MAX_BOTS: usize = 512;
+
+/// The earliest `since` that the game export takes, in milliseconds since the Unix epoch.
+const MIN_SINCE: u64 = 1_356_998_400_070;
 
 /// Something to do in a game, other than a move. A 200 does not show that it took effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,18 +135,35 @@ impl Client {
 
     pub async fn online_bots(&self) -> Result<Vec<Account>, Error> {
         let request = self.get("bot/online").query(&[("nb", MAX_BOTS)]);
-        let response = self.send(request.timeout(3 * self.timeout)).await?;
-        let mut stream = Stream::new(response, self.token.clone());
-        let mut bots = Vec::new();
-        while bots.len() < MAX_BOTS {
-            match stream.next().await {
-                Some(Ok(bot)) => bots.extend(bot),
-                Some(Err(Error::Malformed(_))) => {}
-                Some(Err(error)) => return Err(error),
-                None => break,
-            }
-        }
-        Ok(bots)
+        let bots = self.list(request, MAX_BOTS).await?;
+        Ok(bots.into_iter().flatten().collect())
+    }
+
+    /// One game, with its clocks.
+    pub async fn export_game(&self, id: &GameId) -> Result<ExportedGame, Error> {
+        let request = (self.general.get(self.url(&format!("game/export/{id}"))))
+            .header(ACCEPT, "application/json")
+            .query(&[("clocks", true)]);
+        self.json(request.timeout(self.timeout)).await
+    }
+
+    /// The newest `max` of a user's finished crazyhouse games that began in `period`, which is in
+    /// milliseconds since the Unix epoch. One unreadable game fails the whole list.
+    pub async fn export_games(
+        &self,
+        user: &UserId,
+        period: Range<u64>,
+        max: usize,
+    ) -> Result<Vec<ExportedGame>, Error> {
+        let request = (self.get(&format!("games/user/{user}")))
+            .header(ACCEPT, "application/x-ndjson")
+            .query(&[("perfType", "crazyhouse"), ("clocks", "true")])
+            .query(&[
+                ("since", period.start.max(MIN_SINCE)),
+                ("until", period.end),
+            ])
+            .query(&[("max", max)]);
+        self.list(request, max).await?.into_iter().collect()
     }
 
     /// Opens the event stream, which closes any other that is open with this token.
@@ -253,12 +275,36 @@ impl Client {
     }
 
     fn request(&self, pool: &reqwest::Client, method: Method, path: &str) -> RequestBuilder {
+        let url = self.url(&format!("api/{path}"));
+        pool.request(method, url).bearer_auth(self.token.secret())
+    }
+
+    fn url(&self, path: &str) -> Url {
         let mut url = self.base.clone();
         url.set_path(&format!(
-            "{}/api/{path}",
+            "{}/{path}",
             self.base.path().trim_end_matches('/')
         ));
-        pool.request(method, url).bearer_auth(self.token.secret())
+        url
+    }
+
+    /// Up to `max` lines of a finite NDJSON reply, each of which may be unreadable by itself.
+    async fn list<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+        max: usize,
+    ) -> Result<Vec<Result<T, Error>>, Error> {
+        let response = self.send(request.timeout(3 * self.timeout)).await?;
+        let mut stream = Stream::new(response, self.token.clone());
+        let mut items = Vec::new();
+        while items.len() < max {
+            match stream.next().await {
+                Some(Err(error)) if !matches!(error, Error::Malformed(_)) => return Err(error),
+                Some(line) => items.extend(line.transpose()),
+                None => break,
+            }
+        }
+        Ok(items)
     }
 
     async fn open<T: DeserializeOwned>(

@@ -57,6 +57,12 @@ pub struct GameInfo {
     /// On our clock. An unlimited game has none.
     #[serde(default, deserialize_with = "or_default")]
     pub seconds_left: Option<u64>,
+    /// Ours, before the game.
+    #[serde(default, deserialize_with = "or_default")]
+    pub rating: Option<i32>,
+    /// Only in the `gameFinish` of a rated game.
+    #[serde(default, deserialize_with = "or_default")]
+    pub rating_diff: Option<i32>,
 }
 
 /// The other player in a [`GameInfo`].
@@ -68,6 +74,8 @@ pub struct OpponentInfo {
     /// For display: any title stands in front.
     #[serde(deserialize_with = "text")]
     pub username: String,
+    #[serde(rename = "ratingDiff", deserialize_with = "or_default")]
+    pub rating_diff: Option<i32>,
 }
 
 impl OpponentInfo {

@@ -9,6 +9,7 @@ mod challenge;
 mod client;
 mod error;
 mod event;
+mod export;
 mod game;
 mod id;
 mod lenient;
@@ -25,6 +26,7 @@ pub use challenge::{Challenge, DeclineReason, NewChallenge, Speed, TimeControl, 
 pub use client::{Client, Command};
 pub use error::Error;
 pub use event::{Event, GameInfo, OpponentInfo};
+pub use export::{ExportedGame, ExportedPlayer};
 pub use game::{ChatLine, Expiration, GameEvent, GameFull, GameState, Room, Side, Status};
 pub use id::{ArenaId, ChallengeId, GameId, IdError, UserId};
 pub use ndjson::{LineReader, MAX_LINE_BYTES, NdjsonLine};

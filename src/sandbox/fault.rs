@@ -29,6 +29,8 @@ pub enum Endpoint {
     ShowArena,
     JoinArena,
     LeaveArena,
+    ExportGame,
+    ExportGames,
     /// No such path.
     Unknown,
 }

@@ -14,6 +14,8 @@ use crate::rules::Color;
 /// How often `opponentGone` is repeated.
 const GONE_INTERVAL: Duration = Duration::from_secs(5);
 
+const K_FACTOR: f64 = 16.0;
+
 /// One of the two players.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Actor {
@@ -40,14 +42,16 @@ impl World {
         if terms.player.kind == Kind::Bot {
             self.options.quotas.bot_games.spend(1, now);
         }
-        let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         let game = GameRecord {
             id: id.to_owned(),
             full_id: format!("{id}{}", self.random_id(4)),
             referee: Referee::new(&terms, now).expect("the handle has checked the terms"),
             terms,
             bot_color,
-            created_at: since_epoch.as_millis() as u64,
+            created_at: epoch_millis(),
+            ended_at: None,
+            bot_rating: self.options.rating,
+            rating_diff: None,
             chat: Vec::new(),
             dropped_chat: Vec::new(),
             bot_moves: Vec::new(),
@@ -219,8 +223,9 @@ impl World {
         let state = wire::game_state(&self.record.games[id], now);
         self.show(id, &state);
         self.wake(id);
-        let game = &self.record.games[id];
-        if !game.referee.is_live() && self.live.remove(id).is_some() {
+        if !self.record.games[id].referee.is_live() && self.live.remove(id).is_some() {
+            self.record_result(id);
+            let game = &self.record.games[id];
             let finish = wire::game_event("gameFinish", game, now);
             let forfeited = game.referee.status() == Status::NoStart
                 && game.referee.winner() != Some(game.bot_color);
@@ -233,6 +238,13 @@ impl World {
             self.send(StreamTarget::Events, &finish);
             self.faults.forget(id);
         }
+    }
+
+    fn record_result(&mut self, id: &str) {
+        let Ok(game) = self.game(id) else { return };
+        (game.ended_at, game.rating_diff) = (Some(epoch_millis()), rating_diff(game));
+        let diff = game.rating_diff.unwrap_or(0);
+        self.options.rating = self.options.rating.saturating_add_signed(diff);
     }
 
     /// Sends a line that holds the present position.
@@ -248,6 +260,23 @@ impl World {
             wake.send_replace(());
         }
     }
+}
+
+fn epoch_millis() -> u64 {
+    let since_epoch = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    since_epoch.as_millis() as u64
+}
+
+/// Elo's update, which stands in for Lichess's Glicko-2.
+fn rating_diff(game: &GameRecord) -> Option<i32> {
+    let score = match game.referee.winner() {
+        _ if !game.terms.rated || game.referee.status() == Status::Aborted => return None,
+        Some(winner) => f64::from(winner == game.bot_color),
+        None => 0.5,
+    };
+    let gap = f64::from(game.terms.player.rating) - f64::from(game.bot_rating);
+    let expected = 1.0 / (1.0 + 10_f64.powf(gap / 400.0));
+    Some((K_FACTOR * (score - expected)).round() as i32)
 }
 
 /// Notices a fallen flag, a little late as Lichess does, and counts down an absence.

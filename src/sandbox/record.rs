@@ -130,6 +130,11 @@ pub struct GameRecord {
     pub referee: Referee,
     /// In epoch milliseconds.
     pub created_at: u64,
+    pub ended_at: Option<u64>,
+    /// At the start.
+    pub bot_rating: u32,
+    /// What the bot gained, and its opponent lost, by a rated game that has a result.
+    pub rating_diff: Option<i32>,
     pub chat: Vec<ChatLine>,
     /// The bot's lines that were dropped for holding a link.
     pub dropped_chat: Vec<String>,

@@ -67,6 +67,8 @@ pub enum Refusal {
 pub struct Referee {
     game: Game,
     clock: Clock,
+    /// The mover's time after each move.
+    clock_history: Vec<Duration>,
     status: Status,
     winner: Option<Color>,
     tournament: bool,
@@ -88,6 +90,7 @@ impl Referee {
         let mut referee = Self {
             game: Game::from_uci(start, &terms.moves).map_err(|e| e.to_string())?,
             clock: Clock::new(terms.time),
+            clock_history: Vec::new(),
             status: Status::Started,
             winner: None,
             tournament: terms.tournament.is_some(),
@@ -97,6 +100,7 @@ impl Referee {
             draw_offered_at: [None; 2],
             takeback_offer: None,
         };
+        referee.clock_history = vec![referee.remaining(Color::White, now); referee.plies()];
         referee.begin_turn(now);
         Ok(referee)
     }
@@ -127,6 +131,10 @@ impl Referee {
 
     pub fn remaining(&self, color: Color, now: Instant) -> Duration {
         self.clock.remaining(color, now)
+    }
+
+    pub fn clock_history(&self) -> &[Duration] {
+        &self.clock_history
     }
 
     pub fn increment(&self) -> Duration {
@@ -202,6 +210,7 @@ impl Referee {
             .play(chosen)
             .map_err(|e| Refusal::Illegal(e.to_string()))?;
         self.clock.press(now);
+        self.clock_history.push(self.remaining(color, now));
         self.begin_turn(now);
         match self.game.outcome() {
             Some(Outcome::Checkmate { winner }) => self.end(Status::Mate, Some(winner), now),
@@ -291,6 +300,7 @@ impl Referee {
     pub(super) fn take_back(&mut self, plies: usize, now: Instant) {
         for _ in 0..plies {
             self.game.undo();
+            self.clock_history.pop();
         }
         self.takeback_offer = None;
         self.clock.stop(now);

@@ -11,7 +11,7 @@ use super::{
 use crate::rules::Color;
 
 /// Adds a field that the server leaves out when it has no value.
-fn add(object: &mut Value, key: &str, value: Option<impl Into<Value>>) {
+pub(super) fn add(object: &mut Value, key: &str, value: Option<impl Into<Value>>) {
     if let Some(value) = value {
         object[key] = value.into();
     }
@@ -25,7 +25,7 @@ fn clock_millis(time: Duration) -> u64 {
     }
 }
 
-fn title(player: &Player) -> Option<&'static str> {
+pub(super) fn title(player: &Player) -> Option<&'static str> {
     (player.kind == Kind::Bot).then_some("BOT")
 }
 
@@ -147,6 +147,11 @@ pub(super) fn game_summary(game: &GameRecord, now: Instant) -> Value {
         "username": title(player).map_or(player.name.clone(), |title| format!("{title} {}", player.name)),
     });
     add(&mut opponent, "rating", player.id().map(|_| player.rating));
+    add(
+        &mut opponent,
+        "ratingDiff",
+        game.rating_diff.map(|diff| -diff),
+    );
     if let Kind::Ai(level) = player.kind {
         opponent["ai"] = level.into();
     }
@@ -176,7 +181,9 @@ pub(super) fn game_summary(game: &GameRecord, now: Instant) -> Value {
             _ => "friend",
         },
         "opponent": opponent,
+        "rating": game.bot_rating,
     });
+    add(&mut summary, "ratingDiff", game.rating_diff);
     let seconds = referee.remaining(game.bot_color, now).as_secs();
     add(
         &mut summary,
@@ -226,7 +233,7 @@ pub(super) fn game_full(game: &GameRecord, bot: &Player, now: Instant) -> Value 
         "initialFen": if spelled_out { start.lichess_fen() } else { "startpos".to_owned() },
         "state": game_state(game, now),
     });
-    full[game.bot_color.to_string()] = game_player(bot);
+    full[game.bot_color.to_string()] = game_player(&bot.clone().rating(game.bot_rating));
     full[(!game.bot_color).to_string()] = game_player(&terms.player);
     match terms.time {
         TimeControl::Clock { limit, increment } => {

@@ -526,3 +526,53 @@ async fn only_a_new_connection_pays_for_the_handshake() {
         assert_eq!(began.elapsed() >= handshake, is_new);
     }
 }
+
+#[tokio::test]
+async fn export_gives_pgn_unless_json_is_asked_for_and_keeps_a_live_game_three_moves_behind() {
+    let sandbox = sandbox().await;
+    let start = |name| {
+        let terms = Challenge::by(Player::human(name))
+            .color(Color::Black)
+            .rated();
+        sandbox.start_game(terms.moves("e2e4 e7e5 g1f3 b8c6"))
+    };
+    let (over, live) = (start("Ann"), start("Bob"));
+    sandbox.seat(&over).resign().unwrap();
+    let get = async |path: String, accept: &str| {
+        let client = Client::builder().no_proxy().build().unwrap();
+        let request = client.get(format!("{}/{path}", sandbox.url()));
+        let reply = request.header("Accept", accept).send().await.unwrap();
+        (reply.status().as_u16(), reply.text().await.unwrap())
+    };
+
+    let (_, pgn) = get(format!("game/export/{over}"), "*/*").await;
+    assert!(
+        pgn.contains("[WhiteRatingDiff \"+8\"]") && pgn.ends_with("2. Nf3 Nc6 1-0\n"),
+        "{pgn}"
+    );
+    let (_, json) = get(
+        format!("game/export/{live}?clocks=true"),
+        "application/json",
+    )
+    .await;
+    let json: Value = serde_json::from_str(&json).unwrap();
+    assert_eq!(
+        (&json["moves"], &json["clocks"]),
+        (&json!("e4"), &json!([18000]))
+    );
+    assert_eq!(get("game/export/missing1".into(), "*/*").await.0, 404);
+    for (query, games) in [
+        ("", 1),
+        ("vs=ann", 1),
+        ("vs=bob", 0),
+        ("rated=false", 0),
+        ("until=9", 0),
+    ] {
+        let (_, list) = get(
+            format!("api/games/user/Dropmate?{query}"),
+            "application/x-ndjson",
+        )
+        .await;
+        assert_eq!(list.lines().count(), games, "{query}");
+    }
+}

@@ -158,8 +158,6 @@ impl ActiveGame {
     /// The result, if the server has given one. Our own rules never end a game.
     pub fn ending(&self, cx: &mut GameContext) -> Option<Ending> {
         let view = (!self.board.is_live()).then(|| self.view())?;
-        let (result, moves) = (view.result()?, self.board.plies().div_ceil(2));
-        info!(game = %view.id, "{result} against {}: {}, {moves} moves", view.opponent(), view.status);
         if self.seen_live {
             chat::say_goodbye(&self.board, cx);
         }

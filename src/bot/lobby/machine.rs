@@ -51,6 +51,7 @@ impl Lobby {
         now: Instant,
     ) -> Self {
         Self {
+            rating: RatingPoller::new(&account, now),
             account,
             connected_since: None,
             games: RunningGames::new(now),
@@ -58,7 +59,6 @@ impl Lobby {
             outgoing: OutgoingChallenges::new(memory, rng),
             outbox: Outbox::new(now),
             game_list: GameListPoller::new(now),
-            rating: RatingPoller::new(now),
             arenas: JoinedArenas::default(),
             levels: SavedLevels(levels),
             shutdown: None,
@@ -76,6 +76,10 @@ impl Lobby {
 
     pub fn is_stopping(&self) -> bool {
         self.shutdown.is_some()
+    }
+
+    pub fn rating(&self) -> Option<i32> {
+        self.rating.get()
     }
 
     /// The real-time games that are being played.
@@ -121,7 +125,10 @@ impl Lobby {
             }
             LobbyInput::DutyDone(result) => self.duty_done(result, cx),
             LobbyInput::GameList(listed) => self.reconcile(listed, cx),
-            LobbyInput::Account(Ok(account)) => self.account = account,
+            LobbyInput::Account(Ok(account)) => {
+                self.rating.account_read(&account);
+                self.account = account;
+            }
             LobbyInput::Bots(bots) => self.outgoing.bots_listed(bots),
             LobbyInput::Created(Ok(challenge)) => self.our_challenge(&challenge, cx),
             LobbyInput::Created(Err(error)) => {
@@ -193,6 +200,7 @@ impl Lobby {
             Event::ChallengeDeclined { challenge } => self.challenge_closed(&challenge, true, cx),
             Event::GameStart { game } if !self.games.knows(&game.id) => self.start_game(game, cx),
             Event::GameFinish { game } => {
+                self.rating.finish_announced(&game);
                 self.games.may_be_over(&game.id, cx);
                 self.take_slot(|id, _| id.is_some_and(|id| id.game() == game.id), cx);
             }
@@ -366,7 +374,7 @@ impl Lobby {
     fn admission(&mut self) -> (&mut IncomingChallenges, Admission<'_>) {
         let admission = Admission {
             occupancy: self.occupancy(),
-            rating: self.account.crazyhouse().map(|perf| perf.rating),
+            rating: self.rating(),
             stopping: self.is_stopping(),
             outbox: &mut self.outbox,
             levels: &mut self.levels,

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use super::context::LobbyContext;
 use super::messages::LobbyRequest;
 use crate::bot::budget::Priority;
+use crate::lichess::{Account, GameInfo};
 
 /// The server allows 30 account requests in five minutes.
 const ACCOUNT_INTERVAL: Duration = Duration::from_secs(120);
@@ -94,17 +95,37 @@ impl GameListPoller {
     }
 }
 
+/// Our rating. Each `gameFinish` updates it at once, and a read of the account follows, since the
+/// event counts from the game's start and so misses games that ended meanwhile.
 #[derive(Debug)]
 pub(super) struct RatingPoller {
+    rating: Option<i32>,
     asked: Instant,
     is_stale: bool,
 }
 
 impl RatingPoller {
-    pub fn new(now: Instant) -> Self {
+    pub fn new(account: &Account, now: Instant) -> Self {
         Self {
+            rating: account.crazyhouse().map(|perf| perf.rating),
             asked: now,
             is_stale: false,
+        }
+    }
+
+    pub fn get(&self) -> Option<i32> {
+        self.rating
+    }
+
+    pub fn account_read(&mut self, account: &Account) {
+        self.rating = account.crazyhouse().map(|perf| perf.rating);
+    }
+
+    pub fn finish_announced(&mut self, game: &GameInfo) {
+        if let Some((before, diff)) = game.rating.zip(game.rating_diff)
+            && game.variant.is_crazyhouse()
+        {
+            (self.rating, self.is_stale) = (Some(before.saturating_add(diff)), true);
         }
     }
 
@@ -117,7 +138,7 @@ impl RatingPoller {
             && cx.due(self.asked + ACCOUNT_INTERVAL)
             && cx.try_send(LobbyRequest::Account, Priority::Low)
         {
-            *self = Self::new(cx.now());
+            (self.asked, self.is_stale) = (cx.now(), false);
         }
     }
 }

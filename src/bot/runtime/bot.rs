@@ -3,17 +3,20 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use futures::future::OptionFuture;
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinSet;
 use tracing::warn;
 
 use super::api::Api;
+use super::catch_up::CatchUp;
 use super::chat_sender::ChatSender;
 use super::disk_writer::DiskWriter;
 use super::event_stream::EventStream;
 use super::handle::{BotCommand, Handle};
 use super::login::{self, Login};
 use super::main_loop::{MainLoop, SetupSource};
+use super::recorder::Recorder;
 use super::search_pool::{SearchHook, SearchPool};
 use super::shared::Shared;
 use super::timer;
@@ -125,6 +128,8 @@ impl Bot {
         let disk = DiskWriter::start(&self.settings)
             .map_err(|error| BotError::Internal(format!("cannot start a thread: {error}")))?;
         let state = disk.load_state();
+        let archive_disk = (self.settings.archive_directory.is_some()).then(|| disk.clone());
+        let journal = OptionFuture::from(archive_disk.as_ref().map(DiskWriter::load_journal));
         let client = self.client.clone().with_timeout(timings.request_timeout);
         let network = Network::new(&self.settings.lichess, timings, Instant::now());
         let api = Arc::new(Api::new(client, network, self.publisher.clone()));
@@ -138,7 +143,14 @@ impl Bot {
         let name = Some(account.username.clone()).filter(|name| !name.is_empty());
         (self.publisher).update(|all| all.account = name.or(Some(account.id.to_string())));
 
-        let (state, now) = (state.await, Instant::now());
+        let (state, journal) = tokio::join!(state, journal);
+        let now = Instant::now();
+        let recorder = Recorder::new(
+            archive_disk.clone(),
+            self.publisher.clone(),
+            account.id.as_str(),
+            journal.unwrap_or_default(),
+        );
         let (chat, chat_task) = ChatSender::new(Arc::clone(&api));
         let shared = Arc::new(Shared {
             me: account.id.clone(),
@@ -147,6 +159,7 @@ impl Bot {
             timings,
             searches: pool.searches(),
             chat,
+            recorder,
             publisher: self.publisher,
             settings: watch::Sender::new(Arc::new(self.settings)),
             levels: watch::Sender::new(Arc::new(state.1.clone())),
@@ -167,6 +180,10 @@ impl Bot {
         });
         let mut optional = JoinSet::new();
         optional.spawn(chat_task);
+        if let Some(disk) = archive_disk {
+            let shared = Arc::clone(&shared);
+            optional.spawn(CatchUp { shared, disk }.run());
+        }
 
         let lobby = Lobby::new(account, state, fastrand::Rng::new(), now);
         let main_loop = MainLoop::new(shared, lobby, disk, self.setup, reopen);

@@ -1,9 +1,10 @@
 //! The thread that reads and writes state files and the archive, so that a slow or full disk never
 //! delays a move.
 
+use std::collections::HashMap;
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::{mpsc, oneshot};
@@ -11,21 +12,34 @@ use tracing::warn;
 
 use crate::bot::policy::level::LevelChoices;
 use crate::bot::policy::matchmaking::MatchmakingState;
-use crate::bot::store::{Archive, Arenas, Persistent, StateFile};
+use crate::bot::store::{Arenas, Journal, Persistent, StateFile};
 use crate::bot::view::GameView;
-use crate::lichess::ArenaId;
+use crate::lichess::{ArenaId, GameId};
 use crate::settings::Settings;
 
 const MAX_WAITING: usize = 256;
 
 /// A disk that does not answer must not keep us from playing, or from stopping.
-const READ_TIMEOUT: Duration = Duration::from_secs(2);
+pub(super) const READ_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// A job whose outcome matters counts as failed after this long.
+const JOB_TIMEOUT: Duration = Duration::from_secs(30);
 
 type DiskJob = Box<dyn FnOnce() + Send>;
 
+/// Write coalescing: each game has at most one job waiting, which writes its latest state.
+#[derive(Default)]
+struct JournalWrites {
+    waiting: HashMap<GameId, Arc<GameView>>,
+    /// So that a broken disk costs one warning, and not one a move.
+    is_failing: bool,
+}
+
+#[derive(Clone)]
 pub(super) struct DiskWriter {
     jobs: mpsc::Sender<DiskJob>,
     settings: Arc<Settings>,
+    journal: Arc<Mutex<JournalWrites>>,
 }
 
 impl DiskWriter {
@@ -39,7 +53,11 @@ impl DiskWriter {
                 }
             })?;
         let settings = Arc::new(settings.clone());
-        Ok(Self { jobs, settings })
+        Ok(Self {
+            jobs,
+            settings,
+            journal: Arc::default(),
+        })
     }
 
     /// Starts reading the state files.
@@ -74,10 +92,53 @@ impl DiskWriter {
         });
     }
 
-    pub fn archive(&self, game: Arc<GameView>) {
-        self.add(format!("archiving game {}", game.id), move |settings| {
-            Archive::of(settings).map_or(Ok(()), |archive| archive.save(&game))
-        });
+    pub fn load_journal(&self) -> impl Future<Output = Vec<(GameId, Option<GameView>)>> + use<> {
+        self.read("the journal", |settings| {
+            Journal::of(settings).map_or(Vec::new(), |journal| journal.load())
+        })
+    }
+
+    /// Skipped while the disk is not keeping up, since the game's next move writes it again.
+    pub fn save_to_journal(&self, game: Arc<GameView>) {
+        let (Ok(place), Some(journal)) = (self.jobs.try_reserve(), Journal::of(&self.settings))
+        else {
+            return;
+        };
+        let (id, writes) = (game.id.clone(), Arc::clone(&self.journal));
+        if lock(&writes).waiting.insert(id.clone(), game).is_some() {
+            return;
+        }
+        place.send(Box::new(move || {
+            let game = lock(&writes).waiting.remove(&id);
+            let error = game.and_then(|game| journal.save(&game).err());
+            let was_failing = std::mem::replace(&mut lock(&writes).is_failing, error.is_some());
+            if let Some(error) = error.filter(|_| !was_failing) {
+                warn!("a restart would lose the evaluations of running games: {error}");
+            }
+        }));
+    }
+
+    pub fn remove_from_journal(&self, id: GameId) {
+        self.add(
+            format!("taking game {id} off the journal"),
+            move |settings| Journal::of(settings).map_or(Ok(()), |journal| journal.remove(&id)),
+        );
+    }
+
+    /// Does `work` after all earlier jobs, and returns its outcome.
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Settings) -> io::Result<T> + Send + 'static,
+    ) -> io::Result<T> {
+        let ((reply, outcome), settings) = (oneshot::channel(), Arc::clone(&self.settings));
+        let job = Box::new(move || drop(reply.send(work(&settings))));
+        let done = async {
+            self.jobs.send(job).await.ok()?;
+            outcome.await.ok()
+        };
+        let outcome = tokio::time::timeout(JOB_TIMEOUT, done).await;
+        (outcome.ok().flatten())
+            .unwrap_or_else(|| Err(io::Error::other("the disk does not answer")))
     }
 
     /// Waits until everything so far has been dealt with.
@@ -114,4 +175,8 @@ impl DiskWriter {
             }
         }));
     }
+}
+
+fn lock(writes: &Mutex<JournalWrites>) -> MutexGuard<'_, JournalWrites> {
+    writes.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -101,6 +101,10 @@ impl EventStream {
             match line {
                 Some(Ok(line)) => {
                     if let Some(event) = line {
+                        // Not by way of the lobby, which may have stopped with this very game.
+                        if let Event::GameFinish { game } = &event {
+                            self.shared.recorder.finish_announced(game);
+                        }
                         self.notify_lobby(LobbyInput::Event(event)).await;
                     }
                     heard = Instant::now();

@@ -89,7 +89,8 @@ impl GameTask {
                 }
             }
             if let Some(view) = is_visible.then(|| self.machine.view()).flatten() {
-                self.shared.publisher.show_game(Arc::new(view));
+                let view = self.shared.recorder.note(view);
+                self.shared.publisher.show_game(view);
                 self.publish_lag();
             }
             input = self.next_input(wake).await;

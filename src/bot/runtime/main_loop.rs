@@ -19,7 +19,7 @@ use crate::bot::alarm::Alarm;
 use crate::bot::error::BotError;
 use crate::bot::game::{Ending, GameInput, GameSetup, GameUpdate};
 use crate::bot::lobby::{Lobby, LobbyAction, LobbyContext, LobbyInput, TaskExit};
-use crate::bot::view::GameResult;
+use crate::bot::view::{GameResult, GameView};
 use crate::lichess::{GameId, GameInfo};
 
 /// Each post-game analysis occupies a thread of tokio's blocking pool.
@@ -40,6 +40,8 @@ pub(super) struct MainLoop {
     updates: mpsc::UnboundedReceiver<(GameId, GameUpdate)>,
     requests: JoinSet<LobbyInput>,
     post_game: JoinSet<()>,
+    /// Finished games on their way to the archive.
+    recording: JoinSet<()>,
     active_games: usize,
 }
 
@@ -64,6 +66,7 @@ impl MainLoop {
             updates,
             requests: JoinSet::new(),
             post_game: JoinSet::new(),
+            recording: JoinSet::new(),
             active_games: 0,
         }
     }
@@ -90,6 +93,7 @@ impl MainLoop {
                 Some(input) = events.recv() => input,
                 Some(joined) = self.requests.join_next() => joined.expect("a request catches its panics"),
                 Some(_) = self.post_game.join_next() => LobbyInput::Tick,
+                Some(_) = self.recording.join_next() => LobbyInput::Tick,
                 () = timer::sleep(alarm.wake) => LobbyInput::Tick,
             };
         }
@@ -98,7 +102,11 @@ impl MainLoop {
             while self.post_game.join_next().await.is_some() {}
             self.shared.chat.flush().await;
         };
-        let flushed = futures::future::join(self.disk.flush(), last_chat);
+        let last_writes = async {
+            while self.recording.join_next().await.is_some() {}
+            self.disk.flush().await;
+        };
+        let flushed = futures::future::join(last_writes, last_chat);
         tokio::time::timeout(self.shared.timings.shutdown_grace, flushed)
             .await
             .ok();
@@ -180,6 +188,7 @@ impl MainLoop {
     fn start_game(&mut self, info: GameInfo) {
         let (id, mailbox) = (info.id.clone(), mpsc::unbounded_channel());
         self.mailboxes.insert(id.clone(), mailbox.0.clone());
+        self.shared.recorder.claim(id.clone());
         let (shared, setup) = (Arc::clone(&self.shared), Arc::clone(&self.setup));
         let updates = self.update_sender.clone();
         self.games.spawn(async move {
@@ -202,10 +211,21 @@ impl MainLoop {
         }) = ending
         else {
             (self.shared.publisher).update(|all| all.games.retain(|game| game.id != id));
+            self.shared.recorder.release(&id);
             return LobbyInput::TaskEnded(id, exit);
         };
+        let game = self.shared.recorder.note(GameView {
+            ended_at: Some(SystemTime::now()),
+            ..Arc::unwrap_or_clone(game)
+        });
         self.shared.publisher.finish_game(Arc::clone(&game));
-        self.disk.archive(Arc::clone(&game));
+        let (shared, finished) = (Arc::clone(&self.shared), Arc::clone(&game));
+        self.recording.spawn(async move {
+            shared
+                .recorder
+                .finish(finished, shared.timings.start_wait)
+                .await;
+        });
         if against_person
             && game.result() == Some(GameResult::Won)
             && self.shared.settings().chat.turning_point
@@ -224,10 +244,12 @@ impl MainLoop {
         let shown = self.shared.publisher.snapshot();
         if (shown.connected, shown.stopping, shown.slots) != (connected, stopping, slots)
             || shown.queue != queue
+            || shown.rating != lobby.rating()
         {
             self.shared.publisher.update(|all| {
                 (all.connected, all.stopping, all.slots, all.queue) =
                     (connected, stopping, slots, queue);
+                all.rating = lobby.rating();
             });
         }
     }

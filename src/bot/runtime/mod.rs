@@ -5,6 +5,7 @@
 
 mod api;
 mod bot;
+mod catch_up;
 mod chat_sender;
 mod disk_writer;
 mod event_stream;
@@ -13,6 +14,7 @@ mod handle;
 mod login;
 mod main_loop;
 mod post_game;
+mod recorder;
 mod requests;
 mod search_pool;
 mod shared;

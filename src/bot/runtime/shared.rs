@@ -6,6 +6,7 @@ use tokio::sync::watch;
 
 use super::api::Api;
 use super::chat_sender::ChatSender;
+use super::recorder::Recorder;
 use super::search_pool::SearchPoolHandle;
 use crate::bot::policy::level::LevelChoices;
 use crate::bot::timings::Timings;
@@ -21,6 +22,7 @@ pub(super) struct Shared {
     pub timings: Timings,
     pub searches: SearchPoolHandle,
     pub chat: ChatSender,
+    pub recorder: Recorder,
     pub publisher: Publisher,
     pub settings: watch::Sender<Arc<Settings>>,
     pub levels: watch::Sender<Arc<LevelChoices>>,

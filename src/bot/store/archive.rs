@@ -9,7 +9,10 @@ use crate::settings::Settings;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
+/// How a file's name begins.
+const START: &str = "%Y-%m-%d_%H%M%S";
 /// Far above the longest game that Lichess allows.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 /// How many of the newest files a reader looks at.
@@ -35,11 +38,32 @@ impl Archive {
         if game.result() == Some(GameResult::Aborted) {
             return Ok(());
         }
-        let start = pgn::timestamp(game.created_at);
-        let month = start.strftime("%Y-%m").to_string();
-        let name = format!("{}_{}.pgn", start.strftime("%Y-%m-%d_%H%M%S"), game.id);
         let text = pgn::write(game, &self.site);
-        atomic::write(&self.directory.join(month).join(name), text.as_bytes())
+        atomic::write(&self.path_of(&game.id, game.created_at), text.as_bytes())
+    }
+
+    /// Whether the game that began at `start` has its file.
+    pub fn contains(&self, id: &GameId, start: SystemTime) -> bool {
+        self.path_of(id, start).is_file()
+    }
+
+    /// When the oldest game began, to the second.
+    pub fn first_start(&self) -> Option<SystemTime> {
+        let start = |path: PathBuf| {
+            let name = path.file_name()?.to_str()?;
+            let (time, _) = jiff::fmt::strtime::BrokenDownTime::parse_prefix(START, name).ok()?;
+            let start = jiff::tz::Offset::UTC.to_timestamp(time.to_datetime().ok()?);
+            start.ok()?.try_into().ok()
+        };
+        let months = Vec::from_iter(dated_entries(&self.directory));
+        (months.iter().rev()).find_map(|month| dated_entries(month).filter_map(start).min())
+    }
+
+    fn path_of(&self, id: &GameId, start: SystemTime) -> PathBuf {
+        let start = pgn::timestamp(start);
+        let month = start.strftime("%Y-%m").to_string();
+        let name = format!("{}_{id}.pgn", start.strftime(START));
+        self.directory.join(month).join(name)
     }
 
     /// Up to `count` games, the latest start first. Files that cannot be read are skipped.
@@ -83,7 +107,7 @@ fn dated_entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     paths.into_iter().rev()
 }
 
-fn read(path: &Path) -> Option<GameView> {
+pub(super) fn read(path: &Path) -> Option<GameView> {
     let file = File::open(path).ok()?;
     pgn::read(&io::read_to_string(file.take(MAX_FILE_BYTES)).ok()?)
 }
@@ -155,6 +179,21 @@ mod tests {
         fs::remove_file(&path).unwrap();
         archive.save(&game).unwrap();
         assert_eq!(fs::read_to_string(path).unwrap(), released);
+    }
+
+    #[test]
+    fn the_archive_knows_which_games_it_has_and_when_the_first_began() {
+        let directory = tempfile::tempdir().unwrap();
+        let archive = archive_in(directory.path());
+        assert_eq!(archive.first_start(), None);
+        let games = [game("late", 40), game("first", 0), game("second", 1)];
+        for game in &games {
+            assert!(!archive.contains(&game.id, game.created_at));
+            archive.save(game).unwrap();
+            assert!(archive.contains(&game.id, game.created_at));
+        }
+        fs::create_dir(directory.path().join("2001-01")).unwrap();
+        assert_eq!(archive.first_start(), Some(games[1].created_at));
     }
 
     #[test]

@@ -32,10 +32,7 @@ impl Arenas {
 
     /// Succeeds also if the arena was not listed.
     pub fn remove(&self, id: &ArenaId) -> io::Result<()> {
-        match fs::remove_file(self.marker(id)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            result => result,
-        }
+        atomic::remove(&self.marker(id))
     }
 
     /// In order of id. Files whose names are not ids are passed over.

@@ -3,9 +3,13 @@
 mod archive;
 mod arenas;
 mod atomic;
+mod catch_up;
+mod journal;
 pub mod pgn;
 mod state;
 
 pub use archive::Archive;
 pub use arenas::Arenas;
+pub use catch_up::CatchUpMarks;
+pub use journal::Journal;
 pub use state::{Persistent, StateFile};

@@ -99,6 +99,7 @@ impl<T: Persistent> StateFile<T> {
 mod tests {
     use super::*;
     use crate::bot::policy::matchmaking::Matchmaker;
+    use crate::bot::store::CatchUpMarks;
     use crate::engine::Level;
     use std::time::{Duration, UNIX_EPOCH};
 
@@ -147,6 +148,15 @@ mod tests {
         );
         let wait = matchmaker.wait(&settings.matchmaking, hour, UNIX_EPOCH + game_start + hour);
         assert_eq!(wait, Some(23 * hour));
+    }
+
+    #[test]
+    fn each_account_on_each_server_has_its_own_catch_up_mark() {
+        let mut marks: CatchUpMarks = reopen(include_str!("../../../tests/formats/catch-up.json"));
+        let mut mark = |site, account: &str| *marks.of(site, &account.parse().unwrap(), || 7);
+        assert_eq!(mark("https://lichess.org", "Dropmate"), 1_800_000_000_000);
+        assert_eq!(mark("https://lichess.org", "other"), 7);
+        assert_eq!(mark("http://127.0.0.1:1", "dropmate"), 7);
     }
 
     #[test]

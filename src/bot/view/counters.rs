@@ -14,6 +14,10 @@ pub struct Counters {
     pub aborted: u64,
     /// Part of `lost`.
     pub lost_on_time: u64,
+    /// Games whose result came from the server's export. They count under their result too.
+    pub caught_up: u64,
+    /// Failed attempts to write a game to the archive.
+    pub archive_failures: u64,
     pub challenges_accepted: u64,
     pub challenges_declined: u64,
     pub challenges_sent: u64,
@@ -35,7 +39,7 @@ pub struct Counters {
 }
 
 impl Counters {
-    pub(super) fn count_game(&mut self, game: &GameView) {
+    pub(crate) fn count_game(&mut self, game: &GameView) {
         match game.result() {
             Some(GameResult::Won) => self.won += 1,
             Some(GameResult::Drawn) => self.drawn += 1,

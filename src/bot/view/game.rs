@@ -57,6 +57,39 @@ impl GameView {
             (_, None) => GameResult::Drawn,
         })
     }
+
+    /// Whether the game has changed our rating, and we do not know by how much.
+    pub fn lacks_rating_diff(&self) -> bool {
+        let has_result = !matches!(self.result(), None | Some(GameResult::Aborted));
+        self.rated && has_result && self.player(self.our_color).rating_diff.is_none()
+    }
+
+    /// Whether the game is over, and the server has nothing to add to our record of it.
+    pub fn is_complete(&self) -> bool {
+        let lacks_clocks = matches!(self.time_control, TimeControl::Clock { .. })
+            && self.notes.iter().any(|note| note.clock.is_none());
+        match self.result() {
+            None => false,
+            Some(GameResult::Aborted) => true,
+            Some(_) => !lacks_clocks && !self.lacks_rating_diff(),
+        }
+    }
+
+    /// Takes the rating changes and notes that it lacks from another record of the same game. Notes
+    /// count only up to the first move that differs, as after a takeback.
+    pub fn fill_from(&mut self, other: &GameView) {
+        self.white.rating_diff = self.white.rating_diff.or(other.white.rating_diff);
+        self.black.rating_diff = self.black.rating_diff.or(other.black.rating_diff);
+        let moves = self.game.moves().iter().zip(other.game.moves());
+        let shared = moves.take_while(|(ours, theirs)| ours == theirs).count();
+        let notes = Arc::make_mut(&mut self.notes).iter_mut();
+        for (note, other) in notes.zip(other.notes.iter()).take(shared) {
+            note.clock = note.clock.or(other.clock);
+            if note.eval.is_none() {
+                (note.eval, note.depth) = (other.eval, other.depth);
+            }
+        }
+    }
 }
 
 /// How a game ended for us.
@@ -176,4 +209,32 @@ pub struct Thinking {
     /// The best line, in SAN. When pondering, it begins with the move that we expect.
     pub line: Vec<String>,
     pub pondering: bool,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bot::store::pgn::tests::finished_game;
+
+    #[test]
+    fn notes_are_filled_in_up_to_a_takeback_and_never_replaced() {
+        let earlier = finished_game();
+        let start = earlier.game.positions()[0];
+        let filled = |moves: &str| {
+            let game = Game::from_uci(start, moves).unwrap();
+            let mut notes = vec![MoveNote::default(); game.moves().len()];
+            notes[1].clock = Some(Duration::ZERO);
+            let (game, notes) = (Arc::new(game), Arc::new(notes));
+            let mut view = GameView {
+                game,
+                notes,
+                ..finished_game()
+            };
+            view.fill_from(&earlier);
+            (view.notes[1].clock, view.notes[2])
+        };
+        let own = Some(Duration::ZERO);
+        assert_eq!(filled("e2e4 d7d5 e4d5"), (own, earlier.notes[2]));
+        assert_eq!(filled("e2e4 d7d5 e4e5"), (own, MoveNote::default()));
+    }
 }

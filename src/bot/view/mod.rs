@@ -4,6 +4,7 @@
 //! slow or stuck therefore only misses some states; it cannot delay the bot.
 
 mod counters;
+mod export;
 mod game;
 mod snapshot;
 mod watch;

@@ -19,6 +19,8 @@ pub struct Snapshot {
     pub paused: bool,
     /// Our crazyhouse rating, if the account has one.
     pub rating: Option<i32>,
+    /// What the last rated game that was recorded changed it by.
+    pub rating_diff: Option<i32>,
     /// Why the last write to the archive failed, until one succeeds.
     pub archive_error: Option<String>,
     pub slots: Slots,

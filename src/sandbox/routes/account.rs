@@ -18,6 +18,8 @@ pub(super) fn authorize(world: &World, call: &Call) -> Result<(), Reply> {
         | Endpoint::OnlineBots
         | Endpoint::UsersStatus
         | Endpoint::ShowArena
+        | Endpoint::ExportGame
+        | Endpoint::ExportGames
         | Endpoint::Unknown => return Ok(()),
         Endpoint::Account | Endpoint::Playing => &[],
         Endpoint::ListChallenges => &["challenge:read"],

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use axum::http::header::{AUTHORIZATION, CONTENT_TYPE};
+use axum::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
 use axum::http::request::Parts;
 use percent_encoding::percent_decode_str;
 
@@ -18,6 +18,8 @@ pub(super) struct Call {
     pub argument: String,
     pub token: Option<String>,
     pub body: String,
+    /// The `Accept` header.
+    pub accept: String,
     query: HashMap<String, String>,
     form: HashMap<String, String>,
 }
@@ -49,6 +51,7 @@ impl Call {
                 .and_then(|value| value.strip_prefix("Bearer "))
                 .map(str::to_owned),
             body: String::from_utf8_lossy(body).into_owned(),
+            accept: header(ACCEPT).unwrap_or_default().to_owned(),
             query: fields(head.uri.query().unwrap_or_default().as_bytes()),
             form: if is_form {
                 fields(body)
@@ -80,6 +83,9 @@ fn fields(encoded: &[u8]) -> HashMap<String, String> {
 }
 
 fn route<'a>(method: &str, path: &[&'a str]) -> (Endpoint, &'a str) {
+    if let ("GET", ["game", "export", id]) = (method, path) {
+        return (Endpoint::ExportGame, id);
+    }
     let ["api", path @ ..] = path else {
         return (Endpoint::Unknown, "");
     };
@@ -92,6 +98,7 @@ fn route<'a>(method: &str, path: &[&'a str]) -> (Endpoint, &'a str) {
         ("GET", ["stream", "event"]) => (Endpoint::EventStream, ""),
         ("GET", ["bot", "game", "stream", id]) => (Endpoint::GameStream, id),
         ("GET", ["bot", "game", id, "chat"]) => (Endpoint::ReadChat, id),
+        ("GET", ["games", "user", user]) => (Endpoint::ExportGames, user),
         ("GET", ["tournament", id]) => (Endpoint::ShowArena, id),
         ("POST", ["token", "test"]) => (Endpoint::TokenTest, ""),
         ("POST", ["bot", "account", "upgrade"]) => (Endpoint::Upgrade, ""),

@@ -4,6 +4,7 @@ mod account;
 mod arena;
 mod call;
 mod challenge;
+mod export;
 mod game;
 mod reply;
 
@@ -155,6 +156,8 @@ fn dispatch(world: &mut World, call: &Call) -> Result<Reply, Reply> {
         Endpoint::ShowArena => arena::show(world, &call.subject),
         Endpoint::JoinArena => arena::join(world, &call.subject),
         Endpoint::LeaveArena => arena::withdraw(world, &call.subject),
+        Endpoint::ExportGame => export::game(world, call),
+        Endpoint::ExportGames => export::games_of_user(world, call),
         Endpoint::ListChallenges => Ok(challenge::list(world)),
         Endpoint::CreateChallenge => challenge::create(world, call),
         Endpoint::Accept => challenge::accept(world, &call.subject),

@@ -4,6 +4,7 @@ mod challenges;
 mod chat_and_offers;
 mod commands;
 mod deployment;
+mod record;
 mod running;
 mod setup;
 

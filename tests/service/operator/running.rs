@@ -8,7 +8,7 @@ use std::fs;
 use std::time::Duration;
 
 /// Starts the bot with a listener on a free port, and gives its address.
-async fn listening(home: &Home) -> (Process, String) {
+pub(super) async fn listening(home: &Home) -> (Process, String) {
     let bot = home
         .clone()
         .env("DROPMATE_STATUS__LISTEN", "127.0.0.1:0")
@@ -19,7 +19,11 @@ async fn listening(home: &Home) -> (Process, String) {
 }
 
 /// Asks, under another host's name as a monitor would, until the reply passes `test`.
-async fn fetch_until(address: &str, path: &str, test: impl Fn(u16, &str) -> bool) -> String {
+pub(super) async fn fetch_until(
+    address: &str,
+    path: &str,
+    test: impl Fn(u16, &str) -> bool,
+) -> String {
     let client = reqwest::Client::builder().no_proxy().build().unwrap();
     within(path, async {
         loop {

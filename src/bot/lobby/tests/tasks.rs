@@ -186,3 +186,16 @@ fn a_stop_just_after_the_start_outlasts_a_list_that_fails() {
         assert_eq!(bot.wait().1, "list");
     }
 }
+
+#[test]
+fn the_rating_follows_each_crazyhouse_finish_once_and_then_the_account() {
+    let mut bot = LobbyFixture::new("");
+    for (variant, diff) in [("crazyhouse", -9), ("crazyhouse", -9), ("standard", 50)] {
+        let game = json!({"gameId": "a", "variant": variant, "rating": 2000, "ratingDiff": diff});
+        bot.event("gameFinish", game);
+        assert_eq!(bot.lobby.rating(), Some(1991));
+    }
+    let account = json!({"id": "me", "perfs": {"crazyhouse": {"rating": 1995}}});
+    bot.input(LobbyInput::Account(Ok(from_value(account).unwrap())));
+    assert_eq!(bot.lobby.rating(), Some(1995));
+}

@@ -1,0 +1,248 @@
+//! Catch-up: brings into the archive the games whose end we did not see.
+//!
+//! Pending games are fetched one by one. Games that also began without us, as in an arena, are found
+//! by paging through the account's games back to a high-water mark. One request is made at a time,
+//! at the budget's lowest priority.
+
+use std::io;
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use tokio::time::{sleep, timeout};
+use tracing::{debug, warn};
+
+use super::disk_writer::DiskWriter;
+use super::shared::Shared;
+use crate::bot::budget::{Priority, RequestKind};
+use crate::bot::store::{Archive, CatchUpMarks, StateFile};
+use crate::bot::view::{GameResult, GameView};
+use crate::lichess::{Client, Error, ExportedGame, GameId};
+use crate::settings::Settings;
+
+/// The server sends 60 of our own games a second.
+const PAGE_SIZE: usize = 100;
+
+/// How often the account's games are listed. It also bounds what a restart has to list again.
+const LIST_INTERVAL: Duration = Duration::from_secs(15 * 60);
+
+/// The longest back-off after a failure.
+const MAX_RETRY: Duration = Duration::from_secs(5 * 60);
+
+/// The mark stays this far behind our clock, and a list reaches this far ahead of it, because games
+/// are dated by the server's.
+const CLOCK_SKEW: Duration = Duration::from_secs(10 * 60);
+
+#[derive(Debug, thiserror::Error)]
+enum CatchUpError {
+    #[error(transparent)]
+    Server(#[from] Error),
+    #[error(transparent)]
+    Disk(#[from] io::Error),
+}
+
+pub(super) struct CatchUp {
+    pub shared: Arc<Shared>,
+    pub disk: DiskWriter,
+}
+
+impl CatchUp {
+    pub async fn run(self) {
+        let timings = self.shared.timings;
+        // Stored at once, so that a first run that is killed leaves a mark for the second.
+        let mut mark = self.stored_mark(None).await.ok();
+        // Running games come first: they are claimed as the event stream replays them.
+        self.shared
+            .publisher
+            .watch()
+            .until(|bot| bot.connected)
+            .await;
+        sleep(timings.start_wait).await;
+
+        let (mut list_at, mut retry) = (Instant::now(), timings.game_retry_max);
+        loop {
+            let mut outcome = self.finish_pending().await;
+            if Instant::now() >= list_at {
+                match self.find_missing(&mut mark).await {
+                    Ok(()) => list_at = Instant::now() + LIST_INTERVAL,
+                    Err(error) => outcome = outcome.and(Err(error)),
+                }
+            }
+            let wait = match outcome {
+                Ok(()) => {
+                    retry = timings.game_retry_max;
+                    list_at.saturating_duration_since(Instant::now())
+                }
+                Err(error) => {
+                    let seconds = retry.as_secs_f64();
+                    warn!("the archive may lack games ({error}); trying again in {seconds:.1} s");
+                    let next = (2 * retry).min(MAX_RETRY);
+                    std::mem::replace(&mut retry, next)
+                }
+            };
+            timeout(wait, self.shared.recorder.work_left.notified())
+                .await
+                .ok();
+        }
+    }
+
+    /// One game that the server fails on does not hold up the others.
+    async fn finish_pending(&self) -> Result<(), CatchUpError> {
+        let mut outcome = Ok(());
+        for (id, earlier) in self.shared.recorder.unclaimed() {
+            match self.finish(&id, earlier).await {
+                Err(error @ CatchUpError::Disk(_)) => return Err(error),
+                result => outcome = outcome.and(result),
+            }
+        }
+        outcome
+    }
+
+    async fn finish(
+        &self,
+        id: &GameId,
+        earlier: Option<Arc<GameView>>,
+    ) -> Result<(), CatchUpError> {
+        let recorder = &self.shared.recorder;
+        if let Some(game) = earlier.as_ref().filter(|game| game.result().is_some()) {
+            return self.complete(game).await;
+        }
+        match self.export(id).await? {
+            Some(export) if export.status.is_live() => return Ok(()),
+            Some(export) if !self.add(&export, earlier.as_deref()).await? => {
+                recorder.set_aside(id);
+                return Ok(());
+            }
+            Some(_) => {}
+            // Lichess deletes aborted games after a while.
+            None => debug!(game = %id, "the server does not know this game"),
+        }
+        recorder.forget(id);
+        Ok(())
+    }
+
+    /// Archives a game whose result we have told, with what the server can add to it.
+    async fn complete(&self, told: &Arc<GameView>) -> Result<(), CatchUpError> {
+        let recorder = &self.shared.recorder;
+        let export = match told.is_complete() {
+            true => Ok(None),
+            false => self.export(&told.id).await,
+        };
+        let mut game = GameView::clone(told);
+        if let Ok(Some(export)) = &export
+            && let Ok(exported) = GameView::from_export(export, &self.shared.me, Some(told))
+        {
+            game.fill_from(&exported);
+        }
+        let game = recorder.note(game);
+        if told.lacks_rating_diff() {
+            recorder.rated_late(&game);
+        }
+        // Even if the export has failed, since the game may not be in the archive at all.
+        recorder.archive(game).await?;
+        export?;
+        recorder.forget(&told.id);
+        Ok(())
+    }
+
+    /// Archives the finished games since `mark` that the archive lacks, and then moves the mark.
+    async fn find_missing(&self, mark: &mut Option<u64>) -> Result<(), CatchUpError> {
+        let (me, now) = (&self.shared.me, SystemTime::now());
+        let next_mark = epoch_millis(now - CLOCK_SKEW);
+        let since = match *mark {
+            Some(mark) => mark,
+            None => self.stored_mark(None).await?,
+        };
+        let (since, mut until) = (since.min(next_mark), epoch_millis(now + CLOCK_SKEW));
+        while since < until {
+            let page = self
+                .fetch(|client| client.export_games(me, since..until, PAGE_SIZE))
+                .await?;
+            for export in &page {
+                if !export.status.is_live() && !self.shared.recorder.knows(&export.id) {
+                    self.add(export, None).await?;
+                }
+            }
+            let oldest = page.iter().map(|export| export.created_at).min();
+            let Some(oldest) = oldest.filter(|_| page.len() == PAGE_SIZE) else {
+                break;
+            };
+            // Pages overlap by a millisecond, in which more than one game may have begun.
+            until = oldest.saturating_add(1).min(until - 1);
+            sleep(self.shared.timings.command_retry).await;
+        }
+        *mark = Some(next_mark);
+        self.stored_mark(*mark).await?;
+        Ok(())
+    }
+
+    /// Archives and tells a finished game, unless the archive has it. Returns `false` if the game
+    /// cannot be read.
+    async fn add(&self, export: &ExportedGame, earlier: Option<&GameView>) -> io::Result<bool> {
+        let (id, start) = (export.id.clone(), export.started_at());
+        let contains = move |archive: Archive| archive.contains(&id, start);
+        if self
+            .disk
+            .run(|settings| Ok(Archive::of(settings).is_some_and(contains)))
+            .await?
+        {
+            return Ok(true);
+        }
+        match GameView::from_export(export, &self.shared.me, earlier).map(Arc::new) {
+            Ok(game) if game.result() == Some(GameResult::Aborted) => {}
+            Ok(game) => {
+                self.shared.recorder.archive(Arc::clone(&game)).await?;
+                self.shared.recorder.caught_up(&game);
+            }
+            Err(reason) => {
+                warn!(game = %export.id, "cannot archive the server's copy of this game: {reason}");
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// `None` if the server has no such game.
+    async fn export(&self, id: &GameId) -> Result<Option<ExportedGame>, Error> {
+        match self.fetch(|client| client.export_game(id)).await {
+            Err(Error::NotFound(_) | Error::Server(404)) => Ok(None),
+            reply => reply.map(Some),
+        }
+    }
+
+    async fn fetch<'a, T, F>(&'a self, request: impl FnOnce(&'a Client) -> F) -> Result<T, Error>
+    where
+        F: Future<Output = Result<T, Error>>,
+    {
+        let api = &self.shared.api;
+        api.acquire(RequestKind::Export, Priority::Low).await;
+        api.call(RequestKind::Export, request).await
+    }
+
+    /// The account's mark, after setting it to any `new` one. The first mark is where the archive
+    /// begins, or for an empty archive the present: older games were not played by this bot.
+    async fn stored_mark(&self, new: Option<u64>) -> io::Result<u64> {
+        let me = self.shared.me.clone();
+        let update = move |settings: &Settings| {
+            let file = StateFile::<CatchUpMarks>::of(settings);
+            let mut marks = file.as_ref().map(StateFile::load).unwrap_or_default();
+            let first = || {
+                let start = Archive::of(settings).and_then(|archive| archive.first_start());
+                epoch_millis(start.unwrap_or(SystemTime::now() - CLOCK_SKEW))
+            };
+            let stored = marks.of(&settings.lichess.url, &me, first);
+            let mark = new.unwrap_or(*stored);
+            *stored = mark;
+            // Without it the next run only has more to list.
+            if let Some(Err(error)) = file.map(|file| file.save(&marks)) {
+                warn!("cannot note how far the archive is complete: {error}");
+            }
+            Ok(mark)
+        };
+        self.disk.run(update).await
+    }
+}
+
+fn epoch_millis(time: SystemTime) -> u64 {
+    let since_epoch = time.duration_since(SystemTime::UNIX_EPOCH);
+    since_epoch.map_or(0, |since| since.as_millis() as u64)
+}
