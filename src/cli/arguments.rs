@@ -104,6 +104,32 @@ pub(super) enum CliCommand {
         json: bool,
     },
 
+    /// Take no new games until `resume`, even after a restart
+    ///
+    /// The bot finishes its games, declines challenges with `later`, seeks no games, and withdraws
+    /// from its arenas. Run this as the owner of the bot's state directory.
+    Pause,
+
+    /// Take games again after `pause`
+    Resume,
+
+    /// Never play a user, until `unblock`; with no user, list those blocked
+    ///
+    /// Adds to the settings' block lists, acts at once, and lasts through a restart. A running game
+    /// is finished. Run this as the owner of the bot's state directory.
+    Block {
+        /// A user name, or the link to a profile
+        #[arg(value_parser = id_or_link::<UserId>)]
+        user: Option<UserId>,
+    },
+
+    /// Play a user again after `block`
+    Unblock {
+        /// A user name, or the link to a profile
+        #[arg(value_parser = id_or_link::<UserId>)]
+        user: UserId,
+    },
+
     /// Print a completion script for a shell
     #[command(after_help = "Example, in ~/.bashrc: source <(dropmate completions bash)")]
     Completions {

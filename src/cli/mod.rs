@@ -20,6 +20,7 @@ macro_rules! remark {
 mod arguments;
 mod check;
 mod connect;
+mod control;
 mod demo;
 mod failure;
 mod init;
@@ -93,6 +94,11 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
         Some(CliCommand::Challenge(options)) => requests::challenge(&settings()?, options).await,
         Some(CliCommand::Join(options)) => requests::join(&settings()?, options).await,
         Some(CliCommand::Status { json }) => status::run(&settings()?, json).await,
+        Some(CliCommand::Pause) => control::pause(&settings()?).await,
+        Some(CliCommand::Resume) => control::resume(&settings()?).await,
+        Some(CliCommand::Block { user: None }) => control::list_blocked(&settings()?),
+        Some(CliCommand::Block { user: Some(user) }) => control::block(&settings()?, &user).await,
+        Some(CliCommand::Unblock { user }) => control::unblock(&settings()?, &user).await,
         Some(CliCommand::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "dropmate", &mut script);

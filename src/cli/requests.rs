@@ -5,7 +5,7 @@
 use super::arguments::{ChallengeOptions, JoinOptions};
 use super::failure::Failure;
 use super::{connect, status};
-use crate::bot::store::Arenas;
+use crate::bot::store::{Arenas, ControlFolder};
 use crate::lichess::{ARENA_SCOPE, ArenaId, Client, Error, NewChallenge, PLAY_SCOPE, UserId};
 use crate::settings::Settings;
 
@@ -45,6 +45,12 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
     let (client, me) = bot_client(settings).await?;
     if leave {
         return withdraw(settings, &client, &arena).await;
+    }
+    let controls = ControlFolder::of(settings).and_then(|folder| folder.read().ok());
+    if controls.is_some_and(|controls| controls.paused) {
+        return Err(Failure::other(format!(
+            "cannot join the arena {arena}: the bot is paused; run `dropmate resume` first"
+        )));
     }
     let refused = |error| explain_arena_error("join", &arena, &error, settings);
     let found = client.arena(&arena).await.map_err(refused)?;

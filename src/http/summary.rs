@@ -27,6 +27,11 @@ pub struct Summary {
     rating: Option<i32>,
     #[serde(default)]
     archive_error: Option<String>,
+    #[serde(default)]
+    paused: bool,
+    /// How many users; their names are for the operator alone.
+    #[serde(default)]
+    blocked: usize,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -101,14 +106,18 @@ impl Summary {
             queue: waiting.collect(),
             rating: bot.rating,
             archive_error: bot.archive_error.clone(),
+            paused: bot.paused,
+            blocked: bot.blocked,
         }
     }
 
     fn lines(&self) -> Vec<String> {
-        let state = match (self.connected, self.stopping) {
-            (false, _) => "not connected",
-            (true, true) => "finishing its games",
-            (true, false) => "online",
+        let state = match (self.connected, self.stopping, self.paused) {
+            (false, _, false) => "not connected",
+            (false, _, true) => "paused and not connected",
+            (true, true, _) => "finishing its games",
+            (true, false, true) => "paused",
+            (true, false, false) => "online",
         };
         let account = self.account.as_deref().unwrap_or("The bot");
         let (hours, minutes) = (self.uptime_seconds / 3600, self.uptime_seconds / 60 % 60);
@@ -132,6 +141,12 @@ impl Summary {
             format!("results  {won} won, {lost} lost, {drawn} drawn, {aborted} aborted"),
         ];
         lines.extend(self.rating.map(|rating| format!("rating   {rating}")));
+        if self.blocked > 0 {
+            lines.push(format!(
+                "blocked  {}, listed by `dropmate block`",
+                self.blocked
+            ));
+        }
         let archive_error = self.archive_error.iter();
         lines.extend(archive_error.map(|error| format!("archive  CANNOT BE WRITTEN: {error}")));
         lines.extend(self.lag_ms.map(|lag| format!("lag      {lag} ms")));

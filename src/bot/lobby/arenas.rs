@@ -1,5 +1,5 @@
 //! The arenas that we have joined. The server pairs a bot even when it is off, and each forfeit
-//! counts towards a ban, so a stop withdraws from all of them.
+//! counts towards a ban, so a stop or a pause withdraws from all of them.
 
 use std::collections::BTreeSet;
 
@@ -33,8 +33,16 @@ impl JoinedArenas {
         (self.seen.iter()).for_each(|id| outbox.push(Duty::LeaveArena(id.clone())));
     }
 
+    /// Ends a pause. The arenas that it left stay left, and are stored anew if they pair us again.
+    pub fn resume(&mut self) {
+        *self = Self::default();
+    }
+
     pub fn loaded(&mut self, stored: Vec<ArenaId>, outbox: &mut Outbox) {
         self.loading = false;
+        if !self.leaving {
+            return;
+        }
         let unseen = stored.into_iter().filter(|id| !self.seen.contains(id));
         unseen.for_each(|id| outbox.push(Duty::LeaveArena(id)));
     }

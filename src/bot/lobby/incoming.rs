@@ -12,20 +12,53 @@ use super::recent::Recent;
 use super::slots::{NoRoom, Occupancy, SlotHolder};
 use crate::bot::budget::{Priority, move_rate};
 use crate::bot::policy::challenge::{DeclineCause, check_filters};
+use crate::bot::policy::controls::Controls;
 use crate::bot::policy::queue::ChallengeQueue;
 use crate::bot::view::{PlayerView, Queued};
 use crate::lichess::{Challenge, ChallengeId, DeclineReason, Error};
 
 const DAILY_CAP: &str = "Lichess's daily cap on games against bots";
-const STOPPING: &str = "the bot is stopping";
 
 /// The state of the lobby's other parts that accepting or declining a challenge needs.
 pub(super) struct Admission<'a> {
     pub occupancy: Occupancy,
     pub rating: Option<i32>,
     pub stopping: bool,
+    pub controls: &'a Controls,
     pub outbox: &'a mut Outbox,
     pub levels: &'a mut SavedLevels,
+}
+
+impl Admission<'_> {
+    /// Why a challenge that passes the filters is declined, if a stop or a command says so.
+    fn veto(&self, challenge: &Challenge) -> Option<DeclineCause> {
+        let (reason, cause) = if self.controls.blocks(challenge.challenger_id()) {
+            (DeclineReason::Generic, "dropmate block")
+        } else if self.stopping {
+            (DeclineReason::Later, "the bot is stopping")
+        } else if self.controls.paused {
+            (DeclineReason::Later, "the bot is paused")
+        } else {
+            return None;
+        };
+        let setting = cause.to_owned();
+        Some(DeclineCause { reason, setting })
+    }
+
+    /// `with_user` is as for [`check_filters`].
+    fn refusal(
+        &self,
+        challenge: &Challenge,
+        with_user: usize,
+        cx: &LobbyContext,
+    ) -> Option<DeclineCause> {
+        let filtered = check_filters(cx.settings, challenge, self.rating, with_user).err();
+        // A blocked user is never told to come back with other terms.
+        match self.controls.blocks(challenge.challenger_id()) {
+            true => self.veto(challenge),
+            false => filtered.or_else(|| self.veto(challenge)),
+        }
+    }
 }
 
 /// A challenge that holds a slot until its game starts.
@@ -116,10 +149,8 @@ impl IncomingChallenges {
             .filter(|other| other.challenger_id() == user);
         let with_user = lobby.occupancy.held_by(user) + queued.count();
         let budget = &cx.network.budget;
-        if let Err(refusal) = check_filters(cx.settings, &challenge, lobby.rating, with_user) {
+        if let Some(refusal) = lobby.refusal(&challenge, with_user, cx) {
             self.decline(&challenge, &refusal, lobby.outbox);
-        } else if lobby.stopping {
-            self.decline_for_now(&challenge, STOPPING, lobby.outbox);
         } else if challenge.is_from_bot() && cx.now() < self.capped_until {
             self.decline_for_now(&challenge, DAILY_CAP, lobby.outbox);
         } else if !budget.can_carry(move_rate(challenge.time_control)) {
@@ -160,10 +191,8 @@ impl IncomingChallenges {
     }
 
     pub fn recheck_queue(&mut self, lobby: &mut Admission, cx: &LobbyContext) {
-        let refusal =
-            |challenge: &Challenge| check_filters(cx.settings, challenge, lobby.rating, 0).err();
         let refused = (self.queue.iter())
-            .filter_map(|challenge| Some((challenge.clone(), refusal(challenge)?)));
+            .filter_map(|challenge| Some((challenge.clone(), lobby.refusal(challenge, 0, cx)?)));
         for (challenge, refusal) in refused.collect::<Vec<_>>() {
             self.queue.remove(&challenge.id);
             self.decline(&challenge, &refusal, lobby.outbox);
@@ -200,8 +229,8 @@ impl IncomingChallenges {
         let challenge = self.accepted.remove(index).challenge;
         if error.daily_cap().is_some() {
             self.decline_for_now(&challenge, DAILY_CAP, lobby.outbox);
-        } else if is_limit && lobby.stopping {
-            self.decline_for_now(&challenge, STOPPING, lobby.outbox);
+        } else if is_limit && let Some(veto) = lobby.veto(&challenge) {
+            self.decline(&challenge, &veto, lobby.outbox);
         } else if is_limit {
             self.enqueue(challenge, NoRoom::Requests, lobby.outbox, cx);
         } else {
@@ -211,18 +240,20 @@ impl IncomingChallenges {
 
     /// Repeats accepts that failed, and frees the slots of challenges that come to nothing.
     /// Returns whether a game is overdue, and may have started without our hearing of it.
-    pub fn follow_up(
-        &mut self,
-        stopping: bool,
-        outbox: &mut Outbox,
-        cx: &mut LobbyContext,
-    ) -> bool {
+    pub fn follow_up(&mut self, lobby: &mut Admission, cx: &mut LobbyContext) -> bool {
         let ended = self.accepted.extract_if(.., |held| {
-            (stopping && held.retry_at.is_some() && !held.in_doubt) || cx.due(held.expires)
+            let never_arrived = held.retry_at.is_some() && !held.in_doubt;
+            (never_arrived && lobby.veto(&held.challenge).is_some()) || cx.due(held.expires)
         });
         for held in ended.collect::<Vec<_>>() {
             // If it is still open, its sender is still waiting.
-            self.decline_for_now(&held.challenge, "no game came of accepting it", outbox);
+            let challenge = &held.challenge;
+            match lobby.veto(challenge) {
+                Some(veto) => self.decline(challenge, &veto, lobby.outbox),
+                None => {
+                    self.decline_for_now(challenge, "no game came of accepting it", lobby.outbox)
+                }
+            }
         }
         let mut overdue = false;
         for held in &mut self.accepted {
@@ -241,12 +272,6 @@ impl IncomingChallenges {
         self.capped_until = now + wait;
         while let Some(challenge) = self.queue.pop(Challenge::is_from_bot) {
             self.decline_for_now(&challenge, DAILY_CAP, outbox);
-        }
-    }
-
-    pub fn stop(&mut self, outbox: &mut Outbox) {
-        for challenge in self.queue.drain() {
-            self.decline_for_now(&challenge, STOPPING, outbox);
         }
     }
 

@@ -17,6 +17,7 @@ use super::shutdown::Shutdown;
 use super::slots::{Occupancy, SlotHolder};
 use crate::bot::game::GameUpdate;
 use crate::bot::policy::challenge::has_free_slot_for_bot;
+use crate::bot::policy::controls::Controls;
 use crate::bot::policy::level::LevelChoices;
 use crate::bot::policy::matchmaking::{ChallengeOutcome, MatchmakingState};
 use crate::bot::view::{Queued, Slots};
@@ -40,6 +41,7 @@ pub(in crate::bot) struct Lobby {
     rating: RatingPoller,
     arenas: JoinedArenas,
     levels: SavedLevels,
+    controls: Controls,
     shutdown: Option<Shutdown>,
 }
 
@@ -61,6 +63,7 @@ impl Lobby {
             game_list: GameListPoller::new(now),
             arenas: JoinedArenas::default(),
             levels: SavedLevels(levels),
+            controls: Controls::default(),
             shutdown: None,
         }
     }
@@ -143,10 +146,8 @@ impl Lobby {
                     self.rating.game_ended();
                 }
             }
-            LobbyInput::Reloaded => {
-                let (incoming, mut admission) = self.admission();
-                incoming.recheck_queue(&mut admission, cx);
-            }
+            LobbyInput::Reloaded => self.recheck_queue(cx),
+            LobbyInput::Controls(controls) => self.obey(controls, cx),
             LobbyInput::Stop if !self.is_stopping() => self.stop(cx),
             LobbyInput::Accepted(_, Ok(()))
             | LobbyInput::Account(Err(_))
@@ -158,8 +159,9 @@ impl Lobby {
     fn advance(&mut self, cx: &mut LobbyContext) {
         let (connected, stopping) = (self.is_connected(), self.is_stopping());
         self.games.restart_tasks(cx);
-        if self.incoming.follow_up(stopping, &mut self.outbox, cx)
-            | self.outgoing.follow_up(stopping, &mut self.outbox, cx)
+        let (incoming, mut admission) = self.admission();
+        if incoming.follow_up(&mut admission, cx)
+            | (self.outgoing).follow_up(stopping, &self.controls, &mut self.outbox, cx)
         {
             self.game_list.request_reconcile(cx.now());
         }
@@ -169,7 +171,7 @@ impl Lobby {
         let (incoming, mut admission) = self.admission();
         incoming.serve_queue(connected, &mut admission, cx);
         let idle = self.idle_time(cx);
-        self.outgoing.seek(idle, &self.account, cx);
+        self.outgoing.seek(idle, &self.account, &self.controls, cx);
         if self.shutdown.as_ref().is_some_and(Shutdown::needs_list) {
             self.game_list
                 .needed_by(cx.now() + cx.timings.request_timeout);
@@ -317,6 +319,22 @@ impl Lobby {
         }
     }
 
+    fn obey(&mut self, controls: Controls, cx: &mut LobbyContext) {
+        match (self.controls.paused, controls.paused) {
+            _ if self.is_stopping() => {}
+            (false, true) => self.arenas.leave_all(&mut self.outbox, cx),
+            (true, false) => self.arenas.resume(),
+            _ => {}
+        }
+        self.controls = controls;
+        self.recheck_queue(cx);
+    }
+
+    fn recheck_queue(&mut self, cx: &LobbyContext) {
+        let (incoming, mut admission) = self.admission();
+        incoming.recheck_queue(&mut admission, cx);
+    }
+
     fn stop(&mut self, cx: &mut LobbyContext) {
         match self
             .games_and_challenges()
@@ -331,14 +349,14 @@ impl Lobby {
             shutdown.doubt(cx.now());
         }
         self.shutdown = Some(shutdown);
-        self.incoming.stop(&mut self.outbox);
+        self.recheck_queue(cx);
         self.arenas.leave_all(&mut self.outbox, cx);
     }
 
     /// For how long we have had no real-time game, if matchmaking may look for one.
     fn idle_time(&self, cx: &mut LobbyContext) -> Option<Duration> {
-        let wanted =
-            cx.settings.matchmaking.enabled && !self.is_stopping() && self.replay_has_ended(cx);
+        let takes_games = !self.is_stopping() && !self.controls.paused;
+        let wanted = cx.settings.matchmaking.enabled && takes_games && self.replay_has_ended(cx);
         let load = wanted.then(|| self.occupancy().load())?;
         (load.realtime == 0 && has_free_slot_for_bot(cx.settings, load))
             .then(|| cx.now() - self.games.idle_since())
@@ -376,6 +394,7 @@ impl Lobby {
             occupancy: self.occupancy(),
             rating: self.rating(),
             stopping: self.is_stopping(),
+            controls: &self.controls,
             outbox: &mut self.outbox,
             levels: &mut self.levels,
         };

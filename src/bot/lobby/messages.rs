@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use crate::bot::budget::RequestKind;
 use crate::bot::game::{Ending, GameInput, GameUpdate};
+use crate::bot::policy::controls::Controls;
 use crate::bot::policy::level::LevelChoices;
 use crate::bot::policy::matchmaking::{MatchmakingState, Proposal};
 use crate::lichess::{
@@ -30,6 +31,7 @@ pub(in crate::bot) enum LobbyInput {
     Update(GameId, GameUpdate),
     TaskEnded(GameId, TaskExit),
     Reloaded,
+    Controls(Controls),
     Stop,
     Tick,
 }

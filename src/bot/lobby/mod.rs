@@ -6,7 +6,7 @@
 //! - `incoming` and `outgoing` hold challenges until they become games, and `games` the games;
 //! - `slots` is worked out from those three in every step, so no count can drift;
 //! - `outbox` retries declines, cancels and aborts, and `polling` reads the list of our games;
-//! - `arenas` withdraws from tournaments on a stop, and `shutdown` decides when to exit.
+//! - `arenas` withdraws from tournaments on a stop or a pause, and `shutdown` decides when to exit.
 
 mod arenas;
 mod context;

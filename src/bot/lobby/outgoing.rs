@@ -10,6 +10,7 @@ use super::outbox::Outbox;
 use super::recent::Recent;
 use super::slots::SlotHolder;
 use crate::bot::budget::{Priority, RequestKind, move_rate};
+use crate::bot::policy::controls::Controls;
 use crate::bot::policy::matchmaking::{ChallengeOutcome, Matchmaker, MatchmakingState, Proposal};
 use crate::lichess::{Account, Challenge, ChallengeId, DeclineReason, Error, GameId};
 
@@ -60,8 +61,14 @@ impl OutgoingChallenges {
     }
 
     /// Runs matchmaking. `idle` is how long we have had no game, if we want one.
-    pub fn seek(&mut self, idle: Option<Duration>, me: &Account, cx: &mut LobbyContext) {
-        match (&self.seeking, idle) {
+    pub fn seek(
+        &mut self,
+        idle: Option<Duration>,
+        me: &Account,
+        controls: &Controls,
+        cx: &mut LobbyContext,
+    ) {
+        match (&mut self.seeking, idle) {
             (Seeking::Idle, Some(idle)) => {
                 let wait = self
                     .matchmaker
@@ -78,6 +85,7 @@ impl OutgoingChallenges {
                     Priority::Low,
                     &mut cx.alarm,
                 ) {
+                    bots.retain(|bot| !controls.blocked.contains(&bot.id));
                     let offer = (self.matchmaker).choose(
                         cx.settings,
                         me,
@@ -92,7 +100,7 @@ impl OutgoingChallenges {
                         None => debug!("none of the {online} online bots is a match"),
                     }
                     if self.sent.is_empty() {
-                        self.seek(idle, me, cx);
+                        self.seek(idle, me, controls, cx);
                     }
                 }
             }
@@ -153,29 +161,32 @@ impl OutgoingChallenges {
         }
     }
 
-    /// Cancels challenges that get no answer. Returns whether a game may have started without our
-    /// hearing of it.
+    /// Cancels challenges that get no answer or are no longer wanted. Returns whether a game may
+    /// have started without our hearing of it.
     pub fn follow_up(
         &mut self,
         stopping: bool,
+        controls: &Controls,
         outbox: &mut Outbox,
         cx: &mut LobbyContext,
     ) -> bool {
+        // The controls bind matchmaking, and leave alone what the operator has sent by hand.
+        let is_unwanted = |sent: &SentChallenge| {
+            let is_barred = controls.paused || controls.blocks(sent.slot.opponent.as_ref());
+            stopping || (is_barred && sent.offer.is_some())
+        };
         let ended = (self.sent).extract_if(.., |sent| {
-            (stopping && sent.id.is_some()) || cx.due(sent.expires)
+            (is_unwanted(sent) && sent.id.is_some()) || cx.due(sent.expires)
         });
         for sent in ended.collect::<Vec<_>>() {
+            let outcome = (!is_unwanted(&sent)).then_some(&ChallengeOutcome::Unanswered);
             let Some(id) = sent.id else { continue };
             self.closed.insert(id.clone());
             // A correspondence challenge, sent by another program, is left open.
             if sent.slot.is_realtime() {
                 info!(challenge = %id, "cancelling our unanswered challenge");
                 outbox.cancel(id, sent.slot);
-                self.record_outcome(
-                    sent.offer.as_ref(),
-                    (!stopping).then_some(&ChallengeOutcome::Unanswered),
-                    cx,
-                );
+                self.record_outcome(sent.offer.as_ref(), outcome, cx);
             }
         }
         let mut overdue = false;

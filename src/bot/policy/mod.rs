@@ -2,6 +2,7 @@
 
 pub mod challenge;
 pub mod chat;
+pub mod controls;
 pub mod draw;
 pub mod level;
 pub mod matchmaking;

@@ -78,10 +78,6 @@ impl ChallengeQueue {
         (self.waiting.iter().map(|w| w.since + settings.queue_time)).min()
     }
 
-    pub fn drain(&mut self) -> Vec<Challenge> {
-        self.waiting.drain(..).map(|w| w.challenge).collect()
-    }
-
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &Challenge> {
         self.waiting.iter().map(|waiting| &waiting.challenge)
     }
@@ -132,7 +128,7 @@ mod tests {
         let (mut queue, _) = after("", &["ann 3d", "bob", "cy"]);
         assert_eq!(names(&queue.pop(|c| !c.is_correspondence())), ["bob"]);
         assert_eq!(names(&queue.remove(&"cy".parse().unwrap())), ["cy"]);
-        assert_eq!(names(&queue.drain()), ["ann"]);
+        assert_eq!(names(queue.iter()), ["ann"]);
     }
 
     #[test]

@@ -11,7 +11,8 @@ use tracing::warn;
 use super::api::Api;
 use super::catch_up::CatchUp;
 use super::chat_sender::ChatSender;
-use super::disk_writer::DiskWriter;
+use super::control_poller::ControlPoller;
+use super::disk_writer::{DiskWriter, READ_TIMEOUT};
 use super::event_stream::EventStream;
 use super::handle::{BotCommand, Handle};
 use super::login::{self, Login};
@@ -25,6 +26,7 @@ use crate::bot::game::GameSetup;
 use crate::bot::lobby::{Lobby, LobbyInput};
 use crate::bot::network::Network;
 use crate::bot::reconnect::Reconnect;
+use crate::bot::store::ControlFolder;
 use crate::bot::timings::Timings;
 use crate::bot::view::{Publisher, Watch};
 use crate::lichess::{Client, GameId, how_to_get_a_token};
@@ -127,6 +129,17 @@ impl Bot {
         .map_err(|error| BotError::Settings(format!("{error}; lower engine.hash_mb")))?;
         let disk = DiskWriter::start(&self.settings)
             .map_err(|error| BotError::Internal(format!("cannot start a thread: {error}")))?;
+        let mut optional = JoinSet::new();
+        let (sender, mut controls) = watch::channel(None);
+        // Without a state folder the sender is dropped, and so nothing waits for it.
+        let poller = ControlFolder::of(&self.settings).map(|folder| ControlPoller {
+            folder,
+            publisher: self.publisher.clone(),
+            controls: sender,
+        });
+        if let Some(poller) = poller {
+            optional.spawn(poller.run(disk.clone()));
+        }
         let state = disk.load_state();
         let archive_disk = (self.settings.archive_directory.is_some()).then(|| disk.clone());
         let journal = OptionFuture::from(archive_disk.as_ref().map(DiskWriter::load_journal));
@@ -143,7 +156,13 @@ impl Bot {
         let name = Some(account.username.clone()).filter(|name| !name.is_empty());
         (self.publisher).update(|all| all.account = name.or(Some(account.id.to_string())));
 
-        let (state, journal) = tokio::join!(state, journal);
+        // A bot that was paused must know so before its first challenge.
+        let first_controls = async {
+            let read = controls.wait_for(Option::is_some);
+            tokio::time::timeout(READ_TIMEOUT, read).await.ok();
+        };
+        let (state, journal, ()) = tokio::join!(state, journal, first_controls);
+        controls.mark_changed();
         let now = Instant::now();
         let recorder = Recorder::new(
             archive_disk.clone(),
@@ -178,7 +197,6 @@ impl Bot {
             pool.run().await;
             BotError::Internal("the search threads have stopped".to_owned())
         });
-        let mut optional = JoinSet::new();
         optional.spawn(chat_task);
         if let Some(disk) = archive_disk {
             let shared = Arc::clone(&shared);
@@ -188,7 +206,7 @@ impl Bot {
         let lobby = Lobby::new(account, state, fastrand::Rng::new(), now);
         let main_loop = MainLoop::new(shared, lobby, disk, self.setup, reopen);
         tokio::select! {
-            result = main_loop.run(first_input, events, self.commands) => result,
+            result = main_loop.run(first_input, events, self.commands, controls) => result,
             Some(ended) = vital.join_next() => {
                 Err(ended.unwrap_or_else(|panic| BotError::Internal(format!("internal error: {panic}"))))
             }

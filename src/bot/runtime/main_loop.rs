@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
 use futures::FutureExt;
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinSet;
 
 use super::disk_writer::DiskWriter;
@@ -19,6 +19,7 @@ use crate::bot::alarm::Alarm;
 use crate::bot::error::BotError;
 use crate::bot::game::{Ending, GameInput, GameSetup, GameUpdate};
 use crate::bot::lobby::{Lobby, LobbyAction, LobbyContext, LobbyInput, TaskExit};
+use crate::bot::policy::controls::Controls;
 use crate::bot::view::{GameResult, GameView};
 use crate::lichess::{GameId, GameInfo};
 
@@ -77,13 +78,17 @@ impl MainLoop {
         mut input: LobbyInput,
         mut events: mpsc::Receiver<LobbyInput>,
         mut commands: mpsc::UnboundedReceiver<BotCommand>,
+        mut controls: watch::Receiver<Option<Controls>>,
     ) -> Result<(), BotError> {
         while let Some(alarm) = self.step(input) {
             input = tokio::select! {
                 // A game's last update must come before its end, and the event that announces a
-                // game before the list that shows it.
+                // game before the list that shows it. A pause comes before any later challenge.
                 biased;
                 Some(command) = commands.recv() => self.obey(command),
+                Ok(()) = controls.changed() => {
+                    LobbyInput::Controls(controls.borrow_and_update().clone().unwrap_or_default())
+                }
                 Some((id, update)) = self.updates.recv() => LobbyInput::Update(id, update),
                 Some(joined) = self.games.join_next() => {
                     let (id, ending) = joined.expect("a game's task catches its panics");

@@ -7,6 +7,7 @@ mod api;
 mod bot;
 mod catch_up;
 mod chat_sender;
+mod control_poller;
 mod disk_writer;
 mod event_stream;
 mod game_task;

@@ -17,6 +17,8 @@ pub struct Snapshot {
     pub stopping: bool,
     /// Whether `dropmate pause` keeps it from taking new games.
     pub paused: bool,
+    /// How many users `dropmate block` has named.
+    pub blocked: usize,
     /// Our crazyhouse rating, if the account has one.
     pub rating: Option<i32>,
     /// What the last rated game that was recorded changed it by.

@@ -3,6 +3,7 @@
 mod challenges;
 mod chat_and_offers;
 mod commands;
+mod control;
 mod deployment;
 mod record;
 mod running;

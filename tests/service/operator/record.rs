@@ -45,7 +45,7 @@ fn assert_has(text: &str, parts: &[&str]) {
     }
 }
 
-async fn has_metrics(address: &str, lines: &[&str]) {
+pub(super) async fn has_metrics(address: &str, lines: &[&str]) {
     let has = |body: &str, line| body.contains(&format!("\ndropmate_{line}\n"));
     fetch_until(address, "/metrics", |_, body| {
         lines.iter().all(|line| has(body, line))

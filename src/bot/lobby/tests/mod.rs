@@ -1,5 +1,6 @@
 //! The lobby on a made-up clock.
 
+mod controls;
 mod incoming;
 mod outgoing;
 mod tasks;

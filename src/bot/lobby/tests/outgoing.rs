@@ -1,7 +1,7 @@
 use super::*;
 
 /// A bot that has just challenged `bot1`, and has heard nothing of it yet.
-fn seeking() -> LobbyFixture {
+pub(super) fn seeking() -> LobbyFixture {
     let mut bot = LobbyFixture::new("[matchmaking]\nenabled = true\nidle_time = 10");
     assert_eq!(bot.wait(), (10 * SECOND, "bots".into()));
     assert_eq!(bot.input(online()), "challenge bot1");
@@ -9,12 +9,12 @@ fn seeking() -> LobbyFixture {
     bot
 }
 
-fn online() -> LobbyInput {
+pub(super) fn online() -> LobbyInput {
     let bot = json!({"id": "bot1", "perfs": {"crazyhouse": {"games": 9, "rating": 1500}}});
     LobbyInput::Bots(Ok(vec![from_value(bot).unwrap()]))
 }
 
-fn created() -> LobbyInput {
+pub(super) fn created() -> LobbyInput {
     LobbyInput::Created(Ok(from_value(challenge("a", "me", "bot1")).unwrap()))
 }
 
