@@ -11,6 +11,9 @@ pub mod cpu;
 pub mod engine;
 #[cfg(feature = "service")]
 #[doc(hidden)]
+pub mod history;
+#[cfg(feature = "service")]
+#[doc(hidden)]
 pub mod http;
 #[cfg(feature = "service")]
 #[doc(hidden)]
@@ -25,6 +28,9 @@ pub mod sandbox;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod settings;
+#[cfg(feature = "service")]
+#[doc(hidden)]
+pub mod stats;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod token_bucket;

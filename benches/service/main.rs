@@ -15,6 +15,7 @@ mod load;
 mod loopback;
 mod matches;
 mod soak;
+mod stats;
 mod support;
 mod usage;
 
@@ -26,6 +27,7 @@ const USAGE: &str = "cargo bench --bench service -- NAME
   crowd                50 games at once at 1+1
   lag                  30 s + 0 at 150 ms of lag, and play on the last 400 ms
   soak [GAMES] [SEED]  the long chaos run, 2000 games by default
+  stats [GAMES]        `dropmate stats` and the page on an archive of 100,000 games
   match FIRST SECOND [GAMES] [BOARDS]
                        two dropmate binaries at 30 s + 0 and 150 ms; 100 games, one at a time";
 
@@ -45,6 +47,7 @@ async fn main() -> ExitCode {
         Some("crowd") => clocks::crowd().await,
         Some("lag") => clocks::lag().await,
         Some("soak") => soak::run(number(1, 2000), number(2, 1) as u64).await,
+        Some("stats") => stats::run(number(1, 100_000)).await,
         Some("match") if arguments.len() >= 3 => {
             let binaries = [1, 2].map(|index| Path::new(&arguments[index]));
             matches::run(binaries, number(3, 100), number(4, 1)).await;

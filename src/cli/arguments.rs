@@ -94,6 +94,12 @@ pub(super) enum CliCommand {
     /// it. The bot withdraws when it is stopped; otherwise use --leave.
     Join(JoinOptions),
 
+    /// Show the bot's record: score, rating, opponents, openings and losses
+    ///
+    /// Reads the archive, so it needs no connection and no running bot.
+    #[command(after_help = "Example: dropmate stats --since 7d --rated --bots")]
+    Stats(super::stats::StatsOptions),
+
     /// Show what the running bot is doing
     ///
     /// Asks the listener at `[status] listen`. Exits with 0 only if the bot is connected to
@@ -196,7 +202,7 @@ pub(super) struct JoinOptions {
     pub leave: bool,
 }
 
-fn id_or_link<T: std::str::FromStr<Err = IdError>>(text: &str) -> Result<T, IdError> {
+pub(super) fn id_or_link<T: std::str::FromStr<Err = IdError>>(text: &str) -> Result<T, IdError> {
     let text = text.trim();
     if !text.contains("://") && !text.starts_with("lichess.org/") {
         return text.trim_start_matches('@').parse();

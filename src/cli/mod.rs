@@ -30,6 +30,7 @@ mod requests;
 mod run;
 mod sandbox;
 mod signals;
+mod stats;
 mod status;
 mod systemd;
 mod upgrade;
@@ -93,6 +94,7 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
         Some(CliCommand::Upgrade { yes }) => upgrade::run(&settings()?, yes).await,
         Some(CliCommand::Challenge(options)) => requests::challenge(&settings()?, options).await,
         Some(CliCommand::Join(options)) => requests::join(&settings()?, options).await,
+        Some(CliCommand::Stats(options)) => stats::run(&settings()?, &options),
         Some(CliCommand::Status { json }) => status::run(&settings()?, json).await,
         Some(CliCommand::Pause) => control::pause(&settings()?).await,
         Some(CliCommand::Resume) => control::resume(&settings()?).await,

@@ -50,6 +50,20 @@ export function speedText(nodes) {
  */
 export const whiteShare = ({ pawns }) => 1 / (1 + Math.exp(-pawns / 3.5));
 
+/** @param {{ won: number, drawn: number, lost: number }} results */
+export const resultsText = ({ won, drawn, lost }) =>
+  `${won.toLocaleString()} won · ${drawn.toLocaleString()} drawn · ${lost.toLocaleString()} lost`;
+
+/**
+ * The day, with the year unless it is this one.
+ * @param {number} time milliseconds since the epoch
+ */
+export function dateText(time) {
+  const date = new Date(time);
+  const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
+  return date.toLocaleDateString([], { year, month: "short", day: "numeric" });
+}
+
 /** @param {Game} game a finished one */
 export function resultText({ result, winner, ending }) {
   if (result === "aborted") return "Game aborted";

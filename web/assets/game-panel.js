@@ -52,9 +52,10 @@ export function drawGamePanel(game, ply, orientation, playable) {
  * @param {Game} game
  * @param {number} ply
  * @param {Color} orientation
- * @param {number} now by `performance.now()`
+ * @param {number | null} lostAt when the bot was last heard, if it is unreachable
  */
-export function drawClocks(game, ply, orientation, now) {
+export function drawClocks(game, ply, orientation, lostAt) {
+  const now = lostAt ?? performance.now();
   const past = game.result !== null && ply < game.frames.length - 1;
   for (const [seat, color] of seats(orientation)) {
     const running = game.clocks?.running === color;
@@ -63,12 +64,16 @@ export function drawClocks(game, ply, orientation, now) {
     );
     // The clock does not run for a first move, so the clock after it is the clock at the start.
     const first = game.frames.slice(1, 3).find(({ turn }) => turn !== color);
-    const time = (past ? null : game.clocks?.[color]) ?? (noted ?? first)?.move?.clock ?? null;
-    const left = time === null ? null : Math.max(0, time - (running ? now - game.received : 0));
+    const reading = (past ? null : game.clocks?.[color]) ?? (noted ?? first)?.move?.clock ?? null;
+    const flagged = !past && game.flagged === color;
+    const time = flagged ? 0 : reading;
+    const left =
+      time === null ? null : Math.max(0, time - (running ? Math.max(0, now - game.received) : 0));
     const clock = byId(`clock-${seat}`);
     setText(clock, left === null ? "–" : clockText(left));
     clock.setAttribute("aria-label", `${color} clock`);
-    clock.classList.toggle("running", running);
+    clock.classList.toggle("running", running && lostAt === null);
+    clock.classList.toggle("flagged", flagged);
     clock.classList.toggle("low", left !== null && left < LOW_TIME);
   }
 }

@@ -1,6 +1,6 @@
 // Holds what the server has said and what the viewer is looking at, and draws the page from it.
 
-/** @import { Color, Frame, Game, GameUpdate, GameHeader, Overview } from "./types.js" */
+/** @import { Color, Frame, Game, GameUpdate, Overview } from "./types.js" */
 import "./preferences.js";
 import { drawAnalysis, plyAt } from "./analysis.js";
 import { animate, drawPosition } from "./board.js";
@@ -8,20 +8,23 @@ import { byId, closest, find, setText, showError } from "./dom.js";
 import { follow } from "./follow.js";
 import { other } from "./format.js";
 import { drawClocks, drawGamePanel } from "./game-panel.js";
+import { GameHistory } from "./history.js";
 import { MoveInput } from "./move-input.js";
-import { drawLists, drawStatus } from "./overview.js";
+import { drawGameList, drawStatus } from "./overview.js";
 import { codeOf, drawPiece } from "./pieces.js";
 import { drawControls, enablePlay, openSetup } from "./play.js";
 import { request, subscribe } from "./server.js";
 
+/** How long a result stays on the board when another game is running. */
+const RESULT_MS = 8000;
+
 /** @type {Overview | null} */
 let overview = null;
 /** When the connection was lost; null while it is up. @type {number | null} */
-let lostAt = 0;
+let lostAt = null;
 /** The running games, and the one on the board. @type {Map<string, Game>} */
 const games = new Map();
-/** @type {GameHeader[]} */
-let recent = [];
+const gameHistory = new GameHistory(refresh);
 let view = viewOf("");
 const moveInput = new MoveInput(draw, play);
 
@@ -32,6 +35,11 @@ function viewOf(id) {
     /** The ply stepped to; null follows the game. */
     ply: /** @type {number | null} */ (null),
     flipped: false,
+    /** The game has just ended, and its result is still to be read. */
+    held: false,
+    /** The bot knows no such game. */
+    missing: false,
+    fetching: false,
     /** The ply last drawn. */
     drawn: Number.NaN,
     /** A move that has been sent, and the ply that it will make. */
@@ -54,13 +62,17 @@ function draw() {
   const playable = Boolean(overview?.play);
   const game = games.get(view.id);
   const live = liveGames();
-  drawStatus(overview, lostAt === null);
-  drawLists(live, recent, view.id, playable);
+  drawStatus(overview, lostAt);
+  const page = { shown: view.id, playable, stale: lostAt !== null };
+  drawGameList(byId("live"), live, page);
+  drawGameList(byId("recent"), gameHistory.games, page);
+  byId("follow").hidden = !isOffLive();
   byId("game").hidden = !game;
   byId("idle").hidden = Boolean(game) || !overview;
   setText(byId("idle-text"), idleText());
   if (!game) return;
 
+  byId("game").classList.toggle("running", !game.result);
   const ply = shownPly(game);
   const frame = game.frames[ply];
   if (view.sent && (game.result || lastPly(game) >= view.sent.ply)) view.sent = null;
@@ -81,15 +93,33 @@ function draw() {
   tick();
 }
 
+/** Whether the board would show something else, now or when a game starts, if left to follow. */
+function isOffLive() {
+  const next = follow(view.id, liveGames(), []);
+  // In play mode every game is in the address, and none starts by itself.
+  if (overview?.play) return next !== view.id;
+  return Boolean(pinned()) || view.ply !== null || (view.held && next !== view.id);
+}
+
+function followLive() {
+  if (pinned()) history.pushState(null, "", location.pathname);
+  view.ply = null;
+  view.held = false;
+  if (!overview?.live.includes(view.id)) view = viewOf("");
+  refresh();
+}
+
 function idleText() {
+  if (view.missing) return `Game ${view.id} is not running, and is not in the archive.`;
   if (view.id) return "Looking for that game…";
+  if (!gameHistory.latest) return "Looking for the latest game…";
   if (overview?.play) return "Press New game to play the bot.";
   return "No game yet. The next one appears here by itself.";
 }
 
 function tick() {
   const game = games.get(view.id);
-  if (game) drawClocks(game, shownPly(game), orientation(game), lostAt ?? performance.now());
+  if (game) drawClocks(game, shownPly(game), orientation(game), lostAt);
 }
 
 /**
@@ -120,18 +150,28 @@ function store(update) {
   const old = games.get(update.id);
   const frames = [...(old?.frames.slice(0, update.kept) ?? []), ...update.frames];
   const chat = update.chat ?? old?.chat ?? [];
+  if (update.id === view.id && old && !old.result && update.result) holdResult();
   games.set(update.id, { ...update, frames, chat, received: performance.now() });
 }
 
-/** Picks the game for the board. One that is in the address, or is being stepped through, stays. */
-function chooseGame() {
+function holdResult() {
+  if (overview?.play) return;
+  const ended = view;
+  ended.held = true;
+  setTimeout(() => {
+    ended.held = false;
+    refresh();
+  }, RESULT_MS);
+}
+
+/** Picks the game for the board. It stays if it is in the address, stepped through, or just over. */
+function refresh() {
+  const stays = view.ply !== null || view.held;
+  const id = pinned() || (stays ? view.id : follow(view.id, liveGames(), gameHistory.latest ?? []));
+  if (id !== view.id) view = viewOf(id);
   const live = overview?.live ?? [];
-  const id = pinned() || (view.ply === null ? follow(view.id, liveGames(), recent) : view.id);
-  if (id !== view.id) {
-    view = viewOf(id);
-    fetchIfOver();
-  }
   for (const known of games.keys()) if (known !== id && !live.includes(known)) games.delete(known);
+  fetchIfOver();
   draw();
 }
 
@@ -139,42 +179,46 @@ const pinned = () => /^#([\w-]+)$/.exec(location.hash)?.[1];
 
 /** The stream carries only running games. */
 async function fetchIfOver() {
-  const { id } = view;
-  const wanted = () => id === view.id && !overview?.live.includes(id) && !games.get(id)?.result;
-  if (!id || !wanted()) return;
+  const asked = view;
+  const { id } = asked;
+  const wanted = () => asked === view && !overview?.live.includes(id) && !games.get(id)?.result;
+  if (!id || !overview || asked.fetching || !wanted()) return;
+  asked.fetching = true;
   try {
     const game = await request(`games/${id}`);
     if (wanted()) store(game);
-    draw();
   } catch (error) {
     if (!wanted()) return;
-    showError(error);
+    if (!(error instanceof Error && error.cause === 404)) return showError(error);
+    // After a restart the bot knows nothing of the last game until it has picked it up again or
+    // fetched its end. So that is no error, and one in the address is asked for again.
     games.delete(id);
-    history.replaceState(null, "", location.pathname);
-    view = viewOf("");
-    recent = recent.filter((game) => game.id !== id);
-    chooseGame();
+    asked.missing = true;
+    if (!pinned() && gameHistory.latest?.[0]?.id !== id) {
+      view = viewOf("");
+      refresh();
+    }
+  } finally {
+    asked.fetching = false;
+    draw();
   }
 }
 
 /** @param {Overview} next */
 function onOverview(next) {
-  const [before, resumed] = [overview, lostAt !== null];
+  const before = overview;
+  const record = (/** @type {Overview | null} */ bot) =>
+    JSON.stringify([bot?.results, bot?.caughtUp, bot?.rating]);
+  if (lostAt !== null || record(before) !== record(next)) gameHistory.reload();
   overview = next;
   lostAt = null;
   if (!before && next.play) {
     enablePlay(next.play);
     if (next.live.length === 0 && !pinned()) openSetup();
   }
-  const shown = view;
-  chooseGame();
-  if (view === shown) fetchIfOver();
-  if (resumed || JSON.stringify(before?.results) !== JSON.stringify(next.results)) {
-    request("games").then((list) => {
-      recent = list;
-      chooseGame();
-    }, showError);
-  }
+  // The sandbox's ratings mean nothing.
+  byId("rating-card").classList.toggle("unrated", Boolean(next.play));
+  refresh();
 }
 
 /** @param {(ply: number) => number} to */
@@ -218,8 +262,9 @@ find("graph", SVGSVGElement).addEventListener("click", (event) => {
   const game = games.get(view.id);
   if (game) step(() => plyAt(game, event));
 });
+byId("follow").addEventListener("click", followLive);
 addEventListener("hashchange", () => {
-  chooseGame();
+  refresh();
   scrollTo(0, 0);
 });
 for (const holder of document.querySelectorAll("[data-draw]")) {

@@ -1,26 +1,31 @@
 // The overview of the bot: its state, its queue, and the lists of games.
 
-/** @import { Game, GameHeader, Overview } from "./types.js" */
+/** @import { GameHeader, Overview } from "./types.js" */
 import { byId, html, setChildren, setText } from "./dom.js";
-import { capitalize, opponent, playerName, terms } from "./format.js";
+import { capitalize, dateText, opponent, playerName, resultsText, terms } from "./format.js";
 
 /**
  * @param {Overview | null} overview
- * @param {boolean} reachable whether the page's event stream is up
+ * @param {number | null} lostAt when the page's event stream went down, by `performance.now()`
  */
-export function drawStatus(overview, reachable) {
+export function drawStatus(overview, lostAt) {
+  const reachable = lostAt === null;
+  document.body.classList.toggle("stale", !reachable);
+  setChildren(byId("notices"), notices(overview, lostAt));
+  setText(byId("live-title"), reachable ? "Playing now" : "Playing when last reached");
+  const title = [!reachable && "Unreachable", overview?.account, "dropmate"];
+  document.title = title.filter(Boolean).join(" · ");
   const [tone, text] = connection(overview, reachable);
   byId("connection").dataset.tone = tone;
   setText(byId("connection"), text);
   if (!overview) return;
   const { account, slots, lag, results, queue } = overview;
-  document.title = account ? `${account} · dropmate` : "dropmate";
   setText(byId("account"), account ?? "The bot");
   const extra = slots.correspondence ? ` + ${slots.correspondence} corr.` : "";
   setText(byId("slots"), `${slots.used} of ${slots.limit}${extra}`);
   setText(byId("lag"), lag === null ? "–" : `${lag} ms`);
   setText(byId("waiting"), String(queue.length));
-  setText(byId("results"), `${results.won} won · ${results.drawn} drawn · ${results.lost} lost`);
+  setText(byId("results"), resultsText(results));
   byId("queue-card").hidden = queue.length === 0;
   const rows = queue.map((entry) =>
     html("li", { class: "row" }, playerName(entry.challenger), html("small", {}, terms(entry))),
@@ -28,44 +33,62 @@ export function drawStatus(overview, reachable) {
   setChildren(byId("queue"), rows);
 }
 
-/**
- * @param {Overview | null} overview
- * @param {boolean} reachable
- */
+/** @type {(overview: Overview | null, reachable: boolean) => [tone: string, text: string]} */
 function connection(overview, reachable) {
-  if (!overview || !reachable) return ["bad", "Bot unreachable"];
+  if (!reachable) return ["bad", "Bot unreachable"];
+  if (!overview) return ["warning", "Connecting…"];
   if (!overview.connected) return ["bad", "Not connected"];
   if (overview.stopping) return ["warning", "Stopping"];
+  if (overview.paused) return ["warning", "Paused"];
   return ["good", overview.play ? "Sandbox" : "Connected"];
 }
 
+/** @type {(overview: Overview | null, lostAt: number | null) => HTMLElement[]} */
+function notices(overview, lostAt) {
+  /** @type {(tone: string, headline: string, detail: string) => HTMLElement} */
+  const notice = (tone, headline, detail) =>
+    html("p", { class: tone }, html("b", {}, headline), ` ${detail}`);
+  if (lostAt !== null) {
+    const time = new Date(performance.timeOrigin + lostAt).toLocaleTimeString();
+    const detail = `The page has not been live since ${time}, and keeps trying.`;
+    return [notice("bad", "The bot cannot be reached.", detail)];
+  }
+  const resume = "It finishes its games and takes no new ones until “dropmate resume”.";
+  return [
+    overview?.archiveError &&
+      notice("bad", "The archive cannot be written.", overview.archiveError),
+    overview?.paused && notice("warning", "The bot is paused.", resume),
+  ].flatMap((element) => element || []);
+}
+
 /**
- * @param {Game[]} live
- * @param {GameHeader[]} recent
- * @param {string | null} shown the id of the game on the board
- * @param {boolean} playable
+ * @param {HTMLElement} list
+ * @param {GameHeader[]} games
+ * @param {{ shown: string, playable: boolean, stale: boolean }} page `shown` is the id of the game
+ * on the board
  */
-export function drawLists(live, recent, shown, playable) {
+export function drawGameList(list, games, { shown, playable, stale }) {
   /** @type {(game: GameHeader) => HTMLElement} */
   const row = (game) => {
-    const when = new Date(game.started).toLocaleDateString([], { month: "short", day: "numeric" });
     const player = playable ? { ...opponent(game), rating: null } : opponent(game);
+    const ended = game.ended === null ? "" : ` · ${new Date(game.ended).toLocaleString()}`;
+    const label = game.result ? outcome(game, playable) : stale ? "" : "Live";
     const link = html(
       "a",
-      { class: "row", href: `#${game.id}`, title: game.ending },
+      { class: "row", href: `#${game.id}`, title: game.ending + ended },
       playerName(player),
-      html("small", {}, game.result ? `${terms(game)} · ${when}` : terms(game)),
-      html("span", { class: `badge ${game.result ?? "live"}` }, badge(game, playable)),
+      html("small", {}, terms(game), game.ended === null ? "" : ` · ${dateText(game.ended)}`),
+      html("span", { class: `badge ${game.result ?? "live"}` }, label),
     );
     if (game.id === shown) link.setAttribute("aria-current", "true");
     return html("li", {}, link);
   };
-  setChildren(byId("live"), live.map(row));
-  setChildren(byId("recent"), recent.map(row));
+  setChildren(list, games.map(row));
 }
 
 /** @type {(game: GameHeader, playable: boolean) => string} */
-function badge({ result }, playable) {
-  const decided = result === "won" || result === "lost";
-  return playable && decided ? `Bot ${result}` : capitalize(result ?? "live");
+function outcome({ result, ratingDiff }, playable) {
+  if (playable && (result === "won" || result === "lost")) return `Bot ${result}`;
+  const change = ratingDiff?.toLocaleString([], { signDisplay: "always" });
+  return [capitalize(result ?? ""), change].filter(Boolean).join(" ");
 }

@@ -3,11 +3,12 @@
 /** @import { Update } from "./types.js" */
 
 const RETRY_MS = 2000;
-/** The server sends a heartbeat every 10 s, so this much silence means a dead connection. */
-const SILENCE_MS = 30_000;
+/** The server sends a heartbeat every 3 s, so this much silence means a dead connection. */
+const SILENCE_MS = 8000;
 
 /**
- * Gets JSON, or posts `body`. An error status is thrown with the response's text.
+ * Gets JSON, or posts `body`. An error status is thrown with the response's text, and the
+ * status as its cause.
  * @param {string} path
  * @param {object} [body]
  */
@@ -17,7 +18,10 @@ export async function request(path, body) {
   const response = await fetch(path, options).catch(() => {
     throw new Error("The bot does not answer. Is it still running?");
   });
-  if (!response.ok) throw new Error((await response.text()) || `Error ${response.status}`);
+  if (!response.ok) {
+    const text = (await response.text()) || `Error ${response.status}`;
+    throw new Error(text, { cause: response.status });
+  }
   return response.status === 204 ? null : response.json();
 }
 

@@ -1,4 +1,4 @@
-// What the server sends. src/http/page/json.rs writes it.
+// What the server sends. src/http/page/json.rs and history.rs write it.
 
 export type Color = "white" | "black";
 
@@ -64,9 +64,30 @@ export interface GameHeader {
   realTime: boolean;
   /** Milliseconds since the epoch. */
   started: number;
+  ended: number | null;
   /** For the bot; null while the game runs. */
   result: "won" | "lost" | "drawn" | "aborted" | null;
+  /** What the game changed the bot's rating by. */
+  ratingDiff: number | null;
   ending: string;
+}
+
+/** One page of the finished games that pass the filter, the latest end first. */
+export interface HistoryPage {
+  games: GameHeader[];
+  /** From 1. */
+  page: number;
+  pages: number;
+  /** The bot's, over all pages. */
+  results: { won: number; drawn: number; lost: number };
+  /** How many files or games of the archive could not be read. */
+  leftOut: number;
+}
+
+export interface RatingPoint {
+  /** Milliseconds since the epoch. */
+  time: number;
+  rating: number;
 }
 
 export interface GameUpdate extends GameHeader {
@@ -76,6 +97,8 @@ export interface GameUpdate extends GameHeader {
   /** The game's page on Lichess. */
   link: string | null;
   clocks: { white: number; black: number; running: Color | null } | null;
+  /** Whose time ran out. */
+  flagged: Color | null;
   thinking: Thinking | null;
   /** In UCI, the moves that the person at this page may play. */
   legal: string[];
@@ -96,6 +119,10 @@ export interface Overview {
   account: string | null;
   connected: boolean;
   stopping: boolean;
+  paused: boolean;
+  /** Why the last write to the archive failed. */
+  archiveError: string | null;
+  rating: number | null;
   slots: { used: number; limit: number; correspondence: number };
   queue: { challenger: Player; timeControl: string; rated: boolean }[];
   lag: number | null;
@@ -103,6 +130,8 @@ export interface Overview {
   live: string[];
   /** Since the bot started. */
   results: { won: number; drawn: number; lost: number; aborted: number };
+  /** How many games that ended while the bot was off it has fetched since. */
+  caughtUp: number;
   /** Set when a person can play here: the rule set to offer first. */
   play: string | null;
 }

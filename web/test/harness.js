@@ -11,13 +11,20 @@ import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
 /** @import { TestContext } from "node:test" */
-/** @import { Browser, BrowserContextOptions } from "playwright-core" */
+/** @import { Browser, BrowserContextOptions, Locator, Page } from "playwright-core" */
 
 /** How long any one wait may take. It only has to catch a hang. */
 const TIMEOUT = 240_000;
 const BINARY =
   process.env.PAGE_TEST_BINARY ??
   fileURLToPath(new URL("../../target/debug/dropmate", import.meta.url));
+
+/** @type {(page: Page, name: string) => Locator} */
+export const button = (page, name) => page.getByRole("button", { name, exact: true });
+
+/** @type {(page: Page, selector: string, hasText: string | RegExp) => Promise<void>} */
+export const shows = (page, selector, hasText) =>
+  page.locator(selector, { hasText }).first().waitFor();
 
 export function launch() {
   const folders = (process.env.PATH ?? "").split(delimiter);
@@ -78,6 +85,26 @@ export function home(t) {
     return running;
   };
   return { run, directory: cwd };
+}
+
+/**
+ * Starts the sandbox. Returns it, and the settings of a light bot that archives in `games`.
+ * @param {ReturnType<typeof home>["run"]} run
+ * @param {string[]} options
+ */
+export async function startSandbox(run, options) {
+  const sandbox = run(["sandbox", ...options]);
+  const settings = {
+    DROPMATE_LICHESS__URL: await sandbox.says(/URL=(\S+)\n/),
+    LICHESS_BOT_TOKEN: await sandbox.says(/TOKEN=(\S+)\n/),
+    DROPMATE_STATUS__LISTEN: "127.0.0.1:0",
+    DROPMATE_ARCHIVE__DIRECTORY: "games",
+    DROPMATE_ENGINE__THREADS: "1",
+    DROPMATE_ENGINE__HASH_MB: "8",
+    DROPMATE_ENGINE__BOOK: "false",
+    DROPMATE_ENGINE__MAX_MOVE_TIME: "200",
+  };
+  return { sandbox, settings };
 }
 
 /** @param {import("node:child_process").ChildProcessWithoutNullStreams} child */

@@ -5,7 +5,7 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { follow } from "../assets/follow.js";
-import { home, launch, open, proxy } from "./harness.js";
+import { button, home, launch, open, proxy, shows, startSandbox } from "./harness.js";
 
 /** @import { Locator, Page } from "playwright-core" */
 
@@ -25,12 +25,6 @@ const square = (page, name) => page.locator(`[data-square="${name}"]`);
 
 /** @type {(page: Page, color: string, letter: string) => Locator} */
 const slot = (page, color, letter) => page.locator(`[data-pocket=${color}] [data-role=${letter}]`);
-
-/** @type {(page: Page, name: string) => Locator} */
-const button = (page, name) => page.getByRole("button", { name, exact: true });
-
-/** @type {(page: Page, selector: string, hasText: string | RegExp) => Promise<void>} */
-const shows = (page, selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
 
 /** @type {(page: Page, name: string, label: string) => Promise<void>} */
 const labelled = (page, name, label) =>
@@ -73,17 +67,7 @@ async function sitDown(t, { choices, fen }, device) {
 test("watches a live game, and finds it in the archive after a restart", async (t) => {
   const { run, directory } = home(t);
   const archive = join(directory, "games");
-  const sandbox = run(["sandbox", "--clock", "10+5"]);
-  const settings = {
-    DROPMATE_LICHESS__URL: await sandbox.says(/URL=(\S+)\n/),
-    LICHESS_BOT_TOKEN: await sandbox.says(/TOKEN=(\S+)\n/),
-    DROPMATE_STATUS__LISTEN: "127.0.0.1:0",
-    DROPMATE_ARCHIVE__DIRECTORY: archive,
-    DROPMATE_ENGINE__THREADS: "1",
-    DROPMATE_ENGINE__HASH_MB: "8",
-    DROPMATE_ENGINE__BOOK: "false",
-    DROPMATE_ENGINE__MAX_MOVE_TIME: "200",
-  };
+  const { sandbox, settings } = await startSandbox(run, ["--clock", "10+5"]);
   // Pausing the server keeps the game from running ahead of a slow browser.
   sandbox.signal("SIGSTOP");
   const bot = run(["run"], settings);

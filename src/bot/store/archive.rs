@@ -15,8 +15,6 @@ use std::time::SystemTime;
 const START: &str = "%Y-%m-%d_%H%M%S";
 /// Far above the longest game that Lichess allows.
 const MAX_FILE_BYTES: u64 = 1 << 20;
-/// How many of the newest files a reader looks at.
-const MAX_SEARCHED: usize = 2000;
 
 #[derive(Clone, Debug)]
 pub struct Archive {
@@ -65,30 +63,6 @@ impl Archive {
         let name = format!("{}_{id}.pgn", start.strftime(START));
         self.directory.join(month).join(name)
     }
-
-    /// Up to `count` games, the latest start first. Files that cannot be read are skipped.
-    pub fn recent(&self, count: usize) -> Vec<GameView> {
-        self.files()
-            .filter_map(|path| read(&path))
-            .take(count)
-            .collect()
-    }
-
-    /// One of the recent games.
-    pub fn find(&self, id: &GameId) -> Option<GameView> {
-        let ending = format!("_{id}.pgn");
-        (self
-            .files()
-            .filter(|path| path.to_string_lossy().ends_with(&ending)))
-        .filter_map(|path| read(&path))
-        .find(|game| game.id == *id)
-    }
-
-    fn files(&self) -> impl Iterator<Item = PathBuf> {
-        (dated_entries(&self.directory).flat_map(|month| dated_entries(&month)))
-            .filter(|path| path.extension().is_some_and(|end| end == "pgn") && path.is_file())
-            .take(MAX_SEARCHED)
-    }
 }
 
 /// The entries whose names begin with a digit, latest first.
@@ -132,7 +106,7 @@ mod tests {
     }
 
     #[test]
-    fn games_are_listed_newest_first_past_damaged_files() {
+    fn a_game_has_one_file_unless_it_was_aborted() {
         let directory = tempfile::tempdir().unwrap();
         let archive = archive_in(directory.path());
         for (id, day) in [("second", 1), ("third", 40), ("first", 0), ("second", 1)] {
@@ -146,22 +120,11 @@ mod tests {
         archive.save(&aborted).unwrap();
         let month = directory.path().join("2027-01");
         assert!(month.join("2027-01-15_080000_first.pgn").is_file());
-        fs::write(month.join("2027-01-30_000000_cut.pgn"), "[Event \"").unwrap();
-
-        let ids = |count| Vec::from_iter(archive.recent(count).iter().map(|g| g.id.to_string()));
-        assert_eq!(ids(9), ["third", "second", "first"]);
-        assert_eq!(ids(2), ["third", "second"]);
-        let find = |id: &str| {
-            archive
-                .find(&id.parse().unwrap())
-                .map(|game| game.created_at)
-        };
-        assert_eq!(find("second"), Some(game("second", 1).created_at));
-        assert_eq!(find("cut"), None);
+        assert_eq!(fs::read_dir(month).unwrap().count(), 2);
     }
 
     #[test]
-    fn a_released_game_is_found_and_written_again_unchanged() {
+    fn a_released_game_is_read_and_written_again_unchanged() {
         let released = include_str!("../../../tests/formats/game.pgn");
         let directory = tempfile::tempdir().unwrap();
         let path = directory
@@ -172,7 +135,7 @@ mod tests {
             site: "http://127.0.0.1:33631".into(),
             ..archive_in(directory.path())
         };
-        let game = archive.find(&"sVzqR82A".parse().unwrap()).unwrap();
+        let game = read(&path).unwrap();
         assert_eq!(game.result(), Some(GameResult::Won));
         assert_eq!(game.game.sans().last().unwrap(), "Q@f7#");
 
@@ -202,6 +165,5 @@ mod tests {
         let archive = archive_in(file.path());
         let error = archive.save(&game("first", 0)).unwrap_err().to_string();
         assert!(error.contains(file.path().to_str().unwrap()), "{error}");
-        assert!(archive.recent(9).is_empty());
     }
 }

@@ -20,6 +20,8 @@ const FILES: &[(&str, &str)] = files![
     "format.js",
     "game-panel.js",
     "game.css",
+    "history.css",
+    "history.js",
     "icon.svg",
     "index.html",
     "main.js",
@@ -29,6 +31,7 @@ const FILES: &[(&str, &str)] = files![
     "pieces.js",
     "play.js",
     "preferences.js",
+    "rating-graph.js",
     "server.js",
 ];
 

@@ -22,7 +22,7 @@ use crate::bot::view::{GameView, Snapshot, Watch};
 /// Throttle: the least time between two updates. A search reports its first depths much faster.
 const MIN_INTERVAL: Duration = Duration::from_millis(50);
 /// Heartbeat: an empty update this often shows the page and any proxy that the connection is alive.
-const KEEP_ALIVE: Duration = Duration::from_secs(10);
+const KEEP_ALIVE: Duration = Duration::from_secs(3);
 
 pub(super) async fn subscribe(State(page): State<Arc<Page>>) -> Response {
     let Ok(permit) = Arc::clone(&page.viewers).try_acquire_owned() else {

@@ -2,14 +2,15 @@
 //!
 //! Every position and every legal move is listed here, so the page needs no rules.
 
-use std::time::{Duration, Instant, UNIX_EPOCH};
+use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value, json};
 
 use super::state::Page;
 use crate::bot::view::{Eval, GameView, PlayerView, Snapshot, Thinking};
+use crate::history::Entry;
 use crate::lichess::Status;
-use crate::rules::{Color, Outcome, Position, Role, Square};
+use crate::rules::{Color, Position, Role, Square};
 
 /// What a mate counts for in the graph.
 const MATE_IN_PAWNS: i32 = 100;
@@ -27,34 +28,45 @@ pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
         "account": bot.account,
         "connected": bot.connected,
         "stopping": bot.stopping,
+        "paused": bot.paused,
+        "archiveError": bot.archive_error,
+        "rating": bot.rating,
         "slots": {"used": slots.used, "limit": slots.limit, "correspondence": slots.correspondence},
         "queue": Value::from_iter(queue),
         "lag": bot.lag.map(millis),
         "live": Value::from_iter(bot.games.iter().map(|game| game.id.as_str())),
         "results": {"won": total.won, "drawn": total.drawn, "lost": total.lost, "aborted": total.aborted},
+        "caughtUp": total.caught_up,
         "play": page.play.map(|rules| rules.to_string()),
     })
 }
 
 /// What a list shows of a game.
-pub(super) fn game_header(view: &GameView) -> Value {
-    let ending = match (view.status, view.game.outcome()) {
-        (Status::Draw, Some(Outcome::Repetition)) => "threefold repetition".to_owned(),
-        (Status::Draw, Some(Outcome::FiftyMoves)) => "50-move rule".to_owned(),
-        (status, _) => status.to_string(),
+pub(super) fn game_header(game: &Entry) -> Value {
+    let (white, black) = match game.our_color {
+        Color::White => (&game.us, &game.opponent),
+        Color::Black => (&game.opponent, &game.us),
     };
     json!({
-        "id": view.id,
-        "white": player(&view.white),
-        "black": player(&view.black),
-        "bot": view.our_color.to_string(),
-        "rated": view.rated,
-        "timeControl": view.time_control.to_string(),
-        "realTime": !view.time_control.is_correspondence(),
-        "started": view.created_at.duration_since(UNIX_EPOCH).map_or(0, millis),
-        "result": view.result().map(|result| result.to_string()),
-        "ending": ending,
+        "id": game.id,
+        "white": player(white),
+        "black": player(black),
+        "bot": game.our_color.to_string(),
+        "rated": game.rated,
+        "timeControl": game.time_control,
+        "realTime": game.real_time,
+        "started": game.started.as_millisecond(),
+        "ended": game.result.map(|_| game.ended.as_millisecond()),
+        "result": game.result.map(|result| result.to_string()),
+        "ratingDiff": game.us.rating_diff,
+        "ending": game.ending,
     })
+}
+
+/// Whose time ran out. It is a draw if the other side cannot mate.
+fn flagged(view: &GameView) -> Option<Color> {
+    let loser = view.winner.map(|winner| !winner);
+    (view.status == Status::OutOfTime).then(|| loser.unwrap_or(view.game.position().turn()))
 }
 
 /// A game, without the positions and chat that the viewer already has from `sent`.
@@ -68,7 +80,7 @@ pub(super) fn game(page: &Page, view: &GameView, sent: Option<&GameView>, now: I
             "running": clocks.running.map(|color| color.to_string()),
         })
     });
-    let mut game = game_header(view);
+    let mut game = game_header(&Entry::of(view));
     game["level"] = json!(view.level);
     game["rules"] = json!(view.game.position().rules().to_string());
     game["winner"] = json!(view.winner.map(|color| color.to_string()));
@@ -77,6 +89,7 @@ pub(super) fn game(page: &Page, view: &GameView, sent: Option<&GameView>, now: I
             .is_none()
             .then(|| format!("{}/{}", page.site, view.id))
     );
+    game["flagged"] = json!(flagged(view).map(|color| color.to_string()));
     game["clocks"] = json!(clocks);
     game["thinking"] = json!(view.thinking.as_ref().map(|search| thinking(view, search)));
     game["legal"] = json!(page.play.map_or(Vec::new(), |_| opponents_moves(view)));
@@ -288,9 +301,26 @@ mod tests {
     #[test]
     fn a_game_without_a_clock_is_not_real_time() {
         let mut view = finished_game();
-        assert_eq!(game_header(&view)["realTime"], true);
+        assert_eq!(game_header(&Entry::of(&view))["realTime"], true);
         view.time_control = crate::lichess::TimeControl::Unlimited;
-        assert_eq!(game_header(&view)["realTime"], false);
+        assert_eq!(game_header(&Entry::of(&view))["realTime"], false);
+    }
+
+    #[test]
+    fn the_fallen_flag_is_the_losers_or_in_a_draw_that_of_the_side_to_move() {
+        let ended = |status, winner| {
+            flagged(&GameView {
+                status,
+                winner,
+                ..finished_game()
+            })
+        };
+        assert_eq!(
+            ended(Status::OutOfTime, Some(Color::Black)),
+            Some(Color::White)
+        );
+        assert_eq!(ended(Status::OutOfTime, None), Some(Color::Black));
+        assert_eq!(ended(Status::Resign, Some(Color::White)), None);
     }
 
     #[test]

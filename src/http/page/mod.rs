@@ -5,6 +5,7 @@
 mod assets;
 mod events;
 mod games;
+mod history;
 mod json;
 mod security;
 mod state;
@@ -25,9 +26,11 @@ impl Page {
         let hosts = Arc::new(HostCheck::new(address, self.allowed_hosts.clone()));
         Router::new()
             .route("/events", get(events::subscribe))
-            .route("/games", get(games::recent))
+            .route("/games", get(history::recent))
             .route("/games/{id}", get(games::one))
             .route("/games/{id}/pgn", get(games::download))
+            .route("/history", get(history::list))
+            .route("/rating", get(history::rating))
             .with_state(Arc::new(self))
             .merge(assets::routes())
             .merge(others)

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Mutex, Semaphore};
 
-use crate::bot::store::Archive;
 use crate::bot::view::Watch;
+use crate::history::History;
 use crate::rules::RuleSet;
 use crate::settings::Settings;
 
@@ -16,7 +16,8 @@ pub(super) const MAX_VIEWERS: usize = 64;
 #[derive(Debug)]
 pub(crate) struct Page {
     pub(super) watch: Watch,
-    pub(super) archive: Option<Archive>,
+    /// Requests wait here for their turn, rather than each on a thread.
+    pub(super) history: Arc<Mutex<History>>,
     /// The server's URL.
     pub(super) site: String,
     pub(super) allowed_hosts: Vec<String>,
@@ -30,7 +31,7 @@ impl Page {
     pub(crate) fn new(settings: &Settings, watch: Watch) -> Self {
         Self {
             watch,
-            archive: Archive::of(settings),
+            history: Arc::new(Mutex::new(History::of(settings))),
             site: settings.lichess.url.clone(),
             allowed_hosts: settings.status.allowed_hosts.clone(),
             play: None,

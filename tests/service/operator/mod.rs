@@ -8,6 +8,7 @@ mod deployment;
 mod record;
 mod running;
 mod setup;
+mod stats;
 
 use crate::harness::{Home, Output, Process, Wait, sandbox};
 use dropmate::rules::Color;

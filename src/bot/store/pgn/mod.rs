@@ -5,6 +5,7 @@ mod read;
 pub(crate) mod tests;
 mod write;
 
+pub use read::from_raw;
 pub(super) use read::read;
 pub(super) use write::timestamp;
 pub use write::write;

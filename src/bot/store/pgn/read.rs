@@ -3,7 +3,7 @@
 use super::write::{FORMAT, SECONDS_A_DAY};
 use crate::bot::view::{Eval, GameView, MoveNote, PlayerView};
 use crate::lichess::{Status, TimeControl, printable};
-use crate::pgn::{RawMove, Reader, command};
+use crate::pgn::{RawGame, RawMove, Reader, command};
 use crate::rules::Color;
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -12,7 +12,11 @@ use std::time::Duration;
 const MAX_TAG_CHARS: usize = 255;
 
 pub(in crate::bot::store) fn read(text: &str) -> Option<GameView> {
-    let raw = Reader::new(text.as_bytes()).next()?.ok()?;
+    from_raw(&Reader::new(text.as_bytes()).next()?.ok()?)
+}
+
+/// `None` unless `write` wrote the game, and it is whole.
+pub fn from_raw(raw: &RawGame) -> Option<GameView> {
     let tags: HashMap<&str, String> = (raw.tags.iter())
         .map(|(name, value)| (name, printable(value, MAX_TAG_CHARS)))
         .collect();

@@ -1,0 +1,151 @@
+//! `dropmate stats`: the bot's record, from the archive.
+
+use super::arguments::id_or_link;
+use super::failure::Failure;
+use crate::history::{Filter, History, Problem};
+use crate::lichess::UserId;
+use crate::settings::Settings;
+use crate::stats::{Collector, Period, Report};
+use clap::Args;
+use indicatif::ProgressBar;
+use jiff::Timestamp;
+use serde::Serialize;
+
+/// Fewer new files than this are read in a moment, and in silence.
+const MANY_FILES: usize = 1000;
+const NAMED_PROBLEMS: usize = 5;
+
+#[derive(Debug, Args)]
+pub(super) struct StatsOptions {
+    /// Only games that ended then or later: 2027-01-15, 2027-01 (both UTC), or 12h, 7d, 4w ago
+    #[arg(long, value_name = "WHEN", value_parser = period)]
+    since: Option<Period>,
+    /// Only games that ended by then; a day or a month is included
+    #[arg(long, value_name = "WHEN", value_parser = period)]
+    until: Option<Period>,
+    /// Only games against this user
+    #[arg(long, value_name = "USER", value_parser = opponent)]
+    opponent: Option<String>,
+    /// Only rated games
+    #[arg(long, conflicts_with = "casual")]
+    rated: bool,
+    /// Only casual games
+    #[arg(long)]
+    casual: bool,
+    /// Only games against people
+    #[arg(long, conflicts_with = "bots")]
+    people: bool,
+    /// Only games against bots
+    #[arg(long)]
+    bots: bool,
+    /// How many opponents, openings and losses to list
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    top: usize,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+fn period(text: &str) -> Result<Period, &'static str> {
+    Period::parse(text, Timestamp::now())
+}
+
+/// Not every opponent's name is a user name: the server's engine has spaces in its own.
+fn opponent(text: &str) -> Result<String, std::convert::Infallible> {
+    let name = text.trim().trim_start_matches("BOT ");
+    Ok(id_or_link::<UserId>(name).map_or_else(|_| name.to_owned(), |user| user.to_string()))
+}
+
+impl StatsOptions {
+    fn filter(&self) -> Result<Filter, Failure> {
+        let since = self.since.map(|period| period.start);
+        let until = self.until.map(|period| period.end);
+        if since
+            .zip(until)
+            .is_some_and(|(since, until)| since >= until)
+        {
+            return Err(Failure::usage("--since must be earlier than --until"));
+        }
+        Ok(Filter {
+            since,
+            until,
+            opponent: self.opponent.clone(),
+            opponent_contains: None,
+            rated: (self.rated || self.casual).then_some(self.rated),
+            against_bots: (self.bots || self.people).then_some(self.bots),
+        })
+    }
+}
+
+#[derive(Serialize)]
+struct Json<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    left_out: &'a [Problem],
+}
+
+pub(super) fn run(settings: &Settings, options: &StatsOptions) -> Result<(), Failure> {
+    let directory = settings.archive_directory.as_ref().ok_or_else(|| {
+        Failure::setup("the settings keep no archive; see archive.enabled and archive.directory")
+    })?;
+    let (filter, now) = (options.filter()?, Timestamp::now());
+    let mut history = History::of(settings);
+    let outcome = history.read(progress(), |index| {
+        let mut collector = Collector::new(options.top);
+        index.visit(&filter, 0..u32::MAX, |game| collector.add(game))?;
+        let ratings = index.ratings()?.between(filter.since, filter.until);
+        let report = collector.finish(&ratings, filter.until.map_or(now, |until| until.min(now)));
+        let is_empty = report.games() == 0 && index.tally(&Filter::default())?.games() == 0;
+        Ok((report, is_empty))
+    });
+    let (report, is_empty) = outcome.map_err(Failure::other)?;
+    let left_out = history.left_out();
+    if options.json {
+        let json = Json {
+            report: &report,
+            left_out,
+        };
+        say!(
+            "{}",
+            serde_json::to_string_pretty(&json).map_err(Failure::other)?
+        );
+    } else if is_empty {
+        say!("The archive at {} has no games yet.", directory.display());
+    } else if report.games() == 0 {
+        say!("No game in the archive passes these filters.");
+    } else {
+        say!("{report}");
+    }
+    for problem in left_out.iter().take(NAMED_PROBLEMS) {
+        remark!("warning: left out {}/{problem}", directory.display());
+    }
+    if let Some(more @ 1..) = left_out.len().checked_sub(NAMED_PROBLEMS) {
+        remark!("warning: left out {more} more; --json lists them all");
+    }
+    if let Some(error) = history.file_error() {
+        remark!("warning: every run reads the whole archive, because {error}");
+    }
+    Ok(())
+}
+
+/// A bar at a terminal, and otherwise a line for each tenth.
+fn progress() -> impl FnMut(usize, usize) {
+    let bar = ProgressBar::no_length();
+    move |done, total| {
+        if total < MANY_FILES {
+            return;
+        }
+        if done == 1 {
+            remark!("Indexing {total} files; later runs read only new ones.");
+            bar.reset();
+            bar.set_length(total as u64);
+        }
+        bar.set_position(done as u64);
+        if bar.is_hidden() && done * 10 / total > (done - 1) * 10 / total {
+            remark!("{done} of {total}");
+        }
+        if done == total {
+            bar.finish_and_clear();
+        }
+    }
+}

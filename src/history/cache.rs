@@ -1,0 +1,187 @@
+//! Keeps the index in step with the archive, and replaces it when it fails.
+
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+use std::{fs, io};
+
+use rusqlite::Connection;
+
+use super::files::{self, Contents, Listing};
+use super::{Index, Problem};
+use crate::bot::view::GameView;
+use crate::lichess::GameId;
+use crate::settings::Settings;
+
+/// The index's name in the state directory.
+pub const INDEX_FILE: &str = "index.sqlite";
+/// Files to a transaction. An interrupted first run keeps the batches that it has finished.
+const BATCH: usize = 2000;
+/// While no folder changes, a process looks at each file only this often. The bot writes by
+/// renaming, which does change the folder; an editor may not.
+const RESCAN_AFTER: Duration = Duration::from_secs(300);
+
+#[derive(Debug, thiserror::Error)]
+pub enum HistoryError {
+    #[error("the archive at {} cannot be read: {cause}", directory.display())]
+    Archive {
+        directory: PathBuf,
+        cause: io::Error,
+    },
+    #[error("the index of the archive failed: {0}")]
+    Index(#[from] rusqlite::Error),
+}
+
+/// The games of an archive; none if the settings keep no archive.
+#[derive(Debug)]
+pub struct History {
+    archive: Option<PathBuf>,
+    index_file: Option<PathBuf>,
+    /// Takes the place of a file that cannot be kept.
+    in_memory: Option<Index>,
+    file_error: Option<String>,
+    last_scan: Option<Scan>,
+}
+
+#[derive(Debug)]
+struct Scan {
+    began: SystemTime,
+    folders: Vec<PathBuf>,
+    left_out: Vec<Problem>,
+}
+
+impl Scan {
+    fn still_holds(&self) -> bool {
+        let untouched = |folder: &PathBuf| files::is_untouched_since(folder, self.began);
+        self.began.elapsed().is_ok_and(|age| age < RESCAN_AFTER)
+            && self.folders.iter().all(untouched)
+    }
+}
+
+impl History {
+    pub fn of(settings: &Settings) -> Self {
+        let archive = settings.archive_directory.clone();
+        let state = archive.as_ref().and(settings.state_directory.as_ref());
+        History {
+            index_file: state.map(|state| state.join(INDEX_FILE)),
+            archive,
+            in_memory: None,
+            file_error: None,
+            last_scan: None,
+        }
+    }
+
+    /// Brings the index up to date and runs `query`, again if the index proves damaged. `progress`
+    /// is told how many of how many new files have been read.
+    pub fn read<T>(
+        &mut self,
+        mut progress: impl FnMut(usize, usize),
+        query: impl Fn(&Index) -> rusqlite::Result<T>,
+    ) -> Result<T, HistoryError> {
+        if let Some(file) = self.index_file.clone() {
+            let mut attempt = || {
+                // A folder that cannot be made is reported by the open.
+                file.parent().map(fs::create_dir_all);
+                let mut index = Index::new(Connection::open(&file)?)?;
+                self.answer(&mut index, &mut progress, &query)
+            };
+            let mut outcome = attempt();
+            if matches!(outcome, Err(HistoryError::Index(_))) && fs::remove_file(&file).is_ok() {
+                outcome = attempt();
+            }
+            let Err(HistoryError::Index(error)) = outcome else {
+                return outcome;
+            };
+            self.file_error = Some(format!("{} cannot be kept: {error}", file.display()));
+            self.index_file = None;
+        }
+        let mut index = match self.in_memory.take() {
+            Some(index) => index,
+            None => Index::new(Connection::open_in_memory()?)?,
+        };
+        let outcome = self.answer(&mut index, &mut progress, &query);
+        self.in_memory = Some(index);
+        outcome
+    }
+
+    /// One game in full, from its file.
+    pub fn find(&mut self, id: &GameId) -> Result<Option<GameView>, HistoryError> {
+        let path = self.read(|_, _| {}, |index| index.path_of(id))?;
+        let file = self.archive.as_ref().zip(path);
+        Ok(file.and_then(|(archive, path)| files::find_game(&archive.join(path), id)))
+    }
+
+    /// What the last read could not count.
+    pub fn left_out(&self) -> &[Problem] {
+        self.last_scan.as_ref().map_or(&[], |scan| &scan.left_out)
+    }
+
+    /// Why the index is in memory, so that the next process must read every file again.
+    pub fn file_error(&self) -> Option<&str> {
+        self.file_error.as_deref()
+    }
+
+    fn answer<T>(
+        &mut self,
+        index: &mut Index,
+        progress: &mut impl FnMut(usize, usize),
+        query: &impl Fn(&Index) -> rusqlite::Result<T>,
+    ) -> Result<T, HistoryError> {
+        let is_new = std::mem::take(&mut index.is_new);
+        if is_new || !self.last_scan.as_ref().is_some_and(Scan::still_holds) {
+            self.last_scan = None;
+            self.last_scan = self.update(index, progress)?;
+        }
+        // One transaction, so that all of the answer is about the same games.
+        let snapshot = index.connection.unchecked_transaction()?;
+        let answer = query(index)?;
+        snapshot.commit()?;
+        Ok(answer)
+    }
+
+    /// Reads the files that are new or changed, and forgets those that are gone.
+    fn update(
+        &self,
+        index: &mut Index,
+        progress: &mut impl FnMut(usize, usize),
+    ) -> Result<Option<Scan>, HistoryError> {
+        let Some(directory) = &self.archive else {
+            return Ok(None);
+        };
+        let began = SystemTime::now();
+        // Before the listing, or a file that another process indexes meanwhile would seem gone.
+        let mut known = index.stamps()?;
+        let listing = Listing::of(directory).map_err(|cause| HistoryError::Archive {
+            directory: directory.clone(),
+            cause,
+        })?;
+        let (mut changed, mut left_out) = (listing.files, listing.unreadable);
+        changed.retain(|(path, stamp)| known.remove(path) != Some(*stamp));
+        if !known.is_empty() {
+            index.replace(known.keys().map(|gone| (gone.as_str(), None)))?;
+        }
+        // Paths sort by date, so rows land in nearly the order in which they are read back.
+        changed.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        let mut done = 0;
+        for batch in changed.chunks(BATCH) {
+            let files = batch.iter().map(|(path, stamp)| {
+                // A file that cannot be read gets no row, so that it is tried again.
+                let contents = Contents::of(&directory.join(path)).inspect_err(|error| {
+                    let (path, cause) = (path.clone(), files::cannot_be_read(error));
+                    left_out.push(Problem { path, cause });
+                });
+                done += 1;
+                progress(done, changed.len());
+                (path.as_str(), contents.ok().map(|read| (*stamp, read)))
+            });
+            // Collected first, so that the lock is not held while files are read.
+            index.replace(Vec::from_iter(files))?;
+        }
+        left_out.sort();
+        left_out.extend(index.problems()?);
+        Ok(Some(Scan {
+            began,
+            folders: listing.folders,
+            left_out,
+        }))
+    }
+}

@@ -1,0 +1,147 @@
+//! What lists and statistics need to know of a game.
+
+use std::time::{Duration, SystemTime};
+
+use jiff::Timestamp;
+
+use crate::bot::view::{GameResult, GameView, PlayerView};
+use crate::lichess::{GameId, Speed, Status, TimeControl};
+use crate::rules::{Color, Game, Outcome, Position};
+
+/// How many plies name an opening.
+const OPENING_PLIES: usize = 4;
+
+/// One row of the index.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub id: GameId,
+    pub our_color: Color,
+    pub us: PlayerView,
+    pub opponent: PlayerView,
+    pub rated: bool,
+    /// As players write it: `3+2`.
+    pub time_control: String,
+    pub speed: Speed,
+    pub real_time: bool,
+    pub started: Timestamp,
+    /// Estimated from the clocks if the game does not give it.
+    pub ended: Timestamp,
+    /// `None` while the game runs.
+    pub result: Option<GameResult>,
+    /// In words: `checkmate`.
+    pub ending: String,
+    pub out_of_time: bool,
+    /// `1. e4 e5 2. Nf3 Nc6`. A shorter game, or one from another position, has none.
+    pub opening: Option<String>,
+}
+
+impl Entry {
+    pub fn of(view: &GameView) -> Self {
+        let started = whole_seconds(view.created_at);
+        let estimate = || started.checked_add(time_used(view)).unwrap_or(started);
+        Entry {
+            id: view.id.clone(),
+            our_color: view.our_color,
+            us: view.player(view.our_color).clone(),
+            opponent: view.opponent().clone(),
+            rated: view.rated,
+            time_control: view.time_control.to_string(),
+            speed: view.time_control.speed(),
+            real_time: !view.time_control.is_correspondence(),
+            started,
+            ended: view.ended_at.map_or_else(estimate, whole_seconds),
+            result: view.result(),
+            ending: match (view.status, view.game.outcome()) {
+                (Status::Draw, Some(Outcome::Repetition)) => "threefold repetition".to_owned(),
+                (Status::Draw, Some(Outcome::FiftyMoves)) => "50-move rule".to_owned(),
+                (status, _) => status.to_string(),
+            },
+            out_of_time: view.status == Status::OutOfTime,
+            opening: opening(&view.game),
+        }
+    }
+
+    /// Whether the game counts: it is over, and was not aborted.
+    pub fn has_result(&self) -> bool {
+        !matches!(self.result, None | Some(GameResult::Aborted))
+    }
+
+    /// The server's own engine has no title, and is known by the name that we give it.
+    pub fn is_against_bot(&self) -> bool {
+        self.opponent.title.as_deref() == Some("BOT")
+            || self.opponent.name.starts_with("Lichess AI level ")
+    }
+}
+
+/// Results, from the bot's side.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Tally {
+    pub won: u32,
+    pub drawn: u32,
+    pub lost: u32,
+}
+
+impl Tally {
+    pub fn count(&mut self, result: Option<GameResult>) {
+        match result {
+            Some(GameResult::Won) => self.won += 1,
+            Some(GameResult::Drawn) => self.drawn += 1,
+            Some(GameResult::Lost) => self.lost += 1,
+            Some(GameResult::Aborted) | None => {}
+        }
+    }
+
+    pub fn games(self) -> u32 {
+        self.won + self.drawn + self.lost
+    }
+
+    /// A win is a point, and a draw half of one.
+    pub fn points(self) -> f64 {
+        f64::from(self.won) + f64::from(self.drawn) / 2.0
+    }
+}
+
+/// PGN keeps no fractions, and a game must sort the same before and after it is archived.
+fn whole_seconds(time: SystemTime) -> Timestamp {
+    let seconds = Timestamp::try_from(time).unwrap_or_default().as_second();
+    Timestamp::from_second(seconds).unwrap_or_default()
+}
+
+/// The whole seconds that ran off both clocks. A side's first move is free and earns no increment.
+fn time_used(view: &GameView) -> Duration {
+    let TimeControl::Clock { limit, increment } = view.time_control else {
+        return Duration::ZERO;
+    };
+    let used = |color: Color| {
+        let plies = view.game.positions().iter().zip(view.notes.iter());
+        let notes = plies.filter(|(before, _)| before.turn() == color);
+        let last_reading = (notes.zip(0u32..))
+            .filter_map(|((_, note), increments)| Some((note.clock?, increments)))
+            .last();
+        let (left, increments) = last_reading.unwrap_or((limit, 0));
+        let flagged = view.status == Status::OutOfTime && view.game.position().turn() == color;
+        let given = limit + increment * increments;
+        given.saturating_sub(if flagged { Duration::ZERO } else { left })
+    };
+    Duration::from_secs((used(Color::White) + used(Color::Black)).as_secs())
+}
+
+fn opening(game: &Game) -> Option<String> {
+    let start = &game.positions()[0];
+    if *start != Position::start(start.rules()) {
+        return None;
+    }
+    let plies = game
+        .moves()
+        .get(..OPENING_PLIES)?
+        .iter()
+        .zip(game.positions());
+    let words = plies.map(|(&played, before)| {
+        let san = before.san(played).ok()?;
+        Some(match before.turn() {
+            Color::White => format!("{}. {san}", before.fullmove()),
+            Color::Black => san,
+        })
+    });
+    Some(words.collect::<Option<Vec<_>>>()?.join(" "))
+}

@@ -1,0 +1,161 @@
+//! The archive's files: which there are, and the games in each.
+
+use std::fmt;
+use std::fs::{self, DirEntry, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
+
+use super::Entry;
+use crate::bot::store::pgn;
+use crate::bot::view::GameView;
+use crate::lichess::{GameId, printable};
+use crate::pgn::{RawGame, Reader};
+
+/// How deep folders may nest, which also ends a loop of links. The bot itself needs one level.
+const MAX_DEPTH: usize = 4;
+/// The coarsest timestamps in use, which are FAT's.
+const TIMESTAMP_RESOLUTION: Duration = Duration::from_secs(2);
+const MAX_MESSAGE_CHARS: usize = 500;
+
+/// Tells whether a file has changed, as in make and rsync.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Stamp {
+    pub size: i64,
+    /// Nanoseconds since the epoch.
+    pub modified: i64,
+}
+
+/// A folder, a file or a game that is left out.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+pub struct Problem {
+    /// From the archive's folder.
+    pub path: String,
+    pub cause: String,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let text = format!("{}: {}", self.path, self.cause);
+        f.write_str(&printable(&text, MAX_MESSAGE_CHARS))
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Listing {
+    /// By path from the archive's folder.
+    pub files: Vec<(String, Stamp)>,
+    pub folders: Vec<PathBuf>,
+    pub unreadable: Vec<Problem>,
+}
+
+impl Listing {
+    /// The PGN files under `root`. Before the first game there is no such folder.
+    pub fn of(root: &Path) -> io::Result<Self> {
+        let mut listing = Listing::default();
+        match listing.add_folder(root, "", 0) {
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
+            _ => Ok(listing),
+        }
+    }
+
+    fn add_folder(&mut self, folder: &Path, prefix: &str, depth: usize) -> io::Result<()> {
+        self.folders.push(folder.to_owned());
+        if depth > MAX_DEPTH {
+            let cause = format!("folders nest deeper than the limit of {MAX_DEPTH}");
+            return Err(io::Error::other(cause));
+        }
+        for entry in fs::read_dir(folder)? {
+            let entry = entry?;
+            let name = entry.file_name();
+            // Hidden: a write in progress, or what an editor or a file manager leaves behind.
+            if name.as_encoded_bytes().starts_with(b".") {
+                continue;
+            }
+            let path = [prefix, &name.to_string_lossy()].concat();
+            if let Err(error) = self.add_entry(&entry, &path, depth) {
+                let cause = cannot_be_read(&error);
+                self.unreadable.push(Problem { path, cause });
+            }
+        }
+        Ok(())
+    }
+
+    fn add_entry(&mut self, entry: &DirEntry, path: &str, depth: usize) -> io::Result<()> {
+        // `DirEntry::metadata` saves resolving the path, but does not follow a link.
+        let metadata = match entry.metadata()? {
+            link if link.is_symlink() => fs::metadata(entry.path())?,
+            metadata => metadata,
+        };
+        if metadata.is_dir() {
+            return self.add_folder(&entry.path(), &format!("{path}/"), depth + 1);
+        }
+        let extension = path.rsplit_once('.').unwrap_or_default().1;
+        if metadata.is_file() && extension.eq_ignore_ascii_case("pgn") {
+            let age = metadata.modified()?.duration_since(UNIX_EPOCH);
+            let stamp = Stamp {
+                size: metadata.len() as i64,
+                modified: age.unwrap_or_default().as_nanos() as i64,
+            };
+            self.files.push((path.to_owned(), stamp));
+        }
+        Ok(())
+    }
+}
+
+/// Whether no file can have been added to `folder`, or taken from it, since `moment`.
+pub(super) fn is_untouched_since(folder: &Path, moment: SystemTime) -> bool {
+    let modified = fs::metadata(folder).and_then(|folder| folder.modified());
+    modified.is_ok_and(|modified| modified + TIMESTAMP_RESOLUTION < moment)
+}
+
+/// What one file holds.
+#[derive(Debug, Default)]
+pub(super) struct Contents {
+    pub games: Vec<Entry>,
+    /// Why anything in it is left out.
+    pub faults: Vec<String>,
+}
+
+impl Contents {
+    pub fn of(path: &Path) -> io::Result<Self> {
+        let mut contents = Contents::default();
+        for raw in Reader::new(File::open(path)?) {
+            match raw {
+                Ok(raw) => match pgn::from_raw(&raw) {
+                    Some(view) => contents.games.push(Entry::of(&view)),
+                    None => contents.faults.push(why_unread(&raw)),
+                },
+                Err(error) => match error.cause {
+                    crate::pgn::Cause::Io(error) => return Err(error),
+                    _ => contents.faults.push(error.to_string()),
+                },
+            }
+        }
+        if contents.games.is_empty() && contents.faults.is_empty() {
+            contents.faults.push("holds no game".to_owned());
+        }
+        contents.games.retain(Entry::has_result);
+        Ok(contents)
+    }
+}
+
+pub(super) fn find_game(path: &Path, id: &GameId) -> Option<GameView> {
+    (Reader::new(File::open(path).ok()?).flatten())
+        .filter(|raw| raw.tags.get("GameId") == Some(id.as_str()))
+        .find_map(|raw| pgn::from_raw(&raw))
+}
+
+pub(super) fn cannot_be_read(error: &io::Error) -> String {
+    format!("cannot be read: {error}")
+}
+
+fn why_unread(raw: &RawGame) -> String {
+    let cause = match raw.replay() {
+        _ if raw.result.is_none() => "the game is cut short",
+        _ if raw.tags.get("DropmateFormat").is_none() => "the game was not written by dropmate",
+        Err(error) => return error.to_string(),
+        Ok(_) => "a tag is missing or altered, or a later dropmate wrote the game",
+    };
+    format!("line {}: {cause}", raw.line)
+}

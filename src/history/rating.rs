@@ -1,0 +1,143 @@
+//! The bot's rating through time.
+
+use jiff::{SignedDuration, Timestamp};
+
+/// What one game says of the rating.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct RatedGame {
+    pub started: Timestamp,
+    pub ended: Timestamp,
+    pub before: i32,
+    /// Casual games have none, nor have those archived by dropmate 0.1.0.
+    pub change: Option<i32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct RatingPoint {
+    pub time: Timestamp,
+    pub rating: i32,
+}
+
+/// A step function, in order of time.
+#[derive(Clone, Debug, Default)]
+pub struct RatingHistory(Vec<RatingPoint>);
+
+impl RatingHistory {
+    /// Sweep over starts and ends: a start tells the rating, and an end changes it. A game's own
+    /// rating plus its change would be wrong whenever another game ended in between.
+    pub(super) fn of(games: &[RatedGame]) -> Self {
+        /// Within a second an end comes first, since it frees the slot for the next start.
+        #[derive(PartialEq, Eq, PartialOrd, Ord)]
+        enum Event {
+            End { change: i32 },
+            Start { rating: i32 },
+        }
+        let mut events = Vec::with_capacity(2 * games.len());
+        for game in games {
+            let rating = game.before;
+            events.push((game.started, Event::Start { rating }));
+            let after_start = game.started.checked_add(SignedDuration::from_secs(1));
+            let ended = game.ended.max(after_start.unwrap_or(game.ended));
+            events.extend(game.change.map(|change| (ended, Event::End { change })));
+        }
+        events.sort_unstable();
+        let points = events.into_iter().scan(0i32, |now, (time, event)| {
+            *now = match event {
+                Event::Start { rating } => rating,
+                Event::End { change } => now.saturating_add(change),
+            };
+            Some(RatingPoint { time, rating: *now })
+        });
+        RatingHistory(points.collect())
+    }
+
+    /// The part from `since` to before `until`. It begins with the rating that held at `since`.
+    pub fn between(mut self, since: Option<Timestamp>, until: Option<Timestamp>) -> Self {
+        self.0
+            .retain(|point| until.is_none_or(|until| point.time < until));
+        if let Some(time) = since {
+            let earlier = self.0.partition_point(|point| point.time < time);
+            if let Some(carried) = earlier.checked_sub(1) {
+                self.0.drain(..carried);
+                self.0[0].time = time;
+            }
+        }
+        self
+    }
+
+    pub fn points(&self) -> &[RatingPoint] {
+        &self.0
+    }
+
+    /// The rating at `time`; before the first point, that point's.
+    pub fn at(&self, time: Timestamp) -> Option<i32> {
+        let reached = self.0.partition_point(|point| point.time <= time);
+        Some(self.0.get(reached.saturating_sub(1))?.rating)
+    }
+
+    /// The rating at `count` evenly spaced times, from the first point to the last.
+    pub fn sample(&self, count: u32) -> Vec<RatingPoint> {
+        let (Some(first), Some(last)) = (self.0.first(), self.0.last()) else {
+            return Vec::new();
+        };
+        let span = first.time.duration_until(last.time).as_secs();
+        let steps = i64::from(count.saturating_sub(1)).min(span);
+        let point = |step: i64| {
+            let time = first.time + SignedDuration::from_secs(span * step / steps.max(1));
+            let rating = self.at(time)?;
+            Some(RatingPoint { time, rating })
+        };
+        (0..=steps).filter_map(point).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn at(seconds: i64) -> Timestamp {
+        Timestamp::from_second(seconds).unwrap()
+    }
+
+    fn history(games: &[(i64, i64, i32, Option<i32>)]) -> RatingHistory {
+        let games = games.iter().map(|&(start, end, before, change)| RatedGame {
+            started: at(start),
+            ended: at(end),
+            before,
+            change,
+        });
+        RatingHistory::of(&Vec::from_iter(games))
+    }
+
+    fn pairs(points: &[RatingPoint]) -> Vec<(i64, i32)> {
+        Vec::from_iter(points.iter().map(|p| (p.time.as_second(), p.rating)))
+    }
+
+    #[test]
+    fn the_changes_of_overlapping_games_add_up() {
+        let slow = (0, 900, 2000, Some(-3));
+        let ratings = history(&[(20, 30, 2010, Some(5)), slow, (10, 20, 2000, Some(10))]);
+        let ends = [20, 30, 900].map(|time| ratings.at(at(time)).unwrap());
+        assert_eq!(ends, [2010, 2015, 2012]);
+    }
+
+    #[test]
+    fn without_changes_each_start_gives_the_rating() {
+        let ratings = history(&[(0, 5, 1500, None), (100, 105, 1600, None)]);
+        assert_eq!(
+            pairs(&ratings.sample(3)),
+            [(0, 1500), (50, 1500), (100, 1600)]
+        );
+        let part = ratings.clone().between(Some(at(40)), None);
+        assert_eq!(pairs(part.points()), [(40, 1500), (100, 1600)]);
+        assert_eq!(
+            pairs(&ratings.between(None, Some(at(100))).sample(9)),
+            [(0, 1500)]
+        );
+    }
+
+    #[test]
+    fn a_game_that_ends_in_the_second_of_its_start_keeps_its_change() {
+        assert_eq!(history(&[(7, 7, 1500, Some(9))]).at(at(99)), Some(1509));
+    }
+}

@@ -1,0 +1,106 @@
+//! The finished games, a page at a time, and the rating graph.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::extract::{Query, State};
+use axum::http::StatusCode;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::json;
+use super::state::Page;
+use crate::history::{Entry, Filter, History, HistoryError, Index};
+
+const PAGE_SIZE: u32 = 10;
+const RECENT_GAMES: u32 = 20;
+/// About one for each pixel of the graph's width.
+const RATING_POINTS: u32 = 240;
+
+pub(super) type Refusal = (StatusCode, String);
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Selection {
+    /// Any part of the name.
+    opponent: String,
+    /// From 1. One that does not exist gives the nearest that does.
+    page: u32,
+}
+
+pub(super) async fn list(
+    State(page): State<Arc<Page>>,
+    Query(selection): Query<Selection>,
+) -> Result<Json<Value>, Refusal> {
+    let name = selection.opponent.trim();
+    let name = name.trim_start_matches("BOT ").trim_start_matches('@');
+    let filter = Filter {
+        opponent_contains: (!name.is_empty()).then(|| name.to_owned()),
+        ..Filter::default()
+    };
+    let (mut list, left_out) = ask(&page, move |index| {
+        let results = index.tally(&filter)?;
+        let pages = results.games().div_ceil(PAGE_SIZE).max(1);
+        let number = selection.page.clamp(1, pages);
+        let games = headers(index, &filter, (number - 1) * PAGE_SIZE, PAGE_SIZE)?;
+        Ok(json!({"games": games, "page": number, "pages": pages, "results": results}))
+    })
+    .await?;
+    list["leftOut"] = json!(left_out);
+    Ok(Json(list))
+}
+
+pub(super) async fn recent(State(page): State<Arc<Page>>) -> Result<Json<Value>, Refusal> {
+    let latest = |index: &Index| headers(index, &Filter::default(), 0, RECENT_GAMES);
+    Ok(Json(ask(&page, latest).await?.0))
+}
+
+pub(super) async fn rating(State(page): State<Arc<Page>>) -> Result<Json<Value>, Refusal> {
+    let points = ask(&page, Index::ratings).await?.0.sample(RATING_POINTS);
+    let points = (points.iter())
+        .map(|point| json!({"time": point.time.as_millisecond(), "rating": point.rating}));
+    Ok(Json(points.collect()))
+}
+
+fn headers(index: &Index, filter: &Filter, first: u32, count: u32) -> rusqlite::Result<Value> {
+    let mut games = Vec::new();
+    index.visit(filter, first..first + count, |game| {
+        games.push(json::game_header(&game))
+    })?;
+    Ok(games.into())
+}
+
+/// Games still in memory count too, as the archive may be off, behind or failing. With the answer
+/// comes how many files or games are left out of it.
+async fn ask<T: Send + 'static>(
+    page: &Page,
+    query: impl Fn(&Index) -> rusqlite::Result<T> + Send + 'static,
+) -> Result<(T, usize), Refusal> {
+    let finished = Vec::from_iter(
+        page.watch
+            .snapshot()
+            .finished
+            .iter()
+            .map(|game| Entry::of(game)),
+    );
+    with_history(page, move |history| {
+        let answer = history.read(
+            |_, _| {},
+            |index| index.include(&finished).and_then(|()| query(index)),
+        )?;
+        Ok((answer, history.left_out().len()))
+    })
+    .await
+}
+
+/// Runs `read` off the listener's thread.
+pub(super) async fn with_history<T: Send + 'static>(
+    page: &Page,
+    read: impl FnOnce(&mut History) -> Result<T, HistoryError> + Send + 'static,
+) -> Result<T, Refusal> {
+    let mut history = Arc::clone(&page.history).lock_owned().await;
+    let failed = |cause: String| (StatusCode::INTERNAL_SERVER_ERROR, format!("{cause}\n"));
+    let outcome = tokio::task::spawn_blocking(move || read(&mut history)).await;
+    let outcome = outcome.map_err(|error| failed(error.to_string()))?;
+    outcome.map_err(|error| failed(error.to_string()))
+}

@@ -1,0 +1,137 @@
+//! The report for a terminal.
+
+use std::fmt::{self, Formatter};
+
+use super::report::{Loss, Rating, Report, Score};
+
+const SPARKLINE: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+
+type Section = (&'static str, Vec<(String, Score)>);
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (Some(account), Some(first), Some(last)) =
+            (&self.account, &self.first_game, &self.last_game)
+        else {
+            return f.write_str("No games.");
+        };
+        let Score { games, tally, .. } = self.score;
+        let noun = if games == 1 { "game" } else { "games" };
+        let (first, last) = (minute(first), minute(last));
+        writeln!(f, "{account}: {games} {noun}, {first} to {last} UTC\n")?;
+        let (points, percent) = (tally.points(), self.score.percent.unwrap_or_default());
+        write!(
+            f,
+            "Score    {points} of {games} ({percent:.1}%): {} won, {} drawn, {} lost ({} on time)",
+            tally.won, tally.drawn, tally.lost, self.lost_on_time
+        )?;
+        if let Some(rating) = &self.rating {
+            write!(f, "\n{rating}")?;
+        }
+        write_tables(f, &self.sections())?;
+        write_losses(f, &self.latest_losses)
+    }
+}
+
+impl Report {
+    fn sections(&self) -> [Section; 4] {
+        let colors = [("white", self.white), ("black", self.black)].into_iter();
+        let colors = colors.map(|(color, score)| (color.to_owned(), score));
+        let speeds = (self.speeds.iter()).map(|row| (row.speed.to_string(), row.score));
+        let opponents = self.opponents.iter().map(|row| {
+            let kind = if row.bot { " (bot)" } else { "" };
+            (format!("{}{kind}", row.name), row.score)
+        });
+        let openings = (self.openings.iter())
+            .map(|row| (format!("as {}: {}", row.color, row.moves), row.score));
+        [
+            ("Colour", colors.filter(|row| row.1.games > 0).collect()),
+            ("Speed", speeds.collect()),
+            ("Most frequent opponents", opponents.collect()),
+            ("Openings that cost most", openings.collect()),
+        ]
+    }
+}
+
+impl fmt::Display for Rating {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (low, high) = (i64::from(self.lowest), i64::from(self.highest));
+        write!(
+            f,
+            "Rating   {} ({:+} in 7 days, {:+} in 30), lowest {low}, highest {high}",
+            self.latest, self.change_7_days, self.change_30_days
+        )?;
+        if low == high {
+            return Ok(());
+        }
+        let bars = self.trend.iter().map(|point| {
+            let height =
+                (i64::from(point.rating) - low) * SPARKLINE.len() as i64 / (high - low + 1);
+            SPARKLINE[height as usize]
+        });
+        let bars = String::from_iter(bars);
+        write!(f, "\nTrend    {} {bars} {}", self.first, self.latest)
+    }
+}
+
+/// The tables share their columns.
+fn write_tables(f: &mut Formatter<'_>, sections: &[Section]) -> fmt::Result {
+    let labels = sections.iter().flat_map(|(_, rows)| rows);
+    let headings = sections.iter().map(|(heading, _)| heading.len());
+    let width = (labels
+        .map(|(label, _)| label.chars().count() + 2)
+        .chain(headings))
+    .max();
+    let width = width.unwrap_or_default();
+    for (heading, rows) in sections.iter().filter(|(_, rows)| !rows.is_empty()) {
+        write!(
+            f,
+            "\n\n{heading:width$}   Games     Won   Drawn    Lost   Score  Rating"
+        )?;
+        for (label, score) in rows {
+            let (label, Score { games, tally, .. }) = (format!("  {label}"), score);
+            let percent = score.percent.unwrap_or_default();
+            let change = (score.rating_change).map_or("-".into(), |change| format!("{change:+}"));
+            write!(
+                f,
+                "\n{label:width$} {games:7} {:7} {:7} {:7} {percent:6.1}% {change:>7}",
+                tally.won, tally.drawn, tally.lost
+            )?;
+        }
+    }
+    Ok(())
+}
+
+fn write_losses(f: &mut Formatter<'_>, losses: &[Loss]) -> fmt::Result {
+    if !losses.is_empty() {
+        write!(f, "\n\nLatest losses")?;
+    }
+    for loss in losses {
+        write!(
+            f,
+            "\n  {}  {}  {}",
+            minute(&loss.ended),
+            loss.id,
+            loss.opponent
+        )?;
+        if let Some(rating) = loss.opponent_rating {
+            write!(f, " ({rating})")?;
+        }
+        let mode = if loss.rated { "rated" } else { "casual" };
+        write!(
+            f,
+            ", as {}, {} {mode}, {}",
+            loss.color, loss.time_control, loss.ending
+        )?;
+        if let Some(change) = loss.rating_change {
+            write!(f, ", {change:+}")?;
+        }
+    }
+    Ok(())
+}
+
+/// `2027-01-15 08:00`, of a time in RFC 3339.
+fn minute(time: &str) -> String {
+    let without_seconds = time.rsplit_once(':').map_or(time, |(start, _)| start);
+    without_seconds.replace('T', " ")
+}

@@ -1,0 +1,162 @@
+//! `dropmate stats`, with no server and no token.
+
+use serde_json::{Value, json};
+
+use crate::harness::Home;
+
+const ITALIAN: &str = "1. e4 e5 2. Nf3 Nc6 3. Bc4";
+const QUEENS: &str = "1. d4 d5 2. c4 e6";
+
+/// Day of January 2020, colour, opponent, clock, our rating and its change, result, status, moves.
+const GAMES: [(&str, &str); 5] = [
+    ("01 white Ann 180+2 2000 +10 1-0 resign", ITALIAN),
+    ("02 white Robo 60+0 2010 -20 0-1 outoftime", QUEENS),
+    ("10 black ann 180+2 1990 casual 1/2-1/2 draw", ITALIAN),
+    ("20 black Robo 60+0 1990 +30 0-1 outoftime", ITALIAN),
+    ("31 white Robo 60+0 2020 -5 0-1 resign", QUEENS),
+];
+
+fn home() -> Home {
+    let home = Home::new().env("DROPMATE_ARCHIVE__DIRECTORY", "games");
+    std::fs::create_dir(home.path().join("games")).unwrap();
+    for (facts, moves) in GAMES {
+        let facts = Vec::from_iter(facts.split(' '));
+        let [day, color, name, clock, rating, change, result, status] = facts[..] else {
+            panic!("{facts:?}");
+        };
+        let (us, them) = if color == "white" {
+            ("White", "Black")
+        } else {
+            ("Black", "White")
+        };
+        let mut text = format!(
+            "[GameId \"game{day}\"] [Variant \"Crazyhouse\"] [Result \"{result}\"]
+             [{us} \"Us\"] [{us}Elo \"{rating}\"] [{them} \"{name}\"] [TimeControl \"{clock}\"]
+             [UTCDate \"2020.01.{day}\"] [UTCTime \"12:00:00\"]
+             [EndDate \"2020.01.{day}\"] [EndTime \"12:05:00\"]
+             [DropmateFormat \"1\"] [DropmateLevel \"8\"]
+             [DropmateColor \"{color}\"] [DropmateStatus \"{status}\"]\n"
+        );
+        text += &match change {
+            "casual" => "[Event \"Casual\"]".into(),
+            _ => format!("[Event \"Rated\"] [{us}RatingDiff \"{change}\"]"),
+        };
+        if name == "Robo" {
+            text += &format!("[{them}Title \"BOT\"]");
+        }
+        home.write(
+            &format!("games/{day}.pgn"),
+            format!("{text}\n\n{moves} {result}\n"),
+        );
+    }
+    home
+}
+
+async fn json(home: &Home, filters: &str) -> Value {
+    let words = ["stats", "--json"]
+        .into_iter()
+        .chain(filters.split_whitespace());
+    let output = home.run(&Vec::from_iter(words)).await;
+    assert_eq!(output.code, Some(0), "{}", output.text());
+    serde_json::from_str(&output.stdout).unwrap()
+}
+
+#[tokio::test]
+async fn the_default_report_has_every_section() {
+    let output = home().run(&["stats"]).await;
+    assert_eq!((output.code, &*output.stderr), (Some(0), ""));
+    let expected = "\
+Us: 5 games, 2020-01-01 12:05 to 2020-01-31 12:05 UTC
+
+Score    2.5 of 5 (50.0%): 2 won, 1 drawn, 2 lost (1 on time)
+Rating   2015 (+0 in 7 days, +0 in 30), lowest 1990, highest 2020
+Trend    2000 ▃▆▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁██████████████▇ 2015
+
+Colour                            Games     Won   Drawn    Lost   Score  Rating
+  white                               3       1       0       2   33.3%     -15
+  black                               2       1       1       0   75.0%     +30
+
+Speed                             Games     Won   Drawn    Lost   Score  Rating
+  bullet                              3       1       0       2   33.3%      +5
+  blitz                               2       1       1       0   75.0%     +10
+
+Most frequent opponents           Games     Won   Drawn    Lost   Score  Rating
+  Robo (bot)                          3       1       0       2   33.3%      +5
+  ann                                 2       1       1       0   75.0%     +10
+
+Openings that cost most           Games     Won   Drawn    Lost   Score  Rating
+  as white: 1. d4 d5 2. c4 e6         2       0       0       2    0.0%     -25
+  as black: 1. e4 e5 2. Nf3 Nc6       2       1       1       0   75.0%     +30
+
+Latest losses
+  2020-01-31 12:05  game31  Robo, as white, 1+0 rated, resignation, -5
+  2020-01-02 12:05  game02  Robo, as white, 1+0 rated, out of time, -20
+";
+    assert_eq!(output.stdout, expected, "{}", output.stdout);
+}
+
+#[tokio::test]
+async fn filters_combine() {
+    let home = home();
+    for (filters, won_drawn_lost) in [
+        ("--rated", [2, 0, 2]),
+        ("--casual", [0, 1, 0]),
+        ("--people", [1, 1, 0]),
+        ("--bots --since 2020-01-20", [1, 0, 1]),
+        ("--since 2020-01-02 --until 2020-01-10", [0, 1, 1]),
+        ("--until 2020-01", [2, 1, 2]),
+        ("--opponent https://lichess.org/@/ANN --rated", [1, 0, 0]),
+        ("--opponent An", [0, 0, 0]),
+        ("--since 7d", [0, 0, 0]),
+    ] {
+        let score = &json(&home, filters).await["score"];
+        let counts = json!([score["won"], score["drawn"], score["lost"]]);
+        assert_eq!(counts, json!(won_drawn_lost), "{filters}");
+    }
+    let report = json(&home, "--until 2020-01-21 --top 1").await;
+    let trend = ["latest", "change_7_days", "change_30_days"].map(|key| &report["rating"][key]);
+    assert_eq!(json!(trend), json!([2020, 30, 20]));
+    assert_eq!(report["opponents"].as_array().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn what_cannot_be_answered_says_why() {
+    let home = home();
+    home.write("games/\u{1b}[2J.pgn", "");
+    let no_archive = home.clone().env("DROPMATE_ARCHIVE__ENABLED", "false");
+    let a_file = home
+        .clone()
+        .env("DROPMATE_ARCHIVE__DIRECTORY", "games/01.pgn");
+    for (home, words, code, text) in [
+        (&home, "stats", 0, "games/ [2J.pgn: holds no game"),
+        (&home, "stats --opponent Nobody", 0, "passes these filters"),
+        (&home, "stats --since 01/02/2020", 2, "such as 2027-01-15"),
+        (&home, "stats --since 1d --until 2d", 2, "must be earlier"),
+        (&Home::new(), "stats", 0, "has no games yet"),
+        (&no_archive, "stats", 78, "archive.enabled"),
+        (&a_file, "stats", 1, "01.pgn cannot be read"),
+    ] {
+        let output = home.run(&Vec::from_iter(words.split(' '))).await;
+        assert_eq!(output.code, Some(code), "{words}");
+        assert!(output.text().contains(text), "{}", output.text());
+    }
+}
+
+#[tokio::test]
+async fn only_a_long_first_run_shows_progress_and_two_may_run_at_once() {
+    let home = home();
+    let game = std::fs::read_to_string(home.path().join("games/01.pgn")).unwrap();
+    for number in 0..1000 {
+        let text = game.replace("game01", &format!("more{number}"));
+        home.write(&format!("games/more{number}.pgn"), text);
+    }
+    let (first, second) = tokio::join!(home.run(&["stats"]), home.run(&["stats"]));
+    assert!((first.text() + &second.text()).contains("1005 of 1005"));
+    let later = home.run(&["stats"]).await;
+    assert!(
+        later.stdout.starts_with("Us: 1005 games"),
+        "{}",
+        later.text()
+    );
+    assert_eq!([first.stdout, second.stdout], [later.text(), later.text()]);
+}

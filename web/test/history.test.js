@@ -1,0 +1,163 @@
+// The history, and what the page says when a game ends or the bot is away.
+
+import assert from "node:assert/strict";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { button, home, launch, open, proxy, shows, startSandbox } from "./harness.js";
+
+const RELEASED = await readFile(new URL("../../tests/formats/game.pgn", import.meta.url), "utf8");
+const PAGE_ADDRESS = /page is at (\S+)\n/;
+
+const browser = await launch();
+after(() => browser.close());
+
+/**
+ * Archives games 1 to 25, one a day, won against Ann or Bob. Game 1 ends last, lost on time.
+ * @param {string} directory
+ */
+async function fillArchive(directory) {
+  await mkdir(directory);
+  for (let day = 1; day <= 25; day++) {
+    let text = RELEASED.replaceAll("sVzqR82A", `game${day}`)
+      .replaceAll("2026.12.26", `2020.01.${String(day).padStart(2, "0")}`)
+      .replace("Rival", day % 2 ? "Ann" : "Bob")
+      .replace('WhiteElo "2000"', `WhiteElo "${2000 + day}"`);
+    if (day === 1) {
+      text = text
+        .replace(/8\. Q@f7#.*/s, "0-1")
+        .replace('"1-0"]', '"0-1"]\n[EndDate "2020.02.01"]\n[EndTime "12:00:00"]')
+        .replace('"mate"]', '"outoftime"]\n[WhiteRatingDiff "-9"]');
+    }
+    await writeFile(join(directory, `${day}.pgn`), text);
+  }
+}
+
+test("pages through the archive by the games' ends, filters it and draws the rating", async (t) => {
+  const { run, directory } = home(t);
+  const { settings } = await startSandbox(run, ["--challenges", "0"]);
+  await fillArchive(join(directory, "games"));
+  const page = await open(t, browser, await run(["run"], settings).says(PAGE_ADDRESS));
+  /** @type {(first: number, ...rest: number[]) => Promise<void>} */
+  const lists = async (first, ...rest) => {
+    await page.locator(`#recent li:first-child a[href="#game${first}"]`).waitFor();
+    const links = await page.$$eval("#recent a", (all) => all.map((a) => a.getAttribute("href")));
+    assert.deepEqual(
+      links,
+      [first, ...rest].map((day) => `#game${day}`),
+    );
+  };
+
+  await lists(1, 25, 24, 23, 22, 21, 20, 19, 18, 17);
+  await shows(page, "#history-summary", "24 won · 0 drawn · 1 lost");
+  await shows(page, "#recent .badge", "Lost -9");
+  await shows(page, "#rating-value", "2016");
+  assert.deepEqual(await page.locator("#rating-high, #rating-low").allTextContents(), [
+    "2025",
+    "2001",
+  ]);
+  await page.locator("#rating-graph").hover({ position: { x: 1, y: 20 } });
+  await shows(page, "#rating-value", "2001");
+
+  await shows(page, "#state", "out of time");
+  assert.deepEqual(await page.locator(".clock").allTextContents(), ["3:11", "0:00.0"]);
+  await button(page, "Previous move").click();
+  assert.deepEqual(await page.locator(".clock").allTextContents(), ["3:09", "3:11"]);
+  assert(await page.getByText("from White's side").isVisible());
+
+  await button(page, "Older games").click();
+  await lists(16, 15, 14, 13, 12, 11, 10, 9, 8, 7);
+  await page.locator("#page-number").fill("99");
+  await page.keyboard.press("Enter");
+  await lists(6, 5, 4, 3, 2);
+  assert(await button(page, "Older games").isDisabled());
+  await page.getByLabel("Filter by opponent").fill("bo");
+  await lists(24, 22, 20, 18, 16, 14, 12, 10, 8, 6);
+  await shows(page, "#history-summary", "12 won · 0 drawn · 0 lost");
+
+  await page.locator('a[href="#game6"]').click();
+  await shows(page, "#name-top", "Bob");
+  await button(page, "Follow live").click();
+  await shows(page, "#state", "out of time");
+  assert.equal(new URL(page.url()).hash, "");
+  assert(await button(page, "Follow live").isHidden());
+
+  await page.getByLabel("Filter by opponent").fill("<i>&page=%");
+  await shows(page, "#history-summary", "No game against “<i>&page=%”.");
+  await page.goto(`${page.url()}#unknown`);
+  await shows(page, "#idle", "Game unknown is not running, and is not in the archive.");
+});
+
+test("keeps a result on the board for a while, although the next game is running", async (t) => {
+  const { run } = home(t);
+  const { sandbox, settings } = await startSandbox(run, ["--challenges", "9", "--clock", "10+5"]);
+  sandbox.signal("SIGSTOP");
+  const page = await open(t, browser, await run(["run"], settings).says(PAGE_ADDRESS));
+  await page.clock.install({ time: 0 });
+  await page.reload();
+  await shows(page, "#idle", "No game yet");
+  await page.clock.pauseAt(3_600_000);
+  // The jump has timed the stream out, and this lets the page open it again.
+  await page.clock.runFor(2000);
+  await shows(page, "#connection", "Not connected");
+  sandbox.signal("SIGCONT");
+
+  await shows(page, "#state", /1–0|0–1|½–½/);
+  await page.locator("#live a:not([aria-current])").waitFor();
+  sandbox.signal("SIGSTOP");
+  assert.match((await page.locator("#state").textContent()) ?? "", /1–0|0–1|½–½/);
+  assert(await button(page, "Follow live").isVisible());
+  await page.clock.runFor(8000);
+  await page.locator("#live a[aria-current]").waitFor();
+});
+
+test("stops looking live when the bot is away, and shows no error after its restart", async (t) => {
+  const { run, directory } = home(t);
+  const { sandbox, settings } = await startSandbox(run, ["--clock", "10+5"]);
+  await fillArchive(join(directory, "games"));
+  let address = "";
+  const host = await proxy(t, () => address);
+  const start = () => run(["run"], { ...settings, DROPMATE_STATUS__ALLOWED_HOSTS: host });
+  sandbox.signal("SIGSTOP");
+  const bot = start();
+  address = await bot.says(PAGE_ADDRESS);
+  const page = await open(t, browser, `http://${host}/bot/`);
+  await shows(page, "#state", "out of time");
+  sandbox.signal("SIGCONT");
+  await page.locator(".clock.running").waitFor();
+  sandbox.signal("SIGSTOP");
+
+  // A frozen process closes no connection, so only its silence tells.
+  bot.signal("SIGSTOP");
+  await shows(page, "#notices", "The bot cannot be reached.");
+  assert.match(await page.title(), /^Unreachable/);
+  assert.equal(await page.locator(".clock.running").count(), 0);
+  assert.equal(await page.locator("#live .badge").textContent(), "");
+
+  await bot.stop("SIGKILL");
+  address = await start().says(PAGE_ADDRESS);
+  await shows(page, "#state", "out of time");
+  assert.deepEqual(await page.locator("#toast, #notices").allTextContents(), ["", ""]);
+  sandbox.signal("SIGCONT");
+  await shows(page, "#name-top", "Visitor");
+});
+
+test("shows a failed write to the archive, still lists the game, and shows a pause", async (t) => {
+  const { run, directory } = home(t);
+  const { settings } = await startSandbox(run, ["--clock", "10+5"]);
+  // A file in the place of the month's folder, for whenever the game starts.
+  await mkdir(join(directory, "games"));
+  for (const time of [Date.now(), Date.now() + 3_600_000]) {
+    await writeFile(join(directory, "games", new Date(time).toISOString().slice(0, 7)), "");
+  }
+  const page = await open(t, browser, await run(["run"], settings).says(PAGE_ADDRESS));
+  await shows(page, "#notices", /The archive cannot be written\. .*games/);
+  await shows(page, "#recent", "Visitor");
+
+  run(["pause"], settings);
+  await shows(page, "#notices", "The bot is paused.");
+  await shows(page, "#connection", "Paused");
+  run(["resume"], settings);
+  await shows(page, "#connection", /^Connected/);
+  assert.equal(await page.locator("#notices p").count(), 1);
+});
