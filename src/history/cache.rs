@@ -32,7 +32,7 @@ pub enum HistoryError {
 }
 
 /// The games of an archive; none if the settings keep no archive.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct History {
     archive: Option<PathBuf>,
     index_file: Option<PathBuf>,
@@ -64,9 +64,7 @@ impl History {
         History {
             index_file: state.map(|state| state.join(INDEX_FILE)),
             archive,
-            in_memory: None,
-            file_error: None,
-            last_scan: None,
+            ..History::default()
         }
     }
 

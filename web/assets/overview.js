@@ -12,7 +12,7 @@ export function drawStatus(overview, lostAt) {
   const reachable = lostAt === null;
   document.body.classList.toggle("stale", !reachable);
   setChildren(byId("notices"), notices(overview, lostAt));
-  setText(byId("live-title"), reachable ? "Playing now" : "Playing when last reached");
+  setText(byId("live-title"), reachable ? "Playing now" : "Last seen playing");
   const title = [!reachable && "Unreachable", overview?.account, "dropmate"];
   document.title = title.filter(Boolean).join(" · ");
   const [tone, text] = connection(overview, reachable);

@@ -84,11 +84,13 @@ async fn ask<T: Send + 'static>(
             .map(|game| Entry::of(game)),
     );
     with_history(page, move |history| {
-        let answer = history.read(
-            |_, _| {},
-            |index| index.include(&finished).and_then(|()| query(index)),
-        )?;
-        Ok((answer, history.left_out().len()))
+        let with_finished = |index: &Index| index.include(&finished).and_then(|()| query(index));
+        match history.read(|_, _| {}, with_finished) {
+            Err(HistoryError::Archive { .. }) => {
+                Ok((History::default().read(|_, _| {}, with_finished)?, 1))
+            }
+            answer => Ok((answer?, history.left_out().len())),
+        }
     })
     .await
 }
@@ -103,4 +105,33 @@ pub(super) async fn with_history<T: Send + 'static>(
     let outcome = tokio::task::spawn_blocking(move || read(&mut history)).await;
     let outcome = outcome.map_err(|error| failed(error.to_string()))?;
     outcome.map_err(|error| failed(error.to_string()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bot::store::pgn::tests::finished_game;
+    use crate::bot::view::Publisher;
+    use crate::settings::Settings;
+
+    #[tokio::test]
+    async fn games_in_memory_are_listed_when_the_archive_is_off_or_unreadable() {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        let bot = Publisher::default();
+        bot.finish_game(finished_game().into());
+        for (archive, left_out) in [(None, 0), (Some(file.path().to_owned()), 1)] {
+            let mut settings = Settings::with("");
+            (settings.archive_directory, settings.state_directory) = (archive, None);
+            let page = Arc::new(Page::new(&settings, bot.watch()));
+            let Json(games) = recent(State(Arc::clone(&page))).await.unwrap();
+            assert_eq!(games[0]["id"], "abcd1234");
+            let Json(first) = list(State(page), Query(Selection::default()))
+                .await
+                .unwrap();
+            assert_eq!(
+                (&first["games"], &first["leftOut"]),
+                (&games, &json!(left_out))
+            );
+        }
+    }
 }
