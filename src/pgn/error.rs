@@ -49,6 +49,8 @@ pub enum Cause {
     Rules(RuleSetError),
     #[error("in the FEN tag: {0}")]
     Fen(FenError),
+    #[error("{0} comes after checkmate or stalemate")]
+    AfterTheEnd(String),
     #[error("at move {number}, {cause}")]
     Move { number: u32, cause: MoveError },
 }

@@ -1,6 +1,6 @@
 //! A game as it was written, and its replay by the rules.
 
-use super::notation::parse_move;
+use super::notation::{parse_move, result};
 use super::{Cause, ReadError};
 use crate::rules::{Game, Position, RuleSet, excerpt};
 
@@ -68,9 +68,24 @@ impl RawGame {
         for RawMove { san, line, .. } in &self.moves {
             let number = game.position().fullmove();
             let played = parse_move(game.position(), san).and_then(|mv| game.play(mv));
-            played.map_err(|cause| self.error(*line, Cause::Move { number, cause }))?;
+            match played {
+                Ok(()) => {}
+                Err(_) if game.position().legal_moves().is_empty() => {
+                    return Err(self.error(*line, Cause::AfterTheEnd(excerpt(san))));
+                }
+                Err(cause) => return Err(self.error(*line, Cause::Move { number, cause })),
+            }
         }
         Ok(game)
+    }
+
+    /// The win or draw that the `Result` tag states, or else the termination marker.
+    pub fn stated_result(&self) -> Option<&'static str> {
+        let tagged = self.tags.get("Result").and_then(|text| result(text.trim()));
+        tagged
+            .into_iter()
+            .chain(self.result)
+            .find(|result| *result != "*")
     }
 
     pub(super) fn error(&self, line: usize, cause: Cause) -> ReadError {

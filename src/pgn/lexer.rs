@@ -59,7 +59,7 @@ impl<R: Read> Lexer<R> {
         let (number, rest) = (self.number, self.rest());
         let (token, used) = match first {
             '{' => return Some((number, self.comment().unwrap_or_else(Token::Error))),
-            ';' => (Token::Comment(rest[1..].trim().to_owned()), rest.len()),
+            ';' => (comment_token(&rest[1..]), rest.len()),
             '(' => (Token::Open, 1),
             ')' => (Token::Close, 1),
             '[' if rest[1..].trim_start().starts_with(char::is_alphabetic) => tag(rest)
@@ -114,7 +114,7 @@ impl<R: Read> Lexer<R> {
             text.push(' ');
             if let Some(end) = end {
                 self.offset += end + 1;
-                return Ok(Token::Comment(text.trim().to_owned()));
+                return Ok(comment_token(&text));
             }
             if text.len() > MAX_GAME_BYTES && kept.is_empty() {
                 break Cause::TooLarge;
@@ -134,6 +134,11 @@ impl<R: Read> Lexer<R> {
         }
         Err(cause)
     }
+}
+
+/// A tab or a no-break space becomes a plain one, so that `[%clk 0:01:00]` stays a command.
+fn comment_token(text: &str) -> Token {
+    Token::Comment(text.trim().replace(char::is_whitespace, " "))
 }
 
 /// Joined files bring their byte order marks along, and web pages their zero-width spaces.

@@ -83,6 +83,8 @@ fn tags_comments_and_the_result_are_kept() {
     assert_eq!(game.moves[0].comments, ["a [%clk 0:01:00]", "b"]);
     assert_eq!(game.result, Some("0-1"));
     assert_eq!(command(&game.moves[0].comments[0], "clk"), Some("0:01:00"));
+    let pasted = only("1. e4 {[%clk\u{a0}0:01:00]} ;[%clk\t0:01:00]");
+    assert_eq!(pasted.moves[0].comments, ["[%clk 0:01:00]"; 2]);
     assert_eq!(without_command("a [%x 1] [%y 2] [%x 3]", "x"), "a [%y 2]");
 }
 
@@ -101,6 +103,7 @@ fn a_faulty_game_is_named_with_its_line_and_the_others_are_read() {
     let commented = clean().replace("1-0", "{ Resigns } 1-0");
     for (faulty, error) in [
         (with("1. e4 e5\n2. Ke3 *"), "15: at move 2, Ke3 is illegal"),
+        (with("f3 e5 g4 Qh4\na3 *"), "15: a3 comes after checkmate"),
         (with("1. e4 -- 2. d4 *"), "14: at move 1, \"--\" is not"),
         (with("1. e4 [see] e5 *"), "14: \"[see] e5 *\" is not a tag"),
         (with("1. e4 { oops\ne5 *"), "14: this comment's"),
