@@ -17,6 +17,9 @@ const EXPIRY_WARNING_DAYS: u64 = 30;
 
 pub(super) fn offline(settings: &Settings) -> Result<(), Failure> {
     say!("{}", settings.to_toml().trim_end());
+    for warning in settings.warnings() {
+        remark!("warning: {warning}");
+    }
     Ok(())
 }
 
@@ -25,6 +28,9 @@ pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(),
     match &sources.file {
         Some(file) => report.ok("settings", file.display()),
         None => report.ok("settings", "no file, so the defaults and the environment"),
+    }
+    for warning in settings.warnings() {
+        report.warn("settings", warning);
     }
     check_storage(&mut report, "state", settings.state_directory.as_deref());
     if let Some(directory) = &settings.archive_directory {

@@ -31,6 +31,7 @@ async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
     for warning in connection_warnings(&settings.lichess.url) {
         warn!("{warning}");
     }
+    warn_about(&settings);
     let bot = Bot::new(settings.clone())?;
     let handle = bot.handle();
     let _listener = listen(&settings, bot.watch());
@@ -59,6 +60,12 @@ async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
                 handle.stop();
             }
         }
+    }
+}
+
+fn warn_about(settings: &Settings) {
+    for warning in settings.warnings() {
+        warn!("{warning}");
     }
 }
 
@@ -101,6 +108,7 @@ async fn reload_on(
             }
         };
         current = reload.settings;
+        warn_about(&current);
         bot.reload(current.clone());
         if !reload.need_restart.is_empty() {
             warn!("only a restart changes {}", reload.need_restart.join(", "));

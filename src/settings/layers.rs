@@ -1,6 +1,7 @@
 //! Parses the settings file and the environment, each into a layer of known keys.
 
 use super::error::{Problem, Problems, echo};
+use super::hints::hint;
 use super::keys::{self, DEFAULTS};
 use crate::lichess::TOKEN_VARIABLE;
 use config::{FileFormat, Format, Map, Value, ValueKind};
@@ -30,10 +31,8 @@ pub(super) fn of_file(text: &str, file: &str, problems: &mut Problems) -> Result
             }
         } else if !(is_table && keys::all().any(|known| keys::split(known).0 == key)) {
             let what = if is_table { "section" } else { "key" };
-            let message = match keys::why_unneeded(&key) {
-                Some(why) => format!("unknown {what}; remove it, since {why}"),
-                None => format!("unknown {what}; did you mean `{}`?", keys::suggest(&key)),
-            };
+            let hint = hint(&key, |meant| format!("`{meant}`"));
+            let message = format!("unknown {what}; {hint}");
             problems.add(file, &echo(&typed), message);
         }
     }
@@ -55,8 +54,9 @@ pub(super) fn of_variables(variables: &BTreeMap<String, String>, problems: &mut 
         } else if DEFAULTS.contains_key(&key) {
             layer.insert(key, Value::new(Some(name), value.as_str()));
         } else {
-            let meant = keys::suggest(&key).to_uppercase().replace('.', "__");
-            let message = format!("unknown setting; did you mean {PREFIX}{meant}?");
+            let variable =
+                |meant: &str| PREFIX.to_owned() + &meant.to_uppercase().replace('.', "__");
+            let message = format!("unknown setting; {}", hint(&key, variable));
             problems.add(&echo(name), "", message);
         }
     }

@@ -7,6 +7,7 @@
 //! a flag or free text, a line in `validate`.
 
 mod error;
+mod hints;
 mod keys;
 mod layers;
 mod sections;
@@ -18,6 +19,7 @@ mod time_control;
 mod token;
 mod validate;
 mod values;
+mod warnings;
 
 pub use error::SettingsError;
 pub(crate) use error::holds_token;

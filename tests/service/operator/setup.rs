@@ -279,3 +279,14 @@ async fn the_rehearsal_in_the_manual_gets_a_new_account_into_a_game() {
     assert_ends(&home.run(&["join", "practice"]).await, 0, &[]);
     bot.line_with("ArenaRival").await;
 }
+
+#[tokio::test]
+async fn a_move_overhead_carried_over_is_accepted_with_a_warning() {
+    const WARNING: &str = "engine.move_overhead is 2000 ms";
+    let (_sandbox, home, bot) = super::online("engine.move_overhead = 2000").await;
+    bot.line_with(WARNING).await;
+    assert_ends(&home.run(&["check"]).await, 0, &[WARNING]);
+    assert_ends(&home.run(&["check", "--offline"]).await, 0, &[WARNING]);
+    home.write("bot.toml", "engine.move_overhead = 300");
+    assert_eq!(home.run(&["check", "--offline"]).await.stderr, "");
+}
