@@ -4,3 +4,4 @@
 mod common;
 mod search;
 mod uci;
+mod xboard;
