@@ -21,6 +21,9 @@ pub mod lichess;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod pgn;
+#[cfg(feature = "service")]
+#[doc(hidden)]
+pub mod review;
 pub mod rules;
 #[cfg(feature = "service")]
 #[doc(hidden)]

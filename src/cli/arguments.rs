@@ -136,6 +136,13 @@ pub(super) enum CliCommand {
         user: UserId,
     },
 
+    /// Annotate games with evaluations, marks on the mistakes and better lines
+    ///
+    /// Writes PGN to standard output, for a Lichess study or any viewer. A game that is not
+    /// crazyhouse or cannot be read is named with its line and left out, and the exit code is 65.
+    #[command(after_help = "Example: dropmate review games.pgn --nodes 500000 > reviewed.pgn")]
+    Review(super::review::ReviewOptions),
+
     /// Print a completion script for a shell
     #[command(after_help = "Example, in ~/.bashrc: source <(dropmate completions bash)")]
     Completions {

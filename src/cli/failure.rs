@@ -7,6 +7,8 @@ use std::process::ExitCode;
 
 /// Fix the token or the settings. The name and the number are those of sysexits.h.
 const EX_CONFIG: u8 = 78;
+/// Some of the input was left out; also from sysexits.h.
+const EX_DATAERR: u8 = 65;
 const BAD_USAGE: u8 = 2;
 const TRY_AGAIN: u8 = 1;
 
@@ -21,7 +23,7 @@ pub(super) struct Failure {
 pub(super) fn exit_codes() -> String {
     format!(
         "Exit codes: 0 done or stopped; {EX_CONFIG} fix the token or the settings; \
-         {BAD_USAGE} bad usage; {TRY_AGAIN} anything else."
+         {BAD_USAGE} bad usage; {EX_DATAERR} a review left a game out; {TRY_AGAIN} anything else."
     )
 }
 
@@ -38,6 +40,13 @@ impl Failure {
     pub(super) fn usage(message: impl Display) -> Self {
         Failure {
             code: BAD_USAGE,
+            ..Failure::other(message)
+        }
+    }
+
+    pub(super) fn data(message: impl Display) -> Self {
+        Failure {
+            code: EX_DATAERR,
             ..Failure::other(message)
         }
     }

@@ -27,6 +27,7 @@ mod init;
 mod logging;
 mod play;
 mod requests;
+mod review;
 mod run;
 mod sandbox;
 mod signals;
@@ -85,6 +86,7 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
             show_demo(DemoOptions::default(), verbose).await
         }
         Some(CliCommand::Demo(options)) => show_demo(options, verbose).await,
+        Some(CliCommand::Review(options)) => review::run(&options, &sources),
         Some(CliCommand::Sandbox(options)) => sandbox::run(options).await,
         Some(CliCommand::Init { preset }) => {
             init::run(config.as_deref().unwrap_or(Path::new(DEFAULT_FILE)), preset)

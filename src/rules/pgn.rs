@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, fmt};
 
-use super::{Color, Game, Position, RuleSet};
+use super::{Color, Game, Move, Position, RuleSet};
 
 const LINE_WIDTH: usize = 80;
 
@@ -13,7 +13,10 @@ const LINE_WIDTH: usize = 80;
 pub struct Pgn<'a> {
     game: &'a Game,
     tags: Vec<(String, String)>,
+    game_comment: Option<String>,
     comments: BTreeMap<usize, String>,
+    suffixes: BTreeMap<usize, &'static str>,
+    variations: BTreeMap<usize, Vec<Move>>,
 }
 
 impl<'a> Pgn<'a> {
@@ -22,7 +25,10 @@ impl<'a> Pgn<'a> {
         let mut pgn = Pgn {
             game,
             tags: Vec::new(),
+            game_comment: None,
             comments: BTreeMap::new(),
+            suffixes: BTreeMap::new(),
+            variations: BTreeMap::new(),
         };
         for (name, value) in [
             ("Event", "?"),
@@ -66,12 +72,31 @@ impl<'a> Pgn<'a> {
     /// Sets the comment after the move with this index in [`Game::moves`].
     #[must_use]
     pub fn comment(mut self, index: usize, text: impl fmt::Display) -> Self {
-        self.comments.insert(
-            index,
-            one_line(&text.to_string())
-                .replace('{', "(")
-                .replace('}', ")"),
-        );
+        self.comments.insert(index, braced(text));
+        self
+    }
+
+    /// Sets the comment before the first move.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn game_comment(mut self, text: impl fmt::Display) -> Self {
+        self.game_comment = Some(braced(text));
+        self
+    }
+
+    /// Sets a move's suffix annotation, such as `?!`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn suffix(mut self, index: usize, suffix: &'static str) -> Self {
+        self.suffixes.insert(index, suffix);
+        self
+    }
+
+    /// Sets a line that is played instead of a move. It is written as far as it is legal.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn variation(mut self, index: usize, line: &[Move]) -> Self {
+        self.variations.insert(index, line.to_vec());
         self
     }
 
@@ -86,7 +111,7 @@ impl<'a> Pgn<'a> {
 
     /// The movetext, in pieces between which a line may break.
     fn tokens(&self) -> Vec<String> {
-        let mut tokens = Vec::new();
+        let mut tokens = Vec::from_iter(self.game_comment.clone());
         let mut interrupted = true;
         for (index, (san, position)) in self
             .game
@@ -95,14 +120,14 @@ impl<'a> Pgn<'a> {
             .zip(self.game.positions())
             .enumerate()
         {
-            tokens.push(match position.turn() {
-                Color::White => format!("{}. {san}", position.fullmove()),
-                Color::Black if interrupted => format!("{}... {san}", position.fullmove()),
-                Color::Black => san,
-            });
-            let comment = self.comments.get(&index);
-            tokens.extend(comment.map(|text| format!("{{ {text} }}")));
-            interrupted = comment.is_some();
+            let suffix = self.suffixes.get(&index).unwrap_or(&"");
+            tokens.push(numbered(position, san + suffix, interrupted));
+            let before_remarks = tokens.len();
+            tokens.extend(self.comments.get(&index).cloned());
+            if let Some(line) = self.variations.get(&index) {
+                tokens.extend(variation_tokens(*position, line));
+            }
+            interrupted = tokens.len() > before_remarks;
         }
         let tagged = |result: &&str| {
             self.tags
@@ -118,6 +143,37 @@ impl<'a> Pgn<'a> {
         );
         tokens
     }
+}
+
+/// Black's move has a number only where something has come between it and White's.
+fn numbered(position: &Position, san: String, interrupted: bool) -> String {
+    match position.turn() {
+        Color::White => format!("{}. {san}", position.fullmove()),
+        Color::Black if interrupted => format!("{}... {san}", position.fullmove()),
+        Color::Black => san,
+    }
+}
+
+fn variation_tokens(start: Position, line: &[Move]) -> Vec<String> {
+    let mut game = Game::new(start);
+    for &mv in line {
+        if game.play(mv).is_err() {
+            break;
+        }
+    }
+    let played = game.positions().iter().zip(game.sans()).enumerate();
+    let mut tokens =
+        Vec::from_iter(played.map(|(index, (position, san))| numbered(position, san, index == 0)));
+    if let Some(last) = tokens.last_mut() {
+        last.push(')');
+        tokens[0].insert(0, '(');
+    }
+    tokens
+}
+
+fn braced(text: impl fmt::Display) -> String {
+    let text = one_line(&text.to_string());
+    format!("{{ {} }}", text.replace('{', "(").replace('}', ")"))
 }
 
 fn one_line(text: &str) -> String {

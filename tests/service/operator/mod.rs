@@ -6,6 +6,7 @@ mod commands;
 mod control;
 mod deployment;
 mod record;
+mod review;
 mod running;
 mod setup;
 mod stats;

@@ -1,0 +1,122 @@
+//! Searches every position of some games, on several threads.
+//!
+//! Backward analysis: a position is searched just after its successor and with the same table, so
+//! the search knows what became of the move that was played, even beyond its own horizon. The unit
+//! of work is a chunk of consecutive positions, each begun with an empty table. That spreads even
+//! one game over the threads, and gives the same review on any number of them.
+
+use super::judgement::{Evaluation, Review, judge};
+use crate::engine::{Control, Engine, Limits, Score, Table, TableError};
+use crate::rules::{Game, Outcome};
+use std::sync::{Mutex, PoisonError};
+use std::{io, thread};
+
+/// A longer chunk carries knowledge further back, and a shorter one keeps more threads busy.
+const CHUNK_POSITIONS: usize = 8;
+/// A megabyte of table holds what a chunk's searches find at this many nodes each.
+const NODES_PER_MEGABYTE: u64 = 20_000;
+const MAX_TABLE_MEGABYTES: u64 = 64;
+/// Room for the search's deepest line in a debug build. Only the pages used become resident.
+const STACK_BYTES: usize = 64 << 20;
+
+pub struct Analyser {
+    /// One for each thread.
+    engines: Vec<Engine>,
+    limits: Limits,
+}
+
+/// Consecutive positions of a game, and where their evaluations go.
+struct Chunk<'a> {
+    game: &'a Game,
+    first_ply: usize,
+    evaluations: &'a mut [Evaluation],
+}
+
+impl Analyser {
+    /// Searches `nodes` nodes in each position.
+    pub fn new(nodes: u64, threads: usize) -> Result<Analyser, TableError> {
+        let megabytes = (nodes / NODES_PER_MEGABYTE).clamp(1, MAX_TABLE_MEGABYTES) as usize;
+        let engines = (0..threads.max(1)).map(|_| Table::new(megabytes).map(Engine::new));
+        Ok(Analyser {
+            engines: engines.collect::<Result<_, _>>()?,
+            limits: Limits::default().nodes(nodes),
+        })
+    }
+
+    /// One review for each game. `progress` is called once for each position that is done.
+    ///
+    /// # Errors
+    /// If the system has no thread to give.
+    pub fn review(
+        &mut self,
+        games: &[&Game],
+        progress: impl Fn() + Sync,
+    ) -> io::Result<Vec<Review>> {
+        let blank = without_line(Score::Centipawns(0));
+        let mut evaluations =
+            Vec::from_iter((games.iter()).map(|game| vec![blank.clone(); game.positions().len()]));
+        let chunks = (games.iter().zip(&mut evaluations)).flat_map(|(game, evaluations)| {
+            let chunks = evaluations.chunks_mut(CHUNK_POSITIONS).enumerate();
+            chunks.map(|(index, evaluations)| Chunk {
+                game,
+                first_ply: index * CHUNK_POSITIONS,
+                evaluations,
+            })
+        });
+        let queue = Mutex::new(chunks);
+        let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+        thread::scope(|scope| {
+            self.engines.iter_mut().try_for_each(|engine| {
+                let work = || {
+                    while let Some(chunk) = next() {
+                        chunk.search(engine, &self.limits, &progress);
+                    }
+                };
+                let thread = thread::Builder::new().stack_size(STACK_BYTES);
+                thread.spawn_scoped(scope, work).map(drop)
+            })
+        })?;
+        let judged = games.iter().zip(&evaluations);
+        Ok(judged.map(|(game, found)| judge(game, found)).collect())
+    }
+}
+
+impl Chunk<'_> {
+    fn search(self, engine: &mut Engine, limits: &Limits, progress: impl Fn()) {
+        engine.reset();
+        // The position after the chunk is searched too, only to fill the table.
+        let mut game = self.game.clone();
+        let last_ply = (self.first_ply + self.evaluations.len()).min(game.moves().len());
+        for ply in (self.first_ply..=last_ply).rev() {
+            while game.moves().len() > ply {
+                game.undo();
+            }
+            // Before the last position, a draw that could be claimed was not.
+            let evaluation = match game.outcome().filter(|_| ply == self.game.moves().len()) {
+                Some(Outcome::Checkmate { .. }) => without_line(Score::Mate(0)),
+                Some(_) => without_line(Score::Centipawns(0)),
+                None => evaluate(engine, &game, limits),
+            };
+            if let Some(slot) = self.evaluations.get_mut(ply - self.first_ply) {
+                *slot = evaluation;
+                progress();
+            }
+        }
+    }
+}
+
+fn evaluate(engine: &mut Engine, game: &Game, limits: &Limits) -> Evaluation {
+    let report = engine.search(game, limits, &Control::new(), |_| {});
+    let best = (report.lines.into_iter().next()).expect("a game that is not over has a move");
+    Evaluation {
+        score: best.score,
+        line: best.moves,
+    }
+}
+
+fn without_line(score: Score) -> Evaluation {
+    Evaluation {
+        score,
+        line: Vec::new(),
+    }
+}
