@@ -18,7 +18,7 @@ const EXPIRY_WARNING_DAYS: u64 = 30;
 pub(super) fn offline(settings: &Settings) -> Result<(), Failure> {
     say!("{}", settings.to_toml().trim_end());
     for warning in settings.warnings() {
-        remark!("warning: {warning}");
+        super::journald::print(tracing::Level::WARN, &format!("warning: {warning}"));
     }
     Ok(())
 }

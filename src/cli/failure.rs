@@ -1,5 +1,6 @@
 //! How a command fails: a message, and an exit code that tells a supervisor what to do.
 
+use super::journald;
 use crate::bot::BotError;
 use crate::settings::SettingsError;
 use std::fmt::Display;
@@ -69,7 +70,8 @@ impl Failure {
 
     pub(super) fn report(self) -> ExitCode {
         if !self.message.is_empty() {
-            remark!("error: {}", self.message.replace('\n', "\n       "));
+            let message = format!("error: {}", self.message.replace('\n', "\n       "));
+            journald::print(tracing::Level::ERROR, &message);
         }
         ExitCode::from(self.code)
     }

@@ -4,14 +4,16 @@
 //! loses log lines and never delays a move. `tracing-appender` is not used, because with a full
 //! queue its guard prints to standard output when dropped, which blocks the exit under `2>&1`.
 
+use super::journald;
 use crate::settings::{LogFormat, LogLevel, LogSettings};
 use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::Duration;
-use tracing::Level;
+use tracing::{Level, Metadata};
 use tracing_subscriber::EnvFilter;
+use tracing_subscriber::fmt::MakeWriter;
 
 const BACKLOG_LINES: usize = 4096;
 /// How long the last lines may hold up the exit.
@@ -29,6 +31,8 @@ enum WriterCommand {
 struct LossyWriter {
     lines: SyncSender<WriterCommand>,
     lost: Arc<AtomicU64>,
+    /// The priority to give the lines, if they go to the journal.
+    priority: Option<Level>,
 }
 
 /// `RUST_LOG` beats `-v`, which beats the settings.
@@ -46,17 +50,21 @@ pub(super) fn start(settings: LogSettings, verbose: u8) -> Logs {
     let filter_error = asked.as_ref().err().map(ToString::to_string);
 
     let (lines, backlog) = mpsc::sync_channel(BACKLOG_LINES);
+    let to_journal = journald::is_stderr();
     let queue = LossyWriter {
         lines,
         lost: Arc::default(),
+        priority: to_journal.then_some(Level::INFO),
     };
     let (writer, lost) = (queue.clone(), Arc::clone(&queue.lost));
     std::thread::spawn(move || write_to_stderr(&backlog, &lost));
     let builder = tracing_subscriber::fmt()
         .with_env_filter(asked.ok().flatten().unwrap_or_else(own))
-        .with_writer(move || writer.clone())
+        .with_writer(writer)
         .with_ansi(io::stderr().is_terminal() && variable("NO_COLOR").is_none());
     match settings.format {
+        // The journal stamps each line itself.
+        LogFormat::Text if to_journal => builder.with_target(false).without_time().init(),
         LogFormat::Text => builder.with_target(false).init(),
         LogFormat::Json => builder
             .json()
@@ -103,13 +111,28 @@ fn write_to_stderr(backlog: &Receiver<WriterCommand>, lost: &AtomicU64) {
     }
 }
 
+impl MakeWriter<'_> for LossyWriter {
+    type Writer = Self;
+
+    fn make_writer(&self) -> Self {
+        self.clone()
+    }
+
+    fn make_writer_for(&self, event: &Metadata<'_>) -> Self {
+        Self {
+            priority: self.priority.and(Some(*event.level())),
+            ..self.clone()
+        }
+    }
+}
+
 impl Write for LossyWriter {
     fn write(&mut self, line: &[u8]) -> io::Result<usize> {
-        if self
-            .lines
-            .try_send(WriterCommand::Line(line.to_vec()))
-            .is_err()
-        {
+        let bytes = match self.priority {
+            Some(level) => journald::with_priority(level, &String::from_utf8_lossy(line)).into(),
+            None => line.to_vec(),
+        };
+        if self.lines.try_send(WriterCommand::Line(bytes)).is_err() {
             self.lost.fetch_add(1, Ordering::Relaxed);
         }
         Ok(line.len())
@@ -139,6 +162,7 @@ mod tests {
         let mut queue = LossyWriter {
             lines,
             lost: Arc::default(),
+            priority: None,
         };
         (0..5).for_each(|_| queue.write_all(b"line\n").unwrap());
         assert_eq!(backlog.try_iter().count(), 2);

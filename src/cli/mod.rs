@@ -24,6 +24,7 @@ mod control;
 mod demo;
 mod failure;
 mod init;
+mod journald;
 mod logging;
 mod play;
 mod requests;
