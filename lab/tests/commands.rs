@@ -269,25 +269,52 @@ fn crashes_illegal_moves_and_time_losses_are_counted_apart() {
 }
 
 #[test]
-fn a_book_grows_from_its_journal() {
+fn a_book_grows_further_from_its_file_alone_and_gets_deeper() {
     let folder = tempfile::tempdir().unwrap();
-    let read = |name: &str| fs::read_to_string(folder.path().join(name)).unwrap();
-    let book = |flags| {
-        lab(
-            folder.path(),
-            &format!("book --out book --journal journal {flags}"),
-        )
+    let run = |arguments: &str| lab(folder.path(), arguments);
+    let grow = |positions| {
+        run(&format!(
+            "book --out book --nodes 2000 --threads 2 --positions {positions}"
+        ))
     };
-    book("--positions 2 --nodes 5000").unwrap();
-    let begun = read("journal");
-    let refusal = book("--positions 5 --nodes 500").unwrap_err();
-    assert!(refusal.contains(", 500 nodes"), "{refusal}");
-    book("--positions 5 --nodes 5000").unwrap();
-    assert!(read("journal").starts_with(&begun));
-    assert_eq!(
-        [read("journal"), read("book")].map(|text| text.lines().count()),
-        [6, 5]
+    let depth = || run("book-depth self --book book --games 3 --reply-nodes 500").unwrap();
+    assert!(grow(1).unwrap().starts_with("1 positions"));
+    let shallow = depth();
+    assert!(
+        shallow.contains("White: median 1 ") && shallow.contains("Black: median 0 "),
+        "{shallow}"
     );
+    assert!(grow(25).unwrap().starts_with("25 positions"));
+    assert!(grow(5).unwrap().starts_with("25 positions"));
+    assert!(!depth().contains("median 0 "));
+
+    fs::write(folder.path().join("book"), "a2a3 | e7e5:59").unwrap();
+    assert!(grow(30).unwrap_err().contains("not a dropmate book"));
+    assert_eq!(fs::read(folder.path().join("book")).unwrap().len(), 14);
+}
+
+#[test]
+fn the_books_worth_is_measured_from_the_start_position() {
+    let folder = tempfile::tempdir().unwrap();
+    let arguments = "book-worth --games 2 --nodes 100 --reply-nodes 500 --pgn games";
+    let output = lab(folder.path(), arguments).unwrap();
+    assert!(output.starts_with("self,OwnBook=true against self,OwnBook=false: +"));
+    let games = fs::read_to_string(folder.path().join("games")).unwrap();
+    assert_eq!(
+        (games.matches("\n1. ").count(), games.contains("[FEN")),
+        (2, false)
+    );
+}
+
+#[test]
+fn a_replayed_loss_is_repeated_only_without_learning() {
+    let arguments = "book-learning --lines 2 --nodes 100 --opponent-nodes 600 --study-nodes 20000";
+    let output = lab(Path::new("."), arguments).unwrap();
+    assert!(
+        output.contains("without learning: +0 =0 -2, 2 lost move for move"),
+        "{output}"
+    );
+    assert_eq!(output.matches(", 0 lost move for move").count(), 2);
 }
 
 #[test]

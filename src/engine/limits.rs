@@ -1,9 +1,10 @@
 //! What a caller asks of a search.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use super::{
-    Level, Line, book,
+    Level,
+    book::{Advice, Book, Variety},
     time::{Clock, TimeLimits},
 };
 use crate::rules::{Game, Move};
@@ -27,7 +28,8 @@ pub struct Limits {
     pub(super) multi_pv: usize,
     pub(super) level: Level,
     pub(super) level_seed: u64,
-    pub(super) book_seed: Option<u64>,
+    /// With the seed that decides among its moves.
+    pub(super) book: Option<(Arc<Book>, Variety, u64)>,
 }
 
 impl Limits {
@@ -106,8 +108,14 @@ impl Limits {
     /// Answers at once from the opening book where it can; `seed` decides among its moves. The book
     /// is not used below full strength, or when several lines are asked for.
     pub fn book(self, seed: u64) -> Limits {
+        self.book_from(Book::built_in(), Variety::Wide, seed)
+    }
+
+    /// The same with any book. One that has learnt may also keep the search from a move.
+    #[doc(hidden)]
+    pub fn book_from(self, book: Arc<Book>, variety: Variety, seed: u64) -> Limits {
         Limits {
-            book_seed: Some(seed),
+            book: Some((book, variety, seed)),
             ..self
         }
     }
@@ -125,13 +133,24 @@ impl Limits {
         limits.depth(depth).multi_pv(lines).threads(1)
     }
 
-    /// The book's move, if it answers what was asked. A lower level searches its own openings.
-    pub(super) fn book_move(&self, game: &Game) -> Option<Line> {
-        let seed = self.book_seed.filter(|_| {
-            let is_analysis =
-                self.multi_pv > 1 || self.mate.is_some() || !self.search_moves.is_empty();
-            self.level == Level::FULL && !is_analysis && game.repetitions() == 1
-        })?;
-        book::probe(game.position(), seed)
+    /// What the book says, if it answers what was asked. A lower level searches its own openings.
+    pub(super) fn book_advice(&self, game: &Game) -> Advice {
+        let is_analysis = self.multi_pv > 1 || self.mate.is_some() || !self.search_moves.is_empty();
+        match &self.book {
+            Some((book, variety, seed)) if self.level == Level::FULL && !is_analysis => {
+                book.advise(game, *variety, *seed)
+            }
+            _ => Advice::Avoid(Vec::new()),
+        }
+    }
+
+    /// These limits with `moves` left out at the root, unless no other is legal.
+    pub(super) fn avoiding(&self, game: &Game, moves: &[Move]) -> Limits {
+        let mut limits = self.clone();
+        if !moves.is_empty() {
+            limits.search_moves = game.position().legal_moves();
+            limits.search_moves.retain(|mv| !moves.contains(mv));
+        }
+        limits
     }
 }

@@ -18,7 +18,8 @@ mod bench;
 #[cfg(feature = "test-support")]
 #[doc(hidden)]
 pub mod bench;
-mod book;
+#[doc(hidden)]
+pub mod book;
 mod control;
 mod correction;
 mod drop_mate;
@@ -100,12 +101,15 @@ impl Engine {
         control: &Control,
         mut progress: impl FnMut(&Report),
     ) -> Report {
-        if let Some(line) = limits.book_move(game) {
-            return Report {
-                lines: vec![line],
-                ..Report::default()
-            };
-        }
+        let limits = &match limits.book_advice(game) {
+            book::Advice::Play(line) => {
+                return Report {
+                    lines: vec![line],
+                    ..Report::default()
+                };
+            }
+            book::Advice::Avoid(moves) => limits.avoiding(game, &moves),
+        };
         let table = self.table.clone();
         let shared = SharedSearch::new(game, limits.handicapped(), control, &table);
         // A lower level searches more lines than were asked for, to choose among them.

@@ -65,6 +65,8 @@ fn the_options_are_declared_and_taken() {
         ("Rules", "strict"),
         ("Level", "8"),
         ("OwnBook", "false"),
+        ("BookFile", "<empty>"),
+        ("BookVariety", "wide"),
         ("EvalFile", "<empty>"),
     ] {
         assert!(

@@ -81,10 +81,10 @@ pub struct MatchConditions {
     pub sprt: Option<Sprt>,
     /// A file of FENs to start from [default: generated openings]
     #[arg(long)]
-    openings: Option<PathBuf>,
+    pub openings: Option<PathBuf>,
     /// Decides the openings, or their order
     #[arg(long, default_value_t = 1)]
-    opening_seed: u64,
+    pub opening_seed: u64,
     /// Games at once
     #[arg(long, default_value_t = cores(), value_parser = clap::value_parser!(u16).range(1..))]
     concurrency: u16,
@@ -101,7 +101,7 @@ impl MatchConditions {
         [move_limit, move_limit.times(self.odds)]
     }
 
-    fn pairs(&self) -> u64 {
+    pub fn pairs(&self) -> u64 {
         self.games.div_ceil(2)
     }
 
@@ -114,7 +114,7 @@ impl MatchConditions {
     }
 }
 
-fn cores() -> u16 {
+pub fn cores() -> u16 {
     thread::available_parallelism().map_or(1, |cores| cores.get().try_into().unwrap_or(u16::MAX))
 }
 
@@ -126,9 +126,21 @@ struct PlayedPair {
 
 /// Plays the match, prints its result and returns it.
 pub fn run(args: &Args) -> Result<MatchScore> {
+    let openings = args.conditions.openings()?;
+    play(args, "", |pair| {
+        openings.get(pair).map(|game| [game.clone(), game])
+    })
+}
+
+/// The same from `openings`, which gives a pair's games in the order of the first engine's colours.
+/// `terms` tells the journal what they depend on beyond `args`.
+pub fn play(
+    args: &Args,
+    terms: &str,
+    openings: impl Fn(u64) -> Result<[Game; 2]> + Sync,
+) -> Result<MatchScore> {
     let conditions = &args.conditions;
-    let openings = conditions.openings()?;
-    let mut log = MatchLog::open(args)?;
+    let mut log = MatchLog::open(args, terms)?;
     let total = conditions.pairs();
     let done = log.tally.played.clone();
     let decided = |tally: &MatchScore| conditions.sprt.and_then(|sprt| sprt.verdict(&tally.pairs));
@@ -151,7 +163,7 @@ pub fn run(args: &Args) -> Result<MatchScore> {
                 };
                 let numbers = std::iter::from_fn(|| waiting.lock().ok()?.next());
                 numbers
-                    .map(|number| engines.play_pair(number, &openings.get(number)?))
+                    .map(|number| engines.play_pair(number, &openings(number)?))
                     .try_for_each(|pair| sender.send(pair))
                     .ok()
             });
@@ -190,11 +202,11 @@ struct MatchLog {
 }
 
 impl MatchLog {
-    fn open(args: &Args) -> Result<MatchLog> {
+    fn open(args: &Args, terms: &str) -> Result<MatchLog> {
         let (journal, tally) = args
             .journal
             .as_ref()
-            .map(|path| Journal::open(path, &args.description()?))
+            .map(|path| Journal::open(path, &(args.description()? + terms)))
             .transpose()?
             .unzip();
         let append = |path: &PathBuf| {
@@ -231,9 +243,9 @@ struct EnginePair<'a> {
 }
 
 impl EnginePair<'_> {
-    fn play_pair(&mut self, number: u64, opening: &Game) -> Result<PlayedPair> {
-        let (first, first_pgn) = self.play(number, opening, Color::White)?;
-        let (second, second_pgn) = self.play(number, opening, Color::Black)?;
+    fn play_pair(&mut self, number: u64, openings: &[Game; 2]) -> Result<PlayedPair> {
+        let (first, first_pgn) = self.play(number, &openings[0], Color::White)?;
+        let (second, second_pgn) = self.play(number, &openings[1], Color::Black)?;
         Ok(PlayedPair {
             number,
             results: [first, second],

@@ -133,10 +133,12 @@ impl UciEngine {
             .zip(child.stdout.take())
             .expect("both are piped");
         let (sender, output) = mpsc::channel();
+        // A match has no use for the lines of a search, and would only be slowed by them.
+        let wants_lines = spec.options.iter().any(|(name, _)| name == "MultiPV");
         thread::spawn(move || {
             let lines = BufReader::new(stdout).lines().map_while(Result::ok);
             lines
-                .filter(|line| !line.starts_with("info depth"))
+                .filter(|line| wants_lines || !line.starts_with("info depth"))
                 .try_for_each(|line| sender.send(line))
         });
         Ok(UciEngine {
@@ -215,7 +217,7 @@ impl UciEngine {
     }
 
     /// Sends `commands`, and gives the lines up to the one that starts with `last`.
-    fn ask(
+    pub fn ask(
         &mut self,
         commands: &str,
         last: &str,

@@ -3,7 +3,7 @@
 use std::{iter::Peekable, str::SplitWhitespace, time::Duration};
 
 use crate::{
-    engine::{TableError, bench, nnue::NetError},
+    engine::{TableError, bench, book::BookError, nnue::NetError},
     rules::{FenError, MoveError, MoveListError, excerpt},
 };
 
@@ -38,6 +38,8 @@ pub enum UciError {
     Table(#[from] TableError),
     #[error(transparent)]
     Net(#[from] NetError),
+    #[error(transparent)]
+    Book(#[from] BookError),
 }
 
 impl UciError {

@@ -4,7 +4,12 @@ use std::{ops::RangeInclusive, path::Path, sync::Arc, time::Duration};
 
 use super::UciError;
 use crate::{
-    engine::{Level, nnue::Net, table::MAX_MEGABYTES},
+    engine::{
+        Level,
+        book::{Book, Variety},
+        nnue::Net,
+        table::MAX_MEGABYTES,
+    },
     rules::{RuleSet, excerpt},
 };
 
@@ -26,6 +31,8 @@ pub(super) struct UciOptions {
     pub(super) rules: RuleSet,
     pub(super) level: Level,
     pub(super) own_book: bool,
+    pub(super) book: Arc<Book>,
+    pub(super) book_variety: Variety,
     pub(super) show_wdl: bool,
 }
 
@@ -40,6 +47,8 @@ impl Default for UciOptions {
             rules: RuleSet::Lichess,
             level: Level::FULL,
             own_book: false,
+            book: Book::built_in(),
+            book_variety: Variety::Tight,
             show_wdl: false,
         }
     }
@@ -71,6 +80,8 @@ impl UciOptions {
             "Rules type combo default lichess var lichess var strict".to_owned(),
             spin("Level", default.level.get().into(), LEVEL),
             "OwnBook type check default false".to_owned(),
+            format!("BookFile type string default {NO_FILE}"),
+            "BookVariety type combo default tight var tight var wide".to_owned(),
             format!("EvalFile type string default {NO_FILE}"),
         ];
         options.into_iter().chain(tuning::declarations()).collect()
@@ -98,6 +109,15 @@ impl UciOptions {
             "evalfile" if value.is_empty() || value == NO_FILE => self.net = Net::embedded(),
             "evalfile" => self.net = Arc::new(Net::read(Path::new(value))?),
             "ownbook" => self.own_book = check()?,
+            "bookfile" if value.is_empty() || value == NO_FILE => self.book = Book::built_in(),
+            "bookfile" => self.book = Arc::new(Book::read_over_built_in(Path::new(value))?),
+            "bookvariety" if value.eq_ignore_ascii_case("tight") => {
+                self.book_variety = Variety::Tight
+            }
+            "bookvariety" if value.eq_ignore_ascii_case("wide") => {
+                self.book_variety = Variety::Wide
+            }
+            "bookvariety" => return Err(bad("tight or wide")),
             "uci_showwdl" => self.show_wdl = check()?,
             "rules" => self.rules = value.parse().map_err(|_| bad("lichess or strict"))?,
             // It only tells the GUI that `go ponder` is understood.

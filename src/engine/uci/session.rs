@@ -265,7 +265,13 @@ fn limits(go: &Go, options: &UciOptions, position: &Position) -> Result<Limits, 
         depth: go.depth,
         nodes: go.nodes,
         mate: go.mate,
-        book_seed: (options.own_book && !go.infinite).then(|| fastrand::u64(..)),
+        book: (options.own_book && !go.infinite).then(|| {
+            (
+                options.book.clone(),
+                options.book_variety,
+                fastrand::u64(..),
+            )
+        }),
         search_moves: go
             .search_moves
             .iter()

@@ -13,7 +13,7 @@ pub struct WdlModel {
 
 impl WdlModel {
     /// As `lab wdl` fits it to the engine's own games.
-    pub(super) const FITTED: WdlModel = WdlModel {
+    pub(in crate::engine) const FITTED: WdlModel = WdlModel {
         midpoint: 7.1,
         scale: 153.7,
     };

@@ -1,0 +1,145 @@
+//! Choosing among a position's moves, by their backed-up values and by results.
+
+use std::cmp::Reverse;
+
+use super::{
+    Book,
+    entry::{Coverage, LOST, MATE},
+};
+use crate::{
+    engine::{Line, Score, level::sample_to_front},
+    rules::{Game, Move, Position},
+};
+
+/// Each loss after the first takes this many centipawns off a move, when it comes to choosing.
+const LOSS_PENALTY: i32 = 20;
+/// Results choose only among moves within this many centipawns of the best. Where there is no
+/// other, as with a recapture, an earlier move of the line has the same losses and gives way.
+const RESULTS_MARGIN: i32 = 100;
+/// In a scanned position, a move that was tried and came out this much worse is not searched again.
+const REFUTED_MARGIN: i32 = 30;
+
+/// How far from its best move the book may go.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Variety {
+    /// For games that count.
+    #[default]
+    Tight,
+    /// For games that should not all look alike.
+    Wide,
+}
+
+impl Variety {
+    /// The most centipawns that a move may give away.
+    pub(super) fn margin(self) -> i32 {
+        match self {
+            Variety::Tight => 10,
+            Variety::Wide => 40,
+        }
+    }
+}
+
+/// A move that the book knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Candidate {
+    pub mv: Move,
+    /// Backed up, in centipawns for the side that plays it. From [`MATE`] on, the game is decided.
+    pub value: i16,
+    /// What the search of this position gave it.
+    pub score: Option<i16>,
+    /// Games lost after this move that no win has made up for.
+    pub losses: u8,
+    /// Whether the book knows the position that it leads to.
+    pub continues: bool,
+}
+
+impl Candidate {
+    /// Its value once results are counted.
+    fn merit(&self) -> i32 {
+        i32::from(self.value) - LOSS_PENALTY * i32::from(self.losses.saturating_sub(1))
+    }
+}
+
+/// What the book says to a search.
+#[derive(Debug, PartialEq, Eq)]
+pub(in crate::engine) enum Advice {
+    Play(Line),
+    /// Search, but leave out these moves, if there are any.
+    Avoid(Vec<Move>),
+}
+
+impl Book {
+    /// The moves that have a value, best first.
+    pub fn candidates(&self, position: &Position) -> Vec<Candidate> {
+        let moves = self.entry(position.key()).unwrap_or_default().moves;
+        let candidates = moves.into_iter().filter_map(|known| {
+            let next = self.value(position.play(known.mv).ok()?.key());
+            Some(Candidate {
+                mv: known.mv,
+                value: known.value(next)?,
+                score: known.score,
+                losses: known.losses,
+                continues: next.is_some(),
+            })
+        });
+        let mut candidates: Vec<Candidate> = candidates.collect();
+        candidates.sort_by_key(|candidate| Reverse(candidate.value));
+        candidates
+    }
+
+    /// The moves that the book may play without a search. A mate is left to the search, which knows
+    /// the shortest way.
+    pub fn playable(&self, position: &Position, variety: Variety) -> Vec<Line> {
+        if self.coverage(position) <= Some(Coverage::Scanned) {
+            return Vec::new();
+        }
+        let best = within(&self.candidates(position), variety.margin());
+        let line = |(candidate, _): (Candidate, i32)| Line {
+            score: Score::Centipawns(candidate.merit()),
+            moves: vec![candidate.mv],
+        };
+        let undecided = best.into_iter().filter(|(best, _)| best.value.abs() < MATE);
+        undecided.map(line).collect()
+    }
+
+    /// One of the [`Book::playable`] moves, the better ones more often.
+    pub fn choose(&self, position: &Position, variety: Variety, seed: u64) -> Option<Line> {
+        let mut lines = self.playable(position, variety);
+        sample_to_front(&mut lines, variety.margin().into(), seed ^ position.key());
+        lines.into_iter().next()
+    }
+
+    pub(in crate::engine) fn advise(&self, game: &Game, variety: Variety, seed: u64) -> Advice {
+        let position = game.position();
+        // The book knows no history, so after a repetition it would go round for ever.
+        let chosen = (self.choose(position, variety, seed)).filter(|_| game.repetitions() == 1);
+        chosen.map_or_else(|| Advice::Avoid(self.refuted(position)), Advice::Play)
+    }
+
+    /// The moves that have been tried here, and have proved worse than another.
+    pub fn refuted(&self, position: &Position) -> Vec<Move> {
+        let candidates = self.candidates(position);
+        let sound = within(&candidates, REFUTED_MARGIN);
+        let is_scanned = self.coverage(position) == Some(Coverage::Scanned);
+        let is_refuted = |tried: &&Candidate| {
+            let is_sound = sound.iter().any(|(sound, _)| sound.mv == tried.mv);
+            tried.value == LOST || (is_scanned && tried.continues && !is_sound)
+        };
+        let refuted = candidates.iter().filter(is_refuted);
+        refuted.map(|candidate| candidate.mv).collect()
+    }
+}
+
+/// Those of `candidates`, which are best first, that give away at most `margin` once results are
+/// counted, each with what it gives away.
+pub(super) fn within(candidates: &[Candidate], margin: i32) -> Vec<(Candidate, i32)> {
+    let best = candidates.first().map_or(0, |best| i32::from(best.value));
+    let sound = candidates.iter().filter(|candidate| {
+        candidate.value > LOST && i32::from(candidate.value) >= best - RESULTS_MARGIN
+    });
+    let top = sound.clone().map(Candidate::merit).max().unwrap_or(0);
+    sound
+        .map(|candidate| (*candidate, top - candidate.merit()))
+        .filter(|&(_, gap)| gap <= margin)
+        .collect()
+}

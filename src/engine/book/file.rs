@@ -1,0 +1,176 @@
+//! The book's file, which can be probed in place by binary search. Numbers are little-endian.
+//!
+//! | Part | Bytes |
+//! | --- | --- |
+//! | Header | `dropbook`, version (4), number of positions (4), CRC-32 of all that follows (4) |
+//! | Each position, in order of keys | Zobrist key (8), moves up to and including its own (4), last use (4), backed-up value (2), coverage (1) |
+//! | Each move, in order of positions | The move (2), its score (2), losses (7 bits) and above them whether it ended a lost game |
+//!
+//! A missing score or value is -32,768. Coverage is 0 for unsearched, 1 for scanned, and otherwise
+//! 1 more than the number of lines searched.
+
+use std::{
+    collections::BTreeMap,
+    fs::File,
+    io::{self, Read},
+    path::Path,
+};
+
+use super::entry::{BookMove, Coverage, Entry};
+use crate::rules::Move;
+
+const MAGIC: &[u8; 8] = b"dropbook";
+const VERSION: u32 = 1;
+const HEADER_BYTES: usize = 20;
+const POSITION_BYTES: usize = 19;
+const MOVE_BYTES: usize = 5;
+const MISSING: i16 = i16::MIN;
+const IS_LOST: u8 = 0x80;
+/// The bits of the last move that there is, a queen dropped on h8.
+const MAX_MOVE_BITS: u16 = 0xcfff;
+const MAX_FILE_BYTES: u64 = 32 << 20;
+
+/// Why a book cannot be loaded.
+#[derive(Debug, thiserror::Error)]
+pub enum BookError {
+    #[error("cannot read the book: {0}")]
+    Io(#[from] io::Error),
+    #[error("it is not a dropmate book")]
+    NotABook,
+    #[error("the book has version {0}, and this dropmate reads version {VERSION}")]
+    Version(u32),
+    #[error("the book is damaged or cut short")]
+    Damaged,
+    #[error("the book is larger than {} MB", MAX_FILE_BYTES >> 20)]
+    TooLarge,
+}
+
+pub(super) fn read(path: &Path) -> Result<Vec<u8>, BookError> {
+    let mut bytes = Vec::new();
+    (File::open(path)?.take(MAX_FILE_BYTES + 1)).read_to_end(&mut bytes)?;
+    match bytes.len() as u64 {
+        ..=MAX_FILE_BYTES => Ok(bytes),
+        _ => Err(BookError::TooLarge),
+    }
+}
+
+pub(super) fn pack(entries: &BTreeMap<u64, Entry>, value: impl Fn(u64) -> Option<i16>) -> Vec<u8> {
+    let (mut body, mut moves) = (Vec::new(), Vec::new());
+    for (&key, entry) in entries {
+        for known in &entry.moves {
+            moves.extend(known.mv.bits().to_le_bytes());
+            moves.extend(known.score.unwrap_or(MISSING).to_le_bytes());
+            moves.push(known.losses | if known.is_lost { IS_LOST } else { 0 });
+        }
+        body.extend(key.to_le_bytes());
+        body.extend(((moves.len() / MOVE_BYTES) as u32).to_le_bytes());
+        body.extend(entry.used.to_le_bytes());
+        body.extend(value(key).unwrap_or(MISSING).to_le_bytes());
+        body.push(match entry.coverage {
+            Coverage::Unsearched => 0,
+            Coverage::Scanned => 1,
+            Coverage::Searched(lines) => lines + 1,
+        });
+    }
+    body.extend(moves);
+    let header = [VERSION, entries.len() as u32, crc32fast::hash(&body)].map(u32::to_le_bytes);
+    [MAGIC, header.as_flattened(), &body].concat()
+}
+
+/// A view of a file's bytes.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Packed<'a> {
+    positions: &'a [[u8; POSITION_BYTES]],
+    moves: &'a [[u8; MOVE_BYTES]],
+}
+
+impl<'a> Packed<'a> {
+    /// Reads only the header. Probing may panic if the rest is not sound.
+    pub fn unchecked(bytes: &'a [u8]) -> Result<Packed<'a>, BookError> {
+        if !bytes.starts_with(MAGIC) {
+            return Err(BookError::NotABook);
+        }
+        let (header, body) = (bytes.split_at_checked(HEADER_BYTES)).ok_or(BookError::Damaged)?;
+        let [version, count] = [8, 12].map(|at| u32::from_le_bytes(field(header, at)));
+        if version != VERSION {
+            return Err(BookError::Version(version));
+        }
+        let (positions, moves) = body
+            .split_at_checked((count as usize).saturating_mul(POSITION_BYTES))
+            .ok_or(BookError::Damaged)?;
+        Ok(Packed {
+            positions: positions.as_chunks().0,
+            moves: moves.as_chunks().0,
+        })
+    }
+
+    pub fn checked(bytes: &'a [u8]) -> Result<Packed<'a>, BookError> {
+        let packed = Packed::unchecked(bytes)?;
+        let Packed { positions, moves } = packed;
+        let is_sound = crc32fast::hash(&bytes[HEADER_BYTES..]).to_le_bytes() == field(bytes, 16)
+            && positions.is_sorted_by(|a, b| key(a) < key(b) && moves_end(a) <= moves_end(b))
+            && positions.last().map_or(0, moves_end) == moves.len()
+            && (moves.iter()).all(|record| unpack_move(record).mv.bits() <= MAX_MOVE_BITS);
+        is_sound.then_some(packed).ok_or(BookError::Damaged)
+    }
+
+    pub fn len(&self) -> usize {
+        self.positions.len()
+    }
+
+    pub fn entry(&self, key: u64) -> Option<Entry> {
+        self.find(key).map(|index| self.entry_at(index))
+    }
+
+    pub fn value(&self, key: u64) -> Option<i16> {
+        optional(field(&self.positions[self.find(key)?], 16))
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (u64, Entry)> {
+        (0..self.len()).map(|index| (key(&self.positions[index]), self.entry_at(index)))
+    }
+
+    fn find(&self, wanted: u64) -> Option<usize> {
+        self.positions.binary_search_by_key(&wanted, key).ok()
+    }
+
+    fn entry_at(&self, index: usize) -> Entry {
+        let record = &self.positions[index];
+        let first = self.positions[..index].last().map_or(0, moves_end);
+        let moves = &self.moves[first..moves_end(record)];
+        Entry {
+            coverage: match record[18] {
+                0 => Coverage::Unsearched,
+                1 => Coverage::Scanned,
+                code => Coverage::Searched(code - 1),
+            },
+            moves: moves.iter().map(unpack_move).collect(),
+            used: u32::from_le_bytes(field(record, 12)),
+        }
+    }
+}
+
+fn key(record: &[u8; POSITION_BYTES]) -> u64 {
+    u64::from_le_bytes(field(record, 0))
+}
+
+fn moves_end(record: &[u8; POSITION_BYTES]) -> usize {
+    u32::from_le_bytes(field(record, 8)) as usize
+}
+
+fn unpack_move(record: &[u8; MOVE_BYTES]) -> BookMove {
+    BookMove {
+        mv: Move::from_bits(u16::from_le_bytes(field(record, 0))),
+        score: optional(field(record, 2)),
+        losses: record[4] & !IS_LOST,
+        is_lost: record[4] & IS_LOST != 0,
+    }
+}
+
+fn optional(bytes: [u8; 2]) -> Option<i16> {
+    Some(i16::from_le_bytes(bytes)).filter(|&number| number != MISSING)
+}
+
+fn field<const N: usize>(record: &[u8], at: usize) -> [u8; N] {
+    std::array::from_fn(|index| record[at + index])
+}

@@ -1,0 +1,201 @@
+//! Learning from a game, after Buro's "Toward opening book learning".
+//!
+//! The game goes into the book move by move, each position with the best move that has not been
+//! tried there. Minimax then leaves the line where an untried move is better than what followed. A
+//! lost game's last move ranks below every other, so there always is such a place.
+//!
+//! Every value comes from our own searches of both sides' moves, so bad play teaches nothing false.
+
+use super::{
+    Book, Grower, Root, Variety,
+    entry::{BookMove, Coverage, Entry},
+    start,
+};
+use crate::{
+    engine::{Limits, Report, uci::wdl::WdlModel},
+    rules::{Color, Game, Move, Position},
+};
+
+/// The scan gets one part in so many of the nodes, and the extension the rest.
+const SCAN_SHARE: u64 = 4;
+/// How many positions the extension searches.
+const EXTENSIONS: u64 = 10;
+/// Enough for a move's count to outweigh any difference that results may overrule.
+const MAX_LOSSES: u8 = 8;
+/// A win speaks for a move only if the game stayed open for this many plies after it.
+const CONTESTED_PLIES: usize = 16;
+
+/// What a game's result says about our moves.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// Lost on the board.
+    Lost,
+    /// Nothing: a draw, or a loss that the clock or the connection decided.
+    Inconclusive,
+}
+
+/// A game to learn from.
+#[derive(Clone, Debug)]
+pub struct Study {
+    game: Game,
+    us: Color,
+    ending: Ending,
+}
+
+impl Study {
+    /// `None` for a game that did not begin at the start position, or in which we never moved.
+    pub fn new(game: &Game, us: Color, ending: Ending) -> Option<Study> {
+        let is_usable = game.positions()[0] == start() && our_plies(game, us).next().is_some();
+        let game = game.clone();
+        is_usable.then_some(Study { game, us, ending })
+    }
+
+    /// The first step, which puts the game into `book`. With [`Study::extend`] it searches about
+    /// `nodes` at most. Returns `None` if `search` gave up.
+    pub fn scan(
+        &self,
+        book: &mut Book,
+        nodes: u64,
+        mut search: impl FnMut(&Game, &Limits) -> Option<Report>,
+    ) -> Option<()> {
+        book.link(&self.game);
+        let positions = self.game.positions();
+        let limits = Limits::default().nodes(nodes / SCAN_SHARE / positions.len() as u64);
+        // Backwards, so that the transposition table gives each search the benefit of hindsight.
+        for (ply, position) in positions.iter().enumerate().rev() {
+            let played = self.game.moves().get(ply).copied();
+            // A move that ends the game leads to no value, so the search must score it.
+            let played = played.filter(|_| !positions[ply + 1].legal_moves().is_empty());
+            let Some(search_moves) = book.moves_to_scan(position, played) else {
+                continue;
+            };
+            let mut found = Entry::from_search(Coverage::Scanned, &[]);
+            if !search_moves.is_empty() {
+                let limits = Limits {
+                    search_moves,
+                    ..limits.clone()
+                };
+                let report = search(&Game::new(*position), &limits)?;
+                found = Entry::from_search(Coverage::Scanned, &report.lines);
+            }
+            book.own
+                .entry(position.key())
+                .or_default()
+                .add_searches(&found);
+        }
+        book.back_up();
+        Some(())
+    }
+
+    /// Counts the result against our moves. It needs no search, and is to be done once.
+    pub fn record(&self, book: &mut Book) {
+        if self.ending != Ending::Lost {
+            return;
+        }
+        book.link(&self.game);
+        let mut plies = our_plies(&self.game, self.us).peekable();
+        while let Some(ply) = plies.next() {
+            if let Some(played) = book.played(&self.game, ply) {
+                played.losses = (played.losses + 1).min(MAX_LOSSES);
+                played.is_lost |= plies.peek().is_none();
+            }
+        }
+        book.back_up();
+    }
+
+    /// The second step, which grows the book where it now leaves the game, and where the game
+    /// turned. Both places may move as it does so.
+    pub fn extend(
+        &self,
+        book: &mut Book,
+        nodes: u64,
+        mut search: impl FnMut(&Game, &Limits) -> Option<Report>,
+    ) {
+        let nodes = (nodes - nodes / SCAN_SHARE) / EXTENSIONS;
+        for _ in 0..EXTENSIONS {
+            let plies = [self.deviation(book), self.turning_point(book)];
+            let roots = plies
+                .into_iter()
+                .flatten()
+                .map(|ply| self.root(ply))
+                .collect();
+            if (Grower { roots, nodes }).step(book, &mut search).is_none() {
+                return;
+            }
+        }
+    }
+
+    /// The first ply at which we would no longer play as we did.
+    pub fn deviation(&self, book: &Book) -> Option<usize> {
+        our_plies(&self.game, self.us).find(|&ply| {
+            let (position, played) = (&self.game.positions()[ply], self.game.moves()[ply]);
+            match &book.playable(position, Variety::Wide)[..] {
+                [] => book.refuted(position).contains(&played),
+                lines => lines.iter().all(|line| line.moves[0] != played),
+            }
+        })
+    }
+
+    /// The ply of our move that gave away the most winning chances.
+    fn turning_point(&self, book: &Book) -> Option<usize> {
+        let chance = |value: i16| WdlModel::FITTED.chances(value.into())[0];
+        let given_away = |ply: usize| {
+            let candidates = book.candidates(&self.game.positions()[ply]);
+            let played = (candidates.iter()).find(|known| known.mv == self.game.moves()[ply])?;
+            Some((ply, chance(candidates[0].value) - chance(played.value)))
+        };
+        let drops = our_plies(&self.game, self.us).filter_map(given_away);
+        drops.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(ply, _)| ply)
+    }
+
+    fn root(&self, ply: usize) -> Root {
+        let mut line = self.game.clone();
+        while line.moves().len() > ply {
+            line.undo();
+        }
+        Root {
+            line,
+            us: self.us,
+            chance: 1.0,
+        }
+    }
+}
+
+impl Book {
+    /// Lets a win make up for one loss of each move that the opponent really tested, given that the
+    /// game was decided at `decided_ply`. It adds nothing and raises no value, so a thrown game
+    /// cannot make a line look better than our searches say. Returns whether anything changed.
+    pub fn record_win(&mut self, game: &Game, us: Color, decided_ply: usize) -> bool {
+        let mut has_changed = false;
+        for ply in our_plies(game, us).filter(|ply| ply + CONTESTED_PLIES <= decided_ply) {
+            if let Some(played) = self.played(game, ply).filter(|played| played.losses > 0) {
+                played.losses -= 1;
+                has_changed = true;
+            }
+        }
+        has_changed
+    }
+
+    fn played(&mut self, game: &Game, ply: usize) -> Option<&mut BookMove> {
+        let entry = self.own.get_mut(&game.positions()[ply].key())?;
+        (entry.moves.iter_mut()).find(|known| known.mv == game.moves()[ply])
+    }
+
+    /// The moves among which to look for an untried one, unless the book has one already.
+    fn moves_to_scan(&self, position: &Position, played: Option<Move>) -> Option<Vec<Move>> {
+        let candidates = self.candidates(position);
+        let tried = (candidates.iter().filter(|known| known.continues)).map(|known| known.mv);
+        let tried: Vec<Move> = tried.chain(played).collect();
+        let has_untried = (candidates.iter())
+            .any(|known| known.score == Some(known.value) && !tried.contains(&known.mv));
+        let mut moves = position.legal_moves();
+        moves.retain(|mv| !tried.contains(mv));
+        let is_covered = has_untried || self.coverage(position) > Some(Coverage::Scanned);
+        (!is_covered).then_some(moves)
+    }
+}
+
+/// The indices of our moves.
+fn our_plies(game: &Game, us: Color) -> impl Iterator<Item = usize> {
+    (0..game.moves().len()).filter(move |&ply| game.positions()[ply].turn() == us)
+}

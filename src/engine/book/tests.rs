@@ -1,0 +1,385 @@
+use std::collections::HashSet;
+
+use super::{entry::BookMove, *};
+use crate::{
+    engine::{Control, Engine, Limits, Line, Report, Score, Table},
+    rules::Color,
+};
+
+fn line(moves: &str) -> Game {
+    Game::from_uci(start(), moves).unwrap()
+}
+
+/// A book from rows such as `e2e4 | e7e5:-20 d7d5:-50`.
+fn book(rows: &[&str]) -> Book {
+    let mut book = Book::default();
+    for row in rows {
+        let (moves, choices) = row.split_once('|').unwrap();
+        let line = line(moves);
+        let choice = |text: &str| {
+            let (mv, score) = text.split_once(':').unwrap();
+            BookMove::new(line.position().parse_uci(mv).unwrap(), score.parse().ok())
+        };
+        let entry = Entry {
+            coverage: Coverage::Searched(3),
+            moves: choices.split_whitespace().map(choice).collect(),
+            used: 0,
+        };
+        book.store(&line, &entry);
+    }
+    book
+}
+
+/// `top`'s own layer, over `base` as the built-in one.
+fn laid_over(base: &Book, top: &Book) -> Book {
+    let base = Book {
+        base: Packed::checked(base.to_bytes().leak()).unwrap(),
+        ..Book::default()
+    };
+    base.with_bytes(&top.to_bytes()).unwrap()
+}
+
+fn values(book: &Book, moves: &str) -> String {
+    let candidates = book.candidates(line(moves).position());
+    let show = |known: &Candidate| format!("{}:{}", known.mv, known.value);
+    candidates.iter().map(show).collect::<Vec<_>>().join(" ")
+}
+
+fn first_moves(book: &Book, variety: Variety) -> String {
+    let chosen = (0..100).filter_map(|seed| book.choose(&start(), variety, seed));
+    let moves: std::collections::BTreeSet<_> =
+        chosen.map(|line| line.moves[0].to_string()).collect();
+    Vec::from_iter(moves).join(" ")
+}
+
+fn searcher() -> impl FnMut(&Game, &Limits) -> Option<Report> {
+    let mut engine = Engine::new(Table::new(1).unwrap());
+    move |game, limits| Some(engine.search(game, limits, &Control::new(), |_| {}))
+}
+
+/// A search that finds every move equally good, and so changes no value.
+fn white_leads_by_50(game: &Game, limits: &Limits) -> Option<Report> {
+    let score = Score::Centipawns([50, -50][game.position().turn() as usize]);
+    let moves = game.position().legal_moves().into_iter();
+    let lines = moves.take(limits.multi_pv).map(|mv| Line {
+        score,
+        moves: vec![mv],
+    });
+    Some(Report {
+        lines: lines.collect(),
+        ..Report::default()
+    })
+}
+
+fn study(book: &mut Book, moves: &str, us: Color, ending: Ending) -> Study {
+    let (study, mut search) = (Study::new(&line(moves), us, ending).unwrap(), searcher());
+    study.scan(book, 40_000, &mut search).unwrap();
+    study.record(book);
+    study.extend(book, 10_000, &mut search);
+    study
+}
+
+const SCHOLARS_MATE: &str = "e2e4 e7e5 f1c4 b8c6 d1h5 g8f6 h5f7";
+
+#[test]
+fn the_built_in_book_is_sound_small_and_backed_up() {
+    let bytes = include_bytes!("dropmate.book");
+    assert!(bytes.len() <= MAX_BUILT_IN_BYTES);
+    let alone = Book::default().with_bytes(bytes).unwrap();
+    assert_eq!(
+        alone.walk().keys.len(),
+        Book::built_in().built_in_positions()
+    );
+    assert!(alone.to_bytes() == bytes);
+}
+
+#[test]
+fn every_first_move_has_an_answer() {
+    for mv in start().legal_moves() {
+        let position = start().play(mv).unwrap();
+        assert!(
+            Book::built_in()
+                .choose(&position, Variety::Tight, 1)
+                .is_some(),
+            "{mv}"
+        );
+    }
+}
+
+#[test]
+fn seeds_lead_through_the_built_in_book_along_several_lines() {
+    let walk = |seed| {
+        let mut game = line("");
+        while let Advice::Play(line) = Book::built_in().advise(&game, Variety::Wide, seed) {
+            game.play(line.moves[0]).unwrap();
+        }
+        game.moves().to_vec()
+    };
+    let lines: HashSet<_> = (0..200).map(walk).collect();
+    assert!(
+        lines.len() >= 10 && lines.iter().all(|line| line.len() >= 2),
+        "{lines:?}"
+    );
+}
+
+#[test]
+fn a_refutation_is_backed_up_through_every_move_order() {
+    let book = book(&[
+        "| g1f3:50 b1c3:45 e2e4:10",
+        "g1f3 | d7d5:-50",
+        "b1c3 | d7d5:-45",
+        "g1f3 d7d5 | b1c3:50 h2h3:-70",
+        "b1c3 d7d5 | g1f3:45 h2h3:-90",
+        "g1f3 d7d5 b1c3 | d5d4:200",
+    ]);
+    assert_eq!(values(&book, ""), "e2e4:10 g1f3:-70 b1c3:-90");
+}
+
+#[test]
+fn a_cycle_is_a_draw_unless_a_side_gains_by_leaving_it() {
+    let root_value = |white: i16, black: i16| {
+        let book = book(&[
+            &format!("| g1f3:70 e2e4:{white}"),
+            "g1f3 | g8f6:-70",
+            "g1f3 g8f6 | f3g1:70",
+            &format!("g1f3 g8f6 f3g1 | f6g8:-70 e7e5:{black}"),
+        ]);
+        book.value(start().key()).unwrap()
+    };
+    let exits = [(-30, -30), (30, -30), (-30, 20), (-30, 90)];
+    assert_eq!(
+        exits.map(|(white, black)| root_value(white, black)),
+        [0, 30, -20, -30]
+    );
+}
+
+#[test]
+fn a_wide_choice_gives_away_more_than_a_tight_one() {
+    let book = book(&["| e2e4:50 d2d4:40 g1f3:39 b1c3:9"]);
+    assert_eq!(first_moves(&book, Variety::Tight), "d2d4 e2e4");
+    assert_eq!(first_moves(&book, Variety::Wide), "d2d4 e2e4 g1f3");
+}
+
+#[test]
+fn growth_follows_few_of_our_moves_and_many_of_the_opponents() {
+    let grown = |us| {
+        let mut book = book(&["| e2e4:50 d2d4:5 g1f3:0"]);
+        book.own
+            .values_mut()
+            .for_each(|entry| entry.coverage = Coverage::Searched(6));
+        let roots = vec![Root {
+            line: line(""),
+            us,
+            chance: 1.0,
+        }];
+        let grower = Grower { roots, nodes: 1000 };
+        (0..15).for_each(|_| grower.step(&mut book, white_leads_by_50).unwrap());
+        ["e2e4", "d2d4", "g1f3"].map(|mv| book.coverage(line(mv).position()))
+    };
+    assert_eq!(
+        grown(Color::White),
+        [Some(Coverage::Searched(6)), None, None]
+    );
+    assert!(
+        grown(Color::Black)
+            .iter()
+            .all(|coverage| *coverage >= Some(Coverage::Searched(3)))
+    );
+}
+
+#[test]
+fn a_position_whose_moves_have_all_fallen_is_searched_for_more() {
+    let mut book = book(&["| e2e4:50", "e2e4 | d7d5:100"]);
+    let roots = vec![Root {
+        line: line(""),
+        us: Color::White,
+        chance: 1.0,
+    }];
+    Grower { roots, nodes: 2000 }
+        .step(&mut book, searcher())
+        .unwrap();
+    assert!(book.candidates(&start()).len() >= 6);
+}
+
+#[test]
+fn a_lost_game_is_left_before_the_end_whatever_lies_under_the_learnt_book() {
+    let mut learnt = Book::clone(&Book::built_in());
+    let study = study(&mut learnt, SCHOLARS_MATE, Color::Black, Ending::Lost);
+    let fond_of_it = book(&[
+        "e2e4 | e7e5:900 d7d5:0",
+        "e2e4 e7e5 f1c4 | b8c6:900 g8f6:0",
+        "e2e4 e7e5 f1c4 b8c6 d1h5 | g8f6:900",
+    ]);
+    let blunder = line("e2e4 e7e5 f1c4 b8c6 d1h5");
+    for book in [
+        &learnt,
+        &laid_over(&Book::default(), &learnt),
+        &laid_over(&fond_of_it, &learnt),
+    ] {
+        assert!(study.deviation(book).is_some());
+        assert_eq!(
+            book.refuted(blunder.position()),
+            [line(SCHOLARS_MATE).moves()[5]]
+        );
+    }
+}
+
+#[test]
+fn a_search_leaves_out_the_move_that_lost() {
+    let before = line("e2e4 d7d5 e4d5 d8d5 b1c3 g8f6");
+    let best = |book: &Book| {
+        let limits =
+            Limits::default()
+                .depth(3)
+                .book_from(Arc::new(book.clone()), Variety::Tight, 1);
+        searcher()(&before, &limits)
+            .unwrap()
+            .best_move()
+            .unwrap()
+            .to_string()
+    };
+    let mut book = Book::default();
+    assert_eq!(best(&book), "c3d5");
+    let resigned = line("e2e4 d7d5 e4d5 d8d5 b1c3 g8f6 c3d5");
+    Study::new(&resigned, Color::White, Ending::Lost)
+        .unwrap()
+        .record(&mut book);
+    assert_ne!(best(&book), "c3d5");
+}
+
+#[test]
+fn a_forced_last_move_passes_the_loss_back() {
+    let (game, mut book) = (line("f2f4 e7e6 a2a3 d8h4 g2g3"), Book::default());
+    assert_eq!(game.positions()[4].legal_moves().len(), 1);
+    let study = Study::new(&game, Color::White, Ending::Lost).unwrap();
+    study.scan(&mut book, 10_000, searcher()).unwrap();
+    study.record(&mut book);
+    assert_eq!(book.refuted(&game.positions()[2]), [game.moves()[2]]);
+}
+
+#[test]
+fn an_opponent_who_plays_badly_does_not_make_a_line_look_good() {
+    // Black gives the queen away, and White then loses on time.
+    let mut book = Book::default();
+    study(
+        &mut book,
+        "a2a3 e7e6 g1f3 d8h4 f3h4",
+        Color::White,
+        Ending::Inconclusive,
+    );
+    let value = |moves| book.value(line(moves).position().key()).unwrap();
+    assert!(value("a2a3 e7e6 g1f3 d8h4") > 400);
+    assert!(value("a2a3 e7e6").abs() < 200);
+    let mut moves = book.own.values().flat_map(|entry| &entry.moves);
+    assert!(moves.all(|known| known.losses == 0 && !known.is_lost));
+}
+
+#[test]
+fn a_move_that_keeps_losing_is_avoided_until_contested_wins_make_up_for_it() {
+    let mut book = book(&["| e2e4:80 d2d4:20 a2a3:-50"]);
+    let game = line(SCHOLARS_MATE);
+    let (loss, mut seen) = (
+        Study::new(&game, Color::White, Ending::Lost).unwrap(),
+        Vec::new(),
+    );
+    for _ in 0..5 {
+        loss.record(&mut book);
+        seen.push(first_moves(&book, Variety::Tight));
+    }
+    assert_eq!(seen, ["e2e4", "e2e4", "e2e4", "d2d4 e2e4", "d2d4"]);
+
+    let before = book.to_bytes();
+    assert!(
+        !book.record_win(&game, Color::White, 15),
+        "thrown too early"
+    );
+    assert!(
+        !book.record_win(&line("d2d4 d7d5"), Color::White, 99),
+        "nothing to make up for"
+    );
+    assert_eq!(book.to_bytes(), before);
+    while book.record_win(&game, Color::White, 16) {}
+    assert_eq!(values(&book, ""), "e2e4:80 d2d4:20 a2a3:-50");
+    assert_eq!(first_moves(&book, Variety::Tight), "e2e4");
+}
+
+#[test]
+fn a_study_keeps_within_its_nodes() {
+    let (mut search, mut book, mut nodes) = (searcher(), Book::default(), 0);
+    let mut counted = |game: &Game, limits: &Limits| {
+        nodes += limits.nodes.unwrap();
+        search(game, limits)
+    };
+    let study = Study::new(&line(SCHOLARS_MATE), Color::Black, Ending::Lost).unwrap();
+    study.scan(&mut book, 20_000, &mut counted).unwrap();
+    study.extend(&mut book, 20_000, &mut counted);
+    assert!((15_000..=20_000).contains(&nodes), "{nodes}");
+}
+
+#[test]
+fn a_newer_built_in_search_replaces_a_learnt_one() {
+    let learnt = book(&["| e2e4:50 d2d4:90", "e2e4 | e7e5:-10"]);
+    let book = laid_over(&book(&["| g1f3:30 e2e4:60"]), &learnt);
+    assert_eq!(values(&book, ""), "g1f3:30 e2e4:10");
+}
+
+#[test]
+fn absorbing_a_working_copy_keeps_the_results_that_came_meanwhile() {
+    let mut saved = book(&["| e2e4:50"]);
+    Study::new(&line("e2e4 e7e5 d1h5"), Color::White, Ending::Lost)
+        .unwrap()
+        .record(&mut saved);
+    saved.absorb(&book(&["| e2e4:50", "e2e4 | d7d5:-5"]));
+    let first = saved.candidates(&start())[0];
+    assert_eq!((first.value, first.losses), (5, 1));
+}
+
+#[test]
+fn the_line_unused_for_longest_is_forgotten_from_its_end() {
+    let mut book = book(&[
+        "| e2e4:1",
+        "d2d4 | d7d5:2",
+        "d2d4 g8f6 | c2c4:3",
+        "e2e4 | e7e5:4",
+    ]);
+    let known = |book: &Book| {
+        ["e2e4", "d2d4", "d2d4 g8f6"].map(|moves| book.coverage(line(moves).position()).is_some())
+    };
+    book.forget_beyond(3);
+    assert_eq!(known(&book), [true, true, false]);
+    book.forget_beyond(2);
+    assert_eq!(known(&book), [true, false, false]);
+    assert_eq!(book.own[&start().key()].moves.len(), 1);
+}
+
+#[test]
+fn a_damaged_file_is_refused_and_never_panics() {
+    let bytes = book(&["| e2e4:50 d2d4:40", "e2e4 | e7e5:-10"]).to_bytes();
+    let load = |bytes: &[u8]| Book::default().with_bytes(bytes);
+    for at in 0..bytes.len() {
+        assert!(load(&bytes[..at]).is_err(), "cut at {at}");
+        for flip in [1, 0x80, 0xff] {
+            let mut damaged = bytes.clone();
+            damaged[at] ^= flip;
+            assert!(load(&damaged).is_err(), "byte {at}");
+            // With a checksum that fits, it may be another sound book.
+            let checksum = crc32fast::hash(&damaged[20..]).to_le_bytes();
+            damaged[16..20].copy_from_slice(&checksum);
+            load(&damaged)
+                .iter()
+                .for_each(|book| drop(book.advise(&line(""), Variety::Wide, 1)));
+        }
+    }
+    let newer = [&bytes[..8], &[2], &bytes[9..]].concat();
+    assert!(matches!(load(&newer), Err(BookError::Version(2))));
+}
+
+#[test]
+fn the_stored_format_is_still_read() {
+    let book = Book::default()
+        .with_bytes(include_bytes!("../../../tests/formats/learnt.book"))
+        .unwrap();
+    assert_eq!(values(&book, ""), "d2d4:40 e2e4:10");
+    assert_eq!(values(&book, "e2e4 d7d5 e4d5 d8d5"), "P@e4:-20 d1h5:-32000");
+    assert_eq!(book.candidates(&start())[1].losses, 1);
+}
