@@ -54,6 +54,19 @@ macro_rules! x86_feature_set {
 x86_feature_set!(Avx2: "avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt");
 x86_feature_set!(Avx512: "avx512f", "avx512bw", "avx512vl", "avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt");
 
+/// Arm's Advanced SIMD. It is part of the target, so there is nothing to detect.
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+#[derive(Clone, Copy, Debug)]
+pub struct Neon;
+
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+impl Cpu for Neon {
+    #[inline(never)]
+    fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        work()
+    }
+}
+
 /// Evaluates `$work` with `$cpu` bound to the best feature set of this processor.
 #[doc(hidden)]
 #[macro_export]
@@ -66,6 +79,9 @@ macro_rules! with_best_cpu {
             } else if let Some($cpu) = $crate::cpu::Avx2::detect() {
                 break 'chosen $work;
             }
+            #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+            let $cpu = $crate::cpu::Neon;
+            #[cfg(not(all(target_arch = "aarch64", target_feature = "neon")))]
             let $cpu = $crate::cpu::Portable;
             break 'chosen $work;
         }

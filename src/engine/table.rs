@@ -211,6 +211,15 @@ impl TableView<'_> {
         unsafe {
             std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_bucket.cast());
         }
+        #[cfg(target_arch = "aarch64")]
+        // SAFETY: every AArch64 has this instruction, and it reads and writes nothing.
+        unsafe {
+            std::arch::asm!(
+                "prfm pldl1keep, [{}]",
+                in(reg) _bucket,
+                options(readonly, nostack, preserves_flags)
+            );
+        }
     }
 
     #[inline(always)]

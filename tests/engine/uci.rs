@@ -5,7 +5,11 @@ use std::{
     process::{Child, ChildStdout, Command, Stdio},
 };
 
-const PROGRAM: &str = env!("CARGO_BIN_EXE_dropmate-uci");
+/// `DROPMATE_UCI_BINARY` names another build, or a script that runs one under an emulator.
+fn program() -> Command {
+    let own = || env!("CARGO_BIN_EXE_dropmate-uci").into();
+    Command::new(std::env::var_os("DROPMATE_UCI_BINARY").unwrap_or_else(own))
+}
 
 struct Gui {
     child: Child,
@@ -14,7 +18,7 @@ struct Gui {
 
 impl Gui {
     fn start() -> Gui {
-        let mut child = Command::new(PROGRAM)
+        let mut child = program()
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
@@ -324,7 +328,7 @@ fn a_net_of_version_1_loads_through_eval_file_unless_it_is_damaged() {
 /// The bench signature. A change that is meant to alter the search or the net updates it.
 #[test]
 fn the_bench_searches_the_pinned_number_of_nodes() {
-    let output = Command::new(PROGRAM).arg("bench").output().unwrap();
+    let output = program().arg("bench").output().unwrap();
     let output = String::from_utf8(output.stdout).unwrap();
     assert!(output.contains("Nodes searched  : 1247809\n"), "{output}");
 }

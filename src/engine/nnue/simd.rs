@@ -1,5 +1,5 @@
-//! SIMD: the net's arithmetic on a block of lanes, in a portable version and in AVX2 and AVX-512
-//! versions that give the same bits. Sums wrap in all of them.
+//! SIMD: the net's arithmetic on a block of lanes, in a portable version and in AVX2, AVX-512
+//! and NEON versions that give the same bits. Sums wrap in all of them.
 #![allow(unsafe_code)]
 
 use super::layout::HIDDEN_ONE;
@@ -178,9 +178,102 @@ mod x86 {
     }
 }
 
+#[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+mod arm {
+    use std::{arch::aarch64::*, mem::transmute};
+
+    use super::{BLOCK, Bitboard, Block, HIDDEN_ONE, Simd};
+    use crate::cpu::Neon;
+
+    impl Simd for Neon {
+        /// Half of the 32 vector registers.
+        type Lanes = [int16x8_t; BLOCK / 8];
+
+        #[inline(always)]
+        fn load(self, block: &Block) -> Self::Lanes {
+            // SAFETY: both are plain integers of the same size.
+            unsafe { transmute(block.0) }
+        }
+
+        #[inline(always)]
+        fn store(self, lanes: Self::Lanes, block: &mut Block) {
+            // SAFETY: both are plain integers of the same size.
+            block.0 = unsafe { transmute::<Self::Lanes, [i16; BLOCK]>(lanes) };
+        }
+
+        #[inline(always)]
+        fn add(self, lanes: &mut Self::Lanes, block: &Block) {
+            for (lane, term) in lanes.iter_mut().zip(&self.load(block)) {
+                // SAFETY: this module is compiled only for targets with NEON.
+                *lane = unsafe { vaddq_s16(*lane, *term) };
+            }
+        }
+
+        #[inline(always)]
+        fn subtract(self, lanes: &mut Self::Lanes, block: &Block) {
+            for (lane, term) in lanes.iter_mut().zip(&self.load(block)) {
+                // SAFETY: as above.
+                *lane = unsafe { vsubq_s16(*lane, *term) };
+            }
+        }
+
+        #[inline(always)]
+        fn activate(self, lanes: &Self::Lanes, weights: &Block) -> i32 {
+            // SAFETY: as above.
+            unsafe {
+                // Two sums, so that a multiply-accumulate need not wait for the one before.
+                let (mut low, mut high) = (vdupq_n_s32(0), vdupq_n_s32(0));
+                for (lane, weight) in lanes.iter().zip(&self.load(weights)) {
+                    let positive = vmaxq_s16(*lane, vdupq_n_s16(0));
+                    let clamped = vminq_s16(positive, vdupq_n_s16(HIDDEN_ONE));
+                    let weighted = vmulq_s16(clamped, *weight);
+                    low = vmlal_s16(low, vget_low_s16(weighted), vget_low_s16(clamped));
+                    high = vmlal_high_s16(high, weighted, clamped);
+                }
+                vaddvq_s32(vaddq_s32(low, high))
+            }
+        }
+
+        /// NEON has no movemask: each result is narrowed to 16 bits and masked to its own bit, and
+        /// the lanes are summed.
+        #[inline(always)]
+        fn intersections(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
+            const BITS: [u16; 8] = [1, 2, 4, 8, 16, 32, 64, 128];
+            // SAFETY: as above, and the transmutes are between plain integers of the same size.
+            unsafe {
+                let pairs = transmute::<[Bitboard; 8], [uint64x2_t; 4]>(*sets);
+                let test = |pair| vreinterpretq_u32_u64(vtstq_u64(pair, vdupq_n_u64(squares)));
+                let narrow = |a, b| vreinterpretq_u16_u32(vuzp1q_u32(test(a), test(b)));
+                let shared = vuzp1q_u16(narrow(pairs[0], pairs[1]), narrow(pairs[2], pairs[3]));
+                vaddvq_u16(vandq_u16(shared, transmute::<[u16; 8], uint16x8_t>(BITS))) as u8
+            }
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn add_subtract_and_activate(cpu: impl Simd, blocks: &[Block; 4]) -> ([i16; BLOCK], i32) {
+        let (mut lanes, mut stored) = (cpu.load(&blocks[0]), Block::ZERO);
+        cpu.add(&mut lanes, &blocks[1]);
+        cpu.subtract(&mut lanes, &blocks[2]);
+        cpu.store(lanes, &mut stored);
+        (stored.0, cpu.activate(&lanes, &blocks[3]))
+    }
+
+    #[test]
+    fn this_processor_clamps_and_wraps_to_the_same_bits() {
+        let mut rng = fastrand::Rng::with_seed(2);
+        for limit in [HIDDEN_ONE, i16::MAX].repeat(100) {
+            let blocks = [(); 4].map(|()| Block([(); BLOCK].map(|()| rng.i16(!limit..=limit))));
+            assert_eq!(
+                crate::with_best_cpu!(|cpu| add_subtract_and_activate(cpu, &blocks)),
+                add_subtract_and_activate(Portable, &blocks)
+            );
+        }
+    }
 
     #[test]
     fn this_processor_finds_the_same_intersections() {
