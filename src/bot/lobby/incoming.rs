@@ -238,7 +238,7 @@ impl IncomingChallenges {
         }
     }
 
-    /// Repeats accepts that failed, and frees the slots of challenges that come to nothing.
+    /// Repeats accepts that failed, and declines the challenges that come to nothing.
     /// Returns whether a game is overdue, and may have started without our hearing of it.
     pub fn follow_up(&mut self, lobby: &mut Admission, cx: &mut LobbyContext) -> bool {
         let ended = self.accepted.extract_if(.., |held| {
@@ -246,14 +246,11 @@ impl IncomingChallenges {
             (never_arrived && lobby.veto(&held.challenge).is_some()) || cx.due(held.expires)
         });
         for held in ended.collect::<Vec<_>>() {
-            // If it is still open, its sender is still waiting.
-            let challenge = &held.challenge;
-            match lobby.veto(challenge) {
-                Some(veto) => self.decline(challenge, &veto, lobby.outbox),
-                None => {
-                    self.decline_for_now(challenge, "no game came of accepting it", lobby.outbox)
-                }
-            }
+            // If it is still open, its sender is still waiting, and an accept may be on its way.
+            let refusal = (lobby.veto(&held.challenge))
+                .unwrap_or_else(|| for_now("no game came of accepting it"));
+            let decline = self.answer(&held.challenge, &refusal);
+            lobby.outbox.withdraw(decline, held.slot);
         }
         let mut overdue = false;
         for held in &mut self.accepted {
@@ -344,17 +341,25 @@ impl IncomingChallenges {
     }
 
     fn decline_for_now(&mut self, challenge: &Challenge, cause: &str, outbox: &mut Outbox) {
-        let refusal = DeclineCause {
-            reason: DeclineReason::Later,
-            setting: cause.to_owned(),
-        };
-        self.decline(challenge, &refusal, outbox);
+        self.decline(challenge, &for_now(cause), outbox);
     }
 
     fn decline(&mut self, challenge: &Challenge, refusal: &DeclineCause, outbox: &mut Outbox) {
+        outbox.push(self.answer(challenge, refusal));
+    }
+
+    /// Notes that a challenge is declined, and returns the duty to say so.
+    fn answer(&mut self, challenge: &Challenge, refusal: &DeclineCause) -> Duty {
         info!(challenge = %challenge.id, "declining {}: {refusal}", describe(challenge));
         self.answered.insert(challenge.id.clone());
-        outbox.push(Duty::Decline(challenge.id.clone(), refusal.reason));
+        Duty::Decline(challenge.id.clone(), refusal.reason)
+    }
+}
+
+fn for_now(cause: &str) -> DeclineCause {
+    DeclineCause {
+        reason: DeclineReason::Later,
+        setting: cause.to_owned(),
     }
 }
 

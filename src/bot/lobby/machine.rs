@@ -302,7 +302,9 @@ impl Lobby {
         let lacks_rights = matches!(result, Err(Error::Forbidden(_) | Error::Unauthorized(_)));
         match self.outbox.answered(result, cx) {
             Some(Duty::LeaveArena(id)) if !lacks_rights => cx.act(LobbyAction::ForgetArena(id)),
-            Some(Duty::Cancel(_)) if failed => self.game_list.request_reconcile(cx.now()),
+            Some(Duty::Cancel(_) | Duty::Decline(..)) if failed && self.outbox.needs_list() => {
+                self.game_list.request_reconcile(cx.now())
+            }
             _ => return,
         }
         // A pairing or an accept may have come first.

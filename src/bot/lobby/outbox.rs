@@ -18,8 +18,16 @@ const MAX_WAITING: usize = 1000;
 #[derive(Debug)]
 struct OutboxEntry {
     duty: Duty,
-    /// Our challenge can become a game until its cancel is confirmed, so it keeps its slot.
+    /// A challenge that we have sent or accepted can become a game until its cancel or decline is
+    /// confirmed, so it keeps its slot.
     slot: Option<SlotHolder>,
+}
+
+impl OutboxEntry {
+    /// A lost decline does no harm, unless we have accepted the challenge before.
+    fn is_urgent(&self) -> bool {
+        self.slot.is_some() || !matches!(self.duty, Duty::Decline(..))
+    }
 }
 
 #[derive(Debug)]
@@ -28,8 +36,8 @@ pub(super) struct Outbox {
     /// The duty in flight, unless it has become needless.
     sent: Option<OutboxEntry>,
     in_flight: bool,
-    /// Cancels that were refused, and when. The challenge may have become a game that we have not
-    /// heard of, so it keeps its slot until the list of our games has been read.
+    /// Withdrawals that were refused, and when. The challenge may have become a game that we have
+    /// not heard of, so it keeps its slot until the list of our games has been read.
     refused: Vec<(OutboxEntry, Instant)>,
     retry_at: Instant,
     failures: u32,
@@ -56,8 +64,9 @@ impl Outbox {
         }
     }
 
-    pub fn cancel(&mut self, id: ChallengeId, slot: SlotHolder) {
-        let (duty, slot) = (Duty::Cancel(id), Some(slot));
+    /// Cancels or declines a challenge that holds a slot.
+    pub fn withdraw(&mut self, duty: Duty, slot: SlotHolder) {
+        let slot = Some(slot);
         self.waiting.push_front(OutboxEntry { duty, slot });
     }
 
@@ -71,14 +80,17 @@ impl Outbox {
         self.refused.retain(|&(_, since)| asked < since);
     }
 
+    /// Whether a slot is held until the list of our games has been read.
+    pub fn needs_list(&self) -> bool {
+        !self.refused.is_empty()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.all().next().is_none()
     }
 
-    /// Whether anything but declines is pending. A lost decline does no harm.
     pub fn has_urgent(&self) -> bool {
-        self.all()
-            .any(|owed| !matches!(owed.duty, Duty::Decline(..)))
+        self.all().any(OutboxEntry::is_urgent)
     }
 
     pub fn concerns(&self, id: &ChallengeId) -> bool {
@@ -128,12 +140,12 @@ impl Outbox {
         if self.in_flight || self.waiting.is_empty() || !cx.due(self.retry_at) {
             return;
         }
-        let paid = self.waiting.iter().position(|OutboxEntry { duty, .. }| {
-            let priority = match duty {
-                Duty::Decline(..) => Priority::Low,
-                _ => Priority::High,
+        let paid = self.waiting.iter().position(|owed| {
+            let priority = match owed.is_urgent() {
+                true => Priority::High,
+                false => Priority::Low,
             };
-            cx.try_send(LobbyRequest::Duty(duty.clone()), priority)
+            cx.try_send(LobbyRequest::Duty(owed.duty.clone()), priority)
         });
         self.sent = paid.and_then(|index| self.waiting.remove(index));
         self.in_flight = self.sent.is_some();

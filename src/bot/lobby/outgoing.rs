@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use tracing::{debug, info, warn};
 
 use super::context::LobbyContext;
-use super::messages::{LobbyAction, LobbyRequest};
+use super::messages::{Duty, LobbyAction, LobbyRequest};
 use super::outbox::Outbox;
 use super::recent::Recent;
 use super::slots::SlotHolder;
@@ -185,7 +185,7 @@ impl OutgoingChallenges {
             // A correspondence challenge, sent by another program, is left open.
             if sent.slot.is_realtime() {
                 info!(challenge = %id, "cancelling our unanswered challenge");
-                outbox.cancel(id, sent.slot);
+                outbox.withdraw(Duty::Cancel(id), sent.slot);
                 self.record_outcome(sent.offer.as_ref(), outcome, cx);
             }
         }

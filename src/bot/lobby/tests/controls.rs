@@ -47,6 +47,7 @@ fn an_accept_that_did_not_arrive_is_not_repeated_after_a_pause_or_a_block() {
             assert_eq!(bot.challenged("a", "ann"), "accept a");
             bot.input(controls(paused, &[if paused { "bob" } else { "ann" }]));
             assert_eq!(bot.accept_fails("a", error()), decline);
+            assert_eq!(bot.input(done()), "");
             assert_eq!((bot.pass(60 * SECOND).as_str(), bot.used()), ("", 0));
         }
     }

@@ -33,7 +33,32 @@ fn a_challenge_that_comes_to_nothing_frees_its_slot_within_30_s() {
     let mut bot = LobbyFixture::new(ONE_SLOT);
     bot.challenged("a", "ann");
     bot.challenged("b", "bob");
-    assert_eq!(bot.pass(30 * SECOND), "accept b, decline a later");
+    assert_eq!(bot.pass(30 * SECOND), "decline a later");
+    assert_eq!(bot.input(LobbyInput::DutyDone(Ok(()))), "accept b");
+}
+
+#[test]
+fn an_accept_that_lands_as_it_is_given_up_still_has_its_slot() {
+    for has_landed in [true, false] {
+        let mut bot = LobbyFixture::new(ONE_SLOT);
+        bot.challenged("a", "ann");
+        bot.challenged("b", "bob");
+        bot.pass(25 * SECOND);
+        bot.accept_fails("a", Error::TimedOut);
+        assert_eq!(bot.pass(3 * SECOND), "accept a, decline a later");
+        let refused = LobbyInput::DutyDone(Err(Error::NotFound(String::new())));
+        assert_eq!(bot.input(refused), "");
+        // This list was asked for before the refusal, and so settles nothing.
+        assert_eq!(bot.input(LobbyInput::GameList(Ok(Vec::new()))), "list");
+        let games = has_landed.then(|| from_value(game("a", "ann")).unwrap());
+        let actions = bot.input(LobbyInput::GameList(Ok(Vec::from_iter(games))));
+        let expected = if has_landed {
+            "play a, reopen"
+        } else {
+            "accept b"
+        };
+        assert_eq!((actions.as_str(), bot.used()), (expected, 1));
+    }
 }
 
 #[test]
