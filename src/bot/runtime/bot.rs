@@ -199,8 +199,7 @@ impl Bot {
         });
         optional.spawn(chat_task);
         if let Some(disk) = archive_disk {
-            let shared = Arc::clone(&shared);
-            optional.spawn(CatchUp { shared, disk }.run());
+            optional.spawn(CatchUp::new(Arc::clone(&shared), disk).run());
         }
 
         let lobby = Lobby::new(account, state, fastrand::Rng::new(), now);

@@ -5,6 +5,7 @@
 //! at the budget's lowest priority.
 
 use std::io;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -40,12 +41,31 @@ enum CatchUpError {
     Disk(#[from] io::Error),
 }
 
+/// A pass through the account's games, newest first. Times are milliseconds since the Unix epoch.
+#[derive(Clone)]
+struct Listing {
+    /// When the games began that it has yet to list.
+    period: Range<u64>,
+    /// The mark once it has listed them all.
+    next_mark: u64,
+}
+
 pub(super) struct CatchUp {
-    pub shared: Arc<Shared>,
-    pub disk: DiskWriter,
+    shared: Arc<Shared>,
+    disk: DiskWriter,
+    started: SystemTime,
 }
 
 impl CatchUp {
+    pub fn new(shared: Arc<Shared>, disk: DiskWriter) -> Self {
+        let started = SystemTime::now();
+        Self {
+            shared,
+            disk,
+            started,
+        }
+    }
+
     pub async fn run(self) {
         let timings = self.shared.timings;
         // Stored at once, so that a first run that is killed leaves a mark for the second.
@@ -59,10 +79,12 @@ impl CatchUp {
         sleep(timings.start_wait).await;
 
         let (mut list_at, mut retry) = (Instant::now(), timings.game_retry_max);
+        let mut listing = None;
         loop {
             let mut outcome = self.finish_pending().await;
             if Instant::now() >= list_at {
-                match self.find_missing(&mut mark).await {
+                match self.list_page(&mut listing, &mut mark).await {
+                    Ok(()) if listing.is_some() => list_at = Instant::now() + timings.command_retry,
                     Ok(()) => list_at = Instant::now() + LIST_INTERVAL,
                     Err(error) => outcome = outcome.and(Err(error)),
                 }
@@ -75,6 +97,8 @@ impl CatchUp {
                 Err(error) => {
                     let seconds = retry.as_secs_f64();
                     warn!("the archive may lack games ({error}); trying again in {seconds:.1} s");
+                    // A page that fails for good must not hide newer games.
+                    listing.take_if(|_| retry == MAX_RETRY);
                     let next = (2 * retry).min(MAX_RETRY);
                     std::mem::replace(&mut retry, next)
                 }
@@ -108,11 +132,12 @@ impl CatchUp {
         }
         match self.export(id).await? {
             Some(export) if export.status.is_live() => return Ok(()),
-            Some(export) if !self.add(&export, earlier.as_deref()).await? => {
-                recorder.set_aside(id);
-                return Ok(());
+            Some(export) => {
+                if !self.add(&export, earlier.as_deref(), true).await? {
+                    recorder.set_aside(id);
+                    return Ok(());
+                }
             }
-            Some(_) => {}
             // Lichess deletes aborted games after a while.
             None => debug!(game = %id, "the server does not know this game"),
         }
@@ -144,40 +169,58 @@ impl CatchUp {
         Ok(())
     }
 
-    /// Archives the finished games since `mark` that the archive lacks, and then moves the mark.
-    async fn find_missing(&self, mark: &mut Option<u64>) -> Result<(), CatchUpError> {
-        let (me, now) = (&self.shared.me, SystemTime::now());
-        let next_mark = epoch_millis(now - CLOCK_SKEW);
-        let since = match *mark {
-            Some(mark) => mark,
-            None => self.stored_mark(None).await?,
+    /// Archives what the archive lacks of the next page of `listing`, or of a new one that reaches
+    /// back to `mark`. The last page ends the listing and moves the mark; a failure leaves both.
+    async fn list_page(
+        &self,
+        listing: &mut Option<Listing>,
+        mark: &mut Option<u64>,
+    ) -> Result<(), CatchUpError> {
+        let Listing { period, next_mark } = match listing {
+            Some(listing) => listing.clone(),
+            None => self.new_listing(*mark).await?,
         };
-        let (since, mut until) = (since.min(next_mark), epoch_millis(now + CLOCK_SKEW));
-        while since < until {
-            let page = self
-                .fetch(|client| client.export_games(me, since..until, PAGE_SIZE))
-                .await?;
-            for export in &page {
-                if !export.status.is_live() && !self.shared.recorder.knows(&export.id) {
-                    self.add(export, None).await?;
-                }
+        let page = self
+            .fetch(|client| client.export_games(&self.shared.me, period.clone(), PAGE_SIZE))
+            .await?;
+        for export in &page {
+            if !export.status.is_live() && !self.shared.recorder.knows(&export.id) {
+                let ended_in_this_run = export.last_move_at() >= Some(self.started);
+                self.add(export, None, ended_in_this_run).await?;
             }
-            let oldest = page.iter().map(|export| export.created_at).min();
-            let Some(oldest) = oldest.filter(|_| page.len() == PAGE_SIZE) else {
-                break;
-            };
-            // Pages overlap by a millisecond, in which more than one game may have begun.
-            until = oldest.saturating_add(1).min(until - 1);
-            sleep(self.shared.timings.command_retry).await;
         }
-        *mark = Some(next_mark);
-        self.stored_mark(*mark).await?;
+        let oldest = page.iter().map(|export| export.created_at).min();
+        *listing = (oldest.filter(|_| page.len() == PAGE_SIZE))
+            // Pages overlap by a millisecond, in which more than one game may have begun.
+            .map(|oldest| period.start..oldest.saturating_add(1).min(period.end - 1))
+            .filter(|period| !period.is_empty())
+            .map(|period| Listing { period, next_mark });
+        if listing.is_none() {
+            *mark = Some(next_mark);
+            self.stored_mark(*mark).await?;
+        }
         Ok(())
     }
 
+    async fn new_listing(&self, mark: Option<u64>) -> io::Result<Listing> {
+        let since = match mark {
+            Some(mark) => mark,
+            None => self.stored_mark(None).await?,
+        };
+        let now = SystemTime::now();
+        let next_mark = epoch_millis(now - CLOCK_SKEW);
+        let period = since.min(next_mark)..epoch_millis(now + CLOCK_SKEW);
+        Ok(Listing { period, next_mark })
+    }
+
     /// Archives and tells a finished game, unless the archive has it. Returns `false` if the game
-    /// cannot be read.
-    async fn add(&self, export: &ExportedGame, earlier: Option<&GameView>) -> io::Result<bool> {
+    /// cannot be read. `is_recent` is as for the recorder's `caught_up`.
+    async fn add(
+        &self,
+        export: &ExportedGame,
+        earlier: Option<&GameView>,
+        is_recent: bool,
+    ) -> io::Result<bool> {
         let (id, start) = (export.id.clone(), export.started_at());
         let contains = move |archive: Archive| archive.contains(&id, start);
         if self
@@ -191,7 +234,7 @@ impl CatchUp {
             Ok(game) if game.result() == Some(GameResult::Aborted) => {}
             Ok(game) => {
                 self.shared.recorder.archive(Arc::clone(&game)).await?;
-                self.shared.recorder.caught_up(&game);
+                self.shared.recorder.caught_up(&game, is_recent);
             }
             Err(reason) => {
                 warn!(game = %export.id, "cannot archive the server's copy of this game: {reason}");

@@ -155,12 +155,18 @@ impl Recorder {
         self.release(&game.id);
     }
 
-    /// Logs and counts a game whose end we did not see.
-    pub fn caught_up(&self, game: &Arc<GameView>) {
+    /// Logs and counts a game whose end we did not see. Only a recent one, which we were playing or
+    /// which ended in this run, is among this run's results: any other may be years old, and must
+    /// not raise an alert.
+    pub fn caught_up(&self, game: &Arc<GameView>, is_recent: bool) {
         info!(game = %game.id, "caught up: {}", describe_result(game));
-        self.show_rating_diff(game);
+        if is_recent {
+            self.show_rating_diff(game);
+        }
         self.publisher.update(|all| {
-            all.counters.count_game(game);
+            if is_recent {
+                all.counters.count_game(game);
+            }
             all.counters.caught_up += 1;
         });
     }
@@ -280,7 +286,7 @@ mod tests {
             let mut game = finished_game();
             game.ended_at = Some(SystemTime::UNIX_EPOCH + Duration::from_secs(end));
             game.white.rating_diff = diff;
-            recorder.caught_up(&Arc::new(game));
+            recorder.caught_up(&Arc::new(game), true);
         }
         assert_eq!(publisher.snapshot().rating_diff, Some(-7));
     }

@@ -14,7 +14,7 @@ pub struct Counters {
     pub aborted: u64,
     /// Part of `lost`.
     pub lost_on_time: u64,
-    /// Games whose result came from the server's export. They count under their result too.
+    /// Games whose result came from the server's export. Recent ones count under their result too.
     pub caught_up: u64,
     /// Failed attempts to write a game to the archive.
     pub archive_failures: u64,

@@ -159,7 +159,12 @@ async fn games_that_began_and_ended_without_the_bot_are_fetched_by_the_page_and_
     let drawn = unseen(terms.moves("e2e4 d7d5 e4d5 d8d5 P@e4"), Status::Draw, None);
 
     let (bot, address) = listening(&home).await;
-    has_metrics(&address, &["games_caught_up_total 131"]).await;
+    let figures = [
+        "games_caught_up_total 131",
+        r#"games_total{result="lost"} 0"#,
+        r#"games_total{result="drawn"} 0"#,
+    ];
+    has_metrics(&address, &figures).await;
     assert_eq!(archive(&home).count(), 131);
     let parts = [r#"[White "Anonymous"]"#, r#""1/259200""#, "@e4 1/2-1/2"];
     assert_has(&archived(&home, &drawn).await, &parts);
@@ -181,6 +186,27 @@ async fn games_that_began_and_ended_without_the_bot_are_fetched_by_the_page_and_
         &["games_caught_up_total 1", "rate_limited_total 0"],
     )
     .await;
+}
+
+#[tokio::test]
+async fn a_list_that_fails_part_way_goes_on_from_there() {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
+    for number in 0..101 {
+        let id = sandbox.start_game(from(&format!("Ann{number}")));
+        sandbox.seat(&id).end(Status::Draw, None).unwrap();
+    }
+    sandbox.inject(Endpoint::ExportGames, Fault::Delay(Duration::ZERO), 1);
+    sandbox.inject(Endpoint::ExportGames, Fault::Page(502), 1);
+    let (_bot, address) = listening(&home).await;
+    has_metrics(&address, &["games_caught_up_total 101"]).await;
+    let paths = sandbox.read(|seen| {
+        Vec::from_iter((seen.requests_to(Endpoint::ExportGames)).map(|list| list.path.clone()))
+    });
+    assert!(
+        matches!(&paths[..], [first, failed, again] if first != failed && failed == again),
+        "{paths:?}"
+    );
 }
 
 #[tokio::test]
