@@ -61,10 +61,13 @@ impl Index {
         Ok(tally)
     }
 
-    /// The bot's rating over all games.
+    /// The rating of the account that played last. Another's, such as the sandbox's in a
+    /// rehearsal, is no part of its course.
     pub fn ratings(&self) -> Result<RatingHistory> {
         let mut select = self.connection.prepare(
-            "SELECT started, ended, rating, rating_diff FROM history WHERE rating IS NOT NULL",
+            "SELECT started, ended, rating, rating_diff FROM history
+             WHERE rating IS NOT NULL AND name COLLATE NOCASE =
+                 (SELECT name FROM history ORDER BY ended DESC, started DESC, id DESC LIMIT 1)",
         )?;
         let games = select.query_map([], |row| {
             Ok(RatedGame {

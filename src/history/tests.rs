@@ -268,3 +268,21 @@ fn filters_take_names_as_text() {
     assert_eq!(count(None, Some("' or '%")), 1);
     assert_eq!(count(None, Some("_")), 0);
 }
+
+#[test]
+fn the_rating_is_that_of_the_account_that_played_last() {
+    let home = Home::new();
+    for (start, name, rating) in [
+        (0, "Rehearsal", 2000),
+        (9, "ours", 1500),
+        (18, "Ours", 1600),
+    ] {
+        let mut game = game(&format!("game{start}"), start, start + 5);
+        (game.white.name, game.white.rating) = (name.into(), Some(rating));
+        game.white.rating_diff = None;
+        home.save(&format!("{start}.pgn"), &game);
+    }
+    let ratings = home.history().read(|_, _| {}, Index::ratings).unwrap();
+    let ratings = Vec::from_iter(ratings.points().iter().map(|point| point.rating));
+    assert_eq!(ratings, [1500, 1600]);
+}
