@@ -23,6 +23,7 @@ mod connect;
 mod control;
 mod demo;
 mod failure;
+mod indexing;
 mod init;
 mod journald;
 mod logging;

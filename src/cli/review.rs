@@ -2,6 +2,7 @@
 
 use super::arguments::id_or_link;
 use super::failure::Failure;
+use super::indexing;
 use crate::bot::store::pgn;
 use crate::history::History;
 use crate::lichess::{GameId, printable};
@@ -152,17 +153,25 @@ fn open(input: &Path, sources: &Sources) -> Result<Box<dyn Read>, String> {
     }
 }
 
-/// A link may name the side from which the game is shown.
+/// A link may name the side from which the game is shown, and a player's own link has four more
+/// characters after the id.
 fn game_id(text: &str) -> Option<GameId> {
     let link = text.split(['?', '#']).next()?;
-    id_or_link(link.trim_end_matches("/white").trim_end_matches("/black")).ok()
+    let link = link.trim_end_matches("/white").trim_end_matches("/black");
+    let id: GameId = id_or_link(link).ok()?;
+    match id.as_str().len() {
+        12 => id.as_str().get(..8)?.parse().ok(),
+        _ => Some(id),
+    }
 }
 
 fn archived(id: &GameId, sources: &Sources) -> Result<String, String> {
     let settings = Settings::load(sources)
         .map_err(|error| format!("the settings do not say where the archive is: {error}"))?;
     let directory = (settings.archive_directory.as_ref()).ok_or("the settings keep no archive")?;
-    let game = (History::of(&settings).find(id))
+    let mut history = History::of(&settings);
+    let game = (history.read(indexing::progress(), |_| Ok(())))
+        .and_then(|()| history.find(id))
         .map_err(|error| format!("the archive cannot be searched: {error}"))?
         .ok_or_else(|| format!("no such game in the archive at {}", directory.display()))?;
     Ok(pgn::write(&game, &settings.lichess.url))

@@ -2,17 +2,15 @@
 
 use super::arguments::id_or_link;
 use super::failure::Failure;
+use super::indexing;
 use crate::history::{Filter, History, Problem};
 use crate::lichess::UserId;
 use crate::settings::Settings;
 use crate::stats::{Collector, Period, Report};
 use clap::Args;
-use indicatif::ProgressBar;
 use jiff::Timestamp;
 use serde::Serialize;
 
-/// Fewer new files than this are read in a moment, and in silence.
-const MANY_FILES: usize = 1000;
 const NAMED_PROBLEMS: usize = 5;
 
 #[derive(Debug, Args)]
@@ -90,7 +88,7 @@ pub(super) fn run(settings: &Settings, options: &StatsOptions) -> Result<(), Fai
     })?;
     let (filter, now) = (options.filter()?, Timestamp::now());
     let mut history = History::of(settings);
-    let outcome = history.read(progress(), |index| {
+    let outcome = history.read(indexing::progress(), |index| {
         let mut collector = Collector::new(options.top);
         index.visit(&filter, 0..u32::MAX, |game| collector.add(game))?;
         let ratings = index.ratings()?.between(filter.since, filter.until);
@@ -126,26 +124,4 @@ pub(super) fn run(settings: &Settings, options: &StatsOptions) -> Result<(), Fai
         remark!("warning: every run reads the whole archive, because {error}");
     }
     Ok(())
-}
-
-/// A bar at a terminal, and otherwise a line for each tenth.
-fn progress() -> impl FnMut(usize, usize) {
-    let bar = ProgressBar::no_length();
-    move |done, total| {
-        if total < MANY_FILES {
-            return;
-        }
-        if done == 1 {
-            remark!("Indexing {total} files; later runs read only new ones.");
-            bar.reset();
-            bar.set_length(total as u64);
-        }
-        bar.set_position(done as u64);
-        if bar.is_hidden() && done * 10 / total > (done - 1) * 10 / total {
-            remark!("{done} of {total}");
-        }
-        if done == total {
-            bar.finish_and_clear();
-        }
-    }
 }

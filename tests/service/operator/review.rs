@@ -50,7 +50,11 @@ async fn a_file_standard_input_and_the_archive_give_the_same_review() {
         |input| (home.spawn_with_input(&["review", input, "--nodes", "200"], &text)).exit();
     let expected = review(file).await;
     assert_ends(&expected, 0, &["[Annotator \"dropmate", "1 reviewed"]);
-    for input in ["-", "sVzqR82A", "http://127.0.0.1:1/sVzqR82A/black#3"] {
+    let links = [
+        "lichess.org/sVzqR82Awxyz",
+        "http://127.0.0.1:1/sVzqR82A/black#3",
+    ];
+    for input in ["-", "sVzqR82A"].into_iter().chain(links) {
         assert_eq!(review(input).await.stdout, expected.stdout, "{input}");
     }
     assert_ends(

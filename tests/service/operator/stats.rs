@@ -159,4 +159,8 @@ async fn only_a_long_first_run_shows_progress_and_two_may_run_at_once() {
         later.text()
     );
     assert_eq!([first.stdout, second.stdout], [later.text(), later.text()]);
+
+    std::fs::remove_file(home.path().join("state/dropmate/index.sqlite")).unwrap();
+    let review = home.run(&["review", "more7", "--nodes", "1"]).await;
+    super::assert_ends(&review, 0, &["1005 of 1005", "1 reviewed"]);
 }
