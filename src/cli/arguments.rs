@@ -220,6 +220,16 @@ pub(super) fn id_or_link<T: std::str::FromStr<Err = IdError>>(text: &str) -> Res
         .parse()
 }
 
+impl CliCommand {
+    /// Whether it is one of the steps that put a bot online.
+    pub(super) fn sets_up_the_bot(&self) -> bool {
+        matches!(
+            self,
+            Self::Init { .. } | Self::Upgrade { .. } | Self::Check { .. } | Self::Run
+        )
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -77,6 +77,11 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
     } = arguments;
     let sources = Sources::of_process(config.as_deref());
     let settings = || Settings::load(&sources);
+    if command.as_ref().is_none_or(CliCommand::sets_up_the_bot)
+        && let Some(warning) = sources.ignored_file_warning()
+    {
+        journald::print(tracing::Level::WARN, &format!("warning: {warning}"));
+    }
     match command {
         Some(CliCommand::Run) => run::run(&sources, verbose).await,
         None if sources.is_set_up() => run::run(&sources, verbose).await,

@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 /// The file that is read when none is named.
 pub const DEFAULT_FILE: &str = "bot.toml";
 
+/// Where lichess-bot and BotLi keep their settings.
+const OTHER_CLIENTS_FILE: &str = "config.yml";
+
 /// The inputs of [`Settings::load`](super::Settings::load).
 // No `Debug`: the variables hold the token.
 #[derive(Clone, Default)]
@@ -40,6 +43,18 @@ impl Sources {
                 (name == TOKEN_VARIABLE || name.starts_with("DROPMATE_LICHESS__TOKEN"))
                     && !value.trim().is_empty()
             })
+    }
+
+    /// A warning if the only settings file here is another client's, whose filters and block list
+    /// the operator may believe to be in force.
+    pub fn ignored_file_warning(&self) -> Option<String> {
+        (self.file.is_none() && Path::new(OTHER_CLIENTS_FILE).is_file()).then(|| {
+            format!(
+                "{OTHER_CLIENTS_FILE} is not read, so its token, filters and block list do not \
+                 apply. Carry them over to {DEFAULT_FILE}, which `dropmate init` writes; \
+                 docs/migrating.md has the keys"
+            )
+        })
     }
 
     pub(super) fn file_name(&self) -> String {

@@ -290,3 +290,14 @@ async fn a_move_overhead_carried_over_is_accepted_with_a_warning() {
     home.write("bot.toml", "engine.move_overhead = 300");
     assert_eq!(home.run(&["check", "--offline"]).await.stderr, "");
 }
+
+#[tokio::test]
+async fn another_clients_file_gets_a_warning_until_there_is_one_of_ours() {
+    const WARNING: &str = "warning: config.yml is not read";
+    let home = Home::new();
+    home.write("config.yml", "challenge:\n  block_list: [Ann]\n");
+    assert_ends(&home.run(&["run"]).await, 78, &[WARNING, "no token"]);
+    assert_ends(&home.run(&["check", "--offline"]).await, 0, &[WARNING]);
+    assert_ends(&home.run(&["init"]).await, 0, &[WARNING]);
+    assert_eq!(home.run(&["check", "--offline"]).await.stderr, "");
+}
