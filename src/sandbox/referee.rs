@@ -146,6 +146,12 @@ impl Referee {
         self.draw_offer
     }
 
+    /// How many more plies must be played before `color` may offer a draw.
+    pub fn plies_until_draw_offer(&self, color: Color) -> usize {
+        let earliest = self.draw_offered_at[side(color)].map_or(2, |ply| ply + DRAW_OFFER_GAP);
+        earliest.saturating_sub(self.plies())
+    }
+
     /// The side whose takeback offer stands.
     pub fn takeback_offer(&self) -> Option<Color> {
         self.takeback_offer
@@ -269,9 +275,7 @@ impl Referee {
             self.draw_offer.take_if(|by| *by != color);
             return false;
         }
-        let last = self.draw_offered_at[side(color)];
-        let may_offer =
-            self.is_under_way() && last.is_none_or(|ply| self.plies() >= ply + DRAW_OFFER_GAP);
+        let may_offer = self.plies_until_draw_offer(color) == 0;
         if self.draw_offer == Some(!color) || (may_offer && self.game.repetitions() >= 3) {
             self.end(Status::Draw, None, now);
             return true;

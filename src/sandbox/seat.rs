@@ -79,6 +79,24 @@ impl Seat {
         self.overrule(|referee, _, now| referee.take_back(plies, now))
     }
 
+    /// Goes back to an earlier turn of the opponent's, without asking the bot. Naming the ply makes
+    /// it mean the same whether or not the bot's reply has arrived meanwhile.
+    pub fn take_back_to(&self, ply: usize) -> Result<(), Refusal> {
+        self.with(|world, id| {
+            world.act(id, Actor::Opponent, |referee, color, now| {
+                let position = referee.game().positions().get(ply);
+                if !referee.is_live() || position.is_none_or(|earlier| earlier.turn() != color) {
+                    return Err(Refusal::NotYourTurn);
+                }
+                let plies = referee.plies() - ply;
+                if plies > 0 {
+                    referee.take_back(plies, now);
+                }
+                Ok(plies > 0)
+            })
+        })
+    }
+
     /// Takes back the opponent's last move and the bot's answer, but only on the opponent's turn,
     /// when no move by the bot can be on its way.
     pub fn retract(&self) -> Result<(), Refusal> {
