@@ -159,7 +159,7 @@ pub(super) struct DemoOptions {
     /// Play the bot yourself, in a browser
     #[arg(long)]
     pub play: bool,
-    /// Where to serve the page [default: a free port of 127.0.0.1]
+    /// Where to serve the page [default: 127.0.0.1:9664, or else a free port]
     #[arg(long, value_name = "IP:PORT", requires = "play")]
     pub listen: Option<std::net::SocketAddr>,
 }

@@ -2,6 +2,7 @@
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::failure::Failure;
 use crate::bot::Bot;
@@ -15,32 +16,44 @@ use crate::settings::Settings;
 
 /// For a person at the same computer: no early abort, short thinking times and a single thread.
 const SETTINGS: &str = r#"
-lichess.pace_moves = false
+lichess = { pace_moves = false, requests_per_minute = 6000 }
 engine = { threads = 1, hash_mb = 64, max_move_time = 5000 }
 game.abort_time_human = 3600
 correspondence.move_time = 5
 "#;
 
+/// Tried first, since a browser keeps a page's preferences by port.
+const USUAL_PORT: u16 = 9664;
+
 /// Serves the page until the future is dropped. Nothing is read from or left on the disk.
 pub(super) async fn run(rules: RuleSet, listen: Option<SocketAddr>) -> Result<(), Failure> {
-    let listen = listen.unwrap_or((Ipv4Addr::LOCALHOST, 0).into());
     let options = Options {
         request_limit: None,
+        // The bot reopens its stream after a takeback, and would miss a chat line in the gap.
+        reopen_gap: Duration::ZERO,
         seed: fastrand::u64(..),
         ..Options::default()
     };
     let sandbox = Sandbox::start(options).await.map_err(Failure::other)?;
     let token = Token::new(sandbox.token()).map_err(Failure::other)?;
     let mut settings = Settings::isolated(sandbox.url(), token, SETTINGS)?;
-    settings.status.listen = Some(listen);
 
     let games = GameRegistry::default();
     let bot = Bot::new(settings.clone())?.game_setup(games.setup());
     let session = Arc::new(PlaySession::new(sandbox, bot.watch(), games));
-    let page = Page::new(&settings, bot.watch()).playable(rules);
-    let server = StatusServer::start(&settings, bot.watch(), |address, host_checked| {
-        page.routes(address, host_checked.merge(play::routes(session)))
-    });
+    let mut serve = |listen: SocketAddr| {
+        settings.status.listen = Some(listen);
+        let page = Page::new(&settings, bot.watch()).playable(rules);
+        let controls = play::routes(Arc::clone(&session));
+        let server = StatusServer::start(&settings, bot.watch(), |address, host_checked| {
+            page.routes(address, host_checked.merge(controls))
+        });
+        (listen, server)
+    };
+    let (listen, server) = match serve(listen.unwrap_or((Ipv4Addr::LOCALHOST, USUAL_PORT).into())) {
+        (_, Err(_)) if listen.is_none() => serve((Ipv4Addr::LOCALHOST, 0).into()),
+        first_try => first_try,
+    };
     let server = server.map_err(|error| {
         Failure::other(format!("cannot listen on {listen} (--listen): {error}"))
     })?;
