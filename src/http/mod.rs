@@ -4,6 +4,7 @@
 
 mod connections;
 mod metrics;
+mod notation;
 pub(crate) mod page;
 pub(crate) mod play;
 mod summary;

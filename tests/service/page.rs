@@ -115,7 +115,9 @@ async fn the_page_of_a_running_bot_is_read_only_and_keeps_its_secrets() {
     let full_id = sandbox.joined(&id).await.full_id;
     let mut shown = site.stream_until("Alice").await;
     assert!(shown.contains(r#""legal":[]"#), "{shown}");
-    for action in ["move", "resign", "rematch", "chat"] {
+    for action in [
+        "move", "takeback", "draw", "resign", "review", "rematch", "chat",
+    ] {
         let request = site.post(&format!("/play/{id}/{action}"), json!({"uci": "e1e2"}));
         assert_eq!(answer(request).await.0, 404, "{action}");
     }
@@ -193,6 +195,47 @@ async fn the_demo_judges_moves_by_the_chosen_rules() {
         assert_eq!(said.contains(r#""c2c4""#), rules == "lichess");
         assert_eq!(answer(play("c2c4")).await.0, double_step, "{rules}");
     }
+}
+
+#[tokio::test]
+async fn the_demo_takes_back_only_to_a_turn_of_the_persons_and_reviews_only_finished_games() {
+    let site = Site::of_demo().await;
+    let form = json!({"color": "white", "level": 1, "rules": "lichess", "fen": LOCKED});
+    let started: Value = send(site.post("/play", form)).await.json().await.unwrap();
+    let id = started["id"].as_str().unwrap();
+    let post = |action, body| answer(site.post(&format!("/play/{id}/{action}"), body));
+
+    // The bot may be thinking, sending its reply, or done with it.
+    assert_eq!(post("move", json!({"uci": "e1e2"})).await.0, 204);
+    for (ply, status) in [(1, 400), (4, 400), (-2, 422), (0, 204), (0, 204)] {
+        let (answered, _) = post("takeback", json!({ "ply": ply })).await;
+        assert_eq!(answered, status, "{ply}");
+    }
+    let too_soon = (400, "You can offer a draw in 1 move.".to_owned());
+    assert_eq!(post("draw", json!({})).await, too_soon);
+    assert_eq!(post("move", json!({"uci": "e1d1"})).await.0, 204);
+    let said = site.stream_until(r#""d1e1""#).await;
+    assert!(said.contains(r#""san":"Kd1""#), "{said}");
+
+    assert!(
+        post("review", json!({}))
+            .await
+            .1
+            .contains("once it is over")
+    );
+    assert_eq!(post("resign", json!({})).await.0, 204);
+    assert_eq!(post("takeback", json!({"ply": 0})).await.0, 400);
+    assert_eq!(post("draw", json!({})).await.0, 400);
+    for action in ["takeback", "draw", "review"] {
+        let request = site.post(&format!("/play/unknown/{action}"), json!({"ply": 0}));
+        assert_eq!(answer(request).await.0, 404, "{action}");
+    }
+}
+
+#[tokio::test]
+async fn two_demos_find_a_port_each() {
+    let (first, second) = (Site::of_demo().await, Site::of_demo().await);
+    assert_ne!(first.host, second.host);
 }
 
 #[tokio::test]

@@ -1,15 +1,17 @@
-// The bot's analysis: the evaluation bar, the search statistics and the evaluation graph.
+// The evaluation bar, the score and the evaluation graph: the review's once there is one, and
+// until then the bot's own, with its search statistics.
 
-/** @import { Color, Game } from "./types.js" */
+/** @import { Color, Evaluation, Game } from "./types.js" */
 import { byId, find, setChildren, setText, svg } from "./dom.js";
-import { speedText, whiteShare } from "./format.js";
+import { lastPly, markedSan, speedText, whiteShare } from "./format.js";
+import { reviewedMoves } from "./review.js";
 
 /** The graph is at least this many plies wide, so that a young game does not fill it. */
 const MIN_PLIES = 40;
 const graph = find("graph", SVGSVGElement);
 
 /** @param {Game} game */
-const width = (game) => Math.max(game.frames.length - 1, game.result ? 1 : MIN_PLIES);
+const width = (game) => Math.max(lastPly(game), game.result ? 1 : MIN_PLIES);
 
 /**
  * @param {Game} game
@@ -17,7 +19,24 @@ const width = (game) => Math.max(game.frames.length - 1, game.result ? 1 : MIN_P
  * @param {Color} orientation
  */
 export function drawAnalysis(game, ply, orientation) {
-  const search = ply === game.frames.length - 1 && !game.result ? game.thinking : null;
+  const reviewed = reviewedMoves(game) !== null;
+  byId("game").classList.toggle("reviewed", reviewed);
+  const { evaluation, figures, line } = (reviewed ? reviewReading : botsReading)(game, ply);
+  setText(byId("score"), evaluation?.text ?? "–");
+  setText(byId("figures"), figures);
+  setText(byId("line"), line);
+  byId("line").title = line;
+  const bar = byId("eval-bar");
+  bar.dataset.bottom = orientation;
+  bar.style.setProperty("--white", String(evaluation ? whiteShare(evaluation) : 0.5));
+  drawGraph(game, ply);
+}
+
+/** @typedef {{ evaluation?: Evaluation | null, figures: string, line: string }} Reading */
+
+/** @type {(game: Game, ply: number) => Reading} */
+function botsReading(game, ply) {
+  const search = ply === lastPly(game) && !game.result ? game.thinking : null;
   const noted = game.frames.slice(0, ply + 1).findLast((frame) => frame.move?.eval)?.move;
   const { eval: evaluation, depth } = search ?? noted ?? {};
   const figures = [
@@ -25,15 +44,17 @@ export function drawAnalysis(game, ply, orientation) {
     search?.nps && speedText(search.nps),
     search?.pondering && "pondering",
     !search && noted && `at ${noted.san}`,
-  ];
-  setText(byId("score"), evaluation?.text ?? "–");
-  setText(byId("figures"), figures.filter(Boolean).join(" · ") || "No search yet");
-  setText(byId("line"), search?.line ?? "");
-  byId("line").title = search?.line ?? "";
-  const bar = byId("eval-bar");
-  bar.dataset.bottom = orientation;
-  bar.style.setProperty("--white", String(evaluation ? whiteShare(evaluation) : 0.5));
-  drawGraph(game, ply);
+  ].filter(Boolean);
+  return { evaluation, figures: figures.join(" · ") || "No search yet", line: search?.line ?? "" };
+}
+
+/** @type {(game: Game, ply: number) => Reading} */
+function reviewReading(game, ply) {
+  const moves = reviewedMoves(game) ?? [];
+  const mistake = moves[ply]?.mistake;
+  const played = markedSan(game.frames[ply + 1]?.move?.san ?? "", mistake);
+  const line = mistake ? `Better than ${played}: ${mistake.line}` : "";
+  return { evaluation: moves[ply - 1]?.eval, figures: "Review", line };
 }
 
 /**
@@ -42,13 +63,18 @@ export function drawAnalysis(game, ply, orientation) {
  */
 function drawGraph(game, ply) {
   const x = (/** @type {number} */ index) => ((100 * index) / width(game)).toFixed(2);
-  const noted = game.frames.flatMap(({ move }, index) =>
-    move?.eval ? [{ index, evaluation: move.eval }] : [],
+  const review = reviewedMoves(game);
+  const noted = game.frames.flatMap(({ move }, index) => {
+    const evaluation = (review ? review[index - 1] : move)?.eval;
+    if (!evaluation) return [];
+    const point = `${x(index)} ${(94 - 88 * whiteShare(evaluation)).toFixed(1)}`;
+    return [{ evaluation, point, mark: review?.[index - 1].mistake?.mark }];
+  });
+  // A line of no length with round caps is a dot that stays round when the graph is stretched.
+  const dots = noted.flatMap(({ point, mark }) =>
+    mark ? [svg("path", { class: `mark ${mark}`, d: `M${point}h0` })] : [],
   );
-  const points = noted.map(
-    ({ index, evaluation }) => `L${x(index)} ${(96 - 92 * whiteShare(evaluation)).toFixed(1)}`,
-  );
-  const curve = `M0 50${points.join("")}`;
+  const curve = `M0 50${noted.map(({ point }) => `L${point}`).join("")}`;
   const area = `${curve}V50z`;
   /** A nested SVG clips the area to one side of the axis. */
   const half = (/** @type {Color} */ color, /** @type {string} */ y) =>
@@ -63,6 +89,7 @@ function drawGraph(game, ply) {
     svg("path", { class: "axis", d: "M0 50H100" }),
     svg("path", { class: "curve", d: curve }),
     svg("path", { class: "cursor", d: `M${x(ply)} 0V100` }),
+    ...dots,
   ]);
   const latest = noted.at(-1)?.evaluation.text ?? "none";
   graph.setAttribute("aria-label", `Evaluation by move, from White's side. Latest: ${latest}`);

@@ -1,6 +1,6 @@
 // Draws a position: the board and both pockets.
 
-/** @import { Color, Frame, Move } from "./types.js" */
+/** @import { Color, Frame, Move, Squares } from "./types.js" */
 import { byId, closest, html, setText } from "./dom.js";
 import { other } from "./format.js";
 import { codeOf, drawPiece, pieceName, roleName } from "./pieces.js";
@@ -12,6 +12,12 @@ import { codeOf, drawPiece, pieceName, roleName } from "./pieces.js";
  * @property {Set<string>} origins
  * @property {string | null} selected
  * @property {Set<string>} targets
+ */
+
+/**
+ * What else is marked: whether the hints are for a premove, the premove that waits (in UCI), and
+ * the move that would have been better.
+ * @typedef {MoveHints & { premoving: boolean, premove: string | null, better: Squares | null }} Marks
  */
 
 const board = byId("board");
@@ -66,10 +72,11 @@ function layOutPocket(pocket, color) {
 /**
  * @param {Frame} frame
  * @param {Color} orientation
- * @param {MoveHints} hints
+ * @param {Marks} hints
  */
 export function drawPosition(frame, orientation, hints) {
   if (orientation !== bottom) layOut(orientation);
+  board.classList.toggle("premoving", hints.premoving);
   for (const [name, cell] of squares) drawSquare(cell, name, frame, hints);
   drawPocket(byId("pocket-top"), other(orientation), frame, hints);
   drawPocket(byId("pocket-bottom"), orientation, frame, hints);
@@ -79,9 +86,12 @@ export function drawPosition(frame, orientation, hints) {
  * @param {HTMLElement} cell
  * @param {string} name
  * @param {Frame} frame
- * @param {MoveHints} hints
+ * @param {Marks} hints
  */
-function drawSquare(cell, name, { pieces, move, check }, { origins, selected, targets }) {
+function drawSquare(cell, name, { pieces, move, check }, hints) {
+  const { origins, selected, targets, premoving, premove, better } = hints;
+  const premoved = premove?.includes(name) ?? false;
+  const isBetter = better?.from === name || better?.to === name;
   const code = pieces[name] ?? "";
   if (cell.dataset.piece !== code) {
     cell.dataset.piece = code;
@@ -93,13 +103,17 @@ function drawSquare(cell, name, { pieces, move, check }, { origins, selected, ta
   cell.classList.toggle("check", check === name);
   cell.classList.toggle("movable", origins.has(name));
   cell.classList.toggle("target", targets.has(name));
+  cell.classList.toggle("premove", premoved);
+  cell.classList.toggle("better", isBetter);
   cell.setAttribute("aria-selected", String(selected === name));
   const label = [
     name,
     code ? pieceName(code) : "empty",
     check === name && "in check",
     move?.to === name && (dropped ? "just dropped" : "just moved"),
-    targets.has(name) && "legal target",
+    targets.has(name) && (premoving ? "premove target" : "legal target"),
+    premoved && "premove",
+    isBetter && "better move",
   ];
   cell.setAttribute("aria-label", label.filter(Boolean).join(", "));
 }
@@ -108,7 +122,7 @@ function drawSquare(cell, name, { pieces, move, check }, { origins, selected, ta
  * @param {HTMLElement} pocket
  * @param {Color} color
  * @param {Frame} frame
- * @param {MoveHints} hints
+ * @param {Marks} hints
  */
 function drawPocket(pocket, color, frame, hints) {
   for (const slot of pocket.querySelectorAll("button")) {
@@ -118,6 +132,7 @@ function drawPocket(pocket, color, frame, hints) {
     slot.dataset.count = String(count);
     slot.disabled = !movable;
     slot.classList.toggle("movable", movable);
+    slot.classList.toggle("premove", movable && hints.premove?.slice(0, 2) === `${letter}@`);
     slot.setAttribute(
       "aria-label",
       `${count} ${color} ${roleName(letter)}${count === 1 ? "" : "s"}`,

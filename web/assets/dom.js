@@ -87,13 +87,24 @@ export function closest(target, selector) {
 
 let toastTimer = 0;
 
+/** @param {unknown} error */
+export const errorText = (error) => (error instanceof Error ? error.message : String(error));
+
 /**
  * Shows what went wrong for a few seconds.
  * @param {unknown} error
  */
-export function showError(error) {
+export const showError = (error) => showNotice(errorText(error), "bad");
+
+/**
+ * Shows a message for a few seconds.
+ * @param {string} text
+ * @param {"" | "bad"} tone
+ */
+export function showNotice(text, tone = "") {
   const toast = byId("toast");
-  toast.textContent = error instanceof Error ? error.message : String(error);
+  toast.className = tone;
+  toast.textContent = text;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => toast.replaceChildren(), 6000);
 }

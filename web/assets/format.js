@@ -1,10 +1,18 @@
 // Formats names, clocks, speeds and results for display.
 
-/** @import { Color, Evaluation, Game, GameHeader, Player } from "./types.js" */
+/** @import { Color, Evaluation, Game, GameHeader, Mistake, Player } from "./types.js" */
 import { html } from "./dom.js";
 
 /** @type {(color: Color) => Color} */
 export const other = (color) => (color === "white" ? "black" : "white");
+
+/** @param {Game} game */
+export const lastPly = (game) => game.frames.length - 1;
+
+const SUFFIXES = { inaccuracy: "?!", mistake: "?", blunder: "??" };
+
+/** @type {(san: string, mistake?: Mistake | null) => string} */
+export const markedSan = (san, mistake) => san + (mistake ? SUFFIXES[mistake.mark] : "");
 
 /** @param {string} word */
 export const capitalize = (word) => word.charAt(0).toUpperCase() + word.slice(1);
@@ -50,9 +58,18 @@ export function speedText(nodes) {
  */
 export const whiteShare = ({ pawns }) => 1 / (1 + Math.exp(-pawns / 3.5));
 
-/** @param {{ won: number, drawn: number, lost: number }} results */
-export const resultsText = ({ won, drawn, lost }) =>
-  `${won.toLocaleString()} won · ${drawn.toLocaleString()} drawn · ${lost.toLocaleString()} lost`;
+/**
+ * @param {{ won: number, drawn: number, lost: number }} results the bot's
+ * @param {boolean} playable whether to word them from the side of the person who plays it
+ */
+export function resultsText({ won, drawn, lost }, playable) {
+  const counts = playable ? [lost, drawn, won] : [won, drawn, lost];
+  const [wins, draws, losses] = counts.map((count) => count.toLocaleString());
+  return `${wins} won · ${draws} drawn · ${losses} lost`;
+}
+
+/** @param {"won" | "lost"} result the bot's */
+export const personsResult = (result) => (result === "won" ? "You lost" : "You won");
 
 /**
  * The day, with the year unless it is this one.
@@ -64,10 +81,15 @@ export function dateText(time) {
   return date.toLocaleDateString([], { year, month: "short", day: "numeric" });
 }
 
-/** @param {Game} game a finished one */
-export function resultText({ result, winner, ending }) {
+/**
+ * @param {Game} game a finished one
+ * @param {boolean} playable
+ */
+export function resultText({ result, winner, bot, ending }, playable) {
   if (result === "aborted") return "Game aborted";
-  if (winner)
-    return `${winner === "white" ? "1–0" : "0–1"} · ${capitalize(winner)} wins · ${ending}`;
-  return `½–½ · ${ending}`;
+  if (!winner) return `½–½ · ${ending}`;
+  const verdict = playable
+    ? personsResult(winner === bot ? "won" : "lost")
+    : `${capitalize(winner)} wins`;
+  return `${winner === "white" ? "1–0" : "0–1"} · ${verdict} · ${ending}`;
 }

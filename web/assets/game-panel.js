@@ -1,8 +1,17 @@
-// The panel beside the board: players, clocks, moves and chat.
+// The panel beside the board: players, clocks and moves.
 
 /** @import { Color, Game } from "./types.js" */
 import { byId, find, html, setChildren, setText } from "./dom.js";
-import { capitalize, clockText, other, playerName, resultText, terms } from "./format.js";
+import {
+  capitalize,
+  clockText,
+  markedSan,
+  other,
+  playerName,
+  resultText,
+  terms,
+} from "./format.js";
+import { reviewedMoves } from "./review.js";
 
 const LOW_TIME = 10_000;
 
@@ -35,7 +44,7 @@ export function drawGamePanel(game, ply, orientation, playable) {
   setText(byId("terms"), details.filter(Boolean).join(" · "));
   const { turn } = game.frames[game.frames.length - 1];
   const prompt = playable && turn !== game.bot ? "Your move" : `${capitalize(turn)} to move`;
-  setText(byId("state"), game.result ? resultText(game) : prompt);
+  setText(byId("state"), game.result ? resultText(game, playable) : prompt);
   const { move, turn: next } = game.frames[ply];
   setText(byId("spoken"), move ? `${capitalize(other(next))} played ${move.san}` : "");
 
@@ -45,7 +54,6 @@ export function drawGamePanel(game, ply, orientation, playable) {
   link.hidden = !game.link;
   link.href = game.link ?? "";
   drawMoves(game, ply);
-  drawChat(game, playable);
 }
 
 /**
@@ -53,10 +61,12 @@ export function drawGamePanel(game, ply, orientation, playable) {
  * @param {number} ply
  * @param {Color} orientation
  * @param {number | null} lostAt when the bot was last heard, if it is unreachable
+ * @returns {Color | null} the side whose clock is running low
  */
 export function drawClocks(game, ply, orientation, lostAt) {
   const now = lostAt ?? performance.now();
   const past = game.result !== null && ply < game.frames.length - 1;
+  let hurried = null;
   for (const [seat, color] of seats(orientation)) {
     const running = game.clocks?.running === color;
     const noted = game.frames.findLast(
@@ -74,8 +84,11 @@ export function drawClocks(game, ply, orientation, lostAt) {
     clock.setAttribute("aria-label", `${color} clock`);
     clock.classList.toggle("running", running && lostAt === null);
     clock.classList.toggle("flagged", flagged);
-    clock.classList.toggle("low", left !== null && left < LOW_TIME);
+    const low = left !== null && left < LOW_TIME;
+    clock.classList.toggle("low", low);
+    if (low && running) hurried = color;
   }
+  return hurried;
 }
 
 /**
@@ -87,7 +100,9 @@ function drawMoves(game, ply) {
   const cells = game.frames.flatMap(({ move, turn }, index) => {
     if (!move) return [];
     const attributes = { type: "button", tabindex: "-1", "data-ply": String(index) };
-    const button = html("button", attributes, move.san);
+    const mistake = reviewedMoves(game)?.[index - 1].mistake;
+    const button = html("button", attributes, markedSan(move.san, mistake));
+    if (mistake) button.className = mistake.mark;
     if (index === ply) button.setAttribute("aria-current", "step");
     const number = html("span", { class: "number" }, String(move.number));
     if (turn === "black") return [number, button];
@@ -103,23 +118,3 @@ function scrollToCurrent() {
 }
 
 new ResizeObserver(scrollToCurrent).observe(byId("moves"));
-
-/**
- * @param {Game} game
- * @param {boolean} playable
- */
-function drawChat({ chat }, playable) {
-  const list = byId("chat-lines");
-  const lines = chat
-    .filter(({ room }) => !playable || room === "player")
-    .map(({ room, username, text }) =>
-      html(
-        "p",
-        {},
-        html("bdi", { class: "speaker" }, username),
-        room === "spectator" ? html("span", { class: "room" }, " (spectators) ") : " ",
-        html("bdi", {}, text),
-      ),
-    );
-  if (setChildren(list, lines)) list.scrollTop = list.scrollHeight;
-}

@@ -18,6 +18,8 @@ export class GameHistory {
   games = [];
   /** The latest games, whatever the filter; null until known. @type {GameHeader[] | null} */
   latest = null;
+  /** Whether results are worded for the person who plays the bot. */
+  playable = false;
   #page = 1;
   #loading = false;
   /** What has been asked for since the running request began. */
@@ -69,18 +71,19 @@ export class GameHistory {
     const list = await request(`history?${query}`);
     if (!this.#wanted.list) this.#page = list.page;
     this.games = list.games;
-    drawSummary(list, opponent);
+    drawSummary(list, opponent, this.playable);
     if (!all) return;
     this.latest = opponent || list.page > 1 ? await request("games") : list.games;
     drawRating(await request("rating"));
   }
 }
 
-/** @type {(list: HistoryPage, opponent: string) => void} */
-function drawSummary({ games, page, pages, results, leftOut }, opponent) {
+/** @type {(list: HistoryPage, opponent: string, playable: boolean) => void} */
+function drawSummary({ games, page, pages, results, leftOut }, opponent, playable) {
   const none = opponent ? `No game against “${opponent}”.` : "None yet.";
   const unread = leftOut ? ` · ${leftOut} unreadable; see “dropmate stats”` : "";
-  setText(byId("history-summary"), (games.length ? resultsText(results) : none) + unread);
+  const summary = games.length ? resultsText(results, playable) : none;
+  setText(byId("history-summary"), summary + unread);
   byId("pager").hidden = pages === 1;
   // A reload must not overwrite a number that is being typed.
   if (document.activeElement !== pageNumber || Number(pageNumber.value) > pages) {

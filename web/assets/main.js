@@ -1,19 +1,24 @@
 // Holds what the server has said and what the viewer is looking at, and draws the page from it.
 
-/** @import { Color, Frame, Game, GameUpdate, Overview } from "./types.js" */
-import "./preferences.js";
+/** @import { Color, Game, GameUpdate, Overview } from "./types.js" */
 import { drawAnalysis, plyAt } from "./analysis.js";
 import { animate, drawPosition } from "./board.js";
+import { drawChat } from "./chat.js";
 import { byId, closest, find, setText, showError } from "./dom.js";
 import { follow } from "./follow.js";
-import { other } from "./format.js";
+import { lastPly, other } from "./format.js";
 import { drawClocks, drawGamePanel } from "./game-panel.js";
 import { GameHistory } from "./history.js";
 import { MoveInput } from "./move-input.js";
+import { enableNewGame, openSetup } from "./new-game.js";
 import { drawGameList, drawStatus } from "./overview.js";
-import { codeOf, drawPiece } from "./pieces.js";
-import { drawControls, enablePlay, openSetup } from "./play.js";
+import { PendingMoves } from "./pending-moves.js";
+import { drawPiece } from "./pieces.js";
+import { drawControls } from "./play.js";
+import { enableSwitches } from "./preferences.js";
+import { betterMove, drawReview, startReview } from "./review.js";
 import { request, subscribe } from "./server.js";
+import { soundLowTime, soundUpdate } from "./sounds.js";
 
 /** How long a result stays on the board when another game is running. */
 const RESULT_MS = 8000;
@@ -26,7 +31,13 @@ let lostAt = null;
 const games = new Map();
 const gameHistory = new GameHistory(refresh);
 let view = viewOf("");
-const moveInput = new MoveInput(draw, play);
+const moveInput = new MoveInput(
+  draw,
+  (uci) => withGame((game) => view.pending.play(game, uci)),
+  () => {
+    view.pending.premove = null;
+  },
+);
 
 /** @param {string} id */
 function viewOf(id) {
@@ -42,13 +53,9 @@ function viewOf(id) {
     fetching: false,
     /** The ply last drawn. */
     drawn: Number.NaN,
-    /** A move that has been sent, and the ply that it will make. */
-    sent: /** @type {{ uci: string, ply: number } | null} */ (null),
+    pending: new PendingMoves(draw),
   };
 }
-
-/** @param {Game} game */
-const lastPly = (game) => game.frames.length - 1;
 
 /** @param {Game} game */
 const shownPly = (game) => Math.min(view.ply ?? Infinity, lastPly(game));
@@ -73,24 +80,33 @@ function draw() {
   if (!game) return;
 
   byId("game").classList.toggle("running", !game.result);
+  byId("game").classList.toggle("playing", playable && !game.result);
   const ply = shownPly(game);
-  const frame = game.frames[ply];
-  if (view.sent && (game.result || lastPly(game) >= view.sent.ply)) view.sent = null;
-  const latest = ply === lastPly(game);
-  const legal = latest && !view.sent && lostAt === null ? game.legal : [];
-  const hints = moveInput.setLegalMoves(legal, frame.turn);
-  drawPosition(
-    latest && view.sent ? preview(frame, view.sent.uci) : frame,
-    orientation(game),
-    hints,
-  );
-  if (frame.move && ply === view.drawn + 1) animate(frame.move);
-  view.drawn = latest && view.sent ? view.sent.ply : ply;
+  drawBoard(game, ply);
   drawGamePanel(game, ply, orientation(game), playable);
   drawAnalysis(game, ply, orientation(game));
-  byId("step-last").classList.toggle("behind", !latest && !game.result);
-  if (playable) drawControls(game, live.length > 0);
+  drawReview(game, ply, playable);
+  drawChat(game, playable);
+  byId("step-last").classList.toggle("behind", ply < lastPly(game) && !game.result);
+  const mayTakeBack = view.pending.mayTakeBack(game);
+  if (playable) drawControls(game, ply, { playing: live.length > 0, mayTakeBack });
   tick();
+}
+
+/** @type {(game: Game, ply: number) => void} */
+function drawBoard(game, ply) {
+  const { pending } = view;
+  const latest = ply === lastPly(game);
+  const moves = overview?.play && latest && lostAt === null ? pending.choices(game) : [];
+  drawPosition(latest ? pending.position(game) : game.frames[ply], orientation(game), {
+    ...moveInput.setMoves(moves, other(game.bot)),
+    premoving: !pending.mayMove(game),
+    premove: latest ? pending.premove : null,
+    better: betterMove(game, ply),
+  });
+  const { move } = game.frames[ply];
+  if (move && ply === view.drawn + 1) animate(move);
+  view.drawn = latest && pending.sent ? pending.sent.ply : ply;
 }
 
 /** Whether the board would show something else, now or when a game starts, if left to follow. */
@@ -119,30 +135,19 @@ function idleText() {
 
 function tick() {
   const game = games.get(view.id);
-  if (game) drawClocks(game, shownPly(game), orientation(game), lostAt);
+  if (!game) return;
+  const hurried = drawClocks(game, shownPly(game), orientation(game), lostAt);
+  if (overview?.play && hurried === other(game.bot)) soundLowTime(game);
 }
 
 /**
- * Optimistic update: leaves a piece where it was put down until the server confirms the move.
- * @type {(frame: Frame, uci: string) => Frame}
+ * Does something to the game on the board, if there is one, and draws the outcome.
+ * @param {(game: Game) => void} action
  */
-function preview(frame, uci) {
-  const [from, to] = [uci.slice(0, 2), uci.slice(2, 4)];
-  const { [from]: moved, ...rest } = frame.pieces;
-  return { ...frame, pieces: { ...rest, [to]: moved ?? codeOf(uci[0], frame.turn) } };
-}
-
-/** @param {string} uci */
-function play(uci) {
-  const [game, played] = [games.get(view.id), view];
-  if (!game) return;
-  played.sent = { uci, ply: lastPly(game) + 1 };
+function withGame(action) {
+  const game = games.get(view.id);
+  if (game) action(game);
   draw();
-  request(`play/${game.id}/move`, { uci }).catch((error) => {
-    played.sent = null;
-    showError(error);
-    draw();
-  });
 }
 
 /** @param {GameUpdate} update */
@@ -150,8 +155,12 @@ function store(update) {
   const old = games.get(update.id);
   const frames = [...(old?.frames.slice(0, update.kept) ?? []), ...update.frames];
   const chat = update.chat ?? old?.chat ?? [];
-  if (update.id === view.id && old && !old.result && update.result) holdResult();
-  games.set(update.id, { ...update, frames, chat, received: performance.now() });
+  const game = { ...update, frames, chat, received: performance.now() };
+  games.set(game.id, game);
+  if (game.id !== view.id || !old) return;
+  if (!old.result && game.result) holdResult();
+  view.pending.update(game);
+  soundUpdate(old, game);
 }
 
 function holdResult() {
@@ -209,11 +218,13 @@ function onOverview(next) {
   const before = overview;
   const record = (/** @type {Overview | null} */ bot) =>
     JSON.stringify([bot?.results, bot?.caughtUp, bot?.rating]);
+  gameHistory.playable = Boolean(next.play);
+  if (!before) enableSwitches(Boolean(next.play));
   if (lostAt !== null || record(before) !== record(next)) gameHistory.reload();
   overview = next;
   lostAt = null;
   if (!before && next.play) {
-    enablePlay(next.play);
+    enableNewGame(next.play);
     if (next.live.length === 0 && !pinned()) openSetup();
   }
   // The sandbox's ratings mean nothing.
@@ -223,11 +234,10 @@ function onOverview(next) {
 
 /** @param {(ply: number) => number} to */
 function step(to) {
-  const game = games.get(view.id);
-  if (!game) return;
-  const ply = Math.max(0, to(shownPly(game)));
-  view.ply = ply < lastPly(game) ? ply : null;
-  draw();
+  withGame((game) => {
+    const ply = Math.max(0, to(shownPly(game)));
+    view.ply = ply < lastPly(game) ? ply : null;
+  });
 }
 
 function flip() {
@@ -261,6 +271,17 @@ byId("moves").addEventListener("click", (event) => {
 find("graph", SVGSVGElement).addEventListener("click", (event) => {
   const game = games.get(view.id);
   if (game) step(() => plyAt(game, event));
+});
+byId("review").addEventListener("click", (event) => {
+  const ply = closest(event.target, "[data-before]")?.dataset.before;
+  if (!ply) return;
+  step(() => Number(ply));
+  byId("board").scrollIntoView({ block: "nearest" });
+});
+byId("start-review").addEventListener("click", () => withGame((game) => startReview(game, draw)));
+byId("takeback").addEventListener("click", () => {
+  view.ply = null;
+  withGame((game) => view.pending.takeBack(game));
 });
 byId("follow").addEventListener("click", followLive);
 addEventListener("hashchange", () => {

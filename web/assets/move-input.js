@@ -1,4 +1,4 @@
-// Turns drags, clicks and keys into one of the moves that the server has listed.
+// Turns drags, clicks and keys into one of the moves on offer: legal moves, or premoves.
 
 /** @import { Color } from "./types.js" */
 /** @import { MoveHints } from "./board.js" */
@@ -21,7 +21,7 @@ function nameOf(place) {
 
 export class MoveInput {
   /** @type {string[]} */
-  #legal = [];
+  #moves = [];
   /** @type {Color | null} */
   #color = null;
   /** @type {string | null} */
@@ -30,21 +30,30 @@ export class MoveInput {
   #press = null;
   #promotion = find("promotion", HTMLDialogElement);
   #redraw;
+  /** The moves among which the promotion dialog chooses. @type {string[]} */
+  #promotions = [];
   #play;
+  #cancel;
 
   /**
    * @param {() => void} redraw called when the hints have changed
    * @param {(uci: string) => void} play
+   * @param {() => void} cancel called when the person starts over, which withdraws a premove
    */
-  constructor(redraw, play) {
+  constructor(redraw, play, cancel) {
     this.#redraw = redraw;
     this.#play = play;
+    this.#cancel = cancel;
     const game = byId("game");
     game.addEventListener("pointerdown", (event) => this.#down(event));
     game.addEventListener("keydown", (event) => this.#key(event));
     // Assistive technology clicks without pressing.
     game.addEventListener("click", (event) => {
       if (event.detail === 0) this.#activate(closest(event.target, PLACES));
+    });
+    // A right click cancels, and a long press is the start of a drag.
+    game.addEventListener("contextmenu", (event) => {
+      if (this.#moves.length > 0 && closest(event.target, PLACES)) event.preventDefault();
     });
     addEventListener("pointermove", (event) => this.#drag(event));
     addEventListener("pointerup", (event) => this.#up(event));
@@ -55,36 +64,46 @@ export class MoveInput {
   }
 
   /**
-   * Sets the legal moves, and returns what the board should show of them.
-   * @param {string[]} legal
+   * Sets the moves on offer, and returns what the board should show of them. A move that is half
+   * made survives the bot's reply if it can still be finished.
+   * @param {string[]} moves
    * @param {Color | null} color
    * @returns {MoveHints}
    */
-  setLegalMoves(legal, color) {
-    if (String(legal) !== String(this.#legal)) {
+  setMoves(moves, color) {
+    this.#moves = moves;
+    this.#color = color;
+    if (this.#selected && this.#matching(this.#selected).length === 0) {
       this.#selected = null;
       this.#release();
-      this.#promotion.close();
     }
-    this.#legal = legal;
-    this.#color = color;
+    if (!this.#promotions.some((uci) => moves.includes(uci))) this.#promotion.close();
     const selected = this.#selected;
     return {
       color,
       selected,
-      origins: new Set(legal.map((uci) => uci.slice(0, 2))),
+      origins: new Set(moves.map((uci) => uci.slice(0, 2))),
       targets: new Set(selected ? this.#matching(selected).map((uci) => uci.slice(2, 4)) : []),
     };
   }
 
   /** @param {string} start */
   #matching(start) {
-    return this.#legal.filter((uci) => uci.startsWith(start));
+    return this.#moves.filter((uci) => uci.startsWith(start));
   }
 
   /** @param {string | null} name */
   #select(name) {
     this.#selected = name && this.#matching(name).length > 0 ? name : null;
+    this.#cancel();
+    this.#redraw();
+  }
+
+  /** @param {string} uci */
+  #finish(uci) {
+    this.#selected = null;
+    this.#promotion.close();
+    this.#play(uci);
     this.#redraw();
   }
 
@@ -94,7 +113,7 @@ export class MoveInput {
    */
   #moveTo(target) {
     const moves = this.#selected && target ? this.#matching(this.#selected + target) : [];
-    if (moves.length === 1) this.#play(moves[0]);
+    if (moves.length === 1) this.#finish(moves[0]);
     if (moves.length > 1) this.#askPromotion(moves);
     return moves.length > 0;
   }
@@ -107,9 +126,10 @@ export class MoveInput {
       .map((uci) => {
         const piece = drawPiece(codeOf(uci[4], this.#color ?? "white"));
         const button = html("button", { type: "button", "aria-label": roleName(uci[4]) }, piece);
-        button.addEventListener("click", () => this.#play(uci));
+        button.addEventListener("click", () => this.#finish(uci));
         return button;
       });
+    this.#promotions = moves;
     byId("promotion-choices").replaceChildren(...buttons);
     this.#promotion.showModal();
   }
@@ -148,9 +168,11 @@ export class MoveInput {
   /** @param {PointerEvent} event */
   #drag({ clientX: x, clientY: y, isPrimary }) {
     const press = this.#press;
-    if (!press || !isPrimary || !this.#selected || nameOf(press.place) !== this.#selected) return;
+    if (!press || !isPrimary || !press.place.classList.contains("movable")) return;
     if (!press.ghost) {
       if (Math.hypot(x - press.x, y - press.y) < DRAG_DISTANCE) return;
+      // The press did not select a piece that was also the target of another's premove.
+      this.#select(nameOf(press.place));
       press.ghost = html("div", { class: "ghost" }, press.place.children[0].cloneNode(true));
       press.ghost.style.width = `${byId("board").clientWidth / 8}px`;
       press.place.classList.add("lifted");

@@ -2,7 +2,17 @@
 
 /** @import { GameHeader, Overview } from "./types.js" */
 import { byId, html, setChildren, setText } from "./dom.js";
-import { capitalize, dateText, opponent, playerName, resultsText, terms } from "./format.js";
+import {
+  capitalize,
+  dateText,
+  opponent,
+  personsResult,
+  playerName,
+  resultsText,
+  terms,
+} from "./format.js";
+
+const PERSONS_TONE = { won: "lost", lost: "won", drawn: "drawn", aborted: "aborted" };
 
 /**
  * @param {Overview | null} overview
@@ -25,7 +35,12 @@ export function drawStatus(overview, lostAt) {
   setText(byId("slots"), `${slots.used} of ${slots.limit}${extra}`);
   setText(byId("lag"), lag === null ? "–" : `${lag} ms`);
   setText(byId("waiting"), String(queue.length));
-  setText(byId("results"), resultsText(results));
+  const playable = Boolean(overview.play);
+  setText(byId("results"), resultsText(results, playable));
+  setText(byId("results-title"), playable ? "Your results so far" : "Its results since it started");
+  setText(byId("history-title"), playable ? "Your results" : "The bot's results");
+  // In play mode the bot has one opponent.
+  byId("opponent").hidden = playable;
   byId("queue-card").hidden = queue.length === 0;
   const rows = queue.map((entry) =>
     html("li", { class: "row" }, playerName(entry.challenger), html("small", {}, terms(entry))),
@@ -70,15 +85,16 @@ function notices(overview, lostAt) {
 export function drawGameList(list, games, { shown, playable, stale }) {
   /** @type {(game: GameHeader) => HTMLElement} */
   const row = (game) => {
-    const player = playable ? { ...opponent(game), rating: null } : opponent(game);
+    const player = playable ? { ...game[game.bot], rating: null } : opponent(game);
     const ended = game.ended === null ? "" : ` · ${new Date(game.ended).toLocaleString()}`;
     const label = game.result ? outcome(game, playable) : stale ? "" : "Live";
+    const tone = playable && game.result ? PERSONS_TONE[game.result] : game.result;
     const link = html(
       "a",
       { class: "row", href: `#${game.id}`, title: game.ending + ended },
       playerName(player),
       html("small", {}, terms(game), game.ended === null ? "" : ` · ${dateText(game.ended)}`),
-      html("span", { class: `badge ${game.result ?? "live"}` }, label),
+      html("span", { class: `badge ${tone ?? "live"}` }, label),
     );
     if (game.id === shown) link.setAttribute("aria-current", "true");
     return html("li", {}, link);
@@ -88,7 +104,7 @@ export function drawGameList(list, games, { shown, playable, stale }) {
 
 /** @type {(game: GameHeader, playable: boolean) => string} */
 function outcome({ result, ratingDiff }, playable) {
-  if (playable && (result === "won" || result === "lost")) return `Bot ${result}`;
+  if (playable && (result === "won" || result === "lost")) return personsResult(result);
   const change = ratingDiff?.toLocaleString([], { signDisplay: "always" });
   return [capitalize(result ?? ""), change].filter(Boolean).join(" ");
 }

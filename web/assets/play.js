@@ -1,108 +1,96 @@
-// The controls of `dropmate demo --play`: new game, resign, rematch and chat.
+// The buttons of `dropmate demo --play`: takeback, draw and resign, and what follows a game.
 
 /** @import { Game } from "./types.js" */
-import { byId, find, setText, showError } from "./dom.js";
+import { byId, find, setText, showError, showNotice } from "./dom.js";
+import { lastPly } from "./format.js";
+import { playOn, rematch } from "./new-game.js";
 import { request } from "./server.js";
 
-const dialog = find("setup", HTMLDialogElement);
-const form = find("setup-form", HTMLFormElement);
-const resign = byId("resign");
+/** @param {string} id */
+const button = (id) => find(id, HTMLButtonElement);
 
-/** @type {Game | undefined} */
-let current;
-/** Resigning takes two clicks, with nothing else touched between them. */
-let confirming = false;
-/** Whether a new game has been asked for. A second would resign the first. */
-let starting = false;
-
-/** @param {string} rules the rule set to offer first */
-export function enablePlay(rules) {
-  find(`rules-${rules}`, HTMLInputElement).checked = true;
-  byId("new-game").hidden = false;
-}
-
-export function openSetup() {
-  setText(byId("setup-error"), "");
-  byId("setup-warning").hidden = !byId("live").hasChildNodes();
-  dialog.showModal();
-}
+/** What is on the board. @type {{ game: Game, ply: number } | undefined} */
+let shown;
+/** The game in which a draw offer awaits its answer. */
+let drawOfferedIn = "";
 
 /**
  * @param {Game} game
- * @param {boolean} playing whether any game is running, which a rematch would resign
+ * @param {number} ply the one on the board
+ * @param {{ playing: boolean, mayTakeBack: boolean }} state `playing` is whether any game is
+ * running, which a rematch would resign
  */
-export function drawControls(game, playing) {
-  if (game.id !== current?.id) stopConfirming();
-  current = game;
-  resign.hidden = game.result !== null;
-  byId("rematch").hidden = game.result === null || playing;
-  // The bot no longer listens once a game is over.
-  byId("chat-form").hidden = game.result !== null;
+export function drawControls(game, ply, { playing, mayTakeBack }) {
+  if (game.id !== shown?.game.id) askToConfirm(false);
+  shown = { game, ply };
+  const over = game.result !== null;
+  byId("offers").hidden = over;
+  button("takeback").disabled = !mayTakeBack;
+  drawOfferButton(game);
+  button("rematch").hidden = !over || playing;
+  button("play-on").hidden = !over;
+  button("play-on").disabled = game.frames[ply].fen === null;
 }
 
-function stopConfirming() {
-  confirming = false;
-  setText(resign, "Resign");
+/** @param {Game} game */
+function drawOfferButton(game) {
+  const offered = drawOfferedIn === game.id;
+  button("offer-draw").disabled = offered || lastPly(game) < 2;
+  setText(button("offer-draw"), offered ? "Offered…" : "Offer draw");
+}
+
+/** @param {Game} game */
+async function offerDraw(game) {
+  drawOfferedIn = game.id;
+  drawOfferButton(game);
+  try {
+    const { accepted } = await request(`play/${game.id}/draw`, {});
+    const goesOn = shown?.game.id === game.id && !shown.game.result;
+    if (!accepted && goesOn) showNotice("The bot declines the draw.");
+  } finally {
+    drawOfferedIn = "";
+    drawOfferButton(shown?.game ?? game);
+  }
 }
 
 /**
- * Asks for a game and shows it, unless one is already on its way.
- * @param {string} path
- * @param {object} terms
+ * The confirmation appears beside Resign, and Cancel in its place, so that clicking one spot twice
+ * never resigns.
+ * @param {boolean} asking
  */
-async function start(path, terms) {
-  if (starting) return;
-  starting = true;
-  try {
-    location.hash = (await request(path, terms)).id;
-    dialog.close();
-  } finally {
-    starting = false;
-  }
+function askToConfirm(asking) {
+  button("resign-confirm").hidden = !asking;
+  button("takeback").hidden = button("offer-draw").hidden = asking;
+  setText(button("resign"), asking ? "Cancel" : "Resign");
 }
 
-byId("new-game").addEventListener("click", openSetup);
-byId("setup-cancel").addEventListener("click", () => dialog.close());
+/** @type {Record<string, (game: Game, ply: number) => unknown>} */
+const ACTIONS = {
+  "offer-draw": offerDraw,
+  resign: () => askToConfirm(button("resign-confirm").hidden),
+  "resign-confirm": (game) => {
+    askToConfirm(false);
+    return request(`play/${game.id}/resign`, {});
+  },
+  rematch,
+  "play-on": playOn,
+};
 
-form.addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const { color, clock, level, rules, fen } = Object.fromEntries(new FormData(form));
-  const [limit, increment] = String(clock).split("+").map(Number);
-  const terms = {
-    color,
-    rules,
-    fen,
-    level: Number(level),
-    clock: clock ? { limit, increment } : null,
-  };
-  try {
-    await start("play", terms);
-  } catch (error) {
-    setText(byId("setup-error"), error instanceof Error ? error.message : String(error));
-  }
-});
+for (const [id, action] of Object.entries(ACTIONS)) {
+  button(id).addEventListener("click", () => {
+    Promise.resolve(shown && action(shown.game, shown.ply)).catch(showError);
+  });
+}
+byId("board").addEventListener("pointerdown", () => askToConfirm(false));
 
-resign.addEventListener("click", () => {
-  if (confirming) {
-    stopConfirming();
-    request(`play/${current?.id}/resign`, {}).catch(showError);
-  } else {
-    setText(resign, "Really resign?");
-    confirming = true;
-  }
-});
-
-resign.addEventListener("blur", stopConfirming);
-byId("board").addEventListener("pointerdown", stopConfirming);
-
-byId("rematch").addEventListener("click", () => {
-  start(`play/${current?.id}/rematch`, {}).catch(showError);
-});
-
-byId("chat-form").addEventListener("submit", (event) => {
-  event.preventDefault();
-  const input = find("chat-text", HTMLInputElement);
-  request(`play/${current?.id}/chat`, { text: input.value }).then(() => {
-    input.value = "";
-  }, showError);
-});
+// The second click of a double click would land on whatever the first has put under the pointer.
+byId("actions").addEventListener(
+  "click",
+  (event) => {
+    if (event.detail > 1) {
+      event.stopPropagation();
+      event.preventDefault();
+    }
+  },
+  { capture: true },
+);

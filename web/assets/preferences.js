@@ -3,33 +3,56 @@
 import { byId, find } from "./dom.js";
 
 const root = document.documentElement;
+/** With storage blocked, a choice lasts until the page is left. @type {Map<string, string>} */
+const unstored = new Map();
 
 /** @param {string} key */
-function load(key) {
+export function load(key) {
   try {
-    return localStorage.getItem(`dropmate.${key}`);
+    return unstored.get(key) ?? localStorage.getItem(`dropmate.${key}`);
   } catch {
     return null;
   }
 }
 
 /** @type {(key: string, value: string) => void} */
-function save(key, value) {
-  root.dataset[key] = value;
+export function save(key, value) {
   try {
     localStorage.setItem(`dropmate.${key}`, value);
   } catch {
-    // With storage blocked, the choice lasts until the page is left.
+    unstored.set(key, value);
   }
 }
 
-for (const key of ["theme", "thoughts"]) root.dataset[key] = load(key) ?? "";
-
+root.dataset.theme = load("theme") ?? "";
 byId("theme").addEventListener("click", () => {
   const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
-  save("theme", (root.dataset.theme || system) === "dark" ? "light" : "dark");
+  root.dataset.theme = (root.dataset.theme || system) === "dark" ? "light" : "dark";
+  save("theme", root.dataset.theme);
 });
 
-const thoughts = find("thoughts", HTMLInputElement);
-thoughts.checked = root.dataset.thoughts !== "hidden";
-thoughts.addEventListener("change", () => save("thoughts", thoughts.checked ? "" : "hidden"));
+/**
+ * Playing and watching each keep their own switches: a player starts with sound and without the
+ * bot's thoughts, and a viewer the other way round.
+ * @param {boolean} playable
+ */
+export function enableSwitches(playable) {
+  const prefix = playable ? "play." : "";
+  const thoughts = find("thoughts", HTMLInputElement);
+  root.dataset.thoughts = load(`${prefix}thoughts`) ?? (playable ? "hidden" : "");
+  thoughts.checked = root.dataset.thoughts !== "hidden";
+  thoughts.addEventListener("change", () => {
+    root.dataset.thoughts = thoughts.checked ? "" : "hidden";
+    save(`${prefix}thoughts`, root.dataset.thoughts);
+  });
+
+  const sound = byId("sound");
+  sound.hidden = false;
+  sound.ariaPressed = load(`${prefix}sound`) ?? String(playable);
+  sound.addEventListener("click", () => {
+    sound.ariaPressed = String(!soundIsOn());
+    save(`${prefix}sound`, sound.ariaPressed);
+  });
+}
+
+export const soundIsOn = () => byId("sound").ariaPressed === "true";

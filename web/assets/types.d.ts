@@ -1,4 +1,4 @@
-// What the server sends. src/http/page/json.rs and history.rs write it.
+// What the server sends. src/http/page/json.rs, history.rs and src/http/play/review.rs write it.
 
 export type Color = "white" | "black";
 
@@ -14,12 +14,15 @@ export interface Evaluation {
   pawns: number;
 }
 
-export interface Move {
-  san: string;
-  number: number;
+export interface Squares {
   /** Null for a drop. */
   from: string | null;
   to: string;
+}
+
+export interface Move extends Squares {
+  san: string;
+  number: number;
   /** The mover's milliseconds after the move. */
   clock: number | null;
   eval: Evaluation | null;
@@ -35,7 +38,31 @@ export interface Frame {
   turn: Color;
   /** The square of a king in check. */
   check: string | null;
+  /** Null if no game can start from this position. */
+  fen: string | null;
   move: Move | null;
+}
+
+/** Where a game that a person lost turned. */
+export interface Advice {
+  /** The position in which the losing move was made. */
+  ply: number;
+  better: Squares;
+  text: string;
+}
+
+export interface Mistake {
+  mark: "inaccuracy" | "mistake" | "blunder";
+  better: Squares;
+  /** The better move and what follows, with move numbers. */
+  line: string;
+}
+
+export interface Review {
+  /** From 0 to 1. */
+  progress: number;
+  /** One for each move, with the evaluation after it; null until the review is done. */
+  moves: { eval: Evaluation; mistake: Mistake | null }[] | null;
 }
 
 export interface Thinking {
@@ -100,6 +127,8 @@ export interface GameUpdate extends GameHeader {
   /** Whose time ran out. */
   flagged: Color | null;
   thinking: Thinking | null;
+  /** It comes some seconds after the end, if at all. */
+  advice: Advice | null;
   /** In UCI, the moves that the person at this page may play. */
   legal: string[];
   /** How many of the frames sent earlier still hold; `frames` follows them. */

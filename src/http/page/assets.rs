@@ -14,6 +14,7 @@ const FILES: &[(&str, &str)] = files![
     "analysis.js",
     "board.css",
     "board.js",
+    "chat.js",
     "dialog.css",
     "dom.js",
     "follow.js",
@@ -26,13 +27,19 @@ const FILES: &[(&str, &str)] = files![
     "index.html",
     "main.js",
     "move-input.js",
+    "new-game.js",
     "overview.js",
     "page.css",
+    "pending-moves.js",
     "pieces.js",
     "play.js",
     "preferences.js",
+    "premoves.js",
     "rating-graph.js",
+    "review.css",
+    "review.js",
     "server.js",
+    "sounds.js",
 ];
 
 pub(super) fn routes() -> Router {

@@ -7,13 +7,11 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value, json};
 
 use super::state::Page;
-use crate::bot::view::{Eval, GameView, PlayerView, Snapshot, Thinking};
+use crate::bot::view::{GameView, PlayerView, Snapshot, Thinking};
 use crate::history::Entry;
+use crate::http::notation::{evaluation, numbered};
 use crate::lichess::Status;
-use crate::rules::{Color, Position, Role, Square};
-
-/// What a mate counts for in the graph.
-const MATE_IN_PAWNS: i32 = 100;
+use crate::rules::{Color, Game, Position, Role, Square};
 
 pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
     let queue = bot.queue.iter().map(|queued| {
@@ -123,6 +121,7 @@ fn frame(view: &GameView, ply: usize) -> Value {
         "pockets": {"white": pocket(position, Color::White), "black": pocket(position, Color::Black)},
         "turn": position.turn().to_string(),
         "check": checked.map(|square| square.to_string()),
+        "fen": Game::new(*position).outcome().is_none().then(|| position.fen()),
         "move": ply.checked_sub(1).map(|index| played_move(view, index)),
     })
 }
@@ -190,25 +189,6 @@ fn thinking(view: &GameView, search: &Thinking) -> Value {
     })
 }
 
-/// A line with move numbers: `12… N@f4 13. Kh1 Qh4`.
-fn numbered(start: &Position, line: &[String]) -> String {
-    let first = u64::from(start.fullmove()) * 2 + u64::from(start.turn() == Color::Black);
-    let words = line.iter().zip(first..).map(|(san, half)| match half % 2 {
-        0 => format!("{}. {san}", half / 2),
-        _ if half == first => format!("{}… {san}", half / 2),
-        _ => san.clone(),
-    });
-    Vec::from_iter(words).join(" ")
-}
-
-fn evaluation(eval: Eval) -> Value {
-    let pawns = match eval {
-        Eval::Centipawns(score) => f64::from(score) / 100.0,
-        Eval::Mate(moves) => f64::from(moves.signum() * MATE_IN_PAWNS),
-    };
-    json!({"text": eval.to_string(), "pawns": pawns})
-}
-
 fn chat(view: &GameView) -> Value {
     (view.chat.iter())
         .map(|line| json!({"room": line.room, "username": line.username, "text": line.text}))
@@ -229,7 +209,7 @@ mod tests {
 
     use super::*;
     use crate::bot::store::pgn::tests::finished_game;
-    use crate::rules::{Game, RuleSet};
+    use crate::rules::RuleSet;
 
     /// A running game in which the bot is Black.
     fn running(fen: &str, moves: &str) -> GameView {
@@ -260,6 +240,14 @@ mod tests {
         assert_eq!(drop["move"]["from"], Value::Null);
         assert_eq!(drop["move"]["number"], 9);
         assert_eq!(drop["check"], Value::Null);
+    }
+
+    #[test]
+    fn a_frame_has_a_fen_only_if_a_game_can_start_from_it() {
+        let fen = "6k1/5ppp/8/8/8/8/8/R3K3[N] w - - 0 9";
+        let view = running(fen, "a1a8");
+        assert_eq!(frame(&view, 0)["fen"], fen);
+        assert_eq!(frame(&view, 1)["fen"], Value::Null);
     }
 
     #[test]
@@ -321,13 +309,5 @@ mod tests {
         );
         assert_eq!(ended(Status::OutOfTime, None), Some(Color::Black));
         assert_eq!(ended(Status::Resign, Some(Color::White)), None);
-    }
-
-    #[test]
-    fn a_line_is_numbered_from_where_it_starts() {
-        let view = finished_game();
-        let line = ["a", "b", "c"].map(String::from);
-        assert_eq!(numbered(&view.game.positions()[2], &line), "2. a b 3. c");
-        assert_eq!(numbered(&view.game.positions()[3], &line), "2… a 3. b c");
     }
 }

@@ -1,6 +1,7 @@
 //! Play mode: the routes that the page's controls post to. The sandbox's referee judges every move.
 
 mod new_game;
+mod review;
 mod session;
 
 pub(crate) use session::{GameRegistry, PlaySession};
@@ -15,6 +16,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use self::new_game::{NewGame, NewGameForm};
+use self::session::DrawAnswer;
 use crate::lichess::{GameId, MAX_CHAT_CHARS, printable};
 use crate::rules::Color;
 use crate::sandbox::Refusal;
@@ -30,6 +32,9 @@ pub(crate) fn routes(session: Arc<PlaySession>) -> Router {
         .route("/play", post(create))
         .route("/play/{id}/move", post(play))
         .route("/play/{id}/resign", post(resign))
+        .route("/play/{id}/takeback", post(take_back))
+        .route("/play/{id}/draw", post(offer_draw))
+        .route("/play/{id}/review", post(review))
         .route("/play/{id}/rematch", post(rematch))
         .route("/play/{id}/chat", post(chat))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
@@ -84,6 +89,46 @@ async fn play(
 
 async fn resign(State(session): SessionState, Path(id): Path<GameId>) -> HttpResult<StatusCode> {
     no_content(session.seat(&id).resign())
+}
+
+#[derive(Deserialize)]
+struct TakebackForm {
+    /// How many moves stay on the board.
+    ply: usize,
+}
+
+async fn take_back(
+    State(session): SessionState,
+    Path(id): Path<GameId>,
+    Json(form): Json<TakebackForm>,
+) -> HttpResult<StatusCode> {
+    no_content(session.seat(&id).take_back_to(form.ply))
+}
+
+async fn offer_draw(
+    State(session): SessionState,
+    Path(id): Path<GameId>,
+) -> HttpResult<Json<Value>> {
+    match session.offer_draw(&id).await.map_err(refused)? {
+        DrawAnswer::TooSoon(moves) => {
+            let unit = if moves == 1 { "move" } else { "moves" };
+            let text = format!("You can offer a draw in {moves} {unit}.");
+            Err((StatusCode::BAD_REQUEST, text))
+        }
+        answer => Ok(Json(json!({"accepted": answer == DrawAnswer::Accepted}))),
+    }
+}
+
+async fn review(State(session): SessionState, Path(id): Path<GameId>) -> HttpResult<Json<Value>> {
+    let view = (session.view(&id)).ok_or_else(|| refused(Refusal::NoSuchGame))?;
+    if view.status.is_live() {
+        let text = "A game can be reviewed once it is over.";
+        return Err((StatusCode::BAD_REQUEST, text.to_owned()));
+    }
+    session.review(&view).map(Json).map_err(|cause| {
+        let text = format!("The review stopped: {cause}.");
+        (StatusCode::INTERNAL_SERVER_ERROR, text)
+    })
 }
 
 #[derive(Deserialize)]

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use crate::engine::Level;
 use crate::rules::{Color, Game, Position, RuleSet};
-use crate::sandbox::{Challenge, Player};
+use crate::sandbox::{Challenge, Player, TimeControl};
 
 /// Lichess's own limits, in seconds.
 const MAX_LIMIT: u32 = 3 * 3600;
@@ -55,13 +55,7 @@ impl NewGameForm {
     pub(super) fn validate(self, random_color: Color) -> Result<NewGame, String> {
         let level = Level::new(self.level).ok_or("The level must be from 1 to 8.")?;
         let rules = (self.rules.parse()).map_err(|_| "The rules must be lichess or strict.")?;
-        if let Some(ClockChoice { limit, increment }) = self.clock
-            && !((1..=MAX_LIMIT).contains(&limit) && increment <= MAX_INCREMENT)
-        {
-            return Err(format!(
-                "The clock must start with 1 to {MAX_LIMIT} seconds, and add at most {MAX_INCREMENT}."
-            ));
-        }
+        self.clock.map_or(Ok(()), ClockChoice::validate)?;
         let fen = match self.fen.trim() {
             "" => None,
             fen => Some(playable_fen(fen, rules)?),
@@ -78,6 +72,23 @@ impl NewGameForm {
             clock: self.clock,
             fen,
         })
+    }
+}
+
+impl ClockChoice {
+    fn validate(self) -> Result<(), String> {
+        let Self { limit, increment } = self;
+        if limit > MAX_LIMIT || increment > MAX_INCREMENT {
+            let minutes = MAX_LIMIT / 60;
+            return Err(format!(
+                "The clock can start with at most {minutes} minutes, and add at most {MAX_INCREMENT} seconds."
+            ));
+        }
+        // As on Lichess, the sandbox lets no bot into such a game.
+        if (TimeControl::Clock { limit, increment }).speed() == "ultraBullet" {
+            return Err("The clock needs at least half a minute, or an increment.".to_owned());
+        }
+        Ok(())
     }
 }
 
@@ -130,11 +141,29 @@ mod tests {
     }
 
     #[test]
+    fn every_clock_that_a_bot_may_play_is_taken() {
+        for (limit, increment) in [(0, 1), (30, 0), (10800, 180)] {
+            let clock = json!({"limit": limit, "increment": increment});
+            assert!(validate("clock", clock).is_ok(), "{limit}+{increment}");
+        }
+    }
+
+    #[test]
     fn a_bad_choice_is_named() {
         for (key, value, words) in [
             ("level", json!(9), "level"),
             ("rules", json!("atomic"), "rules"),
             ("clock", json!({"limit": 0, "increment": 0}), "clock"),
+            (
+                "clock",
+                json!({"limit": 29, "increment": 0}),
+                "half a minute",
+            ),
+            (
+                "clock",
+                json!({"limit": 10801, "increment": 0}),
+                "180 minutes",
+            ),
             ("clock", json!({"limit": 60, "increment": 181}), "clock"),
             (
                 "fen",

@@ -4,14 +4,30 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use serde_json::Value;
+
 use super::new_game::NewGame;
+use super::review::Reviews;
 use crate::bot::GameSetup;
-use crate::bot::view::{Snapshot, Watch};
+use crate::bot::view::{GameView, Snapshot, Watch};
+use crate::engine::Level;
 use crate::lichess::GameId;
-use crate::sandbox::{Sandbox, Seat};
+use crate::sandbox::{GameRecord, Record, Refusal, Sandbox, Seat, Status};
 
 /// How long the bot may take to join a new game.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// How long the bot may take over a draw offer. On its own turn it answers with its move.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// What came of a draw offer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum DrawAnswer {
+    Accepted,
+    Declined,
+    /// The server takes no offer until this many more moves are played.
+    TooSoon(usize),
+}
 
 /// How every game so far was set up. Lichess's API has no field for rules or level, so the bot
 /// reads them from here.
@@ -39,6 +55,7 @@ pub(crate) struct PlaySession {
     sandbox: Sandbox,
     watch: Watch,
     games: GameRegistry,
+    reviews: Mutex<Reviews>,
 }
 
 impl PlaySession {
@@ -47,6 +64,7 @@ impl PlaySession {
             sandbox,
             watch,
             games,
+            reviews: Mutex::default(),
         }
     }
 
@@ -72,14 +90,78 @@ impl PlaySession {
         Some(id)
     }
 
-    /// An earlier game's setup, with the colours swapped.
+    /// An earlier game's setup, with the colours swapped, at the level at which it ended.
     pub(super) fn rematch(&self, id: &GameId) -> Option<NewGame> {
         let mut new_game = self.games.lock().get(id.as_str())?.clone();
         new_game.color = !new_game.color;
+        let last_level = self.view(id).and_then(|view| Level::new(view.level));
+        new_game.level = last_level.unwrap_or(new_game.level);
         Some(new_game)
+    }
+
+    /// Offers the bot a draw, and waits for its answer.
+    pub(super) async fn offer_draw(&self, id: &GameId) -> Result<DrawAnswer, Refusal> {
+        let wait = self.sandbox.read(|record| {
+            let game = record.game(id.as_str()).ok_or(Refusal::NoSuchGame)?;
+            let plies = game.referee.plies_until_draw_offer(!game.bot_color);
+            (game.referee.is_live().then_some(plies)).ok_or(Refusal::NotYourTurn)
+        })?;
+        if wait > 0 {
+            return Ok(DrawAnswer::TooSoon(wait.div_ceil(2)));
+        }
+        self.seat(id).draw(true)?;
+        let answered = self.sandbox.until(|record| {
+            let referee = &record.game(id.as_str())?.referee;
+            referee.draw_offer().is_none().then(|| referee.status())
+        });
+        Ok(match tokio::time::timeout(ANSWER_TIMEOUT, answered).await {
+            Ok(Status::Draw) => DrawAnswer::Accepted,
+            _ => DrawAnswer::Declined,
+        })
+    }
+
+    /// A finished game's review, or its progress. It stands still while the bot is to move, so that
+    /// it takes no processor time from a later game.
+    pub(super) fn review(&self, view: &GameView) -> Result<Value, String> {
+        let sandbox = self.sandbox.clone();
+        let give_way = move || futures::executor::block_on(until_bot_has_moved(&sandbox));
+        let mut reviews = self.reviews.lock().unwrap_or_else(PoisonError::into_inner);
+        reviews.poll(&view.id, &view.game, give_way)
+    }
+
+    pub(super) fn view(&self, id: &GameId) -> Option<Arc<GameView>> {
+        self.watch.snapshot().game(id).cloned()
     }
 
     pub(super) fn seat(&self, id: &GameId) -> Seat {
         self.sandbox.seat(id.as_str())
+    }
+}
+
+/// Returns at once unless the bot is to move in some game.
+async fn until_bot_has_moved(sandbox: &Sandbox) {
+    let is_idle = |record: &Record| !record.live_games().any(GameRecord::is_bots_turn);
+    sandbox.until(|record| is_idle(record).then_some(())).await;
+}
+
+#[cfg(test)]
+mod tests {
+    use futures::FutureExt;
+
+    use super::*;
+    use crate::rules::Color;
+    use crate::sandbox::{Challenge, Options, Player};
+
+    #[tokio::test]
+    async fn a_review_waits_for_as_long_as_the_bot_is_to_move() {
+        let sandbox = Sandbox::start(Options::default()).await.unwrap();
+        let terms = Challenge::by(Player::human("Guest")).color(Color::White);
+        let seat = sandbox.seat(&sandbox.start_game(terms));
+        assert!(until_bot_has_moved(&sandbox).now_or_never().is_some());
+        seat.play("e2e4").unwrap();
+        let mut waiting = Box::pin(until_bot_has_moved(&sandbox));
+        assert!((&mut waiting).now_or_never().is_none());
+        seat.take_back_to(0).unwrap();
+        assert!(waiting.now_or_never().is_some());
     }
 }

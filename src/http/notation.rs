@@ -1,0 +1,56 @@
+//! Scores and lines as the page shows them.
+
+use serde_json::{Value, json};
+
+use crate::bot::view::Eval;
+use crate::rules::{Color, Move, Position};
+
+/// What a mate counts for in the graph.
+const MATE_IN_PAWNS: i32 = 100;
+
+pub(super) fn evaluation(eval: Eval) -> Value {
+    let pawns = match eval {
+        Eval::Centipawns(score) => f64::from(score) / 100.0,
+        Eval::Mate(moves) => f64::from(moves.signum() * MATE_IN_PAWNS),
+    };
+    json!({"text": eval.to_string(), "pawns": pawns})
+}
+
+/// The evaluation of a position in which `winner` has given mate.
+pub(super) fn checkmate(winner: Color) -> Value {
+    let pawns = match winner {
+        Color::White => MATE_IN_PAWNS,
+        Color::Black => -MATE_IN_PAWNS,
+    };
+    json!({"text": "#", "pawns": pawns})
+}
+
+/// The squares to mark for a move. A drop comes from none.
+pub(super) fn squares(mv: Move) -> Value {
+    json!({"from": mv.from().map(|square| square.to_string()), "to": mv.to().to_string()})
+}
+
+/// A line with move numbers: `12… N@f4 13. Kh1 Qh4`.
+pub(super) fn numbered(start: &Position, line: &[String]) -> String {
+    let first = u64::from(start.fullmove()) * 2 + u64::from(start.turn() == Color::Black);
+    let words = line.iter().zip(first..).map(|(san, half)| match half % 2 {
+        0 => format!("{}. {san}", half / 2),
+        _ if half == first => format!("{}… {san}", half / 2),
+        _ => san.clone(),
+    });
+    Vec::from_iter(words).join(" ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bot::store::pgn::tests::finished_game;
+
+    #[test]
+    fn a_line_is_numbered_from_where_it_starts() {
+        let view = finished_game();
+        let line = ["a", "b", "c"].map(String::from);
+        assert_eq!(numbered(&view.game.positions()[2], &line), "2. a b 3. c");
+        assert_eq!(numbered(&view.game.positions()[3], &line), "2… a 3. b c");
+    }
+}

@@ -1,0 +1,210 @@
+//! Reviews of finished games, in the background: one at a time, on one thread, with a node budget.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread::{self, JoinHandle};
+
+use serde_json::{Value, json};
+
+use crate::bot::view::Eval;
+use crate::engine::Score;
+use crate::http::notation;
+use crate::lichess::GameId;
+use crate::review::{Analyser, Mark, Mistake, MoveReview, Review};
+use crate::rules::{Game, Position};
+
+const NODES_PER_POSITION: u64 = 100_000;
+/// A long game gets fewer nodes in each position, so that no review takes more than about this.
+const NODES_PER_GAME: u64 = 10_000_000;
+/// As many as the page lists finished games.
+const KEPT_REVIEWS: usize = 16;
+
+#[derive(Default)]
+pub(super) struct Reviews {
+    running: Option<Job>,
+    /// Oldest first.
+    finished: VecDeque<(GameId, Value)>,
+}
+
+struct Job {
+    id: GameId,
+    positions_done: Arc<AtomicUsize>,
+    thread: JoinHandle<Result<Value, String>>,
+}
+
+impl Reviews {
+    /// The game's review, or its progress. It is started if no other is running, so a caller asks
+    /// until it has the moves. The thread calls `give_way` between positions, and that may block.
+    pub(super) fn poll(
+        &mut self,
+        id: &GameId,
+        game: &Arc<Game>,
+        give_way: impl Fn() + Send + Sync + 'static,
+    ) -> Result<Value, String> {
+        if let Some(job) = self.running.take_if(|job| job.thread.is_finished()) {
+            match (job.thread.join()).unwrap_or_else(|_| Err("the search failed".to_owned())) {
+                Ok(moves) => self.keep(job.id, moves),
+                Err(cause) if job.id == *id => return Err(cause),
+                Err(_) => {}
+            }
+        }
+        if let Some((_, moves)) = self.finished.iter().find(|(known, _)| known == id) {
+            return Ok(json!({"progress": 1, "moves": moves}));
+        }
+        let job = match &self.running {
+            Some(job) => job,
+            None => (self.running).insert(Job::start(id.clone(), Arc::clone(game), give_way)?),
+        };
+        let done = match job.id == *id {
+            true => job.positions_done.load(Relaxed),
+            false => 0,
+        };
+        Ok(json!({"progress": done as f64 / game.positions().len() as f64, "moves": null}))
+    }
+
+    fn keep(&mut self, id: GameId, moves: Value) {
+        if self.finished.len() == KEPT_REVIEWS {
+            self.finished.pop_front();
+        }
+        self.finished.push_back((id, moves));
+    }
+}
+
+impl Job {
+    fn start(
+        id: GameId,
+        game: Arc<Game>,
+        give_way: impl Fn() + Send + Sync + 'static,
+    ) -> Result<Job, String> {
+        let positions_done = Arc::new(AtomicUsize::new(0));
+        let counter = Arc::clone(&positions_done);
+        let work = move || {
+            give_way();
+            let nodes = nodes_per_position(game.positions().len());
+            let mut analyser = Analyser::new(nodes, 1).map_err(|error| error.to_string())?;
+            let reviews = analyser.review(&[&game], || {
+                counter.fetch_add(1, Relaxed);
+                give_way();
+            });
+            Ok(moves(&game, &reviews.map_err(|e| e.to_string())?[0]))
+        };
+        let thread = thread::Builder::new().name("review".to_owned()).spawn(work);
+        Ok(Job {
+            id,
+            positions_done,
+            thread: thread.map_err(|error| error.to_string())?,
+        })
+    }
+}
+
+fn nodes_per_position(positions: usize) -> u64 {
+    NODES_PER_POSITION.min(NODES_PER_GAME / positions as u64)
+}
+
+fn moves(game: &Game, review: &Review) -> Value {
+    let one = |(before, reviewed): (&Position, &MoveReview)| {
+        let eval = match reviewed.eval {
+            Some(Score::Centipawns(score)) => notation::evaluation(Eval::Centipawns(score)),
+            Some(Score::Mate(moves)) => notation::evaluation(Eval::Mate(moves)),
+            None => notation::checkmate(before.turn()),
+        };
+        let mistake = (reviewed.mistake.as_ref()).map(|found| mistake(before, found));
+        json!({"eval": eval, "mistake": mistake})
+    };
+    (game.positions().iter().zip(&review.moves))
+        .map(one)
+        .collect()
+}
+
+fn mistake(before: &Position, mistake: &Mistake) -> Value {
+    let mut line = Game::new(*before);
+    for &mv in &mistake.better {
+        if line.play(mv).is_err() {
+            break;
+        }
+    }
+    json!({
+        "mark": match mistake.mark {
+            Mark::Inaccuracy => "inaccuracy",
+            Mark::Mistake => "mistake",
+            Mark::Blunder => "blunder",
+        },
+        "better": notation::squares(mistake.better[0]),
+        "line": notation::numbered(before, &line.sans()),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::{Mutex, mpsc};
+
+    use super::*;
+    use crate::rules::RuleSet;
+
+    /// White passes over a mate in one, and then gives it.
+    fn game() -> Arc<Game> {
+        let start = Position::from_fen("7k/5K2/p7/8/8/8/8/6R1[] w - - 0 1", RuleSet::Lichess);
+        Arc::new(Game::from_uci(start.unwrap(), "g1g2 a6a5 g2h2").unwrap())
+    }
+
+    #[test]
+    fn a_long_game_shares_the_budget() {
+        assert_eq!(nodes_per_position(1), 100_000);
+        assert_eq!(nodes_per_position(100), 100_000);
+        assert_eq!(nodes_per_position(500), 20_000);
+    }
+
+    #[test]
+    fn a_mistake_has_its_line_and_a_mate_its_winner() {
+        let game = game();
+        let better = vec![game.positions()[0].parse_uci("g1h1").unwrap()];
+        let mark = Mark::Blunder;
+        let reviewed = |eval, mistake| MoveReview { eval, mistake };
+        let review = Review {
+            moves: vec![
+                reviewed(
+                    Some(Score::Centipawns(-150)),
+                    Some(Mistake { mark, better }),
+                ),
+                reviewed(Some(Score::Mate(1)), None),
+                reviewed(None, None),
+            ],
+        };
+        let mistake =
+            json!({"mark": "blunder", "better": {"from": "g1", "to": "h1"}, "line": "1. Rh1#"});
+        assert_eq!(
+            moves(&game, &review),
+            json!([
+                {"eval": {"text": "-1.50", "pawns": -1.5}, "mistake": mistake},
+                {"eval": {"text": "#1", "pawns": 100.0}, "mistake": null},
+                {"eval": {"text": "#", "pawns": 100}, "mistake": null},
+            ])
+        );
+    }
+
+    #[test]
+    fn a_review_gives_way_between_positions_and_a_second_one_waits_for_it() {
+        let (first, second) = ("first123".parse().unwrap(), "second12".parse().unwrap());
+        let (mut reviews, game) = (Reviews::default(), game());
+        let ((arrive, arrivals), (permit, permits)) = (mpsc::channel(), mpsc::channel::<()>());
+        let permits = Mutex::new(permits);
+        let gate = move || {
+            arrive.send(()).unwrap();
+            permits.lock().unwrap().recv().unwrap();
+        };
+        reviews.poll(&first, &game, gate).unwrap();
+        let mut poll = |id| reviews.poll(id, &game, || panic!("started again")).unwrap();
+        for progress in [0.0, 0.25, 0.5, 0.75, 1.0] {
+            arrivals.recv().unwrap();
+            assert_eq!(poll(&first), json!({"progress": progress, "moves": null}));
+            assert_eq!(poll(&second), json!({"progress": 0.0, "moves": null}));
+            permit.send(()).unwrap();
+        }
+        while poll(&first)["moves"].is_null() {
+            thread::yield_now();
+        }
+        assert_eq!(poll(&first)["moves"][2]["eval"]["text"], "#");
+        assert!(reviews.running.is_none());
+    }
+}

@@ -1,0 +1,110 @@
+// What the person has done in a game that the server has yet to show: a move on its way, a premove
+// behind it, or a takeback.
+
+/** @import { Frame, Game } from "./types.js" */
+import { showError } from "./dom.js";
+import { lastPly, other } from "./format.js";
+import { codeOf } from "./pieces.js";
+import { premoves } from "./premoves.js";
+import { request } from "./server.js";
+
+export class PendingMoves {
+  /** A move that has been sent, and the ply it will make. @type {{ uci: string, ply: number } | null} */
+  sent = null;
+  /** In UCI. @type {string | null} */
+  premove = null;
+  /** The ply that a takeback will return to. @type {number | null} */
+  #takeback = null;
+  #redraw;
+
+  /** @param {() => void} redraw */
+  constructor(redraw) {
+    this.#redraw = redraw;
+  }
+
+  /**
+   * Forgets what the server now shows. On the person's turn a premove is played, or dropped if it
+   * is not legal.
+   * @param {Game} game
+   */
+  update(game) {
+    if (game.result) this.#clear();
+    if (this.sent && lastPly(game) >= this.sent.ply) this.sent = null;
+    if (this.#takeback !== null && lastPly(game) <= this.#takeback) this.#takeback = null;
+    if (this.premove && this.mayMove(game)) this.play(game, this.premove);
+  }
+
+  /**
+   * The latest position. Optimistic update: a piece stays where it was put down.
+   * @param {Game} game
+   * @returns {Frame}
+   */
+  position(game) {
+    const frame = game.frames[lastPly(game)];
+    if (!this.sent) return frame;
+    const { uci } = this.sent;
+    const { [uci.slice(0, 2)]: moved, ...rest } = frame.pieces;
+    const pieces = { ...rest, [uci.slice(2, 4)]: moved ?? codeOf(uci[0], frame.turn) };
+    const pocket = { ...frame.pockets[frame.turn] };
+    if (!moved) pocket[uci[0]] -= 1;
+    return { ...frame, pieces, pockets: { ...frame.pockets, [frame.turn]: pocket } };
+  }
+
+  /**
+   * What may be entered now: the legal moves, or else premoves.
+   * @param {Game} game
+   */
+  choices(game) {
+    if (game.result || this.#takeback !== null) return [];
+    return this.mayMove(game) ? game.legal : premoves(this.position(game), other(game.bot));
+  }
+
+  /** @type {(game: Game, uci: string) => void} */
+  play(game, uci) {
+    this.premove = this.mayMove(game) ? null : uci;
+    if (this.premove || !game.legal.includes(uci)) return;
+    this.sent = { uci, ply: lastPly(game) + 1 };
+    this.#post(`play/${game.id}/move`, { uci });
+  }
+
+  /** @param {Game} game */
+  mayTakeBack(game) {
+    return !this.sent && this.#takeback === null && previousTurn(game) >= 0;
+  }
+
+  /**
+   * Takes back the person's last move, with the bot's reply if there is one.
+   * @param {Game} game
+   */
+  takeBack(game) {
+    if (!this.mayTakeBack(game)) return;
+    this.premove = null;
+    this.#takeback = previousTurn(game);
+    this.#post(`play/${game.id}/takeback`, { ply: this.#takeback });
+  }
+
+  /** @param {Game} game */
+  mayMove(game) {
+    return !this.sent && game.legal.length > 0;
+  }
+
+  /** @type {(path: string, body: object) => void} */
+  #post(path, body) {
+    request(path, body).catch((error) => {
+      this.#clear();
+      showError(error);
+      this.#redraw();
+    });
+  }
+
+  #clear() {
+    this.sent = this.premove = this.#takeback = null;
+  }
+}
+
+/**
+ * The ply at which the person made their last move; negative if they have made none.
+ * @param {Game} game
+ */
+const previousTurn = (game) =>
+  lastPly(game) - (game.frames[lastPly(game)].turn === game.bot ? 1 : 2);
