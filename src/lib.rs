@@ -13,6 +13,8 @@ pub mod engine;
 #[doc(hidden)]
 pub mod history;
 #[cfg(feature = "service")]
+mod host;
+#[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod http;
 #[cfg(feature = "service")]

@@ -9,13 +9,12 @@ use crate::lichess::{GameId, printable};
 use crate::pgn::{RawGame, ReadError, Reader};
 use crate::review::{Analyser, annotate};
 use crate::rules::Game;
-use crate::settings::{Settings, Sources};
+use crate::settings::{Settings, Sources, default_threads};
 use clap::{Args, ValueHint, value_parser};
 use indicatif::ProgressBar;
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
-use std::thread;
 
 const MAX_MESSAGE_CHARS: usize = 1000;
 
@@ -33,7 +32,7 @@ pub(super) struct ReviewOptions {
 }
 
 pub(super) fn run(options: &ReviewOptions, sources: &Sources) -> Result<(), Failure> {
-    let cores = || thread::available_parallelism().map_or(1, usize::from);
+    let cores = || default_threads(crate::host::cores(), crate::host::memory_mb());
     let threads = options.threads.map_or_else(cores, usize::from);
     let mut job = Job {
         analyser: Analyser::new(options.nodes, threads).map_err(Failure::other)?,

@@ -11,6 +11,7 @@ mod hints;
 mod keys;
 mod layers;
 mod sections;
+mod sizing;
 mod sources;
 #[cfg(test)]
 mod tests;
@@ -24,9 +25,11 @@ mod warnings;
 pub use error::SettingsError;
 pub(crate) use error::holds_token;
 pub use sections::*;
+pub(crate) use sizing::default_threads;
 pub use sources::{DEFAULT_FILE, Sources};
 pub use time_control::{ClockSetting, SpeedCategory};
 
+use crate::host;
 use crate::lichess::Token;
 use serde::Deserialize;
 use std::path::PathBuf;
@@ -149,6 +152,7 @@ impl Settings {
 
         let mut settings: Settings = values.deserialize()?;
         settings.lichess.token = token;
+        settings.engine.fit(host::cores(), host::memory_mb());
         settings.challenge.human.overrides = values.keys_set_in("challenge.human");
         settings.challenge.bot.overrides = values.keys_set_in("challenge.bot");
         settings.archive_directory = archive.filter(|_| values.flag("archive.enabled"));

@@ -95,10 +95,9 @@ pub enum Mode {
     Rated,
 }
 
-/// `threads` (at least 1) and `hash_mb` are for the whole process, not for each game.
+/// `threads` and `hash_mb`, both at least 1, are for the whole process, not for each game.
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct EngineSettings {
-    #[serde(deserialize_with = "thread_count")]
     pub threads: usize,
     pub hash_mb: usize,
     pub ponder: bool,
@@ -224,13 +223,6 @@ fn millis<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::Error> {
 
 fn millis_unless_zero<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Duration>, D::Error> {
     Ok(Some(millis(value)?).filter(|time| !time.is_zero()))
-}
-
-fn thread_count<'de, D: Deserializer<'de>>(value: D) -> Result<usize, D::Error> {
-    Ok(match usize::deserialize(value)? {
-        0 => std::thread::available_parallelism().map_or(1, usize::from),
-        threads => threads,
-    })
 }
 
 fn server_url<'de, D: Deserializer<'de>>(value: D) -> Result<String, D::Error> {

@@ -443,7 +443,10 @@ fn a_reload_keeps_what_needs_a_restart() {
         ["challenge.min_base", "engine.move_overhead"]
     );
     assert_eq!(reload.need_restart, ["engine.hash_mb"]);
-    assert_eq!(reload.settings.engine.hash_mb, 128);
+    assert_eq!(
+        reload.settings.engine.hash_mb,
+        Settings::with("").engine.hash_mb
+    );
     assert_eq!(
         reload.settings.engine.move_overhead,
         Duration::from_millis(9)

@@ -33,7 +33,7 @@ pub(super) fn value(key: &str, text: &str) -> Result<Value, String> {
         "challenge.rating_difference" | "matchmaking.rating_difference" => within(0..=MAX_RATING),
         "challenge.max_simultaneous_games_per_user" => within(1..=MAX_GAMES),
         "engine.threads" => within(0..=1024),
-        "engine.hash_mb" => within(1..=65_536),
+        "engine.hash_mb" => within(0..=65_536),
         "engine.move_overhead" => within(0..=10_000),
         "engine.first_move_time" => within(1..=1500),
         "engine.max_move_time" => within(0..=3_600_000),

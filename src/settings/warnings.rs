@@ -9,8 +9,22 @@ const CARRIED_OVER_OVERHEAD: Duration = Duration::from_secs(1);
 impl Settings {
     /// Each is one line, which names the key and the fix.
     pub fn warnings(&self) -> Vec<String> {
+        let memory = self.memory_warning(crate::host::memory_mb());
+        self.overhead_warning().into_iter().chain(memory).collect()
+    }
+
+    pub(super) fn memory_warning(&self, memory_mb: Option<usize>) -> Option<String> {
+        let needed = self.engine.needed_mb();
+        let memory = memory_mb.filter(|&memory| memory < needed)?;
+        Some(format!(
+            "with this engine.hash_mb and engine.threads the bot needs about {needed} MB, but there \
+             are {memory} MB, so it may be killed in a game: lower them, or set both to 0"
+        ))
+    }
+
+    fn overhead_warning(&self) -> Option<String> {
         let overhead = self.engine.move_overhead;
-        Vec::from_iter((overhead >= CARRIED_OVER_OVERHEAD).then(|| {
+        (overhead >= CARRIED_OVER_OVERHEAD).then(|| {
             format!(
                 "engine.move_overhead is {} ms, which makes the bot hurry in fast games. Unlike \
                  lichess-bot's, it is added to the lag that the bot measures, so the default of \
@@ -18,6 +32,6 @@ impl Settings {
                 overhead.as_millis(),
                 super::keys::DEFAULTS["engine.move_overhead"],
             )
-        }))
+        })
     }
 }

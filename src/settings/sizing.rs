@@ -1,0 +1,75 @@
+//! The threads and the table that the engine gets where the settings leave them at 0.
+
+use super::EngineSettings;
+
+/// Two sets of history tables, since the search pool keeps idle engines.
+const THREAD_MB: usize = 10;
+/// More threads fill the table faster.
+const TABLE_MB_PER_THREAD: usize = 128;
+const MAX_TABLE_MB: usize = 2048;
+/// What the bot takes besides its table and threads.
+const BASE_MB: usize = 20;
+
+/// One for each core, within a quarter of the memory.
+pub(crate) fn default_threads(cores: usize, memory_mb: Option<usize>) -> usize {
+    memory_mb.map_or(cores, |memory| cores.min(memory / 4 / THREAD_MB).max(1))
+}
+
+/// Within another quarter. With no figure for the memory, it does not grow.
+fn default_table_mb(threads: usize, memory_mb: Option<usize>) -> usize {
+    let room = memory_mb.map_or(TABLE_MB_PER_THREAD, |memory| memory / 4);
+    (threads * TABLE_MB_PER_THREAD)
+        .min(room)
+        .clamp(1, MAX_TABLE_MB)
+}
+
+impl EngineSettings {
+    pub(super) fn fit(&mut self, cores: usize, memory_mb: Option<usize>) {
+        if self.threads == 0 {
+            self.threads = default_threads(cores, memory_mb);
+        }
+        if self.hash_mb == 0 {
+            self.hash_mb = default_table_mb(self.threads, memory_mb);
+        }
+    }
+
+    /// About how much memory a playing bot takes.
+    pub(super) fn needed_mb(&self) -> usize {
+        BASE_MB + self.threads * THREAD_MB + self.hash_mb
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::settings::Settings;
+
+    #[test]
+    fn zeros_follow_the_host_and_other_values_stay() {
+        for (set, cores, memory, expected) in [
+            ((0, 0), 1, Some(8192), (1, 128)),
+            ((0, 0), 4, Some(8192), (4, 512)),
+            ((0, 0), 4, Some(1024), (4, 256)),
+            ((0, 0), 64, Some(262_144), (64, 2048)),
+            ((0, 0), 64, Some(256), (6, 64)),
+            ((0, 0), 64, Some(3), (1, 1)),
+            ((0, 0), 4, None, (4, 128)),
+            ((2, 0), 64, Some(8192), (2, 256)),
+            ((0, 128), 4, Some(8192), (4, 128)),
+            ((8, 512), 1, Some(64), (8, 512)),
+        ] {
+            let mut engine = Settings::with("").engine;
+            (engine.threads, engine.hash_mb) = set;
+            engine.fit(cores, memory);
+            assert_eq!((engine.threads, engine.hash_mb), expected, "{memory:?}");
+        }
+    }
+
+    #[test]
+    fn settings_that_need_more_memory_than_there_is_draw_a_warning() {
+        let settings = Settings::with("engine = { threads = 1, hash_mb = 512 }");
+        let warning = settings.memory_warning(Some(512)).unwrap();
+        assert!(warning.contains("542 MB") && warning.contains("512 MB"));
+        assert_eq!(settings.memory_warning(Some(1024)), None);
+        assert_eq!(settings.memory_warning(None), None);
+    }
+}
