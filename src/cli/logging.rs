@@ -4,6 +4,7 @@
 //! loses log lines and never delays a move. `tracing-appender` is not used, because with a full
 //! queue its guard prints to standard output when dropped, which blocks the exit under `2>&1`.
 
+use super::failure::Failure;
 use super::journald;
 use crate::settings::{LogFormat, LogLevel, LogSettings};
 use std::io::{self, IsTerminal, Write};
@@ -36,7 +37,7 @@ struct LossyWriter {
 }
 
 /// `RUST_LOG` beats `-v`, which beats the settings.
-pub(super) fn start(settings: LogSettings, verbose: u8) -> Logs {
+pub(super) fn start(settings: LogSettings, verbose: u8) -> Result<Logs, Failure> {
     let level = match (verbose, settings.level) {
         (0, LogLevel::Error) => Level::ERROR,
         (0, LogLevel::Warn) => Level::WARN,
@@ -57,7 +58,10 @@ pub(super) fn start(settings: LogSettings, verbose: u8) -> Logs {
         priority: to_journal.then_some(Level::INFO),
     };
     let (writer, lost) = (queue.clone(), Arc::clone(&queue.lost));
-    std::thread::spawn(move || write_to_stderr(&backlog, &lost));
+    std::thread::Builder::new()
+        .name("log".to_owned())
+        .spawn(move || write_to_stderr(&backlog, &lost))
+        .map_err(|error| Failure::other(format!("cannot start a thread: {error}")))?;
     let builder = tracing_subscriber::fmt()
         .with_env_filter(asked.ok().flatten().unwrap_or_else(own))
         .with_writer(writer)
@@ -78,16 +82,18 @@ pub(super) fn start(settings: LogSettings, verbose: u8) -> Logs {
     if let Some(filter_error) = filter_error {
         tracing::warn!("RUST_LOG is ignored: {filter_error}");
     }
-    Logs(queue)
+    Ok(Logs(queue))
 }
 
 /// For commands whose output logs would spoil: only with `RUST_LOG` or `-v`.
-pub(super) fn on_request(verbose: u8) -> Option<Logs> {
+pub(super) fn on_request(verbose: u8) -> Result<Option<Logs>, Failure> {
     let settings = LogSettings {
         level: LogLevel::Info,
         format: LogFormat::Text,
     };
-    (verbose > 0 || variable("RUST_LOG").is_some()).then(|| start(settings, verbose))
+    (verbose > 0 || variable("RUST_LOG").is_some())
+        .then(|| start(settings, verbose))
+        .transpose()
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -5,7 +5,7 @@
 macro_rules! say {
     ($($text:tt)*) => {{
         use std::io::Write as _;
-        writeln!(std::io::stdout(), $($text)*).ok();
+        $crate::cli::output::note(writeln!(std::io::stdout(), $($text)*));
     }};
 }
 
@@ -27,6 +27,7 @@ mod indexing;
 mod init;
 mod journald;
 mod logging;
+mod output;
 mod play;
 mod requests;
 mod review;
@@ -64,7 +65,7 @@ pub fn main() -> ExitCode {
     let outcome = runtime.map_err(Failure::other).and_then(|runtime| {
         let outcome = runtime.block_on(dispatch(arguments));
         runtime.shutdown_background();
-        outcome
+        outcome.and_then(|()| output::check())
     });
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
@@ -75,6 +76,7 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
         verbose,
         command,
     } = arguments;
+    signals::survive_file_size_limit()?;
     let sources = Sources::of_process(config.as_deref());
     let settings = || Settings::load(&sources);
     if command.as_ref().is_none_or(CliCommand::sets_up_the_bot)
@@ -120,7 +122,7 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
 }
 
 async fn show_demo(options: DemoOptions, verbose: u8) -> Result<(), Failure> {
-    let _logs = logging::on_request(verbose);
+    let _logs = logging::on_request(verbose)?;
     let mut signals = signals::SignalListener::listen()?;
     tokio::select! {
         outcome = play::run(options.rules, options.listen), if options.play => outcome,

@@ -17,7 +17,7 @@ pub(super) async fn run(sources: &Sources, verbose: u8) -> Result<(), Failure> {
     if settings.lichess.token.is_none() {
         return Err(connect::no_token(&settings));
     }
-    let _logs = logging::start(settings.log, verbose);
+    let _logs = logging::start(settings.log, verbose)?;
     serve(settings, sources).await.map_err(Failure::logged)
 }
 
@@ -28,6 +28,9 @@ async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
         "dropmate {} starts with settings from {origin}",
         env!("CARGO_PKG_VERSION")
     );
+    let (threads, table) = (settings.engine.threads, settings.engine.hash_mb);
+    let plural = if threads == 1 { "" } else { "s" };
+    info!("searching with {threads} thread{plural} and a table of {table} MB");
     for warning in connection_warnings(&settings.lichess.url) {
         warn!("{warning}");
     }

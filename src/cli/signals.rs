@@ -11,6 +11,17 @@ pub(super) enum Signal {
     Reload,
 }
 
+/// Makes a write beyond `ulimit -f` fail as on a full disk, where SIGXFSZ would kill the process.
+/// tokio's handler stays in place after its stream is dropped.
+pub(super) fn survive_file_size_limit() -> Result<(), Failure> {
+    #[cfg(unix)]
+    drop(
+        unix::signal(SignalKind::from_raw(rustix::process::Signal::XFSZ.as_raw()))
+            .map_err(Failure::other)?,
+    );
+    Ok(())
+}
+
 #[cfg(unix)]
 pub(super) struct SignalListener {
     interrupt: unix::Signal,
