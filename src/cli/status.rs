@@ -31,6 +31,9 @@ pub(super) async fn run(settings: &Settings, as_json: bool) -> Result<(), Failur
     if !summary.connected {
         return Err(Failure::other("the bot is not connected to Lichess"));
     }
+    if summary.search_error.is_some() {
+        return Err(Failure::other("the bot cannot search"));
+    }
     Ok(())
 }
 

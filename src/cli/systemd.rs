@@ -43,6 +43,7 @@ mod notify {
         match (bot.stopping, bot.connected, bot.games.is_empty()) {
             (true, ..) => "Finishing the running games",
             (_, false, _) => "Waiting for Lichess",
+            _ if bot.search_error.is_some() => "Cannot search; see the log",
             _ if bot.paused => "Paused",
             (.., false) => "Playing",
             _ => "Waiting for a challenge",

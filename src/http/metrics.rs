@@ -13,6 +13,11 @@ pub(super) fn render(bot: &Snapshot) -> String {
         "Whether the event stream is alive.",
         u8::from(bot.connected),
     );
+    text.single(
+        "healthy",
+        "Whether the bot can play.",
+        u8::from(bot.fault().is_none()),
+    );
     text.single("paused", "Whether the bot is paused.", u8::from(bot.paused));
     text.single("games_running", "Games in progress.", bot.games.len());
     text.single("slots_used", "Real-time slots in use.", bot.slots.used);

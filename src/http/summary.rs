@@ -32,6 +32,8 @@ pub struct Summary {
     /// How many users; their names are for the operator alone.
     #[serde(default)]
     blocked: usize,
+    #[serde(default)]
+    pub search_error: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -108,6 +110,7 @@ impl Summary {
             archive_error: bot.archive_error.clone(),
             paused: bot.paused,
             blocked: bot.blocked,
+            search_error: bot.search_error.clone(),
         }
     }
 
@@ -147,6 +150,8 @@ impl Summary {
                 self.blocked
             ));
         }
+        let search_error = self.search_error.iter();
+        lines.extend(search_error.map(|error| format!("search   FAILS: {error}")));
         let archive_error = self.archive_error.iter();
         lines.extend(archive_error.map(|error| format!("archive  CANNOT BE WRITTEN: {error}")));
         lines.extend(self.lag_ms.map(|lag| format!("lag      {lag} ms")));

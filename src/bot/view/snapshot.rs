@@ -25,6 +25,8 @@ pub struct Snapshot {
     pub rating_diff: Option<i32>,
     /// Why the last write to the archive failed, until one succeeds.
     pub archive_error: Option<String>,
+    /// Why the bot cannot search, while it cannot.
+    pub search_error: Option<String>,
     pub slots: Slots,
     /// Challenges that wait for a slot, the next one first.
     pub queue: Vec<Queued>,
@@ -40,6 +42,12 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
+    /// Why the bot cannot play, if it cannot.
+    pub fn fault(&self) -> Option<&str> {
+        let offline = (!self.connected).then_some("the event stream is down");
+        offline.or(self.search_error.as_deref())
+    }
+
     /// A running or recently finished game.
     pub fn game(&self, id: &GameId) -> Option<&Arc<GameView>> {
         self.games

@@ -4,6 +4,7 @@
 mod handle;
 mod pool;
 mod schedule;
+mod threads;
 
 pub(super) use handle::{SearchHandle, SearchPoolHandle};
 pub(super) use pool::{SearchHook, SearchPool};

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc;
-use tracing::error;
 
 use super::handle::{PoolMessage, SearchListener, SearchPoolHandle};
 use super::schedule::{Schedule, ScheduleAction, SearchId};
+use super::threads::{SearchThread, SearchThreads};
 use crate::bot::alarm::Alarm;
 use crate::bot::runtime::timer;
 use crate::bot::search::{SearchEvent, SearchRequest, Urgency};
@@ -24,8 +24,8 @@ const STARTUP_TABLE_MB: usize = 2;
 
 pub(in crate::bot) type SearchHook = Arc<dyn Fn(&Game) + Send + Sync>;
 
-/// A search thread's stack. It is virtual memory: only the pages that are used become resident.
-const STACK_BYTES: usize = 16 << 20;
+/// This many panics in a row are no longer the fault of one position.
+const MAX_PANICS: u32 = 3;
 
 /// The shortest search whose nodes per second are published. Shorter ones are too noisy.
 const SPEED_SAMPLE: Duration = Duration::from_millis(10);
@@ -39,6 +39,7 @@ struct PooledSearch {
     width: usize,
     /// Whether its engine has the start-up table, and so is not to be reused.
     has_startup_table: bool,
+    thread: Option<SearchThread>,
 }
 
 impl Drop for PooledSearch {
@@ -54,6 +55,8 @@ pub(in crate::bot) struct SearchPool {
     /// Idle engines, with their widths. They are reused since each holds megabytes of history.
     engines: Vec<(usize, Box<Engine>)>,
     threads: usize,
+    search_threads: SearchThreads,
+    panics_in_a_row: u32,
     /// The start-up table, until `full_table` takes its place.
     table: Table,
     full_table: Option<Table>,
@@ -75,6 +78,8 @@ impl SearchPool {
             jobs: HashMap::new(),
             engines: Vec::new(),
             threads: settings.threads,
+            search_threads: SearchThreads::new(Instant::now()),
+            panics_in_a_row: 0,
             full_table: Some(Table::new(settings.hash_mb)?),
             table: Table::new(settings.hash_mb.min(STARTUP_TABLE_MB))?,
             hook,
@@ -89,25 +94,42 @@ impl SearchPool {
     }
 
     pub async fn run(mut self) {
+        // The first search thread comes before the one that can be done without.
+        self.step(Instant::now());
         self.prefault();
         loop {
-            let mut alarm = Alarm::new(Instant::now());
-            for action in self.schedule.step(&mut alarm) {
-                match action {
-                    ScheduleAction::Start { id, threads } => self.start(id, threads),
-                    ScheduleAction::Stop(id) => {
-                        self.jobs.get(&id).iter().for_each(|job| job.control.stop())
-                    }
-                }
-            }
-            let searches = self.jobs.values().filter(|job| job.width > 0).count();
-            if searches != self.publisher.snapshot().searches {
-                self.publisher.update(|all| all.searches = searches);
-            }
+            let alarm = self.step(Instant::now());
             tokio::select! {
                 Some(message) = self.inbox.recv() => self.receive(message),
                 () = timer::sleep(alarm.wake) => {}
             }
+        }
+    }
+
+    fn step(&mut self, now: Instant) -> Alarm {
+        let mut alarm = Alarm::new(now);
+        for action in self.schedule.step(&mut alarm) {
+            match action {
+                ScheduleAction::Start { id, threads } => self.start(id, threads),
+                ScheduleAction::Stop(id) => {
+                    self.jobs.get(&id).iter().for_each(|job| job.control.stop())
+                }
+            }
+        }
+        self.search_threads.advance(&mut alarm);
+        self.publish();
+        alarm
+    }
+
+    fn publish(&self) {
+        let searches = self.jobs.values().filter(|job| job.width > 0).count();
+        let panics =
+            (self.panics_in_a_row >= MAX_PANICS).then_some("the last searches have failed");
+        let error = self.search_threads.error().or(panics);
+        let shown = self.publisher.snapshot();
+        if (shown.searches, shown.search_error.as_deref()) != (searches, error) {
+            let error = error.map(str::to_owned);
+            (self.publisher).update(|all| (all.searches, all.search_error) = (searches, error));
         }
     }
 
@@ -140,6 +162,7 @@ impl SearchPool {
                     listener,
                     width: 0,
                     has_startup_table: false,
+                    thread: None,
                 };
                 self.jobs.insert(id, entry);
             }
@@ -185,22 +208,28 @@ impl SearchPool {
             let progress = |report: &Report| listener(SearchEvent::Progress(report.clone()));
             (engine.search(&game, &limits, &control, progress), engine)
         };
-        let thread = std::thread::Builder::new().name("search".to_owned());
-        let spawned = thread.stack_size(STACK_BYTES).spawn(move || {
-            let outcome = catch_unwind(AssertUnwindSafe(search)).ok();
-            pool.send(PoolMessage::Ended(id, outcome)).ok();
-        });
-        if let Err(cause) = spawned {
-            error!("cannot start a search thread: {cause}");
-            self.sender.send(PoolMessage::Ended(id, None)).ok();
+        job.thread = self.search_threads.take();
+        match &job.thread {
+            Some(thread) => thread.run(move || {
+                let outcome = catch_unwind(AssertUnwindSafe(search)).ok();
+                pool.send(PoolMessage::Ended(id, outcome)).ok();
+            }),
+            None => drop(pool.send(PoolMessage::Ended(id, None))),
         }
     }
 
     fn end(&mut self, id: SearchId, outcome: Option<(Report, Box<Engine>)>) {
         let stopped = self.schedule.finished(id);
-        let Some(job) = self.jobs.remove(&id) else {
+        let Some(mut job) = self.jobs.remove(&id) else {
             return;
         };
+        if let Some(thread) = job.thread.take() {
+            self.search_threads.put_back(thread);
+            self.panics_in_a_row = match outcome {
+                Some(_) => 0,
+                None => self.panics_in_a_row.saturating_add(1),
+            };
+        }
         let Some((report, engine)) = outcome else {
             return (job.listener)(SearchEvent::Failed);
         };
@@ -259,4 +288,24 @@ fn limits(search: &SearchRequest, waited: Duration) -> Limits {
         limits = limits.book(search.seed);
     }
     limits
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::settings::Settings;
+
+    #[test]
+    fn a_lack_of_threads_shows_before_any_game_and_until_it_ends() {
+        let (publisher, settings) = (Publisher::default(), Settings::with("engine.hash_mb = 1"));
+        publisher.update(|all| all.connected = true);
+        let mut pool = SearchPool::new(settings.engine, None, publisher.clone()).unwrap();
+        pool.search_threads.set_starved(true);
+        let retry = pool.step(Instant::now()).wake.unwrap();
+        let fault = publisher.snapshot().fault().unwrap().to_owned();
+        assert!(fault.starts_with("cannot start a search thread"), "{fault}");
+        pool.search_threads.set_starved(false);
+        assert_eq!(pool.step(retry).wake, None);
+        assert_eq!(publisher.snapshot().fault(), None);
+    }
 }
