@@ -1,139 +1,153 @@
-//! Connection limit and idle timeout, so that viewers cannot use up the sockets that games need.
+//! Which connections the listener keeps, so that nobody can use up the sockets that games need or
+//! shut `/healthz` out.
+//!
+//! LRU eviction: when it is full, a newcomer replaces the connection that has gone longest without
+//! a request. Viewers, whose response is an endless stream, get half of the places. The kernel's
+//! buffers hide for hours that a viewer does not read, so each has a lease, after which a newcomer
+//! may replace it. A browser then reconnects by itself.
 
-use axum::serve::Listener;
-use std::io;
-use std::net::SocketAddr;
-use std::pin::Pin;
-use std::sync::Arc;
-use std::task::{Context, Poll, ready};
-use std::time::Duration;
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
-use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::time::{Instant, Sleep, sleep};
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
-/// Further ones wait in the kernel's backlog.
+use tokio::sync::oneshot;
+
 const MAX_CONNECTIONS: usize = 128;
-/// A connection to which nothing could be written for this long is closed.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(60);
+const MIN_CONNECTIONS: usize = 4;
+/// Open files that the bot needs when idle, and for each game's stream, moves and chat.
+const FILES_AT_REST: usize = 32;
+const FILES_PER_GAME: usize = 3;
 
-pub(super) struct LimitedListener {
-    listener: TcpListener,
-    permits: Arc<Semaphore>,
-    idle_timeout: Duration,
+/// A new connection has this long to get its answer before it can be evicted.
+const GRACE: Duration = Duration::from_millis(250);
+const VIEWER_LEASE: Duration = Duration::from_secs(30);
+
+/// Half of the open files that `games` leave over. The rest is for games that a reload allows.
+pub(super) fn capacity(open_files: Option<usize>, games: usize) -> usize {
+    let spare = |limit: usize| limit.saturating_sub(FILES_AT_REST + games * FILES_PER_GAME);
+    (open_files.map_or(usize::MAX, spare) / 2).clamp(MIN_CONNECTIONS, MAX_CONNECTIONS)
 }
 
-impl LimitedListener {
-    pub(super) fn new(listener: TcpListener) -> Self {
-        LimitedListener {
-            listener,
-            permits: Arc::new(Semaphore::new(MAX_CONNECTIONS)),
-            idle_timeout: IDLE_TIMEOUT,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct ConnectionId(u64);
+
+/// Resolves when its connection is to be closed.
+pub(super) type Evicted = oneshot::Receiver<()>;
+
+struct Connection {
+    opened: Instant,
+    last_request: Instant,
+    is_viewer: bool,
+    _evict_on_drop: oneshot::Sender<()>,
+}
+
+pub(super) struct Connections {
+    open: BTreeMap<ConnectionId, Connection>,
+    capacity: usize,
+    admitted: u64,
+}
+
+impl Connections {
+    pub fn new(capacity: usize) -> Self {
+        Self {
+            open: BTreeMap::new(),
+            capacity,
+            admitted: 0,
         }
     }
-}
 
-impl Listener for LimitedListener {
-    type Io = IdleTimeoutStream;
-    type Addr = SocketAddr;
+    pub fn max_viewers(&self) -> usize {
+        self.capacity / 2
+    }
 
-    async fn accept(&mut self) -> (IdleTimeoutStream, SocketAddr) {
-        let permit = Arc::clone(&self.permits).acquire_owned().await;
-        let (stream, peer) = Listener::accept(&mut self.listener).await;
-        stream.set_nodelay(true).ok();
-        let connection = IdleTimeoutStream {
-            stream,
-            idle_timeout: self.idle_timeout,
-            deadline: Box::pin(sleep(self.idle_timeout)),
-            _permit: permit.expect("the semaphore is never closed"),
+    /// Makes room for a new connection, or says when to ask again.
+    pub fn admit(&mut self, now: Instant) -> Result<(ConnectionId, Evicted), Instant> {
+        if self.open.len() >= self.capacity
+            && !self.evict(|other| !other.is_viewer && now >= other.opened + GRACE)
+        {
+            let others = self.open.values().filter(|other| !other.is_viewer);
+            return Err(others.map(|other| other.opened).min().unwrap_or(now) + GRACE);
+        }
+        self.admitted += 1;
+        let (id, (evict, evicted)) = (ConnectionId(self.admitted), oneshot::channel());
+        let connection = Connection {
+            opened: now,
+            last_request: now,
+            is_viewer: false,
+            _evict_on_drop: evict,
         };
-        (connection, peer)
+        self.open.insert(id, connection);
+        Ok((id, evicted))
     }
 
-    fn local_addr(&self) -> io::Result<SocketAddr> {
-        self.listener.local_addr()
-    }
-}
-
-pub(super) struct IdleTimeoutStream {
-    stream: TcpStream,
-    idle_timeout: Duration,
-    deadline: Pin<Box<Sleep>>,
-    _permit: OwnedSemaphorePermit,
-}
-
-impl IdleTimeoutStream {
-    fn or_time_out<T>(
-        &mut self,
-        cx: &mut Context,
-        poll: Poll<io::Result<T>>,
-    ) -> Poll<io::Result<T>> {
-        if poll.is_ready() {
-            return poll;
+    pub fn requested(&mut self, id: ConnectionId, now: Instant) {
+        if let Some(connection) = self.open.get_mut(&id) {
+            (connection.last_request, connection.is_viewer) = (now, false);
         }
-        ready!(self.deadline.as_mut().poll(cx));
-        Poll::Ready(Err(io::ErrorKind::TimedOut.into()))
     }
-}
 
-impl AsyncRead for IdleTimeoutStream {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context,
-        buf: &mut ReadBuf,
-    ) -> Poll<io::Result<()>> {
-        let poll = Pin::new(&mut self.stream).poll_read(cx, buf);
-        self.or_time_out(cx, poll)
-    }
-}
-
-impl AsyncWrite for IdleTimeoutStream {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context,
-        buf: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        let poll = Pin::new(&mut self.stream).poll_write(cx, buf);
-        if poll.is_ready() {
-            let deadline = Instant::now() + self.idle_timeout;
-            self.deadline.as_mut().reset(deadline);
+    /// Whether the connection may stream.
+    pub fn admit_viewer(&mut self, id: ConnectionId, now: Instant) -> bool {
+        let viewers = self.open.values().filter(|other| other.is_viewer).count();
+        let has_room = viewers < self.max_viewers()
+            || self.evict(|other| other.is_viewer && now >= other.last_request + VIEWER_LEASE);
+        if let Some(connection) = self.open.get_mut(&id) {
+            connection.is_viewer = has_room;
         }
-        self.or_time_out(cx, poll)
+        has_room
     }
 
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_flush(cx)
+    pub fn closed(&mut self, id: ConnectionId) {
+        self.open.remove(&id);
     }
 
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.stream).poll_shutdown(cx)
+    /// Evicts the least recently used of the connections that pass `test`, if there is one.
+    fn evict(&mut self, test: impl Fn(&Connection) -> bool) -> bool {
+        let candidates = self.open.iter().filter(|(_, other)| test(other));
+        let oldest = candidates.min_by_key(|(_, other)| other.last_request);
+        let id = oldest.map(|(&id, _)| id);
+        id.and_then(|id| self.open.remove(&id)).is_some()
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use futures::FutureExt;
-    use tokio::io::AsyncReadExt;
+    use tokio::sync::oneshot::error::TryRecvError;
 
-    #[tokio::test]
-    async fn a_silent_connection_times_out_and_makes_room_for_the_next() {
-        let mut limited = LimitedListener {
-            listener: TcpListener::bind("127.0.0.1:0").await.unwrap(),
-            permits: Arc::new(Semaphore::new(1)),
-            idle_timeout: Duration::from_millis(10),
-        };
-        let address = limited.local_addr().unwrap();
-        let _silent = TcpStream::connect(address).await.unwrap();
-        let (mut first, _) = limited.accept().await;
-        let next = TcpStream::connect(address).await.unwrap();
+    fn evicted<const N: usize>(all: &mut [(ConnectionId, Evicted); N]) -> [bool; N] {
+        (all.each_mut()).map(|(_, evicted)| evicted.try_recv() == Err(TryRecvError::Closed))
+    }
 
-        assert_eq!(
-            first.read_u8().await.unwrap_err().kind(),
-            io::ErrorKind::TimedOut
-        );
-        assert!(limited.accept().now_or_never().is_none());
-        drop(first);
-        assert_eq!(limited.accept().await.1, next.local_addr().unwrap());
+    #[test]
+    fn the_capacity_leaves_open_files_for_games() {
+        let cases = [(None, 7), (Some(1024), 7), (Some(128), 7), (Some(128), 40)];
+        let capacities = cases.map(|(files, games)| capacity(files, games));
+        assert_eq!(capacities, [128, 128, 37, 4]);
+    }
+
+    #[test]
+    fn a_newcomer_replaces_the_longest_idle_but_no_viewer_and_none_just_opened() {
+        let (mut connections, start) = (Connections::new(4), Instant::now());
+        let mut all = [(); 4].map(|()| connections.admit(start).unwrap());
+        assert!(connections.admit_viewer(all[0].0, start));
+        connections.requested(all[1].0, start + GRACE / 2);
+        assert_eq!(connections.admit(start).err(), Some(start + GRACE));
+        connections.admit(start + GRACE).unwrap();
+        assert_eq!(evicted(&mut all), [false, false, true, false]);
+    }
+
+    #[test]
+    fn a_viewer_makes_room_by_leaving_or_once_its_lease_is_over() {
+        let (mut connections, start) = (Connections::new(5), Instant::now());
+        let mut all = [(); 5].map(|()| connections.admit(start).unwrap());
+        let admitted = [0, 1, 2].map(|index| connections.admit_viewer(all[index].0, start));
+        assert_eq!(admitted, [true, true, false]);
+        connections.closed(all[0].0);
+        connections.requested(all[2].0, start + GRACE);
+        assert!(connections.admit_viewer(all[2].0, start + GRACE));
+        connections.requested(all[3].0, start + VIEWER_LEASE);
+        assert!(connections.admit_viewer(all[3].0, start + VIEWER_LEASE));
+        assert!(!connections.admit_viewer(all[4].0, start + VIEWER_LEASE));
+        assert_eq!(evicted(&mut all), [true, true, false, false, false]);
     }
 }

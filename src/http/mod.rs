@@ -3,11 +3,13 @@
 //! It has a thread and a runtime to itself and reads only snapshots, so no request can delay a move.
 
 mod connections;
+mod listener;
 mod metrics;
 mod notation;
 pub(crate) mod page;
 pub(crate) mod play;
 mod summary;
+mod write_timeout;
 
 pub use summary::Summary;
 
@@ -17,7 +19,7 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::routing::get;
 use axum::{Json, Router};
-use connections::LimitedListener;
+use listener::Limits;
 use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::time::Instant;
@@ -58,11 +60,13 @@ impl StatusServer {
             .with_state(watch.clone())
             .merge(add_page(address, host_checked.with_state(watch)));
 
+        let games = settings.challenge.concurrency + settings.correspondence.concurrency;
+        let limits = Limits::new(connections::capacity(crate::host::open_files(), games));
         let (stop, stopped) = oneshot::channel();
         std::thread::Builder::new()
             .name("status".into())
-            .spawn(|| {
-                if let Err(error) = serve(listener, routes, stopped) {
+            .spawn(move || {
+                if let Err(error) = serve(listener, routes, limits, stopped) {
                     tracing::warn!("the status listener has stopped: {error}");
                 }
             })?;
@@ -77,28 +81,29 @@ impl StatusServer {
     }
 }
 
-fn serve(listener: TcpListener, routes: Router, stopped: oneshot::Receiver<()>) -> io::Result<()> {
+fn serve(
+    listener: TcpListener,
+    routes: Router,
+    limits: Limits,
+    stopped: oneshot::Receiver<()>,
+) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()
         .max_blocking_threads(2)
         .enable_all()
         .build()?;
     runtime.block_on(async {
-        let listener = LimitedListener::new(tokio::net::TcpListener::from_std(listener)?);
+        let listener = tokio::net::TcpListener::from_std(listener)?;
         tokio::select! {
-            result = axum::serve(listener, routes).into_future() => result,
+            never = listener::serve(listener, routes, limits) => match never {},
             _ = stopped => Ok(()),
         }
     })
 }
 
-async fn health(State(watch): State<Watch>) -> (StatusCode, &'static str) {
-    if watch.snapshot().connected {
-        (StatusCode::OK, "ok\n")
-    } else {
-        (
-            StatusCode::SERVICE_UNAVAILABLE,
-            "the event stream is down\n",
-        )
+async fn health(State(watch): State<Watch>) -> (StatusCode, String) {
+    match watch.snapshot().fault() {
+        None => (StatusCode::OK, "ok\n".to_owned()),
+        Some(fault) => (StatusCode::SERVICE_UNAVAILABLE, format!("{fault}\n")),
     }
 }
 

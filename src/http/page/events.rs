@@ -8,15 +8,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::extract::State;
-use axum::http::StatusCode;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
-use tokio::sync::OwnedSemaphorePermit;
 use tokio::time;
 
 use super::json;
-use super::state::{MAX_VIEWERS, Page};
+use super::state::Page;
 use crate::bot::view::{GameView, Snapshot, Watch};
 
 /// Throttle: the least time between two updates. A search reports its first depths much faster.
@@ -25,18 +23,13 @@ const MIN_INTERVAL: Duration = Duration::from_millis(50);
 const KEEP_ALIVE: Duration = Duration::from_secs(3);
 
 pub(super) async fn subscribe(State(page): State<Arc<Page>>) -> Response {
-    let Ok(permit) = Arc::clone(&page.viewers).try_acquire_owned() else {
-        let text = format!("The page already has {MAX_VIEWERS} viewers.\n");
-        return (StatusCode::SERVICE_UNAVAILABLE, text).into_response();
-    };
     let viewer = Viewer {
         watch: page.watch.clone(),
         page,
         sent: SentState::default(),
-        _permit: permit,
     };
     let updates = futures::stream::unfold(viewer, |mut viewer| async {
-        let event = Event::default().data(viewer.next().await?.to_string());
+        let event = Event::default().data(viewer.next().await?);
         Some((Ok::<_, Infallible>(event), viewer))
     });
     let alive = KeepAlive::new()
@@ -54,23 +47,34 @@ struct Viewer {
     page: Arc<Page>,
     watch: Watch,
     sent: SentState,
-    _permit: OwnedSemaphorePermit,
 }
 
 impl Viewer {
     /// `None` once the bot is gone.
-    async fn next(&mut self) -> Option<Value> {
+    async fn next(&mut self) -> Option<String> {
         if !self.sent.overview.is_null() {
             time::sleep(MIN_INTERVAL).await;
         }
         loop {
-            let snapshot = self.watch.snapshot();
-            if let Some(update) = self.sent.delta(&self.page, &snapshot, Instant::now()) {
-                return Some(update);
+            let turn = render(Arc::clone(&self.page), std::mem::take(&mut self.sent));
+            let (sent, update) = tokio::spawn(turn).await.ok()?;
+            self.sent = sent;
+            if update.is_some() {
+                return update;
             }
             self.watch.changed().await.then_some(())?;
         }
     }
+}
+
+/// Cooperative scheduling: viewers take turns, and the sockets are polled between any two, so that
+/// `/healthz` waits for a few updates and not for all. It runs as a task of its own, since a stream
+/// whose viewer does not read is not polled, and would keep the turn.
+async fn render(page: Arc<Page>, mut sent: SentState) -> (SentState, Option<String>) {
+    let _turn = page.rendering.lock().await;
+    tokio::task::yield_now().await;
+    let update = sent.delta(&page, &page.watch.snapshot(), Instant::now());
+    (sent, update.as_ref().map(Value::to_string))
 }
 
 /// What one viewer has been sent.
@@ -143,17 +147,21 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn viewers_are_limited_and_one_that_leaves_makes_room() {
-        let page = Arc::new(Page::new(&Settings::with(""), Publisher::default().watch()));
-        let join = || subscribe(State(Arc::clone(&page)));
-        let mut viewers = futures::future::join_all((0..MAX_VIEWERS).map(|_| join())).await;
-        assert!(
-            viewers
-                .iter()
-                .all(|viewer| viewer.status() == StatusCode::OK)
-        );
-        assert_eq!(join().await.status(), StatusCode::SERVICE_UNAVAILABLE);
-        viewers.pop();
-        assert_eq!(join().await.status(), StatusCode::OK);
+    async fn other_requests_are_served_between_the_updates_of_a_crowd() {
+        use futures::StreamExt;
+        let bot = Publisher::default();
+        let page = Arc::new(Page::new(&Settings::with(""), bot.watch()));
+        let mut crowd = tokio::task::JoinSet::new();
+        for _ in 0..32 {
+            let stream = subscribe(State(Arc::clone(&page))).await.into_body();
+            crowd.spawn(async { stream.into_data_stream().next().await.unwrap().unwrap() });
+        }
+        let mut rounds = 0;
+        while !crowd.is_empty() {
+            tokio::task::yield_now().await;
+            while crowd.try_join_next().is_some() {}
+            rounds += 1;
+        }
+        assert!(rounds >= 16, "{rounds}");
     }
 }

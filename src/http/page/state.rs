@@ -2,15 +2,12 @@
 
 use std::sync::Arc;
 
-use tokio::sync::{Mutex, Semaphore};
+use tokio::sync::Mutex;
 
 use crate::bot::view::Watch;
 use crate::history::History;
 use crate::rules::RuleSet;
 use crate::settings::Settings;
-
-/// Half of the listener's connections, so that viewers cannot crowd out `/healthz`.
-pub(super) const MAX_VIEWERS: usize = 64;
 
 /// The page of one bot.
 #[derive(Debug)]
@@ -23,7 +20,8 @@ pub(crate) struct Page {
     pub(super) allowed_hosts: Vec<String>,
     /// In play mode, the rule set that the new-game form preselects.
     pub(super) play: Option<RuleSet>,
-    pub(super) viewers: Arc<Semaphore>,
+    /// Viewers wait here for their turn to have an update rendered.
+    pub(super) rendering: Mutex<()>,
 }
 
 impl Page {
@@ -35,7 +33,7 @@ impl Page {
             site: settings.lichess.url.clone(),
             allowed_hosts: settings.status.allowed_hosts.clone(),
             play: None,
-            viewers: Arc::new(Semaphore::new(MAX_VIEWERS)),
+            rendering: Mutex::default(),
         }
     }
 

@@ -1,0 +1,161 @@
+//! The accept loop. Unlike `axum::serve`, it limits connections and times them out.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use axum::Router;
+use axum::http::{StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::serve::Listener;
+use futures::TryFutureExt;
+use hyper::server::conn::http1;
+use hyper::service::{Service, service_fn};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::service::TowerToHyperService;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+
+use super::connections::{ConnectionId, Connections, Evicted};
+use super::write_timeout::WriteTimeout;
+
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    connections: usize,
+    /// For a request's head to arrive, from the connection's start or the previous response.
+    request_timeout: Duration,
+    /// A connection to which nothing could be written for this long is closed.
+    write_timeout: Duration,
+}
+
+impl Limits {
+    pub fn new(connections: usize) -> Self {
+        Self {
+            connections,
+            request_timeout: Duration::from_secs(15),
+            write_timeout: Duration::from_secs(60),
+        }
+    }
+}
+
+pub(super) async fn serve(mut listener: TcpListener, routes: Router, limits: Limits) -> Infallible {
+    let connections = Arc::new(Mutex::new(Connections::new(limits.connections)));
+    let mut tasks = JoinSet::new();
+    loop {
+        let (stream, _) = Listener::accept(&mut listener).await;
+        let (id, evicted) = loop {
+            while tasks.try_join_next().is_some() {}
+            let retry_at = match lock(&connections).admit(Instant::now()) {
+                Ok(admitted) => break admitted,
+                Err(retry_at) => retry_at,
+            };
+            (tokio::time::timeout_at(retry_at.into(), tasks.join_next()).await).ok();
+        };
+        let connections = Arc::clone(&connections);
+        let place = Place { id, connections };
+        tasks.spawn(converse(stream, routes.clone(), limits, place, evicted));
+        // An evicted connection is closed before the next one is opened.
+        while tasks.len() > limits.connections {
+            tasks.join_next().await;
+        }
+    }
+}
+
+async fn converse(stream: TcpStream, routes: Router, limits: Limits, place: Place, end: Evicted) {
+    stream.set_nodelay(true).ok();
+    let (routes, place) = (TowerToHyperService::new(routes), &place);
+    let service = service_fn(move |request| {
+        lock(&place.connections).requested(place.id, Instant::now());
+        (routes.call(request)).map_ok(|response| place.limit_viewers(response))
+    });
+    let stream = TokioIo::new(WriteTimeout::new(stream, limits.write_timeout));
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(limits.request_timeout)
+        .serve_connection(stream, service);
+    tokio::select! {
+        _ = connection => {}
+        _ = end => {}
+    }
+}
+
+/// A connection's entry in the table, which it leaves however its task ends.
+struct Place {
+    id: ConnectionId,
+    connections: Arc<Mutex<Connections>>,
+}
+
+impl Place {
+    fn limit_viewers(&self, response: Response) -> Response {
+        let kind = response.headers().get(header::CONTENT_TYPE);
+        let is_stream = kind.is_some_and(|kind| kind == "text/event-stream");
+        let mut connections = lock(&self.connections);
+        if !is_stream || connections.admit_viewer(self.id, Instant::now()) {
+            return response;
+        }
+        let text = format!(
+            "The page already has {} viewers.\n",
+            connections.max_viewers()
+        );
+        (StatusCode::SERVICE_UNAVAILABLE, text).into_response()
+    }
+}
+
+impl Drop for Place {
+    fn drop(&mut self) {
+        lock(&self.connections).closed(self.id);
+    }
+}
+
+fn lock(connections: &Mutex<Connections>) -> MutexGuard<'_, Connections> {
+    connections.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use axum::routing::get;
+    use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+    const SHORT: Duration = Duration::from_millis(10);
+    const NEVER: Duration = Duration::from_secs(3600);
+
+    /// Sends each text on a connection of its own, and returns what the first hears before it ends.
+    async fn heard_by_first(limits: Limits, texts: &[&str]) -> String {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let address = listener.local_addr().unwrap();
+        let stuck = get(std::future::pending::<()>);
+        let mut clients = Vec::new();
+        for text in texts {
+            let mut client = TcpStream::connect(address).await.unwrap();
+            client.write_all(text.as_bytes()).await.unwrap();
+            clients.push(client);
+        }
+        tokio::spawn(serve(listener, Router::new().route("/", stuck), limits));
+        let mut heard = String::new();
+        let end = clients[0].read_to_string(&mut heard);
+        let end = tokio::time::timeout(Duration::from_secs(60), end).await;
+        end.expect("the connection to be closed").ok();
+        heard
+    }
+
+    #[tokio::test]
+    async fn connections_end_by_eviction_and_by_either_timeout() {
+        let limits = |request_timeout, write_timeout| Limits {
+            connections: 2,
+            request_timeout,
+            write_timeout,
+        };
+        let answered = "GET /missing HTTP/1.1\r\n\r\n";
+        for (limits, texts) in [
+            (limits(NEVER, NEVER), &["", "", ""][..]),
+            (limits(SHORT, NEVER), &[""]),
+            (limits(SHORT, NEVER), &["GET / HT"]),
+            (limits(SHORT, NEVER), &[answered]),
+            (limits(NEVER, SHORT), &["GET / HTTP/1.1\r\n\r\n"]),
+        ] {
+            let heard = heard_by_first(limits, texts).await;
+            assert!(heard.is_empty() || texts == [answered], "{heard}");
+        }
+    }
+}
