@@ -1,5 +1,7 @@
 //! The levels that players have chosen, saved whenever they change.
 
+use std::collections::BTreeMap;
+
 use super::context::LobbyContext;
 use super::messages::LobbyAction;
 use crate::bot::policy::level::LevelChoices;
@@ -7,11 +9,31 @@ use crate::engine::Level;
 use crate::lichess::{Challenge, UserId};
 
 #[derive(Debug)]
-pub(super) struct SavedLevels(pub LevelChoices);
+pub(super) struct SavedLevels {
+    choices: LevelChoices,
+    /// Until the stored choices come, each user's last change to them. `None` is a reset.
+    early: Option<BTreeMap<UserId, Option<Level>>>,
+}
 
 impl SavedLevels {
+    pub fn new() -> Self {
+        Self {
+            choices: LevelChoices::default(),
+            early: Some(BTreeMap::new()),
+        }
+    }
+
+    /// Takes the stored choices, and makes the changes since the start to them.
+    pub fn restore(&mut self, stored: LevelChoices, cx: &mut LobbyContext) {
+        self.choices = stored.clone();
+        for (user, level) in self.early.take().unwrap_or_default() {
+            self.apply(&user, level);
+        }
+        self.save_if_changed(&stored, cx);
+    }
+
     pub fn choose(&mut self, user: &UserId, level: Level, cx: &mut LobbyContext) {
-        self.change(|levels| levels.choose(user.as_str(), level), cx);
+        self.change(user, Some(level), cx);
     }
 
     /// A chosen level is kept for a rematch, and reset by any other challenge.
@@ -21,17 +43,30 @@ impl SavedLevels {
         challenge: &Challenge,
         cx: &mut LobbyContext,
     ) {
-        if let Some(user) = user {
-            let is_rematch = challenge.rematch_of.is_some();
-            self.change(|levels| levels.accepted(user.as_str(), is_rematch), cx);
+        if let Some(user) = user.filter(|_| challenge.rematch_of.is_none()) {
+            self.change(user, None, cx);
         }
     }
 
-    fn change(&mut self, change: impl FnOnce(&mut LevelChoices), cx: &mut LobbyContext) {
-        let before = self.0.clone();
-        change(&mut self.0);
-        if self.0 != before {
-            cx.act(LobbyAction::SaveLevels(self.0.clone()));
+    fn change(&mut self, user: &UserId, level: Option<Level>, cx: &mut LobbyContext) {
+        if let Some(early) = &mut self.early {
+            early.insert(user.clone(), level);
+        }
+        let before = self.choices.clone();
+        self.apply(user, level);
+        self.save_if_changed(&before, cx);
+    }
+
+    fn apply(&mut self, user: &UserId, level: Option<Level>) {
+        match level {
+            Some(level) => self.choices.choose(user.as_str(), level),
+            None => self.choices.accepted(user.as_str(), false),
+        }
+    }
+
+    fn save_if_changed(&self, before: &LevelChoices, cx: &mut LobbyContext) {
+        if self.choices != *before {
+            cx.act(LobbyAction::SaveLevels(self.choices.clone()));
         }
     }
 }

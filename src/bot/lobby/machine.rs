@@ -18,8 +18,7 @@ use super::slots::{Occupancy, SlotHolder};
 use crate::bot::game::GameUpdate;
 use crate::bot::policy::challenge::has_free_slot_for_bot;
 use crate::bot::policy::controls::Controls;
-use crate::bot::policy::level::LevelChoices;
-use crate::bot::policy::matchmaking::{ChallengeOutcome, MatchmakingState};
+use crate::bot::policy::matchmaking::ChallengeOutcome;
 use crate::bot::view::{Queued, Slots};
 use crate::lichess::{Account, Challenge, ChallengeId, Error, Event, GameId, GameInfo};
 use crate::settings::Settings;
@@ -46,23 +45,18 @@ pub(in crate::bot) struct Lobby {
 }
 
 impl Lobby {
-    pub fn new(
-        account: Account,
-        (memory, levels): (MatchmakingState, LevelChoices),
-        rng: fastrand::Rng,
-        now: Instant,
-    ) -> Self {
+    pub fn new(account: Account, rng: fastrand::Rng, now: Instant) -> Self {
         Self {
             rating: RatingPoller::new(&account, now),
             account,
             connected_since: None,
             games: RunningGames::new(now),
             incoming: IncomingChallenges::new(now),
-            outgoing: OutgoingChallenges::new(memory, rng),
+            outgoing: OutgoingChallenges::new(rng),
             outbox: Outbox::new(now),
             game_list: GameListPoller::new(now),
             arenas: JoinedArenas::default(),
-            levels: SavedLevels(levels),
+            levels: SavedLevels::new(),
             controls: Controls::default(),
             shutdown: None,
         }
@@ -145,6 +139,10 @@ impl Lobby {
                 if exit == TaskExit::Finished {
                     self.rating.game_ended();
                 }
+            }
+            LobbyInput::Stored(memory, levels) => {
+                self.outgoing.restore(memory, cx);
+                self.levels.restore(levels, cx);
             }
             LobbyInput::Reloaded => self.recheck_queue(cx),
             LobbyInput::Controls(controls) => self.obey(controls, cx),

@@ -30,6 +30,8 @@ pub(in crate::bot) enum LobbyInput {
     Arenas(Vec<ArenaId>),
     Update(GameId, GameUpdate),
     TaskEnded(GameId, TaskExit),
+    /// What earlier runs saved. It comes once, and from a slow disk after other inputs.
+    Stored(MatchmakingState, LevelChoices),
     Reloaded,
     Controls(Controls),
     Stop,

@@ -46,13 +46,21 @@ pub(super) struct OutgoingChallenges {
 }
 
 impl OutgoingChallenges {
-    pub fn new(memory: MatchmakingState, rng: fastrand::Rng) -> Self {
+    pub fn new(rng: fastrand::Rng) -> Self {
         Self {
             sent: Vec::new(),
             closed: Recent::default(),
-            matchmaker: Matchmaker::new(memory),
+            matchmaker: Matchmaker::default(),
             seeking: Seeking::Idle,
             rng,
+        }
+    }
+
+    pub fn restore(&mut self, stored: MatchmakingState, cx: &mut LobbyContext) {
+        let has_news = *self.matchmaker.memory() != MatchmakingState::default();
+        self.matchmaker.restore(stored);
+        if has_news {
+            self.save(cx);
         }
     }
 

@@ -3,9 +3,11 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use futures::future::OptionFuture;
+use futures::FutureExt;
+use futures::future::{OptionFuture, join3};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinSet;
+use tokio::time::timeout;
 use tracing::warn;
 
 use super::api::Api;
@@ -26,7 +28,7 @@ use crate::bot::game::GameSetup;
 use crate::bot::lobby::{Lobby, LobbyInput};
 use crate::bot::network::Network;
 use crate::bot::reconnect::Reconnect;
-use crate::bot::store::ControlFolder;
+use crate::bot::store::{ControlFolder, StateLock};
 use crate::bot::timings::Timings;
 use crate::bot::view::{Publisher, Watch};
 use crate::lichess::{Client, GameId, how_to_get_a_token};
@@ -117,7 +119,8 @@ impl Bot {
     /// the server, and the next run picks them up.
     ///
     /// # Errors
-    /// If the server refuses the token, the account is not a bot, or memory is short.
+    /// If the server refuses the token, the account is not a bot, memory is short, or another bot
+    /// has the state folder.
     pub async fn run(mut self) -> Result<(), BotError> {
         let _offline = OfflineOnDrop(self.publisher.clone());
         let timings = self.timings;
@@ -127,8 +130,13 @@ impl Bot {
             self.publisher.clone(),
         )
         .map_err(|error| BotError::Settings(format!("{error}; lower engine.hash_mb")))?;
-        let disk = DiskWriter::start(&self.settings)
+        let (disk, mut refusal) = DiskWriter::start(&self.settings)
             .map_err(|error| BotError::Internal(format!("cannot start a thread: {error}")))?;
+        // The lock comes before any request: a second event stream would end the other bot's.
+        (timeout(StateLock::PATIENCE + READ_TIMEOUT, disk.flush()).await).ok();
+        if let Ok(in_use) = refusal.try_recv() {
+            return Err(BotError::Internal(in_use.to_string()));
+        }
         let mut optional = JoinSet::new();
         let (sender, mut controls) = watch::channel(None);
         // Without a state folder the sender is dropped, and so nothing waits for it.
@@ -140,9 +148,6 @@ impl Bot {
         if let Some(poller) = poller {
             optional.spawn(poller.run(disk.clone()));
         }
-        let state = disk.load_state();
-        let archive_disk = (self.settings.archive_directory.is_some()).then(|| disk.clone());
-        let journal = OptionFuture::from(archive_disk.as_ref().map(DiskWriter::load_journal));
         let client = self.client.clone().with_timeout(timings.request_timeout);
         let network = Network::new(&self.settings.lichess, timings, Instant::now());
         let api = Arc::new(Api::new(client, network, self.publisher.clone()));
@@ -156,20 +161,20 @@ impl Bot {
         let name = Some(account.username.clone()).filter(|name| !name.is_empty());
         (self.publisher).update(|all| all.account = name.or(Some(account.id.to_string())));
 
-        // A bot that was paused must know so before its first challenge.
-        let first_controls = async {
-            let read = controls.wait_for(Option::is_some);
-            tokio::time::timeout(READ_TIMEOUT, read).await.ok();
-        };
-        let (state, journal, ()) = tokio::join!(state, journal, first_controls);
+        // What is stored, such as a pause, should be known before the first challenge. If the disk
+        // is slow, clocks may be running, so it is taken in when it comes.
+        let archive_disk = (self.settings.archive_directory.is_some()).then(|| disk.clone());
+        let state = disk.clone().load_state().shared();
+        let journal =
+            OptionFuture::from(archive_disk.clone().map(DiskWriter::load_journal)).shared();
+        let first_controls = async { drop(controls.wait_for(Option::is_some).await) };
+        let stored = join3(state.clone(), journal.clone(), first_controls);
+        if timeout(READ_TIMEOUT, stored).await.is_err() {
+            warn!("playing without the stored state until the disk gives it");
+        }
         controls.mark_changed();
         let now = Instant::now();
-        let recorder = Recorder::new(
-            archive_disk.clone(),
-            self.publisher.clone(),
-            account.id.as_str(),
-            journal.unwrap_or_default(),
-        );
+        let recorder = Recorder::new(archive_disk.clone(), self.publisher.clone());
         let (chat, chat_task) = ChatSender::new(Arc::clone(&api));
         let shared = Arc::new(Shared {
             me: account.id.clone(),
@@ -181,7 +186,7 @@ impl Bot {
             recorder,
             publisher: self.publisher,
             settings: watch::Sender::new(Arc::new(self.settings)),
-            levels: watch::Sender::new(Arc::new(state.1.clone())),
+            levels: watch::Sender::default(),
         });
         let (lobby, events) = mpsc::channel(EVENT_BUFFER);
         let reopen = Arc::new(Notify::new());
@@ -199,13 +204,19 @@ impl Bot {
         });
         optional.spawn(chat_task);
         if let Some(disk) = archive_disk {
-            optional.spawn(CatchUp::new(Arc::clone(&shared), disk).run());
+            let shared = Arc::clone(&shared);
+            optional.spawn(async move {
+                let journal = journal.await.unwrap_or_default();
+                shared.recorder.restore(shared.me.as_str(), journal);
+                CatchUp::new(shared, disk).run().await;
+            });
         }
 
-        let lobby = Lobby::new(account, state, fastrand::Rng::new(), now);
+        let lobby = Lobby::new(account, fastrand::Rng::new(), now);
         let main_loop = MainLoop::new(shared, lobby, disk, self.setup, reopen);
         tokio::select! {
-            result = main_loop.run(first_input, events, self.commands, controls) => result,
+            result = main_loop.run(first_input, events, self.commands, controls, state) => result,
+            Ok(in_use) = refusal => Err(BotError::Internal(in_use.to_string())),
             Some(ended) = vital.join_next() => {
                 Err(ended.unwrap_or_else(|panic| BotError::Internal(format!("internal error: {panic}"))))
             }
@@ -231,7 +242,7 @@ impl Bot {
                 Some(command) = self.commands.recv() => match command {
                     BotCommand::Stop => {
                         // An arena would go on pairing us, so the server is given longer to come back.
-                        arenas = disk.load_arenas().await;
+                        arenas = disk.clone().load_arenas().await;
                         let patience = self.timings.request_timeout * if arenas.is_empty() { 1 } else { 3 };
                         give_up_at.get_or_insert(Instant::now() + patience);
                         stop.send_replace(arenas.is_empty());

@@ -267,7 +267,11 @@ impl CatchUp {
         let me = self.shared.me.clone();
         let update = move |settings: &Settings| {
             let file = StateFile::<CatchUpMarks>::of(settings);
-            let mut marks = file.as_ref().map(StateFile::load).unwrap_or_default();
+            let mut marks = file
+                .as_ref()
+                .map(StateFile::load)
+                .transpose()?
+                .unwrap_or_default();
             let first = || {
                 let start = Archive::of(settings).and_then(|archive| archive.first_start());
                 epoch_millis(start.unwrap_or(SystemTime::now() - CLOCK_SKEW))

@@ -2,8 +2,6 @@
 //!
 //! Polling, unlike file notifications, also works on network disks and container volumes.
 
-use std::fs::File;
-use std::io;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,11 +24,12 @@ pub(super) struct ControlPoller {
 
 impl ControlPoller {
     pub async fn run(self, disk: DiskWriter) {
-        let (this, mut lock, mut is_failing) = (Arc::new(self), None, false);
+        let (this, mut is_failing) = (Arc::new(self), false);
         loop {
-            let (poller, is_locked) = (Arc::clone(&this), lock.is_some());
-            match disk.run(move |_| poller.poll(is_locked)).await {
-                Ok(taken) => (lock, is_failing) = (lock.or(taken), false),
+            let poller = Arc::clone(&this);
+            let poll = move |_: &_| poller.folder.sync(|controls| poller.apply(controls));
+            match disk.run(poll).await {
+                Ok(()) => is_failing = false,
                 Err(_) if is_failing => {}
                 Err(error) => {
                     warn!("`dropmate pause` and `block` may not reach this bot: {error}");
@@ -42,14 +41,6 @@ impl ControlPoller {
             }
             tokio::time::sleep(INTERVAL).await;
         }
-    }
-
-    /// Returns the folder's lock if it was yet to be taken. A folder that can be read but not
-    /// written is still obeyed.
-    fn poll(&self, is_locked: bool) -> io::Result<Option<File>> {
-        let lock = (!is_locked).then(|| self.folder.lock());
-        self.folder.sync(|controls| self.apply(controls))?;
-        lock.transpose()
     }
 
     fn apply(&self, new: Controls) {

@@ -1,5 +1,5 @@
 //! The thread that reads and writes state files and the archive, so that a slow or full disk never
-//! delays a move.
+//! delays a move. It holds the lock on the state folder, and does nothing while another bot has it.
 
 use std::collections::HashMap;
 use std::io;
@@ -12,18 +12,25 @@ use tracing::warn;
 
 use crate::bot::policy::level::LevelChoices;
 use crate::bot::policy::matchmaking::MatchmakingState;
-use crate::bot::store::{Arenas, Journal, Persistent, StateFile};
+use crate::bot::store::{Arenas, FolderInUse, Journal, Persistent, StateFile, StateLock};
 use crate::bot::view::GameView;
 use crate::lichess::{ArenaId, GameId};
 use crate::settings::Settings;
 
 const MAX_WAITING: usize = 256;
 
-/// A disk that does not answer must not keep us from playing, or from stopping.
+/// A disk that does not answer must not keep us from playing.
 pub(super) const READ_TIMEOUT: Duration = Duration::from_secs(2);
+
+/// Nor from stopping, though an arena that is not left costs forfeits.
+const ARENAS_TIMEOUT: Duration = Duration::from_secs(10);
+
+const READ_RETRY: Duration = Duration::from_secs(5);
 
 /// A job whose outcome matters counts as failed after this long.
 const JOB_TIMEOUT: Duration = Duration::from_secs(30);
+
+const NO_ANSWER: &str = "the disk does not answer";
 
 type DiskJob = Box<dyn FnOnce() + Send>;
 
@@ -43,34 +50,54 @@ pub(super) struct DiskWriter {
 }
 
 impl DiskWriter {
-    pub fn start(settings: &Settings) -> io::Result<Self> {
+    /// The receiver hears if another bot has the state folder; the thread then ends.
+    pub fn start(settings: &Settings) -> io::Result<(Self, oneshot::Receiver<FolderInUse>)> {
         let (jobs, mut waiting) = mpsc::channel::<DiskJob>(MAX_WAITING);
+        let (mut lock, (refuse, refusal)) = (StateLock::of(settings), oneshot::channel());
         std::thread::Builder::new()
             .name("store".to_owned())
             .spawn(move || {
                 while let Some(job) = waiting.blocking_recv() {
+                    if let Err(in_use) = lock.ensure() {
+                        return drop(refuse.send(in_use));
+                    }
                     catch_unwind(AssertUnwindSafe(job)).ok();
                 }
             })?;
-        let settings = Arc::new(settings.clone());
-        Ok(Self {
+        let writer = Self {
             jobs,
-            settings,
+            settings: Arc::new(settings.clone()),
             journal: Arc::default(),
-        })
+        };
+        Ok((writer, refusal))
     }
 
-    /// Starts reading the state files.
-    pub fn load_state(&self) -> impl Future<Output = (MatchmakingState, LevelChoices)> + use<> {
-        fn load<T: Persistent>(settings: &Settings) -> T {
-            StateFile::of(settings).map_or_else(T::default, |file| file.load())
+    /// Reads the state files, however long and however many tries that takes.
+    pub async fn load_state(self) -> (MatchmakingState, LevelChoices) {
+        fn load<T: Persistent>(settings: &Settings) -> io::Result<T> {
+            StateFile::of(settings).map_or(Ok(T::default()), |file| file.load())
         }
-        self.read("the state", |settings| (load(settings), load(settings)))
+        let mut has_warned = false;
+        loop {
+            match self
+                .call(|settings| Ok((load(settings)?, load(settings)?)))
+                .await
+            {
+                Ok(state) => return state,
+                Err(error) if !has_warned => warn!("cannot read the state for now: {error}"),
+                Err(_) => {}
+            }
+            has_warned = true;
+            tokio::time::sleep(READ_RETRY).await;
+        }
     }
 
-    pub fn load_arenas(&self) -> impl Future<Output = Vec<ArenaId>> + use<> {
-        self.read("the joined arenas", |settings| {
-            Arenas::of(settings).map_or(Vec::new(), |arenas| arenas.list())
+    pub async fn load_arenas(self) -> Vec<ArenaId> {
+        let list = |settings: &_| Ok(Arenas::of(settings).map_or(Vec::new(), |all| all.list()));
+        let listed = tokio::time::timeout(ARENAS_TIMEOUT, self.call(list)).await;
+        listed.ok().and_then(Result::ok).unwrap_or_else(|| {
+            warn!("{NO_ANSWER}, so an arena that was joined may go on pairing us");
+            Vec::new()
         })
     }
 
@@ -92,10 +119,10 @@ impl DiskWriter {
         });
     }
 
-    pub fn load_journal(&self) -> impl Future<Output = Vec<(GameId, Option<GameView>)>> + use<> {
-        self.read("the journal", |settings| {
-            Journal::of(settings).map_or(Vec::new(), |journal| journal.load())
-        })
+    /// Waits for as long as the disk takes.
+    pub async fn load_journal(self) -> Vec<(GameId, Option<GameView>)> {
+        let load = |settings: &_| Ok(Journal::of(settings).map_or(Vec::new(), |all| all.load()));
+        self.call(load).await.unwrap_or_default()
     }
 
     /// Skipped while the disk is not keeping up, since the game's next move writes it again.
@@ -130,15 +157,8 @@ impl DiskWriter {
         &self,
         work: impl FnOnce(&Settings) -> io::Result<T> + Send + 'static,
     ) -> io::Result<T> {
-        let ((reply, outcome), settings) = (oneshot::channel(), Arc::clone(&self.settings));
-        let job = Box::new(move || drop(reply.send(work(&settings))));
-        let done = async {
-            self.jobs.send(job).await.ok()?;
-            outcome.await.ok()
-        };
-        let outcome = tokio::time::timeout(JOB_TIMEOUT, done).await;
-        (outcome.ok().flatten())
-            .unwrap_or_else(|| Err(io::Error::other("the disk does not answer")))
+        let outcome = tokio::time::timeout(JOB_TIMEOUT, self.call(work)).await;
+        outcome.unwrap_or_else(|_| Err(io::Error::other(NO_ANSWER)))
     }
 
     /// Waits until everything so far has been dealt with.
@@ -148,20 +168,15 @@ impl DiskWriter {
         flushed.await.ok();
     }
 
-    fn read<T: Default + Send + 'static>(
+    /// [`Self::run`] with no timeout.
+    async fn call<T: Send + 'static>(
         &self,
-        what: &str,
-        read: fn(&Settings) -> T,
-    ) -> impl Future<Output = T> + use<T> {
-        let (reply, loaded) = oneshot::channel();
-        self.add(format!("reading {what}"), move |settings| {
-            reply.send(read(settings)).ok();
-            Ok(())
-        });
-        async {
-            let loaded = tokio::time::timeout(READ_TIMEOUT, loaded).await;
-            loaded.ok().and_then(Result::ok).unwrap_or_default()
-        }
+        work: impl FnOnce(&Settings) -> io::Result<T> + Send + 'static,
+    ) -> io::Result<T> {
+        let ((reply, outcome), settings) = (oneshot::channel(), Arc::clone(&self.settings));
+        let job = Box::new(move || drop(reply.send(work(&settings))));
+        self.jobs.send(job).await.ok();
+        (outcome.await).unwrap_or_else(|_| Err(io::Error::other(NO_ANSWER)))
     }
 
     fn add(&self, what: String, work: impl FnOnce(&Settings) -> io::Result<()> + Send + 'static) {

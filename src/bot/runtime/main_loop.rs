@@ -20,6 +20,9 @@ use crate::bot::error::BotError;
 use crate::bot::game::{Ending, GameInput, GameSetup, GameUpdate};
 use crate::bot::lobby::{Lobby, LobbyAction, LobbyContext, LobbyInput, TaskExit};
 use crate::bot::policy::controls::Controls;
+use crate::bot::policy::level::LevelChoices;
+use crate::bot::policy::matchmaking::MatchmakingState;
+use crate::bot::store::Persistent;
 use crate::bot::view::{GameResult, GameView};
 use crate::lichess::{GameId, GameInfo};
 
@@ -44,6 +47,8 @@ pub(super) struct MainLoop {
     /// Finished games on their way to the archive.
     recording: JoinSet<()>,
     active_games: usize,
+    /// Until the stored state has been read, saving would overwrite it.
+    has_state: bool,
 }
 
 impl MainLoop {
@@ -69,6 +74,7 @@ impl MainLoop {
             post_game: JoinSet::new(),
             recording: JoinSet::new(),
             active_games: 0,
+            has_state: false,
         }
     }
 
@@ -79,12 +85,18 @@ impl MainLoop {
         mut events: mpsc::Receiver<LobbyInput>,
         mut commands: mpsc::UnboundedReceiver<BotCommand>,
         mut controls: watch::Receiver<Option<Controls>>,
+        mut state: impl Future<Output = (MatchmakingState, LevelChoices)> + Unpin,
     ) -> Result<(), BotError> {
         while let Some(alarm) = self.step(input) {
             input = tokio::select! {
                 // A game's last update must come before its end, and the event that announces a
                 // game before the list that shows it. A pause comes before any later challenge.
                 biased;
+                (memory, levels) = &mut state, if !self.has_state => {
+                    self.has_state = true;
+                    self.shared.levels.send_replace(Arc::new(levels.clone()));
+                    LobbyInput::Stored(memory, levels)
+                }
                 Some(command) = commands.recv() => self.obey(command),
                 Ok(()) = controls.changed() => {
                     LobbyInput::Controls(controls.borrow_and_update().clone().unwrap_or_default())
@@ -160,13 +172,13 @@ impl MainLoop {
                     }
                 }
                 LobbyAction::ReopenEvents => self.reopen_events.notify_one(),
-                LobbyAction::SaveMatchmaking(memory) => self.disk.save(memory),
+                LobbyAction::SaveMatchmaking(memory) => self.save(memory),
                 LobbyAction::SaveLevels(levels) => {
                     self.shared.levels.send_replace(Arc::new(levels.clone()));
-                    self.disk.save(levels);
+                    self.save(levels);
                 }
                 LobbyAction::LoadArenas => {
-                    (self.requests).spawn(self.disk.load_arenas().map(LobbyInput::Arenas));
+                    (self.requests).spawn(self.disk.clone().load_arenas().map(LobbyInput::Arenas));
                 }
                 LobbyAction::RememberArena(id) => self.disk.add_arena(id),
                 LobbyAction::ForgetArena(id) => self.disk.remove_arena(id),
@@ -174,6 +186,12 @@ impl MainLoop {
             }
         }
         Some(alarm)
+    }
+
+    fn save(&self, state: impl Persistent + Send + 'static) {
+        if self.has_state {
+            self.disk.save(state);
+        }
     }
 
     fn obey(&self, command: BotCommand) -> LobbyInput {

@@ -32,6 +32,8 @@ struct Games {
     claimed: HashSet<GameId>,
     /// When the game ended whose rating change is shown. Catch-up brings games in any order.
     last_rated: Option<SystemTime>,
+    /// Whether the journal has been read, which on a slow disk comes after play has begun.
+    is_restored: bool,
 }
 
 pub(super) struct Recorder {
@@ -45,31 +47,36 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    /// Entries of the `journal` that another account has played, as in a rehearsal, are left alone.
-    pub fn new(
-        disk: Option<DiskWriter>,
-        publisher: Publisher,
-        account: &str,
-        journal: Vec<(GameId, Option<GameView>)>,
-    ) -> Self {
+    pub fn new(disk: Option<DiskWriter>, publisher: Publisher) -> Self {
+        Self {
+            disk,
+            publisher,
+            games: Mutex::default(),
+            finishes: watch::Sender::default(),
+            work_left: Notify::new(),
+        }
+    }
+
+    /// Takes in what an earlier run left pending. Entries of the `journal` that another account has
+    /// played, as in a rehearsal, are left alone.
+    pub fn restore(&self, account: &str, journal: Vec<(GameId, Option<GameView>)>) {
         let is_ours = |game: &GameView| {
             game.player(game.our_color)
                 .name
                 .eq_ignore_ascii_case(account)
         };
-        let pending = (journal.into_iter())
-            .filter(|(_, game)| game.as_ref().is_none_or(is_ours))
-            .map(|(id, game)| (id, game.map(Arc::new)))
-            .collect();
-        Self {
-            disk,
-            publisher,
-            games: Mutex::new(Games {
-                pending,
-                ..Games::default()
-            }),
-            finishes: watch::Sender::default(),
-            work_left: Notify::new(),
+        let ours = (journal.into_iter()).filter(|(_, game)| game.as_ref().is_none_or(is_ours));
+        let mut games = self.games();
+        games.is_restored = true;
+        for (id, stored) in ours {
+            match (games.pending.entry(id).or_default(), stored, &self.disk) {
+                (Some(newer), Some(stored), Some(disk)) => {
+                    Arc::make_mut(newer).fill_from(&stored);
+                    disk.save_to_journal(Arc::clone(newer));
+                }
+                (Some(_), ..) => {}
+                (entry, stored, _) => *entry = stored.map(Arc::new),
+            }
         }
     }
 
@@ -142,7 +149,7 @@ impl Recorder {
         }
         info!(game = %game.id, "{}", describe_result(&game));
         match self.archive(Arc::clone(&game)).await {
-            Ok(()) if game.is_complete() => self.forget(&game.id),
+            Ok(()) if game.is_complete() && self.has_nothing_to_add(&game) => self.forget(&game.id),
             Ok(()) => {}
             Err(error) => {
                 warn!(game = %game.id, "cannot archive the game for now: {error}");
@@ -216,6 +223,13 @@ impl Recorder {
         self.games().pending.remove(id);
     }
 
+    /// Whether the journal, if it is read late, can have nothing that `game` lacks.
+    fn has_nothing_to_add(&self, game: &Arc<GameView>) -> bool {
+        let games = self.games();
+        let latest = games.pending.get(&game.id).and_then(Option::as_ref);
+        games.is_restored && latest.is_none_or(|latest| Arc::ptr_eq(latest, game))
+    }
+
     /// White's and Black's, once the game's `gameFinish` has come.
     async fn rating_diffs(&self, game: &GameView) -> Option<[Option<i32>; 2]> {
         let is_it = |finish: &&GameInfo| finish.id == game.id;
@@ -281,7 +295,7 @@ mod tests {
     #[test]
     fn the_rating_change_shown_is_that_of_the_rated_game_that_ended_last() {
         let publisher = Publisher::default();
-        let recorder = Recorder::new(None, publisher.clone(), "us", Vec::new());
+        let recorder = Recorder::new(None, publisher.clone());
         for (end, diff) in [(20, Some(5)), (40, None), (30, Some(-7)), (10, Some(9))] {
             let mut game = finished_game();
             game.ended_at = Some(SystemTime::UNIX_EPOCH + Duration::from_secs(end));

@@ -107,7 +107,7 @@ impl Driver {
         let me: Account = from_value(json!({"id": "me", "title": "BOT"})).expect("an account");
         Self {
             network: Network::new(&settings.lichess, timings, now),
-            lobby: Lobby::new(me.clone(), Default::default(), env.agenda.rng.fork(), now),
+            lobby: Lobby::new(me.clone(), env.agenda.rng.fork(), now),
             reconnect: Reconnect::new(timings, env.agenda.rng.fork(), now),
             settings,
             timings,

@@ -3,7 +3,7 @@
 //! Everything in it is an empty marker file, so that processes can make changes at the same time:
 //!
 //! - `paused`, and `blocked.USER` for each blocked user;
-//! - `lock`, on which a running bot holds an advisory lock. The system frees it even after a kill;
+//! - `lock`, on which a running bot holds an exclusive advisory lock, which even a kill frees;
 //! - `sync.RANDOM`, which a command leaves after its change, and the bot deletes to acknowledge it.
 
 use std::fs::{self, DirBuilder, File, TryLockError};
@@ -63,8 +63,9 @@ impl ControlFolder {
         self.set(&format!("{BLOCKED}{user}"), blocked)
     }
 
-    /// Shows that a bot is running, for as long as the returned file is open.
-    pub fn lock(&self) -> io::Result<File> {
+    /// Shows that a bot is running, for as long as the returned file is open. Fails with
+    /// `WouldBlock` if another is.
+    pub(super) fn lock(&self) -> io::Result<File> {
         self.create()?;
         let path = self.directory.join(LOCK);
         let open = File::options()
@@ -72,13 +73,13 @@ impl ControlFolder {
             .append(true)
             .create(true)
             .open(&path);
-        open.and_then(|file| file.lock_shared().map(|()| file))
+        open.and_then(|file| Ok(file.try_lock().map(|()| file)?))
             .map_err(|error| atomic::naming(&path, error))
     }
 
     pub fn has_running_bot(&self) -> bool {
         File::open(self.directory.join(LOCK))
-            .is_ok_and(|file| matches!(file.try_lock(), Err(TryLockError::WouldBlock)))
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// The returned file vanishes once the bot has read all changes so far, or else when dropped.

@@ -6,6 +6,7 @@ mod atomic;
 mod catch_up;
 mod control;
 mod journal;
+mod lock;
 pub mod pgn;
 mod state;
 
@@ -14,4 +15,5 @@ pub use arenas::Arenas;
 pub use catch_up::CatchUpMarks;
 pub use control::ControlFolder;
 pub use journal::Journal;
+pub use lock::{FolderInUse, StateLock};
 pub use state::{Persistent, StateFile};

@@ -7,7 +7,7 @@ use crate::settings::Settings;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read};
+use std::io::{self, ErrorKind, Read};
 use std::marker::PhantomData;
 use std::path::PathBuf;
 
@@ -52,24 +52,33 @@ impl<T: Persistent> StateFile<T> {
         Some(StateFile { path, holds })
     }
 
-    /// The saved state, or a fresh one. A file that is damaged or of another version is renamed to
-    /// `.json.unread` rather than overwritten.
-    pub fn load(&self) -> T {
-        let path = self.path.display();
-        match File::open(&self.path).map(Self::parse) {
-            Ok(Ok(state)) => return state,
-            Ok(Err(problem)) => {
-                let aside = self.path.with_extension("json.unread");
-                let outcome = match fs::rename(&self.path, &aside) {
-                    Ok(()) => format!("it is kept as {}", aside.display()),
-                    Err(error) => format!("it cannot be set aside: {error}"),
-                };
-                tracing::warn!("starting without {path}: {problem}; {outcome}");
-            }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            Err(error) => tracing::warn!("starting without {path}: {error}"),
-        }
-        T::default()
+    /// The saved state, or a fresh one. A file that is damaged, of another version or closed to us
+    /// is renamed to `.json.unread` rather than overwritten.
+    ///
+    /// # Errors
+    /// If there may be a file that has been neither read nor set aside. It must not be saved over.
+    pub fn load(&self) -> io::Result<T> {
+        let mut bytes = Vec::new();
+        let read = File::open(&self.path).and_then(|f| f.take(MAX_BYTES).read_to_end(&mut bytes));
+        let parsed = match read {
+            Ok(_) => Self::parse(&bytes),
+            Err(error) => match error.kind() {
+                ErrorKind::NotFound | ErrorKind::NotADirectory => Ok(T::default()),
+                ErrorKind::PermissionDenied | ErrorKind::IsADirectory => Err(error.to_string()),
+                _ => return Err(atomic::naming(&self.path, error)),
+            },
+        };
+        parsed.or_else(|problem| {
+            let (path, aside) = (self.path.display(), self.path.with_extension("json.unread"));
+            fs::rename(&self.path, &aside).map_err(|error| {
+                io::Error::other(format!(
+                    "{path}: {problem}, and it cannot be set aside: {error}"
+                ))
+            })?;
+            let aside = aside.display();
+            tracing::warn!("starting without {path}: {problem}; it is kept as {aside}");
+            Ok(T::default())
+        })
     }
 
     pub fn save(&self, state: &T) -> io::Result<()> {
@@ -80,10 +89,9 @@ impl<T: Persistent> StateFile<T> {
         )
     }
 
-    fn parse(file: File) -> Result<T, String> {
+    fn parse(bytes: &[u8]) -> Result<T, String> {
         let damaged = |error| format!("it is damaged ({error})");
-        let saved: Versioned<serde_json::Value> =
-            serde_json::from_reader(BufReader::new(file.take(MAX_BYTES))).map_err(damaged)?;
+        let saved: Versioned<serde_json::Value> = serde_json::from_slice(bytes).map_err(damaged)?;
         if saved.version != T::VERSION {
             return Err(format!(
                 "it has version {}, not {}",
@@ -113,12 +121,12 @@ mod tests {
     fn state_is_saved_with_its_version_and_read_back() {
         let directory = tempfile::tempdir().unwrap();
         let file = file_in::<LevelChoices>(&directory);
-        let mut levels = file.load();
+        let mut levels = file.load().unwrap();
         levels.choose("ann", Level::new(3).unwrap());
         file.save(&levels).unwrap();
         let text = fs::read_to_string(directory.path().join("levels.json")).unwrap();
         assert_eq!(text, r#"{"version":1,"state":{"chosen":[["ann",3]]}}"#);
-        assert_eq!(file.load(), levels);
+        assert_eq!(file.load().unwrap(), levels);
     }
 
     /// Loads `text` as the file of a `T`, and checks that saving it again changes nothing.
@@ -126,7 +134,7 @@ mod tests {
         let directory = tempfile::tempdir().unwrap();
         let file = file_in::<T>(&directory);
         fs::write(&file.path, text).unwrap();
-        let state = file.load();
+        let state = file.load().unwrap();
         file.save(&state).unwrap();
         assert_eq!(fs::read_to_string(&file.path).unwrap(), text);
         state
@@ -160,6 +168,22 @@ mod tests {
     }
 
     #[test]
+    fn a_file_that_can_be_neither_read_nor_set_aside_is_an_error() {
+        let directory = tempfile::tempdir().unwrap();
+        let file = file_in::<LevelChoices>(&directory);
+        fs::write(&file.path, "damaged").unwrap();
+        fs::create_dir(directory.path().join("levels.json.unread")).unwrap();
+        assert!(file.load().is_err());
+        #[cfg(unix)]
+        {
+            fs::remove_dir(directory.path().join("levels.json.unread")).unwrap();
+            fs::remove_file(&file.path).unwrap();
+            std::os::unix::fs::symlink(&file.path, &file.path).unwrap();
+            assert!(file.load().is_err() && file.path.is_symlink());
+        }
+    }
+
+    #[test]
     fn a_damaged_or_newer_file_is_set_aside() {
         for text in [
             "",
@@ -169,7 +193,7 @@ mod tests {
             let directory = tempfile::tempdir().unwrap();
             let file = file_in::<LevelChoices>(&directory);
             fs::write(&file.path, text).unwrap();
-            assert_eq!(file.load(), LevelChoices::default());
+            assert_eq!(file.load().unwrap(), LevelChoices::default());
             file.save(&LevelChoices::default()).unwrap();
             let aside = directory.path().join("levels.json.unread");
             assert_eq!(fs::read_to_string(aside).unwrap(), text);

@@ -38,7 +38,7 @@ impl LobbyFixture {
         let rng = fastrand::Rng::with_seed(1);
         let settings = Settings::with(toml);
         let mut bot = Self {
-            lobby: Lobby::new(account, Default::default(), rng, now),
+            lobby: Lobby::new(account, rng, now),
             network: Network::new(&settings.lichess, timings, now),
             settings,
             timings,

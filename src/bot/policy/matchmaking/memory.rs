@@ -82,6 +82,15 @@ impl MatchmakingState {
         self.cooldowns.drain(..excess);
     }
 
+    pub(super) fn append(&mut self, mut newer: Self) {
+        // A game that ran through the restart is in both.
+        (newer.bot_games).retain(|(_, id)| self.bot_games.iter().all(|(_, known)| known != id));
+        self.challenges.extend(newer.challenges);
+        self.bot_games.extend(newer.bot_games);
+        self.cooldowns.extend(newer.cooldowns);
+        self.paused_until = self.paused_until.max(newer.paused_until);
+    }
+
     pub(super) fn rules_out(&self, offer: &Proposal) -> bool {
         self.cooldowns.iter().any(|cooldown| cooldown.covers(offer))
     }

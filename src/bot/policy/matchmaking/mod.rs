@@ -37,11 +37,16 @@ pub struct Matchmaker {
 
 impl Matchmaker {
     pub fn new(memory: MatchmakingState) -> Self {
-        Matchmaker {
-            last_try: memory.challenges.last().copied().unwrap_or_default(),
-            memory,
-            ..Self::default()
-        }
+        let mut matchmaker = Self::default();
+        matchmaker.restore(memory);
+        matchmaker
+    }
+
+    /// Takes in what an earlier run remembered, and keeps what has happened since.
+    pub fn restore(&mut self, earlier: MatchmakingState) {
+        self.last_try = (self.last_try).max(earlier.challenges.last().copied().unwrap_or_default());
+        let newer = std::mem::replace(&mut self.memory, earlier);
+        self.memory.append(newer);
     }
 
     /// What to save after each call that takes `&mut self`.

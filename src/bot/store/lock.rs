@@ -1,0 +1,88 @@
+//! The lock that keeps a second bot out of the state folder. Other commands do not take it.
+
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::ControlFolder;
+use crate::settings::Settings;
+
+const RETRY_INTERVAL: Duration = Duration::from_millis(20);
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "another bot is running with the state directory {}; stop it first, or give this one its own \
+     state.directory",
+    .0.display()
+)]
+pub struct FolderInUse(PathBuf);
+
+/// Once taken, it is held until this is dropped.
+#[derive(Debug)]
+pub struct StateLock {
+    folder: Option<ControlFolder>,
+    file: Option<File>,
+    has_warned: bool,
+}
+
+impl StateLock {
+    /// How long a holder is waited for. It may be a bot that has just been killed, or a command
+    /// that is looking whether one runs.
+    pub const PATIENCE: Duration = Duration::from_secs(3);
+
+    pub fn of(settings: &Settings) -> Self {
+        Self {
+            folder: ControlFolder::of(settings),
+            file: None,
+            has_warned: false,
+        }
+    }
+
+    /// Takes the lock unless it is held. A folder that cannot be locked at all, such as a read-only
+    /// one, costs a warning, and is tried again at the next call.
+    pub fn ensure(&mut self) -> Result<(), FolderInUse> {
+        let (Some(folder), None) = (&self.folder, &self.file) else {
+            return Ok(());
+        };
+        let deadline = Instant::now() + Self::PATIENCE;
+        let locked = loop {
+            match folder.lock() {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                locked => break locked,
+            }
+            if Instant::now() >= deadline {
+                return Err(FolderInUse(folder.state_directory().to_owned()));
+            }
+            std::thread::sleep(RETRY_INTERVAL);
+        };
+        match locked {
+            Ok(file) => self.file = Some(file),
+            Err(_) if self.has_warned => {}
+            Err(error) => {
+                tracing::warn!("the state directory is not locked against a second bot: {error}");
+                self.has_warned = true;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_folder_that_cannot_be_locked_at_first_is_locked_once_it_can() {
+        let directory = tempfile::tempdir().unwrap();
+        let (mut settings, state) = (Settings::with(""), directory.path().join("state"));
+        std::fs::write(&state, "a file in the way").unwrap();
+        settings.state_directory = Some(state.clone());
+        let (mut lock, folder) = (StateLock::of(&settings), ControlFolder::new(&state));
+        lock.ensure().unwrap();
+        assert!(!folder.has_running_bot());
+        std::fs::remove_file(&state).unwrap();
+        lock.ensure().unwrap();
+        assert!(folder.has_running_bot());
+    }
+}
