@@ -5,6 +5,8 @@ mod chat_and_offers;
 mod commands;
 mod control;
 mod deployment;
+mod host;
+mod journald;
 mod record;
 mod review;
 mod running;

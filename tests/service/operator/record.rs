@@ -14,7 +14,7 @@ use super::running::{fetch_until, listening};
 use super::{assert_ends, from, online, quick_win};
 use crate::harness::{Home, Process, Wait, options, poll, sandbox, sandbox_with};
 
-fn state(home: &Home, name: &str) -> PathBuf {
+pub(super) fn state(home: &Home, name: &str) -> PathBuf {
     home.path().join("state/dropmate").join(name)
 }
 
@@ -29,7 +29,7 @@ fn archive(home: &Home) -> impl Iterator<Item = PathBuf> {
 }
 
 /// Waits until the archive has all of a game, and returns its PGN on one line.
-async fn archived(home: &Home, id: &str) -> String {
+pub(super) async fn archived(home: &Home, id: &str) -> String {
     let name = format!("{id}.pgn");
     let is_it = |path: &PathBuf| path.to_string_lossy().ends_with(&name);
     let path = poll("the game's file", || archive(home).find(is_it)).await;
@@ -60,7 +60,11 @@ fn reply(sandbox: &Sandbox, game: &GameRecord) {
 
 /// Kills the bot after two moves of a rated game. Returns the game's id, and its moves with their
 /// comments as the bot had noted them.
-async fn killed_after_two_moves(sandbox: &Sandbox, home: &Home, bot: Process) -> (String, String) {
+pub(super) async fn killed_after_two_moves(
+    sandbox: &Sandbox,
+    home: &Home,
+    bot: Process,
+) -> (String, String) {
     let id = sandbox.challenge(from("Ann").rated());
     reply(sandbox, &sandbox.moved(&id, 1).await);
     let game = sandbox.moved(&id, 2).await;

@@ -13,9 +13,14 @@ pub(super) async fn listening(home: &Home) -> (Process, String) {
         .clone()
         .env("DROPMATE_STATUS__LISTEN", "127.0.0.1:0")
         .spawn(&["run"]);
+    let address = address_of(&bot).await;
+    (bot, address)
+}
+
+pub(super) async fn address_of(bot: &Process) -> String {
     let line = bot.line_with("the status page is at").await;
     let address = line.rsplit("http://").next().unwrap().trim_end_matches('/');
-    (bot, address.to_owned())
+    address.to_owned()
 }
 
 /// Asks, under another host's name as a monitor would, until the reply passes `test`.

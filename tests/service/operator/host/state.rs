@@ -1,0 +1,124 @@
+//! The state folder: slow to read, and wanted by two bots.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use dropmate::sandbox::{Challenge, Endpoint, Player};
+
+use crate::harness::{Home, Wait, poll, sandbox};
+use crate::operator::record::{archived, killed_after_two_moves, state};
+use crate::operator::running::listening;
+use crate::operator::{assert_ends, from, online, quick_win};
+
+/// Makes `levels.json` a named pipe, which holds up the bot's disk until [`answer`] writes to it.
+fn slow_disk(home: &Home) -> PathBuf {
+    let path = state(home, "levels.json");
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    let made = Command::new("mkfifo").arg(&path).status();
+    assert!(made.unwrap().success());
+    path
+}
+
+async fn answer(pipe: &Path, chosen: &str) {
+    let text = format!(r#"{{"version":1,"state":{{"chosen":[{chosen}]}}}}"#);
+    tokio::fs::write(pipe, text).await.unwrap();
+}
+
+/// Waits until a regular file holds `text`, and returns all of it.
+async fn saved(path: &Path, text: &str) -> String {
+    poll(text, || {
+        let saved = path.is_file().then(|| fs::read_to_string(path).unwrap());
+        saved.filter(|saved| saved.contains(text))
+    })
+    .await
+}
+
+#[tokio::test]
+async fn state_that_is_read_late_is_joined_with_what_has_happened_since() {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
+    let (levels, matchmaking) = (slow_disk(&home), state(&home, "matchmaking.json"));
+    let stored = r#"{"version":1,"state":{"bot_games":[[4000000000,"earlier1"]],"refusals":[
+        {"user":"picky","reason":"variant","base":60,"increment":0,"rated":false,"until":4000000000}
+    ]}}"#;
+    fs::write(&matchmaking, stored).unwrap();
+    let _bot = home.spawn(&["run"]);
+    let against_bot = sandbox.challenge(Challenge::by(Player::bot("Rival")));
+    sandbox.joined(&against_bot).await;
+    // Bob's new challenge ends his stored choice, and Cy replaces hers.
+    let bob = sandbox.challenge(quick_win("Bob"));
+    sandbox.finished(&bob).await;
+    let cy = sandbox.challenge(from("Cy"));
+    sandbox.moved(&cy, 1).await;
+    sandbox.seat(&cy).chat("!level 2").unwrap();
+    (sandbox.game(&cy, "the new level", |game| {
+        game.bot_chat().any(|line| line.text.contains("Level 2"))
+    }))
+    .await;
+
+    answer(&levels, r#"["ann",3],["bob",4],["cy",5]"#).await;
+    assert_eq!(
+        saved(&levels, "cy").await,
+        r#"{"version":1,"state":{"chosen":[["cy",2],["ann",3]]}}"#
+    );
+    let memory = saved(&matchmaking, &against_bot).await;
+    assert!(memory.contains("earlier1") && memory.contains("picky"));
+}
+
+#[tokio::test]
+async fn a_journal_that_is_read_late_still_gives_its_evaluations() {
+    let (sandbox, home, bot) = online("engine.book = false").await;
+    let (id, noted) = killed_after_two_moves(&sandbox, &home, bot).await;
+    let pipe = slow_disk(&home);
+    let _bot = home.spawn(&["run"]);
+    sandbox.moved(&id, 3).await;
+    sandbox.seat(&id).resign().unwrap();
+    (sandbox.game(&id, "the goodbye", |game| {
+        game.bot_chat().any(|line| line.text.contains("Thanks"))
+    }))
+    .await;
+    answer(&pipe, "").await;
+    let text = archived(&home, &id).await;
+    assert!(text.contains(&noted), "no {noted} in {text}");
+}
+
+#[tokio::test]
+async fn a_second_bot_is_refused_the_state_folder_and_other_commands_are_not() {
+    let (sandbox, elsewhere) = (sandbox().await, sandbox().await);
+    let home = Home::of(&sandbox);
+    let (first, address) = listening(&home).await;
+    let id = sandbox.challenge(quick_win("Ann"));
+    archived(&home, &id).await;
+
+    let second = (home.clone())
+        .env("DROPMATE_LICHESS__URL", elsewhere.url())
+        .env("LICHESS_BOT_TOKEN", elsewhere.token());
+    let folder = home.path().join("state/dropmate");
+    let output = tokio::select! {
+        output = second.run(&["run"]) => output,
+        () = elsewhere.online() => panic!("both bots run"),
+    };
+    assert_ends(&output, 1, &["another bot", folder.to_str().unwrap()]);
+    assert_eq!(elsewhere.read(|seen| seen.count(Endpoint::EventStream)), 0);
+
+    let beside = home.clone().env("DROPMATE_STATUS__LISTEN", &address);
+    for command in [
+        &["stats"][..],
+        &["review", "--nodes", "1", &id],
+        &["status"],
+        &["pause"],
+        &["resume"],
+        &["block", "Bob"],
+        &["unblock", "Bob"],
+    ] {
+        let output = beside.run(command).await;
+        assert_ends(&output, 0, &[]);
+        assert!(!output.stderr.contains("warning"), "{output:?}");
+    }
+
+    // A kill frees the folder too.
+    drop(first);
+    let _second = second.spawn(&["run"]);
+    elsewhere.online().await;
+}
