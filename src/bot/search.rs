@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use crate::engine::book::Variety;
 use crate::engine::time::TimeLimits;
 use crate::engine::{Level, Report};
 use crate::rules::Game;
@@ -16,7 +17,8 @@ pub(super) struct SearchRequest {
     /// Ends the search at this depth, whatever time is left.
     pub depth: Option<u32>,
     pub level: Level,
-    pub book: bool,
+    /// `None` leaves the book out.
+    pub book: Option<Variety>,
     /// For the level's errors and the choice among book moves.
     pub seed: u64,
 }

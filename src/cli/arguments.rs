@@ -143,6 +143,15 @@ pub(super) enum CliCommand {
     #[command(after_help = "Example: dropmate review games.pgn --nodes 500000 > reviewed.pgn")]
     Review(super::review::ReviewOptions),
 
+    /// Show what the opening book knows of a line or a FEN, or grow the book
+    ///
+    /// Needs no connection, and is safe beside a running bot, which takes up the grown book after
+    /// its next game or on SIGHUP.
+    #[command(
+        after_help = "Examples:\n  dropmate book e4 e5 Nf3\n  dropmate book --grow 2h --pgn rivals.pgn"
+    )]
+    Book(super::book::BookOptions),
+
     /// Print a completion script for a shell
     #[command(after_help = "Example, in ~/.bashrc: source <(dropmate completions bash)")]
     Completions {

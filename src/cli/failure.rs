@@ -24,7 +24,7 @@ pub(super) struct Failure {
 pub(super) fn exit_codes() -> String {
     format!(
         "Exit codes: 0 done or stopped; {EX_CONFIG} fix the token or the settings; \
-         {BAD_USAGE} bad usage; {EX_DATAERR} a review left a game out; {TRY_AGAIN} anything else."
+         {BAD_USAGE} bad usage; {EX_DATAERR} bad input; {TRY_AGAIN} anything else."
     )
 }
 

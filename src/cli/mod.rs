@@ -18,6 +18,7 @@ macro_rules! remark {
 }
 
 mod arguments;
+mod book;
 mod check;
 mod connect;
 mod control;
@@ -96,6 +97,7 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
         }
         Some(CliCommand::Demo(options)) => show_demo(options, verbose).await,
         Some(CliCommand::Review(options)) => review::run(&options, &sources),
+        Some(CliCommand::Book(options)) => book::run(options, &sources).await,
         Some(CliCommand::Sandbox(options)) => sandbox::run(options).await,
         Some(CliCommand::Init { preset }) => {
             init::run(config.as_deref().unwrap_or(Path::new(DEFAULT_FILE)), preset)

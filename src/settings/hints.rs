@@ -23,8 +23,8 @@ const FOREIGN: &[(&str, Counterpart)] = &[
     // Challenges.
     ("variants challenge_variant", Absent("only crazyhouse is played")),
     ("sort_by preference", Absent("challenge.priority_list goes first, then humans")),
-    ("max_recent_bot_challenges recent_bot_challenge_age", Absent(
-        "a bot's repeated challenges are not counted; challenge.games_reserved_for_humans keeps slots free")),
+    ("max_recent_bot_challenges", Key("challenge.max_recent_bot_challenges")),
+    ("recent_bot_challenge_age", Key("challenge.recent_bot_challenge_age")),
     ("online_block_list online_blacklists", Absent(
         "lists are not fetched by URL; put the names in challenge.block_list")),
     ("blacklist", Key("challenge.block_list")),
@@ -66,7 +66,7 @@ const FOREIGN: &[(&str, Counterpart)] = &[
     ("move_overhead", KeyWithNote("engine.move_overhead",
         "It is added to the measured lag, so do not carry 2000 over.")),
     ("move_overhead_multiplier", Absent("the lag is measured, and engine.move_overhead is added to it")),
-    ("polyglot opening_books books online_moves", Absent("the only book is the built-in one, engine.book")),
+    ("polyglot opening_books books online_moves", Absent("the only books are the built-in one and the learnt one, engine.book")),
     ("lichess_bot_tbs syzygy gaviota", Absent("crazyhouse has no endgame tablebases")),
     ("engines engine.dir engine.name engine.protocol engine.interpreter working_dir", Absent(
         "the engine is built in")),
@@ -187,7 +187,10 @@ mod tests {
             ("pgn_directory", "archive.directory?"),
             ("quit_after_all_games_finish", "always finished"),
             ("fake_think_time", "remove it"),
-            ("challenge.max_recent_bot_challenges", "remove it"),
+            (
+                "challenge.bot.max_recent_bot_challenges",
+                "challenge.max_recent_bot_challenges?",
+            ),
             ("challenge.preference", "then humans"),
             (
                 "matchmaking.opponent_min_rating",

@@ -32,6 +32,10 @@ pub struct ChallengeSettings {
     #[serde(deserialize_with = "seconds")]
     pub queue_time: Duration,
     pub priority_list: Vec<String>,
+    /// From one bot within `recent_bot_challenge_age`; 0 is no limit.
+    pub max_recent_bot_challenges: usize,
+    #[serde(deserialize_with = "seconds")]
+    pub recent_bot_challenge_age: Duration,
     block_list: Vec<String>,
     pub human: ChallengeFilter,
     pub bot: ChallengeFilter,
@@ -102,6 +106,8 @@ pub struct EngineSettings {
     pub hash_mb: usize,
     pub ponder: bool,
     pub book: bool,
+    /// For the study of one game; 0 turns learning off.
+    pub study_nodes: u64,
     /// Reserved for each move on top of the measured lag.
     #[serde(deserialize_with = "millis")]
     pub move_overhead: Duration,

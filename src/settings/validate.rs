@@ -20,7 +20,8 @@ pub(super) fn value(key: &str, text: &str) -> Result<Value, String> {
         "lichess.requests_per_minute" => within(30..=60_000),
         "challenge.concurrency" => within(1..=MAX_GAMES),
         "challenge.games_reserved_for_humans" | "challenge.queue_size" => within(0..=MAX_GAMES),
-        "challenge.queue_time" => within(1..=DAY),
+        "challenge.queue_time" | "challenge.recent_bot_challenge_age" => within(1..=DAY),
+        "challenge.max_recent_bot_challenges" => within(0..=MAX_GAMES),
         "challenge.priority_list" | "challenge.block_list" | "challenge.allow_list" => {
             user_id(text)
         }
@@ -34,6 +35,7 @@ pub(super) fn value(key: &str, text: &str) -> Result<Value, String> {
         "challenge.max_simultaneous_games_per_user" => within(1..=MAX_GAMES),
         "engine.threads" => within(0..=1024),
         "engine.hash_mb" => within(0..=65_536),
+        "engine.study_nodes" => within(0..=1_000_000_000),
         "engine.move_overhead" => within(0..=10_000),
         "engine.first_move_time" => within(1..=1500),
         "engine.max_move_time" => within(0..=3_600_000),

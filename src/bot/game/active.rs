@@ -164,6 +164,7 @@ impl ActiveGame {
         Some(Ending::Over {
             game: Arc::new(view),
             against_person: self.board.opponent.is_human(),
+            at_full_strength: self.notes.lowest_level == Level::FULL,
         })
     }
 
@@ -314,6 +315,7 @@ impl ActiveGame {
     }
 
     fn search(&mut self, game: Arc<Game>, cx: &mut GameContext) {
+        self.notes.lowest_level = self.notes.lowest_level.min(self.notes.level);
         let (id, strength) = (self.new_id(), (self.notes.level, self.rng.u64(..)));
         let times = self.time.turn_times(&self.board, cx);
         self.phase = Phase::Searching(Turn::begin(id, game, strength, times, &self.board, cx));

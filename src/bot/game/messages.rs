@@ -93,6 +93,8 @@ pub(in crate::bot) enum Ending {
     Over {
         game: Arc<GameView>,
         against_person: bool,
+        /// Whether no move was searched at a lower level.
+        at_full_strength: bool,
     },
     /// Not a game that we can ever play.
     Unplayable,

@@ -24,6 +24,7 @@ struct NotedMove {
 #[derive(Debug)]
 pub(super) struct GameNotes {
     pub level: Level,
+    pub lowest_level: Level,
     pub analysis: Option<Analysis>,
     /// One for each move of the game.
     moves: Vec<NotedMove>,
@@ -34,6 +35,7 @@ impl GameNotes {
     pub fn new(level: Level) -> Self {
         Self {
             level,
+            lowest_level: level,
             analysis: None,
             moves: Vec::new(),
             chat: Arc::default(),

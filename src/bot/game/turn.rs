@@ -10,6 +10,7 @@ use super::fallback;
 use super::messages::{GameAction, OperationId};
 use super::time::{Measurements, TurnTimes};
 use crate::bot::search::{SearchEvent, SearchRequest, Urgency};
+use crate::engine::book::Variety;
 use crate::engine::time::TimeLimits;
 use crate::engine::{Level, Report, Score};
 use crate::rules::Game;
@@ -265,7 +266,12 @@ impl Turn {
             time,
             depth,
             level: self.level,
-            book: cx.settings.engine.book,
+            book: (cx.settings.engine.book).then_some(
+                match board.rated || !board.opponent.is_human() {
+                    true => Variety::Tight,
+                    false => Variety::Wide,
+                },
+            ),
             seed: self.seed,
         };
         cx.act(GameAction::Search(self.id, request));

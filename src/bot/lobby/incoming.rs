@@ -13,6 +13,7 @@ use super::slots::{NoRoom, Occupancy, SlotHolder};
 use crate::bot::budget::{Priority, move_rate};
 use crate::bot::policy::challenge::{DeclineCause, check_filters};
 use crate::bot::policy::controls::Controls;
+use crate::bot::policy::farming::RecentBotChallenges;
 use crate::bot::policy::queue::ChallengeQueue;
 use crate::bot::view::{PlayerView, Queued};
 use crate::lichess::{Challenge, ChallengeId, DeclineReason, Error};
@@ -82,6 +83,7 @@ pub(super) struct IncomingChallenges {
     /// Oldest first.
     accepted: Vec<AcceptedChallenge>,
     answered: Recent<ChallengeId>,
+    from_bots: RecentBotChallenges,
     /// The server allows us no games against bots before this.
     capped_until: Instant,
 }
@@ -93,6 +95,7 @@ impl IncomingChallenges {
             unconfirmed: Vec::new(),
             accepted: Vec::new(),
             answered: Recent::default(),
+            from_bots: RecentBotChallenges::default(),
             capped_until: now,
         }
     }
@@ -159,6 +162,12 @@ impl IncomingChallenges {
                 setting: "lichess.requests_per_minute cannot carry its moves".to_owned(),
             };
             self.decline(&challenge, &refusal, lobby.outbox);
+        } else if !(self.from_bots).admit(&cx.settings.challenge, &challenge, cx.now()) {
+            self.decline_for_now(
+                &challenge,
+                "challenge.max_recent_bot_challenges",
+                lobby.outbox,
+            );
         } else if let Err(no_room) = lobby.occupancy.admits(&challenge, cx.settings, budget) {
             self.enqueue(challenge, no_room, lobby.outbox, cx);
         } else if cx.try_send(LobbyRequest::Accept(id.clone()), Priority::Normal) {

@@ -4,6 +4,8 @@ pub mod challenge;
 pub mod chat;
 pub mod controls;
 pub mod draw;
+pub mod farming;
+pub mod learning;
 pub mod level;
 pub mod matchmaking;
 pub mod queue;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use futures::FutureExt;
-use futures::future::{OptionFuture, join3};
+use futures::future::{OptionFuture, join4};
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
@@ -17,6 +17,7 @@ use super::control_poller::ControlPoller;
 use super::disk_writer::{DiskWriter, READ_TIMEOUT};
 use super::event_stream::EventStream;
 use super::handle::{BotCommand, Handle};
+use super::learner::Learner;
 use super::login::{self, Login};
 use super::main_loop::{MainLoop, SetupSource};
 use super::recorder::Recorder;
@@ -124,8 +125,10 @@ impl Bot {
     pub async fn run(mut self) -> Result<(), BotError> {
         let _offline = OfflineOnDrop(self.publisher.clone());
         let timings = self.timings;
+        let (learner, mut book) = Learner::start(&self.settings);
         let pool = SearchPool::new(
             self.settings.engine,
+            book.clone(),
             self.before_search.take(),
             self.publisher.clone(),
         )
@@ -168,7 +171,12 @@ impl Bot {
         let journal =
             OptionFuture::from(archive_disk.clone().map(DiskWriter::load_journal)).shared();
         let first_controls = async { drop(controls.wait_for(Option::is_some).await) };
-        let stored = join3(state.clone(), journal.clone(), first_controls);
+        let stored = join4(
+            state.clone(),
+            journal.clone(),
+            first_controls,
+            book.changed(),
+        );
         if timeout(READ_TIMEOUT, stored).await.is_err() {
             warn!("playing without the stored state until the disk gives it");
         }
@@ -184,6 +192,7 @@ impl Bot {
             searches: pool.searches(),
             chat,
             recorder,
+            learner: learner.clone(),
             publisher: self.publisher,
             settings: watch::Sender::new(Arc::new(self.settings)),
             levels: watch::Sender::default(),
@@ -203,6 +212,7 @@ impl Bot {
             BotError::Internal("the search threads have stopped".to_owned())
         });
         optional.spawn(chat_task);
+        optional.spawn(learner.steer(shared.publisher.watch(), shared.settings.subscribe()));
         if let Some(disk) = archive_disk {
             let shared = Arc::clone(&shared);
             optional.spawn(async move {

@@ -231,6 +231,7 @@ impl MainLoop {
         let Some(Ending::Over {
             game,
             against_person,
+            at_full_strength,
         }) = ending
         else {
             (self.shared.publisher).update(|all| all.games.retain(|game| game.id != id));
@@ -242,6 +243,9 @@ impl MainLoop {
             ..Arc::unwrap_or_clone(game)
         });
         self.shared.publisher.finish_game(Arc::clone(&game));
+        if at_full_strength {
+            self.shared.learner.finished(Arc::clone(&game));
+        }
         let (shared, finished) = (Arc::clone(&self.shared), Arc::clone(&game));
         self.recording.spawn(async move {
             shared

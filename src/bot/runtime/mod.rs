@@ -12,6 +12,7 @@ mod disk_writer;
 mod event_stream;
 mod game_task;
 mod handle;
+mod learner;
 mod login;
 mod main_loop;
 mod post_game;

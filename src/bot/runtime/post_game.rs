@@ -34,7 +34,7 @@ fn analyse(shared: &Shared, game: &Game, deadline: Instant) -> Option<(Move, Sco
         time: TimeLimits::fixed(cap.map_or(SEARCH_TIME, |cap| cap.min(SEARCH_TIME))),
         depth: None,
         level: Level::FULL,
-        book: false,
+        book: None,
         seed: 0,
     };
     loop {

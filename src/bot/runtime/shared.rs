@@ -6,6 +6,7 @@ use tokio::sync::watch;
 
 use super::api::Api;
 use super::chat_sender::ChatSender;
+use super::learner::Learner;
 use super::recorder::Recorder;
 use super::search_pool::SearchPoolHandle;
 use crate::bot::policy::level::LevelChoices;
@@ -23,6 +24,7 @@ pub(super) struct Shared {
     pub searches: SearchPoolHandle,
     pub chat: ChatSender,
     pub recorder: Recorder,
+    pub learner: Learner,
     pub publisher: Publisher,
     pub settings: watch::Sender<Arc<Settings>>,
     pub levels: watch::Sender<Arc<LevelChoices>>,

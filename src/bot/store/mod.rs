@@ -3,6 +3,7 @@
 mod archive;
 mod arenas;
 mod atomic;
+mod book;
 mod catch_up;
 mod control;
 mod journal;
@@ -12,6 +13,7 @@ mod state;
 
 pub use archive::Archive;
 pub use arenas::Arenas;
+pub use book::{BookFile, MAX_LEARNT_POSITIONS};
 pub use catch_up::CatchUpMarks;
 pub use control::ControlFolder;
 pub use journal::Journal;

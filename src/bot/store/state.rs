@@ -1,6 +1,7 @@
 //! Small JSON files that carry the bot's state across restarts.
 
 use super::atomic;
+use crate::bot::policy::learning::StudyQueue;
 use crate::bot::policy::level::LevelChoices;
 use crate::bot::policy::matchmaking::MatchmakingState;
 use crate::settings::Settings;
@@ -28,6 +29,11 @@ impl Persistent for MatchmakingState {
 
 impl Persistent for LevelChoices {
     const FILE: &'static str = "levels.json";
+    const VERSION: u32 = 1;
+}
+
+impl Persistent for StudyQueue {
+    const FILE: &'static str = "study.json";
     const VERSION: u32 = 1;
 }
 
@@ -156,6 +162,12 @@ mod tests {
         );
         let wait = matchmaker.wait(&settings.matchmaking, hour, UNIX_EPOCH + game_start + hour);
         assert_eq!(wait, Some(23 * hour));
+    }
+
+    #[test]
+    fn a_game_that_waits_for_study_still_opens() {
+        let queue: StudyQueue = reopen(include_str!("../../../tests/formats/study.json"));
+        assert!(queue.next().unwrap().study().is_some());
     }
 
     #[test]

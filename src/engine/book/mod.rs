@@ -176,6 +176,11 @@ impl fmt::Debug for Book {
     }
 }
 
+/// A thread with the stack that a search needs.
+pub fn study_thread() -> std::thread::Builder {
+    super::search::search_thread().name("study".to_owned())
+}
+
 /// Where every line begins. So a book knows nothing under the strict rules.
 pub fn start() -> Position {
     Position::start(RuleSet::Lichess)

@@ -58,6 +58,7 @@ impl Home {
             .env("DROPMATE_ENGINE__THREADS", "1")
             .env("DROPMATE_ENGINE__HASH_MB", "4")
             .env("DROPMATE_ENGINE__PONDER", "false")
+            .env("DROPMATE_ENGINE__STUDY_NODES", "0")
             .env("DROPMATE_ENGINE__MAX_MOVE_TIME", "10")
     }
 

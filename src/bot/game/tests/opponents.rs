@@ -126,3 +126,25 @@ fn a_chosen_level_applies_at_once_but_never_in_a_rated_game() {
         assert_eq!(bot.search.unwrap().1.level.get(), level);
     }
 }
+
+#[test]
+fn a_game_counts_as_full_strength_only_if_it_never_left_it() {
+    for (levels, expected) in [(&[8][..], true), (&[3, 8], false)] {
+        let mut bot = GameFixture::at(OPENED, "");
+        for level in levels {
+            let text = format!("!level {level}");
+            bot.line(
+                json!({"type": "chatLine", "room": "player", "username": "Ann", "text": text}),
+            );
+        }
+        let end = json!({"type": "gameState", "moves": OPENED, "wtime": 1, "btime": 1, "status": "resign", "winner": "black"});
+        let actions = bot.step(GameInput::Line(Some(from_value(end).unwrap())));
+        let found = actions.iter().find_map(|action| match action {
+            GameAction::End(Ending::Over {
+                at_full_strength, ..
+            }) => Some(*at_full_strength),
+            _ => None,
+        });
+        assert_eq!(found, Some(expected));
+    }
+}

@@ -113,6 +113,22 @@ fn a_search_that_got_nowhere_is_followed_by_one_to_the_minimum_depth() {
 }
 
 #[test]
+fn the_choice_of_book_moves_is_wide_only_in_casual_games_with_people() {
+    use crate::engine::book::Variety::{Tight, Wide};
+    for (rated, title, variety) in [
+        (false, None, Wide),
+        (true, None, Tight),
+        (false, Some("BOT"), Tight),
+    ] {
+        let mut bot = GameFixture::new("");
+        bot.full["rated"] = rated.into();
+        bot.full["black"]["title"] = title.into();
+        bot.open(OPENED);
+        assert_eq!(bot.search.unwrap().1.book, Some(variety));
+    }
+}
+
+#[test]
 fn a_book_move_is_played_at_once() {
     let mut bot = GameFixture::at(OPENED, "");
     let book = Report {

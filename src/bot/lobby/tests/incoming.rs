@@ -12,6 +12,27 @@ fn an_accepted_challenge_holds_its_slot_and_the_queue_serves_humans_first() {
 }
 
 #[test]
+fn one_bot_may_challenge_only_so_often_within_the_period() {
+    let limit = "max_recent_bot_challenges = 2, recent_bot_challenge_age = 100";
+    let mut bot = LobbyFixture::new(&format!("challenge = {{ {limit} }}"));
+    let mut answer = |id: &str, from: &str, seconds: u32| {
+        bot.now += seconds * SECOND;
+        let actions = bot.challenged(id, from);
+        bot.event("challengeCanceled", challenge(id, from, "me"));
+        bot.input(LobbyInput::DutyDone(Ok(())));
+        actions.replace("list, ", "").replace(", list", "")
+    };
+    assert_eq!(answer("a", "bot1", 0), "accept a");
+    assert_eq!(answer("b", "bot1", 50), "accept b");
+    assert_eq!(answer("c", "bot1", 0), "decline c later");
+    for (id, from) in [("d", "bot2"), ("e", "ann"), ("f", "ann"), ("g", "ann")] {
+        assert_eq!(answer(id, from, 1), format!("accept {id}"));
+    }
+    assert_eq!(answer("h", "bot1", 46), "accept h");
+    assert_eq!(answer("i", "bot1", 1), "decline i later");
+}
+
+#[test]
 fn repeated_events_change_nothing() {
     let mut bot = LobbyFixture::new("challenge.accept_bot = false");
     assert_eq!(bot.challenged("a", "ann"), "accept a");

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 
 use super::handle::{PoolMessage, SearchListener, SearchPoolHandle};
 use super::schedule::{Schedule, ScheduleAction, SearchId};
@@ -14,6 +14,7 @@ use crate::bot::alarm::Alarm;
 use crate::bot::runtime::timer;
 use crate::bot::search::{SearchEvent, SearchRequest, Urgency};
 use crate::bot::view::Publisher;
+use crate::engine::book::Book;
 use crate::engine::{Control, Engine, Limits, Report, Table, TableError};
 use crate::rules::Game;
 use crate::settings::EngineSettings;
@@ -60,6 +61,7 @@ pub(in crate::bot) struct SearchPool {
     /// The start-up table, until `full_table` takes its place.
     table: Table,
     full_table: Option<Table>,
+    book: watch::Receiver<Arc<Book>>,
     hook: Option<SearchHook>,
     publisher: Publisher,
     sender: mpsc::UnboundedSender<PoolMessage>,
@@ -69,6 +71,7 @@ pub(in crate::bot) struct SearchPool {
 impl SearchPool {
     pub fn new(
         settings: EngineSettings,
+        book: watch::Receiver<Arc<Book>>,
         hook: Option<SearchHook>,
         publisher: Publisher,
     ) -> Result<Self, TableError> {
@@ -82,6 +85,7 @@ impl SearchPool {
             panics_in_a_row: 0,
             full_table: Some(Table::new(settings.hash_mb)?),
             table: Table::new(settings.hash_mb.min(STARTUP_TABLE_MB))?,
+            book,
             hook,
             publisher,
             sender,
@@ -197,7 +201,7 @@ impl SearchPool {
             return;
         };
         job.width = width;
-        let limits = limits(&job.search, job.added.elapsed()).threads(threads);
+        let limits = limits(&job.search, job.added.elapsed(), &self.book.borrow()).threads(threads);
         let (game, control) = (Arc::clone(&job.search.game), job.control.clone());
         let (listener, hook) = (Arc::clone(&job.listener), self.hook.clone());
         let pool = self.sender.clone();
@@ -270,7 +274,7 @@ impl SearchPool {
     }
 }
 
-fn limits(search: &SearchRequest, waited: Duration) -> Limits {
+fn limits(search: &SearchRequest, waited: Duration, book: &Arc<Book>) -> Limits {
     let time = match search.urgency {
         Urgency::Move { .. } => search.time.minus(waited),
         _ => search.time,
@@ -284,8 +288,8 @@ fn limits(search: &SearchRequest, waited: Duration) -> Limits {
     if let Some(depth) = search.depth {
         limits = limits.depth(depth);
     }
-    if search.book {
-        limits = limits.book(search.seed);
+    if let Some(variety) = search.book {
+        limits = limits.book_from(Arc::clone(book), variety, search.seed);
     }
     limits
 }

@@ -1,0 +1,80 @@
+//! The learnt book's file, which the bot and `dropmate book` may both be adding to.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use super::atomic;
+use crate::engine::book::{Book, BookError};
+use crate::settings::Settings;
+
+/// About 1.5 MB, or 500 studied games.
+pub const MAX_LEARNT_POSITIONS: usize = 40_000;
+
+#[derive(Clone, Debug)]
+pub struct BookFile {
+    path: PathBuf,
+}
+
+impl BookFile {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path }
+    }
+
+    /// `None` if the settings keep no state.
+    pub fn of(settings: &Settings) -> Option<Self> {
+        (settings.state_directory.as_ref()).map(|state| Self::new(state.join("learnt.book")))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn modified(&self) -> Option<SystemTime> {
+        fs::metadata(&self.path)
+            .and_then(|file| file.modified())
+            .ok()
+    }
+
+    /// The built-in book, with the file over it if there is one.
+    pub fn read(&self) -> Result<Book, BookError> {
+        match Book::read_over_built_in(&self.path) {
+            Err(BookError::Io(error)) if error.kind() == ErrorKind::NotFound => {
+                Ok(Book::clone(&Book::built_in()))
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Reads, changes and writes the book under a lock, and returns it.
+    pub fn update(&self, change: impl FnOnce(&mut Book)) -> Result<Book, BookError> {
+        let _lock = self.lock()?;
+        let mut book = self.read()?;
+        change(&mut book);
+        book.forget_beyond(MAX_LEARNT_POSITIONS);
+        atomic::write(&self.path, &book.to_bytes())?;
+        Ok(book)
+    }
+
+    /// Renames a file that cannot be used, so that it is not overwritten. Returns its new name.
+    pub fn set_aside(&self) -> io::Result<PathBuf> {
+        let aside = self.beside(".unread");
+        fs::rename(&self.path, &aside).map(|()| aside)
+    }
+
+    /// On a file of its own, since each write replaces the book's.
+    fn lock(&self) -> io::Result<File> {
+        let path = self.beside(".lock");
+        fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
+        // Reading is enough to lock a file that was made under `sudo`.
+        let file = File::open(&path).or_else(|_| File::create(&path))?;
+        file.lock().map(|()| file)
+    }
+
+    fn beside(&self, suffix: &str) -> PathBuf {
+        let mut name = self.path.clone().into_os_string();
+        name.push(suffix);
+        name.into()
+    }
+}

@@ -1,0 +1,177 @@
+//! `dropmate book --grow`: searches for a given time, and saves as it goes.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use clap::{Args, ValueHint, value_parser};
+
+use super::{MAX_MESSAGE_CHARS, failure};
+use crate::bot::store::{BookFile, MAX_LEARNT_POSITIONS};
+use crate::cli::failure::Failure;
+use crate::cli::signals::SignalListener;
+use crate::engine::Control;
+use crate::engine::book::{self, Book, Grower, Root};
+use crate::lichess::printable;
+use crate::pgn::Reader;
+use crate::rules::Game;
+
+/// Reports, each with a save, come at 1, 2, 4 seconds and so on, and then this far apart.
+const REPORT_INTERVAL: Duration = Duration::from_secs(30);
+
+/// So that one run does not push out all that was learnt.
+const MAX_NEW_POSITIONS: usize = MAX_LEARNT_POSITIONS / 2;
+
+#[derive(Debug, Args)]
+pub(super) struct GrowOptions {
+    /// First grow the book from that line for so long, such as 90s, 20m or 2h; Ctrl-C keeps the work
+    #[arg(long, value_name = "TIME", value_parser = duration)]
+    pub grow: Option<Duration>,
+    /// Grow it from the openings of these games instead, the most played first
+    #[arg(long, value_name = "FILE", requires = "grow", conflicts_with = "position", value_hint = ValueHint::FilePath)]
+    pgn: Option<PathBuf>,
+    /// How many plies of each game are its opening
+    #[arg(long, value_name = "N", default_value_t = 20, requires = "pgn", value_parser = value_parser!(u8).range(1..=100))]
+    plies: u8,
+    /// The most nodes for one position; the bot plays these moves unsearched, so do not be sparing
+    #[arg(long, value_name = "N", default_value_t = 4_000_000, requires = "grow", value_parser = value_parser!(u64).range(1000..))]
+    nodes: u64,
+    /// How many threads search [default: one for each core]
+    #[arg(long, value_name = "N", requires = "grow", value_parser = value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+}
+
+fn duration(text: &str) -> Result<Duration, &'static str> {
+    let time = text
+        .parse::<jiff::SignedDuration>()
+        .ok()
+        .filter(|time| time.is_positive());
+    (time.map(|time| time.unsigned_abs()))
+        .ok_or("give a time with its unit, such as 90s, 20m or 2h")
+}
+
+/// Returns the book as it was saved.
+pub(super) async fn run(
+    options: &GrowOptions,
+    time: Duration,
+    line: &Game,
+    file: &BookFile,
+) -> Result<Book, Failure> {
+    if line.positions()[0] != book::start() {
+        return Err(Failure::usage(
+            "a book grows along moves from the start, so give those and not a FEN",
+        ));
+    }
+    let grower = Grower {
+        roots: match &options.pgn {
+            Some(path) => openings(path, options.plies.into())?,
+            None => Root::for_both_sides(line.clone(), 1.0).into(),
+        },
+        nodes: options.nodes,
+    };
+    let cores = || thread::available_parallelism().map_or(1, usize::from);
+    let threads = options.threads.map_or_else(cores, usize::from);
+    let (control, mut signals) = (Control::new(), SignalListener::listen()?);
+    let mut job = tokio::task::spawn_blocking({
+        let (file, control) = (file.clone(), control.clone());
+        move || grow(&grower, threads, time, &control, &file)
+    });
+    tokio::select! {
+        outcome = &mut job => return outcome.map_err(Failure::other)?,
+        () = tokio::time::sleep(time) => {}
+        _ = signals.next() => {}
+    }
+    control.stop();
+    job.await.map_err(Failure::other)?
+}
+
+fn grow(
+    grower: &Grower,
+    threads: usize,
+    time: Duration,
+    control: &Control,
+    file: &BookFile,
+) -> Result<Book, Failure> {
+    let save =
+        |copy: &Book| (file.update(|book| book.absorb(copy))).map_err(|error| failure(file, error));
+    // A file that cannot be written shows before the work is done.
+    let mut book = save(&Book::default())?;
+    let (started, before) = (Instant::now(), book.own_positions());
+    let (mut searched, mut reported, mut saved) = (0, started, Ok(()));
+    remark!("growing on {threads} threads");
+    let outcome = grower.run(&mut book, threads, control, |book, line| {
+        searched += 1;
+        if reported.elapsed() >= (reported - started).clamp(Duration::from_secs(1), REPORT_INTERVAL)
+        {
+            (reported, saved) = (Instant::now(), save(book).map(drop));
+            let left = time.saturating_sub(started.elapsed()).as_secs();
+            remark!(
+                "{searched} positions searched, {}:{:02} left; now after {}",
+                left / 60,
+                left % 60,
+                line.sans().join(" ")
+            );
+        }
+        if saved.is_err() || book.own_positions() >= before + MAX_NEW_POSITIONS {
+            control.stop();
+        }
+    });
+    outcome.map_err(Failure::other).and(saved)?;
+    remark!(
+        "{searched} positions searched in {} s",
+        started.elapsed().as_secs()
+    );
+    save(&book)
+}
+
+/// Each position of the games' openings, with the share of the games that reach it.
+fn openings(path: &Path, plies: usize) -> Result<Vec<Root>, Failure> {
+    let name = path.display();
+    let input = File::open(path)
+        .map_err(|error| Failure::data(format!("{name}: cannot be read: {error}")))?;
+    let (mut lines, mut games) = (HashMap::<u64, (Game, u32)>::new(), 0u32);
+    for raw in Reader::new(input) {
+        let game = match raw.and_then(|raw| Ok((raw.line, raw.replay()?))) {
+            Ok((_, game)) if game.positions()[0] == book::start() => game,
+            left_out => {
+                let cause = left_out.map_or_else(
+                    |error| error.to_string(),
+                    |(line, _)| format!("line {line}: it does not begin at the start position"),
+                );
+                remark!(
+                    "{}",
+                    printable(
+                        &format!("a game is left out: {name}, {cause}"),
+                        MAX_MESSAGE_CHARS
+                    )
+                );
+                continue;
+            }
+        };
+        games += 1;
+        let mut line = Game::new(book::start());
+        for &mv in game.moves().iter().take(plies) {
+            line.play(mv).expect("it was played before");
+            if let Some((_, count)) = lines.get_mut(&line.position().key()) {
+                *count += u32::from(line.repetitions() == 1);
+            } else if lines.len() < MAX_NEW_POSITIONS {
+                lines.insert(line.position().key(), (line.clone(), 1));
+            }
+        }
+    }
+    if lines.is_empty() {
+        return Err(Failure::data(format!(
+            "{name}: holds no crazyhouse game from the start position"
+        )));
+    }
+    remark!("{} positions in the openings of {games} games", lines.len());
+    let mut lines = Vec::from_iter(lines.into_values());
+    // Of positions that are played equally often, the earlier is searched first.
+    lines.sort_by_key(|(line, _)| line.moves().len());
+    let roots = |(line, count): (Game, u32)| {
+        Root::for_both_sides(line, f64::from(count) / f64::from(games))
+    };
+    Ok(lines.into_iter().flat_map(roots).collect())
+}

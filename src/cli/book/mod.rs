@@ -1,0 +1,144 @@
+//! `dropmate book`: what the book knows of a position, and growing it.
+
+mod grow;
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueHint};
+
+use super::failure::Failure;
+use crate::bot::store::BookFile;
+use crate::engine::Score;
+use crate::engine::book::{self, Book, BookError, Coverage, MATE, Variety};
+use crate::lichess::printable;
+use crate::pgn::Reader;
+use crate::rules::{Game, Move, Position, RuleSet};
+use crate::settings::{Settings, Sources};
+
+const MAX_MESSAGE_CHARS: usize = 1000;
+const MAX_LINE_PLIES: usize = 10;
+
+#[derive(Debug, Args)]
+pub(super) struct BookOptions {
+    /// Moves from the start, in SAN or UCI, or a FEN [default: the start position]
+    #[arg(value_name = "MOVES|FEN")]
+    position: Vec<String>,
+    /// The learnt book [default: learnt.book in the bot's state directory]
+    #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    growth: grow::GrowOptions,
+}
+
+pub(super) async fn run(options: BookOptions, sources: &Sources) -> Result<(), Failure> {
+    let line = read_line(&options.position.join(" "))
+        .map_err(|cause| Failure::data(printable(&cause, MAX_MESSAGE_CHARS)))?;
+    let file = match options.file {
+        Some(path) if !path.exists() && options.growth.grow.is_none() => {
+            return Err(Failure::data(format!(
+                "{}: there is no such file",
+                path.display()
+            )));
+        }
+        Some(path) => BookFile::new(path),
+        None => BookFile::of(&Settings::load(sources)?).ok_or_else(|| {
+            Failure::setup("there is no state directory; name a book with --file")
+        })?,
+    };
+    let book = match options.growth.grow {
+        Some(time) => grow::run(&options.growth, time, &line, &file).await?,
+        None => file.read().map_err(|error| failure(&file, error))?,
+    };
+    let (built_in, own) = (book.built_in_positions(), book.own_positions());
+    say!(
+        "{built_in} positions built in, and {own} in {}\n",
+        file.path().display()
+    );
+    say!("{}", describe(&book, line.position()));
+    Ok(())
+}
+
+fn failure(file: &BookFile, error: BookError) -> Failure {
+    let message = format!("{}: {error}", file.path().display());
+    match error {
+        BookError::Io(_) => Failure::other(message),
+        _ => Failure::data(message),
+    }
+}
+
+fn read_line(text: &str) -> Result<Game, String> {
+    if text.matches('/').count() >= 7 {
+        let position = Position::from_fen(text.trim(), RuleSet::Lichess);
+        return position
+            .map(Game::new)
+            .map_err(|error| format!("bad FEN: {error}"));
+    }
+    Game::from_uci(book::start(), text).or_else(|_| {
+        let pgn = format!("[Variant \"Crazyhouse\"]\n\n{text}");
+        let raw = Reader::new(pgn.as_bytes())
+            .next()
+            .ok_or("give moves such as e4 e5 Nf3, or a FEN")?;
+        let game = raw.and_then(|raw| raw.replay());
+        game.map_err(|error| error.cause.to_string())
+    })
+}
+
+fn describe(book: &Book, position: &Position) -> String {
+    let candidates = book.candidates(position);
+    let fen = position.fen();
+    let state = match book.coverage(position) {
+        _ if candidates.is_empty() => {
+            return format!("{fen}\nThe book does not know this position.");
+        }
+        Some(Coverage::Searched(_)) => {
+            "The bot plays a move marked tight, or one marked wide in a casual game with a person."
+        }
+        _ => "The bot searches here, and leaves out the moves marked avoided.",
+    };
+    let mut text = format!("{fen}\n{state}\nScores are for {:?}.\n\n", position.turn());
+    let row = |[mv, value, score, losses, choice, line]: [&str; 6]| {
+        let row = format!("{mv:<8}{value:>7}{score:>8}{losses:>8}  {choice:<9}{line}");
+        format!("{}\n", row.trim_end())
+    };
+    text += &row(["Move", "Value", "Search", "Losses", "Choice", "Line"]);
+    let refuted = book.refuted(position);
+    let is_playable = |mv: Move, variety| {
+        (book.playable(position, variety).iter()).any(|line| line.moves[0] == mv)
+    };
+    for candidate in candidates {
+        let choice = match candidate.mv {
+            mv if is_playable(mv, Variety::Tight) => "tight",
+            mv if is_playable(mv, Variety::Wide) => "wide",
+            mv if refuted.contains(&mv) => "avoided",
+            _ => "",
+        };
+        let sans = best_line(book, position, candidate.mv);
+        text += &row([
+            &sans[0],
+            &pawns(candidate.value),
+            &candidate.score.map_or(String::new(), pawns),
+            &candidate.losses.to_string(),
+            choice,
+            &sans[1..].join(" "),
+        ]);
+    }
+    text.trim_end().to_owned()
+}
+
+/// `first` and both sides' best moves after it, in SAN.
+fn best_line(book: &Book, position: &Position, first: Move) -> Vec<String> {
+    let (mut game, mut next) = (Game::new(*position), Some(first));
+    while let Some(mv) = next.filter(|_| game.moves().len() < MAX_LINE_PLIES) {
+        game.play(mv).expect("a candidate is legal");
+        next = (book.candidates(game.position()).first()).map(|best| best.mv);
+    }
+    game.sans()
+}
+
+fn pawns(value: i16) -> String {
+    match value {
+        MATE.. => "wins".to_owned(),
+        _ if value <= -MATE => "loses".to_owned(),
+        _ => Score::Centipawns(value.into()).to_string(),
+    }
+}

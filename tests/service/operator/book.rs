@@ -1,0 +1,154 @@
+//! The learnt book: study, and `dropmate book`.
+
+use dropmate::rules::Color;
+use dropmate::sandbox::{Sandbox, Status};
+
+use super::{assert_ends, from};
+use crate::harness::{Home, Process, Wait, poll, sandbox, within};
+
+const LEARNT: &str = "state/dropmate/learnt.book";
+
+/// The bot has White, and takes the queen unless it has learnt not to.
+const HANGING_QUEEN: &str = "e2e4 d7d5 e4d5 d8d5 b1c3 g8f6";
+
+fn studying(home: &Home, nodes: &str) -> Process {
+    (home.clone().env("DROPMATE_ENGINE__STUDY_NODES", nodes)).spawn(&["run"])
+}
+
+/// Lets the bot move, declares the game lost, and returns the move.
+async fn lose(sandbox: &Sandbox) -> String {
+    sandbox.online().await;
+    let id = sandbox.start_game(from("Ann").moves(HANGING_QUEEN));
+    let mv = sandbox.moved(&id, 1).await.referee.game().moves()[6];
+    (sandbox.seat(&id).end(Status::Mate, Some(Color::Black))).unwrap();
+    mv.to_string()
+}
+
+async fn stop(sandbox: &Sandbox, bot: Process) {
+    drop(bot);
+    (sandbox.wait("the bot to go", |record| !record.event_stream_open)).await;
+}
+
+#[tokio::test]
+async fn a_lost_game_is_not_repeated_after_a_restart() {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
+    let bot = studying(&home, "20000");
+    assert_eq!(lose(&sandbox).await, "c3d5");
+    bot.line_with("studied: will play differently").await;
+    stop(&sandbox, bot).await;
+
+    let shown = home
+        .run(&["book", "1. e4 d5 2. exd5 Qxd5", "3.Nc3 Nf6"])
+        .await;
+    let row = shown.stdout.lines().find(|row| row.starts_with("Nxd5"));
+    let row = Vec::from_iter(row.expect(&shown.stdout).split_whitespace());
+    assert!(
+        row.contains(&"loses") && row.contains(&"avoided"),
+        "{row:?}"
+    );
+    let _bot = studying(&home, "0");
+    assert_ne!(lose(&sandbox).await, "c3d5");
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn study_makes_way_for_a_move_and_goes_on_after_a_restart() {
+    /// Waits for the study thread to be running (`R`) or asleep (`S`).
+    async fn study_is(bot: &Process, state: &str) {
+        let is_it = |task: std::fs::DirEntry| {
+            let stat = std::fs::read_to_string(task.path().join("stat")).ok()?;
+            stat.contains(&format!("(study) {state}")).then_some(())
+        };
+        let tasks = || std::fs::read_dir(format!("/proc/{}/task", bot.pid()));
+        poll(state, || tasks().ok()?.flatten().find_map(is_it)).await;
+    }
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
+    let bot = studying(&home, "1000000000");
+    lose(&sandbox).await;
+    let queue = home.path().join("state/dropmate/study.json");
+    poll("the queue", || queue.exists().then_some(())).await;
+    stop(&sandbox, bot).await;
+
+    let slow = home.clone().without("DROPMATE_ENGINE__MAX_MOVE_TIME");
+    let bot = studying(
+        &slow.env("DROPMATE_CORRESPONDENCE__MOVE_TIME", "3600"),
+        "1000000000",
+    );
+    sandbox.online().await;
+    study_is(&bot, "R").await;
+    let id = sandbox.start_game(from("Bob").days(14).moves(HANGING_QUEEN));
+    sandbox.joined(&id).await;
+    study_is(&bot, "S").await;
+    sandbox.seat(&id).resign().unwrap();
+    study_is(&bot, "R").await;
+    stop(&sandbox, bot).await;
+
+    let bot = studying(&home, "20000");
+    bot.line_with("studied: ").await;
+    study_is(&bot, "S").await;
+}
+
+#[tokio::test]
+async fn a_damaged_book_is_named_and_set_aside_and_the_bot_plays_on() {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
+    let damaged = &include_bytes!("../../formats/learnt.book")[..100];
+    std::fs::create_dir_all(home.path().join("state/dropmate")).unwrap();
+    home.write(LEARNT, damaged);
+    for arguments in [&["book"][..], &["book", "--grow", "1s"]] {
+        assert_ends(
+            &home.run(arguments).await,
+            65,
+            &["learnt.book: the book is damaged"],
+        );
+    }
+    let bot = home.spawn(&["run"]);
+    bot.line_with("playing on with the built-in book").await;
+    assert_eq!(lose(&sandbox).await, "c3d5");
+    let aside = std::fs::read(home.path().join(format!("{LEARNT}.unread")));
+    assert_eq!(aside.unwrap(), damaged);
+}
+
+#[tokio::test]
+async fn a_position_may_be_given_in_any_notation() {
+    let home = Home::new();
+    let san = home.run(&["book", "1.", "Nf3"]).await;
+    assert_ends(&san, 0, &["Scores are for Black", "tight"]);
+    let fen = "rnbqkbnr/pppppppp/8/8/8/5N2/PPPPPPPP/RNBQKB1R[] b KQkq - 1 1";
+    for position in ["g1f3", fen] {
+        assert_eq!(home.run(&["book", position]).await.stdout, san.stdout);
+    }
+    for (arguments, code, phrase) in [
+        (&["book", "h4 a5 h5 a4 Rh4"][..], 0, "does not know"),
+        (&["book", "e4", "e4"], 65, "e4 is illegal"),
+        (&["book", "8/8/8/8/8/8/8/8 w"], 65, "bad FEN"),
+        (&["book", "--file", "gone"], 65, "no such file"),
+        (&["book", "--grow", "5"], 2, "with its unit"),
+        (&["book", "--grow", "1s", fen], 2, "not a FEN"),
+    ] {
+        assert_ends(&home.run(arguments).await, code, &[phrase]);
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn the_book_grows_from_the_openings_of_a_pgn_file_and_an_interrupt_keeps_the_work() {
+    let home = Home::new();
+    let games = ["1. h4 a5 2. h5 a4 3. Rh4", "1. e5"];
+    let game = |moves| format!("[Variant \"Crazyhouse\"]\n\n{moves} *\n\n");
+    home.write("in.pgn", games.map(game).concat());
+    let arguments = "book --file my.book --pgn in.pgn --nodes 1000 --threads 1 --grow 1h";
+    let growing = home.spawn(&Vec::from_iter(arguments.split(' ')));
+    let show = ["book", "--file", "my.book", "h4 a5 h5 a4 Rh4"];
+    growing.line_with("positions searched").await;
+    within("the line", async {
+        while !home.run(&show).await.stdout.contains("tight") {}
+    })
+    .await;
+    growing.signal("INT");
+    let phrases = ["left out: in.pgn, line 7", "5 positions in the openings"];
+    assert_ends(&growing.exit().await, 0, &phrases);
+    assert_ends(&home.run(&show).await, 0, &["tight"]);
+}
