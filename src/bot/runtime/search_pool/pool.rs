@@ -303,7 +303,8 @@ mod tests {
     fn a_lack_of_threads_shows_before_any_game_and_until_it_ends() {
         let (publisher, settings) = (Publisher::default(), Settings::with("engine.hash_mb = 1"));
         publisher.update(|all| all.connected = true);
-        let mut pool = SearchPool::new(settings.engine, None, publisher.clone()).unwrap();
+        let book = watch::channel(Book::built_in()).1;
+        let mut pool = SearchPool::new(settings.engine, book, None, publisher.clone()).unwrap();
         pool.search_threads.set_starved(true);
         let retry = pool.step(Instant::now()).wake.unwrap();
         let fault = publisher.snapshot().fault().unwrap().to_owned();
