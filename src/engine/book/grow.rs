@@ -278,7 +278,16 @@ fn move_costs(position: &Position, candidates: &[Candidate], is_ours: bool) -> V
         let gaps = playable.iter().map(|(known, gap)| (known.mv, *gap));
         softmax(gaps, OUR_TEMPERATURE)
     } else {
-        let gap = |known: &Candidate| (known.mv, i32::from(best.value) - i32::from(known.value));
+        // A prepared opponent goes by the backed-up values, and any other by what a search shows.
+        let best_score = candidates.iter().filter_map(|known| known.score).max();
+        let gap = |known: &Candidate| {
+            let gaps = [Some((best.value, known.value)), best_score.zip(known.score)];
+            let gaps = gaps.into_iter().flatten();
+            let least = gaps
+                .map(|(best, own)| i32::from(best) - i32::from(own))
+                .min();
+            (known.mv, least.unwrap_or_default())
+        };
         let likely = softmax(candidates.iter().map(gap), THEIR_TEMPERATURE);
         let legal = position.legal_moves();
         let chance = |&mv: &Move| {

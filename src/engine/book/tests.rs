@@ -188,6 +188,19 @@ fn growth_follows_few_of_our_moves_and_many_of_the_opponents() {
 }
 
 #[test]
+fn growth_follows_a_refuted_move_that_looks_good_to_an_opponent() {
+    let mut book = book(&["| e2e4:50 d2d4:50 g1f3:0", "d2d4 | d7d5:200"]);
+    book.link(&line("")).coverage = Coverage::Searched(6);
+    let [_, as_black] = Root::for_both_sides(line(""), 1.0);
+    let grower = Grower {
+        roots: vec![as_black],
+        nodes: 1000,
+    };
+    (0..2).for_each(|_| grower.step(&mut book, white_leads_by_50).unwrap());
+    assert!(book.coverage(line("d2d4 d7d5").position()).is_some());
+}
+
+#[test]
 fn a_position_whose_moves_have_all_fallen_is_searched_for_more() {
     let mut book = book(&["| e2e4:50", "e2e4 | d7d5:100"]);
     let roots = vec![Root {
