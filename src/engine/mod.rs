@@ -40,6 +40,8 @@ mod table;
 #[doc(hidden)]
 pub mod time;
 #[doc(hidden)]
+pub mod turning_point;
+#[doc(hidden)]
 pub mod uci;
 
 use std::{sync::Arc, thread};

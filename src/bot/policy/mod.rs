@@ -10,4 +10,3 @@ pub mod level;
 pub mod matchmaking;
 pub mod queue;
 pub mod takeback;
-pub mod turning_point;

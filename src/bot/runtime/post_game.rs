@@ -4,11 +4,10 @@ use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 use super::shared::Shared;
-use crate::bot::policy::turning_point;
 use crate::bot::search::{SearchEvent, SearchRequest, Urgency};
 use crate::bot::view::GameView;
 use crate::engine::time::TimeLimits;
-use crate::engine::{Level, Score};
+use crate::engine::{Level, Score, turning_point};
 use crate::lichess::Room;
 use crate::rules::{Game, Move};
 
