@@ -148,6 +148,7 @@ impl Generator {
                 clock: Some(Duration::from_millis(random.u64(..60_000))),
                 eval: ours.then(|| Eval::Centipawns(random.i32(-900..900))),
                 depth: ours.then_some(14),
+                advice: None,
             });
         }
         let won = random.i32(1500..2500) > self.rating;

@@ -1,14 +1,17 @@
 //! The lab: matches, self-play and training for dropmate's engine.
 
+mod advice;
 mod book;
 mod files;
 mod generation;
+mod levels;
 mod matches;
 mod opening;
 mod progress;
 mod selfplay;
 mod shard;
 mod train;
+mod trials;
 mod tune;
 mod wdl;
 
@@ -28,6 +31,8 @@ enum Subcommand {
     BookLearning(book::learning::Args),
     Tune(tune::Args),
     Wdl(wdl::Args),
+    Levels(levels::Args),
+    Advice(advice::Args),
     /// Run the built-in engine, as dropmate-uci does.
     Uci,
 }
@@ -44,6 +49,8 @@ fn main() -> Result<()> {
         Subcommand::BookLearning(args) => book::learning::run(&args),
         Subcommand::Tune(args) => tune::run(&args),
         Subcommand::Wdl(args) => wdl::run(&args),
+        Subcommand::Levels(args) => levels::run(&args),
+        Subcommand::Advice(args) => advice::run(&args),
         Subcommand::Uci => Ok(dropmate::engine::uci::run(&[]).map(drop)?),
     }
 }

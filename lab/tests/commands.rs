@@ -336,3 +336,23 @@ fn tuning_moves_the_parameters_and_goes_on_from_its_state() {
     assert_ne!(values(&start), values(&tuned));
     assert_eq!(tune(12).unwrap(), tuned);
 }
+
+#[test]
+fn levels_are_measured_alike_however_often_it_was_resumed() {
+    let folder = tempfile::tempdir().unwrap();
+    let levels = |flags: &str| {
+        let common = "levels --levels 1 --people people --positions 4";
+        lab(folder.path(), &format!("{common} {flags}"))
+    };
+    let people = |text| fs::write(folder.path().join("people"), text).unwrap();
+    people("source\tmoves\nfics\te2e4 e2e4\n");
+    let refusal = levels("--journal a").unwrap_err();
+    assert!(refusal.contains("people, line 2"), "{refusal}");
+
+    people("\u{feff}moves\tsource\r\ne2e4 d7d5 e4d5 d8d5\tfics\r\n");
+    levels("--pairs 1 --journal a").unwrap();
+    let resumed = levels("--pairs 2 --journal a").unwrap();
+    assert_eq!(resumed, levels("--pairs 2 --journal b").unwrap());
+    assert!(resumed.starts_with("level 1 against the novice: Elo"));
+    assert!(resumed.contains("people, 4 positions: the person's move 100.0%"));
+}

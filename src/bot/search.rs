@@ -16,6 +16,8 @@ pub(super) struct SearchRequest {
     pub time: TimeLimits,
     /// Ends the search at this depth, whatever time is left.
     pub depth: Option<u32>,
+    /// Ends the search after so many nodes.
+    pub nodes: Option<u64>,
     pub level: Level,
     /// `None` leaves the book out.
     pub book: Option<Variety>,

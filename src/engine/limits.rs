@@ -120,19 +120,6 @@ impl Limits {
         }
     }
 
-    /// The limits that a search at the chosen level runs under.
-    pub(super) fn handicapped(&self) -> Limits {
-        let limits = self.clone();
-        let Some(handicap) = self.level.handicap() else {
-            return limits;
-        };
-        let depth = limits
-            .depth
-            .map_or(handicap.depth, |depth| depth.min(handicap.depth));
-        let lines = limits.multi_pv.max(handicap.choices);
-        limits.depth(depth).multi_pv(lines).threads(1)
-    }
-
     /// What the book says, if it answers what was asked. A lower level searches its own openings.
     pub(super) fn book_advice(&self, game: &Game) -> Advice {
         let is_analysis = self.multi_pv > 1 || self.mate.is_some() || !self.search_moves.is_empty();

@@ -48,15 +48,20 @@ use std::{sync::Arc, thread};
 
 pub use control::Control;
 pub use level::Level;
+#[doc(hidden)]
+pub use level::is_recapture;
 pub use limits::Limits;
 #[doc(hidden)]
 pub use params::tunable;
 pub use report::{Line, Report};
 pub use score::Score;
+#[doc(hidden)]
+pub use see::exchange_value;
 pub use table::{Table, TableError};
 pub use time::Clock;
 
 use crate::{rules::Game, with_best_cpu};
+use level::Candidates;
 use nnue::Net;
 use search::{Searcher, SharedSearch, ThreadData, search_thread};
 
@@ -113,14 +118,19 @@ impl Engine {
             book::Advice::Avoid(moves) => limits.avoiding(game, &moves),
         };
         let table = self.table.clone();
-        let shared = SharedSearch::new(game, limits.handicapped(), control, &table);
+        let candidates = Candidates::draw(game, limits, &self.net);
+        let restricted =
+            (candidates.as_ref()).map_or_else(|| limits.clone(), |it| it.restrict(limits));
+        let shared = SharedSearch::new(game, restricted, control, &table);
         // A lower level searches more lines than were asked for, to choose among them.
         let wanted = limits.multi_pv.max(1);
         let mut report = self.run(&shared, &mut |report| {
             let lines = report.lines.iter().take(wanted).cloned().collect();
             progress(&Report { lines, ..*report });
         });
-        limits.level.choose(&mut report.lines, limits.level_seed);
+        if let Some(candidates) = candidates {
+            candidates.choose(&mut report.lines);
+        }
         report.lines.truncate(wanted);
         report
     }

@@ -84,6 +84,23 @@ pub(super) fn see_ge(position: &Position, maps: &AttackMaps, mv: Move, threshold
     winner == position.turn()
 }
 
+/// What the exchange that `mv` starts gains; a pawn for nothing is 200. It bisects with `see_ge`,
+/// so it is too slow for the search.
+pub fn exchange_value(position: &Position, mv: Move) -> i32 {
+    let maps = AttackMaps::new(position);
+    let mut reached = -capture_value(Role::Queen, false);
+    let mut missed = gain(position, mv) + 1;
+    while missed - reached > 1 {
+        let middle = reached.midpoint(missed);
+        if see_ge(position, &maps, mv, middle) {
+            reached = middle;
+        } else {
+            missed = middle;
+        }
+    }
+    reached
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -111,6 +128,7 @@ mod tests {
             let (mv, maps) = (position.parse_uci(uci).unwrap(), AttackMaps::new(&position));
             assert!(see_ge(&position, &maps, mv, expected), "{fen}");
             assert!(!see_ge(&position, &maps, mv, expected + 1), "{fen}");
+            assert_eq!(exchange_value(&position, mv), expected, "{fen}");
         }
     }
 }

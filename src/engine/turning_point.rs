@@ -1,122 +1,274 @@
-//! Finds the move at which a beaten opponent's game turned, and what would have held.
+//! Finds the move at which a beaten player's game turned, and what would have held.
 //!
-//! Binary search over the game, with a fresh engine search at each step. The scores from the game
-//! itself are unreliable: the horizon effect shows a loss late, and a lower level evaluates poorly.
+//! Backward analysis: short searches look for suspects from the last move back, and far deeper
+//! ones must confirm one, the costliest first. The scores from the game itself are unreliable: the
+//! horizon effect shows a loss late, and a lower level sees little.
 
-use crate::engine::Score;
-use crate::rules::{Color, Game, Move, Outcome};
+use super::{Report, Score, uci::wdl::WdlModel};
+use crate::rules::{Color, Game, Move};
 
-/// The worst score at which a side is still in the game.
-const HOLDS: Score = Score::Centipawns(-300);
-/// How far to look back when the search would itself have played the losing move.
-const MAX_STEPS_BACK: usize = 4;
+const SCAN_NODES: u64 = 8_000;
+const CONFIRM_NODES: u64 = 300_000;
+/// Bounds the work on one game.
+const MAX_SUSPECTS: usize = 5;
+/// After this many sound moves in a row, an earlier mistake is not what lost the game.
+const SOUND_MOVES: usize = 4;
+/// A mate, in centipawns.
+const MATE: i32 = 100_000;
 
-/// One chat line on where `loser` went wrong, or `None` if the position was not lost or no better
-/// move is found. `search` gives the best move and the score for the side to move; it is called
-/// about ten times.
-pub fn explain(
-    game: &Game,
-    loser: Color,
-    mut search: impl FnMut(&Game) -> Option<(Move, Score)>,
-) -> Option<String> {
-    let plies = game.moves().len();
-    let turns: Vec<usize> = (0..=plies)
-        .filter(|&ply| game.positions()[ply].turn() == loser)
-        .collect();
-    let mut found = vec![None; turns.len()];
-    let mut search_turn = |turn: usize| {
-        if found[turn].is_none() {
-            let mut earlier = game.clone();
-            for _ in turns[turn]..plies {
-                earlier.undo();
-            }
-            found[turn] = search(&earlier);
-        }
-        found[turn]
+/// What makes a move a turning point, in centipawns for the side that played it.
+#[derive(Clone, Copy, Debug)]
+pub struct Criteria {
+    /// The least score of the better move.
+    holds: i32,
+    /// The greatest score of the move that was played.
+    loses: i32,
+    /// The least difference between the two.
+    gap: i32,
+}
+
+impl Criteria {
+    /// What the advice claims.
+    pub const CLAIMED: Criteria = Criteria {
+        holds: -300,
+        loses: -150,
+        gap: 150,
+    };
+    /// What the deeper search must find: the claim, with a margin for that search's own error.
+    const CONFIRMED: Criteria = Criteria {
+        holds: -220,
+        loses: -190,
+        gap: 190,
+    };
+    /// What a short search must find for the deeper one to be worth its time.
+    const SUSPECTED: Criteria = Criteria {
+        holds: -280,
+        loses: -100,
+        gap: 90,
     };
 
-    // Invariant: the loser holds at `held` and is lost at `lost`.
-    let (mut held, mut lost) = (0, turns.len().checked_sub(1)?);
-    if !matches!(game.outcome(), Some(Outcome::Checkmate { .. })) && search_turn(lost)?.1 >= HOLDS {
-        return None;
+    pub fn are_met(self, played: Score, better: Score) -> bool {
+        let (played, better) = (centipawns(played), centipawns(better));
+        better >= self.holds && played <= self.loses && better - played >= self.gap
     }
-    while lost - held > 1 {
-        let middle = held.midpoint(lost);
-        if search_turn(middle)?.1 >= HOLDS {
-            held = middle;
-        } else {
-            lost = middle;
+}
+
+/// A move that lost a game.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TurningPoint {
+    /// The number of moves before it.
+    pub ply: usize,
+    pub better: Move,
+    /// Whether `better` forces mate.
+    pub mates: bool,
+}
+
+impl TurningPoint {
+    /// The move that was played and the better one, in SAN; `None` if they are not of this game.
+    pub fn sans(&self, game: &Game) -> Option<[String; 2]> {
+        let (played, position) = (*game.moves().get(self.ply)?, game.positions()[self.ply]);
+        Some([position.san(played).ok()?, position.san(self.better).ok()?])
+    }
+
+    /// One sentence for the player.
+    pub fn describe(&self, game: &Game) -> Option<String> {
+        let ([played, better], position) = (self.sans(game)?, game.positions()[self.ply]);
+        let (number, dots) = (position.fullmove(), position.turn().pick(".", "..."));
+        let verb = if self.mates { "won" } else { "held" };
+        Some(format!(
+            "The game turned at {number}{dots} {played}; {number}{dots} {better} would have {verb}."
+        ))
+    }
+}
+
+/// Where `loser` went wrong; `None` unless one move clearly lost the game.
+///
+/// `search` searches for so many nodes, or until its report [`is_conclusive`], or gives up with
+/// `None`. It should keep its table between calls.
+pub fn find(
+    game: &Game,
+    loser: Color,
+    mut search: impl FnMut(&Game, u64) -> Option<Report>,
+) -> Option<TurningPoint> {
+    let mut suspects = scan(game, loser, &mut search)?;
+    suspects.sort_by(|a, b| b.lost_chance.total_cmp(&a.lost_chance));
+    for Suspect { game, played, .. } in suspects.iter().take(MAX_SUSPECTS) {
+        let (better, score) = best_of(&search(game, CONFIRM_NODES)?)?;
+        if better == *played || centipawns(score) < Criteria::CONFIRMED.holds {
+            continue;
         }
-    }
-    for turn in (0..=held).rev().take(MAX_STEPS_BACK) {
-        let (better, score) = search_turn(turn)?;
-        let (position, played) = (
-            game.positions()[turns[turn]],
-            *game.moves().get(turns[turn])?,
-        );
-        if better != played && score >= HOLDS {
-            let dots = if loser == Color::White { "." } else { "..." };
-            let number = position.fullmove();
-            let (played, better) = (position.san(played).ok()?, position.san(better).ok()?);
-            let verb = if matches!(score, Score::Mate(_)) {
-                "won"
-            } else {
-                "held"
-            };
-            return Some(format!(
-                "The game turned at {number}{dots} {played}; {number}{dots} {better} would have {verb}."
-            ));
+        let played_score = score_of(game, *played, CONFIRM_NODES, &mut search)?;
+        let confirms = |score| Criteria::CONFIRMED.are_met(played_score, score);
+        // The best of many scores is biased upwards, so the move gets a search of its own.
+        if confirms(score) && confirms(score_of(game, better, CONFIRM_NODES, &mut search)?) {
+            return Some(TurningPoint {
+                ply: game.moves().len(),
+                better,
+                mates: matches!(score, Score::Mate(_)),
+            });
         }
     }
     None
 }
 
+/// A move that a short search takes for a turning point.
+struct Suspect {
+    /// The game before it.
+    game: Game,
+    played: Move,
+    /// How much it lowered the chance of a win.
+    lost_chance: f64,
+}
+
+/// Goes from the last move back, so that the table carries what came of a move into its search.
+fn scan(
+    game: &Game,
+    loser: Color,
+    search: &mut impl FnMut(&Game, u64) -> Option<Report>,
+) -> Option<Vec<Suspect>> {
+    let (mut game, mut suspects) = (game.clone(), Vec::new());
+    // A game that was sound at its end was lost on time or given up, so one sound move ends that.
+    let mut sound = SOUND_MOVES - 1;
+    while let Some(played) = game.undo().filter(|_| sound < SOUND_MOVES) {
+        if game.position().turn() != loser {
+            continue;
+        }
+        let played_score = score_of(&game, played, SCAN_NODES, search)?;
+        if centipawns(played_score) > Criteria::SUSPECTED.loses {
+            sound += 1;
+            continue;
+        }
+        sound = 0;
+        let (best, best_score) = best_of(&search(&game, SCAN_NODES)?)?;
+        if best != played && Criteria::SUSPECTED.are_met(played_score, best_score) {
+            suspects.push(Suspect {
+                game: game.clone(),
+                played,
+                lost_chance: win_chance(best_score) - win_chance(played_score),
+            });
+        }
+    }
+    Some(suspects)
+}
+
+fn win_chance(score: Score) -> f64 {
+    WdlModel::FITTED.chances(centipawns(score).into())[0]
+}
+
+/// Whether a search may stop early: it has found a mate, and more nodes could only shorten it.
+pub fn is_conclusive(report: &Report) -> bool {
+    matches!(report.score(), Some(Score::Mate(_)))
+}
+
+fn best_of(report: &Report) -> Option<(Move, Score)> {
+    report.best_move().zip(report.score())
+}
+
+/// The score of `mv` for the side that plays it, by a search of the position after it.
+pub fn score_of(
+    game: &Game,
+    mv: Move,
+    nodes: u64,
+    search: &mut impl FnMut(&Game, u64) -> Option<Report>,
+) -> Option<Score> {
+    let mut next = game.clone();
+    next.play(mv).ok()?;
+    Some(match next.outcome().map(|outcome| outcome.winner()) {
+        Some(Some(_)) => Score::Mate(1),
+        Some(None) => Score::Centipawns(0),
+        None => -search(&next, nodes)?.score()?,
+    })
+}
+
+/// A score as one number, in which all mates are alike.
+pub fn centipawns(score: Score) -> i32 {
+    match score {
+        Score::Centipawns(centipawns) => centipawns,
+        Score::Mate(moves) => moves.signum() * MATE,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::engine::Line;
     use crate::rules::{Position, RuleSet};
 
     const SCHOLARS_MATE: &str = "e2e4 e7e5 f1c4 b8c6 d1h5 g8f6 h5f7";
 
-    /// Explains `moves` for Black with a search that answers from `script`, one entry a turn.
-    fn explain_with(moves: &str, script: &[(&str, i32)]) -> Option<String> {
+    /// For one of Black's turns: the best move, its score, and the score of any other move.
+    type Verdict = (&'static str, i32, i32);
+    const SOUND: [Verdict; 3] = [("d5", -40, -60), ("Nf6", -40, -60), ("g6", -40, -60)];
+
+    /// The advice for Black, from searches that answer as scripted.
+    fn advice(moves: &str, scan: [Verdict; 3], deep: [Verdict; 3]) -> Option<String> {
         let game = Game::from_uci(Position::start(RuleSet::Lichess), moves).unwrap();
-        explain(&game, Color::Black, |game| {
-            let (san, score) = script[game.moves().len() / 2];
-            Some((
-                game.position().parse_san(san).unwrap(),
-                Score::Centipawns(score),
-            ))
-        })
+        let search = |game: &Game, nodes| {
+            let script = if nodes == SCAN_NODES { scan } else { deep };
+            let turn = (game.moves().len() - 1) / 2;
+            let (san, best_score, other_score) = script[turn];
+            let best = game.positions()[2 * turn + 1].parse_san(san).unwrap();
+            let score = match game.moves().get(2 * turn + 1) {
+                None => best_score,
+                Some(&mv) if mv == best => -best_score,
+                Some(_) => -other_score,
+            };
+            let (score, moves) = (Score::Centipawns(score), vec![best]);
+            Some(Report {
+                lines: vec![Line { score, moves }],
+                ..Report::default()
+            })
+        };
+        find(&game, Color::Black, search)?.describe(&game)
+    }
+
+    fn ending(second: Verdict, third: Verdict) -> [Verdict; 3] {
+        [SOUND[0], second, third]
     }
 
     #[test]
-    fn it_names_the_last_move_at_which_the_game_could_be_held() {
+    fn it_names_the_move_that_threw_most_away() {
+        let script = ending(("Nf6", -40, -600), ("g6", -200, -2000));
         assert_eq!(
-            explain_with(SCHOLARS_MATE, &[("d5", -90), ("Nf6", -50), ("g6", 20)]).unwrap(),
+            advice(SCHOLARS_MATE, script, script).unwrap(),
+            "The game turned at 2... Nc6; 2... Nf6 would have held."
+        );
+        let script = ending(("Nf6", -40, -600), ("g6", 20, -900));
+        assert_eq!(
+            advice(SCHOLARS_MATE, script, script).unwrap(),
             "The game turned at 3... Nf6; 3... g6 would have held."
         );
+    }
+
+    #[test]
+    fn it_looks_further_back_when_the_deeper_search_finds_that_nothing_held() {
+        let scan = ending(("Nf6", -40, -600), ("g6", 20, -900));
+        let deep = ending(("Nf6", -40, -600), ("g6", -700, -900));
         assert_eq!(
-            explain_with(SCHOLARS_MATE, &[("d5", -90), ("Nf6", -50), ("g6", -900)]).unwrap(),
+            advice(SCHOLARS_MATE, scan, deep).unwrap(),
             "The game turned at 2... Nc6; 2... Nf6 would have held."
         );
     }
 
     #[test]
-    fn it_never_recommends_the_move_that_was_played() {
-        let line = explain_with(SCHOLARS_MATE, &[("d5", -90), ("Nc6", -50), ("g6", -900)]);
-        assert_eq!(
-            line.unwrap(),
-            "The game turned at 1... e5; 1... d5 would have held."
-        );
+    fn it_says_nothing_that_the_deeper_search_does_not_confirm() {
+        let scan = ending(SOUND[1], ("g6", 20, -900));
+        for deep in [
+            ("g6", -500, -900),
+            ("g6", -180, -320),
+            ("g6", 400, 0),
+            ("Nf6", 20, -900),
+        ] {
+            let deep = ending(SOUND[1], deep);
+            assert_eq!(advice(SCHOLARS_MATE, scan, deep), None, "{deep:?}");
+        }
     }
 
     #[test]
     fn a_game_given_up_in_a_sound_position_has_no_turning_point() {
-        assert_eq!(
-            explain_with("e2e4 e7e5 f1c4", &[("d5", 0), ("Nf6", 0)]),
-            None
-        );
-        assert_eq!(explain_with("", &[]), None);
+        let recovered = ending(("Nf6", -40, -600), SOUND[2]);
+        let moves = SCHOLARS_MATE.strip_suffix(" h5f7").unwrap();
+        assert_eq!(advice(moves, recovered, recovered), None);
+        assert_eq!(advice("", SOUND, SOUND), None);
     }
 }

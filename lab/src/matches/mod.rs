@@ -3,7 +3,7 @@
 pub mod openings;
 pub mod player;
 pub mod referee;
-mod stats;
+pub mod stats;
 mod tally;
 
 use std::{

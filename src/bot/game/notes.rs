@@ -81,6 +81,7 @@ impl GameNotes {
             clock: mv.clock.filter(|_| has_clock),
             eval: mv.searched.map(eval),
             depth: mv.searched.map(|searched| searched.depth),
+            advice: None,
         };
         GameView {
             id: board.id.clone(),

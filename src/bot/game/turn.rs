@@ -265,6 +265,7 @@ impl Turn {
             urgency,
             time,
             depth,
+            nodes: None,
             level: self.level,
             book: (cx.settings.engine.book).then_some(
                 match board.rated || !board.opponent.is_human() {

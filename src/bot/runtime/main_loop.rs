@@ -117,6 +117,7 @@ impl MainLoop {
         self.games.abort_all();
         let last_chat = async {
             while self.post_game.join_next().await.is_some() {}
+            self.disk.flush().await;
             self.shared.chat.flush().await;
         };
         let last_writes = async {
@@ -247,11 +248,13 @@ impl MainLoop {
             self.shared.learner.finished(Arc::clone(&game));
         }
         let (shared, finished) = (Arc::clone(&self.shared), Arc::clone(&game));
+        let (done, recorded) = futures::channel::oneshot::channel();
         self.recording.spawn(async move {
             shared
                 .recorder
                 .finish(finished, shared.timings.start_wait)
                 .await;
+            done.send(()).ok();
         });
         if against_person
             && game.result() == Some(GameResult::Won)
@@ -259,7 +262,7 @@ impl MainLoop {
             && self.post_game.len() < MAX_POST_GAME_TASKS
         {
             let shared = Arc::clone(&self.shared);
-            (self.post_game).spawn_blocking(move || post_game::explain_win(&shared, &game));
+            (self.post_game).spawn(post_game::advise(shared, game, recorded));
         }
         LobbyInput::TaskEnded(id, exit)
     }

@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use crate::engine::turning_point::TurningPoint;
 use crate::lichess::{ChatLine, GameId, Player, Status, TimeControl};
-use crate::rules::{Color, Game};
+use crate::rules::{Color, Game, Move};
 
 /// A running or finished game. Names and chat have no control characters, but are otherwise as
 /// their authors wrote them.
@@ -58,6 +59,20 @@ impl GameView {
         })
     }
 
+    /// Where a person who lost went wrong. It is found a few seconds after the end, if at all.
+    pub fn turning_point(&self) -> Option<TurningPoint> {
+        self.notes.iter().enumerate().find_map(|(ply, note)| {
+            let BetterMove { mv: better, mates } = note.advice?;
+            Some(TurningPoint { ply, better, mates })
+        })
+    }
+
+    pub fn set_turning_point(&mut self, TurningPoint { ply, better, mates }: TurningPoint) {
+        if let Some(note) = Arc::make_mut(&mut self.notes).get_mut(ply) {
+            note.advice = Some(BetterMove { mv: better, mates });
+        }
+    }
+
     /// Whether the game has changed our rating, and we do not know by how much.
     pub fn lacks_rating_diff(&self) -> bool {
         let has_result = !matches!(self.result(), None | Some(GameResult::Aborted));
@@ -85,6 +100,7 @@ impl GameView {
         let notes = Arc::make_mut(&mut self.notes).iter_mut();
         for (note, other) in notes.zip(other.notes.iter()).take(shared) {
             note.clock = note.clock.or(other.clock);
+            note.advice = note.advice.or(other.advice);
             if note.eval.is_none() {
                 (note.eval, note.depth) = (other.eval, other.depth);
             }
@@ -154,6 +170,16 @@ pub struct MoveNote {
     /// Only for those of our moves that were searched, so not for forced or book moves.
     pub eval: Option<Eval>,
     pub depth: Option<u32>,
+    /// Only for the game's turning point.
+    pub advice: Option<BetterMove>,
+}
+
+/// What should have been played instead of a move.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BetterMove {
+    pub mv: Move,
+    /// Whether it forces mate. Otherwise it holds the game.
+    pub mates: bool,
 }
 
 /// An evaluation from White's side. It prints as `+1.25` or `#-3`.

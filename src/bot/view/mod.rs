@@ -10,7 +10,7 @@ mod snapshot;
 mod watch;
 
 pub use counters::{Counters, Histogram};
-pub use game::{Clocks, Eval, GameResult, GameView, MoveNote, PlayerView, Thinking};
+pub use game::{BetterMove, Clocks, Eval, GameResult, GameView, MoveNote, PlayerView, Thinking};
 pub use snapshot::{Queued, Slots, Snapshot};
 pub(crate) use watch::Publisher;
 pub use watch::Watch;

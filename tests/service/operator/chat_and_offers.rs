@@ -1,6 +1,8 @@
 //! Chat, levels, takebacks, draws and resigning, as an opponent sees them.
 
-use super::{from, online, quick_win};
+use std::fs;
+
+use super::{from, online};
 use crate::harness::{Home, Process, Wait, poll, sandbox};
 use dropmate::rules::Color;
 use dropmate::sandbox::{Opponent, Sandbox, Status};
@@ -81,7 +83,7 @@ async fn a_level_lasts_through_a_rematch_and_a_restart_but_not_into_a_rated_game
     hears(&sandbox, &first, "player", "Level 3").await;
     let file = home.path().join("state/dropmate/levels.json");
     poll("the saved level", || {
-        std::fs::read_to_string(&file)
+        fs::read_to_string(&file)
             .ok()
             .filter(|text| text.contains("ann"))
     })
@@ -102,14 +104,23 @@ async fn a_level_lasts_through_a_rematch_and_a_restart_but_not_into_a_rated_game
 }
 
 #[tokio::test]
-async fn after_beating_a_person_it_names_the_turning_point() {
-    let (sandbox, _bot) = thoughtful("").await;
-    let id = sandbox.challenge(quick_win("Ann"));
-    let line = hears(&sandbox, &id, "player", "The game turned").await;
-    assert!(
-        line.starts_with("The game turned at 3... Nf6; 3... "),
-        "{line}"
-    );
+async fn after_beating_a_person_it_names_the_turning_point_and_archives_it() {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox).env("DROPMATE_ENGINE__MAX_MOVE_TIME", "0");
+    let _bot = home.spawn(&["run"]);
+    // Both sides have a mate in one, so every search is short.
+    let terms = from("Ann").fen("6rk/p5pp/8/8/8/8/P5PP/6RK[Nn] w - - 0 1");
+    let id = sandbox.challenge(terms.moves("a2a3 a7a6"));
+    let advice = "The game turned at 1... a6; 1... N@f2# would have won.";
+    hears(&sandbox, &id, "player", advice).await;
+    let months = home.path().join("state/dropmate/games");
+    poll("the advice in the archive", || {
+        let month = fs::read_dir(&months).ok()?.next()?.ok()?.path();
+        let file = fs::read_dir(month).ok()?.next()?.ok()?.path();
+        let text = fs::read_to_string(file).ok()?;
+        text.contains(advice).then_some(())
+    })
+    .await;
 }
 
 #[tokio::test]

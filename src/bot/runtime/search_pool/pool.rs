@@ -288,6 +288,9 @@ fn limits(search: &SearchRequest, waited: Duration, book: &Arc<Book>) -> Limits 
     if let Some(depth) = search.depth {
         limits = limits.depth(depth);
     }
+    if let Some(nodes) = search.nodes {
+        limits = limits.nodes(nodes);
+    }
     if let Some(variety) = search.book {
         limits = limits.book_from(Arc::clone(book), variety, search.seed);
     }

@@ -1,10 +1,10 @@
 //! Reads back what `write` wrote.
 
 use super::write::{FORMAT, SECONDS_A_DAY};
-use crate::bot::view::{Eval, GameView, MoveNote, PlayerView};
+use crate::bot::view::{BetterMove, Eval, GameView, MoveNote, PlayerView};
 use crate::lichess::{Status, TimeControl, printable};
 use crate::pgn::{RawGame, RawMove, Reader, command};
-use crate::rules::Color;
+use crate::rules::{Color, Position};
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
@@ -28,7 +28,8 @@ pub fn from_raw(raw: &RawGame) -> Option<GameView> {
     if raw.result? != tag("Result")? {
         return None;
     }
-    let (game, notes) = (raw.replay().ok()?, raw.moves.iter().map(note).collect());
+    let game = raw.replay().ok()?;
+    let notes = raw.moves.iter().zip(game.positions()).map(note).collect();
     let player = |side: &str| {
         Some(PlayerView {
             name: tag(side)?.to_owned(),
@@ -68,14 +69,23 @@ pub fn from_raw(raw: &RawGame) -> Option<GameView> {
     })
 }
 
-fn note(mv: &RawMove) -> MoveNote {
+fn note((mv, position): (&RawMove, &Position)) -> MoveNote {
     let argument = |name| mv.comments.iter().find_map(|text| command(text, name));
     let mut search = argument("eval").unwrap_or_default().split(',');
     MoveNote {
         eval: search.next().and_then(eval),
         depth: search.next().and_then(|depth| depth.parse().ok()),
         clock: argument("clk").and_then(clock),
+        advice: argument("advice").and_then(|text| advice(text, position)),
     }
+}
+
+fn advice(text: &str, position: &Position) -> Option<BetterMove> {
+    let (san, outcome) = text.split_once(',')?;
+    Some(BetterMove {
+        mv: position.parse_san(san).ok()?,
+        mates: outcome == "wins",
+    })
 }
 
 fn eval(text: &str) -> Option<Eval> {

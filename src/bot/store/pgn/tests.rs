@@ -1,5 +1,6 @@
 use super::*;
 use crate::bot::view::{Eval, GameView, MoveNote, PlayerView};
+use crate::engine::turning_point::TurningPoint;
 use crate::lichess::{Status, TimeControl};
 use crate::rules::{Color, Game, Position, RuleSet};
 use std::io::Write;
@@ -69,6 +70,23 @@ fn a_game_reads_back_as_it_was_written() {
     ] {
         let read = read(&write(&game, SITE)).unwrap();
         assert_eq!(format!("{read:?}"), format!("{game:?}"));
+    }
+}
+
+#[test]
+fn advice_is_a_comment_and_a_variation_and_reads_back() {
+    let mut game = finished_game();
+    let better = game.game.positions()[1].parse_san("e5").unwrap();
+    for (mates, outcome, verb) in [(false, "holds", "held"), (true, "wins", "won")] {
+        let ply = 1;
+        game.set_turning_point(TurningPoint { ply, better, mates });
+        let text = write(&game, SITE);
+        let expected = format!(
+            "d5? {{ [%clk 1:02:05.4] [%advice e5,{outcome}] The game turned at 1... d5; \
+             1... e5 would have {verb}. }} (1... e5) 2. exd5"
+        );
+        assert!(text.replace('\n', " ").contains(&expected), "{text}");
+        assert_eq!(read(&text).unwrap().notes, game.notes);
     }
 }
 

@@ -1,8 +1,9 @@
 //! Writes a game as PGN.
 
 use crate::bot::view::{Eval, GameResult, GameView, MoveNote};
+use crate::engine::turning_point::TurningPoint;
 use crate::lichess::{Status, TimeControl};
-use crate::rules::{Color, Pgn};
+use crate::rules::{Color, Game, Pgn};
 use jiff::Timestamp;
 use std::time::SystemTime;
 
@@ -56,7 +57,22 @@ pub fn write(view: &GameView, site: &str) -> String {
             pgn = pgn.comment(index, text);
         }
     }
+    if let Some(point) = view.turning_point()
+        && let Some(text) = advice(point, &view.game)
+    {
+        let text = format!("{} {text}", comment(&view.notes[point.ply]));
+        pgn = (pgn.comment(point.ply, text.trim_start()))
+            .suffix(point.ply, "?")
+            .variation(point.ply, &[point.better]);
+    }
     format!("{pgn}\n")
+}
+
+/// A command to read back, and a sentence for people.
+fn advice(point: TurningPoint, game: &Game) -> Option<String> {
+    let ([_, better], sentence) = (point.sans(game)?, point.describe(game)?);
+    let outcome = if point.mates { "wins" } else { "holds" };
+    Some(format!("[%advice {better},{outcome}] {sentence}"))
 }
 
 pub(in crate::bot::store) fn timestamp(time: SystemTime) -> Timestamp {

@@ -1,0 +1,113 @@
+//! How like people the levels play, in positions from people's games.
+
+use std::{fs, path::Path};
+
+use anyhow::{Context, Result, ensure};
+use dropmate::{
+    engine::{Control, Engine, Limits, Score, exchange_value, is_recapture, turning_point},
+    rules::{Game, Move, Position, RuleSet},
+};
+
+use super::player::{Player, material_outcome, new_engine};
+use crate::{opening::rng_for, trials::Trials};
+
+/// The least that a knight or a bishop is worth to its captor, by static exchange evaluation.
+const PIECE: i32 = 440;
+/// A piece is given for nothing, and not sacrificed, if a search of so many nodes finds the move so
+/// many centipawns worse than its own.
+const JUDGE_NODES: u64 = 5_000;
+const LOSS: i32 = 150;
+
+pub struct People {
+    /// Names the games in the journal.
+    id: u32,
+    games: Vec<Game>,
+}
+
+impl People {
+    pub fn read(path: &Path, source: &str) -> Result<People> {
+        let name = path.display();
+        let text = fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
+        let lines = text.trim_start_matches('\u{feff}').lines();
+        let mut rows = lines.map(|line| Vec::from_iter(line.split('\t').map(str::trim)));
+        let header = rows.next().unwrap_or_default();
+        let column = |title| {
+            let found = header.iter().position(|&it| it == title);
+            found.with_context(|| format!("{name} has no column `{title}`"))
+        };
+        let (sources, moves) = (column("source")?, column("moves")?);
+        let mut games = Vec::new();
+        for (number, row) in (2..).zip(rows) {
+            if row.get(sources).is_some_and(|it| it.starts_with(source)) {
+                let moves = row.get(moves).unwrap_or(&"");
+                let game = Game::from_uci(Position::start(RuleSet::Lichess), moves);
+                games.push(game.with_context(|| format!("{name}, line {number}"))?);
+            }
+        }
+        games.retain(|game| !game.moves().is_empty());
+        ensure!(!games.is_empty(), "{name} has no game from `{source}`");
+        let id = crc32fast::hash(format!("{source}\n{text}").as_bytes());
+        Ok(People { id, games })
+    }
+
+    /// Prints a line for the people themselves, and one for each player.
+    pub fn compare(&self, players: &[Player], positions: u64, trials: &Trials) -> Result<()> {
+        for player in [None].into_iter().chain(players.iter().copied().map(Some)) {
+            let name = player.map_or("people".to_owned(), |player| player.to_string());
+            let series = format!("moves of {name} in {:08x}", self.id);
+            let positions = player.map_or(positions, |player| player.share_of(positions));
+            let results = trials.collect(&series, positions, |index| self.trial(player, index))?;
+            let count = |at| results.iter().filter(|it| it.get(at) == Some(&1)).count();
+            let percent = |at| 100.0 * count(at) as f64 / positions.max(1) as f64;
+            println!(
+                "{name}, {positions} positions: the person's move {:.1}%, hangs a piece {:.1}%, takes back {} of {}",
+                percent(0),
+                percent(1),
+                count(3),
+                count(2)
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether the move is the person's, whether it hangs a piece, whether the person made a plain
+    /// recapture, and whether the move is one too.
+    fn trial(&self, player: Option<Player>, index: u64) -> Result<Vec<i32>> {
+        let mut rng = rng_for(2, index);
+        let mut game = self.games[rng.usize(..self.games.len())].clone();
+        let undone = (0..rng.usize(1..=game.moves().len())).filter_map(|_| game.undo());
+        let theirs = undone.last().context("a game has no move")?;
+        let mut engine = new_engine()?;
+        let mv = player.map_or(Ok(theirs), |it| it.choose(&mut engine, &game, &mut rng))?;
+        let is_plain =
+            is_recapture(&game, theirs) && exchange_value(game.position(), theirs) >= PIECE;
+        let facts = [
+            mv == theirs,
+            hangs_a_piece(&mut engine, &game, mv),
+            is_plain,
+            is_plain && is_recapture(&game, mv),
+        ];
+        Ok(facts.map(i32::from).into())
+    }
+}
+
+fn hangs_a_piece(engine: &mut Engine, game: &Game, mv: Move) -> bool {
+    if material_outcome(game.position(), mv) > -PIECE {
+        return false;
+    }
+    engine.reset();
+    let mut search = |game: &Game, nodes| {
+        let limits = Limits::default().nodes(nodes);
+        Some(engine.search(game, &limits, &Control::new(), |_| {}))
+    };
+    let played = turning_point::score_of(game, mv, JUDGE_NODES, &mut search);
+    let best = search(game, JUDGE_NODES).and_then(|it| it.best_move().zip(it.score()));
+    match (best, played) {
+        (Some((best, _)), _) if best == mv => false,
+        (Some((_, Score::Centipawns(best))), Some(played)) => {
+            played <= Score::Centipawns(best - LOSS)
+        }
+        (Some((_, Score::Mate(1..))), Some(played)) => !matches!(played, Score::Mate(1..)),
+        _ => false,
+    }
+}

@@ -1,0 +1,74 @@
+//! How natural a move looks before any calculation.
+//!
+//! The move policy rates quiet moves and drops. It knows nothing of captures and promotions, so
+//! those are rated by static exchange evaluation (SEE), on the same scale.
+
+use crate::{
+    engine::{
+        nnue::Net,
+        policy::{POLICY_ONE, for_each_quiet},
+        see::exchange_value,
+    },
+    rules::{Game, Move, Role},
+};
+
+/// The logit of an even trade.
+const TRADE: f64 = -1.0;
+/// The SEE gain that adds 1 to a capture's logit. A pawn for nothing gains 200.
+const GAIN_PER_LOGIT: f64 = 120.0;
+/// A sacrifice is unnatural, but a large one no more so than a small one.
+const SACRIFICE: f64 = -3.5;
+/// The eye is already on the piece that has just captured.
+const RECAPTURE: f64 = 3.0;
+const CAPTURE_WITH_CHECK: f64 = 1.5;
+const UNDERPROMOTION: f64 = -5.0;
+const MATE: f64 = 4.0;
+
+/// Each legal move with its logit. The quiet moves and drops together have a weight of 1, so the
+/// scale does not depend on the net.
+pub(super) fn logits(game: &Game, net: &Net) -> Vec<(Move, f64)> {
+    let (position, weights) = (game.position(), net.policy_weights());
+    let mut moves = Vec::new();
+    for_each_quiet(position, |mv, features| {
+        let sum: f64 = features.iter().map(|&at| f64::from(weights[at])).sum();
+        moves.push((mv, sum / f64::from(POLICY_ONE)));
+    });
+    let total: f64 = moves.iter().map(|(_, logit)| logit.exp()).sum();
+    moves.iter_mut().for_each(|(_, logit)| *logit -= total.ln());
+
+    for mv in position.legal_moves() {
+        if position.is_capture(mv) || mv.promotion().is_some() {
+            moves.push((mv, noisy_logit(game, mv)));
+        }
+    }
+    for (mv, logit) in &mut moves {
+        if position.play(*mv).is_ok_and(|next| next.is_checkmate()) {
+            *logit = logit.max(0.0) + MATE;
+        }
+    }
+    moves
+}
+
+fn noisy_logit(game: &Game, mv: Move) -> f64 {
+    let position = game.position();
+    let gain = f64::from(exchange_value(position, mv));
+    let checks = position.play(mv).is_ok_and(|next| next.is_check());
+    let underpromotes = mv.promotion().is_some_and(|role| role != Role::Queen);
+    let bonuses = [
+        (is_recapture(game, mv), RECAPTURE),
+        (checks, CAPTURE_WITH_CHECK),
+        (underpromotes, UNDERPROMOTION),
+    ];
+    let bonus: f64 = (bonuses.iter().filter(|(applies, _)| *applies))
+        .map(|(_, bonus)| bonus)
+        .sum();
+    (TRADE + gain / GAIN_PER_LOGIT).max(SACRIFICE) + bonus
+}
+
+/// Whether `mv` takes the piece that has just captured.
+pub fn is_recapture(game: &Game, mv: Move) -> bool {
+    match (game.positions(), game.moves()) {
+        ([.., before, _], &[.., last]) => before.is_capture(last) && mv.to() == last.to(),
+        _ => false,
+    }
+}

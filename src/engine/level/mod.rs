@@ -1,0 +1,157 @@
+//! Skill levels, which err as people do: by what they overlook.
+//!
+//! A level notices a few candidate moves, drawn by how natural they look (`instinct`), and searches
+//! only those, for a few nodes. Now and then it plays the first that comes to mind, without a look
+//! at the reply. So it takes back and takes what hangs, and misses drops, forks and mates.
+
+mod instinct;
+
+use fastrand::Rng;
+pub use instinct::is_recapture;
+
+use super::{Limits, Line, Score, nnue::Net};
+use crate::rules::{Game, Move};
+
+/// A playing strength from 1 to 8, which is full strength and the default.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Level(u8);
+
+struct Handicap {
+    /// The chance that only one move is noticed.
+    impulse: f64,
+    /// How many moves are noticed otherwise.
+    candidates: usize,
+    /// No new depth is begun after this many nodes.
+    nodes: u64,
+}
+
+/// `lab levels` measures the steps between these.
+const HANDICAPS: [Handicap; 7] = [
+    Handicap::new(0.9, 2, 1),
+    Handicap::new(0.38, 3, 1),
+    Handicap::new(0.12, 6, 100),
+    Handicap::new(0.025, 10, 500),
+    Handicap::new(0.0, 17, 2_000),
+    Handicap::new(0.0, 28, 6_000),
+    Handicap::new(0.0, 60, 27_000),
+];
+
+/// Below 1, natural moves are noticed more surely than their logits say.
+const INSTINCT_TEMPERATURE: f64 = 0.8;
+/// For variety, the move is drawn from this many of the best candidates.
+const CHOICES: usize = 2;
+/// In centipawns. It is small, so that a level never plays what it has seen to be bad.
+const CHOICE_TEMPERATURE: f64 = 15.0;
+
+impl Handicap {
+    const fn new(impulse: f64, candidates: usize, nodes: u64) -> Handicap {
+        Handicap {
+            impulse,
+            candidates,
+            nodes,
+        }
+    }
+}
+
+impl Level {
+    /// No handicap.
+    pub const FULL: Level = Level(8);
+
+    /// The level with this number, from 1 to 8.
+    pub fn new(number: u8) -> Option<Level> {
+        (1..=Level::FULL.0)
+            .contains(&number)
+            .then_some(Level(number))
+    }
+
+    /// Its number.
+    pub fn get(self) -> u8 {
+        self.0
+    }
+}
+
+impl Default for Level {
+    fn default() -> Level {
+        Level::FULL
+    }
+}
+
+/// The moves that a level below full strength notices in one position.
+pub(super) struct Candidates {
+    /// All that may be played, in the order in which they come to mind.
+    moves: Vec<Move>,
+    noticed: usize,
+    nodes: u64,
+    choice_seed: u64,
+}
+
+impl Candidates {
+    /// `None` at full strength.
+    pub(super) fn draw(game: &Game, limits: &Limits, net: &Net) -> Option<Candidates> {
+        let handicap = HANDICAPS.get(usize::from(limits.level.0) - 1)?;
+        // With the key, a caller that keeps one seed for a whole game still gets fresh draws.
+        let mut rng = Rng::with_seed(limits.level_seed ^ game.position().key());
+        let mut moves = instinct::logits(game, net);
+        if moves.iter().any(|(mv, _)| limits.search_moves.contains(mv)) {
+            moves.retain(|(mv, _)| limits.search_moves.contains(mv));
+        }
+        // Gumbel-top-k: sorting by logit plus Gumbel noise samples without replacement.
+        for (_, logit) in &mut moves {
+            *logit = *logit / INSTINCT_TEMPERATURE + gumbel(&mut rng);
+        }
+        moves.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let is_impulsive = rng.f64() < handicap.impulse;
+        Some(Candidates {
+            noticed: if is_impulsive { 1 } else { handicap.candidates }.min(moves.len()),
+            moves: moves.into_iter().map(|(mv, _)| mv).collect(),
+            nodes: handicap.nodes,
+            choice_seed: rng.u64(..),
+        })
+    }
+
+    /// The limits of the level's search. Further moves are searched if more lines were asked for.
+    pub(super) fn restrict(&self, limits: &Limits) -> Limits {
+        let searched = self.moves.iter().take(self.noticed.max(limits.multi_pv));
+        Limits {
+            search_moves: searched.copied().collect(),
+            soft_nodes: Some(self.nodes.min(limits.soft_nodes.unwrap_or(u64::MAX))),
+            multi_pv: limits.multi_pv.max(CHOICES),
+            threads: 1,
+            ..limits.clone()
+        }
+    }
+
+    /// Brings the line to play to the front of `lines`, which are sorted best first.
+    pub(super) fn choose(&self, lines: &mut [Line]) {
+        let is_noticed = |line: &Line| self.moves[..self.noticed].contains(&line.moves[0]);
+        lines.sort_by_key(|line| !is_noticed(line));
+        let choices = CHOICES.min(self.noticed).min(lines.len());
+        sample_to_front(&mut lines[..choices], CHOICE_TEMPERATURE, self.choice_seed);
+    }
+}
+
+/// Softmax sampling: brings a random line to the front. One that is `temperature` centipawns worse
+/// is e times less likely.
+pub(super) fn sample_to_front(lines: &mut [Line], temperature: f64, seed: u64) {
+    let mut rng = Rng::with_seed(seed);
+    // Gumbel-max trick: the largest of the scores plus Gumbel noise is a draw from their softmax.
+    let perturbed = |line: &Line| centipawns(line.score) / temperature + gumbel(&mut rng);
+    let samples = lines.iter().map(perturbed).enumerate();
+    if let Some((chosen, _)) = samples.max_by(|a, b| a.1.total_cmp(&b.1)) {
+        lines[..=chosen].rotate_right(1);
+    }
+}
+
+fn gumbel(rng: &mut Rng) -> f64 {
+    -(-rng.f64().ln()).ln()
+}
+
+fn centipawns(score: Score) -> f64 {
+    match score {
+        Score::Centipawns(centipawns) => centipawns.into(),
+        Score::Mate(moves) => f64::from(moves.signum() * 50_000 - moves * 200),
+    }
+}
+
+#[cfg(test)]
+mod tests;
