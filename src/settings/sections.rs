@@ -170,6 +170,8 @@ pub struct LevelSettings {
     pub enabled: bool,
     /// The level, from 1 to 8, at which a casual game against a person starts.
     pub default: u8,
+    /// Whether a level below full strength takes a person's time over its moves.
+    pub human_pace: bool,
 }
 
 /// `clocks` and `modes` are not empty while matchmaking is enabled.

@@ -41,8 +41,15 @@ pub(super) enum StateSource {
 
 #[derive(Debug)]
 enum Phase {
-    Idle { ponder_move: Option<Move> },
+    Idle {
+        ponder_move: Option<Move>,
+    },
     Searching(Turn),
+    /// The move is chosen, and waits until a person would have found it.
+    Pausing {
+        choice: Choice,
+        until: Instant,
+    },
     Delivering(Delivery),
 }
 
@@ -286,7 +293,7 @@ impl ActiveGame {
             Phase::Idle { .. } if self.board.is_our_turn() => {
                 match game.position().legal_moves()[..] {
                     [] => {}
-                    [forced] => self.deliver(Choice::unsearched(forced), cx),
+                    [forced] => self.pause(Choice::unsearched(forced), cx),
                     _ => self.search(game, cx),
                 }
             }
@@ -304,14 +311,30 @@ impl ActiveGame {
                 warn!(game = %self.board.id, "the process stood still; searching again");
                 self.search(game, cx);
             }
-            Phase::Searching(_) | Phase::Delivering(_) => {}
+            Phase::Searching(_) | Phase::Pausing { .. } | Phase::Delivering(_) => {}
         }
         if let Phase::Searching(turn) = &mut self.phase
             && let Some(choice) = turn.advance(&self.board, &self.time, cx)
         {
             cx.act(GameAction::CancelSearch);
-            self.deliver(choice, cx);
+            self.pause(choice, cx);
         }
+        if let Phase::Pausing { choice, until } = &self.phase
+            && cx.due(*until)
+        {
+            self.deliver(choice.clone(), cx);
+        }
+    }
+
+    fn pause(&mut self, choice: Choice, cx: &GameContext) {
+        let mut until = self.board.turn_began;
+        if cx.settings.levels.human_pace
+            && self.notes.level != Level::FULL
+            && self.board.opponent.is_human()
+        {
+            until += (self.time).human_time(choice.mv, self.rng.f64(), &self.board, cx);
+        }
+        self.phase = Phase::Pausing { choice, until };
     }
 
     fn search(&mut self, game: Arc<Game>, cx: &mut GameContext) {
@@ -372,7 +395,7 @@ impl ActiveGame {
                 let ponder_move = delivery.choice.ponder_move.filter(|_| landed);
                 Phase::Idle { ponder_move }
             }
-            Phase::Idle { .. } => IDLE,
+            Phase::Idle { .. } | Phase::Pausing { .. } => IDLE,
         };
     }
 
@@ -400,10 +423,12 @@ impl ActiveGame {
     }
 
     fn drop_search(&mut self, cx: &mut GameContext) {
-        if matches!(self.phase, Phase::Searching(_)) {
-            self.phase = IDLE;
-            cx.act(GameAction::CancelSearch);
+        match self.phase {
+            Phase::Searching(_) => cx.act(GameAction::CancelSearch),
+            Phase::Pausing { .. } => {}
+            Phase::Idle { .. } | Phase::Delivering(_) => return,
         }
+        self.phase = IDLE;
     }
 }
 

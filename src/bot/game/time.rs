@@ -7,8 +7,10 @@ use super::board::Board;
 use super::context::{GameContext, RetryTiming};
 use crate::bot::budget::Priority;
 use crate::bot::lag::Lag;
+use crate::bot::policy::pace;
 use crate::engine::Clock;
 use crate::engine::time::{ServerCosts, TimeLimits};
+use crate::rules::Move;
 
 /// The minimum and maximum time by which a search may overrun before we move without it.
 const GRACE: (Duration, Duration) = (Duration::from_millis(10), Duration::from_millis(250));
@@ -141,6 +143,16 @@ impl Measurements {
         // One slow move can make the margin for lag larger than the whole clock.
         let least = (board.remaining(board.us, cx.now()) / 20).min(LEAST_EXTENSION);
         (self.usable(board, cx) / 4).clamp(least, MAX_EXTENSION)
+    }
+
+    /// How long a person would take over `mv`. `chance` is random, from 0 to 1.
+    pub fn human_time(&self, mv: Move, chance: f64, board: &Board, cx: &GameContext) -> Duration {
+        let usable = match board.is_correspondence() {
+            true => Duration::MAX,
+            false => self.usable(board, cx),
+        };
+        let time = pace::move_time(&board.game, mv, usable, board.increment(board.us), chance);
+        time.min(cx.settings.engine.max_move_time.unwrap_or(time))
     }
 
     fn real_time(&self, board: &Board, cx: &GameContext) -> TimeLimits {

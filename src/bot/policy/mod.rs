@@ -8,5 +8,6 @@ pub mod farming;
 pub mod learning;
 pub mod level;
 pub mod matchmaking;
+pub mod pace;
 pub mod queue;
 pub mod takeback;

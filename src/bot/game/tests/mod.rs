@@ -2,6 +2,7 @@
 
 mod moves;
 mod opponents;
+mod pace;
 mod streams;
 mod thinking;
 
