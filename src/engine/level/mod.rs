@@ -28,7 +28,7 @@ struct Handicap {
 /// `lab levels` measures the steps between these.
 const HANDICAPS: [Handicap; 7] = [
     Handicap::new(0.9, 2, 1),
-    Handicap::new(0.38, 3, 1),
+    Handicap::new(0.31, 3, 1),
     Handicap::new(0.12, 6, 100),
     Handicap::new(0.025, 10, 500),
     Handicap::new(0.0, 17, 2_000),
