@@ -171,6 +171,9 @@ pub(super) struct DemoOptions {
     /// Where to serve the page [default: 127.0.0.1:9664, or else a free port]
     #[arg(long, value_name = "IP:PORT", requires = "play")]
     pub listen: Option<std::net::SocketAddr>,
+    /// Let the lower levels answer at once, and not take a person's time
+    #[arg(long, requires = "play")]
+    pub instant: bool,
 }
 
 #[derive(Debug, Args)]

@@ -127,7 +127,7 @@ async fn show_demo(options: DemoOptions, verbose: u8) -> Result<(), Failure> {
     let _logs = logging::on_request(verbose)?;
     let mut signals = signals::SignalListener::listen()?;
     tokio::select! {
-        outcome = play::run(options.rules, options.listen), if options.play => outcome,
+        outcome = play::run(&options), if options.play => outcome,
         outcome = demo::run(options.rules), if !options.play => outcome.map_err(Failure::other),
         _ = signals.next() => Ok(()),
     }

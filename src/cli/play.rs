@@ -4,13 +4,13 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::arguments::DemoOptions;
 use super::failure::Failure;
 use crate::bot::Bot;
 use crate::http::StatusServer;
 use crate::http::page::Page;
 use crate::http::play::{self, GameRegistry, PlaySession};
 use crate::lichess::Token;
-use crate::rules::RuleSet;
 use crate::sandbox::{Options, Sandbox};
 use crate::settings::Settings;
 
@@ -26,7 +26,8 @@ correspondence.move_time = 5
 const USUAL_PORT: u16 = 9664;
 
 /// Serves the page until the future is dropped. Nothing is read from or left on the disk.
-pub(super) async fn run(rules: RuleSet, listen: Option<SocketAddr>) -> Result<(), Failure> {
+pub(super) async fn run(demo: &DemoOptions) -> Result<(), Failure> {
+    let (rules, listen) = (demo.rules, demo.listen);
     let options = Options {
         request_limit: None,
         // The bot reopens its stream after a takeback, and would miss a chat line in the gap.
@@ -37,6 +38,7 @@ pub(super) async fn run(rules: RuleSet, listen: Option<SocketAddr>) -> Result<()
     let sandbox = Sandbox::start(options).await.map_err(Failure::other)?;
     let token = Token::new(sandbox.token()).map_err(Failure::other)?;
     let mut settings = Settings::isolated(sandbox.url(), token, SETTINGS)?;
+    settings.levels.human_pace = !demo.instant;
 
     let games = GameRegistry::default();
     let bot = Bot::new(settings.clone())?.game_setup(games.setup());

@@ -186,12 +186,22 @@ function refresh() {
 
 const pinned = () => /^#([\w-]+)$/.exec(location.hash)?.[1];
 
-/** The stream carries only running games. */
+/**
+ * Whether the stream, which carries only running games, has left something out of this one.
+ * @param {string} id
+ */
+function isIncomplete(id) {
+  const game = games.get(id);
+  if (overview?.live.includes(id)) return false;
+  return !game?.result || (!game.advice && Boolean(overview?.advised.includes(id)));
+}
+
 async function fetchIfOver() {
   const asked = view;
   const { id } = asked;
-  const wanted = () => asked === view && !overview?.live.includes(id) && !games.get(id)?.result;
+  const wanted = () => asked === view && isIncomplete(id);
   if (!id || !overview || asked.fetching || !wanted()) return;
+  const askedAt = overview;
   asked.fetching = true;
   try {
     const game = await request(`games/${id}`);
@@ -210,6 +220,7 @@ async function fetchIfOver() {
   } finally {
     asked.fetching = false;
     draw();
+    if (overview !== askedAt) fetchIfOver();
   }
 }
 

@@ -157,6 +157,8 @@ export interface Overview {
   lag: number | null;
   /** The ids of the running games. */
   live: string[];
+  /** The ids of the recently finished games that have advice. */
+  advised: string[];
   /** Since the bot started. */
   results: { won: number; drawn: number; lost: number; aborted: number };
   /** How many games that ended while the bot was off it has fetched since. */

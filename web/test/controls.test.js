@@ -233,3 +233,14 @@ test("reviews a game, and plays on from its mistake", async (t) => {
   await button(page, "Play").click();
   await labelled(page, "d1", "white queen");
 });
+
+test("shows the bot's advice once it has come, and the position that it is about", async (t) => {
+  const page = await openDemo(t, browser);
+  await startGame(page, ["White", "None", "8"], "6k1/5ppp/8/8/8/8/2r2PPP/R5K1[] w - - 0 1");
+  await myTurn(page, 0);
+  await move(page, "a1", "a3");
+  await shows(page, "#state", "0–1 · You lost · checkmate");
+  await page.locator("#advice", { hasText: "1. Ra3; 1. Ra8+ would have won" }).click();
+  await labelled(page, "a1", "white rook");
+  assert.deepEqual(await squares(page, ".better"), ["a1", "a8"]);
+});

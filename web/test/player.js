@@ -79,7 +79,7 @@ export async function hold(page, action) {
  * @type {(t: TestContext, browser: Browser, device?: BrowserContextOptions) => Promise<Page>}
  */
 export async function openDemo(t, browser, device) {
-  const demo = home(t).run(["demo", "--play", "--listen", "127.0.0.1:0"]);
+  const demo = home(t).run(["demo", "--play", "--instant", "--listen", "127.0.0.1:0"]);
   return open(t, browser, await demo.says(/(http:\S+)\n/), device);
 }
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::state::Page;
 use crate::bot::view::{GameView, PlayerView, Snapshot, Thinking};
 use crate::history::Entry;
-use crate::http::notation::{evaluation, numbered};
+use crate::http::notation::{evaluation, numbered, squares};
 use crate::lichess::Status;
 use crate::rules::{Color, Game, Position, Role, Square};
 
@@ -21,6 +21,11 @@ pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
             "rated": queued.rated,
         })
     });
+    // Advice comes after a game's last update, so the page is told to fetch the game again.
+    let advised = bot
+        .finished
+        .iter()
+        .filter(|game| game.turning_point().is_some());
     let (slots, total) = (bot.slots, &bot.counters);
     json!({
         "account": bot.account,
@@ -33,6 +38,7 @@ pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
         "queue": Value::from_iter(queue),
         "lag": bot.lag.map(millis),
         "live": Value::from_iter(bot.games.iter().map(|game| game.id.as_str())),
+        "advised": Value::from_iter(advised.map(|game| game.id.as_str())),
         "results": {"won": total.won, "drawn": total.drawn, "lost": total.lost, "aborted": total.aborted},
         "caughtUp": total.caught_up,
         "play": page.play.map(|rules| rules.to_string()),
@@ -90,6 +96,7 @@ pub(super) fn game(page: &Page, view: &GameView, sent: Option<&GameView>, now: I
     game["flagged"] = json!(flagged(view).map(|color| color.to_string()));
     game["clocks"] = json!(clocks);
     game["thinking"] = json!(view.thinking.as_ref().map(|search| thinking(view, search)));
+    game["advice"] = json!(advice(view));
     game["legal"] = json!(page.play.map_or(Vec::new(), |_| opponents_moves(view)));
     game["kept"] = json!(kept);
     game["frames"] = frames.collect();
@@ -187,6 +194,12 @@ fn thinking(view: &GameView, search: &Thinking) -> Value {
         "line": start.map_or(String::new(), |start| numbered(start, &search.line)),
         "pondering": search.pondering,
     })
+}
+
+fn advice(view: &GameView) -> Option<Value> {
+    let point = view.turning_point()?;
+    let text = point.describe(&view.game)?;
+    Some(json!({"ply": point.ply, "better": squares(point.better), "text": text}))
 }
 
 fn chat(view: &GameView) -> Value {
