@@ -1,15 +1,16 @@
 // Holds what the server has said and what the viewer is looking at, and draws the page from it.
 
 /** @import { Color, Game, GameUpdate, Overview } from "./types.js" */
-import { drawAnalysis, plyAt } from "./analysis.js";
+import { drawAnalysis } from "./analysis.js";
 import { animate, drawPosition } from "./board.js";
 import { drawChat } from "./chat.js";
-import { byId, closest, find, setText, showError } from "./dom.js";
+import { byId, setText, showError } from "./dom.js";
 import { follow } from "./follow.js";
 import { lastPly, other } from "./format.js";
 import { drawClocks, drawGamePanel } from "./game-panel.js";
 import { GameHistory } from "./history.js";
 import { MoveInput } from "./move-input.js";
+import { enableNavigation } from "./navigation.js";
 import { enableNewGame, openSetup } from "./new-game.js";
 import { drawGameList, drawStatus } from "./overview.js";
 import { PendingMoves } from "./pending-moves.js";
@@ -243,10 +244,10 @@ function onOverview(next) {
   refresh();
 }
 
-/** @param {(ply: number) => number} to */
+/** @param {(ply: number, game: Game) => number} to */
 function step(to) {
   withGame((game) => {
-    const ply = Math.max(0, to(shownPly(game)));
+    const ply = Math.max(0, to(shownPly(game), game));
     view.ply = ply < lastPly(game) ? ply : null;
   });
 }
@@ -256,39 +257,7 @@ function flip() {
   draw();
 }
 
-/** @type {[button: string, key: string, action: () => void][]} */
-const COMMANDS = [
-  ["step-first", "Home", () => step(() => 0)],
-  ["step-back", "ArrowLeft", () => step((ply) => ply - 1)],
-  ["step-on", "ArrowRight", () => step((ply) => ply + 1)],
-  ["step-last", "End", () => step(() => Infinity)],
-  ["flip", "f", flip],
-];
-
-for (const [button, , action] of COMMANDS) byId(button).addEventListener("click", action);
-addEventListener("keydown", (event) => {
-  const taken = event.defaultPrevented || closest(event.target, "input[type=text], dialog");
-  const command = COMMANDS.find(([, key]) => key === event.key);
-  if (!command || taken || event.altKey || event.ctrlKey || event.metaKey) return;
-  event.preventDefault();
-  command[2]();
-});
-// A click leaves the arrow keys to the move list; the board gets them once it is tabbed to.
-byId("board").addEventListener("mousedown", (event) => event.preventDefault());
-byId("moves").addEventListener("click", (event) => {
-  const ply = closest(event.target, "[data-ply]")?.dataset.ply;
-  if (ply) step(() => Number(ply));
-});
-find("graph", SVGSVGElement).addEventListener("click", (event) => {
-  const game = games.get(view.id);
-  if (game) step(() => plyAt(game, event));
-});
-byId("review").addEventListener("click", (event) => {
-  const ply = closest(event.target, "[data-before]")?.dataset.before;
-  if (!ply) return;
-  step(() => Number(ply));
-  byId("board").scrollIntoView({ block: "nearest" });
-});
+enableNavigation(step, flip);
 byId("start-review").addEventListener("click", () => withGame((game) => startReview(game, draw)));
 byId("takeback").addEventListener("click", () => {
   view.ply = null;

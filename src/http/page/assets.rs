@@ -27,6 +27,7 @@ const FILES: &[(&str, &str)] = files![
     "index.html",
     "main.js",
     "move-input.js",
+    "navigation.js",
     "new-game.js",
     "overview.js",
     "page.css",
