@@ -47,7 +47,14 @@ pub(super) enum CliCommand {
     /// Accepts the crazyhouse challenges that the settings allow, and picks up games that are
     /// already running. The first Ctrl-C or SIGTERM takes no new games and finishes the running
     /// ones; a second leaves at once. SIGHUP reloads the settings.
-    Run,
+    Run {
+        /// Wait this long, or for a signal, before exit code 78
+        ///
+        /// For supervisors that restart after any exit, as Docker does, so that a bad token is
+        /// tried only this often.
+        #[arg(long, value_name = "SECONDS", default_value_t = 0)]
+        setup_error_delay: u32,
+    },
 
     /// Watch a game against a built-in server; needs no account
     Demo(DemoOptions),
@@ -237,7 +244,7 @@ impl CliCommand {
     pub(super) fn sets_up_the_bot(&self) -> bool {
         matches!(
             self,
-            Self::Init { .. } | Self::Upgrade { .. } | Self::Check { .. } | Self::Run
+            Self::Init { .. } | Self::Upgrade { .. } | Self::Check { .. } | Self::Run { .. }
         )
     }
 }

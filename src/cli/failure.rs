@@ -68,12 +68,22 @@ impl Failure {
         self
     }
 
-    pub(super) fn report(self) -> ExitCode {
-        if !self.message.is_empty() {
-            let message = format!("error: {}", self.message.replace('\n', "\n       "));
+    pub(super) fn is_setup(&self) -> bool {
+        self.code == EX_CONFIG
+    }
+
+    /// Tells it on standard error, unless it has been told.
+    pub(super) fn told(mut self) -> Self {
+        let message = std::mem::take(&mut self.message);
+        if !message.is_empty() {
+            let message = format!("error: {}", message.replace('\n', "\n       "));
             journald::print(tracing::Level::ERROR, &message);
         }
-        ExitCode::from(self.code)
+        self
+    }
+
+    pub(super) fn report(self) -> ExitCode {
+        ExitCode::from(self.told().code)
     }
 }
 

@@ -23,6 +23,7 @@ mod check;
 mod connect;
 mod control;
 mod demo;
+mod exit_delay;
 mod failure;
 mod indexing;
 mod init;
@@ -86,7 +87,9 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
         journald::print(tracing::Level::WARN, &format!("warning: {warning}"));
     }
     match command {
-        Some(CliCommand::Run) => run::run(&sources, verbose).await,
+        Some(CliCommand::Run { setup_error_delay }) => {
+            exit_delay::after_setup_error(setup_error_delay, run::run(&sources, verbose)).await
+        }
         None if sources.is_set_up() => run::run(&sources, verbose).await,
         None => {
             remark!(
