@@ -61,24 +61,39 @@ async fn the_watchdog_is_fed_while_the_server_is_waited_for() {
     assert_ends(&bot.exit().await, 0, &[]);
 }
 
+#[tokio::test]
+async fn a_setup_error_is_told_at_once_and_the_exit_waits_for_the_delay_or_a_signal() {
+    let sandbox = sandbox().await;
+    sandbox.revoke_token();
+    for home in [Home::of(&sandbox), Home::new()] {
+        let mut bot = home.spawn(&["run", "--setup-error-delay", "3600"]);
+        bot.line_with("exiting in 3600 s").await;
+        assert!(bot.text().contains("token"), "{}", bot.text());
+        let brief = home.run(&["run", "--setup-error-delay", "1"]).await;
+        assert_ends(&brief, 78, &["exiting in 1 s"]);
+        assert!(bot.is_running());
+        bot.signal("TERM");
+        assert_ends(&bot.exit().await, 78, &[]);
+    }
+}
+
 #[test]
 fn the_units_reload_checks_the_file_without_the_credential() {
     let home = Home::new();
-    let line = UNIT.lines().find_map(|l| l.strip_prefix("ExecReload="));
+    let line = (UNIT.lines()).find_map(|line| line.strip_prefix("ExecReload=/bin/sh -c '"));
     for (toml, code) in [("challenge.concurrency = 3", 0), ("concurency = 3", 78)] {
         let file = home.write("bot.toml", toml);
-        let mut words = line.unwrap().split(' ').map(|word| match word {
-            "/usr/local/bin/dropmate" => env!("CARGO_BIN_EXE_dropmate"),
-            "/etc/dropmate/bot.toml" => file.to_str().unwrap(),
-            word => word,
-        });
-        let output = Command::new(words.next().unwrap())
-            .args(words)
+        let script = (line.unwrap().trim_end_matches('\''))
+            .replace("/usr/local/bin/dropmate", env!("CARGO_BIN_EXE_dropmate"))
+            .replace("/etc/dropmate/bot.toml", file.to_str().unwrap());
+        let output = Command::new("/bin/sh")
+            .args(["-c", &script])
             .env_clear()
             .env("DROPMATE_LICHESS__TOKEN_FILE", home.path().join("hidden"))
             .output()
             .unwrap();
         assert_eq!(output.status.code(), Some(code), "{output:?}");
+        assert!(output.stdout.is_empty(), "it would fill the journal");
     }
 }
 
