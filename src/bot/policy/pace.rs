@@ -22,7 +22,8 @@ const OPENING: f64 = 0.45;
 const QUIET: f64 = 0.6;
 const SHARPEST: f64 = 1.8;
 
-const OPENING_PLIES: usize = 10;
+/// By the move number, since a game may start from any position.
+const OPENING_MOVES: u32 = 5;
 /// With this many captures and checks to consider, a position is as sharp as it gets.
 const SHARPEST_FORCING_MOVES: usize = 12;
 
@@ -44,13 +45,13 @@ pub fn move_time(
 fn difficulty(game: &Game, mv: Move) -> f64 {
     let position = game.position();
     let moves = position.legal_moves();
-    if moves.len() == 1 {
+    if moves.len() == 1 || position.play(mv).is_ok_and(|next| next.is_checkmate()) {
         return FORCED;
     }
     if is_recapture(game, mv) {
         return RECAPTURE;
     }
-    if game.moves().len() < OPENING_PLIES {
+    if position.fullmove() <= OPENING_MOVES {
         return OPENING;
     }
     // In check, every evasion needs calculating.
@@ -97,6 +98,22 @@ mod tests {
         let [_, recapture, _, quiet, sharp] = times;
         assert!(recapture < 1.0 && quiet > 1.0, "{times:?}");
         assert!((3.0..5.0).contains(&sharp), "{times:?}");
+    }
+
+    #[test]
+    fn a_mate_is_played_as_quickly_as_a_forced_move() {
+        let fen = "6rk/p5pp/8/8/8/8/P5PP/6RK[NQ] w - - 0 30";
+        let game = Game::new(Position::from_fen(fen, RuleSet::Lichess).unwrap());
+        let of = |uci| difficulty(&game, game.position().parse_uci(uci).unwrap());
+        assert_eq!(of("N@f7"), FORCED);
+        assert!(of("N@g6") > QUIET);
+    }
+
+    #[test]
+    fn a_middlegame_that_is_played_on_from_is_no_opening() {
+        let (game, mv) = played(WILD, "e1g1");
+        let played_on = Game::new(*game.position());
+        assert_eq!(difficulty(&played_on, mv), difficulty(&game, mv));
     }
 
     #[test]
