@@ -55,6 +55,10 @@ export class MoveInput {
     game.addEventListener("contextmenu", (event) => {
       if (this.#moves.length > 0 && closest(event.target, PLACES)) event.preventDefault();
     });
+    // A click leaves the focus outside the game, so Escape is heard everywhere.
+    addEventListener("keydown", ({ key }) => {
+      if (key === "Escape") this.#select(null);
+    });
     addEventListener("pointermove", (event) => this.#drag(event));
     addEventListener("pointerup", (event) => this.#up(event));
     addEventListener("pointercancel", () => this.#release());
@@ -145,7 +149,6 @@ export class MoveInput {
   /** @param {KeyboardEvent} event */
   #key(event) {
     const square = closest(event.target, "[data-square]");
-    if (event.key === "Escape") this.#select(null);
     if (square && (event.key === "Enter" || event.key === " ")) {
       event.preventDefault();
       this.#activate(square);

@@ -172,6 +172,10 @@ test("plays premoves and pre-drops when they are legal, and drops them when not"
   assert.deepEqual(await squares(page, ".square.premove"), ["a1", "b1"]);
   await square(page, "f4").click({ button: "right" });
   assert.deepEqual(await squares(page, ".square.premove"), [], "a right click cancels");
+  await move(page, "a1", "b1");
+  assert.deepEqual(await squares(page, ".square.premove"), ["a1", "b1"]);
+  await page.keyboard.press("Escape");
+  assert.deepEqual(await squares(page, ".square.premove"), [], "so does Escape");
   await square(page, "a7").dragTo(square(page, "a8"));
   await button(page, "knight").click();
   release();
