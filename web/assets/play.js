@@ -83,11 +83,18 @@ for (const [id, action] of Object.entries(ACTIONS)) {
 }
 byId("board").addEventListener("pointerdown", () => askToConfirm(false));
 
+/** What the latest single click, or the first of several, landed on. @type {EventTarget | null} */
+let firstClicked = null;
+
 // The second click of a double click would land on whatever the first has put under the pointer.
+// Only Take back is meant to be pressed several times in a row.
 byId("actions").addEventListener(
   "click",
   (event) => {
-    if (event.detail > 1) {
+    const repeated = event.detail > 1;
+    if (!repeated) firstClicked = event.target;
+    const takesBackAgain = event.target === firstClicked && event.target === button("takeback");
+    if (repeated && !takesBackAgain) {
       event.stopPropagation();
       event.preventDefault();
     }

@@ -70,9 +70,12 @@ test("takes moves back, and has one draw offer declined and one accepted", async
 
   await move(page, "g1", "e2");
   await myTurn(page, 4);
-  for (const plies of [2, 0]) {
-    await button(page, "Take back").click();
-    await myTurn(page, plies);
+  // A browser counts quick presses as one double click.
+  await button(page, "Take back").hover();
+  for (const clickCount of [1, 2]) {
+    await page.mouse.down({ clickCount });
+    await page.mouse.up({ clickCount });
+    await myTurn(page, 4 - 2 * clickCount);
   }
   await move(page, "d2", "d4");
   await myTurn(page, 2);
