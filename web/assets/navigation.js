@@ -36,7 +36,8 @@ export function enableNavigation(step, flip) {
     const ply = closest(event.target, "[data-before]")?.dataset.before;
     if (!ply) return;
     step(() => Number(ply));
-    byId("board").scrollIntoView({ block: "nearest" });
+    // On a phone the list is far below, and a position cannot be read without its pockets.
+    for (const part of ["board", "pocket-top"]) byId(part).scrollIntoView({ block: "nearest" });
   });
   find("graph", SVGSVGElement).addEventListener("click", (event) => {
     step((_, game) => plyAt(game, event));

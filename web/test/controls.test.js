@@ -13,6 +13,7 @@ import {
   myMoves,
   myTurn,
   openDemo,
+  PHONE,
   radio,
   resign,
   slot,
@@ -237,13 +238,20 @@ test("reviews a game, and plays on from its mistake", async (t) => {
   await labelled(page, "d1", "white queen");
 });
 
-test("shows the bot's advice once it has come, and the position that it is about", async (t) => {
-  const page = await openDemo(t, browser);
+test("shows the result on a phone, then the bot's advice and the position that it is about", async (t) => {
+  const page = await openDemo(t, browser, PHONE);
+  const isOnScreen = async (/** @type {string} */ part) => {
+    const { y, height } = (await page.locator(part).boundingBox()) ?? assert.fail(part);
+    return y > -1 && y + height <= PHONE.viewport.height;
+  };
   await startGame(page, ["White", "None", "8"], "6k1/5ppp/8/8/8/8/2r2PPP/R5K1[] w - - 0 1");
   await myTurn(page, 0);
   await move(page, "a1", "a3");
   await shows(page, "#state", "0–1 · You lost · checkmate");
+  assert(await isOnScreen("#state"));
   await page.locator("#advice", { hasText: "1. Ra3; 1. Ra8+ would have won" }).click();
   await labelled(page, "a1", "white rook");
   assert.deepEqual(await squares(page, ".better"), ["a1", "a8"]);
+  for (const part of ["#pocket-top", "#board", "#pocket-bottom"])
+    assert(await isOnScreen(part), part);
 });

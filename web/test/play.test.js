@@ -92,6 +92,17 @@ test("plays by touch on a phone, where the board and pockets fit either way up",
   assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 375);
 
   const touch = await page.context().newCDPSession(page);
+  for (const [type, name] of /** @type {const} */ ([
+    ["touchStart", "a1"],
+    ["touchMove", "a2"],
+  ])) {
+    const { x, y } = (await square(page, name).boundingBox()) ?? assert.fail(name);
+    await touch.send("Input.dispatchTouchEvent", { type, touchPoints: [{ x: x + 20, y: y + 20 }] });
+  }
+  await touch.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] });
+  await myTurn(page, 8);
+  await labelled(page, "a2", "white king");
+
   /** Drags a finger upwards, and returns how far the page has scrolled. */
   const swipeFrom = async (/** @type {string} */ selector) => {
     await page.evaluate(() => scrollTo(0, 0));
@@ -112,7 +123,7 @@ test("plays by touch on a phone, where the board and pockets fit either way up",
     );
     return page.evaluate(() => scrollY);
   };
-  const places = ['[data-square="a1"]', '[data-square="h1"]', "#pocket-bottom [data-role=Q]"];
+  const places = ['[data-square="a2"]', '[data-square="h1"]', "#pocket-bottom [data-role=Q]"];
   for (const place of places) assert.equal(await swipeFrom(place), 0, place);
   await swipeFrom("#clock-bottom");
   await page.waitForFunction(() => scrollY > 0);
