@@ -1,14 +1,16 @@
 //! A Lichess bot and UCI engine for crazyhouse.
 
+#[doc(hidden)]
+pub use dropmate_core::{cpu, with_best_cpu};
+#[doc(inline)]
+pub use dropmate_core::{engine, rules};
+
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod bot;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod cli;
-#[doc(hidden)]
-pub mod cpu;
-pub mod engine;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod history;
@@ -26,7 +28,6 @@ pub mod pgn;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod review;
-pub mod rules;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod sandbox;

@@ -10,7 +10,7 @@ use crate::shard::{self, GameRecord, Shard};
 /// Games are adjudicated from this score on, so their results there prove nothing.
 const MAX_SCORE: u16 = 1000;
 
-/// Fit the model of UCI_ShowWDL to self-play games, for src/engine/uci/wdl.rs.
+/// Fit the model of UCI_ShowWDL to self-play games, for core/src/engine/uci/wdl.rs.
 #[derive(clap::Args)]
 pub struct Args {
     /// Shards, or folders of them

@@ -11,7 +11,7 @@ use dropmate::engine::nnue::Net;
 
 const BUILT_IN_NET: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
-    "/../src/engine/nnue/dropmate.net"
+    "/../core/src/engine/nnue/dropmate.net"
 );
 
 /// Runs the lab in `folder`, and gives its output, or its complaint if it failed.

@@ -303,7 +303,7 @@ fn bad_input_is_named_and_survived() {
 fn a_net_of_version_1_loads_through_eval_file_unless_it_is_damaged() {
     let mut net = std::fs::read(concat!(
         env!("CARGO_MANIFEST_DIR"),
-        "/src/engine/nnue/dropmate.net"
+        "/core/src/engine/nnue/dropmate.net"
     ))
     .unwrap();
     assert!(net.starts_with(b"DROPNET\x01"));

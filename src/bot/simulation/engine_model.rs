@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::agenda::Agenda;
 use crate::bot::search::SearchRequest;
-use crate::engine::{Line, Report, Score};
+use crate::engine::{Report, Score};
 use crate::rules::{Move, Position};
 
 /// Waking a thread, and hearing back from it.
@@ -41,20 +41,15 @@ impl SearchModel {
         let position = self.request.game.position();
         let best = likely_move(position, 0);
         let reply = best.and_then(|mv| likely_move(&position.play(mv).ok()?, 0));
-        Report {
-            depth: if self.starved {
-                1
-            } else {
-                self.request.depth.unwrap_or(FULL_DEPTH)
-            },
-            nodes: 1,
-            elapsed: self.duration,
-            lines: vec![Line {
-                score: Score::Centipawns(0),
-                moves: best.into_iter().chain(reply).collect(),
-            }],
-            ..Report::default()
-        }
+        let depth = if self.starved {
+            1
+        } else {
+            self.request.depth.unwrap_or(FULL_DEPTH)
+        };
+        let moves = best.into_iter().chain(reply).collect();
+        let mut report = Report::of_line(depth, Score::Centipawns(0), moves);
+        (report.nodes, report.elapsed) = (1, self.duration);
+        report
     }
 }
 

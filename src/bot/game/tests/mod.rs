@@ -18,7 +18,7 @@ use crate::bot::network::Network;
 use crate::bot::policy::level::LevelChoices;
 use crate::bot::search::{SearchEvent, SearchRequest, Urgency};
 use crate::bot::timings::Timings;
-use crate::engine::{Line, Report, Score};
+use crate::engine::{Report, Score};
 use crate::lichess::{Command, Error, GameEvent};
 use crate::rules::{Color, Game, Position, RuleSet};
 use crate::settings::Settings;
@@ -136,12 +136,7 @@ impl GameFixture {
             .unwrap()
             .moves()
             .to_vec();
-        let score = Score::Centipawns(score);
-        Report {
-            depth: 5,
-            lines: vec![Line { score, moves }],
-            ..Report::default()
-        }
+        Report::of_line(5, Score::Centipawns(score), moves)
     }
 
     fn found(&mut self, event: SearchEvent) -> String {

@@ -84,10 +84,8 @@ fn correspondence_thinks_in_the_background_and_never_ponders() {
 #[test]
 fn the_deepest_of_several_searches_decides() {
     let mut bot = GameFixture::at(OPENED, "");
-    let shallow = Report {
-        depth: 1,
-        ..bot.report("a2a3", 0)
-    };
+    let mut shallow = bot.report("a2a3", 0);
+    shallow.depth = 1;
     bot.now += SECOND;
     assert_eq!(
         bot.found(SearchEvent::Preempted(Some(shallow.clone()))),
@@ -102,10 +100,8 @@ fn a_search_that_got_nowhere_is_followed_by_one_to_the_minimum_depth() {
     let mut bot = GameFixture::new("");
     bot.set("wtime", 3000);
     bot.open(OPENED);
-    let shallow = Report {
-        depth: 1,
-        ..bot.report("d1h5", 0)
-    };
+    let mut shallow = bot.report("d1h5", 0);
+    shallow.depth = 1;
     assert_eq!(bot.found(SearchEvent::Done(shallow)), "think");
     let search = &bot.search.as_ref().unwrap().1;
     assert!(search.depth == Some(4) && search.time.hard > 500 * MS);
@@ -131,10 +127,8 @@ fn the_choice_of_book_moves_is_wide_only_in_casual_games_with_people() {
 #[test]
 fn a_book_move_is_played_at_once() {
     let mut bot = GameFixture::at(OPENED, "");
-    let book = Report {
-        depth: 0,
-        ..bot.report("g1f3", 0)
-    };
+    let mut book = bot.report("g1f3", 0);
+    book.depth = 0;
     assert_eq!(bot.found(SearchEvent::Done(book)), "cancel, post g1f3");
 }
 

@@ -1,6 +1,7 @@
 //! The rules of crazyhouse: positions, legal moves, game results and notation.
 //!
 //! ```
+//! # use dropmate_core as dropmate;
 //! use dropmate::rules::{Game, Position, RuleSet};
 //!
 //! let game = Game::from_uci(Position::start(RuleSet::Lichess), "e2e4 d7d5 e4d5 d8d5")?;
@@ -29,7 +30,8 @@ mod square;
 mod uci;
 mod zobrist;
 
-pub(crate) use excerpt::excerpt;
+#[doc(hidden)]
+pub use excerpt::excerpt;
 pub use fen::FenError;
 pub use game::{Game, LICHESS_MAX_PLIES, MoveListError, Outcome};
 pub use moves::{Move, MoveError};

@@ -1,6 +1,7 @@
 //! The search: finds the best move of a game within given limits.
 //!
 //! ```
+//! # use dropmate_core as dropmate;
 //! use dropmate::engine::{Control, Engine, Limits, Score, Table};
 //! use dropmate::rules::{Game, Position, RuleSet};
 //!

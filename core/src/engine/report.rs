@@ -29,6 +29,17 @@ pub struct Report {
 }
 
 impl Report {
+    /// A report of one line, for tests that stand in for the search.
+    #[cfg(feature = "test-support")]
+    #[doc(hidden)]
+    pub fn of_line(depth: u32, score: Score, moves: Vec<Move>) -> Report {
+        Report {
+            depth,
+            lines: vec![Line { score, moves }],
+            ..Report::default()
+        }
+    }
+
     /// The move to play.
     pub fn best_move(&self) -> Option<Move> {
         self.lines.first()?.moves.first().copied()
