@@ -140,7 +140,7 @@ async fn the_pool_that_follows_a_time_out_reads_no_certificates() {
     assert_eq!(sandbox.read(|record| record.count(Endpoint::Move)), 2);
 }
 
-/// The main job. `.ci/run` sets `DROPMATE_BINARY` to the release build for it.
+/// The main job.
 #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
 #[ignore = "needs nginx and openssl, and plays for about a minute"]
 async fn two_bullet_games_behind_nginx_end_with_no_flag_and_no_429() {
