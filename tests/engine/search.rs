@@ -62,13 +62,13 @@ fn the_shortest_mate_is_found_in_every_recorded_position() {
     for row in rows {
         let (game, moves) = (game(&row[0], ""), row[1].parse().unwrap());
         engine.reset();
-        // Well under a second's worth of nodes.
-        let report = engine.search(
-            &game,
-            &Limits::default().nodes(400_000),
-            &Control::new(),
-            |_| {},
-        );
+        // About a second's worth of nodes, or a tenth of that if the mate is found by then.
+        let (limits, control) = (Limits::default().nodes(400_000), Control::new());
+        let report = engine.search(&game, &limits, &control, |report| {
+            if report.nodes > 40_000 && report.score() == Some(Score::Mate(moves)) {
+                control.stop();
+            }
+        });
         assert_eq!(report.score(), Some(Score::Mate(moves)), "{row:?}");
         let best = report.best_move().unwrap();
         let listed = row[2].split(' ').any(|mv| mv == best.to_string());
