@@ -1,5 +1,7 @@
 //! Published perft counts and real games.
 
+use std::{collections::HashMap, thread};
+
 use dropmate::rules::{Color, Game, Outcome, Position, RuleSet};
 
 use crate::{common::rows, position};
@@ -22,13 +24,32 @@ fn perft_of_the_start_and_of_full_pockets() {
 fn every_published_perft_count() {
     let rows = rows("perft.tsv");
     assert_eq!(rows.len(), 62);
-    for row in rows {
-        assert_eq!(
-            position(&row[0]).perft(row[1].parse().unwrap()).to_string(),
-            row[2],
-            "{row:?}"
-        );
+    thread::scope(|scope| {
+        for row in &rows {
+            scope.spawn(move || {
+                let depth = row[1].parse().unwrap();
+                let count = hashed_perft(&position(&row[0]), depth, &mut HashMap::new());
+                assert_eq!(count.to_string(), row[2], "{row:?}");
+            });
+        }
+    });
+}
+
+/// Perft that counts each transposition once, since the published counts add up to 21 billion.
+fn hashed_perft(position: &Position, depth: u8, known: &mut HashMap<(u64, u8), u64>) -> u64 {
+    if let Some(&count) = known.get(&(position.key(), depth)) {
+        return count;
     }
+    let count = if depth <= 2 {
+        position.perft(depth)
+    } else {
+        let moves = position.legal_moves().into_iter();
+        moves
+            .map(|mv| hashed_perft(&position.play(mv).unwrap(), depth - 1, known))
+            .sum()
+    };
+    known.insert((position.key(), depth), count);
+    count
 }
 
 #[test]

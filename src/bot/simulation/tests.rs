@@ -16,25 +16,30 @@ fn a_seed_replays_its_run() {
 
 #[test]
 fn each_fault_that_is_put_back_is_caught() {
-    for (regression, violation) in [
-        (Regression::NoBudget, Violation::OverBudget),
-        (Regression::NoBudget, Violation::RateLimited),
-        (Regression::NoAdmissionControl, Violation::Overloaded),
-        (Regression::ReopenOnTimer, Violation::HealthyStreamReopened),
-        (Regression::NoWatchdog, Violation::AvoidableFlag),
-        (Regression::ShortTimeouts, Violation::AvoidableFlag),
-        (Regression::FreezeCountsAsLag, Violation::NoThinking),
-        (Regression::ShallowMoves, Violation::UnsearchedMove),
-        (Regression::EarlyStateDropped, Violation::StateIgnored),
-        (Regression::ClaimWithoutZero, Violation::FalseClaim),
-        (Regression::DutiesGivenUp, Violation::DutyLeftOver),
-        (Regression::IdleArenaKept, Violation::DutyLeftOver),
-        (Regression::ChatNotQueued, Violation::ChatDropped),
+    // The search starts at a seed that is known to catch it, since each run takes a while.
+    for (regression, violation, first_seed) in [
+        (Regression::NoBudget, Violation::OverBudget, 88),
+        (Regression::NoBudget, Violation::RateLimited, 35),
+        (Regression::NoAdmissionControl, Violation::Overloaded, 10),
+        (
+            Regression::ReopenOnTimer,
+            Violation::HealthyStreamReopened,
+            1,
+        ),
+        (Regression::NoWatchdog, Violation::AvoidableFlag, 0),
+        (Regression::ShortTimeouts, Violation::AvoidableFlag, 2),
+        (Regression::FreezeCountsAsLag, Violation::NoThinking, 0),
+        (Regression::ShallowMoves, Violation::UnsearchedMove, 0),
+        (Regression::EarlyStateDropped, Violation::StateIgnored, 0),
+        (Regression::ClaimWithoutZero, Violation::FalseClaim, 0),
+        (Regression::DutiesGivenUp, Violation::DutyLeftOver, 8),
+        (Regression::IdleArenaKept, Violation::DutyLeftOver, 8),
+        (Regression::ChatNotQueued, Violation::ChatDropped, 0),
     ] {
         let catches = |&seed: &u64| {
             (run(seed, Some(regression)).violations.iter()).any(|found| found.0 == violation)
         };
-        let seed = (0..200).find(catches);
+        let seed = (first_seed..first_seed + 200).find(catches);
         println!("{regression:?} is caught as {violation:?} by seed {seed:?}");
         assert!(seed.is_some(), "{regression:?} went unnoticed");
     }
