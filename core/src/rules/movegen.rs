@@ -55,7 +55,8 @@ impl Position {
         moves
     }
 
-    pub(crate) fn is_checkmate(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_checkmate(&self) -> bool {
         self.is_check() && self.legal_moves().is_empty()
     }
 
