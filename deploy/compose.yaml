@@ -10,7 +10,8 @@ services:
     container_name: dropmate
     # Docker restarts after any exit, so the bot itself waits before a bad token is tried again.
     command: [run, --setup-error-delay, "600"]
-    restart: unless-stopped
+    # With `unless-stopped`, a reload by `docker kill -s HUP` would count as a stop.
+    restart: always
     # On SIGTERM the bot finishes its real-time games.
     stop_grace_period: 2h
     environment:
