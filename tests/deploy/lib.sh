@@ -12,6 +12,7 @@ finish() {
     rm -rf --one-file-system "$scratch"
 }
 trap finish EXIT
+trap 'echo "FAILED: line $LINENO: $BASH_COMMAND" >&2' ERR
 
 step() { printf -- '-- %s\n' "$*"; }
 
