@@ -4,7 +4,7 @@ use dropmate::rules::Color;
 use dropmate::sandbox::{Sandbox, Status};
 
 use super::{assert_ends, from};
-use crate::harness::{Home, Process, Wait, poll, sandbox, within};
+use crate::harness::{Home, Process, Wait, sandbox, within};
 
 const LEARNT: &str = "state/dropmate/learnt.book";
 
@@ -61,14 +61,14 @@ async fn study_makes_way_for_a_move_and_goes_on_after_a_restart() {
             stat.contains(&format!("(study) {state}")).then_some(())
         };
         let tasks = || std::fs::read_dir(format!("/proc/{}/task", bot.pid()));
-        poll(state, || tasks().ok()?.flatten().find_map(is_it)).await;
+        crate::harness::poll(state, || tasks().ok()?.flatten().find_map(is_it)).await;
     }
     let sandbox = sandbox().await;
     let home = Home::of(&sandbox);
     let bot = studying(&home, "1000000000");
     lose(&sandbox).await;
     let queue = home.path().join("state/dropmate/study.json");
-    poll("the queue", || queue.exists().then_some(())).await;
+    crate::harness::poll("the queue", || queue.exists().then_some(())).await;
     stop(&sandbox, bot).await;
 
     let slow = home.clone().without("DROPMATE_ENGINE__MAX_MOVE_TIME");
