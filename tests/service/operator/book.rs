@@ -4,7 +4,7 @@ use dropmate::rules::Color;
 use dropmate::sandbox::{Sandbox, Status};
 
 use super::{assert_ends, from};
-use crate::harness::{Home, Process, Wait, sandbox, within};
+use crate::harness::{Home, Process, Wait, sandbox};
 
 const LEARNT: &str = "state/dropmate/learnt.book";
 
@@ -143,7 +143,7 @@ async fn the_book_grows_from_the_openings_of_a_pgn_file_and_an_interrupt_keeps_t
     let growing = home.spawn(&Vec::from_iter(arguments.split(' ')));
     let show = ["book", "--file", "my.book", "h4 a5 h5 a4 Rh4"];
     growing.line_with("positions searched").await;
-    within("the line", async {
+    crate::harness::within("the line", async {
         while !home.run(&show).await.stdout.contains("tight") {}
     })
     .await;
