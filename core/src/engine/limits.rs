@@ -21,6 +21,7 @@ pub struct Limits {
     pub(super) depth: Option<u32>,
     pub(super) nodes: Option<u64>,
     pub(super) soft_nodes: Option<u64>,
+    pub(super) prune_root: bool,
     pub(super) mate: Option<u32>,
     /// If not empty, the only moves that are tried at the root.
     pub(super) search_moves: Vec<Move>,
@@ -79,6 +80,16 @@ impl Limits {
     pub fn soft_nodes(self, nodes: u64) -> Limits {
         Limits {
             soft_nodes: Some(nodes),
+            ..self
+        }
+    }
+
+    /// Prunes at the root as at any other node. In a search of a few hundred nodes, trying every
+    /// root move at every depth would take most of them.
+    #[doc(hidden)]
+    pub fn prune_root(self) -> Limits {
+        Limits {
+            prune_root: true,
             ..self
         }
     }

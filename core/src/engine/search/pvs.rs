@@ -226,7 +226,8 @@ impl<C: Simd> Searcher<'_, C> {
         let (position, is_root) = (node.ordering.position, PV && node.ply == 0);
         let mut state = MoveLoop::new(node);
         let first = if is_root { self.root.pv_move() } else { None }.unwrap_or(node.tt_move());
-        let quiets = if is_root || position.is_check() || node.depth > NO_LOSING_DROPS_DEPTH {
+        let may_prune = !is_root || self.shared.limits.prune_root;
+        let quiets = if !may_prune || position.is_check() || node.depth > NO_LOSING_DROPS_DEPTH {
             Quiets::All
         } else {
             Quiets::NoLosingDrops
@@ -247,7 +248,7 @@ impl<C: Simd> Searcher<'_, C> {
             let info = MoveInfo::new(self.history, node, &state, mv, picker.quiet_score());
             // Shallow-depth pruning, only once some move avoids being mated, so that mate scores
             // stay proven.
-            if !is_root && state.best > -WON {
+            if may_prune && state.best > -WON {
                 if pruning::should_skip_quiets(node, &state) {
                     picker.keep_only_checks(self.moves, &node.ordering);
                 }

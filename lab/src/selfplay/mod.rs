@@ -1,38 +1,30 @@
 //! The engine plays itself, and its moves and scores are stored for training.
 
+mod game;
+mod start;
+
 use std::{
     path::PathBuf,
     sync::{Arc, Mutex},
 };
 
 use anyhow::Result;
-use dropmate::{
-    engine::{Control, Engine, Limits, Score, Table, nnue::Net},
-    rules::LICHESS_MAX_PLIES,
-};
+use dropmate::engine::{Engine, Table, nnue::Net};
 use fastrand::Rng;
 use rayon::prelude::*;
 
 use crate::{
     files,
-    opening::{self, Balance},
+    opening::rng_for,
     progress::Progress,
-    shard::{self, GameRecord, MATE_SCORE, Shard, ShardHeader, ShardWriter},
+    shard::{self, GameRecord, Shard, ShardHeader, ShardWriter},
 };
 
 pub const DEFAULT_GAMES: u64 = 20_000;
 /// The net is short of positions, so many shallow games teach it more than a few deep ones.
 pub const DEFAULT_NODES: u32 = 300;
-/// Loose and quick, since judging an opening would otherwise cost much of what its game does.
-const BALANCE: Balance = Balance {
-    nodes: 500,
-    max_edge: 250,
-};
-/// A search is cut off at this many times its soft limit.
-const HARD_NODES_FACTOR: u64 = 8;
-/// Win adjudication: a game ends once both sides have seen this score for so many plies in a row.
-const ADJUDICATION_SCORE: i16 = 1000;
-const ADJUDICATION_PLIES: usize = 4;
+/// So many games in a row come from one opening: the first starts there, and the others branch off.
+const GAMES_PER_OPENING: u64 = 8;
 /// One game in this many is played on to a proven mate, so that the net sees mating attacks.
 const PLAYED_OUT: u32 = 4;
 
@@ -104,65 +96,32 @@ fn play_shard(args: &Args, build: &str, after_each_game: impl Fn()) -> Result<()
         nodes: args.nodes,
         build: Some(build.to_owned()),
     };
-    let mut engine = Engine::with_net(Table::new(2)?, net);
+    let mut engine = Engine::with_net(Table::new(1)?, Arc::clone(&net));
     let (mut writer, resumed) = ShardWriter::open(&args.path(), &header, args.games)?;
-    for index in resumed..args.games {
-        writer.append(&play(
-            &mut engine,
-            &mut opening::rng_for(args.seed, index),
-            args.nodes.into(),
-        ))?;
-        after_each_game();
+    for opening in resumed / GAMES_PER_OPENING..args.games.div_ceil(GAMES_PER_OPENING) {
+        let mut rng = rng_for(args.seed, opening);
+        let games = play_opening(&mut engine, &net, &mut rng, args.nodes.into());
+        for (index, game) in (opening * GAMES_PER_OPENING..).zip(games) {
+            if (resumed..args.games).contains(&index) {
+                writer.append(&game)?;
+                after_each_game();
+            }
+        }
     }
     Ok(())
 }
 
-fn play(engine: &mut Engine, rng: &mut Rng, nodes: u64) -> GameRecord {
+/// Each game branches from the latest that was level at some point.
+fn play_opening(engine: &mut Engine, net: &Net, rng: &mut Rng, nodes: u64) -> Vec<GameRecord> {
     engine.reset();
-    let mut game = opening::generate(engine, rng, BALANCE);
-    let may_adjudicate = rng.u32(..PLAYED_OUT) != 0;
-    let limits = Limits::default()
-        .soft_nodes(nodes)
-        .nodes(nodes * HARD_NODES_FACTOR);
-    let mut plies: Vec<_> = game.moves().iter().map(|&mv| (mv, 0)).collect();
-    let opening_plies = plies.len() as u8;
-    let winner = loop {
-        if game.repetitions() >= 3 || plies.len() > LICHESS_MAX_PLIES {
-            break None;
-        }
-        let (turn, report) = (
-            game.position().turn(),
-            engine.search(&game, &limits, &Control::new(), |_| {}),
-        );
-        let (Some(mv), Some(score)) = (report.best_move(), report.score()) else {
-            break game.position().is_check().then_some(!turn);
-        };
-        let score = match score {
-            Score::Centipawns(centipawns) => centipawns as i16,
-            Score::Mate(moves) => moves.signum() as i16 * MATE_SCORE,
-        };
-        plies.push((mv, score));
-        if score.abs() == MATE_SCORE || (may_adjudicate && is_adjudicated(&plies)) {
-            break Some(if score > 0 { turn } else { !turn });
-        }
-        game.play(mv).expect("the engine plays legal moves");
-    };
-    GameRecord {
-        opening_plies,
-        winner,
-        plies,
+    let mut games: Vec<GameRecord> = Vec::new();
+    for _ in 0..GAMES_PER_OPENING {
+        let start = games
+            .iter()
+            .rev()
+            .find_map(|parent| start::branch(net, parent, rng))
+            .unwrap_or_else(|| start::opening(net, rng));
+        games.push(game::play(engine, start, nodes, rng.u32(..PLAYED_OUT) == 0));
     }
-}
-
-/// Whether the last scores all give the same side a decisive lead.
-fn is_adjudicated<M>(plies: &[(M, i16)]) -> bool {
-    plies
-        .last_chunk::<ADJUDICATION_PLIES>()
-        .is_some_and(|last| {
-            last.iter()
-                .all(|(_, score)| score.abs() >= ADJUDICATION_SCORE)
-                && last
-                    .windows(2)
-                    .all(|pair| pair[0].1.signum() != pair[1].1.signum())
-        })
+    games
 }
