@@ -8,6 +8,7 @@ mod levels;
 mod matches;
 mod opening;
 mod progress;
+mod pruning;
 mod selfplay;
 mod shard;
 mod train;
@@ -29,6 +30,7 @@ enum Subcommand {
     BookDepth(book::depth::Args),
     BookWorth(book::worth::Args),
     BookLearning(book::learning::Args),
+    Pruning(pruning::Args),
     Tune(tune::Args),
     Wdl(wdl::Args),
     Levels(levels::Args),
@@ -47,6 +49,7 @@ fn main() -> Result<()> {
         Subcommand::BookDepth(args) => book::depth::run(&args),
         Subcommand::BookWorth(args) => book::worth::run(&args),
         Subcommand::BookLearning(args) => book::learning::run(&args),
+        Subcommand::Pruning(args) => pruning::run(&args),
         Subcommand::Tune(args) => tune::run(&args),
         Subcommand::Wdl(args) => wdl::run(&args),
         Subcommand::Levels(args) => levels::run(&args),

@@ -136,6 +136,21 @@ fn killed_training_goes_on_to_the_same_net_but_not_with_other_games() {
 }
 
 #[test]
+fn the_pruning_net_is_trained_further_and_keeps_its_layout() {
+    let folder = tempfile::tempdir().unwrap();
+    lab(
+        folder.path(),
+        "pruning --out new.net --rounds 1 --games 2 --nodes 2000",
+    )
+    .unwrap();
+    let built_in = include_bytes!("../../core/src/engine/pruning_net/pruning.net");
+    let trained = fs::read(folder.path().join("new.net")).unwrap();
+    assert_eq!(trained.len(), built_in.len());
+    assert!(trained != built_in);
+    assert!(!folder.path().join("new.checkpoint").exists());
+}
+
+#[test]
 fn training_refits_the_move_policy_unless_told_to_keep_it() {
     let folder = tempfile::tempdir().unwrap();
     fs::copy(BUILT_IN_NET, folder.path().join("a.net")).unwrap();

@@ -3,6 +3,8 @@
 //! The NNUE's threat features are read from these sets, so their meaning is part of its file
 //! format.
 
+use super::nnue::Simd;
+use crate::cpu::Portable;
 use crate::rules::{
     Color, Move, Position, Role, attacks,
     bitboard::{BACK_RANKS, Bitboard},
@@ -24,14 +26,18 @@ pub(super) struct SideAttacks {
 
 impl SideAttacks {
     #[inline(always)]
-    fn new(position: &Position, color: Color) -> SideAttacks {
+    fn new(cpu: impl Simd, position: &Position, color: Color) -> SideAttacks {
         let (target, occupied) = (position.king(!color), position.occupied());
         let (diagonal, orthogonal) = (
             attacks::bishop(target, occupied),
             attacks::rook(target, occupied),
         );
         let pawn = attacks::pawns(!color, target.bit()) & !BACK_RANKS;
-        let [by_pawns, by_knights, by_diagonals, by_orthogonals] = position.piece_attacks(color);
+        let [by_pawns, by_knights, by_diagonals, by_orthogonals] = position.piece_attacks(
+            color,
+            #[inline(always)]
+            |diagonal, orthogonal, occupied| cpu.sliders(diagonal, orthogonal, occupied),
+        );
         SideAttacks {
             by_pawns,
             by_knights,
@@ -87,9 +93,14 @@ pub(super) struct AttackMaps {
 impl AttackMaps {
     #[inline(always)]
     pub(super) fn new(position: &Position) -> AttackMaps {
+        AttackMaps::with(Portable, position)
+    }
+
+    #[inline(always)]
+    pub(super) fn with(cpu: impl Simd, position: &Position) -> AttackMaps {
         AttackMaps {
-            ours: SideAttacks::new(position, position.turn()),
-            theirs: SideAttacks::new(position, !position.turn()),
+            ours: SideAttacks::new(cpu, position, position.turn()),
+            theirs: SideAttacks::new(cpu, position, !position.turn()),
         }
     }
 

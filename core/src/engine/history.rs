@@ -3,7 +3,8 @@
 //! A drop shares its piece-to entries with board moves of the same piece to the same square. Only
 //! the butterfly history and the move policy tell the two apart.
 
-use crate::rules::{Color, Move, Position, Role, Square};
+use super::huge_pages::HugeSlice;
+use crate::rules::{Color, Move, Position, Role, Square, bitboard::Bitboard};
 
 /// Scores stay within plus and minus this, so that five of them add up within 16 bits.
 const LIMIT: i32 = 6000;
@@ -34,6 +35,19 @@ impl PieceTo {
     pub(super) fn new(position: &Position, mv: Move) -> PieceTo {
         let kind = position.turn() as usize * ROLES + position.mover(mv) as usize;
         PieceTo((kind * 64 + mv.to().index() + 1) as u16)
+    }
+
+    /// The piece's role as an index; one beyond the roles for [`PieceTo::NONE`].
+    #[inline(always)]
+    pub(super) fn role_index(self) -> usize {
+        let index = usize::from(self.0).checked_sub(1);
+        index.map_or(ROLES, |index| index / 64 % ROLES)
+    }
+
+    /// The target square; none for [`PieceTo::NONE`].
+    #[inline(always)]
+    pub(super) fn target(self) -> Bitboard {
+        self.0.checked_sub(1).map_or(0, |index| 1 << (index % 64))
     }
 }
 
@@ -66,7 +80,7 @@ impl HistoryContext {
 pub(super) struct History {
     /// Butterfly history: by side, then origin square or 64 plus the dropped role.
     butterfly: Box<[[Row; 64 + 6]; 2]>,
-    tables: Box<[PieceToHistory; TABLES]>,
+    tables: HugeSlice<PieceToHistory>,
     /// Capture history: by side, mover and victim.
     captures: Box<[[[Row; 6]; 6]; 2]>,
 }
@@ -95,7 +109,7 @@ impl History {
     pub(super) fn new() -> History {
         History {
             butterfly: zeros([[0; 64]; 70]),
-            tables: zeros([[0; 64]; ROLES]),
+            tables: HugeSlice::new(&vec![[[0; 64]; ROLES]; TABLES]),
             captures: zeros([[[0; 64]; 6]; 6]),
         }
     }

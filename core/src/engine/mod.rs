@@ -25,6 +25,7 @@ mod control;
 mod correction;
 mod drop_mate;
 mod history;
+mod huge_pages;
 mod level;
 mod limits;
 mod move_picker;
@@ -33,6 +34,8 @@ pub mod nnue;
 mod params;
 #[doc(hidden)]
 pub mod policy;
+#[doc(hidden)]
+pub mod pruning_net;
 mod report;
 mod score;
 mod search;
@@ -134,6 +137,15 @@ impl Engine {
         }
         report.lines.truncate(wanted);
         report
+    }
+
+    /// The main thread's pruning net, for training it.
+    #[doc(hidden)]
+    pub fn pruner(&mut self) -> &mut pruning_net::Pruner {
+        if self.threads.is_empty() {
+            self.threads.push(ThreadData::new());
+        }
+        &mut self.threads[0].pruner
     }
 
     /// Lazy SMP: every thread searches the same root, and the helpers only fill the table.

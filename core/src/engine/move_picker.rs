@@ -187,10 +187,16 @@ impl MovePicker {
         true
     }
 
-    /// The history and policy score of the last move, if it was quiet.
+    /// The history score of `mv`, the last move: capture history if it is noisy, or else the sum of
+    /// the quiet histories and the policy.
     #[inline(always)]
-    pub(super) fn quiet_score(&self) -> i32 {
-        self.quiet_score
+    pub(super) fn history_score(&self, history: &History, position: &Position, mv: Move) -> i32 {
+        if is_noisy(position, mv) {
+            history.noisy(position, position.mover(mv), mv.to())
+        } else {
+            // Quiet scores are halved to fit 16 bits, so undo that.
+            2 * self.quiet_score
+        }
     }
 
     /// Whether the last move was a capture that loses material.
@@ -207,73 +213,81 @@ impl MovePicker {
         history: &History,
         ordering: &OrderingContext<'_>,
     ) -> Option<Move> {
-        let OrderingContext { position, maps, .. } = *ordering;
-        loop {
-            match self.stage {
-                PickerStage::TtMove => {
-                    self.stage = PickerStage::GenerateNoisy;
-                    if self.tt_move != Move::NONE && position.is_legal(self.tt_move, maps.danger())
-                    {
-                        return Some(self.tt_move);
-                    }
-                }
-                PickerStage::GenerateNoisy => {
-                    position.generate::<true, false>(
-                        maps.danger(),
-                        &mut NoisyScorer {
-                            stack,
-                            history,
-                            position,
+        cpu.run(
+            #[inline(always)]
+            move || {
+                let OrderingContext { position, maps, .. } = *ordering;
+                loop {
+                    match self.stage {
+                        PickerStage::TtMove => {
+                            self.stage = PickerStage::GenerateNoisy;
+                            if self.tt_move != Move::NONE
+                                && position.is_legal(self.tt_move, maps.danger())
+                            {
+                                return Some(self.tt_move);
+                            }
+                        }
+                        PickerStage::GenerateNoisy => {
+                            position.generate::<true, false>(
+                                maps.danger(),
+                                &mut NoisyScorer {
+                                    stack,
+                                    history,
+                                    position,
+                                },
+                            );
+                            self.stage = PickerStage::GoodNoisy;
+                        }
+                        PickerStage::GoodNoisy => match stack.take_best(self.waiting) {
+                            Some((mv, _)) if mv == self.tt_move => {}
+                            Some((mv, _)) if is_good_noisy(ordering, mv) => return Some(mv),
+                            Some((mv, _)) => self.defer_bad_capture(stack, mv),
+                            None if self.quiets == Quiets::None => {
+                                self.stage = PickerStage::BadNoisy
+                            }
+                            None => {
+                                push_drop_checks(cpu, stack, history, ordering);
+                                self.stage = PickerStage::DropChecks;
+                            }
                         },
-                    );
-                    self.stage = PickerStage::GoodNoisy;
-                }
-                PickerStage::GoodNoisy => match stack.take_best(self.waiting) {
-                    Some((mv, _)) if mv == self.tt_move => {}
-                    Some((mv, _)) if is_good_noisy(ordering, mv) => return Some(mv),
-                    Some((mv, _)) => self.defer_bad_capture(stack, mv),
-                    None if self.quiets == Quiets::None => self.stage = PickerStage::BadNoisy,
-                    None => {
-                        push_drop_checks(cpu, stack, history, ordering);
-                        self.stage = PickerStage::DropChecks;
-                    }
-                },
-                PickerStage::DropChecks => match stack.take_best(self.waiting) {
-                    Some((mv, _)) if mv == self.tt_move => {}
-                    Some((mv, quiet_score)) => {
-                        self.quiet_score = quiet_score;
-                        return Some(mv);
-                    }
-                    None if self.quiets == Quiets::SafeDropChecks => {
-                        self.stage = PickerStage::BadNoisy
-                    }
-                    None => {
-                        self.stage = PickerStage::GenerateQuiets;
-                        if self.killer_is_new(ordering) {
-                            self.quiet_score = params::killer_score();
-                            return Some(self.killer);
+                        PickerStage::DropChecks => match stack.take_best(self.waiting) {
+                            Some((mv, _)) if mv == self.tt_move => {}
+                            Some((mv, quiet_score)) => {
+                                self.quiet_score = quiet_score;
+                                return Some(mv);
+                            }
+                            None if self.quiets == Quiets::SafeDropChecks => {
+                                self.stage = PickerStage::BadNoisy
+                            }
+                            None => {
+                                self.stage = PickerStage::GenerateQuiets;
+                                if self.killer_is_new(ordering) {
+                                    self.quiet_score = params::killer_score();
+                                    return Some(self.killer);
+                                }
+                            }
+                        },
+                        PickerStage::GenerateQuiets => {
+                            push_quiets(cpu, stack, history, ordering, self.quiets);
+                            self.stage = PickerStage::Quiets;
+                        }
+                        PickerStage::Quiets => match stack.take_best(self.waiting) {
+                            Some((mv, _)) if mv == self.tt_move || mv == self.killer => {}
+                            Some((mv, quiet_score)) => {
+                                self.quiet_score = quiet_score;
+                                return Some(mv);
+                            }
+                            None => self.stage = PickerStage::BadNoisy,
+                        },
+                        PickerStage::BadNoisy => {
+                            let entry = *stack.entries[..self.waiting].get(self.next_bad)?;
+                            self.next_bad += 1;
+                            return Some(Move::from_bits(entry as u16));
                         }
                     }
-                },
-                PickerStage::GenerateQuiets => {
-                    push_quiets(cpu, stack, history, ordering, self.quiets);
-                    self.stage = PickerStage::Quiets;
                 }
-                PickerStage::Quiets => match stack.take_best(self.waiting) {
-                    Some((mv, _)) if mv == self.tt_move || mv == self.killer => {}
-                    Some((mv, quiet_score)) => {
-                        self.quiet_score = quiet_score;
-                        return Some(mv);
-                    }
-                    None => self.stage = PickerStage::BadNoisy,
-                },
-                PickerStage::BadNoisy => {
-                    let entry = *stack.entries[..self.waiting].get(self.next_bad)?;
-                    self.next_bad += 1;
-                    return Some(Move::from_bits(entry as u16));
-                }
-            }
-        }
+            },
+        )
     }
 
     /// Keeps a bad capture for the last stage, below the moves of the current one.
@@ -351,20 +365,26 @@ fn push_quiets(
     ordering: &OrderingContext<'_>,
     wanted: Quiets,
 ) {
-    let OrderingContext { position, maps, .. } = *ordering;
-    let mut scorer = QuietScorer::new(cpu, stack, history, ordering, wanted == Quiets::Checks);
-    position.generate::<false, true>(maps.danger(), &mut scorer);
-    for role in Role::DROPPABLE {
-        let allowed = match wanted {
-            Quiets::All => !0,
-            Quiets::NoLosingDrops => non_losing_drops(maps, role),
-            _ => maps.ours.checks[role as usize],
-        };
-        scorer.drops(
-            role,
-            position.drop_targets(role) & allowed & !safe_checks(maps, role),
-        );
-    }
+    cpu.run(
+        #[inline(always)]
+        move || {
+            let OrderingContext { position, maps, .. } = *ordering;
+            let mut scorer =
+                QuietScorer::new(cpu, stack, history, ordering, wanted == Quiets::Checks);
+            position.generate::<false, true>(maps.danger(), &mut scorer);
+            for role in Role::DROPPABLE {
+                let allowed = match wanted {
+                    Quiets::All => !0,
+                    Quiets::NoLosingDrops => non_losing_drops(maps, role),
+                    _ => maps.ours.checks[role as usize],
+                };
+                scorer.drops(
+                    role,
+                    position.drop_targets(role) & allowed & !safe_checks(maps, role),
+                );
+            }
+        },
+    )
 }
 
 struct NoisyScorer<'a> {

@@ -1,5 +1,5 @@
 //! The search parameters. Margins are in the units of [`Value`](super::score::Value),
-//! and reductions in 1/1024 of a ply.
+//! reductions in 1/1024 of a ply, and logits in 1/256.
 //!
 //! They are constants, except under the `tune` feature, which makes each a UCI option. The
 //! number after `+-` is the step by which the lab's tuner tries it.
@@ -59,34 +59,39 @@ params! {
     /// The null move is reduced by one more ply for each such step of the evaluation above beta.
     null_move_eval_step = 250 +- 80;
 
-    /// Late move pruning starts at `(base + square x depth x depth) / 16`, or half that when not
-    /// improving.
-    late_move_base = 105 +- 25;
-    late_move_square = 15 +- 7;
-    futility_depth = 7;
-    futility_base = 180 +- 60;
-    futility_per_ply = 125 +- 40;
-    history_pruning_per_ply = 3200 +- 900;
-    /// SEE pruning: what a move may lose and still be searched.
-    see_quiet_per_square_ply = 35 +- 12;
-    see_capture_per_ply = 180 +- 50;
-    see_check_per_ply = 205 +- 50;
+    /// Late move pruning starts at `(base + square x depth x depth) / 16`.
+    late_move_base = 200 +- 50;
+    late_move_square = 40 +- 12;
+
+    /// A move is pruned if minus its logit is above `base + log x ln(depth)`.
+    prune_base = 770 +- 100;
+    prune_log = 360 +- 70;
+    prune_check = 0 +- 100;
+    prune_noisy = 0 +- 100;
+    /// The quiet moves end once the pruned ones have missed that limit by this much in all.
+    prune_shortfall = 400 +- 150;
+    prune_shortfall_per_ply = 200 +- 80;
+    /// Up to this depth, the same kind of limit applies to a node's quiet moves together.
+    futility_depth = 4;
+    futility_base = 600 +- 100;
+    futility_log = 350 +- 100;
 
     singular_depth = 7;
     singular_margin_per_ply = 5;
     double_extension_margin = 60;
 
-    reduction_base = 980 +- 300;
-    reduction_log = 490 +- 90;
-    reduction_noisy = 820 +- 400;
-    reduction_check = 880 +- 400;
-    reduction_evasion = 610 +- 400;
-    reduction_drop = 550 +- 400;
-    reduction_pv = 750 +- 400;
-    reduction_cut_node = 650 +- 400;
-    reduction_not_improving = 330 +- 300;
-    /// Per 1,024 points of history.
-    reduction_history = 122 +- 40;
+    reduction_base = -300 +- 400;
+    /// Each unit of minus the logit adds `logit + logit_log x ln(depth)`.
+    reduction_logit = 350 +- 90;
+    reduction_logit_log = 170 +- 50;
+    reduction_depth_log = 0 +- 200;
+    reduction_count_log = 0 +- 200;
+    reduction_noisy = 0 +- 400;
+    reduction_check = 0 +- 400;
+    reduction_evasion = 0 +- 400;
+    reduction_pv = 700 +- 400;
+    reduction_cut_node = 500 +- 400;
+    reduction_not_improving = 0 +- 300;
 
     history_bonus_per_ply = 155 +- 60;
     history_bonus_max = 1650 +- 400;
@@ -107,9 +112,12 @@ params! {
     see_good_check = 390 +- 120;
 
     /// How many more quiet evasions are tried once one avoids mate.
-    quiescence_quiet_evasions = 1;
-    quiescence_futility = 190 +- 60;
-    quiescence_see = 50;
+    quiescence_quiet_evasions = 3;
+    /// A move is pruned if minus its logit is above this.
+    quiescence_prune = 620 +- 100;
+    quiescence_prune_drop = 620 +- 100;
+    /// Checking drops are tried at so many plies, and only this near alpha.
+    quiescence_check_plies = 1;
     quiescence_check_margin = 450 +- 200;
 
     /// What a full entry of the correction history adds to the evaluation.

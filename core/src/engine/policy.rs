@@ -155,11 +155,39 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
         }
     }
 
+    /// What any move would attack, who controls the squares that it enters and leaves, and where
+    /// it lands relative to the enemy king and to ours: each as an index into its own table.
+    #[inline(always)]
+    pub(super) fn placement(&self, mv: Move, attacked: Bitboard) -> [usize; 5] {
+        let indices = self.features_of(&self.moving_piece(mv), mv.to(), attacked);
+        let starts = [ATTACKS, CONTROL, ORIGIN_CONTROL, ENEMY_KING, OWN_KING];
+        std::array::from_fn(|feature| indices[feature] - starts[feature])
+    }
+
+    #[inline(always)]
+    fn moving_piece(&self, mv: Move) -> MovingPiece {
+        match mv.dropped() {
+            Some(role) => self.in_pocket(role),
+            None => self.on_board(self.position.mover(mv), mv.origin()),
+        }
+    }
+
     /// The index of each feature within the weights of the piece's kind.
     #[inline(always)]
     fn features(&self, piece: &MovingPiece, to: Square) -> [usize; MOVE_FEATURES] {
-        let turn = self.position.turn();
-        let attacked = attacks::of(turn, piece.role, to, piece.occupied) | to.bit();
+        let attacked = attacks::of(self.position.turn(), piece.role, to, piece.occupied);
+        self.features_of(piece, to, attacked)
+    }
+
+    /// The same, given what the piece attacks from `to`.
+    #[inline(always)]
+    fn features_of(
+        &self,
+        piece: &MovingPiece,
+        to: Square,
+        attacked: Bitboard,
+    ) -> [usize; MOVE_FEATURES] {
+        let (turn, attacked) = (self.position.turn(), attacked | to.bit());
         let if_safe = 256 * usize::from(piece.safe & to.bit() != 0);
         [
             ATTACKS + if_safe + usize::from(self.cpu.intersections(&self.targets, attacked)),
@@ -205,10 +233,7 @@ pub fn for_each_quiet(position: &Position, mut visit: impl FnMut(Move, [usize; M
     let policy_context = PolicyContext::new(Portable, position, &maps);
     for mv in position.legal_moves() {
         if !position.is_capture(mv) && mv.promotion().is_none() {
-            let piece = match mv.dropped() {
-                Some(role) => policy_context.in_pocket(role),
-                None => policy_context.on_board(position.mover(mv), mv.origin()),
-            };
+            let piece = policy_context.moving_piece(mv);
             let indices = policy_context.features(&piece, mv.to());
             visit(mv, indices.map(|index| piece.kind * KIND_WEIGHTS + index));
         }

@@ -48,6 +48,14 @@ pub(super) fn see_ge(position: &Position, maps: &AttackMaps, mv: Move, threshold
         return true;
     }
 
+    // Two answers that the attack maps give: a pawn takes, and is all that could be won back; or a
+    // dropped piece has no support. A supporter behind the capturer is overlooked.
+    let by_pawn = maps.theirs.by_pawns & to.bit() != 0
+        && balance + capture_value(Role::Pawn, false) < at_stake;
+    if by_pawn || (mv.is_drop() && maps.danger() & !maps.ours.all() & to.bit() != 0) {
+        return false;
+    }
+
     let mut occupied = position.occupied() & !from.bit() & !to.bit();
     let mut attackers = position.attackers(to, occupied) & occupied;
     let mut winner = position.turn();

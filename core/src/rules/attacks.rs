@@ -184,19 +184,20 @@ pub(crate) fn knights(set: Bitboard) -> Bitboard {
     one_file << 16 | one_file >> 16 | two_files << 8 | two_files >> 8
 }
 
+/// The four lines of the board, as a shift and the squares that a step up or down them can reach.
+pub(crate) const SHIFTS: [u64; 4] = [7, 9, 1, 8];
+pub(crate) const UP_MASKS: [Bitboard; 4] = [!FILE_H, !FILE_A, !FILE_A, !0];
+pub(crate) const DOWN_MASKS: [Bitboard; 4] = [!FILE_A, !FILE_H, !FILE_H, !0];
+
 /// What sets of sliders attack, as `[along diagonals, along ranks and files]`.
 ///
-/// Kogge-Stone fill in all eight directions without a branch, four at a time where there are wide
-/// registers.
+/// Kogge-Stone fill in all eight directions without a branch.
 #[inline(always)]
 pub(crate) fn sliders(
     diagonal: Bitboard,
     orthogonal: Bitboard,
     occupied: Bitboard,
 ) -> [Bitboard; 2] {
-    const SHIFTS: [u64; 4] = [7, 9, 1, 8];
-    const UP_MASKS: [Bitboard; 4] = [!FILE_H, !FILE_A, !FILE_A, !0];
-    const DOWN_MASKS: [Bitboard; 4] = [!FILE_A, !FILE_H, !FILE_H, !0];
     let sources = [diagonal, diagonal, orthogonal, orthogonal];
     let mut reach = [0; 4];
     for lane in 0..4 {

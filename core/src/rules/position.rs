@@ -214,11 +214,16 @@ impl Position {
 
     /// The squares that `color` attacks with pawns, with knights, along diagonals, and along ranks
     /// and files. Sliders see through the enemy king, which cannot step back along their line.
+    /// `sliders` is [`attacks::sliders`], or a faster version of it.
     #[inline(always)]
-    pub(crate) fn piece_attacks(&self, color: Color) -> [Bitboard; 4] {
+    pub(crate) fn piece_attacks(
+        &self,
+        color: Color,
+        sliders: impl Fn(Bitboard, Bitboard, Bitboard) -> [Bitboard; 2],
+    ) -> [Bitboard; 4] {
         let own = self.side(color);
         let occupied = self.occupied() ^ self.pieces(!color, Role::King);
-        let [diagonal, orthogonal] = attacks::sliders(
+        let [diagonal, orthogonal] = sliders(
             own & self.diagonal_sliders(),
             own & self.orthogonal_sliders(),
             occupied,
@@ -234,7 +239,8 @@ impl Position {
     /// The squares that the king of the side to move may not step on.
     #[inline(always)]
     pub(crate) fn king_danger(&self) -> Bitboard {
-        let [pawns, knights, diagonal, orthogonal] = self.piece_attacks(!self.turn);
+        let [pawns, knights, diagonal, orthogonal] =
+            self.piece_attacks(!self.turn, attacks::sliders);
         pawns | knights | diagonal | orthogonal | attacks::king(self.king(!self.turn))
     }
 

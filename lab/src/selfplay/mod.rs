@@ -20,6 +20,8 @@ use crate::{
     shard::{self, GameRecord, Shard, ShardHeader, ShardWriter},
 };
 
+pub use start::opening;
+
 pub const DEFAULT_GAMES: u64 = 20_000;
 /// The net is short of positions, so many shallow games teach it more than a few deep ones.
 pub const DEFAULT_NODES: u32 = 300;

@@ -72,7 +72,12 @@ pub fn branch(net: &Net, parent: &GameRecord, rng: &mut Rng) -> Option<Game> {
 }
 
 /// A quiet move other than `excluded`, drawn from the policy by the Gumbel-max trick.
-fn policy_move(net: &Net, position: &Position, excluded: Option<Move>, rng: &mut Rng) -> Option<Move> {
+fn policy_move(
+    net: &Net,
+    position: &Position,
+    excluded: Option<Move>,
+    rng: &mut Rng,
+) -> Option<Move> {
     let (weights, mut best) = (net.policy_weights(), (f32::NEG_INFINITY, None));
     for_each_quiet(position, |mv, places| {
         let score: f32 = places.iter().map(|&place| f32::from(weights[place])).sum();

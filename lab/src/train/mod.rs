@@ -22,6 +22,7 @@ use model::Model;
 use optimizer::Optimizer;
 use policy::PolicyModel;
 use target::Blend;
+pub use target::sigmoid;
 
 /// So many games, drawn at random, are expanded and shuffled together.
 const SHUFFLED_GAMES: usize = 30_000;

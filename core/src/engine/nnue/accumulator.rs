@@ -94,19 +94,13 @@ impl AccumulatorStack {
         maps: &AttackMaps,
         ply: usize,
     ) -> Value {
-        cpu.run(
-            #[inline(always)]
-            move || {
-                let mover = self.output(cpu, net, position, maps, ply, position.turn());
-                let other = self.output(cpu, net, position, maps, ply, !position.turn());
-                let (hidden_one, output_one) = (i64::from(HIDDEN_ONE), i64::from(OUTPUT_ONE));
-                let bias = i64::from(net.block(OUTPUT_BIAS_ROW, 0).0[0]) * hidden_one * hidden_one;
-                let scaled =
-                    (mover + other + bias) * i64::from(CENTIPAWNS_PER_LOGIT * VALUE_PER_CENTIPAWN);
-                (scaled / (hidden_one * hidden_one * output_one))
-                    .clamp((-MAX_EVAL).into(), MAX_EVAL.into()) as Value
-            },
-        )
+        let mover = self.output(cpu, net, position, maps, ply, position.turn());
+        let other = self.output(cpu, net, position, maps, ply, !position.turn());
+        let (hidden_one, output_one) = (i64::from(HIDDEN_ONE), i64::from(OUTPUT_ONE));
+        let bias = i64::from(net.block(OUTPUT_BIAS_ROW, 0).0[0]) * hidden_one * hidden_one;
+        let scaled = (mover + other + bias) * i64::from(CENTIPAWNS_PER_LOGIT * VALUE_PER_CENTIPAWN);
+        (scaled / (hidden_one * hidden_one * output_one)).clamp((-MAX_EVAL).into(), MAX_EVAL.into())
+            as Value
     }
 
     /// What one side's hidden layer adds to the output.
@@ -120,33 +114,38 @@ impl AccumulatorStack {
         ply: usize,
         color: Color,
     ) -> i64 {
-        self.update(cpu, net, position, ply, color as usize);
-        let accumulators = &self.accumulators[(ply * 2 + color as usize) * net.blocks..];
-        let weights = OUTPUT_ROWS[usize::from(color != position.turn())];
-        // The first block is summed as the features are found, which hides the latency of its rows.
-        let (mut lanes, mut count) = (cpu.load(&accumulators[0]), 0u8);
-        for_each_threat_row(
-            &ThreatFeatures::new(
-                position,
-                maps,
-                self.states[ply].perspectives[color as usize],
-            ),
+        cpu.run(
             #[inline(always)]
-            |row| {
-                cpu.add(&mut lanes, net.block(row, 0));
-                self.threat_rows[usize::from(count)] = row as u16;
-                count += 1;
+            move || {
+                self.update(cpu, net, position, ply, color as usize);
+                let accumulators = &self.accumulators[(ply * 2 + color as usize) * net.blocks..];
+                let weights = OUTPUT_ROWS[usize::from(color != position.turn())];
+                // The first block is summed as the features are found, which hides the latency of its rows.
+                let (mut lanes, mut count) = (cpu.load(&accumulators[0]), 0u8);
+                for_each_threat_row(
+                    &ThreatFeatures::new(
+                        position,
+                        maps,
+                        self.states[ply].perspectives[color as usize],
+                    ),
+                    #[inline(always)]
+                    |row| {
+                        cpu.add(&mut lanes, net.block(row, 0));
+                        self.threat_rows[usize::from(count)] = row as u16;
+                        count += 1;
+                    },
+                );
+                let mut total = i64::from(cpu.activate(&lanes, net.block(weights, 0)));
+                for (block, sum) in accumulators.iter().enumerate().take(net.blocks).skip(1) {
+                    let mut lanes = cpu.load(sum);
+                    for &row in &self.threat_rows[..count.into()] {
+                        cpu.add(&mut lanes, net.block(row.into(), block));
+                    }
+                    total += i64::from(cpu.activate(&lanes, net.block(weights, block)));
+                }
+                total
             },
-        );
-        let mut total = i64::from(cpu.activate(&lanes, net.block(weights, 0)));
-        for (block, sum) in accumulators.iter().enumerate().take(net.blocks).skip(1) {
-            let mut lanes = cpu.load(sum);
-            for &row in &self.threat_rows[..count.into()] {
-                cpu.add(&mut lanes, net.block(row.into(), block));
-            }
-            total += i64::from(cpu.activate(&lanes, net.block(weights, block)));
-        }
-        total
+        )
     }
 
     /// Incremental update of one side's accumulator at `ply`, from the last computed ply with the

@@ -19,6 +19,7 @@ use super::{
     network::Net,
     simd::{BLOCK, Block},
 };
+use crate::engine::huge_pages::HugeSlice;
 use crate::engine::policy::{POLICY_WEIGHTS, Policy};
 
 const MAGIC: &[u8; 7] = b"DROPNET";
@@ -90,7 +91,7 @@ impl Net {
             }))
         };
         let net = Net {
-            weights: body.chunks_exact(2 * BLOCK).map(block).collect(),
+            weights: HugeSlice::new(&body.chunks_exact(2 * BLOCK).map(block).collect::<Vec<_>>()),
             blocks: width / BLOCK,
             policy: Policy::new(
                 policy

@@ -1,12 +1,12 @@
 //! The weights of a net, in memory.
 
 use super::simd::{BLOCK, Block};
-use crate::engine::policy::Policy;
+use crate::engine::{huge_pages::HugeSlice, policy::Policy};
 
 /// Quantised weights.
 pub struct Net {
     /// [`ROWS`](super::ROWS) rows of `blocks` blocks.
-    pub(super) weights: Vec<Block>,
+    pub(super) weights: HugeSlice<Block>,
     pub(super) blocks: usize,
     pub(super) policy: Policy,
     pub(super) id: u32,

@@ -5,7 +5,7 @@
 use super::layout::HIDDEN_ONE;
 use crate::{
     cpu::{Cpu, Portable},
-    rules::bitboard::Bitboard,
+    rules::{attacks, bitboard::Bitboard},
 };
 
 /// A hidden layer is worked on in blocks of this many lanes, which stay in registers.
@@ -31,6 +31,27 @@ pub(in crate::engine) trait Simd: Cpu {
     fn activate(self, lanes: &Self::Lanes, weights: &Block) -> i32;
     /// A bit for each of the sets that shares a square with `squares`.
     fn intersections(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8;
+
+    /// [`attacks::sliders`].
+    #[inline(always)]
+    fn sliders(
+        self,
+        diagonal: Bitboard,
+        orthogonal: Bitboard,
+        occupied: Bitboard,
+    ) -> [Bitboard; 2] {
+        attacks::sliders(diagonal, orthogonal, occupied)
+    }
+
+    /// ReLU and dot product, for the pruning net.
+    #[inline(always)]
+    fn relu_dot(self, lanes: &[i16; 32], weights: &[i16; 32]) -> i32 {
+        let mut sum = 0i32;
+        for (lane, weight) in lanes.iter().zip(weights) {
+            sum = sum.wrapping_add(i32::from(*lane.max(&0)) * i32::from(*weight));
+        }
+        sum
+    }
 }
 
 impl Simd for Portable {
@@ -85,7 +106,10 @@ mod x86 {
     use std::{arch::x86_64::*, mem::transmute};
 
     use super::{BLOCK, Bitboard, Block, HIDDEN_ONE, Simd};
-    use crate::cpu::{Avx2, Avx512};
+    use crate::{
+        cpu::{Avx2, Avx512},
+        rules::attacks::{DOWN_MASKS, SHIFTS, UP_MASKS},
+    };
 
     macro_rules! impl_simd {
         ($cpu:ty, $vector:ty, $splat:ident, $add:ident, $sub:ident, $max:ident, $min:ident, $mul:ident, $madd:ident, $add32:ident, $intersections:ident) => {
@@ -139,6 +163,23 @@ mod x86 {
                 fn intersections(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
                     $intersections(self, sets, squares)
                 }
+
+                #[inline(always)]
+                fn sliders(
+                    self,
+                    diagonal: Bitboard,
+                    orthogonal: Bitboard,
+                    occupied: Bitboard,
+                ) -> [Bitboard; 2] {
+                    // SAFETY: `self` proves that the processor has AVX2.
+                    unsafe { sliders_avx2(diagonal, orthogonal, occupied) }
+                }
+
+                #[inline(always)]
+                fn relu_dot(self, lanes: &[i16; 32], weights: &[i16; 32]) -> i32 {
+                    // SAFETY: as above.
+                    unsafe { relu_dot_avx2(lanes, weights) }
+                }
             }
         };
     }
@@ -149,6 +190,60 @@ mod x86 {
     #[rustfmt::skip]
     impl_simd!(Avx512, __m512i, _mm512_set1_epi16, _mm512_add_epi16, _mm512_sub_epi16, _mm512_max_epi16,
         _mm512_min_epi16, _mm512_mullo_epi16, _mm512_madd_epi16, _mm512_add_epi32, intersections_avx512);
+
+    /// Kogge-Stone fill, with a line of the board in each lane.
+    ///
+    /// # Safety
+    /// The processor must have AVX2.
+    #[inline(always)]
+    unsafe fn sliders_avx2(
+        diagonal: Bitboard,
+        orthogonal: Bitboard,
+        occupied: Bitboard,
+    ) -> [Bitboard; 2] {
+        // SAFETY: the caller vouches for the instructions, and the transmutes are between plain
+        // integers of the same size.
+        let reach = unsafe {
+            let vector = |lanes| transmute::<[u64; 4], __m256i>(lanes);
+            let (and, or) = (_mm256_and_si256, _mm256_or_si256);
+            let (left, right) = (_mm256_sllv_epi64, _mm256_srlv_epi64);
+            let (step, up_mask, down_mask) = (vector(SHIFTS), vector(UP_MASKS), vector(DOWN_MASKS));
+            let mut up = vector([diagonal, diagonal, orthogonal, orthogonal]);
+            let mut open_up = and(vector([!occupied; 4]), up_mask);
+            let mut open_down = and(vector([!occupied; 4]), down_mask);
+            let (mut down, mut shift) = (up, step);
+            for _ in 0..3 {
+                up = or(up, and(open_up, left(up, shift)));
+                down = or(down, and(open_down, right(down, shift)));
+                open_up = and(open_up, left(open_up, shift));
+                open_down = and(open_down, right(open_down, shift));
+                shift = _mm256_add_epi64(shift, shift);
+            }
+            let reach = or(
+                and(left(up, step), up_mask),
+                and(right(down, step), down_mask),
+            );
+            transmute::<__m256i, [u64; 4]>(reach)
+        };
+        [reach[0] | reach[1], reach[2] | reach[3]]
+    }
+
+    /// # Safety
+    /// The processor must have AVX2.
+    #[inline(always)]
+    unsafe fn relu_dot_avx2(lanes: &[i16; 32], weights: &[i16; 32]) -> i32 {
+        // SAFETY: as above.
+        let sums = unsafe {
+            let lanes = transmute::<[i16; 32], [__m256i; 2]>(*lanes);
+            let weights = transmute::<[i16; 32], [__m256i; 2]>(*weights);
+            let zero = _mm256_setzero_si256();
+            transmute::<__m256i, [i32; 8]>(_mm256_add_epi32(
+                _mm256_madd_epi16(_mm256_max_epi16(lanes[0], zero), weights[0]),
+                _mm256_madd_epi16(_mm256_max_epi16(lanes[1], zero), weights[1]),
+            ))
+        };
+        sums.into_iter().fold(0, i32::wrapping_add)
+    }
 
     #[inline(always)]
     fn intersections_avx2(_: Avx2, sets: &[Bitboard; 8], squares: Bitboard) -> u8 {
@@ -271,6 +366,24 @@ mod tests {
             assert_eq!(
                 crate::with_best_cpu!(|cpu| add_subtract_and_activate(cpu, &blocks)),
                 add_subtract_and_activate(Portable, &blocks)
+            );
+        }
+    }
+
+    #[test]
+    fn this_processor_fills_and_multiplies_to_the_same_bits() {
+        let mut rng = fastrand::Rng::with_seed(3);
+        for _ in 0..1000 {
+            let mut sparse = || rng.u64(..) & rng.u64(..) & rng.u64(..);
+            let (diagonal, orthogonal, occupied) = (sparse(), sparse(), sparse());
+            assert_eq!(
+                crate::with_best_cpu!(|cpu| cpu.sliders(diagonal, orthogonal, occupied)),
+                Portable.sliders(diagonal, orthogonal, occupied)
+            );
+            let [lanes, weights] = [(); 2].map(|()| [(); 32].map(|()| rng.i16(..)));
+            assert_eq!(
+                crate::with_best_cpu!(|cpu| cpu.relu_dot(&lanes, &weights)),
+                Portable.relu_dot(&lanes, &weights)
             );
         }
     }

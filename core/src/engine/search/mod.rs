@@ -1,11 +1,15 @@
 //! Alpha-beta search on one thread.
 //!
 //! `deepening` runs iterative deepening at the root. `pvs` holds the main search and every step
-//! that recurses into it, and `quiescence` the search at the leaves. `pruning` and `reduction` only
-//! decide, and `history_update` feeds the move ordering.
+//! that recurses into it, and `quiescence` the search at the leaves. `move_pruning` asks the
+//! pruning net, `pruning` and `reduction` only decide, and `history_update` feeds the move ordering.
+//!
+//! A large step that several others use runs in a `Cpu::run` of its own. Inlined into each, the hot
+//! code would be twice the size, and would miss the instruction cache far more often.
 
 mod deepening;
 mod history_update;
+mod move_pruning;
 mod node;
 mod pruning;
 mod pvs;

@@ -3,8 +3,8 @@
 use crate::{
     engine::{
         correction::CorrectionKeys,
-        history::History,
         move_picker::{OrderingContext, is_noisy},
+        pruning_net::Estimate,
         score::{INFINITE, Value},
         table::TtEntry,
     },
@@ -53,6 +53,8 @@ pub(super) struct MoveLoop {
     pub(super) best_move: Move,
     /// The move count, pruned moves included.
     pub(super) count: i32,
+    /// By how much in all the pruned quiet moves missed the limit on their logits.
+    pub(super) shortfall: i32,
     /// Our pieces that give a discovered check when they move.
     discoverers: Bitboard,
     searched: [Move; MAX_SEARCHED],
@@ -69,6 +71,7 @@ impl MoveLoop {
             best: -INFINITE,
             best_move: Move::NONE,
             count: 0,
+            shortfall: 0,
             discoverers: blockers & position.side(position.turn()),
             searched: [Move::NONE; MAX_SEARCHED],
             searched_count: 0,
@@ -98,33 +101,32 @@ pub(super) struct MoveInfo {
     pub(super) mv: Move,
     pub(super) noisy: bool,
     pub(super) gives_check: bool,
-    /// History score: capture history for a noisy move, or the sum of the quiet histories and the
-    /// policy.
-    pub(super) history: i32,
+    /// The pruning net's; none for a move that is searched in full whatever it says.
+    pub(super) estimate: Option<Estimate>,
 }
 
 impl MoveInfo {
     #[inline(always)]
-    pub(super) fn new(
-        history: &History,
-        node: &Node<'_>,
-        state: &MoveLoop,
-        mv: Move,
-        quiet_score: i32,
-    ) -> MoveInfo {
+    pub(super) fn new(node: &Node<'_>, state: &MoveLoop, mv: Move) -> MoveInfo {
         let OrderingContext { position, maps, .. } = node.ordering;
-        let noisy = is_noisy(position, mv);
         MoveInfo {
             mv,
-            noisy,
+            noisy: is_noisy(position, mv),
             gives_check: maps.checks_directly(position, mv)
                 || state.discoverers & mv.origin().bit() != 0,
-            history: if noisy {
-                history.noisy(position, position.mover(mv), mv.to())
-            } else {
-                // The picker halves quiet scores to fit 16 bits, so undo that.
-                2 * quiet_score
-            },
+            estimate: None,
         }
+    }
+
+    /// The logit to prune and reduce by.
+    #[inline(always)]
+    pub(super) fn trusted_logit(&self) -> Option<i32> {
+        self.estimate.and_then(Estimate::trusted_logit)
+    }
+
+    /// Neither noisy nor a check.
+    #[inline(always)]
+    pub(super) fn is_plain(&self) -> bool {
+        !self.noisy && !self.gives_check
     }
 }

@@ -3,14 +3,15 @@
 
 use super::{
     node::{MoveInfo, MoveLoop, Node},
-    reduction::lmr_depth,
+    reduction::times_log,
 };
 use crate::engine::{
     move_picker::OrderingContext,
     params,
+    pruning_net::Estimate,
     score::{Value, WON, is_mate},
-    see::see_ge,
 };
+use crate::rules::Move;
 
 /// Reverse futility pruning (RFP): near the leaves, an evaluation far above beta is trusted to fail
 /// high. The margin is wider if the opponent has a safe checking drop.
@@ -52,47 +53,54 @@ pub(super) fn probcut_beta(node: &Node<'_>) -> Option<Value> {
     (node.depth >= params::probcut_depth() && !is_mate(beta) && !hopeless).then_some(beta)
 }
 
-/// Late move pruning (LMP) and futility pruning: whether to skip the remaining quiet moves that
-/// give no check.
+/// Futility pruning: whether the pruning net is asked about a node's quiet moves together.
+#[inline(always)]
+pub(super) fn may_be_futile(node: &Node<'_>) -> bool {
+    node.depth <= params::futility_depth()
+        && !node.ordering.position.is_check()
+        && !is_mate(node.alpha)
+}
+
+/// Futility pruning: by this logit, no quiet move will raise alpha without giving check.
+#[inline(always)]
+pub(super) fn quiets_are_futile(node: &Node<'_>, logit: i32) -> bool {
+    -logit > params::futility_base() + times_log(params::futility_log(), node.depth)
+}
+
+/// Late move pruning (LMP): whether to skip the remaining quiet moves that give no check. They come
+/// in order, so that is safe after many, or after a few that were far from worth searching.
 #[inline(always)]
 pub(super) fn should_skip_quiets(node: &Node<'_>, state: &MoveLoop) -> bool {
     let limit = params::late_move_base() + params::late_move_square() * node.depth * node.depth;
-    16 * state.count >= limit >> i32::from(!node.improving) || quiets_are_futile(node, state)
+    16 * state.count >= limit
+        || state.shortfall
+            > params::prune_shortfall() + params::prune_shortfall_per_ply() * node.depth
 }
 
-/// Futility pruning: the evaluation is too far below alpha for a quiet move to reach it.
+/// Learned pruning of one move: by how much its logit misses the limit, if it is to be pruned.
+/// Another move must already avoid mate.
 #[inline(always)]
-fn quiets_are_futile(node: &Node<'_>, state: &MoveLoop) -> bool {
-    let depth = lmr_depth(node, state);
-    !node.ordering.position.is_check()
-        && depth <= params::futility_depth()
-        && node.eval + params::futility_base() + params::futility_per_ply() * depth <= state.alpha
+pub(super) fn shortfall(node: &Node<'_>, state: &MoveLoop, info: &MoveInfo) -> Option<i32> {
+    // No check is pruned once alpha is a mate score: a shorter mate may start with a sacrifice.
+    if info.gives_check && state.alpha >= WON {
+        return None;
+    }
+    let limit = params::prune_base()
+        + times_log(params::prune_log(), node.depth)
+        + params::prune_check() * i32::from(info.gives_check)
+        + params::prune_noisy() * i32::from(info.noisy);
+    Some(-info.trusted_logit()? - limit).filter(|&shortfall| shortfall > 0)
 }
 
-/// Futility, history and SEE pruning of one move. Another move must already avoid mate.
+/// Learned pruning in quiescence, in place of delta and SEE pruning.
 #[inline(always)]
-pub(super) fn should_prune(node: &Node<'_>, state: &MoveLoop, info: &MoveInfo) -> bool {
-    let see_margin = if info.gives_check {
-        // No SEE pruning of checks once alpha is a mate score: a shorter mate may start with a
-        // sacrifice.
-        if state.alpha >= WON {
-            return false;
-        }
-        params::see_check_per_ply() * node.depth
-    } else if info.noisy {
-        params::see_capture_per_ply() * node.depth
+pub(super) fn is_futile_in_quiescence(mv: Move, estimate: Option<Estimate>) -> bool {
+    let limit = if mv.is_drop() {
+        params::quiescence_prune_drop()
     } else {
-        if quiets_are_futile(node, state)
-            || info.history < -params::history_pruning_per_ply() * node.depth
-        {
-            return true;
-        }
-        params::see_quiet_per_square_ply() * lmr_depth(node, state).pow(2)
+        params::quiescence_prune()
     };
-    !see_ge(
-        node.ordering.position,
-        node.ordering.maps,
-        info.mv,
-        -see_margin,
-    )
+    estimate
+        .and_then(Estimate::trusted_logit)
+        .is_some_and(|logit| -logit > limit)
 }

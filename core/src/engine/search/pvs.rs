@@ -9,7 +9,6 @@ use super::{
 };
 use crate::{
     engine::{
-        attack_maps::AttackMaps,
         correction::CorrectionKeys,
         history::PieceTo,
         move_picker::{MovePicker, Quiets},
@@ -46,7 +45,7 @@ impl<C: Simd> Searcher<'_, C> {
         cut_node: bool,
     ) -> Value {
         if depth <= 0 {
-            return self.qsearch::<PV>(position, alpha, beta, ply, true);
+            return self.qsearch::<PV>(position, alpha, beta, 0, ply);
         }
         self.cpu.run(
             #[inline(always)]
@@ -74,7 +73,7 @@ impl<C: Simd> Searcher<'_, C> {
 
         // TT cutoff. The attack maps are built before the probe, to hide the latency of the TT
         // prefetch.
-        let maps = AttackMaps::new(position);
+        let maps = self.attack_maps(position);
         let entry = self.table.probe(position.key(), ply);
         if let Some(entry) = entry
             && !PV
@@ -98,7 +97,7 @@ impl<C: Simd> Searcher<'_, C> {
         if let Some(eval) = eval {
             self.update_history_by_eval(ply, eval);
         }
-        self.stack.at(ply).eval = eval;
+        self.stack.set_eval(ply, eval);
         self.stack.at(ply + 1).killer = Move::NONE;
         let earlier_eval = self
             .stack
@@ -146,7 +145,7 @@ impl<C: Simd> Searcher<'_, C> {
             return Some(value);
         }
         if pruning::should_razor(node, estimate) {
-            let value = self.qsearch::<false>(position, node.alpha, node.beta, node.ply, true);
+            let value = self.qsearch::<false>(position, node.alpha, node.beta, 0, node.ply);
             if value <= node.alpha {
                 return Some(value);
             }
@@ -191,7 +190,7 @@ impl<C: Simd> Searcher<'_, C> {
             }
             let mut child = *node.ordering.position;
             self.make_move(node.ordering.position, &mut child, mv, node.ply);
-            let mut value = -self.qsearch::<false>(&child, -beta, 1 - beta, ply, true);
+            let mut value = -self.qsearch::<false>(&child, -beta, 1 - beta, 0, ply);
             if value >= beta {
                 value = -self.search::<false>(&child, -beta, 1 - beta, depth, ply, !node.cut_node);
             }
@@ -234,6 +233,14 @@ impl<C: Simd> Searcher<'_, C> {
         };
         let mut picker = MovePicker::new(self.moves, first, self.stack.at(node.ply).killer, quiets);
 
+        let mut context = None;
+        let mut quiets_estimate = None;
+        if !is_root && pruning::may_be_futile(node) {
+            let context = context.insert(self.pruning_context::<PV>(node));
+            quiets_estimate =
+                Some(self.prune_futile_quiets(node, context, &mut state, &mut picker));
+        }
+
         loop {
             let Some(mv) = picker.next(self.cpu, self.moves, self.history, &node.ordering) else {
                 if state.best <= -WON && picker.add_losing_drops(self.moves, &node.ordering) {
@@ -245,16 +252,21 @@ impl<C: Simd> Searcher<'_, C> {
                 continue;
             }
             state.count += 1;
-            let info = MoveInfo::new(self.history, node, &state, mv, picker.quiet_score());
-            // Shallow-depth pruning, only once some move avoids being mated, so that mate scores
-            // stay proven.
-            if may_prune && state.best > -WON {
-                if pruning::should_skip_quiets(node, &state) {
-                    picker.keep_only_checks(self.moves, &node.ordering);
-                }
-                if pruning::should_prune(node, &state, &info) {
-                    continue;
-                }
+            let mut info = MoveInfo::new(node, &state, mv);
+            if state.best > -INFINITE && mv != first {
+                let context = context.get_or_insert_with(
+                    #[inline(always)]
+                    || self.pruning_context::<PV>(node),
+                );
+                info.estimate = Some(self.estimate_move(node, context, &state, &picker, &info));
+            }
+            // Pruning starts only once some move avoids being mated, so that mate scores stay
+            // proven.
+            if may_prune
+                && state.best > -WON
+                && self.prune_move(node, &mut state, &mut picker, &info)
+            {
+                continue;
             }
             let extension = match self.singularity(node, mv) {
                 Singularity::Extend(plies) => plies,
@@ -269,6 +281,7 @@ impl<C: Simd> Searcher<'_, C> {
             if self.aborted {
                 break;
             }
+            self.pruner.label(info.estimate, value > state.alpha);
             if PV && value > state.alpha {
                 self.stack.update_pv(node.ply, mv);
             }
@@ -285,6 +298,7 @@ impl<C: Simd> Searcher<'_, C> {
             }
         }
         picker.finish(self.moves);
+        self.label_quiets(node, &state, quiets_estimate);
         state
     }
 
@@ -367,7 +381,7 @@ impl<C: Simd> Searcher<'_, C> {
     #[inline(always)]
     fn finish_node(&mut self, node: &Node<'_>, state: &MoveLoop) -> Value {
         let position = node.ordering.position;
-        if state.count == 0 {
+        if state.best == -INFINITE {
             return if node.excluded != Move::NONE {
                 node.alpha
             } else if position.is_check() {

@@ -1,15 +1,14 @@
 //! Quiescence search: captures, check evasions and, at its first ply, checking drops.
 
-use super::searcher::Searcher;
+use super::{pruning, searcher::Searcher};
 use crate::{
     engine::{
-        attack_maps::AttackMaps,
         correction::CorrectionKeys,
         move_picker::{MovePicker, OrderingContext, Quiets, is_noisy},
         nnue::Simd,
         params,
-        score::{DRAW, Value, WON, mate_at},
-        see::{self, see_ge},
+        pruning_net::{MoveFacts, NodeKind},
+        score::{DRAW, MAX_EVAL, Value, WON, mate_at},
         table::{Bound, TtEntry},
     },
     rules::{Move, Position},
@@ -18,8 +17,12 @@ use crate::{
 /// A quiescence node that did not fail high by standing pat.
 struct QsNode<'a> {
     ordering: OrderingContext<'a>,
+    /// 0 at the first ply, and negative below.
+    depth: i32,
     ply: usize,
+    alpha: Value,
     beta: Value,
+    entry: Option<TtEntry>,
     /// Stand pat: the score if no move is made. In check, that is being mated.
     stand_pat: Value,
     quiets: Quiets,
@@ -33,12 +36,12 @@ impl<C: Simd> Searcher<'_, C> {
         position: &Position,
         alpha: Value,
         beta: Value,
+        depth: i32,
         ply: usize,
-        with_checks: bool,
     ) -> Value {
         self.cpu.run(
             #[inline(always)]
-            move || self.qsearch_node::<PV>(position, alpha, beta, ply, with_checks),
+            move || self.qsearch_node::<PV>(position, alpha, beta, depth, ply),
         )
     }
 
@@ -48,8 +51,8 @@ impl<C: Simd> Searcher<'_, C> {
         position: &Position,
         alpha: Value,
         beta: Value,
+        depth: i32,
         ply: usize,
-        with_checks: bool,
     ) -> Value {
         if PV {
             self.stack.clear_pv(ply);
@@ -58,7 +61,7 @@ impl<C: Simd> Searcher<'_, C> {
             return value;
         }
 
-        let maps = AttackMaps::new(position);
+        let maps = self.attack_maps(position);
         if let Some(value) = self.mate_in_one::<PV>(position, &maps, ply) {
             return value;
         }
@@ -99,18 +102,26 @@ impl<C: Simd> Searcher<'_, C> {
         if stand_pat < beta {
             let quiets = if position.is_check() {
                 Quiets::All
-            } else if with_checks && stand_pat + params::quiescence_check_margin() > alpha {
+            } else if -depth < params::quiescence_check_plies()
+                && stand_pat + params::quiescence_check_margin() > alpha
+            {
                 Quiets::SafeDropChecks
             } else {
                 Quiets::None
             };
+            let rough_eval = stand_pat.clamp(-MAX_EVAL, MAX_EVAL);
+            self.stack
+                .set_eval(ply, (!position.is_check()).then_some(rough_eval));
             let hint = entry
                 .map(|entry| entry.mv)
                 .filter(|&mv| quiets != Quiets::None || is_noisy(position, mv));
             let node = QsNode {
                 ordering: self.ordering(position, &maps, ply),
+                depth,
                 ply,
+                alpha,
                 beta,
+                entry,
                 stand_pat,
                 quiets,
                 tt_move: hint.unwrap_or(Move::NONE),
@@ -140,22 +151,50 @@ impl<C: Simd> Searcher<'_, C> {
         let (mut best, mut best_move) = (node.stand_pat, Move::NONE);
         let mut quiet_evasions = params::quiescence_quiet_evasions();
         let mut picker = MovePicker::new(self.moves, node.tt_move, Move::NONE, node.quiets);
+        let OrderingContext { position, maps, .. } = node.ordering;
+        let (mut count, mut context) = (0, None);
         while let Some(mv) = picker.next(self.cpu, self.moves, self.history, &node.ordering) {
+            count += 1;
+            let mut estimate = None;
             if best > -WON {
                 // Evasion pruning: once one evasion avoids mate, few more quiet ones are tried.
-                quiet_evasions -=
-                    i32::from(node.quiets == Quiets::All && !is_noisy(node.ordering.position, mv));
-                if picker.is_at_bad_captures() || quiet_evasions < 0 {
+                let noisy = is_noisy(position, mv);
+                quiet_evasions -= i32::from(node.quiets == Quiets::All && !noisy);
+                if quiet_evasions < 0 {
                     break;
                 }
-                if node.should_prune(mv, alpha) {
+                let context = context.get_or_insert_with(
+                    #[inline(always)]
+                    || {
+                        let kind = if PV { NodeKind::Pv } else { NodeKind::All };
+                        let facts = self
+                            .stack
+                            .node_facts(node.ply, node.depth, kind, node.alpha, node.entry);
+                        self.pruner.context(self.cpu, &node.ordering, facts)
+                    },
+                );
+                let facts = MoveFacts {
+                    mv,
+                    noisy,
+                    gives_check: maps.checks_directly(position, mv),
+                    count,
+                    history: picker.history_score(self.history, position, mv),
+                    alpha,
+                    best,
+                };
+                estimate = Some(self.pruner.estimate_move(context, &facts));
+                if pruning::is_futile_in_quiescence(mv, estimate) {
                     continue;
                 }
             }
             let mut child = *node.ordering.position;
             self.make_move(node.ordering.position, &mut child, mv, node.ply);
-            let value = -self.qsearch::<PV>(&child, -node.beta, -alpha, node.ply + 1, false);
+            let value =
+                -self.qsearch::<PV>(&child, -node.beta, -alpha, node.depth - 1, node.ply + 1);
             self.unmake_move();
+            if !self.aborted {
+                self.pruner.label(estimate, value > alpha);
+            }
             best = best.max(value);
             if value > alpha {
                 (alpha, best_move) = (value, mv);
@@ -169,19 +208,5 @@ impl<C: Simd> Searcher<'_, C> {
         }
         picker.finish(self.moves);
         (best, best_move)
-    }
-}
-
-impl QsNode<'_> {
-    /// SEE pruning of drops, and delta pruning of captures that cannot reach alpha.
-    #[inline(always)]
-    fn should_prune(&self, mv: Move, alpha: Value) -> bool {
-        let OrderingContext { position, maps, .. } = self.ordering;
-        if mv.is_drop() {
-            return !see_ge(position, maps, mv, -params::quiescence_see());
-        }
-        !position.is_check()
-            && !maps.checks_directly(position, mv)
-            && self.stand_pat + params::quiescence_futility() + see::gain(position, mv) <= alpha
     }
 }

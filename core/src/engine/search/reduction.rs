@@ -1,7 +1,8 @@
-//! Late move reductions (LMR): moves that are ordered late are first searched less deeply.
+//! Late move reductions (LMR): moves that are unlikely to raise alpha are first searched less
+//! deeply.
 
 use super::node::{MoveInfo, MoveLoop, Node};
-use crate::engine::params;
+use crate::engine::{params, pruning_net::LOGIT_ONE};
 
 /// 32 times the natural logarithm, by linear steps between powers of two.
 static LOG: [i32; 256] = {
@@ -14,17 +15,10 @@ static LOG: [i32; 256] = {
     table
 };
 
-/// The reduction for depth and move count alone, in 1/1024 of a ply.
+/// `factor` times the natural logarithm of a depth or a move count.
 #[inline(always)]
-fn base(node: &Node<'_>, state: &MoveLoop) -> i32 {
-    let logs = LOG[(node.depth as usize).min(255)] * LOG[(state.count as usize).min(255)];
-    params::reduction_base() + logs * params::reduction_log() / 1024
-}
-
-/// LMR depth: the depth after the base reduction. Futility and quiet SEE margins scale with it.
-#[inline(always)]
-pub(super) fn lmr_depth(node: &Node<'_>, state: &MoveLoop) -> i32 {
-    (node.depth - base(node, state) / 1024).max(0)
+pub(super) fn times_log(factor: i32, number: i32) -> i32 {
+    factor * LOG[(number as usize).min(255)] / 32
 }
 
 /// The reduction of a move, in plies.
@@ -34,17 +28,22 @@ pub(super) fn late_move_reduction<const PV: bool>(
     state: &MoveLoop,
     info: &MoveInfo,
 ) -> i32 {
+    let Some(logit) = info.trusted_logit() else {
+        return 0;
+    };
     if node.depth < 2 || state.count <= 1 + i32::from(PV) {
         return 0;
     }
-    let reduction = base(node, state)
+    let per_logit =
+        params::reduction_logit() + times_log(params::reduction_logit_log(), node.depth);
+    let reduction = params::reduction_base() - logit * per_logit / LOGIT_ONE
+        + times_log(params::reduction_depth_log(), node.depth)
+        + times_log(params::reduction_count_log(), state.count)
         + params::reduction_cut_node() * i32::from(node.cut_node)
         + params::reduction_not_improving() * i32::from(!node.improving)
-        + params::reduction_drop() * i32::from(info.mv.is_drop())
         - params::reduction_pv() * i32::from(node.tt_pv)
         - params::reduction_noisy() * i32::from(info.noisy)
         - params::reduction_check() * i32::from(info.gives_check)
-        - params::reduction_evasion() * i32::from(node.ordering.position.is_check())
-        - params::reduction_history() * info.history / 1024;
+        - params::reduction_evasion() * i32::from(node.ordering.position.is_check());
     (reduction / 1024).max(0)
 }

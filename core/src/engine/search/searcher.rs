@@ -9,7 +9,9 @@ use crate::{
         history::{History, PieceTo},
         move_picker::{MoveStack, OrderingContext},
         nnue::{AccumulatorStack, Net, Simd},
+        pruning_net::Pruner,
         score::{DRAW, MAX_PLY, Value, mate_at},
+        see,
         table::TableView,
     },
     rules::{Move, Position},
@@ -25,6 +27,7 @@ pub(in crate::engine) struct ThreadData {
     moves: MoveStack,
     stack: SearchStack,
     accumulators: AccumulatorStack,
+    pub(in crate::engine) pruner: Pruner,
 }
 
 impl ThreadData {
@@ -35,6 +38,7 @@ impl ThreadData {
             moves: MoveStack::new(),
             stack: SearchStack::new(),
             accumulators: AccumulatorStack::new(),
+            pruner: Pruner::new(),
         }
     }
 
@@ -53,6 +57,7 @@ pub(in crate::engine) struct Searcher<'a, C> {
     pub(super) correction: &'a mut CorrectionHistory,
     pub(super) moves: &'a mut MoveStack,
     pub(super) stack: &'a mut SearchStack,
+    pub(super) pruner: &'a mut Pruner,
     net: &'a Net,
     accumulators: &'a mut AccumulatorStack,
     pub(super) root: RootMoves,
@@ -74,6 +79,7 @@ impl<'a, C: Simd> Searcher<'a, C> {
             moves,
             stack,
             accumulators,
+            pruner,
         } = data;
         accumulators.start(net, shared.game.position());
         moves.clear();
@@ -88,6 +94,7 @@ impl<'a, C: Simd> Searcher<'a, C> {
             stack,
             net,
             accumulators,
+            pruner,
             root: RootMoves::new(&shared.root_moves),
             nodes: 0,
             aborted: false,
@@ -104,17 +111,27 @@ impl<'a, C: Simd> Searcher<'a, C> {
         mv: Move,
         ply: usize,
     ) {
-        #[cfg(test)]
-        super::thread::probe::record(ply);
-        child.make(mv);
-        self.table.prefetch(child.key());
-        self.stack.push(ply, PieceTo::new(parent, mv), child.key());
-        self.accumulators.push(ply, parent, Some(mv), child);
-        self.nodes += 1;
-        if self.nodes.is_multiple_of(POLL_INTERVAL) {
-            self.aborted |= self.shared.poll(POLL_INTERVAL);
-        }
-        self.aborted |= self.shared.control.is_stopped();
+        self.cpu.run(
+            #[inline(always)]
+            move || {
+                #[cfg(test)]
+                super::thread::probe::record(ply);
+                child.make(mv);
+                self.table.prefetch(child.key());
+                self.stack.push(
+                    ply,
+                    PieceTo::new(parent, mv),
+                    see::gain(parent, mv),
+                    child.key(),
+                );
+                self.accumulators.push(ply, parent, Some(mv), child);
+                self.nodes += 1;
+                if self.nodes.is_multiple_of(POLL_INTERVAL) {
+                    self.aborted |= self.shared.poll(POLL_INTERVAL);
+                }
+                self.aborted |= self.shared.control.is_stopped();
+            },
+        )
     }
 
     #[inline(always)]
@@ -123,13 +140,22 @@ impl<'a, C: Simd> Searcher<'a, C> {
         super::thread::probe::record(ply);
         child.make_null();
         self.table.prefetch(child.key());
-        self.stack.push(ply, PieceTo::NONE, child.key());
+        self.stack.push(ply, PieceTo::NONE, 0, child.key());
         self.accumulators.push(ply, parent, None, child);
     }
 
     #[inline(always)]
     pub(super) fn unmake_move(&mut self) {
         self.stack.pop();
+    }
+
+    #[inline(always)]
+    pub(super) fn attack_maps(&self, position: &Position) -> AttackMaps {
+        let cpu = self.cpu;
+        cpu.run(
+            #[inline(always)]
+            move || AttackMaps::with(cpu, position),
+        )
     }
 
     /// The raw static evaluation, before correction history.

@@ -3,7 +3,9 @@
 use crate::{
     engine::{
         history::{HistoryContext, PieceTo},
-        score::{MAX_PLY, Value},
+        pruning_net::{NodeFacts, NodeKind},
+        score::{MAX_EVAL, MAX_PLY, Value},
+        table::TtEntry,
     },
     rules::{Game, Move, Position},
 };
@@ -21,6 +23,10 @@ pub(super) struct StackEntry {
     pub(super) is_quiet: bool,
     /// The static evaluation; none when in check.
     pub(super) eval: Option<Value>,
+    /// The same, but in check a guess from the ply before. Quiescence sets it too.
+    pub(super) rough_eval: Value,
+    /// The material that the move being searched wins.
+    pub(super) gain: Value,
     /// Killer move: the quiet move that last caused a cutoff at this ply.
     pub(super) killer: Move,
 }
@@ -29,6 +35,8 @@ const BLANK: StackEntry = StackEntry {
     piece_to: PieceTo::NONE,
     is_quiet: false,
     eval: None,
+    rough_eval: 0,
+    gain: 0,
     killer: Move::NONE,
 };
 
@@ -91,6 +99,40 @@ impl SearchStack {
         HistoryContext::new(position, earlier)
     }
 
+    /// Records the static evaluation at `ply`; none in check.
+    #[inline(always)]
+    pub(super) fn set_eval(&mut self, ply: usize, eval: Option<Value>) {
+        let parent = self.earlier(ply, 1);
+        let guess = (-parent.rough_eval - parent.gain).clamp(-MAX_EVAL, MAX_EVAL);
+        let entry = self.at(ply);
+        (entry.eval, entry.rough_eval) = (eval, eval.unwrap_or(guess));
+    }
+
+    /// What the line tells the pruning net about the node at `ply`.
+    #[inline(always)]
+    pub(super) fn node_facts(
+        &self,
+        ply: usize,
+        depth: i32,
+        kind: NodeKind,
+        alpha: Value,
+        entry: Option<TtEntry>,
+    ) -> NodeFacts {
+        let [own, parent, earlier] = [0, 1, 2].map(|plies| self.earlier(ply, plies));
+        NodeFacts {
+            depth,
+            kind,
+            is_singular_search: false,
+            alpha,
+            entry,
+            evals: [own.rough_eval, parent.rough_eval, earlier.rough_eval],
+            last_moves: [parent.piece_to, earlier.piece_to],
+            last_gain: parent.gain,
+            last_was_evasion: parent.eval.is_none(),
+            killer: own.killer,
+        }
+    }
+
     /// The move that led to `ply` and the two before it, latest first, if that move was quiet.
     #[inline(always)]
     pub(super) fn previous_quiet(&self, ply: usize) -> Option<[PieceTo; 3]> {
@@ -100,11 +142,11 @@ impl SearchStack {
             .then(|| [piece_to(1), piece_to(2), piece_to(3)])
     }
 
-    /// Records that `piece_to`, made at `ply`, led to the position with this key.
+    /// Records that `piece_to`, made at `ply`, won `gain` and led to the position with this key.
     #[inline(always)]
-    pub(super) fn push(&mut self, ply: usize, piece_to: PieceTo, key: u64) {
+    pub(super) fn push(&mut self, ply: usize, piece_to: PieceTo, gain: Value, key: u64) {
         let entry = self.at(ply);
-        (entry.piece_to, entry.is_quiet) = (piece_to, false);
+        (entry.piece_to, entry.gain, entry.is_quiet) = (piece_to, gain, false);
         self.push_key(key);
     }
 

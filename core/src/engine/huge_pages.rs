@@ -1,0 +1,85 @@
+//! Memory in huge pages, for weights and histories. They are read all over, so with small pages
+//! many reads miss the TLB, which costs most in a virtual machine.
+#![allow(unsafe_code)]
+
+use std::{
+    alloc::{Layout, handle_alloc_error},
+    marker::PhantomData,
+    ops::{Deref, DerefMut},
+};
+
+use memmap2::MmapMut;
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// A slice of fixed length that starts on a huge page.
+pub(super) struct HugeSlice<T> {
+    memory: MmapMut,
+    /// Where the items begin, in bytes.
+    start: usize,
+    len: usize,
+    items: PhantomData<T>,
+}
+
+impl<T: Copy> HugeSlice<T> {
+    pub(super) fn new(items: &[T]) -> HugeSlice<T> {
+        // One page more leaves room to align the start. What is never touched costs nothing.
+        let bytes = size_of_val(items).next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
+        let mut memory = MmapMut::map_anon(bytes)
+            .unwrap_or_else(|_| handle_alloc_error(Layout::for_value(items)));
+        // If the system has no huge pages, the search is only slower.
+        #[cfg(target_os = "linux")]
+        let _ = memory.advise(memmap2::Advice::HugePage);
+        let start = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+        const { assert!(align_of::<T>() <= HUGE_PAGE) };
+        // SAFETY: the new mapping has room for the items from `start`, which is aligned for them.
+        unsafe {
+            let first = memory.as_mut_ptr().add(start).cast::<T>();
+            first.copy_from_nonoverlapping(items.as_ptr(), items.len());
+        }
+        HugeSlice {
+            memory,
+            start,
+            len: items.len(),
+            items: PhantomData,
+        }
+    }
+}
+
+impl<T> Deref for HugeSlice<T> {
+    type Target = [T];
+
+    #[inline(always)]
+    fn deref(&self) -> &[T] {
+        // SAFETY: `new` put `len` items there, and the mapping lives as long as `self`.
+        unsafe { std::slice::from_raw_parts(self.memory.as_ptr().add(self.start).cast(), self.len) }
+    }
+}
+
+impl<T> DerefMut for HugeSlice<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [T] {
+        // SAFETY: as above, and `self` is borrowed exclusively.
+        unsafe {
+            let first = self.memory.as_mut_ptr().add(self.start).cast();
+            std::slice::from_raw_parts_mut(first, self.len)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_items_start_on_a_huge_page_and_can_fill_it() {
+        for len in [0, 1, HUGE_PAGE / 4, HUGE_PAGE / 4 + 1] {
+            let mut items: Vec<u32> = (0..len as u32).collect();
+            let mut slice = HugeSlice::new(&items);
+            assert_eq!(slice.as_ptr().addr() % HUGE_PAGE, 0);
+            items.reverse();
+            slice.reverse();
+            assert!(*slice == *items);
+        }
+    }
+}

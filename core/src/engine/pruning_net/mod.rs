@@ -1,0 +1,138 @@
+//! Learned forward pruning: a small net that estimates, without making a move, the chance that it
+//! raises alpha. The search skips the unlikely moves, and reduces the rest by how unlikely they are.
+//!
+//! Fixed margins suit crazyhouse badly, since the same sacrifice may be hopeless or decisive by what
+//! is in the pockets. The net sums one row for each of `features`, and a ReLU and a dot product give
+//! the logit. It is trained on the search's own outcomes, which `sampler` collects.
+
+mod features;
+mod network;
+mod sampler;
+
+use std::sync::Arc;
+
+pub use features::{HEADS, ROWS};
+pub(super) use features::{MoveFacts, NodeFacts, NodeKind};
+pub use network::{ONE, PruningNet, WIDTH};
+pub use sampler::{Sample, Sampler};
+
+use super::{move_picker::OrderingContext, nnue::Simd, policy::PolicyContext};
+use features::NODE_FEATURES;
+use network::Row;
+
+/// A logit of 1, as the search sees it.
+pub(super) const LOGIT_ONE: i32 = 256;
+
+/// A search thread's pruning net.
+pub struct Pruner {
+    pub net: Arc<PruningNet>,
+    /// Set only while the net is being trained.
+    pub sampler: Option<Sampler>,
+}
+
+/// What the estimates for all moves of a node share.
+pub(super) struct NodeContext<'a, K> {
+    cpu: K,
+    ordering: &'a OrderingContext<'a>,
+    facts: NodeFacts,
+    rows: [u16; NODE_FEATURES],
+    accumulator: Row,
+    policy: PolicyContext<'a, K>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Estimate {
+    /// Of the chance to raise alpha, in units of [`LOGIT_ONE`].
+    logit: i32,
+    /// The index of a training sample, whose outcome goes to [`Pruner::label`].
+    sample: Option<u32>,
+}
+
+impl Estimate {
+    /// The logit to prune and reduce by. A training sample has none, so that its outcome does not
+    /// depend on what the net believes already.
+    #[inline(always)]
+    pub(super) fn trusted_logit(self) -> Option<i32> {
+        self.sample.is_none().then_some(self.logit)
+    }
+}
+
+impl Pruner {
+    pub(super) fn new() -> Pruner {
+        Pruner {
+            net: PruningNet::embedded(),
+            sampler: None,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn context<'a, K: Simd>(
+        &self,
+        cpu: K,
+        ordering: &'a OrderingContext<'a>,
+        facts: NodeFacts,
+    ) -> NodeContext<'a, K> {
+        cpu.run(
+            #[inline(always)]
+            move || {
+                let rows = features::of_node(ordering, &facts);
+                NodeContext {
+                    cpu,
+                    ordering,
+                    facts,
+                    rows,
+                    accumulator: self.net.accumulate(Row::ZERO, &rows),
+                    policy: PolicyContext::new(cpu, ordering.position, ordering.maps),
+                }
+            },
+        )
+    }
+
+    /// The chance that one move raises alpha.
+    #[inline(always)]
+    pub(super) fn estimate_move(
+        &mut self,
+        node: &NodeContext<'_, impl Simd>,
+        mv: &MoveFacts,
+    ) -> Estimate {
+        node.cpu.run(
+            #[inline(always)]
+            move || {
+                let rows = features::of_move(node.ordering, &node.policy, &node.facts, mv);
+                self.estimate(node, &rows, node.facts.depth_class())
+            },
+        )
+    }
+
+    /// The chance that the node's best move is quiet and gives no check.
+    #[inline(always)]
+    pub(super) fn estimate_quiets(&mut self, node: &NodeContext<'_, impl Simd>) -> Estimate {
+        self.estimate(node, &features::of_quiets(&node.facts), HEADS - 1)
+    }
+
+    #[inline(always)]
+    fn estimate<K: Simd, const N: usize>(
+        &mut self,
+        node: &NodeContext<'_, K>,
+        rows: &[u16; N],
+        head: usize,
+    ) -> Estimate {
+        let hidden = self.net.accumulate(node.accumulator, rows);
+        let logit = self.net.logit(node.cpu, &hidden, head);
+        let sample = match &mut self.sampler {
+            Some(sampler) => sampler.draw([&node.rows, rows], head, node.facts.depth, logit),
+            None => None,
+        };
+        Estimate { logit, sample }
+    }
+
+    /// Records whether what was estimated came true, if it is a training sample.
+    #[inline(always)]
+    pub(super) fn label(&mut self, estimate: Option<Estimate>, outcome: bool) {
+        if let Some(sampler) = &mut self.sampler
+            && let Some(index) = estimate.and_then(|estimate| estimate.sample)
+        {
+            sampler.label(index, outcome);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Training samples for the pruning net, drawn while the search runs.
+
+use super::{
+    LOGIT_ONE,
+    features::{MOVE_FEATURES, NODE_FEATURES},
+};
+
+/// The features of one estimate, and what the search then found.
+#[derive(Clone, Copy)]
+pub struct Sample {
+    rows: [u16; NODE_FEATURES + MOVE_FEATURES],
+    count: u8,
+    pub head: u8,
+    /// None if the search was stopped first.
+    pub outcome: Option<bool>,
+}
+
+impl Sample {
+    pub fn rows(&self) -> &[u16] {
+        &self.rows[..self.count.into()]
+    }
+}
+
+pub struct Sampler {
+    rng: fastrand::Rng,
+    pub samples: Vec<Sample>,
+}
+
+impl Sampler {
+    pub fn new(seed: u64) -> Sampler {
+        Sampler {
+            rng: fastrand::Rng::with_seed(seed),
+            samples: Vec::new(),
+        }
+    }
+
+    /// Keeps some estimates, and gives the index of one that is kept.
+    ///
+    /// Hopeless moves teach little, and shallow nodes are the most common, so both are drawn less
+    /// often. The chance depends only on the net's inputs, so the samples need no weights.
+    #[inline(never)]
+    pub(super) fn draw(
+        &mut self,
+        parts: [&[u16]; 2],
+        head: usize,
+        depth: i32,
+        logit: i32,
+    ) -> Option<u32> {
+        let unlikely = (-logit / LOGIT_ONE - depth.max(0) - 3).clamp(0, 3);
+        let one_in = if depth < 2 { 12 } else { 6 } << unlikely;
+        if self.rng.u32(..one_in) != 0 {
+            return None;
+        }
+        let mut sample = Sample {
+            rows: [0; _],
+            count: 0,
+            head: head as u8,
+            outcome: None,
+        };
+        for &row in parts.into_iter().flatten() {
+            sample.rows[usize::from(sample.count)] = row;
+            sample.count += 1;
+        }
+        self.samples.push(sample);
+        u32::try_from(self.samples.len() - 1).ok()
+    }
+
+    pub(super) fn label(&mut self, index: u32, outcome: bool) {
+        self.samples[index as usize].outcome = Some(outcome);
+    }
+}

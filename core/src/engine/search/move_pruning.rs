@@ -1,0 +1,111 @@
+//! The steps of the move loop that ask the pruning net, and skip moves by its answers.
+
+use super::{
+    node::{MoveInfo, MoveLoop, Node},
+    pruning,
+    searcher::Searcher,
+};
+use crate::{
+    engine::{
+        move_picker::MovePicker,
+        nnue::Simd,
+        pruning_net::{Estimate, MoveFacts, NodeContext, NodeFacts, NodeKind},
+    },
+    rules::Move,
+};
+
+impl<C: Simd> Searcher<'_, C> {
+    #[inline(always)]
+    pub(super) fn pruning_context<'n, const PV: bool>(
+        &self,
+        node: &'n Node<'n>,
+    ) -> NodeContext<'n, C> {
+        let kind = match node.cut_node {
+            _ if PV => NodeKind::Pv,
+            true => NodeKind::Cut,
+            false => NodeKind::All,
+        };
+        let facts = NodeFacts {
+            is_singular_search: node.excluded != Move::NONE,
+            ..self
+                .stack
+                .node_facts(node.ply, node.depth, kind, node.alpha, node.entry)
+        };
+        self.pruner.context(self.cpu, &node.ordering, facts)
+    }
+
+    /// Futility pruning: leaves out the quiet moves that give no check before they are generated,
+    /// if none of them is likely to be the best.
+    #[inline(always)]
+    pub(super) fn prune_futile_quiets(
+        &mut self,
+        node: &Node<'_>,
+        context: &NodeContext<'_, C>,
+        state: &mut MoveLoop,
+        picker: &mut MovePicker,
+    ) -> Estimate {
+        let estimate = self.pruner.estimate_quiets(context);
+        if let Some(logit) = estimate.trusted_logit()
+            && pruning::quiets_are_futile(node, logit)
+        {
+            // The skipped moves are taken to keep the evaluation, so no mate can be claimed.
+            state.best = node.eval.min(node.alpha);
+            picker.keep_only_checks(self.moves, &node.ordering);
+        }
+        estimate
+    }
+
+    /// Gives the trainer the outcome for an estimate of [`Self::prune_futile_quiets`].
+    #[inline(always)]
+    pub(super) fn label_quiets(
+        &mut self,
+        node: &Node<'_>,
+        state: &MoveLoop,
+        estimate: Option<Estimate>,
+    ) {
+        if self.pruner.sampler.is_some() && !self.aborted {
+            let best = state.best_move;
+            let is_plain = best != Move::NONE && MoveInfo::new(node, state, best).is_plain();
+            self.pruner.label(estimate, is_plain);
+        }
+    }
+
+    /// The chance that the move that `picker` gave last raises alpha.
+    #[inline(always)]
+    pub(super) fn estimate_move(
+        &mut self,
+        node: &Node<'_>,
+        context: &NodeContext<'_, C>,
+        state: &MoveLoop,
+        picker: &MovePicker,
+        info: &MoveInfo,
+    ) -> Estimate {
+        let facts = MoveFacts {
+            mv: info.mv,
+            noisy: info.noisy,
+            gives_check: info.gives_check,
+            count: state.count,
+            history: picker.history_score(self.history, node.ordering.position, info.mv),
+            alpha: state.alpha,
+            best: state.best,
+        };
+        self.pruner.estimate_move(context, &facts)
+    }
+
+    /// Whether to skip this move. Late move pruning may end the quiet moves after it too.
+    #[inline(always)]
+    pub(super) fn prune_move(
+        &mut self,
+        node: &Node<'_>,
+        state: &mut MoveLoop,
+        picker: &mut MovePicker,
+        info: &MoveInfo,
+    ) -> bool {
+        let shortfall = pruning::shortfall(node, state, info);
+        state.shortfall += shortfall.filter(|_| info.is_plain()).unwrap_or(0);
+        if pruning::should_skip_quiets(node, state) {
+            picker.keep_only_checks(self.moves, &node.ordering);
+        }
+        shortfall.is_some()
+    }
+}

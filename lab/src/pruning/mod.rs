@@ -1,0 +1,136 @@
+//! Training the pruning net on the outcomes of the search that it steers.
+//!
+//! Each round searches positions with the net so far, and then learns from what was sampled. So the
+//! net always sees the trees that it makes itself, and can start from nothing.
+
+mod model;
+
+use std::{fs, path::PathBuf, sync::Arc};
+
+use anyhow::{Context, Result};
+use dropmate::engine::{
+    Control, Engine, Limits, Score, Table,
+    nnue::Net,
+    pruning_net::{PruningNet, Sample, Sampler},
+};
+use rayon::prelude::*;
+
+use crate::{files, opening::rng_for, progress::Progress, selfplay};
+use model::Model;
+
+/// One move in this many is searched deeply and sampled. The others only carry the game on, so that
+/// the samples come from many different positions.
+const SAMPLED_MOVES: u32 = 8;
+const UNSAMPLED_NODES: u64 = 1000;
+/// A game ends at this score in centipawns, or at this length.
+const DECIDED_SCORE: i32 = 1200;
+const MAX_PLIES: usize = 150;
+
+/// Train the pruning net, starting from the built-in one.
+#[derive(clap::Args)]
+pub struct Args {
+    /// The net to write, in place of core/src/engine/pruning_net/pruning.net; a checkpoint lies beside
+    /// it until it is done
+    #[arg(long)]
+    out: PathBuf,
+    /// Rounds of searching and learning
+    #[arg(long, default_value_t = 20, value_parser = clap::value_parser!(u64).range(1..))]
+    rounds: u64,
+    /// Games in each round
+    #[arg(long, default_value_t = 40, value_parser = clap::value_parser!(u64).range(1..))]
+    games: u64,
+    /// Nodes for each sampled search
+    #[arg(long, default_value_t = 50_000, value_parser = clap::value_parser!(u64).range(1..))]
+    nodes: u64,
+    /// Decides the games
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// The learning rate at the start
+    #[arg(long, default_value_t = 0.05)]
+    rate: f32,
+    /// Start from random weights, as after a change of the features
+    #[arg(long)]
+    from_scratch: bool,
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut model = if args.from_scratch {
+        Model::random(&mut rng_for(args.seed, u64::MAX))
+    } else {
+        Model::new(&PruningNet::embedded())
+    };
+    let checkpoint = args.out.with_extension("checkpoint");
+    if checkpoint.exists() {
+        model = Model::decode(&fs::read(&checkpoint)?).with_context(|| {
+            format!(
+                "{} is damaged: delete it to start again",
+                checkpoint.display()
+            )
+        })?;
+    }
+    let mut progress = Progress::new("rounds", model.rounds, args.rounds);
+    while model.rounds < args.rounds {
+        let net = Arc::new(model.quantised());
+        let first_game = model.rounds * args.games;
+        let games = (first_game..first_game + args.games).into_par_iter();
+        let games = games.map(|game| sample_game(&net, args, game));
+        let mut samples = games.collect::<Result<Vec<_>>>()?.concat();
+        rng_for(!args.seed, model.rounds).shuffle(&mut samples);
+
+        let remaining = 1.0 - model.rounds as f32 / args.rounds as f32;
+        let loss = model.learn(&samples, args.rate * remaining);
+        model.rounds += 1;
+        files::write_atomically(&checkpoint, &model.encode())?;
+        let count = samples.len();
+        progress.show(
+            model.rounds,
+            format_args!("{count} samples, loss {loss:.4}"),
+        );
+    }
+    let bytes: Vec<u8> = model
+        .quantised()
+        .weights()
+        .flat_map(i16::to_le_bytes)
+        .collect();
+    files::write_atomically(&args.out, &bytes)?;
+    println!("wrote {}", args.out.display());
+    Ok(fs::remove_file(checkpoint)?)
+}
+
+/// Plays one game, and gives the samples of its deep searches.
+fn sample_game(net: &Arc<PruningNet>, args: &Args, index: u64) -> Result<Vec<Sample>> {
+    let mut rng = rng_for(args.seed, index);
+    let mut game = selfplay::opening(&Net::embedded(), &mut rng);
+    let (mut engine, mut samples) = (Engine::new(Table::new(8)?), Vec::new());
+    engine.pruner().net = Arc::clone(net);
+    while game.moves().len() < MAX_PLIES {
+        let is_sampled = rng.u32(..SAMPLED_MOVES) == 0;
+        engine.pruner().sampler = is_sampled.then(|| Sampler::new(rng.u64(..)));
+        let nodes = if is_sampled {
+            args.nodes
+        } else {
+            UNSAMPLED_NODES
+        };
+        let report = engine.search(
+            &game,
+            &Limits::default().nodes(nodes),
+            &Control::new(),
+            |_| {},
+        );
+        if let Some(sampler) = engine.pruner().sampler.take() {
+            samples.extend(
+                sampler
+                    .samples
+                    .iter()
+                    .filter(|sample| sample.outcome.is_some()),
+            );
+        }
+        match (report.best_move(), report.score()) {
+            (Some(mv), Some(Score::Centipawns(score))) if score.abs() < DECIDED_SCORE => {
+                game.play(mv).expect("the engine plays legal moves");
+            }
+            _ => break,
+        }
+    }
+    Ok(samples)
+}
