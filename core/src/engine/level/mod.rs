@@ -28,10 +28,10 @@ struct Handicap {
 /// `lab levels` measures the steps between these.
 const HANDICAPS: [Handicap; 7] = [
     Handicap::new(0.9, 2, 1),
-    Handicap::new(0.31, 3, 1),
+    Handicap::new(0.27, 3, 1),
     Handicap::new(0.12, 6, 100),
-    Handicap::new(0.025, 10, 500),
-    Handicap::new(0.0, 17, 2_000),
+    Handicap::new(0.04, 9, 400),
+    Handicap::new(0.005, 15, 1_500),
     Handicap::new(0.0, 28, 6_000),
     Handicap::new(0.0, 60, 27_000),
 ];
