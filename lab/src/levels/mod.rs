@@ -23,10 +23,10 @@ pub struct Args {
           value_parser = clap::value_parser!(u8).range(1..=8))]
     levels: Vec<u8>,
     /// Pairs of games for each step; level 7 plays a quarter as many, and level 8 an eighth
-    #[arg(long, default_value_t = 160)]
+    #[arg(long, default_value_t = 96)]
     pairs: u64,
     /// Level 8's nodes a move
-    #[arg(long, default_value_t = 100_000)]
+    #[arg(long, default_value_t = 400_000)]
     nodes: u64,
     /// People's games to compare with: tab-separated, with the columns `source` and `moves` (UCI)
     #[arg(long)]
@@ -35,7 +35,7 @@ pub struct Args {
     #[arg(long, default_value = "fics")]
     source: String,
     /// How many positions of those games to use, with the same shares
-    #[arg(long, default_value_t = 2000)]
+    #[arg(long, default_value_t = 1000)]
     positions: u64,
     /// A file of results so far; the same build goes on from it after being killed
     #[arg(long)]

@@ -33,7 +33,7 @@ const HANDICAPS: [Handicap; 7] = [
     Handicap::new(0.04, 9, 400),
     Handicap::new(0.005, 15, 1_500),
     Handicap::new(0.0, 28, 6_000),
-    Handicap::new(0.0, 60, 27_000),
+    Handicap::new(0.0, 80, 55_000),
 ];
 
 /// Below 1, natural moves are noticed more surely than their logits say.
