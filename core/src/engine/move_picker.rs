@@ -215,79 +215,86 @@ impl MovePicker {
     ) -> Option<Move> {
         cpu.run(
             #[inline(always)]
-            move || {
-                let OrderingContext { position, maps, .. } = *ordering;
-                loop {
-                    match self.stage {
-                        PickerStage::TtMove => {
-                            self.stage = PickerStage::GenerateNoisy;
-                            if self.tt_move != Move::NONE
-                                && position.is_legal(self.tt_move, maps.danger())
-                            {
-                                return Some(self.tt_move);
-                            }
-                        }
-                        PickerStage::GenerateNoisy => {
-                            position.generate::<true, false>(
-                                maps.danger(),
-                                &mut NoisyScorer {
-                                    stack,
-                                    history,
-                                    position,
-                                },
-                            );
-                            self.stage = PickerStage::GoodNoisy;
-                        }
-                        PickerStage::GoodNoisy => match stack.take_best(self.waiting) {
-                            Some((mv, _)) if mv == self.tt_move => {}
-                            Some((mv, _)) if is_good_noisy(ordering, mv) => return Some(mv),
-                            Some((mv, _)) => self.defer_bad_capture(stack, mv),
-                            None if self.quiets == Quiets::None => {
-                                self.stage = PickerStage::BadNoisy
-                            }
-                            None => {
-                                push_drop_checks(cpu, stack, history, ordering);
-                                self.stage = PickerStage::DropChecks;
-                            }
-                        },
-                        PickerStage::DropChecks => match stack.take_best(self.waiting) {
-                            Some((mv, _)) if mv == self.tt_move => {}
-                            Some((mv, quiet_score)) => {
-                                self.quiet_score = quiet_score;
-                                return Some(mv);
-                            }
-                            None if self.quiets == Quiets::SafeDropChecks => {
-                                self.stage = PickerStage::BadNoisy
-                            }
-                            None => {
-                                self.stage = PickerStage::GenerateQuiets;
-                                if self.killer_is_new(ordering) {
-                                    self.quiet_score = params::killer_score();
-                                    return Some(self.killer);
-                                }
-                            }
-                        },
-                        PickerStage::GenerateQuiets => {
-                            push_quiets(cpu, stack, history, ordering, self.quiets);
-                            self.stage = PickerStage::Quiets;
-                        }
-                        PickerStage::Quiets => match stack.take_best(self.waiting) {
-                            Some((mv, _)) if mv == self.tt_move || mv == self.killer => {}
-                            Some((mv, quiet_score)) => {
-                                self.quiet_score = quiet_score;
-                                return Some(mv);
-                            }
-                            None => self.stage = PickerStage::BadNoisy,
-                        },
-                        PickerStage::BadNoisy => {
-                            let entry = *stack.entries[..self.waiting].get(self.next_bad)?;
-                            self.next_bad += 1;
-                            return Some(Move::from_bits(entry as u16));
-                        }
+            move || self.advance(cpu, stack, history, ordering),
+        )
+    }
+
+    /// Goes through the stages until one gives a move.
+    #[inline(always)]
+    fn advance(
+        &mut self,
+        cpu: impl Simd,
+        stack: &mut MoveStack,
+        history: &History,
+        ordering: &OrderingContext<'_>,
+    ) -> Option<Move> {
+        let OrderingContext { position, maps, .. } = *ordering;
+        loop {
+            match self.stage {
+                PickerStage::TtMove => {
+                    self.stage = PickerStage::GenerateNoisy;
+                    if self.tt_move != Move::NONE && position.is_legal(self.tt_move, maps.danger())
+                    {
+                        return Some(self.tt_move);
                     }
                 }
-            },
-        )
+                PickerStage::GenerateNoisy => {
+                    position.generate::<true, false>(
+                        maps.danger(),
+                        &mut NoisyScorer {
+                            stack,
+                            history,
+                            position,
+                        },
+                    );
+                    self.stage = PickerStage::GoodNoisy;
+                }
+                PickerStage::GoodNoisy => match stack.take_best(self.waiting) {
+                    Some((mv, _)) if mv == self.tt_move => {}
+                    Some((mv, _)) if is_good_noisy(ordering, mv) => return Some(mv),
+                    Some((mv, _)) => self.defer_bad_capture(stack, mv),
+                    None if self.quiets == Quiets::None => self.stage = PickerStage::BadNoisy,
+                    None => {
+                        push_drop_checks(cpu, stack, history, ordering);
+                        self.stage = PickerStage::DropChecks;
+                    }
+                },
+                PickerStage::DropChecks => match stack.take_best(self.waiting) {
+                    Some((mv, _)) if mv == self.tt_move => {}
+                    Some((mv, quiet_score)) => {
+                        self.quiet_score = quiet_score;
+                        return Some(mv);
+                    }
+                    None if self.quiets == Quiets::SafeDropChecks => {
+                        self.stage = PickerStage::BadNoisy
+                    }
+                    None => {
+                        self.stage = PickerStage::GenerateQuiets;
+                        if self.killer_is_new(ordering) {
+                            self.quiet_score = params::killer_score();
+                            return Some(self.killer);
+                        }
+                    }
+                },
+                PickerStage::GenerateQuiets => {
+                    push_quiets(cpu, stack, history, ordering, self.quiets);
+                    self.stage = PickerStage::Quiets;
+                }
+                PickerStage::Quiets => match stack.take_best(self.waiting) {
+                    Some((mv, _)) if mv == self.tt_move || mv == self.killer => {}
+                    Some((mv, quiet_score)) => {
+                        self.quiet_score = quiet_score;
+                        return Some(mv);
+                    }
+                    None => self.stage = PickerStage::BadNoisy,
+                },
+                PickerStage::BadNoisy => {
+                    let entry = *stack.entries[..self.waiting].get(self.next_bad)?;
+                    self.next_bad += 1;
+                    return Some(Move::from_bits(entry as u16));
+                }
+            }
+        }
     }
 
     /// Keeps a bad capture for the last stage, below the moves of the current one.

@@ -4,7 +4,10 @@
 //! most. The policy is a linear model: each of a move's features indexes a weight, and their sum
 //! approximates the move's log-probability. The trainer fits it to the moves of self-play.
 
-use super::nnue::Simd;
+use super::{
+    move_picker::is_noisy,
+    nnue::{Net, Simd},
+};
 use crate::{
     cpu::Portable,
     engine::attack_maps::AttackMaps,
@@ -232,10 +235,20 @@ pub fn for_each_quiet(position: &Position, mut visit: impl FnMut(Move, [usize; M
     let maps = AttackMaps::new(position);
     let policy_context = PolicyContext::new(Portable, position, &maps);
     for mv in position.legal_moves() {
-        if !position.is_capture(mv) && mv.promotion().is_none() {
+        if !is_noisy(position, mv) {
             let piece = policy_context.moving_piece(mv);
             let indices = policy_context.features(&piece, mv.to());
             visit(mv, indices.map(|index| piece.kind * KIND_WEIGHTS + index));
         }
     }
+}
+
+/// Each legal quiet move or drop, with its logit by the policy of `net`.
+pub fn quiet_logits(position: &Position, net: &Net) -> Vec<(Move, f32)> {
+    let (weights, mut logits) = (net.policy_weights(), Vec::new());
+    for_each_quiet(position, |mv, places| {
+        let sum: f32 = places.iter().map(|&place| f32::from(weights[place])).sum();
+        logits.push((mv, sum / f32::from(POLICY_ONE)));
+    });
+    logits
 }

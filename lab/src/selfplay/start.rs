@@ -2,10 +2,7 @@
 //! an earlier game. Neither needs a search.
 
 use dropmate::{
-    engine::{
-        nnue::Net,
-        policy::{POLICY_ONE, for_each_quiet},
-    },
+    engine::{nnue::Net, policy::quiet_logits},
     rules::{Game, Move, Position, RuleSet},
 };
 use fastrand::Rng;
@@ -78,14 +75,13 @@ fn policy_move(
     excluded: Option<Move>,
     rng: &mut Rng,
 ) -> Option<Move> {
-    let (weights, mut best) = (net.policy_weights(), (f32::NEG_INFINITY, None));
-    for_each_quiet(position, |mv, places| {
-        let score: f32 = places.iter().map(|&place| f32::from(weights[place])).sum();
-        let perturbed = score / f32::from(POLICY_ONE) / TEMPERATURE - (-rng.f32().ln()).ln();
+    let mut best = (f32::NEG_INFINITY, None);
+    for (mv, logit) in quiet_logits(position, net) {
+        let perturbed = logit / TEMPERATURE - (-rng.f32().ln()).ln();
         if Some(mv) != excluded && perturbed > best.0 {
             best = (perturbed, Some(mv));
         }
-    });
+    }
     best.1
 }
 

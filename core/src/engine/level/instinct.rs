@@ -4,11 +4,7 @@
 //! those are rated by static exchange evaluation (SEE), on the same scale.
 
 use crate::{
-    engine::{
-        nnue::Net,
-        policy::{POLICY_ONE, for_each_quiet},
-        see::exchange_value,
-    },
+    engine::{move_picker::is_noisy, nnue::Net, policy::quiet_logits, see::exchange_value},
     rules::{Game, Move, Role},
 };
 
@@ -27,17 +23,14 @@ const MATE: f64 = 4.0;
 /// Each legal move with its logit. The quiet moves and drops together have a weight of 1, so the
 /// scale does not depend on the net.
 pub(super) fn logits(game: &Game, net: &Net) -> Vec<(Move, f64)> {
-    let (position, weights) = (game.position(), net.policy_weights());
-    let mut moves = Vec::new();
-    for_each_quiet(position, |mv, features| {
-        let sum: f64 = features.iter().map(|&at| f64::from(weights[at])).sum();
-        moves.push((mv, sum / f64::from(POLICY_ONE)));
-    });
+    let position = game.position();
+    let quiets = quiet_logits(position, net).into_iter();
+    let mut moves = Vec::from_iter(quiets.map(|(mv, logit)| (mv, f64::from(logit))));
     let total: f64 = moves.iter().map(|(_, logit)| logit.exp()).sum();
     moves.iter_mut().for_each(|(_, logit)| *logit -= total.ln());
 
     for mv in position.legal_moves() {
-        if position.is_capture(mv) || mv.promotion().is_some() {
+        if is_noisy(position, mv) {
             moves.push((mv, noisy_logit(game, mv)));
         }
     }
