@@ -3,10 +3,11 @@
 use super::arguments::id_or_link;
 use super::failure::Failure;
 use super::indexing;
-use crate::history::{Filter, History, Problem};
+use crate::bot::view::GameResult;
+use crate::history::{Filter, History, Index, Problem};
 use crate::lichess::UserId;
 use crate::settings::Settings;
-use crate::stats::{Collector, Period, Report};
+use crate::stats::{Collector, Latest, Period, Report};
 use clap::Args;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -71,6 +72,7 @@ impl StatsOptions {
             opponent_contains: None,
             rated: (self.rated || self.casual).then_some(self.rated),
             against_bots: (self.bots || self.people).then_some(self.bots),
+            result: None,
         })
     }
 }
@@ -82,6 +84,18 @@ struct Json<'a> {
     left_out: &'a [Problem],
 }
 
+fn latest(index: &Index, filter: &Filter, losses: usize) -> rusqlite::Result<Latest> {
+    let mut latest = Latest::default();
+    index.visit(filter, 0..1, |game| latest.game = Some(game))?;
+    let lost = Filter {
+        result: Some(GameResult::Lost),
+        ..filter.clone()
+    };
+    let places = 0..losses.try_into().unwrap_or(u32::MAX);
+    index.visit(&lost, places, |game| latest.losses.push(game))?;
+    Ok(latest)
+}
+
 pub(super) fn run(settings: &Settings, options: &StatsOptions) -> Result<(), Failure> {
     let directory = settings.archive_directory.as_ref().ok_or_else(|| {
         Failure::setup("the settings keep no archive; see archive.enabled and archive.directory")
@@ -90,9 +104,11 @@ pub(super) fn run(settings: &Settings, options: &StatsOptions) -> Result<(), Fai
     let mut history = History::of(settings);
     let outcome = history.read(indexing::progress(), |index| {
         let mut collector = Collector::new(options.top);
-        index.visit(&filter, 0..u32::MAX, |game| collector.add(game))?;
+        index.summarise(&filter, |game| collector.add(game))?;
+        let latest = latest(index, &filter, options.top)?;
         let ratings = index.ratings()?.between(filter.since, filter.until);
-        let report = collector.finish(&ratings, filter.until.map_or(now, |until| until.min(now)));
+        let end = filter.until.map_or(now, |until| until.min(now));
+        let report = collector.finish(latest, &ratings, end);
         let is_empty = report.games() == 0 && index.tally(&Filter::default())?.games() == 0;
         Ok((report, is_empty))
     });

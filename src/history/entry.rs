@@ -73,6 +73,20 @@ impl Entry {
     }
 }
 
+/// The part of an [`Entry`] that is added up over all games. It borrows from the index's row.
+#[derive(Clone, Copy, Debug)]
+pub struct Summary<'a> {
+    pub our_color: Color,
+    pub rating_diff: Option<i32>,
+    pub opponent: &'a str,
+    pub against_bot: bool,
+    pub speed: Speed,
+    pub ended: Timestamp,
+    pub result: GameResult,
+    pub out_of_time: bool,
+    pub opening: Option<&'a str>,
+}
+
 /// Results, from the bot's side.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Tally {

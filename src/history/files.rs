@@ -1,10 +1,12 @@
 //! The archive's files: which there are, and the games in each.
 
-use std::fmt;
 use std::fs::{self, DirEntry, File};
 use std::io::{self, ErrorKind};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::{fmt, iter, thread};
 
 use super::Entry;
 use crate::bot::store::pgn;
@@ -14,6 +16,7 @@ use crate::pgn::{RawGame, Reader};
 
 /// How deep folders may nest, which also ends a loop of links. The bot itself needs one level.
 const MAX_DEPTH: usize = 4;
+const MAX_THREADS: usize = 4;
 /// The coarsest timestamps in use, which are FAT's.
 const TIMESTAMP_RESOLUTION: Duration = Duration::from_secs(2);
 const MAX_MESSAGE_CHARS: usize = 500;
@@ -51,12 +54,36 @@ pub(super) struct Listing {
 
 impl Listing {
     /// The PGN files under `root`. Before the first game there is no such folder.
+    ///
+    /// Asking for every file's stamp is the slowest part of a query, so a few threads share the
+    /// folders of the months.
     pub fn of(root: &Path) -> io::Result<Self> {
-        let mut listing = Listing::default();
-        match listing.add_folder(root, "", 0) {
-            Err(error) if error.kind() != ErrorKind::NotFound => Err(error),
-            _ => Ok(listing),
-        }
+        let entries = match fs::read_dir(root) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            entries => entries?.collect::<io::Result<_>>()?,
+        };
+        let waiting = Mutex::new(entries.into_iter());
+        let work = || {
+            let mut part = Listing::default();
+            iter::from_fn(|| waiting.lock().ok()?.next()).for_each(|entry| part.add(&entry, "", 0));
+            part
+        };
+        let threads =
+            thread::available_parallelism().map_or(1, |cores| cores.get().min(MAX_THREADS));
+        Ok(thread::scope(|scope| {
+            // If the system has no thread to give, the listing is only slower.
+            let spawn = |_| thread::Builder::new().spawn_scoped(scope, work).ok();
+            let helpers = Vec::from_iter((1..threads).filter_map(spawn));
+            let mut listing = work();
+            listing.folders.push(root.to_owned());
+            for helper in helpers {
+                let part = helper.join().unwrap_or_else(|panic| resume_unwind(panic));
+                listing.files.extend(part.files);
+                listing.folders.extend(part.folders);
+                listing.unreadable.extend(part.unreadable);
+            }
+            listing
+        }))
     }
 
     fn add_folder(&mut self, folder: &Path, prefix: &str, depth: usize) -> io::Result<()> {
@@ -65,23 +92,24 @@ impl Listing {
             let cause = format!("folders nest deeper than the limit of {MAX_DEPTH}");
             return Err(io::Error::other(cause));
         }
-        for entry in fs::read_dir(folder)? {
-            let entry = entry?;
-            let name = entry.file_name();
-            // Hidden: a write in progress, or what an editor or a file manager leaves behind.
-            if name.as_encoded_bytes().starts_with(b".") {
-                continue;
-            }
-            let path = [prefix, &name.to_string_lossy()].concat();
-            if let Err(error) = self.add_entry(&entry, &path, depth) {
-                let cause = cannot_be_read(&error);
-                self.unreadable.push(Problem { path, cause });
-            }
-        }
-        Ok(())
+        fs::read_dir(folder)?
+            .try_for_each(|entry| entry.map(|entry| self.add(&entry, prefix, depth)))
     }
 
-    fn add_entry(&mut self, entry: &DirEntry, path: &str, depth: usize) -> io::Result<()> {
+    fn add(&mut self, entry: &DirEntry, prefix: &str, depth: usize) {
+        let name = entry.file_name();
+        // Hidden: a write in progress, or what an editor or a file manager leaves behind.
+        if name.as_encoded_bytes().starts_with(b".") {
+            return;
+        }
+        let path = || [prefix, &name.to_string_lossy()].concat();
+        if let Err(error) = self.try_add(entry, path(), depth) {
+            let (path, cause) = (path(), cannot_be_read(&error));
+            self.unreadable.push(Problem { path, cause });
+        }
+    }
+
+    fn try_add(&mut self, entry: &DirEntry, path: String, depth: usize) -> io::Result<()> {
         // `DirEntry::metadata` saves resolving the path, but does not follow a link.
         let metadata = match entry.metadata()? {
             link if link.is_symlink() => fs::metadata(entry.path())?,
@@ -97,7 +125,7 @@ impl Listing {
                 size: metadata.len() as i64,
                 modified: age.unwrap_or_default().as_nanos() as i64,
             };
-            self.files.push((path.to_owned(), stamp));
+            self.files.push((path, stamp));
         }
         Ok(())
     }

@@ -66,7 +66,8 @@ impl Index {
             let (size, modified) = (row.get(1)?, row.get(2)?);
             Ok((row.get(0)?, Stamp { size, modified }))
         })?;
-        rows.collect()
+        // From a `Vec`, so that the map is sized once.
+        Ok(HashMap::from_iter(rows.collect::<Result<Vec<_>>>()?))
     }
 
     /// Replaces all that is known of these files, in one transaction. `None` forgets a file.

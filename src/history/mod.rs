@@ -14,7 +14,7 @@ mod rating;
 mod tests;
 
 pub use cache::{History, HistoryError, INDEX_FILE};
-pub use entry::{Entry, Tally};
+pub use entry::{Entry, Summary, Tally};
 pub use files::Problem;
 pub use index::Index;
 pub use query::Filter;

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use jiff::Timestamp;
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
-use rusqlite::{OptionalExtension, Result, Row, named_params};
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, Value, ValueRef};
+use rusqlite::{OptionalExtension, Result, Row, params_from_iter};
 use serde::Deserialize;
 use serde::de::value::{Error as ValueError, StrDeserializer};
 
 use super::rating::RatedGame;
-use super::{Entry, Index, Problem, RatingHistory, Tally};
+use super::{Entry, Index, Problem, RatingHistory, Summary, Tally};
 use crate::bot::view::{GameResult, PlayerView};
 use crate::lichess::{GameId, Speed};
 use crate::rules::Color;
@@ -26,16 +26,32 @@ pub struct Filter {
     pub opponent_contains: Option<String>,
     pub rated: Option<bool>,
     pub against_bots: Option<bool>,
+    pub result: Option<GameResult>,
 }
 
-const MATCHING: &str = "
-    FROM history
-    WHERE (:since IS NULL OR ended >= :since)
-        AND (:until IS NULL OR ended < :until)
-        AND (:opponent IS NULL OR opponent = :opponent COLLATE NOCASE)
-        AND (:part IS NULL OR instr(lower(opponent), lower(:part)))
-        AND (:rated IS NULL OR rated = :rated)
-        AND (:bots IS NULL OR against_bot = :bots)";
+impl Filter {
+    /// The conditions that are set, each with its parameter. Leaving out the others lets SQLite use
+    /// its index for a period.
+    fn conditions(&self) -> (Vec<&'static str>, Vec<Value>) {
+        let seconds = |time: Option<Timestamp>| Value::from(time.map(Timestamp::as_second));
+        let result = self.result.map(|result| result.to_string());
+        let all = [
+            ("ended >= ?", seconds(self.since)),
+            ("ended < ?", seconds(self.until)),
+            ("opponent = ? COLLATE NOCASE", self.opponent.clone().into()),
+            (
+                "instr(lower(opponent), lower(?))",
+                self.opponent_contains.clone().into(),
+            ),
+            ("rated = ?", self.rated.into()),
+            ("against_bot = ?", self.against_bots.into()),
+            ("result = ?", result.into()),
+        ];
+        all.into_iter()
+            .filter(|(_, value)| *value != Value::Null)
+            .unzip()
+    }
+}
 
 impl Index {
     /// Visits these places in the list of matching games, which has the latest end first.
@@ -46,16 +62,34 @@ impl Index {
         mut visit: impl FnMut(Entry),
     ) -> Result<()> {
         let (limit, offset) = (places.len(), places.start);
-        let select = format!(
-            "SELECT * {MATCHING} ORDER BY ended DESC, started DESC, id DESC \
-             LIMIT {limit} OFFSET {offset}"
-        );
-        self.each_row(&select, filter, |row| entry(row).map(&mut visit))
+        let order =
+            format!("ORDER BY ended DESC, started DESC, id DESC LIMIT {limit} OFFSET {offset}");
+        self.each_row("*", filter, &order, |row| entry(row).map(&mut visit))
+    }
+
+    /// Visits all matching games, in no order. For many games it is far faster than [`Self::visit`].
+    pub fn summarise(&self, filter: &Filter, mut visit: impl FnMut(Summary<'_>)) -> Result<()> {
+        let columns = "as_white, rating_diff, opponent, against_bot, speed, ended, result, \
+                       out_of_time, opening";
+        self.each_row(columns, filter, "", |row| {
+            visit(Summary {
+                our_color: color(row, 0)?,
+                rating_diff: row.get(1)?,
+                opponent: row.get_ref(2)?.as_str()?,
+                against_bot: row.get(3)?,
+                speed: row.get(4)?,
+                ended: timestamp(row, 5)?,
+                result: row.get(6)?,
+                out_of_time: row.get(7)?,
+                opening: row.get_ref(8)?.as_str_or_null()?,
+            });
+            Ok(())
+        })
     }
 
     pub fn tally(&self, filter: &Filter) -> Result<Tally> {
         let mut tally = Tally::default();
-        self.each_row(&format!("SELECT result {MATCHING}"), filter, |row| {
+        self.each_row("result", filter, "", |row| {
             row.get(0).map(|result| tally.count(Some(result)))
         })?;
         Ok(tally)
@@ -100,19 +134,16 @@ impl Index {
 
     fn each_row(
         &self,
-        select: &str,
+        columns: &str,
         filter: &Filter,
+        order: &str,
         mut take: impl FnMut(&Row) -> Result<()>,
     ) -> Result<()> {
-        let mut select = self.connection.prepare(select)?;
-        let mut rows = select.query(named_params! {
-            ":since": filter.since.map(Timestamp::as_second),
-            ":until": filter.until.map(Timestamp::as_second),
-            ":opponent": filter.opponent,
-            ":part": filter.opponent_contains,
-            ":rated": filter.rated,
-            ":bots": filter.against_bots,
-        })?;
+        let (conditions, values) = filter.conditions();
+        let matching = [&["TRUE"], &conditions[..]].concat().join(" AND ");
+        let select = format!("SELECT {columns} FROM history WHERE {matching} {order}");
+        let mut select = self.connection.prepare(&select)?;
+        let mut rows = select.query(params_from_iter(values))?;
         while let Some(row) = rows.next()? {
             take(row)?;
         }
@@ -132,11 +163,7 @@ fn entry(row: &Row) -> Result<Entry> {
     };
     Ok(Entry {
         id: row.get(0)?,
-        our_color: if row.get(1)? {
-            Color::White
-        } else {
-            Color::Black
-        },
+        our_color: color(row, 1)?,
         us: player(2)?,
         opponent: player(6)?,
         rated: row.get(10)?,
@@ -149,6 +176,14 @@ fn entry(row: &Row) -> Result<Entry> {
         ending: row.get(17)?,
         out_of_time: row.get(18)?,
         opening: row.get(19)?,
+    })
+}
+
+fn color(row: &Row, as_white: usize) -> Result<Color> {
+    Ok(if row.get(as_white)? {
+        Color::White
+    } else {
+        Color::Black
     })
 }
 

@@ -40,7 +40,8 @@ impl RatingHistory {
             let ended = game.ended.max(after_start.unwrap_or(game.ended));
             events.extend(game.change.map(|change| (ended, Event::End { change })));
         }
-        events.sort_unstable();
+        // The stable sort is the faster on input that is nearly in order.
+        events.sort();
         let points = events.into_iter().scan(0i32, |now, (time, event)| {
             *now = match event {
                 Event::Start { rating } => rating,

@@ -1,24 +1,19 @@
-//! The figures, and how games add up to them. Field names are those of `--json`.
-
-use std::cmp::Reverse;
-use std::collections::HashMap;
+//! The figures. Field names are those of `--json`.
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use crate::bot::view::GameResult;
-use crate::history::{Entry, RatingHistory, Tally};
+use crate::history::{Entry, RatingHistory, Summary, Tally};
 use crate::lichess::{GameId, Speed};
-use crate::rules::Color;
 
 /// The format version, raised when a field is removed or changes its meaning.
-const FORMAT: u32 = 1;
+pub(super) const FORMAT: u32 = 1;
 const TREND_POINTS: u32 = 40;
 
 /// Every result is the bot's. Times are RFC 3339, in UTC.
 #[derive(Debug, Serialize)]
 pub struct Report {
-    format: u32,
+    pub(super) format: u32,
     /// The bot's name in the latest game.
     pub(super) account: Option<String>,
     pub(super) first_game: Option<String>,
@@ -69,7 +64,7 @@ pub(super) struct SpeedScore {
     pub score: Score,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub(super) struct OpponentScore {
     pub name: String,
     pub bot: bool,
@@ -99,122 +94,17 @@ pub(super) struct Loss {
 }
 
 impl Score {
-    fn add(&mut self, game: &Entry) {
-        self.tally.count(game.result);
+    pub(super) fn add(&mut self, game: &Summary<'_>) {
+        self.tally.count(Some(game.result));
         self.games = self.tally.games();
         self.percent = Some((1000.0 * self.tally.points() / f64::from(self.games)).round() / 10.0);
-        if let Some(change) = game.us.rating_diff {
+        if let Some(change) = game.rating_diff {
             *self.rating_change.get_or_insert(0) += i64::from(change);
         }
     }
 
-    fn half_points_dropped(&self) -> u32 {
+    pub(super) fn half_points_dropped(&self) -> u32 {
         2 * self.tally.lost + self.tally.drawn
-    }
-}
-
-/// Adds up games, which must come latest first.
-#[derive(Debug, Default)]
-pub struct Collector {
-    /// The length of each list.
-    top: usize,
-    account: Option<String>,
-    first_game: Option<Timestamp>,
-    last_game: Option<Timestamp>,
-    score: Score,
-    lost_on_time: u32,
-    white: Score,
-    black: Score,
-    speeds: HashMap<Speed, Score>,
-    /// By name in lower case.
-    opponents: HashMap<String, OpponentScore>,
-    openings: HashMap<(String, Color), Score>,
-    latest_losses: Vec<Loss>,
-}
-
-impl Collector {
-    pub fn new(top: usize) -> Self {
-        Collector {
-            top,
-            ..Collector::default()
-        }
-    }
-
-    pub fn add(&mut self, mut game: Entry) {
-        self.account.get_or_insert_with(|| game.us.name.clone());
-        self.last_game.get_or_insert(game.ended);
-        self.first_game = Some(game.ended);
-        self.score.add(&game);
-        match game.our_color {
-            Color::White => self.white.add(&game),
-            Color::Black => self.black.add(&game),
-        }
-        self.speeds.entry(game.speed).or_default().add(&game);
-        let opponent = self
-            .opponents
-            .entry(game.opponent.name.to_ascii_lowercase());
-        let opponent = opponent.or_insert_with(|| OpponentScore {
-            name: game.opponent.name.clone(),
-            bot: game.is_against_bot(),
-            score: Score::default(),
-        });
-        opponent.score.add(&game);
-        if let Some(moves) = game.opening.take() {
-            let opening = self.openings.entry((moves, game.our_color));
-            opening.or_default().add(&game);
-        }
-        if game.result == Some(GameResult::Lost) {
-            self.lost_on_time += u32::from(game.out_of_time);
-            if self.latest_losses.len() < self.top {
-                self.latest_losses.push(Loss::of(game));
-            }
-        }
-    }
-
-    /// `ratings` covers the period asked about, and `end` is where that ends.
-    pub fn finish(self, ratings: &RatingHistory, end: Timestamp) -> Report {
-        let speeds = self.speeds.into_iter();
-        let mut speeds = Vec::from_iter(speeds.map(|(speed, score)| SpeedScore { speed, score }));
-        speeds.sort_by_key(|row| row.speed as u8);
-
-        let mut opponents = Vec::from_iter(self.opponents.into_values());
-        opponents.sort_by_cached_key(|row| (Reverse(row.score.games), row.name.to_lowercase()));
-        opponents.truncate(self.top);
-
-        let costly =
-            (self.openings.into_iter()).filter(|(_, score)| score.half_points_dropped() > 0);
-        let mut openings = Vec::from_iter(costly.map(|((moves, color), score)| OpeningScore {
-            moves,
-            color: color.to_string(),
-            score,
-        }));
-        openings.sort_by_cached_key(
-            |OpeningScore {
-                 moves,
-                 color,
-                 score,
-             }| {
-                let dropped = Reverse(score.half_points_dropped());
-                (dropped, score.games, moves.clone(), color.clone())
-            },
-        );
-        openings.truncate(self.top);
-
-        Report {
-            format: FORMAT,
-            account: self.account,
-            first_game: self.first_game.map(|time| time.to_string()),
-            last_game: self.last_game.map(|time| time.to_string()),
-            score: self.score,
-            lost_on_time: self.lost_on_time,
-            rating: Rating::of(ratings, end),
-            white: self.white,
-            black: self.black,
-            speeds,
-            opponents,
-            openings,
-            latest_losses: self.latest_losses,
-        }
     }
 }
 
@@ -225,7 +115,7 @@ impl Report {
 }
 
 impl Rating {
-    fn of(history: &RatingHistory, end: Timestamp) -> Option<Self> {
+    pub(super) fn of(history: &RatingHistory, end: Timestamp) -> Option<Self> {
         let ratings = || history.points().iter().map(|point| point.rating);
         let latest = ratings().next_back()?;
         let change = |days: i64| {
@@ -252,7 +142,7 @@ impl Rating {
 }
 
 impl Loss {
-    fn of(game: Entry) -> Self {
+    pub(super) fn of(game: Entry) -> Self {
         Loss {
             id: game.id,
             ended: game.ended.to_string(),

@@ -1,0 +1,170 @@
+//! How games add up to the figures of a report.
+
+use std::cmp::{Ordering, Reverse};
+use std::collections::HashMap;
+
+use jiff::Timestamp;
+
+use super::report::{FORMAT, Loss, OpeningScore, OpponentScore, Rating, Report, Score, SpeedScore};
+use crate::bot::view::GameResult;
+use crate::history::{Entry, RatingHistory, Summary};
+use crate::lichess::Speed;
+use crate::rules::Color;
+
+/// Adds up games, in any order.
+#[derive(Debug, Default)]
+pub struct Collector {
+    /// The length of each list.
+    top: usize,
+    first_game: Option<Timestamp>,
+    last_game: Option<Timestamp>,
+    score: Score,
+    lost_on_time: u32,
+    by_color: [Score; 2],
+    speeds: HashMap<Speed, Score>,
+    /// By name in lower case, with the end of the latest game, whose spelling is kept.
+    opponents: HashMap<String, (Timestamp, OpponentScore)>,
+    openings: HashMap<(String, Color), Score>,
+}
+
+/// What a report shows of single games.
+#[derive(Debug, Default)]
+pub struct Latest {
+    pub game: Option<Entry>,
+    /// The latest first.
+    pub losses: Vec<Entry>,
+}
+
+impl Collector {
+    pub fn new(top: usize) -> Self {
+        Collector {
+            top,
+            ..Collector::default()
+        }
+    }
+
+    pub fn add(&mut self, game: Summary<'_>) {
+        self.first_game = Some(self.first_game.unwrap_or(game.ended).min(game.ended));
+        self.last_game = self.last_game.max(Some(game.ended));
+        self.score.add(&game);
+        self.lost_on_time += u32::from(game.out_of_time && game.result == GameResult::Lost);
+        self.by_color[game.our_color as usize].add(&game);
+        self.speeds.entry(game.speed).or_default().add(&game);
+        if let Some(moves) = game.opening {
+            let opening = self.openings.entry((moves.to_owned(), game.our_color));
+            opening.or_default().add(&game);
+        }
+        self.add_opponent(&game);
+    }
+
+    fn add_opponent(&mut self, game: &Summary<'_>) {
+        let opponent = self.opponents.entry(game.opponent.to_ascii_lowercase());
+        let (latest, row) = opponent.or_insert((Timestamp::MIN, OpponentScore::default()));
+        if game.ended >= *latest {
+            (*latest, row.bot) = (game.ended, game.against_bot);
+            game.opponent.clone_into(&mut row.name);
+        }
+        row.score.add(game);
+    }
+
+    /// `ratings` covers the period asked about, and `end` is where that ends.
+    pub fn finish(self, latest: Latest, ratings: &RatingHistory, end: Timestamp) -> Report {
+        let speeds = self.speeds.into_iter();
+        let mut speeds = Vec::from_iter(speeds.map(|(speed, score)| SpeedScore { speed, score }));
+        speeds.sort_by_key(|row| row.speed as u8);
+
+        let opponents = first(
+            self.top,
+            self.opponents,
+            |(a, (_, of_a)), (b, (_, of_b))| {
+                (Reverse(of_a.score.games), a).cmp(&(Reverse(of_b.score.games), b))
+            },
+        );
+
+        let cost = |score: &Score| (Reverse(score.half_points_dropped()), score.games);
+        let costly =
+            (self.openings.into_iter()).filter(|(_, score)| score.half_points_dropped() > 0);
+        let openings = first(self.top, costly, |(a, of_a), (b, of_b)| {
+            (cost(of_a), &a.0, a.1 == Color::White).cmp(&(cost(of_b), &b.0, b.1 == Color::White))
+        });
+        let openings = openings.map(|((moves, color), score)| OpeningScore {
+            moves,
+            color: color.to_string(),
+            score,
+        });
+
+        Report {
+            format: FORMAT,
+            account: latest.game.map(|game| game.us.name),
+            first_game: self.first_game.map(|time| time.to_string()),
+            last_game: self.last_game.map(|time| time.to_string()),
+            score: self.score,
+            lost_on_time: self.lost_on_time,
+            rating: Rating::of(ratings, end),
+            white: self.by_color[Color::White as usize],
+            black: self.by_color[Color::Black as usize],
+            speeds,
+            opponents: opponents.map(|(_, (_, row))| row).collect(),
+            openings: openings.collect(),
+            latest_losses: latest.losses.into_iter().map(Loss::of).collect(),
+        }
+    }
+}
+
+/// The first `count` rows by `order`. A partial sort, since there may be a row for every game.
+fn first<T>(
+    count: usize,
+    rows: impl IntoIterator<Item = T>,
+    order: impl Fn(&T, &T) -> Ordering,
+) -> impl Iterator<Item = T> {
+    let mut rows = Vec::from_iter(rows);
+    if count < rows.len() {
+        rows.select_nth_unstable_by(count, &order);
+        rows.truncate(count);
+    }
+    rows.sort_unstable_by(order);
+    rows.into_iter()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_report_does_not_depend_on_the_order_of_the_games() {
+        let mut games = [
+            (1, "ann", GameResult::Lost, "1. e4 e5"),
+            (2, "Bob", GameResult::Lost, "1. d4 d5"),
+            (3, "ANN", GameResult::Drawn, "1. d4 d5"),
+            (4, "Cy", GameResult::Lost, "1. c4 c5"),
+            (5, "Ann", GameResult::Won, "1. c4 c5"),
+        ];
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..20 {
+            rng.shuffle(&mut games);
+            let mut collector = Collector::new(2);
+            for (second, opponent, result, opening) in games {
+                collector.add(Summary {
+                    our_color: Color::White,
+                    rating_diff: None,
+                    opponent,
+                    against_bot: false,
+                    speed: Speed::Blitz,
+                    ended: Timestamp::from_second(second).unwrap(),
+                    result,
+                    out_of_time: true,
+                    opening: Some(opening),
+                });
+            }
+            let report =
+                collector.finish(Latest::default(), &RatingHistory::default(), Timestamp::MAX);
+            let opponents = report.opponents.iter().map(|row| &*row.name);
+            assert_eq!(Vec::from_iter(opponents), ["Ann", "Bob"]);
+            let openings = report.openings.iter().map(|row| &*row.moves);
+            assert_eq!(Vec::from_iter(openings), ["1. d4 d5", "1. e4 e5"]);
+            assert_eq!(report.first_game.unwrap(), "1970-01-01T00:00:01Z");
+            assert_eq!(report.last_game.unwrap(), "1970-01-01T00:00:05Z");
+            assert_eq!(report.lost_on_time, 3);
+        }
+    }
+}
