@@ -14,7 +14,7 @@ use crate::{
     matches::{
         openings::Openings,
         player::{BUILT_IN, EngineSpec, UciEngine},
-        referee::{self, MoveLimit, Side},
+        referee::{self, MoveLimit, Rules, Side},
     },
     opening::rng_for,
     progress::Progress,
@@ -29,9 +29,12 @@ pub struct Args {
     /// Pairs of games
     #[arg(long, default_value_t = 10_000)]
     pairs: u64,
-    /// Nodes a move
-    #[arg(long, default_value_t = 10_000)]
-    nodes: u64,
+    /// Milliseconds a move. A limit in nodes would hide what a parameter costs in speed
+    #[arg(long, default_value_t = 25)]
+    move_time: u64,
+    /// Nodes a move in place of that, for a busy machine
+    #[arg(long, conflicts_with = "move_time")]
+    nodes: Option<u64>,
     /// The part of its step that a parameter moves for a won game, at first; it falls to a fifth
     #[arg(long, default_value_t = 0.02)]
     rate: f64,
@@ -48,11 +51,15 @@ struct Param {
 }
 
 impl Param {
-    /// The value moved by `steps`, within bounds. One that starts positive stays so: a negative
-    /// window or margin would break the search.
+    /// The value moved by `steps`, within bounds. One that starts two steps or more above zero
+    /// stays positive: a negative window or depth would break the search.
     fn moved(&self, steps: f64) -> f64 {
         let reach = MAX_STEPS * self.step;
-        let floor = if self.start > 0.0 { 1.0 } else { f64::MIN };
+        let floor = if self.start >= 2.0 * self.step {
+            1.0
+        } else {
+            f64::MIN
+        };
         (self.value + steps * self.step).clamp(floor.max(self.start - reach), self.start + reach)
     }
 }
@@ -126,6 +133,9 @@ pub fn run(args: &Args) -> Result<()> {
             )
         })?;
     }
+    let move_limit = args
+        .nodes
+        .map_or(MoveLimit::Milliseconds(args.move_time), MoveLimit::Nodes);
     let (resumed, count) = (state.pairs, state.params.len());
     let shared = Mutex::new((state, Progress::new("pairs", resumed, args.pairs)));
     let lock = || shared.lock().expect("no thread panicked");
@@ -136,7 +146,7 @@ pub fn run(args: &Args) -> Result<()> {
             .map(|_| if rng.bool() { 1.0 } else { -1.0 })
             .collect();
         let specs = [1.0, -1.0].map(|side| lock().0.perturbed(&directions, side));
-        let lead = play_pair(&specs, pair, args.nodes)?;
+        let lead = play_pair(&specs, pair, move_limit)?;
 
         let (state, progress) = &mut *lock();
         let rate = args.rate * (1.0 - 0.8 * state.pairs as f64 / args.pairs as f64);
@@ -152,17 +162,21 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 /// The first engine's wins less its losses.
-fn play_pair(specs: &[EngineSpec; 2], pair: u64, nodes: u64) -> Result<f64> {
+fn play_pair(specs: &[EngineSpec; 2], pair: u64, move_limit: MoveLimit) -> Result<f64> {
     let opening = Openings::Generated { seed: 2 }.get(pair)?;
     let mut players = [UciEngine::start(&specs[0])?, UciEngine::start(&specs[1])?];
     let mut lead = 0.0;
     for color in Color::ALL {
-        let mut sides = players.each_mut().map(|player| Side {
-            player,
-            move_limit: MoveLimit::Nodes(nodes),
-        });
+        let mut sides = players.each_mut().map(|player| Side { player, move_limit });
         sides.rotate_left(color as usize);
-        let end = referee::play(opening.clone(), sides, std::time::Duration::ZERO);
+        let end = referee::play(
+            opening.clone(),
+            sides,
+            Rules {
+                adjudicate: true,
+                ..Rules::default()
+            },
+        );
         ensure!(
             end.forfeit.is_none(),
             "a game was forfeited between {} and {}",
@@ -181,7 +195,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_parameter_stays_near_its_start_and_keeps_its_sign() {
+    fn a_parameter_stays_near_its_start_and_keeps_a_clear_sign() {
         let param = |start| Param {
             name: "margin",
             start,
@@ -190,6 +204,6 @@ mod tests {
         };
         let reached = |start| [-9.0, 1.0, 9.0].map(|steps| param(start).moved(steps));
         assert_eq!(reached(20.0), [1.0, 30.0, 70.0]);
-        assert_eq!(reached(0.0), [-50.0, 10.0, 50.0]);
+        assert_eq!(reached(10.0), [-40.0, 20.0, 60.0]);
     }
 }

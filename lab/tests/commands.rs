@@ -222,6 +222,26 @@ fn a_match_finds_the_stronger_side_and_writes_its_games() {
 }
 
 #[test]
+fn adjudication_ends_won_games_early_and_says_so() {
+    let folder = tempfile::tempdir().unwrap();
+    let play = |name: &str, flags: &str| {
+        let arguments = format!("match self self --games 8 --pgn {name} {flags}");
+        lab(folder.path(), &arguments).unwrap();
+        let pgn = fs::read_to_string(folder.path().join(name)).unwrap();
+        (
+            pgn.matches("\"adjudication\"").count(),
+            pgn.matches('#').count(),
+        )
+    };
+    let (adjudicated, mates) = play("a.pgn", "--nodes 1000");
+    assert!(adjudicated == 0 && mates >= 6, "{adjudicated} {mates}");
+    let (adjudicated, mates) = play("b.pgn", "--nodes 1000 --adjudicate");
+    assert!(adjudicated >= 6 && mates <= 2, "{adjudicated} {mates}");
+    let (_, mates) = play("c.pgn", "--move-time 2");
+    assert!(mates > 0);
+}
+
+#[test]
 fn a_match_goes_on_from_its_journal_but_not_with_another_net() {
     let folder = tempfile::tempdir().unwrap();
     let run = |arguments: &str| lab(folder.path(), arguments);

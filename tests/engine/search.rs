@@ -113,7 +113,7 @@ fn a_lost_side_takes_the_repetition() {
 fn the_fifty_move_rule_counts_only_under_the_strict_rules() {
     let score = |rules| {
         let position = Position::from_fen("7k/8/8/8/8/8/1R6/K1R5 w - - 99 90", rules).unwrap();
-        search(&Game::new(position), Limits::default().depth(10)).score()
+        search(&Game::new(position), Limits::default().nodes(200_000)).score()
     };
     assert_eq!(score(RuleSet::Strict), Some(Score::Centipawns(0)));
     assert_eq!(score(RuleSet::Lichess), Some(Score::Mate(2)));

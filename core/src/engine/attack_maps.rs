@@ -3,6 +3,8 @@
 //! The NNUE's threat features are read from these sets, so their meaning is part of its file
 //! format.
 
+use std::hint::select_unpredictable;
+
 use super::nnue::Simd;
 use crate::cpu::Portable;
 use crate::rules::{
@@ -148,12 +150,11 @@ impl AttackMaps {
     /// Where a dropped piece of this kind is not plainly lost or traded down.
     #[inline(always)]
     pub(super) fn safe_drops(&self, role: Role) -> Bitboard {
-        let supported = self.ours.all();
-        !self.danger()
-            | match role {
-                Role::Pawn => supported,
-                Role::Queen => supported & !self.theirs.by_pieces,
-                _ => supported & !self.theirs.by_pawns,
-            }
+        let cheaper_attackers = select_unpredictable(
+            role == Role::Queen,
+            self.theirs.by_pieces,
+            select_unpredictable(role == Role::Pawn, 0, self.theirs.by_pawns),
+        );
+        !self.danger() | self.ours.all() & !cheaper_attackers
     }
 }

@@ -1,22 +1,24 @@
 //! Correction history: the recent error of the static evaluation in similar positions.
 
 use super::{
+    history::PieceTo,
     params,
     score::{MAX_EVAL, Value},
 };
 use crate::rules::{Color, Position, Role, attacks};
 
 const BITS: u32 = 13;
-const KEYS: usize = 4;
+const KEYS: usize = 5;
 const LIMIT: i32 = 1024;
 
-/// A position's index in each table: by its pawns, its pockets, and the pieces round each king.
+/// A position's index in each table: by its pawns, its pockets, the pieces round each king, and
+/// the move that led to it.
 #[derive(Clone, Copy)]
 pub(super) struct CorrectionKeys([u16; KEYS]);
 
 impl CorrectionKeys {
     #[inline(always)]
-    pub(super) fn new(position: &Position) -> CorrectionKeys {
+    pub(super) fn new(position: &Position, last_move: PieceTo) -> CorrectionKeys {
         let mix = |a: u64, b: u64| {
             let hash = (a.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ a >> 29 ^ b)
                 .wrapping_mul(0xbf58_476d_1ce4_e5b9);
@@ -39,6 +41,7 @@ impl CorrectionKeys {
             mix(pockets(Color::White), pockets(Color::Black)),
             king_ring(Color::White),
             king_ring(Color::Black),
+            last_move.index(),
         ])
     }
 }
@@ -57,10 +60,12 @@ impl CorrectionHistory {
     #[inline(always)]
     pub(super) fn apply(&self, correction_keys: CorrectionKeys, eval: Value) -> Value {
         let mut sum = 0;
-        for (table, index) in self.0.iter().zip(correction_keys.0) {
-            sum += i32::from(table[usize::from(index) % (1 << BITS)]);
+        let mut weights = [params::correction_weight(); KEYS];
+        weights[KEYS - 1] = params::correction_last_move_weight();
+        for ((table, index), weight) in self.0.iter().zip(correction_keys.0).zip(weights) {
+            sum += weight * i32::from(table[usize::from(index) % (1 << BITS)]);
         }
-        (eval + sum * params::correction_weight() / 1024).clamp(-MAX_EVAL, MAX_EVAL)
+        (eval + sum / 1024).clamp(-MAX_EVAL, MAX_EVAL)
     }
 
     /// Records that a search to `depth` came out `error` above the corrected evaluation.

@@ -37,6 +37,11 @@ impl PieceTo {
         PieceTo((kind * 64 + mv.to().index() + 1) as u16)
     }
 
+    #[inline(always)]
+    pub(super) fn index(self) -> u16 {
+        self.0
+    }
+
     /// The piece's role as an index; one beyond the roles for [`PieceTo::NONE`].
     #[inline(always)]
     pub(super) fn role_index(self) -> usize {

@@ -23,11 +23,11 @@ pub mod bench;
 pub mod book;
 mod control;
 mod correction;
-mod drop_mate;
 mod history;
 mod huge_pages;
 mod level;
 mod limits;
+mod mate_in_one;
 mod move_picker;
 #[doc(hidden)]
 pub mod nnue;

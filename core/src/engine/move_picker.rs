@@ -16,6 +16,9 @@ use crate::rules::{
     movegen::{MAX_MOVES, MoveSink},
 };
 
+/// How many waiting moves are compared at once.
+const LANES: usize = 16;
+
 /// The moves that wait at every node of the current line, each as `score << 16 | move`.
 /// A node's moves lie above its parent's.
 pub(super) struct MoveStack {
@@ -27,7 +30,7 @@ impl MoveStack {
     pub(super) fn new() -> MoveStack {
         // A ply can hold two nodes, since a singular search visits its own position again.
         MoveStack {
-            entries: vec![0; 2 * MAX_PLY * MAX_MOVES].into(),
+            entries: vec![0; 2 * MAX_PLY * MAX_MOVES + LANES].into(),
             top: 0,
         }
     }
@@ -45,15 +48,24 @@ impl MoveStack {
     /// Removes the best of the moves from `start` up, and gives it with its score.
     #[inline(always)]
     fn take_best(&mut self, start: usize) -> Option<(Move, i32)> {
-        let entries = &mut self.entries[start..self.top];
-        let last = *entries.last()?;
-        // Selection sort step: packing the index under the score turns argmax into a max, which
-        // vectorises.
-        let mut best = i32::MIN;
-        for (index, entry) in entries.iter().enumerate() {
-            best = best.max(entry & !0xffff | index as i32);
+        let count = self.top - start;
+        if count == 0 {
+            return None;
         }
+        // Selection sort step: packing the index under the score turns argmax into a max, which
+        // vectorises. Whole vectors are read, since a loop over the remainder would be mispredicted.
+        let entries = &mut self.entries[start..][..count.next_multiple_of(LANES)];
+        let mut best = [i32::MIN; LANES];
+        for (chunk, entries) in entries.as_chunks::<LANES>().0.iter().enumerate() {
+            for lane in 0..LANES {
+                let index = (chunk * LANES + lane) as i32;
+                let key = entries[lane] & !0xffff | index;
+                best[lane] = best[lane].max(if index < count as i32 { key } else { i32::MIN });
+            }
+        }
+        let best = best.into_iter().fold(i32::MIN, i32::max);
         self.top -= 1;
+        let last = entries[count - 1];
         let entry = std::mem::replace(&mut entries[(best & 0xffff) as usize], last);
         Some((Move::from_bits(entry as u16), entry >> 16))
     }

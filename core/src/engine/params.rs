@@ -40,87 +40,103 @@ params! {
     time_moves = 20;
     time_hard_factor = 4;
 
-    aspiration_window = 40 +- 15;
+    aspiration_window = 45 +- 20;
 
     reverse_futility_depth = 8;
-    reverse_futility_per_ply = 125 +- 35;
-    /// Added when the opponent has a safe checking drop.
-    reverse_futility_danger = 90 +- 60;
+    reverse_futility_base = 150 +- 180;
+    reverse_futility_per_ply = 200 +- 100;
+    /// A node is cut if its logit to fail high is above `base + log x ln(depth)`.
+    fail_high_base = 700 +- 200;
+    fail_high_log = 434 +- 160;
+    /// A node loses a ply if that logit is above the first, and a reduced one gets a ply back if
+    /// minus the logit is above the second.
+    hindsight_reduce = 762 +- 350;
+    hindsight_extend = 663 +- 320;
 
     razor_depth = 3;
-    razor_per_ply = 470 +- 120;
+    razor_base = 700 +- 300;
+    razor_log = 400;
+
+    /// At most `(moves + moves_per_ply x depth) / 16` moves are deferred at a time.
+    defer_moves = 13 +- 50;
+    defer_moves_per_ply = 32;
+    /// A move is deferred if its logit is below `base + log x ln(depth)`.
+    defer_base = -362 +- 300;
+    defer_log = 178 +- 150;
 
     probcut_depth = 5;
-    probcut_margin = 230 +- 80;
+    probcut_margin = 230 +- 110;
 
-    null_move_margin = 15 +- 50;
-    null_move_reduction = 4700 +- 700;
-    null_move_reduction_per_ply = 370 +- 70;
+    null_move_margin = 0 +- 120;
+    null_move_logit = 65 +- 320;
+    null_move_reduction = 5970 +- 1200;
+    null_move_reduction_per_ply = 370;
     /// The null move is reduced by one more ply for each such step of the evaluation above beta.
-    null_move_eval_step = 250 +- 80;
+    null_move_eval_step = 250;
 
     /// Late move pruning starts at `(base + square x depth x depth) / 16`.
-    late_move_base = 200 +- 50;
-    late_move_square = 40 +- 12;
+    late_move_base = 111 +- 70;
+    late_move_square = 40 +- 20;
 
     /// A move is pruned if minus its logit is above `base + log x ln(depth)`.
-    prune_base = 770 +- 100;
-    prune_log = 360 +- 70;
-    prune_check = 0 +- 100;
-    prune_noisy = 0 +- 100;
+    prune_base = 873 +- 160;
+    prune_log = 492 +- 130;
+    prune_check = 31 +- 180;
+    prune_noisy = 196 +- 180;
     /// The quiet moves end once the pruned ones have missed that limit by this much in all.
-    prune_shortfall = 400 +- 150;
-    prune_shortfall_per_ply = 200 +- 80;
+    prune_shortfall = 104 +- 220;
+    prune_shortfall_per_ply = 285 +- 120;
     /// Up to this depth, the same kind of limit applies to a node's quiet moves together.
     futility_depth = 4;
-    futility_base = 600 +- 100;
-    futility_log = 350 +- 100;
+    futility_base = 669 +- 180;
+    futility_log = 298 +- 180;
 
-    singular_depth = 7;
-    singular_margin_per_ply = 5;
-    double_extension_margin = 60;
+    singular_depth = 6 +- 1;
+    singular_margin_per_ply = 6 +- 3;
+    double_extension_margin = 50 +- 45;
 
-    reduction_base = -300 +- 400;
+    reduction_base = -555 +- 650;
     /// Each unit of minus the logit adds `logit + logit_log x ln(depth)`.
-    reduction_logit = 350 +- 90;
-    reduction_logit_log = 170 +- 50;
-    reduction_depth_log = 0 +- 200;
-    reduction_count_log = 0 +- 200;
-    reduction_noisy = 0 +- 400;
-    reduction_check = 0 +- 400;
-    reduction_evasion = 0 +- 400;
-    reduction_pv = 700 +- 400;
-    reduction_cut_node = 500 +- 400;
-    reduction_not_improving = 0 +- 300;
+    reduction_logit = 224 +- 150;
+    reduction_logit_log = 178 +- 85;
+    reduction_depth_log = -650 +- 380;
+    reduction_count_log = 233 +- 350;
+    reduction_noisy = 234 +- 700;
+    reduction_check = 191 +- 700;
+    reduction_evasion = -136 +- 700;
+    reduction_pv = 858 +- 700;
+    reduction_cut_node = 659 +- 700;
 
-    history_bonus_per_ply = 155 +- 60;
-    history_bonus_max = 1650 +- 400;
-    history_malus_per_ply = 170 +- 50;
+    history_bonus_per_ply = 157 +- 75;
+    history_bonus_max = 1650;
+    history_malus_per_ply = 177 +- 80;
     /// Fail-low bonus for the previous quiet move.
-    fail_low_bonus_per_ply = 100 +- 40;
+    fail_low_bonus_per_ply = 100 +- 50;
     /// Tempo: what a quiet move may cost in static evaluation before its history falls.
-    eval_change_tempo = 150 +- 60;
-    eval_change_max = 400 +- 120;
+    eval_change_tempo = 150;
+    eval_change_max = 400;
 
     /// The points of history that a move gets for being e times likelier by the policy.
-    policy_weight = 3450 +- 800;
+    policy_weight = 3890 +- 1300;
     /// Minus the log-probability, in 1/256, at which the policy adds nothing to a move's score.
-    policy_offset = 730 +- 200;
-    killer_score = 2100 +- 1500;
+    policy_offset = 730;
+    killer_score = 2100;
     /// What a capture may lose by SEE and still count as good.
-    see_good_capture = 65 +- 50;
-    see_good_check = 390 +- 120;
+    see_good_capture = 65 +- 100;
+    see_good_check = 390 +- 190;
 
     /// How many more quiet evasions are tried once one avoids mate.
-    quiescence_quiet_evasions = 3;
+    quiescence_quiet_evasions = 3 +- 1;
     /// A move is pruned if minus its logit is above this.
-    quiescence_prune = 620 +- 100;
-    quiescence_prune_drop = 620 +- 100;
+    quiescence_prune = 774 +- 170;
+    quiescence_prune_drop = 684 +- 170;
     /// Checking drops are tried at so many plies, and only this near alpha.
-    quiescence_check_plies = 1;
-    quiescence_check_margin = 450 +- 200;
+    quiescence_check_plies = 2 +- 1;
+    quiescence_check_margin = 514 +- 250;
 
-    /// What a full entry of the correction history adds to the evaluation.
-    correction_weight = 100 +- 30;
-    correction_rate = 105 +- 30;
+    /// What a full entry of the correction history adds to the evaluation: one that is keyed on the
+    /// position, and the one that is keyed on the last move.
+    correction_weight = 107 +- 45;
+    correction_last_move_weight = 53 +- 60;
+    correction_rate = 105 +- 45;
 }

@@ -4,6 +4,8 @@
 //! most. The policy is a linear model: each of a move's features indexes a weight, and their sum
 //! approximates the move's log-probability. The trainer fits it to the moves of self-play.
 
+use std::hint::select_unpredictable;
+
 use super::{
     move_picker::is_noisy,
     nnue::{Net, Simd},
@@ -80,12 +82,12 @@ pub(super) struct PolicyContext<'a, K> {
 
 /// A piece on the board or in the pocket, with what all its moves share.
 pub(super) struct MovingPiece {
-    role: Role,
+    pub(super) role: Role,
     kind: usize,
     /// The board without it.
-    occupied: Bitboard,
+    pub(super) occupied: Bitboard,
     /// Where it is not plainly lost or traded down.
-    safe: Bitboard,
+    pub(super) safe: Bitboard,
     /// Its square, or how many of its kind are in the pocket.
     origin: u8,
     origin_control: u8,
@@ -147,7 +149,7 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
     pub(super) fn on_board(&self, role: Role, from: Square) -> MovingPiece {
         let ours = &self.maps.ours;
         // Any piece but a pawn attacks its own target, which is no support.
-        let supported = if role == Role::Pawn { !0 } else { ours.twice() };
+        let supported = select_unpredictable(role == Role::Pawn, !0, ours.twice());
         MovingPiece {
             role,
             kind: role as usize,
@@ -161,17 +163,33 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
     /// What any move would attack, who controls the squares that it enters and leaves, and where
     /// it lands relative to the enemy king and to ours: each as an index into its own table.
     #[inline(always)]
-    pub(super) fn placement(&self, mv: Move, attacked: Bitboard) -> [usize; 5] {
-        let indices = self.features_of(&self.moving_piece(mv), mv.to(), attacked);
+    pub(super) fn placement(
+        &self,
+        piece: &MovingPiece,
+        to: Square,
+        attacked: Bitboard,
+    ) -> [usize; 5] {
+        let indices = self.features_of(piece, to, attacked);
         let starts = [ATTACKS, CONTROL, ORIGIN_CONTROL, ENEMY_KING, OWN_KING];
         std::array::from_fn(|feature| indices[feature] - starts[feature])
     }
 
+    /// The piece of a move or a drop, without a branch.
     #[inline(always)]
-    fn moving_piece(&self, mv: Move) -> MovingPiece {
-        match mv.dropped() {
-            Some(role) => self.in_pocket(role),
-            None => self.on_board(self.position.mover(mv), mv.origin()),
+    pub(super) fn moving_piece(&self, mv: Move) -> MovingPiece {
+        let (role, is_drop) = (self.position.mover(mv), mv.is_drop());
+        let (held, placed) = (self.in_pocket(role), self.on_board(role, mv.origin()));
+        MovingPiece {
+            role,
+            kind: select_unpredictable(is_drop, held.kind, placed.kind),
+            occupied: select_unpredictable(is_drop, held.occupied, placed.occupied),
+            safe: select_unpredictable(is_drop, held.safe, placed.safe),
+            origin: select_unpredictable(is_drop, held.origin, placed.origin),
+            origin_control: select_unpredictable(
+                is_drop,
+                held.origin_control,
+                placed.origin_control,
+            ),
         }
     }
 

@@ -96,6 +96,22 @@ static DIAGONALS: [[Bitboard; 2]; 64] = table!(64, [0; 2], |at| [
     both_ways(at, (1, 1), 0),
     both_ways(at, (1, -1), 0)
 ]);
+/// By colour, role and square.
+static ON_EMPTY_BOARD: [[[Bitboard; 64]; 6]; 2] = table!(2, [[0; 64]; 6], |color| {
+    table!(6, [0; 64], |role| table!(64, 0, |at| {
+        let ahead = 1 - 2 * color as i32;
+        let diagonals = DIAGONALS[at][0] | DIAGONALS[at][1];
+        let orthogonals = both_ways(at, (1, 0), 0) | both_ways(at, (0, 1), 0);
+        match Role::from_index(role as u8) {
+            Role::Pawn => ray(at, (-1, ahead), !0) | ray(at, (1, ahead), !0),
+            Role::Knight => KNIGHT[at],
+            Role::Bishop => diagonals,
+            Role::Rook => orthogonals,
+            Role::Queen => diagonals | orthogonals,
+            Role::King => KING[at],
+        }
+    }))
+});
 static BETWEEN: [[Bitboard; 64]; 64] = table!(64, [0; 64], |from| table!(64, 0, |to| ray_through(
     from,
     to,
@@ -228,6 +244,13 @@ pub(crate) fn of(color: Color, role: Role, from: Square, occupied: Bitboard) -> 
     }
 }
 
+/// The same without a branch, which is faster where the role cannot be predicted.
+#[inline(always)]
+pub(crate) fn of_any(color: Color, role: Role, from: Square, occupied: Bitboard) -> Bitboard {
+    (bishop(from, occupied) | rook(from, occupied) | knight(from))
+        & ON_EMPTY_BOARD[color as usize][role as usize][from.index()]
+}
+
 /// The squares strictly between two squares of one line; empty if they share none.
 #[inline(always)]
 pub(crate) fn between(a: Square, b: Square) -> Bitboard {
@@ -257,6 +280,15 @@ mod tests {
                 assert_eq!([bishop(from, occupied), rook(from, occupied)], expected);
                 assert_eq!(sliders(from.bit(), from.bit(), occupied), expected);
                 assert_eq!(knights(from.bit()), knight(from));
+                for (color, role) in Color::ALL
+                    .into_iter()
+                    .flat_map(|color| Role::ALL.map(|role| (color, role)))
+                {
+                    assert_eq!(
+                        of_any(color, role, from, occupied),
+                        of(color, role, from, occupied)
+                    );
+                }
             }
         }
     }

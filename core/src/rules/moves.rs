@@ -87,11 +87,13 @@ impl Move {
     /// The kind of piece that a drop takes from the pocket.
     #[inline(always)]
     pub fn dropped(self) -> Option<Role> {
-        if self.is_drop() {
-            Some(Role::from_index((self.kind() - DROP) as u8))
-        } else {
-            None
-        }
+        self.is_drop().then_some(self.role_if_drop())
+    }
+
+    /// The same without a branch. It means nothing for a board move.
+    #[inline(always)]
+    pub(super) fn role_if_drop(self) -> Role {
+        Role::from_index((self.kind() % DROP) as u8)
     }
 
     /// The kind of piece that a pawn becomes.

@@ -1,5 +1,7 @@
 //! The state of a game at one moment, and what can be read off it.
 
+use std::hint::select_unpredictable;
+
 use super::{
     Color, Move, Piece, Role, RuleSet, Square, attacks,
     bitboard::{Bitboard, first, has_several, squares},
@@ -159,9 +161,8 @@ impl Position {
     /// The kind of piece that a legal move moves or drops.
     #[inline(always)]
     pub(crate) fn mover(&self, mv: Move) -> Role {
-        mv.dropped()
-            .or(self.role_at(mv.origin()))
-            .unwrap_or(Role::Pawn)
+        let on_board = self.role_at(mv.origin()).unwrap_or(Role::Pawn);
+        select_unpredictable(mv.is_drop(), mv.role_if_drop(), on_board)
     }
 
     #[inline(always)]

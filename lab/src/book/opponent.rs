@@ -6,9 +6,12 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow};
-use dropmate::rules::{Move, Position};
+use dropmate::{
+    engine::Score,
+    rules::{Move, Position},
+};
 
-use crate::matches::player::{EngineSpec, UciEngine};
+use crate::matches::player::{self, EngineSpec, UciEngine};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 const MATE: i32 = 100_000;
@@ -68,7 +71,10 @@ fn best_moves(position: &Position, output: &[String], margin: i32) -> Option<Vec
                 .nth(1)
         };
         let number = |name: &str| after(name)?.parse::<i32>().ok();
-        let score = number("cp").or_else(|| Some(number("mate")?.signum() * MATE))?;
+        let score = match player::score(line)? {
+            Score::Centipawns(centipawns) => centipawns,
+            Score::Mate(moves) => moves.signum() * MATE,
+        };
         let mv = position.parse_uci(after("pv")?).ok()?;
         Some((number("multipv").unwrap_or(1), (score, mv)))
     };

@@ -21,7 +21,7 @@ use dropmate::rules::{Color, Game, Pgn};
 use crate::{files, progress::Progress};
 use openings::Openings;
 use player::{EngineSpec, UciEngine};
-use referee::{MoveLimit, Side, TimeControl};
+use referee::{MoveLimit, Rules, Side, TimeControl};
 use stats::Sprt;
 use tally::{GameResult, Journal, MatchScore};
 
@@ -47,7 +47,7 @@ impl Args {
     fn description(&self) -> Result<String> {
         let conditions = &self.conditions;
         Ok(format!(
-            "{} against {}, {:?}, grace {}, openings {:?} {}",
+            "{} against {}, {:?}, grace {}, openings {:?} {}{}",
             self.first.identity()?,
             self.second.identity()?,
             conditions.move_limits(),
@@ -57,7 +57,12 @@ impl Args {
                 .as_deref()
                 .map(files::fingerprint)
                 .transpose()?,
-            conditions.opening_seed
+            conditions.opening_seed,
+            if conditions.adjudicate {
+                ", adjudicated"
+            } else {
+                ""
+            }
         ))
     }
 }
@@ -70,7 +75,13 @@ pub struct MatchConditions {
     /// Nodes a move, in place of a clock
     #[arg(long, conflicts_with = "clock")]
     nodes: Option<u64>,
-    /// The second engine gets this many times the clock or the nodes
+    /// Milliseconds a move, in place of a clock
+    #[arg(long, conflicts_with_all = ["clock", "nodes"])]
+    move_time: Option<u64>,
+    /// End a game once both engines give the same side 600 centipawns
+    #[arg(long)]
+    adjudicate: bool,
+    /// The second engine gets this many times the time or the nodes
     #[arg(long, default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..))]
     odds: u16,
     /// The most games to play, rounded up to pairs
@@ -95,9 +106,9 @@ pub struct MatchConditions {
 
 impl MatchConditions {
     fn move_limits(&self) -> [MoveLimit; 2] {
-        let move_limit = self
-            .nodes
-            .map_or(MoveLimit::Clock(self.clock), MoveLimit::Nodes);
+        let move_limit = (self.nodes.map(MoveLimit::Nodes))
+            .or(self.move_time.map(MoveLimit::Milliseconds))
+            .unwrap_or(MoveLimit::Clock(self.clock));
         [move_limit, move_limit.times(self.odds)]
     }
 
@@ -286,17 +297,17 @@ impl EnginePair<'_> {
         let end = referee::play(
             opening.clone(),
             sides,
-            Duration::from_millis(conditions.grace.into()),
+            Rules {
+                grace: Duration::from_millis(conditions.grace.into()),
+                adjudicate: conditions.adjudicate,
+            },
         );
         self.players = end.forfeit.is_none().then_some(players);
         let pgn = Pgn::new(&end.game)
             .tag("Round", number + 1)
             .tag("White", &names[0])
             .tag("Black", &names[1])
-            .tag(
-                "Termination",
-                end.forfeit.map_or("normal", |forfeit| forfeit.name()),
-            )
+            .tag("Termination", end.termination())
             .result(end.winner);
         let half_points = end
             .winner

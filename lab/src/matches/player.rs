@@ -12,6 +12,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
+use dropmate::engine::Score;
 
 use crate::files;
 
@@ -133,13 +134,19 @@ impl UciEngine {
             .zip(child.stdout.take())
             .expect("both are piped");
         let (sender, output) = mpsc::channel();
-        // A match has no use for the lines of a search, and would only be slowed by them.
+        // A match needs only the last line of a search, and would be slowed by the others.
         let wants_lines = spec.options.iter().any(|(name, _)| name == "MultiPV");
         thread::spawn(move || {
-            let lines = BufReader::new(stdout).lines().map_while(Result::ok);
-            lines
-                .filter(|line| wants_lines || !line.starts_with("info depth"))
-                .try_for_each(|line| sender.send(line))
+            let mut held = None;
+            let mut lines = BufReader::new(stdout).lines().map_while(Result::ok);
+            lines.try_for_each(|line| {
+                if wants_lines || !line.starts_with("info depth") {
+                    let mut due = held.take().into_iter().chain([line]);
+                    return due.try_for_each(|line| sender.send(line));
+                }
+                held = Some(line);
+                Ok(())
+            })
         });
         Ok(UciEngine {
             name: spec.program.clone(),
@@ -199,21 +206,20 @@ impl UciEngine {
             .map(drop)
     }
 
-    /// Sends `commands` that end in a `go`, and gives the move that the engine names.
+    /// Sends `commands` that end in a `go`, and gives the move that the engine names, and its last
+    /// score.
     pub fn best_move(
         &mut self,
         commands: &str,
         timeout: Duration,
-    ) -> Result<String, EngineFailure> {
-        let answer = self
-            .ask(commands, "bestmove", timeout)?
-            .pop()
-            .unwrap_or_default();
-        Ok(answer
-            .split_whitespace()
-            .nth(1)
-            .unwrap_or_default()
-            .to_owned())
+    ) -> Result<(String, Option<Score>), EngineFailure> {
+        let mut lines = self.ask(commands, "bestmove", timeout)?;
+        let answer = lines.pop().unwrap_or_default();
+        let mv = answer.split_whitespace().nth(1).unwrap_or_default();
+        Ok((
+            mv.to_owned(),
+            lines.iter().rev().find_map(|line| score(line)),
+        ))
     }
 
     /// Sends `commands`, and gives the lines up to the one that starts with `last`.
@@ -239,6 +245,16 @@ impl UciEngine {
             }
         }
         Ok(lines)
+    }
+}
+
+/// The score in an `info` line.
+pub fn score(line: &str) -> Option<Score> {
+    let mut words = line.split_whitespace().skip_while(|&word| word != "score");
+    match (words.nth(1)?, words.next()?.parse().ok()?) {
+        ("cp", centipawns) => Some(Score::Centipawns(centipawns)),
+        ("mate", moves) => Some(Score::Mate(moves)),
+        _ => None,
     }
 }
 

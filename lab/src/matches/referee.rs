@@ -5,12 +5,17 @@ use std::{
     time::{Duration, Instant},
 };
 
-use dropmate::rules::{Color, Game, LICHESS_MAX_PLIES, Move};
+use dropmate::{
+    engine::Score,
+    rules::{Color, Game, LICHESS_MAX_PLIES, Move},
+};
 
 use super::player::{EngineFailure, UciEngine};
 
-/// How long an engine may take over a fixed number of nodes.
-const NODES_TIMEOUT: Duration = Duration::from_secs(600);
+/// How long an engine without a clock may take over a move.
+const MOVE_TIMEOUT: Duration = Duration::from_secs(600);
+/// Win adjudication: both engines in turn give the same side this many centipawns.
+const DECISIVE_SCORE: i32 = 600;
 
 /// A clock, written in seconds as `5+0.05`.
 #[derive(Clone, Copy, Debug)]
@@ -49,6 +54,7 @@ impl FromStr for TimeControl {
 pub enum MoveLimit {
     Clock(TimeControl),
     Nodes(u64),
+    Milliseconds(u64),
 }
 
 impl MoveLimit {
@@ -59,15 +65,18 @@ impl MoveLimit {
                 increment: increment * factor.into(),
             }),
             MoveLimit::Nodes(nodes) => MoveLimit::Nodes(nodes.saturating_mul(factor.into())),
+            MoveLimit::Milliseconds(time) => {
+                MoveLimit::Milliseconds(time.saturating_mul(factor.into()))
+            }
         }
     }
 
     fn clock(self) -> TimeControl {
         match self {
             MoveLimit::Clock(clock) => clock,
-            MoveLimit::Nodes(_) => TimeControl {
-                base: NODES_TIMEOUT,
-                increment: NODES_TIMEOUT,
+            MoveLimit::Nodes(_) | MoveLimit::Milliseconds(_) => TimeControl {
+                base: MOVE_TIMEOUT,
+                increment: MOVE_TIMEOUT,
             },
         }
     }
@@ -96,15 +105,33 @@ pub struct FinishedGame {
     pub forfeit: Option<Forfeit>,
 }
 
+impl FinishedGame {
+    /// For the PGN tag.
+    pub fn termination(&self) -> &'static str {
+        match self.forfeit {
+            Some(forfeit) => forfeit.name(),
+            None if self.winner.is_some() && self.game.outcome().is_none() => "adjudication",
+            None => "normal",
+        }
+    }
+}
+
 /// One side of a game.
 pub struct Side<'a> {
     pub player: &'a mut UciEngine,
     pub move_limit: MoveLimit,
 }
 
-/// Plays on from `game`. `sides` are by colour, and each may overstep its clock by `grace`
-/// in the whole game.
-pub fn play(mut game: Game, mut sides: [Side<'_>; 2], grace: Duration) -> FinishedGame {
+#[derive(Clone, Copy, Default)]
+pub struct Rules {
+    /// By how much each side may overstep its clock in the whole game.
+    pub grace: Duration,
+    /// Whether a game ends once the engines agree that it is won.
+    pub adjudicate: bool,
+}
+
+/// Plays on from `game`. `sides` are by colour.
+pub fn play(mut game: Game, mut sides: [Side<'_>; 2], rules: Rules) -> FinishedGame {
     for color in Color::ALL {
         if sides[color as usize].player.new_game().is_err() {
             return FinishedGame {
@@ -115,19 +142,24 @@ pub fn play(mut game: Game, mut sides: [Side<'_>; 2], grace: Duration) -> Finish
         }
     }
     let mut clocks = sides.each_ref().map(|side| side.move_limit.clock());
-    let mut graces = [grace; 2];
+    let mut graces = [rules.grace; 2];
+    let mut last_leader = None;
     while game.outcome().is_none() && game.moves().len() <= LICHESS_MAX_PLIES {
         let turn = game.position().turn();
-        if let Err(forfeit) = take_turn(
-            &mut game,
-            &mut sides[turn as usize],
-            &mut clocks,
-            &mut graces[turn as usize],
-        ) {
+        let (side, grace) = (&mut sides[turn as usize], &mut graces[turn as usize]);
+        let (winner, forfeit) = match take_turn(&mut game, side, &mut clocks, grace) {
+            Err(forfeit) => (Some(!turn), Some(forfeit)),
+            Ok(score) => {
+                let leader = score.and_then(|score| leader(turn, score));
+                let is_agreed = std::mem::replace(&mut last_leader, leader) == leader;
+                (leader.filter(|_| rules.adjudicate && is_agreed), None)
+            }
+        };
+        if winner.is_some() {
             return FinishedGame {
                 game,
-                winner: Some(!turn),
-                forfeit: Some(forfeit),
+                winner,
+                forfeit,
             };
         }
     }
@@ -138,18 +170,29 @@ pub fn play(mut game: Game, mut sides: [Side<'_>; 2], grace: Duration) -> Finish
     }
 }
 
+/// The side that has a decisive lead, by a score that `mover` gave.
+fn leader(mover: Color, score: Score) -> Option<Color> {
+    if score >= Score::Centipawns(DECISIVE_SCORE) {
+        Some(mover)
+    } else {
+        (score <= Score::Centipawns(-DECISIVE_SCORE)).then_some(!mover)
+    }
+}
+
+/// Plays one move, and gives the engine's score for it.
 fn take_turn(
     game: &mut Game,
     side: &mut Side<'_>,
     clocks: &mut [TimeControl; 2],
     grace: &mut Duration,
-) -> Result<(), Forfeit> {
+) -> Result<Option<Score>, Forfeit> {
     let moves: Vec<String> = game.moves().iter().map(Move::to_string).collect();
     let [(wtime, winc), (btime, binc)] =
         clocks.map(|clock| (clock.base.as_millis().max(1), clock.increment.as_millis()));
     let limit = match side.move_limit {
         MoveLimit::Clock(_) => format!("wtime {wtime} btime {btime} winc {winc} binc {binc}"),
         MoveLimit::Nodes(nodes) => format!("nodes {nodes}"),
+        MoveLimit::Milliseconds(time) => format!("movetime {time}"),
     };
     let commands = format!(
         "position fen {} moves {}\ngo {limit}",
@@ -159,7 +202,7 @@ fn take_turn(
 
     let clock = &mut clocks[game.position().turn() as usize];
     let started = Instant::now();
-    let text = side
+    let (text, score) = side
         .player
         .best_move(&commands, clock.base + *grace)
         .map_err(|failure| match failure {
@@ -170,12 +213,33 @@ fn take_turn(
     game.position()
         .parse_uci(&text)
         .and_then(|mv| game.play(mv))
-        .map_err(|_| Forfeit::IllegalMove)
+        .map_err(|_| Forfeit::IllegalMove)?;
+    Ok(score)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lead_is_decisive_from_six_pawns_or_a_mate() {
+        let scores = [
+            Score::Mate(-3),
+            Score::Centipawns(-599),
+            Score::Centipawns(600),
+            Score::Mate(9),
+        ];
+        let leaders = scores.map(|score| leader(Color::Black, score));
+        assert_eq!(
+            leaders,
+            [
+                Some(Color::White),
+                None,
+                Some(Color::Black),
+                Some(Color::Black)
+            ]
+        );
+    }
 
     #[test]
     fn small_oversteps_add_up_to_a_loss() {

@@ -97,7 +97,7 @@ impl AccumulatorStack {
         let mover = self.output(cpu, net, position, maps, ply, position.turn());
         let other = self.output(cpu, net, position, maps, ply, !position.turn());
         let (hidden_one, output_one) = (i64::from(HIDDEN_ONE), i64::from(OUTPUT_ONE));
-        let bias = i64::from(net.block(OUTPUT_BIAS_ROW, 0).0[0]) * hidden_one * hidden_one;
+        let bias = i64::from(net.rows(0)[OUTPUT_BIAS_ROW].0[0]) * hidden_one * hidden_one;
         let scaled = (mover + other + bias) * i64::from(CENTIPAWNS_PER_LOGIT * VALUE_PER_CENTIPAWN);
         (scaled / (hidden_one * hidden_one * output_one)).clamp((-MAX_EVAL).into(), MAX_EVAL.into())
             as Value
@@ -122,6 +122,7 @@ impl AccumulatorStack {
                 let weights = OUTPUT_ROWS[usize::from(color != position.turn())];
                 // The first block is summed as the features are found, which hides the latency of its rows.
                 let (mut lanes, mut count) = (cpu.load(&accumulators[0]), 0u8);
+                let rows = net.rows(0);
                 for_each_threat_row(
                     &ThreatFeatures::new(
                         position,
@@ -130,18 +131,18 @@ impl AccumulatorStack {
                     ),
                     #[inline(always)]
                     |row| {
-                        cpu.add(&mut lanes, net.block(row, 0));
+                        cpu.add(&mut lanes, &rows[row]);
                         self.threat_rows[usize::from(count)] = row as u16;
                         count += 1;
                     },
                 );
-                let mut total = i64::from(cpu.activate(&lanes, net.block(weights, 0)));
+                let mut total = i64::from(cpu.activate(&lanes, &rows[weights]));
                 for (block, sum) in accumulators.iter().enumerate().take(net.blocks).skip(1) {
-                    let mut lanes = cpu.load(sum);
+                    let (mut lanes, rows) = (cpu.load(sum), net.rows(block));
                     for &row in &self.threat_rows[..count.into()] {
-                        cpu.add(&mut lanes, net.block(row.into(), block));
+                        cpu.add(&mut lanes, &rows[usize::from(row)]);
                     }
-                    total += i64::from(cpu.activate(&lanes, net.block(weights, block)));
+                    total += i64::from(cpu.activate(&lanes, &rows[weights]));
                 }
                 total
             },
@@ -163,26 +164,25 @@ impl AccumulatorStack {
             }
             known -= 1;
         }
-        for next in known + 1..=ply {
-            let dirty = self.states[next].dirty;
-            for block in 0..net.blocks {
-                let index = (next * 2 + side) * net.blocks + block;
-                let mut lanes = cpu.load(&self.accumulators[index - 2 * net.blocks]);
-                cpu.subtract(
-                    &mut lanes,
-                    net.block(perspective.row(dirty.first.from), block),
-                );
-                cpu.add(
-                    &mut lanes,
-                    net.block(perspective.row(dirty.first.to), block),
-                );
-                if let Some(second) = dirty.second {
-                    cpu.subtract(&mut lanes, net.block(perspective.row(second.from), block));
-                    cpu.add(&mut lanes, net.block(perspective.row(second.to), block));
+        if known == ply {
+            return;
+        }
+        // The sum stays in registers from one ply to the next.
+        for block in 0..net.blocks {
+            let (rows, index) = (net.rows(block), |ply| (ply * 2 + side) * net.blocks + block);
+            let mut lanes = cpu.load(&self.accumulators[index(known)]);
+            for next in known + 1..ply + 1 {
+                let state = &mut self.states[next];
+                let DirtyPieces { first, second } = state.dirty;
+                cpu.subtract(&mut lanes, &rows[perspective.row(first.from)]);
+                cpu.add(&mut lanes, &rows[perspective.row(first.to)]);
+                if let Some(second) = second {
+                    cpu.subtract(&mut lanes, &rows[perspective.row(second.from)]);
+                    cpu.add(&mut lanes, &rows[perspective.row(second.to)]);
                 }
-                cpu.store(lanes, &mut self.accumulators[index]);
+                cpu.store(lanes, &mut self.accumulators[index(next)]);
+                state.computed[side] = true;
             }
-            self.states[next].computed[side] = true;
         }
     }
 
@@ -200,19 +200,20 @@ impl AccumulatorStack {
     ) {
         let perspective = self.states[ply].perspectives[side];
         for block in 0..net.blocks {
-            let mut lanes = cpu.load(net.block(BIAS_ROW, block));
+            let rows = net.rows(block);
+            let mut lanes = cpu.load(&rows[BIAS_ROW]);
             for_each_piece(
                 position,
                 #[inline(always)]
-                |piece| cpu.add(&mut lanes, net.block(perspective.row(piece), block)),
+                |piece| cpu.add(&mut lanes, &rows[perspective.row(piece)]),
             );
             for state in &self.states[target + 1..=ply] {
                 for delta in [Some(state.dirty.first), state.dirty.second]
                     .into_iter()
                     .flatten()
                 {
-                    cpu.add(&mut lanes, net.block(perspective.row(delta.from), block));
-                    cpu.subtract(&mut lanes, net.block(perspective.row(delta.to), block));
+                    cpu.add(&mut lanes, &rows[perspective.row(delta.from)]);
+                    cpu.subtract(&mut lanes, &rows[perspective.row(delta.to)]);
                 }
             }
             cpu.store(

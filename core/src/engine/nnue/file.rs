@@ -85,14 +85,15 @@ impl Net {
             return Err(NetError::Damaged);
         }
         let (body, policy) = body.split_at(2 * rows * width);
-        let block = |bytes: &[u8]| {
-            Block(std::array::from_fn(|lane| {
-                i16::from_le_bytes([bytes[2 * lane], bytes[2 * lane + 1]])
-            }))
-        };
+        let (blocks, body) = (
+            width / BLOCK,
+            body.as_chunks::<2>().0.as_chunks::<BLOCK>().0,
+        );
+        let weights = (0..blocks).flat_map(|block| body[block..].iter().step_by(blocks));
+        let weights = weights.map(|words| Block(words.map(i16::from_le_bytes)));
         let net = Net {
-            weights: HugeSlice::new(&body.chunks_exact(2 * BLOCK).map(block).collect::<Vec<_>>()),
-            blocks: width / BLOCK,
+            weights: HugeSlice::new(&weights.collect::<Vec<_>>()),
+            blocks,
             policy: Policy::new(
                 policy
                     .as_chunks()
@@ -102,10 +103,7 @@ impl Net {
             ),
             id,
         };
-        let outputs = &net.weights[OUTPUT_ROWS[0] * net.blocks..(OUTPUT_ROWS[1] + 1) * net.blocks];
-        if outputs
-            .iter()
-            .flat_map(|block| block.0)
+        if (OUTPUT_ROWS.into_iter().flat_map(|row| net.row(row)))
             .any(|weight| weight.saturating_abs() > MAX_OUTPUT_WEIGHT)
         {
             return Err(NetError::Overflow);

@@ -1,11 +1,14 @@
 //! The weights of a net, in memory.
 
-use super::simd::{BLOCK, Block};
+use super::{
+    layout::ROWS,
+    simd::{BLOCK, Block},
+};
 use crate::engine::{huge_pages::HugeSlice, policy::Policy};
 
 /// Quantised weights.
 pub struct Net {
-    /// [`ROWS`](super::ROWS) rows of `blocks` blocks.
+    /// For each of `blocks` blocks, its part of all [`ROWS`] rows.
     pub(super) weights: HugeSlice<Block>,
     pub(super) blocks: usize,
     pub(super) policy: Policy,
@@ -25,7 +28,11 @@ impl Net {
 
     /// The weights, row after row.
     pub fn weights(&self) -> impl Iterator<Item = i16> {
-        self.weights.iter().flat_map(|block| block.0)
+        (0..ROWS).flat_map(|row| self.row(row))
+    }
+
+    pub(super) fn row(&self, row: usize) -> impl Iterator<Item = i16> {
+        (0..self.blocks).flat_map(move |block| self.rows(block)[row].0)
     }
 
     /// The weights of the move policy.
@@ -38,8 +45,9 @@ impl Net {
         &self.policy
     }
 
+    /// One block of every row. The fixed length spares most bounds checks.
     #[inline(always)]
-    pub(super) fn block(&self, row: usize, block: usize) -> &Block {
-        &self.weights[row * self.blocks + block]
+    pub(super) fn rows(&self, block: usize) -> &[Block; ROWS] {
+        &self.weights.as_chunks().0[block]
     }
 }

@@ -1,10 +1,12 @@
 //! The pruning net's inputs. A feature is a mixed-radix number whose digits are facts about the
 //! node or the move, and each group of features has exactly one that is active.
 
+use super::LOGIT_ONE;
 use crate::{
     engine::{
         attack_maps::SideAttacks,
         history::PieceTo,
+        mate_in_one,
         move_picker::OrderingContext,
         nnue::Simd,
         policy::PolicyContext,
@@ -15,23 +17,23 @@ use crate::{
     rules::{Color, Move, Position, Role, attacks, bitboard::Bitboard},
 };
 
-pub(super) const NODE_FEATURES: usize = 12;
-pub(super) const MOVE_FEATURES: usize = 13;
-const QUIETS_FEATURES: usize = 2;
+pub(super) const NODE_FEATURES: usize = 15;
+pub(super) const MOVE_FEATURES: usize = 12;
+const SURPLUS_FEATURES: usize = 2;
 const DEPTH_CLASSES: usize = 5;
-/// Sets of output weights: one for the moves of each depth class, and one for the quiet moves of a
-/// node together.
-pub const HEADS: usize = DEPTH_CLASSES + 1;
+/// Sets of output weights: one for the moves of each depth class, and one for each [`NodeOutcome`].
+pub const HEADS: usize = DEPTH_CLASSES + 2;
 
-/// The number of rows of each group, in the order of `of_node`, `of_move` and `of_quiets`.
-const NODE_ROWS: [usize; NODE_FEATURES] = [168, 48, 96, 48, 48, 24, 144, 72, 112, 512, 512, 256];
-const MOVE_ROWS: [usize; MOVE_FEATURES] = [
-    400, 144, 144, 60, 120, 24, 1536, 768, 512, 1536, 768, 576, 192,
+/// The number of rows of each group, in the order of `of_node`, `of_move` and `of_outcome`.
+const NODE_ROWS: [usize; NODE_FEATURES] = [
+    168, 48, 96, 48, 48, 24, 144, 72, 112, 512, 512, 256, 48, 24, 400,
 ];
-const QUIETS_ROWS: [usize; QUIETS_FEATURES] = [200, 40];
+const MOVE_ROWS: [usize; MOVE_FEATURES] =
+    [864, 60, 120, 432, 1536, 768, 512, 1536, 768, 576, 192, 192];
+const SURPLUS_ROWS: [usize; SURPLUS_FEATURES] = [200, 40];
 const FIRST_MOVE_ROW: usize = total(&NODE_ROWS);
-const FIRST_QUIETS_ROW: usize = FIRST_MOVE_ROW + total(&MOVE_ROWS);
-pub const ROWS: usize = FIRST_QUIETS_ROW + total(&QUIETS_ROWS);
+const FIRST_SURPLUS_ROW: usize = FIRST_MOVE_ROW + total(&MOVE_ROWS);
+pub const ROWS: usize = FIRST_SURPLUS_ROW + 2 * total(&SURPLUS_ROWS);
 
 const fn total(sizes: &[usize]) -> usize {
     match sizes {
@@ -46,6 +48,21 @@ pub(in crate::engine) enum NodeKind {
     All,
     Cut,
     Pv,
+}
+
+/// What can be asked about a node as a whole.
+#[derive(Clone, Copy)]
+pub(in crate::engine) enum NodeOutcome {
+    /// Its best move is quiet and gives no check.
+    PlainBestMove,
+    FailsHigh,
+}
+
+impl NodeOutcome {
+    #[inline(always)]
+    pub(super) fn head(self) -> usize {
+        DEPTH_CLASSES + self as usize
+    }
 }
 
 /// What the search knows about a node, besides its position.
@@ -64,6 +81,11 @@ pub(in crate::engine) struct NodeFacts {
     /// The material that the last move won.
     pub(in crate::engine) last_gain: Value,
     pub(in crate::engine) last_was_evasion: bool,
+    /// The logit that the last move was given, and by how many plies it was reduced.
+    pub(in crate::engine) last_logit: Option<i32>,
+    pub(in crate::engine) last_reduction: i32,
+    /// What correction history added to the evaluation.
+    pub(in crate::engine) correction: Value,
     pub(in crate::engine) killer: Move,
 }
 
@@ -79,11 +101,14 @@ pub(in crate::engine) struct MoveFacts {
     pub(in crate::engine) mv: Move,
     pub(in crate::engine) noisy: bool,
     pub(in crate::engine) gives_check: bool,
+    /// Its place in the move picker's order, and how many moves were searched before it.
     pub(in crate::engine) count: i32,
+    pub(in crate::engine) searched: i32,
     pub(in crate::engine) history: i32,
-    pub(in crate::engine) alpha: Value,
-    /// The best score of the moves before it.
-    pub(in crate::engine) best: Value,
+    /// How far the best score of those is below alpha.
+    pub(in crate::engine) deficit: Value,
+    /// The reply that last refuted another move of this node, or the null move.
+    pub(in crate::engine) refutation: Move,
 }
 
 /// A digit and its radix.
@@ -177,6 +202,24 @@ pub(super) fn of_node(ordering: &OrderingContext<'_>, node: &NodeFacts) -> [u16;
             hanging(position, us, &maps.ours, &maps.theirs),
             hanging(position, !us, &maps.theirs, &maps.ours),
         ]),
+        join([
+            node.last_logit.map_or((0, 12), |logit| {
+                (
+                    ((logit + 6 * LOGIT_ONE) / (LOGIT_ONE * 2 / 3)).clamp(1, 11) as usize,
+                    12,
+                )
+            }),
+            capped(node.last_reduction as u32, 4),
+        ]),
+        join([
+            signed(node.correction, 24, 12),
+            flag(mate_in_one::is_threatened(position, maps)),
+        ]),
+        join([
+            signed(eval - node.alpha, 24, 40),
+            in_check,
+            (node.depth_class(), DEPTH_CLASSES),
+        ]),
     ];
     rows(0, NODE_ROWS, groups)
 }
@@ -261,43 +304,46 @@ pub(super) fn of_move(
 ) -> [u16; MOVE_FEATURES] {
     let OrderingContext { position, maps, .. } = *ordering;
     let (mv, us, to) = (facts.mv, position.turn(), facts.mv.to());
-    let (role, check) = (position.mover(mv), flag(facts.gives_check));
-    let from = if mv.is_drop() { 0 } else { mv.origin().bit() };
+    let (piece, check) = (policy.moving_piece(mv), flag(facts.gives_check));
+    let (role, from) = (piece.role, position.occupied() ^ piece.occupied);
     // A quiet move, a drop or a noisy move; and a plain move, a check or a noisy move.
-    let (sort, stage) = if facts.noisy {
-        ((2, 3), (2, 3))
-    } else {
-        ((usize::from(mv.is_drop()), 3), (check.0, 3))
-    };
+    let noisy = 2 * usize::from(facts.noisy);
+    let (sort, stage) = (
+        (noisy | usize::from(mv.is_drop()), 3),
+        (noisy.max(check.0), 3),
+    );
     // No king is dropped, and few capture, so promotions share those places.
     let kind = match mv.promotion() {
         None => join([sort, (role as usize, 6)]),
         Some(Role::Queen) => (17, 18),
         Some(_) => (11, 18),
     };
-    let see = match see_ge(position, maps, mv, 0) {
-        true => 2 + usize::from(facts.noisy && see_ge(position, maps, mv, 150)),
-        false => usize::from(see_ge(position, maps, mv, -280)),
+    // SEE: it loses a piece, loses a pawn, is level, or wins. For a quiet move the attack maps tell
+    // nearly as much, at far less cost.
+    let see = if !facts.noisy {
+        (2 * usize::from(piece.safe & to.bit() != 0)).max(usize::from(role == Role::Pawn))
+    } else if see_ge(position, maps, mv, 0) {
+        2 + usize::from(see_ge(position, maps, mv, 150))
+    } else {
+        usize::from(see_ge(position, maps, mv, -280))
     };
     let victim = position.role_at(to).unwrap_or(Role::King) as usize;
-    let lands_as = mv.promotion().unwrap_or(role);
-    let attacked = attacks::of(us, lands_as, to, position.occupied() & !from);
+    let attacked = attacks::of_any(us, mv.promotion().unwrap_or(role), to, piece.occupied);
     let flights = maps.theirs.by_king & !position.side(!us) & !maps.ours.all() & !attacked;
     let [their_last, our_last] = node.last_moves.map(PieceTo::target);
-    let [attacks, control, origin_control, enemy_king, own_king] = policy.placement(mv, attacked);
+    let [attacks, control, origin_control, enemy_king, own_king] =
+        policy.placement(&piece, to, attacked);
     let in_check = flag(position.is_check());
-    let history_unit = if facts.noisy { 150 } else { 400 };
+    let history = facts.history * (3 + 5 * i32::from(facts.noisy));
     let groups = [
-        join([
-            signed(node.evals[0] - facts.alpha, 24, 40),
-            in_check,
-            (node.depth_class(), DEPTH_CLASSES),
-        ]),
-        join([kind, check, (see, 4)]),
-        join([(role as usize, 6), (victim, 6), (see, 4)]),
+        join([kind, check, (see, 4), (victim, 6)]),
         join([magnitude(facts.count as u32, 1, 20), stage]),
-        join([signed(facts.history, history_unit, 40), stage]),
-        magnitude((facts.alpha - facts.best).max(0) as u32, 16, 24),
+        join([signed(history, 1024, 40), stage]),
+        join([
+            magnitude(facts.deficit.max(0) as u32, 16, 24),
+            capped(facts.searched as u32, 6),
+            (node.kind as usize, 3),
+        ]),
         join([sort, (attacks, 512)]),
         join([sort, (control, 256)]),
         (origin_control, 512),
@@ -318,15 +364,48 @@ pub(super) fn of_move(
             flag(maps.theirs.by_king & to.bit() != 0),
             flag(maps.theirs.by_pieces & to.bit() != 0),
         ]),
+        join([
+            answer_to(ordering, facts.refutation, from, to.bit(), attacked),
+            check,
+        ]),
     ];
     rows(FIRST_MOVE_ROW, MOVE_ROWS, groups)
 }
 
+/// What kind of move `refutation` is, and what a move does about it: whether it covers the target
+/// square, lands on one of its squares, leaves the target square, or moves the king.
 #[inline(always)]
-pub(super) fn of_quiets(node: &NodeFacts) -> [u16; QUIETS_FEATURES] {
+fn answer_to(
+    ordering: &OrderingContext<'_>,
+    refutation: Move,
+    from: Bitboard,
+    to: Bitboard,
+    attacked: Bitboard,
+) -> Digit {
+    let OrderingContext { position, maps, .. } = *ordering;
+    let (own, target) = (position.side(position.turn()), refutation.to().bit());
+    // A quiet move, a drop or a capture.
+    let sort = usize::from(refutation.is_drop())
+        + 2 * usize::from(!refutation.is_drop() & (own & target != 0));
+    let at_king = (maps.ours.by_king | maps.theirs.checks[Role::Knight as usize]) & target != 0;
+    let (digit, radix) = join([
+        (sort, 3),
+        flag(at_king),
+        flag(attacked & target != 0),
+        flag((target | refutation.origin().bit()) & to != 0),
+        flag(target & from != 0),
+        flag(position.all(Role::King) & from != 0),
+    ]);
+    // A quiet refutation that lands on our king cannot be, so that digit stands for none.
+    (if refutation == Move::NONE { 3 } else { digit }, radix)
+}
+
+#[inline(always)]
+pub(super) fn of_outcome(node: &NodeFacts, outcome: NodeOutcome) -> [u16; SURPLUS_FEATURES] {
     let surplus = signed(node.evals[0] - node.alpha, 24, 40);
     let by_depth = join([surplus, (node.depth_class(), DEPTH_CLASSES)]);
-    rows(FIRST_QUIETS_ROW, QUIETS_ROWS, [by_depth, surplus])
+    let first = FIRST_SURPLUS_ROW + outcome as usize * total(&SURPLUS_ROWS);
+    rows(first, SURPLUS_ROWS, [by_depth, surplus])
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ mod sampler;
 use std::sync::Arc;
 
 pub use features::{HEADS, ROWS};
-pub(super) use features::{MoveFacts, NodeFacts, NodeKind};
+pub(super) use features::{MoveFacts, NodeFacts, NodeKind, NodeOutcome};
 pub use network::{ONE, PruningNet, WIDTH};
 pub use sampler::{Sample, Sampler};
 
@@ -33,7 +33,7 @@ pub struct Pruner {
 /// What the estimates for all moves of a node share.
 pub(super) struct NodeContext<'a, K> {
     cpu: K,
-    ordering: &'a OrderingContext<'a>,
+    ordering: OrderingContext<'a>,
     facts: NodeFacts,
     rows: [u16; NODE_FEATURES],
     accumulator: Row,
@@ -55,6 +55,11 @@ impl Estimate {
     pub(super) fn trusted_logit(self) -> Option<i32> {
         self.sample.is_none().then_some(self.logit)
     }
+
+    #[inline(always)]
+    pub(super) fn logit(self) -> i32 {
+        self.logit
+    }
 }
 
 impl Pruner {
@@ -69,7 +74,7 @@ impl Pruner {
     pub(super) fn context<'a, K: Simd>(
         &self,
         cpu: K,
-        ordering: &'a OrderingContext<'a>,
+        ordering: &OrderingContext<'a>,
         facts: NodeFacts,
     ) -> NodeContext<'a, K> {
         cpu.run(
@@ -78,7 +83,7 @@ impl Pruner {
                 let rows = features::of_node(ordering, &facts);
                 NodeContext {
                     cpu,
-                    ordering,
+                    ordering: *ordering,
                     facts,
                     rows,
                     accumulator: self.net.accumulate(Row::ZERO, &rows),
@@ -98,29 +103,34 @@ impl Pruner {
         node.cpu.run(
             #[inline(always)]
             move || {
-                let rows = features::of_move(node.ordering, &node.policy, &node.facts, mv);
-                self.estimate(node, &rows, node.facts.depth_class())
+                let rows = features::of_move(&node.ordering, &node.policy, &node.facts, mv);
+                self.estimate(node, rows, node.facts.depth_class())
             },
         )
     }
 
-    /// The chance that the node's best move is quiet and gives no check.
+    /// The chance of an outcome of the whole node.
     #[inline(always)]
-    pub(super) fn estimate_quiets(&mut self, node: &NodeContext<'_, impl Simd>) -> Estimate {
-        self.estimate(node, &features::of_quiets(&node.facts), HEADS - 1)
+    pub(super) fn estimate_node(
+        &mut self,
+        node: &NodeContext<'_, impl Simd>,
+        outcome: NodeOutcome,
+    ) -> Estimate {
+        let rows = features::of_outcome(&node.facts, outcome);
+        self.estimate(node, rows, outcome.head())
     }
 
     #[inline(always)]
     fn estimate<K: Simd, const N: usize>(
         &mut self,
         node: &NodeContext<'_, K>,
-        rows: &[u16; N],
+        rows: [u16; N],
         head: usize,
     ) -> Estimate {
-        let hidden = self.net.accumulate(node.accumulator, rows);
+        let hidden = self.net.accumulate(node.accumulator, &rows);
         let logit = self.net.logit(node.cpu, &hidden, head);
         let sample = match &mut self.sampler {
-            Some(sampler) => sampler.draw([&node.rows, rows], head, node.facts.depth, logit),
+            Some(sampler) => sampler.draw([&node.rows, &{ rows }], head, node.facts.depth, logit),
             None => None,
         };
         Estimate { logit, sample }

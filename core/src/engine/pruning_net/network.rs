@@ -53,9 +53,15 @@ impl PruningNet {
         self.0.iter().flat_map(|row| row.0)
     }
 
+    /// With a length that the compiler knows, which spares most bounds checks.
+    #[inline(always)]
+    fn rows(&self) -> &[Row] {
+        &self.0[..PruningNet::ALL_ROWS]
+    }
+
     #[inline(always)]
     pub(super) fn accumulate(&self, mut sum: Row, rows: &[u16]) -> Row {
-        let all = &self.0[..ROWS];
+        let all = self.rows();
         for &row in rows {
             let terms = &all[usize::from(row)];
             for lane in 0..WIDTH {
@@ -67,11 +73,11 @@ impl PruningNet {
 
     #[inline(always)]
     pub(super) fn logit(&self, cpu: impl Simd, hidden: &Row, head: usize) -> i32 {
-        let (weights, bias) = (&self.0[ROWS + head], self.0[ROWS + HEADS].0[head]);
+        let (weights, bias) = (&self.rows()[ROWS + head], self.rows()[ROWS + HEADS].0[head]);
         let sum = cpu
             .relu_dot(&hidden.0, &weights.0)
             .wrapping_add(i32::from(bias) * i32::from(ONE));
-        sum / (i32::from(ONE).pow(2) / LOGIT_ONE)
+        sum >> (i32::from(ONE).pow(2) / LOGIT_ONE).ilog2()
     }
 
     /// The logit that the search would see for these features.

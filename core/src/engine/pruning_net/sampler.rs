@@ -46,7 +46,7 @@ impl Sampler {
         depth: i32,
         logit: i32,
     ) -> Option<u32> {
-        let unlikely = (-logit / LOGIT_ONE - depth.max(0) - 3).clamp(0, 3);
+        let unlikely = (logit.abs() / LOGIT_ONE - depth.max(0) - 3).clamp(0, 3);
         let one_in = if depth < 2 { 12 } else { 6 } << unlikely;
         if self.rng.u32(..one_in) != 0 {
             return None;

@@ -9,7 +9,8 @@ use crate::{
     engine::{
         move_picker::MovePicker,
         nnue::Simd,
-        pruning_net::{Estimate, MoveFacts, NodeContext, NodeFacts, NodeKind},
+        pruning_net::{Estimate, MoveFacts, NodeContext, NodeFacts, NodeKind, NodeOutcome},
+        score::{INFINITE, Value},
     },
     rules::Move,
 };
@@ -18,7 +19,8 @@ impl<C: Simd> Searcher<'_, C> {
     #[inline(always)]
     pub(super) fn pruning_context<'n, const PV: bool>(
         &self,
-        node: &'n Node<'n>,
+        node: &Node<'n>,
+        alpha: Value,
     ) -> NodeContext<'n, C> {
         let kind = match node.cut_node {
             _ if PV => NodeKind::Pv,
@@ -29,9 +31,23 @@ impl<C: Simd> Searcher<'_, C> {
             is_singular_search: node.excluded != Move::NONE,
             ..self
                 .stack
-                .node_facts(node.ply, node.depth, kind, node.alpha, node.entry)
+                .node_facts(node.ply, node.depth, kind, alpha, node.entry)
         };
         self.pruner.context(self.cpu, &node.ordering, facts)
+    }
+
+    /// The node's context, computed at its first use.
+    #[inline(always)]
+    pub(super) fn context_once<'c, 'n, const PV: bool>(
+        &self,
+        context: &'c mut Option<NodeContext<'n, C>>,
+        node: &Node<'n>,
+        alpha: Value,
+    ) -> &'c NodeContext<'n, C> {
+        context.get_or_insert_with(
+            #[inline(always)]
+            || self.pruning_context::<PV>(node, alpha),
+        )
     }
 
     /// Futility pruning: leaves out the quiet moves that give no check before they are generated,
@@ -44,7 +60,9 @@ impl<C: Simd> Searcher<'_, C> {
         state: &mut MoveLoop,
         picker: &mut MovePicker,
     ) -> Estimate {
-        let estimate = self.pruner.estimate_quiets(context);
+        let estimate = self
+            .pruner
+            .estimate_node(context, NodeOutcome::PlainBestMove);
         if let Some(logit) = estimate.trusted_logit()
             && pruning::quiets_are_futile(node, logit)
         {
@@ -70,26 +88,31 @@ impl<C: Simd> Searcher<'_, C> {
         }
     }
 
-    /// The chance that the move that `picker` gave last raises alpha.
+    /// Gives `info` the chance that its move raises alpha.
     #[inline(always)]
     pub(super) fn estimate_move(
         &mut self,
         node: &Node<'_>,
         context: &NodeContext<'_, C>,
         state: &MoveLoop,
-        picker: &MovePicker,
-        info: &MoveInfo,
-    ) -> Estimate {
+        info: &mut MoveInfo,
+    ) {
         let facts = MoveFacts {
             mv: info.mv,
             noisy: info.noisy,
             gives_check: info.gives_check,
-            count: state.count,
-            history: picker.history_score(self.history, node.ordering.position, info.mv),
-            alpha: state.alpha,
-            best: state.best,
+            count: info.count,
+            searched: state.searched,
+            history: info.history,
+            deficit: if state.best == -INFINITE {
+                0
+            } else {
+                state.alpha - state.best
+            },
+            refutation: self.stack.at(node.ply).refutation,
         };
-        self.pruner.estimate_move(context, &facts)
+        info.estimate = Some(self.pruner.estimate_move(context, &facts));
+        info.searched = state.searched;
     }
 
     /// Whether to skip this move. Late move pruning may end the quiet moves after it too.

@@ -32,8 +32,6 @@ pub(super) struct Node<'a> {
     /// The same before correction history, as the TT keeps it.
     pub(super) raw_eval: Value,
     pub(super) correction_keys: CorrectionKeys,
-    /// The static evaluation is better than it was on our last turn.
-    pub(super) improving: bool,
     /// The move that a singular search leaves out.
     pub(super) excluded: Move,
 }
@@ -53,12 +51,13 @@ pub(super) struct MoveLoop {
     pub(super) best_move: Move,
     /// The move count, pruned moves included.
     pub(super) count: i32,
+    pub(super) searched: i32,
     /// By how much in all the pruned quiet moves missed the limit on their logits.
     pub(super) shortfall: i32,
     /// Our pieces that give a discovered check when they move.
     discoverers: Bitboard,
-    searched: [Move; MAX_SEARCHED],
-    searched_count: usize,
+    failed_low: [Move; MAX_SEARCHED],
+    failed_count: usize,
 }
 
 impl MoveLoop {
@@ -73,32 +72,40 @@ impl MoveLoop {
             count: 0,
             shortfall: 0,
             discoverers: blockers & position.side(position.turn()),
-            searched: [Move::NONE; MAX_SEARCHED],
-            searched_count: 0,
+            searched: 0,
+            failed_low: [Move::NONE; MAX_SEARCHED],
+            failed_count: 0,
         }
     }
 
     /// The searched moves that did not raise alpha.
     #[inline(always)]
     pub(super) fn failed_low(&self) -> &[Move] {
-        &self.searched[..self.searched_count]
+        &self.failed_low[..self.failed_count]
     }
 
     #[inline(always)]
     pub(super) fn record(&mut self, mv: Move, value: Value) {
         self.best = self.best.max(value);
+        self.searched += 1;
         if value > self.alpha {
             (self.alpha, self.best_move) = (value, mv);
-        } else if self.searched_count < MAX_SEARCHED {
-            self.searched[self.searched_count] = mv;
-            self.searched_count += 1;
+        } else if self.failed_count < MAX_SEARCHED {
+            self.failed_low[self.failed_count] = mv;
+            self.failed_count += 1;
         }
     }
 }
 
 /// What pruning and reductions know about a move.
+#[derive(Clone, Copy)]
 pub(super) struct MoveInfo {
     pub(super) mv: Move,
+    /// Its place in the move picker's order, and its history score there.
+    pub(super) count: i32,
+    pub(super) history: i32,
+    /// How many moves had been searched when it was estimated.
+    pub(super) searched: i32,
     pub(super) noisy: bool,
     pub(super) gives_check: bool,
     /// The pruning net's; none for a move that is searched in full whatever it says.
@@ -111,6 +118,9 @@ impl MoveInfo {
         let OrderingContext { position, maps, .. } = node.ordering;
         MoveInfo {
             mv,
+            count: state.count,
+            history: 0,
+            searched: state.searched,
             noisy: is_noisy(position, mv),
             gives_check: maps.checks_directly(position, mv)
                 || state.discoverers & mv.origin().bit() != 0,

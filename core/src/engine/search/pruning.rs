@@ -1,48 +1,60 @@
 //! Forward pruning: the conditions and margins by which a node or a move is skipped. The searches
-//! that some of them call for are in `pvs`.
+//! that some of them call for are in `node_pruning`.
 
 use super::{
     node::{MoveInfo, MoveLoop, Node},
     reduction::times_log,
 };
 use crate::engine::{
-    move_picker::OrderingContext,
     params,
     pruning_net::Estimate,
     score::{Value, WON, is_mate},
 };
-use crate::rules::Move;
 
 /// Reverse futility pruning (RFP): near the leaves, an evaluation far above beta is trusted to fail
-/// high. The margin is wider if the opponent has a safe checking drop.
+/// high.
 #[inline(always)]
-pub(super) fn reverse_futility(node: &Node<'_>, estimate: Value) -> Option<Value> {
-    let OrderingContext { position, maps, .. } = node.ordering;
-    let in_danger = maps.their_safe_drop_checks(position) != 0;
-    let margin = params::reverse_futility_per_ply() * (2 * node.depth - i32::from(node.improving))
-        / 2
-        + params::reverse_futility_danger() * i32::from(in_danger);
-    (node.depth <= params::reverse_futility_depth() && estimate - margin >= node.beta)
-        .then_some((estimate + node.beta) / 2)
+pub(super) fn is_far_above_beta(node: &Node<'_>, estimate: Value) -> bool {
+    let margin = params::reverse_futility_base() + params::reverse_futility_per_ply() * node.depth;
+    node.depth <= params::reverse_futility_depth() && estimate - margin >= node.beta
 }
 
-/// Razoring: near the leaves and far below alpha, only a tactic could help, so quiescence decides.
+/// Learned RFP: by this logit, the node will fail high.
 #[inline(always)]
-pub(super) fn should_razor(node: &Node<'_>, estimate: Value) -> bool {
+pub(super) fn will_fail_high(node: &Node<'_>, logit: i32) -> bool {
+    node.depth <= params::reverse_futility_depth()
+        && logit > params::fail_high_base() + times_log(params::fail_high_log(), node.depth)
+}
+
+/// Razoring: near the leaves and unlikely to fail high, only a tactic could help, so quiescence decides.
+#[inline(always)]
+pub(super) fn should_razor(node: &Node<'_>, logit: i32) -> bool {
     node.depth <= params::razor_depth()
-        && estimate + params::razor_per_ply() * node.depth <= node.alpha
+        && -logit > params::razor_base() + times_log(params::razor_log(), node.depth)
+}
+
+/// Hindsight reduction and extension: the plies to add to a node, now that its own evaluation is
+/// known. It loses one if it will probably fail high, and gets one back if the move that led to it
+/// was reduced and will probably hold.
+#[inline(always)]
+pub(super) fn hindsight(node: &Node<'_>, logit: i32, was_reduced: bool) -> i32 {
+    if node.depth >= 2 && logit > params::hindsight_reduce() {
+        -1
+    } else {
+        i32::from(was_reduced && -logit > params::hindsight_extend())
+    }
 }
 
 /// Null move pruning (NMP): the reduction of the null move search, if it is worth trying.
 #[inline(always)]
-pub(super) fn null_move_reduction(node: &Node<'_>, estimate: Value) -> Option<i32> {
+pub(super) fn null_move_reduction(node: &Node<'_>, estimate: Value, logit: i32) -> Option<i32> {
     let surplus = estimate - node.beta;
-    if node.depth < 2 || surplus < params::null_move_margin() {
+    if node.depth < 2 || surplus < params::null_move_margin() || logit < params::null_move_logit() {
         return None;
     }
     let by_depth =
         params::null_move_reduction() + params::null_move_reduction_per_ply() * node.depth;
-    Some(by_depth / 1024 + (surplus / params::null_move_eval_step()).min(3))
+    Some(by_depth / 1024 + (surplus / params::null_move_eval_step()).clamp(0, 3))
 }
 
 /// ProbCut: the raised beta that a shallow search must reach, unless the TT says that it will not.
@@ -94,8 +106,8 @@ pub(super) fn shortfall(node: &Node<'_>, state: &MoveLoop, info: &MoveInfo) -> O
 
 /// Learned pruning in quiescence, in place of delta and SEE pruning.
 #[inline(always)]
-pub(super) fn is_futile_in_quiescence(mv: Move, estimate: Option<Estimate>) -> bool {
-    let limit = if mv.is_drop() {
+pub(super) fn is_futile_in_quiescence(is_quiet: bool, estimate: Option<Estimate>) -> bool {
+    let limit = if is_quiet {
         params::quiescence_prune_drop()
     } else {
         params::quiescence_prune()

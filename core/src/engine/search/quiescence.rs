@@ -1,9 +1,8 @@
-//! Quiescence search: captures, check evasions and, at its first ply, checking drops.
+//! Quiescence search: captures, check evasions and, at its first plies, checking drops.
 
 use super::{pruning, searcher::Searcher};
 use crate::{
     engine::{
-        correction::CorrectionKeys,
         move_picker::{MovePicker, OrderingContext, Quiets, is_noisy},
         nnue::Simd,
         params,
@@ -20,7 +19,6 @@ struct QsNode<'a> {
     /// 0 at the first ply, and negative below.
     depth: i32,
     ply: usize,
-    alpha: Value,
     beta: Value,
     entry: Option<TtEntry>,
     /// Stand pat: the score if no move is made. In check, that is being mated.
@@ -66,11 +64,8 @@ impl<C: Simd> Searcher<'_, C> {
             return value;
         }
         let entry = self.table.probe(position.key(), ply);
-        if let Some(entry) = entry
-            && !PV
-            && (entry.at_least(beta) || entry.at_most(alpha))
-        {
-            return entry.score;
+        if !PV && let Some(value) = self.tt_cutoff(entry, alpha, beta, 0, ply) {
+            return value;
         }
 
         let (eval, stand_pat) = match entry {
@@ -79,14 +74,15 @@ impl<C: Simd> Searcher<'_, C> {
                 entry.eval,
                 entry.refine(
                     self.correction
-                        .apply(CorrectionKeys::new(position), entry.eval),
+                        .apply(self.correction_keys(position, ply), entry.eval),
                 ),
             ),
             None => {
                 let eval = self.evaluate(position, &maps, ply);
                 (
                     eval,
-                    self.correction.apply(CorrectionKeys::new(position), eval),
+                    self.correction
+                        .apply(self.correction_keys(position, ply), eval),
                 )
             }
         };
@@ -111,7 +107,7 @@ impl<C: Simd> Searcher<'_, C> {
             };
             let rough_eval = stand_pat.clamp(-MAX_EVAL, MAX_EVAL);
             self.stack
-                .set_eval(ply, (!position.is_check()).then_some(rough_eval));
+                .set_eval(ply, (!position.is_check()).then_some(rough_eval), eval);
             let hint = entry
                 .map(|entry| entry.mv)
                 .filter(|&mv| quiets != Quiets::None || is_noisy(position, mv));
@@ -119,7 +115,6 @@ impl<C: Simd> Searcher<'_, C> {
                 ordering: self.ordering(position, &maps, ply),
                 depth,
                 ply,
-                alpha,
                 beta,
                 entry,
                 stand_pat,
@@ -128,6 +123,7 @@ impl<C: Simd> Searcher<'_, C> {
             };
             (result.score, result.mv) = self.qsearch_moves::<PV>(&node, alpha.max(stand_pat));
             result.bound = if result.score >= beta {
+                self.stack.refute(ply, result.mv);
                 Bound::LOWER
             } else {
                 Bound::UPPER
@@ -152,7 +148,7 @@ impl<C: Simd> Searcher<'_, C> {
         let mut quiet_evasions = params::quiescence_quiet_evasions();
         let mut picker = MovePicker::new(self.moves, node.tt_move, Move::NONE, node.quiets);
         let OrderingContext { position, maps, .. } = node.ordering;
-        let (mut count, mut context) = (0, None);
+        let (mut count, mut searched, mut context) = (0, 0, None);
         while let Some(mv) = picker.next(self.cpu, self.moves, self.history, &node.ordering) {
             count += 1;
             let mut estimate = None;
@@ -169,7 +165,7 @@ impl<C: Simd> Searcher<'_, C> {
                         let kind = if PV { NodeKind::Pv } else { NodeKind::All };
                         let facts = self
                             .stack
-                            .node_facts(node.ply, node.depth, kind, node.alpha, node.entry);
+                            .node_facts(node.ply, node.depth, kind, alpha, node.entry);
                         self.pruner.context(self.cpu, &node.ordering, facts)
                     },
                 );
@@ -178,12 +174,13 @@ impl<C: Simd> Searcher<'_, C> {
                     noisy,
                     gives_check: maps.checks_directly(position, mv),
                     count,
+                    searched,
+                    refutation: self.stack.at(node.ply).refutation,
                     history: picker.history_score(self.history, position, mv),
-                    alpha,
-                    best,
+                    deficit: alpha - best,
                 };
                 estimate = Some(self.pruner.estimate_move(context, &facts));
-                if pruning::is_futile_in_quiescence(mv, estimate) {
+                if pruning::is_futile_in_quiescence(!facts.noisy, estimate) {
                     continue;
                 }
             }
@@ -192,6 +189,7 @@ impl<C: Simd> Searcher<'_, C> {
             let value =
                 -self.qsearch::<PV>(&child, -node.beta, -alpha, node.depth - 1, node.ply + 1);
             self.unmake_move();
+            searched += 1;
             if !self.aborted {
                 self.pruner.label(estimate, value > alpha);
             }
@@ -200,6 +198,7 @@ impl<C: Simd> Searcher<'_, C> {
                 (alpha, best_move) = (value, mv);
                 if PV {
                     self.stack.update_pv(node.ply, mv);
+                    context = None;
                 }
             }
             if value >= node.beta || self.aborted {

@@ -1,8 +1,11 @@
-//! Late move reductions (LMR): moves that are unlikely to raise alpha are first searched less
+//! Reductions. In late move reductions (LMR), moves that are unlikely to raise alpha are first searched less
 //! deeply.
 
 use super::node::{MoveInfo, MoveLoop, Node};
-use crate::engine::{params, pruning_net::LOGIT_ONE};
+use crate::{
+    engine::{params, pruning_net::LOGIT_ONE},
+    rules::Move,
+};
 
 /// 32 times the natural logarithm, by linear steps between powers of two.
 static LOG: [i32; 256] = {
@@ -21,6 +24,13 @@ pub(super) fn times_log(factor: i32, number: i32) -> i32 {
     factor * LOG[(number as usize).min(255)] / 32
 }
 
+/// Internal iterative reduction (IIR): without a TT move the ordering is poor, so a cheaper search
+/// finds one for the next visit.
+#[inline(always)]
+pub(super) fn is_internally_reduced<const PV: bool>(node: &Node<'_>) -> bool {
+    node.depth >= 4 && node.ply > 0 && (PV || node.cut_node) && node.tt_move() == Move::NONE
+}
+
 /// The reduction of a move, in plies.
 #[inline(always)]
 pub(super) fn late_move_reduction<const PV: bool>(
@@ -31,16 +41,15 @@ pub(super) fn late_move_reduction<const PV: bool>(
     let Some(logit) = info.trusted_logit() else {
         return 0;
     };
-    if node.depth < 2 || state.count <= 1 + i32::from(PV) {
+    if node.depth < 2 || state.searched <= i32::from(PV) {
         return 0;
     }
     let per_logit =
         params::reduction_logit() + times_log(params::reduction_logit_log(), node.depth);
     let reduction = params::reduction_base() - logit * per_logit / LOGIT_ONE
         + times_log(params::reduction_depth_log(), node.depth)
-        + times_log(params::reduction_count_log(), state.count)
+        + times_log(params::reduction_count_log(), state.searched + 1)
         + params::reduction_cut_node() * i32::from(node.cut_node)
-        + params::reduction_not_improving() * i32::from(!node.improving)
         - params::reduction_pv() * i32::from(node.tt_pv)
         - params::reduction_noisy() * i32::from(info.noisy)
         - params::reduction_check() * i32::from(info.gives_check)

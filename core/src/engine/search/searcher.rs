@@ -1,18 +1,20 @@
 //! The state of one search thread, and the steps that the main and the quiescence search share.
 
-use super::{root_moves::RootMoves, shared::SharedSearch, stack::SearchStack};
+use super::{
+    deferred::DeferredMoves, root_moves::RootMoves, shared::SharedSearch, stack::SearchStack,
+};
 use crate::{
     engine::{
         attack_maps::AttackMaps,
-        correction::CorrectionHistory,
-        drop_mate,
+        correction::{CorrectionHistory, CorrectionKeys},
         history::{History, PieceTo},
+        mate_in_one,
         move_picker::{MoveStack, OrderingContext},
         nnue::{AccumulatorStack, Net, Simd},
         pruning_net::Pruner,
         score::{DRAW, MAX_PLY, Value, mate_at},
         see,
-        table::TableView,
+        table::{TableView, TtEntry},
     },
     rules::{Move, Position},
 };
@@ -25,6 +27,7 @@ pub(in crate::engine) struct ThreadData {
     history: History,
     correction: CorrectionHistory,
     moves: MoveStack,
+    deferred: DeferredMoves,
     stack: SearchStack,
     accumulators: AccumulatorStack,
     pub(in crate::engine) pruner: Pruner,
@@ -36,6 +39,7 @@ impl ThreadData {
             history: History::new(),
             correction: CorrectionHistory::new(),
             moves: MoveStack::new(),
+            deferred: DeferredMoves::new(),
             stack: SearchStack::new(),
             accumulators: AccumulatorStack::new(),
             pruner: Pruner::new(),
@@ -56,6 +60,7 @@ pub(in crate::engine) struct Searcher<'a, C> {
     pub(super) history: &'a mut History,
     pub(super) correction: &'a mut CorrectionHistory,
     pub(super) moves: &'a mut MoveStack,
+    pub(super) deferred: &'a mut DeferredMoves,
     pub(super) stack: &'a mut SearchStack,
     pub(super) pruner: &'a mut Pruner,
     net: &'a Net,
@@ -77,12 +82,14 @@ impl<'a, C: Simd> Searcher<'a, C> {
             history,
             correction,
             moves,
+            deferred,
             stack,
             accumulators,
             pruner,
         } = data;
         accumulators.start(net, shared.game.position());
         moves.clear();
+        deferred.truncate(0);
         stack.start(shared.game);
         Searcher {
             cpu,
@@ -91,6 +98,7 @@ impl<'a, C: Simd> Searcher<'a, C> {
             history,
             correction,
             moves,
+            deferred,
             stack,
             net,
             accumulators,
@@ -166,6 +174,11 @@ impl<'a, C: Simd> Searcher<'a, C> {
     }
 
     #[inline(always)]
+    pub(super) fn correction_keys(&self, position: &Position, ply: usize) -> CorrectionKeys {
+        CorrectionKeys::new(position, self.stack.earlier(ply, 1).piece_to)
+    }
+
+    #[inline(always)]
     pub(super) fn ordering<'p>(
         &self,
         position: &'p Position,
@@ -208,7 +221,28 @@ impl<'a, C: Simd> Searcher<'a, C> {
         }
     }
 
-    /// Mate-in-one probe: finds a mating drop without generating moves.
+    /// The TT's score, if it is from a search of `depth` or more and lies outside the window.
+    #[inline(always)]
+    pub(super) fn tt_cutoff(
+        &mut self,
+        entry: Option<TtEntry>,
+        alpha: Value,
+        beta: Value,
+        depth: i32,
+        ply: usize,
+    ) -> Option<Value> {
+        let entry = entry?;
+        if entry.depth < depth {
+            None
+        } else if entry.at_least(beta) {
+            self.stack.refute(ply, entry.mv);
+            Some(entry.score)
+        } else {
+            entry.at_most(alpha).then_some(entry.score)
+        }
+    }
+
+    /// Mate-in-one probe: finds most mates without generating moves.
     #[inline(always)]
     pub(super) fn mate_in_one<const PV: bool>(
         &mut self,
@@ -216,7 +250,8 @@ impl<'a, C: Simd> Searcher<'a, C> {
         maps: &AttackMaps,
         ply: usize,
     ) -> Option<Value> {
-        let mv = drop_mate::find(position, maps)?;
+        let mv = mate_in_one::find(position, maps)?;
+        self.stack.refute(ply, mv);
         if PV {
             self.stack.clear_pv(ply + 1);
             self.stack.update_pv(ply, mv);

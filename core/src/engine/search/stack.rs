@@ -29,6 +29,13 @@ pub(super) struct StackEntry {
     pub(super) gain: Value,
     /// Killer move: the quiet move that last caused a cutoff at this ply.
     pub(super) killer: Move,
+    /// The pruning net's logit for the move being searched, and the move's reduction.
+    pub(super) logit: Option<i32>,
+    pub(super) reduction: i32,
+    /// What correction history added to the evaluation.
+    pub(super) correction: Value,
+    /// The reply that last refuted a move of this node.
+    pub(super) refutation: Move,
 }
 
 const BLANK: StackEntry = StackEntry {
@@ -38,6 +45,10 @@ const BLANK: StackEntry = StackEntry {
     rough_eval: 0,
     gain: 0,
     killer: Move::NONE,
+    logit: None,
+    reduction: 0,
+    correction: 0,
+    refutation: Move::NONE,
 };
 
 pub(super) struct SearchStack {
@@ -99,13 +110,22 @@ impl SearchStack {
         HistoryContext::new(position, earlier)
     }
 
-    /// Records the static evaluation at `ply`; none in check.
+    /// Records the static evaluation at `ply`, which is none in check, and the same uncorrected.
     #[inline(always)]
-    pub(super) fn set_eval(&mut self, ply: usize, eval: Option<Value>) {
+    pub(super) fn set_eval(&mut self, ply: usize, eval: Option<Value>, raw_eval: Value) {
         let parent = self.earlier(ply, 1);
         let guess = (-parent.rough_eval - parent.gain).clamp(-MAX_EVAL, MAX_EVAL);
         let entry = self.at(ply);
         (entry.eval, entry.rough_eval) = (eval, eval.unwrap_or(guess));
+        entry.correction = eval.map_or(0, |eval| eval - raw_eval);
+        entry.refutation = Move::NONE;
+    }
+
+    /// Tells the parent of `ply` that `mv`, if there is one, refuted its move.
+    #[inline(always)]
+    pub(super) fn refute(&mut self, ply: usize, mv: Move) {
+        let known = &mut self.entries[LOOK_BACK + ply - 1].refutation;
+        *known = if mv == Move::NONE { *known } else { mv };
     }
 
     /// What the line tells the pruning net about the node at `ply`.
@@ -129,6 +149,9 @@ impl SearchStack {
             last_moves: [parent.piece_to, earlier.piece_to],
             last_gain: parent.gain,
             last_was_evasion: parent.eval.is_none(),
+            last_logit: parent.logit,
+            last_reduction: parent.reduction,
+            correction: own.correction,
             killer: own.killer,
         }
     }
@@ -147,6 +170,7 @@ impl SearchStack {
     pub(super) fn push(&mut self, ply: usize, piece_to: PieceTo, gain: Value, key: u64) {
         let entry = self.at(ply);
         (entry.piece_to, entry.gain, entry.is_quiet) = (piece_to, gain, false);
+        (entry.logit, entry.reduction) = (None, 0);
         self.push_key(key);
     }
 

@@ -1,0 +1,145 @@
+//! Mate-in-one probe for checks that cannot be blocked: by a knight, or from next to the king.
+//! It may miss a mate, but never claims a false one.
+
+use super::attack_maps::AttackMaps;
+use crate::rules::{Move, Position, Role, attacks, bitboard::squares};
+
+#[inline(always)]
+pub(super) fn find(position: &Position, maps: &AttackMaps) -> Option<Move> {
+    match by_drop(position, maps) {
+        None => by_board_move(position, maps),
+        found => found,
+    }
+}
+
+#[inline(always)]
+fn by_drop(position: &Position, maps: &AttackMaps) -> Option<Move> {
+    let (us, ours, theirs) = (position.turn(), &maps.ours, &maps.theirs);
+    let spots = ours.safe_from(theirs)
+        & !position.occupied()
+        & (theirs.by_king | ours.checks[Role::Knight as usize]);
+    if spots == 0 {
+        return None;
+    }
+    let flights = theirs.by_king & !position.side(!us) & !ours.all();
+    let without_king = position.occupied() ^ position.king(!us).bit();
+    for role in Role::DROPPABLE {
+        for to in squares(spots & ours.checks[role as usize] & position.drop_targets(role)) {
+            let mv = Move::drop(role, to);
+            if flights & !attacks::of(us, role, to, without_king) == 0
+                && leaves_no_flight(position, mv)
+            {
+                return Some(mv);
+            }
+        }
+    }
+    None
+}
+
+/// Whether the opponent would have a mating drop after a null move. It does not test whether the
+/// dropped piece blocks its own slider, so it may be wrong.
+#[inline(always)]
+pub(super) fn is_threatened(position: &Position, maps: &AttackMaps) -> bool {
+    let (us, ours, theirs) = (position.turn(), &maps.ours, &maps.theirs);
+    let spots = theirs.safe_from(ours)
+        & !position.occupied()
+        & (ours.by_king | theirs.checks[Role::Knight as usize]);
+    if spots == 0 {
+        return false;
+    }
+    let flights = ours.by_king & !position.side(us) & !theirs.all();
+    let without_king = position.occupied() ^ position.king(us).bit();
+    for role in Role::DROPPABLE {
+        if position.pocket(!us, role) > 0 {
+            for to in squares(spots & theirs.checks[role as usize]) {
+                if flights & !attacks::of(!us, role, to, without_king) == 0 {
+                    return true;
+                }
+            }
+        }
+    }
+    false
+}
+
+/// Pawn moves and discovered checks are left to the search.
+#[inline(always)]
+fn by_board_move(position: &Position, maps: &AttackMaps) -> Option<Move> {
+    let (us, ours, theirs) = (position.turn(), &maps.ours, &maps.theirs);
+    let spots = ours.by_pieces
+        & !theirs.by_pieces
+        & !position.side(us)
+        & (theirs.by_king | ours.checks[Role::Knight as usize] & ours.by_knights);
+    if spots == 0 {
+        return None;
+    }
+    let flights = theirs.by_king & !position.side(!us) & !ours.all();
+    let without_king = position.occupied() ^ position.king(!us).bit();
+    for to in squares(spots) {
+        let attackers = position.attackers(to, position.occupied()) & position.side(us);
+        for from in squares(attackers & !position.all(Role::Pawn) & !position.all(Role::King)) {
+            let mv = Move::plain(from, to);
+            let role = position.mover(mv);
+            // A queen's support may be a slider behind it, which `attackers` does not show.
+            let may_be_supported = attackers != from.bit() || role == Role::Queen;
+            if ours.checks[role as usize] & to.bit() != 0
+                && flights & !attacks::of(us, role, to, without_king) == 0
+                && (role == Role::Knight || theirs.by_king & to.bit() != 0 && may_be_supported)
+                && mates(position, maps, mv)
+            {
+                return Some(mv);
+            }
+        }
+    }
+    None
+}
+
+/// Whether a check that cannot be blocked is legal, cannot be taken, and leaves the king no move.
+#[inline(never)]
+fn mates(position: &Position, maps: &AttackMaps, mv: Move) -> bool {
+    if !position.is_legal(mv, maps.danger()) {
+        return false;
+    }
+    let mut next = *position;
+    next.make(mv);
+    let (them, king) = (next.turn(), next.king(next.turn()));
+    next.attackers(mv.to(), next.occupied()) & next.side(them) & !king.bit() == 0
+        && attacks::king(king) & !next.side(them) & !next.king_danger() == 0
+}
+
+/// The dropped piece may stand in the way of the slider that guarded a flight square.
+#[inline(never)]
+fn leaves_no_flight(position: &Position, mv: Move) -> bool {
+    let mut next = *position;
+    next.make(mv);
+    attacks::king(next.king(next.turn())) & !next.side(next.turn()) & !next.king_danger() == 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rules::RuleSet;
+
+    #[test]
+    fn every_mate_that_it_claims_in_random_games_is_one() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut claimed = [0; 2];
+        for _ in 0..300 {
+            let mut position = Position::start(RuleSet::Lichess);
+            for _ in 0..200 {
+                if let Some(mv) = find(&position, &AttackMaps::new(&position)) {
+                    let next = position.play(mv).unwrap();
+                    assert!(
+                        next.is_check() && next.legal_moves().is_empty(),
+                        "{position:?} {mv}"
+                    );
+                    claimed[usize::from(mv.is_drop())] += 1;
+                }
+                let Some(mv) = rng.choice(position.legal_moves()) else {
+                    break;
+                };
+                position.make(mv);
+            }
+        }
+        assert!(claimed[0] > 30 && claimed[1] > 100, "{claimed:?}");
+    }
+}

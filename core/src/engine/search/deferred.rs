@@ -1,0 +1,62 @@
+//! Deferred moves: one that the pruning net finds unlikely waits, while the move picker may still
+//! give a likelier one. So the net reorders the moves, without the cost of rating them all.
+
+use super::{
+    node::{MoveInfo, Node},
+    reduction::times_log,
+};
+use crate::engine::{params, score::MAX_PLY};
+
+/// The most moves that wait at one node.
+const MAX_DEFERRED: usize = 32;
+
+/// How many moves may wait at this node.
+#[inline(always)]
+pub(super) fn capacity(node: &Node<'_>) -> usize {
+    let moves = (params::defer_moves() + params::defer_moves_per_ply() * node.depth) / 16;
+    moves.clamp(1, MAX_DEFERRED as i32) as usize
+}
+
+#[inline(always)]
+pub(super) fn should_wait(node: &Node<'_>, logit: i32) -> bool {
+    logit < params::defer_base() + times_log(params::defer_log(), node.depth)
+}
+
+/// The deferred moves of every node of the current line, with their logits. A node's moves lie
+/// above its parent's.
+pub(super) struct DeferredMoves {
+    moves: Vec<(i32, MoveInfo)>,
+}
+
+impl DeferredMoves {
+    pub(super) fn new() -> DeferredMoves {
+        DeferredMoves {
+            moves: Vec::with_capacity(MAX_PLY * MAX_DEFERRED),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn len(&self) -> usize {
+        self.moves.len()
+    }
+
+    #[inline(always)]
+    pub(super) fn truncate(&mut self, base: usize) {
+        self.moves.truncate(base);
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, logit: i32, info: MoveInfo) {
+        self.moves.push((logit, info));
+    }
+
+    /// Removes the likeliest of the moves from `base` up.
+    #[inline(always)]
+    pub(super) fn take_best(&mut self, base: usize) -> Option<MoveInfo> {
+        let mut best = i32::MIN;
+        for (index, (logit, _)) in self.moves[base..].iter().enumerate() {
+            best = best.max(logit << 8 | index as i32);
+        }
+        (best > i32::MIN).then(|| self.moves.swap_remove(base + (best & 0xff) as usize).1)
+    }
+}
