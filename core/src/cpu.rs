@@ -23,36 +23,39 @@ impl Cpu for Portable {
     }
 }
 
-macro_rules! x86_feature_set {
-    ($name:ident: $($feature:tt),+) => {
-        #[cfg(target_arch = "x86_64")]
-        #[derive(Clone, Copy, Debug)]
-        pub struct $name(());
+/// AVX2, with the bit instructions of the same generation.
+///
+/// There is no AVX-512 version. A Skylake Xeon lowers its clock for it, which cost the search a
+/// fifth of its speed, and the net's arithmetic is too small a part of a node to gain much.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy, Debug)]
+pub struct Avx2(());
 
-        #[cfg(target_arch = "x86_64")]
-        impl $name {
-            pub fn detect() -> Option<Self> {
-                ($(is_x86_feature_detected!($feature))&&+).then_some(Self(()))
-            }
-        }
-
-        #[cfg(target_arch = "x86_64")]
-        impl Cpu for $name {
-            #[inline(always)]
-            fn run<R>(self, work: impl FnOnce() -> R) -> R {
-                $(#[target_feature(enable = $feature)])+
-                fn with_features<R>(work: impl FnOnce() -> R) -> R {
-                    work()
-                }
-                // SAFETY: `self` comes only from `detect`, which found each of these features.
-                unsafe { with_features(work) }
-            }
-        }
-    };
+#[cfg(target_arch = "x86_64")]
+impl Avx2 {
+    pub fn detect() -> Option<Self> {
+        let found = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("fma")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("bmi2")
+            && is_x86_feature_detected!("lzcnt")
+            && is_x86_feature_detected!("popcnt");
+        found.then_some(Self(()))
+    }
 }
 
-x86_feature_set!(Avx2: "avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt");
-x86_feature_set!(Avx512: "avx512f", "avx512bw", "avx512vl", "avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt");
+#[cfg(target_arch = "x86_64")]
+impl Cpu for Avx2 {
+    #[inline(always)]
+    fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+        fn with_features<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: `self` comes only from `detect`, which found each of these features.
+        unsafe { with_features(work) }
+    }
+}
 
 /// Arm's Advanced SIMD. It is part of the target, so there is nothing to detect.
 #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
@@ -74,9 +77,7 @@ macro_rules! with_best_cpu {
     (|$cpu:ident| $work:expr) => {
         'chosen: {
             #[cfg(target_arch = "x86_64")]
-            if let Some($cpu) = $crate::cpu::Avx512::detect() {
-                break 'chosen $work;
-            } else if let Some($cpu) = $crate::cpu::Avx2::detect() {
+            if let Some($cpu) = $crate::cpu::Avx2::detect() {
                 break 'chosen $work;
             }
             #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]

@@ -85,13 +85,8 @@ fn every_simd_version_of_this_processor_updates_to_the_same_bits() {
     #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
     assert_updates_match_portable_sums(crate::cpu::Neon);
     #[cfg(target_arch = "x86_64")]
-    {
-        if let Some(cpu) = crate::cpu::Avx2::detect() {
-            assert_updates_match_portable_sums(cpu);
-        }
-        if let Some(cpu) = crate::cpu::Avx512::detect() {
-            assert_updates_match_portable_sums(cpu);
-        }
+    if let Some(cpu) = crate::cpu::Avx2::detect() {
+        assert_updates_match_portable_sums(cpu);
     }
 }
 
