@@ -31,6 +31,8 @@ const FOREIGN: &[(&str, Counterpart)] = &[
     ("whitelist always_allow_users", KeyWithNote("challenge.priority_list",
         "No list skips the filter, and challenge.allow_list would shut out everybody else.")),
     ("speeds", Key("challenge.time_controls")),
+    ("min_rating_diff max_rating_diff", KeyWithNote("challenge.rating_difference",
+        "It is the largest gap, above or below the bot's own rating.")),
     ("min_initial", Key("challenge.min_base")),
     ("max_initial", Key("challenge.max_base")),
     ("bot_modes", Key("challenge.bot.modes")),
@@ -58,7 +60,7 @@ const FOREIGN: &[(&str, Counterpart)] = &[
         "matchmaking picks a bot at random within matchmaking.rating_difference")),
     ("matchmaking.overrides", Absent("matchmaking has one set of terms")),
     // The engine.
-    ("fake_think_time", Absent("no pause is added to look like thinking")),
+    ("fake_think_time", Absent("at full strength no pause is added; for lower levels, see levels.human_pace")),
     ("rate_limiting_delay", Absent("lichess.pace_moves keeps moves within the request limit")),
     ("uci_options.threads", Key("engine.threads")),
     ("hash", Key("engine.hash_mb")),
@@ -187,6 +189,7 @@ mod tests {
             ("pgn_directory", "archive.directory?"),
             ("quit_after_all_games_finish", "always finished"),
             ("fake_think_time", "remove it"),
+            ("challenge.min_rating_diff", "challenge.rating_difference?"),
             (
                 "challenge.bot.max_recent_bot_challenges",
                 "challenge.max_recent_bot_challenges?",
