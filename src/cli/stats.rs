@@ -106,9 +106,13 @@ pub(super) fn run(settings: &Settings, options: &StatsOptions) -> Result<(), Fai
         let mut collector = Collector::new(options.top);
         index.summarise(&filter, |game| collector.add(game))?;
         let latest = latest(index, &filter, options.top)?;
-        let ratings = index.ratings()?.between(filter.since, filter.until);
+        let ratings = match &latest.game {
+            Some(game) => index.ratings_of(&game.us.name)?,
+            None => index.ratings()?,
+        };
         let end = filter.until.map_or(now, |until| until.min(now));
-        let report = collector.finish(latest, &ratings, end);
+        let ratings = ratings.between(None, filter.until);
+        let report = collector.finish(latest, ratings, filter.since, end);
         let is_empty = report.games() == 0 && index.tally(&Filter::default())?.games() == 0;
         Ok((report, is_empty))
     });

@@ -116,10 +116,12 @@ impl Listing {
             metadata => metadata,
         };
         if metadata.is_dir() {
+            ensure_utf8(entry)?;
             return self.add_folder(&entry.path(), &format!("{path}/"), depth + 1);
         }
         let extension = path.rsplit_once('.').unwrap_or_default().1;
         if metadata.is_file() && extension.eq_ignore_ascii_case("pgn") {
+            ensure_utf8(entry)?;
             let age = metadata.modified()?.duration_since(UNIX_EPOCH);
             let stamp = Stamp {
                 size: metadata.len() as i64,
@@ -128,6 +130,14 @@ impl Listing {
             self.files.push((path, stamp));
         }
         Ok(())
+    }
+}
+
+/// The index keeps paths as text.
+fn ensure_utf8(entry: &DirEntry) -> io::Result<()> {
+    match entry.file_name().to_str() {
+        Some(_) => Ok(()),
+        None => Err(io::Error::other("its name is not UTF-8, so rename it")),
     }
 }
 

@@ -98,12 +98,17 @@ impl Index {
     /// The rating of the account that played last. Another's, such as the sandbox's in a
     /// rehearsal, is no part of its course.
     pub fn ratings(&self) -> Result<RatingHistory> {
+        let mut account = String::new();
+        self.visit(&Filter::default(), 0..1, |game| account = game.us.name)?;
+        self.ratings_of(&account)
+    }
+
+    pub fn ratings_of(&self, account: &str) -> Result<RatingHistory> {
         let mut select = self.connection.prepare(
             "SELECT started, ended, rating, rating_diff FROM history
-             WHERE rating IS NOT NULL AND name COLLATE NOCASE =
-                 (SELECT name FROM history ORDER BY ended DESC, started DESC, id DESC LIMIT 1)",
+             WHERE rating IS NOT NULL AND name COLLATE NOCASE = ?",
         )?;
-        let games = select.query_map([], |row| {
+        let games = select.query_map([account], |row| {
             Ok(RatedGame {
                 started: timestamp(row, 0)?,
                 ended: timestamp(row, 1)?,

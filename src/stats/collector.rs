@@ -60,15 +60,22 @@ impl Collector {
     fn add_opponent(&mut self, game: &Summary<'_>) {
         let opponent = self.opponents.entry(game.opponent.to_ascii_lowercase());
         let (latest, row) = opponent.or_insert((Timestamp::MIN, OpponentScore::default()));
-        if game.ended >= *latest {
+        let spelling = (game.ended, game.opponent, game.against_bot);
+        if spelling > (*latest, &row.name, row.bot) {
             (*latest, row.bot) = (game.ended, game.against_bot);
             game.opponent.clone_into(&mut row.name);
         }
         row.score.add(game);
     }
 
-    /// `ratings` covers the period asked about, and `end` is where that ends.
-    pub fn finish(self, latest: Latest, ratings: &RatingHistory, end: Timestamp) -> Report {
+    /// The period asked about runs from `since` to `end`. `ratings` has all points before its end.
+    pub fn finish(
+        self,
+        latest: Latest,
+        ratings: RatingHistory,
+        since: Option<Timestamp>,
+        end: Timestamp,
+    ) -> Report {
         let speeds = self.speeds.into_iter();
         let mut speeds = Vec::from_iter(speeds.map(|(speed, score)| SpeedScore { speed, score }));
         speeds.sort_by_key(|row| row.speed as u8);
@@ -100,7 +107,7 @@ impl Collector {
             last_game: self.last_game.map(|time| time.to_string()),
             score: self.score,
             lost_on_time: self.lost_on_time,
-            rating: Rating::of(ratings, end),
+            rating: Rating::of(ratings, since, end),
             white: self.by_color[Color::White as usize],
             black: self.by_color[Color::Black as usize],
             speeds,
@@ -135,7 +142,7 @@ mod tests {
         let mut games = [
             (1, "ann", GameResult::Lost, "1. e4 e5"),
             (2, "Bob", GameResult::Lost, "1. d4 d5"),
-            (3, "ANN", GameResult::Drawn, "1. d4 d5"),
+            (5, "ANN", GameResult::Drawn, "1. d4 d5"),
             (4, "Cy", GameResult::Lost, "1. c4 c5"),
             (5, "Ann", GameResult::Won, "1. c4 c5"),
         ];
@@ -156,8 +163,12 @@ mod tests {
                     opening: Some(opening),
                 });
             }
-            let report =
-                collector.finish(Latest::default(), &RatingHistory::default(), Timestamp::MAX);
+            let report = collector.finish(
+                Latest::default(),
+                RatingHistory::default(),
+                None,
+                Timestamp::MAX,
+            );
             let opponents = report.opponents.iter().map(|row| &*row.name);
             assert_eq!(Vec::from_iter(opponents), ["Ann", "Bob"]);
             let openings = report.openings.iter().map(|row| &*row.moves);

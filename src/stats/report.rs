@@ -115,13 +115,20 @@ impl Report {
 }
 
 impl Rating {
-    pub(super) fn of(history: &RatingHistory, end: Timestamp) -> Option<Self> {
-        let ratings = || history.points().iter().map(|point| point.rating);
-        let latest = ratings().next_back()?;
+    /// The changes in 7 and 30 days reach back before `since`, and the other figures do not.
+    pub(super) fn of(
+        history: RatingHistory,
+        since: Option<Timestamp>,
+        end: Timestamp,
+    ) -> Option<Self> {
+        let latest = history.points().last()?.rating;
         let change = |days: i64| {
             let then = end.checked_sub(SignedDuration::from_hours(24 * days));
             Some(latest.saturating_sub(history.at(then.unwrap_or(Timestamp::MIN))?))
         };
+        let (change_7_days, change_30_days) = (change(7)?, change(30)?);
+        let history = history.between(since, None);
+        let ratings = || history.points().iter().map(|point| point.rating);
         let trend = history
             .sample(TREND_POINTS)
             .into_iter()
@@ -134,8 +141,8 @@ impl Rating {
             latest,
             lowest: ratings().min()?,
             highest: ratings().max()?,
-            change_7_days: change(7)?,
-            change_30_days: change(30)?,
+            change_7_days,
+            change_30_days,
             trend: trend.collect(),
         })
     }

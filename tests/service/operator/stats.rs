@@ -113,10 +113,42 @@ async fn filters_combine() {
         let counts = json!([score["won"], score["drawn"], score["lost"]]);
         assert_eq!(counts, json!(won_drawn_lost), "{filters}");
     }
-    let report = json(&home, "--until 2020-01-21 --top 1").await;
-    let trend = ["latest", "change_7_days", "change_30_days"].map(|key| &report["rating"][key]);
-    assert_eq!(json!(trend), json!([2020, 30, 20]));
+    for since in ["2019-01", "2020-01-20"] {
+        let report = json(&home, &format!("--since {since} --until 2020-01-21")).await;
+        let trend = ["latest", "change_7_days", "change_30_days"].map(|key| &report["rating"][key]);
+        assert_eq!(json!(trend), json!([2020, 30, 20]), "{since}");
+    }
+    let report = json(&home, "--top 1").await;
     assert_eq!(report["opponents"].as_array().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn the_rating_is_that_of_the_account_in_the_heading() {
+    let home = home();
+    let last = home.path().join("games/31.pgn");
+    let text = std::fs::read_to_string(last).unwrap();
+    home.write("games/31.pgn", text.replace("Us", "Other"));
+    for (filters, expected) in [
+        ("", json!(["Other", 2015])),
+        ("--people", json!(["Us", 2020])),
+        ("--until 2020-01-05", json!(["Us", 1990])),
+    ] {
+        let report = json(&home, filters).await;
+        let shown = json!([report["account"], report["rating"]["latest"]]);
+        assert_eq!(shown, expected, "{filters}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn a_file_name_in_latin_1_is_given_as_the_cause() {
+    use std::{ffi::OsStr, os::unix::ffi::OsStrExt};
+
+    let home = home();
+    let name = OsStr::from_bytes(b"games/J\xf6rg.pgn");
+    std::fs::rename(home.path().join("games/31.pgn"), home.path().join(name)).unwrap();
+    let cause = json(&home, "").await["left_out"][0]["cause"].to_string();
+    assert!(cause.contains("name is not UTF-8"), "{cause}");
 }
 
 #[tokio::test]
