@@ -13,7 +13,7 @@ use dropmate::{
 
 use crate::{
     levels::player::{self, Player},
-    opening::rng_for,
+    seed::rng_for,
     trials::Trials,
 };
 

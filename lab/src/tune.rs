@@ -16,8 +16,8 @@ use crate::{
         player::{BUILT_IN, EngineSpec, UciEngine},
         referee::{self, MoveLimit, Rules, Side},
     },
-    opening::rng_for,
     progress::Progress,
+    seed::rng_for,
 };
 
 /// Tune the search's parameters. The lab must be built with `--features tune`.

@@ -14,7 +14,7 @@ use dropmate::{
     rules::{Color, Game, LICHESS_MAX_PLIES},
 };
 
-use crate::{files, opening::rng_for};
+use crate::{files, seed::rng_for};
 
 /// The opponent's first moves are at this level, so that the lines differ.
 const VARIED_LEVEL: u8 = 7;

@@ -18,7 +18,7 @@ use crate::{
         self, MatchConditions,
         player::{BUILT_IN, EngineSpec},
     },
-    opening::rng_for,
+    seed::rng_for,
 };
 
 /// Play the engine with its book against itself without, from the start position.

@@ -9,7 +9,7 @@ use dropmate::{
 };
 
 use super::player::{Player, material_outcome, new_engine};
-use crate::{opening::rng_for, trials::Trials};
+use crate::{seed::rng_for, trials::Trials};
 
 /// The least that a knight or a bishop is worth to its captor, by static exchange evaluation.
 const PIECE: i32 = 440;

@@ -10,7 +10,7 @@ use dropmate::{engine::Level, rules::Color};
 
 use crate::{
     matches::{openings::Openings, stats::Pentanomial},
-    opening::rng_for,
+    seed::rng_for,
     trials::Trials,
 };
 use player::Player;

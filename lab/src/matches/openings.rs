@@ -4,16 +4,16 @@ use std::{collections::HashSet, fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use dropmate::{
-    engine::{Engine, Table},
+    engine::{Control, Engine, Level, Limits, Score, Table},
     rules::{Game, Position, RuleSet},
 };
+use fastrand::Rng;
 
-use crate::opening::{self, Balance};
+use crate::seed::rng_for;
 
-const BALANCE: Balance = Balance {
-    nodes: 3000,
-    max_edge: 120,
-};
+/// An opening is level if a search of so many nodes scores it within so many centipawns.
+const BALANCE_NODES: u64 = 3000;
+const MAX_EDGE: i32 = 120;
 
 pub enum Openings {
     Generated { seed: u64 },
@@ -54,11 +54,43 @@ impl Openings {
         Ok(match self {
             Openings::Listed(positions) => Game::new(positions[pair as usize]),
             // The complement keeps these apart from the self-play openings of the same seed.
-            Openings::Generated { seed } => opening::generate(
-                &mut Engine::new(Table::new(1)?),
-                &mut opening::rng_for(!seed, pair),
-                BALANCE,
-            ),
+            Openings::Generated { seed } => {
+                generate(&mut Engine::new(Table::new(1)?), &mut rng_for(!seed, pair))
+            }
         })
+    }
+}
+
+/// An opening of plausible moves with some random ones, which `engine` finds level. Either colour
+/// may be to move.
+fn generate(engine: &mut Engine, rng: &mut Rng) -> Game {
+    let weak = Level::new(2).expect("2 is a level");
+    loop {
+        let mut game = Game::new(Position::start(RuleSet::Lichess));
+        for _ in 0..rng.u32(6..12) {
+            let mv = if rng.u32(..4) == 0 {
+                rng.choice(game.position().legal_moves())
+            } else {
+                engine
+                    .search(
+                        &game,
+                        &Limits::default().level(weak, rng.u64(..)),
+                        &Control::new(),
+                        |_| {},
+                    )
+                    .best_move()
+            };
+            let Some(mv) = mv else { break };
+            game.play(mv).expect("the move is legal");
+        }
+        let verdict = engine.search(
+            &game,
+            &Limits::default().nodes(BALANCE_NODES),
+            &Control::new(),
+            |_| {},
+        );
+        if matches!(verdict.score(), Some(Score::Centipawns(edge)) if edge.abs() <= MAX_EDGE) {
+            return game;
+        }
     }
 }

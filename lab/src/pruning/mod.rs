@@ -15,7 +15,7 @@ use dropmate::engine::{
 };
 use rayon::prelude::*;
 
-use crate::{files, opening::rng_for, progress::Progress, selfplay};
+use crate::{files, progress::Progress, seed::rng_for, selfplay};
 use model::Model;
 
 /// One move in this many is searched deeply and sampled. The others only carry the game on, so that

@@ -15,8 +15,8 @@ use rayon::prelude::*;
 
 use crate::{
     files,
-    opening::rng_for,
     progress::Progress,
+    seed::rng_for,
     shard::{self, GameRecord, Shard, ShardHeader, ShardWriter},
 };
 
@@ -26,7 +26,8 @@ pub const DEFAULT_GAMES: u64 = 20_000;
 /// The net is short of positions, so many shallow games teach it more than a few deep ones.
 pub const DEFAULT_NODES: u32 = 300;
 /// So many games in a row come from one opening: the first starts there, and the others branch off.
-const GAMES_PER_OPENING: u64 = 8;
+/// A longer chain of branches drifts to late, wild positions, which teach little about real games.
+pub const GAMES_PER_OPENING: u64 = 4;
 /// One game in this many is played on to a proven mate, so that the net sees mating attacks.
 const PLAYED_OUT: u32 = 4;
 

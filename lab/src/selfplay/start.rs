@@ -16,10 +16,10 @@ const MAX_BRANCH_PLY: usize = u8::MAX as usize - 1;
 /// Above 1, the policy's less likely moves are drawn more often.
 const TEMPERATURE: f32 = 1.2;
 
-/// The first plies of a game.
+/// The first plies of a game. The search is deterministic, so shorter openings would repeat games.
 pub fn opening(net: &Net, rng: &mut Rng) -> Game {
     let mut game = Game::new(Position::start(RuleSet::Lichess));
-    for _ in 0..rng.u32(2..10) {
+    for _ in 0..rng.u32(5..11) {
         let position = game.position();
         // The policy knows no captures, and most that are on offer this early are recaptures.
         let moves = position.legal_moves().into_iter();

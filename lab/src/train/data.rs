@@ -8,9 +8,13 @@ use dropmate::{cpu::Cpu, engine::nnue, rules::Position, with_best_cpu};
 use rayon::prelude::*;
 
 use super::target::Blend;
-use crate::shard::{self, GameRecord, MATE_SCORE, Shard};
+use crate::{
+    selfplay::GAMES_PER_OPENING,
+    shard::{self, GameRecord, MATE_SCORE, Shard},
+};
 
-/// One game in this many is held out.
+/// One opening in this many is held out, with all its games: they branch off one another, so one
+/// of them alone would not be unseen.
 const HELD_OUT: usize = 50;
 
 /// The most features that a sample holds for one side. Hardly a position has more.
@@ -82,7 +86,8 @@ impl Dataset {
                     path.display(),
                     index + 1
                 );
-                if index % HELD_OUT == 0 {
+                // Not the first opening, which may be all that a shard has.
+                if index / GAMES_PER_OPENING as usize % HELD_OUT == 1 {
                     &mut games.held_out
                 } else {
                     &mut games.training

@@ -15,7 +15,7 @@ use anyhow::{Context, Result, ensure};
 use dropmate::engine::nnue::{BLOCK, MAX_WIDTH, Net};
 use rayon::prelude::*;
 
-use crate::{files, opening::rng_for, progress::Progress, shard::GameRecord};
+use crate::{files, progress::Progress, seed::rng_for, shard::GameRecord};
 use checkpoint::TrainingState;
 use data::{Dataset, Sample};
 use model::Model;
@@ -114,10 +114,12 @@ pub fn run(args: &Args) -> Result<()> {
     while trainer.state.passes < recipe.passes {
         let (error, positions) = trainer.pass();
         let TrainingState { passes, model, .. } = &trainer.state;
-        let unseen = model.error(&held_out, None) / held_out.len() as f64;
-        println!(
-            "pass {passes}: {positions} positions, error {error:.6}, on held-out games {unseen:.6}"
-        );
+        print!("pass {passes}: {positions} positions, error {error:.6}");
+        if !held_out.is_empty() {
+            let unseen = model.error(&held_out, None) / held_out.len() as f64;
+            print!(", on held-out games {unseen:.6}");
+        }
+        println!();
         trainer.state.save(&checkpoint, &description)?;
     }
 
@@ -125,10 +127,12 @@ pub fn run(args: &Args) -> Result<()> {
         Some(net) if args.keep_policy => net.policy_weights().to_vec(),
         _ => {
             let policy = PolicyModel::fit(start.as_ref(), &games.training);
-            println!(
-                "policy: cross-entropy {:.3} on held-out games",
-                policy.cross_entropy(&games.held_out)
-            );
+            if !held_out.is_empty() {
+                println!(
+                    "policy: cross-entropy {:.3} on held-out games",
+                    policy.cross_entropy(&games.held_out)
+                );
+            }
             policy.quantised()
         }
     };

@@ -11,7 +11,7 @@ use dropmate::{
     with_best_cpu,
 };
 
-use crate::{opening::rng_for, progress::Progress, shard::GameRecord};
+use crate::{progress::Progress, seed::rng_for, shard::GameRecord};
 
 /// The policy has few weights, and more games than this teach it next to nothing.
 const MAX_GAMES: usize = 100_000;
