@@ -1,8 +1,11 @@
 //! Mate-in-one probe for checks that cannot be blocked: by a knight, or from next to the king.
 //! It may miss a mate, but never claims a false one.
 
-use super::attack_maps::AttackMaps;
-use crate::rules::{Move, Position, Role, attacks, bitboard::squares};
+use super::attack_maps::{AttackMaps, SideAttacks};
+use crate::rules::{
+    Color, Move, Position, Role, attacks,
+    bitboard::{Bitboard, squares},
+};
 
 #[inline(always)]
 pub(super) fn find(position: &Position, maps: &AttackMaps) -> Option<Move> {
@@ -14,51 +17,66 @@ pub(super) fn find(position: &Position, maps: &AttackMaps) -> Option<Move> {
 
 #[inline(always)]
 fn by_drop(position: &Position, maps: &AttackMaps) -> Option<Move> {
-    let (us, ours, theirs) = (position.turn(), &maps.ours, &maps.theirs);
-    let spots = ours.safe_from(theirs)
-        & !position.occupied()
-        & (theirs.by_king | ours.checks[Role::Knight as usize]);
-    if spots == 0 {
-        return None;
-    }
-    let flights = theirs.by_king & !position.side(!us) & !ours.all();
-    let without_king = position.occupied() ^ position.king(!us).bit();
-    for role in Role::DROPPABLE {
-        for to in squares(spots & ours.checks[role as usize] & position.drop_targets(role)) {
-            let mv = Move::drop(role, to);
-            if flights & !attacks::of(us, role, to, without_king) == 0
-                && leaves_no_flight(position, mv)
-            {
-                return Some(mv);
-            }
-        }
-    }
-    None
+    first_mating_drop(
+        position,
+        position.turn(),
+        (&maps.ours, &maps.theirs),
+        #[inline(always)]
+        |role| position.drop_targets(role),
+        #[inline(always)]
+        |mv| leaves_no_flight(position, mv),
+    )
 }
 
 /// Whether the opponent would have a mating drop after a null move. It does not test whether the
 /// dropped piece blocks its own slider, so it may be wrong.
 #[inline(always)]
 pub(super) fn is_threatened(position: &Position, maps: &AttackMaps) -> bool {
-    let (us, ours, theirs) = (position.turn(), &maps.ours, &maps.theirs);
-    let spots = theirs.safe_from(ours)
+    let them = !position.turn();
+    first_mating_drop(
+        position,
+        them,
+        (&maps.theirs, &maps.ours),
+        #[inline(always)]
+        |role| {
+            if position.pocket(them, role) > 0 {
+                !0
+            } else {
+                0
+            }
+        },
+        |_| true,
+    )
+    .is_some()
+}
+
+/// The first drop by `color` on one of `targets` that mates by the attack maps, and that `confirm`
+/// accepts.
+#[inline(always)]
+fn first_mating_drop(
+    position: &Position,
+    color: Color,
+    (own, enemy): (&SideAttacks, &SideAttacks),
+    targets: impl Fn(Role) -> Bitboard,
+    confirm: impl Fn(Move) -> bool,
+) -> Option<Move> {
+    let spots = own.safe_from(enemy)
         & !position.occupied()
-        & (ours.by_king | theirs.checks[Role::Knight as usize]);
+        & (enemy.by_king | own.checks[Role::Knight as usize]);
     if spots == 0 {
-        return false;
+        return None;
     }
-    let flights = ours.by_king & !position.side(us) & !theirs.all();
-    let without_king = position.occupied() ^ position.king(us).bit();
+    let flights = enemy.by_king & !position.side(!color) & !own.all();
+    let without_king = position.occupied() ^ position.king(!color).bit();
     for role in Role::DROPPABLE {
-        if position.pocket(!us, role) > 0 {
-            for to in squares(spots & theirs.checks[role as usize]) {
-                if flights & !attacks::of(!us, role, to, without_king) == 0 {
-                    return true;
-                }
+        for to in squares(spots & own.checks[role as usize] & targets(role)) {
+            let mv = Move::drop(role, to);
+            if flights & !attacks::of(color, role, to, without_king) == 0 && confirm(mv) {
+                return Some(mv);
             }
         }
     }
-    false
+    None
 }
 
 /// Pawn moves and discovered checks are left to the search.
@@ -103,7 +121,7 @@ fn mates(position: &Position, maps: &AttackMaps, mv: Move) -> bool {
     next.make(mv);
     let (them, king) = (next.turn(), next.king(next.turn()));
     next.attackers(mv.to(), next.occupied()) & next.side(them) & !king.bit() == 0
-        && attacks::king(king) & !next.side(them) & !next.king_danger() == 0
+        && king_is_trapped(&next)
 }
 
 /// The dropped piece may stand in the way of the slider that guarded a flight square.
@@ -111,7 +129,13 @@ fn mates(position: &Position, maps: &AttackMaps, mv: Move) -> bool {
 fn leaves_no_flight(position: &Position, mv: Move) -> bool {
     let mut next = *position;
     next.make(mv);
-    attacks::king(next.king(next.turn())) & !next.side(next.turn()) & !next.king_danger() == 0
+    king_is_trapped(&next)
+}
+
+#[inline(always)]
+fn king_is_trapped(position: &Position) -> bool {
+    let turn = position.turn();
+    attacks::king(position.king(turn)) & !position.side(turn) & !position.king_danger() == 0
 }
 
 #[cfg(test)]
