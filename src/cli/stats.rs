@@ -111,7 +111,7 @@ pub(super) fn run(settings: &Settings, options: &StatsOptions) -> Result<(), Fai
             None => index.ratings()?,
         };
         let end = filter.until.map_or(now, |until| until.min(now));
-        let ratings = ratings.between(None, filter.until);
+        let ratings = ratings.until(filter.until);
         let report = collector.finish(latest, ratings, filter.since, end);
         let is_empty = report.games() == 0 && index.tally(&Filter::default())?.games() == 0;
         Ok((report, is_empty))

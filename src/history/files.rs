@@ -1,5 +1,6 @@
 //! The archive's files: which there are, and the games in each.
 
+use std::ffi::OsStr;
 use std::fs::{self, DirEntry, File};
 use std::io::{self, ErrorKind};
 use std::panic::resume_unwind;
@@ -103,25 +104,31 @@ impl Listing {
             return;
         }
         let path = || [prefix, &name.to_string_lossy()].concat();
-        if let Err(error) = self.try_add(entry, path(), depth) {
+        if let Err(error) = self.try_add(entry, &name, path(), depth) {
             let (path, cause) = (path(), cannot_be_read(&error));
             self.unreadable.push(Problem { path, cause });
         }
     }
 
-    fn try_add(&mut self, entry: &DirEntry, path: String, depth: usize) -> io::Result<()> {
+    fn try_add(
+        &mut self,
+        entry: &DirEntry,
+        name: &OsStr,
+        path: String,
+        depth: usize,
+    ) -> io::Result<()> {
         // `DirEntry::metadata` saves resolving the path, but does not follow a link.
         let metadata = match entry.metadata()? {
             link if link.is_symlink() => fs::metadata(entry.path())?,
             metadata => metadata,
         };
         if metadata.is_dir() {
-            ensure_utf8(entry)?;
+            ensure_utf8(name)?;
             return self.add_folder(&entry.path(), &format!("{path}/"), depth + 1);
         }
         let extension = path.rsplit_once('.').unwrap_or_default().1;
         if metadata.is_file() && extension.eq_ignore_ascii_case("pgn") {
-            ensure_utf8(entry)?;
+            ensure_utf8(name)?;
             let age = metadata.modified()?.duration_since(UNIX_EPOCH);
             let stamp = Stamp {
                 size: metadata.len() as i64,
@@ -134,8 +141,8 @@ impl Listing {
 }
 
 /// The index keeps paths as text.
-fn ensure_utf8(entry: &DirEntry) -> io::Result<()> {
-    match entry.file_name().to_str() {
+fn ensure_utf8(name: &OsStr) -> io::Result<()> {
+    match name.to_str() {
         Some(_) => Ok(()),
         None => Err(io::Error::other("its name is not UTF-8, so rename it")),
     }

@@ -52,11 +52,16 @@ impl RatingHistory {
         RatingHistory(points.collect())
     }
 
-    /// The part from `since` to before `until`. It begins with the rating that held at `since`.
-    pub fn between(mut self, since: Option<Timestamp>, until: Option<Timestamp>) -> Self {
+    /// The part before `end`.
+    pub fn until(mut self, end: Option<Timestamp>) -> Self {
         self.0
-            .retain(|point| until.is_none_or(|until| point.time < until));
-        if let Some(time) = since {
+            .retain(|point| end.is_none_or(|end| point.time < end));
+        self
+    }
+
+    /// The part from `start` on. It begins with the rating that held then.
+    pub fn since(mut self, start: Option<Timestamp>) -> Self {
+        if let Some(time) = start {
             let earlier = self.0.partition_point(|point| point.time < time);
             if let Some(carried) = earlier.checked_sub(1) {
                 self.0.drain(..carried);
@@ -129,12 +134,9 @@ mod tests {
             pairs(&ratings.sample(3)),
             [(0, 1500), (50, 1500), (100, 1600)]
         );
-        let part = ratings.clone().between(Some(at(40)), None);
+        let part = ratings.clone().since(Some(at(40)));
         assert_eq!(pairs(part.points()), [(40, 1500), (100, 1600)]);
-        assert_eq!(
-            pairs(&ratings.between(None, Some(at(100))).sample(9)),
-            [(0, 1500)]
-        );
+        assert_eq!(pairs(&ratings.until(Some(at(100))).sample(9)), [(0, 1500)]);
     }
 
     #[test]

@@ -127,7 +127,7 @@ impl Rating {
             Some(latest.saturating_sub(history.at(then.unwrap_or(Timestamp::MIN))?))
         };
         let (change_7_days, change_30_days) = (change(7)?, change(30)?);
-        let history = history.between(since, None);
+        let history = history.since(since);
         let ratings = || history.points().iter().map(|point| point.rating);
         let trend = history
             .sample(TREND_POINTS)
