@@ -5,10 +5,10 @@ use std::{collections::BTreeMap, path::PathBuf};
 use anyhow::{Result, ensure};
 use dropmate::{engine::uci::wdl::WdlModel, rules::Color};
 
-use crate::shard::{self, GameRecord, Shard};
-
-/// Games are adjudicated from this score on, so their results there prove nothing.
-const MAX_SCORE: u16 = 1000;
+use crate::{
+    selfplay::ADJUDICATION_SCORE,
+    shard::{self, GameRecord, Shard},
+};
 
 /// Fit the model of UCI_ShowWDL to self-play games, for core/src/engine/uci/wdl.rs.
 #[derive(clap::Args)]
@@ -45,7 +45,8 @@ fn count(game: &GameRecord, results: &mut Results) {
         .enumerate()
         .skip(game.opening_plies.into())
     {
-        if score.unsigned_abs() < MAX_SCORE {
+        // From that score on, a game's result proves nothing.
+        if score.unsigned_abs() < ADJUDICATION_SCORE.unsigned_abs() {
             let result = game
                 .winner
                 .map_or(1, |winner| 2 * usize::from(winner != Color::ALL[ply % 2]));

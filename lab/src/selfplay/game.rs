@@ -10,8 +10,9 @@ use crate::shard::{GameRecord, MATE_SCORE};
 /// A search is cut off at this many times its soft limit.
 const HARD_NODES_FACTOR: u64 = 8;
 /// Win adjudication: a game ends once both sides have seen this score for so many plies in a row.
-const ADJUDICATION_SCORE: i16 = 1000;
-const ADJUDICATION_PLIES: usize = 4;
+/// Later positions cost as much to search, and teach little.
+pub const ADJUDICATION_SCORE: i16 = 750;
+const ADJUDICATION_PLIES: usize = 2;
 
 /// Plays on from `game`. With `to_mate` there is no adjudication by score, so that the net sees
 /// mating attacks.

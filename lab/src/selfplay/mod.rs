@@ -20,16 +20,17 @@ use crate::{
     shard::{self, GameRecord, Shard, ShardHeader, ShardWriter},
 };
 
+pub use game::ADJUDICATION_SCORE;
 pub use start::opening;
 
 pub const DEFAULT_GAMES: u64 = 20_000;
 /// The net is short of positions, so many shallow games teach it more than a few deep ones.
-pub const DEFAULT_NODES: u32 = 300;
+pub const DEFAULT_NODES: u32 = 200;
 /// So many games in a row come from one opening: the first starts there, and the others branch off.
 /// A longer chain of branches drifts to late, wild positions, which teach little about real games.
 pub const GAMES_PER_OPENING: u64 = 4;
 /// One game in this many is played on to a proven mate, so that the net sees mating attacks.
-const PLAYED_OUT: u32 = 4;
+const PLAYED_OUT: u32 = 6;
 
 /// Play one shard of games on one thread. With one build of the lab, it depends only on the
 /// seed, the net and the nodes.

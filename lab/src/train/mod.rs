@@ -57,13 +57,13 @@ pub struct Recipe {
     #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..))]
     passes: u32,
     /// Positions for each step
-    #[arg(long, default_value_t = 8192, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
     batch: u32,
-    /// The learning rate at the start
-    #[arg(long, default_value_t = 0.0015)]
+    /// The learning rate at the start; random weights want about five times the default
+    #[arg(long, default_value_t = 0.0003)]
     rate: f32,
     /// Weight decay
-    #[arg(long, default_value_t = 0.5)]
+    #[arg(long, default_value_t = 0.0)]
     decay: f32,
     #[command(flatten)]
     blend: Blend,

@@ -85,7 +85,9 @@ impl Model {
         Net::encode(&weights.collect::<Vec<_>>(), policy)
     }
 
-    /// The summed squared error over `samples`. Its gradient is added to `gradient`, if given.
+    /// The summed cross-entropy over `samples`. Its gradient is added to `gradient`, if given.
+    ///
+    /// The gradient of a squared error fades as a game is decided, which wastes half the positions.
     pub fn error(&self, samples: &[Sample], mut gradient: Option<&mut Model>) -> f64 {
         with_best_cpu!(|cpu| cpu.run(
             #[inline(always)]
@@ -93,13 +95,12 @@ impl Model {
                 let mut activations = Activations::new(self);
                 let mut total = 0.0;
                 for sample in samples {
-                    let chance = sigmoid(activations.forward(sample));
-                    let residual = chance - sample.target;
-                    total += f64::from(residual * residual);
+                    let logit = activations.forward(sample);
+                    total += f64::from(cross_entropy(logit, sample.target));
                     if let Some(gradient) = &mut gradient {
                         activations.backward(
                             sample,
-                            2.0 * residual * chance * (1.0 - chance),
+                            sigmoid(logit) - sample.target,
                             gradient.values.as_chunks_mut().0,
                         );
                     }
@@ -108,6 +109,12 @@ impl Model {
             }
         ))
     }
+}
+
+/// In the softplus form, which is finite for any logit.
+#[inline(always)]
+fn cross_entropy(logit: f32, target: f32) -> f32 {
+    logit.max(0.0) - logit * target + (-logit.abs()).exp().ln_1p()
 }
 
 /// The forward and backward pass of one sample.

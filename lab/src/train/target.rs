@@ -36,9 +36,15 @@ impl Blend {
             game.winner.map_or(0.5, |winner| f32::from(winner == mover))
         };
         let mut targets = vec![0.0; game.plies.len()];
-        let mut td_target = result(targets.len());
+        let chance = |score: i16| sigmoid(f32::from(score) / CENTIPAWNS_PER_LOGIT as f32);
+        // Bootstrapping: an adjudicated game is worth its last score. A certain win in its place
+        // would inflate the scores near the limit of adjudication.
+        let mut td_target = match (game.winner, game.plies.last()) {
+            (Some(_), Some(&(_, score))) => 1.0 - chance(score),
+            _ => result(targets.len()),
+        };
         for (ply, &(_, score)) in game.plies.iter().enumerate().rev() {
-            let own = sigmoid(f32::from(score) / CENTIPAWNS_PER_LOGIT as f32);
+            let own = chance(score);
             td_target = own + (1.0 - td_target - own) * self.hindsight;
             targets[ply] = td_target + (result(ply) - td_target) * self.result_share;
         }
@@ -71,5 +77,21 @@ mod tests {
         assert_eq!(targets(0.0, 0.0), [0.5, 0.5, 1.0]);
         assert_eq!(targets(0.5, 0.0), [0.625, 0.25, 1.0]);
         assert_eq!(targets(0.0, 0.5), [0.75, 0.25, 1.0]);
+    }
+
+    #[test]
+    fn adjudication_does_not_inflate_a_steady_lead() {
+        let any_move = Position::start(RuleSet::Lichess).legal_moves()[0];
+        let game = GameRecord {
+            opening_plies: 0,
+            winner: Some(Color::White),
+            plies: [750, -750, 750].map(|score| (any_move, score)).into(),
+        };
+        let blend = Blend {
+            hindsight: 0.9,
+            result_share: 0.0,
+        };
+        let expected = sigmoid(750.0 / CENTIPAWNS_PER_LOGIT as f32);
+        assert!((blend.targets(&game)[0] - expected).abs() < 1e-6);
     }
 }
