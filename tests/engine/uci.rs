@@ -301,12 +301,9 @@ fn bad_input_is_named_and_survived() {
 
 #[test]
 fn a_net_of_version_1_loads_through_eval_file_unless_it_is_damaged() {
-    let mut net = std::fs::read(concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/core/src/engine/nnue/dropmate.net"
-    ))
-    .unwrap();
-    assert!(net.starts_with(b"DROPNET\x01"));
+    // The header for weights that are all zero.
+    let mut net = b"DROPNET\x01\xc5\x1f\x80\x00\xf8\x64\x3b\x43".to_vec();
+    net.resize(2_141_200, 0);
     let (mut gui, file) = (Gui::start(), tempfile::NamedTempFile::new().unwrap());
     let mut load = |bytes: &[u8]| {
         std::fs::write(&file, bytes).unwrap();

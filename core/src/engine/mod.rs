@@ -34,6 +34,7 @@ pub mod nnue;
 mod params;
 #[doc(hidden)]
 pub mod policy;
+mod prefetch;
 #[doc(hidden)]
 pub mod pruning_net;
 mod report;

@@ -15,6 +15,7 @@ use std::{
 
 use memmap2::{MmapMut, MmapRaw};
 
+use super::prefetch::prefetch;
 use super::score::{Value, is_mate};
 use crate::rules::Move;
 
@@ -205,21 +206,7 @@ impl TableView<'_> {
 
     #[inline(always)]
     pub(super) fn prefetch(&self, key: u64) {
-        let _bucket: *const Bucket = self.bucket(key);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 has this instruction, and it reads and writes nothing.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_bucket.cast());
-        }
-        #[cfg(target_arch = "aarch64")]
-        // SAFETY: every AArch64 has this instruction, and it reads and writes nothing.
-        unsafe {
-            std::arch::asm!(
-                "prfm pldl1keep, [{}]",
-                in(reg) _bucket,
-                options(readonly, nostack, preserves_flags)
-            );
-        }
+        prefetch(self.bucket(key));
     }
 
     #[inline(always)]

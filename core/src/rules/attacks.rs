@@ -248,7 +248,13 @@ pub(crate) fn of(color: Color, role: Role, from: Square, occupied: Bitboard) -> 
 #[inline(always)]
 pub(crate) fn of_any(color: Color, role: Role, from: Square, occupied: Bitboard) -> Bitboard {
     (bishop(from, occupied) | rook(from, occupied) | knight(from))
-        & ON_EMPTY_BOARD[color as usize][role as usize][from.index()]
+        & on_empty_board(color, role, from)
+}
+
+/// What a piece would attack if nothing stood in its way.
+#[inline(always)]
+pub(crate) fn on_empty_board(color: Color, role: Role, from: Square) -> Bitboard {
+    ON_EMPTY_BOARD[color as usize][role as usize][from.index()]
 }
 
 /// The squares strictly between two squares of one line; empty if they share none.

@@ -1,5 +1,7 @@
 //! Making a move, with incremental updates of the Zobrist hash.
 
+use std::hint::select_unpredictable;
+
 use super::{
     Color, Move, MoveError, Position, Role, RuleSet, Square, attacks, bitboard::relative_rank,
     zobrist,
@@ -48,6 +50,25 @@ impl Position {
         if role == Role::Pawn && mv.origin().index() ^ to.index() == 16 {
             self.set_en_passant(mv.en_passant_victim());
         }
+    }
+
+    /// The key after `mv`, for prefetching. It is wrong if the move changes a castling right, en
+    /// passant or a promoted piece.
+    #[inline(always)]
+    pub(crate) fn likely_key_after(&self, mv: Move) -> u64 {
+        let (us, to, role) = (self.turn, mv.to(), self.mover(mv));
+        let (held, placed) = (
+            zobrist::pocket(us, role),
+            zobrist::piece(us, role, mv.origin()),
+        );
+        let victim = self.role_at(to);
+        let kind = victim.unwrap_or(Role::King);
+        let capture = zobrist::pocket(us, kind).wrapping_sub(zobrist::piece(!us, kind, to));
+        self.hash
+            .wrapping_sub(select_unpredictable(mv.is_drop(), held, placed))
+            .wrapping_add(zobrist::piece(us, role, to))
+            .wrapping_add(select_unpredictable(victim.is_some(), capture, 0))
+            .wrapping_add(zobrist::BLACK_TO_MOVE)
     }
 
     #[inline(always)]
@@ -166,5 +187,23 @@ impl Position {
     fn take_from_pocket(&mut self, color: Color, role: Role) {
         self.pockets[color as usize][role as usize] -= 1;
         self.hash = self.hash.wrapping_sub(zobrist::pocket(color, role));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_likely_key_is_right_for_drops_captures_and_plain_moves() {
+        let fen = "r5k1/5ppp/8/3q4/8/2N5/6P1/R5K1[Pnb] w";
+        let white = Position::from_fen(fen, RuleSet::Lichess).unwrap();
+        let black = white.play(white.parse_uci("a1a2").unwrap()).unwrap();
+        for position in [white, black] {
+            for mv in position.legal_moves() {
+                let key = position.play(mv).unwrap().key();
+                assert_eq!(position.likely_key_after(mv), key, "{mv}");
+            }
+        }
     }
 }

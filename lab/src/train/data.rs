@@ -18,7 +18,7 @@ use crate::{
 const HELD_OUT: usize = 50;
 
 /// The most features that a sample holds for one side. Hardly a position has more.
-const MAX_ACTIVE: usize = 71;
+const MAX_ACTIVE: usize = 79;
 
 #[derive(Clone, Copy)]
 pub struct Sample {

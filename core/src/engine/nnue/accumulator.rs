@@ -12,6 +12,7 @@ use super::{
 use crate::{
     engine::{
         attack_maps::AttackMaps,
+        prefetch::prefetch,
         score::{MAX_EVAL, MAX_PLY, VALUE_PER_CENTIPAWN, Value},
     },
     rules::{Color, Move, Position},
@@ -27,12 +28,19 @@ struct AccumulatorState {
     computed: [bool; 2],
 }
 
+/// One side's active threat features.
+#[derive(Clone, Copy)]
+struct ActiveThreats {
+    rows: [u16; 256],
+    count: u8,
+}
+
 pub(in crate::engine) struct AccumulatorStack {
     states: [AccumulatorState; MAX_PLY],
     /// By ply, colour and block.
     accumulators: Vec<Block>,
-    /// Scratch space for one side's active threat features.
-    threat_rows: [u16; 256],
+    /// Scratch space, by colour.
+    threats: [ActiveThreats; 2],
 }
 
 impl AccumulatorStack {
@@ -45,7 +53,10 @@ impl AccumulatorStack {
         AccumulatorStack {
             states: [state; MAX_PLY],
             accumulators: Vec::new(),
-            threat_rows: [0; 256],
+            threats: [ActiveThreats {
+                rows: [0; 256],
+                count: 0,
+            }; 2],
         }
     }
 
@@ -94,13 +105,53 @@ impl AccumulatorStack {
         maps: &AttackMaps,
         ply: usize,
     ) -> Value {
-        let mover = self.output(cpu, net, position, maps, ply, position.turn());
-        let other = self.output(cpu, net, position, maps, ply, !position.turn());
+        self.find_rows(cpu, net, position, maps, ply, position.turn());
+        self.find_rows(cpu, net, position, maps, ply, !position.turn());
+        let mover = self.output(cpu, net, position, ply, position.turn());
+        let other = self.output(cpu, net, position, ply, !position.turn());
         let (hidden_one, output_one) = (i64::from(HIDDEN_ONE), i64::from(OUTPUT_ONE));
         let bias = i64::from(net.rows(0)[OUTPUT_BIAS_ROW].0[0]) * hidden_one * hidden_one;
         let scaled = (mover + other + bias) * i64::from(CENTIPAWNS_PER_LOGIT * VALUE_PER_CENTIPAWN);
         (scaled / (hidden_one * hidden_one * output_one)).clamp((-MAX_EVAL).into(), MAX_EVAL.into())
             as Value
+    }
+
+    /// Lists one side's threat features, and prefetches the rows that [`Self::output`] will add.
+    /// The net is larger than the nearer caches, so many of them are slow to come.
+    #[inline(always)]
+    fn find_rows<K: Simd>(
+        &mut self,
+        cpu: K,
+        net: &Net,
+        position: &Position,
+        maps: &AttackMaps,
+        ply: usize,
+        color: Color,
+    ) {
+        cpu.run(
+            #[inline(always)]
+            move || {
+                let (rows, state) = (net.rows(0), &self.states[ply]);
+                let perspective = state.perspectives[color as usize];
+                let DirtyPieces { first, second } = state.dirty;
+                prefetch(&rows[perspective.row(first.from)]);
+                prefetch(&rows[perspective.row(first.to)]);
+                if let Some(second) = second {
+                    prefetch(&rows[perspective.row(second.from)]);
+                }
+                let (found, mut count) = (&mut self.threats[color as usize], 0u8);
+                for_each_threat_row(
+                    &ThreatFeatures::new(position, maps, perspective),
+                    #[inline(always)]
+                    |row| {
+                        prefetch(&rows[row]);
+                        found.rows[usize::from(count)] = row as u16;
+                        count += 1;
+                    },
+                );
+                found.count = count;
+            },
+        );
     }
 
     /// What one side's hidden layer adds to the output.
@@ -110,7 +161,6 @@ impl AccumulatorStack {
         cpu: K,
         net: &Net,
         position: &Position,
-        maps: &AttackMaps,
         ply: usize,
         color: Color,
     ) -> i64 {
@@ -120,26 +170,10 @@ impl AccumulatorStack {
                 self.update(cpu, net, position, ply, color as usize);
                 let accumulators = &self.accumulators[(ply * 2 + color as usize) * net.blocks..];
                 let weights = OUTPUT_ROWS[usize::from(color != position.turn())];
-                // The first block is summed as the features are found, which hides the latency of its rows.
-                let (mut lanes, mut count) = (cpu.load(&accumulators[0]), 0u8);
-                let rows = net.rows(0);
-                for_each_threat_row(
-                    &ThreatFeatures::new(
-                        position,
-                        maps,
-                        self.states[ply].perspectives[color as usize],
-                    ),
-                    #[inline(always)]
-                    |row| {
-                        cpu.add(&mut lanes, &rows[row]);
-                        self.threat_rows[usize::from(count)] = row as u16;
-                        count += 1;
-                    },
-                );
-                let mut total = i64::from(cpu.activate(&lanes, &rows[weights]));
-                for (block, sum) in accumulators.iter().enumerate().take(net.blocks).skip(1) {
+                let (threats, mut total) = (&self.threats[color as usize], 0);
+                for (block, sum) in accumulators.iter().enumerate().take(net.blocks) {
                     let (mut lanes, rows) = (cpu.load(sum), net.rows(block));
-                    for &row in &self.threat_rows[..count.into()] {
+                    for &row in &threats.rows[..threats.count.into()] {
                         cpu.add(&mut lanes, &rows[usize::from(row)]);
                     }
                     total += i64::from(cpu.activate(&lanes, &rows[weights]));

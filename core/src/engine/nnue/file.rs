@@ -6,15 +6,18 @@
 //! ```
 //!
 //! `layout` gives the order of the rows and their scales. The version
-//! stands for the meaning of every weight too, which a test pins.
+//! stands for the meaning of every weight too, which a test pins. Version 1 has fewer features: the
+//! others get rows of zeros, so it scores as it always did.
 
 use std::{
     fs, io,
+    ops::Range,
     path::Path,
     sync::{Arc, LazyLock},
 };
 
 use super::{
+    features::ROWS_SINCE_VERSION_2,
     layout::{MAX_OUTPUT_WEIGHT, OUTPUT_ROWS, ROWS},
     network::Net,
     simd::{BLOCK, Block},
@@ -23,7 +26,7 @@ use crate::engine::huge_pages::HugeSlice;
 use crate::engine::policy::{POLICY_WEIGHTS, Policy};
 
 const MAGIC: &[u8; 7] = b"DROPNET";
-const VERSION: u8 = 1;
+const VERSION: u8 = 2;
 const HEADER_BYTES: usize = 16;
 pub const MAX_WIDTH: usize = 4096;
 
@@ -34,12 +37,16 @@ pub enum NetError {
     Unreadable(io::Error),
     #[error("the file is not a dropmate net")]
     NotANet,
-    #[error("the net has format version {0}, and this build reads {VERSION}")]
+    #[error("the net has format version {0}, and this build reads 1 to {VERSION}")]
     Version(u8),
     #[error(
-        "the net has {rows} rows of {width}; it needs {ROWS}, of a multiple of {BLOCK} up to {MAX_WIDTH}"
+        "the net has {rows} rows of {width}; it needs {needed}, of a multiple of {BLOCK} up to {MAX_WIDTH}"
     )]
-    Shape { rows: usize, width: usize },
+    Shape {
+        rows: usize,
+        width: usize,
+        needed: usize,
+    },
     #[error("the net is damaged or cut short")]
     Damaged,
     #[error("the net has an output weight beyond {MAX_OUTPUT_WEIGHT}")]
@@ -72,13 +79,20 @@ impl Net {
             .split_first_chunk::<HEADER_BYTES>()
             .filter(|_| bytes.starts_with(MAGIC));
         let (header, body) = parts.ok_or(NetError::NotANet)?;
-        if header[7] != VERSION {
-            return Err(NetError::Version(header[7]));
-        }
+        let missing: &[Range<usize>] = match header[7] {
+            1 => &ROWS_SINCE_VERSION_2,
+            VERSION => &[],
+            other => return Err(NetError::Version(other)),
+        };
+        let needed = ROWS - missing.iter().map(Range::len).sum::<usize>();
         let [rows, width] =
             [8, 10].map(|at| usize::from(u16::from_le_bytes([header[at], header[at + 1]])));
-        if rows != ROWS || !(1..=MAX_WIDTH).contains(&width) || width % BLOCK != 0 {
-            return Err(NetError::Shape { rows, width });
+        if rows != needed || !(1..=MAX_WIDTH).contains(&width) || width % BLOCK != 0 {
+            return Err(NetError::Shape {
+                rows,
+                width,
+                needed,
+            });
         }
         let id = crc32fast::hash(body);
         if body.len() != 2 * (rows * width + POLICY_WEIGHTS) || header[12..] != id.to_le_bytes() {
@@ -89,10 +103,17 @@ impl Net {
             width / BLOCK,
             body.as_chunks::<2>().0.as_chunks::<BLOCK>().0,
         );
-        let weights = (0..blocks).flat_map(|block| body[block..].iter().step_by(blocks));
-        let weights = weights.map(|words| Block(words.map(i16::from_le_bytes)));
+        let mut weights = Vec::with_capacity(blocks * ROWS);
+        for block in 0..blocks {
+            let mut stored = body[block..].iter().step_by(blocks);
+            weights.extend((0..ROWS).map(|row| {
+                let is_stored = !missing.iter().any(|rows| rows.contains(&row));
+                let words = is_stored.then(|| stored.next()).flatten();
+                words.map_or(Block::ZERO, |words| Block(words.map(i16::from_le_bytes)))
+            }));
+        }
         let net = Net {
-            weights: HugeSlice::new(&weights.collect::<Vec<_>>()),
+            weights: HugeSlice::new(&weights),
             blocks,
             policy: Policy::new(
                 policy

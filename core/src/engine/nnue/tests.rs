@@ -152,7 +152,8 @@ fn a_bad_file_is_refused_with_its_cause() {
     for (bytes, cause) in [
         (Vec::new(), "not a dropmate net"),
         (changed(0), "not a dropmate net"),
-        (changed(7), "version 3"),
+        (changed(7), "version 0"),
+        ([b"DROPNET\x01", &good[8..]].concat(), "it needs 8133"),
         (changed(10), "rows of 258"),
         (changed(999), "damaged"),
         (good[..999].to_vec(), "cut short"),
@@ -166,7 +167,37 @@ fn a_bad_file_is_refused_with_its_cause() {
 /// If this fails, nets that people have stored would play differently: add a version instead.
 #[test]
 fn version_1_keeps_its_meaning() {
-    let (net, start) = (random_net(), Position::start(RuleSet::Lichess));
+    let (rows, width) = (8133u16, 256u16);
+    let weights = [usize::from(rows) * usize::from(width), POLICY_WEIGHTS].map(scattered);
+    let body: Vec<u8> = weights
+        .iter()
+        .flatten()
+        .flat_map(|weight| weight.to_le_bytes())
+        .collect();
+    let file = [
+        &b"DROPNET\x01"[..],
+        &rows.to_le_bytes(),
+        &width.to_le_bytes(),
+        &crc32fast::hash(&body).to_le_bytes(),
+        &body,
+    ];
+    assert_eq!(
+        fingerprint(&Net::from_bytes(&file.concat()).unwrap()),
+        (2_548_181_242, -233_484, -2_378_398)
+    );
+}
+
+#[test]
+fn version_2_keeps_its_meaning() {
+    assert_eq!(
+        fingerprint(&random_net()),
+        (2_422_512_686, -937_862, -2_378_398)
+    );
+}
+
+/// A net's id, and the sums of its scores and of its policy along some games.
+fn fingerprint(net: &Net) -> (u32, i32, i32) {
+    let start = Position::start(RuleSet::Lichess);
     let (mut position, mut scores, mut policies) = (start, 0, 0);
     for pick in scattered(5000) {
         scores += net.centipawns(&position);
@@ -181,8 +212,5 @@ fn version_1_keeps_its_meaning() {
         let mv = moves.iter().cycle().nth((pick + 60) as usize);
         position = mv.map_or(start, |&mv| position.play(mv).unwrap());
     }
-    assert_eq!(
-        (net.id(), scores, policies),
-        (2_548_181_242, -233_484, -2_378_398)
-    );
+    (net.id(), scores, policies)
 }

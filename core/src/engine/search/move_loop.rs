@@ -51,6 +51,7 @@ impl<C: Simd> Searcher<'_, C> {
 
         while let Some((mut info, is_new)) = self.next_move(node, &mut state, &mut source, is_root)
         {
+            self.prefetch_child(node.ordering.position, info.mv);
             // The estimate of a deferred move is out of date once another move has been searched.
             // The trainer needs one that it may sample.
             let is_due = is_new || info.searched != state.searched || self.pruner.sampler.is_some();

@@ -150,6 +150,7 @@ impl<C: Simd> Searcher<'_, C> {
         let OrderingContext { position, maps, .. } = node.ordering;
         let (mut count, mut searched, mut context) = (0, 0, None);
         while let Some(mv) = picker.next(self.cpu, self.moves, self.history, &node.ordering) {
+            self.prefetch_child(position, mv);
             count += 1;
             let mut estimate = None;
             if best > -WON {

@@ -166,6 +166,12 @@ impl<'a, C: Simd> Searcher<'a, C> {
         )
     }
 
+    /// Prefetches the TT entry after `mv`, which then has the time of the pruning net to arrive.
+    #[inline(always)]
+    pub(super) fn prefetch_child(&self, position: &Position, mv: Move) {
+        self.table.prefetch(position.likely_key_after(mv));
+    }
+
     /// The raw static evaluation, before correction history.
     #[inline(always)]
     pub(super) fn evaluate(&mut self, position: &Position, maps: &AttackMaps, ply: usize) -> Value {

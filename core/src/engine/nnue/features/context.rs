@@ -6,7 +6,10 @@
 use super::pieces::Perspective;
 use crate::{
     engine::attack_maps::{AttackMaps, SideAttacks},
-    rules::{Position, Role, Square, bitboard::Bitboard},
+    rules::{
+        Color, Position, Role, Square, attacks,
+        bitboard::{Bitboard, has_several, squares},
+    },
 };
 
 pub(in crate::engine::nnue) struct ThreatFeatures<'a> {
@@ -17,6 +20,9 @@ pub(in crate::engine::nnue) struct ThreatFeatures<'a> {
     pub(super) king: Square,
     /// Our pieces and pawns, without the king.
     pub(super) non_king: Bitboard,
+    /// What the queens attack, as `[along diagonals, along ranks and files]`.
+    pub(super) own_queen_lines: [Bitboard; 2],
+    pub(super) enemy_queen_lines: [Bitboard; 2],
 }
 
 impl<'a> ThreatFeatures<'a> {
@@ -35,6 +41,8 @@ impl<'a> ThreatFeatures<'a> {
             enemy,
             king,
             non_king: position.side(perspective.color) ^ king.bit(),
+            own_queen_lines: queen_lines(position, perspective.color),
+            enemy_queen_lines: queen_lines(position, !perspective.color),
         }
     }
 
@@ -57,12 +65,40 @@ impl<'a> ThreatFeatures<'a> {
     pub(super) fn role_at(&self, square: Square) -> usize {
         self.position.role_at(square).unwrap_or(Role::Pawn) as usize
     }
+
+    /// Two digits for the pieces that bear on a square: how many are the enemy's, up to 2; and
+    /// whether ours, without the king, are none (0), one piece (1), one pawn (2) or several (3).
+    #[inline(always)]
+    pub(super) fn contest(&self, pieces: Bitboard) -> [usize; 2] {
+        let (theirs, ours) = (pieces & self.enemy_pieces(), pieces & self.non_king);
+        let one = any(ours) + any(ours & self.position.all(Role::Pawn));
+        [
+            any(theirs) + usize::from(has_several(theirs)),
+            one.max(3 * usize::from(has_several(ours))),
+        ]
+    }
+}
+
+#[inline(always)]
+fn queen_lines(position: &Position, color: Color) -> [Bitboard; 2] {
+    let mut lines = [0; 2];
+    for queen in squares(position.pieces(color, Role::Queen)) {
+        lines[0] |= attacks::bishop(queen, position.occupied());
+        lines[1] |= attacks::rook(queen, position.occupied());
+    }
+    lines
 }
 
 /// The digit 1 if a set has a square, and 0 if not.
 #[inline(always)]
 pub(super) fn any(set: Bitboard) -> usize {
     usize::from(set != 0)
+}
+
+/// How many squares a set has, up to `most`.
+#[inline(always)]
+pub(super) fn count(set: Bitboard, most: u32) -> usize {
+    set.count_ones().min(most) as usize
 }
 
 /// The digit 1 if a set has this square, and 0 if not.

@@ -1,9 +1,11 @@
 //! The index space of the threat features. A feature is a mixed-radix number whose digits are
 //! independent facts, and each group has a row of weights for every such number.
 
+use std::ops::Range;
+
 use super::pieces::{BUCKET_FEATURES, KING_BUCKETS};
 
-/// In the order of their rows. `king_safety` and `threats` say what the digits mean.
+/// In the order of their rows. The functions that compute a group's digits say what they mean.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum FeatureGroup {
     AttackedRing,
@@ -15,13 +17,16 @@ pub(super) enum FeatureGroup {
     OtherChecks,
     Forks,
     Pins,
+    RingApproaches,
     Threat,
     AttackedPiece,
     RingSquare,
+    BoardCheck,
+    DropCheck,
 }
 
 /// By group: the radices of its digits, highest digit first.
-pub const GROUP_RADICES: [&[usize]; 12] = [
+pub const GROUP_RADICES: [&[usize]; 15] = [
     &[2; 8],
     &[2; 8],
     &[2; 8],
@@ -31,9 +36,12 @@ pub const GROUP_RADICES: [&[usize]; 12] = [
     &[3; 6],
     &[3; 6],
     &[2; 8],
+    &[4, 4, 3, 4],
     &[5, 5, 3, 2, 2, 2],
     &[2, 5, 64],
     &[9, 3, 4, 3],
+    &[5, 4, 2, 2, 3, 4],
+    &[5, 2, 2, 3, 4],
 ];
 /// How many groups, from the first, have exactly one active feature.
 pub const ONE_HOT_GROUPS: usize = FeatureGroup::Threat as usize;
@@ -47,6 +55,12 @@ pub const FIRST_ROWS: [usize; GROUP_RADICES.len() + 1] = {
     }
     rows
 };
+
+/// The rows that a net of version 1 lacks.
+pub(in crate::engine::nnue) const ROWS_SINCE_VERSION_2: [Range<usize>; 2] = [
+    FIRST_ROWS[FeatureGroup::RingApproaches as usize]..FIRST_ROWS[FeatureGroup::Threat as usize],
+    FIRST_ROWS[FeatureGroup::BoardCheck as usize]..FIRST_ROWS[GROUP_RADICES.len()],
+];
 
 /// How many numbers there are with digits of these radices.
 const fn values(radices: &[usize]) -> usize {

@@ -2,12 +2,12 @@
 //! hanging pieces, space, forks and pins. "We" are the side whose perspective it is.
 
 use super::{
-    context::{ThreatFeatures, any},
+    context::{ThreatFeatures, any, count},
     group::{FeatureGroup, ONE_HOT_GROUPS},
 };
 use crate::rules::{
-    Color, Role, attacks,
-    bitboard::{BACK_RANKS, Bitboard, FILE_A, FILE_H, forward, relative_rank, squares},
+    Role, attacks,
+    bitboard::{BACK_RANKS, Bitboard, FILE_A, FILE_H, forward, relative_rank},
 };
 
 /// By whether ranks and files are flipped: a 3 x 3 pattern in that orientation, without its centre.
@@ -49,6 +49,7 @@ impl ThreatFeatures<'_> {
             FeatureGroup::OtherChecks.row(self.other_checks()),
             FeatureGroup::Forks.row(self.forks()),
             FeatureGroup::Pins.row(self.pins()),
+            FeatureGroup::RingApproaches.row(self.ring_approaches()),
         ]
     }
 
@@ -72,17 +73,6 @@ impl ThreatFeatures<'_> {
     fn contested_drop_squares(&self) -> Bitboard {
         let own = self.own;
         self.enemy.all() & own.by_pieces & !own.twice() & !own.by_pawns & !self.position.occupied()
-    }
-
-    /// What the queens of `color` attack, as `[along diagonals, along ranks and files]`.
-    #[inline(always)]
-    fn queen_lines(&self, color: Color) -> [Bitboard; 2] {
-        let mut lines = [0; 2];
-        for queen in squares(self.position.pieces(color, Role::Queen)) {
-            lines[0] |= attacks::bishop(queen, self.position.occupied());
-            lines[1] |= attacks::rook(queen, self.position.occupied());
-        }
-        lines
     }
 
     /// The digit 1 if there is one of these squares to drop `role` on, and 2 if the enemy holds one
@@ -113,7 +103,7 @@ impl ThreatFeatures<'_> {
     #[inline(always)]
     fn other_checks(&self) -> [usize; 6] {
         let ThreatFeatures { own, enemy, .. } = self;
-        let [diagonal, orthogonal] = self.queen_lines(!self.perspective.color);
+        let [diagonal, orthogonal] = self.enemy_queen_lines;
         let safe = !own.by_pieces & (!own.by_king | enemy.twice()) & !self.enemy_pieces();
         let queen_checks = (diagonal | orthogonal) & enemy.checks[Role::Queen as usize] & safe;
         let mut held = 0;
@@ -149,7 +139,7 @@ impl ThreatFeatures<'_> {
         let (left, right) = (ahead >> 1 & !FILE_H, ahead << 1 & !FILE_A);
         let for_pawns = empty & !BACK_RANKS & (enemy.all() | !own.all());
         let for_sliders = empty & enemy.all() & !own.twice() & !own.by_pawns;
-        let [diagonal, orthogonal] = self.queen_lines(color);
+        let [diagonal, orthogonal] = self.own_queen_lines;
         [
             self.check_threat(Role::Knight, self.safe_drop_squares() & at_heavy),
             self.drop_threat(
@@ -200,6 +190,26 @@ impl ThreatFeatures<'_> {
             any(safe & enemy.checks[Role::Knight as usize] & enemy.by_knights),
             any(safe & enemy.checks[Role::Bishop as usize] & enemy.by_diagonals),
             any(safe & enemy.checks[Role::Rook as usize] & enemy.by_orthogonals),
+        ]
+    }
+
+    /// How many sound squares there are from which to attack a weak square of the king ring: for a
+    /// dropped pawn, a dropped knight and a knight on the board; and for a dropped knight, if the
+    /// weak square is attacked already.
+    #[inline(always)]
+    fn ring_approaches(&self) -> [usize; 4] {
+        let ThreatFeatures { own, enemy, .. } = self;
+        let sound = !self.position.occupied() & (!own.all() | enemy.all() & !own.by_pawns);
+        let weak = own.by_king & !own.by_pieces;
+        let for_knights = attacks::knights(weak) & sound;
+        [
+            count(
+                attacks::pawns(self.perspective.color, weak) & sound & !BACK_RANKS,
+                3,
+            ),
+            count(for_knights, 3),
+            count(for_knights & enemy.by_knights, 2),
+            count(attacks::knights(weak & enemy.all()) & sound, 3),
         ]
     }
 

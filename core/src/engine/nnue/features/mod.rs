@@ -1,7 +1,8 @@
 //! The net's input features: piece-square and pocket features (`pieces`), which are accumulated
-//! incrementally, and threat features (`king_safety`, `threats`), which are read from the attack
-//! maps at each evaluation.
+//! incrementally, and threat features (`king_safety`, `threats`, `checks`), which are
+//! read from the attack maps at each evaluation.
 
+mod checks;
 mod context;
 mod group;
 mod king_safety;
@@ -9,6 +10,7 @@ mod pieces;
 mod threats;
 
 pub(super) use context::ThreatFeatures;
+pub(super) use group::ROWS_SINCE_VERSION_2;
 pub use group::{FIRST_ROWS, GROUP_RADICES, ONE_HOT_GROUPS};
 pub use pieces::{BOARD_FEATURES, BUCKET_FEATURES, KING_BUCKETS, POCKET_SLOTS, SIDE_FEATURES};
 pub(super) use pieces::{DirtyPieces, Perspective, for_each_piece};
@@ -23,6 +25,8 @@ pub(super) fn for_each_threat_row(threats: &ThreatFeatures<'_>, mut visit: impl 
     }
     threats.for_each_threat(&mut visit);
     threats.for_each_ring_square(&mut visit);
+    threats.for_each_board_check(&mut visit);
+    threats.for_each_drop_check(&mut visit);
 }
 
 /// Calls `visit` with the side (0 is the side to move) and the row of each active feature.

@@ -63,3 +63,49 @@ fn each_attacked_square_by_the_king_is_described() {
         [[6, 1, 1, 1], [8, 1, 2, 0]]
     );
 }
+
+#[test]
+fn a_check_on_the_board_counts_the_battery_behind_it() {
+    // The queen takes on h2 with the bishop behind her, and only the knight can take back.
+    let fen = "k7/2b5/3q4/8/8/5N2/5PPP/5RK1 b";
+    assert_eq!(
+        active(FeatureGroup::BoardCheck, fen, White),
+        [[4, 1, 1, 0, 1, 1]]
+    );
+}
+
+#[test]
+fn a_pawn_checks_by_a_push_or_a_capture_only() {
+    // The f-pawn can push to f2. It attacks no piece, and the g-pawn's h2 is empty.
+    let fen = "k7/8/8/8/8/5pp1/8/6K1 b";
+    assert_eq!(
+        active(FeatureGroup::BoardCheck, fen, White),
+        [[0, 0, 1, 1, 1, 0]]
+    );
+}
+
+#[test]
+fn a_drop_with_check_counts_only_if_it_is_held_and_sound() {
+    // A knight on f2 would smother the king. On g3 a pawn takes it, and nothing takes back.
+    let board = "k7/8/8/8/8/8/6PP/6RK";
+    let drops = |pocket| {
+        active(
+            FeatureGroup::DropCheck,
+            &format!("{board}[{pocket}] b"),
+            White,
+        )
+    };
+    assert_eq!(drops("n"), [[1, 0, 0, 0, 0]]);
+    assert_eq!(drops("bN"), [[0; 5]; 0]);
+}
+
+#[test]
+fn the_squares_that_bear_on_a_weak_square_are_counted() {
+    // Only the king guards g1 and h2. A pawn attacks one soundly from f2, and a knight from e2 or
+    // g4, which the one on f6 reaches.
+    let fen = "k7/8/5n2/8/8/8/6PP/6RK b";
+    assert_eq!(
+        active(FeatureGroup::RingApproaches, fen, White),
+        [[1, 2, 1, 0]]
+    );
+}
