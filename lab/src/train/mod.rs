@@ -54,13 +54,13 @@ pub struct Recipe {
     #[arg(long)]
     width: Option<u16>,
     /// Passes over the games
-    #[arg(long, default_value_t = 4, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
     passes: u32,
     /// Positions for each step
-    #[arg(long, default_value_t = 2048, value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..))]
     batch: u32,
-    /// The learning rate at the start; random weights want about five times the default
-    #[arg(long, default_value_t = 0.0003)]
+    /// The learning rate at the start
+    #[arg(long, default_value_t = 0.0006)]
     rate: f32,
     /// Weight decay
     #[arg(long, default_value_t = 0.0)]
