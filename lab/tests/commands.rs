@@ -86,12 +86,12 @@ fn a_generation_replaces_a_net_that_it_beats_and_is_not_repeated() {
     let folder = tempfile::tempdir().unwrap();
     let run = |arguments| lab(folder.path(), arguments).unwrap();
     // Games of the built-in net to learn from, and a current net that knows nothing.
-    run("selfplay --out data/old --seed 1 --games 150 --nodes 50");
+    run("selfplay --out data/old --seed 1 --games 400 --nodes 50");
     run("train data/old --out best.net --passes 1 --rate 1e-9");
     let ignorant = fs::read(folder.path().join("best.net")).unwrap();
 
     let generation = "generation 1 --data data --net best.net --shards 2 --shard-games 2 --shard-nodes 50 \
-                      --passes 3 --batch 256 --nodes 300 --games 20";
+                      --passes 3 --batch 256 --rate 0.002 --nodes 300 --games 60";
     let first = run(generation);
     assert!(
         first.contains("on held-out games") && first.contains("is now best.net"),
