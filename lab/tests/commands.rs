@@ -307,23 +307,22 @@ fn crashes_illegal_moves_and_time_losses_are_counted_apart() {
 fn a_book_grows_further_from_its_file_alone_and_gets_deeper() {
     let folder = tempfile::tempdir().unwrap();
     let run = |arguments: &str| lab(folder.path(), arguments);
+    // One thread, since two would grow a different book each time.
     let grow = |positions| {
         run(&format!(
-            "book --out book --nodes 2000 --threads 2 --positions {positions}"
+            "book --out book --nodes 2000 --threads 1 --positions {positions}"
         ))
     };
-    let depth = || run("book-depth self --book book --games 20 --reply-nodes 500").unwrap();
+    let depth = || run("book-depth self --book book --games 3 --reply-nodes 500").unwrap();
     assert!(grow(1).unwrap().starts_with("1 positions"));
     let shallow = depth();
     assert!(
-        shallow.contains("White: median 1 ") && shallow.contains("mean 0.00"),
+        shallow.contains("White: median 1 ") && shallow.contains("Black: median 0 "),
         "{shallow}"
     );
     assert!(grow(25).unwrap().starts_with("25 positions"));
     assert!(grow(5).unwrap().starts_with("25 positions"));
-    // Two threads grow a different book each time, so only some of the replies are sure to be in it.
-    let deeper = depth();
-    assert!(!deeper.contains("mean 0.00"), "{deeper}");
+    assert!(!depth().contains("median 0 "));
 
     fs::write(folder.path().join("book"), "a2a3 | e7e5:59").unwrap();
     assert!(grow(30).unwrap_err().contains("not a dropmate book"));

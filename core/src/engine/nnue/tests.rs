@@ -153,6 +153,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         (Vec::new(), "not a dropmate net"),
         (changed(0), "not a dropmate net"),
         (changed(7), "version 0"),
+        ([b"DROPNET\x03", &good[8..]].concat(), "version 3"),
         ([b"DROPNET\x01", &good[8..]].concat(), "it needs 8133"),
         (changed(10), "rows of 258"),
         (changed(999), "damaged"),
