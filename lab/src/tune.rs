@@ -38,6 +38,9 @@ pub struct Args {
     /// The part of its step that a parameter moves for a won game, at first; it falls to a fifth
     #[arg(long, default_value_t = 0.02)]
     rate: f64,
+    /// Tune just these, with commas between. Each parameter adds noise, so few games want few
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<String>,
 }
 
 /// How many steps a parameter may stray from the engine's own value.
@@ -109,21 +112,35 @@ impl SpsaState {
     }
 }
 
-pub fn run(args: &Args) -> Result<()> {
-    let params = tunable().into_iter().map(|(name, value, step)| Param {
-        name,
-        start: value.into(),
-        value: value.into(),
-        step: step.into(),
-    });
-    let mut state = SpsaState {
-        pairs: 0,
-        params: params.collect(),
-    };
+/// Those of the engine's parameters that are named in `only`, or all if it is empty.
+fn chosen(tunable: &[(&'static str, i32, i32)], only: &[String]) -> Result<Vec<Param>> {
     ensure!(
-        !state.params.is_empty(),
+        !tunable.is_empty(),
         "the parameters are constants in this build: build with --features tune"
     );
+    for wanted in only {
+        ensure!(
+            tunable.iter().any(|(name, ..)| name == wanted),
+            "no parameter with a tuning step is called {wanted:?}"
+        );
+    }
+    let params = tunable
+        .iter()
+        .filter(|(name, ..)| only.is_empty() || only.iter().any(|wanted| wanted == name))
+        .map(|&(name, value, step)| Param {
+            name,
+            start: value.into(),
+            value: value.into(),
+            step: step.into(),
+        });
+    Ok(params.collect())
+}
+
+pub fn run(args: &Args) -> Result<()> {
+    let mut state = SpsaState {
+        pairs: 0,
+        params: chosen(&tunable(), &args.only)?,
+    };
     if args.state.exists() {
         let text = fs::read_to_string(&args.state)?;
         state.resume(&text).with_context(|| {
@@ -205,5 +222,22 @@ mod tests {
         let reached = |start| [-9.0, 1.0, 9.0].map(|steps| param(start).moved(steps));
         assert_eq!(reached(20.0), [1.0, 30.0, 70.0]);
         assert_eq!(reached(10.0), [-40.0, 20.0, 60.0]);
+    }
+
+    #[test]
+    fn only_the_named_parameters_are_tuned_and_a_wrong_name_is_refused() {
+        let names = |only: &[&str]| {
+            let only: Vec<String> = only.iter().map(ToString::to_string).collect();
+            let params = chosen(&[("margin", 5, 1), ("depth", 3, 1)], &only)?;
+            anyhow::Ok(params.iter().map(|param| param.name).collect::<Vec<_>>())
+        };
+        assert_eq!(names(&[]).unwrap(), ["margin", "depth"]);
+        assert_eq!(names(&["depth"]).unwrap(), ["depth"]);
+        assert!(
+            names(&["dept"])
+                .unwrap_err()
+                .to_string()
+                .contains("\"dept\"")
+        );
     }
 }
