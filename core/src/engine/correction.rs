@@ -58,14 +58,14 @@ impl CorrectionHistory {
     }
 
     #[inline(always)]
-    pub(super) fn apply(&self, correction_keys: CorrectionKeys, eval: Value) -> Value {
+    pub(super) fn get(&self, correction_keys: CorrectionKeys) -> Value {
         let mut sum = 0;
         let mut weights = [params::correction_weight(); KEYS];
         weights[KEYS - 1] = params::correction_last_move_weight();
         for ((table, index), weight) in self.0.iter().zip(correction_keys.0).zip(weights) {
             sum += weight * i32::from(table[usize::from(index) % (1 << BITS)]);
         }
-        (eval + sum / 1024).clamp(-MAX_EVAL, MAX_EVAL)
+        sum / 1024
     }
 
     /// Records that a search to `depth` came out `error` above the corrected evaluation.
@@ -77,4 +77,9 @@ impl CorrectionHistory {
             *entry += (bonus - i32::from(*entry) * bonus.abs() / LIMIT) as i16;
         }
     }
+}
+
+#[inline(always)]
+pub(super) fn corrected(eval: Value, correction: Value) -> Value {
+    (eval + correction).clamp(-MAX_EVAL, MAX_EVAL)
 }

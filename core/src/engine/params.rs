@@ -43,10 +43,10 @@ params! {
     aspiration_window = 45 +- 20;
 
     reverse_futility_depth = 8;
-    reverse_futility_base = 150 +- 180;
+    reverse_futility_base = 50 +- 180;
     reverse_futility_per_ply = 200 +- 100;
     /// A node is cut if its logit to fail high is above `base + log x ln(depth)`.
-    fail_high_base = 700 +- 200;
+    fail_high_base = 625 +- 200;
     fail_high_log = 434 +- 160;
     /// A node loses a ply if that logit is above the first, and a reduced one gets a ply back if
     /// minus the logit is above the second.
@@ -61,43 +61,43 @@ params! {
     defer_moves = 13 +- 50;
     defer_moves_per_ply = 32;
     /// A move is deferred if its logit is below `base + log x ln(depth)`.
-    defer_base = -362 +- 300;
+    defer_base = 150 +- 300;
     defer_log = 178 +- 150;
 
     probcut_depth = 5;
     probcut_margin = 230 +- 110;
 
     null_move_margin = 0 +- 120;
-    null_move_logit = 65 +- 320;
+    null_move_logit = -200 +- 320;
     null_move_reduction = 5970 +- 1200;
     null_move_reduction_per_ply = 370;
     /// The null move is reduced by one more ply for each such step of the evaluation above beta.
     null_move_eval_step = 250;
 
     /// Late move pruning starts at `(base + square x depth x depth) / 16`.
-    late_move_base = 111 +- 70;
+    late_move_base = 185 +- 70;
     late_move_square = 40 +- 20;
 
     /// A move is pruned if minus its logit is above `base + log x ln(depth)`.
-    prune_base = 873 +- 160;
-    prune_log = 492 +- 130;
+    prune_base = 975 +- 160;
+    prune_log = 400 +- 130;
     prune_check = 31 +- 180;
     prune_noisy = 196 +- 180;
     /// The quiet moves end once the pruned ones have missed that limit by this much in all.
-    prune_shortfall = 104 +- 220;
+    prune_shortfall = 335 +- 220;
     prune_shortfall_per_ply = 285 +- 120;
     /// Up to this depth, the same kind of limit applies to a node's quiet moves together.
     futility_depth = 4;
-    futility_base = 669 +- 180;
+    futility_base = 825 +- 180;
     futility_log = 298 +- 180;
 
     singular_depth = 6 +- 1;
     singular_margin_per_ply = 6 +- 3;
     double_extension_margin = 50 +- 45;
 
-    reduction_base = -555 +- 650;
+    reduction_base = -590 +- 650;
     /// Each unit of minus the logit adds `logit + logit_log x ln(depth)`.
-    reduction_logit = 224 +- 150;
+    reduction_logit = 235 +- 150;
     reduction_logit_log = 178 +- 85;
     reduction_depth_log = -650 +- 380;
     reduction_count_log = 233 +- 350;
@@ -117,7 +117,7 @@ params! {
     eval_change_max = 400;
 
     /// The points of history that a move gets for being e times likelier by the policy.
-    policy_weight = 3890 +- 1300;
+    policy_weight = 4750 +- 1300;
     /// Minus the log-probability, in 1/256, at which the policy adds nothing to a move's score.
     policy_offset = 730;
     killer_score = 2100;
@@ -128,8 +128,8 @@ params! {
     /// How many more quiet evasions are tried once one avoids mate.
     quiescence_quiet_evasions = 3 +- 1;
     /// A move is pruned if minus its logit is above this.
-    quiescence_prune = 774 +- 170;
-    quiescence_prune_drop = 684 +- 170;
+    quiescence_prune = 870 +- 170;
+    quiescence_prune_drop = 725 +- 170;
     /// Checking drops are tried at so many plies, and only this near alpha.
     quiescence_check_plies = 2 +- 1;
     quiescence_check_margin = 514 +- 250;
@@ -139,4 +139,8 @@ params! {
     correction_weight = 107 +- 45;
     correction_last_move_weight = 53 +- 60;
     correction_rate = 105 +- 45;
+    /// The pruning net's correction history: what a wholly wrong estimate adds to each of its
+    /// weights, and the part of a weight, in 1/1024, that an update forgets.
+    logit_correction_rate = 95 +- 30;
+    logit_correction_decay = 26 +- 12;
 }

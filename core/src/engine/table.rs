@@ -151,6 +151,12 @@ impl TtEntry {
         self.bound.0 & Bound::UPPER.0 != 0 && self.score <= value
     }
 
+    /// TT cutoff: the score, if it is from a search of `depth` or more and lies outside the window.
+    #[inline(always)]
+    pub(super) fn cutoff(&self, alpha: Value, beta: Value, depth: i32) -> Option<Value> {
+        (self.depth >= depth && (self.at_least(beta) || self.at_most(alpha))).then_some(self.score)
+    }
+
     /// TT-adjusted evaluation: the stored score if its bound contradicts `eval`, or else `eval`.
     #[inline(always)]
     pub(super) fn refine(&self, eval: Value) -> Value {

@@ -73,7 +73,13 @@ impl Model {
                 let mut loss = 0.0;
                 for sample in samples {
                     let outcome = sample.outcome == Some(true);
-                    loss += f64::from(self.step(sample.rows(), sample.head.into(), outcome, rate));
+                    loss += f64::from(self.step(
+                        sample.rows(),
+                        sample.head.into(),
+                        sample.correction(),
+                        outcome,
+                        rate,
+                    ));
                 }
                 loss / samples.len() as f64
             }
@@ -81,7 +87,14 @@ impl Model {
     }
 
     #[inline(always)]
-    fn step(&mut self, features: &[u16], head: usize, outcome: bool, rate: f32) -> f32 {
+    fn step(
+        &mut self,
+        features: &[u16],
+        head: usize,
+        correction: f32,
+        outcome: bool,
+        rate: f32,
+    ) -> f32 {
         let mut hidden = [0.0; WIDTH];
         for &feature in features {
             let row = &self.rows[usize::from(feature)];
@@ -90,7 +103,8 @@ impl Model {
             }
         }
         let hidden = hidden.map(|sum| sum.max(0.0));
-        let chance = sigmoid(dot(&hidden, &self.rows[ROWS + head]) + self.rows[BIAS_ROW][head]);
+        let logit = dot(&hidden, &self.rows[ROWS + head]) + self.rows[BIAS_ROW][head];
+        let chance = sigmoid(logit + correction);
         let error = chance - f32::from(outcome);
 
         let (output, mut gradient) = (&mut self.rows[ROWS + head], [0.0; WIDTH]);
@@ -146,7 +160,7 @@ mod tests {
         let chance = |features: [u16; 2]| [0.7, 0.05][usize::from(features[0] + features[1]) % 2];
         for _ in 0..40_000 {
             let features = [rng.u16(0..2), rng.u16(2..4)];
-            model.step(&features, 1, rng.f32() < chance(features), 0.2);
+            model.step(&features, 1, 0.0, rng.f32() < chance(features), 0.2);
         }
         let net = Model::decode(&model.encode()).unwrap().quantised();
         for features in [[0, 2], [0, 3], [1, 2], [1, 3]] {

@@ -2,7 +2,9 @@
 //! dirty pieces, and the sums are computed when an evaluation needs them.
 
 use super::{
-    features::{DirtyPieces, Perspective, ThreatFeatures, for_each_piece, for_each_threat_row},
+    features::{
+        DirtyPieces, Perspective, QueenLines, ThreatFeatures, for_each_piece, for_each_threat_row,
+    },
     layout::{
         BIAS_ROW, CENTIPAWNS_PER_LOGIT, HIDDEN_ONE, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_ROWS,
     },
@@ -105,8 +107,10 @@ impl AccumulatorStack {
         maps: &AttackMaps,
         ply: usize,
     ) -> Value {
-        self.find_rows(cpu, net, position, maps, ply, position.turn());
-        self.find_rows(cpu, net, position, maps, ply, !position.turn());
+        let queen_lines = QueenLines::new(position);
+        for color in [position.turn(), !position.turn()] {
+            self.find_rows(cpu, net, position, (maps, &queen_lines), ply, color);
+        }
         let mover = self.output(cpu, net, position, ply, position.turn());
         let other = self.output(cpu, net, position, ply, !position.turn());
         let (hidden_one, output_one) = (i64::from(HIDDEN_ONE), i64::from(OUTPUT_ONE));
@@ -124,7 +128,7 @@ impl AccumulatorStack {
         cpu: K,
         net: &Net,
         position: &Position,
-        maps: &AttackMaps,
+        (maps, queen_lines): (&AttackMaps, &QueenLines),
         ply: usize,
         color: Color,
     ) {
@@ -141,7 +145,7 @@ impl AccumulatorStack {
                 }
                 let (found, mut count) = (&mut self.threats[color as usize], 0u8);
                 for_each_threat_row(
-                    &ThreatFeatures::new(position, maps, perspective),
+                    &ThreatFeatures::new(position, maps, queen_lines, perspective),
                     #[inline(always)]
                     |row| {
                         prefetch(&rows[row]);

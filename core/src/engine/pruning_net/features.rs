@@ -1,7 +1,7 @@
 //! The pruning net's inputs. A feature is a mixed-radix number whose digits are facts about the
 //! node or the move, and each group of features has exactly one that is active.
 
-use super::LOGIT_ONE;
+use super::{LOGIT_ONE, correction::LogitKeys};
 use crate::{
     engine::{
         attack_maps::SideAttacks,
@@ -11,14 +11,13 @@ use crate::{
         nnue::Simd,
         policy::PolicyContext,
         score::Value,
-        see::see_ge,
         table::{Bound, TtEntry},
     },
     rules::{Color, Move, Position, Role, attacks, bitboard::Bitboard},
 };
 
-pub(super) const NODE_FEATURES: usize = 15;
-pub(super) const MOVE_FEATURES: usize = 12;
+pub(super) const NODE_FEATURES: usize = 14;
+pub(super) const MOVE_FEATURES: usize = 10;
 const SURPLUS_FEATURES: usize = 2;
 const DEPTH_CLASSES: usize = 5;
 /// Sets of output weights: one for the moves of each depth class, and one for each [`NodeOutcome`].
@@ -26,10 +25,9 @@ pub const HEADS: usize = DEPTH_CLASSES + 2;
 
 /// The number of rows of each group, in the order of `of_node`, `of_move` and `of_outcome`.
 const NODE_ROWS: [usize; NODE_FEATURES] = [
-    168, 48, 96, 48, 48, 24, 144, 72, 112, 512, 512, 256, 48, 24, 400,
+    168, 48, 96, 48, 48, 144, 72, 112, 512, 512, 256, 48, 24, 400,
 ];
-const MOVE_ROWS: [usize; MOVE_FEATURES] =
-    [864, 60, 120, 432, 1536, 768, 512, 1536, 768, 576, 192, 192];
+const MOVE_ROWS: [usize; MOVE_FEATURES] = [648, 60, 120, 1536, 768, 512, 1536, 768, 576, 192];
 const SURPLUS_ROWS: [usize; SURPLUS_FEATURES] = [200, 40];
 const FIRST_MOVE_ROW: usize = total(&NODE_ROWS);
 const FIRST_SURPLUS_ROW: usize = FIRST_MOVE_ROW + total(&MOVE_ROWS);
@@ -74,8 +72,8 @@ pub(in crate::engine) struct NodeFacts {
     pub(in crate::engine) is_singular_search: bool,
     pub(in crate::engine) alpha: Value,
     pub(in crate::engine) entry: Option<TtEntry>,
-    /// The evaluations of this ply and the two before, each for its side to move.
-    pub(in crate::engine) evals: [Value; 3],
+    /// The evaluations of this ply and the one before, each for its side to move.
+    pub(in crate::engine) evals: [Value; 2],
     /// The opponent's last move, and ours.
     pub(in crate::engine) last_moves: [PieceTo; 2],
     /// The material that the last move won.
@@ -100,15 +98,12 @@ impl NodeFacts {
 pub(in crate::engine) struct MoveFacts {
     pub(in crate::engine) mv: Move,
     pub(in crate::engine) noisy: bool,
+    /// The move picker found that it loses material by SEE.
+    pub(in crate::engine) is_bad_capture: bool,
     pub(in crate::engine) gives_check: bool,
-    /// Its place in the move picker's order, and how many moves were searched before it.
+    /// Its place in the move picker's order, and its history score there.
     pub(in crate::engine) count: i32,
-    pub(in crate::engine) searched: i32,
     pub(in crate::engine) history: i32,
-    /// How far the best score of those is below alpha.
-    pub(in crate::engine) deficit: Value,
-    /// The reply that last refuted another move of this node, or the null move.
-    pub(in crate::engine) refutation: Move,
 }
 
 /// A digit and its radix.
@@ -170,7 +165,7 @@ fn rows<const N: usize>(mut first: usize, sizes: [usize; N], groups: [Digit; N])
 pub(super) fn of_node(ordering: &OrderingContext<'_>, node: &NodeFacts) -> [u16; NODE_FEATURES] {
     let OrderingContext { position, maps, .. } = *ordering;
     let (us, in_check) = (position.turn(), flag(position.is_check()));
-    let [eval, parent_eval, earlier_eval] = node.evals;
+    let [eval, parent_eval] = node.evals;
     let [tt_score, tt_move] = table_entry(position, node);
     let last_move = node.last_moves[0];
     let groups = [
@@ -187,7 +182,6 @@ pub(super) fn of_node(ordering: &OrderingContext<'_>, node: &NodeFacts) -> [u16;
             signed(eval + parent_eval, 48, 24),
             flag(node.last_was_evasion),
         ]),
-        signed(eval - earlier_eval, 48, 24),
         join([pocket(position, us), in_check]),
         pocket(position, !us),
         join([
@@ -295,13 +289,14 @@ fn hanging(position: &Position, color: Color, own: &SideAttacks, enemy: &SideAtt
     ])
 }
 
+/// The rows of a move, and its keys in the correction history.
 #[inline(always)]
 pub(super) fn of_move(
     ordering: &OrderingContext<'_>,
     policy: &PolicyContext<impl Simd>,
     node: &NodeFacts,
     facts: &MoveFacts,
-) -> [u16; MOVE_FEATURES] {
+) -> ([u16; MOVE_FEATURES], LogitKeys) {
     let OrderingContext { position, maps, .. } = *ordering;
     let (mv, us, to) = (facts.mv, position.turn(), facts.mv.to());
     let (piece, check) = (policy.moving_piece(mv), flag(facts.gives_check));
@@ -318,15 +313,13 @@ pub(super) fn of_move(
         Some(Role::Queen) => (17, 18),
         Some(_) => (11, 18),
     };
-    // SEE: it loses a piece, loses a pawn, is level, or wins. For a quiet move the attack maps tell
-    // nearly as much, at far less cost.
-    let see = if !facts.noisy {
-        (2 * usize::from(piece.safe & to.bit() != 0)).max(usize::from(role == Role::Pawn))
-    } else if see_ge(position, maps, mv, 0) {
-        2 + usize::from(see_ge(position, maps, mv, 150))
+    // It loses a piece, loses less, or is safe: by SEE, or for a quiet move by the attack maps.
+    let is_safe = if facts.noisy {
+        !facts.is_bad_capture
     } else {
-        usize::from(see_ge(position, maps, mv, -280))
+        piece.safe & to.bit() != 0
     };
+    let see = (2 * usize::from(is_safe)).max(usize::from(facts.noisy | (role == Role::Pawn)));
     let victim = position.role_at(to).unwrap_or(Role::King) as usize;
     let attacked = attacks::of_any(us, mv.promotion().unwrap_or(role), to, piece.occupied);
     let flights = maps.theirs.by_king & !position.side(!us) & !maps.ours.all() & !attacked;
@@ -336,14 +329,9 @@ pub(super) fn of_move(
     let in_check = flag(position.is_check());
     let history = facts.history * (3 + 5 * i32::from(facts.noisy));
     let groups = [
-        join([kind, check, (see, 4), (victim, 6)]),
+        join([kind, check, (see, 3), (victim, 6)]),
         join([magnitude(facts.count as u32, 1, 20), stage]),
         join([signed(history, 1024, 40), stage]),
-        join([
-            magnitude(facts.deficit.max(0) as u32, 16, 24),
-            capped(facts.searched as u32, 6),
-            (node.kind as usize, 3),
-        ]),
         join([sort, (attacks, 512)]),
         join([sort, (control, 256)]),
         (origin_control, 512),
@@ -364,40 +352,17 @@ pub(super) fn of_move(
             flag(maps.theirs.by_king & to.bit() != 0),
             flag(maps.theirs.by_pieces & to.bit() != 0),
         ]),
-        join([
-            answer_to(ordering, facts.refutation, from, to.bit(), attacked),
-            check,
-        ]),
     ];
-    rows(FIRST_MOVE_ROW, MOVE_ROWS, groups)
-}
-
-/// What kind of move `refutation` is, and what a move does about it: whether it covers the target
-/// square, lands on one of its squares, leaves the target square, or moves the king.
-#[inline(always)]
-fn answer_to(
-    ordering: &OrderingContext<'_>,
-    refutation: Move,
-    from: Bitboard,
-    to: Bitboard,
-    attacked: Bitboard,
-) -> Digit {
-    let OrderingContext { position, maps, .. } = *ordering;
-    let (own, target) = (position.side(position.turn()), refutation.to().bit());
-    // A quiet move, a drop or a capture.
-    let sort = usize::from(refutation.is_drop())
-        + 2 * usize::from(!refutation.is_drop() & (own & target != 0));
-    let at_king = (maps.ours.by_king | maps.theirs.checks[Role::Knight as usize]) & target != 0;
-    let (digit, radix) = join([
-        (sort, 3),
-        flag(at_king),
-        flag(attacked & target != 0),
-        flag((target | refutation.origin().bit()) & to != 0),
-        flag(target & from != 0),
-        flag(position.all(Role::King) & from != 0),
-    ]);
-    // A quiet refutation that lands on our king cannot be, so that digit stands for none.
-    (if refutation == Move::NONE { 3 } else { digit }, radix)
+    let keys = LogitKeys::new(
+        join([(us as usize, 2), kind, (victim, 6), (to.index(), 64)]).0,
+        [
+            node.last_moves[0].index().into(),
+            node.last_moves[1].index().into(),
+            join([(attacks, 512), (control, 256)]).0 as u64,
+            attacks::king(to) & position.occupied(),
+        ],
+    );
+    (rows(FIRST_MOVE_ROW, MOVE_ROWS, groups), keys)
 }
 
 #[inline(always)]

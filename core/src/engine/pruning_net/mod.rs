@@ -3,8 +3,10 @@
 //!
 //! Fixed margins suit crazyhouse badly, since the same sacrifice may be hopeless or decisive by what
 //! is in the pockets. The net sums one row for each of `features`, and a ReLU and a dot product give
-//! the logit. It is trained on the search's own outcomes, which `sampler` collects.
+//! the logit. It is trained on the search's own outcomes, which `sampler` collects. During
+//! a search, `correction` learns where it errs.
 
+mod correction;
 mod features;
 mod network;
 mod sampler;
@@ -17,6 +19,7 @@ pub use network::{ONE, PruningNet, WIDTH};
 pub use sampler::{Sample, Sampler};
 
 use super::{move_picker::OrderingContext, nnue::Simd, policy::PolicyContext};
+use correction::{LogitCorrection, LogitKeys};
 use features::NODE_FEATURES;
 use network::Row;
 
@@ -28,6 +31,7 @@ pub struct Pruner {
     pub net: Arc<PruningNet>,
     /// Set only while the net is being trained.
     pub sampler: Option<Sampler>,
+    correction: LogitCorrection,
 }
 
 /// What the estimates for all moves of a node share.
@@ -46,6 +50,8 @@ pub(super) struct Estimate {
     logit: i32,
     /// The index of a training sample, whose outcome goes to [`Pruner::label`].
     sample: Option<u32>,
+    /// Those of a move; a node has no correction.
+    keys: Option<LogitKeys>,
 }
 
 impl Estimate {
@@ -67,7 +73,12 @@ impl Pruner {
         Pruner {
             net: PruningNet::embedded(),
             sampler: None,
+            correction: LogitCorrection::new(),
         }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.correction.clear();
     }
 
     #[inline(always)]
@@ -103,8 +114,8 @@ impl Pruner {
         node.cpu.run(
             #[inline(always)]
             move || {
-                let rows = features::of_move(&node.ordering, &node.policy, &node.facts, mv);
-                self.estimate(node, rows, node.facts.depth_class())
+                let (rows, keys) = features::of_move(&node.ordering, &node.policy, &node.facts, mv);
+                self.estimate(node, rows, Some(keys), node.facts.depth_class())
             },
         )
     }
@@ -117,7 +128,7 @@ impl Pruner {
         outcome: NodeOutcome,
     ) -> Estimate {
         let rows = features::of_outcome(&node.facts, outcome);
-        self.estimate(node, rows, outcome.head())
+        self.estimate(node, rows, None, outcome.head())
     }
 
     #[inline(always)]
@@ -125,23 +136,39 @@ impl Pruner {
         &mut self,
         node: &NodeContext<'_, K>,
         rows: [u16; N],
+        keys: Option<LogitKeys>,
         head: usize,
     ) -> Estimate {
+        let correction = keys.map_or(0, |keys| self.correction.get(keys));
         let hidden = self.net.accumulate(node.accumulator, &rows);
-        let logit = self.net.logit(node.cpu, &hidden, head);
+        let logit = self.net.logit(node.cpu, &hidden, head) + correction;
         let sample = match &mut self.sampler {
-            Some(sampler) => sampler.draw([&node.rows, &{ rows }], head, node.facts.depth, logit),
+            Some(sampler) => sampler.draw(
+                [&node.rows, &{ rows }],
+                head,
+                node.facts.depth,
+                logit,
+                correction,
+            ),
             None => None,
         };
-        Estimate { logit, sample }
+        Estimate {
+            logit,
+            sample,
+            keys,
+        }
     }
 
-    /// Records whether what was estimated came true, if it is a training sample.
+    /// Records whether what was estimated came true, for the correction history and the trainer.
     #[inline(always)]
     pub(super) fn label(&mut self, estimate: Option<Estimate>, outcome: bool) {
-        if let Some(sampler) = &mut self.sampler
-            && let Some(index) = estimate.and_then(|estimate| estimate.sample)
-        {
+        let Some(estimate) = estimate else {
+            return;
+        };
+        if let Some(keys) = estimate.keys {
+            self.correction.update(keys, estimate.logit, outcome);
+        }
+        if let (Some(sampler), Some(index)) = (&mut self.sampler, estimate.sample) {
             sampler.label(index, outcome);
         }
     }

@@ -11,6 +11,7 @@ pub struct Sample {
     rows: [u16; NODE_FEATURES + MOVE_FEATURES],
     count: u8,
     pub head: u8,
+    correction: i16,
     /// None if the search was stopped first.
     pub outcome: Option<bool>,
 }
@@ -18,6 +19,11 @@ pub struct Sample {
 impl Sample {
     pub fn rows(&self) -> &[u16] {
         &self.rows[..self.count.into()]
+    }
+
+    /// What the correction history added to the net's logit.
+    pub fn correction(&self) -> f32 {
+        f32::from(self.correction) / LOGIT_ONE as f32
     }
 }
 
@@ -45,6 +51,7 @@ impl Sampler {
         head: usize,
         depth: i32,
         logit: i32,
+        correction: i32,
     ) -> Option<u32> {
         let unlikely = (logit.abs() / LOGIT_ONE - depth.max(0) - 3).clamp(0, 3);
         let one_in = if depth < 2 { 12 } else { 6 } << unlikely;
@@ -55,6 +62,7 @@ impl Sampler {
             rows: [0; _],
             count: 0,
             head: head as u8,
+            correction: correction as i16,
             outcome: None,
         };
         for &row in parts.into_iter().flatten() {

@@ -51,13 +51,10 @@ impl<C: Simd> Searcher<'_, C> {
 
         while let Some((mut info, is_new)) = self.next_move(node, &mut state, &mut source, is_root)
         {
-            self.prefetch_child(node.ordering.position, info.mv);
-            // The estimate of a deferred move is out of date once another move has been searched.
-            // The trainer needs one that it may sample.
-            let is_due = is_new || info.searched != state.searched || self.pruner.sampler.is_some();
-            if info.mv != first && is_due {
+            // In a PV node, alpha may have risen since a deferred move was estimated.
+            if info.mv != first && (is_new || PV) {
                 let context = self.context_once::<PV>(context, node, state.alpha);
-                self.estimate_move(node, context, &state, &mut info);
+                info.estimate = Some(self.estimate_move(context, &info));
             }
             // Pruning starts only once some move avoids being mated, so that mate scores stay
             // proven.
@@ -71,6 +68,7 @@ impl<C: Simd> Searcher<'_, C> {
                 && let Some(logit) = info.trusted_logit()
                 && deferred::should_wait(node, logit)
             {
+                self.prefetch_child(node.ordering.position, info.mv);
                 self.deferred.push(logit, info);
                 continue;
             }
@@ -98,9 +96,6 @@ impl<C: Simd> Searcher<'_, C> {
             }
             state.record(info.mv, value);
             if value >= node.beta {
-                if node.excluded == Move::NONE {
-                    self.stack.refute(node.ply, info.mv);
-                }
                 break;
             }
         }
@@ -146,6 +141,7 @@ impl<C: Simd> Searcher<'_, C> {
                 state.count += 1;
                 let mut info = MoveInfo::new(node, state, mv);
                 info.history = picker.history_score(self.history, node.ordering.position, mv);
+                info.is_bad_capture = picker.is_at_bad_captures();
                 return Some((info, true));
             }
             if let Some(info) = self.deferred.take_best(source.deferred_from) {

@@ -10,7 +10,7 @@ use crate::{
         move_picker::MovePicker,
         nnue::Simd,
         pruning_net::{Estimate, MoveFacts, NodeContext, NodeFacts, NodeKind, NodeOutcome},
-        score::{INFINITE, Value},
+        score::Value,
     },
     rules::Move,
 };
@@ -88,31 +88,22 @@ impl<C: Simd> Searcher<'_, C> {
         }
     }
 
-    /// Gives `info` the chance that its move raises alpha.
+    /// The chance that a move raises alpha.
     #[inline(always)]
     pub(super) fn estimate_move(
         &mut self,
-        node: &Node<'_>,
         context: &NodeContext<'_, C>,
-        state: &MoveLoop,
-        info: &mut MoveInfo,
-    ) {
+        info: &MoveInfo,
+    ) -> Estimate {
         let facts = MoveFacts {
             mv: info.mv,
             noisy: info.noisy,
+            is_bad_capture: info.is_bad_capture,
             gives_check: info.gives_check,
             count: info.count,
-            searched: state.searched,
             history: info.history,
-            deficit: if state.best == -INFINITE {
-                0
-            } else {
-                state.alpha - state.best
-            },
-            refutation: self.stack.at(node.ply).refutation,
         };
-        info.estimate = Some(self.pruner.estimate_move(context, &facts));
-        info.searched = state.searched;
+        self.pruner.estimate_move(context, &facts)
     }
 
     /// Whether to skip this move. Late move pruning may end the quiet moves after it too.

@@ -104,9 +104,8 @@ pub(super) struct MoveInfo {
     /// Its place in the move picker's order, and its history score there.
     pub(super) count: i32,
     pub(super) history: i32,
-    /// How many moves had been searched when it was estimated.
-    pub(super) searched: i32,
     pub(super) noisy: bool,
+    pub(super) is_bad_capture: bool,
     pub(super) gives_check: bool,
     /// The pruning net's; none for a move that is searched in full whatever it says.
     pub(super) estimate: Option<Estimate>,
@@ -120,7 +119,7 @@ impl MoveInfo {
             mv,
             count: state.count,
             history: 0,
-            searched: state.searched,
+            is_bad_capture: false,
             noisy: is_noisy(position, mv),
             gives_check: maps.checks_directly(position, mv)
                 || state.discoverers & mv.origin().bit() != 0,

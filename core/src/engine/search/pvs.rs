@@ -8,6 +8,7 @@ use super::{
 };
 use crate::{
     engine::{
+        correction::corrected,
         nnue::Simd,
         pruning_net::{Estimate, NodeContext},
         score::{DRAW, INFINITE, Value, is_mate, mate_at},
@@ -60,21 +61,22 @@ impl<C: Simd> Searcher<'_, C> {
         // prefetch.
         let maps = self.attack_maps(position);
         let entry = self.table.probe(position.key(), ply);
-        if !PV && let Some(value) = self.tt_cutoff(entry, alpha, beta, depth, ply) {
+        if !PV && let Some(value) = entry.and_then(|entry| entry.cutoff(alpha, beta, depth)) {
             return value;
         }
         if !is_root && let Some(value) = self.mate_in_one::<PV>(position, &maps, ply) {
             return value;
         }
 
-        // Static evaluation, with correction history.
+        // Static evaluation. The correction history is read first, to hide its cache misses.
+        let correction_keys = self.correction_keys(position, ply);
+        let correction = self.correction.get(correction_keys);
         let raw_eval = match entry {
             _ if position.is_check() => None,
             Some(entry) => Some(entry.eval),
             None => Some(self.evaluate(position, &maps, ply)),
         };
-        let correction_keys = self.correction_keys(position, ply);
-        let eval = raw_eval.map(|eval| self.correction.apply(correction_keys, eval));
+        let eval = raw_eval.map(|eval| corrected(eval, correction));
         if let Some(eval) = eval {
             self.update_history_by_eval(ply, eval);
         }

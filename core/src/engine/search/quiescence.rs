@@ -3,6 +3,7 @@
 use super::{pruning, searcher::Searcher};
 use crate::{
     engine::{
+        correction::corrected,
         move_picker::{MovePicker, OrderingContext, Quiets, is_noisy},
         nnue::Simd,
         params,
@@ -64,26 +65,20 @@ impl<C: Simd> Searcher<'_, C> {
             return value;
         }
         let entry = self.table.probe(position.key(), ply);
-        if !PV && let Some(value) = self.tt_cutoff(entry, alpha, beta, 0, ply) {
+        if !PV && let Some(value) = entry.and_then(|entry| entry.cutoff(alpha, beta, 0)) {
             return value;
         }
 
-        let (eval, stand_pat) = match entry {
-            _ if position.is_check() => (DRAW, -mate_at(ply)),
-            Some(entry) => (
-                entry.eval,
-                entry.refine(
-                    self.correction
-                        .apply(self.correction_keys(position, ply), entry.eval),
-                ),
-            ),
-            None => {
-                let eval = self.evaluate(position, &maps, ply);
-                (
-                    eval,
-                    self.correction
-                        .apply(self.correction_keys(position, ply), eval),
-                )
+        let (eval, stand_pat) = if position.is_check() {
+            (DRAW, -mate_at(ply))
+        } else {
+            let correction = self.correction.get(self.correction_keys(position, ply));
+            match entry {
+                Some(entry) => (entry.eval, entry.refine(corrected(entry.eval, correction))),
+                None => {
+                    let eval = self.evaluate(position, &maps, ply);
+                    (eval, corrected(eval, correction))
+                }
             }
         };
         let tt_pv = entry.is_some_and(|entry| entry.tt_pv);
@@ -123,7 +118,6 @@ impl<C: Simd> Searcher<'_, C> {
             };
             (result.score, result.mv) = self.qsearch_moves::<PV>(&node, alpha.max(stand_pat));
             result.bound = if result.score >= beta {
-                self.stack.refute(ply, result.mv);
                 Bound::LOWER
             } else {
                 Bound::UPPER
@@ -148,7 +142,7 @@ impl<C: Simd> Searcher<'_, C> {
         let mut quiet_evasions = params::quiescence_quiet_evasions();
         let mut picker = MovePicker::new(self.moves, node.tt_move, Move::NONE, node.quiets);
         let OrderingContext { position, maps, .. } = node.ordering;
-        let (mut count, mut searched, mut context) = (0, 0, None);
+        let (mut count, mut context) = (0, None);
         while let Some(mv) = picker.next(self.cpu, self.moves, self.history, &node.ordering) {
             self.prefetch_child(position, mv);
             count += 1;
@@ -175,10 +169,8 @@ impl<C: Simd> Searcher<'_, C> {
                     noisy,
                     gives_check: maps.checks_directly(position, mv),
                     count,
-                    searched,
-                    refutation: self.stack.at(node.ply).refutation,
+                    is_bad_capture: picker.is_at_bad_captures(),
                     history: picker.history_score(self.history, position, mv),
-                    deficit: alpha - best,
                 };
                 estimate = Some(self.pruner.estimate_move(context, &facts));
                 if pruning::is_futile_in_quiescence(!facts.noisy, estimate) {
@@ -190,7 +182,6 @@ impl<C: Simd> Searcher<'_, C> {
             let value =
                 -self.qsearch::<PV>(&child, -node.beta, -alpha, node.depth - 1, node.ply + 1);
             self.unmake_move();
-            searched += 1;
             if !self.aborted {
                 self.pruner.label(estimate, value > alpha);
             }

@@ -14,7 +14,7 @@ use crate::{
         pruning_net::Pruner,
         score::{DRAW, MAX_PLY, Value, mate_at},
         see,
-        table::{TableView, TtEntry},
+        table::TableView,
     },
     rules::{Move, Position},
 };
@@ -49,6 +49,7 @@ impl ThreadData {
     pub(in crate::engine) fn clear(&mut self) {
         self.history.clear();
         self.correction.clear();
+        self.pruner.clear();
     }
 }
 
@@ -227,27 +228,6 @@ impl<'a, C: Simd> Searcher<'a, C> {
         }
     }
 
-    /// The TT's score, if it is from a search of `depth` or more and lies outside the window.
-    #[inline(always)]
-    pub(super) fn tt_cutoff(
-        &mut self,
-        entry: Option<TtEntry>,
-        alpha: Value,
-        beta: Value,
-        depth: i32,
-        ply: usize,
-    ) -> Option<Value> {
-        let entry = entry?;
-        if entry.depth < depth {
-            None
-        } else if entry.at_least(beta) {
-            self.stack.refute(ply, entry.mv);
-            Some(entry.score)
-        } else {
-            entry.at_most(alpha).then_some(entry.score)
-        }
-    }
-
     /// Mate-in-one probe: finds most mates without generating moves.
     #[inline(always)]
     pub(super) fn mate_in_one<const PV: bool>(
@@ -257,7 +237,6 @@ impl<'a, C: Simd> Searcher<'a, C> {
         ply: usize,
     ) -> Option<Value> {
         let mv = mate_in_one::find(position, maps)?;
-        self.stack.refute(ply, mv);
         if PV {
             self.stack.clear_pv(ply + 1);
             self.stack.update_pv(ply, mv);

@@ -34,8 +34,6 @@ pub(super) struct StackEntry {
     pub(super) reduction: i32,
     /// What correction history added to the evaluation.
     pub(super) correction: Value,
-    /// The reply that last refuted a move of this node.
-    pub(super) refutation: Move,
 }
 
 const BLANK: StackEntry = StackEntry {
@@ -48,7 +46,6 @@ const BLANK: StackEntry = StackEntry {
     logit: None,
     reduction: 0,
     correction: 0,
-    refutation: Move::NONE,
 };
 
 pub(super) struct SearchStack {
@@ -118,14 +115,6 @@ impl SearchStack {
         let entry = self.at(ply);
         (entry.eval, entry.rough_eval) = (eval, eval.unwrap_or(guess));
         entry.correction = eval.map_or(0, |eval| eval - raw_eval);
-        entry.refutation = Move::NONE;
-    }
-
-    /// Tells the parent of `ply` that `mv`, if there is one, refuted its move.
-    #[inline(always)]
-    pub(super) fn refute(&mut self, ply: usize, mv: Move) {
-        let known = &mut self.entries[LOOK_BACK + ply - 1].refutation;
-        *known = if mv == Move::NONE { *known } else { mv };
     }
 
     /// What the line tells the pruning net about the node at `ply`.
@@ -145,7 +134,7 @@ impl SearchStack {
             is_singular_search: false,
             alpha,
             entry,
-            evals: [own.rough_eval, parent.rough_eval, earlier.rough_eval],
+            evals: [own.rough_eval, parent.rough_eval],
             last_moves: [parent.piece_to, earlier.piece_to],
             last_gain: parent.gain,
             last_was_evasion: parent.eval.is_none(),

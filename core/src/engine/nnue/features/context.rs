@@ -30,6 +30,7 @@ impl<'a> ThreatFeatures<'a> {
     pub(in crate::engine::nnue) fn new(
         position: &'a Position,
         maps: &'a AttackMaps,
+        queen_lines: &QueenLines,
         perspective: Perspective,
     ) -> ThreatFeatures<'a> {
         let (own, enemy) = maps.own_and_enemy(position, perspective.color);
@@ -41,8 +42,8 @@ impl<'a> ThreatFeatures<'a> {
             enemy,
             king,
             non_king: position.side(perspective.color) ^ king.bit(),
-            own_queen_lines: queen_lines(position, perspective.color),
-            enemy_queen_lines: queen_lines(position, !perspective.color),
+            own_queen_lines: queen_lines.0[perspective.color as usize],
+            enemy_queen_lines: queen_lines.0[!perspective.color as usize],
         }
     }
 
@@ -79,14 +80,20 @@ impl<'a> ThreatFeatures<'a> {
     }
 }
 
-#[inline(always)]
-fn queen_lines(position: &Position, color: Color) -> [Bitboard; 2] {
-    let mut lines = [0; 2];
-    for queen in squares(position.pieces(color, Role::Queen)) {
-        lines[0] |= attacks::bishop(queen, position.occupied());
-        lines[1] |= attacks::rook(queen, position.occupied());
+/// By colour: what its queens attack along diagonals, and along ranks and files.
+pub(in crate::engine::nnue) struct QueenLines([[Bitboard; 2]; 2]);
+
+impl QueenLines {
+    #[inline(always)]
+    pub(in crate::engine::nnue) fn new(position: &Position) -> QueenLines {
+        let mut lines = [[0; 2]; 2];
+        for queen in squares(position.all(Role::Queen)) {
+            let own = &mut lines[has(position.side(Color::Black), queen)];
+            own[0] |= attacks::bishop(queen, position.occupied());
+            own[1] |= attacks::rook(queen, position.occupied());
+        }
+        QueenLines(lines)
     }
-    lines
 }
 
 /// The digit 1 if a set has a square, and 0 if not.
