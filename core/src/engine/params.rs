@@ -129,7 +129,7 @@ params! {
     quiescence_quiet_evasions = 3 +- 1;
     /// A move is pruned if minus its logit is above this.
     quiescence_prune = 870 +- 170;
-    quiescence_prune_drop = 725 +- 170;
+    quiescence_prune_quiet = 725 +- 170;
     /// Checking drops are tried at so many plies, and only this near alpha.
     quiescence_check_plies = 2 +- 1;
     quiescence_check_margin = 514 +- 250;

@@ -87,7 +87,7 @@ impl Model {
 
     /// The summed cross-entropy over `samples`. Its gradient is added to `gradient`, if given.
     ///
-    /// The gradient of a squared error fades as a game is decided, which wastes half the positions.
+    /// The gradient of a squared error fades as a game is decided, so such positions would teach little.
     pub fn error(&self, samples: &[Sample], mut gradient: Option<&mut Model>) -> f64 {
         with_best_cpu!(|cpu| cpu.run(
             #[inline(always)]

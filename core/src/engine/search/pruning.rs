@@ -108,7 +108,7 @@ pub(super) fn shortfall(node: &Node<'_>, state: &MoveLoop, info: &MoveInfo) -> O
 #[inline(always)]
 pub(super) fn is_futile_in_quiescence(is_quiet: bool, estimate: Option<Estimate>) -> bool {
     let limit = if is_quiet {
-        params::quiescence_prune_drop()
+        params::quiescence_prune_quiet()
     } else {
         params::quiescence_prune()
     };

@@ -222,6 +222,6 @@ impl ThreatFeatures<'_> {
             .pick(0x00ff_ffff, 0xffff_ff00_0000_0000);
         let holes = camp & self.enemy.by_pieces & !self.own.by_pieces & !self.position.occupied();
         let cover = self.own.by_pieces.count_ones().saturating_sub(16);
-        [cover.min(31) as usize, holes.count_ones().min(7) as usize]
+        [cover.min(31) as usize, count(holes, 7)]
     }
 }
