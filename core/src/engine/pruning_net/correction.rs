@@ -35,7 +35,7 @@ impl LogitKeys {
 
     #[inline(always)]
     fn index(self, context: usize) -> usize {
-        context << BITS | usize::from(self.0[context]) % (1 << BITS)
+        (context << BITS) + usize::from(self.0[context]) % (1 << BITS)
     }
 }
 
