@@ -184,10 +184,11 @@ fn without_a_stop_queued_searches_run_to_their_end() {
 #[test]
 fn only_a_search_that_ends_during_a_fail_high_reports_a_lower_bound() {
     let (mut gui, mut bounded) = (Gui::start(), 0);
-    let sharp = "r1b1kb1r/ppp2ppp/4p2n/1P6/1n1pP3/n1PP3P/1P2KPP1/2BQ1BNR[Qr] w kq - 0 13";
-    for nodes in (256..12_000).step_by(256) {
+    // Where a search fails high depends on the net, so many positions are tried.
+    let positions = dropmate::engine::bench::MIDDLEGAMES.iter().cycle();
+    for (fen, nodes) in positions.zip((256..12_000).step_by(96)) {
         let answer = gui.ask(
-            &format!("ucinewgame\nposition fen {sharp}\ngo nodes {nodes}"),
+            &format!("ucinewgame\nposition fen {fen}\ngo nodes {nodes}"),
             "bestmove",
         );
         let infos: Vec<&str> = answer
