@@ -8,7 +8,7 @@ use super::LOGIT_ONE;
 use crate::engine::params;
 
 /// The contexts in which a move has a weight.
-pub(super) const CONTEXTS: usize = 4;
+const CONTEXTS: usize = 4;
 /// The tables are small, so that they stay in the cache. Collisions matter little, as the latest
 /// updates count most.
 const BITS: u32 = 12;
@@ -32,30 +32,25 @@ impl LogitKeys {
         }
         LogitKeys(keys)
     }
-
-    #[inline(always)]
-    fn index(self, context: usize) -> usize {
-        (context << BITS) + usize::from(self.0[context]) % (1 << BITS)
-    }
 }
 
-pub(super) struct LogitCorrection(Box<[i16; CONTEXTS << BITS]>);
+pub(super) struct LogitCorrection(Box<[[i16; 1 << BITS]; CONTEXTS]>);
 
 impl LogitCorrection {
     pub(super) fn new() -> LogitCorrection {
-        LogitCorrection(Box::new([0; _]))
+        LogitCorrection(Box::new([[0; _]; _]))
     }
 
     pub(super) fn clear(&mut self) {
-        self.0.fill(0);
+        self.0.as_flattened_mut().fill(0);
     }
 
     /// What to add to the net's logit.
     #[inline(always)]
     pub(super) fn get(&self, keys: LogitKeys) -> i32 {
         let mut sum = 0;
-        for context in 0..CONTEXTS {
-            sum += i32::from(self.0[keys.index(context)]);
+        for (table, index) in self.0.iter().zip(keys.0) {
+            sum += i32::from(table[usize::from(index) % (1 << BITS)]);
         }
         sum / FINENESS
     }
@@ -66,8 +61,8 @@ impl LogitCorrection {
     pub(super) fn update(&mut self, keys: LogitKeys, logit: i32, raised_alpha: bool) {
         let error = CERTAIN * i32::from(raised_alpha) - sigmoid(logit);
         let step = error * params::logit_correction_rate() * FINENESS / CERTAIN;
-        for context in 0..CONTEXTS {
-            let weight = &mut self.0[keys.index(context)];
+        for (table, index) in self.0.iter_mut().zip(keys.0) {
+            let weight = &mut table[usize::from(index) % (1 << BITS)];
             let old = i32::from(*weight);
             let new = old + step - old * params::logit_correction_decay() / 1024;
             *weight = new.clamp(i16::MIN.into(), i16::MAX.into()) as i16;

@@ -70,17 +70,19 @@ impl<C: Simd> Searcher<'_, C> {
 
         // Static evaluation. The correction history is read first, to hide its cache misses.
         let correction_keys = self.correction_keys(position, ply);
-        let correction = self.correction.get(correction_keys);
-        let raw_eval = match entry {
-            _ if position.is_check() => None,
-            Some(entry) => Some(entry.eval),
-            None => Some(self.evaluate(position, &maps, ply)),
-        };
-        let eval = raw_eval.map(|eval| corrected(eval, correction));
-        if let Some(eval) = eval {
+        let (raw_eval, eval) = if position.is_check() {
+            (DRAW, None)
+        } else {
+            let correction = self.correction.get(correction_keys);
+            let raw_eval = match entry {
+                Some(entry) => entry.eval,
+                None => self.evaluate(position, &maps, ply),
+            };
+            let eval = corrected(raw_eval, correction);
             self.update_history_by_eval(ply, eval);
-        }
-        self.stack.set_eval(ply, eval, raw_eval.unwrap_or(DRAW));
+            (raw_eval, Some(eval))
+        };
+        self.stack.set_eval(ply, eval, raw_eval);
         self.stack.at(ply + 1).killer = Move::NONE;
         let mut node = Node {
             ordering: self.ordering(position, &maps, ply),
@@ -92,7 +94,7 @@ impl<C: Simd> Searcher<'_, C> {
             entry,
             tt_pv: PV || entry.is_some_and(|entry| entry.tt_pv),
             eval: eval.unwrap_or(DRAW),
-            raw_eval: raw_eval.unwrap_or(DRAW),
+            raw_eval,
             correction_keys,
             excluded: Move::NONE,
         };

@@ -167,7 +167,7 @@ impl<'a, C: Simd> Searcher<'a, C> {
         )
     }
 
-    /// Prefetches the TT entry after `mv`, which then has the time of the pruning net to arrive.
+    /// Prefetches the TT entry after `mv`, so that it arrives while the move is estimated or deferred.
     #[inline(always)]
     pub(super) fn prefetch_child(&self, position: &Position, mv: Move) {
         self.table.prefetch(position.likely_key_after(mv));
