@@ -3,7 +3,8 @@
 
 use super::{
     features::{
-        DirtyPieces, Perspective, QueenLines, ThreatFeatures, for_each_piece, for_each_threat_row,
+        DirtyPieces, Perspective, SharedAttacks, ThreatFeatures, for_each_piece,
+        for_each_threat_row,
     },
     layout::{
         BIAS_ROW, CENTIPAWNS_PER_LOGIT, HIDDEN_ONE, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_ROWS,
@@ -107,9 +108,9 @@ impl AccumulatorStack {
         maps: &AttackMaps,
         ply: usize,
     ) -> Value {
-        let queen_lines = QueenLines::new(position);
+        let attacks = SharedAttacks::new(position, maps);
         for color in [position.turn(), !position.turn()] {
-            self.find_rows(cpu, net, position, (maps, &queen_lines), ply, color);
+            self.find_rows(cpu, net, &attacks, ply, color);
         }
         let mover = self.output(cpu, net, position, ply, position.turn());
         let other = self.output(cpu, net, position, ply, !position.turn());
@@ -127,8 +128,7 @@ impl AccumulatorStack {
         &mut self,
         cpu: K,
         net: &Net,
-        position: &Position,
-        (maps, queen_lines): (&AttackMaps, &QueenLines),
+        attacks: &SharedAttacks<'_>,
         ply: usize,
         color: Color,
     ) {
@@ -145,7 +145,7 @@ impl AccumulatorStack {
                 }
                 let (found, mut count) = (&mut self.threats[color as usize], 0u8);
                 for_each_threat_row(
-                    &ThreatFeatures::new(position, maps, queen_lines, perspective),
+                    &ThreatFeatures::new(attacks, perspective),
                     #[inline(always)]
                     |row| {
                         prefetch(&rows[row]);

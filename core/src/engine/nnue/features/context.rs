@@ -28,11 +28,14 @@ pub(in crate::engine::nnue) struct ThreatFeatures<'a> {
 impl<'a> ThreatFeatures<'a> {
     #[inline(always)]
     pub(in crate::engine::nnue) fn new(
-        position: &'a Position,
-        maps: &'a AttackMaps,
-        queen_lines: &QueenLines,
+        shared: &SharedAttacks<'a>,
         perspective: Perspective,
     ) -> ThreatFeatures<'a> {
+        let SharedAttacks {
+            position,
+            maps,
+            queen_lines,
+        } = shared;
         let (own, enemy) = maps.own_and_enemy(position, perspective.color);
         let king = position.king(perspective.color);
         ThreatFeatures {
@@ -42,8 +45,8 @@ impl<'a> ThreatFeatures<'a> {
             enemy,
             king,
             non_king: position.side(perspective.color) ^ king.bit(),
-            own_queen_lines: queen_lines.0[perspective.color as usize],
-            enemy_queen_lines: queen_lines.0[!perspective.color as usize],
+            own_queen_lines: queen_lines[perspective.color as usize],
+            enemy_queen_lines: queen_lines[!perspective.color as usize],
         }
     }
 
@@ -80,19 +83,28 @@ impl<'a> ThreatFeatures<'a> {
     }
 }
 
-/// By colour: what its queens attack along diagonals, and along ranks and files.
-pub(in crate::engine::nnue) struct QueenLines([[Bitboard; 2]; 2]);
+/// What both perspectives read, so that it is computed once.
+pub(in crate::engine::nnue) struct SharedAttacks<'a> {
+    position: &'a Position,
+    maps: &'a AttackMaps,
+    /// By colour: what its queens attack along diagonals, and along ranks and files.
+    queen_lines: [[Bitboard; 2]; 2],
+}
 
-impl QueenLines {
+impl<'a> SharedAttacks<'a> {
     #[inline(always)]
-    pub(in crate::engine::nnue) fn new(position: &Position) -> QueenLines {
-        let mut lines = [[0; 2]; 2];
+    pub(in crate::engine::nnue) fn new(position: &'a Position, maps: &'a AttackMaps) -> Self {
+        let mut queen_lines = [[0; 2]; 2];
         for queen in squares(position.all(Role::Queen)) {
-            let own = &mut lines[has(position.side(Color::Black), queen)];
+            let own = &mut queen_lines[has(position.side(Color::Black), queen)];
             own[0] |= attacks::bishop(queen, position.occupied());
             own[1] |= attacks::rook(queen, position.occupied());
         }
-        QueenLines(lines)
+        SharedAttacks {
+            position,
+            maps,
+            queen_lines,
+        }
     }
 }
 

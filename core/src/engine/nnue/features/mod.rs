@@ -9,7 +9,7 @@ mod king_safety;
 mod pieces;
 mod threats;
 
-pub(super) use context::{QueenLines, ThreatFeatures};
+pub(super) use context::{SharedAttacks, ThreatFeatures};
 pub(super) use group::ROWS_SINCE_VERSION_2;
 pub use group::{FIRST_ROWS, GROUP_RADICES, ONE_HOT_GROUPS};
 pub use pieces::{BOARD_FEATURES, BUCKET_FEATURES, KING_BUCKETS, POCKET_SLOTS, SIDE_FEATURES};
@@ -32,12 +32,13 @@ pub(super) fn for_each_threat_row(threats: &ThreatFeatures<'_>, mut visit: impl 
 /// Calls `visit` with the side (0 is the side to move) and the row of each active feature.
 #[inline(always)]
 pub fn for_each_feature(position: &Position, mut visit: impl FnMut(usize, usize)) {
-    let (maps, queen_lines) = (AttackMaps::new(position), QueenLines::new(position));
+    let maps = AttackMaps::new(position);
+    let attacks = SharedAttacks::new(position, &maps);
     for (side, color) in [position.turn(), !position.turn()].into_iter().enumerate() {
         let perspective = Perspective::new(position, color);
         for_each_piece(position, |piece| visit(side, perspective.row(piece)));
         for_each_threat_row(
-            &ThreatFeatures::new(position, &maps, &queen_lines, perspective),
+            &ThreatFeatures::new(&attacks, perspective),
             #[inline(always)]
             |row| visit(side, row),
         );
