@@ -79,6 +79,7 @@ pub fn run(args: &Args) -> Result<()> {
             out: child.clone(),
             from: Some(parent.clone()),
             keep_policy: args.keep_policy,
+            keep_base_policy: false,
             recipe: args.recipe.clone(),
         })?;
     }

@@ -7,7 +7,10 @@ use std::{
     thread,
 };
 
-use dropmate::engine::nnue::Net;
+use dropmate::engine::{
+    nnue::Net,
+    policy::{BASE_WEIGHTS, POLICY_WEIGHTS},
+};
 
 const BUILT_IN_NET: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
@@ -159,18 +162,24 @@ fn training_refits_the_move_policy_unless_told_to_keep_it() {
         include_bytes!("version-1.games"),
     )
     .unwrap();
-    for flags in ["--out kept.net --keep-policy", "--out refitted.net"] {
-        lab(
-            folder.path(),
-            &format!("train . --from a.net --passes 1 {flags}"),
-        )
-        .unwrap();
+    for flags in [
+        "--passes 1 --out kept.net --keep-policy",
+        "--passes 1 --out refitted.net",
+        "--passes 0 --out residual.net --keep-base-policy",
+    ] {
+        lab(folder.path(), &format!("train . --from a.net {flags}")).unwrap();
     }
-    let [start, kept, refitted] = ["a.net", "kept.net", "refitted.net"]
+    let [start, kept, refitted, residual] = ["a.net", "kept.net", "refitted.net", "residual.net"]
         .map(|name| Net::read(&folder.path().join(name)).unwrap());
     assert_ne!(kept.id(), start.id());
     assert!(kept.policy_weights() == start.policy_weights());
-    assert!(refitted.policy_weights() != start.policy_weights());
+    let changed = |net: &Net| {
+        [0..BASE_WEIGHTS, BASE_WEIGHTS..POLICY_WEIGHTS]
+            .map(|part| net.policy_weights()[part.clone()] != start.policy_weights()[part])
+    };
+    assert_eq!(changed(&refitted), [true, true]);
+    assert_eq!(changed(&residual), [false, true]);
+    assert!(residual.weights().eq(start.weights()));
 }
 
 #[test]

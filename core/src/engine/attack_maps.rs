@@ -84,6 +84,22 @@ impl SideAttacks {
     pub(super) fn safe_from(&self, enemy: &SideAttacks) -> Bitboard {
         !enemy.by_pieces & (!enemy.by_king | self.all())
     }
+
+    /// Where this side, which is `color`, could drop a piece that it holds with a safe check.
+    #[inline(always)]
+    pub(super) fn safe_drop_checks(
+        &self,
+        position: &Position,
+        color: Color,
+        enemy: &SideAttacks,
+    ) -> Bitboard {
+        let mut checks = 0;
+        for role in Role::DROPPABLE {
+            let held = position.pocket(color, role) > 0;
+            checks |= if held { self.checks[role as usize] } else { 0 };
+        }
+        checks & self.safe_from(enemy) & !position.occupied()
+    }
 }
 
 pub(super) struct AttackMaps {
@@ -135,16 +151,8 @@ impl AttackMaps {
     /// Where the opponent could drop a piece that it holds with check, and we could not take it.
     #[inline(always)]
     pub(super) fn their_safe_drop_checks(&self, position: &Position) -> Bitboard {
-        let mut checks = 0;
-        for role in Role::DROPPABLE {
-            let held = position.pocket(!position.turn(), role) > 0;
-            checks |= if held {
-                self.theirs.checks[role as usize]
-            } else {
-                0
-            };
-        }
-        checks & self.theirs.safe_from(&self.ours) & !position.occupied()
+        self.theirs
+            .safe_drop_checks(position, !position.turn(), &self.ours)
     }
 
     /// Where a dropped piece of this kind is not plainly lost or traded down.

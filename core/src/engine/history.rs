@@ -4,7 +4,10 @@
 //! the butterfly history and the move policy tell the two apart.
 
 use super::huge_pages::HugeSlice;
-use crate::rules::{Color, Move, Position, Role, Square, bitboard::Bitboard};
+use crate::rules::{
+    Color, Move, Position, Role, Square,
+    bitboard::{Bitboard, squares},
+};
 
 /// Scores stay within plus and minus this, so that five of them add up within 16 bits.
 const LIMIT: i32 = 6000;
@@ -79,6 +82,13 @@ impl HistoryContext {
                 ENEMY_KING + king,
             ],
         }
+    }
+
+    /// The squares to which the opponent and we moved last.
+    #[inline(always)]
+    pub(super) fn last_targets(&self) -> [Option<Square>; 2] {
+        [self.tables[0] - COUNTER_MOVE, self.tables[1] - FOLLOW_UP]
+            .map(|index| squares(PieceTo(index as u16).target()).next())
     }
 }
 

@@ -6,7 +6,7 @@ use super::{
     history::{History, HistoryContext},
     nnue::Simd,
     params,
-    policy::{MovingPiece, Policy, PolicyContext},
+    policy::{MovingPiece, Policy, PolicyContext, ResidualContext},
     score::MAX_PLY,
     see::{self, see_ge},
 };
@@ -89,6 +89,8 @@ pub(super) struct OrderingContext<'a> {
     pub(super) maps: &'a AttackMaps,
     pub(super) context: HistoryContext,
     pub(super) policy: &'a Policy,
+    /// The node is deep enough to pay for the residual policy.
+    pub(super) with_residual: bool,
 }
 
 /// Which quiet moves are wanted.
@@ -429,6 +431,7 @@ struct QuietScorer<'a, K> {
     history: &'a History,
     ordering: &'a OrderingContext<'a>,
     policy_context: PolicyContext<'a, K>,
+    residual: Option<ResidualContext>,
     only_checks: bool,
 }
 
@@ -441,11 +444,16 @@ impl<'a, K: Simd> QuietScorer<'a, K> {
         ordering: &'a OrderingContext<'a>,
         only_checks: bool,
     ) -> Self {
+        let policy_context = PolicyContext::new(cpu, ordering.position, ordering.maps);
         QuietScorer {
+            residual: ordering.with_residual.then(
+                #[inline(always)]
+                || ResidualContext::new(&policy_context, ordering.context.last_targets()),
+            ),
             stack,
             history,
             ordering,
-            policy_context: PolicyContext::new(cpu, ordering.position, ordering.maps),
+            policy_context,
             only_checks,
         }
     }
@@ -459,18 +467,31 @@ impl<'a, K: Simd> QuietScorer<'a, K> {
         }
     }
 
+    /// Pushes the moves of one piece. `to_move` gives a target's move and its history score.
     #[inline(always)]
-    fn push(&mut self, piece: &MovingPiece, mv: Move, history: i32) {
-        let policy = self
-            .ordering
-            .policy
-            .score(&self.policy_context, piece, mv.to())
-            + params::policy_offset();
-        // Halved, to fit the stack's 16 bits.
-        self.stack.push(
-            mv,
-            (history + ((policy * params::policy_weight()) >> 8)) >> 1,
-        );
+    fn push(
+        &mut self,
+        piece: &MovingPiece,
+        targets: Bitboard,
+        to_move: impl Fn(Square) -> (Move, i32),
+    ) {
+        let (policy, base) = (self.ordering.policy, &self.policy_context);
+        let mut shared = params::policy_offset();
+        if let Some(residual) = &self.residual {
+            shared += policy.piece_residual(base, residual, piece);
+        }
+        for to in squares(targets) {
+            let mut logit = shared + policy.score(base, piece, to);
+            if let Some(residual) = &self.residual {
+                logit += policy.target_residual(base, residual, piece, to);
+            }
+            let (mv, history) = to_move(to);
+            // Halved, to fit the stack's 16 bits.
+            self.stack.push(
+                mv,
+                (history + ((logit * params::policy_weight()) >> 8)) >> 1,
+            );
+        }
     }
 }
 
@@ -479,11 +500,8 @@ impl<K: Simd> MoveSink for QuietScorer<'_, K> {
     fn one(&mut self, role: Role, mv: Move) {
         if self.wanted(role) & mv.to().bit() != 0 {
             let piece = self.policy_context.on_board(role, mv.origin());
-            self.push(
-                &piece,
-                mv,
-                self.history.quiet(&self.ordering.context, role, mv),
-            );
+            let history = self.history.quiet(&self.ordering.context, role, mv);
+            self.push(&piece, mv.to().bit(), |_| (mv, history));
         }
     }
 
@@ -492,14 +510,16 @@ impl<K: Simd> MoveSink for QuietScorer<'_, K> {
         let targets = targets & self.wanted(role);
         if targets != 0 {
             let piece = self.policy_context.on_board(role, from);
-            for to in squares(targets) {
-                let mv = Move::plain(from, to);
-                self.push(
-                    &piece,
-                    mv,
-                    self.history.quiet(&self.ordering.context, role, mv),
-                );
-            }
+            let (history, context) = (self.history, &self.ordering.context);
+            self.push(
+                &piece,
+                targets,
+                #[inline(always)]
+                |to| {
+                    let mv = Move::plain(from, to);
+                    (mv, history.quiet(context, role, mv))
+                },
+            );
         }
     }
 
@@ -510,9 +530,9 @@ impl<K: Simd> MoveSink for QuietScorer<'_, K> {
                 self.policy_context.in_pocket(role),
                 self.history.drops(&self.ordering.context, role),
             );
-            for to in squares(targets) {
-                self.push(&piece, Move::drop(role, to), scores[to.index()].into());
-            }
+            self.push(&piece, targets, |to| {
+                (Move::drop(role, to), scores[to.index()].into())
+            });
         }
     }
 }
@@ -520,10 +540,62 @@ impl<K: Simd> MoveSink for QuietScorer<'_, K> {
 #[cfg(test)]
 mod tests {
     use super::{
-        super::{history::PieceTo, nnue::Net},
+        super::{
+            history::PieceTo,
+            nnue::Net,
+            policy::{for_each_quiet, for_each_quiet_residual},
+        },
         *,
     };
     use crate::{cpu::Portable, rules::RuleSet};
+
+    #[test]
+    fn quiet_moves_are_scored_by_the_weights_that_the_trainer_fits() {
+        let (mut rng, history, net) =
+            (fastrand::Rng::with_seed(2), History::new(), Net::embedded());
+        let sum = |places: &[usize]| -> i32 {
+            places
+                .iter()
+                .map(|&place| i32::from(net.policy_weights()[place]))
+                .sum()
+        };
+        let (mut position, mut stack) = (Position::start(RuleSet::Lichess), MoveStack::new());
+        let (mut earlier, mut last_targets, mut compared) = ([PieceTo::NONE; 3], [None; 2], 0);
+        while compared < 5000
+            && let Some(played) = rng.choice(position.legal_moves())
+        {
+            let ordering = OrderingContext {
+                position: &position,
+                maps: &AttackMaps::new(&position),
+                context: HistoryContext::new(&position, earlier),
+                policy: net.policy(),
+                with_residual: rng.bool(),
+            };
+            let (mut base, mut residual) = (Vec::new(), Vec::new());
+            for_each_quiet(&position, |mv, places| base.push((mv, sum(&places))));
+            for_each_quiet_residual(&position, last_targets, |places| {
+                residual.push(sum(&places))
+            });
+
+            push_drop_checks(Portable, &mut stack, &history, &ordering);
+            push_quiets(Portable, &mut stack, &history, &ordering, Quiets::All);
+            while let Some((mv, score)) = stack.take_best(0) {
+                let index = base.iter().position(|&(quiet, _)| quiet == mv).unwrap();
+                let logit = base[index].1 + residual[index] * i32::from(ordering.with_residual);
+                let expected = ((logit + params::policy_offset()) * params::policy_weight()) >> 9;
+                assert_eq!(
+                    score,
+                    expected.clamp(-0x8000, 0x7fff),
+                    "{mv:?} in {position:?}"
+                );
+                compared += 1;
+            }
+            earlier = [PieceTo::new(&position, played), earlier[0], PieceTo::NONE];
+            last_targets = [Some(played.to()), last_targets[0]];
+            position.make(played);
+        }
+        assert!(compared > 1000);
+    }
 
     #[test]
     fn every_legal_move_comes_exactly_once_whatever_the_hints() {
@@ -550,6 +622,7 @@ mod tests {
                     maps: &AttackMaps::new(&position),
                     context,
                     policy: net.policy(),
+                    with_residual: rng.bool(),
                 };
                 let mut picked: Vec<Move> =
                     std::iter::from_fn(|| picker.next(Portable, &mut stack, &history, &ordering))

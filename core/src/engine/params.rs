@@ -120,6 +120,8 @@ params! {
     policy_weight = 4750 +- 1300;
     /// Minus the log-probability, in 1/256, at which the policy adds nothing to a move's score.
     policy_offset = 730;
+    /// From this depth, the residual policy is added.
+    residual_policy_depth = 3 +- 1;
     killer_score = 2100;
     /// What a capture may lose by SEE and still count as good.
     see_good_capture = 65 +- 100;

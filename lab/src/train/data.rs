@@ -24,6 +24,8 @@ const MAX_ACTIVE: usize = 79;
 pub struct Sample {
     /// Of the side to move, then of the other.
     pub features: [ActiveFeatures; 2],
+    /// The rows that add up to each side's output weights.
+    pub output_rows: [[u16; nnue::OUTPUT_TERMS]; 2],
     /// The chance of winning that the net should give the side to move.
     pub target: f32,
 }
@@ -34,10 +36,11 @@ impl Sample {
         let mut features = [ActiveFeatures::NONE; 2];
         nnue::for_each_feature(position, |side, row| features[side].push(row));
         let fits = |side: &ActiveFeatures| usize::from(side.count) <= MAX_ACTIVE;
-        features
-            .iter()
-            .all(fits)
-            .then_some(Sample { features, target })
+        features.iter().all(fits).then_some(Sample {
+            features,
+            output_rows: nnue::output_rows_of(position),
+            target,
+        })
     }
 }
 

@@ -44,6 +44,9 @@ pub struct Args {
     /// Copy the move policy of the starting net, where shallow games would fit a worse one
     #[arg(long, requires = "from")]
     pub keep_policy: bool,
+    /// Copy only its base, and fit the residual policy
+    #[arg(long, requires = "from", conflicts_with = "keep_policy")]
+    pub keep_base_policy: bool,
     #[command(flatten)]
     pub recipe: Recipe,
 }
@@ -53,8 +56,8 @@ pub struct Recipe {
     /// The size of a side's hidden layer, a multiple of 128 [default: that of the starting net]
     #[arg(long)]
     width: Option<u16>,
-    /// Passes over the games
-    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    /// Passes over the games; with 0, only the move policy is fitted
+    #[arg(long, default_value_t = 5)]
     passes: u32,
     /// Positions for each step
     #[arg(long, default_value_t = 4096, value_parser = clap::value_parser!(u32).range(1..))]
@@ -126,11 +129,11 @@ pub fn run(args: &Args) -> Result<()> {
     let policy = match &start {
         Some(net) if args.keep_policy => net.policy_weights().to_vec(),
         _ => {
-            let policy = PolicyModel::fit(start.as_ref(), &games.training);
+            let policy = PolicyModel::fit(start.as_ref(), &games.training, args.keep_base_policy);
             if !held_out.is_empty() {
+                let [base, both] = policy.cross_entropy(&games.held_out);
                 println!(
-                    "policy: cross-entropy {:.3} on held-out games",
-                    policy.cross_entropy(&games.held_out)
+                    "policy: cross-entropy {base:.3} on held-out games, and {both:.3} with the residual"
                 );
             }
             policy.quantised()
@@ -145,7 +148,10 @@ pub fn run(args: &Args) -> Result<()> {
         args.out.display(),
         net.id()
     );
-    Ok(fs::remove_file(checkpoint)?)
+    if recipe.passes > 0 {
+        fs::remove_file(checkpoint)?;
+    }
+    Ok(())
 }
 
 struct Trainer<'a> {

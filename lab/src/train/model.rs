@@ -2,10 +2,7 @@
 
 use dropmate::{
     cpu::Cpu,
-    engine::nnue::{
-        BIAS_ROW, HIDDEN_ONE, MAX_OUTPUT_WEIGHT, Net, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_ROWS,
-        ROWS,
-    },
+    engine::nnue::{self, BIAS_ROW, Net, OUTPUT_BIAS_ROW, OUTPUT_ROWS, ROWS},
     with_best_cpu,
 };
 use fastrand::Rng;
@@ -15,7 +12,7 @@ use super::{aligned::AlignedFloats, data::Sample, target::sigmoid};
 /// Lanes that are summed together, in registers.
 const TILE: usize = 64;
 /// Any weight within this survives quantisation.
-pub const MAX_WEIGHT: f32 = MAX_OUTPUT_WEIGHT as f32 / OUTPUT_ONE as f32;
+pub const MAX_WEIGHT: f32 = 1.99;
 const INITIAL_SPREAD: f32 = 0.04;
 /// Starts a hidden lane where its activation has a slope.
 const INITIAL_BIAS: f32 = 0.3;
@@ -27,13 +24,8 @@ pub struct Model {
     pub values: AlignedFloats,
 }
 
-/// The quantisation scale of a row: what 1.0 is stored as.
 fn scale(row: usize) -> f32 {
-    f32::from(if row > BIAS_ROW {
-        OUTPUT_ONE
-    } else {
-        HIDDEN_ONE
-    })
+    nnue::scale(row).into()
 }
 
 impl Model {
@@ -124,6 +116,8 @@ struct Activations<'a> {
     tiles: usize,
     /// By side and tile: the hidden layer, clamped.
     hidden: Vec<Tile>,
+    /// By side and tile: the output weights, summed over the buckets.
+    output: Vec<Tile>,
 }
 
 #[inline(always)]
@@ -133,6 +127,19 @@ fn add(sum: &mut Tile, terms: &Tile) {
     }
 }
 
+/// The engine's output weights saturate in 16 bits. The gradient passes straight through that.
+#[inline(always)]
+fn saturating_sum(terms: [&Tile; nnue::OUTPUT_TERMS]) -> Tile {
+    let limit = f32::from(i16::MAX) / scale(OUTPUT_ROWS[0]);
+    let mut sum = [0.0; TILE];
+    for term in terms {
+        for lane in 0..TILE {
+            sum[lane] = (sum[lane] + term[lane]).clamp(-limit, limit);
+        }
+    }
+    sum
+}
+
 impl Activations<'_> {
     fn new(model: &Model) -> Activations<'_> {
         let tiles = model.width() / TILE;
@@ -140,6 +147,7 @@ impl Activations<'_> {
             weights: model.values.as_chunks().0,
             tiles,
             hidden: vec![[0.0; TILE]; 2 * tiles],
+            output: vec![[0.0; TILE]; 2 * tiles],
         }
     }
 
@@ -160,7 +168,11 @@ impl Activations<'_> {
                 for lane in 0..TILE {
                     hidden[lane] = sum[lane].clamp(0.0, 1.0);
                 }
-                let output = &self.weights[OUTPUT_ROWS[side] * self.tiles + tile];
+                let output = &mut self.output[side * self.tiles + tile];
+                *output = saturating_sum(
+                    sample.output_rows[side]
+                        .map(|row| &self.weights[usize::from(row) * self.tiles + tile]),
+                );
                 for (hidden, output) in hidden
                     .as_chunks::<8>()
                     .0
@@ -182,12 +194,9 @@ impl Activations<'_> {
         gradient[OUTPUT_BIAS_ROW * self.tiles][0] += derivative;
         for (side, features) in sample.features.iter().enumerate() {
             for tile in 0..self.tiles {
-                let (hidden, output) = (
-                    &self.hidden[side * self.tiles + tile],
-                    OUTPUT_ROWS[side] * self.tiles + tile,
-                );
-                let (weights, mut gradients, mut squares) =
-                    (&self.weights[output], [0.0; TILE], [0.0; TILE]);
+                let index = side * self.tiles + tile;
+                let (hidden, weights) = (&self.hidden[index], &self.output[index]);
+                let (mut gradients, mut squares) = ([0.0; TILE], [0.0; TILE]);
                 for lane in 0..TILE {
                     let unclamped = if hidden[lane] < 1.0 {
                         hidden[lane]
@@ -197,7 +206,12 @@ impl Activations<'_> {
                     gradients[lane] = 2.0 * derivative * unclamped * weights[lane];
                     squares[lane] = derivative * hidden[lane] * hidden[lane];
                 }
-                add(&mut gradient[output], &squares);
+                for row in sample.output_rows[side] {
+                    add(
+                        &mut gradient[usize::from(row) * self.tiles + tile],
+                        &squares,
+                    );
+                }
                 add(&mut gradient[BIAS_ROW * self.tiles + tile], &gradients);
                 for &row in features.rows() {
                     add(
@@ -213,10 +227,7 @@ impl Activations<'_> {
 #[cfg(test)]
 mod tests {
     use dropmate::{
-        engine::{
-            bench::MIDDLEGAMES,
-            nnue::{self, CENTIPAWNS_PER_LOGIT},
-        },
+        engine::{bench::MIDDLEGAMES, nnue::CENTIPAWNS_PER_LOGIT},
         rules::{Position, RuleSet},
     };
 
@@ -244,6 +255,7 @@ mod tests {
             BIAS_ROW,
             OUTPUT_ROWS[0],
             OUTPUT_ROWS[1],
+            samples[0].output_rows[1][2].into(),
             OUTPUT_BIAS_ROW,
         ] {
             let lanes = row * net.width()..(row + 1) * net.width();

@@ -7,7 +7,8 @@ use super::{
         for_each_threat_row,
     },
     layout::{
-        BIAS_ROW, CENTIPAWNS_PER_LOGIT, HIDDEN_ONE, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_ROWS,
+        BIAS_ROW, CENTIPAWNS_PER_LOGIT, HIDDEN_ONE, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_TERMS,
+        output_rows,
     },
     network::Net,
     simd::{Block, Simd},
@@ -108,12 +109,13 @@ impl AccumulatorStack {
         maps: &AttackMaps,
         ply: usize,
     ) -> Value {
-        let attacks = SharedAttacks::new(position, maps);
-        for color in [position.turn(), !position.turn()] {
+        let (attacks, turn) = (SharedAttacks::new(position, maps), position.turn());
+        let weights = output_rows(position, maps);
+        for color in [turn, !turn] {
             self.find_rows(cpu, net, &attacks, ply, color);
         }
-        let mover = self.output(cpu, net, position, ply, position.turn());
-        let other = self.output(cpu, net, position, ply, !position.turn());
+        let mover = self.output(cpu, net, position, ply, turn, &weights[0]);
+        let other = self.output(cpu, net, position, ply, !turn, &weights[1]);
         let (hidden_one, output_one) = (i64::from(HIDDEN_ONE), i64::from(OUTPUT_ONE));
         let bias = i64::from(net.rows(0)[OUTPUT_BIAS_ROW].0[0]) * hidden_one * hidden_one;
         let scaled = (mover + other + bias) * i64::from(CENTIPAWNS_PER_LOGIT * VALUE_PER_CENTIPAWN);
@@ -167,20 +169,24 @@ impl AccumulatorStack {
         position: &Position,
         ply: usize,
         color: Color,
+        weights: &[u16; OUTPUT_TERMS],
     ) -> i64 {
         cpu.run(
             #[inline(always)]
             move || {
                 self.update(cpu, net, position, ply, color as usize);
                 let accumulators = &self.accumulators[(ply * 2 + color as usize) * net.blocks..];
-                let weights = OUTPUT_ROWS[usize::from(color != position.turn())];
                 let (threats, mut total) = (&self.threats[color as usize], 0);
                 for (block, sum) in accumulators.iter().enumerate().take(net.blocks) {
                     let (mut lanes, rows) = (cpu.load(sum), net.rows(block));
                     for &row in &threats.rows[..threats.count.into()] {
                         cpu.add(&mut lanes, &rows[usize::from(row)]);
                     }
-                    total += i64::from(cpu.activate(&lanes, &rows[weights]));
+                    let mut terms = [&rows[0]; OUTPUT_TERMS];
+                    for (term, &row) in terms.iter_mut().zip(weights) {
+                        *term = &rows[usize::from(row)];
+                    }
+                    total += i64::from(cpu.activate(&lanes, terms));
                 }
                 total
             },

@@ -6,11 +6,12 @@
 //! ```
 //!
 //! `layout` gives the order of the rows and their scales. The version
-//! stands for the meaning of every weight too, which a test pins. Version 1 has fewer features: the
-//! others get rows of zeros, so it scores as it always did.
+//! stands for the meaning of every weight too, which a test pins. Version 1 has fewer features, no
+//! output buckets, no residual policy and coarser output weights. It is filled up with zeros and
+//! rescaled, so it scores as it always did.
 
 use std::{
-    fs, io,
+    fs, io, iter,
     ops::Range,
     path::Path,
     sync::{Arc, LazyLock},
@@ -18,17 +19,19 @@ use std::{
 
 use super::{
     features::ROWS_SINCE_VERSION_2,
-    layout::{MAX_OUTPUT_WEIGHT, OUTPUT_ROWS, ROWS},
+    layout::{FIRST_BUCKET_ROW, OUTPUT_FRACTION_BITS, OUTPUT_ROWS, ROWS},
     network::Net,
     simd::{BLOCK, Block},
 };
 use crate::engine::huge_pages::HugeSlice;
-use crate::engine::policy::{POLICY_WEIGHTS, Policy};
+use crate::engine::policy::{BASE_WEIGHTS, POLICY_WEIGHTS, Policy};
 
 const MAGIC: &[u8; 7] = b"DROPNET";
 const VERSION: u8 = 2;
 const HEADER_BYTES: usize = 16;
 pub const MAX_WIDTH: usize = 4096;
+/// The largest output weight of version 1.
+const MAX_COARSE_WEIGHT: i16 = i16::MAX >> OUTPUT_FRACTION_BITS;
 
 /// Why a net was refused.
 #[derive(Debug, thiserror::Error)]
@@ -49,7 +52,7 @@ pub enum NetError {
     },
     #[error("the net is damaged or cut short")]
     Damaged,
-    #[error("the net has an output weight beyond {MAX_OUTPUT_WEIGHT}")]
+    #[error("the net has an output weight beyond {MAX_COARSE_WEIGHT}")]
     Overflow,
 }
 
@@ -79,9 +82,12 @@ impl Net {
             .split_first_chunk::<HEADER_BYTES>()
             .filter(|_| bytes.starts_with(MAGIC));
         let (header, body) = parts.ok_or(NetError::NotANet)?;
-        let missing: &[Range<usize>] = match header[7] {
-            1 => &ROWS_SINCE_VERSION_2,
-            VERSION => &[],
+        let version = header[7];
+        let missing: Vec<Range<usize>> = match version {
+            1 => (ROWS_SINCE_VERSION_2.into_iter())
+                .chain(iter::once(FIRST_BUCKET_ROW..ROWS))
+                .collect(),
+            VERSION => Vec::new(),
             other => return Err(NetError::Version(other)),
         };
         let needed = ROWS - missing.iter().map(Range::len).sum::<usize>();
@@ -95,7 +101,12 @@ impl Net {
             });
         }
         let id = crc32fast::hash(body);
-        if body.len() != 2 * (rows * width + POLICY_WEIGHTS) || header[12..] != id.to_le_bytes() {
+        let policy_weights = if version == 1 {
+            BASE_WEIGHTS
+        } else {
+            POLICY_WEIGHTS
+        };
+        if body.len() != 2 * (rows * width + policy_weights) || header[12..] != id.to_le_bytes() {
             return Err(NetError::Damaged);
         }
         let (body, policy) = body.split_at(2 * rows * width);
@@ -112,7 +123,10 @@ impl Net {
                 words.map_or(Block::ZERO, |words| Block(words.map(i16::from_le_bytes)))
             }));
         }
-        let net = Net {
+        if version == 1 {
+            rescale_output_weights(&mut weights)?;
+        }
+        Ok(Net {
             weights: HugeSlice::new(&weights),
             blocks,
             policy: Policy::new(
@@ -123,13 +137,7 @@ impl Net {
                     .map(|&bytes| i16::from_le_bytes(bytes)),
             ),
             id,
-        };
-        if (OUTPUT_ROWS.into_iter().flat_map(|row| net.row(row)))
-            .any(|weight| weight.saturating_abs() > MAX_OUTPUT_WEIGHT)
-        {
-            return Err(NetError::Overflow);
-        }
-        Ok(net)
+        })
     }
 
     /// The file for these weights, which are [`ROWS`] rows, and this move policy.
@@ -150,4 +158,19 @@ impl Net {
         ]
         .concat()
     }
+}
+
+/// Gives the output weights of version 1 their fraction bits.
+fn rescale_output_weights(weights: &mut [Block]) -> Result<(), NetError> {
+    for rows in weights.chunks_mut(ROWS) {
+        for row in OUTPUT_ROWS {
+            for weight in &mut rows[row].0 {
+                if weight.saturating_abs() > MAX_COARSE_WEIGHT {
+                    return Err(NetError::Overflow);
+                }
+                *weight <<= OUTPUT_FRACTION_BITS;
+            }
+        }
+    }
+    Ok(())
 }

@@ -1,21 +1,56 @@
 //! The order of a net's rows of weights, and their quantisation.
 
-use super::features::{FIRST_ROWS, GROUP_RADICES};
+use super::{
+    features::{FIRST_ROWS, GROUP_RADICES},
+    output_buckets::{self, ACTIVE_BUCKETS, BUCKETS},
+};
+use crate::{engine::attack_maps::AttackMaps, rules::Position};
 
 /// The rows of weights, in order: one for each feature, the hidden bias, the output weights of the
-/// mover's layer and of the other, and one whose first weight is the output bias.
+/// mover's layer and of the other, one whose first weight is the output bias, and the output buckets
+/// of the mover and of the other.
 pub const FEATURES: usize = FIRST_ROWS[GROUP_RADICES.len()];
 pub const BIAS_ROW: usize = FEATURES;
 pub const OUTPUT_ROWS: [usize; 2] = [FEATURES + 1, FEATURES + 2];
 pub const OUTPUT_BIAS_ROW: usize = FEATURES + 3;
-pub const ROWS: usize = FEATURES + 4;
+pub(super) const FIRST_BUCKET_ROW: usize = FEATURES + 4;
+pub const ROWS: usize = FIRST_BUCKET_ROW + 2 * BUCKETS;
 
-/// Quantisation scales (QA and QB): what 1.0 is stored as, in the hidden layer and in the output
-/// weights.
-pub const HIDDEN_ONE: i16 = 255;
-pub const OUTPUT_ONE: i16 = 64;
-/// Output weights up to this keep an activation times a weight within 16 bits, and a block's sum
-/// within 32.
-pub const MAX_OUTPUT_WEIGHT: i16 = 127;
+/// How many rows add up to one side's output weights.
+pub const OUTPUT_TERMS: usize = 1 + ACTIVE_BUCKETS;
+
+/// Quantisation scales (QA and QB): what 1.0 is stored as, in the hidden layer and in the output.
+pub(super) const HIDDEN_ONE: i16 = 255;
+pub(super) const OUTPUT_ONE: i16 = 64;
+/// An output weight is a sum of rows, whose rounding errors add up. So they have this many more bits.
+pub(super) const OUTPUT_FRACTION_BITS: i32 = 8;
 /// The score of a logit of 1.
 pub const CENTIPAWNS_PER_LOGIT: i32 = 225;
+
+/// What 1.0 is stored as in a row.
+pub fn scale(row: usize) -> i16 {
+    match row {
+        ..=BIAS_ROW => HIDDEN_ONE,
+        OUTPUT_BIAS_ROW => OUTPUT_ONE,
+        _ => OUTPUT_ONE << OUTPUT_FRACTION_BITS,
+    }
+}
+
+/// The rows that add up to the output weights of the side to move, and of the other.
+#[inline(always)]
+pub(super) fn output_rows(position: &Position, maps: &AttackMaps) -> [[u16; OUTPUT_TERMS]; 2] {
+    let buckets = output_buckets::active(position, maps);
+    let mut rows = OUTPUT_ROWS.map(|row| [row as u16; OUTPUT_TERMS]);
+    for side in 0..2 {
+        for fact in 0..ACTIVE_BUCKETS {
+            rows[side][1 + fact] = (FIRST_BUCKET_ROW + side * BUCKETS + buckets[side][fact]) as u16;
+        }
+    }
+    rows
+}
+
+/// The same for the trainer, which has no attack maps.
+#[inline(always)]
+pub fn output_rows_of(position: &Position) -> [[u16; OUTPUT_TERMS]; 2] {
+    output_rows(position, &AttackMaps::new(position))
+}

@@ -3,7 +3,7 @@
 //! Each side's hidden layer is a bias plus one row of weights for each active feature. The piece
 //! features are updated incrementally (`accumulator`), and the threat features are added at each
 //! evaluation. Both layers, the side to move's first, pass through a squared clipped ReLU (SCReLU)
-//! and are weighted to give the logit of winning.
+//! and are weighted to give the logit of winning. Those weights depend on the position (`output_buckets`).
 //!
 //! A net's file also holds the weights of the move policy.
 
@@ -12,6 +12,7 @@ mod features;
 mod file;
 mod layout;
 mod network;
+mod output_buckets;
 mod simd;
 
 pub(super) use accumulator::AccumulatorStack;
@@ -21,8 +22,8 @@ pub use features::{
 };
 pub use file::{MAX_WIDTH, NetError};
 pub use layout::{
-    BIAS_ROW, CENTIPAWNS_PER_LOGIT, FEATURES, HIDDEN_ONE, MAX_OUTPUT_WEIGHT, OUTPUT_BIAS_ROW,
-    OUTPUT_ONE, OUTPUT_ROWS, ROWS,
+    BIAS_ROW, CENTIPAWNS_PER_LOGIT, FEATURES, OUTPUT_BIAS_ROW, OUTPUT_ROWS, OUTPUT_TERMS, ROWS,
+    output_rows_of, scale,
 };
 pub use network::Net;
 pub use simd::BLOCK;

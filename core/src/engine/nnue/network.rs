@@ -31,7 +31,7 @@ impl Net {
         (0..ROWS).flat_map(|row| self.row(row))
     }
 
-    pub(super) fn row(&self, row: usize) -> impl Iterator<Item = i16> {
+    fn row(&self, row: usize) -> impl Iterator<Item = i16> {
         (0..self.blocks).flat_map(move |block| self.rows(block)[row].0)
     }
 

@@ -1,8 +1,8 @@
 //! SIMD: the net's arithmetic on a block of lanes, in a portable version and in AVX2 and NEON
-//! versions that give the same bits. Sums wrap in all of them.
+//! versions that give the same bits. Sums wrap in all of them, except those of output weights, which saturate.
 #![allow(unsafe_code)]
 
-use super::layout::HIDDEN_ONE;
+use super::layout::{HIDDEN_ONE, OUTPUT_FRACTION_BITS, OUTPUT_TERMS};
 use crate::{
     cpu::{Cpu, Portable},
     rules::{attacks, bitboard::Bitboard},
@@ -10,6 +10,10 @@ use crate::{
 
 /// A hidden layer is worked on in blocks of this many lanes, which stay in registers.
 pub const BLOCK: usize = 128;
+
+/// A rounding high multiply drops 15 bits. With an activation shifted up by this, it drops just the
+/// output weight's fraction.
+const ACTIVATION_SHIFT: i32 = 15 - OUTPUT_FRACTION_BITS;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
@@ -27,8 +31,9 @@ pub(in crate::engine) trait Simd: Cpu {
     fn store(self, lanes: Self::Lanes, block: &mut Block);
     fn add(self, lanes: &mut Self::Lanes, block: &Block);
     fn subtract(self, lanes: &mut Self::Lanes, block: &Block);
-    /// SCReLU and dot product: the sum of each lane, clamped to 0..1 and squared, times its weight.
-    fn activate(self, lanes: &Self::Lanes, weights: &Block) -> i32;
+    /// SCReLU and dot product: the sum of each lane, clamped to 0..1 and squared, times its weight,
+    /// which is the sum of those in `weights`.
+    fn activate(self, lanes: &Self::Lanes, weights: [&Block; OUTPUT_TERMS]) -> i32;
     /// A bit for each of the sets that shares a square with `squares`.
     fn intersections(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8;
 
@@ -82,11 +87,16 @@ impl Simd for Portable {
     }
 
     #[inline(always)]
-    fn activate(self, lanes: &Block, weights: &Block) -> i32 {
+    fn activate(self, lanes: &Block, weights: [&Block; OUTPUT_TERMS]) -> i32 {
         let mut sum = 0i32;
-        for (lane, weight) in lanes.0.iter().zip(&weights.0) {
-            let clamped = (*lane).clamp(0, HIDDEN_ONE);
-            sum = sum.wrapping_add(i32::from(clamped.wrapping_mul(*weight)) * i32::from(clamped));
+        for (index, lane) in lanes.0.iter().enumerate() {
+            let mut weight = 0i16;
+            for term in weights {
+                weight = weight.saturating_add(term.0[index]);
+            }
+            let clamped = i32::from((*lane).clamp(0, HIDDEN_ONE));
+            let weighted = ((clamped << ACTIVATION_SHIFT) * i32::from(weight) + (1 << 14)) >> 15;
+            sum = sum.wrapping_add(weighted * clamped);
         }
         sum
     }
@@ -105,7 +115,7 @@ impl Simd for Portable {
 mod x86 {
     use std::{arch::x86_64::*, mem::transmute};
 
-    use super::{BLOCK, Bitboard, Block, HIDDEN_ONE, Simd};
+    use super::{ACTIVATION_SHIFT, BLOCK, Bitboard, Block, HIDDEN_ONE, OUTPUT_TERMS, Simd};
     use crate::{
         cpu::Avx2,
         rules::attacks::{DOWN_MASKS, SHIFTS, UP_MASKS},
@@ -143,20 +153,24 @@ mod x86 {
         }
 
         #[inline(always)]
-        fn activate(self, lanes: &Self::Lanes, weights: &Block) -> i32 {
+        fn activate(self, lanes: &Self::Lanes, weights: [&Block; OUTPUT_TERMS]) -> i32 {
             // SAFETY: `self` proves that the processor has these instructions, and the
             // transmute is between plain integers of the same size.
             let sums: [i32; 8] = unsafe {
                 let mut sums = _mm256_set1_epi16(0);
-                for (lane, weight) in lanes.iter().zip(&self.load(weights)) {
+                for (index, lane) in lanes.iter().enumerate() {
+                    let mut weight = _mm256_setzero_si256();
+                    for term in weights {
+                        let part = transmute::<[i16; 16], __m256i>(term.0.as_chunks().0[index]);
+                        weight = _mm256_adds_epi16(weight, part);
+                    }
                     let clamped = _mm256_min_epi16(
                         _mm256_max_epi16(*lane, _mm256_set1_epi16(0)),
                         _mm256_set1_epi16(HIDDEN_ONE),
                     );
-                    sums = _mm256_add_epi32(
-                        sums,
-                        _mm256_madd_epi16(_mm256_mullo_epi16(clamped, *weight), clamped),
-                    );
+                    let shifted = _mm256_slli_epi16::<ACTIVATION_SHIFT>(clamped);
+                    let weighted = _mm256_mulhrs_epi16(shifted, weight);
+                    sums = _mm256_add_epi32(sums, _mm256_madd_epi16(weighted, clamped));
                 }
                 transmute(sums)
             };
@@ -237,7 +251,7 @@ mod x86 {
 mod arm {
     use std::{arch::aarch64::*, mem::transmute};
 
-    use super::{BLOCK, Bitboard, Block, HIDDEN_ONE, Simd};
+    use super::{ACTIVATION_SHIFT, BLOCK, Bitboard, Block, HIDDEN_ONE, OUTPUT_TERMS, Simd};
     use crate::cpu::Neon;
 
     impl Simd for Neon {
@@ -273,15 +287,20 @@ mod arm {
         }
 
         #[inline(always)]
-        fn activate(self, lanes: &Self::Lanes, weights: &Block) -> i32 {
+        fn activate(self, lanes: &Self::Lanes, weights: [&Block; OUTPUT_TERMS]) -> i32 {
             // SAFETY: as above.
             unsafe {
                 // Two sums, so that a multiply-accumulate need not wait for the one before.
                 let (mut low, mut high) = (vdupq_n_s32(0), vdupq_n_s32(0));
-                for (lane, weight) in lanes.iter().zip(&self.load(weights)) {
+                for (index, lane) in lanes.iter().enumerate() {
+                    let mut weight = vdupq_n_s16(0);
+                    for term in weights {
+                        let part = transmute::<[i16; 8], int16x8_t>(term.0.as_chunks().0[index]);
+                        weight = vqaddq_s16(weight, part);
+                    }
                     let positive = vmaxq_s16(*lane, vdupq_n_s16(0));
                     let clamped = vminq_s16(positive, vdupq_n_s16(HIDDEN_ONE));
-                    let weighted = vmulq_s16(clamped, *weight);
+                    let weighted = vqrdmulhq_s16(vshlq_n_s16::<ACTIVATION_SHIFT>(clamped), weight);
                     low = vmlal_s16(low, vget_low_s16(weighted), vget_low_s16(clamped));
                     high = vmlal_high_s16(high, weighted, clamped);
                 }
@@ -310,19 +329,26 @@ mod arm {
 mod tests {
     use super::*;
 
-    fn add_subtract_and_activate(cpu: impl Simd, blocks: &[Block; 4]) -> ([i16; BLOCK], i32) {
+    fn add_subtract_and_activate(
+        cpu: impl Simd,
+        blocks: &[Block; 3 + OUTPUT_TERMS],
+    ) -> ([i16; BLOCK], i32) {
         let (mut lanes, mut stored) = (cpu.load(&blocks[0]), Block::ZERO);
         cpu.add(&mut lanes, &blocks[1]);
         cpu.subtract(&mut lanes, &blocks[2]);
         cpu.store(lanes, &mut stored);
-        (stored.0, cpu.activate(&lanes, &blocks[3]))
+        (
+            stored.0,
+            cpu.activate(&lanes, std::array::from_fn(|term| &blocks[3 + term])),
+        )
     }
 
     #[test]
     fn this_processor_clamps_and_wraps_to_the_same_bits() {
         let mut rng = fastrand::Rng::with_seed(2);
         for limit in [HIDDEN_ONE, i16::MAX].repeat(100) {
-            let blocks = [(); 4].map(|()| Block([(); BLOCK].map(|()| rng.i16(!limit..=limit))));
+            let blocks = [(); 3 + OUTPUT_TERMS]
+                .map(|()| Block([(); BLOCK].map(|()| rng.i16(!limit..=limit))));
             assert_eq!(
                 crate::with_best_cpu!(|cpu| add_subtract_and_activate(cpu, &blocks)),
                 add_subtract_and_activate(Portable, &blocks)

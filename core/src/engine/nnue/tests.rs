@@ -3,7 +3,7 @@ use crate::{
     cpu::Portable,
     engine::{
         attack_maps::AttackMaps,
-        policy::{POLICY_WEIGHTS, for_each_quiet},
+        policy::{BASE_WEIGHTS, POLICY_WEIGHTS, for_each_quiet, for_each_quiet_residual},
         score::MAX_PLY,
     },
     rules::{Color, Position, RuleSet},
@@ -17,12 +17,34 @@ fn scattered(count: usize) -> Vec<i16> {
     (0..count as u64).map(weight).collect()
 }
 
+/// The output weights are scaled up, so that they use their fraction bits and some sums saturate.
 fn random_weights() -> Vec<i16> {
-    scattered(ROWS * 2 * BLOCK)
+    let mut weights = scattered(ROWS * 2 * BLOCK);
+    for (row, weights) in weights.chunks_mut(2 * BLOCK).enumerate() {
+        if row > BIAS_ROW && row != OUTPUT_BIAS_ROW {
+            weights.iter_mut().for_each(|weight| *weight *= 201);
+        }
+    }
+    weights
 }
 
 fn file_of(weights: &[i16]) -> Vec<u8> {
     Net::encode(weights, &scattered(POLICY_WEIGHTS))
+}
+
+const VERSION_1_ROWS: usize = 8133;
+
+fn version_1_file(weights: &[i16]) -> Vec<u8> {
+    let words = [weights, &scattered(BASE_WEIGHTS)].concat();
+    let body: Vec<u8> = words.into_iter().flat_map(i16::to_le_bytes).collect();
+    [
+        &b"DROPNET\x01"[..],
+        &(VERSION_1_ROWS as u16).to_le_bytes(),
+        &((weights.len() / VERSION_1_ROWS) as u16).to_le_bytes(),
+        &crc32fast::hash(&body).to_le_bytes(),
+        &body,
+    ]
+    .concat()
 }
 
 fn random_net() -> Net {
@@ -147,8 +169,8 @@ fn a_bad_file_is_refused_with_its_cause() {
         bytes[at] ^= 2;
         bytes
     };
-    let mut huge = random_weights();
-    huge[OUTPUT_BIAS_ROW * 2 * BLOCK - 1] = MAX_OUTPUT_WEIGHT + 1;
+    let mut huge = scattered(VERSION_1_ROWS * 2 * BLOCK);
+    huge[(VERSION_1_ROWS - 1) * 2 * BLOCK - 1] = 128;
     for (bytes, cause) in [
         (Vec::new(), "not a dropmate net"),
         (changed(0), "not a dropmate net"),
@@ -158,7 +180,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         (changed(10), "rows of 258"),
         (changed(999), "damaged"),
         (good[..999].to_vec(), "cut short"),
-        (file_of(&huge), "output weight"),
+        (version_1_file(&huge), "output weight"),
     ] {
         let error = Net::from_bytes(&bytes).err().unwrap().to_string();
         assert!(error.contains(cause), "{error}");
@@ -168,23 +190,10 @@ fn a_bad_file_is_refused_with_its_cause() {
 /// If this fails, nets that people have stored would play differently: add a version instead.
 #[test]
 fn version_1_keeps_its_meaning() {
-    let (rows, width) = (8133u16, 256u16);
-    let weights = [usize::from(rows) * usize::from(width), POLICY_WEIGHTS].map(scattered);
-    let body: Vec<u8> = weights
-        .iter()
-        .flatten()
-        .flat_map(|weight| weight.to_le_bytes())
-        .collect();
-    let file = [
-        &b"DROPNET\x01"[..],
-        &rows.to_le_bytes(),
-        &width.to_le_bytes(),
-        &crc32fast::hash(&body).to_le_bytes(),
-        &body,
-    ];
+    let file = version_1_file(&scattered(VERSION_1_ROWS * 2 * BLOCK));
     assert_eq!(
-        fingerprint(&Net::from_bytes(&file.concat()).unwrap()),
-        (2_548_181_242, -233_484, -2_378_398)
+        fingerprint(&Net::from_bytes(&file).unwrap()),
+        (2_548_181_242, -233_484, [-2_378_398, 0])
     );
 }
 
@@ -192,25 +201,31 @@ fn version_1_keeps_its_meaning() {
 fn version_2_keeps_its_meaning() {
     assert_eq!(
         fingerprint(&random_net()),
-        (2_422_512_686, -937_862, -2_378_398)
+        (1_598_027_323, -1_971_048, [-2_378_398, -2_590_471])
     );
 }
 
-/// A net's id, and the sums of its scores and of its policy along some games.
-fn fingerprint(net: &Net) -> (u32, i32, i32) {
+/// A net's id, and the sums of its scores and of its base and residual policies along some games.
+fn fingerprint(net: &Net) -> (u32, i32, [i32; 2]) {
     let start = Position::start(RuleSet::Lichess);
-    let (mut position, mut scores, mut policies) = (start, 0, 0);
+    let (mut position, mut last_targets) = (start, [None; 2]);
+    let (mut scores, mut policies) = (0, [0; 2]);
+    let sum = |places: &[usize]| -> i32 {
+        places
+            .iter()
+            .map(|&place| i32::from(net.policy_weights()[place]))
+            .sum()
+    };
     for pick in scattered(5000) {
         scores += net.centipawns(&position);
-        for_each_quiet(&position, |_, places| {
-            policies += places
-                .map(|place| i32::from(net.policy_weights()[place]))
-                .iter()
-                .sum::<i32>();
+        for_each_quiet(&position, |_, places| policies[0] += sum(&places));
+        for_each_quiet_residual(&position, last_targets, |places| {
+            policies[1] += sum(&places)
         });
         let mut moves = position.legal_moves();
         moves.sort_by_key(|mv| mv.bits());
         let mv = moves.iter().cycle().nth((pick + 60) as usize);
+        last_targets = [mv.map(|mv| mv.to()), last_targets[0]];
         position = mv.map_or(start, |&mv| position.play(mv).unwrap());
     }
     (net.id(), scores, policies)

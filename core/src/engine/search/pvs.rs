@@ -85,7 +85,7 @@ impl<C: Simd> Searcher<'_, C> {
         self.stack.set_eval(ply, eval, raw_eval);
         self.stack.at(ply + 1).killer = Move::NONE;
         let mut node = Node {
-            ordering: self.ordering(position, &maps, ply),
+            ordering: self.ordering(position, &maps, depth, ply),
             ply,
             depth,
             alpha,

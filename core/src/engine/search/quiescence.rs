@@ -107,7 +107,7 @@ impl<C: Simd> Searcher<'_, C> {
                 .map(|entry| entry.mv)
                 .filter(|&mv| quiets != Quiets::None || is_noisy(position, mv));
             let node = QsNode {
-                ordering: self.ordering(position, &maps, ply),
+                ordering: self.ordering(position, &maps, depth, ply),
                 depth,
                 ply,
                 beta,

@@ -11,6 +11,7 @@ use crate::{
         mate_in_one,
         move_picker::{MoveStack, OrderingContext},
         nnue::{AccumulatorStack, Net, Simd},
+        params,
         pruning_net::Pruner,
         score::{DRAW, MAX_PLY, Value, mate_at},
         see,
@@ -190,6 +191,7 @@ impl<'a, C: Simd> Searcher<'a, C> {
         &self,
         position: &'p Position,
         maps: &'p AttackMaps,
+        depth: i32,
         ply: usize,
     ) -> OrderingContext<'p>
     where
@@ -200,6 +202,7 @@ impl<'a, C: Simd> Searcher<'a, C> {
             maps,
             context: self.stack.context(position, ply),
             policy: self.net.policy(),
+            with_residual: depth >= params::residual_policy_depth(),
         }
     }
 

@@ -110,13 +110,13 @@ impl<'a> SharedAttacks<'a> {
 
 /// The digit 1 if a set has a square, and 0 if not.
 #[inline(always)]
-pub(super) fn any(set: Bitboard) -> usize {
+pub(in crate::engine::nnue) fn any(set: Bitboard) -> usize {
     usize::from(set != 0)
 }
 
 /// How many squares a set has, up to `most`.
 #[inline(always)]
-pub(super) fn count(set: Bitboard, most: u32) -> usize {
+pub(in crate::engine::nnue) fn count(set: Bitboard, most: u32) -> usize {
     set.count_ones().min(most) as usize
 }
 

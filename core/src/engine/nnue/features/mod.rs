@@ -9,7 +9,7 @@ mod king_safety;
 mod pieces;
 mod threats;
 
-pub(super) use context::{SharedAttacks, ThreatFeatures};
+pub(super) use context::{SharedAttacks, ThreatFeatures, any, count};
 pub(super) use group::ROWS_SINCE_VERSION_2;
 pub use group::{FIRST_ROWS, GROUP_RADICES, ONE_HOT_GROUPS};
 pub use pieces::{BOARD_FEATURES, BUCKET_FEATURES, KING_BUCKETS, POCKET_SLOTS, SIDE_FEATURES};

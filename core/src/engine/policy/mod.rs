@@ -4,7 +4,12 @@
 //! most. The policy is a linear model: each of a move's features indexes a weight, and their sum
 //! approximates the move's log-probability. The trainer fits it to the moves of self-play.
 
+mod residual;
+
 use std::hint::select_unpredictable;
+
+pub use residual::RESIDUAL_FEATURES;
+pub(super) use residual::ResidualContext;
 
 use super::{
     move_picker::is_noisy,
@@ -19,7 +24,9 @@ use crate::{
 /// Quantisation scale: what a logit of 1 is stored as.
 pub const POLICY_ONE: i16 = 256;
 pub const MOVE_FEATURES: usize = 7;
-pub const POLICY_WEIGHTS: usize = KINDS * KIND_WEIGHTS;
+/// The weights of this model come first, and those of the residual policy follow.
+pub const BASE_WEIGHTS: usize = KINDS * KIND_WEIGHTS;
+pub const POLICY_WEIGHTS: usize = BASE_WEIGHTS + residual::WEIGHTS;
 
 /// Six roles that move and five that drop. Each kind has its own weights.
 const KINDS: usize = 11;
@@ -33,19 +40,58 @@ const TARGET: usize = OWN_KING + 3 * 256;
 const ORIGIN: usize = TARGET + 64;
 const KIND_WEIGHTS: usize = ORIGIN + 64;
 
-pub(super) struct Policy(Box<[[i16; KIND_WEIGHTS]; KINDS]>);
+pub(super) struct Policy(Box<[i16; POLICY_WEIGHTS]>);
 
 impl Policy {
+    /// Weights that are not given are zero.
     pub(super) fn new(weights: impl Iterator<Item = i16>) -> Policy {
-        let mut policy = Policy(Box::new([[0; KIND_WEIGHTS]; KINDS]));
-        for (slot, weight) in policy.0.as_flattened_mut().iter_mut().zip(weights) {
-            *slot = weight;
-        }
-        policy
+        let padded = weights.chain(std::iter::repeat(0)).take(POLICY_WEIGHTS);
+        let weights = padded.collect::<Vec<i16>>().try_into();
+        Policy(weights.expect("the length is POLICY_WEIGHTS"))
     }
 
     pub(super) fn weights(&self) -> &[i16] {
-        self.0.as_flattened()
+        &self.0[..]
+    }
+
+    /// What the residual policy adds to the score of every move of `piece`.
+    #[inline(always)]
+    pub(super) fn piece_residual(
+        &self,
+        base: &PolicyContext<impl Simd>,
+        residual: &ResidualContext,
+        piece: &MovingPiece,
+    ) -> i32 {
+        self.sum::<{ residual::KIND_WEIGHTS }>(
+            piece.first_residual_weight(),
+            &residual.of_piece(base, piece),
+        )
+    }
+
+    /// What it adds beyond that to the move to `to`.
+    #[inline(always)]
+    pub(super) fn target_residual(
+        &self,
+        base: &PolicyContext<impl Simd>,
+        residual: &ResidualContext,
+        piece: &MovingPiece,
+        to: Square,
+    ) -> i32 {
+        self.sum::<{ residual::KIND_WEIGHTS }>(
+            piece.first_residual_weight(),
+            &residual.of_target(base, piece, to),
+        )
+    }
+
+    /// The fixed length of a kind's weights spares the bounds checks.
+    #[inline(always)]
+    fn sum<const LENGTH: usize>(&self, first: usize, indices: &[usize]) -> i32 {
+        let weights = &self.0[first..][..LENGTH];
+        let mut sum = 0;
+        for &index in indices {
+            sum += i32::from(weights[index]);
+        }
+        sum
     }
 
     /// The move's log-probability, in units of [`POLICY_ONE`].
@@ -56,12 +102,7 @@ impl Policy {
         piece: &MovingPiece,
         to: Square,
     ) -> i32 {
-        let weights = &self.0[piece.kind.min(KINDS - 1)];
-        let mut sum = 0;
-        for index in policy_context.features(piece, to) {
-            sum += i32::from(weights[index]);
-        }
-        sum
+        self.sum::<KIND_WEIGHTS>(piece.first_weight(), &policy_context.features(piece, to))
     }
 }
 
@@ -74,8 +115,8 @@ pub(super) struct PolicyContext<'a, K> {
     targets: [Bitboard; 8],
     /// Square control: who attacks and who defends a square.
     control: [Bitboard; 8],
-    own_king: KingRelative,
-    enemy_king: KingRelative,
+    own_king: AnchorRelative,
+    enemy_king: AnchorRelative,
     /// 1 if a square next to our king is attacked, and 2 in check.
     pressure: u8,
 }
@@ -91,6 +132,18 @@ pub(super) struct MovingPiece {
     /// Its square, or how many of its kind are in the pocket.
     origin: u8,
     origin_control: u8,
+}
+
+impl MovingPiece {
+    #[inline(always)]
+    fn first_weight(&self) -> usize {
+        self.kind.min(KINDS - 1) * KIND_WEIGHTS
+    }
+
+    #[inline(always)]
+    fn first_residual_weight(&self) -> usize {
+        BASE_WEIGHTS + self.kind.min(KINDS - 1) * residual::KIND_WEIGHTS
+    }
 }
 
 impl<'a, K: Simd> PolicyContext<'a, K> {
@@ -123,8 +176,8 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
                 ours.all(),
                 ours.twice(),
             ],
-            own_king: KingRelative::new(position.king(us), us),
-            enemy_king: KingRelative::new(position.king(!us), us),
+            own_king: AnchorRelative::new(position.king(us), us),
+            enemy_king: AnchorRelative::new(position.king(!us), us),
             pressure: if position.is_check() {
                 2
             } else {
@@ -193,6 +246,12 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
         }
     }
 
+    /// Which of `sets` hold one of `squares`, as an index.
+    #[inline(always)]
+    fn meets(&self, sets: &[Bitboard; 8], squares: Bitboard) -> usize {
+        self.cpu.intersections(sets, squares).into()
+    }
+
     /// The index of each feature within the weights of the piece's kind.
     #[inline(always)]
     fn features(&self, piece: &MovingPiece, to: Square) -> [usize; MOVE_FEATURES] {
@@ -211,8 +270,8 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
         let (turn, attacked) = (self.position.turn(), attacked | to.bit());
         let if_safe = 256 * usize::from(piece.safe & to.bit() != 0);
         [
-            ATTACKS + if_safe + usize::from(self.cpu.intersections(&self.targets, attacked)),
-            CONTROL + usize::from(self.cpu.intersections(&self.control, to.bit())),
+            ATTACKS + if_safe + self.meets(&self.targets, attacked),
+            CONTROL + self.meets(&self.control, to.bit()),
             ORIGIN_CONTROL + if_safe + usize::from(piece.origin_control),
             ENEMY_KING + if_safe + self.enemy_king.of(to),
             OWN_KING + 256 * usize::from(self.pressure.min(2)) + self.own_king.of(to),
@@ -222,21 +281,21 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
     }
 }
 
-/// King-relative square indices (0x88 differences). The board is seen from the
-/// mover's back rank, mirrored so that this king is on the right.
-struct KingRelative {
+/// Square indices relative to an anchor, such as a king (0x88 differences). The board is seen from
+/// the mover's back rank, mirrored so that the anchor is on the right.
+struct AnchorRelative {
     flip: u8,
     shift: u8,
 }
 
-impl KingRelative {
+impl AnchorRelative {
     #[inline(always)]
-    fn new(king: Square, mover: Color) -> KingRelative {
-        let flip = mover.pick(0, 56) | if king.file() < 4 { 7 } else { 0 };
-        let unshifted = KingRelative { flip, shift: 0 };
-        KingRelative {
+    fn new(anchor: Square, mover: Color) -> AnchorRelative {
+        let flip = mover.pick(0, 56) | if anchor.file() < 4 { 7 } else { 0 };
+        let unshifted = AnchorRelative { flip, shift: 0 };
+        AnchorRelative {
             flip,
-            shift: 0x77 - unshifted.of(king) as u8,
+            shift: 0x77 - unshifted.of(anchor) as u8,
         }
     }
 
@@ -256,7 +315,33 @@ pub fn for_each_quiet(position: &Position, mut visit: impl FnMut(Move, [usize; M
         if !is_noisy(position, mv) {
             let piece = policy_context.moving_piece(mv);
             let indices = policy_context.features(&piece, mv.to());
-            visit(mv, indices.map(|index| piece.kind * KIND_WEIGHTS + index));
+            visit(mv, indices.map(|index| piece.first_weight() + index));
+        }
+    }
+}
+
+/// The same for the residual policy. `last_targets` are the squares to which the opponent and we
+/// moved last.
+#[inline(always)]
+pub fn for_each_quiet_residual(
+    position: &Position,
+    last_targets: [Option<Square>; 2],
+    mut visit: impl FnMut([usize; RESIDUAL_FEATURES]),
+) {
+    let maps = AttackMaps::new(position);
+    let base = PolicyContext::new(Portable, position, &maps);
+    let residual = ResidualContext::new(&base, last_targets);
+    for mv in position.legal_moves() {
+        if !is_noisy(position, mv) {
+            let piece = base.moving_piece(mv);
+            let shared = residual.of_piece(&base, &piece).into_iter();
+            let indices = shared.chain(residual.of_target(&base, &piece, mv.to()));
+            let mut places = [piece.first_residual_weight(); RESIDUAL_FEATURES];
+            places
+                .iter_mut()
+                .zip(indices)
+                .for_each(|(place, index)| *place += index);
+            visit(places);
         }
     }
 }
