@@ -290,14 +290,16 @@ mod arm {
         fn activate(self, lanes: &Self::Lanes, weights: [&Block; OUTPUT_TERMS]) -> i32 {
             // SAFETY: as above.
             unsafe {
+                // Summed in a loop of their own, so that the compiler unrolls the one below.
+                let mut summed = self.load(weights[0]);
+                for term in &weights[1..] {
+                    for (sum, part) in summed.iter_mut().zip(self.load(term)) {
+                        *sum = vqaddq_s16(*sum, part);
+                    }
+                }
                 // Two sums, so that a multiply-accumulate need not wait for the one before.
                 let (mut low, mut high) = (vdupq_n_s32(0), vdupq_n_s32(0));
-                for (index, lane) in lanes.iter().enumerate() {
-                    let mut weight = vdupq_n_s16(0);
-                    for term in weights {
-                        let part = transmute::<[i16; 8], int16x8_t>(term.0.as_chunks().0[index]);
-                        weight = vqaddq_s16(weight, part);
-                    }
+                for (lane, &weight) in lanes.iter().zip(&summed) {
                     let positive = vmaxq_s16(*lane, vdupq_n_s16(0));
                     let clamped = vminq_s16(positive, vdupq_n_s16(HIDDEN_ONE));
                     let weighted = vqrdmulhq_s16(vshlq_n_s16::<ACTIVATION_SHIFT>(clamped), weight);
