@@ -85,7 +85,18 @@ impl SideAttacks {
         !enemy.by_pieces & (!enemy.by_king | self.all())
     }
 
-    /// Where this side, which is `color`, could drop a piece that it holds with a safe check.
+    /// Where this side, which is `color`, could drop a piece that it holds with check.
+    #[inline(always)]
+    pub(super) fn drop_checks(&self, position: &Position, color: Color) -> Bitboard {
+        let mut checks = 0;
+        for role in Role::DROPPABLE {
+            let held = position.pocket(color, role) > 0;
+            checks |= if held { self.checks[role as usize] } else { 0 };
+        }
+        checks & !position.occupied()
+    }
+
+    /// Those of them on which `enemy` could not take it.
     #[inline(always)]
     pub(super) fn safe_drop_checks(
         &self,
@@ -93,12 +104,7 @@ impl SideAttacks {
         color: Color,
         enemy: &SideAttacks,
     ) -> Bitboard {
-        let mut checks = 0;
-        for role in Role::DROPPABLE {
-            let held = position.pocket(color, role) > 0;
-            checks |= if held { self.checks[role as usize] } else { 0 };
-        }
-        checks & self.safe_from(enemy) & !position.occupied()
+        self.drop_checks(position, color) & self.safe_from(enemy)
     }
 }
 

@@ -9,7 +9,7 @@ mod residual;
 use std::hint::select_unpredictable;
 
 pub use residual::RESIDUAL_FEATURES;
-pub(super) use residual::ResidualContext;
+pub(super) use residual::{POCKET_INDICES, ResidualContext, pocket_index};
 
 use super::{
     move_picker::is_noisy,

@@ -8,7 +8,7 @@ use crate::{
     engine::nnue::Simd,
     rules::{
         Color, Position, Role, Square, attacks,
-        bitboard::{BACK_RANKS, Bitboard, squares},
+        bitboard::{BACK_RANKS, Bitboard, forward, sideways, squares},
     },
 };
 
@@ -57,12 +57,12 @@ impl ResidualContext {
         last_targets: [Option<Square>; 2],
     ) -> ResidualContext {
         let (position, us) = (base.position, base.position.turn());
-        let pressure = 72 * u16::from(base.pressure);
+        let pressure = POCKET_INDICES * u16::from(base.pressure);
         let hanging = hanging_class(base);
         ResidualContext {
             situation: [
-                pressure + pocket(position, us),
-                pressure + pocket(position, !us),
+                pressure + pocket_index(position, us),
+                pressure + pocket_index(position, !us),
                 4 * threats(base) + u16::from(hanging),
             ],
             classes: [
@@ -127,9 +127,11 @@ impl ResidualContext {
     }
 }
 
-/// One of 72: up to two pawns and two knights, and one of each other piece.
+pub(in crate::engine) const POCKET_INDICES: u16 = 72;
+
+/// A pocket by up to two pawns and two knights, and one of each other piece. The pruning net reads it too.
 #[inline(always)]
-fn pocket(position: &Position, color: Color) -> u16 {
+pub(in crate::engine) fn pocket_index(position: &Position, color: Color) -> u16 {
     let mut index = 0;
     for (role, radix) in Role::DROPPABLE.into_iter().zip([3, 3, 2, 2, 2]) {
         index = index * radix + u16::from(position.pocket(color, role)).min(radix - 1);
@@ -183,17 +185,12 @@ fn officers(position: &Position, color: Color) -> Bitboard {
 fn attack_targets(base: &PolicyContext<'_, impl Simd>) -> [Bitboard; 8] {
     let (position, ours, theirs) = (base.position, &base.maps.ours, &base.maps.theirs);
     let (us, enemy) = (position.turn(), position.side(!position.turn()));
-    let mut drop_checks = 0;
-    for role in Role::DROPPABLE {
-        let held = position.pocket(us, role) > 0;
-        drop_checks |= if held { ours.checks[role as usize] } else { 0 };
-    }
     let only_king_guards = theirs.by_king & !theirs.by_pieces;
     [
         theirs.by_king & !ours.all(),
         theirs.by_king & ours.all() & !ours.twice(),
         only_king_guards,
-        only_king_guards & drop_checks & !position.occupied() & !ours.all(),
+        only_king_guards & ours.drop_checks(position, us) & !ours.all(),
         enemy & ours.all(),
         enemy & position.all(Role::Pawn),
         enemy & theirs.by_king,
@@ -252,20 +249,15 @@ fn queen_lines(position: &Position, color: Color) -> Bitboard {
 #[inline(always)]
 fn neighbours(position: &Position) -> [Bitboard; 8] {
     let us = position.turn();
-    let ahead = |pieces: Bitboard| us.pick(pieces << 8, pieces >> 8);
-    let behind = |pieces: Bitboard| us.pick(pieces >> 8, pieces << 8);
-    let beside = |pieces: Bitboard| {
-        pieces << 1 & !0x0101_0101_0101_0101 | pieces >> 1 & !0x8080_8080_8080_8080
-    };
     let [our_pawns, their_pawns] = [us, !us].map(|color| position.pieces(color, Role::Pawn));
     [
-        behind(our_pawns),
-        ahead(our_pawns),
-        behind(their_pawns),
-        behind(position.side(!us)),
-        ahead(position.side(us)),
-        beside(position.side(us)),
-        beside(position.side(!us)),
-        attacks::pawns(!us, behind(their_pawns) & !position.occupied()),
+        forward(!us, our_pawns),
+        forward(us, our_pawns),
+        forward(!us, their_pawns),
+        forward(!us, position.side(!us)),
+        forward(us, position.side(us)),
+        sideways(position.side(us)),
+        sideways(position.side(!us)),
+        attacks::pawns(!us, forward(!us, their_pawns) & !position.occupied()),
     ]
 }

@@ -9,7 +9,7 @@ use crate::{
         mate_in_one,
         move_picker::OrderingContext,
         nnue::Simd,
-        policy::PolicyContext,
+        policy::{POCKET_INDICES, PolicyContext, pocket_index},
         score::Value,
         table::{Bound, TtEntry},
     },
@@ -245,14 +245,7 @@ fn table_entry(position: &Position, node: &NodeFacts) -> [Digit; 2] {
 
 #[inline(always)]
 fn pocket(position: &Position, color: Color) -> Digit {
-    let held = |role, radix| capped(position.pocket(color, role).into(), radix);
-    join([
-        held(Role::Pawn, 3),
-        held(Role::Knight, 3),
-        held(Role::Bishop, 2),
-        held(Role::Rook, 2),
-        held(Role::Queen, 2),
-    ])
+    (pocket_index(position, color).into(), POCKET_INDICES.into())
 }
 
 /// For the king of `color`: which kinds of piece the enemy could drop with a safe check, its flight
