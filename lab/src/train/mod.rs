@@ -68,6 +68,9 @@ pub struct Recipe {
     /// Weight decay
     #[arg(long, default_value_t = 0.0)]
     decay: f32,
+    /// Decay towards the starting net's weights, not towards zero (L2-SP)
+    #[arg(long)]
+    decay_to_start: bool,
     #[command(flatten)]
     blend: Blend,
 }
@@ -102,7 +105,7 @@ pub fn run(args: &Args) -> Result<()> {
     let model = Model::new(width, start.as_ref(), &mut rng_for(0, 0));
     let mut state = TrainingState {
         passes: 0,
-        optimizer: Optimizer::new(&model),
+        optimizer: Optimizer::new(&model, recipe.decay_to_start),
         model,
     };
     let description = format!(

@@ -23,10 +23,14 @@ pub struct Optimizer {
     pub squares: Vec<f32>,
     pub steps: u32,
     factors: Vec<Vec<usize>>,
+    /// Where weight decay pulls each weight.
+    decay_targets: Vec<f32>,
 }
 
 impl Optimizer {
-    pub fn new(model: &Model) -> Optimizer {
+    /// With `decay_to_start`, weights decay towards those of `model`, not to zero (L2-SP). That
+    /// curbs overfitting as well, and the net keeps what it learnt from games that are gone.
+    pub fn new(model: &Model, decay_to_start: bool) -> Optimizer {
         let factors = factorizer::all();
         let length = model.values.len() + factors.len() * model.width();
         Optimizer {
@@ -34,6 +38,11 @@ impl Optimizer {
             squares: vec![0.0; length],
             steps: 0,
             factors,
+            decay_targets: if decay_to_start {
+                model.values.to_vec()
+            } else {
+                vec![0.0; model.values.len()]
+            },
         }
     }
 
@@ -53,8 +62,9 @@ impl Optimizer {
             #[inline(always)]
             || {
                 self.turn_into_steps(gradient, samples);
-                for (weight, step) in model.values.iter_mut().zip(gradient.values.iter_mut()) {
-                    let moved = *weight * (1.0 - rate * decay)
+                let weights = model.values.iter_mut().zip(&self.decay_targets);
+                for ((weight, target), step) in weights.zip(gradient.values.iter_mut()) {
+                    let moved = target + (*weight - target) * (1.0 - rate * decay)
                         - rate * bias_correction * std::mem::take(step);
                     *weight = flush(moved.clamp(-MAX_WEIGHT, MAX_WEIGHT));
                 }
@@ -119,4 +129,23 @@ fn adam(gradients: &mut [f32], samples: usize, means: &mut [f32], squares: &mut 
 #[inline(always)]
 fn flush(value: f32) -> f32 {
     if value.abs() < 1e-25 { 0.0 } else { value }
+}
+
+#[cfg(test)]
+mod tests {
+    use dropmate::engine::nnue::BLOCK;
+
+    use super::*;
+
+    #[test]
+    fn decay_pulls_a_weight_towards_zero_or_towards_its_start() {
+        for (decay_to_start, expected) in [(false, 0.75), (true, 1.25)] {
+            let mut model = Model::zeros(BLOCK);
+            model.values[0] = 1.0;
+            let mut optimizer = Optimizer::new(&model, decay_to_start);
+            model.values[0] = 1.5;
+            optimizer.step(&mut model, &mut Model::zeros(BLOCK), 1, 0.25, 2.0);
+            assert_eq!(model.values[0], expected);
+        }
+    }
 }
