@@ -70,12 +70,14 @@ function soundOf({ san, from }) {
 }
 
 /**
- * Sounds the latest move, if it is new, and the end.
+ * Sounds the new moves, and the end. A move and an instant reply can come in one update. Older
+ * ones, as after a lost connection, stay silent.
  * @type {(old: Game, game: Game) => void}
  */
 export function soundUpdate(old, game) {
-  const move = game.frames.at(-1)?.move;
-  if (move && game.frames.length > old.frames.length) sound(soundOf(move));
+  for (const { move } of game.frames.slice(old.frames.length).slice(-2)) {
+    if (move) sound(soundOf(move));
+  }
   if (game.result && !old.result) sound("end");
 }
 

@@ -173,6 +173,13 @@ test("has a sound for each event until switched off, and hides the bot's thought
   await slot(page, "white", "P").dragTo(square(page, "a2"));
   await myTurn(page, 4);
   assert.deepEqual(await heard(), [175, 330], "a drop and a move");
+  await page.evaluate(async () => {
+    const main = /** @type {HTMLScriptElement} */ (document.querySelector("script[type=module]"));
+    const { soundUpdate } = await import(new URL("sounds.js", main.src).href);
+    const played = [{ san: "exd5", from: "e4" }, { san: "N@f6" }, { san: "a3", from: "a2" }];
+    soundUpdate({ frames: [] }, { frames: played.map((move) => ({ move })) });
+  });
+  assert.deepEqual(await heard(), [175, 330], "the last two moves of one update");
   await page.evaluate(() => {
     const now = performance.now.bind(performance);
     performance.now = () => now() + 3_600_000;
