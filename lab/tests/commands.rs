@@ -191,6 +191,7 @@ fn bad_flags_are_refused_before_any_work() {
         ("train . --out 1.games", "may replace only a net"),
         ("train . --out .", "may replace only a net"),
         ("train . --out b.net --width 4224", "--width must"),
+        ("train . --out b.net --decay-to-start", "needs a net"),
         (
             "generation 1 --data d --net a.net --width 100",
             "--width must",

@@ -82,6 +82,10 @@ impl Recipe {
             self.rate > 0.0 && (0.0..1.0).contains(&(self.rate * self.decay)),
             "--rate must be above 0, and times --decay from 0 to below 1"
         );
+        ensure!(
+            start.is_some() || !self.decay_to_start,
+            "--decay-to-start needs a net to start --from"
+        );
         let least = start.map_or(BLOCK, Net::width);
         let width = self.width.map_or(least, usize::from);
         ensure!(
