@@ -2,6 +2,7 @@
 
 mod advice;
 mod book;
+mod checkpoint;
 mod files;
 mod generation;
 mod levels;

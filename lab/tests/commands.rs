@@ -108,6 +108,20 @@ fn a_generation_replaces_a_net_that_it_beats_and_is_not_repeated() {
     );
 }
 
+fn kill_at_checkpoint(folder: &Path, arguments: &str) {
+    let mut child = Command::new(env!("CARGO_BIN_EXE_lab"))
+        .current_dir(folder)
+        .args(arguments.split(' '))
+        .stdout(Stdio::null())
+        .spawn()
+        .unwrap();
+    while !folder.join("cut.checkpoint").exists() {
+        assert_eq!(child.try_wait().unwrap(), None);
+        thread::yield_now();
+    }
+    child.kill().and_then(|()| child.wait()).unwrap();
+}
+
 #[test]
 fn killed_training_goes_on_to_the_same_net_but_not_with_other_games() {
     let folder = tempfile::tempdir().unwrap();
@@ -116,17 +130,7 @@ fn killed_training_goes_on_to_the_same_net_but_not_with_other_games() {
     run("selfplay --out a --seed 1 --games 3 --nodes 50").unwrap();
     run("selfplay --out b --seed 2 --games 3 --nodes 50").unwrap();
     let train = |games, out| format!("train {games} --out {out} --passes 20");
-    let mut child = Command::new(env!("CARGO_BIN_EXE_lab"))
-        .current_dir(&folder)
-        .args(train("a", "cut.net").split(' '))
-        .stdout(Stdio::null())
-        .spawn()
-        .unwrap();
-    while !folder.path().join("cut.checkpoint").exists() {
-        assert_eq!(child.try_wait().unwrap(), None);
-        thread::yield_now();
-    }
-    child.kill().and_then(|()| child.wait()).unwrap();
+    kill_at_checkpoint(folder.path(), &train("a", "cut.net"));
 
     assert!(
         run(&train("b", "cut.net"))
@@ -151,6 +155,22 @@ fn the_pruning_net_is_trained_further_and_keeps_its_layout() {
     assert_eq!(trained.len(), built_in.len());
     assert!(trained != built_in);
     assert!(!folder.path().join("new.checkpoint").exists());
+}
+
+#[test]
+fn killed_pruning_goes_on_to_the_same_net_but_not_with_other_settings() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |arguments: &str| lab(folder.path(), arguments);
+    let read = |name| fs::read(folder.path().join(name)).unwrap();
+    let train = |rest| format!("pruning --rounds 8 --games 1 --nodes 1000 --out {rest}");
+    kill_at_checkpoint(folder.path(), &train("cut.net"));
+    for other in ["cut.net --seed 2", "cut.net --from-scratch"] {
+        let error = run(&train(other)).unwrap_err();
+        assert!(error.contains("other games or settings"), "{error}");
+    }
+    run(&train("cut.net")).unwrap();
+    run(&train("whole.net")).unwrap();
+    assert!(read("cut.net") == read("whole.net"));
 }
 
 #[test]
@@ -191,7 +211,14 @@ fn bad_flags_are_refused_before_any_work() {
         ("train . --out 1.games", "may replace only a net"),
         ("train . --out .", "may replace only a net"),
         ("train . --out b.net --width 4224", "--width must"),
-        ("train . --out b.net --decay-to-start", "needs a net"),
+        ("train . --out b.net --decay 1 --decay-to-start", "--from"),
+        (
+            "train . --out b.net --from a.net --decay-to-start",
+            "--decay above",
+        ),
+        ("pruning --out a.net", "may replace only a pruning net"),
+        ("pruning --out b.net --rate nan", "--rate must"),
+        ("pruning --out b.checkpoint", "cannot end in .checkpoint"),
         (
             "generation 1 --data d --net a.net --width 100",
             "--width must",

@@ -7,7 +7,7 @@ mod model;
 
 use std::{fs, path::PathBuf, sync::Arc};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use dropmate::engine::{
     Control, Engine, Limits, Score, Table,
     nnue::Net,
@@ -15,7 +15,7 @@ use dropmate::engine::{
 };
 use rayon::prelude::*;
 
-use crate::{files, progress::Progress, seed::rng_for, selfplay};
+use crate::{checkpoint::Checkpoint, files, progress::Progress, seed::rng_for, selfplay};
 use model::Model;
 
 /// One move in this many is searched deeply and sampled. The others only carry the game on, so that
@@ -54,20 +54,32 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Result<()> {
-    let mut model = if args.from_scratch {
+    ensure!(
+        args.rate > 0.0 && args.rate.is_finite(),
+        "--rate must be a number above 0"
+    );
+    // The file has no header, so its length tells it from others.
+    if args.out.exists() {
+        let length = file_bytes(&PruningNet::embedded()).len() as u64;
+        ensure!(
+            fs::metadata(&args.out)?.len() == length,
+            "--out may replace only a pruning net with this build's features: move {} away first",
+            args.out.display()
+        );
+    }
+    let start = if args.from_scratch {
         Model::random(&mut rng_for(args.seed, u64::MAX))
     } else {
         Model::new(&PruningNet::embedded())
     };
-    let checkpoint = args.out.with_extension("checkpoint");
-    if checkpoint.exists() {
-        model = Model::decode(&fs::read(&checkpoint)?).with_context(|| {
-            format!(
-                "{} is damaged: delete it to start again",
-                checkpoint.display()
-            )
-        })?;
-    }
+    let description = format!(
+        "from {:08x}, net {:08x}, {:?}",
+        crc32fast::hash(&start.encode()),
+        Net::embedded().id(),
+        (args.rounds, args.games, args.nodes, args.seed, args.rate)
+    );
+    let checkpoint = Checkpoint::beside(&args.out, &description)?;
+    let mut model = checkpoint.load(Model::decode)?.unwrap_or(start);
     let mut progress = Progress::new("rounds", model.rounds, args.rounds);
     while model.rounds < args.rounds {
         let net = Arc::new(model.quantised());
@@ -80,21 +92,20 @@ pub fn run(args: &Args) -> Result<()> {
         let remaining = 1.0 - model.rounds as f32 / args.rounds as f32;
         let loss = model.learn(&samples, args.rate * remaining);
         model.rounds += 1;
-        files::write_atomically(&checkpoint, &model.encode())?;
+        checkpoint.save(&model.encode())?;
         let count = samples.len();
         progress.show(
             model.rounds,
             format_args!("{count} samples, loss {loss:.4}"),
         );
     }
-    let bytes: Vec<u8> = model
-        .quantised()
-        .weights()
-        .flat_map(i16::to_le_bytes)
-        .collect();
-    files::write_atomically(&args.out, &bytes)?;
+    files::write_atomically(&args.out, &file_bytes(&model.quantised()))?;
     println!("wrote {}", args.out.display());
-    Ok(fs::remove_file(checkpoint)?)
+    checkpoint.remove()
+}
+
+fn file_bytes(net: &PruningNet) -> Vec<u8> {
+    net.weights().flat_map(i16::to_le_bytes).collect()
 }
 
 /// Plays one game, and gives the samples of its deep searches.

@@ -1,26 +1,26 @@
 //! Training a net on self-play games.
 
 mod aligned;
-mod checkpoint;
 mod data;
 mod factorizer;
 mod model;
 mod optimizer;
 mod policy;
+mod state;
 mod target;
 
-use std::{fs, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use dropmate::engine::nnue::{BLOCK, MAX_WIDTH, Net};
 use rayon::prelude::*;
 
-use crate::{files, progress::Progress, seed::rng_for, shard::GameRecord};
-use checkpoint::TrainingState;
+use crate::{checkpoint::Checkpoint, files, progress::Progress, seed::rng_for, shard::GameRecord};
 use data::{Dataset, Sample};
 use model::Model;
 use optimizer::Optimizer;
 use policy::PolicyModel;
+use state::TrainingState;
 use target::Blend;
 pub use target::sigmoid;
 
@@ -83,8 +83,8 @@ impl Recipe {
             "--rate must be above 0, and times --decay from 0 to below 1"
         );
         ensure!(
-            start.is_some() || !self.decay_to_start,
-            "--decay-to-start needs a net to start --from"
+            !self.decay_to_start || (start.is_some() && self.decay > 0.0),
+            "--decay-to-start needs a net to start --from, and a --decay above 0"
         );
         let least = start.map_or(BLOCK, Net::width);
         let width = self.width.map_or(least, usize::from);
@@ -117,8 +117,8 @@ pub fn run(args: &Args) -> Result<()> {
         games.fingerprint(),
         start.as_ref().map(Net::id)
     );
-    let checkpoint = args.out.with_extension("checkpoint");
-    state.resume(&checkpoint, &description)?;
+    let checkpoint = Checkpoint::beside(&args.out, &description)?;
+    checkpoint.load(|saved| state.restore(saved))?;
 
     let mut trainer = Trainer::new(recipe, &games.training, state);
     while trainer.state.passes < recipe.passes {
@@ -130,7 +130,7 @@ pub fn run(args: &Args) -> Result<()> {
             print!(", on held-out games {unseen:.6}");
         }
         println!();
-        trainer.state.save(&checkpoint, &description)?;
+        checkpoint.save(&trainer.state.encode())?;
     }
 
     let policy = match &start {
@@ -156,7 +156,7 @@ pub fn run(args: &Args) -> Result<()> {
         net.id()
     );
     if recipe.passes > 0 {
-        fs::remove_file(checkpoint)?;
+        checkpoint.remove()?;
     }
     Ok(())
 }
