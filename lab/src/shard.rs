@@ -16,7 +16,8 @@
 //! a mate, and 0 in the opening.
 //!
 //! A file that was cut short loses only its last game. Bad bytes count as such a cut only if no
-//! whole game follows them.
+//! whole game follows them and they are no longer than a game, apart from the zeros that a power
+//! cut leaves in place of unwritten blocks.
 
 use std::{
     env,
@@ -36,6 +37,7 @@ const MAGIC: &[u8; 7] = b"DMGAMES";
 const V1_HEADER_BYTES: usize = 24;
 const BUILD_BYTES: usize = 32;
 const V2_HEADER_BYTES: usize = V1_HEADER_BYTES + BUILD_BYTES + 4;
+const MAX_GAME_BYTES: usize = 8 + 4 * (LICHESS_MAX_PLIES + 1);
 /// Mates are stored as plus or minus this.
 pub const MATE_SCORE: i16 = 32_000;
 
@@ -147,7 +149,7 @@ impl GameRecord {
         let plies = usize::from(u16::from_le_bytes([low, high]));
         let length = 8 + 4 * plies;
         let (body, checksum) = bytes.get(..length)?.split_last_chunk()?;
-        if plies > LICHESS_MAX_PLIES + 1 || crc32fast::hash(body) != u32::from_le_bytes(*checksum) {
+        if length > MAX_GAME_BYTES || crc32fast::hash(body) != u32::from_le_bytes(*checksum) {
             return None;
         }
         let ply = |b: &[u8]| {
@@ -195,11 +197,13 @@ impl Shard {
                 rest = &rest[length..];
             }
             ensure!(
-                (0..rest.len()).all(|skip| GameRecord::decode(&rest[skip..]).is_none()),
+                is_cut_short(rest),
                 "the game at byte {} is damaged",
                 shard.end
             );
-            if !rest.is_empty() {
+            if shard.header.is_none() {
+                eprintln!("{}: it ends within its header", path.display());
+            } else if !rest.is_empty() {
                 eprintln!(
                     "{}: the last {} bytes hold no whole game",
                     path.display(),
@@ -210,6 +214,12 @@ impl Shard {
         };
         read().with_context(|| format!("cannot read {}", path.display()))
     }
+}
+
+/// Whether the bytes after the last whole game could be left by a write that was cut off.
+fn is_cut_short(rest: &[u8]) -> bool {
+    rest.iter().skip(MAX_GAME_BYTES).all(|&byte| byte == 0)
+        && (0..rest.len()).all(|skip| GameRecord::decode(&rest[skip..]).is_none())
 }
 
 /// The shards that `paths` name, themselves or as their folders, sorted and each once.
@@ -374,6 +384,21 @@ mod tests {
             assert_eq!(open(&path).unwrap().1, games);
             assert!(whole.starts_with(&fs::read(&path).unwrap()));
         }
+    }
+
+    #[test]
+    fn a_bad_tail_longer_than_a_game_is_damage() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.games");
+        two_games(&path);
+        let whole = fs::read(&path).unwrap();
+        let read_with = |bad_bytes| {
+            fs::write(&path, [&whole[..], &vec![7; bad_bytes]].concat()).unwrap();
+            Shard::read(&path).map(|shard| shard.games.len())
+        };
+        assert_eq!(read_with(MAX_GAME_BYTES).unwrap(), 2);
+        let error = format!("{:#}", read_with(MAX_GAME_BYTES + 1).unwrap_err());
+        assert!(error.contains("byte 100 is damaged"), "{error}");
     }
 
     /// The bytes are spelt out from the layout above, with a move of every kind.

@@ -78,10 +78,12 @@ impl Net {
     }
 
     pub fn from_bytes(bytes: &[u8]) -> Result<Net, NetError> {
-        let parts = bytes
+        if !bytes.starts_with(MAGIC) {
+            return Err(NetError::NotANet);
+        }
+        let (header, body) = bytes
             .split_first_chunk::<HEADER_BYTES>()
-            .filter(|_| bytes.starts_with(MAGIC));
-        let (header, body) = parts.ok_or(NetError::NotANet)?;
+            .ok_or(NetError::Damaged)?;
         let version = header[7];
         let missing: Vec<Range<usize>> = match version {
             1 => (ROWS_SINCE_VERSION_2.into_iter())

@@ -179,6 +179,7 @@ fn a_bad_file_is_refused_with_its_cause() {
         ([b"DROPNET\x01", &good[8..]].concat(), "it needs 8133"),
         (changed(10), "rows of 258"),
         (changed(999), "damaged"),
+        (good[..12].to_vec(), "cut short"),
         (good[..999].to_vec(), "cut short"),
         (version_1_file(&huge), "output weight"),
     ] {
