@@ -9,7 +9,7 @@ use crate::{
     files,
     matches::{
         self,
-        player::{BUILT_IN, EngineSpec},
+        spec::{BUILT_IN, EngineSpec},
     },
     selfplay, train,
 };

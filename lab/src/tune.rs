@@ -13,8 +13,9 @@ use crate::{
     files,
     matches::{
         openings::Openings,
-        player::{BUILT_IN, EngineSpec, UciEngine},
+        player::UciEngine,
         referee::{self, MoveLimit, Rules, Side},
+        spec::{BUILT_IN, EngineSpec},
     },
     progress::Progress,
     seed::rng_for,

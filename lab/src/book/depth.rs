@@ -10,7 +10,7 @@ use dropmate::{
 use fastrand::Rng;
 
 use super::opponent::{Opponent, Replies};
-use crate::{matches::player::EngineSpec, progress::Progress, seed::rng_for};
+use crate::{matches::spec::EngineSpec, progress::Progress, seed::rng_for};
 
 /// Count the book's moves against an engine that picks at random among its best.
 #[derive(clap::Args)]

@@ -11,7 +11,10 @@ use dropmate::{
     rules::{Move, Position},
 };
 
-use crate::matches::player::{self, EngineSpec, UciEngine};
+use crate::matches::{
+    player::{self, UciEngine},
+    spec::EngineSpec,
+};
 
 const TIMEOUT: Duration = Duration::from_secs(600);
 const MATE: i32 = 100_000;

@@ -16,7 +16,7 @@ use super::opponent::{Opponent, Replies};
 use crate::{
     matches::{
         self, MatchConditions,
-        player::{BUILT_IN, EngineSpec},
+        spec::{BUILT_IN, EngineSpec},
     },
     seed::rng_for,
 };

@@ -3,6 +3,7 @@
 pub mod openings;
 pub mod player;
 pub mod referee;
+pub mod spec;
 pub mod stats;
 mod tally;
 
@@ -20,8 +21,9 @@ use dropmate::rules::{Color, Game, Pgn};
 
 use crate::{files, progress::Progress};
 use openings::Openings;
-use player::{EngineSpec, UciEngine};
+use player::UciEngine;
 use referee::{MoveLimit, Rules, Side, TimeControl};
+use spec::EngineSpec;
 use stats::Sprt;
 use tally::{GameResult, Journal, MatchScore};
 
