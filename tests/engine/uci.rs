@@ -182,6 +182,15 @@ fn without_a_stop_queued_searches_run_to_their_end() {
 }
 
 #[test]
+fn quit_waits_its_turn_unless_a_stop_comes_first() {
+    let script = Gui::start().ask("go depth 8\nucinewgame\nquit", "bestmove");
+    assert!(script.contains("info depth 8 "), "{script}");
+    let mut gui = Gui::start();
+    gui.ask("go depth 99\nucinewgame\nstop\nquit", "bestmove");
+    assert!(gui.child.wait().unwrap().success());
+}
+
+#[test]
 fn only_a_search_that_ends_during_a_fail_high_reports_a_lower_bound() {
     let (mut gui, mut bounded) = (Gui::start(), 0);
     // Where a search fails high depends on the net, so many positions are tried.

@@ -106,6 +106,8 @@ impl Engine {
     /// Searches the game's last position, blocking until a limit is reached or `control` stops it.
     ///
     /// `progress` hears of each finished depth. The report has a move whenever one is legal.
+    ///
+    /// It runs on the caller's thread. Leave it 1 MB of stack, or 8 MB in an unoptimised build.
     pub fn search(
         &mut self,
         game: &Game,

@@ -47,7 +47,7 @@ mod tests {
     use crate::engine::{bench, nnue::Net, score::MAX_PLY};
 
     #[test]
-    fn a_line_of_the_costliest_plies_fills_at_most_half_the_stack() {
+    fn a_line_of_the_costliest_plies_fits_the_stack() {
         let measure = || {
             // Deep enough for singular searches, which put two move loops on one ply.
             bench::run(10, Net::embedded());
@@ -55,6 +55,9 @@ mod tests {
         };
         let bytes = search_thread().spawn(measure).unwrap().join().unwrap();
         println!("{bytes} bytes a ply");
-        assert!(bytes > 0 && bytes * MAX_PLY <= STACK_BYTES / 2, "{bytes}");
+        // The most that `Engine::search` asks of its caller.
+        let documented = 8 << 20;
+        assert!(bytes > 0 && bytes * MAX_PLY <= documented, "{bytes}");
+        assert!(documented <= STACK_BYTES / 2);
     }
 }
