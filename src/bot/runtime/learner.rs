@@ -10,7 +10,7 @@ use tracing::{info, warn};
 use crate::bot::policy::learning::{self, Lesson, StudyQueue, WaitingGame};
 use crate::bot::store::{BookFile, MAX_LEARNT_POSITIONS, StateFile};
 use crate::bot::view::{GameView, Watch};
-use crate::engine::book::{self, Book, BookError};
+use crate::engine::book::{self, Book, BookError, ResumableSearch};
 use crate::engine::{Control, Engine, Limits, Report, Table};
 use crate::rules::Game;
 use crate::settings::Settings;
@@ -236,14 +236,15 @@ impl Worker {
         flow
     }
 
-    /// A search that had to make way starts again, and the table has kept most of its work. There
-    /// is no report if study has been turned off.
+    /// A search that had to make way goes on with the nodes that it has left. There is no report if
+    /// study has been turned off.
     fn search_when_idle(
         &mut self,
         engine: &mut Engine,
         game: &Game,
         limits: &Limits,
     ) -> ControlFlow<(), Option<Report>> {
+        let mut search = ResumableSearch::new(limits);
         loop {
             let control = Control::new();
             *self.search.control() = control.clone();
@@ -255,8 +256,8 @@ impl Worker {
                 self.wait()?;
                 continue;
             }
-            let report = engine.search(game, limits, &control, |_| {});
-            if !self.receive_all()? {
+            let report = engine.search(game, search.limits(), &control, |_| {});
+            if let Some(report) = search.finish_run(report, self.receive_all()?) {
                 return Continue(Some(report));
             }
         }

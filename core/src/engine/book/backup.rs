@@ -30,7 +30,7 @@ impl Book {
         let mut values: Vec<Option<i16>> = (edges.iter())
             .map(|moves| (!moves.is_empty()).then_some(0))
             .collect();
-        // Values settle within a few passes. The bound is for a file that was made to oscillate.
+        // Values settle within a few passes. The bound keeps any file quick to read.
         for _ in 0..edges.len().min(1000) {
             let mut is_settled = true;
             for (index, moves) in edges.iter().enumerate().rev() {

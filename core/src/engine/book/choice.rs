@@ -47,7 +47,7 @@ pub struct Candidate {
     pub value: i16,
     /// What the search of this position gave it.
     pub score: Option<i16>,
-    /// Games lost after this move that no win has made up for.
+    /// Games lost after this move that nothing has made up for.
     pub losses: u8,
     /// Whether the book knows the position that it leads to.
     pub continues: bool,
@@ -78,7 +78,7 @@ impl Book {
                 mv: known.mv,
                 value: known.value(next)?,
                 score: known.score,
-                losses: known.losses,
+                losses: known.balance.losses(),
                 continues: next.is_some(),
             })
         });

@@ -1,5 +1,6 @@
 //! What a book stores about one position.
 
+use super::results::Balance;
 use crate::{
     engine::{Line, Score},
     rules::Move,
@@ -30,8 +31,7 @@ pub(super) struct BookMove {
     /// What the search of this position gave it. A move without one is a *link*: it is stored for
     /// the sake of the position that it leads to.
     pub score: Option<i16>,
-    /// Games lost after this move that no win has made up for.
-    pub losses: u8,
+    pub balance: Balance,
     /// Whether it was our last move in a lost game.
     pub is_lost: bool,
 }
@@ -41,7 +41,7 @@ impl BookMove {
         BookMove {
             mv,
             score,
-            losses: 0,
+            balance: Balance::default(),
             is_lost: false,
         }
     }

@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | Header | `dropbook`, version (4), number of positions (4), CRC-32 of all that follows (4) |
 //! | Each position, in order of keys | Zobrist key (8), moves up to and including its own (4), last use (4), backed-up value (2), coverage (1) |
-//! | Each move, in order of positions | The move (2), its score (2), losses (7 bits) and above them whether it ended a lost game |
+//! | Each move, in order of positions | The move (2), its score (2), its losses less its wins in quarters of a loss (7 bits, signed) and above them whether it ended a lost game |
 //!
 //! A missing score or value is -32,768. Coverage is 0 for unsearched, 1 for scanned, and otherwise
 //! 1 more than the number of lines searched.
@@ -16,7 +16,10 @@ use std::{
     path::Path,
 };
 
-use super::entry::{BookMove, Coverage, Entry};
+use super::{
+    entry::{BookMove, Coverage, Entry},
+    results::Balance,
+};
 use crate::rules::Move;
 
 const MAGIC: &[u8; 8] = b"dropbook";
@@ -60,7 +63,10 @@ pub(super) fn pack(entries: &BTreeMap<u64, Entry>, value: impl Fn(u64) -> Option
         for known in &entry.moves {
             moves.extend(known.mv.bits().to_le_bytes());
             moves.extend(known.score.unwrap_or(MISSING).to_le_bytes());
-            moves.push(known.losses | if known.is_lost { IS_LOST } else { 0 });
+            moves.push(
+                known.balance.0.cast_unsigned() & !IS_LOST
+                    | if known.is_lost { IS_LOST } else { 0 },
+            );
         }
         body.extend(key.to_le_bytes());
         body.extend(((moves.len() / MOVE_BYTES) as u32).to_le_bytes());
@@ -162,7 +168,8 @@ fn unpack_move(record: &[u8; MOVE_BYTES]) -> BookMove {
     BookMove {
         mv: Move::from_bits(u16::from_le_bytes(field(record, 0))),
         score: optional(field(record, 2)),
-        losses: record[4] & !IS_LOST,
+        // The shifts extend the sign.
+        balance: Balance((record[4] << 1).cast_signed() >> 1),
         is_lost: record[4] & IS_LOST != 0,
     }
 }

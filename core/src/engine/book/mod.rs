@@ -9,6 +9,8 @@ mod choice;
 mod entry;
 mod file;
 mod grow;
+mod results;
+mod resumable;
 mod study;
 #[cfg(test)]
 mod tests;
@@ -25,6 +27,7 @@ pub use choice::{Candidate, Variety};
 pub use entry::{Coverage, MATE};
 pub use file::BookError;
 pub use grow::{Grower, Root};
+pub use resumable::ResumableSearch;
 pub use study::{Ending, Study};
 
 use crate::rules::{Game, Position, RuleSet};

@@ -8,7 +8,8 @@
 
 use super::{
     Book, Grower, Root, Variety,
-    entry::{BookMove, Coverage, Entry},
+    entry::{Coverage, Entry},
+    results::our_plies,
     start,
 };
 use crate::{
@@ -20,10 +21,6 @@ use crate::{
 const SCAN_SHARE: u64 = 4;
 /// How many positions the extension searches.
 const EXTENSIONS: u64 = 10;
-/// Enough for a move's count to outweigh any difference that results may overrule.
-const MAX_LOSSES: u8 = 8;
-/// A win speaks for a move only if the game stayed open for this many plies after it.
-const CONTESTED_PLIES: usize = 16;
 
 /// What a game's result says about our moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -89,18 +86,9 @@ impl Study {
 
     /// Counts the result against our moves. It needs no search, and is to be done once.
     pub fn record(&self, book: &mut Book) {
-        if self.ending != Ending::Lost {
-            return;
+        if self.ending == Ending::Lost {
+            book.record_loss(&self.game, self.us);
         }
-        book.link(&self.game);
-        let mut plies = our_plies(&self.game, self.us).peekable();
-        while let Some(ply) = plies.next() {
-            if let Some(played) = book.played(&self.game, ply) {
-                played.losses = (played.losses + 1).min(MAX_LOSSES);
-                played.is_lost |= plies.peek().is_none();
-            }
-        }
-        book.back_up();
     }
 
     /// The second step, which grows the book where it now leaves the game, and where the game
@@ -162,25 +150,6 @@ impl Study {
 }
 
 impl Book {
-    /// Lets a win make up for one loss of each move that the opponent really tested, given that the
-    /// game was decided at `decided_ply`. It adds nothing and raises no value, so a thrown game
-    /// cannot make a line look better than our searches say. Returns whether anything changed.
-    pub fn record_win(&mut self, game: &Game, us: Color, decided_ply: usize) -> bool {
-        let mut has_changed = false;
-        for ply in our_plies(game, us).filter(|ply| ply + CONTESTED_PLIES <= decided_ply) {
-            if let Some(played) = self.played(game, ply).filter(|played| played.losses > 0) {
-                played.losses -= 1;
-                has_changed = true;
-            }
-        }
-        has_changed
-    }
-
-    fn played(&mut self, game: &Game, ply: usize) -> Option<&mut BookMove> {
-        let entry = self.own.get_mut(&game.positions()[ply].key())?;
-        (entry.moves.iter_mut()).find(|known| known.mv == game.moves()[ply])
-    }
-
     /// The moves among which to look for an untried one, unless the book has one already.
     fn moves_to_scan(&self, position: &Position, played: Option<Move>) -> Option<Vec<Move>> {
         let candidates = self.candidates(position);
@@ -193,9 +162,4 @@ impl Book {
         let is_covered = has_untried || self.coverage(position) > Some(Coverage::Scanned);
         (!is_covered).then_some(moves)
     }
-}
-
-/// The indices of our moves.
-fn our_plies(game: &Game, us: Color) -> impl Iterator<Item = usize> {
-    (0..game.moves().len()).filter(move |&ply| game.positions()[ply].turn() == us)
 }

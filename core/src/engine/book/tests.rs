@@ -284,7 +284,7 @@ fn an_opponent_who_plays_badly_does_not_make_a_line_look_good() {
     assert!(value("a2a3 e7e6 g1f3 d8h4") > 400);
     assert!(value("a2a3 e7e6").abs() < 200);
     let mut moves = book.own.values().flat_map(|entry| &entry.moves);
-    assert!(moves.all(|known| known.losses == 0 && !known.is_lost));
+    assert!(moves.all(|known| known.balance.losses() == 0 && !known.is_lost));
 }
 
 #[test]
@@ -307,13 +307,48 @@ fn a_move_that_keeps_losing_is_avoided_until_contested_wins_make_up_for_it() {
         "thrown too early"
     );
     assert!(
-        !book.record_win(&line("d2d4 d7d5"), Color::White, 99),
-        "nothing to make up for"
+        !book.record_win(&line("g1f3 d7d5"), Color::White, 99),
+        "not in the book"
     );
     assert_eq!(book.to_bytes(), before);
     while book.record_win(&game, Color::White, 16) {}
     assert_eq!(values(&book, ""), "e2e4:80 d2d4:20 a2a3:-50");
+    while book.record_win(&line("d2d4 d7d5"), Color::White, 99) {}
     assert_eq!(first_moves(&book, Variety::Tight), "e2e4");
+    let reread = Book::default().with_bytes(&book.to_bytes()).unwrap();
+    assert_eq!(reread.own, book.own);
+}
+
+/// The share of 20 runs of 300 games that begin with e4, where it and a move 50 centipawns worse
+/// win with these chances.
+fn share_of_best_move(wins_after_e4: f64, wins_after_d4: f64) -> f64 {
+    let (mut rng, mut best) = (fastrand::Rng::with_seed(1), 0);
+    let [e4, d4] = ["e2e4 e7e5 g1f3", "d2d4 d7d5 g1f3"].map(line);
+    for _ in 0..20 {
+        let mut book = book(&["| e2e4:80 d2d4:30"]);
+        for _ in 0..300 {
+            let chosen = book.choose(&start(), Variety::Tight, rng.u64(..)).unwrap();
+            let is_best = chosen.moves[0] == e4.moves()[0];
+            let (game, chance) = [(&d4, wins_after_d4), (&e4, wins_after_e4)][usize::from(is_best)];
+            if rng.f64() < chance {
+                book.record_win(game, Color::White, 99);
+            } else {
+                book.record_loss(game, Color::White);
+            }
+            best += u32::from(is_best);
+        }
+    }
+    f64::from(best) / 6000.0
+}
+
+#[test]
+fn bad_luck_and_strong_opponents_do_not_drive_out_the_best_move_but_losing_alone_does() {
+    let shares = [(0.55, 0.55), (0.3, 0.3), (0.0, 0.0), (0.0, 0.55)]
+        .map(|(e4, d4)| share_of_best_move(e4, d4));
+    assert!(
+        shares[0] > 0.98 && shares[1] > 0.9 && shares[2] > 0.95 && shares[3] < 0.15,
+        "{shares:?}"
+    );
 }
 
 #[test]

@@ -1,0 +1,85 @@
+//! What the results of games say against a move.
+//!
+//! Sound moves lose often too, and more so with Black. So the balance of a move rises only while it
+//! loses more than four games in five, and a move that is avoided is tried again in the end.
+
+use super::{Book, entry::BookMove};
+use crate::rules::{Color, Game, Move, Position};
+
+/// A loss, in the units of a [`Balance`].
+const LOSS: i8 = 4;
+const WIN: i8 = -4 * LOSS;
+/// Enough for a move's losses to outweigh any difference that results may overrule. The same
+/// limit on the wins keeps thrown games from shielding a move for long.
+const LIMIT: i8 = 8 * LOSS;
+/// A win speaks for a move only if the game stayed open for this many plies after it.
+const CONTESTED_PLIES: usize = 16;
+
+/// A move's losses less its wins, in quarters of a loss.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Balance(pub i8);
+
+impl Balance {
+    /// The losses that nothing has made up for.
+    pub fn losses(self) -> u8 {
+        self.0.max(0).unsigned_abs().div_ceil(LOSS.unsigned_abs())
+    }
+
+    /// Returns whether that changed it.
+    fn add(&mut self, quarters: i8) -> bool {
+        let new = self.0.saturating_add(quarters).clamp(-LIMIT, LIMIT);
+        std::mem::replace(&mut self.0, new) != new
+    }
+}
+
+impl Book {
+    /// Counts a lost game against all of our moves, and marks the last one.
+    pub(super) fn record_loss(&mut self, game: &Game, us: Color) {
+        self.link(game);
+        let mut plies = our_plies(game, us).peekable();
+        while let Some(ply) = plies.next() {
+            let (position, mv) = (&game.positions()[ply], game.moves()[ply]);
+            self.forgive_better_moves(position, mv);
+            if let Some(played) = self.own_move(position, mv) {
+                played.balance.add(LOSS);
+                played.is_lost |= plies.peek().is_none();
+            }
+        }
+        self.back_up();
+    }
+
+    /// Counts a win for each known move that the opponent really tested, given that the game was
+    /// decided at `decided_ply`. It adds nothing and raises no value, so a thrown game cannot make
+    /// a line look better than our searches say. Returns whether anything changed.
+    pub fn record_win(&mut self, game: &Game, us: Color, decided_ply: usize) -> bool {
+        let mut has_changed = false;
+        for ply in our_plies(game, us).filter(|ply| ply + CONTESTED_PLIES <= decided_ply) {
+            if let Some(played) = self.own_move(&game.positions()[ply], game.moves()[ply]) {
+                has_changed |= played.balance.add(WIN);
+            }
+        }
+        has_changed
+    }
+
+    /// A move that is no longer played can win nothing back. So it is forgiven a little whenever a
+    /// worse one, `lost`, loses in its place.
+    fn forgive_better_moves(&mut self, position: &Position, lost: Move) {
+        let candidates = self.candidates(position);
+        let better = candidates.iter().take_while(|known| known.mv != lost);
+        for candidate in better.filter(|known| known.losses > 0) {
+            if let Some(known) = self.own_move(position, candidate.mv) {
+                known.balance.add(-1);
+            }
+        }
+    }
+
+    fn own_move(&mut self, position: &Position, mv: Move) -> Option<&mut BookMove> {
+        let entry = self.own.get_mut(&position.key())?;
+        entry.moves.iter_mut().find(|known| known.mv == mv)
+    }
+}
+
+/// The indices of our moves.
+pub(super) fn our_plies(game: &Game, us: Color) -> impl Iterator<Item = usize> {
+    (0..game.moves().len()).filter(move |&ply| game.positions()[ply].turn() == us)
+}
