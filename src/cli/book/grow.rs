@@ -1,21 +1,17 @@
 //! `dropmate book --grow`: searches for a given time, and saves as it goes.
 
-use std::collections::HashMap;
-use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use clap::{Args, ValueHint, value_parser};
 
-use super::{MAX_MESSAGE_CHARS, failure};
+use super::{failure, openings};
 use crate::bot::store::{BookFile, MAX_LEARNT_POSITIONS};
 use crate::cli::failure::Failure;
 use crate::cli::signals::SignalListener;
 use crate::engine::Control;
 use crate::engine::book::{self, Book, Grower, Root};
-use crate::lichess::printable;
-use crate::pgn::Reader;
 use crate::rules::Game;
 
 /// Reports, each with a save, come at 1, 2, 4 seconds and so on, and then this far apart.
@@ -49,7 +45,7 @@ fn duration(text: &str) -> Result<Duration, &'static str> {
         .ok()
         .filter(|time| time.is_positive());
     (time.map(|time| time.unsigned_abs()))
-        .ok_or("give a time with its unit, such as 90s, 20m or 2h")
+        .ok_or("give a time with its unit (s, m or h), such as 90s, 20m or 2h")
 }
 
 /// Returns the book as it was saved.
@@ -66,7 +62,7 @@ pub(super) async fn run(
     }
     let grower = Grower {
         roots: match &options.pgn {
-            Some(path) => openings(path, options.plies.into())?,
+            Some(path) => openings::read(path, options.plies.into(), MAX_NEW_POSITIONS)?,
             None => Root::for_both_sides(line.clone(), 1.0).into(),
         },
         nodes: options.nodes,
@@ -124,54 +120,4 @@ fn grow(
         started.elapsed().as_secs()
     );
     save(&book)
-}
-
-/// Each position of the games' openings, with the share of the games that reach it.
-fn openings(path: &Path, plies: usize) -> Result<Vec<Root>, Failure> {
-    let name = path.display();
-    let input = File::open(path)
-        .map_err(|error| Failure::data(format!("{name}: cannot be read: {error}")))?;
-    let (mut lines, mut games) = (HashMap::<u64, (Game, u32)>::new(), 0u32);
-    for raw in Reader::new(input) {
-        let game = match raw.and_then(|raw| Ok((raw.line, raw.replay()?))) {
-            Ok((_, game)) if game.positions()[0] == book::start() => game,
-            left_out => {
-                let cause = left_out.map_or_else(
-                    |error| error.to_string(),
-                    |(line, _)| format!("line {line}: it does not begin at the start position"),
-                );
-                remark!(
-                    "{}",
-                    printable(
-                        &format!("a game is left out: {name}, {cause}"),
-                        MAX_MESSAGE_CHARS
-                    )
-                );
-                continue;
-            }
-        };
-        games += 1;
-        let mut line = Game::new(book::start());
-        for &mv in game.moves().iter().take(plies) {
-            line.play(mv).expect("it was played before");
-            if let Some((_, count)) = lines.get_mut(&line.position().key()) {
-                *count += u32::from(line.repetitions() == 1);
-            } else if lines.len() < MAX_NEW_POSITIONS {
-                lines.insert(line.position().key(), (line.clone(), 1));
-            }
-        }
-    }
-    if lines.is_empty() {
-        return Err(Failure::data(format!(
-            "{name}: holds no crazyhouse game from the start position"
-        )));
-    }
-    remark!("{} positions in the openings of {games} games", lines.len());
-    let mut lines = Vec::from_iter(lines.into_values());
-    // Of positions that are played equally often, the earlier is searched first.
-    lines.sort_by_key(|(line, _)| line.moves().len());
-    let roots = |(line, count): (Game, u32)| {
-        Root::for_both_sides(line, f64::from(count) / f64::from(games))
-    };
-    Ok(lines.into_iter().flat_map(roots).collect())
 }

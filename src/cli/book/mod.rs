@@ -1,6 +1,7 @@
 //! `dropmate book`: what the book knows of a position, and growing it.
 
 mod grow;
+mod openings;
 
 use std::path::PathBuf;
 
@@ -67,7 +68,8 @@ fn failure(file: &BookFile, error: BookError) -> Failure {
 }
 
 fn read_line(text: &str) -> Result<Game, String> {
-    if text.matches('/').count() >= 7 {
+    // A result, 1/2-1/2, has two slashes.
+    if text.matches('/').count() > 2 {
         let position = Position::from_fen(text.trim(), RuleSet::Lichess);
         return position
             .map(Game::new)

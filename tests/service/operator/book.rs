@@ -124,6 +124,7 @@ async fn a_position_may_be_given_in_any_notation() {
         (&["book", "h4 a5 h5 a4 Rh4"][..], 0, "does not know"),
         (&["book", "e4", "e4"], 65, "e4 is illegal"),
         (&["book", "8/8/8/8/8/8/8/8 w"], 65, "bad FEN"),
+        (&["book", "8/8/8/8/8/8/8 w"], 65, "bad FEN"),
         (&["book", "--file", "gone"], 65, "no such file"),
         (&["book", "--grow", "5"], 2, "with its unit"),
         (&["book", "--grow", "1s", fen], 2, "not a FEN"),
