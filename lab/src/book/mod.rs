@@ -11,6 +11,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
+use clap::builder::ArgPredicate;
 use dropmate::{
     engine::{
         Control,
@@ -21,6 +22,9 @@ use dropmate::{
 
 use crate::{files, matches::cores, progress::Progress};
 
+/// How much White's repertoire counts against Black's. White has more good moves to choose from, so
+/// at equal weights Black's book would be only half as deep.
+const WHITE_WEIGHT: f64 = 0.1;
 const SAVE_INTERVAL: Duration = Duration::from_secs(30);
 
 /// Grow an opening book by the engine's own searches.
@@ -29,8 +33,12 @@ pub struct Args {
     /// The book, which is grown further if it exists; the engine embeds core/src/engine/book/dropmate.book
     #[arg(long)]
     out: PathBuf,
-    /// Stop when the book holds this many positions
-    #[arg(long, default_value_t = 8000)]
+    /// Stop when the book holds this many positions; with --minutes, the default is 40000
+    #[arg(
+        long,
+        default_value_t = 8000,
+        default_value_if("minutes", ArgPredicate::IsPresent, "40000")
+    )]
     positions: usize,
     /// Stop after this many minutes
     #[arg(long, value_parser = minutes)]
@@ -58,8 +66,10 @@ pub fn run(args: &Args) -> Result<()> {
     let save = |book: &Book| files::write_atomically(&args.out, &book.to_bytes());
     // A place that cannot be written shows before the work is done.
     save(&book)?;
+    let [mut as_white, as_black] = Root::for_both_sides(Game::new(book::start()), 1.0);
+    as_white.chance = WHITE_WEIGHT;
     let grower = Grower {
-        roots: Root::for_both_sides(Game::new(book::start()), 1.0).into(),
+        roots: vec![as_white, as_black],
         nodes: args.nodes,
     };
     let (control, started) = (Control::new(), Instant::now());
