@@ -47,7 +47,7 @@ params! {
     reverse_futility_per_ply = 200 +- 100;
     /// A node is cut if its logit to fail high is above `base + log x ln(depth)`.
     fail_high_base = 625 +- 200;
-    fail_high_log = 434 +- 160;
+    fail_high_log = 500 +- 160;
     /// A node loses a ply if that logit is above the first, and a reduced one gets a ply back if
     /// minus the logit is above the second.
     hindsight_reduce = 762 +- 350;
@@ -59,10 +59,10 @@ params! {
 
     /// At most `(moves + moves_per_ply x depth) / 16` moves are deferred at a time.
     defer_moves = 13 +- 50;
-    defer_moves_per_ply = 32;
+    defer_moves_per_ply = 29 +- 16;
     /// A move is deferred if its logit is below `base + log x ln(depth)`.
     defer_base = 150 +- 300;
-    defer_log = 178 +- 150;
+    defer_log = 149 +- 150;
 
     probcut_depth = 5;
     probcut_margin = 230 +- 110;
@@ -70,7 +70,7 @@ params! {
     null_move_margin = 0 +- 120;
     null_move_logit = -200 +- 320;
     null_move_reduction = 5970 +- 1200;
-    null_move_reduction_per_ply = 370;
+    null_move_reduction_per_ply = 363 +- 180;
     /// The null move is reduced by one more ply for each such step of the evaluation above beta.
     null_move_eval_step = 250;
 
@@ -80,7 +80,7 @@ params! {
 
     /// A move is pruned if minus its logit is above `base + log x ln(depth)`.
     prune_base = 975 +- 160;
-    prune_log = 400 +- 130;
+    prune_log = 428 +- 130;
     prune_check = 31 +- 180;
     prune_noisy = 196 +- 180;
     /// The quiet moves end once the pruned ones have missed that limit by this much in all.
@@ -92,14 +92,14 @@ params! {
     futility_log = 298 +- 180;
 
     singular_depth = 6 +- 1;
-    singular_margin_per_ply = 6 +- 3;
-    double_extension_margin = 50 +- 45;
+    singular_margin_per_ply = 8 +- 3;
+    double_extension_margin = 70 +- 45;
 
     reduction_base = -590 +- 650;
     /// Each unit of minus the logit adds `logit + logit_log x ln(depth)`.
     reduction_logit = 235 +- 150;
-    reduction_logit_log = 178 +- 85;
-    reduction_depth_log = -650 +- 380;
+    reduction_logit_log = 155 +- 85;
+    reduction_depth_log = -513 +- 380;
     reduction_count_log = 233 +- 350;
     reduction_noisy = 234 +- 700;
     reduction_check = 191 +- 700;
@@ -117,7 +117,7 @@ params! {
     eval_change_max = 400;
 
     /// The points of history that a move gets for being e times likelier by the policy.
-    policy_weight = 4750 +- 1300;
+    policy_weight = 3831 +- 1300;
     /// Minus the log-probability, in 1/256, at which the policy adds nothing to a move's score.
     policy_offset = 730;
     /// From this depth, the residual policy is added.
