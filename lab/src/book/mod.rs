@@ -23,7 +23,7 @@ use dropmate::{
 use crate::{files, matches::cores, progress::Progress};
 
 /// How much White's repertoire counts against Black's. White has more good moves to choose from, so
-/// at equal weights Black's book would be only half as deep.
+/// at equal weights Black's book would be much shallower.
 const WHITE_WEIGHT: f64 = 0.1;
 const SAVE_INTERVAL: Duration = Duration::from_secs(30);
 

@@ -189,7 +189,7 @@ impl Worker {
             Some(Lesson::Won { decided_ply }) => {
                 let record =
                     |book: &mut Book| book.record_win(&view.game, view.our_color, decided_ply);
-                // Most wins change nothing, and cost no write.
+                // A win that changes nothing costs no write.
                 if record(&mut self.working_copy()) {
                     self.change_book(|book| _ = record(book));
                 }

@@ -40,9 +40,9 @@ impl Openings {
         let mut line = Game::new(book::start());
         for &mv in game.moves().iter().take(plies) {
             line.play(mv).expect("it was played before");
-            let (_, count) =
-                (self.lines.entry(line.position().key())).or_insert_with(|| (line.clone(), 0));
-            *count += u32::from(line.repetitions() == 1 || *count == 0);
+            (self.lines.entry(line.position().key()))
+                .and_modify(|(_, count)| *count += u32::from(line.repetitions() == 1))
+                .or_insert_with(|| (line.clone(), 1));
         }
     }
 

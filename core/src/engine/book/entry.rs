@@ -1,6 +1,6 @@
 //! What a book stores about one position.
 
-use super::results::Balance;
+use super::balance::Balance;
 use crate::{
     engine::{Line, Score},
     rules::Move,

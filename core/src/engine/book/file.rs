@@ -17,8 +17,8 @@ use std::{
 };
 
 use super::{
+    balance::Balance,
     entry::{BookMove, Coverage, Entry},
-    results::Balance,
 };
 use crate::rules::Move;
 

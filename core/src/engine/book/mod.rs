@@ -5,6 +5,7 @@
 //! results, with the moves that lead to them from the start, so it fits over any built-in book.
 
 mod backup;
+mod balance;
 mod choice;
 mod entry;
 mod file;
