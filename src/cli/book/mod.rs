@@ -68,8 +68,12 @@ fn failure(file: &BookFile, error: BookError) -> Failure {
 }
 
 fn read_line(text: &str) -> Result<Game, String> {
-    // A result, 1/2-1/2, has two slashes.
-    if text.matches('/').count() > 2 {
+    // A FEN begins with its board. A result, 1/2-1/2, has two slashes, and a tag or comment any number.
+    let mut words = text.trim().split([' ', '\t', '\n', '[', '{', ';']);
+    if words
+        .next()
+        .is_some_and(|word| word.matches('/').count() > 2)
+    {
         let position = Position::from_fen(text.trim(), RuleSet::Lichess);
         return position
             .map(Game::new)

@@ -117,7 +117,8 @@ async fn a_position_may_be_given_in_any_notation() {
     let san = home.run(&["book", "1.", "Nf3"]).await;
     assert_ends(&san, 0, &["Scores are for Black", "tight"]);
     let fen = "rnbqkbnr/pppppppp/8/8/8/5N2/PPPPPPPP/RNBQKB1R[] b KQkq - 1 1";
-    for position in ["g1f3", fen] {
+    let commented = "1.Nf3{https://example.org/a/b} 1/2-1/2";
+    for position in ["g1f3", fen, commented] {
         assert_eq!(home.run(&["book", position]).await.stdout, san.stdout);
     }
     for (arguments, code, phrase) in [
