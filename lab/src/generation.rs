@@ -53,8 +53,7 @@ pub fn run(args: &Args) -> Result<()> {
     let folder = args.data.join(format!("generation-{}", args.number));
     let (parent, child) = (folder.join("parent.net"), folder.join("child.net"));
     // What would be refused after hours of play is refused now.
-    args.recipe
-        .checked_width(Some(&files::read_net(&args.net)?))?;
+    args.recipe.check(Some(&files::read_net(&args.net)?))?;
     args.conditions.openings()?;
     if !parent.exists() {
         files::write_atomically(&parent, &fs::read(&args.net)?)?;

@@ -76,8 +76,8 @@ pub struct Recipe {
 }
 
 impl Recipe {
-    /// The width of the net to train from `start`, or why the recipe cannot be followed.
-    pub fn checked_width(&self, start: Option<&Net>) -> Result<usize> {
+    /// Checks that the recipe can be followed from `start`, and gives the width of the new net.
+    pub fn check(&self, start: Option<&Net>) -> Result<usize> {
         ensure!(
             self.rate > 0.0 && (0.0..1.0).contains(&(self.rate * self.decay)),
             "--rate must be above 0, and times --decay from 0 to below 1"
@@ -99,7 +99,7 @@ impl Recipe {
 pub fn run(args: &Args) -> Result<()> {
     let recipe = &args.recipe;
     let start = args.from.as_deref().map(files::read_net).transpose()?;
-    let width = recipe.checked_width(start.as_ref())?;
+    let width = recipe.check(start.as_ref())?;
     if args.out.exists() {
         files::read_net(&args.out).context("--out may replace only a net")?;
     }
