@@ -14,8 +14,8 @@ pub struct WdlModel {
 impl WdlModel {
     /// As `lab wdl` fits it to the engine's own games.
     pub(in crate::engine) const FITTED: WdlModel = WdlModel {
-        midpoint: 7.1,
-        scale: 153.7,
+        midpoint: 23.7,
+        scale: 125.5,
     };
 
     /// The chances of a win, a draw and a loss.
