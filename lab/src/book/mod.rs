@@ -78,7 +78,8 @@ pub fn run(args: &Args) -> Result<()> {
         "positions",
         book.own_positions() as u64,
         args.positions as u64,
-    );
+    )
+    .with_time_limit(args.minutes);
     if book.own_positions() < args.positions {
         grower.run(&mut book, args.threads.into(), &control, |book, line| {
             let after = line.sans().join(" ");
