@@ -310,6 +310,18 @@ fn bad_input_is_named_and_survived() {
 }
 
 #[test]
+fn a_refused_go_is_answered_in_its_turn_and_with_the_cause_first() {
+    let mut gui = Gui::start();
+    let search = gui.ask("go infinite\ngo movetime 100,5", "bestmove");
+    assert!(!search.contains("(none)"), "{search}");
+    let refusal = gui.ask("isready", "bestmove");
+    assert!(
+        refusal.starts_with("info string error: ") && refusal.ends_with("bestmove (none)\n"),
+        "{refusal}"
+    );
+}
+
+#[test]
 fn a_net_of_version_1_loads_through_eval_file_unless_it_is_damaged() {
     // The header for weights that are all zero.
     let mut net = b"DROPNET\x01\xc5\x1f\x80\x00\xf8\x64\x3b\x43".to_vec();

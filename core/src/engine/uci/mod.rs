@@ -39,7 +39,7 @@ pub fn run(arguments: &[String]) -> io::Result<bool> {
             }
             command => {
                 if let Err(error) = command.and_then(|command| session.execute(command)) {
-                    output::send(format_args!("info string error: {error}"));
+                    output::error(error);
                 }
             }
         }

@@ -16,6 +16,10 @@ pub(super) fn send(line: impl Display) {
     let _ = writeln!(io::stdout().lock(), "{line}");
 }
 
+pub(super) fn error(cause: impl Display) {
+    send(format_args!("info string error: {cause}"));
+}
+
 pub(super) fn info(report: &Report, show_wdl: bool) {
     for (rank, line) in (1..).zip(&report.lines) {
         let score = match line.score {

@@ -74,10 +74,14 @@ impl Session {
                 self.setup = setup;
                 self.set_up()?;
             }
-            // The GUI waits for an answer to `go`, whatever went wrong.
-            UciCommand::Go(go) => go
-                .and_then(|go| self.go(&go))
-                .inspect_err(|_| output::best_move(&Report::default()))?,
+            UciCommand::Go(go) => {
+                self.finish_search();
+                // The GUI waits for `bestmove` whatever went wrong, and reads no further.
+                if let Err(error) = go.and_then(|go| self.go(&go)) {
+                    output::error(error);
+                    output::best_move(&Report::default());
+                }
+            }
             UciCommand::Perft(depth) => output::perft(self.game()?.position(), depth),
             UciCommand::Stop => {
                 self.stop();
@@ -171,7 +175,6 @@ impl Session {
     }
 
     fn go(&mut self, go: &Go) -> Result<(), UciError> {
-        self.finish_search();
         if let Some(word) = &go.unknown {
             send(format_args!(
                 "info string ignoring {word:?}, which is no argument of go"
@@ -239,7 +242,7 @@ fn run_search(
         })
     });
     outcome.unwrap_or_else(|fallback| {
-        send("info string error: the search failed; standard error has the cause");
+        output::error("the search failed; standard error has the cause");
         fallback
     })
 }
