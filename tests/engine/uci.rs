@@ -322,6 +322,17 @@ fn a_refused_go_is_answered_in_its_turn_and_with_the_cause_first() {
 }
 
 #[test]
+fn a_go_that_is_refused_on_the_command_line_exits_with_2() {
+    let output = program().args(["go", "depth", "many"]).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert_eq!(output.stdout, b"bestmove (none)\n");
+    assert_eq!(
+        String::from_utf8(output.stderr).unwrap(),
+        "error: depth must be a whole number, not \"many\"\n"
+    );
+}
+
+#[test]
 fn a_net_of_version_1_loads_through_eval_file_unless_it_is_damaged() {
     // The header for weights that are all zero.
     let mut net = b"DROPNET\x01\xc5\x1f\x80\x00\xf8\x64\x3b\x43".to_vec();

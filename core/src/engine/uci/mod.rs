@@ -24,12 +24,10 @@ pub fn run(arguments: &[String]) -> io::Result<bool> {
     let latch = StopLatch::default();
     let mut session = Session::new(latch.clone()).map_err(io::Error::other)?;
     if !arguments.is_empty() {
-        let result =
-            UciCommand::parse(&arguments.join(" ")).and_then(|command| session.execute(command));
+        let command = UciCommand::parse(&arguments.join(" "));
+        let understood = session.answer(command, |error| eprintln!("error: {error}"));
         session.finish_search();
-        return Ok(result
-            .inspect_err(|error| eprintln!("error: {error}"))
-            .is_ok());
+        return Ok(understood);
     }
     for command in input::commands(latch)? {
         match command? {
@@ -38,9 +36,7 @@ pub fn run(arguments: &[String]) -> io::Result<bool> {
                 break;
             }
             command => {
-                if let Err(error) = command.and_then(|command| session.execute(command)) {
-                    output::error(error);
-                }
+                session.answer(command, output::error);
             }
         }
     }

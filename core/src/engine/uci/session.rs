@@ -53,7 +53,25 @@ impl Session {
         })
     }
 
-    pub(super) fn execute(&mut self, command: UciCommand) -> Result<(), UciError> {
+    /// Carries out a command, or tells `refuse` why not. Returns whether it was carried out.
+    pub(super) fn answer(
+        &mut self,
+        command: Result<UciCommand, UciError>,
+        refuse: impl FnOnce(UciError),
+    ) -> bool {
+        let is_go = matches!(command, Ok(UciCommand::Go(_)));
+        let Err(error) = command.and_then(|command| self.execute(command)) else {
+            return true;
+        };
+        refuse(error);
+        // The GUI waits for `bestmove` whatever went wrong, and reads no further.
+        if is_go {
+            output::best_move(&Report::default());
+        }
+        false
+    }
+
+    fn execute(&mut self, command: UciCommand) -> Result<(), UciError> {
         match command {
             UciCommand::Nothing | UciCommand::Quit => {}
             UciCommand::Uci => {
@@ -76,11 +94,7 @@ impl Session {
             }
             UciCommand::Go(go) => {
                 self.finish_search();
-                // The GUI waits for `bestmove` whatever went wrong, and reads no further.
-                if let Err(error) = go.and_then(|go| self.go(&go)) {
-                    output::error(error);
-                    output::best_move(&Report::default());
-                }
+                self.go(&*go?)?;
             }
             UciCommand::Perft(depth) => output::perft(self.game()?.position(), depth),
             UciCommand::Stop => {
