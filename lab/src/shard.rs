@@ -445,4 +445,35 @@ mod tests {
             (Some(header(None)), vec![expected])
         );
     }
+
+    /// The fixture holds three games of `lab selfplay --seed 1 --nodes 50` from dropmate 0.1.1.
+    #[test]
+    fn a_shard_of_version_2_opens() {
+        let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/version-2.games");
+        let shard = Shard::read(Path::new(path)).unwrap();
+        let header = ShardHeader {
+            seed: 1,
+            net_id: 0xd2ed_df55,
+            nodes: 50,
+            build: Some("0.1.1 a16ce70a".to_owned()),
+        };
+        assert_eq!(shard.header, Some(header));
+        let summary = |game: &GameRecord| {
+            let (_, last_score) = *game.plies.last().unwrap();
+            (
+                game.plies.len(),
+                game.opening_plies,
+                game.winner,
+                last_score,
+            )
+        };
+        assert_eq!(
+            shard.games.iter().map(summary).collect::<Vec<_>>(),
+            [
+                (53, 9, Some(Color::White), 1025),
+                (30, 21, Some(Color::Black), 815),
+                (29, 26, Some(Color::White), 916),
+            ]
+        );
+    }
 }

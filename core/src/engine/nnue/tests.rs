@@ -35,12 +35,18 @@ fn file_of(weights: &[i16]) -> Vec<u8> {
 const VERSION_1_ROWS: usize = 8133;
 
 fn version_1_file(weights: &[i16]) -> Vec<u8> {
-    let words = [weights, &scattered(BASE_WEIGHTS)].concat();
+    released_file(1, VERSION_1_ROWS, weights, BASE_WEIGHTS)
+}
+
+/// A file spelt out from its layout, so that it stays the same when [`Net::encode`] changes.
+fn released_file(version: u8, rows: usize, weights: &[i16], policy_weights: usize) -> Vec<u8> {
+    let words = [weights, &scattered(policy_weights)].concat();
     let body: Vec<u8> = words.into_iter().flat_map(i16::to_le_bytes).collect();
     [
-        &b"DROPNET\x01"[..],
-        &(VERSION_1_ROWS as u16).to_le_bytes(),
-        &((weights.len() / VERSION_1_ROWS) as u16).to_le_bytes(),
+        &b"DROPNET"[..],
+        &[version],
+        &(rows as u16).to_le_bytes(),
+        &((weights.len() / rows) as u16).to_le_bytes(),
         &crc32fast::hash(&body).to_le_bytes(),
         &body,
     ]
@@ -200,8 +206,9 @@ fn version_1_keeps_its_meaning() {
 
 #[test]
 fn version_2_keeps_its_meaning() {
+    let file = released_file(2, 10_047, &random_weights(), POLICY_WEIGHTS);
     assert_eq!(
-        fingerprint(&random_net()),
+        fingerprint(&Net::from_bytes(&file).unwrap()),
         (1_598_027_323, -1_971_048, [-2_378_398, -2_590_471])
     );
 }
