@@ -12,7 +12,7 @@ use crate::rules::{Color, Game, Move};
 /// With more games waiting than this, the oldest is dropped.
 const MAX_WAITING: usize = 50;
 
-/// From this many centipawns ahead, a win says no more about the moves that follow.
+/// From this many centipawns ahead, a side is taken to be winning.
 const WINNING: i32 = 300;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,9 +29,9 @@ pub fn lesson(view: &GameView) -> Option<Lesson> {
     if view.game.positions()[0] != book::start() {
         return None;
     }
-    let on_the_board = matches!(view.status, Status::Mate | Status::Resign);
+    let by_mate_or_resignation = matches!(view.status, Status::Mate | Status::Resign);
     match view.result()? {
-        GameResult::Won => on_the_board.then(|| Lesson::Won {
+        GameResult::Won => by_mate_or_resignation.then(|| Lesson::Won {
             decided_ply: decided_ply(view),
         }),
         GameResult::Aborted => None,
@@ -41,24 +41,35 @@ pub fn lesson(view: &GameView) -> Option<Lesson> {
                 id: view.id.to_string(),
                 moves: moves.join(" "),
                 as_white: view.our_color == Color::White,
-                lost_on_the_board: on_the_board && result == GameResult::Lost,
+                lost_on_the_board: result == GameResult::Lost && was_beaten(view),
             }))
         }
     }
 }
 
+/// An operator may resign a sound position, which says nothing against the moves that led to it.
+fn was_beaten(view: &GameView) -> bool {
+    let last_eval = view.notes.iter().rev().find_map(|note| note.eval);
+    match view.status {
+        Status::Mate => true,
+        Status::Resign => last_eval.is_some_and(|eval| is_winning(eval, !view.our_color)),
+        _ => false,
+    }
+}
+
+/// From there on, a win says no more about our moves.
 fn decided_ply(view: &GameView) -> usize {
-    let sign = if view.our_color == Color::White {
-        1
-    } else {
-        -1
-    };
-    let is_winning = |eval: Eval| match eval {
+    let is_decided = |eval| is_winning(eval, view.our_color);
+    let decided = (view.notes.iter()).position(|note| note.eval.is_some_and(is_decided));
+    decided.unwrap_or(view.game.moves().len())
+}
+
+fn is_winning(eval: Eval, side: Color) -> bool {
+    let sign = if side == Color::White { 1 } else { -1 };
+    match eval {
         Eval::Centipawns(score) => sign * score >= WINNING,
         Eval::Mate(moves) => sign * moves > 0,
-    };
-    let decided = (view.notes.iter()).position(|note| note.eval.is_some_and(is_winning));
-    decided.unwrap_or(view.game.moves().len())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -140,7 +151,6 @@ mod tests {
         let (won, lost) = (Some(Color::White), Some(Color::Black));
         for (status, winner, expected) in [
             (Status::Mate, lost, "study, counts"),
-            (Status::Resign, lost, "study, counts"),
             (Status::OutOfTime, lost, "study"),
             (Status::Left, lost, "study"),
             (Status::Draw, None, "study"),
@@ -156,6 +166,34 @@ mod tests {
                 None => String::new(),
             };
             assert_eq!(found, expected, "{status} {winner:?}");
+        }
+    }
+
+    #[test]
+    fn a_resignation_counts_only_if_our_last_search_found_the_game_lost() {
+        for (our_color, last_eval, counts) in [
+            (Color::White, Some(Eval::Centipawns(-300)), true),
+            (Color::White, Some(Eval::Mate(-4)), true),
+            (Color::White, Some(Eval::Centipawns(-299)), false),
+            (Color::White, None, false),
+            (Color::Black, Some(Eval::Centipawns(300)), true),
+            (Color::Black, Some(Eval::Mate(-4)), false),
+        ] {
+            let mut notes = vec![MoveNote::default(); 6];
+            notes[0].eval = last_eval.map(|_| Eval::Centipawns(-900));
+            notes[4].eval = last_eval;
+            let view = GameView {
+                our_color,
+                notes: Arc::new(notes),
+                ..ended(Status::Resign, Some(!our_color))
+            };
+            let Some(Lesson::Study(game)) = lesson(&view) else {
+                panic!("a loss is studied");
+            };
+            assert_eq!(
+                game.lost_on_the_board, counts,
+                "{our_color:?} {last_eval:?}"
+            );
         }
     }
 
