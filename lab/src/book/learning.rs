@@ -155,7 +155,9 @@ fn study<'a>(
         let study = Study::new(&loss.game, loss.us(), Ending::Lost).context("the game is empty")?;
         study.scan(&mut book, args.study_nodes, &mut search);
         study.record(&mut book);
-        study.extend(&mut book, args.study_nodes, &mut search);
+        for nodes in Study::extensions(args.study_nodes, args.nodes) {
+            study.extend(&mut book, nodes, &mut search);
+        }
     }
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("learnt.book");

@@ -10,7 +10,7 @@ use tracing::{info, warn};
 use crate::bot::policy::learning::{self, Lesson, StudyQueue, WaitingGame};
 use crate::bot::store::{BookFile, MAX_LEARNT_POSITIONS, StateFile};
 use crate::bot::view::{GameView, Watch};
-use crate::engine::book::{self, Book, BookError, ResumableSearch};
+use crate::engine::book::{self, Book, BookError, MIN_SOUND_NODES, ResumableSearch, Study};
 use crate::engine::{Control, Engine, Limits, Report, Table};
 use crate::rules::Game;
 use crate::settings::Settings;
@@ -198,7 +198,8 @@ impl Worker {
         }
     }
 
-    /// The scan is saved before the extension begins, so that a quick rematch gains from it.
+    /// The scan and each deep search are saved at once, so that a quick rematch gains from them and
+    /// a restart keeps them.
     fn study(&mut self, game: &WaitingGame) -> ControlFlow<()> {
         let (Some(study), Ok(table)) = (game.study(), Table::new(TABLE_MB)) else {
             self.change_queue(|queue| queue.remove(game));
@@ -225,9 +226,13 @@ impl Worker {
         });
         self.change_queue(|queue| queue.remove(game));
 
-        let mut copy = self.working_copy();
-        study.extend(&mut copy, nodes, |game, limits| search(self, game, limits));
-        self.change_book(|book| book.absorb(&copy));
+        for nodes in Study::extensions(nodes, MIN_SOUND_NODES) {
+            let mut copy = self.working_copy();
+            match study.extend(&mut copy, nodes, |game, limits| search(self, game, limits)) {
+                Some(()) => self.change_book(|book| book.absorb(&copy)),
+                None => break,
+            }
+        }
         let advice = study.deviation(&self.book.borrow()).map(|ply| ply / 2 + 1);
         let advice = advice.map_or("found no better move".to_owned(), |number| {
             format!("will play differently by move {number}")
@@ -287,7 +292,11 @@ impl Worker {
             );
             Book::built_in()
         });
-        self.book.send_replace(book);
+        let positions = book.own_positions();
+        // Our own writes come back here too, and are no news.
+        if self.book.send_replace(book).own_positions() != positions {
+            info!(positions, "read the learnt book");
+        }
     }
 
     fn change_book(&mut self, change: impl Fn(&mut Book)) {

@@ -109,4 +109,18 @@ impl Entry {
         self.coverage = self.coverage.max(other.coverage);
         self.used = self.used.max(other.used);
     }
+
+    /// Adds the built-in book's searches. A wider search may have been a shallow one, so it only
+    /// adds moves, and none above those that the built-in search preferred.
+    pub fn lay_over(&mut self, built_in: &Entry) {
+        self.add_searches(built_in);
+        let Some(floor) = built_in.floor() else {
+            return;
+        };
+        for ours in &mut self.moves {
+            let theirs = built_in.moves.iter().find(|theirs| theirs.mv == ours.mv);
+            let capped = ours.score.map(|score| score.min(floor));
+            ours.score = theirs.and_then(|theirs| theirs.score).or(capped);
+        }
+    }
 }

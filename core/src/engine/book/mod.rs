@@ -36,6 +36,8 @@ use entry::Entry;
 use file::Packed;
 
 pub const MAX_BUILT_IN_BYTES: usize = 2_000_000;
+/// About a second of search. With fewer nodes, a book move would replace a deeper search in the game.
+pub const MIN_SOUND_NODES: u64 = 1_000_000;
 
 static BUILT_IN: LazyLock<Arc<Book>> = LazyLock::new(|| {
     // A test checks every byte, so that start-up need not.
@@ -149,7 +151,7 @@ impl Book {
     fn entry(&self, key: u64) -> Option<Entry> {
         let mut own = self.own.get(&key).cloned();
         if let Some(base) = self.base.entry(key) {
-            own.get_or_insert_default().add_searches(&base);
+            own.get_or_insert_default().lay_over(&base);
         }
         own
     }

@@ -19,8 +19,8 @@ use crate::{
 
 /// The scan gets one part in so many of the nodes, and the extension the rest.
 const SCAN_SHARE: u64 = 4;
-/// How many positions the extension searches.
-const EXTENSIONS: u64 = 10;
+/// The most positions that the extension searches.
+const MAX_EXTENSIONS: u64 = 10;
 
 /// What a game's result says about our moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,8 +47,8 @@ impl Study {
         is_usable.then_some(Study { game, us, ending })
     }
 
-    /// The first step, which puts the game into `book`. With [`Study::extend`] it searches about
-    /// `nodes` at most. Returns `None` if `search` gave up.
+    /// The first step, which puts the game into `book`. With its [`Study::extensions`] it searches
+    /// about `nodes` at most. Returns `None` if `search` gave up.
     pub fn scan(
         &self,
         book: &mut Book,
@@ -91,26 +91,26 @@ impl Study {
         }
     }
 
-    /// The second step, which grows the book where it now leaves the game, and where the game
-    /// turned. Both places may move as it does so.
+    /// The nodes for each call of [`Study::extend`] in a study of `nodes`. A small study makes fewer
+    /// searches rather than ones of less than `least`, since their moves are played unsearched.
+    pub fn extensions(nodes: u64, least: u64) -> impl Iterator<Item = u64> {
+        let nodes = nodes - nodes / SCAN_SHARE;
+        let count = (nodes / least.max(1)).min(MAX_EXTENSIONS);
+        (0..count).map(move |_| nodes / count)
+    }
+
+    /// One search of the second step, which grows the book where it now leaves the game, and where
+    /// the game turned. Both places may move as it does so. Returns `None` if there is nothing to
+    /// search, or `search` gave up.
     pub fn extend(
         &self,
         book: &mut Book,
         nodes: u64,
-        mut search: impl FnMut(&Game, &Limits) -> Option<Report>,
-    ) {
-        let nodes = (nodes - nodes / SCAN_SHARE) / EXTENSIONS;
-        for _ in 0..EXTENSIONS {
-            let plies = [self.deviation(book), self.turning_point(book)];
-            let roots = plies
-                .into_iter()
-                .flatten()
-                .map(|ply| self.root(ply))
-                .collect();
-            if (Grower { roots, nodes }).step(book, &mut search).is_none() {
-                return;
-            }
-        }
+        search: impl FnOnce(&Game, &Limits) -> Option<Report>,
+    ) -> Option<()> {
+        let plies = [self.deviation(book), self.turning_point(book)];
+        let roots = Vec::from_iter(plies.into_iter().flatten().map(|ply| self.root(ply)));
+        Grower { roots, nodes }.step(book, search)
     }
 
     /// The first ply at which we would no longer play as we did.

@@ -75,7 +75,9 @@ fn study(book: &mut Book, moves: &str, us: Color, ending: Ending) -> Study {
     let (study, mut search) = (Study::new(&line(moves), us, ending).unwrap(), searcher());
     study.scan(book, 40_000, &mut search).unwrap();
     study.record(book);
-    study.extend(book, 10_000, &mut search);
+    for nodes in Study::extensions(10_000, 500) {
+        study.extend(book, nodes, &mut search);
+    }
     study
 }
 
@@ -360,8 +362,26 @@ fn a_study_keeps_within_its_nodes() {
     };
     let study = Study::new(&line(SCHOLARS_MATE), Color::Black, Ending::Lost).unwrap();
     study.scan(&mut book, 20_000, &mut counted).unwrap();
-    study.extend(&mut book, 20_000, &mut counted);
+    for nodes in Study::extensions(20_000, 1000) {
+        study.extend(&mut book, nodes, &mut counted);
+    }
     assert!((15_000..=20_000).contains(&nodes), "{nodes}");
+}
+
+#[test]
+fn a_small_study_makes_fewer_searches_rather_than_shallow_ones() {
+    let searches = |nodes| Vec::from_iter(Study::extensions(nodes, 1000));
+    assert_eq!(searches(40_000), [3000; 10]);
+    assert_eq!(searches(3200), [1200; 2]);
+    assert_eq!(searches(1300), []);
+}
+
+#[test]
+fn a_wider_search_adds_moves_below_those_of_the_built_in_one() {
+    let mut learnt = book(&["| a2a3:300 e2e4:200 g1f3:-80 d2d4:10"]);
+    learnt.link(&line("")).coverage = Coverage::Searched(6);
+    let book = laid_over(&book(&["| e2e4:60 g1f3:30"]), &learnt);
+    assert_eq!(values(&book, ""), "e2e4:60 a2a3:30 g1f3:30 d2d4:10");
 }
 
 #[test]
