@@ -59,7 +59,13 @@ impl BookFile {
 
     /// Renames a file that cannot be used, so that it is not overwritten. Returns its new name.
     pub fn set_aside(&self) -> io::Result<PathBuf> {
-        let aside = self.beside(".unread");
+        let mut aside = self.beside(".unread");
+        for number in 2.. {
+            if !aside.exists() {
+                break;
+            }
+            aside = self.beside(&format!(".unread.{number}"));
+        }
         fs::rename(&self.path, &aside).map(|()| aside)
     }
 

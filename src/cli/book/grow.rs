@@ -11,7 +11,7 @@ use crate::bot::store::{BookFile, MAX_LEARNT_POSITIONS};
 use crate::cli::failure::Failure;
 use crate::cli::signals::SignalListener;
 use crate::engine::Control;
-use crate::engine::book::{self, Book, Grower, Root};
+use crate::engine::book::{self, Book, Grower, MIN_SOUND_NODES, Root};
 use crate::rules::Game;
 
 /// Reports, each with a save, come at 1, 2, 4 seconds and so on, and then this far apart.
@@ -67,6 +67,12 @@ pub(super) async fn run(
         },
         nodes: options.nodes,
     };
+    if options.nodes < MIN_SOUND_NODES {
+        remark!(
+            "warning: with --nodes below {MIN_SOUND_NODES}, weak moves get into {}, and a bot plays them unsearched",
+            file.path().display()
+        );
+    }
     let cores = || thread::available_parallelism().map_or(1, usize::from);
     let threads = options.threads.map_or_else(cores, usize::from);
     let (control, mut signals) = (Control::new(), SignalListener::listen()?);
@@ -95,8 +101,9 @@ fn grow(
     // A file that cannot be written shows before the work is done.
     let mut book = save(&Book::default())?;
     let (started, before) = (Instant::now(), book.own_positions());
+    let is_full = |book: &Book| book.own_positions() >= before + MAX_NEW_POSITIONS;
     let (mut searched, mut reported, mut saved) = (0, started, Ok(()));
-    remark!("growing on {threads} threads");
+    remark!("growing the book; threads: {threads}");
     let outcome = grower.run(&mut book, threads, control, |book, line| {
         searched += 1;
         if reported.elapsed() >= (reported - started).clamp(Duration::from_secs(1), REPORT_INTERVAL)
@@ -110,7 +117,7 @@ fn grow(
                 line.sans().join(" ")
             );
         }
-        if saved.is_err() || book.own_positions() >= before + MAX_NEW_POSITIONS {
+        if saved.is_err() || is_full(book) {
             control.stop();
         }
     });
@@ -119,5 +126,10 @@ fn grow(
         "{searched} positions searched in {} s",
         started.elapsed().as_secs()
     );
+    if is_full(&book) {
+        remark!("one run adds at most {MAX_NEW_POSITIONS} positions");
+    } else if searched == 0 {
+        remark!("either the line is decided, or the time is too short for one search");
+    }
     save(&book)
 }

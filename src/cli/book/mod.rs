@@ -13,7 +13,7 @@ use crate::engine::Score;
 use crate::engine::book::{self, Book, BookError, Coverage, MATE, Variety};
 use crate::lichess::printable;
 use crate::pgn::Reader;
-use crate::rules::{Game, Move, Position, RuleSet};
+use crate::rules::{Game, Move, MoveError, Position, RuleSet};
 use crate::settings::{Settings, Sources};
 
 const MAX_MESSAGE_CHARS: usize = 1000;
@@ -79,7 +79,11 @@ fn read_line(text: &str) -> Result<Game, String> {
             .map(Game::new)
             .map_err(|error| format!("bad FEN: {error}"));
     }
-    Game::from_uci(book::start(), text).or_else(|_| {
+    Game::from_uci(book::start(), text).or_else(|error| {
+        // As PGN, a UCI move that names no piece would be blamed on a pawn.
+        if matches!(error.cause, MoveError::Illegal { .. }) {
+            return Err(error.to_string());
+        }
         let pgn = format!("[Variant \"Crazyhouse\"]\n\n{text}");
         let raw = Reader::new(pgn.as_bytes())
             .next()

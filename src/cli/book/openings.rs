@@ -12,6 +12,9 @@ use crate::lichess::printable;
 use crate::pgn::Reader;
 use crate::rules::Game;
 
+/// An account's export may hold thousands of games of other variants.
+const MAX_NAMED_GAMES: usize = 10;
+
 /// Counts the games that reach each position.
 struct Openings {
     /// By key: a line that leads there, and the count.
@@ -59,11 +62,13 @@ pub(super) fn read(path: &Path, plies: usize, capacity: usize) -> Result<Vec<Roo
     let name = path.display();
     let input = File::open(path)
         .map_err(|error| Failure::data(format!("{name}: cannot be read: {error}")))?;
-    let mut openings = Openings::new(capacity);
+    let (mut openings, mut skipped) = (Openings::new(capacity), 0);
     for raw in Reader::new(input) {
         match raw.and_then(|raw| Ok((raw.line, raw.replay()?))) {
             Ok((_, game)) if game.positions()[0] == book::start() => openings.add(&game, plies),
+            _ if skipped >= MAX_NAMED_GAMES => skipped += 1,
             left_out => {
+                skipped += 1;
                 let cause = left_out.map_or_else(
                     |error| error.to_string(),
                     |(line, _)| format!("line {line}: it does not begin at the start position"),
@@ -73,13 +78,16 @@ pub(super) fn read(path: &Path, plies: usize, capacity: usize) -> Result<Vec<Roo
             }
         }
     }
+    if skipped > MAX_NAMED_GAMES {
+        remark!("{skipped} games are left out in all");
+    }
     let (lines, games) = (openings.take_most_played(), openings.games);
     if lines.is_empty() {
         return Err(Failure::data(format!(
             "{name}: holds no crazyhouse game from the start position"
         )));
     }
-    remark!("{} positions in the openings of {games} games", lines.len());
+    remark!("{} positions in the openings; games: {games}", lines.len());
     let roots = |(line, count): (Game, u32)| {
         Root::for_both_sides(line, f64::from(count) / f64::from(games))
     };

@@ -47,8 +47,24 @@ async fn a_lost_game_is_not_repeated_after_a_restart() {
         row.contains(&"loses") && row.contains(&"avoided"),
         "{row:?}"
     );
-    let _bot = studying(&home, "0");
+    let bot = studying(&home, "0");
+    bot.line_with("read the learnt book").await;
     assert_ne!(lose(&sandbox).await, "c3d5");
+}
+
+#[tokio::test]
+async fn each_deep_search_of_a_study_is_saved() {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
+    // Enough for the scan and two deep searches.
+    let _bot = studying(&home, "2700000");
+    lose(&sandbox).await;
+    let mut versions = std::collections::HashSet::new();
+    crate::harness::poll("three saves", || {
+        versions.insert(std::fs::read(home.path().join(LEARNT)).ok()?);
+        (versions.len() == 3).then_some(())
+    })
+    .await;
 }
 
 #[cfg(target_os = "linux")]
@@ -97,6 +113,7 @@ async fn a_damaged_book_is_named_and_set_aside_and_the_bot_plays_on() {
     let damaged = &include_bytes!("../../formats/learnt.book")[..100];
     std::fs::create_dir_all(home.path().join("state/dropmate")).unwrap();
     home.write(LEARNT, damaged);
+    home.write(&format!("{LEARNT}.unread"), "an earlier one");
     for arguments in [&["book"][..], &["book", "--grow", "1s"]] {
         assert_ends(
             &home.run(arguments).await,
@@ -107,8 +124,9 @@ async fn a_damaged_book_is_named_and_set_aside_and_the_bot_plays_on() {
     let bot = home.spawn(&["run"]);
     bot.line_with("playing on with the built-in book").await;
     assert_eq!(lose(&sandbox).await, "c3d5");
-    let aside = std::fs::read(home.path().join(format!("{LEARNT}.unread")));
-    assert_eq!(aside.unwrap(), damaged);
+    let aside = |suffix| std::fs::read(home.path().join(format!("{LEARNT}.{suffix}"))).unwrap();
+    assert_eq!(aside("unread"), b"an earlier one");
+    assert_eq!(aside("unread.2"), damaged);
 }
 
 #[tokio::test]
@@ -124,6 +142,7 @@ async fn a_position_may_be_given_in_any_notation() {
     for (arguments, code, phrase) in [
         (&["book", "h4 a5 h5 a4 Rh4"][..], 0, "does not know"),
         (&["book", "e4", "e4"], 65, "e4 is illegal"),
+        (&["book", "e2e4 e7e5 e1e3"], 65, "king"),
         (&["book", "8/8/8/8/8/8/8/8 w"], 65, "bad FEN"),
         (&["book", "8/8/8/8/8/8/8 w"], 65, "bad FEN"),
         (&["book", "--file", "gone"], 65, "no such file"),
@@ -138,7 +157,8 @@ async fn a_position_may_be_given_in_any_notation() {
 #[tokio::test]
 async fn the_book_grows_from_the_openings_of_a_pgn_file_and_an_interrupt_keeps_the_work() {
     let home = Home::new();
-    let games = ["1. h4 a5 2. h5 a4 3. Rh4", "1. e5"];
+    let mut games = ["1. e5"; 13];
+    games[0] = "1. h4 a5 2. h5 a4 3. Rh4";
     let game = |moves| format!("[Variant \"Crazyhouse\"]\n\n{moves} *\n\n");
     home.write("in.pgn", games.map(game).concat());
     let arguments = "book --file my.book --pgn in.pgn --nodes 1000 --threads 1 --grow 1h";
@@ -150,7 +170,27 @@ async fn the_book_grows_from_the_openings_of_a_pgn_file_and_an_interrupt_keeps_t
     })
     .await;
     growing.signal("INT");
-    let phrases = ["left out: in.pgn, line 7", "5 positions in the openings"];
-    assert_ends(&growing.exit().await, 0, &phrases);
+    let phrases = [
+        "left out: in.pgn, line 7",
+        "12 games are left out in all",
+        "5 positions in the openings",
+        "warning: with --nodes below",
+    ];
+    let exit = growing.exit().await;
+    assert_ends(&exit, 0, &phrases);
+    assert_eq!(exit.stderr.matches("a game is left out").count(), 10);
     assert_ends(&home.run(&show).await, 0, &["tight"]);
+}
+
+#[tokio::test]
+async fn growth_that_adds_nothing_says_why() {
+    let home = Home::new();
+    for (arguments, cause) in [
+        ("--grow 1s --nodes 1000000000000", "too short"),
+        ("--grow 1h f3 e5 g4 Qh4#", "decided"),
+    ] {
+        let arguments = format!("book --file my.book --threads 1 {arguments}");
+        let exit = home.run(&Vec::from_iter(arguments.split(' '))).await;
+        assert_ends(&exit, 0, &["0 positions searched", cause]);
+    }
 }
