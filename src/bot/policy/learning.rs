@@ -151,6 +151,7 @@ mod tests {
         let (won, lost) = (Some(Color::White), Some(Color::Black));
         for (status, winner, expected) in [
             (Status::Mate, lost, "study, counts"),
+            (Status::Resign, lost, "study"),
             (Status::OutOfTime, lost, "study"),
             (Status::Left, lost, "study"),
             (Status::Draw, None, "study"),

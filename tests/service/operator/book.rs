@@ -48,8 +48,8 @@ async fn a_lost_game_is_not_repeated_after_a_restart() {
         "{row:?}"
     );
     let bot = studying(&home, "0");
-    bot.line_with("read the learnt book").await;
     assert_ne!(lose(&sandbox).await, "c3d5");
+    bot.line_with("read the learnt book").await;
 }
 
 #[tokio::test]

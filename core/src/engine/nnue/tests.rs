@@ -207,6 +207,7 @@ fn version_1_keeps_its_meaning() {
 #[test]
 fn version_2_keeps_its_meaning() {
     let file = released_file(2, 10_047, &random_weights(), POLICY_WEIGHTS);
+    assert!(file == file_of(&random_weights()));
     assert_eq!(
         fingerprint(&Net::from_bytes(&file).unwrap()),
         (1_598_027_323, -1_971_048, [-2_378_398, -2_590_471])
