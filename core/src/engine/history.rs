@@ -124,7 +124,7 @@ impl History {
     pub(super) fn new() -> History {
         History {
             butterfly: zeros([[0; 64]; 70]),
-            tables: HugeSlice::new(&vec![[[0; 64]; ROLES]; TABLES]),
+            tables: HugeSlice::from_fn(TABLES, |_| [[0; 64]; ROLES]),
             captures: zeros([[[0; 64]; 6]; 6]),
         }
     }

@@ -22,25 +22,27 @@ pub(super) struct HugeSlice<T> {
 }
 
 impl<T: Copy> HugeSlice<T> {
-    pub(super) fn new(items: &[T]) -> HugeSlice<T> {
+    /// Builds the items in place, since the allocator would keep the memory of a temporary copy.
+    pub(super) fn from_fn(len: usize, mut item: impl FnMut(usize) -> T) -> HugeSlice<T> {
+        let layout = Layout::array::<T>(len).expect("a size that fits the address space");
         // One page more leaves room to align the start. What is never touched costs nothing.
-        let bytes = size_of_val(items).next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
-        let mut memory = MmapMut::map_anon(bytes)
-            .unwrap_or_else(|_| handle_alloc_error(Layout::for_value(items)));
+        let bytes = layout.size().next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
+        let mut memory = MmapMut::map_anon(bytes).unwrap_or_else(|_| handle_alloc_error(layout));
         // If the system has no huge pages, the search is only slower.
         #[cfg(target_os = "linux")]
         let _ = memory.advise(memmap2::Advice::HugePage);
         let start = memory.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
         const { assert!(align_of::<T>() <= HUGE_PAGE) };
-        // SAFETY: the new mapping has room for the items from `start`, which is aligned for them.
-        unsafe {
-            let first = memory.as_mut_ptr().add(start).cast::<T>();
-            first.copy_from_nonoverlapping(items.as_ptr(), items.len());
+        let first = memory[start..].as_mut_ptr().cast::<T>();
+        for index in 0..len {
+            let item = item(index);
+            // SAFETY: the new mapping has room for the items from `start`, which is aligned for them.
+            unsafe { first.add(index).write(item) };
         }
         HugeSlice {
             memory,
             start,
-            len: items.len(),
+            len,
             items: PhantomData,
         }
     }
@@ -51,7 +53,7 @@ impl<T> Deref for HugeSlice<T> {
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        // SAFETY: `new` put `len` items there, and the mapping lives as long as `self`.
+        // SAFETY: `from_fn` put `len` items there, and the mapping lives as long as `self`.
         unsafe { std::slice::from_raw_parts(self.memory.as_ptr().add(self.start).cast(), self.len) }
     }
 }
@@ -75,7 +77,7 @@ mod tests {
     fn the_items_start_on_a_huge_page_and_can_fill_it() {
         for len in [0, 1, HUGE_PAGE / 4, HUGE_PAGE / 4 + 1] {
             let mut items: Vec<u32> = (0..len as u32).collect();
-            let mut slice = HugeSlice::new(&items);
+            let mut slice = HugeSlice::from_fn(len, |index| items[index]);
             assert_eq!(slice.as_ptr().addr() % HUGE_PAGE, 0);
             items.reverse();
             slice.reverse();

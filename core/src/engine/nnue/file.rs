@@ -116,20 +116,18 @@ impl Net {
             width / BLOCK,
             body.as_chunks::<2>().0.as_chunks::<BLOCK>().0,
         );
-        let mut weights = Vec::with_capacity(blocks * ROWS);
-        for block in 0..blocks {
-            let mut stored = body[block..].iter().step_by(blocks);
-            weights.extend((0..ROWS).map(|row| {
-                let is_stored = !missing.iter().any(|rows| rows.contains(&row));
-                let words = is_stored.then(|| stored.next()).flatten();
-                words.map_or(Block::ZERO, |words| Block(words.map(i16::from_le_bytes)))
-            }));
+        let mut weights = HugeSlice::from_fn(blocks * ROWS, |_| Block::ZERO);
+        let stored_rows = (0..ROWS).filter(|row| !missing.iter().any(|rows| rows.contains(row)));
+        for (row, stored) in stored_rows.zip(body.chunks(blocks)) {
+            for (block, words) in stored.iter().enumerate() {
+                weights[block * ROWS + row] = Block(words.map(i16::from_le_bytes));
+            }
         }
         if version == 1 {
             rescale_output_weights(&mut weights)?;
         }
         Ok(Net {
-            weights: HugeSlice::new(&weights),
+            weights,
             blocks,
             policy: Policy::new(
                 policy

@@ -42,11 +42,11 @@ impl PruningNet {
 
     /// From the weights in the file's order. Missing ones are zero.
     pub fn new(weights: impl Iterator<Item = i16>) -> PruningNet {
-        let mut rows = vec![Row::ZERO; PruningNet::ALL_ROWS];
+        let mut rows = HugeSlice::from_fn(PruningNet::ALL_ROWS, |_| Row::ZERO);
         for (slot, weight) in rows.iter_mut().flat_map(|row| &mut row.0).zip(weights) {
             *slot = weight;
         }
-        PruningNet(HugeSlice::new(&rows))
+        PruningNet(rows)
     }
 
     pub fn weights(&self) -> impl Iterator<Item = i16> {
