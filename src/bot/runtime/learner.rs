@@ -122,7 +122,7 @@ struct Worker {
     is_busy: bool,
     book: watch::Sender<Arc<Book>>,
     file: BookFile,
-    /// When the file was changed that `book` was read from.
+    /// When the file was changed that `book` was read from or saved to.
     modified: Option<SystemTime>,
     queue: StudyQueue,
     /// `None` if it could not be read, and so must not be saved over.
@@ -278,7 +278,11 @@ impl Worker {
         if std::mem::replace(&mut self.modified, modified) == modified {
             return;
         }
-        let book = self.file.read().map(Arc::new).unwrap_or_else(|error| {
+        let read = self.file.read();
+        if let (Ok(book), Some(_)) = (&read, modified) {
+            info!(positions = book.own_positions(), "read the learnt book");
+        }
+        let book = read.map(Arc::new).unwrap_or_else(|error| {
             let outcome = match error {
                 BookError::Io(_) => String::new(),
                 _ => match self.file.set_aside() {
@@ -292,16 +296,16 @@ impl Worker {
             );
             Book::built_in()
         });
-        let positions = book.own_positions();
-        // Our own writes come back here too, and are no news.
-        if self.book.send_replace(book).own_positions() != positions {
-            info!(positions, "read the learnt book");
-        }
+        self.book.send_replace(book);
     }
 
     fn change_book(&mut self, change: impl Fn(&mut Book)) {
         self.read_book();
-        let book = self.file.update(&change).unwrap_or_else(|error| {
+        let saved = self.file.update(&change).map(|saved| {
+            self.modified = saved.modified;
+            saved.book
+        });
+        let book = saved.unwrap_or_else(|error| {
             warn!(
                 "what was learnt will not outlast a restart: {}: {error}",
                 self.file.path().display()

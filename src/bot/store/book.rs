@@ -12,6 +12,12 @@ use crate::settings::Settings;
 /// About 1.5 MB, or 500 studied games.
 pub const MAX_LEARNT_POSITIONS: usize = 40_000;
 
+pub struct SavedBook {
+    pub book: Book,
+    /// Taken under the lock, so that any other time means another's write.
+    pub modified: Option<SystemTime>,
+}
+
 #[derive(Clone, Debug)]
 pub struct BookFile {
     path: PathBuf,
@@ -47,14 +53,15 @@ impl BookFile {
         }
     }
 
-    /// Reads, changes and writes the book under a lock, and returns it.
-    pub fn update(&self, change: impl FnOnce(&mut Book)) -> Result<Book, BookError> {
+    /// Reads, changes and writes the book under a lock.
+    pub fn update(&self, change: impl FnOnce(&mut Book)) -> Result<SavedBook, BookError> {
         let _lock = self.lock()?;
         let mut book = self.read()?;
         change(&mut book);
         book.forget_beyond(MAX_LEARNT_POSITIONS);
         atomic::write(&self.path, &book.to_bytes())?;
-        Ok(book)
+        let modified = self.modified();
+        Ok(SavedBook { book, modified })
     }
 
     /// Renames a file that cannot be used, so that it is not overwritten. Returns its new name.

@@ -96,8 +96,10 @@ fn grow(
     control: &Control,
     file: &BookFile,
 ) -> Result<Book, Failure> {
-    let save =
-        |copy: &Book| (file.update(|book| book.absorb(copy))).map_err(|error| failure(file, error));
+    let save = |copy: &Book| match file.update(|book| book.absorb(copy)) {
+        Ok(saved) => Ok(saved.book),
+        Err(error) => Err(failure(file, error)),
+    };
     // A file that cannot be written shows before the work is done.
     let mut book = save(&Book::default())?;
     let (started, before) = (Instant::now(), book.own_positions());

@@ -67,6 +67,24 @@ async fn each_deep_search_of_a_study_is_saved() {
     .await;
 }
 
+#[cfg(unix)]
+#[tokio::test]
+async fn the_bot_reads_the_book_again_only_after_another_has_written_it() {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
+    // Enough for a second save.
+    let bot = studying(&home, "1400000");
+    lose(&sandbox).await;
+    bot.line_with("studied: ").await;
+    assert!(!bot.text().contains("read the learnt book"));
+
+    // This adds no position.
+    let grow = ["book", "--grow", "1h", "f3 e5 g4 Qh4#"];
+    assert_ends(&home.run(&grow).await, 0, &["0 positions searched"]);
+    bot.signal("HUP");
+    bot.line_with("read the learnt book").await;
+}
+
 #[cfg(target_os = "linux")]
 #[tokio::test]
 async fn study_makes_way_for_a_move_and_goes_on_after_a_restart() {
