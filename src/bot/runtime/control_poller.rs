@@ -1,19 +1,23 @@
-//! Polls the control folder, and passes each change to the main loop and the snapshot.
-//!
-//! Polling, unlike file notifications, also works on network disks and container volumes.
+//! Reads the control folder, and passes each change to the main loop and the snapshot.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::watch;
+use tokio::time::{sleep, timeout};
 use tracing::{info, warn};
 
 use super::disk_writer::DiskWriter;
+use super::folder_watch::FolderWatch;
 use crate::bot::policy::controls::Controls;
 use crate::bot::store::ControlFolder;
 use crate::bot::view::Publisher;
 
+/// Between reads where there are no file notifications.
 const INTERVAL: Duration = Duration::from_millis(200);
+/// Between reads where there are, since a change by another host on a network disk brings none.
+/// A command waits for twice as long.
+const WATCHED_INTERVAL: Duration = Duration::from_secs(5);
 
 pub(super) struct ControlPoller {
     pub folder: ControlFolder,
@@ -25,11 +29,18 @@ pub(super) struct ControlPoller {
 impl ControlPoller {
     pub async fn run(self, disk: DiskWriter) {
         let (this, mut is_failing) = (Arc::new(self), false);
+        let mut watch = FolderWatch::new();
         loop {
-            let poller = Arc::clone(&this);
-            let poll = move |_: &_| poller.folder.sync(|controls| poller.apply(controls));
-            match disk.run(poll).await {
-                Ok(()) => is_failing = false,
+            let (poller, attach) = (Arc::clone(&this), watch.as_ref().map(FolderWatch::attach));
+            let poll = move |_: &_| {
+                // The watch comes before the read, so that no change falls between them.
+                let is_watched = attach.is_some_and(|attach| attach(poller.folder.directory()));
+                poller.folder.sync(|controls| poller.apply(controls))?;
+                Ok(is_watched)
+            };
+            let outcome = disk.run(poll).await;
+            match &outcome {
+                Ok(_) => is_failing = false,
                 Err(_) if is_failing => {}
                 Err(error) => {
                     warn!("`dropmate pause` and `block` may not reach this bot: {error}");
@@ -39,7 +50,10 @@ impl ControlPoller {
                         .send_modify(|last| _ = last.get_or_insert_default());
                 }
             }
-            tokio::time::sleep(INTERVAL).await;
+            match (outcome, &mut watch) {
+                (Ok(true), Some(watch)) => _ = timeout(WATCHED_INTERVAL, watch.changed()).await,
+                _ => sleep(INTERVAL).await,
+            }
         }
     }
 

@@ -10,6 +10,7 @@ mod chat_sender;
 mod control_poller;
 mod disk_writer;
 mod event_stream;
+mod folder_watch;
 mod game_task;
 mod handle;
 mod learner;

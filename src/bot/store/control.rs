@@ -45,6 +45,10 @@ impl ControlFolder {
         &self.state
     }
 
+    pub fn directory(&self) -> &Path {
+        &self.directory
+    }
+
     /// Files with other names are passed over.
     pub fn read(&self) -> io::Result<Controls> {
         let names = self.names()?;
