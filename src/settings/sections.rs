@@ -117,6 +117,13 @@ pub struct EngineSettings {
     pub max_move_time: Option<Duration>,
 }
 
+impl EngineSettings {
+    /// 0 if nothing is to be learnt.
+    pub(crate) fn nodes_per_study(&self) -> u64 {
+        if self.book { self.study_nodes } else { 0 }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct GameSettings {
     /// How long a bot opponent may take over its first move.

@@ -9,6 +9,8 @@ const TABLE_MB_PER_THREAD: usize = 128;
 const MAX_TABLE_MB: usize = 2048;
 /// What the bot takes besides its table and threads.
 const BASE_MB: usize = 20;
+/// A study's table and engine, and the copies of a full learnt book that it works with.
+const LEARNING_MB: usize = 55;
 
 /// One for each core, within a quarter of the memory.
 pub(crate) fn default_threads(cores: usize, memory_mb: Option<usize>) -> usize {
@@ -35,7 +37,12 @@ impl EngineSettings {
 
     /// About how much memory a playing bot takes.
     pub(super) fn needed_mb(&self) -> usize {
-        BASE_MB + self.threads * THREAD_MB + self.hash_mb
+        BASE_MB + self.threads * THREAD_MB + self.hash_mb + self.learning_mb().unwrap_or(0)
+    }
+
+    /// The part of that which goes on learning, if it is on.
+    pub(super) fn learning_mb(&self) -> Option<usize> {
+        (self.nodes_per_study() > 0).then_some(LEARNING_MB)
     }
 }
 
@@ -68,8 +75,22 @@ mod tests {
     fn settings_that_need_more_memory_than_there_is_draw_a_warning() {
         let settings = Settings::with("engine = { threads = 1, hash_mb = 512 }");
         let warning = settings.memory_warning(Some(512)).unwrap();
-        assert!(warning.contains("542 MB") && warning.contains("512 MB"));
+        assert!(warning.contains("597 MB") && warning.contains("512 MB"));
         assert_eq!(settings.memory_warning(Some(1024)), None);
         assert_eq!(settings.memory_warning(None), None);
+    }
+
+    #[test]
+    fn learning_counts_towards_the_memory_only_while_it_is_on() {
+        for (keys, needed, learns) in [
+            ("", "101 MB", true),
+            (", study_nodes = 0", "46 MB", false),
+            (", book = false", "46 MB", false),
+        ] {
+            let settings = format!("engine = {{ threads = 1, hash_mb = 16{keys} }}");
+            let warning = Settings::with(&settings).memory_warning(Some(32)).unwrap();
+            assert!(warning.contains(needed), "{warning}");
+            assert_eq!(warning.contains("engine.study_nodes"), learns, "{warning}");
+        }
     }
 }

@@ -16,9 +16,13 @@ impl Settings {
     pub(super) fn memory_warning(&self, memory_mb: Option<usize>) -> Option<String> {
         let needed = self.engine.needed_mb();
         let memory = memory_mb.filter(|&memory| memory < needed)?;
+        let learning = (self.engine.learning_mb())
+            .map(|saved| format!("; engine.study_nodes = 0 would save {saved} MB"))
+            .unwrap_or_default();
         Some(format!(
             "with this engine.hash_mb and engine.threads the bot needs about {needed} MB, but there \
-             are {memory} MB, so it may be killed in a game: lower them, or set both to 0"
+             are {memory} MB, so it may be killed in a game: lower them, or set both to 0\
+             {learning}"
         ))
     }
 

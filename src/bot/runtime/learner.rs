@@ -52,7 +52,7 @@ impl Learner {
             let worker = Worker {
                 inbox,
                 search: search.clone(),
-                nodes: study_nodes(settings),
+                nodes: settings.engine.nodes_per_study(),
                 is_busy: true,
                 book,
                 file,
@@ -103,15 +103,6 @@ struct QuitOnDrop(Learner);
 impl Drop for QuitOnDrop {
     fn drop(&mut self) {
         self.0.interrupt(Message::Quit);
-    }
-}
-
-/// 0 if nothing is to be learnt.
-fn study_nodes(settings: &Settings) -> u64 {
-    if settings.engine.book {
-        settings.engine.study_nodes
-    } else {
-        0
     }
 }
 
@@ -166,7 +157,7 @@ impl Worker {
             }
             Message::Busy(is_busy) => self.is_busy = is_busy,
             Message::Reloaded(settings) => {
-                self.nodes = study_nodes(&settings);
+                self.nodes = settings.engine.nodes_per_study();
                 self.read_book();
             }
             Message::Quit => return Break(()),
