@@ -29,10 +29,10 @@ mod system {
         pub fn attach(&self) -> impl FnOnce(&Path) -> bool + Send + use<> {
             let mut watches = self.0.get_ref().watches();
             let names = WatchMask::CREATE | WatchMask::DELETE | WatchMask::MOVE;
-            move |folder| watches.add(folder, names).is_ok()
+            move |folder| watches.add(folder, names | WatchMask::MOVE_SELF).is_ok()
         }
 
-        /// Waits until a name has come or gone.
+        /// Waits until a name has come or gone, or the folder itself has.
         pub async fn changed(&mut self) {
             self.0.next().await;
         }
@@ -93,5 +93,9 @@ mod tests {
             std::fs::remove_dir(folder.directory()).unwrap();
             assert_changed(&mut watch).await;
         }
+        folder.set_paused(true).unwrap();
+        assert!(watch.attach()(folder.directory()));
+        std::fs::rename(folder.directory(), state.path().join("old")).unwrap();
+        assert_changed(&mut watch).await;
     }
 }

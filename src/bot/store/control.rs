@@ -97,8 +97,10 @@ impl ControlFolder {
         // A listing is not atomic, so the requests are listed first and the markers afresh.
         let names = self.names()?;
         apply(self.read()?);
-        (names.iter().filter(|name| name.starts_with(SYNC)))
-            .try_for_each(|name| atomic::remove(&self.directory.join(name)))
+        // One request that cannot be removed must not hold up the others.
+        let requests = names.iter().filter(|name| name.starts_with(SYNC));
+        let outcomes = Vec::from_iter(requests.map(|name| self.set(name, false)));
+        outcomes.into_iter().collect()
     }
 
     fn names(&self) -> io::Result<Vec<String>> {
@@ -174,6 +176,18 @@ mod tests {
         };
         folder.sync(apply).unwrap();
         assert_eq!((seen, request.exists()), (Some((false, 2, true)), false));
+    }
+
+    #[test]
+    fn a_request_that_cannot_be_removed_is_named_and_holds_up_no_other() {
+        let state = tempfile::tempdir().unwrap();
+        let folder = ControlFolder::new(state.path());
+        fs::create_dir_all(folder.directory.join("sync.d")).unwrap();
+        // Enough for one to be listed after it.
+        let requests = [(); 50].map(|()| folder.request_sync().unwrap());
+        let error = folder.sync(drop).unwrap_err().to_string();
+        assert!(error.contains("sync.d"), "{error}");
+        assert!(requests.iter().all(|request| !request.exists()));
     }
 
     #[cfg(unix)]
