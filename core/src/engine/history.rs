@@ -124,7 +124,7 @@ impl History {
     pub(super) fn new() -> History {
         History {
             butterfly: zeros([[0; 64]; 70]),
-            tables: HugeSlice::from_fn(TABLES, |_| [[0; 64]; ROLES]),
+            tables: HugeSlice::filled(TABLES, [[0; 64]; ROLES]),
             captures: zeros([[[0; 64]; 6]; 6]),
         }
     }

@@ -22,8 +22,8 @@ pub(super) struct HugeSlice<T> {
 }
 
 impl<T: Copy> HugeSlice<T> {
-    /// Builds the items in place, since the allocator would keep the memory of a temporary copy.
-    pub(super) fn from_fn(len: usize, mut item: impl FnMut(usize) -> T) -> HugeSlice<T> {
+    /// Callers write their items in place, since the allocator would keep a temporary copy's memory.
+    pub(super) fn filled(len: usize, item: T) -> HugeSlice<T> {
         let layout = Layout::array::<T>(len).expect("a size that fits the address space");
         // One page more leaves room to align the start. What is never touched costs nothing.
         let bytes = layout.size().next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
@@ -35,7 +35,6 @@ impl<T: Copy> HugeSlice<T> {
         const { assert!(align_of::<T>() <= HUGE_PAGE) };
         let first = memory[start..].as_mut_ptr().cast::<T>();
         for index in 0..len {
-            let item = item(index);
             // SAFETY: the new mapping has room for the items from `start`, which is aligned for them.
             unsafe { first.add(index).write(item) };
         }
@@ -53,7 +52,7 @@ impl<T> Deref for HugeSlice<T> {
 
     #[inline(always)]
     fn deref(&self) -> &[T] {
-        // SAFETY: `from_fn` put `len` items there, and the mapping lives as long as `self`.
+        // SAFETY: `filled` put `len` items there, and the mapping lives as long as `self`.
         unsafe { std::slice::from_raw_parts(self.memory.as_ptr().add(self.start).cast(), self.len) }
     }
 }
@@ -77,7 +76,9 @@ mod tests {
     fn the_items_start_on_a_huge_page_and_can_fill_it() {
         for len in [0, 1, HUGE_PAGE / 4, HUGE_PAGE / 4 + 1] {
             let mut items: Vec<u32> = (0..len as u32).collect();
-            let mut slice = HugeSlice::from_fn(len, |index| items[index]);
+            let mut slice = HugeSlice::filled(len, 7);
+            assert!(*slice == *vec![7; len]);
+            slice.copy_from_slice(&items);
             assert_eq!(slice.as_ptr().addr() % HUGE_PAGE, 0);
             items.reverse();
             slice.reverse();

@@ -116,7 +116,7 @@ impl Net {
             width / BLOCK,
             body.as_chunks::<2>().0.as_chunks::<BLOCK>().0,
         );
-        let mut weights = HugeSlice::from_fn(blocks * ROWS, |_| Block::ZERO);
+        let mut weights = HugeSlice::filled(blocks * ROWS, Block::ZERO);
         let stored_rows = (0..ROWS).filter(|row| !missing.iter().any(|rows| rows.contains(row)));
         for (row, stored) in stored_rows.zip(body.chunks(blocks)) {
             for (block, words) in stored.iter().enumerate() {

@@ -42,7 +42,7 @@ impl PruningNet {
 
     /// From the weights in the file's order. Missing ones are zero.
     pub fn new(weights: impl Iterator<Item = i16>) -> PruningNet {
-        let mut rows = HugeSlice::from_fn(PruningNet::ALL_ROWS, |_| Row::ZERO);
+        let mut rows = HugeSlice::filled(PruningNet::ALL_ROWS, Row::ZERO);
         for (slot, weight) in rows.iter_mut().flat_map(|row| &mut row.0).zip(weights) {
             *slot = weight;
         }
