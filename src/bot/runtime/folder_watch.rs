@@ -28,8 +28,9 @@ mod system {
         /// watched. Repeating it costs little, and follows a folder that has been replaced.
         pub fn attach(&self) -> impl FnOnce(&Path) -> bool + Send + use<> {
             let mut watches = self.0.get_ref().watches();
-            let names = WatchMask::CREATE | WatchMask::DELETE | WatchMask::MOVE;
-            move |folder| watches.add(folder, names | WatchMask::MOVE_SELF).is_ok()
+            let mask =
+                WatchMask::CREATE | WatchMask::DELETE | WatchMask::MOVE | WatchMask::MOVE_SELF;
+            move |folder| watches.add(folder, mask).is_ok()
         }
 
         /// Waits until a name has come or gone, or the folder itself has.

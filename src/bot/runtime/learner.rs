@@ -292,20 +292,22 @@ impl Worker {
 
     fn change_book(&mut self, change: impl Fn(&mut Book)) {
         self.read_book();
-        let saved = self.file.update(&change).map(|saved| {
-            self.modified = saved.modified;
-            saved.book
-        });
-        let book = saved.unwrap_or_else(|error| {
-            warn!(
-                "what was learnt will not outlast a restart: {}: {error}",
-                self.file.path().display()
-            );
-            let mut book = self.working_copy();
-            change(&mut book);
-            book.forget_beyond(MAX_LEARNT_POSITIONS);
-            book
-        });
+        let book = match self.file.update(&change) {
+            Ok(saved) => {
+                self.modified = saved.modified;
+                saved.book
+            }
+            Err(error) => {
+                warn!(
+                    "what was learnt will not outlast a restart: {}: {error}",
+                    self.file.path().display()
+                );
+                let mut book = self.working_copy();
+                change(&mut book);
+                book.forget_beyond(MAX_LEARNT_POSITIONS);
+                book
+            }
+        };
         self.book.send_replace(Arc::new(book));
     }
 
