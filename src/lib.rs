@@ -38,5 +38,7 @@ pub mod settings;
 #[doc(hidden)]
 pub mod stats;
 #[cfg(feature = "service")]
+mod text;
+#[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod token_bucket;

@@ -1,7 +1,7 @@
 //! Splits bytes into numbered lines of text, in bounded memory.
 
 use super::{Cause, MAX_GAME_BYTES};
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use crate::text::decode;
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use std::io::{BufRead, BufReader, Read};
 
@@ -58,6 +58,7 @@ impl<R: Read> Lines<R> {
         // DOS's end-of-file mark, and padding.
         while line.pop_if(|byte| matches!(byte, 0x1a | 0)).is_some() {}
         require_text(&line)?;
+        // Line by line, because collections are joined from files in several encodings.
         Ok(Some(decode(&line)))
     }
 }
@@ -67,14 +68,4 @@ fn require_text(line: &[u8]) -> Result<(), Cause> {
         return Err(Cause::NotText);
     }
     Ok(())
-}
-
-/// Line by line, because collections are joined from files in several encodings.
-fn decode(line: &[u8]) -> String {
-    // The standard prescribes Latin-1, and a Western top-level domain is how to favour that.
-    const WESTERN: Option<&[u8]> = Some(b"fr");
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(line, true);
-    let (text, ..) = detector.guess(WESTERN, Utf8Detection::Allow).decode(line);
-    text.into_owned()
 }
