@@ -26,7 +26,7 @@ pub async fn run(games: usize, seed: u64) -> bool {
         .env("DROPMATE_CHALLENGE__CONCURRENCY", &SLOTS.to_string())
         .env("DROPMATE_LICHESS__PACE_MOVES", "false")
         .env("DROPMATE_ENGINE__HASH_MB", "8")
-        .env("DROPMATE_ENGINE__MAX_MOVE_TIME", "4")
+        .env("DROPMATE_ENGINE__MAX_MOVE_TIME", "4ms")
         .env("DROPMATE_ENGINE__PONDER", "false")
         .spawn(&["run"]);
     let load = Load {

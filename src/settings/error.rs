@@ -99,12 +99,3 @@ pub(super) fn echo(text: &str) -> String {
     }
     shown
 }
-
-/// The candidate nearest to `typed` by edit distance.
-pub(super) fn nearest<'a>(typed: &str, candidates: impl Iterator<Item = &'a str>) -> &'a str {
-    let typed: String = typed.to_lowercase().chars().take(80).collect();
-    let similarity = |name: &str| strsim::normalized_damerau_levenshtein(&typed, name);
-    candidates
-        .min_by(|a, b| similarity(b).total_cmp(&similarity(a)))
-        .unwrap_or_default()
-}

@@ -3,9 +3,11 @@
 use super::error::{Problem, Problems, echo};
 use super::hints::hint;
 use super::keys::{self, DEFAULTS};
+use super::{duration, validate};
 use crate::lichess::TOKEN_VARIABLE;
 use config::{FileFormat, Format, Map, Value, ValueKind};
 use std::collections::BTreeMap;
+use std::error::Error;
 
 const PREFIX: &str = "DROPMATE_";
 
@@ -14,11 +16,8 @@ pub(super) type Layer = Map<String, Value>;
 
 /// Fails if `text` is not TOML; unknown and repeated keys are added to `problems`.
 pub(super) fn of_file(text: &str, file: &str, problems: &mut Problems) -> Result<Layer, Problem> {
-    let parse = |text: &str| FileFormat::Toml.parse(Some(&file.to_owned()), text);
-    let table = parse(text).or_else(|_| {
-        let repaired: String = text.split_inclusive('\n').map(repair_line).collect();
-        parse(&repaired).map_err(|_| syntax_problem(&repaired, file))
-    })?;
+    let table = FileFormat::Toml.parse(Some(&file.to_owned()), text);
+    let table = table.map_err(|error| syntax_problem(&*error, text, file))?;
     let mut layer = Layer::new();
     for (typed, value) in flatten("", table) {
         let key = typed.to_lowercase();
@@ -52,7 +51,7 @@ pub(super) fn of_variables(variables: &BTreeMap<String, String>, problems: &mut 
         if key.starts_with("lichess.token") && value.trim().is_empty() {
             // Compose files and systemd units pass an unset secret on as an empty variable.
         } else if DEFAULTS.contains_key(&key) {
-            layer.insert(key, Value::new(Some(name), value.as_str()));
+            layer.insert(key, variable_value(name, value));
         } else {
             let variable =
                 |meant: &str| PREFIX.to_owned() + &meant.to_uppercase().replace('.', "__");
@@ -63,7 +62,7 @@ pub(super) fn of_variables(variables: &BTreeMap<String, String>, problems: &mut 
     if let Some((name, token)) = variables.get_key_value(TOKEN_VARIABLE)
         && !token.trim().is_empty()
     {
-        layer.insert("lichess.token".into(), Value::new(Some(name), &**token));
+        layer.insert("lichess.token".into(), variable_value(name, token));
     }
     layer
 }
@@ -81,46 +80,53 @@ fn flatten(prefix: &str, table: Map<String, Value>) -> Vec<(String, Value)> {
     entries.collect()
 }
 
-/// Repairs two common slips that TOML rejects: no-break spaces, as copied from a web page, and
-/// YAML's `True` and `FALSE`.
-fn repair_line(line: &str) -> String {
-    let is_unicode_space = |c: char| !c.is_ascii() && (c.is_whitespace() || c == '\u{200b}');
-    let line = line.replace(is_unicode_space, " ");
-    let value = line.split_once('=').map_or("", |(_, value)| value);
-    let value = value.split('#').next().unwrap_or_default().trim();
-    if value.eq_ignore_ascii_case("true") || value.eq_ignore_ascii_case("false") {
-        line.to_ascii_lowercase()
-    } else {
-        line
+/// A variable has no type, so `true` and `false` count as what they are in the file.
+fn variable_value(name: &String, text: &str) -> Value {
+    match text.trim().to_ascii_lowercase().parse::<bool>() {
+        Ok(flag) => Value::new(Some(name), flag),
+        Err(_) => Value::new(Some(name), text.trim()),
     }
 }
 
-/// Names the line and the likely cause. The parser's own report is not used, because it quotes the
-/// line, which may hold the token.
-fn syntax_problem(text: &str, file: &str) -> Problem {
-    // Parsed again, as `config` drops the position of some errors.
-    let Err(error) = text.parse::<toml::Table>() else {
-        return Problem::new(file, "", "is not valid TOML");
+/// Names the line and the cause. The parser's own report is not used, because it quotes the line,
+/// which may hold the token.
+fn syntax_problem(error: &(dyn Error + 'static), text: &str, file: &str) -> Problem {
+    // Any other error is `config`'s own, and comes with no position.
+    let Some(error) = error.downcast_ref::<toml::de::Error>() else {
+        return Problem::new(file, "", "holds a number that is too large");
     };
     let offset = error.span().map_or(0, |span| span.start);
     let number = text.get(..offset).unwrap_or(text).matches('\n').count() + 1;
     let line = text.lines().nth(number - 1).unwrap_or_default();
-    let name = (line.split_once(['=', ':'])).map_or("", |(name, _)| name.trim());
-    let hint = if line.contains(['“', '”', '‘', '’']) {
+    let (name, value) = line.split_once(['=', ':']).unwrap_or_default();
+    let (name, value) = (name.trim(), value.split('#').next().unwrap_or(value).trim());
+    let is_known = keys::all().any(|key| keys::split(key).1.eq_ignore_ascii_case(name));
+    let is_unicode_space =
+        |c: char| !c.is_ascii() && (c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
+    let unquoted = line.split(['"', '\'', '#']).next().unwrap_or(line);
+    let at_error = text.get(offset..).unwrap_or_default();
+    let hint = if error.message().starts_with("duplicate") {
+        ""
+    } else if unquoted.contains(is_unicode_space) || at_error.starts_with(is_unicode_space) {
+        "; the line holds a no-break or invisible space, as from a web page: type it again"
+    } else if unquoted.contains(['“', '”', '„', '‘', '’']) {
         "; use straight quotes"
     } else if line.starts_with("```") {
         "; remove the Markdown fences"
-    } else if line.contains(':') && !line.contains('=') {
+    } else if !unquoted.contains('=') && (unquoted.contains(": ") || unquoted.ends_with(':')) {
         "; this file is TOML, not YAML: write `key = value`"
     } else if name.eq_ignore_ascii_case("token") {
         "; write token = \"...\", with the token between the quotes"
-    } else if line.contains('\\') {
+    } else if value.parse::<bool>().is_err() && value.to_lowercase().parse::<bool>().is_ok() {
+        "; write true and false in lower case"
+    } else if duration::parse(value).is_some() {
+        "; put a duration in quotes, such as \"5s\""
+    } else if value.contains('\\') && !value.starts_with('\'') && validate::is_path(name) {
         "; put a Windows path in single quotes"
     } else {
         ""
     };
     let cause = Vec::from_iter(error.message().split_whitespace().map(echo)).join(" ");
-    let is_known = keys::all().any(|key| keys::split(key).1.eq_ignore_ascii_case(name));
     let key = if is_known { name } else { "" };
     Problem::new(&format!("{file}, line {number}"), key, cause + hint)
 }

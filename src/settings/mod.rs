@@ -6,6 +6,7 @@
 //! A new setting needs a default in `config/default.toml`, a field in `sections`, and, unless it is
 //! a flag or free text, a line in `validate`.
 
+mod duration;
 mod error;
 mod hints;
 mod keys;
@@ -22,6 +23,7 @@ mod validate;
 mod values;
 mod warnings;
 
+pub(crate) use duration::parse as parse_duration;
 pub use error::SettingsError;
 pub(crate) use error::holds_token;
 pub use sections::*;

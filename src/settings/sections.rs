@@ -1,5 +1,6 @@
 //! One struct for each section of the settings. `docs/settings.md` explains the keys.
 
+use super::duration::{self, DAYS, SECONDS};
 use super::time_control::{ClockSetting, SpeedCategory};
 use super::validate;
 use crate::lichess::{Token, UserId};
@@ -29,12 +30,12 @@ pub struct ChallengeSettings {
     pub accept_bot: bool,
     pub only_bot: bool,
     pub queue_size: usize,
-    #[serde(deserialize_with = "seconds")]
+    #[serde(deserialize_with = "duration")]
     pub queue_time: Duration,
     pub priority_list: Vec<String>,
     /// From one bot within `recent_bot_challenge_age`; 0 is no limit.
     pub max_recent_bot_challenges: usize,
-    #[serde(deserialize_with = "seconds")]
+    #[serde(deserialize_with = "duration")]
     pub recent_bot_challenge_age: Duration,
     block_list: Vec<String>,
     pub human: ChallengeFilter,
@@ -64,12 +65,18 @@ impl ChallengeSettings {
 pub struct ChallengeFilter {
     pub time_controls: Vec<SpeedCategory>,
     pub modes: Vec<Mode>,
+    #[serde(deserialize_with = "seconds")]
     pub min_base: u32,
+    #[serde(deserialize_with = "seconds")]
     pub max_base: u32,
+    #[serde(deserialize_with = "seconds")]
     pub min_increment: u32,
+    #[serde(deserialize_with = "seconds")]
     pub max_increment: u32,
     pub bullet_requires_increment: bool,
+    #[serde(deserialize_with = "days")]
     pub min_days: u32,
+    #[serde(deserialize_with = "days")]
     pub max_days: u32,
     pub min_rating: u32,
     pub max_rating: u32,
@@ -109,11 +116,11 @@ pub struct EngineSettings {
     /// For the study of one game; 0 turns learning off.
     pub study_nodes: u64,
     /// Reserved for each move on top of the measured lag.
-    #[serde(deserialize_with = "millis")]
+    #[serde(deserialize_with = "duration")]
     pub move_overhead: Duration,
-    #[serde(deserialize_with = "millis")]
+    #[serde(deserialize_with = "duration")]
     pub first_move_time: Duration,
-    #[serde(deserialize_with = "millis_unless_zero")]
+    #[serde(deserialize_with = "duration_unless_zero")]
     pub max_move_time: Option<Duration>,
 }
 
@@ -127,9 +134,9 @@ impl EngineSettings {
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct GameSettings {
     /// How long a bot opponent may take over its first move.
-    #[serde(deserialize_with = "seconds")]
+    #[serde(deserialize_with = "duration")]
     pub abort_time: Duration,
-    #[serde(deserialize_with = "seconds")]
+    #[serde(deserialize_with = "duration")]
     pub abort_time_human: Duration,
     pub max_takebacks_accepted: u32,
 }
@@ -138,7 +145,7 @@ pub struct GameSettings {
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct CorrespondenceSettings {
     pub concurrency: usize,
-    #[serde(deserialize_with = "seconds")]
+    #[serde(deserialize_with = "duration")]
     pub move_time: Duration,
 }
 
@@ -185,10 +192,10 @@ pub struct LevelSettings {
 #[derive(Clone, Debug, Deserialize)]
 pub struct MatchmakingSettings {
     pub enabled: bool,
-    #[serde(deserialize_with = "seconds")]
+    #[serde(deserialize_with = "duration")]
     pub idle_time: Duration,
     /// How long our challenge stays open before we cancel it.
-    #[serde(deserialize_with = "seconds")]
+    #[serde(deserialize_with = "duration")]
     pub answer_time: Duration,
     pub clocks: Vec<ClockSetting>,
     pub modes: Vec<Mode>,
@@ -228,16 +235,20 @@ pub enum LogFormat {
     Json,
 }
 
-fn seconds<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::Error> {
-    u64::deserialize(value).map(Duration::from_secs)
+fn duration<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::Error> {
+    duration::parse(&String::deserialize(value)?).ok_or_else(|| D::Error::custom("not a duration"))
 }
 
-fn millis<'de, D: Deserializer<'de>>(value: D) -> Result<Duration, D::Error> {
-    u64::deserialize(value).map(Duration::from_millis)
+fn duration_unless_zero<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Duration>, D::Error> {
+    Ok(Some(duration(value)?).filter(|time| !time.is_zero()))
 }
 
-fn millis_unless_zero<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Duration>, D::Error> {
-    Ok(Some(millis(value)?).filter(|time| !time.is_zero()))
+fn seconds<'de, D: Deserializer<'de>>(value: D) -> Result<u32, D::Error> {
+    (SECONDS.count(duration(value)?).try_into()).map_err(D::Error::custom)
+}
+
+fn days<'de, D: Deserializer<'de>>(value: D) -> Result<u32, D::Error> {
+    (DAYS.count(duration(value)?).try_into()).map_err(D::Error::custom)
 }
 
 fn server_url<'de, D: Deserializer<'de>>(value: D) -> Result<String, D::Error> {

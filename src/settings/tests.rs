@@ -44,10 +44,15 @@ fn the_defaults_are_printed_as_they_are_written() {
 fn a_released_file_keeps_its_meaning() {
     let released = include_str!("../../tests/formats/settings.toml");
     let settings = Settings::with(released);
-    let printed = settings.to_toml();
-    let mut printed = printed.lines();
-    for line in released.lines() {
-        assert!(printed.any(|found| found == line), "{line}");
+    let released_keys = layers::of_file(released, "", &mut Problems::default()).unwrap();
+    for (key, value) in released_keys {
+        if validate::duration_rule(keys::parent(&key).as_deref().unwrap_or(&key)).is_none() {
+            assert_eq!(
+                settings.by_key[&key],
+                value.try_deserialize().unwrap(),
+                "{key}"
+            );
+        }
     }
 
     let Settings {
@@ -109,6 +114,7 @@ fn every_key_reaches_a_field() {
             ("lichess.token" | "lichess.token_file" | "archive.enabled", _) => continue,
             (_, toml::Value::Boolean(flag)) => (!flag).into(),
             (_, toml::Value::Integer(number)) if others[key] == *default => (number + 1).into(),
+            _ if others[key] == *default && key.ends_with("_age") => "2h".into(),
             _ => others[key].clone(),
         };
         assert_ne!(fields(&format!("{key} = {other}")), defaults, "{key}");
@@ -131,13 +137,7 @@ fn every_number_has_a_range_and_every_choice_a_variant() {
         "log.format",
     ] {
         let message = problems(&format!("{key} = '?'"));
-        let names = message
-            .split_once("one of ")
-            .unwrap()
-            .1
-            .split_once(';')
-            .unwrap()
-            .0;
+        let names = message.split_once("one of ").unwrap().1.to_owned();
         for name in names.split(", ") {
             assert!(load(format!("{key} = '{name}'"), &[]).is_ok(), "{name}");
         }
@@ -203,7 +203,7 @@ fn a_bad_value_is_rejected_once_with_its_file_and_key() {
         ("engine.threads", "[1]", "single value"),
         ("engine.ponder", "'maybe'", "true or false"),
         ("challenge.modes", "['ratde']", "did you mean `rated`?"),
-        ("challenge.max_base", "-1", "whole number"),
+        ("challenge.max_base", "-1", "counts seconds"),
         ("challenge.min_days", "20", "above challenge.max_days"),
         (
             "challenge.games_reserved_for_humans",
@@ -229,11 +229,129 @@ fn a_bad_value_is_rejected_once_with_its_file_and_key() {
 }
 
 #[test]
-fn an_empty_range_whose_maximum_is_padded_still_loads() {
-    let filter = Settings::with("challenge.bot = { min_base = 90, max_base = '060' }")
-        .challenge
-        .bot;
-    assert_eq!((filter.min_base, filter.max_base), (90, 60));
+fn a_minimum_is_compared_with_its_maximum_however_they_are_written() {
+    for range in [
+        "min_base = 90, max_base = '060'",
+        "min_base = '2m', max_base = '90s'",
+        "min_rating = 2000, max_rating = '+1500'",
+    ] {
+        let message = problems(&format!("challenge.bot = {{ {range} }}"));
+        assert!(message.contains("is above challenge.bot.max_"), "{message}");
+    }
+    assert!(load("challenge = { min_base = '90s', max_base = '2m' }", &[]).is_ok());
+}
+
+#[test]
+fn a_duration_has_a_unit_or_counts_in_that_of_its_key() {
+    for (text, millis) in [
+        ("5s", 5000),
+        ("5 Seconds", 5000),
+        ("1.5s", 1500),
+        ("5ms", 5),
+        ("1m 30s", 90_000),
+        ("10", 10),
+        ("3000.0", 3000),
+    ] {
+        let from_file = load(format!("engine.max_move_time = '{text}'"), &[]);
+        let from_variable = load("", &[("DROPMATE_ENGINE__MAX_MOVE_TIME", text)]);
+        for settings in [from_file.unwrap(), from_variable.unwrap()] {
+            let expected = Some(Duration::from_millis(millis));
+            assert_eq!(settings.engine.max_move_time, expected, "{text}");
+            let printed = Settings::with(&settings.to_toml());
+            assert_eq!(printed.engine.max_move_time, expected, "{text}");
+        }
+    }
+    let challenge = Settings::with("challenge = { min_base = '3m', max_days = '1w' }").challenge;
+    assert_eq!((challenge.bot.min_base, challenge.bot.max_days), (180, 7));
+}
+
+#[test]
+fn a_duration_that_cannot_be_meant_is_refused_with_its_unit() {
+    for (line, expected) in [
+        ("engine.max_move_time = 5.0", "`5.0` counts milliseconds"),
+        ("engine.max_move_time = 30.0", "as in \"30.0s\""),
+        ("engine.max_move_time = 5", "as in \"5s\""),
+        ("engine.first_move_time = 1", "counts milliseconds"),
+        ("engine.move_overhead = 0.5", "counts milliseconds"),
+        ("game.abort_time = 30000", "counts seconds"),
+        ("game.abort_time = '2h'", "from \"1s\" to \"1h\""),
+        ("game.abort_time = '-5s'", "must be a duration"),
+        ("game.abort_time = false", "must be a duration"),
+        ("engine.max_move_time = '1,000ms'", "must be a duration"),
+        ("challenge.min_increment = '500ms'", "whole seconds"),
+        ("challenge.max_days = '36h'", "whole days"),
+    ] {
+        let message = problems(line);
+        assert!(message.contains(expected), "{line}: {message}");
+    }
+}
+
+#[test]
+fn the_bare_numbers_that_init_wrote_keep_their_meaning() {
+    let released = include_str!("../../tests/formats/settings-0.1.1.toml");
+    let settings = Settings::with(released);
+    for (key, value) in [
+        ("challenge.queue_time", "90s"),
+        ("challenge.recent_bot_challenge_age", "1h"),
+        ("challenge.max_base", "3h"),
+        ("challenge.max_increment", "3m"),
+        ("challenge.max_days", "14d"),
+        ("engine.move_overhead", "50ms"),
+        ("engine.first_move_time", "1s"),
+        ("engine.max_move_time", "0s"),
+        ("matchmaking.idle_time", "5m"),
+    ] {
+        assert_eq!(settings.by_key[key].as_str(), Some(value), "{key}");
+    }
+}
+
+#[test]
+fn a_windows_path_in_double_quotes_is_refused() {
+    for key in ["archive.directory", "state.directory", "lichess.token_file"] {
+        for path in [r"D:\bot\records", r"D:\new", r"\temp"] {
+            let message = problems(&format!("{key} = \"{path}\""));
+            assert!(message.contains("single quotes"), "{message}");
+        }
+    }
+    let settings = load("", &[("DROPMATE_ARCHIVE__DIRECTORY", "games\r")]).unwrap();
+    assert_eq!(settings.archive_directory, Some("games".into()));
+    assert!(problems(r#"greeting.hello = "a\b""#).contains("control character"));
+}
+
+#[test]
+fn a_boolean_is_never_taken_as_text() {
+    let settings = load(
+        "greeting.hello = false\ngreeting.hello_spectators = 'True'\nstatus.listen = false",
+        &[("DROPMATE_GREETING__GOODBYE", "False")],
+    );
+    let Settings {
+        greeting, status, ..
+    } = settings.unwrap();
+    assert_eq!([greeting.hello, greeting.goodbye], ["", ""]);
+    assert_eq!((&*greeting.hello_spectators, status.listen), ("True", None));
+    for line in [
+        "greeting.hello = true",
+        "archive.directory = false",
+        "lichess.token = false",
+        "challenge.allow_list = false",
+        "challenge.bot.block_list = [true]",
+    ] {
+        assert!(problems(line).contains("in quotes, not `"), "{line}");
+    }
+    assert!(load("", &[("DROPMATE_STATE__DIRECTORY", "false")]).is_err());
+}
+
+#[test]
+fn a_choice_gets_a_hint_only_for_a_slip() {
+    let clock = problems("challenge.time_controls = ['3+2']");
+    assert!(clock.contains("`3+2` is `blitz`"), "{clock}");
+    for line in [
+        "challenge.time_controls = ['ultrabullet']",
+        "challenge.modes = ['unrated']",
+        "log.level = 'off'",
+    ] {
+        assert!(!problems(line).contains("did you mean"), "{line}");
+    }
 }
 
 #[test]
@@ -253,10 +371,8 @@ fn files_read_alike_however_they_were_saved() {
         marked.clone().into_bytes(),
         clean.replace('\n', "\r\n").into_bytes(),
         clean.replace('\n', "\r").into_bytes(),
-        clean.replace(" = ", "\u{a0}=\u{a0}").into_bytes(),
         utf16(&marked, u16::to_le_bytes),
         utf16(&marked, u16::to_be_bytes),
-        utf16(clean, u16::to_le_bytes),
         encoding_rs::WINDOWS_1252.encode(clean).0.into_owned(),
         "[Greeting]\nHELLO = \"Grüß dich – hi\"\n[LOG]\nFormat = \" Json \"".into(),
     ] {
@@ -264,8 +380,21 @@ fn files_read_alike_however_they_were_saved() {
         assert_eq!(settings.greeting.hello, "Grüß dich – hi");
         assert_eq!(settings.log.format, LogFormat::Json);
     }
-    let accents = load(b"greeting.hello = '\xc9\xe9\xe9\xe9\xe9'", &[]).unwrap();
-    assert_eq!(accents.greeting.hello, "Ééééé");
+    let unmarked = load(utf16(clean, u16::to_le_bytes), &[]).unwrap_err();
+    assert!(unmarked.contains("save it as UTF-8"), "{unmarked}");
+    for hello in [
+        "Bonne chance à toi, déjà prêt ?",
+        "¡Hola! ¿Qué tal?",
+        "Lycka till, Åsa",
+        "Olá, João",
+        "Let’s play…",
+        "“Hi” for £1 or 1 €",
+        "Viel Glück",
+    ] {
+        let file = format!("greeting.hello = '{hello}'");
+        let settings = load(encoding_rs::WINDOWS_1252.encode(&file).0, &[]).unwrap();
+        assert_eq!(settings.greeting.hello, hello);
+    }
     assert!(problems("[log]\nlevel = 'info'\n[LOG]\nLevel = 'warn'").contains("set twice"));
 }
 
@@ -276,6 +405,10 @@ fn a_file_that_is_not_toml_is_rejected_with_its_line_and_the_likely_cause() {
         ("hello = “Hi”", "straight quotes"),
         (r#"directory = "C:\Users""#, "single quotes"),
         ("```toml", "Markdown"),
+        ("ponder = True # yes", "lower case"),
+        ("threads\u{a0}= 2", "no-break"),
+        ("hello = 'Hi'\u{a0}", "no-break"),
+        ("max_move_time = 5s", "duration in quotes"),
         (r#"token = ""lip_pasted"#, "between the quotes"),
     ] {
         let message = problems(&format!("# mine\n{line}\n"));
@@ -287,12 +420,15 @@ fn a_file_that_is_not_toml_is_rejected_with_its_line_and_the_likely_cause() {
 }
 
 #[test]
-fn habits_from_a_yaml_file_are_understood_or_explained() {
-    let settings = Settings::with("[chat]\ncommands = FALSE # quiet\n[greeting]\nhello = 'True'");
-    assert!(!settings.chat.commands);
-    assert_eq!(settings.greeting.hello, "True");
-    let message = problems("challenge.variants = ['crazyhouse']");
-    assert!(message.contains("remove it, since only crazy"), "{message}");
+fn a_syntax_error_gets_no_hint_that_does_not_fit() {
+    for file in [
+        "token = 'a'\ntoken = 'b'",
+        "directory = 'C:\\a'\ndirectory = \"C:\\\\b\"",
+        "hello = \"It’s me",
+        "https://lichess.org",
+    ] {
+        assert!(!problems(file).contains(';'), "{}", problems(file));
+    }
 }
 
 #[test]

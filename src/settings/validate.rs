@@ -1,6 +1,8 @@
 //! The values that each key accepts.
 
-use super::error::{echo, nearest};
+use super::duration::{DAYS, DurationRule, MILLISECONDS, SECONDS};
+use super::error::echo;
+use super::hints::is_slip;
 use super::keys;
 use super::time_control::{ClockSetting, SpeedCategory};
 use crate::lichess::MAX_CHAT_CHARS;
@@ -8,48 +10,40 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::ops::RangeInclusive;
 use toml::Value;
 
-const DAY: i64 = 86_400;
+const DAY: u32 = 86_400;
 const MAX_GAMES: i64 = 1000;
 const MAX_RATING: i64 = 4000;
 
 /// Validates a single value, or one item of a list, and returns its canonical form.
 pub(super) fn value(key: &str, text: &str) -> Result<Value, String> {
+    if let Some(rule) = duration_rule(key) {
+        return rule.validate(text).map(Value::from);
+    }
     let within = |range| whole_number(text, range);
     match key {
         "lichess.url" => server_url(text).map(|_| text.into()),
         "lichess.requests_per_minute" => within(30..=60_000),
         "challenge.concurrency" => within(1..=MAX_GAMES),
         "challenge.games_reserved_for_humans" | "challenge.queue_size" => within(0..=MAX_GAMES),
-        "challenge.queue_time" | "challenge.recent_bot_challenge_age" => within(1..=DAY),
         "challenge.max_recent_bot_challenges" => within(0..=MAX_GAMES),
         "challenge.priority_list" | "challenge.block_list" | "challenge.allow_list" => {
             user_id(text)
         }
-        "challenge.time_controls" => one_of(text, &SpeedCategory::NAMES),
+        "challenge.time_controls" => speed(text),
         "challenge.modes" | "matchmaking.modes" => one_of(text, &["casual", "rated"]),
-        "challenge.min_base" | "challenge.max_base" => within(0..=DAY),
-        "challenge.min_increment" | "challenge.max_increment" => within(0..=3600),
-        "challenge.min_days" | "challenge.max_days" => within(1..=365),
         "challenge.min_rating" | "challenge.max_rating" => within(0..=MAX_RATING),
         "challenge.rating_difference" | "matchmaking.rating_difference" => within(0..=MAX_RATING),
         "challenge.max_simultaneous_games_per_user" => within(1..=MAX_GAMES),
         "engine.threads" => within(0..=1024),
         "engine.hash_mb" => within(0..=65_536),
         "engine.study_nodes" => within(0..=1_000_000_000),
-        "engine.move_overhead" => within(0..=10_000),
-        "engine.first_move_time" => within(1..=1500),
-        "engine.max_move_time" => within(0..=3_600_000),
-        "game.abort_time" | "game.abort_time_human" => within(1..=3600),
         "game.max_takebacks_accepted" => within(0..=1000),
         "correspondence.concurrency" => within(1..=200),
-        "correspondence.move_time" => within(1..=3600),
         "draw_or_resign.offer_draw_score" => within(0..=100_000),
         "draw_or_resign.offer_draw_moves" | "draw_or_resign.resign_moves" => within(1..=300),
         "draw_or_resign.offer_draw_after_move" => within(0..=300),
         "draw_or_resign.resign_score" => within(-100_000..=-1),
         "levels.default" => within(1..=8),
-        "matchmaking.idle_time" => within(0..=DAY),
-        "matchmaking.answer_time" => within(1..=25),
         "matchmaking.clocks" => clock(text),
         "matchmaking.max_games_per_day" => within(1..=100),
         "status.listen" => listen_address(text).map(|_| text.into()),
@@ -62,13 +56,72 @@ pub(super) fn value(key: &str, text: &str) -> Result<Value, String> {
     }
 }
 
+pub(super) fn duration_rule(key: &str) -> Option<DurationRule> {
+    let (unit, min, max, least_bare) = match key {
+        "challenge.queue_time" | "challenge.recent_bot_challenge_age" => (SECONDS, 1, DAY, 0),
+        "challenge.min_base" | "challenge.max_base" => (SECONDS, 0, DAY, 0),
+        "challenge.min_increment" | "challenge.max_increment" => (SECONDS, 0, 3600, 0),
+        "challenge.min_days" | "challenge.max_days" => (DAYS, 1, 365, 0),
+        "engine.move_overhead" => (MILLISECONDS, 0, 10_000, 0),
+        "engine.first_move_time" => (MILLISECONDS, 1, 1500, 10),
+        "engine.max_move_time" => (MILLISECONDS, 0, 3_600_000, 10),
+        "game.abort_time" | "game.abort_time_human" => (SECONDS, 1, 3600, 0),
+        "correspondence.move_time" => (SECONDS, 1, 3600, 0),
+        "matchmaking.idle_time" => (SECONDS, 0, DAY, 0),
+        "matchmaking.answer_time" => (SECONDS, 1, 25, 0),
+        _ => return None,
+    };
+    Some(DurationRule {
+        unit,
+        min,
+        max,
+        least_bare,
+    })
+}
+
+/// The same for `true` or `false`, which must not be taken as a name, a path or a chat line.
+pub(super) fn boolean(key: &str, flag: bool) -> Result<Value, String> {
+    let default = &keys::DEFAULTS[key];
+    let can_be_off = key.starts_with("greeting.") || key == "status.listen";
+    if can_be_off && !flag {
+        Ok(if key == "status.listen" { "off" } else { "" }.into())
+    } else if default.is_array() {
+        Err(format!("must be a list of texts in quotes, not `{flag}`"))
+    } else if default.is_str() && duration_rule(key).is_none() {
+        Err(format!("must be text in quotes, not `{flag}`"))
+    } else {
+        value(key, &flag.to_string())
+    }
+}
+
+pub(super) fn is_path(key: &str) -> bool {
+    key.ends_with("directory") || key.ends_with("_file")
+}
+
+/// Rejects what the backslashes of a Windows path become between double quotes. A value that is not
+/// a path may hold tabs and line breaks.
+pub(super) fn no_control_characters(key: &str, text: &str) -> Result<(), String> {
+    if is_path(key) && text.contains(char::is_control) {
+        Err(
+            "holds a control character, since a backslash between double quotes begins an \
+             escape; put a Windows path in single quotes"
+                .into(),
+        )
+    } else if text.contains(|c: char| c.is_control() && !c.is_whitespace()) {
+        Err("holds a control character".into())
+    } else {
+        Ok(())
+    }
+}
+
 fn flag(text: &str) -> Result<Value, String> {
-    let flag = config::Value::from(text).into_bool();
+    let flag = config::Value::from(text.strip_suffix(".0").unwrap_or(text)).into_bool();
     (flag.map(Value::from)).map_err(|_| format!("must be true or false, not `{}`", echo(text)))
 }
 
 fn whole_number(text: &str, range: RangeInclusive<i64>) -> Result<Value, String> {
-    let number = text.parse().ok().filter(|number| range.contains(number));
+    let digits = text.strip_suffix(".0").unwrap_or(text);
+    let number = digits.parse().ok().filter(|number| range.contains(number));
     number.map(Value::Integer).ok_or_else(|| {
         let (min, max, found) = (range.start(), range.end(), echo(text));
         format!("must be a whole number from {min} to {max}, not `{found}`")
@@ -79,9 +132,24 @@ fn one_of(text: &str, names: &[&str]) -> Result<Value, String> {
     let found = names.iter().find(|name| name.eq_ignore_ascii_case(text));
     found.map(|&name| name.into()).ok_or_else(|| {
         let (found, all) = (echo(text), names.join(", "));
-        let meant = nearest(text, names.iter().copied());
-        format!("`{found}` is not one of {all}; did you mean `{meant}`?")
+        let meant = names
+            .iter()
+            .find(|name| is_slip(name, &text.to_lowercase()));
+        let hint = meant.map_or(String::new(), |meant| format!("; did you mean `{meant}`?"));
+        format!("`{found}` is not one of {all}{hint}")
     })
+}
+
+fn speed(text: &str) -> Result<Value, String> {
+    match text.parse().ok().and_then(ClockSetting::speed_category) {
+        Some(speed) => Err(format!(
+            "takes speeds, not clocks: `{}` is `{}`, and the limits on base and increment narrow \
+             that down",
+            echo(text),
+            SpeedCategory::NAMES[speed as usize]
+        )),
+        None => one_of(text, &SpeedCategory::NAMES),
+    }
 }
 
 fn clock(text: &str) -> Result<Value, String> {

@@ -6,7 +6,7 @@ use super::error::{Problem, Problems, SettingsError, echo, holds_token, may_be_s
 use super::keys::{self, DEFAULTS};
 use super::layers::{self, Layer};
 use super::sources::Sources;
-use super::validate;
+use super::{duration, validate};
 use config::{Config, ValueKind};
 use serde::de::DeserializeOwned;
 use std::error::Error;
@@ -116,30 +116,41 @@ impl<'a> Values<'a> {
 
     /// A list is a TOML array, or text with commas between the items, as a variable gives it.
     fn validate(&mut self, key: &str, given: &config::Value) -> Option<toml::Value> {
-        let (text, is_list) = (as_text(given), DEFAULTS[key].is_array());
-        let items: Vec<String> = match &given.kind {
-            ValueKind::Array(items) if is_list => items.iter().map(as_text).collect(),
-            ValueKind::Array(_) | ValueKind::Table(_) => {
-                self.reject(key, format!("must be a single value, not {text}"));
-                return None;
-            }
-            _ if is_list => (text.trim_matches(['[', ']']).split(','))
-                .map(|item| item.trim().trim_matches(['"', '\'']).to_owned())
+        let is_list = DEFAULTS[key].is_array();
+        let items: Vec<config::Value> = match &given.kind {
+            ValueKind::Array(items) if is_list => items.clone(),
+            ValueKind::String(text) if is_list => (text.trim().trim_matches(['[', ']']).split(','))
+                .map(|item| item.trim().trim_matches(['"', '\'']).into())
                 .collect(),
-            _ => return self.validate_one(key, &text),
+            _ if is_list => vec![given.clone()],
+            _ => return self.validate_one(key, given),
         };
-        let items = items.iter().filter(|item| !item.is_empty());
+        let items = items
+            .iter()
+            .filter(|item| !item.to_string().trim().is_empty());
         let valid = items.filter_map(|item| self.validate_one(key, item));
         Some(toml::Value::Array(valid.collect()))
     }
 
-    fn validate_one(&mut self, key: &str, text: &str) -> Option<toml::Value> {
-        let result = if self.problems.is_full() {
+    fn validate_one(&mut self, key: &str, given: &config::Value) -> Option<toml::Value> {
+        if self.problems.is_full() {
             return None;
-        } else if key != "lichess.token" && holds_token(text) {
-            Err("holds a token, which belongs in lichess.token alone".into())
-        } else {
-            validate::value(keys::parent(key).as_deref().unwrap_or(key), text)
+        }
+        let parent = keys::parent(key);
+        let rule = parent.as_deref().unwrap_or(key);
+        let result = match &given.kind {
+            ValueKind::Array(_) => Err("must be a single value, not a list".into()),
+            ValueKind::Table(_) => Err("must be a single value, not a table".into()),
+            ValueKind::Boolean(flag) => validate::boolean(rule, *flag),
+            // `Debug` keeps the point of `5.0`.
+            ValueKind::Float(number) => validate::value(rule, &format!("{number:?}")),
+            kind => match kind.to_string() {
+                text if key != "lichess.token" && holds_token(&text) => {
+                    Err("holds a token, which belongs in lichess.token alone".into())
+                }
+                text => validate::no_control_characters(rule, &text)
+                    .and_then(|()| validate::value(rule, text.trim())),
+            },
         };
         result.map_err(|message| self.reject(key, message)).ok()
     }
@@ -149,13 +160,7 @@ impl<'a> Values<'a> {
         const RESERVED: &str = "challenge.games_reserved_for_humans";
         self.check_order(RESERVED, "challenge.concurrency");
         for min in keys::all().filter(|key| key.contains(".min_")) {
-            let max = self.defining_key(&min.replace(".min_", ".max_"));
-            // Backward compatibility: a maximum written as `+5` or `05` is not compared, because
-            // files that have it below the minimum must keep loading.
-            let canonical = self.by_key[&max].to_string();
-            if (self.given(&max)).is_none_or(|given| as_text(given) == canonical) {
-                self.check_order(min, &max);
-            }
+            self.check_order(min, &min.replace(".min_", ".max_"));
         }
         if self.flag("challenge.only_bot") && !self.flag("challenge.accept_bot") {
             let message = "leaves nobody to play while challenge.accept_bot is false";
@@ -178,16 +183,14 @@ impl<'a> Values<'a> {
         let (min, max) = (&self.by_key[&low], &self.by_key[&high]);
         // A rejected value has been replaced by its default, which would make a misleading message.
         let both_valid = !self.problems.names(&low) && !self.problems.names(&high);
-        if both_valid && min.as_integer() > max.as_integer() {
+        if both_valid && magnitude(min) > magnitude(max) {
             self.reject(&low, format!("{min} is above {high}, which is {max}"));
         }
     }
 }
 
-fn as_text(value: &config::Value) -> String {
-    match &value.kind {
-        ValueKind::Array(_) => "a list".into(),
-        ValueKind::Table(_) => "a table".into(),
-        kind => kind.to_string().trim().to_owned(),
-    }
+/// A whole number, or a duration's milliseconds.
+fn magnitude(value: &toml::Value) -> Option<i64> {
+    let millis = |text| duration::parse(text)?.as_millis().try_into().ok();
+    value.as_integer().or_else(|| millis(value.as_str()?))
 }

@@ -13,6 +13,7 @@ use crate::cli::signals::SignalListener;
 use crate::engine::Control;
 use crate::engine::book::{self, Book, Grower, MIN_SOUND_NODES, Root};
 use crate::rules::Game;
+use crate::settings::parse_duration;
 
 /// Reports, each with a save, come at 1, 2, 4 seconds and so on, and then this far apart.
 const REPORT_INTERVAL: Duration = Duration::from_secs(30);
@@ -40,11 +41,7 @@ pub(super) struct GrowOptions {
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {
-    let time = text
-        .parse::<jiff::SignedDuration>()
-        .ok()
-        .filter(|time| time.is_positive());
-    (time.map(|time| time.unsigned_abs()))
+    (parse_duration(text).filter(|time| !time.is_zero()))
         .ok_or("give a time with its unit (s, m or h), such as 90s, 20m or 2h")
 }
 

@@ -31,7 +31,7 @@ async fn the_invariants_hold_through_a_mix_of_faults() {
     let sandbox = sandbox_with(Options { seed, ..options() }).await;
     let rig = Rig::on(
         &sandbox,
-        "challenge.concurrency = 12\nengine.max_move_time = 2",
+        "challenge.concurrency = 12\nengine.max_move_time = '2ms'",
         Timings::quick(),
     );
 

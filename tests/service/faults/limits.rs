@@ -116,7 +116,7 @@ async fn a_run_of_instant_moves_is_paced_below_the_limit() {
     .await;
     let _rig = Rig::on(
         &sandbox,
-        "engine.max_move_time = 1",
+        "engine.max_move_time = '1ms'",
         Timings {
             request_limit: true,
             ..timings()

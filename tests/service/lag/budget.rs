@@ -97,7 +97,7 @@ async fn two_bullet_games_earn_no_429_and_two_more_have_to_wait() {
 
 #[tokio::test]
 async fn the_greeting_and_answers_arrive_in_fast_play() {
-    let (sandbox, _home, _bot) = online("engine.max_move_time = 5").await;
+    let (sandbox, _home, _bot) = online("engine.max_move_time = '5ms'").await;
     let endless = |name| guest(name).clock(180, 0).fen(LOCKED);
     let first = start(&sandbox, endless("Ann")).await;
     // Instant moves use up the burst.
