@@ -4,8 +4,10 @@
 use std::time::{Duration, Instant};
 
 use super::board::Board;
+use super::chat;
 use super::context::GameContext;
-use crate::lichess::{Command, Error};
+use crate::bot::policy::chat::abort_warning;
+use crate::lichess::{Command, Error, Room};
 
 /// The wait for a first move in correspondence, where the opponent may be asleep at the start.
 const CORRESPONDENCE_NO_SHOW: Duration = Duration::from_secs(24 * 3600);
@@ -25,6 +27,7 @@ pub(super) struct Absence {
     repeat_at: Option<Instant>,
     commands: u32,
     abort_refused: bool,
+    has_warned: bool,
 }
 
 impl Absence {
@@ -51,8 +54,13 @@ impl Absence {
     pub fn advance(&mut self, board: &Board, cx: &mut GameContext) -> bool {
         let waiting = !board.is_our_turn();
         if waiting && board.awaits_first_move() {
-            let deadline = board.turn_began + no_show(board, cx);
+            let wait = no_show(board, cx);
+            let (deadline, notice) = (board.turn_began + wait, wait / 3);
             let hopeless = self.abort_refused || board.in_tournament;
+            if !self.has_warned && board.opponent.is_human() && cx.due(deadline - notice) {
+                self.has_warned = true;
+                chat::say(Room::Player, abort_warning(notice), board, cx);
+            }
             if !hopeless && cx.due(deadline) {
                 self.repeat(Command::Abort, cx);
             }

@@ -43,7 +43,6 @@ pub(super) fn answer(
         me,
         opponent: &board.opponent,
         rated: board.rated,
-        over: !board.is_live(),
         level: notes.level,
         eval: searched.map(|searched| (for_white(searched.score, board.us), searched.depth)),
         line: analysis.map_or(&[], |analysis| &analysis.line),
@@ -60,14 +59,21 @@ pub(super) fn answer(
             cx.act(GameAction::Update(GameUpdate::LevelChosen(user, level)));
         }
     }
-    cx.act(GameAction::Say(reply.room, reply.text));
+    say(reply.room, reply.text, board, cx);
+}
+
+/// In an arena the opponent sees the arena's chat in place of the player room.
+pub(super) fn say(room: Room, text: String, board: &Board, cx: &mut GameContext) {
+    if room == Room::Spectator || !board.in_tournament {
+        cx.act(GameAction::Say(room, text));
+    }
 }
 
 fn say_in_both_rooms(template: Template, board: &Board, cx: &mut GameContext) {
     let (me, opponent) = (board.me.display_name(), board.opponent.display_name());
     for room in [Room::Player, Room::Spectator] {
         if let Some(text) = template(cx.settings, room, &me, &opponent) {
-            cx.act(GameAction::Say(room, text));
+            say(room, text, board, cx);
         }
     }
 }

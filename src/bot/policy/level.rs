@@ -8,6 +8,18 @@ use std::collections::VecDeque;
 /// People whose level is remembered; the oldest choice is evicted first.
 const MAX_REMEMBERED: usize = 500;
 
+/// The levels from 1 to 8. Lichess drops a person's chat line that is within one character of either
+/// of their last two, so `!level 4` after `!level 3` never arrives. Any two of these differ by more.
+pub const NAMES: [&str; 8] = [
+    "novice", "easy", "fair", "club", "hard", "expert", "master", "full",
+];
+
+/// A level by its number or its name in lower case.
+pub fn parse(text: &str) -> Option<Level> {
+    let by_name = (1..).zip(NAMES).find(|&(_, name)| name == text);
+    Level::new(by_name.map(|(number, _)| number).or(text.parse().ok())?)
+}
+
 /// Why the opponent cannot change a game's level.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LevelLock {
@@ -118,6 +130,18 @@ mod tests {
                 .get(),
             5
         );
+    }
+
+    #[test]
+    fn each_name_gets_past_the_servers_flood_check_after_any_other() {
+        for (index, name) in NAMES.iter().enumerate() {
+            assert_eq!(usize::from(parse(name).unwrap().get()), index + 1);
+            assert!(
+                NAMES[..index]
+                    .iter()
+                    .all(|other| strsim::levenshtein(name, other) > 1)
+            );
+        }
     }
 
     #[test]

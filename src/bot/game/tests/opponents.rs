@@ -9,11 +9,18 @@ fn gone(seconds: u32) -> Value {
 }
 
 #[test]
-fn a_no_show_is_aborted_after_30_s_or_60_for_a_human() {
-    for (title, seconds) in [(json!("BOT"), 30), (Value::Null, 60)] {
+fn a_no_show_is_aborted_after_30_s_or_60_for_a_human_who_is_told_first() {
+    for (title, warned_after, seconds) in [(json!("BOT"), None, 30), (Value::Null, Some(40), 20)] {
         let mut bot = GameFixture::new("");
         bot.full["black"]["title"] = title;
         bot.open("e2e4");
+        if let Some(seconds) = warned_after {
+            let (waited, said) = bot.wait_past_checks();
+            assert!(
+                waited == seconds * SECOND && said.starts_with("say"),
+                "{said}"
+            );
+        }
         assert_eq!(bot.wait_past_checks(), (seconds * SECOND, "abort".into()));
         assert_eq!(
             bot.wait_past_checks(),
@@ -26,7 +33,7 @@ fn a_no_show_is_aborted_after_30_s_or_60_for_a_human() {
 #[test]
 fn a_game_that_cannot_be_aborted_frees_its_slot_and_is_still_played() {
     let mut bot = GameFixture::at("e2e4", "");
-    bot.wait_past_checks();
+    while bot.wait_past_checks().1 != "abort" {}
     assert_eq!(
         bot.input(GameInput::CommandFailed(Command::Abort, refused())),
         "dormant"
@@ -146,5 +153,16 @@ fn a_game_counts_as_full_strength_only_if_it_never_left_it() {
             _ => None,
         });
         assert_eq!(found, Some(expected));
+    }
+}
+
+#[test]
+fn nothing_is_said_to_the_opponent_in_an_arena() {
+    for (arena, speaks) in [(Value::Null, true), (json!("arena001"), false)] {
+        let mut bot = GameFixture::new("");
+        bot.full["tournamentId"] = arena;
+        let mut actions = bot.open("") + &bot.state("e2e4");
+        actions += &bot.wait_past_checks().1;
+        assert_eq!(actions.contains("say"), speaks, "{actions}");
     }
 }

@@ -22,7 +22,6 @@ pub struct ChatContext<'a> {
     pub me: &'a UserId,
     pub opponent: &'a Player,
     pub rated: bool,
-    pub over: bool,
     pub level: Level,
     /// The latest score, from White's side, and its depth.
     pub eval: Option<(Score, u32)>,
@@ -55,6 +54,17 @@ pub fn goodbye(settings: &Settings, room: Room, me: &str, opponent: &str) -> Opt
         Room::Player => fill_template(&settings.greeting.goodbye, me, opponent),
         Room::Spectator => fill_template(&settings.greeting.goodbye_spectators, me, opponent),
     }
+}
+
+/// The line that tells a person that their game is about to be aborted.
+pub fn abort_warning(left: Duration) -> String {
+    let left = match left.as_secs() {
+        ..2 => "a moment".to_owned(),
+        seconds @ ..120 => format!("{seconds} seconds"),
+        seconds @ ..7200 => format!("{} minutes", seconds / 60),
+        seconds => format!("{} hours", seconds / 3600),
+    };
+    format!("It is your move. Without a first move I will abort the game in {left}.")
 }
 
 fn fill_template(template: &str, me: &str, opponent: &str) -> Option<String> {
@@ -122,17 +132,23 @@ impl CommandResponder {
 fn help(settings: &Settings, game: &ChatContext) -> String {
     let mut text = "Commands: !help, !name, !eval, !pv, !queue, !ping.".to_owned();
     if level::may_choose(&settings.levels, game.rated, game.opponent.is_human()).is_ok() {
-        text += " My opponent can set my strength with !level 1 (easy) to !level 8 (full).";
+        text += &format!(" Set my strength: {}.", level_commands());
     }
     text
 }
 
+fn level_commands() -> String {
+    let [others @ .., last] = level::NAMES;
+    format!("!level {} or {last}", others.join(", "))
+}
+
 /// The refusal to give if an answer about the position could reach the opponent.
 fn withhold_analysis(line: &ChatLine, game: &ChatContext, is_opponent: bool) -> Option<String> {
-    if game.over {
-        None
+    if game.rated {
+        // Anybody can read the spectators' room, without logging in.
+        Some("In a rated game I keep that to myself.".into())
     } else if is_opponent || line.room == Room::Player {
-        Some("I don't tell my opponent that during the game.".into())
+        Some("I don't tell my opponent that.".into())
     } else if game.opponent.is_bot() {
         // A bot's game stream carries both rooms.
         Some("My opponent is a bot and can read this room, so I keep that to myself.".into())
@@ -188,7 +204,7 @@ fn change_level(
     argument: &str,
 ) -> (String, Option<Level>) {
     let current = game.level.get();
-    let asked = argument.parse().ok().and_then(Level::new);
+    let asked = argument.split_whitespace().next().and_then(level::parse);
     let allowed = level::may_choose(&settings.levels, game.rated, game.opponent.is_human());
     let text = match (allowed, asked) {
         (Err(LevelLock::Rated), _) => "I always play rated games at full strength.".into(),
@@ -197,9 +213,16 @@ fn change_level(
             format!("I play at level {current} of 8, and that is fixed.")
         }
         _ if !is_opponent => format!("I play at level {current} of 8. My opponent chooses it."),
-        (_, None) => format!("I play at level {current}. Type !level 1 (easy) to !level 8 (full)."),
+        (_, None) => format!(
+            "I play at level {current} of 8. To change it, type {}.",
+            level_commands()
+        ),
         (_, Some(level)) => {
-            let text = format!("Level {} it is, in rematches too.", level.get());
+            let text = format!(
+                "Level {} it is, in rematches too. To change it again, use a name: {}.",
+                level.get(),
+                level_commands()
+            );
             return (text, Some(level));
         }
     };

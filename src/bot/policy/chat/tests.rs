@@ -7,7 +7,6 @@ struct ChatFixture {
     responder: CommandResponder,
     opponent: Player,
     rated: bool,
-    over: bool,
     line: Vec<String>,
     now: Instant,
 }
@@ -22,7 +21,6 @@ impl ChatFixture {
                 ..Player::default()
             },
             rated: false,
-            over: false,
             line: vec!["N@e5".into(), "Qxe5".into()],
             now: Instant::now(),
         }
@@ -33,7 +31,6 @@ impl ChatFixture {
             me: &"me".parse().unwrap(),
             opponent: &self.opponent,
             rated: self.rated,
-            over: self.over,
             level: Level::FULL,
             eval: Some((Score::Centipawns(125), 14)),
             line: &self.line,
@@ -71,7 +68,8 @@ impl ChatFixture {
 fn each_command_is_answered_in_its_room() {
     let mut chat = ChatFixture::new("");
     for (command, answer) in [
-        ("!help", "!level 1"),
+        ("!help", "!level novice, easy"),
+        ("!level", "level 8"),
         (" !NAME ", "dropmate"),
         ("!eval", "+1.25 from White's side, at depth 14"),
         ("!pv", "N@e5 Qxe5"),
@@ -105,7 +103,7 @@ fn talk_unknown_commands_and_our_own_lines_get_no_answer() {
 }
 
 #[test]
-fn the_opponent_learns_nothing_until_the_game_is_over() {
+fn only_spectators_of_a_casual_game_against_a_person_hear_of_the_search() {
     let mut chat = ChatFixture::new("");
     assert_eq!(chat.reveals(Players, "Ann"), [false; 2]);
     assert_eq!(chat.reveals(Players, "lichess"), [false; 2]);
@@ -113,8 +111,8 @@ fn the_opponent_learns_nothing_until_the_game_is_over() {
     assert_eq!(chat.reveals(Spectators, "Fan"), [true; 2]);
     chat.opponent.title = Some("BOT".into());
     assert_eq!(chat.reveals(Spectators, "Fan"), [false; 2]);
-    chat.over = true;
-    assert_eq!(chat.reveals(Players, "Ann"), [true; 2]);
+    (chat.rated, chat.opponent.title) = (true, None);
+    assert_eq!(chat.reveals(Spectators, "Fan"), [false; 2]);
 }
 
 #[test]
@@ -133,7 +131,11 @@ fn only_a_person_in_a_casual_game_sets_the_level() {
     let mut chat = ChatFixture::new("");
     assert_eq!(chat.level_after(Players, "Ann", "!level 3"), Some(3));
     assert_eq!(chat.level_after(Players, "Ann", "!Level1"), Some(1));
-    for text in ["!level", "!level 0", "!level 9", "!level easy"] {
+    let reply = chat.hears(Players, "Ann", "!level Easy please").unwrap();
+    assert_eq!(reply.set_level, Level::new(2));
+    assert!(reply.text.ends_with("or full.") && reply.text.len() <= MAX_CHAT_CHARS);
+    chat.now += BURST * INTERVAL;
+    for text in ["!level", "!level 0", "!level 9", "!level easier"] {
         assert_eq!(chat.level_after(Players, "Ann", text), None);
     }
     assert_eq!(chat.level_after(Spectators, "Fan", "!level 3"), None);
