@@ -212,7 +212,7 @@ impl fmt::Display for GameSummary {
         }
         self.eval
             .as_ref()
-            .map_or(Ok(()), |eval| write!(f, ", {eval}"))
+            .map_or(Ok(()), |eval| write!(f, ", {eval} for White"))
     }
 }
 

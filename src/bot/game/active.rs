@@ -12,7 +12,7 @@ use super::choice::Choice;
 use super::context::{GameContext, RetryTiming};
 use super::delivery::Delivery;
 use super::messages::{Ending, GameAction, OperationId};
-use super::notes::GameNotes;
+use super::notes::{GameNotes, for_white};
 use super::offers::{Offers, WithMove};
 use super::stream::StreamState;
 use super::time::Measurements;
@@ -413,7 +413,7 @@ impl ActiveGame {
             position.fullmove(),
             by_color(board.us, ".", "..."),
             position.san(choice.mv).unwrap_or_default(),
-            (choice.searched).map_or(String::new(), |it| format!(" ({}, depth {})", it.score, it.depth)),
+            (choice.searched).map_or(String::new(), |it| format!(" ({} for White, depth {})", for_white(it.score, board.us), it.depth)),
         );
     }
 
