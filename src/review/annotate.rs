@@ -25,9 +25,11 @@ const VERDICTS: [&str; 6] = [
 pub fn annotate(raw: &RawGame, game: &Game, review: &Review) -> String {
     let mut pgn = Pgn::new(game);
     for (name, value) in raw.tags.iter() {
-        if !REWRITTEN_TAGS
-            .iter()
-            .any(|ours| ours.eq_ignore_ascii_case(name))
+        // A Lichess study refuses a whole game for one tag with a digit in its name.
+        if name.bytes().all(|byte| byte.is_ascii_alphabetic())
+            && !REWRITTEN_TAGS
+                .iter()
+                .any(|ours| ours.eq_ignore_ascii_case(name))
         {
             let standard = ROSTER.iter().find(|known| known.eq_ignore_ascii_case(name));
             pgn = pgn.tag(standard.unwrap_or(&name), printable(value, usize::MAX));
