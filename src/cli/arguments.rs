@@ -2,6 +2,7 @@
 
 use super::failure::exit_codes;
 use super::init::Preset;
+use super::links;
 use crate::lichess::{ArenaId, IdError, UserId};
 use crate::rules::RuleSet;
 use crate::settings::ClockSetting;
@@ -132,14 +133,14 @@ pub(super) enum CliCommand {
     /// is finished. Run this as the owner of the bot's state directory.
     Block {
         /// A user name, or the link to a profile
-        #[arg(value_parser = id_or_link::<UserId>)]
+        #[arg(value_parser = links::user)]
         user: Option<UserId>,
     },
 
     /// Play a user again after `block`
     Unblock {
         /// A user name, or the link to a profile
-        #[arg(value_parser = id_or_link::<UserId>)]
+        #[arg(value_parser = links::user)]
         user: UserId,
     },
 
@@ -199,7 +200,7 @@ pub(super) struct SandboxOptions {
 #[derive(Debug, Args)]
 pub(super) struct ChallengeOptions {
     /// A user name, or the link to a profile
-    #[arg(value_parser = id_or_link::<UserId>)]
+    #[arg(value_parser = links::user)]
     pub user: UserId,
     /// Minutes+seconds
     #[arg(default_value = "3+2")]
@@ -212,7 +213,7 @@ pub(super) struct ChallengeOptions {
 #[derive(Debug, Args)]
 pub(super) struct JoinOptions {
     /// The arena's id, or its link
-    #[arg(value_parser = id_or_link::<ArenaId>)]
+    #[arg(value_parser = links::arena)]
     pub arena: ArenaId,
     /// The entry code of a private arena
     #[arg(long)]
@@ -256,18 +257,5 @@ mod tests {
     #[test]
     fn the_definition_is_consistent() {
         <Arguments as clap::CommandFactory>::command().debug_assert();
-    }
-
-    #[test]
-    fn a_link_serves_for_an_id() {
-        for text in [
-            "Ann",
-            "@ann",
-            "lichess.org/@/Ann",
-            "https://lichess.org/@/Ann/?a=b/c#d",
-        ] {
-            assert_eq!(id_or_link::<UserId>(text).unwrap().as_str(), "ann");
-        }
-        assert!(id_or_link::<UserId>("../ann").is_err());
     }
 }

@@ -2,7 +2,9 @@
 
 use super::connect;
 use super::failure::Failure;
-use crate::lichess::{Account, Client, Error, PLAY_SCOPE, how_to_get_a_token, token_link};
+use crate::lichess::{
+    Account, Client, Error, PLAY_SCOPE, how_to_get_a_token, how_to_get_listed, token_link,
+};
 use crate::settings::{Settings, Sources};
 use std::fmt::Display;
 use std::path::Path;
@@ -45,6 +47,14 @@ pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(),
         if let Some(account) = check_token(&mut report, &client, site).await {
             check_scopes(&mut report, &client, site).await;
             check_title(&mut report, &account);
+            if account.has_biography() {
+                report.ok(
+                    "profile",
+                    "has a biography, so the bot is listed while it is online",
+                );
+            } else {
+                report.warn("profile", how_to_get_listed(site));
+            }
             check_lag(&mut report, &client, &account).await;
         }
     }
@@ -141,7 +151,8 @@ async fn check_scopes(report: &mut Findings, client: &Client, site: &str) {
     let days_left =
         (info.expires).map(|at| Duration::from_millis(at).saturating_sub(now).as_secs() / 86_400);
     if let Some(days) = days_left.filter(|&days| days < EXPIRY_WARNING_DAYS) {
-        report.warn("token", format!("expires in {days} days\n{renew}"));
+        let plural = if days == 1 { "" } else { "s" };
+        report.warn("token", format!("expires in {days} day{plural}\n{renew}"));
     }
 }
 

@@ -33,10 +33,9 @@ pub(super) fn explain(what: &str, error: &Error, settings: &Settings, scopes: &[
             Failure::setup(format!("{what}: {error}.\nCreate a new token at\n  {link}"))
         }
         Error::Url(_) => Failure::setup(format!("{what}: {error}")),
-        Error::RateLimited { wait, .. } => {
-            let minutes = wait.map_or(1, |wait| wait.as_secs().div_ceil(60));
-            Failure::other(format!("{what}: {error}\nTry again in {minutes} min."))
-        }
-        _ => Failure::other(format!("{what}: {error}")),
+        _ => match error.advice() {
+            Some(advice) => Failure::other(format!("{what}: {error}\n{advice}")),
+            None => Failure::other(format!("{what}: {error}")),
+        },
     }
 }

@@ -1,7 +1,7 @@
 //! `dropmate init`: a first settings file.
 
 use super::failure::Failure;
-use crate::lichess::{PLAY_SCOPE, TOKEN_VARIABLE, token_link};
+use crate::lichess::{BIOGRAPHY, PLAY_SCOPE, TOKEN_VARIABLE, profile_link, token_link};
 use crate::settings::DEFAULT_FILE;
 use std::io::{self, Write};
 use std::path::Path;
@@ -38,7 +38,8 @@ pub(super) fn run(path: &Path, preset: Option<Preset>) -> Result<(), Failure> {
             _ => format!("cannot write {name}: {error}"),
         })
     })?;
-    let link = token_link("https://lichess.org", &[PLAY_SCOPE]);
+    let site = "https://lichess.org";
+    let (link, profile) = (token_link(site, &[PLAY_SCOPE]), profile_link(site));
     let flag = if path == Path::new(DEFAULT_FILE) {
         String::new()
     } else {
@@ -51,9 +52,12 @@ pub(super) fn run(path: &Path, preset: Option<Preset>) -> Result<(), Failure> {
 2. Logged in to that account, create a token:
    {link}
 3. Paste it between the quotes of `token = \"\"` in {name}, or put it in {TOKEN_VARIABLE}.
-4. dropmate upgrade{flag}
-5. dropmate check{flag}
-6. dropmate run{flag}"
+4. Give the account a biography, without which Lichess lists no bot:
+   {profile}
+   For example: {BIOGRAPHY}
+5. dropmate upgrade{flag}
+6. dropmate check{flag}
+7. dropmate run{flag}"
     );
     Ok(())
 }

@@ -28,6 +28,7 @@ mod failure;
 mod indexing;
 mod init;
 mod journald;
+mod links;
 mod logging;
 mod output;
 mod play;

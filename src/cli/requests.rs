@@ -6,8 +6,13 @@ use super::arguments::{ChallengeOptions, JoinOptions};
 use super::failure::Failure;
 use super::{connect, status};
 use crate::bot::store::{Arenas, ControlFolder};
-use crate::lichess::{ARENA_SCOPE, ArenaId, Client, Error, NewChallenge, PLAY_SCOPE, UserId};
+use crate::lichess::{
+    ARENA_SCOPE, Arena, ArenaId, Client, Error, NewChallenge, PLAY_SCOPE, UserId,
+};
 use crate::settings::Settings;
+
+const NO_SUCH_ARENA: &str =
+    "there is no such arena\nCopy its link from the browser; ids tell upper from lower case.";
 
 pub(super) async fn challenge(
     settings: &Settings,
@@ -54,20 +59,16 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
     }
     let refused = |error| explain_arena_error("join", &arena, &error, settings);
     let found = client.arena(&arena).await.map_err(refused)?;
-    if !found.variant.is_crazyhouse() {
+    if let Some(reason) = obstacle(found.as_ref()) {
         return Err(Failure::other(format!(
-            "cannot join the arena {arena}: its variant is {}, and dropmate plays only crazyhouse",
-            found.variant.key()
+            "cannot join the arena {arena}: {reason}"
         )));
-    }
-    if found.is_finished {
-        let reason = format!("cannot join the arena {arena}: it is over");
-        return Err(Failure::other(reason));
     }
     warn_if_no_bot_runs(settings, &me).await;
     let joined = (client.join_arena(&arena, password.as_deref(), team.as_deref())).await;
     // A request whose reply was lost may have joined, and a needless withdrawal does no harm.
-    if joined.as_ref().err().is_none_or(Error::may_have_arrived) {
+    let may_have_joined = |error: &Error| error.may_have_arrived() && *error != Error::Server(403);
+    if joined.as_ref().err().is_none_or(may_have_joined) {
         remember(settings, &arena);
     }
     joined.map_err(refused)?;
@@ -80,6 +81,28 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
         remark!("--stay is not needed: a bot that has joined is paired without asking again.");
     }
     Ok(())
+}
+
+/// Why the bot cannot play in an arena. Asking all the same would use up one of its few joins.
+fn obstacle(arena: Option<&Arena>) -> Option<String> {
+    let Some(arena) = arena else {
+        return Some(NO_SUCH_ARENA.to_owned());
+    };
+    if !arena.variant.is_crazyhouse() {
+        let variant = arena.variant.key();
+        Some(format!(
+            "its variant is {variant}, and dropmate plays only crazyhouse"
+        ))
+    } else if arena.is_finished {
+        Some("it is over".to_owned())
+    } else if !arena.bots_allowed {
+        Some(
+            "it does not admit bots\nIts creator can allow them in its entry conditions."
+                .to_owned(),
+        )
+    } else {
+        None
+    }
 }
 
 async fn withdraw(settings: &Settings, client: &Client, arena: &ArenaId) -> Result<(), Failure> {
@@ -107,8 +130,19 @@ fn remember(settings: &Settings, arena: &ArenaId) {
 
 fn explain_arena_error(verb: &str, arena: &ArenaId, error: &Error, settings: &Settings) -> Failure {
     let mut what = format!("cannot {verb} the arena {arena}");
-    if matches!(error, Error::Forbidden(_)) {
-        what += &format!(", for which this server wants {ARENA_SCOPE} beside {PLAY_SCOPE}");
+    match error {
+        Error::NotFound(_) => return Failure::other(format!("{what}: {NO_SUCH_ARENA}")),
+        // Lichess answers a marked account with a page in place of an error.
+        Error::Server(403) => {
+            return Failure::other(format!(
+                "{what}: {error}\nLichess keeps marked accounts out of arenas. Log in as the bot, \
+                 and read its messages."
+            ));
+        }
+        Error::Forbidden(_) => {
+            what += &format!(", for which this server wants {ARENA_SCOPE} beside {PLAY_SCOPE}");
+        }
+        _ => {}
     }
     connect::explain(&what, error, settings, &[PLAY_SCOPE, ARENA_SCOPE])
 }

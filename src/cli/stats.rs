@@ -1,11 +1,9 @@
 //! `dropmate stats`: the bot's record, from the archive.
 
-use super::arguments::id_or_link;
 use super::failure::Failure;
-use super::indexing;
+use super::{indexing, links};
 use crate::bot::view::GameResult;
 use crate::history::{Filter, History, Index, Problem};
-use crate::lichess::UserId;
 use crate::settings::Settings;
 use crate::stats::{Collector, Latest, Period, Report};
 use clap::Args;
@@ -52,7 +50,7 @@ fn period(text: &str) -> Result<Period, &'static str> {
 /// Not every opponent's name is a user name: the server's engine has spaces in its own.
 fn opponent(text: &str) -> Result<String, std::convert::Infallible> {
     let name = text.trim().trim_start_matches("BOT ");
-    Ok(id_or_link::<UserId>(name).map_or_else(|_| name.to_owned(), |user| user.to_string()))
+    Ok(links::user(name).map_or_else(|_| name.to_owned(), |user| user.to_string()))
 }
 
 impl StatsOptions {

@@ -10,15 +10,16 @@ pub(super) async fn report(_: crate::bot::Handle, _: crate::bot::view::Watch) {}
 mod notify {
     use crate::bot::Handle;
     use crate::bot::view::{Snapshot, Watch};
-    use sd_notify::NotifyState;
+    use std::os::unix::net::{SocketAddr, UnixDatagram};
     use std::time::Duration;
+    use std::{env, io};
 
     /// Readiness waits for the connection, so that `systemctl start` fails on a bad token, but no
     /// longer than this: a server that is down is waited for, and must not hold up the boot.
     const READY_AT_THE_LATEST: Duration = Duration::from_secs(20);
 
     pub(in crate::cli) async fn report(bot: Handle, watch: Watch) {
-        if std::env::var_os("NOTIFY_SOCKET").is_some() {
+        if env::var_os("NOTIFY_SOCKET").is_some() {
             tokio::join!(report_state(watch), feed_watchdog(bot));
         }
     }
@@ -28,13 +29,13 @@ mod notify {
         if let Ok(None) = tokio::time::timeout(READY_AT_THE_LATEST, connected).await {
             return;
         }
-        send(NotifyState::Ready).await;
-        let mut told = "";
-        while let Some(bot) = watch.until(|bot| describe(bot) != told).await {
-            told = describe(&bot);
-            send(NotifyState::Status(told)).await;
+        send("READY=1").await;
+        let mut status = "";
+        while let Some(bot) = watch.until(|bot| describe(bot) != status).await {
+            status = describe(&bot);
+            send(&format!("STATUS={status}")).await;
             if bot.stopping {
-                send(NotifyState::Stopping).await;
+                send("STOPPING=1").await;
             }
         }
     }
@@ -53,20 +54,40 @@ mod notify {
     /// The watchdog is fed only while the bot's main loop answers. Being disconnected does not
     /// starve it, since a restart would not bring Lichess back.
     async fn feed_watchdog(bot: Handle) {
-        let Some(limit) = sd_notify::watchdog_enabled() else {
+        let Some(limit) = watchdog_limit() else {
             return;
         };
         while bot.ping().await {
-            send(NotifyState::Watchdog).await;
+            send("WATCHDOG=1").await;
             tokio::time::sleep(limit / 3).await;
         }
     }
 
-    /// A datagram to a full socket blocks, so it is sent off the threads that carry moves.
-    async fn send(state: NotifyState<'static>) {
-        let sent = tokio::task::spawn_blocking(|| sd_notify::notify(&[state])).await;
-        if let Ok(Err(error)) = sent {
-            tracing::debug!("cannot notify systemd: {error}");
+    /// As sd_watchdog_enabled(3): the limit may be meant for another process.
+    fn watchdog_limit() -> Option<Duration> {
+        let is_ours =
+            env::var("WATCHDOG_PID").map_or(true, |pid| pid.parse() == Ok(std::process::id()));
+        let micros = env::var("WATCHDOG_USEC").ok()?.parse().ok()?;
+        (is_ours && micros > 0).then(|| Duration::from_micros(micros))
+    }
+
+    /// A datagram to a full socket blocks, so it is sent off the threads that carry moves. The
+    /// `sd-notify` crate is not used, because it cannot reach an abstract socket.
+    async fn send(state: &str) {
+        let line = format!("{state}\n");
+        let send = move || UnixDatagram::unbound()?.send_to_addr(line.as_bytes(), &address()?);
+        if let Ok(Err(error)) = tokio::task::spawn_blocking(send).await {
+            tracing::warn!("cannot notify systemd: {error}");
         }
+    }
+
+    fn address() -> io::Result<SocketAddr> {
+        let socket = env::var_os("NOTIFY_SOCKET").unwrap_or_default();
+        #[cfg(target_os = "linux")]
+        if let Some(name) = socket.as_encoded_bytes().strip_prefix(b"@") {
+            use std::os::linux::net::SocketAddrExt;
+            return SocketAddr::from_abstract_name(name);
+        }
+        SocketAddr::from_pathname(socket)
     }
 }

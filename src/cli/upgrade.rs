@@ -2,7 +2,7 @@
 
 use super::connect;
 use super::failure::Failure;
-use crate::lichess::{Error, PLAY_SCOPE};
+use crate::lichess::{Account, Error, PLAY_SCOPE, how_to_get_listed};
 use crate::settings::Settings;
 use std::io::{self, BufRead, Read};
 
@@ -12,6 +12,7 @@ pub(super) async fn run(settings: &Settings, confirmed: bool) -> Result<(), Fail
     let name = &account.username;
     if account.is_bot() {
         say!("{name} is already a BOT.");
+        ask_for_biography(&account, settings);
         return Ok(());
     }
     if account.games_played() > 0 {
@@ -35,7 +36,17 @@ pub(super) async fn run(settings: &Settings, confirmed: bool) -> Result<(), Fail
         _ => connect::explain("cannot upgrade", &error, settings, &[PLAY_SCOPE]),
     })?;
     say!("{name} is now a BOT. `dropmate run` puts it online.");
+    ask_for_biography(&account, settings);
     Ok(())
+}
+
+fn ask_for_biography(account: &Account, settings: &Settings) {
+    if !account.has_biography() {
+        say!(
+            "\nOne more step. {}",
+            how_to_get_listed(&settings.lichess.url)
+        );
+    }
 }
 
 async fn confirms() -> bool {

@@ -17,6 +17,14 @@ pub struct Account {
     perfs: Perfs,
     #[serde(default, deserialize_with = "or_default")]
     count: Count,
+    #[serde(default, deserialize_with = "or_default")]
+    profile: Profile,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+struct Profile {
+    #[serde(default, deserialize_with = "text")]
+    bio: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -46,6 +54,11 @@ impl Account {
 
     pub fn crazyhouse(&self) -> Option<Perf> {
         self.perfs.crazyhouse
+    }
+
+    /// Lichess lists a bot, on its page of bots and in `/api/bot/online`, only if it has one.
+    pub fn has_biography(&self) -> bool {
+        !self.profile.bio.trim().is_empty()
     }
 
     /// Games played in all variants. Only an account with none can become a bot.

@@ -12,4 +12,6 @@ pub struct Arena {
     pub variant: Variant,
     #[serde(default, deserialize_with = "or_default")]
     pub is_finished: bool,
+    #[serde(default, deserialize_with = "or_default")]
+    pub bots_allowed: bool,
 }

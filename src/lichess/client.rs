@@ -1,22 +1,22 @@
 //! The endpoints, one method each.
 
 use std::collections::HashMap;
-use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
 
-use reqwest::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, DATE, USER_AGENT};
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+use super::server_clock::ServerClock;
 use super::text::chat_line;
-use super::transport::Transport;
+use super::transport::{PROGRAM, Transport};
 use super::{
     Account, Arena, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, ExportedGame,
-    GameEvent, GameId, GameInfo, MAX_LINE_BYTES, NewChallenge, Room, Stream, Token, TokenInfo,
-    UserId,
+    GameEvent, GameId, GameInfo, GamePage, MAX_LINE_BYTES, NewChallenge, Room, Stream, Token,
+    TokenInfo, UserId,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -66,6 +66,9 @@ pub struct Client {
     moves: Arc<Mutex<reqwest::Client>>,
     /// Streams always connect anew: they are opened when connections are in doubt.
     streams: reqwest::Client,
+    /// Lichess asks for a User-Agent that names the account, which is known once it has been read.
+    user_agent: Arc<OnceLock<String>>,
+    clock: Arc<ServerClock>,
 }
 
 impl Client {
@@ -83,6 +86,8 @@ impl Client {
             general: transport.pool(4)?,
             moves: Arc::new(Mutex::new(transport.pool(usize::MAX)?)),
             streams: transport.pool(0)?,
+            user_agent: Arc::default(),
+            clock: Arc::default(),
             transport,
             base,
         })
@@ -94,7 +99,17 @@ impl Client {
     }
 
     pub async fn account(&self) -> Result<Account, Error> {
-        self.json(self.get("account")).await
+        let account: Account = self.json(self.get("account")).await?;
+        let name = Some(account.username.as_str())
+            .filter(|name| name.eq_ignore_ascii_case(account.id.as_str()))
+            .unwrap_or(account.id.as_str());
+        (self.user_agent).get_or_init(|| format!("{PROGRAM} user:{name}"));
+        Ok(account)
+    }
+
+    /// The time of day, by the server's last reply if the machine's clock is wrong.
+    pub fn server_time(&self) -> SystemTime {
+        self.clock.now()
     }
 
     /// What the token may do, or `None` if the server does not know it.
@@ -147,23 +162,25 @@ impl Client {
         self.json(request.timeout(self.timeout)).await
     }
 
-    /// The newest `max` of a user's finished crazyhouse games that began in `period`, which is in
-    /// milliseconds since the Unix epoch. One unreadable game fails the whole list.
+    /// The newest `max` of a user's finished games, of every variant, that began at `since` or
+    /// later and before any `until`. Both are in milliseconds since the Unix epoch.
+    ///
+    /// A filter such as `perfType` would switch the server to a search index, which lags and goes
+    /// by the last move.
     pub async fn export_games(
         &self,
         user: &UserId,
-        period: Range<u64>,
+        since: u64,
+        until: Option<u64>,
         max: usize,
-    ) -> Result<Vec<ExportedGame>, Error> {
+    ) -> Result<GamePage, Error> {
         let request = (self.get(&format!("games/user/{user}")))
             .header(ACCEPT, "application/x-ndjson")
-            .query(&[("perfType", "crazyhouse"), ("clocks", "true")])
-            .query(&[
-                ("since", period.start.max(MIN_SINCE)),
-                ("until", period.end),
-            ])
+            .query(&[("clocks", true)])
+            .query(&[("since", Some(since.max(MIN_SINCE))), ("until", until)])
             .query(&[("max", max)]);
-        self.list(request, max).await?.into_iter().collect()
+        let lines = self.list(request, max).await?;
+        Ok(GamePage::read(lines, &self.token))
     }
 
     /// Opens the event stream, which closes any other that is open with this token.
@@ -237,7 +254,8 @@ impl Client {
         self.json(request.form(&challenge.form())).await
     }
 
-    pub async fn arena(&self, id: &ArenaId) -> Result<Arena, Error> {
+    /// `None` if there is no such arena.
+    pub async fn arena(&self, id: &ArenaId) -> Result<Option<Arena>, Error> {
         self.json(self.get(&format!("tournament/{id}"))).await
     }
 
@@ -337,17 +355,23 @@ impl Client {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<Response, Error> {
+        let request = match self.user_agent.get() {
+            Some(agent) => request.header(USER_AGENT, agent),
+            None => request,
+        };
         let response = request.send().await.map_err(Error::from_transport)?;
         let status = response.status();
         if status.is_success() {
+            if let Some(date) = response.headers().get(DATE) {
+                self.clock.set(date.to_str().unwrap_or_default());
+            }
             return Ok(response);
         }
-        let retry_after = response.headers().get(RETRY_AFTER).cloned();
-        let retry_after = retry_after.as_ref().and_then(|value| value.to_str().ok());
+        let headers = response.headers().clone();
         let body = read_body(response).await.unwrap_or_default();
         Err(Error::from_reply(
             status.as_u16(),
-            retry_after,
+            &headers,
             &body,
             &self.token,
         ))

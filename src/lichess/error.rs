@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use serde_json::Value;
 
 use super::{Token, lenient, printable};
@@ -27,12 +28,18 @@ pub enum Error {
     /// A 5xx, or any failure that is not in the API's own words, such as a proxy's HTML page.
     #[error("the server answered with status {0}")]
     Server(u16),
+    /// The same with a body in plain text, which names the cause.
+    #[error("the server answered with status {0}: {1}")]
+    ServerText(u16, String),
     #[error("the server's answer cannot be read: {0}")]
     Malformed(String),
     #[error("the server does not accept the token ({0})")]
     Unauthorized(String),
     #[error("the token may not do this ({0})")]
     Forbidden(String),
+    /// The account may not begin games for a while. No other token would help.
+    #[error("the account has a play ban ({message})")]
+    PlayBan { message: String, wait: Duration },
     #[error("not found ({0})")]
     NotFound(String),
     /// Understood and refused. `limit` is how long an opponent's daily cap still lasts.
@@ -60,7 +67,11 @@ impl Error {
     pub fn may_have_arrived(&self) -> bool {
         matches!(
             self,
-            Self::Interrupted(_) | Self::TimedOut | Self::Server(_) | Self::Malformed(_)
+            Self::Interrupted(_)
+                | Self::TimedOut
+                | Self::Server(_)
+                | Self::ServerText(..)
+                | Self::Malformed(_)
         )
     }
 
@@ -74,33 +85,41 @@ impl Error {
         }
     }
 
-    pub(super) fn from_reply(
-        status: u16,
-        retry_after: Option<&str>,
-        body: &[u8],
-        token: &Token,
-    ) -> Self {
+    pub(super) fn from_reply(status: u16, headers: &HeaderMap, body: &[u8], token: &Token) -> Self {
+        let header = |name| headers.get(name)?.to_str().ok();
         let json: Value = serde_json::from_slice(body).unwrap_or_default();
         let clean = |text: &str| printable(&token.redact(text), MAX_MESSAGE_CHARS);
         let message = json.get("error").map(|error| clean(&flatten(error)));
+        let is_text = header(CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/plain"));
+        let text = Some(clean(String::from_utf8_lossy(body).trim()))
+            .filter(|text| is_text && !text.is_empty());
+        let capped = |seconds| lenient::from_seconds(seconds).min(MAX_WAIT);
         let wait = (json["ratelimit"]["seconds"].as_f64())
-            .or_else(|| retry_after?.trim().parse().ok())
-            .map(|seconds| lenient::from_seconds(seconds).min(MAX_WAIT));
-        match (status, message) {
-            (429, message) => Self::RateLimited {
-                message: message.unwrap_or_else(|| "too many requests".to_owned()),
+            .or_else(|| header(RETRY_AFTER)?.trim().parse().ok())
+            .map(capped);
+        let ban = (json["minutes"].as_f64()).map(|minutes| lenient::from_seconds(60.0 * minutes));
+        match (status, message, text) {
+            (429, message, text) => Self::RateLimited {
+                message: (message.or(text)).unwrap_or_else(|| "too many requests".to_owned()),
                 wait,
                 key: json["ratelimit"]["key"].as_str().map(clean),
             },
-            (301 | 308, _) => Self::Url("the server says that it has moved for good".to_owned()),
-            (401, Some(message)) => Self::Unauthorized(message),
-            (403, Some(message)) => Self::Forbidden(message),
-            (404, Some(message)) => Self::NotFound(message),
-            (400..500, Some(message)) => Self::Refused {
+            (301 | 308, ..) => Self::Url("the server says that it has moved for good".to_owned()),
+            (401, Some(message), _) => Self::Unauthorized(message),
+            (403, Some(message), _) => match ban {
+                Some(wait) => Self::PlayBan { message, wait },
+                None => Self::Forbidden(message),
+            },
+            (404, Some(message), _) => Self::NotFound(message),
+            (400..500, Some(message), _) | (400, _, Some(message)) => Self::Refused {
                 message,
                 limit: wait,
             },
-            _ => Self::Server(status),
+            // Proxies answer in plain text too, so that never condemns the token or the game.
+            (_, message, text) => match message.or(text) {
+                Some(text) => Self::ServerText(status, text),
+                None => Self::Server(status),
+            },
         }
     }
 
@@ -148,7 +167,34 @@ mod tests {
 
     fn reply(status: u16, retry_after: Option<&str>, body: &str) -> Error {
         let token = Token::new("lip_secret").unwrap();
-        Error::from_reply(status, retry_after, body.as_bytes(), &token)
+        let mut headers = HeaderMap::new();
+        headers.extend(retry_after.map(|wait| (RETRY_AFTER, wait.parse().unwrap())));
+        if !body.starts_with(['{', '<']) {
+            headers.insert(CONTENT_TYPE, "text/plain; charset=utf-8".parse().unwrap());
+        }
+        Error::from_reply(status, &headers, body.as_bytes(), &token)
+    }
+
+    #[test]
+    fn a_body_in_plain_text_is_kept() {
+        for (status, shown, is_transient) in [
+            (400, "refused: no <token>", false),
+            (404, "the server answered with status 404: no <token>", true),
+            (429, "rate limited: no <token>", true),
+            (503, "the server answered with status 503: no <token>", true),
+        ] {
+            let error = reply(status, None, "no lip_secret\n");
+            assert_eq!(
+                (&*error.to_string(), error.is_transient()),
+                (shown, is_transient)
+            );
+        }
+    }
+
+    #[test]
+    fn a_play_ban_is_not_the_fault_of_the_token() {
+        let error = reply(403, None, r#"{"error":"Banned","minutes":15}"#);
+        assert!(matches!(error, Error::PlayBan { wait, .. } if wait.as_secs() == 900));
     }
 
     #[test]

@@ -4,9 +4,35 @@
 use std::time::{Duration, SystemTime};
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::lenient::{from_millis, from_seconds, or_default};
-use super::{GameId, Player, Side, Status, TimeControl, Variant};
+use super::{Error, GameId, Player, Side, Status, TimeControl, Token, Variant};
+
+/// A part of the list of a user's games, newest first.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct GamePage {
+    /// One for each line, so that an unreadable game costs only itself.
+    pub games: Vec<Result<ExportedGame, Error>>,
+    /// When the oldest game began, in milliseconds since the Unix epoch. An unreadable game counts
+    /// if it says that much, so that paging gets past it.
+    pub oldest: Option<u64>,
+}
+
+impl GamePage {
+    pub(super) fn read(lines: Vec<Result<Value, Error>>, token: &Token) -> Self {
+        let starts = lines
+            .iter()
+            .flatten()
+            .map(|line| line["createdAt"].as_u64());
+        let read =
+            |line| serde_json::from_value(line).map_err(|cause| Error::malformed(&cause, token));
+        Self {
+            oldest: starts.flatten().min(),
+            games: lines.into_iter().map(|line| line.and_then(read)).collect(),
+        }
+    }
+}
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -84,8 +110,21 @@ impl ExportedGame {
         from_epoch(self.created_at).unwrap_or(SystemTime::UNIX_EPOCH)
     }
 
-    pub fn last_move_at(&self) -> Option<SystemTime> {
-        from_epoch(self.last_move_at?)
+    /// When the game ended. The server gives only the last move, so the time that the side to move
+    /// spent after it is added: a game that ended between moves has one more clock than moves.
+    pub fn ended_at(&self) -> Option<SystemTime> {
+        let plies = self.moves.split_ascii_whitespace().count();
+        let has_flagged = self.status == Status::OutOfTime;
+        let spent = || {
+            let before = self.clock_after(plies.checked_sub(2)?)?;
+            let after = self
+                .clock_after(plies)
+                .or(has_flagged.then_some(Duration::ZERO))?;
+            before.checked_sub(after)
+        };
+        let days = self.days_per_turn.filter(|_| has_flagged);
+        let turn = days.map(|days| from_seconds(f64::from(days) * 86_400.0));
+        from_epoch(self.last_move_at?)?.checked_add(turn.or_else(spent).unwrap_or_default())
     }
 
     /// The mover's time after the move with this index.
@@ -107,4 +146,42 @@ impl ExportedGame {
 
 fn from_epoch(millis: u64) -> Option<SystemTime> {
     SystemTime::UNIX_EPOCH.checked_add(Duration::from_millis(millis))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn game(status: &str, more: Value) -> Value {
+        let mut game = json!({
+            "id": "abcd1234", "createdAt": 500, "lastMoveAt": 1000, "status": status,
+            "players": {}, "moves": "e4 e5 Nf3",
+        });
+        (game.as_object_mut().unwrap()).extend(more.as_object().unwrap().clone());
+        game
+    }
+
+    #[test]
+    fn a_game_ends_when_the_side_to_move_has_spent_its_last_time() {
+        for (status, more, millis) in [
+            ("mate", json!({"clocks": [300, 300, 371]}), 1000),
+            ("resign", json!({"clocks": [300, 300, 371, 250]}), 1500),
+            ("outoftime", json!({"clocks": [300, 300, 371, 0]}), 4000),
+            ("outoftime", json!({"clocks": [300, 300, 371]}), 4000),
+            ("outoftime", json!({"daysPerTurn": 1}), 86_401_000),
+        ] {
+            let game: ExportedGame = serde_json::from_value(game(status, more)).unwrap();
+            assert_eq!(game.ended_at(), from_epoch(millis), "{game:?}");
+        }
+    }
+
+    #[test]
+    fn an_unreadable_game_costs_only_itself_and_still_dates_the_page() {
+        let lines = vec![Ok(game("mate", json!({}))), Ok(json!({"createdAt": 7}))];
+        let page = GamePage::read(lines, &Token::new("lip_secret").unwrap());
+        assert!(matches!(page.games[..], [Ok(_), Err(Error::Malformed(_))]));
+        assert_eq!(page.oldest, Some(7));
+    }
 }

@@ -12,7 +12,7 @@ use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 
 use super::Error;
 
-const USER_AGENT: &str = concat!("dropmate/", env!("CARGO_PKG_VERSION"));
+pub(super) const PROGRAM: &str = concat!("dropmate/", env!("CARGO_PKG_VERSION"));
 
 /// Shorter than the time after which proxies and NAT routers commonly forget a quiet connection.
 const MAX_IDLE: Duration = Duration::from_secs(50);
@@ -69,7 +69,7 @@ impl Transport {
     pub fn pool(&self, idle: usize) -> Result<reqwest::Client, Error> {
         let mut builder = reqwest::Client::builder()
             .use_preconfigured_tls(ClientConfig::clone(&self.tls))
-            .user_agent(USER_AGENT)
+            .user_agent(PROGRAM)
             .redirect(reqwest::redirect::Policy::none())
             .tcp_nodelay(true)
             .pool_idle_timeout(MAX_IDLE)

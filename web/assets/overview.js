@@ -60,9 +60,9 @@ function connection(overview, reachable) {
 
 /** @type {(overview: Overview | null, lostAt: number | null) => HTMLElement[]} */
 function notices(overview, lostAt) {
-  /** @type {(tone: string, headline: string, detail: string) => HTMLElement} */
-  const notice = (tone, headline, detail) =>
-    html("p", { class: tone }, html("b", {}, headline), ` ${detail}`);
+  /** @type {(tone: string, headline: string, ...detail: (string | HTMLElement)[]) => HTMLElement} */
+  const notice = (tone, headline, ...detail) =>
+    html("p", { class: tone }, html("b", {}, headline), " ", ...detail);
   if (lostAt !== null) {
     const time = new Date(performance.timeOrigin + lostAt).toLocaleTimeString();
     const detail = `The page has not been live since ${time}, and keeps trying.`;
@@ -73,6 +73,14 @@ function notices(overview, lostAt) {
     overview?.archiveError &&
       notice("bad", "The archive cannot be written.", overview.archiveError),
     overview?.paused && notice("warning", "The bot is paused.", resume),
+    overview?.unlisted &&
+      notice(
+        "warning",
+        "Lichess does not list this bot.",
+        "Log in as the bot, and ",
+        html("a", { href: overview.unlisted.link, rel: "noreferrer" }, "give it a biography"),
+        `, such as “${overview.unlisted.biography}”`,
+      ),
   ].flatMap((element) => element || []);
 }
 

@@ -151,6 +151,8 @@ export interface Overview {
   paused: boolean;
   /** Why the last write to the archive failed. */
   archiveError: string | null;
+  /** Until the account has a biography: where to write one, and a text to paste. */
+  unlisted: { link: string; biography: string } | null;
   rating: number | null;
   slots: { used: number; limit: number; correspondence: number };
   queue: { challenger: Player; timeControl: string; rated: boolean }[];

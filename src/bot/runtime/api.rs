@@ -2,9 +2,10 @@
 
 use std::panic::AssertUnwindSafe;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Instant, SystemTime};
 
 use futures::FutureExt;
+use tokio::sync::Notify;
 use tracing::warn;
 
 use super::timer;
@@ -18,6 +19,8 @@ pub(super) struct Api {
     client: Client,
     network: Mutex<Network>,
     publisher: Publisher,
+    /// Signals each 401, whichever request got it.
+    pub unauthorized: Notify,
 }
 
 impl Api {
@@ -26,7 +29,12 @@ impl Api {
             client,
             network: Mutex::new(network),
             publisher,
+            unauthorized: Notify::new(),
         }
+    }
+
+    pub fn server_time(&self) -> SystemTime {
+        self.client.server_time()
     }
 
     /// Held for one step of a state machine at most, and never across an `await`.
@@ -67,6 +75,9 @@ impl Api {
         }
         if matches!(result, Err(Error::RateLimited { .. })) {
             self.publisher.update(|all| all.counters.rate_limited += 1);
+        }
+        if matches!(result, Err(Error::Unauthorized(_))) {
+            self.unauthorized.notify_one();
         }
         result
     }

@@ -23,7 +23,7 @@ use super::main_loop::{MainLoop, SetupSource};
 use super::recorder::Recorder;
 use super::search_pool::{SearchHook, SearchPool};
 use super::shared::Shared;
-use super::timer;
+use super::{timer, token_watch};
 use crate::bot::error::BotError;
 use crate::bot::game::GameSetup;
 use crate::bot::lobby::{Lobby, LobbyInput};
@@ -163,6 +163,7 @@ impl Bot {
         } = login;
         let name = Some(account.username.clone()).filter(|name| !name.is_empty());
         (self.publisher).update(|all| all.account = name.or(Some(account.id.to_string())));
+        login::show_listing(&account, &self.settings.lichess.url, &self.publisher);
 
         // What is stored, such as a pause, should be known before the first challenge. If the disk
         // is slow, clocks may be running, so it is taken in when it comes.
@@ -207,6 +208,7 @@ impl Bot {
         };
         let mut vital = JoinSet::new();
         vital.spawn(event_stream.run());
+        vital.spawn(token_watch::run(Arc::clone(&shared)));
         vital.spawn(async {
             pool.run().await;
             BotError::Internal("the search threads have stopped".to_owned())

@@ -5,7 +5,6 @@
 //! at the budget's lowest priority.
 
 use std::io;
-use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -29,9 +28,8 @@ const LIST_INTERVAL: Duration = Duration::from_secs(15 * 60);
 /// The longest back-off after a failure.
 const MAX_RETRY: Duration = Duration::from_secs(5 * 60);
 
-/// The mark stays this far behind our clock, and a list reaches this far ahead of it, because games
-/// are dated by the server's.
-const CLOCK_SKEW: Duration = Duration::from_secs(10 * 60);
+/// The mark stays this far behind the server's clock, since a game may be listed a little late.
+const MARK_LAG: Duration = Duration::from_secs(10 * 60);
 
 #[derive(Debug, thiserror::Error)]
 enum CatchUpError {
@@ -44,8 +42,9 @@ enum CatchUpError {
 /// A pass through the account's games, newest first. Times are milliseconds since the Unix epoch.
 #[derive(Clone)]
 struct Listing {
-    /// When the games began that it has yet to list.
-    period: Range<u64>,
+    /// It has yet to list the games that began from `since` to before `until`.
+    since: u64,
+    until: Option<u64>,
     /// The mark once it has listed them all.
     next_mark: u64,
 }
@@ -58,7 +57,7 @@ pub(super) struct CatchUp {
 
 impl CatchUp {
     pub fn new(shared: Arc<Shared>, disk: DiskWriter) -> Self {
-        let started = SystemTime::now();
+        let started = shared.api.server_time();
         Self {
             shared,
             disk,
@@ -176,25 +175,37 @@ impl CatchUp {
         listing: &mut Option<Listing>,
         mark: &mut Option<u64>,
     ) -> Result<(), CatchUpError> {
-        let Listing { period, next_mark } = match listing {
+        let Listing {
+            since,
+            until,
+            next_mark,
+        } = match listing {
             Some(listing) => listing.clone(),
             None => self.new_listing(*mark).await?,
         };
         let page = self
-            .fetch(|client| client.export_games(&self.shared.me, period.clone(), PAGE_SIZE))
+            .fetch(|client| client.export_games(&self.shared.me, since, until, PAGE_SIZE))
             .await?;
-        for export in &page {
-            if !export.status.is_live() && !self.shared.recorder.knows(&export.id) {
-                let ended_in_this_run = export.last_move_at() >= Some(self.started);
-                self.add(export, None, ended_in_this_run).await?;
+        for line in &page.games {
+            match line {
+                Ok(export) if export.status.is_live() || !export.variant.is_crazyhouse() => {}
+                Ok(export) if self.shared.recorder.knows(&export.id) => {}
+                Ok(export) => {
+                    let ended_in_this_run = export.ended_at() >= Some(self.started);
+                    self.add(export, None, ended_in_this_run).await?;
+                }
+                Err(error) => warn!("a game in the server's list cannot be archived: {error}"),
             }
         }
-        let oldest = page.iter().map(|export| export.created_at).min();
-        *listing = (oldest.filter(|_| page.len() == PAGE_SIZE))
+        *listing = (page.oldest.filter(|_| page.games.len() == PAGE_SIZE))
             // Pages overlap by a millisecond, in which more than one game may have begun.
-            .map(|oldest| period.start..oldest.saturating_add(1).min(period.end - 1))
-            .filter(|period| !period.is_empty())
-            .map(|period| Listing { period, next_mark });
+            .map(|oldest| oldest.saturating_add(1).min(until.unwrap_or(u64::MAX) - 1))
+            .filter(|&until| until > since)
+            .map(|until| Listing {
+                since,
+                until: Some(until),
+                next_mark,
+            });
         if listing.is_none() {
             *mark = Some(next_mark);
             self.stored_mark(*mark).await?;
@@ -207,10 +218,16 @@ impl CatchUp {
             Some(mark) => mark,
             None => self.stored_mark(None).await?,
         };
-        let now = SystemTime::now();
-        let next_mark = epoch_millis(now - CLOCK_SKEW);
-        let period = since.min(next_mark)..epoch_millis(now + CLOCK_SKEW);
-        Ok(Listing { period, next_mark })
+        let next_mark = self.latest_mark();
+        Ok(Listing {
+            since: since.min(next_mark),
+            until: None,
+            next_mark,
+        })
+    }
+
+    fn latest_mark(&self) -> u64 {
+        epoch_millis(self.shared.api.server_time()).saturating_sub(MARK_LAG.as_millis() as u64)
     }
 
     /// Archives and tells a finished game, unless the archive has it. Returns `false` if the game
@@ -247,7 +264,7 @@ impl CatchUp {
     /// `None` if the server has no such game.
     async fn export(&self, id: &GameId) -> Result<Option<ExportedGame>, Error> {
         match self.fetch(|client| client.export_game(id)).await {
-            Err(Error::NotFound(_) | Error::Server(404)) => Ok(None),
+            Err(Error::NotFound(_) | Error::Server(404) | Error::ServerText(404, _)) => Ok(None),
             reply => reply.map(Some),
         }
     }
@@ -264,7 +281,7 @@ impl CatchUp {
     /// The account's mark, after setting it to any `new` one. The first mark is where the archive
     /// begins, or for an empty archive the present: older games were not played by this bot.
     async fn stored_mark(&self, new: Option<u64>) -> io::Result<u64> {
-        let me = self.shared.me.clone();
+        let (me, latest) = (self.shared.me.clone(), self.latest_mark());
         let update = move |settings: &Settings| {
             let file = StateFile::<CatchUpMarks>::of(settings);
             let mut marks = file
@@ -272,11 +289,8 @@ impl CatchUp {
                 .map(StateFile::load)
                 .transpose()?
                 .unwrap_or_default();
-            let first = || {
-                let start = Archive::of(settings).and_then(|archive| archive.first_start());
-                epoch_millis(start.unwrap_or(SystemTime::now() - CLOCK_SKEW))
-            };
-            let stored = marks.of(&settings.lichess.url, &me, first);
+            let first_game = || Some(epoch_millis(Archive::of(settings)?.first_start()?));
+            let stored = marks.of(&settings.lichess.url, &me, first_game, latest);
             let mark = new.unwrap_or(*stored);
             *stored = mark;
             // Without it the next run only has more to list.

@@ -175,7 +175,8 @@ impl GameTask {
                 delay,
             } => {
                 self.last_post = Some(self.requests.spawn(async move {
-                    let uci = mv.lichess_uci();
+                    // Castling goes as `e1g1`, which every version of the server takes.
+                    let uci = mv.to_string();
                     let reply = api.call(RequestKind::Move, |client| {
                         client.play(&game, &uci, draw, timeout)
                     });

@@ -10,7 +10,8 @@ use crate::bot::budget::{Priority, RequestKind};
 use crate::bot::error::BotError;
 use crate::bot::reconnect::Reconnect;
 use crate::bot::timings::Timings;
-use crate::lichess::{Account, Client, Error, PLAY_SCOPE, how_to_get_a_token};
+use crate::bot::view::Publisher;
+use crate::lichess::{Account, Client, Error, PLAY_SCOPE, how_to_get_a_token, how_to_get_listed};
 
 /// After this many failures the scope check is skipped, since a proxy may block its endpoint.
 const SCOPE_ATTEMPTS: u32 = 3;
@@ -90,6 +91,20 @@ async fn check_scope(api: &Api, url: &str, timings: Timings) -> Result<bool, Bot
     }
     warn!("cannot check that the token has the scope {PLAY_SCOPE}; going on without");
     Ok(false)
+}
+
+/// Logs and shows whether the account lacks a biography, when that changes.
+pub(super) fn show_listing(account: &Account, url: &str, publisher: &Publisher) {
+    let is_unlisted = !account.has_biography();
+    if publisher.snapshot().is_unlisted == is_unlisted {
+        return;
+    }
+    publisher.update(|all| all.is_unlisted = is_unlisted);
+    if is_unlisted {
+        warn!("{}", how_to_get_listed(url));
+    } else {
+        info!("the account has a biography, so Lichess lists the bot");
+    }
 }
 
 /// What to tell the operator, if no retry can cure `error`.

@@ -240,7 +240,7 @@ impl MainLoop {
             return LobbyInput::TaskEnded(id, exit);
         };
         let game = self.shared.recorder.note(GameView {
-            ended_at: Some(SystemTime::now()),
+            ended_at: Some(self.shared.api.server_time()),
             ..Arc::unwrap_or_clone(game)
         });
         self.shared.publisher.finish_game(Arc::clone(&game));

@@ -22,6 +22,7 @@ mod requests;
 mod search_pool;
 mod shared;
 mod timer;
+mod token_watch;
 
 pub use bot::Bot;
 pub use handle::Handle;

@@ -271,8 +271,9 @@ fn describe_result(game: &GameView) -> String {
     let result = game.result().unwrap_or(GameResult::Aborted);
     let moves = game.game.moves().len().div_ceil(2);
     let rating = describe_rating(game).map_or(String::new(), |rating| format!(", {rating}"));
+    let plural = if moves == 1 { "" } else { "s" };
     format!(
-        "{result} against {}: {}, {moves} moves{rating}",
+        "{result} against {}: {}, {moves} move{plural}{rating}",
         game.opponent(),
         game.status
     )

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::login;
 use super::shared::Shared;
 use crate::bot::lobby::{Duty, LobbyInput, LobbyRequest};
 use crate::bot::view::Counters;
@@ -31,7 +32,13 @@ pub(super) async fn send(shared: Arc<Shared>, request: LobbyRequest) -> LobbyInp
             };
             LobbyInput::GameList(api.call(kind, list).await)
         }
-        LobbyRequest::Account => LobbyInput::Account(api.call(kind, Client::account).await),
+        LobbyRequest::Account => {
+            let result = api.call(kind, Client::account).await;
+            if let Ok(account) = &result {
+                login::show_listing(account, &shared.settings().lichess.url, &shared.publisher);
+            }
+            LobbyInput::Account(result)
+        }
         LobbyRequest::Bots => LobbyInput::Bots(api.call(kind, Client::online_bots).await),
         LobbyRequest::Create(offer) => {
             let terms = offer.challenge();

@@ -40,9 +40,9 @@ impl Archive {
         atomic::write(&self.path_of(&game.id, game.created_at), text.as_bytes())
     }
 
-    /// Whether the game that began at `start` has its file.
+    /// Whether the game that began at `start` has its file. An emptied one does not count.
     pub fn contains(&self, id: &GameId, start: SystemTime) -> bool {
-        self.path_of(id, start).is_file()
+        fs::metadata(self.path_of(id, start)).is_ok_and(|file| file.is_file() && file.len() > 0)
     }
 
     /// When the oldest game began, to the second.

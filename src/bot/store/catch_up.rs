@@ -3,23 +3,55 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::Persistent;
 use crate::lichess::UserId;
 
-/// For each account, the moment before which every game is in the archive or the journal, in
-/// milliseconds since the Unix epoch. A rehearsal in the sandbox thus leaves the real mark alone.
+/// 1 January 2026. A mark of version 1 from before that comes from a clock that was wrong.
+const FIRST_RELEASE: u64 = 1_767_225_600_000;
+
+/// For each account's link, the moment before which every game that began is in the archive or the
+/// journal, in milliseconds since the Unix epoch by the server's clock.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct CatchUpMarks(BTreeMap<String, u64>);
+pub struct CatchUpMarks {
+    marks: BTreeMap<String, u64>,
+    /// Marks of version 1, which may have passed over games: they went by the machine's clock, and
+    /// by a list that lagged.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    unreliable: BTreeMap<String, u64>,
+}
 
 impl CatchUpMarks {
-    /// The account's mark, which starts at `first`.
-    pub fn of(&mut self, site: &str, account: &UserId, first: impl FnOnce() -> u64) -> &mut u64 {
-        (self.0.entry(format!("{site}/@/{account}"))).or_insert_with(first)
+    /// The account's mark. It starts at the archive's `first_game` or else `now`, since older games
+    /// were not played by this bot.
+    pub fn of(
+        &mut self,
+        site: &str,
+        account: &UserId,
+        first_game: impl FnOnce() -> Option<u64>,
+        now: u64,
+    ) -> &mut u64 {
+        let key = format!("{site}/@/{account}");
+        let old = self
+            .unreliable
+            .remove(&key)
+            .filter(|&mark| mark > FIRST_RELEASE);
+        let first = || {
+            [first_game(), old]
+                .into_iter()
+                .flatten()
+                .fold(now, u64::min)
+        };
+        self.marks.entry(key).or_insert_with(first)
     }
 }
 
 impl Persistent for CatchUpMarks {
     const FILE: &'static str = "catch-up.json";
-    const VERSION: u32 = 1;
+    const VERSION: u32 = 2;
+
+    fn migrate(version: u32, state: Value) -> Option<Value> {
+        (version == 1).then(|| json!({"marks": {}, "unreliable": state}))
+    }
 }

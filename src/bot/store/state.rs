@@ -20,6 +20,11 @@ pub trait Persistent: Default + Serialize + DeserializeOwned {
     const FILE: &'static str;
     /// The format version, raised when an older file would be misread.
     const VERSION: u32;
+
+    /// The state of another version in today's format, if that version was ever released.
+    fn migrate(_version: u32, _state: serde_json::Value) -> Option<serde_json::Value> {
+        None
+    }
 }
 
 impl Persistent for MatchmakingState {
@@ -98,14 +103,12 @@ impl<T: Persistent> StateFile<T> {
     fn parse(bytes: &[u8]) -> Result<T, String> {
         let damaged = |error| format!("it is damaged ({error})");
         let saved: Versioned<serde_json::Value> = serde_json::from_slice(bytes).map_err(damaged)?;
-        if saved.version != T::VERSION {
-            return Err(format!(
-                "it has version {}, not {}",
-                saved.version,
-                T::VERSION
-            ));
+        let Versioned { version, mut state } = saved;
+        if version != T::VERSION {
+            state = T::migrate(version, state)
+                .ok_or_else(|| format!("it has version {version}, not {}", T::VERSION))?;
         }
-        serde_json::from_value(saved.state).map_err(damaged)
+        serde_json::from_value(state).map_err(damaged)
     }
 }
 
@@ -171,12 +174,28 @@ mod tests {
     }
 
     #[test]
-    fn each_account_on_each_server_has_its_own_catch_up_mark() {
-        let mut marks: CatchUpMarks = reopen(include_str!("../../../tests/formats/catch-up.json"));
-        let mut mark = |site, account: &str| *marks.of(site, &account.parse().unwrap(), || 7);
-        assert_eq!(mark("https://lichess.org", "Dropmate"), 1_800_000_000_000);
-        assert_eq!(mark("https://lichess.org", "other"), 7);
-        assert_eq!(mark("http://127.0.0.1:1", "dropmate"), 7);
+    fn a_catch_up_mark_of_version_1_goes_back_to_the_first_game_once() {
+        let directory = tempfile::tempdir().unwrap();
+        let file = file_in::<CatchUpMarks>(&directory);
+        let (released, now) = (
+            include_str!("../../../tests/formats/catch-up.json"),
+            u64::MAX,
+        );
+        let (site, me) = ("https://lichess.org", "Dropmate".parse().unwrap());
+        fs::write(&file.path, released.replace("1800000000000", "0")).unwrap();
+        assert_eq!(*file.load().unwrap().of(site, &me, || None, now), now);
+
+        fs::write(&file.path, released).unwrap();
+        assert_eq!(
+            *file.load().unwrap().of(site, &me, || None, now),
+            1_800_000_000_000
+        );
+        let mut marks = file.load().unwrap();
+        assert_eq!(*marks.of("http://127.0.0.1:1", &me, || None, now), now);
+        let mark = marks.of(site, &me, || Some(7), now);
+        assert_eq!(std::mem::replace(mark, 9), 7);
+        file.save(&marks).unwrap();
+        assert_eq!(*file.load().unwrap().of(site, &me, || Some(7), now), 9);
     }
 
     #[test]

@@ -48,7 +48,7 @@ impl GameView {
             rated: export.rated,
             time_control: export.time_control(),
             created_at: export.started_at(),
-            ended_at: export.last_move_at(),
+            ended_at: (earlier.and_then(|view| view.ended_at)).or(export.ended_at()),
             level: earlier.map_or(Level::FULL.get(), |view| view.level),
             notes: Arc::new(notes.collect()),
             game: Arc::new(game),
@@ -116,7 +116,11 @@ mod tests {
 
     #[test]
     fn an_export_gives_the_result_and_clocks_and_our_notes_give_the_evaluations() {
-        let game = view(export(), Some(&finished_game())).unwrap();
+        let earlier = GameView {
+            ended_at: None,
+            ..finished_game()
+        };
+        let game = view(export(), Some(&earlier)).unwrap();
         assert_eq!(game.result(), Some(GameResult::Lost));
         assert!(game.is_complete());
         let text = pgn::write(&game, "").replace('\n', " ");
@@ -124,7 +128,7 @@ mod tests {
             r#"[Black "Lichess AI level 3"]"#,
             r#"[WhiteElo "2100"] [WhiteRatingDiff "-9"]"#,
             r#"[TimeControl "180+2"] [Termination "Time forfeit"]"#,
-            r#"[EndDate "2027.01.15"] [EndTime "08:03:10"]"#,
+            r#"[EndDate "2027.01.15"] [EndTime "08:04:10"]"#,
             "2. exd5 { [%eval -0.05,14] [%clk 0:02:59.5] }",
             "Nxd5 { [%clk 0:02:50.0] } 0-1",
         ] {

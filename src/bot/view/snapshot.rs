@@ -11,6 +11,8 @@ use crate::lichess::{GameId, TimeControl};
 pub struct Snapshot {
     /// Our user name, once the server has confirmed it.
     pub account: Option<String>,
+    /// Whether the account lacks the biography without which Lichess lists no bot.
+    pub is_unlisted: bool,
     /// Whether the event stream is alive.
     pub connected: bool,
     /// Whether the bot is finishing its games in order to stop.

@@ -10,7 +10,7 @@ use super::state::Page;
 use crate::bot::view::{GameView, PlayerView, Snapshot, Thinking};
 use crate::history::Entry;
 use crate::http::notation::{evaluation, numbered, squares};
-use crate::lichess::Status;
+use crate::lichess::{BIOGRAPHY, Status, profile_link};
 use crate::rules::{Color, Game, Position, Role, Square};
 
 pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
@@ -32,6 +32,7 @@ pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
         "connected": bot.connected,
         "stopping": bot.stopping,
         "paused": bot.paused,
+        "unlisted": bot.is_unlisted.then(|| json!({"link": profile_link(&page.site), "biography": BIOGRAPHY})),
         "archiveError": bot.archive_error,
         "rating": bot.rating,
         "slots": {"used": slots.used, "limit": slots.limit, "correspondence": slots.correspondence},

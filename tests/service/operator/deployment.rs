@@ -49,6 +49,21 @@ async fn systemd_hears_of_readiness_life_and_stopping() {
     assert_ends(&bot.exit().await, 0, &[]);
 }
 
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn systemd_is_reached_through_an_abstract_socket_too() {
+    use std::os::{linux::net::SocketAddrExt, unix::net};
+    let name = format!("dropmate-test-{}", std::process::id());
+    let address = net::SocketAddr::from_abstract_name(&name).unwrap();
+    let socket = net::UnixDatagram::bind_addr(&address).unwrap();
+    socket.set_nonblocking(true).unwrap();
+    let socket = UnixDatagram::from_std(socket).unwrap();
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox).env("NOTIFY_SOCKET", &format!("@{name}"));
+    let _bot = home.spawn(&["run"]);
+    told(&socket, "READY=1").await;
+}
+
 #[tokio::test]
 async fn the_watchdog_is_fed_while_the_server_is_waited_for() {
     let sandbox = sandbox().await;
