@@ -31,7 +31,10 @@ pub(super) async fn run(demo: &DemoOptions) -> Result<(), Failure> {
     let options = Options {
         request_limit: None,
         // The bot reopens its stream after a takeback, and would miss a chat line in the gap.
-        reopen_gap: Duration::ZERO,
+        stream_gap: Duration::ZERO,
+        // The person is on our own page, where every line must arrive.
+        flood_check: false,
+        allows_takebacks: true,
         seed: fastrand::u64(..),
         ..Options::default()
     };

@@ -17,10 +17,12 @@ const THINKING_TIME: Duration = Duration::from_millis(300);
 
 pub(super) async fn run(options: SandboxOptions) -> Result<(), Failure> {
     let mut signals = SignalListener::listen()?;
+    let usual = Options::default();
     let sandbox = Sandbox::start(Options {
+        bio: usual.bio.filter(|_| !options.new_account),
         is_bot: !options.new_account,
         seed: fastrand::u64(..),
-        ..Options::default()
+        ..usual
     });
     let sandbox = sandbox.await.map_err(Failure::other)?;
     sandbox.add_user(Player::bot(BOT), Answer::Accept(OPPONENT));
@@ -88,7 +90,7 @@ async fn report(sandbox: &Sandbox) {
                 let count = heard.entry(id.clone()).or_insert(0);
                 if let Some(line) = game
                     .bot_chat()
-                    .filter(|line| line.room == "player")
+                    .filter(|line| line.seen_by_opponent)
                     .nth(*count)
                 {
                     *count += 1;

@@ -22,6 +22,7 @@ pub enum Endpoint {
     Chat,
     ReadChat,
     ListChallenges,
+    ShowChallenge,
     CreateChallenge,
     Accept,
     Decline,
@@ -29,6 +30,7 @@ pub enum Endpoint {
     ShowArena,
     JoinArena,
     LeaveArena,
+    JoinTeam,
     ExportGame,
     ExportGames,
     /// No such path.

@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
+use super::arena::ArenaState;
 use super::fault::FaultPlan;
 use super::listener::{Listener, Peer};
 use super::world::SharedWorld;
 use super::{
-    Answer, Challenge, Endpoint, Fault, Options, Player, Record, Referee, Seat, StreamFault,
-    StreamTarget, arena, routes,
+    Answer, Arena, Challenge, Endpoint, Fault, FinishedGame, Options, Player, Record, Referee,
+    Restriction, Seat, StreamFault, StreamTarget, Team, routes, tasks,
 };
 
 /// What a server restart gives back to each clock.
@@ -65,7 +66,8 @@ impl Sandbox {
         &self.0.token
     }
 
-    /// Challenges the bot, and returns the challenge's id.
+    /// Challenges the bot, and returns the challenge's id. An earlier one from the same player is
+    /// cancelled, with no event.
     ///
     /// # Panics
     /// If the start position or the opening moves cannot be played.
@@ -85,6 +87,18 @@ impl Sandbox {
         self.0.shared.update(|world| world.pair(terms))
     }
 
+    /// Adds games to the account's past, with no event, and returns their ids.
+    ///
+    /// # Panics
+    /// If a start position or the moves cannot be played.
+    pub fn add_finished_games(&self, games: impl IntoIterator<Item = FinishedGame>) -> Vec<String> {
+        let add = |game: FinishedGame| {
+            check(&game.terms);
+            self.0.shared.update(|world| world.add_finished_game(game))
+        };
+        games.into_iter().map(add).collect()
+    }
+
     /// Withdraws a challenge, and says whether it was still pending.
     pub fn cancel(&self, challenge: &str) -> bool {
         self.0
@@ -92,8 +106,8 @@ impl Sandbox {
             .update(|world| world.cancel_challenge(challenge))
     }
 
-    /// The sender of a challenge closes its page. The challenge turns `offline` with no event, and
-    /// accepting it starts a game that nobody plays. Says whether it was still pending.
+    /// The sender of a challenge closes its page. The challenge turns `offline` with no event,
+    /// and accepting it starts a game that nobody plays. Says whether it was still pending.
     pub fn abandon(&self, challenge: &str) -> bool {
         (self.0.shared).update(|world| world.abandon_challenge(challenge))
     }
@@ -105,6 +119,11 @@ impl Sandbox {
             .update(|world| world.accept_challenge(challenge))
     }
 
+    /// Declines one of the bot's challenges, and says whether it was still pending.
+    pub fn decline(&self, challenge: &str, reason: &str) -> bool {
+        (self.0.shared).update(|world| world.decline_challenge(challenge, reason))
+    }
+
     /// The opponent's seat in a game, by the game's id or its challenge's.
     pub fn seat(&self, id: &str) -> Seat {
         Seat {
@@ -113,7 +132,7 @@ impl Sandbox {
         }
     }
 
-    /// Adds or replaces an online account that the bot can challenge.
+    /// Adds or replaces an account that the bot can challenge.
     pub fn add_user(&self, player: Player, answer: Answer) {
         self.0.shared.update(|world| {
             world
@@ -124,11 +143,57 @@ impl Sandbox {
 
     /// Adds a crazyhouse arena that admits bots. Pair the bot in it with [`Self::start_game`].
     pub fn add_arena(&self, id: &str) {
-        (self.0.shared).update(|world| world.arenas.insert(id.to_owned(), "crazyhouse".to_owned()));
+        self.set_arena(id, Arena::default());
     }
 
-    /// Adds an arena of the variant in `terms`. While the bot is in it, online or not, it is
-    /// paired on those terms, `pause` after joining and after each game.
+    /// Adds or replaces an arena on any terms.
+    pub fn set_arena(&self, id: &str, arena: Arena) {
+        self.0.shared.update(|world| {
+            let arena = ArenaState::new(arena, world.now());
+            world.arenas.insert(id.to_owned(), arena);
+        });
+    }
+
+    /// Ends an arena before its time.
+    pub fn end_arena(&self, id: &str) {
+        self.0.shared.update(|world| {
+            let now = world.now();
+            if let Some(arena) = world.arenas.get_mut(id) {
+                arena.ends_at = now;
+            }
+            world.record.arenas.retain(|joined| joined != id);
+        });
+    }
+
+    pub fn add_team(&self, id: &str, team: Team) {
+        (self.0.shared).update(|world| world.teams.insert(id.to_owned(), team));
+    }
+
+    /// Bars the account from joining arenas, or with `None` lifts that.
+    pub fn restrict(&self, restriction: Option<Restriction>) {
+        (self.0.shared).update(|world| world.restriction = restriction);
+    }
+
+    /// Writes or deletes the biography in the account's profile.
+    pub fn set_bio(&self, bio: Option<&str>) {
+        (self.0.shared).update(|world| world.options.bio = bio.map(str::to_owned));
+    }
+
+    /// The time by the server's calendar, as in `createdAt` and the `Date` header.
+    pub fn epoch_millis(&self) -> u64 {
+        (self.0.shared).read(|world| world.time.epoch_millis(world.now()))
+    }
+
+    /// Lets time pass on the server.
+    ///
+    /// # Panics
+    /// Unless [`Options::manual_time`] is set.
+    pub fn advance(&self, time: Duration) {
+        self.0.shared.update(|world| world.advance(time));
+    }
+
+    /// Runs an arena, and adds one of the variant in `terms` if there is none. While the bot is in
+    /// it, online or not, it is paired on those terms, `pause` after joining and after each game.
     ///
     /// # Panics
     /// If the start position or the opening moves cannot be played.
@@ -138,8 +203,13 @@ impl Sandbox {
         let expiration = terms.expiration.or(Some(terms.time.first_move_allowance()));
         let terms = terms.arena(id).expiration(expiration);
         self.0.shared.update(|world| {
-            world.arenas.insert(id.to_owned(), terms.variant.clone());
-            world.spawn(|shared| arena::run_pairings(shared, id.to_owned(), terms, pause));
+            let arena = Arena {
+                variant: terms.variant.clone(),
+                ..Arena::default()
+            };
+            let arena = ArenaState::new(arena, world.now());
+            world.arenas.entry(id.to_owned()).or_insert(arena);
+            world.spawn(|shared| tasks::run_pairings(shared, id.to_owned(), terms, pause));
         });
     }
 
@@ -218,7 +288,7 @@ impl Sandbox {
             .update(|world| world.network.split_lines = split);
     }
 
-    /// Answers 401 from now on.
+    /// Answers new requests with 401. Open streams live on.
     pub fn revoke_token(&self) {
         self.0.shared.update(|world| world.token_valid = false);
     }
@@ -231,10 +301,12 @@ impl Sandbox {
     /// Listens again on the same port and, like a restarted Lichess, adds time to the clocks.
     pub fn come_up(&self) {
         self.0.shared.update(|world| {
-            let now = Instant::now();
+            let now = world.now();
             if world.up.send_replace(true) {
                 return;
             }
+            let opponents = world.record.live_games().map(|game| game.terms.player.id());
+            world.uncached = opponents.chain([world.account().id()]).flatten().collect();
             for game in world.record.games.values_mut() {
                 if game.referee.is_live() && game.terms.time.has_clock() {
                     for color in [game.bot_color, !game.bot_color] {

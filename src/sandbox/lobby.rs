@@ -1,7 +1,5 @@
 //! The life of a challenge, in either direction.
 
-use std::time::Instant;
-
 use serde_json::json;
 
 use super::world::World;
@@ -31,7 +29,7 @@ impl World {
         } else {
             Color::Black
         };
-        (id, !terms.color.unwrap_or(random))
+        (id, !terms.color.or(terms.drawn_color).unwrap_or(random))
     }
 
     /// Starts a game without a challenge, and returns its id.
@@ -43,7 +41,8 @@ impl World {
 
     pub fn create_challenge(&mut self, terms: Challenge, outgoing: bool) -> String {
         let (id, bot_color) = self.assign_id_and_color(&terms);
-        let (created, expires) = (Instant::now(), outgoing && terms.time.has_clock());
+        let created = self.now();
+        let expires = terms.time.has_clock() && (outgoing || !terms.kept_alive);
         let record = ChallengeRecord {
             id: id.clone(),
             terms,
@@ -55,13 +54,20 @@ impl World {
             decline_reason: None,
             game: None,
         };
-        let event = json!({
-            "type": "challenge",
-            "challenge": wire::challenge(&record, &self.account()),
-            "compat": wire::compat(&record.terms),
-        });
+        for older in self.record.challenges.values_mut() {
+            if replaces(&record, older) {
+                older.status = ChallengeStatus::Canceled;
+            }
+        }
+        if !record.terms.open {
+            let event = json!({
+                "type": "challenge",
+                "challenge": wire::challenge(&record, &self.account(), created),
+                "compat": wire::compat(&record.terms),
+            });
+            self.send(StreamTarget::Events, &event);
+        }
         self.record.challenges.insert(id.clone(), record);
-        self.send(StreamTarget::Events, &event);
         id
     }
 
@@ -100,7 +106,9 @@ impl World {
             .into_iter()
             .find(|known| known.eq_ignore_ascii_case(reason));
         challenge.decline_reason = Some(known.unwrap_or("generic").to_owned());
-        self.announce("challengeDeclined", id);
+        if challenge.terms.rematch_of.is_none() {
+            self.announce("challengeDeclined", id);
+        }
         true
     }
 
@@ -115,11 +123,13 @@ impl World {
 
     /// Says whether the challenge was incoming and still pending.
     pub fn abandon_challenge(&mut self, id: &str) -> bool {
+        let now = self.now();
         match self.record.challenges.get_mut(id) {
             Some(challenge)
                 if challenge.status == ChallengeStatus::Pending && !challenge.outgoing =>
             {
-                challenge.offline_at = Some(Instant::now());
+                challenge.offline_at = Some(now);
+                challenge.terms.player.online = false;
                 challenge.terms.opponent = Opponent::Manual;
                 challenge.terms.resign_at = None;
                 true
@@ -137,10 +147,24 @@ impl World {
     }
 
     fn announce(&mut self, kind: &str, id: &str) {
-        let challenge = wire::challenge(&self.record.challenges[id], &self.account());
-        self.send(
-            StreamTarget::Events,
-            &json!({"type": kind, "challenge": challenge}),
-        );
+        let record = &self.record.challenges[id];
+        if !record.terms.open {
+            let challenge = wire::challenge(record, &self.account(), self.now());
+            self.send(
+                StreamTarget::Events,
+                &json!({"type": kind, "challenge": challenge}),
+            );
+        }
     }
+}
+
+/// A second challenge from one account to another cancels the first, with no event.
+fn replaces(newer: &ChallengeRecord, older: &ChallengeRecord) -> bool {
+    let route = |challenge: &ChallengeRecord| {
+        let terms = &challenge.terms;
+        let is_direct = !terms.open && terms.rematch_of.is_none();
+        Some((terms.player.id()?, challenge.outgoing)).filter(|_| is_direct)
+    };
+    older.status == ChallengeStatus::Pending
+        && route(older).is_some_and(|same| route(newer) == Some(same))
 }

@@ -4,6 +4,7 @@
 //! It shares no type with the client in `lichess`, so that it can catch the client's mistakes.
 
 mod arena;
+mod chat;
 mod clock;
 mod connection;
 mod fault;
@@ -13,6 +14,7 @@ mod listener;
 mod lobby;
 mod ndjson;
 mod network;
+mod offers;
 mod opponent;
 mod options;
 mod quota;
@@ -20,10 +22,14 @@ mod record;
 mod referee;
 mod routes;
 mod seat;
+mod tasks;
 mod terms;
+mod time;
+mod timers;
 mod wire;
 mod world;
 
+pub use arena::{Arena, Restriction, Team};
 pub use fault::{Endpoint, Fault, StreamFault, StreamTarget};
 pub use handle::Sandbox;
 pub use opponent::Opponent;
@@ -34,4 +40,4 @@ pub use record::{
 };
 pub use referee::{Referee, Refusal, Status};
 pub use seat::Seat;
-pub use terms::{Answer, Challenge, Kind, Player, Start, TimeControl};
+pub use terms::{Answer, Challenge, FinishedGame, Kind, Player, Start, TimeControl};

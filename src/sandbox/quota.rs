@@ -63,6 +63,9 @@ pub struct Quotas {
     pub challenges_a_minute: Quota,
     pub challenges_a_day: Quota,
     pub arena_joins: Quota,
+    /// Attempts to join an arena that the bot has not entered yet, refused ones included.
+    pub first_joins_an_hour: Quota,
+    pub first_joins_a_day: Quota,
     pub bot_games: Quota,
 }
 
@@ -74,6 +77,8 @@ impl Default for Quotas {
             challenges_a_minute: Quota::new(25, MINUTE),
             challenges_a_day: Quota::new(200, DAY),
             arena_joins: Quota::new(30, 10 * MINUTE),
+            first_joins_an_hour: Quota::new(4, 60 * MINUTE),
+            first_joins_a_day: Quota::new(15, DAY),
             bot_games: Quota::new(100, DAY),
         }
     }

@@ -16,6 +16,9 @@ pub struct Record {
     pub is_bot: bool,
     /// The arenas that the bot is in.
     pub arenas: Vec<String>,
+    /// The teams that the bot is a member of, and those that it has asked to join.
+    pub teams: Vec<String>,
+    pub team_requests: Vec<String>,
     /// Arena games in which the bot made no first move. Each counts towards a ban.
     pub forfeits: usize,
     pub event_stream_open: bool,
@@ -63,6 +66,7 @@ pub struct Request {
     pub path: String,
     /// The game, challenge, user or arena that the path names.
     pub subject: Option<String>,
+    pub user_agent: Option<String>,
     /// Which TCP connection carried it, counting from 1.
     pub connection: usize,
     pub fault: Option<Fault>,
@@ -96,9 +100,14 @@ pub struct ChallengeRecord {
 }
 
 impl ChallengeRecord {
-    pub fn is_offline(&self) -> bool {
-        let expired = self.offline_at.is_some_and(|at| Instant::now() >= at);
+    pub fn is_offline(&self, now: Instant) -> bool {
+        let expired = self.offline_at.is_some_and(|at| now >= at);
         expired && self.status == ChallengeStatus::Pending
+    }
+
+    /// Whether it names the bot as its recipient, which an open challenge does not.
+    pub fn is_incoming(&self) -> bool {
+        !self.outgoing && !self.terms.open
     }
 }
 
@@ -109,6 +118,8 @@ pub struct ChatLine {
     pub user: String,
     pub text: String,
     pub by_bot: bool,
+    /// The opponent sees the player room once its stream is open, and never in an arena.
+    pub seen_by_opponent: bool,
 }
 
 /// A move by the bot that the referee accepted.
@@ -128,8 +139,10 @@ pub struct GameRecord {
     pub terms: Challenge,
     pub bot_color: Color,
     pub referee: Referee,
-    /// In epoch milliseconds.
+    pub started: Instant,
+    /// In epoch milliseconds, by the server's calendar.
     pub created_at: u64,
+    pub last_move_at: u64,
     pub ended_at: Option<u64>,
     /// At the start.
     pub bot_rating: u32,
@@ -138,6 +151,12 @@ pub struct GameRecord {
     pub chat: Vec<ChatLine>,
     /// The bot's lines that were dropped for holding a link.
     pub dropped_chat: Vec<String>,
+    /// People's lines that the flood check dropped.
+    pub flooded_chat: Vec<String>,
+    /// From the start of the game to the bot's first move, chat line or other command.
+    pub first_command_after: Option<Duration>,
+    /// A move by the bot fell in the gap of the opponent's stream, so that it waits for ever.
+    pub opponent_missed_move: bool,
     pub bot_moves: Vec<BotMove>,
     /// Moves by the bot, on its turn, that were malformed or against the rules.
     pub illegal_moves: Vec<String>,
@@ -154,6 +173,8 @@ pub struct GameRecord {
     pub rematch: Option<String>,
     /// Whether the bot has been sent the present position.
     pub(super) shown: bool,
+    /// When `opponentGone` was last sent.
+    pub(super) gone_announced_at: Instant,
 }
 
 impl GameRecord {
@@ -163,6 +184,11 @@ impl GameRecord {
 
     pub fn is_opponents_turn(&self) -> bool {
         self.referee.is_live() && self.referee.turn() != self.bot_color
+    }
+
+    /// Whether the gap of the opponent's stream is over.
+    pub(super) fn is_opponent_connected(&self, now: Instant) -> bool {
+        now >= self.started + self.terms.opponent_gap
     }
 
     /// What the bot has said, in either room.

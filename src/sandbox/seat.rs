@@ -2,9 +2,10 @@
 
 use std::time::{Duration, Instant};
 
+use super::chat::{PLAYER_ROOM, SPECTATOR_ROOM};
 use super::games::Actor;
 use super::world::{SharedWorld, World};
-use super::{Challenge, ChatLine, Referee, Refusal, Start, Status};
+use super::{Challenge, Player, Referee, Refusal, Start, Status};
 use crate::rules::Color;
 
 /// Does what the bot's opponent could do, and a few things that only the server could.
@@ -20,19 +21,26 @@ impl Seat {
         self.with(|world, id| world.play(id, Actor::Opponent, uci))
     }
 
-    /// Says something in the players' room. An anonymous player's lines do not reach the bot.
+    /// Says something in the player room. It does not reach the bot from an anonymous player, from
+    /// a person in an arena, or if the flood check drops it.
     pub fn chat(&self, text: &str) -> Result<(), Refusal> {
         self.with(|world, id| {
             let player = world.game(id)?.terms.player.clone();
-            match player.id() {
-                Some(_) => world.chat(id, line("player", &player.name, text)),
-                None => Ok(()),
-            }
+            world.chat(id, &player, PLAYER_ROOM, text)
         })
     }
 
     pub fn spectator_chat(&self, name: &str, text: &str) -> Result<(), Refusal> {
-        self.with(|world, id| world.chat(id, line("spectator", name, text)))
+        self.with(|world, id| world.chat(id, &Player::human(name), SPECTATOR_ROOM, text))
+    }
+
+    pub fn abort(&self) -> Result<(), Refusal> {
+        self.with(|world, id| world.abort(id, Actor::Opponent))
+    }
+
+    /// Adds 15 s to the bot's clock, if its preferences allow that.
+    pub fn give_time(&self) -> Result<(), Refusal> {
+        self.with(|world, id| world.give_time(id))
     }
 
     /// Resigns, or aborts while that is still possible.
@@ -60,16 +68,23 @@ impl Seat {
     }
 
     /// Offers a rematch with colours swapped, and returns the challenge's id. The game starts
-    /// under another one.
+    /// under another one, as it can on the live site.
     pub fn rematch(&self) -> Result<String, Refusal> {
+        self.rematch_with(Start::OtherId)
+    }
+
+    pub fn rematch_with(&self, start: Start) -> Result<String, Refusal> {
         self.with(|world, id| {
             let game = world.game(id)?;
             let terms = Challenge {
                 rematch_of: Some(id.to_owned()),
                 id: None,
+                open: false,
+                kept_alive: true,
+                age: Duration::ZERO,
                 ..game.terms.clone()
             };
-            let terms = terms.color(game.bot_color).start(Start::OtherId);
+            let terms = terms.color(game.bot_color).start(start);
             Ok(world.create_challenge(terms, false))
         })
     }
@@ -146,14 +161,5 @@ impl Seat {
                 .clone();
             act(world, &id)
         })
-    }
-}
-
-fn line(room: &str, user: &str, text: &str) -> ChatLine {
-    ChatLine {
-        room: room.to_owned(),
-        user: user.to_owned(),
-        text: text.to_owned(),
-        by_bot: false,
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::Opponent;
+use super::{Opponent, Status};
 use crate::rules::{Color, RuleSet};
 
 /// What stands behind an account, which decides how the API shows it.
@@ -24,6 +24,9 @@ pub struct Player {
     pub rating: u32,
     /// Rated crazyhouse games played. With none, the account shows no crazyhouse rating.
     pub games: u32,
+    /// The biography in the profile. A bot without one is missing from the list of online bots.
+    pub bio: Option<String>,
+    pub online: bool,
 }
 
 impl Player {
@@ -33,6 +36,8 @@ impl Player {
             kind,
             rating: 2000,
             games: 100,
+            bio: (kind == Kind::Bot).then(|| "A sparring partner.".to_owned()),
+            online: true,
         }
     }
 
@@ -45,11 +50,11 @@ impl Player {
     }
 
     pub fn anonymous() -> Self {
-        Self::new("Anonymous", Kind::Anonymous)
+        Self::new("Anon.", Kind::Anonymous)
     }
 
     pub fn ai(level: u8) -> Self {
-        Self::new(&format!("A.I. level {level}"), Kind::Ai(level))
+        Self::new(&format!("Stockfish level {level}"), Kind::Ai(level))
     }
 
     pub fn rating(self, rating: u32) -> Self {
@@ -58,6 +63,20 @@ impl Player {
 
     pub fn games(self, games: u32) -> Self {
         Self { games, ..self }
+    }
+
+    pub fn bio(self, bio: Option<&str>) -> Self {
+        Self {
+            bio: bio.map(str::to_owned),
+            ..self
+        }
+    }
+
+    pub fn offline(self) -> Self {
+        Self {
+            online: false,
+            ..self
+        }
     }
 
     /// The user id, which only registered players have.
@@ -126,6 +145,8 @@ pub struct Challenge {
     pub player: Player,
     /// The opponent's colour; `None` is random.
     pub color: Option<Color>,
+    /// The colour that chance gives the opponent, if that is not left to the seed.
+    pub drawn_color: Option<Color>,
     pub time: TimeControl,
     pub rated: bool,
     pub variant: String,
@@ -144,6 +165,14 @@ pub struct Challenge {
     pub rematch_of: Option<String>,
     pub id: Option<String>,
     pub start: Start,
+    /// It names no recipient: whoever has its link may accept it, and no event tells of it.
+    pub open: bool,
+    /// Whether its sender keeps it from turning `offline`, as the site's page does.
+    pub kept_alive: bool,
+    /// How long the opponent's stream takes to open. It misses what the bot sends until then.
+    pub opponent_gap: Duration,
+    /// How long before the present the game was created.
+    pub age: Duration,
 }
 
 impl Challenge {
@@ -152,6 +181,7 @@ impl Challenge {
         Self {
             player,
             color: None,
+            drawn_color: None,
             time: TimeControl::Clock {
                 limit: 180,
                 increment: 2,
@@ -169,6 +199,10 @@ impl Challenge {
             rematch_of: None,
             id: None,
             start: Start::SameId,
+            open: false,
+            kept_alive: true,
+            opponent_gap: Duration::ZERO,
+            age: Duration::ZERO,
         }
     }
 
@@ -277,6 +311,33 @@ impl Challenge {
     pub fn start(self, start: Start) -> Self {
         Self { start, ..self }
     }
+
+    pub fn open(self) -> Self {
+        Self { open: true, ..self }
+    }
+
+    pub fn opponent_gap(self, opponent_gap: Duration) -> Self {
+        Self {
+            opponent_gap,
+            ..self
+        }
+    }
+
+    pub fn age(self, age: Duration) -> Self {
+        Self { age, ..self }
+    }
+}
+
+/// A game that the account played before, or while the bot was off.
+#[derive(Clone, Debug)]
+pub struct FinishedGame {
+    /// With all of its moves.
+    pub terms: Challenge,
+    /// In epoch milliseconds, by the server's calendar.
+    pub created_at: u64,
+    pub last_move_at: u64,
+    pub status: Status,
+    pub winner: Option<Color>,
 }
 
 /// How an account answers the bot's challenges.

@@ -17,6 +17,11 @@ pub(super) fn add(object: &mut Value, key: &str, value: Option<impl Into<Value>>
     }
 }
 
+/// Adds a flag that the server leaves out when it is false.
+pub(super) fn flag(object: &mut Value, key: &str, value: bool) {
+    add(object, key, value.then_some(true));
+}
+
 /// Clocks have a resolution of 10 ms; only the unlimited game's constant is not rounded.
 fn clock_millis(time: Duration) -> u64 {
     match time.as_millis() as u64 {
@@ -29,12 +34,43 @@ pub(super) fn title(player: &Player) -> Option<&'static str> {
     (player.kind == Kind::Bot).then_some("BOT")
 }
 
+/// The display name of a variant or a speed.
+pub(super) fn variant_name(key: &str) -> String {
+    let mut letters = key.chars();
+    let initial = letters.next().map(|letter| letter.to_ascii_uppercase());
+    initial.into_iter().chain(letters).collect()
+}
+
 fn variant(key: &str) -> Value {
-    match key {
-        "crazyhouse" => json!({"key": key, "name": "Crazyhouse", "short": "Crazy"}),
-        "standard" => json!({"key": key, "name": "Standard", "short": "Std"}),
-        _ => json!({"key": key, "name": key}),
+    let mut variant = json!({"key": key, "name": variant_name(key)});
+    let short = match key {
+        "crazyhouse" => Some("Crazy"),
+        "standard" => Some("Std"),
+        _ => None,
+    };
+    add(&mut variant, "short", short);
+    variant
+}
+
+/// The rating that a game counts for: its variant's, or in standard chess its speed's.
+pub(super) fn perf(terms: &Challenge) -> &str {
+    match terms.variant.as_str() {
+        "standard" => terms.time.speed(),
+        variant => variant,
     }
+}
+
+pub(super) fn source(terms: &Challenge) -> &'static str {
+    match (terms.player.kind, &terms.tournament) {
+        (_, Some(_)) => "arena",
+        (Kind::Ai(_), _) => "ai",
+        _ => "friend",
+    }
+}
+
+/// The sandbox's accounts have played nothing but crazyhouse.
+fn is_provisional(player: &Player, terms: &Challenge) -> bool {
+    player.games == 0 || terms.variant != "crazyhouse"
 }
 
 pub(super) fn is_bot_compatible(terms: &Challenge) -> bool {
@@ -42,7 +78,8 @@ pub(super) fn is_bot_compatible(terms: &Challenge) -> bool {
 }
 
 pub(super) fn compat(terms: &Challenge) -> Value {
-    json!({"bot": is_bot_compatible(terms), "board": terms.time.speed() != "bullet"})
+    let bot = is_bot_compatible(terms);
+    json!({"bot": bot, "board": bot && terms.time.speed() != "bullet"})
 }
 
 /// A user, as in `/api/account` and the list of online bots.
@@ -52,6 +89,11 @@ pub(super) fn user(player: &Player) -> Value {
         json!({"id": player.id(), "username": player.name, "perfs": {"blitz": perf(7, 1500)}});
     add(&mut user, "title", title(player));
     add(
+        &mut user,
+        "profile",
+        player.bio.as_ref().map(|bio| json!({"bio": bio})),
+    );
+    add(
         &mut user["perfs"],
         "crazyhouse",
         (player.games > 0).then(|| perf(player.games, player.rating)),
@@ -59,30 +101,26 @@ pub(super) fn user(player: &Player) -> Value {
     user
 }
 
-pub(super) fn user_status(player: &Player, online: bool, playing: bool) -> Value {
+pub(super) fn user_status(player: &Player, playing: bool) -> Value {
     let mut status = json!({"id": player.id(), "name": player.name});
-    add(&mut status, "online", online.then_some(true));
+    flag(&mut status, "online", player.online);
     add(&mut status, "title", title(player));
-    add(&mut status, "playing", playing.then_some(true));
+    flag(&mut status, "playing", playing);
     status
 }
 
-fn challenge_user(player: &Player) -> Value {
+fn challenge_user(player: &Player, terms: &Challenge) -> Value {
     let Some(id) = player.id() else {
         return Value::Null;
     };
-    let mut user = json!({
-        "id": id, "name": player.name, "rating": player.rating, "title": title(player), "online": true,
-    });
-    add(
-        &mut user,
-        "provisional",
-        (player.games == 0).then_some(true),
-    );
+    let mut user = json!({"id": id, "name": player.name, "rating": player.rating});
+    add(&mut user, "title", title(player));
+    flag(&mut user, "online", player.online);
+    flag(&mut user, "provisional", is_provisional(player, terms));
     user
 }
 
-pub(super) fn challenge(record: &ChallengeRecord, bot: &Player) -> Value {
+pub(super) fn challenge(record: &ChallengeRecord, bot: &Player, now: Instant) -> Value {
     let terms = &record.terms;
     let (from, to, wish, color) = match record.outgoing {
         true => (
@@ -97,14 +135,16 @@ pub(super) fn challenge(record: &ChallengeRecord, bot: &Player) -> Value {
         "id": record.id,
         "url": format!("https://lichess.org/{}", record.id),
         "status": match record.status {
-            ChallengeStatus::Pending if record.is_offline() => "offline",
+            ChallengeStatus::Pending if record.is_offline(now) => "offline",
             ChallengeStatus::Pending => "created",
+            // The server keeps no rematch offer, but makes one up for each event.
+            _ if terms.rematch_of.is_some() => "created",
             ChallengeStatus::Accepted => "accepted",
             ChallengeStatus::Declined => "declined",
             ChallengeStatus::Canceled => "canceled",
         },
-        "challenger": challenge_user(from),
-        "destUser": challenge_user(to),
+        "challenger": challenge_user(from, terms),
+        "destUser": if terms.open { Value::Null } else { challenge_user(to, terms) },
         "variant": variant(&terms.variant),
         "rated": terms.rated,
         "speed": terms.time.speed(),
@@ -118,7 +158,7 @@ pub(super) fn challenge(record: &ChallengeRecord, bot: &Player) -> Value {
         },
         "color": wish.map_or("random".to_owned(), |color| color.to_string()),
         "finalColor": color.to_string(),
-        "perf": {"icon": "\u{e00b}", "name": variant(&terms.variant)["name"]},
+        "perf": {"icon": "\u{e00b}", "name": variant_name(perf(terms))},
     });
     add(&mut challenge, "rematchOf", terms.rematch_of.clone());
     add(
@@ -132,16 +172,20 @@ pub(super) fn challenge(record: &ChallengeRecord, bot: &Player) -> Value {
 }
 
 /// A challenge in a reply, which unlike an event has a direction.
-pub(super) fn directed_challenge(record: &ChallengeRecord, bot: &Player) -> Value {
-    let mut challenge = challenge(record, bot);
-    challenge["direction"] = if record.outgoing { "out" } else { "in" }.into();
+pub(super) fn directed_challenge(record: &ChallengeRecord, bot: &Player, now: Instant) -> Value {
+    let mut challenge = challenge(record, bot, now);
+    let direction = if record.outgoing { "out" } else { "in" };
+    add(
+        &mut challenge,
+        "direction",
+        (!record.terms.open).then_some(direction),
+    );
     challenge
 }
 
 /// A game as `/api/account/playing` lists it.
-pub(super) fn game_summary(game: &GameRecord, now: Instant) -> Value {
+pub(super) fn game_summary(game: &GameRecord, player: &Player, now: Instant) -> Value {
     let (terms, referee) = (&game.terms, &game.referee);
-    let player = &terms.player;
     let mut opponent = json!({
         "id": player.id(),
         "username": title(player).map_or(player.name.clone(), |title| format!("{title} {}", player.name)),
@@ -172,24 +216,20 @@ pub(super) fn game_summary(game: &GameRecord, now: Instant) -> Value {
         "fen": referee.game().position().lichess_fen(),
         "lastMove": highlight.unwrap_or_default(),
         "status": {"id": status, "name": name},
-        "variant": {"key": terms.variant, "name": variant(&terms.variant)["name"]},
+        "variant": {"key": terms.variant, "name": variant_name(&terms.variant)},
         "speed": terms.time.speed(),
-        "perf": terms.variant,
-        "source": match (player.kind, &terms.tournament) {
-            (_, Some(_)) => "arena",
-            (Kind::Ai(_), _) => "ai",
-            _ => "friend",
-        },
+        "perf": perf(terms),
+        "source": source(terms),
         "opponent": opponent,
-        "rating": game.bot_rating,
     });
     add(&mut summary, "ratingDiff", game.rating_diff);
+    let has_deadline = match terms.time {
+        TimeControl::Clock { .. } => true,
+        TimeControl::Days(_) => referee.is_live(),
+        TimeControl::Unlimited => false,
+    };
     let seconds = referee.remaining(game.bot_color, now).as_secs();
-    add(
-        &mut summary,
-        "secondsLeft",
-        (terms.time != TimeControl::Unlimited).then_some(seconds),
-    );
+    add(&mut summary, "secondsLeft", has_deadline.then_some(seconds));
     add(
         &mut summary,
         "winner",
@@ -201,27 +241,26 @@ pub(super) fn game_summary(game: &GameRecord, now: Instant) -> Value {
 
 /// `gameStart` or `gameFinish`.
 pub(super) fn game_event(kind: &str, game: &GameRecord, now: Instant) -> Value {
-    let mut summary = game_summary(game, now);
+    let mut summary = game_summary(game, &game.terms.player, now);
     summary["compat"] = compat(&game.terms);
     json!({"type": kind, "game": summary})
 }
 
-fn game_player(player: &Player) -> Value {
+fn game_player(player: &Player, terms: &Challenge) -> Value {
     match player.kind {
         Kind::Anonymous => json!({}),
         Kind::Ai(level) => json!({"aiLevel": level}),
         _ => {
-            json!({"id": player.id(), "name": player.name, "title": title(player), "rating": player.rating})
+            let mut side = json!({"id": player.id(), "name": player.name, "title": title(player), "rating": player.rating});
+            flag(&mut side, "provisional", is_provisional(player, terms));
+            side
         }
     }
 }
 
-pub(super) fn game_full(game: &GameRecord, bot: &Player, now: Instant) -> Value {
+pub(super) fn game_full(game: &GameRecord, bot: &Player, opponent: &Player, now: Instant) -> Value {
     let terms = &game.terms;
     let start = &game.referee.game().positions()[0];
-    // Which of the two spellings Lichess uses is not known, so both occur.
-    let spelled_out =
-        terms.fen.is_some() || game.id.ends_with(|last: char| last.is_ascii_lowercase());
     let mut full = json!({
         "type": "gameFull",
         "id": game.id,
@@ -229,12 +268,12 @@ pub(super) fn game_full(game: &GameRecord, bot: &Player, now: Instant) -> Value 
         "createdAt": game.created_at,
         "speed": terms.time.speed(),
         "variant": variant(&terms.variant),
-        "perf": {"name": variant(&terms.variant)["name"]},
-        "initialFen": if spelled_out { start.lichess_fen() } else { "startpos".to_owned() },
+        "perf": {"name": variant_name(perf(terms))},
+        "initialFen": if terms.fen.is_some() { start.lichess_fen() } else { "startpos".to_owned() },
         "state": game_state(game, now),
     });
-    full[game.bot_color.to_string()] = game_player(&bot.clone().rating(game.bot_rating));
-    full[(!game.bot_color).to_string()] = game_player(&terms.player);
+    full[game.bot_color.to_string()] = game_player(&bot.clone().rating(game.bot_rating), terms);
+    full[(!game.bot_color).to_string()] = game_player(opponent, terms);
     match terms.time {
         TimeControl::Clock { limit, increment } => {
             full["clock"] = json!({"initial": u64::from(limit) * 1000, "increment": u64::from(increment) * 1000});

@@ -1,6 +1,6 @@
 //! The server's whole state, behind one lock, and its open streams.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Instant;
 
@@ -9,12 +9,16 @@ use serde_json::{Value, json};
 use tokio::runtime::Handle;
 use tokio::sync::watch;
 
+use super::arena::ArenaState;
+use super::chat::FloodCheck;
 use super::connection::ConnectionHandle;
 use super::fault::FaultPlan;
 use super::ndjson::StreamSender;
 use super::network::NetworkConditions;
+use super::time::ServerTime;
 use super::{
-    Answer, ChallengeStatus, Kind, Options, Player, Record, StreamFault, StreamTarget, wire,
+    Answer, ChallengeStatus, Kind, Options, Player, Record, Restriction, StreamFault, StreamTarget,
+    Team, wire,
 };
 
 /// A handle on the state for the server's tasks.
@@ -62,8 +66,13 @@ pub(super) struct World {
     pub token_valid: bool,
     /// The accounts that the bot can challenge, by id.
     pub users: BTreeMap<String, (Player, Answer)>,
-    /// The variant of each arena, by id.
-    pub arenas: BTreeMap<String, String>,
+    pub arenas: BTreeMap<String, ArenaState>,
+    pub teams: BTreeMap<String, Team>,
+    pub restriction: Option<Restriction>,
+    pub flood: FloodCheck,
+    pub time: ServerTime,
+    /// The players whom the server has not looked up since a restart, by id.
+    pub uncached: BTreeSet<String>,
     pub faults: FaultPlan,
     pub network: NetworkConditions,
     pub up: watch::Sender<bool>,
@@ -87,6 +96,11 @@ impl World {
             token_valid: true,
             users: BTreeMap::new(),
             arenas: BTreeMap::new(),
+            teams: BTreeMap::new(),
+            restriction: None,
+            flood: FloodCheck::default(),
+            time: ServerTime::new(&options),
+            uncached: BTreeSet::new(),
             faults: FaultPlan::default(),
             network: NetworkConditions::default(),
             up: watch::Sender::new(true),
@@ -100,6 +114,23 @@ impl World {
         }
     }
 
+    pub fn now(&self) -> Instant {
+        self.time.now()
+    }
+
+    /// A player as a game shows them. The first look-up after a restart finds only the id, which
+    /// then stands for the name, with no title.
+    pub fn look_up(&mut self, player: Player) -> Player {
+        match player.id().filter(|id| self.uncached.remove(id)) {
+            Some(name) => Player {
+                name,
+                kind: Kind::Human,
+                ..player
+            },
+            None => player,
+        }
+    }
+
     /// The bot's own account.
     pub fn account(&self) -> Player {
         let kind = if self.record.is_bot {
@@ -109,6 +140,9 @@ impl World {
         };
         Player {
             kind,
+            games: self.options.rated_games,
+            bio: self.options.bio.clone(),
+            online: self.record.event_stream_open,
             ..Player::bot(&self.options.name).rating(self.options.rating)
         }
     }
@@ -143,8 +177,9 @@ impl World {
             .live_games()
             .map(|game| wire::game_event("gameStart", game, now));
         let challenges = self.record.challenges.values()
-            .filter(|challenge| challenge.status == ChallengeStatus::Pending && !challenge.outgoing)
-            .map(|challenge| json!({"type": "challenge", "challenge": wire::challenge(challenge, &bot)}));
+            .filter(|challenge| challenge.status == ChallengeStatus::Pending && challenge.is_incoming())
+            .filter(|challenge| !challenge.is_offline(now))
+            .map(|challenge| json!({"type": "challenge", "challenge": wire::challenge(challenge, &bot, now)}));
         for line in games.chain(challenges).collect::<Vec<_>>() {
             self.send(StreamTarget::Events, &line);
         }

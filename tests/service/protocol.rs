@@ -255,7 +255,7 @@ async fn outgoing_challenges_are_checked_answered_and_capped() {
     };
     assert_eq!(
         create("keen", "61").await.1["error"],
-        json!({"clock": ["Invalid clock"]})
+        json!({"clock.limit": ["Invalid value"]})
     );
     assert_eq!(create("picky", "60").await.1["direction"], "out");
     assert_eq!(
@@ -359,7 +359,7 @@ async fn a_server_that_is_down_refuses_connections_and_keeps_its_games() {
 #[tokio::test]
 async fn a_move_in_the_gap_of_a_reopening_reaches_neither_stream() {
     let sandbox = sandbox_with(Options {
-        reopen_gap: Duration::from_secs(1),
+        stream_gap: Duration::from_secs(1),
         ..options()
     })
     .await;
@@ -398,7 +398,7 @@ async fn a_move_can_be_placed_in_the_gap_or_before_an_older_game_full() {
         let id = sandbox.start_game(terms().moves("e2e4"));
         sandbox.inject(Endpoint::GameStream, fault, 1);
         let mut game = Lines::open(&sandbox, &format!("bot/game/stream/{id}")).await;
-        sandbox.seat(&id).chat("next").unwrap();
+        sandbox.seat(&id).chat(&id).unwrap();
         for kind in expected {
             let line = game.next().await;
             assert_eq!(line["type"], *kind);

@@ -1,7 +1,5 @@
 //! The token, the account and other users.
 
-use std::time::Instant;
-
 use serde_json::{Map, Value, json};
 
 use super::call::Call;
@@ -22,19 +20,16 @@ pub(super) fn authorize(world: &World, call: &Call) -> Result<(), Reply> {
         | Endpoint::ExportGames
         | Endpoint::Unknown => return Ok(()),
         Endpoint::Account | Endpoint::Playing => &[],
-        Endpoint::ListChallenges => &["challenge:read"],
+        Endpoint::ListChallenges | Endpoint::ShowChallenge => &["challenge:read"],
         Endpoint::EventStream => &["challenge:read", "bot:play", "board:play"],
         Endpoint::CreateChallenge | Endpoint::Accept | Endpoint::Decline | Endpoint::Cancel => {
             &["challenge:write", "bot:play", "board:play"]
         }
         Endpoint::JoinArena | Endpoint::LeaveArena => &["tournament:write", "bot:play"],
+        Endpoint::JoinTeam => &["team:write"],
         _ => &["bot:play"],
     };
-    if !call
-        .token
-        .as_ref()
-        .is_some_and(|token| is_valid(world, token))
-    {
+    if !has_token(world, call) {
         return Err(Reply::error(401, "No such token"));
     }
     let mut held = world.options.scopes.split(',');
@@ -45,13 +40,20 @@ pub(super) fn authorize(world: &World, call: &Call) -> Result<(), Reply> {
     Err(Reply::error(403, &text))
 }
 
+pub(super) fn has_token(world: &World, call: &Call) -> bool {
+    (call.token.as_ref()).is_some_and(|token| is_valid(world, token))
+}
+
 fn is_valid(world: &World, token: &str) -> bool {
     world.token_valid && token == world.options.token
 }
 
 pub(super) fn test_tokens(world: &World, call: &Call) -> Reply {
-    let about =
-        json!({"userId": world.account().id(), "scopes": world.options.scopes, "expires": null});
+    let about = json!({
+        "userId": world.account().id(),
+        "scopes": world.options.scopes,
+        "expires": world.options.token_expires,
+    });
     let verdict = |token: &str| {
         (
             token.to_owned(),
@@ -70,7 +72,8 @@ pub(super) fn test_tokens(world: &World, call: &Call) -> Reply {
 }
 
 pub(super) fn show(world: &mut World) -> Result<Reply, Reply> {
-    if !world.options.quotas.account_reads.spend(1, Instant::now()) {
+    let now = world.now();
+    if !world.options.quotas.account_reads.spend(1, now) {
         return Err(Reply::error(429, NO_POLLING));
     }
     let mut account = wire::user(&world.account());
@@ -87,19 +90,20 @@ pub(super) fn upgrade(world: &mut World) -> Result<Reply, Reply> {
         ));
     }
     world.record.is_bot = true;
+    world.options.allows_takebacks = false;
     Ok(Reply::ok())
 }
 
 pub(super) fn events(world: &mut World) -> Result<Reply, Reply> {
-    let now = Instant::now();
+    let now = world.now();
     if !world.options.quotas.event_streams.spend(1, now) {
         return Err(Reply::error(429, NO_POLLING));
     }
     Ok(Reply::Lines(world.open_events(now)))
 }
 
-pub(super) fn playing(world: &World, call: &Call) -> Reply {
-    let now = Instant::now();
+pub(super) fn playing(world: &mut World, call: &Call) -> Reply {
+    let now = world.now();
     let mut games: Vec<_> = world.record.live_games().collect();
     games.sort_by_key(|game| {
         (
@@ -107,54 +111,51 @@ pub(super) fn playing(world: &World, call: &Call) -> Reply {
             game.referee.remaining(game.bot_color, now),
         )
     });
-    let my_turn = games.iter().filter(|game| game.is_bots_turn()).count();
-    let listed: Vec<Value> = games
-        .iter()
-        .take(call.count(9, 50))
-        .map(|game| wire::game_summary(game, now))
+    let games: Vec<_> = (games.iter().take(call.count(9, 50)))
+        .map(|game| (game.id.clone(), game.terms.player.clone()))
         .collect();
-    Reply::json(200, &json!({"nowPlaying": listed, "nbMyTurn": my_turn}))
+    let summary = |(id, opponent): (String, Player)| {
+        let opponent = world.look_up(opponent);
+        wire::game_summary(&world.record.games[&id], &opponent, now)
+    };
+    let listed: Vec<Value> = games.into_iter().map(summary).collect();
+    Reply::json(200, &json!({"nowPlaying": listed}))
 }
 
-/// The list holds the bot itself, too, while it is online.
+/// Only bots with a biography are listed, the bot itself among them. The last line has no line end.
 pub(super) fn online_bots(world: &World, call: &Call) -> Reply {
-    let own = world.record.event_stream_open.then(|| world.account());
-    let bots = own
-        .iter()
+    let own = world.account();
+    let bots = std::iter::once(&own)
         .chain(world.users.values().map(|(player, _)| player))
-        .filter(|player| player.kind == Kind::Bot);
+        .filter(|player| player.kind == Kind::Bot && player.online && player.bio.is_some());
     let lines = bots
         .take(call.count(100, 512))
-        .map(|bot| format!("{}\n", wire::user(bot)));
-    Reply::Lines(lines.collect::<String>().into())
+        .map(|bot| wire::user(bot).to_string());
+    Reply::Lines(lines.collect::<Vec<_>>().join("\n").into())
 }
 
 pub(super) fn users_status(world: &World, call: &Call) -> Reply {
     let ids = call.query("ids").unwrap_or_default().split(',').take(100);
     let statuses = ids.filter_map(|id| {
         let id = Some(id.to_lowercase());
-        let (player, online) = find_user(world, &id)?;
+        let player = find_user(world, &id)?;
         let playing = (world.record.live_games()).any(|game| game.terms.player.id() == id);
-        Some(wire::user_status(&player, online, playing))
+        Some(wire::user_status(&player, playing))
     });
     Reply::json(200, &statuses.collect())
 }
 
-/// A user whom the server knows, and whether they are online. A challenger is, unless they have
-/// abandoned their latest challenge.
-fn find_user(world: &World, id: &Option<String>) -> Option<(Player, bool)> {
+/// A user whom the server knows. A challenger is as their latest challenge shows them.
+fn find_user(world: &World, id: &Option<String>) -> Option<Player> {
     if world.account().id() == *id {
-        return Some((world.account(), world.record.event_stream_open));
+        return Some(world.account());
     }
     let challenges = world.record.challenges.values();
     let latest = challenges
         .filter(|challenge| !challenge.outgoing && challenge.terms.player.id() == *id)
         .max_by_key(|challenge| challenge.created);
     match latest {
-        Some(challenge) => Some((
-            challenge.terms.player.clone(),
-            challenge.offline_at.is_none(),
-        )),
-        None => Some((world.users.get(id.as_ref()?)?.0.clone(), true)),
+        Some(challenge) => Some(challenge.terms.player.clone()),
+        None => Some(world.users.get(id.as_ref()?)?.0.clone()),
     }
 }

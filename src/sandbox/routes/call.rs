@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use axum::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE};
+use axum::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
 use axum::http::request::Parts;
 use percent_encoding::percent_decode_str;
 
@@ -20,6 +20,7 @@ pub(super) struct Call {
     pub body: String,
     /// The `Accept` header.
     pub accept: String,
+    pub user_agent: Option<String>,
     query: HashMap<String, String>,
     form: HashMap<String, String>,
 }
@@ -52,6 +53,7 @@ impl Call {
                 .map(str::to_owned),
             body: String::from_utf8_lossy(body).into_owned(),
             accept: header(ACCEPT).unwrap_or_default().to_owned(),
+            user_agent: header(USER_AGENT).map(str::to_owned),
             query: fields(head.uri.query().unwrap_or_default().as_bytes()),
             form: if is_form {
                 fields(body)
@@ -83,11 +85,11 @@ fn fields(encoded: &[u8]) -> HashMap<String, String> {
 }
 
 fn route<'a>(method: &str, path: &[&'a str]) -> (Endpoint, &'a str) {
-    if let ("GET", ["game", "export", id]) = (method, path) {
-        return (Endpoint::ExportGame, id);
-    }
-    let ["api", path @ ..] = path else {
-        return (Endpoint::Unknown, "");
+    let path = match (method, path) {
+        ("GET", ["game", "export", id]) => return (Endpoint::ExportGame, id),
+        ("POST", ["team", id, "join"]) => return (Endpoint::JoinTeam, id),
+        (_, ["api", path @ ..]) => path,
+        _ => return (Endpoint::Unknown, ""),
     };
     match (method, path) {
         ("GET", ["account"]) => (Endpoint::Account, ""),
@@ -95,6 +97,7 @@ fn route<'a>(method: &str, path: &[&'a str]) -> (Endpoint, &'a str) {
         ("GET", ["bot", "online"]) => (Endpoint::OnlineBots, ""),
         ("GET", ["users", "status"]) => (Endpoint::UsersStatus, ""),
         ("GET", ["challenge"]) => (Endpoint::ListChallenges, ""),
+        ("GET", ["challenge", id, "show"]) => (Endpoint::ShowChallenge, id),
         ("GET", ["stream", "event"]) => (Endpoint::EventStream, ""),
         ("GET", ["bot", "game", "stream", id]) => (Endpoint::GameStream, id),
         ("GET", ["bot", "game", id, "chat"]) => (Endpoint::ReadChat, id),

@@ -1,7 +1,5 @@
 //! `/api/challenge`.
 
-use std::time::Instant;
-
 use serde_json::{Value, json};
 
 use super::call::Call;
@@ -10,10 +8,6 @@ use crate::rules::Color;
 use crate::sandbox::games::Actor;
 use crate::sandbox::world::World;
 use crate::sandbox::{Answer, Challenge, ChallengeStatus, Kind, Player, TimeControl, wire};
-
-fn not_found() -> Reply {
-    Reply::error(404, "Not found")
-}
 
 /// The cap on games between bots: 429 when it is the caller's, 400 when it is the other side's.
 fn daily_cap(status: u16, who: &str, seconds: u64) -> Reply {
@@ -25,7 +19,8 @@ fn daily_cap(status: u16, who: &str, seconds: u64) -> Reply {
 }
 
 fn check_own_cap(world: &mut World, opponent: Kind) -> Result<(), Reply> {
-    match world.options.quotas.bot_games.wait(1, Instant::now()) {
+    let now = world.now();
+    match world.options.quotas.bot_games.wait(1, now) {
         Some(wait) if opponent == Kind::Bot => Err(daily_cap(429, "You", wait.as_secs())),
         _ => Ok(()),
     }
@@ -41,10 +36,21 @@ pub(super) fn list(world: &World) -> Reply {
             .filter(|challenge| {
                 challenge.status == ChallengeStatus::Pending && challenge.outgoing == outgoing
             })
-            .map(|challenge| wire::directed_challenge(challenge, &bot))
+            .filter(|challenge| !challenge.terms.open)
+            .map(|challenge| wire::directed_challenge(challenge, &bot, world.now()))
             .collect()
     };
     Reply::json(200, &json!({"in": pending(false), "out": pending(true)}))
+}
+
+pub(super) fn show(world: &World, id: &str) -> Result<Reply, Reply> {
+    let challenge = world
+        .record
+        .challenges
+        .get(id)
+        .ok_or_else(Reply::not_found)?;
+    let json = wire::directed_challenge(challenge, &world.account(), world.now());
+    Ok(Reply::json(200, &json))
 }
 
 pub(super) fn accept(world: &mut World, id: &str) -> Result<Reply, Reply> {
@@ -53,16 +59,17 @@ pub(super) fn accept(world: &mut World, id: &str) -> Result<Reply, Reply> {
         .challenges
         .get(id)
         .filter(|challenge| !challenge.outgoing)
-        .ok_or_else(not_found)?;
+        .ok_or_else(Reply::not_found)?;
     match challenge.status {
-        ChallengeStatus::Accepted => return Err(not_found()),
+        ChallengeStatus::Pending => {}
+        _ if challenge.terms.rematch_of.is_some() => return Err(Reply::not_found()),
+        ChallengeStatus::Accepted => return Err(Reply::not_found()),
         ChallengeStatus::Canceled => {
             return Err(Reply::error(400, "The challenge has been canceled."));
         }
         ChallengeStatus::Declined => {
             return Err(Reply::error(400, "The challenge has been declined."));
         }
-        ChallengeStatus::Pending => {}
     }
     if !wire::is_bot_compatible(&challenge.terms) {
         return Err(Reply::error(400, "Game incompatible with a BOT account"));
@@ -77,14 +84,18 @@ pub(super) fn decline(world: &mut World, call: &Call) -> Result<Reply, Reply> {
         .record
         .challenges
         .get(&call.subject)
-        .is_some_and(|challenge| !challenge.outgoing);
+        .is_some_and(|challenge| challenge.is_incoming());
     let declined = incoming
         && world.decline_challenge(&call.subject, call.field("reason").unwrap_or_default());
-    declined.then(Reply::ok).ok_or_else(not_found)
+    declined.then(Reply::ok).ok_or_else(Reply::not_found)
 }
 
 pub(super) fn cancel(world: &mut World, id: &str) -> Result<Reply, Reply> {
-    let challenge = world.record.challenges.get(id).ok_or_else(not_found)?;
+    let challenge = world
+        .record
+        .challenges
+        .get(id)
+        .ok_or_else(Reply::not_found)?;
     let done = match (challenge.outgoing, challenge.game.clone()) {
         (true, Some(game)) => {
             world
@@ -93,9 +104,9 @@ pub(super) fn cancel(world: &mut World, id: &str) -> Result<Reply, Reply> {
             true
         }
         (true, None) => world.cancel_challenge(id),
-        (false, _) => world.decline_challenge(id, "generic"),
+        (false, _) => challenge.is_incoming() && world.decline_challenge(id, "generic"),
     };
-    done.then(Reply::ok).ok_or_else(not_found)
+    done.then(Reply::ok).ok_or_else(Reply::not_found)
 }
 
 pub(super) fn create(world: &mut World, call: &Call) -> Result<Reply, Reply> {
@@ -112,11 +123,11 @@ pub(super) fn create(world: &mut World, call: &Call) -> Result<Reply, Reply> {
     let mut terms = read_terms(call, player)?;
     let (cost, now) = (
         if terms.player.kind == Kind::Bot { 1 } else { 5 },
-        Instant::now(),
+        world.now(),
     );
     let quotas = &mut world.options.quotas;
     if !(quotas.challenges_a_minute.spend(cost, now) && quotas.challenges_a_day.spend(cost, now)) {
-        return Err(Reply::error(429, "Too many requests. Try again later."));
+        return Err(Reply::too_many_requests());
     }
     check_own_cap(world, terms.player.kind)?;
     match &answer {
@@ -126,7 +137,7 @@ pub(super) fn create(world: &mut World, call: &Call) -> Result<Reply, Reply> {
         Answer::Decline(_) | Answer::Ignore => {}
     }
     let id = world.create_challenge(terms, true);
-    let created = wire::directed_challenge(&world.record.challenges[&id], &bot);
+    let created = wire::directed_challenge(&world.record.challenges[&id], &bot, world.now());
     // Answering at once makes the event race the reply, as it can on Lichess.
     match answer {
         Answer::Accept(_) => _ = world.accept_challenge(&id),
@@ -160,7 +171,13 @@ fn read_terms(call: &Call, player: Player) -> Result<Challenge, Reply> {
     ) {
         (Some(limit), Some(increment), _) => {
             let listed = matches!(limit, 15 | 30 | 45 | 90) || (limit % 60 == 0 && limit <= 10_800);
-            if !listed || increment > 60 || limit + increment == 0 {
+            if !listed {
+                return Err(Reply::form_error("clock.limit", "Invalid value"));
+            }
+            if increment > 180 {
+                return Err(Reply::form_error("clock.increment", "Invalid value"));
+            }
+            if limit + increment == 0 {
                 return Err(Reply::form_error("clock", "Invalid clock"));
             }
             TimeControl::Clock { limit, increment }
@@ -176,7 +193,7 @@ fn read_terms(call: &Call, player: Player) -> Result<Challenge, Reply> {
     let variant = call.field("variant").unwrap_or("standard");
     let rated = call.field("rated") == Some("true");
     if rated && variant != "standard" && !time.has_clock() {
-        return Err(Reply::form_error("global", "This game can't be rated"));
+        return Err(Reply::form_error("global", "can't be rated"));
     }
     let color = match call.field("color").unwrap_or("random") {
         "white" => Some(Color::Black),

@@ -1,13 +1,13 @@
 //! Game export: one game, or a user's finished games, as PGN unless JSON is asked for.
 
-use std::cmp::Reverse;
-
 use serde_json::{Value, json};
 
+use super::account::has_token;
 use super::call::Call;
+use super::game_list;
 use super::reply::Reply;
 use crate::rules::{Color, Game, Pgn};
-use crate::sandbox::wire::{add, title};
+use crate::sandbox::wire::{add, perf, source, title, variant_name};
 use crate::sandbox::world::World;
 use crate::sandbox::{GameRecord, Kind, Player, Status, TimeControl};
 
@@ -16,35 +16,16 @@ const HIDDEN_PLIES: usize = 3;
 
 pub(super) fn game(world: &World, call: &Call) -> Result<Reply, Reply> {
     let record = world.record.games.get(&call.subject);
-    let export = Export::new(world, record.ok_or(Reply::error(404, "Not found"))?, call);
+    let export = Export::new(world, record.ok_or(Reply::not_found())?, call);
     Ok(match call.accept.contains("application/json") {
         true => Reply::json(200, &export.json()),
         false => Reply::Pgn(export.pgn()),
     })
 }
 
-/// Newest first. `since` and `until` go by a game's start.
 pub(super) fn games_of_user(world: &World, call: &Call) -> Result<Reply, Reply> {
-    let number = |key, default| {
-        let invalid = |_| Reply::form_error(key, "Numeric value expected");
-        (call.query(key)).map_or(Ok(default), |text| text.parse::<u64>().map_err(invalid))
-    };
-    let period = number("since", 0)?..number("until", u64::MAX)?;
-    let max = usize::try_from(number("max", u64::MAX)?).unwrap_or(usize::MAX);
-    let is_wanted = |game: &&GameRecord| {
-        let (terms, players) = (&game.terms, [world.account().id(), game.terms.player.id()]);
-        let has_played = |name: &str| players.contains(&Some(name.to_lowercase()));
-        let has_perf = |perfs: &str| perfs.split(',').any(|perf| perf == terms.variant);
-        !game.referee.is_live()
-            && period.contains(&game.created_at)
-            && has_played(&call.subject)
-            && call.query("vs").is_none_or(has_played)
-            && call.query("perfType").is_none_or(has_perf)
-            && (call.query("rated")).is_none_or(|rated| rated == terms.rated.to_string())
-    };
-    let mut games: Vec<_> = world.record.games.values().filter(is_wanted).collect();
-    games.sort_by_key(|game| Reverse(game.created_at));
-    let exports = (games.into_iter().take(max)).map(|game| Export::new(world, game, call));
+    let games = game_list::select(world, call)?.into_iter();
+    let exports = games.map(|game| Export::new(world, game, call));
     Ok(if call.accept.contains("application/x-ndjson") {
         let lines = exports.map(|export| format!("{}\n", export.json()));
         Reply::Lines(lines.collect::<String>().into())
@@ -58,7 +39,10 @@ struct Export<'a> {
     record: &'a GameRecord,
     bot: Player,
     game: Game,
-    /// In centiseconds, if they were asked for and the game has a clock.
+    /// Whether the bot itself asks, and so is shown its `fullId`.
+    is_own: bool,
+    /// In centiseconds, if they were asked for and the game has a clock. A game that did not end
+    /// with a move has one more: the time of the side to move.
     clocks: Option<Vec<u64>>,
 }
 
@@ -70,12 +54,22 @@ impl<'a> Export<'a> {
                 game.undo();
             }
         }
-        let clocks = record.referee.clock_history()[..game.moves().len()].iter();
+        let referee = &record.referee;
+        let is_cut_short = referee.is_under_way()
+            && !matches!(
+                referee.status(),
+                Status::Started | Status::Mate | Status::Stalemate
+            );
+        let last = is_cut_short.then(|| referee.remaining(referee.turn(), world.now()));
+        let clocks = referee.clock_history()[..game.moves().len()]
+            .iter()
+            .chain(&last);
         let has_clocks = call.query("clocks") == Some("true") && record.terms.time.has_clock();
         Self {
             record,
             bot: world.account().rating(record.bot_rating),
             game,
+            is_own: has_token(world, call),
             clocks: has_clocks.then(|| clocks.map(|time| time.as_millis() as u64 / 10).collect()),
         }
     }
@@ -122,9 +116,10 @@ impl<'a> Export<'a> {
             "rated": terms.rated,
             "variant": terms.variant,
             "speed": terms.time.speed(),
-            "perf": terms.variant,
+            "perf": perf(terms),
+            "source": source(terms),
             "createdAt": record.created_at,
-            "lastMoveAt": record.ended_at.unwrap_or(record.created_at),
+            "lastMoveAt": record.last_move_at,
             "status": record.referee.status().wire().1,
             "players": {
                 "white": self.player_json(Color::White),
@@ -132,6 +127,11 @@ impl<'a> Export<'a> {
             },
             "moves": self.game.sans().join(" "),
         });
+        add(
+            &mut json,
+            "fullId",
+            self.is_own.then_some(record.full_id.as_str()),
+        );
         let winner = record.referee.winner();
         add(&mut json, "winner", winner.map(|color| color.to_string()));
         let start = &self.game.positions()[0];
@@ -161,7 +161,10 @@ impl<'a> Export<'a> {
             "Casual"
         };
         let mut pgn = Pgn::new(&self.game)
-            .tag("Event", format!("{mode} Crazyhouse game"))
+            .tag(
+                "Event",
+                format!("{mode} {} game", variant_name(perf(&record.terms))),
+            )
             .tag("Site", format!("https://lichess.org/{}", record.id))
             .tag("GameId", &record.id);
         if !matches!(referee.status(), Status::Started | Status::Aborted) {
@@ -174,7 +177,9 @@ impl<'a> Export<'a> {
                 pgn = pgn.tag(&format!("{side}RatingDiff"), format!("{diff:+}"));
             }
         }
-        for (ply, centis) in self.clocks.iter().flatten().enumerate() {
+        for (ply, centis) in
+            (self.clocks.iter().flatten().enumerate()).take(self.game.moves().len())
+        {
             let (hours, minutes, seconds) =
                 (centis / 360_000, centis / 6000 % 60, centis / 100 % 60);
             pgn = pgn.comment(ply, format!("[%clk {hours}:{minutes:02}:{seconds:02}]"));

@@ -1,15 +1,16 @@
 //! `/api/bot/game`.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::json;
 
 use super::call::Call;
 use super::reply::Reply;
 use crate::lichess::MAX_CHAT_CHARS;
+use crate::sandbox::chat::{PLAYER_ROOM, SPECTATOR_ROOM};
 use crate::sandbox::games::Actor;
 use crate::sandbox::world::{SharedWorld, World};
-use crate::sandbox::{ChatLine, Endpoint, Fault, Kind, Status, StreamTarget, wire};
+use crate::sandbox::{Endpoint, Fault, Kind, Status, StreamTarget, wire};
 
 /// The pause that the server makes before a claim, or a move against its AI.
 pub(super) fn server_delay(world: &World, call: &Call) -> Duration {
@@ -31,9 +32,9 @@ pub(super) async fn open_stream(
     let id = call.subject.as_str();
     let (snapshot, gap) = shared.update(|world| {
         check_access(world, id)?;
-        Ok::<_, Reply>((world.snapshot_game(id)?, world.options.reopen_gap))
+        Ok::<_, Reply>((world.snapshot_game(id)?, world.options.stream_gap))
     })?;
-    if snapshot.is_reopening && !gap.is_zero() {
+    if !gap.is_zero() {
         tokio::time::sleep(gap).await;
     }
     Ok(shared.update(|world| {
@@ -63,6 +64,10 @@ fn check_access(world: &mut World, id: &str) -> Result<(), Reply> {
 pub(super) fn command(world: &mut World, call: &Call) -> Result<Reply, Reply> {
     let id = call.subject.as_str();
     check_access(world, id)?;
+    if call.endpoint != Endpoint::ReadChat {
+        let (now, game) = (world.now(), world.game(id)?);
+        game.first_command_after.get_or_insert(now - game.started);
+    }
     let yes = matches!(call.argument.as_str(), "yes" | "true");
     match call.endpoint {
         Endpoint::ReadChat => {
@@ -70,7 +75,7 @@ pub(super) fn command(world: &mut World, call: &Call) -> Result<Reply, Reply> {
                 .game(id)?
                 .chat
                 .iter()
-                .filter(|line| line.room == "player");
+                .filter(|line| line.room == PLAYER_ROOM);
             return Ok(Reply::json(
                 200,
                 &lines
@@ -103,18 +108,15 @@ fn play(world: &mut World, call: &Call) -> Result<(), Reply> {
 }
 
 fn claim(world: &mut World, id: &str, win: bool) -> Result<(), Reply> {
-    let game = world.game(id)?;
-    if game.is_bots_turn()
-        || !game.terms.time.has_clock()
-        || matches!(game.terms.player.kind, Kind::Ai(_))
-    {
-        return Ok(());
+    let (now, game) = (world.now(), world.game(id)?);
+    if win && game.is_bots_turn() {
+        return Err(Reply::error(400, "This is not the time to claim victory"));
     }
-    if !game.referee.is_live() || game.claimable_at.is_none_or(|at| Instant::now() < at) {
-        let what = if win { "the win" } else { "draw" };
+    if !game.is_opponents_turn() || game.claimable_at.is_none_or(|at| now < at) {
+        let what = if win { "victory" } else { "draw" };
         return Err(Reply::error(
             400,
-            &format!("You cannot claim {what} on this game"),
+            &format!("You cannot claim {what} in this game"),
         ));
     }
     Ok(world.act(id, Actor::Bot, |referee, bot, now| {
@@ -124,37 +126,16 @@ fn claim(world: &mut World, id: &str, win: bool) -> Result<(), Reply> {
 }
 
 fn chat(world: &mut World, call: &Call) -> Result<(), Reply> {
-    let Some(room @ ("player" | "spectator")) = call.field("room") else {
+    let Some(room @ (PLAYER_ROOM | SPECTATOR_ROOM)) = call.field("room") else {
         return Err(Reply::form_error("room", "Invalid value"));
     };
-    let text = call.field("text").unwrap_or_default().to_owned();
-    if text.trim().is_empty() || text.encode_utf16().count() > MAX_CHAT_CHARS {
-        let fault = format!("Must have 1 to {MAX_CHAT_CHARS} characters");
+    let text = call.field("text").unwrap_or_default();
+    if text.trim().is_empty() {
+        return Err(Reply::form_error("text", "This field is required"));
+    }
+    if text.encode_utf16().count() > MAX_CHAT_CHARS {
+        let fault = format!("Must be at most {MAX_CHAT_CHARS} characters long");
         return Err(Reply::form_error("text", &fault));
     }
-    if has_link(&text) {
-        world.game(&call.subject)?.dropped_chat.push(text);
-        return Ok(());
-    }
-    let line = ChatLine {
-        room: room.to_owned(),
-        user: world.options.name.clone(),
-        text,
-        by_bot: true,
-    };
-    Ok(world.chat(&call.subject, line)?)
-}
-
-fn has_link(text: &str) -> bool {
-    let text = text.to_lowercase();
-    let mut names = text
-        .split(|c: char| !c.is_alphanumeric() && c != '.')
-        .map(|name| name.trim_matches('.'));
-    text.contains("http://")
-        || text.contains("https://")
-        || names.any(|name| {
-            [".com", ".org", ".edu"]
-                .iter()
-                .any(|end| name.ends_with(end))
-        })
+    Ok(world.chat_for_bot(&call.subject, room, text)?)
 }

@@ -6,6 +6,7 @@ mod call;
 mod challenge;
 mod export;
 mod game;
+mod game_list;
 mod reply;
 
 use std::future::pending;
@@ -14,8 +15,10 @@ use std::time::{Duration, Instant};
 use axum::Router;
 use axum::body::Bytes;
 use axum::extract::{ConnectInfo, State};
+use axum::http::header::DATE;
 use axum::http::request::Parts;
 use axum::response::Response;
+use jiff::fmt::rfc2822::DateTimePrinter;
 use tokio::sync::oneshot;
 
 use self::call::Call;
@@ -95,7 +98,13 @@ async fn respond(shared: &SharedWorld, call: &Call, connection: &ConnectionHandl
             pending().await
         }
     };
-    let response = reply.into_response();
+    let mut response = reply.into_response();
+    let now = shared.read(|world| world.time.timestamp(world.now()));
+    if let Ok(date) = DateTimePrinter::new().timestamp_to_rfc9110_string(&now)
+        && let Ok(date) = date.parse()
+    {
+        response.headers_mut().insert(DATE, date);
+    }
     shared.update(|world| world.record.requests[index].status = Some(response.status().as_u16()));
     response
 }
@@ -109,7 +118,7 @@ async fn delay(time: Duration) {
 
 /// Records a request, and returns its place in the record and the fault that strikes it.
 fn admit(world: &mut World, call: &Call, connection: usize) -> (usize, Option<Fault>) {
-    let at = Instant::now();
+    let at = world.now();
     let subject = Some(call.subject.clone()).filter(|subject| !subject.is_empty());
     let fault = match world
         .options
@@ -125,6 +134,7 @@ fn admit(world: &mut World, call: &Call, connection: usize) -> (usize, Option<Fa
         endpoint: call.endpoint,
         path: call.path.clone(),
         subject,
+        user_agent: call.user_agent.clone(),
         connection,
         fault: fault.clone(),
         status: None,
@@ -153,12 +163,14 @@ fn dispatch(world: &mut World, call: &Call) -> Result<Reply, Reply> {
         Endpoint::OnlineBots => Ok(account::online_bots(world, call)),
         Endpoint::UsersStatus => Ok(account::users_status(world, call)),
         Endpoint::EventStream => account::events(world),
-        Endpoint::ShowArena => arena::show(world, &call.subject),
-        Endpoint::JoinArena => arena::join(world, &call.subject),
+        Endpoint::ShowArena => Ok(arena::show(world, call)),
+        Endpoint::JoinArena => arena::join(world, call),
+        Endpoint::JoinTeam => arena::join_team(world, call),
         Endpoint::LeaveArena => arena::withdraw(world, &call.subject),
         Endpoint::ExportGame => export::game(world, call),
         Endpoint::ExportGames => export::games_of_user(world, call),
         Endpoint::ListChallenges => Ok(challenge::list(world)),
+        Endpoint::ShowChallenge => challenge::show(world, &call.subject),
         Endpoint::CreateChallenge => challenge::create(world, call),
         Endpoint::Accept => challenge::accept(world, &call.subject),
         Endpoint::Decline => challenge::decline(world, call),

@@ -30,6 +30,15 @@ impl Reply {
         Self::json(status, &json!({"error": text}))
     }
 
+    pub fn not_found() -> Self {
+        Self::error(404, "Not found")
+    }
+
+    /// The application's 429, which does not say for how long.
+    pub fn too_many_requests() -> Self {
+        Self::error(429, "Too many requests. Try again later.")
+    }
+
     /// A bad form makes `error` an object, and repeats the field at the top level.
     pub fn form_error(field: &str, text: &str) -> Self {
         Self::json(400, &json!({"error": {field: [text]}, field: [text]}))

@@ -97,6 +97,6 @@ async fn verdict(sandbox: &Sandbox, id: &str) -> ChallengeStatus {
 
 /// Waits until the bot has dealt with every event sent so far.
 async fn catch_up(sandbox: &Sandbox) {
-    let id = sandbox.challenge(guest().variant("atomic"));
+    let id = sandbox.challenge(Challenge::by(Player::human("Passerby")).variant("atomic"));
     assert_eq!(verdict(sandbox, &id).await, ChallengeStatus::Declined);
 }

@@ -99,6 +99,8 @@ async fn a_level_lasts_through_a_rematch_and_a_restart_but_not_into_a_rated_game
 
     let rated = sandbox.challenge(from("Ann").rated());
     sandbox.joined(&rated).await;
+    // The flood check would drop a line so like the last but one.
+    sandbox.seat(&rated).chat("Hello again").unwrap();
     sandbox.seat(&rated).chat("!level 1").unwrap();
     hears(&sandbox, &rated, "player", "rated games at full strength").await;
 }
