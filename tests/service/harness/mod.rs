@@ -53,6 +53,8 @@ pub fn options() -> Options {
         keep_alive: Duration::from_millis(250),
         flag_grace: Duration::ZERO,
         stream_gap: Duration::ZERO,
+        // Unlike the recorded server: the rating shown still depends on it.
+        rating_in_finish: true,
         allows_takebacks: true,
         ..Options::default()
     }
