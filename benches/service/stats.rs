@@ -23,18 +23,18 @@ const REPEATS: usize = 5;
 
 pub async fn run(games: usize) -> bool {
     let sandbox = sandbox().await;
-    let home = Home::of(&sandbox).env("DROPMATE_ARCHIVE__DIRECTORY", "games");
+    let home = Home::of(&sandbox);
     let mut archive = Generator {
         random: fastrand::Rng::with_seed(1),
         start: SystemTime::now() - GAME_GAP * (games as u32 + 2),
         rating: 2000,
         count: 0,
     };
-    let bytes: usize = (0..games).map(|_| archive.add_game(home.path())).sum();
+    let bytes: usize = (0..games).map(|_| archive.add_game(&home.state(""))).sum();
     println!("       {games} games in {} MB of PGN", bytes / 1_000_000);
 
     let (first, counted) = stats(&home, &[]).await;
-    let index = home.path().join("state/dropmate/index.sqlite");
+    let index = home.state("index.sqlite");
     let size = fs::metadata(index).expect("an index").len() / 1_000_000;
     let mut met = report(
         counted == games,
@@ -56,7 +56,7 @@ pub async fn run(games: usize) -> bool {
             format_args!("later runs {filters:?}: median {median:.2?}, slowest {slowest:.2?}"),
         );
     }
-    archive.add_game(home.path());
+    archive.add_game(&home.state(""));
     let (time, counted) = stats(&home, &[]).await;
     met &= report(
         time < BOUND && counted == games + 1,
@@ -124,10 +124,10 @@ struct Generator {
 
 impl Generator {
     /// Names the file as the bot does, without its wait for the disk. Returns the file's size.
-    fn add_game(&mut self, home: &Path) -> usize {
+    fn add_game(&mut self, state: &Path) -> usize {
         let game = self.next_game();
         let start = jiff::Timestamp::try_from(game.created_at).expect("a date");
-        let month = home.join(start.strftime("games/%Y-%m").to_string());
+        let month = state.join(start.strftime("games/%Y-%m").to_string());
         let name = format!("{}_{}.pgn", start.strftime("%Y-%m-%d_%H%M%S"), game.id);
         let text = pgn::write(&game, "https://lichess.org");
         (fs::create_dir_all(&month).and_then(|()| fs::write(month.join(name), &text)))

@@ -1,5 +1,6 @@
 //! The command line. The comments here are the text of `--help`.
 
+use super::control::ControlOptions;
 use super::failure::exit_codes;
 use super::init::Preset;
 use super::links;
@@ -32,6 +33,10 @@ pub(super) struct Arguments {
     /// The settings file [default: bot.toml, if there is one]
     #[arg(short, long, global = true, value_name = "FILE", value_hint = ValueHint::FilePath)]
     pub config: Option<PathBuf>,
+
+    /// The bot's account, for a command that works offline [default: the token's, or the only one]
+    #[arg(long, global = true, value_name = "NAME", value_parser = links::user)]
+    pub account: Option<UserId>,
 
     /// Log more; twice for everything
     #[arg(short, long, global = true, action = ArgAction::Count)]
@@ -110,8 +115,8 @@ pub(super) enum CliCommand {
 
     /// Show what the running bot is doing
     ///
-    /// Asks the listener at `[status] listen`. Exits with 0 only if the bot is connected to
-    /// Lichess, so it serves as a health check.
+    /// Asks the listener at `[status] listen`. Exits with 0 only if this account's bot answers
+    /// and is connected to Lichess, so it serves as a health check.
     Status {
         /// Print the JSON as it is served
         #[arg(long)]
@@ -122,10 +127,10 @@ pub(super) enum CliCommand {
     ///
     /// The bot finishes its games, declines challenges with `later`, seeks no games, and withdraws
     /// from its arenas. Run this as the owner of the bot's state directory.
-    Pause,
+    Pause(ControlOptions),
 
     /// Take games again after `pause`
-    Resume,
+    Resume(ControlOptions),
 
     /// Never play a user, until `unblock`; with no user, list those blocked
     ///
@@ -135,6 +140,8 @@ pub(super) enum CliCommand {
         /// A user name, or the link to a profile
         #[arg(value_parser = links::user)]
         user: Option<UserId>,
+        #[command(flatten)]
+        options: ControlOptions,
     },
 
     /// Play a user again after `block`
@@ -142,6 +149,8 @@ pub(super) enum CliCommand {
         /// A user name, or the link to a profile
         #[arg(value_parser = links::user)]
         user: UserId,
+        #[command(flatten)]
+        options: ControlOptions,
     },
 
     /// Annotate games with evaluations, marks on the mistakes and better lines
@@ -241,11 +250,18 @@ pub(super) fn id_or_link<T: std::str::FromStr<Err = IdError>>(text: &str) -> Res
 }
 
 impl CliCommand {
-    /// Whether it is one of the steps that put a bot online.
-    pub(super) fn sets_up_the_bot(&self) -> bool {
+    /// Whether it finds its account in the state directory, and so takes `--account`.
+    pub(super) fn takes_account(&self) -> bool {
         matches!(
             self,
-            Self::Init { .. } | Self::Upgrade { .. } | Self::Check { .. } | Self::Run { .. }
+            Self::Stats(_)
+                | Self::Status { .. }
+                | Self::Pause(_)
+                | Self::Resume(_)
+                | Self::Block { .. }
+                | Self::Unblock { .. }
+                | Self::Review(_)
+                | Self::Book(_)
         )
     }
 }

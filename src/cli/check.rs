@@ -2,8 +2,10 @@
 
 use super::connect;
 use super::failure::Failure;
+use crate::bot::store::separate_archive;
 use crate::lichess::{
-    Account, Client, Error, PLAY_SCOPE, how_to_get_a_token, how_to_get_listed, token_link,
+    Account, Client, Error, PLAY_SCOPE, how_to_get_a_token, how_to_get_listed, printable,
+    token_link,
 };
 use crate::settings::{Settings, Sources};
 use std::fmt::Display;
@@ -16,13 +18,39 @@ const PING_GAP: Duration = Duration::from_millis(300);
 /// Bots get no lag compensation, and a game of 40 moves at this lag costs 12 s.
 const SLOW_LAG: Duration = Duration::from_millis(300);
 const EXPIRY_WARNING_DAYS: u64 = 30;
+const MAX_LINE_CHARS: usize = 300;
 
-pub(super) fn offline(settings: &Settings) -> Result<(), Failure> {
+pub(super) fn offline(settings: &Settings, sources: &Sources) -> Result<(), Failure> {
     say!("{}", settings.to_toml().trim_end());
     for warning in settings.warnings() {
         super::journald::print(tracing::Level::WARN, &format!("warning: {warning}"));
     }
-    Ok(())
+    let faults = faults(settings, sources);
+    if !faults.is_empty() {
+        return Err(Failure::setup(faults.join("\n")));
+    }
+    connect::ensure_safe_route(settings)
+}
+
+/// What is wrong with the settings, although each of them is valid.
+fn faults(settings: &Settings, sources: &Sources) -> Vec<String> {
+    let exposed = exposure(settings.lichess.token_origin.settings_file.as_deref());
+    sources.ignored_file().into_iter().chain(exposed).collect()
+}
+
+/// What to say if every user of the machine can read `file`, which holds a token.
+fn exposure(file: Option<&Path>) -> Option<String> {
+    #[cfg(unix)]
+    let is_public = |file: &&Path| {
+        use std::os::unix::fs::MetadataExt;
+        file.metadata().is_ok_and(|file| file.mode() & 0o004 != 0)
+    };
+    #[cfg(not(unix))]
+    let is_public = |_: &&Path| false;
+    let name = file.filter(is_public)?.display();
+    Some(format!(
+        "{name} holds a token, and every user can read it\nRun: chmod o-r {name}"
+    ))
 }
 
 pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(), Failure> {
@@ -34,8 +62,15 @@ pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(),
     for warning in settings.warnings() {
         report.warn("settings", warning);
     }
+    for fault in faults(settings, sources) {
+        report.fail("settings", fault);
+    }
+    // A container's secrets have this mode, and only the container can see them.
+    if let Some(exposed) = exposure(settings.lichess.token_origin.token_file.as_deref()) {
+        report.warn("token", exposed);
+    }
     check_storage(&mut report, "state", settings.state_directory.as_deref());
-    if let Some(directory) = &settings.archive_directory {
+    if let Some(directory) = separate_archive(settings) {
         check_storage(&mut report, "archive", Some(directory));
     }
     let site = &settings.lichess.url;
@@ -44,7 +79,7 @@ pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(),
         report.fail("token", format!("there is none\n{advice}"));
     } else {
         let client = connect::client(settings)?;
-        if let Some(account) = check_token(&mut report, &client, site).await {
+        if let Some(account) = check_token(&mut report, &client, settings).await {
             check_scopes(&mut report, &client, site).await;
             check_title(&mut report, &account);
             if account.has_biography() {
@@ -55,6 +90,7 @@ pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(),
             } else {
                 report.warn("profile", how_to_get_listed(site));
             }
+            check_games(&mut report, &client, site).await;
             check_lag(&mut report, &client, &account).await;
         }
     }
@@ -93,30 +129,41 @@ impl Findings {
 
 /// Tries a file in the directory, or in the nearest one above it that exists, and leaves nothing.
 fn check_storage(report: &mut Findings, section: &str, directory: Option<&Path>) {
-    let fix = format!("The bot plays on, but keeps nothing there. Set {section}.directory.");
+    let fix = format!("The bot would keep nothing there. Set {section}.directory.");
     let Some(directory) = directory else {
-        return report.warn(section, format!("there is no home directory\n{fix}"));
+        return report.fail(section, format!("there is no home directory\n{fix}"));
     };
     let existing = directory.ancestors().find(|path| path.exists());
     let name = directory.display();
     match tempfile::tempfile_in(existing.unwrap_or(Path::new("."))) {
         Ok(_) => report.ok(section, name),
-        Err(error) => report.warn(section, format!("cannot write to {name}: {error}\n{fix}")),
+        Err(error) => report.fail(section, format!("cannot write to {name}: {error}\n{fix}")),
     }
 }
 
-async fn check_token(report: &mut Findings, client: &Client, site: &str) -> Option<Account> {
+async fn check_token(
+    report: &mut Findings,
+    client: &Client,
+    settings: &Settings,
+) -> Option<Account> {
+    let (site, origin) = (
+        &settings.lichess.url,
+        &settings.lichess.token_origin.description,
+    );
     match client.account().await {
         Ok(account) => {
             report.ok(
                 "token",
-                format!("belongs to {} at {site}", account.username),
+                format!(
+                    "belongs to {} at {site}\nIt is from {origin}.",
+                    account.username
+                ),
             );
             return Some(account);
         }
         Err(error @ (Error::Unauthorized(_) | Error::Forbidden(_))) => {
             let advice = how_to_get_a_token(site);
-            report.fail("token", format!("{error}\n{advice}"));
+            report.fail("token", format!("{error}\nIt is from {origin}.\n{advice}"));
         }
         Err(error @ Error::RateLimited { .. }) => {
             report.fail(
@@ -163,6 +210,29 @@ fn check_title(report: &mut Findings, account: &Account) {
         _ => "It has played games, so it cannot get one. Make a new account for the bot.",
     };
     report.fail("account", format!("has no BOT title\n{fix}"));
+}
+
+/// An account that comes from another client may still have games that dropmate cannot play.
+async fn check_games(report: &mut Findings, client: &Client, site: &str) {
+    let games = match client.playing().await {
+        Ok(games) => games,
+        Err(error) => return report.fail("games", format!("{error}\nCheck again in a minute.")),
+    };
+    let others = games.iter().filter(|game| !game.variant.is_crazyhouse());
+    let others = String::from_iter(others.map(|game| {
+        let (variant, opponent) = (game.variant.key(), &game.opponent.username);
+        printable(
+            &format!("{site}/{} is {variant}, against {opponent}", game.id),
+            MAX_LINE_CHARS,
+        ) + "\n"
+    }));
+    if others.is_empty() {
+        report.ok("games", "none is running in another variant");
+    } else {
+        let fix = "dropmate plays only crazyhouse, so these would be lost on time.\n\
+                   Finish them with the old client first, or resign them.";
+        report.fail("games", others + fix);
+    }
 }
 
 async fn check_lag(report: &mut Findings, client: &Client, account: &Account) {

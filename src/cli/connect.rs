@@ -2,7 +2,8 @@
 
 use super::failure::Failure;
 use crate::lichess::{
-    Account, Client, Error, PLAY_SCOPE, connection_warnings, how_to_get_a_token, token_link,
+    Account, Client, Error, PLAY_SCOPE, certificate_warning, how_to_get_a_token, is_unencrypted,
+    proxy_error, token_link,
 };
 use crate::settings::Settings;
 
@@ -11,9 +12,21 @@ pub(super) fn no_token(settings: &Settings) -> Failure {
     Failure::setup(format!("there is no token.\n{advice}"))
 }
 
-/// A client, after any warnings about the way to the server.
+/// Refuses a way to the server that would show the token, or go round the operator's proxy.
+pub(super) fn ensure_safe_route(settings: &Settings) -> Result<(), Failure> {
+    let url = &settings.lichess.url;
+    if is_unencrypted(url) && !settings.lichess.allow_plain_http {
+        return Err(Failure::setup(
+            "the token would travel unencrypted, because lichess.url is plain http to another \
+             host.\nUse https or, on a network that you trust, set lichess.allow_plain_http = true.",
+        ));
+    }
+    proxy_error(url).map_or(Ok(()), |error| Err(Failure::setup(error)))
+}
+
 pub(super) fn client(settings: &Settings) -> Result<Client, Failure> {
-    for warning in connection_warnings(&settings.lichess.url) {
+    ensure_safe_route(settings)?;
+    if let Some(warning) = certificate_warning(&settings.lichess.url) {
         remark!("warning: {warning}");
     }
     let token = (settings.lichess.token.clone()).ok_or_else(|| no_token(settings))?;

@@ -4,6 +4,9 @@
 use std::io;
 use std::time::Duration;
 
+use clap::Args;
+
+use super::account::{Selection, unusable_state};
 use super::failure::Failure;
 use crate::bot::policy::controls::Controls;
 use crate::bot::store::{Arenas, ControlFolder};
@@ -14,91 +17,136 @@ use crate::settings::Settings;
 const PATIENCE: Duration = Duration::from_secs(10);
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
-pub(super) async fn pause(settings: &Settings) -> Result<(), Failure> {
-    let arenas = Arenas::of(settings).map_or(Vec::new(), |arenas| arenas.list());
-    match change(settings, |folder| folder.set_paused(true))
-        .await?
-        .paused
-    {
-        true => say!("Already paused."),
-        false => say!(
-            "Paused: running games are finished, and no new ones taken until `dropmate resume`."
-        ),
-    };
-    for arena in arenas {
-        say!("The bot withdraws from the arena {arena}; `dropmate join {arena}` enters it again.");
-    }
-    Ok(())
+pub(super) const ELSEWHERE: &str =
+    "For a bot that runs elsewhere, pass its --config; under systemd, use `sudo dropmatectl`.";
+
+#[derive(Clone, Copy, Debug, Args)]
+pub(super) struct ControlOptions {
+    /// Succeed also if the bot is not running; the change holds from its next start
+    #[arg(long)]
+    stopped: bool,
 }
 
-pub(super) async fn resume(settings: &Settings) -> Result<(), Failure> {
-    match change(settings, |folder| folder.set_paused(false))
-        .await?
-        .paused
-    {
-        true => say!("Resumed."),
-        false => say!("The bot was not paused."),
-    };
-    Ok(())
+/// The control folder of the bot that a command is meant for.
+pub(super) struct Control {
+    settings: Settings,
+    folder: ControlFolder,
+    options: ControlOptions,
 }
 
-pub(super) async fn block(settings: &Settings, user: &UserId) -> Result<(), Failure> {
-    let before = change(settings, |folder| folder.set_blocked(user, true)).await?;
-    match before.blocked.contains(user) {
-        true => say!("{user} is already blocked."),
-        false => say!("Blocked {user}."),
-    };
-    Ok(())
-}
+impl Control {
+    pub fn find(selection: Selection, options: ControlOptions) -> Result<Self, Failure> {
+        let files = selection.files_of_bot()?;
+        let folder = ControlFolder::of(&files.settings).ok_or_else(|| {
+            Failure::setup(
+                "there is no state directory to reach the bot through; set state.directory",
+            )
+        })?;
+        if files.account.is_none() && !folder.directory().exists() {
+            return Err(Failure::setup(format!(
+                "no bot on {} has logged in with the state directory {}.\n{ELSEWHERE}",
+                files.settings.lichess.url,
+                folder.state_directory().display()
+            )));
+        }
+        let settings = files.settings;
+        Ok(Self {
+            settings,
+            folder,
+            options,
+        })
+    }
 
-pub(super) async fn unblock(settings: &Settings, user: &UserId) -> Result<(), Failure> {
-    let before = change(settings, |folder| folder.set_blocked(user, false)).await?;
-    let listed = |is_bot| settings.challenge.blocked_by(user, is_bot);
-    if let Some(key) = listed(false).or_else(|| listed(true)) {
-        return Err(Failure::setup(format!(
-            "{user} is still blocked by {key}; take the name off that list, and reload the settings"
-        )));
+    pub async fn pause(&self) -> Result<(), Failure> {
+        let arenas = Arenas::of(&self.settings).map_or(Vec::new(), |arenas| arenas.list());
+        if self.change(|folder| folder.set_paused(true)).await?.paused {
+            say!("Already paused.");
+        } else {
+            say!(
+                "Paused: running games are finished, and no new ones taken until `dropmate resume`."
+            );
+        }
+        for arena in arenas {
+            say!(
+                "The bot withdraws from the arena {arena}; `dropmate join {arena}` enters it again."
+            );
+        }
+        Ok(())
     }
-    match before.blocked.contains(user) {
-        true => say!("Unblocked {user}."),
-        false => say!("{user} was not blocked."),
-    };
-    Ok(())
-}
 
-pub(super) fn list_blocked(settings: &Settings) -> Result<(), Failure> {
-    let blocked = folder(settings)?.read().map_err(explain)?.blocked;
-    if blocked.is_empty() {
-        remark!("Nobody has been blocked with `dropmate block USER`.");
+    pub async fn resume(&self) -> Result<(), Failure> {
+        if self.change(|folder| folder.set_paused(false)).await?.paused {
+            say!("Resumed.");
+        } else {
+            say!("The bot was not paused.");
+        }
+        Ok(())
     }
-    for user in blocked {
-        say!("{user}");
-    }
-    Ok(())
-}
 
-/// Makes a change, and waits until any running bot has taken it. Returns the controls from before.
-async fn change(
-    settings: &Settings,
-    make: impl FnOnce(&ControlFolder) -> io::Result<()>,
-) -> Result<Controls, Failure> {
-    let folder = folder(settings)?;
-    let before = folder.read().map_err(explain)?;
-    make(&folder).map_err(explain)?;
-    if folder.has_running_bot() {
-        wait_for_bot(&folder).await?;
-    } else {
-        remark!(
-            "warning: no bot is running with the state directory {}, so this holds for the next \
-             one. For a bot that runs elsewhere, pass its --config or set DROPMATE_STATE__DIRECTORY.",
-            folder.state_directory().display()
-        );
+    pub async fn block(&self, user: &UserId) -> Result<(), Failure> {
+        let before = self.change(|folder| folder.set_blocked(user, true)).await?;
+        if before.blocked.contains(user) {
+            say!("{user} is already blocked.");
+        } else {
+            say!("Blocked {user}.");
+        }
+        Ok(())
     }
-    Ok(before)
+
+    pub async fn unblock(&self, user: &UserId) -> Result<(), Failure> {
+        let before = self
+            .change(|folder| folder.set_blocked(user, false))
+            .await?;
+        let listed = |is_bot| self.settings.challenge.blocked_by(user, is_bot);
+        if let Some(key) = listed(false).or_else(|| listed(true)) {
+            return Err(Failure::setup(format!(
+                "{user} is still blocked by {key}; take the name off that list, and reload the settings"
+            )));
+        }
+        if before.blocked.contains(user) {
+            say!("Unblocked {user}.");
+        } else {
+            say!("{user} was not blocked.");
+        }
+        Ok(())
+    }
+
+    pub fn list_blocked(&self) -> Result<(), Failure> {
+        let blocked = self.folder.read().map_err(unusable_state)?.blocked;
+        if blocked.is_empty() {
+            remark!("Nobody has been blocked with `dropmate block USER`.");
+        }
+        for user in blocked {
+            say!("{user}");
+        }
+        Ok(())
+    }
+
+    /// Makes a change, and waits until the bot has taken it. Returns the controls from before.
+    async fn change(
+        &self,
+        make: impl FnOnce(&ControlFolder) -> io::Result<()>,
+    ) -> Result<Controls, Failure> {
+        let folder = &self.folder;
+        let before = folder.read().map_err(unusable_state)?;
+        // The state may be left from an earlier set-up, while the bot now runs with another.
+        if !self.options.stopped && !folder.has_running_bot() {
+            return Err(Failure::other(format!(
+                "no bot is running with the state in {}, so nothing has changed.\n{ELSEWHERE}\n\
+                 To make the change for this one's next start, add --stopped.",
+                folder.state_directory().display()
+            )));
+        }
+        make(folder).map_err(unusable_state)?;
+        if folder.has_running_bot() {
+            wait_for_bot(folder).await?;
+        }
+        Ok(before)
+    }
 }
 
 async fn wait_for_bot(folder: &ControlFolder) -> Result<(), Failure> {
-    let request = folder.request_sync().map_err(explain)?;
+    let request = folder.request_sync().map_err(unusable_state)?;
     let taken = async {
         while request.exists() && folder.has_running_bot() {
             tokio::time::sleep(POLL_INTERVAL).await;
@@ -110,18 +158,4 @@ async fn wait_for_bot(folder: &ControlFolder) -> Result<(), Failure> {
             PATIENCE.as_secs()
         ))
     })
-}
-
-fn folder(settings: &Settings) -> Result<ControlFolder, Failure> {
-    ControlFolder::of(settings).ok_or_else(|| {
-        Failure::setup("there is no state directory to reach the bot through; set state.directory")
-    })
-}
-
-fn explain(error: io::Error) -> Failure {
-    let advice = match error.kind() {
-        io::ErrorKind::PermissionDenied => "; run this as the user that the bot runs as",
-        _ => "",
-    };
-    Failure::other(format!("cannot use the state directory: {error}{advice}"))
 }

@@ -17,6 +17,7 @@ macro_rules! remark {
     }};
 }
 
+mod account;
 mod arguments;
 mod book;
 mod check;
@@ -44,8 +45,10 @@ mod upgrade;
 
 use crate::lichess::TOKEN_VARIABLE;
 use crate::settings::{DEFAULT_FILE, Settings, Sources, holds_token};
+use account::Selection;
 use arguments::{Arguments, CliCommand, DemoOptions};
 use clap::{CommandFactory, Parser};
+use control::Control;
 use failure::Failure;
 use std::path::Path;
 use std::process::ExitCode;
@@ -76,22 +79,30 @@ pub fn main() -> ExitCode {
 async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
     let Arguments {
         config,
+        account,
         verbose,
         command,
     } = arguments;
     signals::survive_file_size_limit()?;
     let sources = Sources::of_process(config.as_deref());
     let settings = || Settings::load(&sources);
-    if command.as_ref().is_none_or(CliCommand::sets_up_the_bot)
-        && let Some(warning) = sources.ignored_file_warning()
-    {
-        journald::print(tracing::Level::WARN, &format!("warning: {warning}"));
+    if account.is_some() && !command.as_ref().is_some_and(CliCommand::takes_account) {
+        return Err(Failure::usage(
+            "--account is for the commands that work offline; for the others, the token decides",
+        ));
     }
+    let selection = Selection {
+        sources: &sources,
+        account: account.as_ref(),
+    };
+    let control = |options| Control::find(selection, options);
     match command {
         Some(CliCommand::Run { setup_error_delay }) => {
             exit_delay::after_setup_error(setup_error_delay, run::run(&sources, verbose)).await
         }
-        None if sources.is_set_up() => run::run(&sources, verbose).await,
+        None if sources.is_set_up() || sources.ignored_file().is_some() => {
+            run::run(&sources, verbose).await
+        }
         None => {
             remark!(
                 "There is no {TOKEN_VARIABLE} and no {DEFAULT_FILE} here, so this is the demo, \
@@ -100,24 +111,29 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
             show_demo(DemoOptions::default(), verbose).await
         }
         Some(CliCommand::Demo(options)) => show_demo(options, verbose).await,
-        Some(CliCommand::Review(options)) => review::run(&options, &sources),
-        Some(CliCommand::Book(options)) => book::run(options, &sources).await,
+        Some(CliCommand::Review(options)) => review::run(&options, selection),
+        Some(CliCommand::Book(options)) => book::run(options, selection).await,
         Some(CliCommand::Sandbox(options)) => sandbox::run(options).await,
         Some(CliCommand::Init { preset }) => {
+            if let Some(ignored) = sources.ignored_file() {
+                remark!("warning: {ignored}");
+            }
             init::run(config.as_deref().unwrap_or(Path::new(DEFAULT_FILE)), preset)
         }
-        Some(CliCommand::Check { offline: true }) => check::offline(&settings()?),
+        Some(CliCommand::Check { offline: true }) => check::offline(&settings()?, &sources),
         Some(CliCommand::Check { offline: false }) => check::online(&settings()?, &sources).await,
         Some(CliCommand::Upgrade { yes }) => upgrade::run(&settings()?, yes).await,
         Some(CliCommand::Challenge(options)) => requests::challenge(&settings()?, options).await,
         Some(CliCommand::Join(options)) => requests::join(&settings()?, options).await,
-        Some(CliCommand::Stats(options)) => stats::run(&settings()?, &options),
-        Some(CliCommand::Status { json }) => status::run(&settings()?, json).await,
-        Some(CliCommand::Pause) => control::pause(&settings()?).await,
-        Some(CliCommand::Resume) => control::resume(&settings()?).await,
-        Some(CliCommand::Block { user: None }) => control::list_blocked(&settings()?),
-        Some(CliCommand::Block { user: Some(user) }) => control::block(&settings()?, &user).await,
-        Some(CliCommand::Unblock { user }) => control::unblock(&settings()?, &user).await,
+        Some(CliCommand::Stats(options)) => stats::run(&selection.files()?, &options),
+        Some(CliCommand::Status { json }) => status::run(selection, json).await,
+        Some(CliCommand::Pause(options)) => control(options)?.pause().await,
+        Some(CliCommand::Resume(options)) => control(options)?.resume().await,
+        Some(CliCommand::Block { user, options }) => match user {
+            Some(user) => control(options)?.block(&user).await,
+            None => control(options)?.list_blocked(),
+        },
+        Some(CliCommand::Unblock { user, options }) => control(options)?.unblock(&user).await,
         Some(CliCommand::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "dropmate", &mut script);

@@ -4,8 +4,8 @@
 
 use super::arguments::{ChallengeOptions, JoinOptions};
 use super::failure::Failure;
-use super::{connect, status};
-use crate::bot::store::{Arenas, ControlFolder};
+use super::{connect, control, status};
+use crate::bot::store::{Arenas, ControlFolder, LookupError, find_account};
 use crate::lichess::{
     ARENA_SCOPE, Arena, ArenaId, Client, Error, NewChallenge, PLAY_SCOPE, UserId,
 };
@@ -20,7 +20,7 @@ pub(super) async fn challenge(
 ) -> Result<(), Failure> {
     let ChallengeOptions { user, clock, rated } = options;
     let (client, me) = bot_client(settings).await?;
-    warn_if_no_bot_runs(settings, &me).await;
+    running_bot(settings, &me).await?;
     let terms = NewChallenge {
         time_control: clock.into(),
         rated,
@@ -49,8 +49,10 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
     } = options;
     let (client, me) = bot_client(settings).await?;
     if leave {
-        return withdraw(settings, &client, &arena).await;
+        let own = find_account(settings, Some(&me)).map(|files| files.settings);
+        return withdraw(own.as_ref().unwrap_or(settings), &client, &arena).await;
     }
+    let settings = &running_bot(settings, &me).await?;
     let controls = ControlFolder::of(settings).and_then(|folder| folder.read().ok());
     if controls.is_some_and(|controls| controls.paused) {
         return Err(Failure::other(format!(
@@ -64,12 +66,11 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
             "cannot join the arena {arena}: {reason}"
         )));
     }
-    warn_if_no_bot_runs(settings, &me).await;
     let joined = (client.join_arena(&arena, password.as_deref(), team.as_deref())).await;
     // A request whose reply was lost may have joined, and a needless withdrawal does no harm.
     let may_have_joined = |error: &Error| error.may_have_arrived() && *error != Error::Server(403);
     if joined.as_ref().err().is_none_or(may_have_joined) {
-        remember(settings, &arena);
+        remember(settings, &client, &arena).await?;
     }
     joined.map_err(refused)?;
     say!(
@@ -115,17 +116,18 @@ async fn withdraw(settings: &Settings, client: &Client, arena: &ArenaId) -> Resu
     Ok(())
 }
 
-/// Lists the arena where the running bot will find it when it stops.
-fn remember(settings: &Settings, arena: &ArenaId) {
-    let cause = match Arenas::of(settings).map(|arenas| arenas.add(arena)) {
-        Some(Ok(())) => return,
-        Some(Err(error)) => error.to_string(),
-        None => "there is no state.directory".to_owned(),
+/// Lists the arena where the running bot will find it when it stops, or else leaves it again.
+async fn remember(settings: &Settings, client: &Client, arena: &ArenaId) -> Result<(), Failure> {
+    let Some(Err(cause)) = Arenas::of(settings).map(|arenas| arenas.add(arena)) else {
+        return Ok(());
     };
-    remark!(
-        "warning: cannot tell the bot about the arena ({cause}). Run `dropmate join {arena} \
-         --leave` before you stop it, or it may forfeit games."
-    );
+    let outcome = match client.withdraw_arena(arena).await {
+        Ok(()) => "so it has been left again".to_owned(),
+        Err(error) => format!("nor leave it ({error}); run `dropmate join {arena} --leave`"),
+    };
+    Err(Failure::other(format!(
+        "cannot tell the bot about the arena {arena} ({cause}), {outcome}"
+    )))
 }
 
 fn explain_arena_error(verb: &str, arena: &ArenaId, error: &Error, settings: &Settings) -> Failure {
@@ -147,14 +149,25 @@ fn explain_arena_error(verb: &str, arena: &ArenaId, error: &Error, settings: &Se
     connect::explain(&what, error, settings, &[PLAY_SCOPE, ARENA_SCOPE])
 }
 
-/// Only a warning, because the bot may run on another machine.
-async fn warn_if_no_bot_runs(settings: &Settings, me: &UserId) {
-    if status::takes_games(settings, me).await == Some(false) {
-        remark!(
-            "warning: status.listen shows no bot that takes games for {me}. \
-             Without `dropmate run`, nobody plays them."
-        );
+/// The settings with the directories of the account's running bot. Without one, games are forfeited.
+async fn running_bot(settings: &Settings, me: &UserId) -> Result<Settings, Failure> {
+    let own = match find_account(settings, Some(me)) {
+        Err(LookupError::Missing { .. }) => None,
+        files => Some(files?.settings),
+    };
+    let is_running =
+        |own: &Settings| ControlFolder::of(own).is_some_and(|folder| folder.has_running_bot());
+    let own = own.filter(is_running).ok_or_else(|| {
+        Failure::other(format!(
+            "no bot is running for {me} with this state directory, so nobody would play.\n\
+             Start one with `dropmate run`. {}",
+            control::ELSEWHERE
+        ))
+    })?;
+    if status::is_stopping(settings, me).await {
+        return Err(Failure::other("the bot is stopping, so nobody would play"));
     }
+    Ok(own)
 }
 
 /// Refuses any other account: no bot could play the games that it would get.

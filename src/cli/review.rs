@@ -1,15 +1,16 @@
 //! `dropmate review`: games in, annotated PGN out, a few games in memory at a time.
 
+use super::account::Selection;
 use super::arguments::id_or_link;
 use super::failure::Failure;
 use super::indexing;
-use crate::bot::store::pgn;
+use crate::bot::store::{find_account, pgn};
 use crate::history::History;
 use crate::lichess::{GameId, printable};
 use crate::pgn::{RawGame, ReadError, Reader};
 use crate::review::{Analyser, annotate};
 use crate::rules::Game;
-use crate::settings::{Settings, Sources, default_threads};
+use crate::settings::{Settings, default_threads};
 use clap::{Args, ValueHint, value_parser};
 use indicatif::ProgressBar;
 use std::fs::File;
@@ -31,7 +32,7 @@ pub(super) struct ReviewOptions {
     threads: Option<u16>,
 }
 
-pub(super) fn run(options: &ReviewOptions, sources: &Sources) -> Result<(), Failure> {
+pub(super) fn run(options: &ReviewOptions, selection: Selection) -> Result<(), Failure> {
     let cores = || default_threads(crate::host::cores(), crate::host::memory_mb());
     let threads = options.threads.map_or_else(cores, usize::from);
     let mut job = Job {
@@ -41,7 +42,7 @@ pub(super) fn run(options: &ReviewOptions, sources: &Sources) -> Result<(), Fail
         reviewed: 0,
         left_out: 0,
     };
-    let written = (options.inputs.iter()).try_for_each(|input| job.read(input, sources));
+    let written = (options.inputs.iter()).try_for_each(|input| job.read(input, selection));
     match written.and_then(|()| job.review_batch()) {
         // As in `dropmate review FILE | head`: the reader has what it wanted.
         Err(error) if error.kind() == ErrorKind::BrokenPipe => return Ok(()),
@@ -67,12 +68,12 @@ struct Job {
 }
 
 impl Job {
-    fn read(&mut self, input: &Path, sources: &Sources) -> io::Result<()> {
+    fn read(&mut self, input: &Path, selection: Selection) -> io::Result<()> {
         let name = match input.to_string_lossy() {
             name if name == "-" => "standard input".into(),
             name => name,
         };
-        let mut games = match open(input, sources) {
+        let mut games = match open(input, selection) {
             Ok(text) => Reader::new(text).peekable(),
             Err(cause) => {
                 self.leave_out(&format!("{name}: {cause}"));
@@ -135,7 +136,7 @@ fn tell(message: &str) {
 }
 
 /// A file comes before a game of the same name, and only a game needs the settings.
-fn open(input: &Path, sources: &Sources) -> Result<Box<dyn Read>, String> {
+fn open(input: &Path, selection: Selection) -> Result<Box<dyn Read>, String> {
     if input == Path::new("-") {
         return Ok(Box::new(io::stdin()));
     }
@@ -144,7 +145,7 @@ fn open(input: &Path, sources: &Sources) -> Result<Box<dyn Read>, String> {
     }
     match (File::open(input), game_id(&input.to_string_lossy())) {
         (Ok(file), _) => Ok(Box::new(file)),
-        (Err(_), Some(id)) if !input.exists() => match archived(&id, sources) {
+        (Err(_), Some(id)) if !input.exists() => match archived(&id, selection) {
             Ok(text) => Ok(Box::new(Cursor::new(text))),
             Err(cause) => Err(format!("there is no such file, and {cause}")),
         },
@@ -164,11 +165,13 @@ fn game_id(text: &str) -> Option<GameId> {
     }
 }
 
-fn archived(id: &GameId, sources: &Sources) -> Result<String, String> {
-    let settings = Settings::load(sources)
+fn archived(id: &GameId, selection: Selection) -> Result<String, String> {
+    let settings = Settings::load(selection.sources)
         .map_err(|error| format!("the settings do not say where the archive is: {error}"))?;
-    let directory = (settings.archive_directory.as_ref()).ok_or("the settings keep no archive")?;
-    let mut history = History::of(&settings);
+    let files = find_account(&settings, selection.account).map_err(|error| error.to_string())?;
+    let directory =
+        (files.settings.archive_directory.as_ref()).ok_or("the settings keep no archive")?;
+    let mut history = History::of_account(&files);
     let game = (history.read(indexing::progress(), |_| Ok(())))
         .and_then(|()| history.find(id))
         .map_err(|error| format!("the archive cannot be searched: {error}"))?

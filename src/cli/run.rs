@@ -3,46 +3,56 @@
 use super::failure::Failure;
 use super::signals::{Signal, SignalListener};
 use super::{connect, logging, systemd};
+use crate::bot::store::account_of_token;
 use crate::bot::view::Watch;
 use crate::bot::{Bot, Handle};
 use crate::http::StatusServer;
 use crate::http::page::Page;
-use crate::lichess::connection_warnings;
+use crate::lichess::certificate_warning;
 use crate::settings::{Settings, Sources};
+use std::time::Duration;
 use tokio::sync::mpsc;
 use tracing::{error, info, warn};
 
+/// How long the first start with a token holds back its opening lines, until it knows the account.
+const LOGIN_WAIT: Duration = Duration::from_secs(2);
+
 pub(super) async fn run(sources: &Sources, verbose: u8) -> Result<(), Failure> {
+    if let Some(ignored) = sources.ignored_file() {
+        return Err(Failure::setup(ignored));
+    }
     let settings = Settings::load(sources)?;
     if settings.lichess.token.is_none() {
         return Err(connect::no_token(&settings));
     }
+    connect::ensure_safe_route(&settings)?;
     let _logs = logging::start(settings.log, verbose)?;
     serve(settings, sources).await.map_err(Failure::logged)
 }
 
 async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
     let mut signals = SignalListener::listen()?;
-    let origin = (sources.file.as_ref()).map_or("no file".into(), |file| file.to_string_lossy());
-    info!(
-        "dropmate {} starts with settings from {origin}",
-        env!("CARGO_PKG_VERSION")
-    );
-    let (threads, table) = (settings.engine.threads, settings.engine.hash_mb);
-    let plural = if threads == 1 { "" } else { "s" };
-    info!("searching with {threads} thread{plural} and a table of {table} MB");
-    for warning in connection_warnings(&settings.lichess.url) {
-        warn!("{warning}");
+    let known = account_of_token(&settings);
+    if let Some(account) = &known {
+        log_start(&settings, sources, Some(account.as_str()));
     }
-    warn_about(&settings);
     let bot = Bot::new(settings.clone())?;
-    let handle = bot.handle();
-    let _listener = listen(&settings, bot.watch());
+    let (handle, mut watch) = (bot.handle(), bot.watch());
     tokio::spawn(systemd::report(bot.handle(), bot.watch()));
-    let (reload, requests) = mpsc::channel(1);
-    tokio::spawn(reload_on(requests, settings, sources.clone(), bot.handle()));
-
     let mut running = tokio::spawn(bot.run());
+    if known.is_none() {
+        (tokio::time::timeout(LOGIN_WAIT, watch.until(|bot| bot.account.is_some())).await).ok();
+        log_start(&settings, sources, watch.snapshot().account.as_deref());
+    }
+    let _listener = listen(&settings, watch);
+    let (reload, requests) = mpsc::channel(1);
+    tokio::spawn(reload_on(
+        requests,
+        settings,
+        sources.clone(),
+        handle.clone(),
+    ));
+
     let mut stopping = false;
     loop {
         let signal = tokio::select! {
@@ -64,6 +74,23 @@ async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
             }
         }
     }
+}
+
+fn log_start(settings: &Settings, sources: &Sources, account: Option<&str>) {
+    let file = (sources.file.as_ref()).map_or("no file".into(), |file| file.to_string_lossy());
+    info!(
+        "dropmate {} starts with settings from {file}{}, and the token from {}",
+        env!("CARGO_PKG_VERSION"),
+        account.map_or(String::new(), |name| format!(", as {name}")),
+        settings.lichess.token_origin.description
+    );
+    let (threads, table) = (settings.engine.threads, settings.engine.hash_mb);
+    let plural = if threads == 1 { "" } else { "s" };
+    info!("searching with {threads} thread{plural} and a table of {table} MB");
+    if let Some(warning) = certificate_warning(&settings.lichess.url) {
+        warn!("{warning}");
+    }
+    warn_about(settings);
 }
 
 fn warn_about(settings: &Settings) {

@@ -2,9 +2,9 @@
 
 use super::failure::Failure;
 use super::{indexing, links};
+use crate::bot::store::AccountFiles;
 use crate::bot::view::GameResult;
 use crate::history::{Filter, History, Index, Problem};
-use crate::settings::Settings;
 use crate::stats::{Collector, Latest, Period, Report};
 use clap::Args;
 use jiff::Timestamp;
@@ -94,12 +94,12 @@ fn latest(index: &Index, filter: &Filter, losses: usize) -> rusqlite::Result<Lat
     Ok(latest)
 }
 
-pub(super) fn run(settings: &Settings, options: &StatsOptions) -> Result<(), Failure> {
-    let directory = settings.archive_directory.as_ref().ok_or_else(|| {
+pub(super) fn run(files: &AccountFiles, options: &StatsOptions) -> Result<(), Failure> {
+    let directory = files.settings.archive_directory.as_ref().ok_or_else(|| {
         Failure::setup("the settings keep no archive; see archive.enabled and archive.directory")
     })?;
     let (filter, now) = (options.filter()?, Timestamp::now());
-    let mut history = History::of(settings);
+    let mut history = History::of_account(files);
     let outcome = history.read(indexing::progress(), |index| {
         let mut collector = Collector::new(options.top);
         index.summarise(&filter, |game| collector.add(game))?;

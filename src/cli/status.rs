@@ -1,15 +1,19 @@
 //! `dropmate status`: asks the running bot's listener.
 
+use super::account::Selection;
 use super::failure::Failure;
+use crate::bot::store::{AccountKey, ControlFolder};
 use crate::http::{SUMMARY_PATH, Summary};
-use crate::lichess::UserId;
+use crate::lichess::{UserId, printable};
 use crate::settings::Settings;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
 const TIMEOUT: Duration = Duration::from_secs(4);
+const MAX_NAME_CHARS: usize = 100;
 
-pub(super) async fn run(settings: &Settings, as_json: bool) -> Result<(), Failure> {
+pub(super) async fn run(selection: Selection<'_>, as_json: bool) -> Result<(), Failure> {
+    let settings = Settings::load(selection.sources)?;
     let listen = (settings.status.listen)
         .ok_or_else(|| Failure::setup("status.listen is off, so there is nothing to ask"))?;
     let address = reachable(listen);
@@ -20,6 +24,7 @@ pub(super) async fn run(settings: &Settings, as_json: bool) -> Result<(), Failur
             format!("what answers at {address} (status.listen) is not this dropmate: {error}")
         })
     })?;
+    ensure_own_bot(selection, &settings, &summary, address)?;
     if as_json {
         say!(
             "{}",
@@ -37,13 +42,55 @@ pub(super) async fn run(settings: &Settings, as_json: bool) -> Result<(), Failur
     Ok(())
 }
 
-/// Whether this account's bot takes new games, as far as the listener shows; `None` if it is off.
-pub(super) async fn takes_games(settings: &Settings, account: &UserId) -> Option<bool> {
-    let summary = fetch(reachable(settings.status.listen?)).await;
-    Some(summary.is_ok_and(|bot| {
-        let is_ours = (bot.account).is_some_and(|name| name.eq_ignore_ascii_case(account.as_str()));
-        is_ours && bot.connected && !bot.stopping
-    }))
+/// Two bots may be set to one port, and then the first to start has it.
+fn ensure_own_bot(
+    selection: Selection,
+    settings: &Settings,
+    bot: &Summary,
+    address: SocketAddr,
+) -> Result<(), Failure> {
+    let Some(name) = &bot.account else {
+        return Err(Failure::other(format!(
+            "the bot at {address} is not connected to Lichess, and does not know its account yet"
+        )));
+    };
+    let own = match selection.account {
+        Some(user) => Some(AccountKey::new(&settings.lichess.url, user.clone())),
+        None => selection.files_of_bot()?.account,
+    };
+    let name = printable(name, MAX_NAME_CHARS);
+    match own {
+        Some(own) if is_bot_of(bot, &own) => Ok(()),
+        Some(own) => Err(Failure::other(format!(
+            "the bot at {address} (status.listen) is {name}{}, not {own}.\nIf that one is \
+             running, it has no listener: give each bot its own status.listen.",
+            (bot.server.as_ref()).map_or(String::new(), |server| format!(
+                "@{}",
+                printable(server, MAX_NAME_CHARS)
+            )),
+        ))),
+        // A bot of dropmate 0.1 that has left no trace of its account.
+        None if ControlFolder::of(settings).is_some_and(|top| top.has_running_bot()) => Ok(()),
+        None => Err(Failure::other(format!(
+            "the bot at {address} (status.listen) is {name}, which does not run with this state \
+             directory. To ask about it, pass its --config, or --account {name}."
+        ))),
+    }
+}
+
+fn is_bot_of(bot: &Summary, account: &AccountKey) -> bool {
+    let name = bot.account.as_deref().unwrap_or_default();
+    name.eq_ignore_ascii_case(account.user.as_str())
+        && (bot.server.as_ref()).is_none_or(|server| *server == account.server)
+}
+
+/// Whether the listener shows that this account's bot is on its way out.
+pub(super) async fn is_stopping(settings: &Settings, user: &UserId) -> bool {
+    let Some(listen) = settings.status.listen else {
+        return false;
+    };
+    let account = AccountKey::new(&settings.lichess.url, user.clone());
+    (fetch(reachable(listen)).await).is_ok_and(|bot| is_bot_of(&bot, &account) && bot.stopping)
 }
 
 /// A listener on every interface is asked on loopback.

@@ -8,8 +8,10 @@ use rusqlite::Connection;
 
 use super::files::{self, Contents, Listing};
 use super::{Index, Problem};
+use crate::bot::store::{AccountFiles, AccountKey};
 use crate::bot::view::GameView;
 use crate::lichess::GameId;
+use crate::pgn::RawGame;
 use crate::settings::Settings;
 
 /// The index's name in the state directory.
@@ -36,6 +38,9 @@ pub enum HistoryError {
 pub struct History {
     archive: Option<PathBuf>,
     index_file: Option<PathBuf>,
+    /// Whether games that name an account other than `account` are passed over.
+    is_shared: bool,
+    account: Option<AccountKey>,
     /// Takes the place of a file that cannot be kept.
     in_memory: Option<Index>,
     file_error: Option<String>,
@@ -64,6 +69,20 @@ impl History {
         History {
             index_file: state.map(|state| state.join(INDEX_FILE)),
             archive,
+            ..History::default()
+        }
+    }
+
+    /// An archive that several accounts share is indexed in memory, since the index file there is
+    /// one of all their games.
+    pub fn of_account(files: &AccountFiles) -> Self {
+        if !files.is_archive_shared {
+            return Self::of(&files.settings);
+        }
+        History {
+            archive: files.settings.archive_directory.clone(),
+            is_shared: true,
+            account: files.account.clone(),
             ..History::default()
         }
     }
@@ -118,6 +137,10 @@ impl History {
         self.file_error.as_deref()
     }
 
+    fn is_wanted(&self, game: &RawGame) -> bool {
+        !self.is_shared || AccountKey::of_game(game).is_none_or(|named| Some(named) == self.account)
+    }
+
     fn answer<T>(
         &mut self,
         index: &mut Index,
@@ -163,7 +186,8 @@ impl History {
         for batch in changed.chunks(BATCH) {
             let files = batch.iter().map(|(path, stamp)| {
                 // A file that cannot be read gets no row, so that it is tried again.
-                let contents = Contents::of(&directory.join(path)).inspect_err(|error| {
+                let contents = Contents::of(&directory.join(path), |game| self.is_wanted(game));
+                let contents = contents.inspect_err(|error| {
                     let (path, cause) = (path.clone(), files::cannot_be_read(error));
                     left_out.push(Problem { path, cause });
                 });

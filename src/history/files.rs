@@ -163,10 +163,12 @@ pub(super) struct Contents {
 }
 
 impl Contents {
-    pub fn of(path: &Path) -> io::Result<Self> {
-        let mut contents = Contents::default();
+    pub fn of(path: &Path, is_wanted: impl Fn(&RawGame) -> bool) -> io::Result<Self> {
+        let (mut contents, mut is_empty) = (Contents::default(), true);
         for raw in Reader::new(File::open(path)?) {
+            is_empty = false;
             match raw {
+                Ok(raw) if !is_wanted(&raw) => {}
                 Ok(raw) => match pgn::from_raw(&raw) {
                     Some(view) => contents.games.push(Entry::of(&view)),
                     None => contents.faults.push(why_unread(&raw)),
@@ -177,7 +179,7 @@ impl Contents {
                 },
             }
         }
-        if contents.games.is_empty() && contents.faults.is_empty() {
+        if is_empty {
             contents.faults.push("holds no game".to_owned());
         }
         contents.games.retain(Entry::has_result);

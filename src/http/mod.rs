@@ -13,6 +13,7 @@ mod write_timeout;
 
 pub use summary::Summary;
 
+use crate::bot::store::server_name;
 use crate::bot::view::Watch;
 use crate::settings::Settings;
 use axum::extract::State;
@@ -50,8 +51,11 @@ impl StatusServer {
         listener.set_nonblocking(true)?;
         let address = listener.local_addr()?;
         let started = Instant::now();
+        let server = server_name(&settings.lichess.url);
         let summary = move |State(watch): State<Watch>| async move {
-            Json(Summary::of(&watch.snapshot(), started, Instant::now()))
+            let mut summary = Summary::of(&watch.snapshot(), started, Instant::now());
+            summary.server = Some(server);
+            Json(summary)
         };
         let host_checked = Router::new().route(SUMMARY_PATH, get(summary));
         let routes = Router::new()

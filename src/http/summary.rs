@@ -34,6 +34,9 @@ pub struct Summary {
     blocked: usize,
     #[serde(default)]
     pub search_error: Option<String>,
+    /// As in the name of the account's folder.
+    #[serde(default)]
+    pub server: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -111,6 +114,7 @@ impl Summary {
             paused: bot.paused,
             blocked: bot.blocked,
             search_error: bot.search_error.clone(),
+            server: None,
         }
     }
 

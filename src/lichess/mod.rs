@@ -38,4 +38,4 @@ pub use scope::{ARENA_SCOPE, PLAY_SCOPE, TOKEN_VARIABLE, how_to_get_a_token, tok
 pub use stream::Stream;
 pub use text::{MAX_CHAT_CHARS, printable};
 pub use token::{Token, TokenError};
-pub use transport::connection_warnings;
+pub use transport::{certificate_warning, is_unencrypted, proxy_error};

@@ -36,6 +36,16 @@ impl Token {
         }
     }
 
+    /// The SHA-256 in hex, by which a token can be recognised without being stored.
+    pub fn hash(&self) -> String {
+        let digest = ring::digest::digest(&ring::digest::SHA256, self.0.as_bytes());
+        digest
+            .as_ref()
+            .iter()
+            .map(|byte| format!("{byte:02x}"))
+            .collect()
+    }
+
     pub(super) fn secret(&self) -> &str {
         &self.0
     }

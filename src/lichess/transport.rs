@@ -18,7 +18,6 @@ pub(super) const PROGRAM: &str = concat!("dropmate/", env!("CARGO_PKG_VERSION"))
 const MAX_IDLE: Duration = Duration::from_secs(50);
 
 const CERT_FILE_VARIABLE: &str = "SSL_CERT_FILE";
-const PROXY_VARIABLES: [&str; 3] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
 const PROXY_SCHEMES: [&str; 6] = ["http", "https", "socks4", "socks4a", "socks5", "socks5h"];
 
 /// The built-in roots, the system's, and those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name. They
@@ -81,39 +80,38 @@ impl Transport {
     }
 }
 
-/// What the operator should know about the way to `url`. None of it stops the bot.
-pub fn connection_warnings(url: &str) -> Vec<String> {
-    let Ok(server) = Url::parse(url.trim()) else {
-        return Vec::new();
-    };
-    let mut warnings = Vec::new();
-    if !is_loopback(&server) {
-        if server.scheme() == "http" {
-            warnings.push(format!(
-                "the token travels to {} unencrypted, because lichess.url is plain http; use https",
-                server.host_str().unwrap_or_default()
-            ));
-        }
-        warnings.extend(unusable_proxies());
-    }
-    if needs_tls(&server) {
-        warnings.extend(unusable_cert_file());
-    }
-    warnings
+/// Whether a token that is sent to `url` could be read on its way.
+pub fn is_unencrypted(url: &str) -> bool {
+    Url::parse(url.trim()).is_ok_and(|server| server.scheme() == "http" && !is_loopback(&server))
 }
 
-/// The HTTP client would pass over these in silence. A value is not shown: it may hold a password.
-fn unusable_proxies() -> impl Iterator<Item = String> {
-    let names = PROXY_VARIABLES.into_iter();
-    let names = names.flat_map(|name| [name.to_owned(), name.to_lowercase()]);
-    names.filter_map(|name| {
-        let value = env::var(&name).ok()?;
-        let (scheme, _) = value.split_once("://")?;
-        (!PROXY_SCHEMES.contains(&scheme)).then(|| {
-            let schemes = PROXY_SCHEMES.join(", ");
-            format!("{name} is ignored: its scheme is not one of {schemes}")
-        })
+/// Why the proxy that is set for `url` cannot be used. The HTTP client would go round it in
+/// silence. Its value is not shown, since it may hold a password.
+pub fn proxy_error(url: &str) -> Option<String> {
+    let server = Url::parse(url.trim())
+        .ok()
+        .filter(|server| !is_loopback(server))?;
+    let names = [format!("{}_proxy", server.scheme()), "all_proxy".to_owned()];
+    let mut names = names
+        .into_iter()
+        .flat_map(|name| [name.to_uppercase(), name]);
+    let (value, name) = names.find_map(|name| {
+        Some((
+            env::var(&name).ok().filter(|value| !value.is_empty())?,
+            name,
+        ))
+    })?;
+    let (scheme, _) = value.split_once("://")?;
+    (!PROXY_SCHEMES.contains(&scheme)).then(|| {
+        let schemes = PROXY_SCHEMES.join(", ");
+        format!("{name} cannot be used: its scheme is not one of {schemes}")
     })
+}
+
+/// Why the authorities in `SSL_CERT_FILE` are not trusted. The built-in ones may still do.
+pub fn certificate_warning(url: &str) -> Option<String> {
+    Url::parse(url.trim()).ok().filter(needs_tls)?;
+    unusable_cert_file()
 }
 
 fn unusable_cert_file() -> Option<String> {
@@ -154,9 +152,7 @@ mod tests {
             ("http://[::1]:1", false),
             ("http://[::ffff:127.0.0.1]", false),
         ] {
-            let warnings = connection_warnings(url);
-            let warned = warnings.iter().any(|text| text.contains("unencrypted"));
-            assert_eq!(warned, exposed, "{url}");
+            assert_eq!(is_unencrypted(url), exposed, "{url}");
         }
     }
 

@@ -150,14 +150,10 @@ impl World {
         let record = &self.record.challenges[id];
         if !record.terms.open {
             let challenge = wire::challenge(record, &self.account(), self.now());
-            let mut event = json!({"type": kind, "challenge": challenge});
-            let is_rematch = record.terms.rematch_of.is_some();
-            wire::add(
-                &mut event,
-                "compat",
-                is_rematch.then(|| wire::compat(&record.terms)),
+            self.send(
+                StreamTarget::Events,
+                &json!({"type": kind, "challenge": challenge}),
             );
-            self.send(StreamTarget::Events, &event);
         }
     }
 }

@@ -36,6 +36,8 @@ pub struct Options {
     pub challenge_expiry: Duration,
     /// Whether a person's chat line is dropped if it is like one of their last two.
     pub flood_check: bool,
+    /// Whether the filters of the list of games that need the search index switch to it.
+    pub search_index: bool,
     /// Whether `gameFinish` has the `rating` of the specification, which the recorded server lacks.
     pub rating_in_finish: bool,
     /// How long a finished game takes to reach the search index.
@@ -70,6 +72,7 @@ impl Default for Options {
             stream_gap: Duration::from_millis(10),
             challenge_expiry: Duration::from_secs(20),
             flood_check: true,
+            search_index: true,
             rating_in_finish: false,
             index_lag: Duration::from_secs(300),
             arena_pause: Duration::from_secs(10),

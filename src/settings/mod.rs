@@ -30,6 +30,7 @@ pub use sections::*;
 pub(crate) use sizing::default_threads;
 pub use sources::{DEFAULT_FILE, Sources};
 pub use time_control::{ClockSetting, SpeedCategory};
+pub use token::TokenOrigin;
 
 use crate::host;
 use crate::lichess::Token;
@@ -56,6 +57,10 @@ pub struct Settings {
     /// Where state files go; `None` remembers nothing across restarts.
     #[serde(skip)]
     pub state_directory: Option<PathBuf>,
+    /// Whether those two directories are one account's. As loaded they are not: each account has
+    /// its folder in them, which `store::open_account` gives.
+    #[serde(skip)]
+    pub has_own_directories: bool,
     pub status: StatusSettings,
     pub log: LogSettings,
     /// The same settings by dotted key, with the token hidden, for printing and comparing.
@@ -119,6 +124,7 @@ impl Settings {
         new.engine.hash_mb = self.engine.hash_mb;
         new.archive_directory = self.archive_directory.clone();
         new.state_directory = self.state_directory.clone();
+        new.has_own_directories = self.has_own_directories;
         new.status = self.status.clone();
         new.log = self.log;
         Reload {
@@ -147,13 +153,14 @@ impl Settings {
     }
 
     fn from_values(mut values: Values) -> Result<Self, SettingsError> {
-        let token = token::resolve(&mut values);
+        let (token, token_origin) = token::resolve(&mut values);
         let state = values.resolve_path("state.directory", values.sources.state_directory());
         let games = state.as_ref().map(|state| state.join("games"));
         let archive = values.resolve_path("archive.directory", games);
 
         let mut settings: Settings = values.deserialize()?;
         settings.lichess.token = token;
+        settings.lichess.token_origin = token_origin;
         settings.engine.fit(host::cores(), host::memory_mb());
         settings.challenge.human.overrides = values.keys_set_in("challenge.human");
         settings.challenge.bot.overrides = values.keys_set_in("challenge.bot");

@@ -17,6 +17,10 @@ pub struct LichessSettings {
     /// From a variable, the file or `token_file`.
     #[serde(skip)]
     pub token: Option<Token>,
+    #[serde(skip)]
+    pub token_origin: super::TokenOrigin,
+    /// Whether the token may travel unencrypted beyond loopback.
+    pub allow_plain_http: bool,
     pub requests_per_minute: u32,
     /// Whether `requests_per_minute` is enforced.
     pub pace_moves: bool,

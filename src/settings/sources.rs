@@ -45,9 +45,9 @@ impl Sources {
             })
     }
 
-    /// A warning if the only settings file here is another client's, whose filters and block list
+    /// What to say if the only settings file here is another client's, whose filters and block list
     /// the operator may believe to be in force.
-    pub fn ignored_file_warning(&self) -> Option<String> {
+    pub fn ignored_file(&self) -> Option<String> {
         (self.file.is_none() && Path::new(OTHER_CLIENTS_FILE).is_file()).then(|| {
             format!(
                 "{OTHER_CLIENTS_FILE} is not read, so its token, filters and block list do not \
@@ -81,7 +81,7 @@ impl Sources {
 
     /// The default of `state.directory`, after the XDG Base Directory specification. `etcetera`
     /// would move it: that crate ignores `LOCALAPPDATA`, and finds a home where `HOME` is unset.
-    pub(super) fn state_directory(&self) -> Option<PathBuf> {
+    pub fn state_directory(&self) -> Option<PathBuf> {
         let base = (self.directory("XDG_STATE_HOME"))
             .or(self.directory("LOCALAPPDATA"))
             .or(self.home().map(|home| home.join(".local/state")))?;

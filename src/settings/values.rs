@@ -69,6 +69,16 @@ impl<'a> Values<'a> {
         self.variables.contains_key(key)
     }
 
+    /// The variable that sets `key`, if one does.
+    pub fn variable(&self, key: &str) -> Option<&str> {
+        self.variables.get(key)?.origin()
+    }
+
+    /// Whether the file gives `key` some text, even if a variable beats it.
+    pub fn has_text_in_file(&self, key: &str) -> bool {
+        (self.file.get(key)).is_some_and(|value| !value.to_string().trim().is_empty())
+    }
+
     pub fn keys_set_in(&self, section: &str) -> Vec<String> {
         let set = keys::all().filter(|key| keys::split(key).0 == section && self.is_set(key));
         set.map(str::to_owned).collect()

@@ -77,7 +77,7 @@ games_over() { [ "$(grep -c ' is over: ' "$scratch/sandbox")" = "$1" ]; }
 
 # expect_mates COUNT STATE: the archive holds so many games, each played to the mate.
 expect_mates() {
-    expect "$1" "$(grep -lE '[1-8QRBN]#' "$2"/games/*/*.pgn | wc -l)"
+    expect "$1" "$(grep -lE '[1-8QRBN]#' "$2"/*@*/games/*/*.pgn | wc -l)"
 }
 
 # shellcheck disable=SC2034

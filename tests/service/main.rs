@@ -11,7 +11,6 @@ mod lag;
 mod operator;
 mod page;
 mod protocol;
-mod recordings;
 mod samples;
 #[cfg(target_os = "linux")]
 mod transport;

@@ -88,7 +88,7 @@ export function home(t) {
 }
 
 /**
- * Starts the sandbox. Returns it, and the settings of a light bot that archives in `games`.
+ * Starts the sandbox. Returns it, the settings of a light bot, and where in its home that archives.
  * @param {ReturnType<typeof home>["run"]} run
  * @param {string[]} options
  */
@@ -104,7 +104,11 @@ export async function startSandbox(run, options) {
     DROPMATE_ENGINE__BOOK: "false",
     DROPMATE_ENGINE__MAX_MOVE_TIME: "200",
   };
-  return { sandbox, settings };
+  const archive = join(
+    "games",
+    `dropmate@127.0.0.1_${new URL(settings.DROPMATE_LICHESS__URL).port}`,
+  );
+  return { sandbox, settings, archive };
 }
 
 /** @param {import("node:child_process").ChildProcessWithoutNullStreams} child */

@@ -17,7 +17,7 @@ after(() => browser.close());
  * @param {string} directory
  */
 async function fillArchive(directory) {
-  await mkdir(directory);
+  await mkdir(directory, { recursive: true });
   for (let day = 1; day <= 25; day++) {
     let text = RELEASED.replaceAll("sVzqR82A", `game${day}`)
       .replaceAll("2026.12.26", `2020.01.${String(day).padStart(2, "0")}`)
@@ -35,8 +35,8 @@ async function fillArchive(directory) {
 
 test("pages through the archive by the games' ends, filters it and draws the rating", async (t) => {
   const { run, directory } = home(t);
-  const { settings } = await startSandbox(run, ["--challenges", "0"]);
-  await fillArchive(join(directory, "games"));
+  const { settings, archive } = await startSandbox(run, ["--challenges", "0"]);
+  await fillArchive(join(directory, archive));
   const page = await open(t, browser, await run(["run"], settings).says(PAGE_ADDRESS));
   /** @type {(first: number, ...rest: number[]) => Promise<void>} */
   const lists = async (first, ...rest) => {
@@ -113,11 +113,15 @@ test("keeps a result on the board for a while, although the next game is running
 
 test("stops looking live when the bot is away, and shows no error after its restart", async (t) => {
   const { run, directory } = home(t);
-  const { sandbox, settings } = await startSandbox(run, ["--clock", "10+5"]);
-  await fillArchive(join(directory, "games"));
+  const { sandbox, settings, archive } = await startSandbox(run, ["--clock", "10+5"]);
+  await fillArchive(join(directory, archive));
   let address = "";
   const host = await proxy(t, () => address);
   const start = () => run(["run"], { ...settings, DROPMATE_STATUS__ALLOWED_HOSTS: host });
+  // An earlier run tells the bot its account, and so its archive, while the server is away.
+  const earlier = start();
+  await earlier.says(/connected, and/);
+  await earlier.stop("SIGKILL");
   sandbox.signal("SIGSTOP");
   const bot = start();
   address = await bot.says(PAGE_ADDRESS);
@@ -144,11 +148,11 @@ test("stops looking live when the bot is away, and shows no error after its rest
 
 test("shows a failed write to the archive, still lists the game, and shows a pause", async (t) => {
   const { run, directory } = home(t);
-  const { settings } = await startSandbox(run, ["--clock", "10+5"]);
+  const { settings, archive } = await startSandbox(run, ["--clock", "10+5"]);
   // A file in the place of the month's folder, for whenever the game starts.
-  await mkdir(join(directory, "games"));
+  await mkdir(join(directory, archive), { recursive: true });
   for (const time of [Date.now(), Date.now() + 3_600_000]) {
-    await writeFile(join(directory, "games", new Date(time).toISOString().slice(0, 7)), "");
+    await writeFile(join(directory, archive, new Date(time).toISOString().slice(0, 7)), "");
   }
   const page = await open(t, browser, await run(["run"], settings).says(PAGE_ADDRESS));
   await shows(page, "#notices", /The archive cannot be written\. .*games/);

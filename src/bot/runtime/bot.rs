@@ -5,10 +5,10 @@ use std::time::Instant;
 
 use futures::FutureExt;
 use futures::future::{OptionFuture, join4};
-use tokio::sync::{Notify, mpsc, watch};
+use tokio::sync::{Notify, mpsc, oneshot, watch};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
-use tracing::warn;
+use tracing::{info, warn};
 
 use super::api::Api;
 use super::catch_up::CatchUp;
@@ -28,11 +28,12 @@ use crate::bot::error::BotError;
 use crate::bot::game::GameSetup;
 use crate::bot::lobby::{Lobby, LobbyInput};
 use crate::bot::network::Network;
+use crate::bot::policy::controls::Controls;
 use crate::bot::reconnect::Reconnect;
-use crate::bot::store::{ControlFolder, StateLock};
+use crate::bot::store::{self, ControlFolder, FolderInUse, StateLock};
 use crate::bot::timings::Timings;
 use crate::bot::view::{Publisher, Watch};
-use crate::lichess::{Client, GameId, how_to_get_a_token};
+use crate::lichess::{Client, GameId, UserId, how_to_get_a_token};
 use crate::rules::RuleSet;
 use crate::settings::Settings;
 
@@ -125,7 +126,40 @@ impl Bot {
     pub async fn run(mut self) -> Result<(), BotError> {
         let _offline = OfflineOnDrop(self.publisher.clone());
         let timings = self.timings;
-        let (learner, mut book) = Learner::start(&self.settings);
+        // An account that is known from an earlier run can be paused while the server is down.
+        let mut store = match store::account_of_token(&self.settings) {
+            Some(user) => Some(self.open_store(user).await?),
+            None => None,
+        };
+        let client = self.client.clone().with_timeout(timings.request_timeout);
+        let network = Network::new(&self.settings.lichess, timings, Instant::now());
+        let api = Arc::new(Api::new(client, network, self.publisher.clone()));
+        let Some((login, first_input)) = self.log_in(&api, store.as_ref()).await? else {
+            return Ok(());
+        };
+        let Login {
+            account,
+            has_checked_scope,
+        } = login;
+        let lichess = &self.settings.lichess;
+        let (url, origin) = (&lichess.url, &lichess.token_origin.description);
+        info!(
+            "logged in to {url} as {}, with the token from {origin}",
+            account.username
+        );
+        store.take_if(|store| store.user != account.id);
+        let AccountStore {
+            settings,
+            disk,
+            refusal,
+            mut controls,
+            tasks: mut optional,
+            ..
+        } = match store {
+            Some(store) => store,
+            None => self.open_store(account.id.clone()).await?,
+        };
+        let (learner, mut book) = Learner::start(&settings);
         let pool = SearchPool::new(
             self.settings.engine,
             book.clone(),
@@ -133,34 +167,6 @@ impl Bot {
             self.publisher.clone(),
         )
         .map_err(|error| BotError::Settings(format!("{error}; lower engine.hash_mb")))?;
-        let (disk, mut refusal) = DiskWriter::start(&self.settings)
-            .map_err(|error| BotError::Internal(format!("cannot start a thread: {error}")))?;
-        // The lock comes before any request: a second event stream would end the other bot's.
-        (timeout(StateLock::PATIENCE + READ_TIMEOUT, disk.flush()).await).ok();
-        if let Ok(in_use) = refusal.try_recv() {
-            return Err(BotError::Internal(in_use.to_string()));
-        }
-        let mut optional = JoinSet::new();
-        let (sender, mut controls) = watch::channel(None);
-        // Without a state folder the sender is dropped, and so nothing waits for it.
-        let poller = ControlFolder::of(&self.settings).map(|folder| ControlPoller {
-            folder,
-            publisher: self.publisher.clone(),
-            controls: sender,
-        });
-        if let Some(poller) = poller {
-            optional.spawn(poller.run(disk.clone()));
-        }
-        let client = self.client.clone().with_timeout(timings.request_timeout);
-        let network = Network::new(&self.settings.lichess, timings, Instant::now());
-        let api = Arc::new(Api::new(client, network, self.publisher.clone()));
-        let Some((login, first_input)) = self.log_in(&api, &disk).await? else {
-            return Ok(());
-        };
-        let Login {
-            account,
-            has_checked_scope,
-        } = login;
         let name = Some(account.username.clone()).filter(|name| !name.is_empty());
         (self.publisher).update(|all| all.account = name.or(Some(account.id.to_string())));
         login::show_listing(&account, &self.settings.lichess.url, &self.publisher);
@@ -235,12 +241,57 @@ impl Bot {
         }
     }
 
+    /// Opens and locks the account's files. That comes before the event stream, since a second one
+    /// would end another bot's.
+    async fn open_store(&mut self, user: UserId) -> Result<AccountStore, BotError> {
+        let (all, id, mut held) = (self.settings.clone(), user.clone(), Vec::new());
+        let mut opening = tokio::task::spawn_blocking(move || store::open_account(&all, &id));
+        // Adopting a large archive may outlast the watchdog's patience.
+        let opened = loop {
+            tokio::select! {
+                opened = &mut opening => break opened.map_err(internal)?,
+                Some(command) = self.commands.recv() => match command {
+                    BotCommand::Ping(reply) => drop(reply.send(())),
+                    command => held.push(command),
+                },
+            }
+        };
+        held.into_iter()
+            .for_each(|command| drop(self.handle.0.send(command)));
+        let settings = opened.map_err(internal)?;
+        let (disk, mut refusal) = DiskWriter::start(&settings)
+            .map_err(|error| BotError::Internal(format!("cannot start a thread: {error}")))?;
+        (timeout(StateLock::PATIENCE + READ_TIMEOUT, disk.flush()).await).ok();
+        if let Ok(in_use) = refusal.try_recv() {
+            return Err(internal(in_use));
+        }
+        (self.publisher).update(|all| all.account = Some(user.to_string()));
+        let (mut tasks, (sender, controls)) = (JoinSet::new(), watch::channel(None));
+        // Without a state folder the sender is dropped, and so nothing waits for it.
+        if let Some(folder) = ControlFolder::of(&settings) {
+            let poller = ControlPoller {
+                folder,
+                publisher: self.publisher.clone(),
+                controls: sender,
+            };
+            tasks.spawn(poller.run(disk.clone()));
+        }
+        Ok(AccountStore {
+            user,
+            settings,
+            disk,
+            refusal,
+            controls,
+            tasks,
+        })
+    }
+
     /// Logs in, and serves the [`Handle`]'s commands meanwhile. A stop becomes the lobby's first
     /// input, since games may be running. Returns `None` for a stop while the server is down.
     async fn log_in(
         &mut self,
         api: &Api,
-        disk: &DiskWriter,
+        store: Option<&AccountStore>,
     ) -> Result<Option<(Login, LobbyInput)>, BotError> {
         let (url, (stop, stopping)) = (self.settings.lichess.url.clone(), watch::channel(false));
         let mut login = std::pin::pin!(login::log_in(api, &url, self.timings, stopping));
@@ -254,7 +305,9 @@ impl Bot {
                 Some(command) = self.commands.recv() => match command {
                     BotCommand::Stop => {
                         // An arena would go on pairing us, so the server is given longer to come back.
-                        arenas = disk.clone().load_arenas().await;
+                        if let Some(store) = store {
+                            arenas = store.disk.clone().load_arenas().await;
+                        }
                         let patience = self.timings.request_timeout * if arenas.is_empty() { 1 } else { 3 };
                         give_up_at.get_or_insert(Instant::now() + patience);
                         stop.send_replace(arenas.is_empty());
@@ -271,6 +324,21 @@ impl Bot {
             }
         }
     }
+}
+
+/// One account's files, locked, with the task that reads its controls.
+struct AccountStore {
+    user: UserId,
+    /// With the account's own directories.
+    settings: Settings,
+    disk: DiskWriter,
+    refusal: oneshot::Receiver<FolderInUse>,
+    controls: watch::Receiver<Option<Controls>>,
+    tasks: JoinSet<()>,
+}
+
+fn internal(error: impl ToString) -> BotError {
+    BotError::Internal(error.to_string())
 }
 
 /// Shows the bot as offline, however it ends.

@@ -61,7 +61,6 @@ pub(super) async fn log_in(
         )));
     }
     let has_checked_scope = check_scope(api, url, timings).await?;
-    info!("logged in to {url} as {}", account.username);
     Ok(Some(Login {
         account,
         has_checked_scope,

@@ -10,6 +10,7 @@ use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use same_file::Handle;
 use tempfile::TempPath;
 
 use super::atomic;
@@ -69,7 +70,7 @@ impl ControlFolder {
 
     /// Shows that a bot is running, for as long as the returned file is open. Fails with
     /// `WouldBlock` if another is.
-    pub(super) fn lock(&self) -> io::Result<File> {
+    pub(super) fn lock(&self) -> io::Result<Handle> {
         self.create()?;
         let path = self.directory.join(LOCK);
         let open = File::options()
@@ -78,7 +79,16 @@ impl ControlFolder {
             .create(true)
             .open(&path);
         open.and_then(|file| Ok(file.try_lock().map(|()| file)?))
+            .and_then(Handle::from_file)
             .map_err(|error| atomic::naming(&path, error))
+    }
+
+    /// Whether a file from [`Self::lock`] has been deleted or moved, so that it keeps nobody out.
+    pub(super) fn has_lost(&self, lock: &Handle) -> bool {
+        match Handle::from_path(self.directory.join(LOCK)) {
+            Ok(current) => current != *lock,
+            Err(error) => error.kind() == io::ErrorKind::NotFound,
+        }
     }
 
     pub fn has_running_bot(&self) -> bool {
@@ -122,28 +132,15 @@ impl ControlFolder {
     }
 
     fn create(&self) -> io::Result<()> {
-        let created = fs::create_dir_all(&self.state).and_then(|()| self.create_private());
-        match created {
-            Err(_) if self.directory.is_dir() => Ok(()),
-            created => created.map_err(|error| atomic::naming(&self.directory, error)),
-        }
-    }
-
-    #[cfg(unix)]
-    fn create_private(&self) -> io::Result<()> {
-        use std::os::unix::fs::{DirBuilderExt, MetadataExt, lchown};
-        DirBuilder::new().mode(0o700).create(&self.directory)?;
-        // Under `sudo` the folder would be root's, and shut the bot out. Only root can give it away.
-        let owner = fs::metadata(&self.state)?.uid();
-        if fs::metadata(&self.directory)?.uid() == 0 {
-            lchown(&self.directory, Some(owner), None)?;
+        let mut builder = DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        match atomic::create_directory(&self.state).and_then(|()| builder.create(&self.directory)) {
+            Ok(()) => atomic::give_to_parents_owner(&self.directory),
+            Err(_) if self.directory.is_dir() => {}
+            Err(error) => return Err(atomic::naming(&self.directory, error)),
         }
         Ok(())
-    }
-
-    #[cfg(not(unix))]
-    fn create_private(&self) -> io::Result<()> {
-        DirBuilder::new().create(&self.directory)
     }
 }
 

@@ -1,19 +1,22 @@
 //! The lock that keeps a second bot out of the state folder. Other commands do not take it.
 
-use std::fs::File;
 use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
+
+use same_file::Handle;
 
 use super::ControlFolder;
 use crate::settings::Settings;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(20);
+/// Before a lost lock is taken again. At once, it would refill a folder that is being deleted, and
+/// so make that command fail.
+const DELETION_TIME: Duration = Duration::from_millis(250);
 
 #[derive(Debug, thiserror::Error)]
 #[error(
-    "another bot is running with the state directory {}; stop it first, or give this one its own \
-     state.directory",
+    "another bot is running with the state directory {}; stop it first",
     .0.display()
 )]
 pub struct FolderInUse(PathBuf);
@@ -22,7 +25,7 @@ pub struct FolderInUse(PathBuf);
 #[derive(Debug)]
 pub struct StateLock {
     folder: Option<ControlFolder>,
-    file: Option<File>,
+    file: Option<Handle>,
     has_warned: bool,
 }
 
@@ -39,12 +42,19 @@ impl StateLock {
         }
     }
 
-    /// Takes the lock unless it is held. A folder that cannot be locked at all, such as a read-only
-    /// one, costs a warning, and is tried again at the next call.
+    /// Takes the lock unless it is held, and again if the folder has been deleted or moved.
+    /// A folder that cannot be locked at all, such as a read-only one, costs a warning, and is tried
+    /// again at the next call.
     pub fn ensure(&mut self) -> Result<(), FolderInUse> {
-        let (Some(folder), None) = (&self.folder, &self.file) else {
+        let Some(folder) = &self.folder else {
             return Ok(());
         };
+        if self.file.take_if(|file| folder.has_lost(file)).is_some() {
+            std::thread::sleep(DELETION_TIME);
+        }
+        if self.file.is_some() {
+            return Ok(());
+        }
         let deadline = Instant::now() + Self::PATIENCE;
         let locked = loop {
             match folder.lock() {
@@ -84,5 +94,25 @@ mod tests {
         std::fs::remove_file(&state).unwrap();
         lock.ensure().unwrap();
         assert!(folder.has_running_bot());
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_folder_that_is_deleted_or_moved_is_locked_again_unless_another_bot_was_first() {
+        let directory = tempfile::tempdir().unwrap();
+        let (mut settings, state) = (Settings::with(""), directory.path().join("state"));
+        settings.state_directory = Some(state.clone());
+        let (mut lock, folder) = (StateLock::of(&settings), ControlFolder::new(&state));
+        lock.ensure().unwrap();
+        std::fs::remove_dir_all(&state).unwrap();
+        lock.ensure().unwrap();
+        assert!(folder.has_running_bot());
+        std::fs::rename(&state, directory.path().join("moved")).unwrap();
+        lock.ensure().unwrap();
+        assert!(folder.has_running_bot());
+
+        std::fs::remove_dir_all(&state).unwrap();
+        let _other = folder.lock().unwrap();
+        assert!(lock.ensure().is_err());
     }
 }

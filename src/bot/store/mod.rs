@@ -1,5 +1,7 @@
 //! What the bot keeps on disk. Every call blocks, so none belongs on the path of a move.
 
+mod account;
+mod adoption;
 mod archive;
 mod arenas;
 mod atomic;
@@ -8,9 +10,13 @@ mod catch_up;
 mod control;
 mod journal;
 mod lock;
+mod lookup;
+mod old_layout;
 pub mod pgn;
 mod state;
 
+pub use account::{AccountKey, account_of_token, separate_archive, server_name};
+pub use adoption::{OpenError, open_account};
 pub use archive::Archive;
 pub use arenas::Arenas;
 pub use book::{BookFile, MAX_LEARNT_POSITIONS};
@@ -18,4 +24,5 @@ pub use catch_up::CatchUpMarks;
 pub use control::ControlFolder;
 pub use journal::Journal;
 pub use lock::{FolderInUse, StateLock};
+pub use lookup::{AccountFiles, LookupError, find_account};
 pub use state::{Persistent, StateFile};

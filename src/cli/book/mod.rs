@@ -7,6 +7,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 
+use super::account::Selection;
 use super::failure::Failure;
 use crate::bot::store::BookFile;
 use crate::engine::Score;
@@ -14,7 +15,6 @@ use crate::engine::book::{self, Book, BookError, Coverage, MATE, Variety};
 use crate::lichess::printable;
 use crate::pgn::Reader;
 use crate::rules::{Game, Move, MoveError, Position, RuleSet};
-use crate::settings::{Settings, Sources};
 
 const MAX_MESSAGE_CHARS: usize = 1000;
 const MAX_LINE_PLIES: usize = 10;
@@ -24,14 +24,14 @@ pub(super) struct BookOptions {
     /// Moves from the start, in SAN or UCI, or a FEN [default: the start position]
     #[arg(value_name = "MOVES|FEN")]
     position: Vec<String>,
-    /// The learnt book [default: learnt.book in the bot's state directory]
+    /// The learnt book [default: learnt.book in the account's state folder]
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
     #[command(flatten)]
     growth: grow::GrowOptions,
 }
 
-pub(super) async fn run(options: BookOptions, sources: &Sources) -> Result<(), Failure> {
+pub(super) async fn run(options: BookOptions, selection: Selection<'_>) -> Result<(), Failure> {
     let line = read_line(&options.position.join(" "))
         .map_err(|cause| Failure::data(printable(&cause, MAX_MESSAGE_CHARS)))?;
     let file = match options.file {
@@ -42,7 +42,7 @@ pub(super) async fn run(options: BookOptions, sources: &Sources) -> Result<(), F
             )));
         }
         Some(path) => BookFile::new(path),
-        None => BookFile::of(&Settings::load(sources)?).ok_or_else(|| {
+        None => BookFile::of(&selection.files()?.settings).ok_or_else(|| {
             Failure::setup("there is no state directory; name a book with --file")
         })?,
     };

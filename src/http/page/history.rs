@@ -102,7 +102,8 @@ pub(super) async fn with_history<T: Send + 'static>(
 ) -> Result<T, Refusal> {
     let mut history = Arc::clone(&page.history).lock_owned().await;
     let failed = |cause: String| (StatusCode::INTERNAL_SERVER_ERROR, format!("{cause}\n"));
-    let outcome = tokio::task::spawn_blocking(move || read(&mut history)).await;
+    let account = (page.watch.snapshot().account.as_ref()).and_then(|name| name.parse().ok());
+    let outcome = tokio::task::spawn_blocking(move || read(history.of(account))).await;
     let outcome = outcome.map_err(|error| failed(error.to_string()))?;
     outcome.map_err(|error| failed(error.to_string()))
 }
@@ -118,6 +119,7 @@ mod tests {
     async fn games_in_memory_are_listed_when_the_archive_is_off_or_unreadable() {
         let file = tempfile::NamedTempFile::new().unwrap();
         let bot = Publisher::default();
+        bot.update(|all| all.account = Some("Us".to_owned()));
         bot.finish_game(finished_game().into());
         for (archive, left_out) in [(None, 0), (Some(file.path().to_owned()), 1)] {
             let mut settings = Settings::with("");

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
+use crate::bot::store::AccountKey;
 use crate::bot::view::Watch;
 use crate::history::History;
+use crate::lichess::UserId;
 use crate::rules::RuleSet;
 use crate::settings::Settings;
 
@@ -14,7 +16,7 @@ use crate::settings::Settings;
 pub(crate) struct Page {
     pub(super) watch: Watch,
     /// Requests wait here for their turn, rather than each on a thread.
-    pub(super) history: Arc<Mutex<History>>,
+    pub(super) history: Arc<Mutex<AccountHistory>>,
     /// The server's URL.
     pub(super) site: String,
     pub(super) allowed_hosts: Vec<String>,
@@ -24,12 +26,35 @@ pub(crate) struct Page {
     pub(super) rendering: Mutex<()>,
 }
 
+/// The archive of the bot's account, which is empty until the bot knows its account.
+#[derive(Debug)]
+pub(super) struct AccountHistory {
+    settings: Settings,
+    account: Option<UserId>,
+    history: History,
+}
+
+impl AccountHistory {
+    pub(super) fn of(&mut self, account: Option<UserId>) -> &mut History {
+        if let Some(user) = account.filter(|user| self.account.as_ref() != Some(user)) {
+            let account = AccountKey::new(&self.settings.lichess.url, user.clone());
+            self.history = History::of(&account.settings(&self.settings));
+            self.account = Some(user);
+        }
+        &mut self.history
+    }
+}
+
 impl Page {
     /// A read-only page.
     pub(crate) fn new(settings: &Settings, watch: Watch) -> Self {
         Self {
             watch,
-            history: Arc::new(Mutex::new(History::of(settings))),
+            history: Arc::new(Mutex::new(AccountHistory {
+                settings: settings.clone(),
+                account: None,
+                history: History::default(),
+            })),
             site: settings.lichess.url.clone(),
             allowed_hosts: settings.status.allowed_hosts.clone(),
             play: None,

@@ -53,7 +53,8 @@ pub fn options() -> Options {
         keep_alive: Duration::from_millis(250),
         flag_grace: Duration::ZERO,
         stream_gap: Duration::ZERO,
-        // Unlike the recorded server: the rating shown still depends on it.
+        // Unlike the recorded server: catch-up and the rating shown still depend on these two.
+        search_index: false,
         rating_in_finish: true,
         allows_takebacks: true,
         ..Options::default()

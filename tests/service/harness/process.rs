@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 
+use dropmate::bot::store::server_name;
 use dropmate::sandbox::Sandbox;
 use tempfile::{NamedTempFile, TempDir};
 use tokio::process::{Child, Command};
@@ -85,6 +86,18 @@ impl Home {
 
     pub fn path(&self) -> &Path {
         self.directory.path()
+    }
+
+    /// The name of the folders that the sandbox's account has on this home's server.
+    pub fn account(&self) -> String {
+        let url = (self.variables.iter()).find(|(name, _)| name == "DROPMATE_LICHESS__URL");
+        format!("dropmate@{}", server_name(&url.expect("a server").1))
+    }
+
+    /// A file in that account's state folder.
+    pub fn state(&self, name: &str) -> PathBuf {
+        let all = self.path().join("state/dropmate");
+        all.join(self.account()).join(name)
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {

@@ -107,11 +107,16 @@ async fn a_bot_stopped_before_its_first_arena_game_withdraws() {
 async fn a_bot_stopped_between_two_arena_games_withdraws() {
     let (sandbox, _home, bot) = online("").await;
     // Joined from another machine, so that only its game tells the bot of the arena.
-    join_arena(&sandbox, &home(&sandbox, "")).await;
+    sandbox.run_arena(ARENA, guest("Rival"), AN_HOUR);
+    let client = dropmate::lichess::Client::new(sandbox.url(), sandbox.token().parse().unwrap());
+    (client
+        .unwrap()
+        .join_arena(&ARENA.parse().unwrap(), None, None)
+        .await)
+        .unwrap();
     let id = start(&sandbox, under_way("Rival").arena(ARENA)).await;
     sandbox.seat(&id).resign().unwrap();
-    let said_goodbye = |game: &GameRecord| game.bot_chat().any(|line| line.text.contains("Thanks"));
-    sandbox.game(&id, "the goodbye", said_goodbye).await;
+    bot.line_with("won against Rival").await;
     assert_withdraws_when_stopped(&sandbox, bot).await;
 }
 

@@ -15,7 +15,7 @@ const BISHOPS_OPENING: &str = "e2e4 e7e5 f1c4";
 async fn search_depths(sandbox: &Sandbox, home: &Home, id: &str) -> Vec<u32> {
     sandbox.seat(id).resign().unwrap();
     let pgn = poll("the PGN file", || {
-        let months = fs::read_dir(home.path().join("state/dropmate/games")).ok()?;
+        let months = fs::read_dir(home.state("games")).ok()?;
         let mut files = months
             .flatten()
             .flat_map(|month| fs::read_dir(month.path()))

@@ -6,7 +6,7 @@ use dropmate::sandbox::{Sandbox, Status};
 use super::{assert_ends, from};
 use crate::harness::{Home, Process, Wait, sandbox};
 
-const LEARNT: &str = "state/dropmate/learnt.book";
+const LEARNT: &str = "learnt.book";
 
 /// The bot has White, and takes the queen unless it has learnt not to.
 const HANGING_QUEEN: &str = "e2e4 d7d5 e4d5 d8d5 b1c3 g8f6";
@@ -61,7 +61,7 @@ async fn each_deep_search_of_a_study_is_saved() {
     lose(&sandbox).await;
     let mut versions = std::collections::HashSet::new();
     crate::harness::poll("three saves", || {
-        versions.insert(std::fs::read(home.path().join(LEARNT)).ok()?);
+        versions.insert(std::fs::read(home.state(LEARNT)).ok()?);
         (versions.len() == 3).then_some(())
     })
     .await;
@@ -101,7 +101,7 @@ async fn study_makes_way_for_a_move_and_goes_on_after_a_restart() {
     let home = Home::of(&sandbox);
     let bot = studying(&home, "1000000000");
     lose(&sandbox).await;
-    let queue = home.path().join("state/dropmate/study.json");
+    let queue = home.state("study.json");
     crate::harness::poll("the queue", || queue.exists().then_some(())).await;
     stop(&sandbox, bot).await;
 
@@ -129,9 +129,9 @@ async fn a_damaged_book_is_named_and_set_aside_and_the_bot_plays_on() {
     let sandbox = sandbox().await;
     let home = Home::of(&sandbox);
     let damaged = &include_bytes!("../../formats/learnt.book")[..100];
-    std::fs::create_dir_all(home.path().join("state/dropmate")).unwrap();
-    home.write(LEARNT, damaged);
-    home.write(&format!("{LEARNT}.unread"), "an earlier one");
+    std::fs::create_dir_all(home.state("")).unwrap();
+    std::fs::write(home.state(LEARNT), damaged).unwrap();
+    std::fs::write(home.state("learnt.book.unread"), "an earlier one").unwrap();
     for arguments in [&["book"][..], &["book", "--grow", "1s"]] {
         assert_ends(
             &home.run(arguments).await,
@@ -142,7 +142,7 @@ async fn a_damaged_book_is_named_and_set_aside_and_the_bot_plays_on() {
     let bot = home.spawn(&["run"]);
     bot.line_with("playing on with the built-in book").await;
     assert_eq!(lose(&sandbox).await, "c3d5");
-    let aside = |suffix| std::fs::read(home.path().join(format!("{LEARNT}.{suffix}"))).unwrap();
+    let aside = |suffix| std::fs::read(home.state(&format!("{LEARNT}.{suffix}"))).unwrap();
     assert_eq!(aside("unread"), b"an earlier one");
     assert_eq!(aside("unread.2"), damaged);
 }

@@ -126,7 +126,7 @@ async fn matchmaking_remembers_a_decline_across_a_restart_and_finds_another_oppo
     let home = Home::of(&sandbox);
     home.write("bot.toml", MATCHMAKING);
     let first = home.spawn(&["run"]);
-    let file = home.path().join("state/dropmate/matchmaking.json");
+    let file = home.state("matchmaking.json");
     poll("the saved decline", || {
         std::fs::read_to_string(&file)
             .ok()

@@ -81,7 +81,7 @@ async fn a_level_lasts_through_a_rematch_and_a_restart_but_not_into_a_rated_game
     sandbox.moved(&first, 1).await;
     sandbox.seat(&first).chat("!level 3").unwrap();
     hears(&sandbox, &first, "player", "Level 3").await;
-    let file = home.path().join("state/dropmate/levels.json");
+    let file = home.state("levels.json");
     poll("the saved level", || {
         fs::read_to_string(&file)
             .ok()
@@ -115,7 +115,7 @@ async fn after_beating_a_person_it_names_the_turning_point_and_archives_it() {
     let id = sandbox.challenge(terms.moves("a2a3 a7a6"));
     let advice = "The game turned at 1... a6; 1... N@f2# would have won.";
     hears(&sandbox, &id, "player", advice).await;
-    let months = home.path().join("state/dropmate/games");
+    let months = home.state("games");
     poll("the advice in the archive", || {
         let month = fs::read_dir(&months).ok()?.next()?.ok()?.path();
         let file = fs::read_dir(month).ok()?.next()?.ok()?.path();

@@ -31,12 +31,11 @@ async fn the_running_bot_plays_the_game_that_challenge_asks_for() {
 
 #[tokio::test]
 async fn a_challenge_that_the_server_refuses_says_why() {
-    let sandbox = sandbox().await;
+    let (sandbox, home, _bot) = online("").await;
     sandbox.add_user(
         Player::human("Shy"),
         Answer::Refuse("Shy takes no challenges".into()),
     );
-    let home = Home::of(&sandbox);
     assert_ends(
         &home.run(&["challenge", "shy"]).await,
         1,
@@ -51,10 +50,9 @@ async fn a_challenge_that_the_server_refuses_says_why() {
 
 #[tokio::test]
 async fn join_enters_and_leaves_an_arena_with_the_scope_for_playing_alone() {
-    let sandbox = sandbox().await;
+    let (sandbox, home, _bot) = online("").await;
     sandbox.add_arena("Arena123");
-    let home = Home::of(&sandbox);
-    let marker = home.path().join("state/dropmate/arenas/Arena123");
+    let marker = home.state("arenas/Arena123");
     let link = format!("{}/tournament/Arena123", sandbox.url());
     assert_ends(&home.run(&["join", &link, "--stay"]).await, 0, &["Joined"]);
     assert_eq!(sandbox.read(|seen| seen.arenas.clone()), ["Arena123"]);
@@ -70,9 +68,8 @@ async fn join_enters_and_leaves_an_arena_with_the_scope_for_playing_alone() {
 
 #[tokio::test]
 async fn join_stays_out_of_an_arena_that_the_bot_cannot_play_in() {
-    let sandbox = sandbox().await;
+    let (sandbox, home, _bot) = online("").await;
     sandbox.run_arena("Atomic12", from("Ann").variant("atomic"), Duration::ZERO);
-    let home = Home::of(&sandbox);
     let output = home.run(&["join", "Atomic12"]).await;
     assert_ends(&output, 1, &["its variant is atomic"]);
     let over = r#"{"variant":{"key":"crazyhouse"},"isFinished":true}"#;
@@ -83,11 +80,10 @@ async fn join_stays_out_of_an_arena_that_the_bot_cannot_play_in() {
 
 #[tokio::test]
 async fn a_join_that_gets_403_links_to_a_token_with_both_scopes() {
-    let sandbox = sandbox().await;
+    let (sandbox, home, _bot) = online("").await;
     sandbox.add_arena("Arena123");
     let refusal = r#"{"error":"Missing scope"}"#.into();
     sandbox.inject(Endpoint::JoinArena, Fault::Reply(403, refusal), 1);
-    let home = Home::of(&sandbox);
     assert_ends(
         &home.run(&["join", "Arena123"]).await,
         78,
@@ -96,17 +92,16 @@ async fn a_join_that_gets_403_links_to_a_token_with_both_scopes() {
             "scopes[]=bot:play&scopes[]=tournament:write",
         ],
     );
-    assert!(!home.path().join("state/dropmate/arenas/Arena123").exists());
+    assert!(!home.state("arenas/Arena123").exists());
 }
 
 #[tokio::test]
 async fn a_join_whose_reply_is_lost_is_still_listed_for_withdrawal() {
-    let sandbox = sandbox().await;
+    let (sandbox, home, _bot) = online("").await;
     sandbox.add_arena("Arena123");
     sandbox.inject(Endpoint::JoinArena, Fault::CutAfter, 1);
-    let home = Home::of(&sandbox);
     assert_ends(&home.run(&["join", "Arena123"]).await, 1, &["cannot join"]);
-    assert!(home.path().join("state/dropmate/arenas/Arena123").exists());
+    assert!(home.state("arenas/Arena123").exists());
 }
 
 #[tokio::test]
@@ -120,4 +115,37 @@ async fn a_token_among_the_arguments_is_neither_shown_nor_sent() {
         assert!(!output.text().contains(TOKEN));
     }
     assert!(sandbox.read(|seen| seen.requests.is_empty()));
+}
+
+#[tokio::test]
+async fn challenge_and_join_send_nothing_unless_a_bot_runs_with_this_state() {
+    let (sandbox, home, bot) = online("").await;
+    sandbox.add_arena("Arena123");
+    sandbox.add_user(Player::bot("Rival"), Answer::Ignore);
+    let refused = async |home: &Home| {
+        for command in [
+            &["challenge", "Rival", "--rated"][..],
+            &["join", "Arena123"],
+        ] {
+            assert_ends(
+                &home.run(command).await,
+                1,
+                &["no bot is running for dropmate"],
+            );
+        }
+    };
+    refused(&Home::of(&sandbox)).await;
+    drop(bot);
+    (sandbox.wait("the bot to go", |seen| !seen.event_stream_open)).await;
+    refused(&home).await;
+    assert!(sandbox.read(|seen| seen.challenges.is_empty() && seen.arenas.is_empty()));
+}
+
+#[tokio::test]
+async fn an_arena_that_the_bot_cannot_be_told_of_is_left_again() {
+    let (sandbox, home, _bot) = online("").await;
+    sandbox.add_arena("Arena123");
+    std::fs::write(home.state("arenas"), "a file in the way").unwrap();
+    assert_ends(&home.run(&["join", "Arena123"]).await, 1, &["left again"]);
+    assert!(sandbox.read(|seen| seen.arenas.is_empty()));
 }

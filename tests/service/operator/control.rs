@@ -7,6 +7,13 @@ use super::running::{fetch_until, listening};
 use super::{assert_ends, from, online, quick_win};
 use crate::harness::{Home, Wait, sandbox};
 
+const COMMANDS: [&[&str]; 4] = [
+    &["pause"],
+    &["resume"],
+    &["block", "Ann"],
+    &["unblock", "Ann"],
+];
+
 /// The bot's reason for declining a challenge, or `accepted`.
 async fn answer(sandbox: &Sandbox, id: String) -> String {
     let answer = sandbox.find("the answer", |seen| {
@@ -30,7 +37,7 @@ async fn a_pause_acts_at_once_shows_and_lasts_through_a_kill() {
     let sandbox = sandbox().await;
     let home = Home::of(&sandbox);
     let (bot, address) = listening(&home).await;
-    let monitor = Home::new().env("DROPMATE_STATUS__LISTEN", &address);
+    let monitor = home.clone().env("DROPMATE_STATUS__LISTEN", &address);
     let running = sandbox.challenge(from("Ann"));
     sandbox.moved(&running, 1).await;
 
@@ -90,7 +97,7 @@ async fn a_block_adds_to_the_settings_and_outlasts_a_restart() {
         ["generic", "accepted"]
     );
     assert_eq!(home.run(&["block"]).await.stdout, "ann\n");
-    let monitor = Home::new().env("DROPMATE_STATUS__LISTEN", &address);
+    let monitor = home.clone().env("DROPMATE_STATUS__LISTEN", &address);
     assert_ends(&monitor.run(&["status"]).await, 0, &["blocked  1"]);
     order(&home, &["unblock", "@Ann"], "Unblocked ann").await;
     assert_eq!(asks("Ann").await, "accepted");
@@ -100,13 +107,22 @@ async fn a_block_adds_to_the_settings_and_outlasts_a_restart() {
 }
 
 #[tokio::test]
-async fn a_pause_given_while_the_bot_is_off_says_so_and_takes_it_out_of_its_arena() {
-    let sandbox = sandbox().await;
+async fn a_stopped_bot_is_paused_only_on_request_and_then_leaves_its_arena() {
+    let (sandbox, home, bot) = online("").await;
     sandbox.add_arena("Arena123");
-    let home = Home::of(&sandbox);
     assert_ends(&home.run(&["join", "Arena123"]).await, 0, &["Joined"]);
-    let phrases = ["no bot is running", "withdraws from the arena Arena123"];
-    assert_ends(&home.run(&["pause"]).await, 0, &phrases);
+    drop(bot);
+    (sandbox.wait("the bot to go", |seen| !seen.event_stream_open)).await;
+    for command in COMMANDS {
+        assert_ends(
+            &home.run(command).await,
+            1,
+            &["nothing has changed", "--stopped"],
+        );
+    }
+    assert_eq!(std::fs::read_dir(home.state("control")).unwrap().count(), 1);
+    let phrases = ["Paused", "withdraws from the arena Arena123"];
+    assert_ends(&home.run(&["pause", "--stopped"]).await, 0, &phrases);
     let bot = home.spawn(&["run"]);
     sandbox
         .wait("the withdrawal", |seen| seen.arenas.is_empty())
@@ -122,18 +138,41 @@ async fn a_pause_given_while_the_bot_is_off_says_so_and_takes_it_out_of_its_aren
 
 #[tokio::test]
 async fn a_bot_that_cannot_log_in_yet_can_be_paused() {
-    let sandbox = sandbox().await;
+    let (sandbox, home, earlier) = online("").await;
+    drop(earlier);
     sandbox.inject(Endpoint::Account, Fault::Page(502), 1000);
-    let home = Home::of(&sandbox);
     let (_bot, address) = listening(&home).await;
     sandbox
-        .wait("a second try", |seen| seen.count(Endpoint::Account) > 1)
+        .wait("a second try", |seen| seen.count(Endpoint::Account) > 2)
         .await;
     order(&home, &["pause"], "Paused").await;
     fetch_until(&address, "/metrics", |_, body| {
         body.contains("\ndropmate_paused 1\n") && body.contains("\ndropmate_connected 0\n")
     })
     .await;
+    let status = home.env("DROPMATE_STATUS__LISTEN", &address);
+    assert_ends(
+        &status.run(&["status"]).await,
+        1,
+        &["dropmate is paused and not connected"],
+    );
+}
+
+#[tokio::test]
+async fn with_another_state_directory_each_command_is_an_error_and_writes_nothing() {
+    let (sandbox, _home, _bot) = online("").await;
+    let elsewhere = Home::of(&sandbox);
+    for command in COMMANDS
+        .into_iter()
+        .chain([&["pause", "--stopped"][..], &["block"]])
+    {
+        assert_ends(
+            &elsewhere.run(command).await,
+            78,
+            &["has logged in with the state directory"],
+        );
+    }
+    assert_eq!(std::fs::read_dir(elsewhere.path()).unwrap().count(), 0);
 }
 
 #[tokio::test]
@@ -145,7 +184,7 @@ async fn a_bad_name_or_state_directory_is_an_error_that_names_the_cause() {
         &["is not a user name"],
     );
     home.write("state", "a file where the folder should be");
-    let phrases = ["cannot use the state directory", "state/dropmate/control"];
+    let phrases = ["cannot use the state directory", "state/dropmate"];
     assert_ends(&home.run(&["pause"]).await, 1, &phrases);
     let homeless = home.without("HOME").without("XDG_STATE_HOME");
     assert_ends(

@@ -1,5 +1,6 @@
 //! What an operator does and sees, through the real binary.
 
+mod accounts;
 mod book;
 mod challenges;
 mod chat_and_offers;

@@ -14,17 +14,13 @@ use super::running::{fetch_until, listening};
 use super::{assert_ends, from, online, quick_win};
 use crate::harness::{Home, Process, Wait, options, poll, sandbox, sandbox_with};
 
-pub(super) fn state(home: &Home, name: &str) -> PathBuf {
-    home.path().join("state/dropmate").join(name)
-}
-
 fn files(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     entries.map(|entry| entry.path())
 }
 
 fn archive(home: &Home) -> impl Iterator<Item = PathBuf> {
-    (files(state(home, "games")).flat_map(files))
+    (files(home.state("games")).flat_map(files))
         .filter(|path| path.extension().is_some_and(|end| end == "pgn"))
 }
 
@@ -33,7 +29,7 @@ pub(super) async fn archived(home: &Home, id: &str) -> String {
     let name = format!("{id}.pgn");
     let is_it = |path: &PathBuf| path.to_string_lossy().ends_with(&name);
     let path = poll("the game's file", || archive(home).find(is_it)).await;
-    let is_pending = || files(state(home, "journal")).any(|path| is_it(&path));
+    let is_pending = || files(home.state("journal")).any(|path| is_it(&path));
     poll("its journal entry to go", || (!is_pending()).then_some(())).await;
     fs::read_to_string(path).unwrap().replace('\n', " ")
 }
@@ -69,7 +65,7 @@ pub(super) async fn killed_after_two_moves(
     reply(sandbox, &sandbox.moved(&id, 1).await);
     let game = sandbox.moved(&id, 2).await;
     let noted = poll("both moves in the journal", || {
-        let text = fs::read_to_string(state(home, &format!("journal/{id}.pgn"))).ok()?;
+        let text = fs::read_to_string(home.state(&format!("journal/{id}.pgn"))).ok()?;
         let moves = text.split_once("\n\n")?.1.replace('\n', " ");
         (moves.matches("%clk").count() == 3).then(|| moves.trim_end_matches(['*', ' ']).to_owned())
     })
@@ -217,9 +213,9 @@ async fn a_list_that_fails_part_way_goes_on_from_there() {
 async fn the_first_list_reaches_back_to_the_start_of_an_existing_archive() {
     let sandbox = sandbox().await;
     let home = Home::of(&sandbox);
-    fs::create_dir_all(state(&home, "games/2020-09")).unwrap();
+    fs::create_dir_all(home.state("games/2020-09")).unwrap();
     fs::write(
-        state(&home, "games/2020-09/2020-09-13_122640_abcd1234.pgn"),
+        home.state("games/2020-09/2020-09-13_122640_abcd1234.pgn"),
         "",
     )
     .unwrap();
@@ -235,7 +231,7 @@ async fn the_first_list_reaches_back_to_the_start_of_an_existing_archive() {
         });
         let path = path.await;
         poll("the mark to move", || {
-            let marks = fs::read_to_string(state(&home, "catch-up.json")).ok()?;
+            let marks = fs::read_to_string(home.state("catch-up.json")).ok()?;
             (!marks.contains("1600000000000")).then_some(())
         })
         .await;
@@ -305,13 +301,13 @@ async fn a_stopping_bot_archives_its_last_game_with_the_rating_change() {
 async fn a_broken_archive_shows_until_it_is_mended_and_costs_no_game() {
     let sandbox = sandbox().await;
     let home = Home::of(&sandbox);
-    fs::create_dir_all(state(&home, "")).unwrap();
-    fs::write(state(&home, "games"), "a file where the folder should be").unwrap();
+    fs::create_dir_all(home.state("")).unwrap();
+    fs::write(home.state("games"), "a file where the folder should be").unwrap();
     let (_bot, address) = listening(&home).await;
-    let monitor = Home::new().env("DROPMATE_STATUS__LISTEN", &address);
+    let monitor = home.clone().env("DROPMATE_STATUS__LISTEN", &address);
     let id = sandbox.challenge(quick_win("Ann"));
     has_metrics(&address, &["archive_failing 1"]).await;
-    let phrases = ["archive  CANNOT BE WRITTEN", "state/dropmate/games"];
+    let phrases = ["archive  CANNOT BE WRITTEN", "/games/"];
     assert_ends(&monitor.run(&["status"]).await, 0, &phrases);
     assert_ends(
         &monitor.run(&["status", "--json"]).await,
@@ -319,7 +315,7 @@ async fn a_broken_archive_shows_until_it_is_mended_and_costs_no_game() {
         &[r#""archive_error": "/"#],
     );
 
-    fs::remove_file(state(&home, "games")).unwrap();
+    fs::remove_file(home.state("games")).unwrap();
     assert_has(&archived(&home, &id).await, &["4. Qxf7# { [%eval #1"]);
     has_metrics(
         &address,

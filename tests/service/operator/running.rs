@@ -51,8 +51,9 @@ pub(super) async fn fetch_until(
 #[tokio::test]
 async fn health_and_status_follow_the_event_stream() {
     let sandbox = sandbox().await;
-    let (bot, address) = listening(&Home::of(&sandbox)).await;
-    let home = Home::new().env("DROPMATE_STATUS__LISTEN", &address);
+    let home = Home::of(&sandbox);
+    let (bot, address) = listening(&home).await;
+    let home = home.env("DROPMATE_STATUS__LISTEN", &address);
     fetch_until(&address, "/healthz", |status, _| status == 200).await;
     let game = sandbox.challenge(from("Ann"));
     fetch_until(&address, "/metrics", |_, body| {
@@ -86,27 +87,28 @@ async fn health_and_status_follow_the_event_stream() {
 
 #[cfg(unix)]
 #[tokio::test]
-async fn challenge_warns_unless_the_bot_takes_games() {
+async fn challenge_fails_once_the_bot_is_stopping() {
     let sandbox = sandbox().await;
     sandbox.add_user(Player::bot("Asleep"), Answer::Ignore);
-    let (bot, address) = listening(&Home::of(&sandbox)).await;
-    let home = Home::of(&sandbox).env("DROPMATE_STATUS__LISTEN", &address);
-    let warns = async || {
-        let output = home.run(&["challenge", "Asleep"]).await;
-        assert_ends(&output, 0, &["Challenged"]);
-        output.stderr.contains("nobody plays them")
-    };
+    let home = Home::of(&sandbox);
+    let (bot, address) = listening(&home).await;
+    let home = home.env("DROPMATE_STATUS__LISTEN", &address);
     sandbox.moved(&sandbox.challenge(from("Ann")), 1).await;
-    assert!(!warns().await);
+    assert_ends(
+        &home.run(&["challenge", "Asleep"]).await,
+        0,
+        &["Challenged"],
+    );
     bot.signal("TERM");
     within("the stop to show", async {
         while !home.run(&["status"]).await.stdout.contains("finishing") {}
     })
     .await;
-    assert!(warns().await, "while stopping");
-    bot.signal("TERM");
-    bot.exit().await;
-    assert!(warns().await, "once stopped");
+    assert_ends(
+        &home.run(&["challenge", "Asleep"]).await,
+        1,
+        &["is stopping"],
+    );
 }
 
 #[tokio::test]
@@ -147,9 +149,7 @@ async fn a_finished_game_is_archived_under_the_state_directory() {
     let (sandbox, home, _bot) = online("").await;
     let id = sandbox.challenge(quick_win("Ann"));
     let text = poll("the PGN file", || {
-        let month = fs::read_dir(home.path().join("state/dropmate/games"))
-            .ok()?
-            .next()?;
+        let month = fs::read_dir(home.state("games")).ok()?.next()?;
         let mut files = fs::read_dir(month.ok()?.path()).ok()?.flatten();
         let file = files.find(|file| {
             file.path()

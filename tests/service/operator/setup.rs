@@ -195,12 +195,86 @@ async fn check_only_warns_of_what_the_bot_can_play_with() {
     let sandbox = sandbox().await;
     sandbox.set_lag(Duration::from_millis(320));
     let home = Home::of(&sandbox);
+    assert_ends(&home.run(&["check"]).await, 0, &["warn  lag"]);
+}
+
+#[tokio::test]
+async fn check_fails_for_games_that_would_be_lost_or_not_kept() {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
+    let playable = sandbox.start_game(super::from("Ann").days(3));
+    let other = sandbox.start_game(super::from("Bob").days(3).variant("atomic"));
     home.write("bot.toml", "archive.directory = 'bot.toml/games'");
-    assert_ends(
-        &home.run(&["check"]).await,
-        0,
-        &["warn  lag", "warn  archive"],
+    let output = home.run(&["check"]).await;
+    let named = format!(
+        "FAIL  games     {}/{other} is atomic, against Bob",
+        sandbox.url()
     );
+    assert_ends(&output, 78, &[&named, "FAIL  archive"]);
+    assert!(!output.text().contains(&playable));
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn check_fails_for_a_token_that_others_can_read_in_the_settings() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = sandbox().await;
+    // The file's token is exposed although the variable beats it.
+    let home = Home::of(&sandbox);
+    for (token, mode, code) in [
+        ("lip_old", 0o644, 78),
+        ("lip_old", 0o640, 0),
+        ("", 0o644, 0),
+    ] {
+        let file = home.write("bot.toml", format!("lichess.token = '{token}'"));
+        fs::set_permissions(file, fs::Permissions::from_mode(mode)).unwrap();
+        for command in [&["check"][..], &["check", "--offline"]] {
+            let output = home.run(command).await;
+            assert_ends(&output, code, &[]);
+            assert_eq!(output.text().contains("chmod o-r bot.toml"), code != 0);
+        }
+    }
+}
+
+#[tokio::test]
+async fn check_and_the_first_log_line_name_the_account_and_where_the_token_came_from() {
+    let sandbox = sandbox().await;
+    let with_variable = Home::of(&sandbox);
+    let without = with_variable.clone().without("LICHESS_BOT_TOKEN");
+    without.write("secret", sandbox.token());
+    // The first run learns the account from the server, and later ones from the state.
+    for (home, toml, origin) in [
+        (
+            &with_variable,
+            "token = 'lip_old'",
+            "from LICHESS_BOT_TOKEN, which beats the one from bot.toml",
+        ),
+        (&with_variable, "token = ''", "from LICHESS_BOT_TOKEN"),
+        (
+            &without,
+            &format!("token = '{}'", sandbox.token()),
+            "from bot.toml",
+        ),
+        (
+            &without,
+            "token_file = 'secret'",
+            "from secret (named by bot.toml)",
+        ),
+    ] {
+        home.write("bot.toml", format!("lichess.{toml}"));
+        let report = home.run(&["check"]).await.stdout;
+        assert!(
+            report.contains("belongs to Dropmate") && report.contains(&format!("{origin}.\n")),
+            "{report}"
+        );
+        let bot = home.spawn(&["run"]);
+        let first = bot.line_with("").await;
+        assert!(
+            first.to_lowercase().contains("as dropmate") && first.ends_with(origin),
+            "{first}"
+        );
+        bot.line_with("connected").await;
+    }
 }
 
 #[tokio::test]
@@ -292,12 +366,18 @@ async fn a_move_overhead_carried_over_is_accepted_with_a_warning() {
 }
 
 #[tokio::test]
-async fn another_clients_file_gets_a_warning_until_there_is_one_of_ours() {
-    const WARNING: &str = "warning: config.yml is not read";
-    let home = Home::new();
+async fn another_clients_file_keeps_the_bot_offline_until_there_is_one_of_ours() {
+    const PHRASES: [&str; 2] = ["config.yml is not read", "docs/migrating.md"];
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
     home.write("config.yml", "challenge:\n  block_list: [Ann]\n");
-    assert_ends(&home.run(&["run"]).await, 78, &[WARNING, "no token"]);
-    assert_ends(&home.run(&["check", "--offline"]).await, 0, &[WARNING]);
-    assert_ends(&home.run(&["init"]).await, 0, &[WARNING]);
+    for home in [home.clone(), home.clone().without("LICHESS_BOT_TOKEN")] {
+        for command in [&[][..], &["run"], &["check", "--offline"]] {
+            assert_ends(&home.run(command).await, 78, &PHRASES);
+        }
+    }
+    assert_eq!(sandbox.read(|seen| seen.connections), 0);
+    assert_ends(&home.run(&["check"]).await, 78, &PHRASES);
+    assert_ends(&home.run(&["init"]).await, 0, &PHRASES);
     assert_eq!(home.run(&["check", "--offline"]).await.stderr, "");
 }

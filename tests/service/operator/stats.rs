@@ -17,8 +17,8 @@ const GAMES: [(&str, &str); 5] = [
 ];
 
 fn home() -> Home {
-    let home = Home::new().env("DROPMATE_ARCHIVE__DIRECTORY", "games");
-    std::fs::create_dir(home.path().join("games")).unwrap();
+    let home = Home::new();
+    std::fs::create_dir_all(home.state("games")).unwrap();
     for (facts, moves) in GAMES {
         let facts = Vec::from_iter(facts.split(' '));
         let [day, color, name, clock, rating, change, result, status] = facts[..] else {
@@ -44,12 +44,17 @@ fn home() -> Home {
         if name == "Robo" {
             text += &format!("[{them}Title \"BOT\"]");
         }
-        home.write(
+        write(
+            &home,
             &format!("games/{day}.pgn"),
             format!("{text}\n\n{moves} {result}\n"),
         );
     }
     home
+}
+
+fn write(home: &Home, name: &str, text: impl AsRef<[u8]>) {
+    std::fs::write(home.state(name), text).unwrap();
 }
 
 async fn json(home: &Home, filters: &str) -> Value {
@@ -125,9 +130,9 @@ async fn filters_combine() {
 #[tokio::test]
 async fn the_rating_is_that_of_the_account_in_the_heading() {
     let home = home();
-    let last = home.path().join("games/31.pgn");
+    let last = home.state("games/31.pgn");
     let text = std::fs::read_to_string(last).unwrap();
-    home.write("games/31.pgn", text.replace("Us", "Other"));
+    write(&home, "games/31.pgn", text.replace("Us", "Other"));
     for (filters, expected) in [
         ("", json!(["Other", 2015])),
         ("--people", json!(["Us", 2020])),
@@ -146,7 +151,7 @@ async fn a_file_name_in_latin_1_is_given_as_the_cause() {
 
     let home = home();
     let name = OsStr::from_bytes(b"games/J\xf6rg.pgn");
-    std::fs::rename(home.path().join("games/31.pgn"), home.path().join(name)).unwrap();
+    std::fs::rename(home.state("games/31.pgn"), home.state("").join(name)).unwrap();
     let cause = json(&home, "").await["left_out"][0]["cause"].to_string();
     assert!(cause.contains("name is not UTF-8"), "{cause}");
 }
@@ -154,11 +159,12 @@ async fn a_file_name_in_latin_1_is_given_as_the_cause() {
 #[tokio::test]
 async fn what_cannot_be_answered_says_why() {
     let home = home();
-    home.write("games/\u{1b}[2J.pgn", "");
+    write(&home, "games/\u{1b}[2J.pgn", "");
     let no_archive = home.clone().env("DROPMATE_ARCHIVE__ENABLED", "false");
-    let a_file = home
-        .clone()
-        .env("DROPMATE_ARCHIVE__DIRECTORY", "games/01.pgn");
+    let a_file = home.clone().env(
+        "DROPMATE_ARCHIVE__DIRECTORY",
+        home.state("games/01.pgn").to_str().unwrap(),
+    );
     for (home, words, code, text) in [
         (&home, "stats", 0, "games/ [2J.pgn: holds no game"),
         (&home, "stats --opponent Nobody", 0, "passes these filters"),
@@ -166,7 +172,7 @@ async fn what_cannot_be_answered_says_why() {
         (&home, "stats --since 1d --until 2d", 2, "must be earlier"),
         (&Home::new(), "stats", 0, "has no games yet"),
         (&no_archive, "stats", 78, "archive.enabled"),
-        (&a_file, "stats", 1, "01.pgn cannot be read"),
+        (&a_file, "stats", 1, "cannot be read"),
     ] {
         let output = home.run(&Vec::from_iter(words.split(' '))).await;
         assert_eq!(output.code, Some(code), "{words}");
@@ -177,10 +183,10 @@ async fn what_cannot_be_answered_says_why() {
 #[tokio::test]
 async fn only_a_long_first_run_shows_progress_and_two_may_run_at_once() {
     let home = home();
-    let game = std::fs::read_to_string(home.path().join("games/01.pgn")).unwrap();
+    let game = std::fs::read_to_string(home.state("games/01.pgn")).unwrap();
     for number in 0..1000 {
         let text = game.replace("game01", &format!("more{number}"));
-        home.write(&format!("games/more{number}.pgn"), text);
+        write(&home, &format!("games/more{number}.pgn"), text);
     }
     let (first, second) = tokio::join!(home.run(&["stats"]), home.run(&["stats"]));
     assert!((first.text() + &second.text()).contains("1005 of 1005"));
@@ -192,7 +198,7 @@ async fn only_a_long_first_run_shows_progress_and_two_may_run_at_once() {
     );
     assert_eq!([first.stdout, second.stdout], [later.text(), later.text()]);
 
-    std::fs::remove_file(home.path().join("state/dropmate/index.sqlite")).unwrap();
+    std::fs::remove_file(home.state("index.sqlite")).unwrap();
     let review = home.run(&["review", "more7", "--nodes", "1"]).await;
     super::assert_ends(&review, 0, &["1005 of 1005", "1 reviewed"]);
 }

@@ -14,6 +14,7 @@ use self::nginx::Nginx;
 use crate::harness::{Home, LOCKED, Output, Wait, play_until, sandbox, sandbox_with};
 
 const URL: &str = "DROPMATE_LICHESS__URL";
+const PLAIN_HTTP: &str = "DROPMATE_LICHESS__ALLOW_PLAIN_HTTP";
 
 /// The same server under an address that the bot does not take for loopback. A connection to the
 /// unspecified address stays on this machine, and needs no name to be looked up.
@@ -41,7 +42,10 @@ async fn a_game_is_played_through_an_http_or_a_socks_proxy() {
         let sandbox = sandbox().await;
         let proxy = ForwardProxy::to(sandbox.url()).await;
         let home = Home::of(&sandbox).env(URL, &as_remote(sandbox.url()));
-        let _bot = home.env(variable, &proxy.url(scheme)).spawn(&["run"]);
+        let _bot = home
+            .env(PLAIN_HTTP, "true")
+            .env(variable, &proxy.url(scheme))
+            .spawn(&["run"]);
         sandbox.moved(&sandbox.challenge(guest("Ann")), 1).await;
         let direct_or_not = sandbox.read(|record| record.connections);
         let carried = proxy.protocols();
@@ -55,7 +59,10 @@ async fn loopback_and_the_hosts_in_no_proxy_are_reached_directly() {
     let sandbox = sandbox().await;
     let proxy = ForwardProxy::to(sandbox.url()).await;
     let local = Home::of(&sandbox).env("ALL_PROXY", &proxy.url("socks5"));
-    let remote = local.clone().env(URL, &as_remote(sandbox.url()));
+    let remote = local
+        .clone()
+        .env(URL, &as_remote(sandbox.url()))
+        .env(PLAIN_HTTP, "true");
     for (home, carried) in [
         (local, 0),
         (remote.clone().env("NO_PROXY", "0.0.0.0"), 0),
@@ -67,30 +74,67 @@ async fn loopback_and_the_hosts_in_no_proxy_are_reached_directly() {
 }
 
 #[tokio::test]
-async fn plain_http_beyond_loopback_earns_a_warning() {
+async fn plain_http_beyond_loopback_is_refused_before_any_connection_unless_it_is_meant() {
     let sandbox = sandbox().await;
-    let local = Home::of(&sandbox);
-    assert!(!log_in(&local).await.stderr.contains("warning"));
-    let remote = local.env(URL, &as_remote(sandbox.url()));
-    assert!(log_in(&remote).await.stderr.contains("unencrypted"));
-    let line = remote.spawn(&["run"]).line_with("unencrypted").await;
-    assert!(line.contains("WARN") && !line.contains(sandbox.token()));
+    let remote = Home::of(&sandbox).env(URL, &as_remote(sandbox.url()));
+    for command in [
+        "",
+        "run",
+        "check",
+        "check --offline",
+        "upgrade",
+        "challenge Ann",
+        "join Arena123",
+        "join Arena123 --leave",
+    ] {
+        let output = remote
+            .run(&Vec::from_iter(command.split_whitespace()))
+            .await;
+        assert_eq!(output.code, Some(78), "{command}: {output:?}");
+        assert!(
+            output.stderr.contains("lichess.allow_plain_http"),
+            "{output:?}"
+        );
+    }
+    assert_eq!(sandbox.read(|record| record.connections), 0);
+    assert_eq!(remote.run(&["stats"]).await.code, Some(0));
+    let output = log_in(&remote.env(PLAIN_HTTP, "true")).await;
+    assert_eq!((output.code, &*output.stderr), (Some(0), ""));
 }
 
 #[tokio::test]
-async fn a_proxy_or_a_certificate_file_that_cannot_be_used_earns_a_warning() {
+async fn a_proxy_that_cannot_be_used_is_not_bypassed() {
+    let sandbox = sandbox().await;
+    let remote = Home::of(&sandbox)
+        .env(URL, &as_remote(sandbox.url()))
+        .env(PLAIN_HTTP, "true");
+    let with = |variable| {
+        remote
+            .clone()
+            .env(variable, "socks://ann:secret@127.0.0.1:1")
+    };
+    for (variable, command) in [("all_proxy", "upgrade"), ("HTTP_PROXY", "run")] {
+        let output = with(variable).run(&[command]).await;
+        assert_eq!(output.code, Some(78), "{output:?}");
+        assert!(output.stderr.contains(variable) && !output.text().contains("secret"));
+    }
+    assert_eq!(sandbox.read(|record| record.connections), 0);
+    assert_eq!(log_in(&with("HTTPS_PROXY")).await.code, Some(0));
+}
+
+#[tokio::test]
+async fn a_certificate_file_that_cannot_be_used_earns_a_warning() {
     let sandbox = sandbox().await;
     let home = Home::of(&sandbox)
         .env(URL, &as_remote(sandbox.url()))
-        .env("all_proxy", "socks://ann:secret@127.0.0.1:1");
+        .env(PLAIN_HTTP, "true");
     home.write("empty.pem", "");
     for file in ["empty.pem", "missing.pem"] {
         let output = log_in(&home.clone().env("SSL_CERT_FILE", file)).await;
         assert_eq!(output.code, Some(0), "{output:?}");
-        for phrase in ["all_proxy is ignored", "SSL_CERT_FILE is ignored", file] {
+        for phrase in ["SSL_CERT_FILE is ignored", file] {
             assert!(output.stderr.contains(phrase), "{output:?}");
         }
-        assert!(!output.text().contains("secret"));
     }
 }
 

@@ -84,8 +84,12 @@ async fn a_bot_whose_searches_keep_failing_is_not_healthy() {
         status == 503 && !body.contains("event stream")
     });
     assert!(reason.await.contains("searches have failed"));
-    let home = Home::new().env("DROPMATE_STATUS__LISTEN", &address);
-    assert_ends(&home.run(&["status"]).await, 1, &["cannot search"]);
+    let home = Home::of(&sandbox).env("DROPMATE_STATUS__LISTEN", &address);
+    assert_ends(
+        &home.run(&["status", "--account", "Dropmate"]).await,
+        1,
+        &["cannot search"],
+    );
 
     rig.moved(&id, 3).await;
     rig.seat(&id).play("c8b8").unwrap();

@@ -4,16 +4,18 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use dropmate::bot::store::ControlFolder;
 use dropmate::sandbox::{Challenge, Endpoint, Player};
 
 use crate::harness::{Home, Wait, poll, sandbox};
-use crate::operator::record::{archived, killed_after_two_moves, state};
+use crate::operator::accounts::{Files, contents};
+use crate::operator::record::{archived, killed_after_two_moves};
 use crate::operator::running::listening;
 use crate::operator::{assert_ends, from, online, quick_win};
 
 /// Makes `levels.json` a named pipe, which holds up the bot's disk until [`answer`] writes to it.
 fn slow_disk(home: &Home) -> PathBuf {
-    let path = state(home, "levels.json");
+    let path = home.state("levels.json");
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     let made = Command::new("mkfifo").arg(&path).status();
     assert!(made.unwrap().success());
@@ -38,7 +40,7 @@ async fn saved(path: &Path, text: &str) -> String {
 async fn state_that_is_read_late_is_joined_with_what_has_happened_since() {
     let sandbox = sandbox().await;
     let home = Home::of(&sandbox);
-    let (levels, matchmaking) = (slow_disk(&home), state(&home, "matchmaking.json"));
+    let (levels, matchmaking) = (slow_disk(&home), home.state("matchmaking.json"));
     let stored = r#"{"version":1,"state":{"bot_games":[[4000000000,"earlier1"]],"refusals":[
         {"user":"picky","reason":"variant","base":60,"increment":0,"rated":false,"until":4000000000}
     ]}}"#;
@@ -85,22 +87,22 @@ async fn a_journal_that_is_read_late_still_gives_its_evaluations() {
 
 #[tokio::test]
 async fn a_second_bot_is_refused_the_state_folder_and_other_commands_are_not() {
-    let (sandbox, elsewhere) = (sandbox().await, sandbox().await);
+    let sandbox = sandbox().await;
     let home = Home::of(&sandbox);
     let (first, address) = listening(&home).await;
     let id = sandbox.challenge(quick_win("Ann"));
     archived(&home, &id).await;
 
-    let second = (home.clone())
-        .env("DROPMATE_LICHESS__URL", elsewhere.url())
-        .env("LICHESS_BOT_TOKEN", elsewhere.token());
-    let folder = home.path().join("state/dropmate");
-    let output = tokio::select! {
-        output = second.run(&["run"]) => output,
-        () = elsewhere.online() => panic!("both bots run"),
-    };
-    assert_ends(&output, 1, &["another bot", folder.to_str().unwrap()]);
-    assert_eq!(elsewhere.read(|seen| seen.count(Endpoint::EventStream)), 0);
+    // A bot that got as far as reading this would set it aside.
+    fs::write(home.state("study.json"), "damaged").unwrap();
+    let before = contents(home.path());
+    let output = home.run(&["run"]).await;
+    assert_ends(&output, 1, &["another bot", &home.account()]);
+    assert_eq!(sandbox.read(|seen| seen.count(Endpoint::EventStream)), 1);
+    let unchanged = |files: &mut Files| files.retain(|path, _| !path.ends_with("catch-up.json"));
+    let mut both = [before, contents(home.path())];
+    both.iter_mut().for_each(unchanged);
+    assert_eq!(both[0], both[1]);
 
     let beside = home.clone().env("DROPMATE_STATUS__LISTEN", &address);
     for command in [
@@ -119,6 +121,19 @@ async fn a_second_bot_is_refused_the_state_folder_and_other_commands_are_not() {
 
     // A kill frees the folder too.
     drop(first);
-    let _second = second.spawn(&["run"]);
-    elsewhere.online().await;
+    let _second = home.spawn(&["run"]);
+    (sandbox.wait("the next bot", |seen| {
+        seen.count(Endpoint::EventStream) == 2
+    }))
+    .await;
+}
+
+#[tokio::test]
+async fn a_second_bot_is_refused_after_the_state_folder_has_been_moved() {
+    let (sandbox, home, _bot) = online("").await;
+    fs::rename(home.path().join("state"), home.path().join("moved")).unwrap();
+    let folder = ControlFolder::new(&home.state(""));
+    poll("the new lock", || folder.has_running_bot().then_some(())).await;
+    assert_ends(&home.run(&["run"]).await, 1, &["another bot"]);
+    assert_eq!(sandbox.read(|seen| seen.count(Endpoint::EventStream)), 1);
 }
