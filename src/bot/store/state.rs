@@ -80,7 +80,10 @@ impl<T: Persistent> StateFile<T> {
             },
         };
         parsed.or_else(|problem| {
-            let (path, aside) = (self.path.display(), self.path.with_extension("json.unread"));
+            let (path, aside) = (
+                self.path.display(),
+                atomic::unused_name(&self.path, ".unread"),
+            );
             fs::rename(&self.path, &aside).map_err(|error| {
                 io::Error::other(format!(
                     "{path}: {problem}, and it cannot be set aside: {error}"
@@ -201,17 +204,29 @@ mod tests {
     #[test]
     fn a_file_that_can_be_neither_read_nor_set_aside_is_an_error() {
         let directory = tempfile::tempdir().unwrap();
-        let file = file_in::<LevelChoices>(&directory);
-        fs::write(&file.path, "damaged").unwrap();
-        fs::create_dir(directory.path().join("levels.json.unread")).unwrap();
-        assert!(file.load().is_err());
+        let mut file = file_in::<LevelChoices>(&directory);
         #[cfg(unix)]
         {
-            fs::remove_dir(directory.path().join("levels.json.unread")).unwrap();
-            fs::remove_file(&file.path).unwrap();
             std::os::unix::fs::symlink(&file.path, &file.path).unwrap();
             assert!(file.load().is_err() && file.path.is_symlink());
         }
+        // The longest name that a file can have leaves no room for an ending.
+        file.path.set_file_name("a".repeat(255));
+        fs::write(&file.path, "damaged").unwrap();
+        assert!(file.load().is_err());
+    }
+
+    #[test]
+    fn a_file_that_is_set_aside_does_not_replace_an_earlier_one() {
+        let directory = tempfile::tempdir().unwrap();
+        let file = file_in::<LevelChoices>(&directory);
+        for text in ["first", "second"] {
+            fs::write(&file.path, text).unwrap();
+            file.load().unwrap();
+        }
+        let aside = ["levels.json.unread", "levels.json.unread.2"];
+        let aside = aside.map(|name| fs::read_to_string(directory.path().join(name)).unwrap());
+        assert_eq!(aside, ["first", "second"]);
     }
 
     #[test]
