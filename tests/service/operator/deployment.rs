@@ -130,3 +130,36 @@ fn systemd_finds_no_fault_in_the_unit() {
         "{complaints}"
     );
 }
+
+#[tokio::test]
+async fn dropmatectl_reaches_the_bot_that_the_unit_runs() {
+    let sandbox = sandbox().await;
+    let home = Home::new().without("DROPMATE_LICHESS__URL");
+    let root = home.path().to_str().unwrap();
+    let in_home = |text: &str| {
+        text.replace("/usr/local/bin/dropmate", env!("CARGO_BIN_EXE_dropmate"))
+            .replace("/etc/dropmate", root)
+            .replace("%d", root)
+            .replace("%S", "/var/lib")
+            .replace("/var/lib", &format!("{root}/lib"))
+    };
+    home.write("token", sandbox.token());
+    let toml = format!(
+        "lichess.url = '{}'\nengine = {{ threads = 1, hash_mb = 4 }}",
+        sandbox.url()
+    );
+    home.write("bot.toml", toml);
+    let unit = in_home(UNIT);
+    let variables = unit
+        .lines()
+        .filter_map(|line| line.strip_prefix("Environment=")?.split_once('='));
+    let service = variables.fold(home.clone(), |home, (name, value)| home.env(name, value));
+    let bot = service.spawn(&["run"]);
+    sandbox.online().await;
+
+    home.write("ctl", in_home(include_str!("../../../deploy/dropmatectl")));
+    let shell = home.clone().binary("/bin/sh".as_ref());
+    assert_ends(&shell.run(&["ctl", "pause"]).await, 0, &["Paused"]);
+    bot.line_with("paused").await;
+    assert_ends(&shell.run(&["ctl", "upgrade"]).await, 0, &["already a BOT"]);
+}
