@@ -43,7 +43,8 @@ impl Score {
         if is_mate(value) {
             Score::Mate((MATE - value.abs() + 1) / 2 * value.signum())
         } else {
-            Score::Centipawns(value / VALUE_PER_CENTIPAWN)
+            // A pruning margin can take a bound past the largest evaluation.
+            Score::Centipawns(value.clamp(-MAX_EVAL, MAX_EVAL) / VALUE_PER_CENTIPAWN)
         }
     }
 

@@ -11,7 +11,7 @@ use crate::{
         Line, Report, Score,
         nnue::Simd,
         params,
-        score::{INFINITE, Value},
+        score::{INFINITE, Value, is_mate},
         time::Stability,
     },
     rules::Move,
@@ -20,6 +20,8 @@ use crate::{
 const MAX_DEPTH: u32 = 100;
 /// The first depth with aspiration windows. Shallower scores are too unstable.
 const ASPIRATION_DEPTH: i32 = 4;
+/// Five pawns.
+const MAX_ASPIRATION_DELTA: Value = 1000;
 
 impl<C: Simd> Searcher<'_, C> {
     /// The main thread: reports each iteration, decides when to stop, and chooses the move.
@@ -100,8 +102,8 @@ impl<C: Simd> Searcher<'_, C> {
             Some(last) if full_depth >= ASPIRATION_DEPTH => {
                 delta += last.value.abs() / 16;
                 (
-                    (last.value - delta).max(-INFINITE),
-                    (last.value + delta).min(INFINITE),
+                    window_edge(last.value, -delta),
+                    window_edge(last.value, delta),
                 )
             }
             _ => (-INFINITE, INFINITE),
@@ -113,11 +115,13 @@ impl<C: Simd> Searcher<'_, C> {
             if self.aborted || (alpha < value && value < beta) {
                 return;
             } else if value <= alpha {
-                beta = (alpha + beta + 1) / 2;
-                alpha = (value - delta).max(-INFINITE);
+                if beta != INFINITE {
+                    beta = (alpha + beta + 1) / 2;
+                }
+                alpha = window_edge(value, -delta);
                 depth = full_depth;
             } else {
-                beta = (value + delta).min(INFINITE);
+                beta = window_edge(value, delta);
                 // Fail-high reduction: the re-search is shallower, since the move is good anyway.
                 depth = (depth - 1).max(full_depth - 3).max(1);
             }
@@ -146,6 +150,16 @@ impl<C: Simd> Searcher<'_, C> {
             moves: line.moves.clone(),
         };
         self.root.lines.iter().take(multi_pv).map(line).collect()
+    }
+}
+
+/// An edge of the aspiration window. Pruning hides a mate behind scores at the window's edge, so a
+/// window that crept towards the mate would report its edges as scores. It opens fully instead.
+fn window_edge(value: Value, delta: Value) -> Value {
+    if is_mate(value) || delta.abs() > MAX_ASPIRATION_DELTA {
+        INFINITE * delta.signum()
+    } else {
+        value + delta
     }
 }
 
