@@ -6,7 +6,9 @@
 //! one game over the threads, and gives the same review on any number of them.
 
 use super::judgement::{Evaluation, Review, judge};
-use crate::engine::{Control, Engine, Limits, Score, Table, TableError};
+use crate::engine::{
+    Control, Engine, Limits, Score, Table, TableError, search_thread, threads_that_fit,
+};
 use crate::rules::{Game, Outcome};
 use std::sync::{Mutex, PoisonError};
 use std::{io, thread};
@@ -16,8 +18,6 @@ const CHUNK_POSITIONS: usize = 8;
 /// A megabyte of table holds what a chunk's searches find at this many nodes each.
 const NODES_PER_MEGABYTE: u64 = 20_000;
 const MAX_TABLE_MEGABYTES: u64 = 64;
-/// Room for the search's deepest line in a debug build. Only the pages used become resident.
-const STACK_BYTES: usize = 64 << 20;
 
 pub struct Analyser {
     /// One for each thread.
@@ -33,14 +33,19 @@ struct Chunk<'a> {
 }
 
 impl Analyser {
-    /// Searches `nodes` nodes in each position.
+    /// Searches `nodes` nodes in each position, on as many of `threads` as there is room for.
     pub fn new(nodes: u64, threads: usize) -> Result<Analyser, TableError> {
         let megabytes = (nodes / NODES_PER_MEGABYTE).clamp(1, MAX_TABLE_MEGABYTES) as usize;
-        let engines = (0..threads.max(1)).map(|_| Table::new(megabytes).map(Engine::new));
+        let engines = (0..threads_that_fit(threads, megabytes))
+            .map(|_| Table::new(megabytes).map(Engine::new));
         Ok(Analyser {
             engines: engines.collect::<Result<_, _>>()?,
             limits: Limits::default().nodes(nodes),
         })
+    }
+
+    pub fn threads(&self) -> usize {
+        self.engines.len()
     }
 
     /// One review for each game. `progress` is called once for each position that is done.
@@ -72,8 +77,7 @@ impl Analyser {
                         chunk.search(engine, &self.limits, &progress);
                     }
                 };
-                let thread = thread::Builder::new().stack_size(STACK_BYTES);
-                thread.spawn_scoped(scope, work).map(drop)
+                search_thread().spawn_scoped(scope, work).map(drop)
             })
         })?;
         let judged = games.iter().zip(&evaluations);

@@ -61,6 +61,8 @@ pub use params::tunable;
 pub use report::{Line, Report};
 pub use score::Score;
 #[doc(hidden)]
+pub use search::{search_thread, threads_that_fit};
+#[doc(hidden)]
 pub use see::exchange_value;
 pub use table::{Table, TableError};
 pub use time::Clock;
@@ -68,7 +70,7 @@ pub use time::Clock;
 use crate::{rules::Game, with_best_cpu};
 use level::Candidates;
 use nnue::Net;
-use search::{Searcher, SharedSearch, ThreadData, search_thread};
+use search::{Searcher, SharedSearch, ThreadData};
 
 #[doc(hidden)]
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -153,8 +155,9 @@ impl Engine {
 
     /// Lazy SMP: every thread searches the same root, and the helpers only fill the table.
     fn run(&mut self, shared: &SharedSearch<'_>, progress: &mut dyn FnMut(&Report)) -> Report {
-        let (threads, net) = (shared.threads(), &*self.net);
+        let (mut threads, net) = (shared.threads(), &*self.net);
         if self.threads.len() < threads {
+            threads = threads_that_fit(threads, 0).max(self.threads.len());
             self.threads.resize_with(threads, ThreadData::new);
         }
         let (main, helpers) = self.threads[..threads]

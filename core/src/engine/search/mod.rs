@@ -28,4 +28,4 @@ mod thread;
 
 pub(super) use searcher::{Searcher, ThreadData};
 pub(super) use shared::SharedSearch;
-pub(super) use thread::search_thread;
+pub use thread::{search_thread, threads_that_fit};

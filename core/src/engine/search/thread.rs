@@ -1,15 +1,38 @@
 //! Search threads, with a call stack that holds the deepest line.
 
-use std::thread;
+use std::{fs, thread};
 
 /// The thread's stack size, set by debug builds. It is virtual memory: only used pages become
 /// resident.
 const STACK_BYTES: usize = 64 << 20;
 
-pub(in crate::engine) fn search_thread() -> thread::Builder {
+pub fn search_thread() -> thread::Builder {
     thread::Builder::new()
         .name("search".to_owned())
         .stack_size(STACK_BYTES)
+}
+
+/// How many of `wanted` search threads, each with `table_mb` of its own, fit under the limit on the
+/// address space (`ulimit -v`). It is at least 1. An allocation past that limit aborts the process.
+pub fn threads_that_fit(wanted: usize, table_mb: usize) -> usize {
+    /// What glibc reserves for a thread's heap, and twice that while it aligns one.
+    const ARENA_MB: usize = 64;
+    const HISTORIES_MB: usize = 16;
+    let each = (STACK_BYTES >> 20) + ARENA_MB + HISTORIES_MB + table_mb;
+    let room = free_address_space_mb().map_or(wanted, |free| free.saturating_sub(ARENA_MB) / each);
+    wanted.min(room).max(1)
+}
+
+/// `None` if there is no limit, or no Linux `/proc` to tell it.
+fn free_address_space_mb() -> Option<usize> {
+    let number_after = |label: &str, file: &str| -> Option<usize> {
+        let text = fs::read_to_string(file).ok()?;
+        let (_, rest) = text.split_once(label)?;
+        rest.split_whitespace().next()?.parse().ok()
+    };
+    let limit_bytes = number_after("Max address space", "/proc/self/limits")?;
+    let used_kb = number_after("VmSize:", "/proc/self/status")?;
+    Some((limit_bytes >> 20).saturating_sub(used_kb >> 10))
 }
 
 /// Measures how much of the call stack a ply takes.
