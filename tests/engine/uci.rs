@@ -183,11 +183,62 @@ fn without_a_stop_queued_searches_run_to_their_end() {
 
 #[test]
 fn quit_waits_its_turn_unless_a_stop_comes_first() {
-    let script = Gui::start().ask("go depth 8\nucinewgame\nquit", "bestmove");
-    assert!(script.contains("info depth 8 "), "{script}");
+    for commands in ["go depth 8\nquit", "go depth 8\nucinewgame\nquit"] {
+        let script = Gui::start().ask(commands, "bestmove");
+        assert!(script.contains("info depth 8 "), "{script}");
+    }
+    Gui::start().ask("go infinite\nquit", "bestmove");
     let mut gui = Gui::start();
     gui.ask("go depth 99\nucinewgame\nstop\nquit", "bestmove");
     assert!(gui.child.wait().unwrap().success());
+}
+
+#[test]
+fn unknown_words_before_a_command_are_skipped() {
+    let answer = Gui::start().ask("joho debug on\nxyz abc isready", "readyok");
+    assert_eq!(answer, "readyok\n");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn threads_that_do_not_fit_the_address_space_are_not_started() {
+    let script = "ulimit -v 1000000 && \
+        printf 'setoption name Threads value 256\\ngo depth 6\\ngo depth 7\\n' | \"$0\"";
+    let output = Command::new("/bin/sh")
+        .args(["-c", script, env!("CARGO_BIN_EXE_dropmate-uci")])
+        .output()
+        .unwrap();
+    let answer = String::from_utf8_lossy(&output.stdout);
+    assert!(output.status.success(), "{output:?}");
+    assert!(answer.contains("info depth 7 "), "{answer}");
+}
+
+#[test]
+fn a_score_just_before_a_mate_is_the_mate_or_an_evaluation() {
+    const GAME: &str = "d2d4 d7d5 c2c4 c7c6 c4d5 c6d5 b1c3 e7e6 c1f4 f8b4 e2e3 b4c3 b2c3 g8f6 f4g5 \
+        N@e4 g5f6 d8f6 g1f3 e4c3 d1c2 P@b4 N@c7 e8f8 B@d6 P@e7 d6b4 c3e4 c7a8 b8c6 a2a3 g7g5 P@b5 \
+        c6b4 R@d8 f8g7 P@h6 g7h6 a3b4 h8d8 N@g4 h6g6 g4f6 B@c3 Q@d2 c3d2 f3d2 e7f6 c2e4 d5e4 N@h4 \
+        g5h4 B@g5 N@c2 e1e2 P@d3 e2d1 c2a1 f1d3 Q@c2 d1e1 c2d3 P@h5 g6g5 f2f4 g5h5 d2f3 d3e3 e1f1 \
+        R@c1 f3e1";
+    let moves = Vec::from_iter(GAME.split(' '));
+    let (mut gui, mut scores) = (Gui::start(), Vec::<i32>::new());
+    for nodes in [2000, 5000, 10_000] {
+        gui.ask(
+            "setoption name Hash value 1\nucinewgame\nisready",
+            "readyok",
+        );
+        for plies in (moves.len() - 12..=moves.len()).rev() {
+            let moves = moves[..plies].join(" ");
+            let go = format!("position startpos moves {moves}\ngo nodes {nodes}");
+            let answer = gui.ask(&go, "bestmove");
+            let after_cp = answer.split(" cp ").skip(1);
+            scores.extend(
+                after_cp.map(|rest| rest.split(' ').next().unwrap().parse::<i32>().unwrap()),
+            );
+        }
+    }
+    let largest = scores.iter().map(|score| score.abs()).max();
+    assert!(matches!(largest, Some(..6000)), "{largest:?}");
 }
 
 #[test]

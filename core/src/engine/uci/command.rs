@@ -95,30 +95,37 @@ pub struct Go {
 type Tokens<'a> = Peekable<SplitWhitespace<'a>>;
 
 impl UciCommand {
+    /// Skips unknown words before the command, as UCI says to.
     pub fn parse(line: &str) -> Result<UciCommand, UciError> {
         let mut words = line
             .trim_start_matches('\u{feff}')
             .split_whitespace()
             .peekable();
-        Ok(match words.next() {
-            None | Some("debug" | "register") => UciCommand::Nothing,
-            Some("uci") => UciCommand::Uci,
-            Some("isready") => UciCommand::IsReady,
-            Some("ucinewgame") => UciCommand::NewGame,
-            Some("setoption") => set_option(words)?,
-            Some("position") => UciCommand::Position(join(words)),
-            Some("go") if words.next_if_eq(&"perft").is_some() => {
-                UciCommand::Perft(perft_depth(&mut words)?)
-            }
-            Some("go") => UciCommand::Go(go(words).map(Box::new)),
-            Some("stop") => UciCommand::Stop,
-            Some("ponderhit") => UciCommand::PonderHit,
-            Some("d") => UciCommand::Display,
-            Some("bench") if words.peek().is_none() => UciCommand::Bench(bench::DEFAULT_DEPTH),
-            Some("bench") => UciCommand::Bench(count("the depth of bench", &mut words)?),
-            Some("quit") => UciCommand::Quit,
-            Some(other) => return Err(UciError::UnknownCommand(excerpt(other))),
-        })
+        let Some(&first) = words.peek() else {
+            return Ok(UciCommand::Nothing);
+        };
+        while let Some(word) = words.next() {
+            return Ok(match word {
+                "debug" | "register" => UciCommand::Nothing,
+                "uci" => UciCommand::Uci,
+                "isready" => UciCommand::IsReady,
+                "ucinewgame" => UciCommand::NewGame,
+                "setoption" => set_option(words)?,
+                "position" => UciCommand::Position(join(words)),
+                "go" if words.next_if_eq(&"perft").is_some() => {
+                    UciCommand::Perft(perft_depth(&mut words)?)
+                }
+                "go" => UciCommand::Go(go(words).map(Box::new)),
+                "stop" => UciCommand::Stop,
+                "ponderhit" => UciCommand::PonderHit,
+                "d" => UciCommand::Display,
+                "bench" if words.peek().is_none() => UciCommand::Bench(bench::DEFAULT_DEPTH),
+                "bench" => UciCommand::Bench(count("the depth of bench", &mut words)?),
+                "quit" => UciCommand::Quit,
+                _ => continue,
+            });
+        }
+        Err(UciError::UnknownCommand(excerpt(first)))
     }
 }
 

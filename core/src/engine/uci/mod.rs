@@ -31,10 +31,7 @@ pub fn run(arguments: &[String]) -> io::Result<bool> {
     }
     for command in input::commands(latch)? {
         match command? {
-            Ok(UciCommand::Quit) => {
-                session.stop();
-                break;
-            }
+            Ok(UciCommand::Quit) => break,
             command => {
                 session.answer(command, output::error);
             }

@@ -123,7 +123,7 @@ impl Session {
         Ok(())
     }
 
-    pub(super) fn stop(&mut self) {
+    fn stop(&mut self) {
         if let Some(search) = &mut self.search {
             search.control.stop();
             search.hold_bestmove = None;
