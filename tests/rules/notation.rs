@@ -21,6 +21,23 @@ fn every_spelling_of_a_pocket_reads_alike() {
 }
 
 #[test]
+fn pockets_and_promoted_squares_may_follow_the_move_number() {
+    let read = |rest| position(&format!("4k2r/1Q6/8/8/8/8/8/4K3 b k - 0 7 {rest}")).fen();
+    assert_eq!(read("PPpp"), "4k2r/1Q6/8/8/8/8/8/4K3[PPpp] b k - 0 7");
+    assert_eq!(read("b7"), "4k2r/1Q~6/8/8/8/8/8/4K3[] b k - 0 7");
+    assert_eq!(read("- b7"), read("b7"));
+    for rest in ["Pb b7 h8", "Pb b7,h8", "Pb b7h8", "[Pb] b7, h8 b7"] {
+        assert_eq!(read(rest), "4k2r~/1Q~6/8/8/8/8/8/4K3[Pb] b - - 0 7");
+    }
+}
+
+#[test]
+fn castling_rights_may_name_the_usual_rooks_files() {
+    let read = position("r3k2r/8/8/8/8/8/8/R3K2R w HAa");
+    assert_eq!(read.fen(), "r3k2r/8/8/8/8/8/8/R3K2R[] w KQq - 0 1");
+}
+
+#[test]
 fn a_refused_fen_names_the_cause() {
     let huge_pocket = format!("4k3/8/8/8/8/8/8/4K3[{}] w", "q".repeat(65));
     for (fen, cause) in [
@@ -38,6 +55,14 @@ fn a_refused_fen_names_the_cause() {
         ("4k3/8/8/8/8/8/8/4K3 w - e9", "en passant"),
         ("4k3/8/8/8/8/8/8/4K3 w - - -1", "halfmove"),
         ("4k3/8/8/8/8/8/8/4K3 w - - 0 x", "move number"),
+        ("4k3/8/8/8/8/8/8/4K3[Q] w - - 0 1 P", "pockets both"),
+        (
+            "4k3/8/8/8/8/8/8/4K3 w - - 0 1 P e1",
+            "e1 is listed as promoted",
+        ),
+        ("4k3/8/8/8/8/8/8/4K3 w - - 0 1 +0+0", "promoted squares"),
+        ("1r2k3/8/8/8/8/8/8/4K3 w b", "crazyhouse960"),
+        ("r1k5/8/8/8/8/8/8/4K3 w a", "crazyhouse960"),
         ("8/8/8/8/8/8/8/4K3 w", "black has 0 kings"),
         ("4k3/8/8/8/8/8/8/K3K3 w", "white has 2 kings"),
         ("P3k3/8/8/8/8/8/8/4K3 w", "a8, a back rank"),

@@ -12,13 +12,16 @@ use super::{
 /// The most pieces that a FEN may put in one pocket. A count then fits a byte whatever is captured.
 const MAX_POCKET: usize = 64;
 const CASTLING_LETTERS: &str = "KQkq";
+/// The same rights in Shredder-FEN, which names each rook's file.
+const ROOK_FILES: &str = "HAha";
 
 /// Why a FEN was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum FenError {
     #[error(
-        "a FEN has 2 to 6 fields (board, side to move, castling, en passant, two counters), not {0}"
+        "a FEN has 2 to 6 fields (board, side to move, castling, en passant, two counters) before \
+         any pockets, not {0}"
     )]
     FieldCount(usize),
     #[error("the board has {0} ranks, not 8")]
@@ -43,6 +46,12 @@ pub enum FenError {
     PawnOnBackRank(Square),
     #[error("{0} is in check but not to move")]
     WrongSideInCheck(Color),
+    #[error("there are pockets both in the board field and after the move number")]
+    PocketsTwice,
+    #[error("{0} is listed as promoted, and has no knight, bishop, rook or queen")]
+    PromotedSquare(Square),
+    #[error("these castling rights are those of crazyhouse960, which is not supported")]
+    Crazyhouse960,
 }
 
 fn bad_field(field: &'static str, text: &str) -> FenError {
@@ -62,7 +71,8 @@ impl Position {
         .expect("the start position is valid")
     }
 
-    /// Reads a FEN whose pockets are in brackets, in a ninth rank, or left out.
+    /// Reads a FEN whose pockets are in brackets, in a ninth rank, after the move number, or left
+    /// out. The squares of promoted pieces may come last.
     ///
     /// Fields after the side to move are optional. Castling rights and an en passant square that
     /// the board does not bear out are dropped. A pocket holds up to 64 pieces.
@@ -72,7 +82,7 @@ impl Position {
     /// or the side that is not to move is in check.
     pub fn from_fen(fen: &str, rules: RuleSet) -> Result<Position, FenError> {
         let fields: Vec<&str> = fen.split_ascii_whitespace().collect();
-        if !(2..=6).contains(&fields.len()) {
+        if fields.len() < 2 {
             return Err(FenError::FieldCount(fields.len()));
         }
         let field =
@@ -81,6 +91,7 @@ impl Position {
         let (board, pockets) = split_off_pockets(fields[0])?;
         position.read_board(board)?;
         position.read_pockets(pockets)?;
+        position.read_after_move_number(fields.get(6..).unwrap_or_default())?;
         position.check_pieces()?;
         position.read_turn(fields[1])?;
         position.read_castling(field(2, "-"))?;
@@ -147,6 +158,31 @@ impl Position {
         Ok(())
     }
 
+    /// Pockets, and then the squares of promoted pieces, with or without commas.
+    fn read_after_move_number(&mut self, fields: &[&str]) -> Result<(), FenError> {
+        let has_square = |field: &&str| field.contains(|c: char| c.is_ascii_digit());
+        let first_square = fields.iter().position(has_square).unwrap_or(fields.len());
+        let (pockets, squares) = fields.split_at(first_square);
+        let pockets = pockets.concat().replace(['[', ']', '-'], "");
+        if !pockets.is_empty() && !self.pocket_letters(Role::DROPPABLE.into_iter()).is_empty() {
+            return Err(FenError::PocketsTwice);
+        }
+        self.read_pockets(&pockets)?;
+        let names = squares.concat().replace(',', "");
+        for name in names.split_inclusive(|c: char| c.is_ascii_digit()) {
+            let square: Square = (name.parse())
+                .map_err(|_| bad_field("list of promoted squares", &squares.join(" ")))?;
+            match self.piece_at(square).map(|piece| piece.role) {
+                None | Some(Role::Pawn | Role::King) => {
+                    return Err(FenError::PromotedSquare(square));
+                }
+                Some(_) if self.is_promoted(square) => {}
+                Some(_) => self.mark_promoted(square),
+            }
+        }
+        Ok(())
+    }
+
     fn check_pieces(&self) -> Result<(), FenError> {
         for color in Color::ALL {
             let count = self.pieces(color, Role::King).count_ones();
@@ -177,10 +213,16 @@ impl Position {
             return Ok(());
         }
         for letter in text.chars() {
-            let index = CASTLING_LETTERS
-                .find(letter)
-                .ok_or_else(|| bad_field("castling field (KQkq or -)", text))?;
+            let is_rook_file = matches!(letter, 'A'..='H' | 'a'..='h');
+            let index = match CASTLING_LETTERS.find(letter).or(ROOK_FILES.find(letter)) {
+                Some(index) => index,
+                None if is_rook_file => return Err(FenError::Crazyhouse960),
+                None => return Err(bad_field("castling field (KQkq or -)", text)),
+            };
             let (color, castle) = (Color::ALL[index / 2], CASTLINGS[index]);
+            if is_rook_file && self.king(color) != castle.origin() {
+                return Err(FenError::Crazyhouse960);
+            }
             let rooks = self.pieces(color, Role::Rook) & !self.promoted;
             if self.king(color) == castle.origin() && rooks & castle.castling_rook().0.bit() != 0 {
                 self.set_castling(self.castling | 1 << index);
