@@ -1,9 +1,10 @@
 //! `dropmate init`: a first settings file.
 
 use super::failure::Failure;
+use crate::bot::store::create_private;
 use crate::lichess::{BIOGRAPHY, PLAY_SCOPE, TOKEN_VARIABLE, profile_link, token_link};
 use crate::settings::DEFAULT_FILE;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 const EXAMPLE: &str = include_str!("../../bot.example.toml");
@@ -30,7 +31,7 @@ impl Preset {
 
 pub(super) fn run(path: &Path, preset: Option<Preset>) -> Result<(), Failure> {
     let name = path.display();
-    write_private(path, preset.map_or(EXAMPLE, Preset::text)).map_err(|error| {
+    create_private(path, preset.map_or(EXAMPLE, Preset::text).as_bytes()).map_err(|error| {
         Failure::other(match error.kind() {
             io::ErrorKind::AlreadyExists => {
                 format!("{name} already exists, and is left as it is; --config names another file")
@@ -59,13 +60,5 @@ pub(super) fn run(path: &Path, preset: Option<Preset>) -> Result<(), Failure> {
 6. dropmate check{flag}
 7. dropmate run{flag}"
     );
-    Ok(())
-}
-
-/// Atomic create, with mode 600 on Unix. It never overwrites a file.
-fn write_private(path: &Path, text: &str) -> io::Result<()> {
-    let mut temporary = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
-    temporary.write_all(text.as_bytes())?;
-    temporary.persist_noclobber(path)?;
     Ok(())
 }

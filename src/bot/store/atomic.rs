@@ -4,6 +4,22 @@ use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use tempfile::NamedTempFile;
+
+const TEMPORARY_PREFIX: &str = ".dropmate-tmp-";
+
+/// Creates a file with mode 600 on Unix. It never overwrites one.
+pub fn create_private(path: &Path, contents: &[u8]) -> io::Result<()> {
+    #[allow(unused_mut)]
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let mut temporary = temporary_in(directory_of(path), options)?;
+    temporary.write_all(contents)?;
+    temporary.persist_noclobber(path)?;
+    Ok(())
+}
+
 pub(super) fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
     replace(path, |file| {
         file.write_all(contents).and_then(|()| file.sync_all())
@@ -69,7 +85,37 @@ pub(super) fn give_to_parents_owner(path: &Path) {
 }
 
 fn directory_of(path: &Path) -> &Path {
-    path.parent().unwrap_or(Path::new("."))
+    let parent = path.parent().filter(|parent| *parent != Path::new(""));
+    parent.unwrap_or(Path::new("."))
+}
+
+/// A temporary file that is locked for as long as its process lives. That tells it from those that
+/// killed processes have left in the directory, which are removed here.
+fn temporary_in(directory: &Path, mut options: fs::OpenOptions) -> io::Result<NamedTempFile> {
+    remove_abandoned(directory);
+    let create = |path: &Path| {
+        let file = options.write(true).create_new(true).open(path)?;
+        // Another writer may have taken it for abandoned before it was locked. This error makes
+        // `tempfile` try another name.
+        let is_taken = matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock));
+        if is_taken || !path.exists() {
+            return Err(io::ErrorKind::AlreadyExists.into());
+        }
+        Ok(file)
+    };
+    (tempfile::Builder::new().prefix(TEMPORARY_PREFIX)).make_in(directory, create)
+}
+
+fn remove_abandoned(directory: &Path) {
+    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+        if (entry.file_name().as_encoded_bytes()).starts_with(TEMPORARY_PREFIX.as_bytes())
+            && entry.file_type().is_ok_and(|kind| kind.is_file())
+            && let Ok(file) = fs::File::open(entry.path())
+            && file.try_lock().is_ok()
+        {
+            fs::remove_file(entry.path()).ok();
+        }
+    }
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Result<()>) -> io::Result<()> {
@@ -77,8 +123,7 @@ fn replace(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Result<()>) -> i
     let attempt = || {
         create_directory(directory)?;
         // Opened as an ordinary file, so that the umask decides who may read it.
-        let mut temporary =
-            tempfile::Builder::new().make_in(directory, |p| fs::File::create_new(p))?;
+        let mut temporary = temporary_in(directory, fs::File::options())?;
         give_to_parents_owner(temporary.path());
         fill(temporary.as_file_mut())?;
         temporary.persist(path)?;
@@ -101,6 +146,32 @@ mod tests {
         write(&directory.path().join("a/b/file"), b"").unwrap();
         let owner = |name| fs::metadata(directory.path().join(name)).unwrap().uid();
         assert_eq!(["a", "a/b", "a/b/file"].map(owner), [owner(""); 3]);
+    }
+
+    #[test]
+    fn a_write_removes_what_a_killed_one_left_and_spares_one_under_way() {
+        let directory = tempfile::tempdir().unwrap();
+        let temporary = || temporary_in(directory.path(), fs::File::options()).unwrap();
+        let under_way = temporary();
+        // As a kill does, this closes the file and leaves it.
+        let (_, abandoned) = temporary().keep().unwrap();
+        let foreign = directory.path().join(".tmpAb12Cd");
+        fs::write(&foreign, "").unwrap();
+        write(&directory.path().join("file"), b"").unwrap();
+        let exist = [&*abandoned, under_way.path(), &foreign].map(Path::exists);
+        assert_eq!(exist, [false, true, true]);
+    }
+
+    #[test]
+    fn writers_in_one_directory_do_not_remove_each_others_files() {
+        let directory = tempfile::tempdir().unwrap();
+        std::thread::scope(|scope| {
+            for name in ["a", "b", "c"] {
+                let path = directory.path().join(name);
+                scope.spawn(move || (0..300).for_each(|_| write_unsynced(&path, b"").unwrap()));
+            }
+        });
+        assert_eq!(fs::read_dir(directory.path()).unwrap().count(), 3);
     }
 
     #[test]
