@@ -38,6 +38,8 @@ pub enum Cause {
     UnopenedVariation,
     #[error("the variant is {0:?}, not crazyhouse")]
     OtherVariant(String),
+    #[error("this is crazyhouse960, which is not supported")]
+    Crazyhouse960,
     #[error(
         "with no Variant tag and no drop this is standard chess, not crazyhouse; \
          otherwise add [Variant \"Crazyhouse\"]"

@@ -1,11 +1,11 @@
 //! A game as it was written, and its replay by the rules.
 
-use super::notation::{parse_move, result};
+use super::notation::{is_castling, parse_move, result};
 use super::{Cause, ReadError};
 use crate::rules::{Game, Position, RuleSet, excerpt};
 
-/// A game's tags, main line and comments. Its text is as the author wrote it, and may hold
-/// control characters. Variations and glyphs are not kept.
+/// A game's tags, moves and annotations. Its text is as the author wrote it, and may hold
+/// control characters.
 #[derive(Clone, Debug, Default)]
 pub struct RawGame {
     /// Where it begins, from 1.
@@ -25,6 +25,18 @@ pub struct RawMove {
     pub san: String,
     pub line: usize,
     pub comments: Vec<String>,
+    /// Glyphs and their symbols, where they stand apart from the move.
+    pub(super) glyphs: Vec<String>,
+    /// The variations, with their parentheses. Only [`RawMove::annotation`] plays them.
+    pub(super) variations: Vec<VariationToken>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum VariationToken {
+    Open,
+    Close,
+    Comment(String),
+    Word(String),
 }
 
 /// Tag pairs in the order written. Names are compared without regard to case.
@@ -73,6 +85,9 @@ impl RawGame {
                 Err(_) if game.position().legal_moves().is_empty() => {
                     return Err(self.error(*line, Cause::AfterTheEnd(excerpt(san))));
                 }
+                Err(_) if is_castling(san) && self.has_960_castling(&game.positions()[0]) => {
+                    return Err(self.error(*line, Cause::Crazyhouse960));
+                }
                 Err(cause) => return Err(self.error(*line, Cause::Move { number, cause })),
             }
         }
@@ -101,17 +116,33 @@ impl RawGame {
         (self.tags.find(name)).filter(|tag| !matches!(tag.value.trim(), "" | "?"))
     }
 
+    /// Whether the `FEN` tag gives castling rights to a king or a rook that is not on its usual square.
+    fn has_960_castling(&self, start: &Position) -> bool {
+        let rights = |fen: &str| {
+            fen.split_whitespace()
+                .nth(2)
+                .map(|field| field.replace('-', "").len())
+        };
+        self.tags.get("FEN").and_then(rights) > rights(&start.fen())
+    }
+
     fn require_crazyhouse(&self) -> Result<(), ReadError> {
+        let tag = |name| self.tags.get(name).unwrap_or_default();
+        let has_pockets = tag("FEN").contains('[')
+            || tag("FEN").matches('/').count() == 8
+            || tag("FEN").split_whitespace().count() > 6;
+        let has_drop = || self.moves.iter().any(|mv| mv.san.contains('@'));
         if let Some(Tag { value, line, .. }) = self.stated("Variant") {
             return match value.to_lowercase().replace([' ', '-'], "").as_str() {
                 "crazyhouse" | "zh" => Ok(()),
+                "crazyhouse960" | "zh960" => Err(self.error(*line, Cause::Crazyhouse960)),
+                "chess960" | "fischerandom" | "fischerrandom" if has_pockets || has_drop() => {
+                    Err(self.error(*line, Cause::Crazyhouse960))
+                }
                 _ => Err(self.error(*line, Cause::OtherVariant(excerpt(value)))),
             };
         }
-        let tag = |name| self.tags.get(name).unwrap_or_default();
-        let has_pockets = tag("FEN").contains('[') || tag("FEN").matches('/').count() == 8;
-        let has_drop = self.moves.iter().any(|mv| mv.san.contains('@'));
-        if has_pockets || has_drop || tag("Event").to_lowercase().contains("crazyhouse") {
+        if has_pockets || has_drop() || tag("Event").to_lowercase().contains("crazyhouse") {
             return Ok(());
         }
         Err(self.error(self.line, Cause::NoVariant))

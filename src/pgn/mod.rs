@@ -3,17 +3,21 @@
 //! `lines` decodes the bytes, `lexer` splits the lines into tokens, and `reader` gathers those into
 //! one [`RawGame`] at a time. Only [`RawGame::replay`] plays moves, so reading tags alone is cheap.
 
+mod annotation;
 mod error;
 mod game;
 mod lexer;
 mod lines;
+mod locate;
 mod notation;
 mod reader;
 #[cfg(test)]
 mod tests;
 
+pub use annotation::glyph;
 pub use error::{Cause, ReadError};
 pub use game::{RawGame, RawMove, Tags, command, without_command};
+pub use locate::offset_of_game;
 pub use reader::Reader;
 
 /// The most text that a game, and so any one line, may hold.

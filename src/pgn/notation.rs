@@ -50,6 +50,10 @@ pub(super) fn parse_move(position: &Position, word: &str) -> Result<Move, MoveEr
     })
 }
 
+pub(super) fn is_castling(word: &str) -> bool {
+    respell(word).starts_with("O-O")
+}
+
 fn respell(word: &str) -> String {
     let bare = word.trim_end_matches(|c| "+#!?,".contains(c));
     let bare = bare.strip_suffix("e.p.").unwrap_or(bare);

@@ -1,6 +1,6 @@
 //! Gathers tokens into games.
 
-use super::game::Tag;
+use super::game::{Tag, VariationToken};
 use super::lexer::{Lexer, Token};
 use super::notation::{is_annotation, result, split_number};
 use super::{Cause, MAX_GAME_BYTES, MAX_NESTING, MAX_PLIES, MAX_TAGS, RawGame, RawMove, ReadError};
@@ -88,6 +88,8 @@ struct Builder {
     /// How many variations are open, and where the outermost began.
     depth: usize,
     variation_line: usize,
+    /// The variations written before the first move, which are alternatives to it.
+    early_variations: Vec<VariationToken>,
 }
 
 impl Builder {
@@ -129,14 +131,21 @@ impl Builder {
                     self.variation_line = line;
                 }
                 self.depth += 1;
+                self.add_to_variations(VariationToken::Open);
                 self.check(self.depth <= MAX_NESTING, line, Cause::TooDeep);
             }
             Token::Close => {
                 self.check(self.depth > 0, line, Cause::UnopenedVariation);
                 self.depth = self.depth.saturating_sub(1);
+                self.add_to_variations(VariationToken::Close);
             }
             Token::Error(cause) => self.check(false, line, cause),
-            _ if self.depth > 0 => {}
+            Token::Word(word) if self.depth > 0 => {
+                self.add_to_variations(VariationToken::Word(word))
+            }
+            Token::Comment(text) if self.depth > 0 => {
+                self.add_to_variations(VariationToken::Comment(text))
+            }
             Token::Word(word) if result(&word).is_some() => self.game.result = result(&word),
             _ if self.fault.is_some() => {}
             Token::Word(word) => self.add_word(line, &word),
@@ -152,13 +161,28 @@ impl Builder {
         if self.game.moves.is_empty() {
             self.game.first_number = number.or(self.game.first_number);
         }
-        if !san.is_empty() && !is_annotation(san) {
+        if san.is_empty() {
+            return;
+        }
+        if !is_annotation(san) {
             self.check(self.game.moves.len() < MAX_PLIES, line, Cause::TooManyPlies);
             self.game.moves.push(RawMove {
                 san: san.to_owned(),
                 line,
                 comments: Vec::new(),
+                glyphs: Vec::new(),
+                variations: std::mem::take(&mut self.early_variations),
             });
+        } else if let Some(last) = self.game.moves.last_mut() {
+            last.glyphs.push(san.to_owned());
+        }
+    }
+
+    fn add_to_variations(&mut self, token: VariationToken) {
+        match self.game.moves.last_mut() {
+            _ if self.fault.is_some() => {}
+            Some(last) => last.variations.push(token),
+            None => self.early_variations.push(token),
         }
     }
 

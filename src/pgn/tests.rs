@@ -97,6 +97,24 @@ fn a_fen_tag_gives_the_start_with_either_form_of_pocket() {
 }
 
 #[test]
+fn crazyhouse960_is_named_however_the_game_shows_it() {
+    let board = "rk4r1/8/8/8/8/8/8/RK4R1[] w";
+    for game in [
+        "[Variant \"Crazyhouse 960\"] 1. e4 *".to_owned(),
+        format!("[Variant \"Chess960\"] [FEN \"{board} KQkq\"] *"),
+        format!("[Variant \"Crazyhouse\"] [FEN \"{board} GAga\"] *"),
+        format!("[Variant \"Crazyhouse\"] [FEN \"{board} KQkq\"] 1. 0-0-0 *"),
+    ] {
+        assert!(read(&game)[0].contains("crazyhouse960"), "{game}");
+    }
+    assert!(read(format!("[FEN \"{board} -\"] 1. O-O *"))[0].contains("at move 1"));
+    assert_eq!(
+        read("[FEN \"6rk/8/8/8/8/8/8/4K3 w - - 0 7 N\"] Kd2 *"),
+        ["Kd2"]
+    );
+}
+
+#[test]
 fn a_faulty_game_is_named_with_its_line_and_the_others_are_read() {
     let with = |movetext: &str| format!("{TAGS}{movetext}\n\n");
     let shuffle = "Nf3 Nf6 Ng1 Ng8 ".repeat(MAX_PLIES / 4);

@@ -1,26 +1,30 @@
 //! Writes a review as PGN, in the form in which Lichess exports its own analysis.
 
+use super::judgement::MAX_LINE_PLIES;
 use super::{Mark, MoveReview, Review};
 use crate::engine::Score;
 use crate::lichess::printable;
-use crate::pgn::{RawGame, without_command};
-use crate::rules::{Game, Pgn, Position};
+use crate::pgn::{RawGame, glyph, without_command};
+use crate::rules::{Annotation, Game, Pgn, Position, Variation};
+use std::ops::RangeInclusive;
 
 /// Tags that are written from the game itself, in their standard form.
 const REWRITTEN_TAGS: [&str; 6] = ["Result", "Variant", "Rules", "SetUp", "FEN", "Annotator"];
 /// The rest of the seven tag roster, which other readers find only in this spelling.
 const ROSTER: [&str; 6] = ["Event", "Site", "Date", "Round", "White", "Black"];
-/// How a verdict begins, in our comments and in Lichess's.
-const VERDICTS: [&str; 6] = [
-    "Inaccuracy.",
-    "Mistake.",
-    "Blunder.",
-    "Checkmate is now unavoidable.",
-    "Lost forced checkmate sequence.",
-    "Not the best checkmate sequence.",
+/// How a verdict begins, in our comments and in Lichess's, and the marks that go with it.
+const VERDICTS: [(&str, &[&str]); 6] = [
+    ("Inaccuracy.", &["?!"]),
+    ("Mistake.", &["?"]),
+    ("Blunder.", &["??"]),
+    ("Checkmate is now unavoidable.", &["?!", "?", "??"]),
+    ("Lost forced checkmate sequence.", &["?!", "?", "??"]),
+    ("Not the best checkmate sequence.", &["?!"]),
 ];
+/// The glyphs that judge a move, of which it has at most one.
+const MOVE_GLYPHS: RangeInclusive<u8> = 1..=6;
 
-/// The game with its tags and comments, and with `review` in place of any earlier analysis.
+/// The game with its tags and annotations, and with `review` in place of any earlier analysis.
 /// `game` is `raw` replayed. An empty line follows, so that games can be joined.
 pub fn annotate(raw: &RawGame, game: &Game, review: &Review) -> String {
     let mut pgn = Pgn::new(game);
@@ -38,26 +42,80 @@ pub fn annotate(raw: &RawGame, game: &Game, review: &Review) -> String {
     if let Some(result) = raw.stated_result() {
         pgn = pgn.tag("Result", result);
     }
-    pgn = pgn.tag("Annotator", concat!("dropmate ", env!("CARGO_PKG_VERSION")));
-    if let Some(text) = join(raw.comments.iter().cloned()) {
-        pgn = pgn.game_comment(text);
+    let annotators = raw.tags.get("Annotator").unwrap_or_default();
+    pgn = pgn.tag("Annotator", with_us(annotators));
+    let introduction = raw.comments.join(" ");
+    if !introduction.trim().is_empty() {
+        pgn = pgn.game_comment(printable(introduction.trim(), usize::MAX));
     }
+    // Lichess's lines are longer than ours. A longer one in our own review has been added to.
+    let longest_line = if annotators.contains("dropmate") {
+        MAX_LINE_PLIES
+    } else {
+        usize::MAX
+    };
     for (index, (written, reviewed)) in raw.moves.iter().zip(&review.moves).enumerate() {
-        let kept = (written.comments.iter())
-            .map(|text| without_verdict(&without_command(text, "eval")).to_owned());
-        let ours = [
-            eval_command(reviewed),
-            verdict(&game.positions()[index], reviewed),
-        ];
-        if let Some(text) = join(ours.into_iter().flatten().chain(kept)) {
-            pgn = pgn.comment(index, text);
-        }
-        if let Some(mistake) = &reviewed.mistake {
-            let (_, suffix) = spelling(mistake.mark);
-            pgn = pgn.suffix(index, suffix).variation(index, &mistake.better);
-        }
+        let position = &game.positions()[index];
+        let mut annotation = written.annotation(position);
+        remove_earlier_review(&mut annotation, position, longest_line);
+        add_review(&mut annotation, position, reviewed);
+        pgn = pgn.annotation(index, annotation);
     }
     format!("{pgn}\n")
+}
+
+/// The people among `annotators`, and then this program.
+fn with_us(annotators: &str) -> String {
+    let is_person =
+        |name: &&str| !matches!(*name, "" | "?" | "lichess.org") && !name.starts_with("dropmate ");
+    let people = annotators.split(',').map(str::trim).filter(is_person);
+    let names = people.chain([concat!("dropmate ", env!("CARGO_PKG_VERSION"))]);
+    printable(&Vec::from_iter(names).join(", "), usize::MAX)
+}
+
+/// Takes out the evaluation and the verdict, and with a verdict the suffix and the line that came
+/// with it. A line that has annotations of its own is the user's.
+fn remove_earlier_review(annotation: &mut Annotation, position: &Position, longest_line: usize) {
+    for comment in &mut annotation.comments {
+        *comment = without_command(comment, "eval");
+        let Some(verdict) = EarlierVerdict::starting(comment) else {
+            continue;
+        };
+        if verdict.suffixes.contains(&annotation.suffix) {
+            annotation.suffix = "";
+        }
+        let best = position.parse_san(verdict.best).ok();
+        let is_its_line = |variation: &Variation| {
+            let line = Vec::from_iter(variation.moves.iter().map(|&(mv, _)| mv));
+            line.first() == best.as_ref()
+                && line.len() <= longest_line
+                && *variation == Variation::bare(&line)
+        };
+        if let Some(index) = annotation.variations.iter().position(is_its_line) {
+            annotation.variations.remove(index);
+        }
+        *comment = verdict.rest.to_owned();
+    }
+    annotation.comments.retain(|comment| !comment.is_empty());
+}
+
+/// The review's comment and line come first, where the next review looks for them.
+fn add_review(annotation: &mut Annotation, position: &Position, reviewed: &MoveReview) {
+    let ours = [eval_command(reviewed), verdict(position, reviewed)];
+    annotation.comments.splice(..0, ours.into_iter().flatten());
+    let Some(mistake) = &reviewed.mistake else {
+        return;
+    };
+    (annotation.variations).insert(0, Variation::bare(&mistake.better));
+    let (_, suffix) = spelling(mistake.mark);
+    let has_move_glyph = (annotation.glyphs.iter()).any(|glyph| MOVE_GLYPHS.contains(glyph));
+    if annotation.suffix == suffix {
+        // As a suffix, the next review would take the user's mark for ours.
+        annotation.glyphs.splice(..0, glyph(suffix));
+        annotation.suffix = "";
+    } else if annotation.suffix.is_empty() && !has_move_glyph {
+        annotation.suffix = suffix;
+    }
 }
 
 fn spelling(mark: Mark) -> (&'static str, &'static str) {
@@ -82,25 +140,32 @@ fn verdict(position: &Position, reviewed: &MoveReview) -> Option<String> {
     Some(format!("{name}. {best} was best."))
 }
 
-/// Removes a leading `Blunder. Nf6 was best.` or `(0.70 → 1.99) Mistake. Best move was Nf6.`,
-/// which would contradict the new review. A person's own `Blunder. I forgot the pin.` stays.
-fn without_verdict(comment: &str) -> &str {
-    let after_verdict = || {
+/// `Blunder. Nf6 was best.` or `(0.70 → 1.99) Mistake. Best move was Nf6.`, but not a person's own
+/// `Blunder. I forgot the pin.`
+struct EarlierVerdict<'a> {
+    suffixes: &'static [&'static str],
+    /// In SAN.
+    best: &'a str,
+    /// What follows it in the comment.
+    rest: &'a str,
+}
+
+impl EarlierVerdict<'_> {
+    fn starting(comment: &str) -> Option<EarlierVerdict<'_>> {
         let scores = comment
             .strip_prefix('(')
             .and_then(|rest| rest.split_once(") "));
         let rest = scores.map_or(comment, |(_, rest)| rest);
-        let rest = VERDICTS.iter().find_map(|start| rest.strip_prefix(start))?;
+        let (rest, suffixes) = (VERDICTS.iter())
+            .find_map(|&(start, suffixes)| Some((rest.strip_prefix(start)?, suffixes)))?;
         let (sentence, rest) = rest.split_once('.')?;
         match Vec::from_iter(sentence.split_whitespace())[..] {
-            [_, "was", "best"] | ["Best", "move", "was", _] => Some(rest.trim_start()),
+            [best, "was", "best"] | ["Best", "move", "was", best] => Some(EarlierVerdict {
+                suffixes,
+                best,
+                rest: rest.trim_start(),
+            }),
             _ => None,
         }
-    };
-    after_verdict().unwrap_or(comment)
-}
-
-fn join(comments: impl Iterator<Item = String>) -> Option<String> {
-    let text = Vec::from_iter(comments.filter(|text| !text.is_empty())).join(" ");
-    (!text.is_empty()).then(|| printable(&text, usize::MAX))
+    }
 }

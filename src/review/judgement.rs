@@ -15,7 +15,7 @@ const THRESHOLDS: [(f64, Mark); 3] = [
     (0.05, Mark::Inaccuracy),
 ];
 /// The far end of a principal variation is searched too shallowly to be worth showing.
-const MAX_LINE_PLIES: usize = 10;
+pub(super) const MAX_LINE_PLIES: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Review {

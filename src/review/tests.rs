@@ -80,12 +80,55 @@ fn a_review_replaces_earlier_analysis_and_keeps_the_rest() {
     }
     assert_eq!(
         movetext.trim_end().replace('\n', " "),
-        "{ Intro } 1. f3?! { [%eval -0.40] Inaccuracy. e4 was best. [%clk 0:01:00] } (1. e4 e5) \
+        "{ Intro } 1. f3! { [%eval -0.40] Inaccuracy. e4 was best. [%clk 0:01:00] } (1. e4 e5) \
          1... e5? { [%eval 0.75] Mistake. d5 was best. } (1... d5 2. d4 Nf6) \
          2. g4?? { [%eval #-1] Blunder. e4 was best. Blunder. I forgot. } (2. e4) \
          2... Qh4# { a ) b } 0-1"
     );
     assert_eq!(annotate_fools_mate(&written), written);
+}
+
+/// The movetext on one line.
+fn movetext(pgn: &str) -> String {
+    pgn.split_once("\n\n")
+        .unwrap()
+        .1
+        .trim_end()
+        .replace('\n', " ")
+}
+
+#[test]
+fn the_users_variations_comments_and_marks_outlast_any_number_of_reviews() {
+    let written = annotate_fools_mate(
+        "[Variant \"zh\"] [Annotator \"Ann\"] (1.c4) 1. f3 $5 = e5? (1... d5) ({ or } 1... e6 { my plan }
+         2. d4!! $14 (2.♘h3 ((2. a3)) -- 3. b3 { pass } (x)) d5) 2. g4 (see move 12) Qh4#!!! 0-1",
+    );
+    assert_eq!(
+        movetext(&written),
+        "1. f3 $5 $10 { [%eval -0.40] Inaccuracy. e4 was best. } (1. e4 e5) (1. c4) \
+         1... e5 $2 { [%eval 0.75] Mistake. d5 was best. } (1... d5 2. d4 Nf6) (1... d5) \
+         ({ or } 1... e6 { my plan } 2. d4!! $14 (2. Nh3 { -- 3. b3 pass (x) } (2. a3)) 2... d5) \
+         2. g4?? { [%eval #-1] Blunder. e4 was best. (see move 12) } (2. e4) 2... Qh4# { !!! } 0-1"
+    );
+    assert!(written.contains("[Annotator \"Ann, dropmate "), "{written}");
+    assert_eq!(annotate_fools_mate(&written), written);
+}
+
+#[test]
+fn a_review_that_finds_no_mistake_takes_back_only_what_the_last_one_added() {
+    let users = "1. f3! e5? (1... d5) 2. g4 { Oh. } Qh4# 0-1";
+    let reviewed = annotate_fools_mate(&format!("[Variant \"zh\"] {users}"));
+    let edited = reviewed.replace("(2. e4)", "(2. e4 { I see })");
+    let raw = Reader::new(edited.as_bytes()).next().unwrap().unwrap();
+    let nothing = MoveReview {
+        eval: None,
+        mistake: None,
+    };
+    let moves = vec![nothing; 4];
+    assert_eq!(
+        movetext(&annotate(&raw, &raw.replay().unwrap(), &Review { moves })),
+        "1. f3! e5 $2 (1... d5) 2. g4 { Oh. } (2. e4 { I see }) 2... Qh4# 0-1"
+    );
 }
 
 #[test]

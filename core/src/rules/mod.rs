@@ -36,6 +36,8 @@ pub use fen::FenError;
 pub use game::{Game, LICHESS_MAX_PLIES, MoveListError, Outcome};
 pub use moves::{Move, MoveError};
 pub use pgn::Pgn;
+#[doc(hidden)]
+pub use pgn::{Annotation, Variation};
 pub use piece::{Color, Piece, Role};
 pub use position::Position;
 pub use rule_set::{RuleSet, RuleSetError};

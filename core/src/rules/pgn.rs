@@ -14,9 +14,37 @@ pub struct Pgn<'a> {
     game: &'a Game,
     tags: Vec<(String, String)>,
     game_comment: Option<String>,
-    comments: BTreeMap<usize, String>,
-    suffixes: BTreeMap<usize, &'static str>,
-    variations: BTreeMap<usize, Vec<Move>>,
+    annotations: BTreeMap<usize, Annotation>,
+}
+
+/// All that is written after a move.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Annotation {
+    /// Such as `?!`.
+    pub suffix: &'static str,
+    /// Numeric annotation glyphs (NAGs).
+    pub glyphs: Vec<u8>,
+    /// They are written as one.
+    pub comments: Vec<String>,
+    pub variations: Vec<Variation>,
+}
+
+/// A line that is played instead of a move. It is written as far as it is legal.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Variation {
+    /// Those before its first move.
+    pub comments: Vec<String>,
+    pub moves: Vec<(Move, Annotation)>,
+}
+
+impl Variation {
+    /// With no annotations.
+    pub fn bare(line: &[Move]) -> Variation {
+        Variation {
+            comments: Vec::new(),
+            moves: Vec::from_iter(line.iter().map(|&mv| (mv, Annotation::default()))),
+        }
+    }
 }
 
 impl<'a> Pgn<'a> {
@@ -26,9 +54,7 @@ impl<'a> Pgn<'a> {
             game,
             tags: Vec::new(),
             game_comment: None,
-            comments: BTreeMap::new(),
-            suffixes: BTreeMap::new(),
-            variations: BTreeMap::new(),
+            annotations: BTreeMap::new(),
         };
         for (name, value) in [
             ("Event", "?"),
@@ -72,7 +98,7 @@ impl<'a> Pgn<'a> {
     /// Sets the comment after the move with this index in [`Game::moves`].
     #[must_use]
     pub fn comment(mut self, index: usize, text: impl fmt::Display) -> Self {
-        self.comments.insert(index, braced(text));
+        self.annotations.entry(index).or_default().comments = vec![text.to_string()];
         self
     }
 
@@ -80,7 +106,15 @@ impl<'a> Pgn<'a> {
     #[doc(hidden)]
     #[must_use]
     pub fn game_comment(mut self, text: impl fmt::Display) -> Self {
-        self.game_comment = Some(braced(text));
+        self.game_comment = Some(text.to_string());
+        self
+    }
+
+    /// Sets all that follows the move with this index.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn annotation(mut self, index: usize, annotation: Annotation) -> Self {
+        self.annotations.insert(index, annotation);
         self
     }
 
@@ -88,15 +122,15 @@ impl<'a> Pgn<'a> {
     #[doc(hidden)]
     #[must_use]
     pub fn suffix(mut self, index: usize, suffix: &'static str) -> Self {
-        self.suffixes.insert(index, suffix);
+        self.annotations.entry(index).or_default().suffix = suffix;
         self
     }
 
-    /// Sets a line that is played instead of a move. It is written as far as it is legal.
+    /// Sets a line that is played instead of a move.
     #[doc(hidden)]
     #[must_use]
     pub fn variation(mut self, index: usize, line: &[Move]) -> Self {
-        self.variations.insert(index, line.to_vec());
+        self.annotations.entry(index).or_default().variations = vec![Variation::bare(line)];
         self
     }
 
@@ -111,24 +145,11 @@ impl<'a> Pgn<'a> {
 
     /// The movetext, in pieces between which a line may break.
     fn tokens(&self) -> Vec<String> {
-        let mut tokens = Vec::from_iter(self.game_comment.clone());
-        let mut interrupted = true;
-        for (index, (san, position)) in self
-            .game
-            .sans()
-            .into_iter()
-            .zip(self.game.positions())
-            .enumerate()
-        {
-            let suffix = self.suffixes.get(&index).unwrap_or(&"");
-            tokens.push(numbered(position, san + suffix, interrupted));
-            let before_remarks = tokens.len();
-            tokens.extend(self.comments.get(&index).cloned());
-            if let Some(line) = self.variations.get(&index) {
-                tokens.extend(variation_tokens(*position, line));
-            }
-            interrupted = tokens.len() > before_remarks;
-        }
+        let bare = Annotation::default();
+        let moves = (self.game.moves().iter().enumerate())
+            .map(|(index, &mv)| (mv, self.annotations.get(&index).unwrap_or(&bare)));
+        let mut tokens = Vec::from_iter(braced(self.game_comment.as_slice()));
+        tokens.extend(line_tokens(self.game.positions()[0], moves));
         let tagged = |result: &&str| {
             self.tags
                 .iter()
@@ -154,16 +175,35 @@ fn numbered(position: &Position, san: String, interrupted: bool) -> String {
     }
 }
 
-fn variation_tokens(start: Position, line: &[Move]) -> Vec<String> {
-    let mut game = Game::new(start);
-    for &mv in line {
-        if game.play(mv).is_err() {
+fn line_tokens<'a>(
+    mut position: Position,
+    moves: impl Iterator<Item = (Move, &'a Annotation)>,
+) -> Vec<String> {
+    let (mut tokens, mut interrupted) = (Vec::new(), true);
+    for (mv, annotation) in moves {
+        let (Ok(san), Ok(next)) = (position.san(mv), position.play(mv)) else {
             break;
+        };
+        tokens.push(numbered(&position, san + annotation.suffix, interrupted));
+        tokens.extend(annotation.glyphs.iter().map(|glyph| format!("${glyph}")));
+        let before_remarks = tokens.len();
+        tokens.extend(braced(&annotation.comments));
+        for variation in &annotation.variations {
+            tokens.extend(variation_tokens(position, variation));
         }
+        interrupted = tokens.len() > before_remarks;
+        position = next;
     }
-    let played = game.positions().iter().zip(game.sans()).enumerate();
-    let mut tokens =
-        Vec::from_iter(played.map(|(index, (position, san))| numbered(position, san, index == 0)));
+    tokens
+}
+
+fn variation_tokens(start: Position, variation: &Variation) -> Vec<String> {
+    let moves = variation
+        .moves
+        .iter()
+        .map(|(mv, annotation)| (*mv, annotation));
+    let mut tokens = Vec::from_iter(braced(&variation.comments));
+    tokens.extend(line_tokens(start, moves));
     if let Some(last) = tokens.last_mut() {
         last.push(')');
         tokens[0].insert(0, '(');
@@ -171,9 +211,9 @@ fn variation_tokens(start: Position, line: &[Move]) -> Vec<String> {
     tokens
 }
 
-fn braced(text: impl fmt::Display) -> String {
-    let text = one_line(&text.to_string());
-    format!("{{ {} }}", text.replace('{', "(").replace('}', ")"))
+fn braced(comments: &[String]) -> Option<String> {
+    let text = one_line(&comments.join(" "));
+    (!comments.is_empty()).then(|| format!("{{ {} }}", text.replace('{', "(").replace('}', ")")))
 }
 
 fn one_line(text: &str) -> String {
