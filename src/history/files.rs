@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, DirEntry, File};
-use std::io::{self, ErrorKind};
+use std::io::{self, ErrorKind, Seek, SeekFrom};
 use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -13,7 +13,7 @@ use super::Entry;
 use crate::bot::store::pgn;
 use crate::bot::view::GameView;
 use crate::lichess::{GameId, printable};
-use crate::pgn::{RawGame, Reader};
+use crate::pgn::{RawGame, Reader, offset_of_game};
 
 /// How deep folders may nest, which also ends a loop of links. The bot itself needs one level.
 const MAX_DEPTH: usize = 4;
@@ -140,6 +140,15 @@ impl Listing {
     }
 }
 
+/// The PGN files under any folder, by their paths from it and in order, and then what cannot be read.
+pub fn pgn_files(folder: &Path) -> io::Result<Vec<Result<String, Problem>>> {
+    let listing = Listing::of(folder)?;
+    let files = listing.files.into_iter().map(|(path, _)| Ok(path));
+    let mut files = Vec::from_iter(files.chain(listing.unreadable.into_iter().map(Err)));
+    files.sort_unstable();
+    Ok(files)
+}
+
 /// The index keeps paths as text.
 fn ensure_utf8(name: &OsStr) -> io::Result<()> {
     match name.to_str() {
@@ -188,9 +197,15 @@ impl Contents {
 }
 
 pub(super) fn find_game(path: &Path, id: &GameId) -> Option<GameView> {
-    (Reader::new(File::open(path).ok()?).flatten())
-        .filter(|raw| raw.tags.get("GameId") == Some(id.as_str()))
-        .find_map(|raw| pgn::from_raw(&raw))
+    let read_from = |offset| {
+        let mut file = File::open(path).ok()?;
+        file.seek(SeekFrom::Start(offset)).ok()?;
+        (Reader::new(file).flatten())
+            .filter(|raw| raw.tags.get("GameId") == Some(id.as_str()))
+            .find_map(|raw| pgn::from_raw(&raw))
+    };
+    let offset = offset_of_game(File::open(path).ok()?, "GameId", id.as_str());
+    offset.and_then(read_from).or_else(|| read_from(0))
 }
 
 pub(super) fn cannot_be_read(error: &io::Error) -> String {

@@ -15,7 +15,7 @@ mod tests;
 
 pub use cache::{History, HistoryError, INDEX_FILE};
 pub use entry::{Entry, Summary, Tally};
-pub use files::Problem;
+pub use files::{Problem, pgn_files};
 pub use index::Index;
 pub use query::Filter;
 pub use rating::{RatingHistory, RatingPoint};
