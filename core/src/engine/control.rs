@@ -44,7 +44,8 @@ impl Control {
     }
 
     #[inline(always)]
-    pub(super) fn is_stopped(&self) -> bool {
+    #[doc(hidden)]
+    pub fn is_stopped(&self) -> bool {
         self.0.stopped.load(Relaxed)
     }
 

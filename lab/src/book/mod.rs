@@ -49,9 +49,6 @@ pub struct Args {
     /// Positions to search at once
     #[arg(long, default_value_t = cores(), value_parser = clap::value_parser!(u16).range(1..))]
     threads: u16,
-    /// Has no effect: a run goes on from the book itself
-    #[arg(long, hide = true)]
-    journal: Option<PathBuf>,
 }
 
 fn minutes(text: &str) -> Result<Duration> {
@@ -71,6 +68,7 @@ pub fn run(args: &Args) -> Result<()> {
     let grower = Grower {
         roots: vec![as_white, as_black],
         nodes: args.nodes,
+        is_sound: true,
     };
     let (control, started) = (Control::new(), Instant::now());
     let (mut saved, mut outcome) = (started, Ok(()));
@@ -81,17 +79,22 @@ pub fn run(args: &Args) -> Result<()> {
     )
     .with_time_limit(args.minutes);
     if book.own_positions() < args.positions {
-        grower.run(&mut book, args.threads.into(), &control, |book, line| {
-            let after = line.sans().join(" ");
-            progress.show(book.own_positions() as u64, format_args!("after {after}"));
-            if saved.elapsed() >= SAVE_INTERVAL {
-                (saved, outcome) = (Instant::now(), save(book));
-            }
-            let is_late = args.minutes.is_some_and(|limit| started.elapsed() >= limit);
-            if book.own_positions() >= args.positions || is_late || outcome.is_err() {
-                control.stop();
-            }
-        })?;
+        grower.run(
+            &mut book,
+            Grower::threads(args.threads.into()),
+            &control,
+            |book, line| {
+                let after = line.sans().join(" ");
+                progress.show(book.own_positions() as u64, format_args!("after {after}"));
+                if saved.elapsed() >= SAVE_INTERVAL {
+                    (saved, outcome) = (Instant::now(), save(book));
+                }
+                let is_late = args.minutes.is_some_and(|limit| started.elapsed() >= limit);
+                if book.own_positions() >= args.positions || is_late || outcome.is_err() {
+                    control.stop();
+                }
+            },
+        )?;
     }
     outcome?;
     save(&book)?;

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use tokio::sync::watch;
 use tracing::{info, warn};
@@ -17,6 +17,12 @@ use crate::settings::Settings;
 
 /// A study has a table of its own, for as long as it lasts.
 const TABLE_MB: usize = 16;
+
+/// Far longer than `dropmate book --grow` holds the book's lock for a save.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+/// The waits before a failed save is tried again. They double from the first to the last.
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LAST_RETRY: Duration = Duration::from_secs(60);
 
 enum Message {
     Finished(Arc<GameView>),
@@ -57,6 +63,7 @@ impl Learner {
                 book,
                 file,
                 modified: None,
+                unsaved: None,
                 queue: StudyQueue::default(),
                 queue_file: StateFile::of(settings),
             };
@@ -106,6 +113,35 @@ impl Drop for QuitOnDrop {
     }
 }
 
+/// A game's result, as the book counts it. Unlike a search, it must be added to a book only once.
+enum Outcome {
+    Studied(WaitingGame),
+    Won {
+        view: Arc<GameView>,
+        decided_ply: usize,
+    },
+}
+
+impl Outcome {
+    /// Returns whether the book may have changed.
+    fn record(&self, book: &mut Book) -> bool {
+        match self {
+            Outcome::Studied(game) => game.study().map(|study| study.record(book)).is_some(),
+            Outcome::Won { view, decided_ply } => {
+                book.record_win(&view.game, view.our_color, *decided_ply)
+            }
+        }
+    }
+}
+
+/// What a failed save has left in memory alone: the searches in the book being played from, and
+/// these outcomes.
+struct Unsaved {
+    outcomes: Vec<Outcome>,
+    retry_wait: Duration,
+    retry_at: Instant,
+}
+
 struct Worker {
     inbox: mpsc::Receiver<Message>,
     search: CurrentSearch,
@@ -115,6 +151,7 @@ struct Worker {
     file: BookFile,
     /// When the file was changed that `book` was read from or saved to.
     modified: Option<SystemTime>,
+    unsaved: Option<Unsaved>,
     queue: StudyQueue,
     /// `None` if it could not be read, and so must not be saved over.
     queue_file: Option<StateFile<StudyQueue>>,
@@ -143,8 +180,20 @@ impl Worker {
         }
     }
 
+    /// Waits for a message, or until a failed save is due to be tried again.
     fn wait(&mut self) -> ControlFlow<(), bool> {
-        self.receive(self.inbox.recv().unwrap_or(Message::Quit))
+        let Some(unsaved) = self.unsaved.as_ref().filter(|_| !self.is_busy) else {
+            return self.receive(self.inbox.recv().unwrap_or(Message::Quit));
+        };
+        let wait = unsaved.retry_at.saturating_duration_since(Instant::now());
+        match self.inbox.recv_timeout(wait) {
+            Ok(message) => self.receive(message),
+            Err(mpsc::RecvTimeoutError::Disconnected) => self.receive(Message::Quit),
+            Err(mpsc::RecvTimeoutError::Timeout) => {
+                self.change_book(&Book::default(), None);
+                Continue(false)
+            }
+        }
     }
 
     /// Returns whether the message came with a stop of the search.
@@ -174,15 +223,15 @@ impl Worker {
         Continue(was_stopped)
     }
 
-    fn note(&mut self, view: &GameView) {
+    fn note(&mut self, view: &Arc<GameView>) {
         match learning::lesson(view).filter(|_| self.nodes > 0) {
             Some(Lesson::Study(game)) => self.change_queue(|queue| queue.push(game)),
             Some(Lesson::Won { decided_ply }) => {
-                let record =
-                    |book: &mut Book| book.record_win(&view.game, view.our_color, decided_ply);
+                let view = Arc::clone(view);
+                let win = Outcome::Won { view, decided_ply };
                 // A win that changes nothing costs no write.
-                if record(&mut self.working_copy()) {
-                    self.change_book(|book| _ = record(book));
+                if win.record(&mut self.working_copy()) {
+                    self.change_book(&Book::default(), Some(win));
                 }
             }
             None => {}
@@ -211,16 +260,13 @@ impl Worker {
         {
             return flow;
         }
-        self.change_book(|book| {
-            book.absorb(&copy);
-            study.record(book);
-        });
+        self.change_book(&copy, Some(Outcome::Studied(game.clone())));
         self.change_queue(|queue| queue.remove(game));
 
         for nodes in Study::extensions(nodes, MIN_SOUND_NODES) {
             let mut copy = self.working_copy();
             match study.extend(&mut copy, nodes, |game, limits| search(self, game, limits)) {
-                Some(()) => self.change_book(|book| book.absorb(&copy)),
+                Some(()) => self.change_book(&copy, None),
                 None => break,
             }
         }
@@ -273,7 +319,7 @@ impl Worker {
         if let (Ok(book), Some(_)) = (&read, modified) {
             info!(positions = book.own_positions(), "read the learnt book");
         }
-        let book = read.map(Arc::new).unwrap_or_else(|error| {
+        let mut book = read.map(Arc::new).unwrap_or_else(|error| {
             let outcome = match error {
                 BookError::Io(_) => String::new(),
                 _ => match self.file.set_aside() {
@@ -287,33 +333,80 @@ impl Worker {
             );
             Book::built_in()
         });
+        if self.unsaved.is_some() {
+            self.add_unsaved(Arc::make_mut(&mut book));
+        }
         self.book.send_replace(book);
     }
 
-    fn change_book(&mut self, change: impl Fn(&mut Book)) {
+    fn add_unsaved(&self, book: &mut Book) {
+        if let Some(unsaved) = &self.unsaved {
+            book.absorb(&self.book.borrow());
+            (unsaved.outcomes.iter()).for_each(|outcome| _ = outcome.record(book));
+        }
+    }
+
+    /// Adds the searches of `copy` and an outcome, and saves them with whatever is unsaved.
+    fn change_book(&mut self, copy: &Book, outcome: Option<Outcome>) {
         self.read_book();
-        let book = match self.file.update(&change) {
+        let change = |book: &mut Book| {
+            book.absorb(copy);
+            outcome.iter().for_each(|outcome| _ = outcome.record(book));
+        };
+        let saved = self.file.update(
+            |waited| waited < LOCK_PATIENCE,
+            |book| {
+                self.add_unsaved(book);
+                change(book);
+            },
+        );
+        let book = match saved {
             Ok(saved) => {
                 self.modified = saved.modified;
+                if self.unsaved.take().is_some() {
+                    self.change_queue(|_| {});
+                    info!("saved what was learnt");
+                }
                 saved.book
             }
             Err(error) => {
-                warn!(
-                    "what was learnt will not outlast a restart: {}: {error}",
-                    self.file.path().display()
-                );
                 let mut book = self.working_copy();
                 change(&mut book);
                 book.forget_beyond(MAX_LEARNT_POSITIONS);
+                self.keep_unsaved(outcome, &error);
                 book
             }
         };
         self.book.send_replace(Arc::new(book));
     }
 
+    fn keep_unsaved(&mut self, outcome: Option<Outcome>, error: &BookError) {
+        let (mut outcomes, retry_wait) = match self.unsaved.take() {
+            Some(unsaved) => (unsaved.outcomes, LAST_RETRY.min(2 * unsaved.retry_wait)),
+            None => {
+                let path = self.file.path().display();
+                warn!("what was learnt stays in memory until it can be saved: {path}: {error}");
+                (Vec::new(), FIRST_RETRY)
+            }
+        };
+        outcomes.extend(outcome);
+        self.unsaved = Some(Unsaved {
+            outcomes,
+            retry_wait,
+            retry_at: Instant::now() + retry_wait,
+        });
+    }
+
+    /// A game whose study is unsaved stays in the file, so that a restart studies it again.
     fn change_queue(&mut self, change: impl FnOnce(&mut StudyQueue)) {
         change(&mut self.queue);
-        if let Some(Err(error)) = self.queue_file.as_ref().map(|file| file.save(&self.queue)) {
+        let mut stored = self.queue.clone();
+        for outcome in self.unsaved.iter().flat_map(|unsaved| &unsaved.outcomes) {
+            if let Outcome::Studied(game) = outcome {
+                stored.push(game.clone());
+            }
+        }
+        if let Some(Err(error)) = self.queue_file.as_ref().map(|file| file.save(&stored)) {
             warn!("a restart would lose the games that wait for study: {error}");
         }
     }

@@ -1,9 +1,9 @@
 //! The learnt book's file, which the bot and `dropmate book` may both be adding to.
 
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use super::atomic;
 use crate::engine::book::{Book, BookError};
@@ -11,6 +11,8 @@ use crate::settings::Settings;
 
 /// About 1.5 MB, or 500 studied games.
 pub const MAX_LEARNT_POSITIONS: usize = 40_000;
+
+const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(20);
 
 pub struct SavedBook {
     pub book: Book,
@@ -53,13 +55,18 @@ impl BookFile {
         }
     }
 
-    /// Reads, changes and writes the book under a lock.
-    pub fn update(&self, change: impl FnOnce(&mut Book)) -> Result<SavedBook, BookError> {
-        let _lock = self.lock()?;
+    /// Reads, changes and writes the book under a lock. While another process holds that,
+    /// `keep_waiting` is told how long the wait has been; giving up is a `WouldBlock` error.
+    pub fn update(
+        &self,
+        keep_waiting: impl FnMut(Duration) -> bool,
+        change: impl FnOnce(&mut Book),
+    ) -> Result<SavedBook, BookError> {
+        let _lock = self.lock(keep_waiting).map_err(BookError::Write)?;
         let mut book = self.read()?;
         change(&mut book);
         book.forget_beyond(MAX_LEARNT_POSITIONS);
-        atomic::write(&self.path, &book.to_bytes())?;
+        atomic::write(&self.path, &book.to_bytes()).map_err(BookError::Write)?;
         let modified = self.modified();
         Ok(SavedBook { book, modified })
     }
@@ -76,13 +83,39 @@ impl BookFile {
         fs::rename(&self.path, &aside).map(|()| aside)
     }
 
-    /// On a file of its own, since each write replaces the book's.
-    fn lock(&self) -> io::Result<File> {
-        let path = self.beside(".lock");
+    /// The lock is on a file of its own, since each write replaces the book's.
+    pub fn lock_path(&self) -> PathBuf {
+        self.beside(".lock")
+    }
+
+    /// Where a growth that could not take the lock at its end leaves its work.
+    pub fn unsaved(&self) -> BookFile {
+        BookFile::new(self.beside(".unsaved"))
+    }
+
+    /// Deletes the book and its lock.
+    pub fn remove(&self) -> io::Result<()> {
+        atomic::remove(&self.path).and_then(|()| atomic::remove(&self.lock_path()))
+    }
+
+    fn lock(&self, mut keep_waiting: impl FnMut(Duration) -> bool) -> io::Result<File> {
+        let (path, started) = (self.lock_path(), Instant::now());
         fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
         // Reading is enough to lock a file that was made under `sudo`.
         let file = File::open(&path).or_else(|_| File::create(&path))?;
-        file.lock().map(|()| file)
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::Error(error)) => return Err(atomic::naming(&path, error)),
+                Err(TryLockError::WouldBlock) if keep_waiting(started.elapsed()) => {
+                    std::thread::sleep(LOCK_RETRY_INTERVAL);
+                }
+                Err(TryLockError::WouldBlock) => {
+                    let cause = format!("another process holds {}", path.display());
+                    return Err(io::Error::new(ErrorKind::WouldBlock, cause));
+                }
+            }
+        }
     }
 
     fn beside(&self, suffix: &str) -> PathBuf {

@@ -1,5 +1,6 @@
 //! `dropmate book --grow`: searches for a given time, and saves as it goes.
 
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -8,15 +9,19 @@ use clap::{Args, ValueHint, value_parser};
 
 use super::{failure, openings};
 use crate::bot::store::{BookFile, MAX_LEARNT_POSITIONS};
+use crate::cli::account::Selection;
 use crate::cli::failure::Failure;
 use crate::cli::signals::SignalListener;
 use crate::engine::Control;
-use crate::engine::book::{self, Book, Grower, MIN_SOUND_NODES, Root};
+use crate::engine::book::{self, Book, BookError, Grower, MIN_SOUND_NODES, Root};
 use crate::rules::Game;
 use crate::settings::parse_duration;
 
 /// Reports, each with a save, come at 1, 2, 4 seconds and so on, and then this far apart.
 const REPORT_INTERVAL: Duration = Duration::from_secs(30);
+
+/// The time is up by then, so this only allows for a save of the bot's that is under way.
+const LAST_SAVE_PATIENCE: Duration = Duration::from_secs(1);
 
 /// So that one run does not push out all that was learnt.
 const MAX_NEW_POSITIONS: usize = MAX_LEARNT_POSITIONS / 2;
@@ -26,13 +31,13 @@ pub(super) struct GrowOptions {
     /// First grow the book from that line for so long, such as 90s, 20m or 2h; Ctrl-C keeps the work
     #[arg(long, value_name = "TIME", value_parser = duration)]
     pub grow: Option<Duration>,
-    /// Grow it from the openings of these games instead, the most played first
-    #[arg(long, value_name = "FILE", requires = "grow", conflicts_with = "position", value_hint = ValueHint::FilePath)]
-    pgn: Option<PathBuf>,
+    /// Grow it from the openings of these games instead, the most played first: PGN files, folders, - or archived games
+    #[arg(long, value_name = "FILE", num_args = 1.., requires = "grow", conflicts_with = "position", value_hint = ValueHint::AnyPath)]
+    pgn: Option<Vec<PathBuf>>,
     /// How many plies of each game are its opening
     #[arg(long, value_name = "N", default_value_t = 20, requires = "pgn", value_parser = value_parser!(u8).range(1..=100))]
     plies: u8,
-    /// The most nodes for one position; the bot plays these moves unsearched, so do not be sparing
+    /// The most nodes for one position; more than the book had there searches it again
     #[arg(long, value_name = "N", default_value_t = 4_000_000, requires = "grow", value_parser = value_parser!(u64).range(1000..))]
     nodes: u64,
     /// How many threads search [default: one for each core]
@@ -51,6 +56,7 @@ pub(super) async fn run(
     time: Duration,
     line: &Game,
     file: &BookFile,
+    selection: Selection<'_>,
 ) -> Result<Book, Failure> {
     if line.positions()[0] != book::start() {
         return Err(Failure::usage(
@@ -59,19 +65,19 @@ pub(super) async fn run(
     }
     let grower = Grower {
         roots: match &options.pgn {
-            Some(path) => openings::read(path, options.plies.into(), MAX_NEW_POSITIONS)?,
+            Some(inputs) => {
+                openings::read(inputs, selection, options.plies.into(), MAX_NEW_POSITIONS)?
+            }
             None => Root::for_both_sides(line.clone(), 1.0).into(),
         },
         nodes: options.nodes,
+        is_sound: options.nodes >= MIN_SOUND_NODES,
     };
-    if options.nodes < MIN_SOUND_NODES {
-        remark!(
-            "warning: with --nodes below {MIN_SOUND_NODES}, weak moves get into {}, and a bot plays them unsearched",
-            file.path().display()
-        );
+    if !grower.is_sound {
+        remark!("the bot does not play moves that were found with --nodes below {MIN_SOUND_NODES}");
     }
     let cores = || thread::available_parallelism().map_or(1, usize::from);
-    let threads = options.threads.map_or_else(cores, usize::from);
+    let threads = Grower::threads(options.threads.map_or_else(cores, usize::from));
     let (control, mut signals) = (Control::new(), SignalListener::listen()?);
     let mut job = tokio::task::spawn_blocking({
         let (file, control) = (file.clone(), control.clone());
@@ -93,13 +99,10 @@ fn grow(
     control: &Control,
     file: &BookFile,
 ) -> Result<Book, Failure> {
-    let save = |copy: &Book| match file.update(|book| book.absorb(copy)) {
-        Ok(saved) => Ok(saved.book),
-        Err(error) => Err(failure(file, error)),
-    };
+    let started = Instant::now();
     // A file that cannot be written shows before the work is done.
-    let mut book = save(&Book::default())?;
-    let (started, before) = (Instant::now(), book.own_positions());
+    let mut book = first_save(file, control)?;
+    let before = book.own_positions();
     let is_full = |book: &Book| book.own_positions() >= before + MAX_NEW_POSITIONS;
     let (mut searched, mut reported, mut saved) = (0, started, Ok(()));
     remark!("growing the book; threads: {threads}");
@@ -107,7 +110,12 @@ fn grow(
         searched += 1;
         if reported.elapsed() >= (reported - started).clamp(Duration::from_secs(1), REPORT_INTERVAL)
         {
-            (reported, saved) = (Instant::now(), save(book).map(drop));
+            // If the lock is held, the next save makes up for this one.
+            saved = match save(file, book, || false) {
+                Err(error) if !is_locked(&error) => Err(failure(file, error)),
+                _ => Ok(()),
+            };
+            reported = Instant::now();
             let left = time.saturating_sub(started.elapsed()).as_secs();
             remark!(
                 "{searched} positions searched, {}:{:02} left; now after {}",
@@ -130,5 +138,46 @@ fn grow(
     } else if searched == 0 {
         remark!("either the line is decided, or the time is too short for one search");
     }
-    save(&book)
+    last_save(file, &book)
+}
+
+/// Waits for the lock for as long as the growth may last, and takes up what an earlier one left.
+fn first_save(file: &BookFile, control: &Control) -> Result<Book, Failure> {
+    let unsaved = file.unsaved();
+    let left = unsaved.read().map_err(|error| failure(&unsaved, error))?;
+    let book = save(file, &left, || !control.is_stopped()).map_err(|error| failure(file, error))?;
+    unsaved.remove().map_err(Failure::other)?;
+    Ok(book)
+}
+
+fn last_save(file: &BookFile, book: &Book) -> Result<Book, Failure> {
+    let started = Instant::now();
+    save(file, book, || started.elapsed() < LAST_SAVE_PATIENCE).map_err(|error| {
+        let unsaved = file.unsaved();
+        if is_locked(&error) && save(&unsaved, book, || false).is_ok() {
+            let name = unsaved.path().display();
+            remark!("the work is kept in {name}, and the next --grow takes it up");
+        }
+        failure(file, error)
+    })
+}
+
+/// Adds the searches of `copy` to the file, and returns the book as it was saved.
+fn save(file: &BookFile, copy: &Book, may_wait: impl Fn() -> bool) -> Result<Book, BookError> {
+    let mut has_told = false;
+    let keep_waiting = |_| {
+        if may_wait() && !std::mem::replace(&mut has_told, true) {
+            let name = file.lock_path();
+            remark!(
+                "waiting for {}, which another process holds",
+                name.display()
+            );
+        }
+        may_wait()
+    };
+    Ok(file.update(keep_waiting, |book| book.absorb(copy))?.book)
+}
+
+fn is_locked(error: &BookError) -> bool {
+    matches!(error, BookError::Write(error) if error.kind() == ErrorKind::WouldBlock)
 }

@@ -9,14 +9,13 @@ use clap::{Args, ValueHint};
 
 use super::account::Selection;
 use super::failure::Failure;
+use super::review::input::quotable;
 use crate::bot::store::BookFile;
 use crate::engine::Score;
-use crate::engine::book::{self, Book, BookError, Coverage, MATE, Variety};
-use crate::lichess::printable;
+use crate::engine::book::{self, Book, BookError, MATE, Variety};
 use crate::pgn::Reader;
 use crate::rules::{Game, Move, MoveError, Position, RuleSet};
 
-const MAX_MESSAGE_CHARS: usize = 1000;
 const MAX_LINE_PLIES: usize = 10;
 
 #[derive(Debug, Args)]
@@ -32,8 +31,8 @@ pub(super) struct BookOptions {
 }
 
 pub(super) async fn run(options: BookOptions, selection: Selection<'_>) -> Result<(), Failure> {
-    let line = read_line(&options.position.join(" "))
-        .map_err(|cause| Failure::data(printable(&cause, MAX_MESSAGE_CHARS)))?;
+    let line =
+        read_line(&options.position.join(" ")).map_err(|cause| Failure::data(quotable(&cause)))?;
     let file = match options.file {
         Some(path) if !path.exists() && options.growth.grow.is_none() => {
             return Err(Failure::data(format!(
@@ -47,7 +46,7 @@ pub(super) async fn run(options: BookOptions, selection: Selection<'_>) -> Resul
         })?,
     };
     let book = match options.growth.grow {
-        Some(time) => grow::run(&options.growth, time, &line, &file).await?,
+        Some(time) => grow::run(&options.growth, time, &line, &file, selection).await?,
         None => file.read().map_err(|error| failure(&file, error))?,
     };
     let (built_in, own) = (book.built_in_positions(), book.own_positions());
@@ -62,7 +61,7 @@ pub(super) async fn run(options: BookOptions, selection: Selection<'_>) -> Resul
 fn failure(file: &BookFile, error: BookError) -> Failure {
     let message = format!("{}: {error}", file.path().display());
     match error {
-        BookError::Io(_) => Failure::other(message),
+        BookError::Io(_) | BookError::Write(_) => Failure::other(message),
         _ => Failure::data(message),
     }
 }
@@ -96,14 +95,13 @@ fn read_line(text: &str) -> Result<Game, String> {
 fn describe(book: &Book, position: &Position) -> String {
     let candidates = book.candidates(position);
     let fen = position.fen();
-    let state = match book.coverage(position) {
-        _ if candidates.is_empty() => {
-            return format!("{fen}\nThe book does not know this position.");
-        }
-        Some(Coverage::Searched(_)) => {
-            "The bot plays a move marked tight, or one marked wide in a casual game with a person."
-        }
-        _ => "The bot searches here, and leaves out the moves marked avoided.",
+    if candidates.is_empty() {
+        return format!("{fen}\nThe book does not know this position.");
+    }
+    let state = if book.plays_from(position) {
+        "The bot plays a move marked tight, or one marked wide in a casual game with a person."
+    } else {
+        "The bot searches here, and leaves out the moves marked avoided."
     };
     let mut text = format!("{fen}\n{state}\nScores are for {:?}.\n\n", position.turn());
     let row = |[mv, value, score, losses, choice, line]: [&str; 6]| {

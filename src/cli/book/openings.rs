@@ -1,15 +1,13 @@
-//! The openings of a PGN file, as the lines to grow a book from.
+//! The openings of some games, as the lines to grow a book from.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::fs::File;
-use std::path::Path;
+use std::path::PathBuf;
 
-use super::MAX_MESSAGE_CHARS;
+use crate::cli::account::Selection;
 use crate::cli::failure::Failure;
+use crate::cli::review::input::{InputError, InputGame, games, quotable, tell};
 use crate::engine::book::{self, Root};
-use crate::lichess::printable;
-use crate::pgn::Reader;
 use crate::rules::Game;
 
 /// An account's export may hold thousands of games of other variants.
@@ -58,38 +56,45 @@ impl Openings {
 }
 
 /// Up to `capacity` positions of the games' first `plies`, with the share of the games that reach each.
-pub(super) fn read(path: &Path, plies: usize, capacity: usize) -> Result<Vec<Root>, Failure> {
-    let name = path.display();
-    let input = File::open(path)
-        .map_err(|error| Failure::data(format!("{name}: cannot be read: {error}")))?;
+pub(super) fn read(
+    inputs: &[PathBuf],
+    selection: Selection,
+    plies: usize,
+    capacity: usize,
+) -> Result<Vec<Root>, Failure> {
     let (mut openings, mut skipped) = (Openings::new(capacity), 0);
-    for raw in Reader::new(input) {
-        match raw.and_then(|raw| Ok((raw.line, raw.replay()?))) {
-            Ok((_, game)) if game.positions()[0] == book::start() => openings.add(&game, plies),
-            _ if skipped >= MAX_NAMED_GAMES => skipped += 1,
-            left_out => {
-                skipped += 1;
-                let cause = left_out.map_or_else(
-                    |error| error.to_string(),
-                    |(line, _)| format!("line {line}: it does not begin at the start position"),
-                );
-                let message = format!("a game is left out: {name}, {cause}");
-                remark!("{}", printable(&message, MAX_MESSAGE_CHARS));
+    for input in games(inputs, selection) {
+        let message = match input {
+            Ok(input) if input.game.positions()[0] == book::start() => {
+                openings.add(&input.game, plies);
+                continue;
             }
+            Ok(InputGame {
+                raw, source, label, ..
+            }) => format!(
+                "{source}, line {}: {label} is left out: it does not begin at the start position",
+                raw.line
+            ),
+            Err(InputError::LeftOut(message)) => message,
+            Err(InputError::Unopened(message)) => return Err(Failure::data(quotable(&message))),
+        };
+        skipped += 1;
+        if skipped <= MAX_NAMED_GAMES {
+            tell(&message);
         }
     }
     if skipped > MAX_NAMED_GAMES {
         remark!("{skipped} games are left out in all");
     }
-    let (lines, games) = (openings.take_most_played(), openings.games);
+    let (lines, played) = (openings.take_most_played(), openings.games);
     if lines.is_empty() {
-        return Err(Failure::data(format!(
-            "{name}: holds no crazyhouse game from the start position"
-        )));
+        return Err(Failure::data(
+            "--pgn gives no crazyhouse game from the start position",
+        ));
     }
-    remark!("{} positions in the openings; games: {games}", lines.len());
+    remark!("{} positions in the openings; games: {played}", lines.len());
     let roots = |(line, count): (Game, u32)| {
-        Root::for_both_sides(line, f64::from(count) / f64::from(games))
+        Root::for_both_sides(line, f64::from(count) / f64::from(played))
     };
     Ok(lines.into_iter().flat_map(roots).collect())
 }

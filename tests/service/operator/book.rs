@@ -184,20 +184,24 @@ async fn the_book_grows_from_the_openings_of_a_pgn_file_and_an_interrupt_keeps_t
     let show = ["book", "--file", "my.book", "h4 a5 h5 a4 Rh4"];
     growing.line_with("positions searched").await;
     crate::harness::within("the line", async {
-        while !home.run(&show).await.stdout.contains("tight") {}
+        while !home.run(&show).await.stdout.contains("Value") {}
     })
     .await;
     growing.signal("INT");
     let phrases = [
-        "left out: in.pgn, line 7",
+        "in.pgn, line 7: game 2 is left out",
         "12 games are left out in all",
         "5 positions in the openings",
-        "warning: with --nodes below",
+        "does not play moves that were found with --nodes below",
     ];
     let exit = growing.exit().await;
     assert_ends(&exit, 0, &phrases);
-    assert_eq!(exit.stderr.matches("a game is left out").count(), 10);
-    assert_ends(&home.run(&show).await, 0, &["tight"]);
+    assert_eq!(exit.stderr.matches(" is left out: ").count(), 10);
+    assert_ends(
+        &home.run(&show).await,
+        0,
+        &["Value", "The bot searches here"],
+    );
 }
 
 #[tokio::test]
@@ -211,4 +215,88 @@ async fn growth_that_adds_nothing_says_why() {
         let exit = home.run(&Vec::from_iter(arguments.split(' '))).await;
         assert_ends(&exit, 0, &["0 positions searched", cause]);
     }
+}
+
+#[tokio::test]
+async fn shallow_growth_leaves_the_first_moves_as_they_were() {
+    let home = Home::new();
+    let table = |stdout: String| stdout.split_once('\n').unwrap().1.to_owned();
+    let before = home.run(&["book"]).await;
+    let arguments = "book --file my.book --nodes 1000 --threads 1 --grow 1h";
+    let growing = home.spawn(&Vec::from_iter(arguments.split(' ')));
+    growing.line_with("positions searched").await;
+    drop(growing);
+    let after = home.run(&["book", "--file", "my.book"]).await;
+    assert!(!after.stdout.contains(" and 0 in "), "{}", after.stdout);
+    assert_eq!(table(after.stdout), table(before.stdout));
+}
+
+fn hold_lock(home: &Home, name: &str) -> std::fs::File {
+    let file = std::fs::File::create(home.path().join(name)).unwrap();
+    file.lock().unwrap();
+    file
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_held_lock_is_named_and_outlasts_neither_the_time_nor_an_interrupt() {
+    let home = Home::new();
+    let grow = |time| {
+        let arguments =
+            format!("book --file my.book --nodes 1000 --threads 1 --grow {time} h4 a5 h5");
+        home.spawn(&Vec::from_iter(arguments.split(' ')))
+    };
+    let lock = hold_lock(&home, "my.book.lock");
+    let held = "another process holds my.book.lock";
+    assert_ends(&grow("1s").exit().await, 1, &[held]);
+    let waiting = grow("1h");
+    waiting.line_with("waiting for my.book.lock").await;
+    waiting.signal("INT");
+    assert_ends(&waiting.exit().await, 1, &[held]);
+    drop(lock);
+
+    let growing = grow("1h");
+    growing.line_with("growing the book").await;
+    let lock = hold_lock(&home, "my.book.lock");
+    growing.line_with("positions searched").await;
+    growing.signal("INT");
+    assert_ends(&growing.exit().await, 1, &[held, "kept in my.book.unsaved"]);
+    drop(lock);
+    let adds_nothing = ["book", "--file", "my.book", "--grow", "1h", "f3 e5 g4 Qh4#"];
+    assert_ends(&home.run(&adds_nothing).await, 0, &[]);
+    assert!(!home.path().join("my.book.unsaved").exists());
+    let shown = home.run(&["book", "--file", "my.book", "h4 a5 h5"]).await;
+    assert_ends(&shown, 0, &["Value"]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_write_that_fails_is_called_one() {
+    let home = Home::new();
+    let grow = "book --file my.book --nodes 1000 --threads 1 --grow 1h";
+    let limited = home.spawn_limited("-f 2", &Vec::from_iter(grow.split(' ')));
+    assert_ends(&limited.exit().await, 1, &["cannot write the book"]);
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_loss_that_cannot_be_saved_is_saved_once_it_can_and_counts_once() {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
+    let bot = studying(&home, "20000");
+    sandbox.online().await;
+    // A lock that cannot be made fails every save, as a full disk does.
+    let lock = home.state("learnt.book.lock");
+    std::fs::create_dir_all(lock.parent().unwrap()).unwrap();
+    std::os::unix::fs::symlink("gone/lock", &lock).unwrap();
+    lose(&sandbox).await;
+    bot.line_with("stays in memory until it can be saved").await;
+    bot.line_with("studied: ").await;
+    std::fs::remove_file(lock).unwrap();
+    bot.line_with("saved what was learnt").await;
+
+    let shown = home.run(&["book", HANGING_QUEEN]).await;
+    let row = shown.stdout.lines().find(|row| row.starts_with("Nxd5"));
+    let row = Vec::from_iter(row.expect(&shown.stdout).split_whitespace());
+    assert_eq!(row[1..4], ["loses", "1", "avoided"]);
 }

@@ -128,3 +128,47 @@ assert marks > 0 and chess.pgn.read_game(after) is None";
         assert!(python.unwrap().success(), "{name}");
     }
 }
+
+#[tokio::test]
+#[cfg(target_os = "linux")]
+async fn threads_that_do_not_fit_the_address_space_are_not_started() {
+    let home = Home::new();
+    home.write("in.pgn", ARCHIVED);
+    for arguments in [
+        "review in.pgn --nodes 100",
+        "book --file my.book --nodes 1000 --grow 1s",
+    ] {
+        let arguments = format!("{arguments} --threads 1024");
+        let limited = home.spawn_limited("-v 1500000", &Vec::from_iter(arguments.split(' ')));
+        assert_ends(&limited.exit().await, 0, &[]);
+    }
+}
+
+#[tokio::test]
+async fn review_and_book_take_files_folders_and_standard_input_alike() {
+    let home = Home::new();
+    let second = FOOLS_MATE.replace("f3", "f4");
+    let both = [FOOLS_MATE, &second].concat();
+    for folder in ["club/2027", "empty"] {
+        std::fs::create_dir_all(home.path().join(folder)).unwrap();
+    }
+    home.write("both.pgn", &both);
+    home.write("club/2027/a.PGN", FOOLS_MATE);
+    home.write("club/b.pgn", second);
+    home.write("club/notes.txt", "1. e5");
+    let run = |command: &str, inputs: &str| {
+        let arguments = format!("{command} {inputs}");
+        (home.spawn_with_input(&Vec::from_iter(arguments.split(' ')), &both)).exit()
+    };
+    let review = "review --nodes 100";
+    let book = "book --file my.book --nodes 1000 --threads 1 --grow 10ms --pgn";
+    let expected = run(review, "both.pgn").await.stdout;
+    for inputs in ["both.pgn", "club", "-", "club/2027 club/b.pgn"] {
+        assert_eq!(run(review, inputs).await.stdout, expected, "{inputs}");
+        let counted = "8 positions in the openings; games: 2";
+        assert_ends(&run(book, inputs).await, 0, &[counted]);
+    }
+    for command in [review, book] {
+        assert_ends(&run(command, "empty").await, 65, &["empty: holds no .pgn"]);
+    }
+}

@@ -1,81 +1,189 @@
 //! Backing scores up by minimax, through transpositions and cycles.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use super::{
     Book,
+    effort::Effort,
     entry::{BookMove, Coverage},
     start,
 };
-use crate::rules::Move;
+use crate::rules::{Game, Move, Position};
 
-/// The positions that stored moves lead to from the start, in breadth-first order.
+/// Values settle within a few passes. The bound keeps any file quick to read.
+const MAX_PASSES: usize = 1000;
+
+/// The positions that stored moves lead to from the start, in the order of their discovery, which
+/// is breadth-first.
 #[derive(Default)]
 pub(super) struct Graph {
-    pub keys: Vec<u64>,
-    /// Each position's moves, with the index of the position that they lead to. An unsearched
-    /// position has none, since the moves that happen to be stored say nothing of its value.
-    edges: Vec<Vec<(BookMove, Option<usize>)>>,
-    /// Moves that have no score and no result, and lead out of the book.
-    pub dead_links: Vec<(u64, Move)>,
+    nodes: Vec<Node>,
+    indices: HashMap<u64, usize>,
 }
 
-impl Book {
-    /// Works out every position's value anew.
-    ///
-    /// It is value iteration from zero, so a line that both sides prefer to repeat stays a draw. A
-    /// depth-first minimax would give a position on a cycle the value of whichever path came first.
-    pub(super) fn back_up(&mut self) {
-        let Graph { keys, edges, .. } = self.walk();
-        let mut values: Vec<Option<i16>> = (edges.iter())
-            .map(|moves| (!moves.is_empty()).then_some(0))
-            .collect();
-        // Values settle within a few passes. The bound keeps any file quick to read.
-        for _ in 0..edges.len().min(1000) {
-            let mut is_settled = true;
-            for (index, moves) in edges.iter().enumerate().rev() {
-                let best = (moves.iter())
-                    .filter_map(|(known, next)| known.value(next.and_then(|next| values[next])))
-                    .max();
-                is_settled &= std::mem::replace(&mut values[index], best) == best;
-            }
-            if is_settled {
-                break;
-            }
-        }
-        let known = keys.into_iter().zip(values);
-        self.values = known
-            .filter_map(|(key, value)| Some((key, value?)))
-            .collect();
+#[derive(Default)]
+struct Node {
+    key: u64,
+    effort: Effort,
+    /// An unsearched position has no value, since the moves that happen to be stored say nothing.
+    is_searched: bool,
+    /// The stored moves, each with the key of the position that it leads to.
+    edges: Vec<(BookMove, u64)>,
+    value: Option<i16>,
+}
+
+impl Graph {
+    pub fn of(book: &Book) -> Graph {
+        let mut graph = Graph::default();
+        graph.read(book, [start()]);
+        graph
     }
 
-    pub(super) fn walk(&self) -> Graph {
-        let mut graph = Graph::default();
-        let mut indices = HashMap::from([(start().key(), 0)]);
+    pub fn keys(&self) -> impl Iterator<Item = u64> {
+        self.nodes.iter().map(|node| node.key)
+    }
+
+    /// Moves that have no score and no result, and lead out of the book.
+    pub fn dead_links(&self) -> impl Iterator<Item = (u64, Move)> {
+        self.nodes.iter().flat_map(move |node| {
+            let is_dead = |&&(known, next): &&(BookMove, u64)| {
+                known == BookMove::new(known.mv, None) && !self.indices.contains_key(&next)
+            };
+            (node.edges.iter().filter(is_dead)).map(|(known, _)| (node.key, known.mv))
+        })
+    }
+
+    /// Reads the entries of `positions` afresh, and of all new positions that they lead to. Returns
+    /// the indices of those nodes.
+    fn read(&mut self, book: &Book, positions: impl IntoIterator<Item = Position>) -> Vec<usize> {
         let mut queue = VecDeque::new();
-        queue.extend(self.entry(start().key()).map(|entry| (start(), entry)));
-        while let Some((position, entry)) = queue.pop_front() {
-            let mut edges = Vec::new();
+        for position in positions.into_iter().filter(|it| book.has(it.key())) {
+            queue.push_back((self.index(position.key()), position));
+        }
+        let mut read = Vec::new();
+        while let Some((index, position)) = queue.pop_front() {
+            let entry = book.entry(position.key()).unwrap_or_default();
+            let mut edges = Vec::with_capacity(entry.moves.len());
             for known in entry.moves {
                 // Only a collision of keys makes a stored move illegal.
                 let Ok(next) = position.play(known.mv) else {
                     continue;
                 };
-                let index = indices.get(&next.key()).copied().or_else(|| {
-                    queue.push_back((next, self.entry(next.key())?));
-                    indices.insert(next.key(), indices.len());
-                    Some(indices.len() - 1)
-                });
-                if index.is_none() && known == BookMove::new(known.mv, None) {
-                    graph.dead_links.push((position.key(), known.mv));
+                if !self.indices.contains_key(&next.key()) && book.has(next.key()) {
+                    queue.push_back((self.index(next.key()), next));
                 }
-                if entry.coverage > Coverage::Unsearched {
-                    edges.push((known, index));
-                }
+                edges.push((known, next.key()));
             }
-            graph.keys.push(position.key());
-            graph.edges.push(edges);
+            let node = &mut self.nodes[index];
+            node.effort = entry.effort;
+            node.is_searched = entry.coverage > Coverage::Unsearched;
+            node.edges = edges;
+            read.push(index);
         }
+        read
+    }
+
+    /// The index of a position's node, which is added if it is new.
+    fn index(&mut self, key: u64) -> usize {
+        *self.indices.entry(key).or_insert_with(|| {
+            self.nodes.push(Node {
+                key,
+                ..Node::default()
+            });
+            self.nodes.len() - 1
+        })
+    }
+
+    /// Works out the values of these nodes anew. They must include all of their own ancestors, and
+    /// be in ascending order.
+    ///
+    /// It is value iteration from zero, so a line that both sides prefer to repeat stays a draw. A
+    /// depth-first minimax would give a position on a cycle the value of whichever path came first.
+    fn settle(&mut self, indices: &[usize], values: &mut HashMap<u64, i16>) {
+        let mut moves = Vec::with_capacity(indices.len());
+        for &index in indices {
+            let node = &self.nodes[index];
+            let counted = |key| {
+                let next = self.indices.get(&key).copied();
+                next.filter(|&next| self.nodes[next].effort.backs_up_into(node.effort))
+            };
+            let edges = node.edges.iter().filter(|_| node.is_searched);
+            let edges = Vec::from_iter(edges.map(|&(known, key)| (known, counted(key))));
+            self.nodes[index].value = (!edges.is_empty()).then_some(0);
+            moves.push(edges);
+        }
+        for _ in 0..indices.len().min(MAX_PASSES) {
+            let mut is_settled = true;
+            for (&index, moves) in indices.iter().zip(&moves).rev() {
+                let value_of = |next: Option<usize>| self.nodes[next?].value;
+                let best = (moves.iter())
+                    .filter_map(|&(known, next)| known.value(value_of(next)))
+                    .max();
+                is_settled &= std::mem::replace(&mut self.nodes[index].value, best) == best;
+            }
+            if is_settled {
+                break;
+            }
+        }
+        for node in indices.iter().map(|&index| &self.nodes[index]) {
+            match node.value {
+                Some(value) => values.insert(node.key, value),
+                None => values.remove(&node.key),
+            };
+        }
+    }
+}
+
+impl Book {
+    /// Works out every position's value anew.
+    pub(super) fn back_up(&mut self) -> Graph {
+        let mut graph = Graph::of(self);
+        self.values.clear();
+        graph.settle(&Vec::from_iter(0..graph.nodes.len()), &mut self.values);
         graph
+    }
+}
+
+/// Keeps a growing book's values up to date, at a cost that depends on the line that has changed and
+/// not on the size of the book.
+pub(super) struct IncrementalBackup {
+    graph: Graph,
+    /// The nodes that have a move to each position, whether or not the book has that position yet.
+    parents: HashMap<u64, Vec<usize>>,
+}
+
+impl IncrementalBackup {
+    pub fn new(book: &mut Book) -> IncrementalBackup {
+        let mut backup = IncrementalBackup {
+            graph: book.back_up(),
+            parents: HashMap::new(),
+        };
+        (0..backup.graph.nodes.len()).for_each(|index| backup.note_parent(index));
+        backup
+    }
+
+    /// Takes up changes to the positions of `line`. Returns how many values it has worked out.
+    pub fn update(&mut self, book: &mut Book, line: &Game) -> usize {
+        let mut waiting = self.graph.read(book, line.positions().iter().copied());
+        waiting.iter().for_each(|&index| self.note_parent(index));
+        let mut ancestors = BTreeSet::new();
+        while let Some(index) = waiting.pop() {
+            if ancestors.insert(index) {
+                let parents = self.parents.get(&self.graph.nodes[index].key);
+                waiting.extend(parents.into_iter().flatten());
+            }
+        }
+        let ancestors = Vec::from_iter(ancestors);
+        self.graph.settle(&ancestors, &mut book.values);
+        ancestors.len()
+    }
+
+    fn note_parent(&mut self, index: usize) {
+        for &(_, next) in &self.graph.nodes[index].edges {
+            let parents = self.parents.entry(next).or_default();
+            if !parents.contains(&index) {
+                parents.push(index);
+            }
+        }
     }
 }

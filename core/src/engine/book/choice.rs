@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{
     Book,
-    entry::{Coverage, LOST, MATE},
+    entry::{Coverage, Entry, LOST, MATE},
 };
 use crate::{
     engine::{Line, Score, level::sample_to_front},
@@ -49,7 +49,7 @@ pub struct Candidate {
     pub score: Option<i16>,
     /// Games lost after this move that nothing has made up for.
     pub losses: u8,
-    /// Whether the book knows the position that it leads to.
+    /// Whether the book knows the position that it leads to, well enough for its value to count.
     pub continues: bool,
 }
 
@@ -71,9 +71,11 @@ pub(in crate::engine) enum Advice {
 impl Book {
     /// The moves that have a value, best first.
     pub fn candidates(&self, position: &Position) -> Vec<Candidate> {
-        let moves = self.entry(position.key()).unwrap_or_default().moves;
-        let candidates = moves.into_iter().filter_map(|known| {
-            let next = self.value(position.play(known.mv).ok()?.key());
+        let entry = self.entry(position.key()).unwrap_or_default();
+        let counts = |next: Entry| next.effort.backs_up_into(entry.effort);
+        let candidates = entry.moves.iter().filter_map(|known| {
+            let key = position.play(known.mv).ok()?.key();
+            let next = (self.value(key)).filter(|_| self.entry(key).is_some_and(counts));
             Some(Candidate {
                 mv: known.mv,
                 value: known.value(next)?,
@@ -87,10 +89,15 @@ impl Book {
         candidates
     }
 
+    /// Whether the position was searched deeply enough for the book to choose a move there.
+    pub fn plays_from(&self, position: &Position) -> bool {
+        (self.entry(position.key())).is_some_and(|entry| entry.is_playable())
+    }
+
     /// The moves that the book may play without a search. A mate is left to the search, which knows
     /// the shortest way.
     pub fn playable(&self, position: &Position, variety: Variety) -> Vec<Line> {
-        if self.coverage(position) <= Some(Coverage::Scanned) {
+        if !self.plays_from(position) {
             return Vec::new();
         }
         let best = within(&self.candidates(position), variety.margin());

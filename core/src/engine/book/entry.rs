@@ -1,6 +1,6 @@
 //! What a book stores about one position.
 
-use super::balance::Balance;
+use super::{balance::Balance, effort::Effort};
 use crate::{
     engine::{Line, Score},
     rules::Move,
@@ -12,7 +12,7 @@ pub const MATE: i16 = 30_000;
 pub(super) const LOST: i16 = -32_000;
 const MAX_CENTIPAWNS: i32 = 10_000;
 
-/// How thoroughly a position was searched, least first.
+/// How widely a position was searched, least first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Coverage {
     /// Not at all: it only lies on the way to other positions.
@@ -21,7 +21,7 @@ pub enum Coverage {
     /// Briefly, for the best move that has not been played yet. That gives the position a value,
     /// but the game's own search is left to choose the move.
     Scanned,
-    /// Deeply, for this many of its best moves.
+    /// In full, for this many of its best moves.
     Searched(u8),
 }
 
@@ -58,13 +58,14 @@ impl BookMove {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Entry {
     pub coverage: Coverage,
+    pub effort: Effort,
     pub moves: Vec<BookMove>,
     /// The book's clock when a line last went through here.
     pub used: u32,
 }
 
 impl Entry {
-    pub fn from_search(coverage: Coverage, lines: &[Line]) -> Entry {
+    pub fn from_search(coverage: Coverage, effort: Effort, lines: &[Line]) -> Entry {
         let scored = |line: &Line| {
             let score = match line.score {
                 Score::Centipawns(score) => score.clamp(-MAX_CENTIPAWNS, MAX_CENTIPAWNS) as i16,
@@ -75,6 +76,7 @@ impl Entry {
         };
         Entry {
             coverage,
+            effort,
             moves: lines.iter().map(scored).collect(),
             used: 0,
         }
@@ -95,32 +97,50 @@ impl Entry {
         self.moves.iter().filter_map(|known| known.score).min()
     }
 
-    /// Takes `other`'s moves but not its results. Scans add up; otherwise only the scores of the
-    /// more thorough search stay, and `other`'s if they are equally so.
-    pub fn add_searches(&mut self, other: &Entry) {
-        let takes_scores = other.coverage >= self.coverage;
-        if takes_scores && other.coverage > Coverage::Scanned {
-            self.moves.iter_mut().for_each(|known| known.score = None);
-        }
-        for theirs in &other.moves {
-            let ours = self.link(theirs.mv);
-            ours.score = theirs.score.filter(|_| takes_scores).or(ours.score);
-        }
-        self.coverage = self.coverage.max(other.coverage);
-        self.used = self.used.max(other.used);
+    /// Whether it was searched deeply enough for its moves to be played without another search.
+    pub fn is_playable(&self) -> bool {
+        self.coverage > Coverage::Scanned && self.effort.is_sound
     }
 
-    /// Adds the built-in book's searches. A wider search may have been a shallow one, so it only
-    /// adds moves, and none above those that the built-in search preferred.
-    pub fn lay_over(&mut self, built_in: &Entry) {
-        self.add_searches(built_in);
-        let Some(floor) = built_in.floor() else {
-            return;
-        };
-        for ours in &mut self.moves {
-            let theirs = built_in.moves.iter().find(|theirs| theirs.mv == ours.mv);
-            let capped = ours.score.map(|score| score.min(floor));
-            ours.score = theirs.and_then(|theirs| theirs.score).or(capped);
+    /// Takes `other`'s moves but not its results. Scans add up; otherwise the scores are those of
+    /// the deeper search, then of the wider one, and then `other`'s.
+    ///
+    /// A study's search that is shallower but wider adds its further moves, none of them above
+    /// those that the deeper search preferred.
+    pub fn add_searches(&mut self, other: &Entry) {
+        for theirs in &other.moves {
+            self.link(theirs.mv);
         }
+        let rank = |entry: &Entry| (entry.effort.depth(), entry.coverage);
+        let (deep, shallow) = if rank(other) >= rank(self) {
+            (other, &*self)
+        } else {
+            (&*self, other)
+        };
+        let are_scans = [deep.coverage, shallow.coverage] == [Coverage::Scanned; 2];
+        let widens = shallow.effort.is_studied && shallow.coverage > deep.coverage;
+        let cap = deep.floor().filter(|_| widens).unwrap_or(i16::MAX);
+        let mut moves = self.moves.clone();
+        for known in &mut moves {
+            let added = shallow.score(known.mv).filter(|_| are_scans || widens);
+            known.score = deep.score(known.mv).or(added.map(|score| score.min(cap)));
+        }
+        if deep.coverage > Coverage::Scanned {
+            // The order settles ties, so that is the deeper search's too.
+            let place = |mv| deep.moves.iter().take_while(|known| known.mv != mv).count();
+            moves.sort_by_key(|known| place(known.mv));
+        }
+        let effort = Effort {
+            is_studied: deep.effort.is_studied || shallow.effort.is_studied,
+            ..deep.effort
+        };
+        self.coverage = if widens { shallow } else { deep }.coverage;
+        self.effort = effort;
+        self.used = self.used.max(other.used);
+        self.moves = moves;
+    }
+
+    fn score(&self, mv: Move) -> Option<i16> {
+        self.moves.iter().find(|known| known.mv == mv)?.score
     }
 }

@@ -4,6 +4,7 @@
 //! | --- | --- |
 //! | Header | `dropbook`, version (4), number of positions (4), CRC-32 of all that follows (4) |
 //! | Each position, in order of keys | Zobrist key (8), moves up to and including its own (4), last use (4), backed-up value (2), coverage (1) |
+//! | Each position again, from version 2 on | Its search's nodes (30 bits), and above them whether it is sound and whether it was studied |
 //! | Each move, in order of positions | The move (2), its score (2), its losses less its wins in quarters of a loss (7 bits, signed) and above them whether it ended a lost game |
 //!
 //! A missing score or value is -32,768. Coverage is 0 for unsearched, 1 for scanned, and otherwise
@@ -18,29 +19,38 @@ use std::{
 
 use super::{
     balance::Balance,
+    effort::{Effort, MAX_NODES},
     entry::{BookMove, Coverage, Entry},
 };
 use crate::rules::Move;
 
 const MAGIC: &[u8; 8] = b"dropbook";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const HEADER_BYTES: usize = 20;
 const POSITION_BYTES: usize = 19;
+const EFFORT_BYTES: usize = 4;
 const MOVE_BYTES: usize = 5;
 const MISSING: i16 = i16::MIN;
 const IS_LOST: u8 = 0x80;
+const IS_SOUND: u32 = 1 << 30;
+const IS_STUDIED: u32 = 1 << 31;
+/// Version 1 has no efforts, and backs every search up. Its searches count as those of a study with
+/// the default nodes, which does the same and lets a default growth replace them.
+const VERSION_1_SEARCH: Effort = Effort::study(3_000_000);
 /// The bits of the last move that there is, a queen dropped on h8.
 const MAX_MOVE_BITS: u16 = 0xcfff;
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
-/// Why a book cannot be loaded.
+/// Why a book cannot be loaded or saved.
 #[derive(Debug, thiserror::Error)]
 pub enum BookError {
     #[error("cannot read the book: {0}")]
     Io(#[from] io::Error),
+    #[error("cannot write the book: {0}")]
+    Write(io::Error),
     #[error("it is not a dropmate book")]
     NotABook,
-    #[error("the book has version {0}, and this dropmate reads version {VERSION}")]
+    #[error("the book has version {0}, and this dropmate reads versions up to {VERSION}")]
     Version(u32),
     #[error("the book is damaged or cut short")]
     Damaged,
@@ -78,6 +88,11 @@ pub(super) fn pack(entries: &BTreeMap<u64, Entry>, value: impl Fn(u64) -> Option
             Coverage::Searched(lines) => lines + 1,
         });
     }
+    for Entry { effort, .. } in entries.values() {
+        let flags =
+            u32::from(effort.is_sound) * IS_SOUND + u32::from(effort.is_studied) * IS_STUDIED;
+        body.extend((effort.nodes | flags).to_le_bytes());
+    }
     body.extend(moves);
     let header = [VERSION, entries.len() as u32, crc32fast::hash(&body)].map(u32::to_le_bytes);
     [MAGIC, header.as_flattened(), &body].concat()
@@ -87,6 +102,8 @@ pub(super) fn pack(entries: &BTreeMap<u64, Entry>, value: impl Fn(u64) -> Option
 #[derive(Clone, Copy, Default)]
 pub(super) struct Packed<'a> {
     positions: &'a [[u8; POSITION_BYTES]],
+    /// Empty in version 1.
+    efforts: &'a [[u8; EFFORT_BYTES]],
     moves: &'a [[u8; MOVE_BYTES]],
 }
 
@@ -98,21 +115,27 @@ impl<'a> Packed<'a> {
         }
         let (header, body) = (bytes.split_at_checked(HEADER_BYTES)).ok_or(BookError::Damaged)?;
         let [version, count] = [8, 12].map(|at| u32::from_le_bytes(field(header, at)));
-        if version != VERSION {
+        if !(1..=VERSION).contains(&version) {
             return Err(BookError::Version(version));
         }
-        let (positions, moves) = body
-            .split_at_checked((count as usize).saturating_mul(POSITION_BYTES))
-            .ok_or(BookError::Damaged)?;
+        let split = |bytes: &'a [u8], each: usize| {
+            let length = (count as usize).saturating_mul(each);
+            bytes.split_at_checked(length).ok_or(BookError::Damaged)
+        };
+        let (positions, rest) = split(body, POSITION_BYTES)?;
+        let (efforts, moves) = split(rest, if version == 1 { 0 } else { EFFORT_BYTES })?;
         Ok(Packed {
             positions: positions.as_chunks().0,
+            efforts: efforts.as_chunks().0,
             moves: moves.as_chunks().0,
         })
     }
 
     pub fn checked(bytes: &'a [u8]) -> Result<Packed<'a>, BookError> {
         let packed = Packed::unchecked(bytes)?;
-        let Packed { positions, moves } = packed;
+        let Packed {
+            positions, moves, ..
+        } = packed;
         let is_sound = crc32fast::hash(&bytes[HEADER_BYTES..]).to_le_bytes() == field(bytes, 16)
             && positions.is_sorted_by(|a, b| key(a) < key(b) && moves_end(a) <= moves_end(b))
             && positions.last().map_or(0, moves_end) == moves.len()
@@ -122,6 +145,10 @@ impl<'a> Packed<'a> {
 
     pub fn len(&self) -> usize {
         self.positions.len()
+    }
+
+    pub fn has(&self, key: u64) -> bool {
+        self.find(key).is_some()
     }
 
     pub fn entry(&self, key: u64) -> Option<Entry> {
@@ -144,12 +171,14 @@ impl<'a> Packed<'a> {
         let record = &self.positions[index];
         let first = self.positions[..index].last().map_or(0, moves_end);
         let moves = &self.moves[first..moves_end(record)];
+        let (coverage, version_1_effort) = match record[18] {
+            0 => (Coverage::Unsearched, Effort::default()),
+            1 => (Coverage::Scanned, Effort::SCAN),
+            code => (Coverage::Searched(code - 1), VERSION_1_SEARCH),
+        };
         Entry {
-            coverage: match record[18] {
-                0 => Coverage::Unsearched,
-                1 => Coverage::Scanned,
-                code => Coverage::Searched(code - 1),
-            },
+            coverage,
+            effort: (self.efforts.get(index)).map_or(version_1_effort, unpack_effort),
             moves: moves.iter().map(unpack_move).collect(),
             used: u32::from_le_bytes(field(record, 12)),
         }
@@ -162,6 +191,15 @@ fn key(record: &[u8; POSITION_BYTES]) -> u64 {
 
 fn moves_end(record: &[u8; POSITION_BYTES]) -> usize {
     u32::from_le_bytes(field(record, 8)) as usize
+}
+
+fn unpack_effort(record: &[u8; EFFORT_BYTES]) -> Effort {
+    let bits = u32::from_le_bytes(*record);
+    Effort {
+        nodes: bits & MAX_NODES,
+        is_sound: bits & IS_SOUND != 0,
+        is_studied: bits & IS_STUDIED != 0,
+    }
 }
 
 fn unpack_move(record: &[u8; MOVE_BYTES]) -> BookMove {

@@ -3,7 +3,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BinaryHeap, HashSet},
+    collections::{BinaryHeap, HashMap, HashSet},
     io,
     sync::{Condvar, Mutex, PoisonError},
     thread,
@@ -11,11 +11,13 @@ use std::{
 
 use super::{
     Book, Variety,
+    backup::IncrementalBackup,
     choice::{Candidate, within},
+    effort::Effort,
     entry::{Coverage, Entry, MATE},
 };
 use crate::{
-    engine::{Control, Engine, Limits, Report, Table, search::search_thread},
+    engine::{Control, Engine, Limits, Report, Table, search_thread, threads_that_fit},
     rules::{Color, Game, Move, Position},
 };
 
@@ -40,6 +42,9 @@ const DECIDED: i16 = 400;
 const DECIDED_COST: f64 = 1.0;
 
 const TABLE_MB: usize = 32;
+/// Picking leaves walks much of the book, so a round has this many nodes of search for each position
+/// walked. A step of the walk costs about as much as ten nodes.
+const NODES_PER_STEP: u64 = 100;
 
 /// A line from the start position to grow from, and the side whose repertoire it is.
 #[derive(Clone, Debug)]
@@ -72,11 +77,14 @@ pub struct Grower {
     pub roots: Vec<Root>,
     /// The most nodes for one position. No new depth is begun after half of them.
     pub nodes: u64,
+    /// Whether that is enough for the bot to play the moves without a search of its own.
+    pub is_sound: bool,
 }
 
 /// What the threads of [`Grower::run`] share.
 struct Work<'a, F> {
     book: &'a mut Book,
+    backup: IncrementalBackup,
     /// The next leaves, the cheapest last.
     queue: Vec<Leaf>,
     /// The positions that are being searched.
@@ -85,16 +93,26 @@ struct Work<'a, F> {
 }
 
 impl Grower {
-    /// Searches the cheapest leaf. Returns `None` if there is none, or `search` gave up.
-    pub fn step(
+    /// Searches the cheapest leaf for a study. Returns `None` if there is none, or `search` gave up.
+    pub(super) fn step(
         &self,
         book: &mut Book,
         search: impl FnOnce(&Game, &Limits) -> Option<Report>,
     ) -> Option<()> {
-        let leaf = self.leaves(book, 1, &HashSet::new()).pop()?;
-        let entry = self.search(&leaf, search)?;
+        let effort = Effort::study(self.nodes);
+        let leaf = self.leaves(book, effort, |_| 1, &HashSet::new()).pop()?;
+        let entry = self.search(&leaf, effort, search)?;
         book.store(&leaf.line, &entry);
         Some(())
+    }
+
+    /// How many of `wanted` threads there is room for.
+    pub fn threads(wanted: usize) -> usize {
+        threads_that_fit(wanted, TABLE_MB)
+    }
+
+    fn effort(&self) -> Effort {
+        Effort::growth(self.nodes, self.is_sound)
     }
 
     /// Searches a leaf on each of `threads` until `control` is stopped, or no leaf is left.
@@ -111,6 +129,7 @@ impl Grower {
             .collect::<Result<_, _>>()
             .map_err(io::Error::other)?;
         let work = Mutex::new(Work {
+            backup: IncrementalBackup::new(book),
             book,
             queue: Vec::new(),
             busy: HashSet::new(),
@@ -124,7 +143,7 @@ impl Grower {
                     while !control.is_stopped() {
                         if let Some(leaf) = shared.take(self, threads) {
                             drop(shared);
-                            let entry = self.search(&leaf, |game, limits| {
+                            let entry = self.search(&leaf, self.effort(), |game, limits| {
                                 Some(engine.search(game, limits, control, |_| {}))
                             });
                             shared = work.lock().unwrap_or_else(PoisonError::into_inner);
@@ -147,6 +166,7 @@ impl Grower {
     fn search(
         &self,
         leaf: &Leaf,
+        effort: Effort,
         search: impl FnOnce(&Game, &Limits) -> Option<Report>,
     ) -> Option<Entry> {
         let limits = Limits::default()
@@ -157,12 +177,20 @@ impl Grower {
         let report = search(&game, &limits.multi_pv(leaf.width.into()))?;
         Some(Entry::from_search(
             Coverage::Searched(leaf.width),
+            effort,
             &report.lines,
         ))
     }
 
-    /// The `count` cheapest leaves that are not `busy`, by Dijkstra's algorithm.
-    fn leaves(&self, book: &Book, count: usize, busy: &HashSet<u64>) -> Vec<Leaf> {
+    /// The cheapest leaves that are not `busy`, by Dijkstra's algorithm. `count` says how many, given
+    /// the number of positions walked.
+    fn leaves(
+        &self,
+        book: &Book,
+        effort: Effort,
+        count: impl Fn(usize) -> usize,
+        busy: &HashSet<u64>,
+    ) -> Vec<Leaf> {
         // A step is the index of the step before and the move from there, or just a root's index.
         let mut steps: Vec<(usize, Option<Move>)> = Vec::new();
         let mut positions: Vec<(Position, Color)> = Vec::new();
@@ -171,7 +199,9 @@ impl Grower {
             .map(|(index, root)| Reverse((root.chance.ln().abs().to_bits(), index, None)))
             .collect();
         let (mut seen, mut leaves) = (HashSet::new(), Vec::<Leaf>::new());
-        while let Some(Reverse((cost, from, mv))) = frontier.pop().filter(|_| leaves.len() < count)
+        let mut leaf_indices = HashMap::<u64, usize>::new();
+        while leaves.len() < count(self.roots.len() + steps.len())
+            && let Some(Reverse((cost, from, mv))) = frontier.pop()
         {
             let mv = mv.map(Move::from_bits);
             let (mut position, us) = match mv {
@@ -187,14 +217,15 @@ impl Grower {
             steps.push((from, mv));
             positions.push((position, us));
             let (candidates, is_ours) = (book.candidates(&position), position.turn() == us);
-            let Some(width) = book.width_due(&position, &candidates, is_ours) else {
+            let Some(width) = book.width_due(&position, &candidates, is_ours, effort) else {
                 for (mv, price) in move_costs(&position, &candidates, is_ours) {
                     let cost = (f64::from_bits(cost) + price).to_bits();
                     frontier.push(Reverse((cost, index, Some(mv.bits()))));
                 }
                 continue;
             };
-            match (leaves.iter_mut()).find(|leaf| leaf.line.position().key() == key) {
+            let next_index = leaves.len();
+            match leaves.get_mut(*leaf_indices.entry(key).or_insert(next_index)) {
                 Some(leaf) => leaf.width = leaf.width.max(width),
                 None => leaves.push(Leaf {
                     line: self.line_to(&steps, index),
@@ -217,10 +248,12 @@ impl Grower {
 }
 
 impl<F: FnMut(&Book, &Game)> Work<'_, F> {
-    /// Leaves are picked a round at a time, since picking walks much of the book.
     fn take(&mut self, grower: &Grower, threads: usize) -> Option<Leaf> {
         if self.queue.is_empty() {
-            self.queue = grower.leaves(self.book, threads, &self.busy);
+            // At least two steps for each leaf, or a round of tiny searches would never be full.
+            let steps_per_leaf = (grower.nodes / NODES_PER_STEP).max(2);
+            let count = |steps| threads.max((steps as u64 / steps_per_leaf) as usize);
+            self.queue = grower.leaves(self.book, grower.effort(), count, &self.busy);
             self.queue.reverse();
         }
         let leaf = self.queue.pop()?;
@@ -231,7 +264,8 @@ impl<F: FnMut(&Book, &Game)> Work<'_, F> {
     fn finish(&mut self, leaf: &Leaf, entry: Option<Entry>) {
         self.busy.remove(&leaf.line.position().key());
         if let Some(entry) = entry {
-            self.book.store(&leaf.line, &entry);
+            self.book.link(&leaf.line).add_searches(&entry);
+            self.backup.update(self.book, &leaf.line);
             (self.searched)(self.book, &leaf.line);
         }
     }
@@ -244,17 +278,27 @@ impl Book {
         self.back_up();
     }
 
-    /// For how many moves a position must be searched, unless it has been.
+    /// For how many moves a position must be searched with `effort`, if it is due. Growth searches
+    /// again what was searched less deeply, and leaves alone what was searched more deeply. A study
+    /// takes any sound search as it is, and at most widens it.
     fn width_due(
         &self,
         position: &Position,
         candidates: &[Candidate],
         is_ours: bool,
+        effort: Effort,
     ) -> Option<u8> {
         let entry = self.entry(position.key()).unwrap_or_default();
         let searched = match entry.coverage {
             Coverage::Searched(width) => width,
             _ => 0,
+        };
+        let is_replaced = if effort.is_studied {
+            !entry.effort.is_sound
+        } else if entry.effort.depth() > effort.depth() {
+            return None;
+        } else {
+            entry.effort.depth() < effort.depth()
         };
         let has_fallen = (candidates.first().zip(entry.floor()))
             .is_some_and(|(best, floor)| i32::from(best.value) < i32::from(floor) - WIDEN_MARGIN);
@@ -263,7 +307,9 @@ impl Book {
             true => OUR_WIDTH,
             false => THEIR_WIDTH,
         };
-        (wanted > searched && position.legal_moves().len() > searched.into()).then_some(wanted)
+        let kept = if is_replaced { 0 } else { searched };
+        (wanted > kept && position.legal_moves().len() > kept.into())
+            .then_some(wanted.max(searched))
     }
 }
 

@@ -7,6 +7,7 @@
 mod backup;
 mod balance;
 mod choice;
+mod effort;
 mod entry;
 mod file;
 mod grow;
@@ -32,11 +33,13 @@ pub use resumable::ResumableSearch;
 pub use study::{Ending, Study};
 
 use crate::rules::{Game, Position, RuleSet};
+use backup::Graph;
 use entry::Entry;
 use file::Packed;
 
 pub const MAX_BUILT_IN_BYTES: usize = 2_000_000;
-/// About a second of search. With fewer nodes, a book move would replace a deeper search in the game.
+/// About a second of search. With fewer nodes, a book move would replace a deeper search in the game,
+/// so it is not played.
 pub const MIN_SOUND_NODES: u64 = 1_000_000;
 
 static BUILT_IN: LazyLock<Arc<Book>> = LazyLock::new(|| {
@@ -133,25 +136,28 @@ impl Book {
     }
 
     fn own_keys_breadth_first(&self) -> Vec<u64> {
-        let mut keys = self.walk().keys;
-        keys.retain(|key| self.own.contains_key(key));
-        keys
+        let graph = Graph::of(self);
+        Vec::from_iter(graph.keys().filter(|key| self.own.contains_key(key)))
     }
 
     /// Takes out the moves that only led to forgotten positions.
     fn drop_dead_links(&mut self) {
-        for (key, mv) in self.walk().dead_links {
+        for (key, mv) in Graph::of(self).dead_links() {
             if let Some(entry) = self.own.get_mut(&key) {
                 entry.moves.retain(|known| known.mv != mv);
             }
         }
     }
 
+    fn has(&self, key: u64) -> bool {
+        self.own.contains_key(&key) || self.base.has(key)
+    }
+
     /// Both layers' knowledge of a position.
     fn entry(&self, key: u64) -> Option<Entry> {
         let mut own = self.own.get(&key).cloned();
         if let Some(base) = self.base.entry(key) {
-            own.get_or_insert_default().lay_over(&base);
+            own.get_or_insert_default().add_searches(&base);
         }
         own
     }

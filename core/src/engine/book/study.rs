@@ -8,6 +8,7 @@
 
 use super::{
     Book, Grower, Root, Variety,
+    effort::Effort,
     entry::{Coverage, Entry},
     results::our_plies,
     start,
@@ -64,16 +65,22 @@ impl Study {
             // A move that ends the game leads to no value, so the search must score it.
             let played = played.filter(|_| !positions[ply + 1].legal_moves().is_empty());
             let Some(search_moves) = book.moves_to_scan(position, played) else {
+                // An earlier search serves, and passes on what the game has shown after it.
+                book.own
+                    .entry(position.key())
+                    .or_default()
+                    .effort
+                    .is_studied = true;
                 continue;
             };
-            let mut found = Entry::from_search(Coverage::Scanned, &[]);
+            let mut found = Entry::from_search(Coverage::Scanned, Effort::SCAN, &[]);
             if !search_moves.is_empty() {
                 let limits = Limits {
                     search_moves,
                     ..limits.clone()
                 };
                 let report = search(&Game::new(*position), &limits)?;
-                found = Entry::from_search(Coverage::Scanned, &report.lines);
+                found = Entry::from_search(Coverage::Scanned, Effort::SCAN, &report.lines);
             }
             book.own
                 .entry(position.key())
@@ -110,7 +117,12 @@ impl Study {
     ) -> Option<()> {
         let plies = [self.deviation(book), self.turning_point(book)];
         let roots = Vec::from_iter(plies.into_iter().flatten().map(|ply| self.root(ply)));
-        Grower { roots, nodes }.step(book, search)
+        let grower = Grower {
+            roots,
+            nodes,
+            is_sound: true,
+        };
+        grower.step(book, search)
     }
 
     /// The first ply at which we would no longer play as we did.
@@ -152,14 +164,27 @@ impl Study {
 impl Book {
     /// The moves among which to look for an untried one, unless the book has one already.
     fn moves_to_scan(&self, position: &Position, played: Option<Move>) -> Option<Vec<Move>> {
-        let candidates = self.candidates(position);
+        // The scan replaces an unsound search, so that search's moves do not count as tried.
+        let is_sound = self.is_sound(position);
+        let mut candidates = self.candidates(position);
+        candidates.retain(|known| {
+            is_sound || (known.continues && self.is_sound_after(position, known.mv))
+        });
         let tried = (candidates.iter().filter(|known| known.continues)).map(|known| known.mv);
         let tried: Vec<Move> = tried.chain(played).collect();
         let has_untried = (candidates.iter())
             .any(|known| known.score == Some(known.value) && !tried.contains(&known.mv));
         let mut moves = position.legal_moves();
         moves.retain(|mv| !tried.contains(mv));
-        let is_covered = has_untried || self.coverage(position) > Some(Coverage::Scanned);
+        let is_covered = has_untried || self.plays_from(position);
         (!is_covered).then_some(moves)
+    }
+
+    fn is_sound_after(&self, position: &Position, mv: Move) -> bool {
+        (position.play(mv)).is_ok_and(|next| self.is_sound(&next))
+    }
+
+    fn is_sound(&self, position: &Position) -> bool {
+        (self.entry(position.key())).is_some_and(|entry| entry.effort.is_sound)
     }
 }

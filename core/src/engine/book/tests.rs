@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use super::{entry::BookMove, *};
+use super::{backup::IncrementalBackup, effort::Effort, entry::BookMove, *};
 use crate::{
     engine::{Control, Engine, Limits, Line, Report, Score, Table},
     rules::Color,
@@ -12,7 +12,22 @@ fn line(moves: &str) -> Game {
 
 /// A book from rows such as `e2e4 | e7e5:-20 d7d5:-50`.
 fn book(rows: &[&str]) -> Book {
-    let mut book = Book::default();
+    with_searches(Book::default(), Effort::study(MIN_SOUND_NODES), rows)
+}
+
+fn grown(book: Book, nodes: u64, rows: &[&str]) -> Book {
+    with_searches(book, Effort::growth(nodes, nodes >= MIN_SOUND_NODES), rows)
+}
+
+fn grower(roots: Vec<Root>, nodes: u64) -> Grower {
+    Grower {
+        roots,
+        nodes,
+        is_sound: false,
+    }
+}
+
+fn with_searches(mut book: Book, effort: Effort, rows: &[&str]) -> Book {
     for row in rows {
         let (moves, choices) = row.split_once('|').unwrap();
         let line = line(moves);
@@ -22,6 +37,7 @@ fn book(rows: &[&str]) -> Book {
         };
         let entry = Entry {
             coverage: Coverage::Searched(3),
+            effort,
             moves: choices.split_whitespace().map(choice).collect(),
             used: 0,
         };
@@ -89,7 +105,7 @@ fn the_built_in_book_is_sound_small_and_backed_up() {
     assert!(bytes.len() <= MAX_BUILT_IN_BYTES);
     let alone = Book::default().with_bytes(bytes).unwrap();
     assert_eq!(
-        alone.walk().keys.len(),
+        Graph::of(&alone).keys().count(),
         Book::built_in().built_in_positions()
     );
     assert!(alone.to_bytes() == bytes);
@@ -174,7 +190,7 @@ fn growth_follows_few_of_our_moves_and_many_of_the_opponents() {
             us,
             chance: 1.0,
         }];
-        let grower = Grower { roots, nodes: 1000 };
+        let grower = grower(roots, 1000);
         (0..15).for_each(|_| grower.step(&mut book, white_leads_by_50).unwrap());
         ["e2e4", "d2d4", "g1f3"].map(|mv| book.coverage(line(mv).position()))
     };
@@ -194,10 +210,7 @@ fn growth_follows_a_refuted_move_that_looks_good_to_an_opponent() {
     let mut book = book(&["| e2e4:50 d2d4:50 g1f3:0", "d2d4 | d7d5:200"]);
     book.link(&line("")).coverage = Coverage::Searched(6);
     let [_, as_black] = Root::for_both_sides(line(""), 1.0);
-    let grower = Grower {
-        roots: vec![as_black],
-        nodes: 1000,
-    };
+    let grower = grower(vec![as_black], 1000);
     (0..2).for_each(|_| grower.step(&mut book, white_leads_by_50).unwrap());
     assert!(book.coverage(line("d2d4 d7d5").position()).is_some());
 }
@@ -210,9 +223,7 @@ fn a_position_whose_moves_have_all_fallen_is_searched_for_more() {
         us: Color::White,
         chance: 1.0,
     }];
-    Grower { roots, nodes: 2000 }
-        .step(&mut book, searcher())
-        .unwrap();
+    grower(roots, 2000).step(&mut book, searcher()).unwrap();
     assert!(book.candidates(&start()).len() >= 6);
 }
 
@@ -380,8 +391,9 @@ fn a_small_study_makes_fewer_searches_rather_than_shallow_ones() {
 fn a_wider_search_adds_moves_below_those_of_the_built_in_one() {
     let mut learnt = book(&["| a2a3:300 e2e4:200 g1f3:-80 d2d4:10"]);
     learnt.link(&line("")).coverage = Coverage::Searched(6);
-    let book = laid_over(&book(&["| e2e4:60 g1f3:30"]), &learnt);
-    assert_eq!(values(&book, ""), "e2e4:60 a2a3:30 g1f3:30 d2d4:10");
+    let built_in = grown(Book::default(), 4_000_000, &["| e2e4:60 g1f3:30"]);
+    let book = laid_over(&built_in, &learnt);
+    assert_eq!(values(&book, ""), "e2e4:60 g1f3:30 a2a3:30 d2d4:10");
 }
 
 #[test]
@@ -438,8 +450,8 @@ fn a_damaged_file_is_refused_and_never_panics() {
                 .for_each(|book| drop(book.advise(&line(""), Variety::Wide, 1)));
         }
     }
-    let newer = [&bytes[..8], &[2], &bytes[9..]].concat();
-    assert!(matches!(load(&newer), Err(BookError::Version(2))));
+    let newer = [&bytes[..8], &[3], &bytes[9..]].concat();
+    assert!(matches!(load(&newer), Err(BookError::Version(3))));
 }
 
 #[test]
@@ -450,4 +462,134 @@ fn the_stored_format_is_still_read() {
     assert_eq!(values(&book, ""), "d2d4:40 e2e4:10");
     assert_eq!(values(&book, "e2e4 d7d5 e4d5 d8d5"), "P@e4:-20 d1h5:-32000");
     assert_eq!(book.candidates(&start())[1].losses, 1);
+}
+
+#[test]
+fn a_shallower_search_changes_nothing_that_a_deeper_one_found() {
+    let deep = grown(
+        Book::default(),
+        4_000_000,
+        &["| e2e4:60 d2d4:30", "d2d4 | d7d5:-20"],
+    );
+    let rows = [
+        "| a2a3:900",
+        "e2e4 | e7e5:300",
+        "g1f3 | d7d5:-500",
+        "d2d4 d7d5 | c2c4:700",
+    ];
+    for nodes in [1000, 3_999_999] {
+        let shallow = grown(Book::default(), nodes, &rows);
+        let (mut absorbed, mut absorbing) = (deep.clone(), shallow.clone());
+        absorbed.absorb(&shallow);
+        absorbing.absorb(&deep);
+        for book in [&absorbed, &absorbing, &laid_over(&deep, &shallow)] {
+            assert_eq!(values(book, ""), "e2e4:60 d2d4:20");
+            assert_eq!(book.value(start().key()), Some(60));
+            assert_eq!(values(book, "e2e4"), "e7e5:300");
+            assert_eq!(book.plays_from(line("e2e4").position()), nodes > 1000);
+        }
+    }
+}
+
+#[test]
+fn a_deeper_search_replaces_a_shallower_one_in_either_layer() {
+    let shallow = grown(
+        Book::default(),
+        1_000_000,
+        &["| a2a3:90 e2e4:10", "e2e4 | e7e5:300"],
+    );
+    let deep = grown(Book::default(), 8_000_000, &["| e2e4:60"]);
+    let replaced = grown(shallow.clone(), 8_000_000, &["| e2e4:60"]);
+    for book in [&replaced, &laid_over(&shallow, &deep)] {
+        assert_eq!(values(book, ""), "e2e4:60");
+    }
+    let extended = grown(replaced, 8_000_000, &["e2e4 | e7e5:-45"]);
+    assert_eq!(values(&extended, ""), "e2e4:45");
+}
+
+#[test]
+fn a_study_is_backed_up_through_deeper_searches_and_past_unsound_ones() {
+    let rows = ["| e2e4:60", "e2e4 | e7e5:-60", "e2e4 e7e5 | f1c4:60"];
+    let mut book = grown(Book::default(), 8_000_000, &rows[..1]);
+    book = grown(book, 2_000_000, &rows[1..2]);
+    book = grown(book, 1000, &rows[2..]);
+    study(&mut book, SCHOLARS_MATE, Color::Black, Ending::Lost);
+    for moves in ["", "e2e4"] {
+        assert!(
+            book.candidates(line(moves).position())
+                .iter()
+                .any(|known| known.continues)
+        );
+    }
+    let learnt = values(&book, "e2e4 e7e5");
+    assert!(
+        learnt.contains(' '),
+        "the scan found no untried move: {learnt}"
+    );
+    let rows = ["e2e4 e7e5 | a2a3:900", "e2e4 e7e5 h2h3 | a7a6:-900"];
+    assert_eq!(values(&grown(book, 1000, &rows), "e2e4 e7e5"), learnt);
+}
+
+/// Grows a copy of `book` by `count` positions, and gives their lines too.
+fn grow_by(book: &Book, nodes: u64, count: usize) -> (Book, Vec<Game>) {
+    let (mut book, mut lines, control) = (book.clone(), Vec::new(), Control::new());
+    let grower = grower(Root::for_both_sides(line(""), 1.0).into(), nodes);
+    let note = |_: &Book, line: &Game| {
+        lines.push(line.clone());
+        if lines.len() == count {
+            control.stop();
+        }
+    };
+    grower.run(&mut book, 1, &control, note).unwrap();
+    (book, lines)
+}
+
+#[test]
+fn shallow_growth_leaves_every_built_in_choice_as_it_was() {
+    let built_in = Book::built_in();
+    let (book, lines) = grow_by(&built_in, 1000, 100);
+    assert_eq!(lines.len(), 100);
+    for position in lines.iter().flat_map(Game::positions) {
+        let playable = |book: &Book| book.playable(position, Variety::Wide);
+        assert_eq!(playable(&book), playable(&built_in), "{position:?}");
+    }
+}
+
+#[test]
+fn deeper_growth_searches_again_and_keeps_the_values_of_a_whole_back_up() {
+    let (shallow, _) = grow_by(&Book::default(), 1000, 150);
+    let (deeper, lines) = grow_by(&shallow, 2000, 30);
+    assert_eq!(lines[0].moves(), []);
+    for book in [shallow, deeper] {
+        let mut whole = book.clone();
+        whole.back_up();
+        assert!(book.values == whole.values);
+    }
+}
+
+#[test]
+fn a_new_position_is_backed_up_through_its_ancestors_alone() {
+    let mut book = Book::clone(&Book::built_in());
+    let mut backup = IncrementalBackup::new(&mut book);
+    let new = line("h2h4 a7a5 h4h5");
+    book.link(&new);
+    assert!(backup.update(&mut book, &new) < book.built_in_positions() / 100);
+
+    let mut book = self::book(&["| g1f3:5 b1c3:5", "b1c3 | d7d5:-5", "b1c3 d7d5 | g1f3:5"]);
+    let mut backup = IncrementalBackup::new(&mut book);
+    let transposed = "g1f3 d7d5 b1c3";
+    let found = self::book(&[&format!("{transposed} | d5d4:200")]);
+    let transposed = line(transposed);
+    (book.link(&transposed)).add_searches(&found.own[&transposed.position().key()]);
+    backup.update(&mut book, &transposed);
+    assert_eq!(values(&book, ""), "g1f3:5 b1c3:-200");
+}
+
+#[test]
+fn the_format_with_efforts_is_still_read() {
+    let stored = include_bytes!("../../../../tests/formats/learnt-2.book");
+    let book = Book::default().with_bytes(stored).unwrap();
+    assert_eq!(values(&book, ""), "e2e4:60 d2d4:20");
+    assert!(book.plays_from(&start()) && !book.plays_from(line("e2e4").position()));
+    assert_eq!(book.to_bytes(), stored);
 }

@@ -1,0 +1,153 @@
+//! The games that a command's arguments name: files, folders, `-`, and games of the archive.
+
+use crate::bot::store::{find_account, pgn};
+use crate::cli::account::Selection;
+use crate::cli::arguments::id_or_link;
+use crate::cli::indexing;
+use crate::history::{History, pgn_files};
+use crate::lichess::{GameId, printable};
+use crate::pgn::{RawGame, ReadError, Reader};
+use crate::rules::Game;
+use crate::settings::Settings;
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+const MAX_MESSAGE_CHARS: usize = 1000;
+
+pub(in crate::cli) struct InputGame {
+    pub raw: RawGame,
+    /// `raw`, replayed.
+    pub game: Game,
+    /// The file's name.
+    pub source: String,
+    /// Such as `game 3 (Ann - Bob)`.
+    pub label: String,
+}
+
+/// Each holds a message that names the input.
+#[derive(Debug, thiserror::Error)]
+pub(in crate::cli) enum InputError {
+    /// An input that could not be opened.
+    #[error("{0}")]
+    Unopened(String),
+    /// A game, or the rest of a file.
+    #[error("{0}")]
+    LeftOut(String),
+}
+
+/// The games in order, with one file open and one game in memory at a time.
+pub(in crate::cli) fn games<'a>(
+    inputs: &'a [PathBuf],
+    selection: Selection<'a>,
+) -> impl Iterator<Item = Result<InputGame, InputError>> + 'a {
+    let files = inputs.iter().flat_map(|input| expand(input));
+    files.flat_map(move |file| -> Box<dyn Iterator<Item = _>> {
+        match file.and_then(|file| open(&file, selection)) {
+            Ok((source, text)) => Box::new(games_in(source, text)),
+            Err(message) => Box::new([Err(InputError::Unopened(message))].into_iter()),
+        }
+    })
+}
+
+/// A line on standard error, which may quote names and moves from a file.
+pub(in crate::cli) fn tell(message: &str) {
+    remark!("{}", quotable(message));
+}
+
+pub(in crate::cli) fn quotable(message: &str) -> String {
+    printable(message, MAX_MESSAGE_CHARS)
+}
+
+/// The PGN files of a folder, or else the input itself.
+fn expand(input: &Path) -> Vec<Result<PathBuf, String>> {
+    if input == Path::new("-") || !input.is_dir() {
+        return vec![Ok(input.to_owned())];
+    }
+    let name = input.display();
+    match pgn_files(input) {
+        Err(error) => vec![Err(format!("{name}: cannot be read: {error}"))],
+        Ok(files) if files.is_empty() => vec![Err(format!("{name}: holds no .pgn file"))],
+        Ok(files) => Vec::from_iter(files.into_iter().map(|file| match file {
+            Ok(path) => Ok(input.join(path)),
+            Err(problem) => Err(input.join(problem.to_string()).display().to_string()),
+        })),
+    }
+}
+
+/// The input's name and text. A file comes before a game of the same name, and only a game needs the
+/// settings.
+fn open(input: &Path, selection: Selection) -> Result<(String, Box<dyn Read>), String> {
+    if input == Path::new("-") {
+        return Ok(("standard input".into(), Box::new(io::stdin())));
+    }
+    let name = input.to_string_lossy().into_owned();
+    match (File::open(input), game_id(&name)) {
+        (Ok(file), _) => Ok((name, Box::new(file))),
+        (Err(_), Some(id)) if !input.exists() => match archived(&id, selection) {
+            Ok(text) => Ok((name, Box::new(Cursor::new(text)))),
+            Err(cause) => Err(format!("{name}: there is no such file, and {cause}")),
+        },
+        (Err(error), _) => Err(format!("{name}: cannot be read: {error}")),
+    }
+}
+
+fn games_in(
+    source: String,
+    text: impl Read,
+) -> impl Iterator<Item = Result<InputGame, InputError>> {
+    let mut raws = Reader::new(text).peekable();
+    let no_game = (raws.peek().is_none()).then(|| Err(format!("{source}: holds no game in PGN")));
+    let games = (1u64..).zip(raws).map(move |(number, raw)| {
+        let label = |players: Option<String>| match players {
+            Some(players) => format!("game {number} ({players})"),
+            None => format!("game {number}"),
+        };
+        match raw.and_then(|raw| Ok((raw.replay()?, raw))) {
+            Ok((game, raw)) => Ok(InputGame {
+                label: label(raw.tags.players()),
+                source: source.clone(),
+                raw,
+                game,
+            }),
+            Err(error) if error.cause.is_fatal() => Err(format!("{source}, {error}")),
+            Err(ReadError {
+                line,
+                players,
+                cause,
+            }) => {
+                let game = label(players);
+                Err(format!(
+                    "{source}, line {line}: {game} is left out: {cause}"
+                ))
+            }
+        }
+    });
+    (no_game.into_iter().chain(games)).map(|game| game.map_err(InputError::LeftOut))
+}
+
+/// A link may name the side from which the game is shown, and a player's own link has four more
+/// characters after the id.
+fn game_id(text: &str) -> Option<GameId> {
+    let link = text.split(['?', '#']).next()?;
+    let link = link.trim_end_matches("/white").trim_end_matches("/black");
+    let id: GameId = id_or_link(link).ok()?;
+    match id.as_str().len() {
+        12 => id.as_str().get(..8)?.parse().ok(),
+        _ => Some(id),
+    }
+}
+
+fn archived(id: &GameId, selection: Selection) -> Result<String, String> {
+    let settings = Settings::load(selection.sources)
+        .map_err(|error| format!("the settings do not say where the archive is: {error}"))?;
+    let files = find_account(&settings, selection.account).map_err(|error| error.to_string())?;
+    let directory =
+        (files.settings.archive_directory.as_ref()).ok_or("the settings keep no archive")?;
+    let mut history = History::of_account(&files);
+    let game = (history.read(indexing::progress(), |_| Ok(())))
+        .and_then(|()| history.find(id))
+        .map_err(|error| format!("the archive cannot be searched: {error}"))?
+        .ok_or_else(|| format!("no such game in the archive at {}", directory.display()))?;
+    Ok(pgn::write(&game, &settings.lichess.url))
+}
