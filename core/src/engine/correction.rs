@@ -11,8 +11,7 @@ const BITS: u32 = 13;
 const KEYS: usize = 5;
 const LIMIT: i32 = 1024;
 
-/// A position's index in each table: by its pawns, its pockets, the pieces round each king, and
-/// the move that led to it.
+/// A position's index in each of the correction history's tables.
 #[derive(Clone, Copy)]
 pub(super) struct CorrectionKeys([u16; KEYS]);
 
@@ -34,13 +33,18 @@ impl CorrectionKeys {
             mix(ring, ring & position.occupied())
         };
         CorrectionKeys([
+            // Pawn structure.
             mix(
                 position.pieces(Color::White, Role::Pawn),
                 position.pieces(Color::Black, Role::Pawn),
             ),
+            // Both pockets.
             mix(pockets(Color::White), pockets(Color::Black)),
+            // White's king ring and its occupancy.
             king_ring(Color::White),
+            // Black's king ring and its occupancy.
             king_ring(Color::Black),
+            // The last move.
             last_move.index(),
         ])
     }

@@ -1,9 +1,10 @@
 //! Output buckets: the output weights depend on the kind of position.
 //!
-//! The two sides' hidden layers are only added, so fixed weights cannot say that a weak square
-//! matters more with full pockets, or less in a race of attacks. Each of a few facts therefore has
-//! a bucket for every pair of its values, ours and the enemy's. The rows of the active buckets are
-//! summed, so they need far fewer rows and games than a bucket for each combination would.
+//! The two sides' hidden layers never interact, so fixed output weights cannot express that a weak
+//! square matters more with full pockets, or less in a race of attacks. So each of five facts about
+//! a side has a bucket for every pair of values, ours and the enemy's. The rows of the active
+//! buckets are summed, which takes far fewer rows and training games than one bucket for each
+//! combination of facts.
 
 use super::features::{any, count};
 use crate::{
@@ -12,11 +13,17 @@ use crate::{
 };
 
 /// How many values each fact has, in the order of [`facts`].
-const RADICES: [usize; 5] = [8, 4, 6, 9, 8];
+const RADICES: [usize; 5] = [
+    8, // pocket
+    4, // king_zone
+    6, // king_danger
+    9, // shelter
+    8, // threats
+];
 /// How many buckets are active for one side.
 pub(super) const ACTIVE_BUCKETS: usize = RADICES.len();
 
-/// The buckets of one side.
+/// The number of buckets for one side.
 pub(super) const BUCKETS: usize = {
     let (mut sum, mut fact) = (0, 0);
     while fact < ACTIVE_BUCKETS {
@@ -64,7 +71,8 @@ fn pocket(position: &Position, color: Color) -> usize {
     (held(Role::Pawn).min(3) + 2 * pieces + 4 * held(Role::Queen)).min(7)
 }
 
-/// The middle of the back rank, its corners, the second rank, or beyond.
+/// The king's zone: files c to f of the back rank (0), its wings (1), the second rank (2), or
+/// beyond (3).
 #[inline(always)]
 fn king_zone(position: &Position, color: Color) -> usize {
     const BACK_RANK: [usize; 8] = [1, 1, 0, 0, 0, 0, 1, 1];
@@ -79,15 +87,16 @@ fn king_danger(position: &Position, color: Color, own: &SideAttacks, enemy: &Sid
     3 * any(enemy.safe_drop_checks(position, !color, own)) + count(own.by_king & enemy.all(), 2)
 }
 
-/// How many enemy pieces stand within two steps of the king, and how many pairs of ours next to it.
+/// King shelter: the enemy pieces within two steps of the king, up to 2, and half the number of our
+/// pieces next to it, up to 2.
 #[inline(always)]
 fn shelter(position: &Position, color: Color, own: &SideAttacks) -> usize {
     3 * count(widened(own.by_king) & position.side(!color), 2)
         + count(own.by_king & position.side(color), 4) / 2
 }
 
-/// The most that the enemy threatens to win, from nothing to a pawn, a piece or the queen; and
-/// whether it has a safe check on the board.
+/// The most valuable hanging piece (none, a pawn, a minor piece or rook, or the queen), and whether
+/// the enemy has a safe check on the board.
 #[inline(always)]
 fn threats(position: &Position, color: Color, own: &SideAttacks, enemy: &SideAttacks) -> usize {
     let non_king = position.side(color) & !position.all(Role::King);

@@ -1,8 +1,9 @@
 //! The move policy: how likely a quiet move or a drop is to be the best, judged without making it.
 //!
-//! With pieces in hand there are often over a hundred such moves, and the histories know little of
-//! most. The policy is a linear model: each of a move's features indexes a weight, and their sum
-//! approximates the move's log-probability. The trainer fits it to the moves of self-play.
+//! With pieces in hand there are often over a hundred such moves, and the history tables know
+//! little about most of them. The policy is a linear model: each of a move's features indexes a
+//! weight, and their sum approximates the move's log-probability. The trainer fits it to the moves
+//! of self-play.
 
 mod residual;
 
@@ -24,11 +25,11 @@ use crate::{
 /// Quantisation scale: what a logit of 1 is stored as.
 pub const POLICY_ONE: i16 = 256;
 pub const MOVE_FEATURES: usize = 7;
-/// The weights of this model come first, and those of the residual policy follow.
+/// The number of base policy weights. The residual policy's weights follow them.
 pub const BASE_WEIGHTS: usize = KINDS * KIND_WEIGHTS;
 pub const POLICY_WEIGHTS: usize = BASE_WEIGHTS + residual::WEIGHTS;
 
-/// Six roles that move and five that drop. Each kind has its own weights.
+/// The kinds of move: board moves of six roles, and drops of five. Each kind has its own weights.
 const KINDS: usize = 11;
 // Where the table of each feature begins within a kind's weights.
 const ATTACKS: usize = 0;
@@ -68,7 +69,7 @@ impl Policy {
         )
     }
 
-    /// What it adds beyond that to the move to `to`.
+    /// The part of the residual policy's score that depends on the target square `to`.
     #[inline(always)]
     pub(super) fn target_residual(
         &self,
@@ -83,7 +84,8 @@ impl Policy {
         )
     }
 
-    /// The fixed length of a kind's weights spares the bounds checks.
+    /// Sums the weights at `indices`, counted from `first`. The constant `LENGTH` of a kind's
+    /// weights lets the compiler drop the bounds checks.
     #[inline(always)]
     fn sum<const LENGTH: usize>(&self, first: usize, indices: &[usize]) -> i32 {
         let weights = &self.0[first..][..LENGTH];
@@ -106,18 +108,18 @@ impl Policy {
     }
 }
 
-/// What the features of all moves in a position are read from.
+/// The inputs of the move features that all moves of a position share.
 pub(super) struct PolicyContext<'a, K> {
     cpu: K,
     position: &'a Position,
     maps: &'a AttackMaps,
-    /// What is worth attacking or covering.
+    /// Eight sets of squares that are worth attacking or covering.
     targets: [Bitboard; 8],
     /// Square control: who attacks and who defends a square.
     control: [Bitboard; 8],
     own_king: AnchorRelative,
     enemy_king: AnchorRelative,
-    /// 1 if a square next to our king is attacked, and 2 in check.
+    /// Pressure on our king: 0 for none, 1 if its ring is attacked, and 2 in check.
     pressure: u8,
 }
 
@@ -125,11 +127,11 @@ pub(super) struct PolicyContext<'a, K> {
 pub(super) struct MovingPiece {
     pub(super) role: Role,
     kind: usize,
-    /// The board without it.
+    /// The occupied squares, without this piece.
     pub(super) occupied: Bitboard,
-    /// Where it is not plainly lost or traded down.
+    /// The target squares on which this piece does not hang or get traded down.
     pub(super) safe: Bitboard,
-    /// Its square, or how many of its kind are in the pocket.
+    /// The piece's square, or for a drop how many of its role are in the pocket, up to 3.
     origin: u8,
     origin_control: u8,
 }
@@ -157,24 +159,32 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
             position,
             maps,
             targets: [
+                // The enemy king.
                 enemy(Role::King),
+                // Enemy queens.
                 enemy(Role::Queen),
+                // Enemy rooks.
                 enemy(Role::Rook),
+                // Enemy minor pieces.
                 enemy(Role::Knight) | enemy(Role::Bishop),
+                // Enemy pieces that at most their king defends.
                 position.side(!us) & !theirs.by_pieces & !enemy(Role::King),
+                // The enemy king ring.
                 theirs.by_king,
+                // Our attacked pieces that are not defended twice.
                 position.side(us) & theirs.all() & !ours.twice(),
+                // Our attacked king-ring squares, and the enemy's safe drop checks.
                 attacked_ring | maps.their_safe_drop_checks(position),
             ],
             control: [
-                theirs.by_pawns,
-                theirs.by_knights | theirs.by_diagonals,
-                theirs.by_pieces,
-                theirs.by_king,
-                theirs.twice(),
-                ours.by_pawns,
-                ours.all(),
-                ours.twice(),
+                theirs.by_pawns,                         // Attacked by an enemy pawn.
+                theirs.by_knights | theirs.by_diagonals, // By an enemy knight or diagonal slider.
+                theirs.by_pieces,                        // By any enemy piece but the king.
+                theirs.by_king,                          // By the enemy king.
+                theirs.twice(),                          // By the enemy twice.
+                ours.by_pawns,                           // Defended by our pawn.
+                ours.all(),                              // By any of our pieces.
+                ours.twice(),                            // By us twice.
             ],
             own_king: AnchorRelative::new(position.king(us), us),
             enemy_king: AnchorRelative::new(position.king(!us), us),
@@ -201,7 +211,7 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
     #[inline(always)]
     pub(super) fn on_board(&self, role: Role, from: Square) -> MovingPiece {
         let ours = &self.maps.ours;
-        // Any piece but a pawn attacks its own target, which is no support.
+        // Any piece but a pawn attacks its own target square, so support takes a second attacker.
         let supported = select_unpredictable(role == Role::Pawn, !0, ours.twice());
         MovingPiece {
             role,
@@ -213,8 +223,9 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
         }
     }
 
-    /// What any move would attack, who controls the squares that it enters and leaves, and where
-    /// it lands relative to the enemy king and to ours: each as an index into its own table.
+    /// The five policy features that the pruning net shares: attacks, target control, origin
+    /// control, and the target relative to the enemy king and to ours. Each is an index into its
+    /// own table.
     #[inline(always)]
     pub(super) fn placement(
         &self,
@@ -227,7 +238,7 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
         std::array::from_fn(|feature| indices[feature] - starts[feature])
     }
 
-    /// The piece of a move or a drop, without a branch.
+    /// The piece that `mv` moves or drops, selected without a branch.
     #[inline(always)]
     pub(super) fn moving_piece(&self, mv: Move) -> MovingPiece {
         let (role, is_drop) = (self.position.mover(mv), mv.is_drop());
@@ -246,7 +257,7 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
         }
     }
 
-    /// Which of `sets` hold one of `squares`, as an index.
+    /// A bit for each of `sets` that intersects `squares`, as a table index.
     #[inline(always)]
     fn meets(&self, sets: &[Bitboard; 8], squares: Bitboard) -> usize {
         self.cpu.intersections(sets, squares).into()
@@ -259,7 +270,7 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
         self.features_of(piece, to, attacked)
     }
 
-    /// The same, given what the piece attacks from `to`.
+    /// [`Self::features`], given the squares that the piece attacks from `to`.
     #[inline(always)]
     fn features_of(
         &self,
@@ -270,12 +281,19 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
         let (turn, attacked) = (self.position.turn(), attacked | to.bit());
         let if_safe = 256 * usize::from(piece.safe & to.bit() != 0);
         [
+            // The `targets` that the move attacks or lands on, by whether the move is safe.
             ATTACKS + if_safe + self.meets(&self.targets, attacked),
+            // Control of the target square.
             CONTROL + self.meets(&self.control, to.bit()),
+            // Control of the origin square, by whether the move is safe.
             ORIGIN_CONTROL + if_safe + usize::from(piece.origin_control),
+            // Target relative to the enemy king, by whether the move is safe.
             ENEMY_KING + if_safe + self.enemy_king.of(to),
+            // Target relative to our king, by the pressure on that king.
             OWN_KING + 256 * usize::from(self.pressure.min(2)) + self.own_king.of(to),
+            // Target square.
             TARGET + to.relative_to(turn).index(),
+            // Origin square, or the pocket count for a drop.
             ORIGIN + usize::from(piece.origin % 64),
         ]
     }
@@ -320,8 +338,8 @@ pub fn for_each_quiet(position: &Position, mut visit: impl FnMut(Move, [usize; M
     }
 }
 
-/// The same for the residual policy. `last_targets` are the squares to which the opponent and we
-/// moved last.
+/// [`for_each_quiet`] for the residual policy. `last_targets` are the target squares of the
+/// opponent's last move and of ours.
 #[inline(always)]
 pub fn for_each_quiet_residual(
     position: &Position,

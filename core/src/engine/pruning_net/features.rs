@@ -1,5 +1,5 @@
-//! The pruning net's inputs. A feature is a mixed-radix number whose digits are facts about the
-//! node or the move, and each group of features has exactly one that is active.
+//! The pruning net's inputs, as one-hot groups. A group's active feature is a mixed-radix number
+//! whose digits are facts about the node or the move.
 
 use super::{LOGIT_ONE, correction::LogitKeys};
 use crate::{
@@ -20,14 +20,39 @@ pub(super) const NODE_FEATURES: usize = 14;
 pub(super) const MOVE_FEATURES: usize = 10;
 const SURPLUS_FEATURES: usize = 2;
 const DEPTH_CLASSES: usize = 5;
-/// Sets of output weights: one for the moves of each depth class, and one for each [`NodeOutcome`].
+/// The number of output heads: one for the moves of each depth class, and one for each
+/// [`NodeOutcome`].
 pub const HEADS: usize = DEPTH_CLASSES + 2;
 
 /// The number of rows of each group, in the order of `of_node`, `of_move` and `of_outcome`.
 const NODE_ROWS: [usize; NODE_FEATURES] = [
-    168, 48, 96, 48, 48, 144, 72, 112, 512, 512, 256, 48, 24, 400,
+    168, // Depth and node type.
+    48,  // Alpha.
+    96,  // TT score.
+    48,  // TT move and depth.
+    48,  // Evaluation change.
+    144, // Our pocket.
+    72,  // The enemy's pocket.
+    112, // Last move.
+    512, // Our king danger.
+    512, // The enemy's king danger.
+    256, // Hanging pieces.
+    48,  // Last move's logit and reduction.
+    24,  // Evaluation correction and mate threat.
+    400, // Evaluation minus alpha.
 ];
-const MOVE_ROWS: [usize; MOVE_FEATURES] = [648, 60, 120, 1536, 768, 512, 1536, 768, 576, 192];
+const MOVE_ROWS: [usize; MOVE_FEATURES] = [
+    648,  // Move kind, check, SEE and victim.
+    60,   // Move count.
+    120,  // History score.
+    1536, // Targets attacked.
+    768,  // Control of the target.
+    512,  // Control of the origin.
+    1536, // Target relative to the enemy king.
+    768,  // Target relative to our king.
+    576,  // Relation to the last moves.
+    192,  // Attack on the enemy king.
+];
 const SURPLUS_ROWS: [usize; SURPLUS_FEATURES] = [200, 40];
 const FIRST_MOVE_ROW: usize = total(&NODE_ROWS);
 const FIRST_SURPLUS_ROW: usize = FIRST_MOVE_ROW + total(&MOVE_ROWS);
@@ -48,10 +73,10 @@ pub(in crate::engine) enum NodeKind {
     Pv,
 }
 
-/// What can be asked about a node as a whole.
+/// The outcomes of a whole node that the net predicts.
 #[derive(Clone, Copy)]
 pub(in crate::engine) enum NodeOutcome {
-    /// Its best move is quiet and gives no check.
+    /// The node's best move is quiet and gives no check.
     PlainBestMove,
     FailsHigh,
 }
@@ -66,7 +91,7 @@ impl NodeOutcome {
 /// What the search knows about a node, besides its position.
 #[derive(Clone, Copy)]
 pub(in crate::engine) struct NodeFacts {
-    /// 0 at the first ply of quiescence, and negative below.
+    /// The remaining depth: 0 at the first ply of quiescence, and negative below.
     pub(in crate::engine) depth: i32,
     pub(in crate::engine) kind: NodeKind,
     pub(in crate::engine) is_singular_search: bool,
@@ -101,7 +126,7 @@ pub(in crate::engine) struct MoveFacts {
     /// The move picker found that it loses material by SEE.
     pub(in crate::engine) is_bad_capture: bool,
     pub(in crate::engine) gives_check: bool,
-    /// Its place in the move picker's order, and its history score there.
+    /// The move's number in the move picker's order, and its history score.
     pub(in crate::engine) count: i32,
     pub(in crate::engine) history: i32,
 }
@@ -119,15 +144,15 @@ fn capped(count: u32, radix: usize) -> Digit {
     ((count as usize).min(radix - 1), radix)
 }
 
-/// A logarithmic scale with four steps to a doubling, of which the first few are `unit` wide. It
-/// is read off the exponent and the top of the mantissa of a float.
+/// Buckets `value` on a logarithmic scale with four steps to a doubling, of which the first few are
+/// `unit` wide. The logarithm is read off a float's exponent and top mantissa bits.
 #[inline(always)]
 fn magnitude(value: u32, unit: u32, radix: usize) -> Digit {
     let steps = |number: u32| (number as i32 as f32).to_bits() >> 21;
     capped(steps(value / unit + 4) - steps(4), radix)
 }
 
-/// The same on both sides of zero.
+/// [`magnitude`] for a signed value, with half of the buckets on each side of zero.
 #[inline(always)]
 fn signed(value: i32, unit: u32, radix: usize) -> Digit {
     let (steps, half) = magnitude(value.unsigned_abs(), unit, radix / 2);
@@ -139,7 +164,7 @@ fn signed(value: i32, unit: u32, radix: usize) -> Digit {
     (digit, radix)
 }
 
-/// Joins digits, highest first, into one.
+/// Joins digits, highest first, into one mixed-radix digit.
 #[inline(always)]
 fn join<const N: usize>(digits: [Digit; N]) -> Digit {
     let mut joined = (0, 1);
@@ -169,33 +194,46 @@ pub(super) fn of_node(ordering: &OrderingContext<'_>, node: &NodeFacts) -> [u16;
     let [tt_score, tt_move] = table_entry(position, node);
     let last_move = node.last_moves[0];
     let groups = [
+        // Depth, node type, TT-PV flag, and whether this is a singular search.
         join([
             capped((node.depth + 1).max(0) as u32, 14),
             (node.kind as usize, 3),
             flag(node.entry.is_some_and(|entry| entry.tt_pv)),
             flag(node.is_singular_search),
         ]),
+        // Alpha, and whether we are in check.
         join([signed(node.alpha, 128, 24), in_check]),
+        // TT bound, and TT score minus alpha.
         tt_score,
+        // TT bound, kind of TT move, and TT depth.
         tt_move,
+        // Evaluation change over the last move, and whether that move was a check evasion.
         join([
             signed(eval + parent_eval, 48, 24),
             flag(node.last_was_evasion),
         ]),
+        // Our pocket, and whether we are in check.
         join([pocket(position, us), in_check]),
+        // The enemy's pocket.
         pocket(position, !us),
+        // Last move: its role, its material gain, and whether we attack its target; and whether we
+        // are in check.
         join([
             (last_move.role_index(), 7),
             capped((node.last_gain as u32 + 250) / 300, 4),
             flag(last_move.target() & maps.ours.all() != 0),
             in_check,
         ]),
+        // Our king danger.
         king_danger(position, us, &maps.ours, &maps.theirs),
+        // The enemy's king danger.
         king_danger(position, !us, &maps.theirs, &maps.ours),
+        // Hanging pieces: ours, and the enemy's.
         join([
             hanging(position, us, &maps.ours, &maps.theirs),
             hanging(position, !us, &maps.theirs, &maps.ours),
         ]),
+        // Last move's logit, and its reduction.
         join([
             node.last_logit.map_or((0, 12), |logit| {
                 (
@@ -205,10 +243,12 @@ pub(super) fn of_node(ordering: &OrderingContext<'_>, node: &NodeFacts) -> [u16;
             }),
             capped(node.last_reduction as u32, 4),
         ]),
+        // Correction history's term, and whether the enemy threatens mate by a drop.
         join([
             signed(node.correction, 24, 12),
             flag(mate_in_one::is_threatened(position, maps)),
         ]),
+        // Evaluation minus alpha, whether we are in check, and the depth class.
         join([
             signed(eval - node.alpha, 24, 40),
             in_check,
@@ -218,7 +258,7 @@ pub(super) fn of_node(ordering: &OrderingContext<'_>, node: &NodeFacts) -> [u16;
     rows(0, NODE_ROWS, groups)
 }
 
-/// The TT's bound with its score, and with its move and depth.
+/// The two TT features: the bound with the score, and the bound with the move and the depth.
 #[inline(always)]
 fn table_entry(position: &Position, node: &NodeFacts) -> [Digit; 2] {
     let Some(entry) = node.entry else {
@@ -248,8 +288,7 @@ fn pocket(position: &Position, color: Color) -> Digit {
     (pocket_index(position, color).into(), POCKET_INDICES.into())
 }
 
-/// For the king of `color`: which kinds of piece the enemy could drop with a safe check, its flight
-/// squares, and the attacked squares next to it that only it guards.
+/// The danger to the king of `color`.
 #[inline(always)]
 fn king_danger(position: &Position, color: Color, own: &SideAttacks, enemy: &SideAttacks) -> Digit {
     let safe = enemy.safe_from(own) & !position.occupied();
@@ -258,12 +297,19 @@ fn king_danger(position: &Position, color: Color, own: &SideAttacks, enemy: &Sid
     };
     let flights = own.by_king & !position.side(color) & !enemy.all();
     join([
+        // Safe pawn drop check.
         can_check(Role::Pawn),
+        // Safe knight drop check.
         can_check(Role::Knight),
+        // Safe bishop drop check.
         can_check(Role::Bishop),
+        // Safe rook drop check.
         can_check(Role::Rook),
+        // Safe queen drop check.
         can_check(Role::Queen),
+        // Flight squares.
         capped(flights.count_ones(), 4),
+        // Attacked king-ring squares that only the king defends.
         capped((own.by_king & enemy.all() & !own.by_pieces).count_ones(), 4),
     ])
 }
@@ -275,14 +321,14 @@ fn hanging(position: &Position, color: Color, own: &SideAttacks, enemy: &SideAtt
     let any = |pieces: Bitboard, threats| flag(pieces & position.side(color) & threats != 0);
     let minors = position.all(Role::Knight) | position.all(Role::Bishop);
     join([
-        any(position.all(Role::Pawn), loose),
-        any(minors, loose | enemy.by_pawns),
-        any(position.all(Role::Rook), loose | enemy.by_pawns),
-        any(position.all(Role::Queen), enemy.by_pieces),
+        any(position.all(Role::Pawn), loose),                  // Pawn.
+        any(minors, loose | enemy.by_pawns),                   // Minor piece.
+        any(position.all(Role::Rook), loose | enemy.by_pawns), // Rook.
+        any(position.all(Role::Queen), enemy.by_pieces),       // Queen.
     ])
 }
 
-/// The rows of a move, and its keys in the correction history.
+/// The active feature rows of a move, and its keys in the logit correction history.
 #[inline(always)]
 pub(super) fn of_move(
     ordering: &OrderingContext<'_>,
@@ -294,19 +340,22 @@ pub(super) fn of_move(
     let (mv, us, to) = (facts.mv, position.turn(), facts.mv.to());
     let (piece, check) = (policy.moving_piece(mv), flag(facts.gives_check));
     let (role, from) = (piece.role, position.occupied() ^ piece.occupied);
-    // A quiet move, a drop or a noisy move; and a plain move, a check or a noisy move.
+    // `sort` is 0 for a quiet board move, 1 for a drop and 2 for a noisy move. `stage` is 0 for a
+    // quiet move without check, 1 for a quiet check and 2 for a noisy move.
     let noisy = 2 * usize::from(facts.noisy);
     let (sort, stage) = (
         (noisy | usize::from(mv.is_drop()), 3),
         (noisy.max(check.0), 3),
     );
-    // No king is dropped, and few capture, so promotions share those places.
+    // Underpromotions take the index of king drops, which do not exist, and queen promotions share
+    // that of king captures, which are rare.
     let kind = match mv.promotion() {
         None => join([sort, (role as usize, 6)]),
         Some(Role::Queen) => (17, 18),
         Some(_) => (11, 18),
     };
-    // It loses a piece, loses less, or is safe: by SEE, or for a quiet move by the attack maps.
+    // SEE class: 0 hangs a piece, 1 loses less, and 2 is safe. A quiet move is judged by the attack
+    // maps instead of SEE.
     let is_safe = if facts.noisy {
         !facts.is_bad_capture
     } else {
@@ -322,14 +371,24 @@ pub(super) fn of_move(
     let in_check = flag(position.is_check());
     let history = facts.history * (3 + 5 * i32::from(facts.noisy));
     let groups = [
+        // Move kind, check, SEE class and victim.
         join([kind, check, (see, 3), (victim, 6)]),
+        // Move count.
         join([magnitude(facts.count as u32, 1, 20), stage]),
+        // History score.
         join([signed(history, 1024, 40), stage]),
+        // Policy feature: the targets that the move attacks.
         join([sort, (attacks, 512)]),
+        // Policy feature: control of the target square.
         join([sort, (control, 256)]),
+        // Policy feature: control of the origin square.
         (origin_control, 512),
+        // Policy feature: target relative to the enemy king.
         join([sort, (enemy_king, 512)]),
+        // Policy feature: target relative to our king.
         (own_king, 768),
+        // Move kind; takes the piece that moved last; attacks that piece; moves our last piece
+        // again; is the killer; evades check.
         join([
             kind,
             flag(their_last == to.bit()),
@@ -338,6 +397,8 @@ pub(super) fn of_move(
             flag(mv == node.killer),
             in_check,
         ]),
+        // Attack on the enemy king: check, role, flight squares left, contact, and whether the
+        // target is defended.
         join([
             check,
             (role as usize, 6),
@@ -347,17 +408,24 @@ pub(super) fn of_move(
         ]),
     ];
     let keys = LogitKeys::new(
+        // The move: side, kind, victim and target square.
         join([(us as usize, 2), kind, (victim, 6), (to.index(), 64)]).0,
         [
+            // The opponent's last move.
             node.last_moves[0].index().into(),
+            // Our last move.
             node.last_moves[1].index().into(),
+            // Targets attacked, and control of the target square.
             join([(attacks, 512), (control, 256)]).0 as u64,
+            // Occupancy round the target square.
             attacks::king(to) & position.occupied(),
         ],
     );
     (rows(FIRST_MOVE_ROW, MOVE_ROWS, groups), keys)
 }
 
+/// The two feature rows that select a [`NodeOutcome`]: evaluation minus alpha, with and without the
+/// depth class.
 #[inline(always)]
 pub(super) fn of_outcome(node: &NodeFacts, outcome: NodeOutcome) -> [u16; SURPLUS_FEATURES] {
     let surplus = signed(node.evals[0] - node.alpha, 24, 40);

@@ -1,5 +1,5 @@
-//! Reductions. In late move reductions (LMR), moves that are unlikely to raise alpha are first searched less
-//! deeply.
+//! Depth reductions. Late move reductions (LMR) first search a move less deeply if it is unlikely
+//! to raise alpha.
 
 use super::node::{MoveInfo, MoveLoop, Node};
 use crate::{
@@ -31,7 +31,7 @@ pub(super) fn is_internally_reduced<const PV: bool>(node: &Node<'_>) -> bool {
     node.depth >= 4 && node.ply > 0 && (PV || node.cut_node) && node.tt_move() == Move::NONE
 }
 
-/// The reduction of a move, in plies.
+/// Late move reduction of a move, in plies. The terms are in 1/1024 of a ply.
 #[inline(always)]
 pub(super) fn late_move_reduction<const PV: bool>(
     node: &Node<'_>,

@@ -1,5 +1,5 @@
-//! A threat feature for each square on which the enemy could give check. The attack maps cannot
-//! count, so each looks at the pieces that bear on its square.
+//! A threat feature for each square on which the enemy could give check. The attack maps hold no
+//! counts, so the attackers and defenders of each such square are looked up.
 
 use super::{
     context::{ThreatFeatures, any, has},
@@ -10,12 +10,12 @@ use crate::rules::{
     bitboard::{Bitboard, first, forward, squares},
 };
 
-/// By role: what a check captures. Knights, bishops and rooks are worth about the same.
+/// The victim class of a capturing check, by the victim's role. Knights, bishops and rooks are
+/// worth about the same, and the king's index stands for no capture.
 const VICTIMS: [usize; 6] = [1, 2, 2, 2, 3, 0];
 
 impl ThreatFeatures<'_> {
-    /// A check by a piece on the board: its kind, what it captures, whether it touches the king and
-    /// leaves it a flight square, and who supports it and could take it.
+    /// One feature for each square on which an enemy piece on the board could give check.
     #[inline(always)]
     pub(super) fn for_each_board_check(&self, visit: &mut impl FnMut(usize)) {
         let ThreatFeatures {
@@ -54,23 +54,29 @@ impl ThreatFeatures<'_> {
             }
             let from = first(checkers);
             let role = position.role_at(from).unwrap_or(Role::Pawn);
-            // X-rays through all pieces of that kind count, so that it does not matter which moves.
+            // X-rays count through every possible checker of this role, so it does not matter which
+            // of them moves.
             let others = position.attackers(to, occupied ^ checkers) & !from.bit();
             let [support, defence] = self.contest(others);
             visit(FeatureGroup::BoardCheck.row([
+                // Role of the cheapest checker.
                 role as usize,
+                // Victim class.
                 VICTIMS[position.role_at(to).unwrap_or(Role::King) as usize],
+                // Contact check.
                 has(self.own.by_king, to),
+                // The king has a flight square.
                 self.has_flight(role, to),
+                // The checker's supporters.
                 support,
+                // Our pieces that could take the checker.
                 defence,
             ]));
         }
     }
 
-    /// A contact check or a knight's check by a drop that is supported or cannot be taken: the
-    /// cheapest piece that gives it, whether a queen is held, whether that leaves a flight square,
-    /// and who supports it and could take it.
+    /// One feature for each square on which the enemy could drop a piece with a contact check or a
+    /// knight check, if the square is supported or unguarded.
     #[inline(always)]
     pub(super) fn for_each_drop_check(&self, visit: &mut impl FnMut(usize)) {
         let ThreatFeatures {
@@ -91,16 +97,22 @@ impl ThreatFeatures<'_> {
             let cheapest = by_role.iter().map(|&set| has(!set, to)).sum::<usize>();
             let [support, defence] = self.contest(position.attackers(to, position.occupied()));
             visit(FeatureGroup::DropCheck.row([
+                // Role of the cheapest checker in the pocket.
                 cheapest,
+                // The enemy holds a queen.
                 usize::from(self.enemy_holds(Role::Queen)),
+                // The king has a flight square.
                 self.has_flight(Role::from_index(cheapest as u8), to),
+                // The checker's supporters.
                 support,
+                // Our pieces that could take the checker.
                 defence,
             ]));
         }
     }
 
-    /// The digit 1 if the king has a square to go to that a checking piece on `to` is not aimed at.
+    /// 1 if the king has a flight square that a checking `role` on `to` would not cover, and
+    /// otherwise 0.
     #[inline(always)]
     fn has_flight(&self, role: Role, to: Square) -> usize {
         let aimed = attacks::on_empty_board(!self.perspective.color, role, to) | to.bit();
@@ -108,7 +120,7 @@ impl ThreatFeatures<'_> {
     }
 }
 
-/// `value` if `set` has this square, and otherwise nothing.
+/// Branchless select: `value` if `set` contains `square`, and otherwise the empty set.
 #[inline(always)]
 fn select(set: Bitboard, square: Square, value: Bitboard) -> Bitboard {
     value * has(set, square) as Bitboard

@@ -1,4 +1,4 @@
-//! What the threat features of one perspective are read from.
+//! The position and attack maps from which one perspective's threat features are computed.
 //!
 //! A net could infer threats from the piece features, but only from far more training data. The
 //! search needs the attack maps anyway, so each feature costs little more than adding its row.
@@ -70,8 +70,9 @@ impl<'a> ThreatFeatures<'a> {
         self.position.role_at(square).unwrap_or(Role::Pawn) as usize
     }
 
-    /// Two digits for the pieces that bear on a square: how many are the enemy's, up to 2; and
-    /// whether ours, without the king, are none (0), one piece (1), one pawn (2) or several (3).
+    /// Classifies the attackers of a square as two digits. The first counts the enemy's, up to 2.
+    /// The second is for ours, without the king: none (0), one piece (1), one pawn (2) or several
+    /// (3).
     #[inline(always)]
     pub(super) fn contest(&self, pieces: Bitboard) -> [usize; 2] {
         let (theirs, ours) = (pieces & self.enemy_pieces(), pieces & self.non_king);
@@ -83,11 +84,11 @@ impl<'a> ThreatFeatures<'a> {
     }
 }
 
-/// What both perspectives read, so that it is computed once.
+/// The attack sets that both perspectives need, computed once.
 pub(in crate::engine::nnue) struct SharedAttacks<'a> {
     position: &'a Position,
     maps: &'a AttackMaps,
-    /// By colour: what its queens attack along diagonals, and along ranks and files.
+    /// The squares that each colour's queens attack, as `[along diagonals, along ranks and files]`.
     queen_lines: [[Bitboard; 2]; 2],
 }
 
@@ -108,7 +109,7 @@ impl<'a> SharedAttacks<'a> {
     }
 }
 
-/// The digit 1 if a set has a square, and 0 if not.
+/// 1 if `set` is not empty, and otherwise 0.
 #[inline(always)]
 pub(in crate::engine::nnue) fn any(set: Bitboard) -> usize {
     usize::from(set != 0)
@@ -120,7 +121,7 @@ pub(in crate::engine::nnue) fn count(set: Bitboard, most: u32) -> usize {
     set.count_ones().min(most) as usize
 }
 
-/// The digit 1 if a set has this square, and 0 if not.
+/// 1 if `set` contains `square`, and otherwise 0.
 #[inline(always)]
 pub(super) fn has(set: Bitboard, square: Square) -> usize {
     (set >> square.index() & 1) as usize

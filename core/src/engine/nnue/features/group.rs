@@ -1,11 +1,12 @@
 //! The index space of the threat features. A feature is a mixed-radix number whose digits are
-//! independent facts, and each group has a row of weights for every such number.
+//! independent facts about the position, and its group has a row of weights for every such number.
 
 use std::ops::Range;
 
 use super::pieces::{BUCKET_FEATURES, KING_BUCKETS};
 
-/// In the order of their rows. The functions that compute a group's digits say what they mean.
+/// The groups of threat features, in the order of their rows. The function that computes a group
+/// labels each of its digits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum FeatureGroup {
     AttackedRing,
@@ -25,28 +26,28 @@ pub(super) enum FeatureGroup {
     DropCheck,
 }
 
-/// By group: the radices of its digits, highest digit first.
+/// The radices of each group's digits, highest digit first.
 pub const GROUP_RADICES: [&[usize]; 15] = [
-    &[2; 8],
-    &[2; 8],
-    &[2; 8],
-    &[3; 5],
-    &[2; 8],
-    &[32, 8],
-    &[3; 6],
-    &[3; 6],
-    &[2; 8],
-    &[4, 4, 3, 4],
-    &[5, 5, 3, 2, 2, 2],
-    &[2, 5, 64],
-    &[9, 3, 4, 3],
-    &[5, 4, 2, 2, 3, 4],
-    &[5, 2, 2, 3, 4],
+    &[2; 8],             // AttackedRing
+    &[2; 8],             // WeakRing
+    &[2; 8],             // Flights
+    &[3; 5],             // DropChecks
+    &[2; 8],             // BoardThreats
+    &[32, 8],            // Space
+    &[3; 6],             // OtherChecks
+    &[3; 6],             // Forks
+    &[2; 8],             // Pins
+    &[4, 4, 3, 4],       // RingApproaches
+    &[5, 5, 3, 2, 2, 2], // Threat
+    &[2, 5, 64],         // AttackedPiece
+    &[9, 3, 4, 3],       // RingSquare
+    &[5, 4, 2, 2, 3, 4], // BoardCheck
+    &[5, 2, 2, 3, 4],    // DropCheck
 ];
-/// How many groups, from the first, have exactly one active feature.
+/// The number of one-hot groups, in which exactly one feature is active. They come first.
 pub const ONE_HOT_GROUPS: usize = FeatureGroup::Threat as usize;
 
-/// By group: its first row. The last number is where the features end.
+/// The first row of each group, and then the total number of feature rows.
 pub const FIRST_ROWS: [usize; GROUP_RADICES.len() + 1] = {
     let (mut rows, mut group) = ([KING_BUCKETS * BUCKET_FEATURES; _], 0);
     while group < GROUP_RADICES.len() {
@@ -62,7 +63,7 @@ pub(in crate::engine::nnue) const ROWS_SINCE_VERSION_2: [Range<usize>; 2] = [
     FIRST_ROWS[FeatureGroup::BoardCheck as usize]..FIRST_ROWS[GROUP_RADICES.len()],
 ];
 
-/// How many numbers there are with digits of these radices.
+/// The product of the radices, which is the number of features in a group.
 const fn values(radices: &[usize]) -> usize {
     match radices {
         [] => 1,

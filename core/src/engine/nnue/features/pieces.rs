@@ -8,8 +8,8 @@ pub const BUCKET_FEATURES: usize = 2 * SIDE_FEATURES;
 pub const SIDE_FEATURES: usize = BOARD_FEATURES + 32;
 pub const BOARD_FEATURES: usize = 6 * 64;
 
-/// By role: the first of its pocket features ("at least 1", "at least 2", ...), and how many it
-/// has.
+/// Each role's first pocket feature, and its number of them. They mean "at least 1", "at least 2",
+/// and so on.
 pub const POCKET_SLOTS: [(u16, u8); 6] = [(0, 16), (16, 4), (20, 4), (24, 4), (28, 2), (0, 0)];
 /// Overflow slot, for a FEN whose pocket holds more of a role than a real game can.
 const SPARE_SLOT: u16 = 30;
@@ -71,7 +71,7 @@ pub(in crate::engine::nnue) fn for_each_piece(
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::engine::nnue) struct Perspective {
     pub(in crate::engine::nnue) color: Color,
-    /// Orients a square, by exclusive or.
+    /// The XOR mask that flips and mirrors a square for this perspective.
     pub(in crate::engine::nnue) flip: u8,
     bucket: u8,
 }
@@ -149,7 +149,7 @@ impl DirtyPieces {
         }
     };
 
-    /// `position` is the one before the move.
+    /// The feature changes of `mv`, which is about to be made in `position`.
     #[inline(always)]
     pub(in crate::engine::nnue) fn new(position: &Position, mv: Move) -> DirtyPieces {
         let (us, role, to) = (position.turn(), position.mover(mv), mv.to());

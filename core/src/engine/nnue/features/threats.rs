@@ -10,8 +10,8 @@ use crate::rules::{
 };
 
 impl ThreatFeatures<'_> {
-    /// An attacked piece has two features: what it is, how it is attacked and guarded and how near
-    /// the kings it stands; and where it is.
+    /// Each of our attacked pieces has two features: `Threat` for how it is attacked and defended,
+    /// and `AttackedPiece` for where it stands.
     #[inline(always)]
     pub(super) fn for_each_threat(&self, visit: &mut impl FnMut(usize)) {
         let ThreatFeatures { own, enemy, .. } = self;
@@ -28,23 +28,28 @@ impl ThreatFeatures<'_> {
                 + has(!(by_leapers | enemy.by_diagonals), square)
                 + has(!enemy.by_pieces, square);
             visit(FeatureGroup::Threat.row([
+                // Role of the attacked piece.
                 role,
+                // Cheapest attacker: pawn, knight, diagonal slider, orthogonal slider or king.
                 cheapest_attacker,
+                // Defence: none, single, or double or by a pawn.
                 guarded + has(well_guarded, square),
+                // Attacked twice.
                 has(enemy.twice(), square),
+                // Next to our king, or on a square that checks it.
                 has(by_own_king, square),
+                // Within two steps of the enemy king.
                 has(by_enemy_king, square),
             ]));
             visit(FeatureGroup::AttackedPiece.row([
-                guarded,
-                role,
-                self.perspective.square(square),
+                guarded,                         // Defended.
+                role,                            // Role.
+                self.perspective.square(square), // Square.
             ]));
         }
     }
 
-    /// Each square next to the king that the enemy attacks or holds has a feature: which it is, who
-    /// stands there, and how well it is attacked and guarded.
+    /// One feature for each king-ring square that the enemy attacks or occupies.
     #[inline(always)]
     pub(super) fn for_each_ring_square(&self, visit: &mut impl FnMut(usize)) {
         let ThreatFeatures { own, enemy, .. } = self;
@@ -54,9 +59,13 @@ impl ThreatFeatures<'_> {
                 self.perspective.square(self.king),
             );
             visit(FeatureGroup::RingSquare.row([
+                // Place in the 3 x 3 block round the king.
                 3 * (oriented / 8 + 1 - king / 8) + oriented % 8 + 1 - king % 8,
+                // Occupant: none, ours or the enemy's.
                 has(self.non_king, square) + 2 * has(self.enemy_pieces(), square),
+                // Attack: one each for any attacker, for two, and for a pawn.
                 has(enemy.all(), square) + has(enemy.twice(), square) + has(enemy.by_pawns, square),
+                // Defenders other than the king: none, one or more.
                 has(own.by_pieces, square) + has(own.twice_by_pieces(), square),
             ]));
         }
