@@ -12,7 +12,7 @@ pub trait Cpu: Copy + Send + Sync {
     fn run<R>(self, work: impl FnOnce() -> R) -> R;
 }
 
-/// What every processor of the target has.
+/// The baseline instructions, which every processor of the target has.
 #[derive(Clone, Copy, Debug)]
 pub struct Portable;
 
@@ -23,10 +23,10 @@ impl Cpu for Portable {
     }
 }
 
-/// AVX2, with the bit instructions of the same generation.
+/// AVX2, with FMA and the bit-manipulation instructions of the same generation.
 ///
-/// There is no AVX-512 version. A Skylake Xeon lowers its clock for it, which cost the search a
-/// fifth of its speed, and the net's arithmetic is too small a part of a node to gain much.
+/// There is no AVX-512 version: a Skylake Xeon lowers its clock for AVX-512, which costs the search
+/// a fifth of its speed, and the net's arithmetic is too small a part of a node to gain much.
 #[cfg(target_arch = "x86_64")]
 #[derive(Clone, Copy, Debug)]
 pub struct Avx2(());

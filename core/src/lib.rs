@@ -1,6 +1,6 @@
 //! The rules and the engine, which the `dropmate` crate offers under its own name.
 //!
-//! They are a crate apart so that a debug build can optimise them, and them alone.
+//! They form a crate of their own so that a debug build can optimise them without the rest.
 
 #[doc(hidden)]
 pub mod cpu;

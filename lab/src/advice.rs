@@ -81,8 +81,8 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// The nodes spent. Then, if there is advice: its ply, the better move's place among the legal
-/// moves, and whether it mates.
+/// Finds the turning point, as a journal row: the nodes spent and, if there is advice, its ply, the
+/// better move's index among the legal moves, and whether that move mates.
 fn advise(game: &Game, loser: Color) -> Result<Vec<i32>> {
     let (mut engine, mut spent) = (Engine::new(Table::new(TABLE_MEGABYTES)?), 0);
     let advice = turning_point::find(game, loser, |game, nodes| {
@@ -100,7 +100,8 @@ fn advise(game: &Game, loser: Color) -> Result<Vec<i32>> {
     Ok(numbers)
 }
 
-/// Whether the advice stands, and the scores of the move that was played and of the better one.
+/// Checks the advice, as a journal row: whether it stands, and the scores of the played move and of
+/// the better one.
 fn check(mut game: Game, advice: TurningPoint, nodes: u64) -> Result<Vec<i32>> {
     let mut engine = Engine::new(Table::new(TABLE_MEGABYTES)?);
     let played = game.moves()[advice.ply];

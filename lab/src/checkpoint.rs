@@ -1,5 +1,5 @@
-//! The file from which a killed training run goes on: a line of text that describes the run, and
-//! then its state.
+//! The checkpoint from which a killed training run resumes: a line of text that describes the run,
+//! and then the run's state.
 
 use std::{
     fs,

@@ -14,7 +14,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         let folder = path.parent().unwrap_or(Path::new(""));
         fs::create_dir_all(folder)?;
-        // Made by `File::create_new`, so that it gets the usual permissions.
+        // `File::create_new` gives the temporary file the usual permissions.
         let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
         draft.write_all(bytes)?;
         draft.as_file().sync_all()?;

@@ -14,7 +14,7 @@ use crate::{
     selfplay, train,
 };
 
-/// Seeds are this many times the generation's number, plus the shard's.
+/// A shard's seed is this times the generation's number, plus the shard's number.
 const SEEDS_A_GENERATION: u64 = 1 << 16;
 
 /// Play, train, match the new net against the current one, and keep the winner.
@@ -52,7 +52,8 @@ pub struct Args {
 pub fn run(args: &Args) -> Result<()> {
     let folder = args.data.join(format!("generation-{}", args.number));
     let (parent, child) = (folder.join("parent.net"), folder.join("child.net"));
-    // What would be refused after hours of play is refused now.
+    // Validate the recipe and the openings first, so that an error does not come after hours of
+    // self-play.
     args.recipe.check(Some(&files::read_net(&args.net)?))?;
     args.conditions.openings()?;
     if !parent.exists() {

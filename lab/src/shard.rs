@@ -15,9 +15,9 @@
 //! P, N, B, R, Q. A score is in centipawns for the side that makes the move, 32,000 either way for
 //! a mate, and 0 in the opening.
 //!
-//! A file that was cut short loses only its last game. Bad bytes count as such a cut only if no
-//! whole game follows them and they are no longer than a game, apart from the zeros that a power
-//! cut leaves in place of unwritten blocks.
+//! A truncated file loses only its last game. Bad bytes count as truncation, not damage, if no
+//! whole game follows them and they are no longer than a game. Trailing zeros are allowed beyond
+//! that length, since a power cut leaves them in place of unwritten blocks.
 
 use std::{
     env,
@@ -47,13 +47,13 @@ pub struct ShardHeader {
     pub seed: u64,
     pub net_id: u32,
     pub nodes: u32,
-    /// As [`this_build`] gives it; none in version 1.
+    /// The build that made the shard, as [`this_build`] names it; none in version 1.
     pub build: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct GameRecord {
-    /// The first plies, which were not searched.
+    /// The number of opening plies, which were not searched.
     pub opening_plies: u8,
     pub winner: Option<Color>,
     pub plies: Vec<(Move, i16)>,
@@ -173,10 +173,10 @@ impl GameRecord {
 }
 
 pub struct Shard {
-    /// None if the file was cut short within it.
+    /// None if the file ends within its header.
     pub header: Option<ShardHeader>,
     pub games: Vec<GameRecord>,
-    /// Where the last whole game ends.
+    /// The byte offset at which the last whole game ends.
     end: usize,
 }
 
@@ -222,7 +222,7 @@ fn is_cut_short(rest: &[u8]) -> bool {
         && (0..rest.len()).all(|skip| GameRecord::decode(&rest[skip..]).is_none())
 }
 
-/// The shards that `paths` name, themselves or as their folders, sorted and each once.
+/// The shard files among `paths` and in the folders among them, sorted and without duplicates.
 pub fn paths(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut shards = Vec::new();
     for path in paths {
@@ -248,8 +248,8 @@ pub fn paths(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 pub struct ShardWriter(File);
 
 impl ShardWriter {
-    /// Starts a shard or goes on with it towards `games` games, and says how many it holds. Only
-    /// the build that a header names may add games under it.
+    /// Creates or resumes a shard that is to hold `games` games, and returns how many it holds
+    /// already. Only the build named in its header may add games.
     pub fn open(path: &Path, header: &ShardHeader, games: u64) -> Result<(ShardWriter, u64)> {
         let file = files::open_to_append(path, &header.encode())?;
         let shard = Shard::read(path)?;

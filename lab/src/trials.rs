@@ -1,4 +1,4 @@
-//! Numbered trials that run on all cores, and go on from a journal after a kill.
+//! Numbered trials that run on all cores, and resume from a journal after a kill.
 
 use std::{collections::HashMap, fs::File, io::Write, path::Path, sync::Mutex};
 

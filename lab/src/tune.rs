@@ -39,7 +39,7 @@ pub struct Args {
     /// The part of its step that a parameter moves for a won game, at first; it falls to a fifth
     #[arg(long, default_value_t = 0.02)]
     rate: f64,
-    /// Tune just these, with commas between. Each parameter adds noise, so few games want few
+    /// Tune only these parameters, separated by commas. Each adds noise, so tune few with few games
     #[arg(long, value_delimiter = ',')]
     only: Vec<String>,
 }

@@ -45,7 +45,8 @@ fn count(game: &GameRecord, results: &mut Results) {
         .enumerate()
         .skip(game.opening_plies.into())
     {
-        // From that score on, a game's result proves nothing.
+        // Skip scores at or beyond the adjudication threshold, where the score itself decided the
+        // result.
         if score.unsigned_abs() < ADJUDICATION_SCORE.unsigned_abs() {
             let result = game
                 .winner
@@ -80,7 +81,7 @@ fn fit(results: &Results) -> WdlModel {
                         scale: best.scale + scale,
                     }
                 });
-            // The margin ends the walk on a likelihood that only levels off.
+            // The tolerance ends the search where the likelihood only flattens out.
             let to_beat = log_likelihood(best, results) + 1e-6;
             let is_better = |model: &WdlModel| {
                 model.midpoint >= 0.0

@@ -1,7 +1,7 @@
 //! Attack maps, computed once a node for the evaluation, move ordering and pruning.
 //!
-//! The NNUE's threat features are read from these sets, so their meaning is part of its file
-//! format.
+//! The NNUE's threat features are read from these sets, so a change to their meaning changes the
+//! net's file format.
 
 use std::hint::select_unpredictable;
 
@@ -12,17 +12,17 @@ use crate::rules::{
     bitboard::{BACK_RANKS, Bitboard},
 };
 
-/// What one side attacks.
+/// The squares that one side attacks.
 #[derive(Clone, Copy)]
 pub(super) struct SideAttacks {
     pub(super) by_pawns: Bitboard,
     pub(super) by_knights: Bitboard,
     pub(super) by_diagonals: Bitboard,
     pub(super) by_orthogonals: Bitboard,
-    /// By anything but the king.
+    /// The squares attacked by any piece or pawn other than the king.
     pub(super) by_pieces: Bitboard,
     pub(super) by_king: Bitboard,
-    /// By role: the squares from which such a piece of this side would check the enemy king.
+    /// Check squares, by role: where such a piece of this side would check the enemy king.
     pub(super) checks: [Bitboard; 6],
 }
 
@@ -63,13 +63,13 @@ impl SideAttacks {
         self.by_pieces | self.by_king
     }
 
-    /// By more than one kind of attack.
+    /// The squares under at least two kinds of attack: pawn, knight, diagonal, orthogonal or king.
     #[inline(always)]
     pub(super) fn twice(&self) -> Bitboard {
         self.twice_by_pieces() | self.by_pieces & self.by_king
     }
 
-    /// The same without the king.
+    /// [`Self::twice`] without the king's attacks.
     #[inline(always)]
     pub(super) fn twice_by_pieces(&self) -> Bitboard {
         let leapers = self.by_pawns | self.by_knights;
@@ -79,13 +79,14 @@ impl SideAttacks {
             | leapers & sliders
     }
 
-    /// The squares on which the side of `enemy` could not take a piece of this side at all.
+    /// The squares on which `enemy` could not capture a piece of this side.
     #[inline(always)]
     pub(super) fn safe_from(&self, enemy: &SideAttacks) -> Bitboard {
         !enemy.by_pieces & (!enemy.by_king | self.all())
     }
 
-    /// Where this side, which is `color`, could drop a piece that it holds with check.
+    /// The empty squares on which `color`, this side, could drop a piece from its pocket with
+    /// check.
     #[inline(always)]
     pub(super) fn drop_checks(&self, position: &Position, color: Color) -> Bitboard {
         let mut checks = 0;
@@ -96,7 +97,7 @@ impl SideAttacks {
         checks & !position.occupied()
     }
 
-    /// Those of them on which `enemy` could not take it.
+    /// The [`Self::drop_checks`] on which `enemy` could not capture the dropped piece.
     #[inline(always)]
     pub(super) fn safe_drop_checks(
         &self,
@@ -109,7 +110,7 @@ impl SideAttacks {
 }
 
 pub(super) struct AttackMaps {
-    /// Of the side to move.
+    /// The attacks of the side to move.
     pub(super) ours: SideAttacks,
     pub(super) theirs: SideAttacks,
 }
@@ -128,7 +129,7 @@ impl AttackMaps {
         }
     }
 
-    /// What `color` attacks, and what the other side does.
+    /// The attacks of `color`, and those of its opponent.
     #[inline(always)]
     pub(super) fn own_and_enemy(
         &self,
@@ -142,26 +143,27 @@ impl AttackMaps {
         }
     }
 
-    /// Where our king may not go.
+    /// The squares that the opponent attacks, where our king may not go.
     #[inline(always)]
     pub(super) fn danger(&self) -> Bitboard {
         self.theirs.all()
     }
 
-    /// Whether the piece that moves gives check itself.
+    /// Whether `mv` is a direct check. Discovered checks do not count.
     #[inline(always)]
     pub(super) fn checks_directly(&self, position: &Position, mv: Move) -> bool {
         self.ours.checks[mv.promotion().unwrap_or(position.mover(mv)) as usize] & mv.to().bit() != 0
     }
 
-    /// Where the opponent could drop a piece that it holds with check, and we could not take it.
+    /// The squares on which the opponent could drop a piece with check without losing it.
     #[inline(always)]
     pub(super) fn their_safe_drop_checks(&self, position: &Position) -> Bitboard {
         self.theirs
             .safe_drop_checks(position, !position.turn(), &self.ours)
     }
 
-    /// Where a dropped piece of this kind is not plainly lost or traded down.
+    /// The squares on which our dropped `role` would not hang or get traded down, by the attack
+    /// maps alone.
     #[inline(always)]
     pub(super) fn safe_drops(&self, role: Role) -> Bitboard {
         let cheaper_attackers = select_unpredictable(

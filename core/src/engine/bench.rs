@@ -22,7 +22,7 @@ pub const MIDDLEGAMES: [&str; 10] = [
     "r1bq1rk1/ppp2ppp/4pb2/3pp1B1/3Q3P/P3PN2/P1P2PP1/R1B1K2R[Nnn] w KQ - 0 15",
 ];
 
-/// The nodes and the time of searching every middlegame to `depth` on one thread.
+/// Searches each of [`MIDDLEGAMES`] to `depth` on one thread, and reports the total nodes and time.
 pub fn run(depth: u32, net: Arc<Net>) -> Report {
     let mut engine = Engine::with_net(Table::new(16).expect("16 MB are available"), net);
     let mut total = Report {

@@ -1,4 +1,4 @@
-//! Steering a running search from another thread.
+//! Stop and ponder-hit signals for a running search, sent from another thread.
 
 use std::{
     sync::{
@@ -8,7 +8,7 @@ use std::{
     time::Instant,
 };
 
-/// A handle on one search. Its clones steer the same search.
+/// A handle on one search. Its clones signal the same search.
 #[derive(Clone, Debug, Default)]
 pub struct Control(Arc<Signals>);
 
@@ -20,12 +20,12 @@ struct Signals {
 }
 
 impl Control {
-    /// For a search on our own time.
+    /// A handle for a search on our own time.
     pub fn new() -> Control {
         Control::default()
     }
 
-    /// For a search on the opponent's time: its time limits wait for [`Control::ponder_hit`].
+    /// A handle for a ponder search, whose time limits start only at [`Control::ponder_hit`].
     pub fn pondering() -> Control {
         Control(Arc::new(Signals {
             ponders: true,
@@ -49,7 +49,8 @@ impl Control {
         self.0.stopped.load(Relaxed)
     }
 
-    /// Since when our clock runs for a search that began at `started`; none while pondering.
+    /// The moment from which a search that began at `started` is charged time; none while
+    /// pondering.
     pub(super) fn on_clock_since(&self, started: Instant) -> Option<Instant> {
         if self.0.ponders {
             self.0.hit.get().copied()

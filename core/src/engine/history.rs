@@ -9,18 +9,18 @@ use crate::rules::{
     bitboard::{Bitboard, squares},
 };
 
-/// Scores stay within plus and minus this, so that five of them add up within 16 bits.
+/// The bound on a history score's magnitude, so that the sum of five fits 16 bits.
 const LIMIT: i32 = 6000;
 const ROLES: usize = 6;
 const PIECE_TO_KEYS: usize = 2 * ROLES * 64 + 1;
 
 /// Scores by target square.
 type Row = [i16; 64];
-/// Scores by piece and target square, in one context.
+/// History scores by role and target square, for one earlier move or one enemy king square.
 type PieceToHistory = [Row; ROLES];
 
-// Where each group of piece-to tables begins: continuation history by the opponent's last move and
-// by our own earlier ones, and history by the enemy king's square.
+// The first table of each group: counter-move history (by the opponent's last move), follow-up
+// history (by our own earlier moves), and history by the enemy king's square.
 const COUNTER_MOVE: usize = 0;
 const FOLLOW_UP: usize = COUNTER_MOVE + PIECE_TO_KEYS;
 const ENEMY_KING: usize = FOLLOW_UP + PIECE_TO_KEYS;
@@ -31,7 +31,7 @@ const TABLES: usize = ENEMY_KING + 2 * 64;
 pub(super) struct PieceTo(u16);
 
 impl PieceTo {
-    /// A null move, or the time before the root.
+    /// Stands for a null move, or for no earlier move.
     pub(super) const NONE: PieceTo = PieceTo(0);
 
     #[inline(always)]
@@ -84,7 +84,7 @@ impl HistoryContext {
         }
     }
 
-    /// The squares to which the opponent and we moved last.
+    /// The target squares of the opponent's last move and of ours.
     #[inline(always)]
     pub(super) fn last_targets(&self) -> [Option<Square>; 2] {
         [self.tables[0] - COUNTER_MOVE, self.tables[1] - FOLLOW_UP]
@@ -138,7 +138,7 @@ impl History {
             .fill([0; 64]);
     }
 
-    /// The score of a quiet move or drop of a piece of kind `role`.
+    /// The summed history score of a quiet move or drop by `role`.
     #[inline(always)]
     pub(super) fn quiet(&self, context: &HistoryContext, role: Role, mv: Move) -> i32 {
         let (kind, to) = (role as usize, mv.to().index());
@@ -179,7 +179,8 @@ impl History {
         }
     }
 
-    /// Updates the continuation history of `line[0]`, which followed `line[1]` and `line[2]`.
+    /// Updates the continuation history of the move `line[0]`. The moves one and two plies before
+    /// it are `line[1]` and `line[2]`.
     #[inline(always)]
     pub(super) fn update_continuation(&mut self, line: [PieceTo; 3], bonus: i32) {
         let [last, one, two] = line.map(|piece_to| usize::from(piece_to.0));
@@ -194,7 +195,7 @@ impl History {
         }
     }
 
-    /// The score of a capture or promotion.
+    /// The capture history score of a capture or promotion.
     #[inline(always)]
     pub(super) fn noisy(&self, position: &Position, role: Role, to: Square) -> i32 {
         i32::from(
@@ -213,8 +214,8 @@ impl History {
     }
 }
 
-/// The victim's index in capture history. Kings are never captured, so theirs is used when the
-/// target square is empty.
+/// The victim's index in capture history. A king is never captured, so its index stands for an
+/// empty target square.
 #[inline(always)]
 fn victim(position: &Position, to: Square) -> usize {
     position.role_at(to).unwrap_or(Role::King) as usize

@@ -1,5 +1,5 @@
-//! Memory in huge pages, for weights and histories. They are read all over, so with small pages
-//! many reads miss the TLB, which costs most in a virtual machine.
+//! Memory in huge pages, for net weights and history tables. Access to them is random, so with
+//! small pages many reads miss the TLB, which costs most in a virtual machine.
 #![allow(unsafe_code)]
 
 use std::{
@@ -22,10 +22,12 @@ pub(super) struct HugeSlice<T> {
 }
 
 impl<T: Copy> HugeSlice<T> {
-    /// Callers write their items in place, since the allocator would keep a temporary copy's memory.
+    /// `len` copies of `item`. Callers overwrite the items in place, since the allocator would keep
+    /// the memory of a temporary copy.
     pub(super) fn filled(len: usize, item: T) -> HugeSlice<T> {
         let layout = Layout::array::<T>(len).expect("a size that fits the address space");
-        // One page more leaves room to align the start. What is never touched costs nothing.
+        // An extra page leaves room to align the start. Pages that are never touched take no
+        // memory.
         let bytes = layout.size().next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
         let mut memory = MmapMut::map_anon(bytes).unwrap_or_else(|_| handle_alloc_error(layout));
         // If the system has no huge pages, the search is only slower.

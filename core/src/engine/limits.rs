@@ -29,7 +29,7 @@ pub struct Limits {
     pub(super) multi_pv: usize,
     pub(super) level: Level,
     pub(super) level_seed: u64,
-    /// With the seed that decides among its moves.
+    /// The opening book, its variety, and the seed that chooses among its moves.
     pub(super) book: Option<(Arc<Book>, Variety, u64)>,
 }
 
@@ -85,7 +85,7 @@ impl Limits {
     }
 
     /// Prunes at the root as at any other node. In a search of a few hundred nodes, trying every
-    /// root move at every depth would take most of them.
+    /// root move at every depth would use most of the nodes.
     #[doc(hidden)]
     pub fn prune_root(self) -> Limits {
         Limits {
@@ -122,7 +122,8 @@ impl Limits {
         self.book_from(Book::built_in(), Variety::Wide, seed)
     }
 
-    /// The same with any book. One that has learnt may also keep the search from a move.
+    /// [`Limits::book`] with any book. A learnt book may also exclude refuted moves from the
+    /// search.
     #[doc(hidden)]
     pub fn book_from(self, book: Arc<Book>, variety: Variety, seed: u64) -> Limits {
         Limits {
@@ -131,7 +132,7 @@ impl Limits {
         }
     }
 
-    /// What the book says, if it answers what was asked. A lower level searches its own openings.
+    /// Probes the book, unless this search is for analysis or below full strength.
     pub(super) fn book_advice(&self, game: &Game) -> Advice {
         let is_analysis = self.multi_pv > 1 || self.mate.is_some() || !self.search_moves.is_empty();
         match &self.book {

@@ -28,8 +28,8 @@ fn by_drop(position: &Position, maps: &AttackMaps) -> Option<Move> {
     )
 }
 
-/// Whether the opponent would have a mating drop after a null move. It does not test whether the
-/// dropped piece blocks its own slider, so it may be wrong.
+/// Mate threat detection: whether the opponent would have a mating drop after a null move. It does
+/// not test whether the dropped piece blocks its own slider, so it may report a false threat.
 #[inline(always)]
 pub(super) fn is_threatened(position: &Position, maps: &AttackMaps) -> bool {
     let them = !position.turn();
@@ -79,7 +79,7 @@ fn first_mating_drop(
     None
 }
 
-/// Pawn moves and discovered checks are left to the search.
+/// A mate in one by a piece on the board. Pawn moves and discovered checks are left to the search.
 #[inline(always)]
 fn by_board_move(position: &Position, maps: &AttackMaps) -> Option<Move> {
     let (us, ours, theirs) = (position.turn(), &maps.ours, &maps.theirs);
@@ -124,7 +124,8 @@ fn mates(position: &Position, maps: &AttackMaps, mv: Move) -> bool {
         && king_is_trapped(&next)
 }
 
-/// The dropped piece may stand in the way of the slider that guarded a flight square.
+/// Confirms a mating drop by making it, since the dropped piece may block the slider that guarded a
+/// flight square.
 #[inline(never)]
 fn leaves_no_flight(position: &Position, mv: Move) -> bool {
     let mut next = *position;

@@ -79,7 +79,7 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub struct Engine {
     table: Table,
     net: Arc<Net>,
-    /// One for each thread that has been used.
+    /// The tables of each search thread that has been used so far.
     threads: Vec<ThreadData>,
 }
 
@@ -107,9 +107,10 @@ impl Engine {
 
     /// Searches the game's last position, blocking until a limit is reached or `control` stops it.
     ///
-    /// `progress` hears of each finished depth. The report has a move whenever one is legal.
+    /// `progress` is called after each finished depth. The report has a move whenever one is legal.
     ///
-    /// It runs on the caller's thread. Leave it 1 MB of stack, or 8 MB in an unoptimised build.
+    /// The search runs on the caller's thread, and needs 1 MB of stack, or 8 MB in an unoptimised
+    /// build.
     pub fn search(
         &mut self,
         game: &Game,
@@ -164,17 +165,19 @@ impl Engine {
             .split_first_mut()
             .expect("there is a thread");
         let report = thread::scope(|scope| {
-            // Dropped on a panic too, or the scope would wait for the other threads for ever.
+            // The guard stops the helper threads on a panic too. Otherwise the scope would wait for
+            // them for ever.
             let _finished = shared.finish_on_drop();
             for data in helpers {
-                // If the system has no thread to give, the search is only weaker.
+                // A helper thread that cannot be spawned only weakens the search, so the error is
+                // ignored.
                 let _ = search_thread().spawn_scoped(scope, || {
                     with_best_cpu!(|cpu| Searcher::new(cpu, shared, net, data).run_helper())
                 });
             }
             with_best_cpu!(|cpu| Searcher::new(cpu, shared, net, main).run_main(progress))
         });
-        // The helpers have counted their last nodes only now.
+        // The node count is read again, since the helper threads add their last nodes as they end.
         Report {
             fail_high: report.fail_high,
             ..shared.report(report.depth, report.lines)

@@ -16,11 +16,11 @@ use crate::rules::{
     movegen::{MAX_MOVES, MoveSink},
 };
 
-/// How many waiting moves are compared at once.
+/// How many move scores are compared in one SIMD step.
 const LANES: usize = 16;
 
-/// The moves that wait at every node of the current line, each as `score << 16 | move`.
-/// A node's moves lie above its parent's.
+/// The generated but untried moves of every node on the current line, each packed as
+/// `score << 16 | move`. A node's moves lie above its parent's.
 pub(super) struct MoveStack {
     entries: Box<[i32]>,
     top: usize,
@@ -45,7 +45,7 @@ impl MoveStack {
         self.top += 1;
     }
 
-    /// Removes the best of the moves from `start` up, and gives it with its score.
+    /// Removes the highest-scored move at or above `start`, and returns it with its score.
     #[inline(always)]
     fn take_best(&mut self, start: usize) -> Option<(Move, i32)> {
         let count = self.top - start;
@@ -70,7 +70,7 @@ impl MoveStack {
         Some((Move::from_bits(entry as u16), entry >> 16))
     }
 
-    /// Keeps those of the moves from `start` up that pass the test.
+    /// Filters the moves at or above `start` by `keep`.
     #[inline(always)]
     fn retain(&mut self, start: usize, keep: impl Fn(Move) -> bool) {
         let end = std::mem::replace(&mut self.top, start);
@@ -82,24 +82,24 @@ impl MoveStack {
     }
 }
 
-/// What ordering needs to know about a node.
+/// The inputs of move ordering at one node.
 #[derive(Clone, Copy)]
 pub(super) struct OrderingContext<'a> {
     pub(super) position: &'a Position,
     pub(super) maps: &'a AttackMaps,
     pub(super) context: HistoryContext,
     pub(super) policy: &'a Policy,
-    /// The node is deep enough to pay for the residual policy.
+    /// Whether the node is deep enough for the residual policy to be worth its cost.
     pub(super) with_residual: bool,
 }
 
-/// Which quiet moves are wanted.
+/// Which quiet moves and drops the picker generates, from the fewest to the most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Quiets {
     None,
     SafeDropChecks,
     Checks,
-    /// All but the drops that give no check and plainly lose the piece.
+    /// All quiet moves, except non-checking drops that hang the piece.
     NoLosingDrops,
     All,
 }
@@ -120,11 +120,11 @@ pub(super) struct MovePicker {
     tt_move: Move,
     killer: Move,
     quiets: Quiets,
-    /// Where this node's moves begin on the stack. Bad captures are kept from here to `waiting`.
+    /// The start of this node's moves on the move stack. Bad captures are kept in `base..waiting`.
     base: usize,
-    /// Where the moves of the current stage begin.
+    /// The start of the current stage's moves on the move stack.
     waiting: usize,
-    /// The next bad capture.
+    /// The stack index of the next bad capture to return.
     next_bad: usize,
     quiet_score: i32,
 }
@@ -179,8 +179,8 @@ impl MovePicker {
         }
     }
 
-    /// Adds the drops that [`Quiets::NoLosingDrops`] left out. A node at which every move so far is
-    /// mated must try them before it claims the mate. False if none were left out.
+    /// Adds the drops that [`Quiets::NoLosingDrops`] left out. A node whose moves so far all get
+    /// mated must try them before it returns a mate score. Returns false in any other mode.
     #[inline(always)]
     pub(super) fn add_losing_drops(
         &mut self,
@@ -201,8 +201,8 @@ impl MovePicker {
         true
     }
 
-    /// The history score of `mv`, the last move: capture history if it is noisy, or else the sum of
-    /// the quiet histories and the policy.
+    /// The history score of `mv`, the move that was returned last: capture history for a noisy
+    /// move, or else the sum of the quiet histories and the policy.
     #[inline(always)]
     pub(super) fn history_score(&self, history: &History, position: &Position, mv: Move) -> i32 {
         if is_noisy(position, mv) {
@@ -213,7 +213,7 @@ impl MovePicker {
         }
     }
 
-    /// Whether the last move was a capture that loses material.
+    /// Whether the move that was returned last came from the bad-capture stage.
     #[inline(always)]
     pub(super) fn is_at_bad_captures(&self) -> bool {
         self.stage == PickerStage::BadNoisy
@@ -311,7 +311,7 @@ impl MovePicker {
         }
     }
 
-    /// Keeps a bad capture for the last stage, below the moves of the current one.
+    /// Keeps a bad capture for the last stage, below the current stage's moves on the stack.
     #[inline(always)]
     fn defer_bad_capture(&mut self, stack: &mut MoveStack, mv: Move) {
         stack.push(mv, 0);
@@ -352,7 +352,7 @@ fn non_losing_drops(maps: &AttackMaps, role: Role) -> Bitboard {
     maps.ours.checks[role as usize] | maps.safe_drops(role)
 }
 
-/// The checking drops that have a stage of their own.
+/// The target squares of safe checking drops, which are tried in a stage of their own.
 #[inline(always)]
 fn safe_checks(maps: &AttackMaps, role: Role) -> Bitboard {
     maps.ours.checks[role as usize] & maps.safe_drops(role)

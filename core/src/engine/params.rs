@@ -1,8 +1,8 @@
 //! The search parameters. Margins are in the units of [`Value`](super::score::Value),
 //! reductions in 1/1024 of a ply, and logits in 1/256.
 //!
-//! They are constants, except under the `tune` feature, which makes each a UCI option. The
-//! number after `+-` is the step by which the lab's tuner tries it.
+//! The parameters are constants, except under the `tune` feature, which makes each a UCI option.
+//! The number after `+-` is the SPSA step of `lab tune`.
 
 macro_rules! params {
     ($($(#[$doc:meta])* $name:ident = $value:literal $(+- $step:literal)?;)*) => {
@@ -36,7 +36,8 @@ macro_rules! params {
 }
 
 params! {
-    /// The clock is spread over this many moves.
+    /// Time management: the clock is spread over this many moves, and the hard limit is
+    /// `time_hard_factor` times a move's share.
     time_moves = 20;
     time_hard_factor = 4;
 
@@ -45,11 +46,12 @@ params! {
     reverse_futility_depth = 8;
     reverse_futility_base = 50 +- 180;
     reverse_futility_per_ply = 200 +- 100;
-    /// A node is cut if its logit to fail high is above `base + log x ln(depth)`.
+    /// Learned reverse futility pruning: a node is cut if its fail-high logit is above
+    /// `base + log x ln(depth)`.
     fail_high_base = 625 +- 200;
     fail_high_log = 500 +- 160;
-    /// A node loses a ply if that logit is above the first, and a reduced one gets a ply back if
-    /// minus the logit is above the second.
+    /// Hindsight reduction: a node is reduced if its fail-high logit is above `hindsight_reduce`.
+    /// After a reduced move, it is extended if that logit is below minus `hindsight_extend`.
     hindsight_reduce = 762 +- 350;
     hindsight_extend = 663 +- 320;
 
@@ -57,7 +59,7 @@ params! {
     razor_base = 700 +- 300;
     razor_log = 400;
 
-    /// At most `(moves + moves_per_ply x depth) / 16` moves are deferred at a time.
+    /// Deferred moves: at most `(moves + moves_per_ply x depth) / 16` are queued at a node.
     defer_moves = 13 +- 50;
     defer_moves_per_ply = 29 +- 16;
     /// A move is deferred if its logit is below `base + log x ln(depth)`.
@@ -78,15 +80,17 @@ params! {
     late_move_base = 185 +- 70;
     late_move_square = 40 +- 20;
 
-    /// A move is pruned if minus its logit is above `base + log x ln(depth)`.
+    /// Learned move pruning: a move is pruned if minus its logit is above `base + log x ln(depth)`.
     prune_base = 975 +- 160;
     prune_log = 428 +- 130;
     prune_check = 31 +- 180;
     prune_noisy = 196 +- 180;
-    /// The quiet moves end once the pruned ones have missed that limit by this much in all.
+    /// Late move pruning also starts once the pruned quiet moves' logits have missed the pruning
+    /// threshold by `shortfall + shortfall_per_ply x depth` in total.
     prune_shortfall = 335 +- 220;
     prune_shortfall_per_ply = 285 +- 120;
-    /// Up to this depth, the same kind of limit applies to a node's quiet moves together.
+    /// Futility pruning: up to this depth, all quiet non-checks are skipped if minus the logit that
+    /// one of them is best is above `base + log x ln(depth)`.
     futility_depth = 4;
     futility_base = 825 +- 180;
     futility_log = 298 +- 180;
@@ -96,7 +100,8 @@ params! {
     double_extension_margin = 70 +- 45;
 
     reduction_base = -590 +- 650;
-    /// Each unit of minus the logit adds `logit + logit_log x ln(depth)`.
+    /// Late move reductions: each unit of minus the move's logit adds
+    /// `logit + logit_log x ln(depth)` to the reduction.
     reduction_logit = 235 +- 150;
     reduction_logit_log = 155 +- 85;
     reduction_depth_log = -513 +- 380;
@@ -116,7 +121,7 @@ params! {
     eval_change_tempo = 150;
     eval_change_max = 400;
 
-    /// The points of history that a move gets for being e times likelier by the policy.
+    /// The ordering score, in history points, of one unit of the policy's logit.
     policy_weight = 3831 +- 1300;
     /// Minus the log-probability, in 1/256, at which the policy adds nothing to a move's score.
     policy_offset = 730;
@@ -127,22 +132,23 @@ params! {
     see_good_capture = 65 +- 100;
     see_good_check = 390 +- 190;
 
-    /// How many more quiet evasions are tried once one avoids mate.
+    /// Quiescence: how many more quiet evasions are tried once one evasion avoids mate.
     quiescence_quiet_evasions = 3 +- 1;
-    /// A move is pruned if minus its logit is above this.
+    /// Quiescence: a move is pruned if minus its logit is above this threshold.
     quiescence_prune = 870 +- 170;
     quiescence_prune_quiet = 725 +- 170;
-    /// Checking drops are tried at so many plies, and only this near alpha.
+    /// Quiescence tries checking drops in its first `check_plies` plies, if the stand-pat score is
+    /// less than `check_margin` below alpha.
     quiescence_check_plies = 2 +- 1;
     quiescence_check_margin = 514 +- 250;
 
-    /// What a full entry of the correction history adds to the evaluation: one that is keyed on the
-    /// position, and the one that is keyed on the last move.
+    /// Correction history: what a saturated entry adds to the evaluation, in the tables keyed on
+    /// the position and in the table keyed on the last move.
     correction_weight = 107 +- 45;
     correction_last_move_weight = 53 +- 60;
     correction_rate = 105 +- 45;
-    /// The pruning net's correction history: what a wholly wrong estimate adds to each of its
-    /// weights, and the part of a weight, in 1/1024, that an update forgets.
+    /// The pruning net's logit correction: the learning rate, as the step for a wholly wrong
+    /// estimate, and the weight decay of an update, in 1/1024.
     logit_correction_rate = 95 +- 30;
     logit_correction_decay = 26 +- 12;
 }

@@ -2,8 +2,8 @@
 
 use std::{cmp::Ordering, fmt, ops::Neg};
 
-/// A score inside the search, for the side to move. Winning a pawn is worth about 200: it leaves
-/// one side and joins the other.
+/// A score inside the search, for the side to move. Capturing a pawn is worth about 200, since the
+/// opponent loses it and we gain it.
 pub(crate) type Value = i32;
 
 /// The hard limit on the length of a line. Drops and captures could otherwise go on for ever.

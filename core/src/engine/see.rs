@@ -35,7 +35,7 @@ pub(super) fn gain(position: &Position, mv: Move) -> Value {
 #[inline(always)]
 pub(super) fn see_ge(position: &Position, maps: &AttackMaps, mv: Move, threshold: Value) -> bool {
     let (from, to) = (mv.origin(), mv.to());
-    // For the side that captured last: how far it is above the threshold.
+    // The swap algorithm's balance: how far the side that captured last is above the threshold.
     let mut balance = gain(position, mv) - threshold;
     if balance < 0 {
         return false;
@@ -48,8 +48,9 @@ pub(super) fn see_ge(position: &Position, maps: &AttackMaps, mv: Move, threshold
         return true;
     }
 
-    // Two answers that the attack maps give: a pawn takes, and is all that could be won back; or a
-    // dropped piece has no support. A supporter behind the capturer is overlooked.
+    // Two early exits from the attack maps: a pawn recaptures and winning that pawn back is not
+    // enough, or a dropped piece is attacked and undefended. X-ray defenders behind the capturer
+    // are ignored.
     let by_pawn = maps.theirs.by_pawns & to.bit() != 0
         && balance + capture_value(Role::Pawn, false) < at_stake;
     if by_pawn || (mv.is_drop() && maps.danger() & !maps.ours.all() & to.bit() != 0) {

@@ -25,7 +25,7 @@ const TAG_BITS: usize = 21;
 const TAG_MASK: u64 = (1 << TAG_BITS) - 1;
 const AGES: u8 = 32;
 
-/// Memory for what searches find. Clones share it, and any number of games may use it at once.
+/// A transposition table. Clones share its memory, and any number of games may use it at once.
 #[derive(Clone)]
 pub struct Table(Arc<Storage>);
 
@@ -56,7 +56,8 @@ impl Table {
             .ok_or_else(|| io::Error::other(format!("the size must be from 1 to {MAX_MEGABYTES}")))
             .and_then(MmapMut::map_anon)
             .map_err(|cause| TableError { megabytes, cause })?;
-        // Huge pages spare most probes a page-table walk. Without them it is only slower.
+        // Huge pages save most probes a TLB miss. Without them the table is only slower, so an
+        // error is ignored.
         #[cfg(target_os = "linux")]
         let _ = memory.advise(memmap2::Advice::HugePage);
         Ok(Table(Arc::new(Storage {
@@ -65,8 +66,8 @@ impl Table {
         })))
     }
 
-    /// Empties the table. This touches all its memory, which the next search then need not wait
-    /// for.
+    /// Empties the table. This also faults in all its pages, so the next search need not wait for
+    /// them.
     pub fn clear(&self) {
         for bucket in self.buckets() {
             bucket.tags.store(0, Relaxed);
@@ -75,7 +76,7 @@ impl Table {
         self.0.age.store(0, Relaxed);
     }
 
-    /// The table as a new search uses it.
+    /// Advances the generation, and returns the new search's view of the table.
     pub(super) fn begin_search(&self) -> TableView<'_> {
         TableView {
             buckets: self.buckets(),

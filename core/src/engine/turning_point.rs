@@ -1,15 +1,15 @@
 //! Finds the move at which a beaten player's game turned, and what would have held.
 //!
-//! Backward analysis: short searches look for suspects from the last move back, and far deeper
-//! ones must confirm one, the costliest first. The scores from the game itself are unreliable: the
-//! horizon effect shows a loss late, and a lower level sees little.
+//! Backward analysis: short searches go from the last move back and list the suspected blunders.
+//! Far deeper searches then try to confirm one, the costliest first. The scores from the game
+//! itself are unreliable: the horizon effect shows a loss late, and a lower level sees little.
 
 use super::{Report, Score, uci::wdl::WdlModel};
 use crate::rules::{Color, Game, Move};
 
 const SCAN_NODES: u64 = 8_000;
 const CONFIRM_NODES: u64 = 300_000;
-/// Bounds the work on one game.
+/// The most suspected blunders that get a deep search, which bounds the work on one game.
 const MAX_SUSPECTS: usize = 5;
 /// After this many sound moves in a row, an earlier mistake is not what lost the game.
 const SOUND_MOVES: usize = 4;
@@ -28,19 +28,20 @@ pub struct Criteria {
 }
 
 impl Criteria {
-    /// What the advice claims.
+    /// The thresholds that the advice to the player claims to meet.
     pub const CLAIMED: Criteria = Criteria {
         holds: -300,
         loses: -150,
         gap: 150,
     };
-    /// What the deeper search must find: the claim, with a margin for that search's own error.
+    /// The thresholds of the deep search: those of `CLAIMED`, with a margin for that search's own
+    /// error.
     const CONFIRMED: Criteria = Criteria {
         holds: -220,
         loses: -190,
         gap: 190,
     };
-    /// What a short search must find for the deeper one to be worth its time.
+    /// The thresholds of the short search, for a move to be worth a deep one.
     const SUSPECTED: Criteria = Criteria {
         holds: -280,
         loses: -100,
@@ -56,7 +57,7 @@ impl Criteria {
 /// A move that lost a game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TurningPoint {
-    /// The number of moves before it.
+    /// The index of the losing move in [`Game::moves`].
     pub ply: usize,
     pub better: Move,
     /// Whether `better` forces mate.
@@ -83,8 +84,8 @@ impl TurningPoint {
 
 /// Where `loser` went wrong; `None` unless one move clearly lost the game.
 ///
-/// `search` searches for so many nodes, or until its report [`is_conclusive`], or gives up with
-/// `None`. It should keep its table between calls.
+/// `search` must search the given number of nodes, or until its report [`is_conclusive`]; it
+/// returns `None` to give up. It should keep its transposition table between calls.
 pub fn find(
     game: &Game,
     loser: Color,
@@ -99,7 +100,8 @@ pub fn find(
         }
         let played_score = score_of(game, *played, CONFIRM_NODES, &mut search)?;
         let confirms = |score| Criteria::CONFIRMED.are_met(played_score, score);
-        // The best of many scores is biased upwards, so the move gets a search of its own.
+        // A maximum over many noisy scores is biased upwards, so the better move gets a search of
+        // its own.
         if confirms(score) && confirms(score_of(game, better, CONFIRM_NODES, &mut search)?) {
             return Some(TurningPoint {
                 ply: game.moves().len(),
@@ -113,21 +115,22 @@ pub fn find(
 
 /// A move that a short search takes for a turning point.
 struct Suspect {
-    /// The game before it.
+    /// The game up to the position before the move.
     game: Game,
     played: Move,
-    /// How much it lowered the chance of a win.
+    /// How much the move lowered the chance of a win.
     lost_chance: f64,
 }
 
-/// Goes from the last move back, so that the table carries what came of a move into its search.
+/// Lists the suspects from the last move back, so that the transposition table already holds each
+/// move's consequences.
 fn scan(
     game: &Game,
     loser: Color,
     search: &mut impl FnMut(&Game, u64) -> Option<Report>,
 ) -> Option<Vec<Suspect>> {
     let (mut game, mut suspects) = (game.clone(), Vec::new());
-    // A game that was sound at its end was lost on time or given up, so one sound move ends that.
+    // If the last move was sound, the game was lost on time or resigned, and the scan ends at once.
     let mut sound = SOUND_MOVES - 1;
     while let Some(played) = game.undo().filter(|_| sound < SOUND_MOVES) {
         if game.position().turn() != loser {
@@ -180,7 +183,7 @@ pub fn score_of(
     })
 }
 
-/// A score as one number, in which all mates are alike.
+/// A score in centipawns, with all mates at one value.
 pub fn centipawns(score: Score) -> i32 {
     match score {
         Score::Centipawns(centipawns) => centipawns,

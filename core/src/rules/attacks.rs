@@ -87,7 +87,7 @@ macro_rules! table {
 
 /// Multiplying by this moves a line's squares on files b to g into the top six bits.
 const GATHER_FILES: Bitboard = FILE_A << 1;
-/// The same for ranks 2 to 7 of the a-file.
+/// Multiplying by this moves ranks 2 to 7 of the a-file into the top six bits.
 const GATHER_RANKS: Bitboard = 0x0080_4020_1008_0400;
 
 static KNIGHT: [Bitboard; 64] = table!(64, 0, |at| leaps(at, KNIGHT_STEPS));
@@ -96,7 +96,7 @@ static DIAGONALS: [[Bitboard; 2]; 64] = table!(64, [0; 2], |at| [
     both_ways(at, (1, 1), 0),
     both_ways(at, (1, -1), 0)
 ]);
-/// By colour, role and square.
+/// Attacks on an empty board, by colour, role and square.
 static ON_EMPTY_BOARD: [[[Bitboard; 64]; 6]; 2] = table!(2, [[0; 64]; 6], |color| {
     table!(6, [0; 64], |role| table!(64, 0, |at| {
         let ahead = 1 - 2 * color as i32;
@@ -122,7 +122,8 @@ static RAY: [[Bitboard; 64]; 64] = table!(64, [0; 64], |from| table!(64, 0, |to|
     from, to, 0
 )));
 
-/// By the slider's file and the occupancy of files b to g: the files it reaches, on every rank.
+/// Kindergarten table, by the slider's file and the occupancy of files b to g: the files that it
+/// attacks, repeated on every rank.
 static FILES_REACHED: [[Bitboard; 64]; 8] =
     table!(8, [0; 64], |file| table!(64, 0, |inner| both_ways(
         file,
@@ -130,7 +131,8 @@ static FILES_REACHED: [[Bitboard; 64]; 8] =
         (inner as u64) << 1
     ) * FILE_A));
 
-/// By the slider's rank and the gathered occupancy of ranks 2 to 7: its reach on the a-file.
+/// Kindergarten table, by the slider's rank and the gathered occupancy of ranks 2 to 7: its attacks
+/// on the a-file.
 static RANKS_REACHED: [[Bitboard; 64]; 8] = table!(8, [0; 64], |rank| {
     let inner = FILE_A & !super::bitboard::BACK_RANKS;
     let (mut reach, mut blockers) = ([0; 64], 0u64);
@@ -200,7 +202,8 @@ pub(crate) fn knights(set: Bitboard) -> Bitboard {
     one_file << 16 | one_file >> 16 | two_files << 8 | two_files >> 8
 }
 
-/// The four lines of the board, as a shift and the squares that a step up or down them can reach.
+/// The shifts for the two diagonals, the rank and the file. The masks stop a step up or down from
+/// wrapping round the board's edge.
 pub(crate) const SHIFTS: [u64; 4] = [7, 9, 1, 8];
 pub(crate) const UP_MASKS: [Bitboard; 4] = [!FILE_H, !FILE_A, !FILE_A, !0];
 pub(crate) const DOWN_MASKS: [Bitboard; 4] = [!FILE_A, !FILE_H, !FILE_H, !0];
@@ -244,7 +247,7 @@ pub(crate) fn of(color: Color, role: Role, from: Square, occupied: Bitboard) -> 
     }
 }
 
-/// The same without a branch, which is faster where the role cannot be predicted.
+/// [`of`] without a branch, which is faster where the role cannot be predicted.
 #[inline(always)]
 pub(crate) fn of_any(color: Color, role: Role, from: Square, occupied: Bitboard) -> Bitboard {
     (bishop(from, occupied) | rook(from, occupied) | knight(from))

@@ -9,7 +9,8 @@ use super::{
     position::CASTLINGS,
 };
 
-/// The most pieces that a FEN may put in one pocket. A count then fits a byte whatever is captured.
+/// The most pieces that a FEN may put in one pocket, so that a pocket count fits a byte after any
+/// captures.
 const MAX_POCKET: usize = 64;
 const CASTLING_LETTERS: &str = "KQkq";
 /// The same rights in Shredder-FEN, which names each rook's file.
@@ -158,7 +159,8 @@ impl Position {
         Ok(())
     }
 
-    /// Pockets, and then the squares of promoted pieces, with or without commas.
+    /// Reads the optional fields after the move number: pockets, and then the squares of promoted
+    /// pieces, with or without commas.
     fn read_after_move_number(&mut self, fields: &[&str]) -> Result<(), FenError> {
         let has_square = |field: &&str| field.contains(|c: char| c.is_ascii_digit());
         let first_square = fields.iter().position(has_square).unwrap_or(fields.len());

@@ -35,7 +35,7 @@ impl Outcome {
 #[error("ply {ply}: {cause}")]
 #[non_exhaustive]
 pub struct MoveListError {
-    /// Its place in the list, from 1.
+    /// The move's place in the list, from 1.
     pub ply: usize,
     pub cause: MoveError,
 }
@@ -43,7 +43,7 @@ pub struct MoveListError {
 /// A start position and the moves played from it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Game {
-    /// One more than there are moves.
+    /// The start position, and the position after each move.
     positions: Vec<Position>,
     moves: Vec<Move>,
 }

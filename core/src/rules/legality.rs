@@ -20,7 +20,8 @@ impl MoveSink for MoveFinder {
 }
 
 impl Position {
-    /// Whether any 16 bits are a legal move. `danger` is [`Position::king_danger`].
+    /// Whether `mv` is legal. It may be any 16 bits, as after a TT collision. `danger` is
+    /// [`Position::king_danger`].
     #[inline(always)]
     pub(crate) fn is_legal(&self, mv: Move, danger: Bitboard) -> bool {
         let (from, to) = (mv.origin(), mv.to());
@@ -38,7 +39,7 @@ impl Position {
         self.side(self.turn) & from.bit() != 0 && self.reach(mv) & allowed & to.bit() != 0
     }
 
-    /// The slow test, for castling, promotion and en passant.
+    /// The slow legality test by move generation, for castling, promotion and en passant.
     #[inline(never)]
     fn is_generated(&self, mv: Move, danger: Bitboard) -> bool {
         let mut finder = MoveFinder {
@@ -49,7 +50,7 @@ impl Position {
         finder.found
     }
 
-    /// Where the piece that `mv` moves could go if its king did not matter.
+    /// The pseudo-legal target squares of the piece that `mv` moves.
     #[inline(always)]
     fn reach(&self, mv: Move) -> Bitboard {
         let (us, from, occupied) = (self.turn, mv.origin(), self.occupied());

@@ -13,7 +13,7 @@ pub(crate) const MAX_MOVES: usize = 1024;
 
 const UNDERPROMOTIONS: [Role; 3] = [Role::Knight, Role::Rook, Role::Bishop];
 
-/// Receives generated moves. Sets of targets come whole, so that a counter need not walk them.
+/// Receives generated moves. Targets come as bitboards, so that perft can count them in bulk.
 pub(crate) trait MoveSink {
     fn one(&mut self, role: Role, mv: Move);
 
@@ -24,7 +24,7 @@ pub(crate) trait MoveSink {
         }
     }
 
-    /// Each pawn comes from `step` squares before its target.
+    /// Pawn moves to `targets`, each from the square `step` indices before its target.
     #[inline(always)]
     fn pawn_moves(&mut self, step: i8, targets: Bitboard) {
         for to in squares(targets) {

@@ -15,9 +15,9 @@ pub struct Move(u16);
 const PLAIN: u16 = 0;
 const CASTLE: u16 = 1;
 const EN_PASSANT: u16 = 2;
-/// Plus the role: 4 to 7.
+/// A promotion's kind is this plus the new role's index: 4 to 7.
 const PROMOTION: u16 = 3;
-/// Plus the role: 8 to 12.
+/// A drop's kind is this plus the dropped role's index: 8 to 12.
 const DROP: u16 = 8;
 
 impl Move {
@@ -34,7 +34,7 @@ impl Move {
         Move::pack(PLAIN, from, to)
     }
 
-    /// `to` is where the king lands.
+    /// A castling move, given as the king's origin and target.
     #[inline(always)]
     pub(crate) const fn castle(from: Square, to: Square) -> Move {
         Move::pack(CASTLE, from, to)
@@ -90,7 +90,7 @@ impl Move {
         self.is_drop().then_some(self.role_if_drop())
     }
 
-    /// The same without a branch. It means nothing for a board move.
+    /// The dropped role, without a branch. The result is meaningless for a board move.
     #[inline(always)]
     pub(super) fn role_if_drop(self) -> Role {
         Role::from_index((self.kind() % DROP) as u8)

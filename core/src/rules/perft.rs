@@ -38,7 +38,7 @@ impl Position {
     }
 }
 
-/// `pending` holds the moves still to be tried at every level.
+/// Perft with bulk counting at the leaves. `pending` is a move stack that all plies share.
 fn count(cpu: impl Cpu, position: &Position, depth: u8, pending: &mut Vec<Move>) -> u64 {
     cpu.run(
         #[inline(always)]

@@ -20,11 +20,11 @@ pub struct Pgn<'a> {
 /// All that is written after a move.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Annotation {
-    /// Such as `?!`.
+    /// A suffix annotation, such as `?!`.
     pub suffix: &'static str,
     /// Numeric annotation glyphs (NAGs).
     pub glyphs: Vec<u8>,
-    /// They are written as one.
+    /// The comments after the move, which are written as one.
     pub comments: Vec<String>,
     pub variations: Vec<Variation>,
 }
@@ -32,13 +32,13 @@ pub struct Annotation {
 /// A line that is played instead of a move. It is written as far as it is legal.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Variation {
-    /// Those before its first move.
+    /// The comments before the variation's first move.
     pub comments: Vec<String>,
     pub moves: Vec<(Move, Annotation)>,
 }
 
 impl Variation {
-    /// With no annotations.
+    /// A variation with no annotations.
     pub fn bare(line: &[Move]) -> Variation {
         Variation {
             comments: Vec::new(),
@@ -166,7 +166,7 @@ impl<'a> Pgn<'a> {
     }
 }
 
-/// Black's move has a number only where something has come between it and White's.
+/// Adds the move number. Black's move gets one only at the start, or after a comment or variation.
 fn numbered(position: &Position, san: String, interrupted: bool) -> String {
     match position.turn() {
         Color::White => format!("{}. {san}", position.fullmove()),

@@ -16,7 +16,7 @@ pub struct Position {
     pub(super) by_role: [Bitboard; 6],
     pub(super) by_color: [Bitboard; 2],
     pub(super) roles: [Option<Role>; 64],
-    /// Pieces that go into a pocket as pawns.
+    /// Promoted pieces, which go into a pocket as pawns when captured.
     pub(super) promoted: Bitboard,
     /// Pawns that may not double-step because they were dropped. Empty under Lichess rules.
     pub(super) dropped_pawns: Bitboard,
@@ -25,12 +25,12 @@ pub struct Position {
     pub(super) checkers: Bitboard,
     /// The pieces of the side to move that shield its king from a slider.
     pub(super) pinned: Bitboard,
-    /// Counts by colour and role. The king's is always 0.
+    /// Pocket counts by colour and role. The king's is always 0.
     pub(super) pockets: [[u8; 6]; 2],
     pub(super) turn: Color,
-    /// One bit for each of [`CASTLINGS`].
+    /// Castling rights: one bit for each of [`CASTLINGS`].
     pub(super) castling: u8,
-    /// Set only while the capture is legal.
+    /// The en passant square, set only while the capture is legal.
     pub(super) en_passant: Option<Square>,
     pub(super) rules: RuleSet,
     pub(super) halfmove_clock: u16,
@@ -124,7 +124,7 @@ impl Position {
         self.role_at(mv.to()).is_some() || mv.is_en_passant()
     }
 
-    /// Equal for positions that repeat each other.
+    /// The Zobrist key, which is equal for positions that repeat each other.
     #[doc(hidden)]
     #[inline(always)]
     pub fn key(&self) -> u64 {
@@ -245,8 +245,8 @@ impl Position {
         pawns | knights | diagonal | orthogonal | attacks::king(self.king(!self.turn))
     }
 
-    /// The enemy sliders that check the king of `color`, and the pieces of either side that alone
-    /// stand between it and one.
+    /// The enemy sliders that check the king of `color`, and the blockers: pieces of either side
+    /// that stand alone between that king and an enemy slider.
     #[inline(always)]
     pub(crate) fn slider_checks_and_blockers(&self, color: Color) -> (Bitboard, Bitboard) {
         let king = self.king(color);

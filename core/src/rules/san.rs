@@ -26,7 +26,7 @@ impl Pattern {
         let (origin, [file, rank]) = text.split_last_chunk()?;
         let to = Square::from_ascii(*file, *rank)?;
         let (from_file, from_rank) = match *origin.strip_suffix(b"x").unwrap_or(origin) {
-            // A pawn that names no file stays on its own.
+            // A pawn move without an origin file is a push on the target's file.
             [] => ((role == Role::Pawn).then_some(to.file()), None),
             [file @ b'a'..=b'h'] => (Some(file - b'a'), None),
             [rank @ b'1'..=b'8'] => (None, Some(rank - b'1')),

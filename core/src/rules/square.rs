@@ -36,7 +36,7 @@ impl Square {
         Square(index as u8 & 63)
     }
 
-    /// The mask lets the compiler drop bounds checks.
+    /// The square's index from 0 to 63. The mask lets the compiler drop bounds checks.
     #[inline(always)]
     pub(crate) const fn index(self) -> usize {
         (self.0 & 63) as usize

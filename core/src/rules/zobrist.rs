@@ -48,10 +48,10 @@ pub(super) fn en_passant(at: Square) -> u64 {
     EN_PASSANT[usize::from(at.file())]
 }
 
-/// Added while Black is to move. Adding it twice takes it away again.
+/// The side-to-move key. It is 2^63, so adding it twice cancels it.
 pub(super) const BLACK_TO_MOVE: u64 = 1 << 63;
 
-/// Keeps the two rule sets apart in a table that they share.
+/// The rule set's key, which keeps the two rule sets apart in a shared transposition table.
 pub(super) fn rules(rules: RuleSet) -> u64 {
     keys::<2>(6)[rules as usize]
 }

@@ -110,7 +110,8 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-/// The opponent makes its moves of the `earlier` game for as long as the bot does, and then searches.
+/// Replays a game. The opponent repeats its moves of the `earlier` game for as long as the bot
+/// repeats its own, and then searches.
 fn replay(
     args: &Args,
     engines: &mut [Engine; 2],

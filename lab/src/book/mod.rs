@@ -61,7 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
         false => Book::default(),
     };
     let save = |book: &Book| files::write_atomically(&args.out, &book.to_bytes());
-    // A place that cannot be written shows before the work is done.
+    // Save once at the start, so that an unwritable path fails before the work is done.
     save(&book)?;
     let [mut as_white, as_black] = Root::for_both_sides(Game::new(book::start()), 1.0);
     as_white.chance = WHITE_WEIGHT;

@@ -24,10 +24,10 @@ pub struct Replies {
     /// Nodes for each of the opponent's random replies
     #[arg(long, default_value_t = 150_000)]
     reply_nodes: u64,
-    /// It picks among the moves within this many centipawns of its best
+    /// The opponent picks among the moves within this many centipawns of its best
     #[arg(long, default_value_t = 30)]
     margin: u16,
-    /// How many moves it considers, as MultiPV
+    /// How many moves the opponent considers, as MultiPV
     #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u8).range(2..))]
     lines: u8,
 }
@@ -35,7 +35,8 @@ pub struct Replies {
 pub struct Opponent {
     engine: UciEngine,
     replies: Replies,
-    /// Each position is searched once, from a cleared table.
+    /// A cache of the opponent's moves by position key. Each position is searched once, from a
+    /// cleared transposition table.
     known: HashMap<u64, Vec<Move>>,
 }
 
@@ -50,7 +51,7 @@ impl Opponent {
         })
     }
 
-    /// The moves that it picks among, best first. There is at least one.
+    /// The moves that the opponent picks among, best first. There is at least one.
     pub fn moves(&mut self, position: &Position) -> Result<&[Move]> {
         if !self.known.contains_key(&position.key()) {
             let (fen, nodes) = (position.fen(), self.replies.reply_nodes);

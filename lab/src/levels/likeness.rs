@@ -13,13 +13,13 @@ use crate::{seed::rng_for, trials::Trials};
 
 /// The least that a knight or a bishop is worth to its captor, by static exchange evaluation.
 const PIECE: i32 = 440;
-/// A piece is given for nothing, and not sacrificed, if a search of so many nodes finds the move so
-/// many centipawns worse than its own.
+/// A move hangs a piece, rather than sacrificing it, if a search of `JUDGE_NODES` finds it `LOSS`
+/// centipawns worse than the best move.
 const JUDGE_NODES: u64 = 5_000;
 const LOSS: i32 = 150;
 
 pub struct People {
-    /// Names the games in the journal.
+    /// A checksum of the games, which identifies them in the journal.
     id: u32,
     games: Vec<Game>,
 }
@@ -70,8 +70,8 @@ impl People {
         Ok(())
     }
 
-    /// Whether the move is the person's, whether it hangs a piece, whether the person made a plain
-    /// recapture, and whether the move is one too.
+    /// Plays one position, as a journal row of four flags: the move is the person's, it hangs a
+    /// piece, the person recaptured a piece, and the move recaptures too.
     fn trial(&self, player: Option<Player>, index: u64) -> Result<Vec<i32>> {
         let mut rng = rng_for(2, index);
         let mut game = self.games[rng.usize(..self.games.len())].clone();

@@ -34,7 +34,8 @@ pub struct Args {
     /// Use the games whose source begins with this
     #[arg(long, default_value = "fics")]
     source: String,
-    /// How many positions of those games to use, with the same shares
+    /// How many positions of those games to use; level 7 gets a quarter as many, and level 8 an
+    /// eighth
     #[arg(long, default_value_t = 1000)]
     positions: u64,
     /// A file of results so far; the same build goes on from it after being killed

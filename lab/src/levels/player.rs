@@ -30,7 +30,7 @@ impl Player {
         Player::Engine { level, nodes }
     }
 
-    /// How many of `trials` it takes part in: the top levels cost the most, and get fewer.
+    /// How many of `trials` this player gets. The top levels cost the most time, so they get fewer.
     pub fn share_of(self, trials: u64) -> u64 {
         match self {
             Player::Engine { level, .. } if level == Level::FULL => trials.div_ceil(8),

@@ -30,7 +30,7 @@ use tally::{GameResult, Journal, MatchScore};
 /// Play two UCI engines against each other, every opening with both colours.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The engine that results speak of, as PROGRAM,Option=value,... (`self` is the built-in one)
+    /// The engine under test, as PROGRAM,Option=value,... (`self` is the built-in one)
     pub first: EngineSpec,
     /// Its opponent, in the same form
     pub second: EngineSpec,
@@ -45,7 +45,7 @@ pub struct Args {
 }
 
 impl Args {
-    /// All that the results depend on.
+    /// Describes everything that the results depend on, for the journal's heading.
     fn description(&self) -> Result<String> {
         let conditions = &self.conditions;
         Ok(format!(
@@ -145,8 +145,8 @@ pub fn run(args: &Args) -> Result<MatchScore> {
     })
 }
 
-/// The same from `openings`, which gives a pair's games in the order of the first engine's colours.
-/// `terms` tells the journal what they depend on beyond `args`.
+/// Plays a match from `openings`, which gives a pair's two games: the first engine as White, then
+/// as Black. `terms` is added to the journal's heading, for conditions that `args` does not show.
 pub fn play(
     args: &Args,
     terms: &str,
@@ -248,10 +248,11 @@ impl MatchLog {
     }
 }
 
-/// One copy of the two engines.
+/// The two engine processes of one worker thread.
 struct EnginePair<'a> {
     args: &'a Args,
-    /// None until they are needed, and after a forfeit, which may leave one dead or still thinking.
+    /// The engine processes. They are started on demand, and again after a forfeit, which may leave
+    /// one dead or still searching.
     players: Option<[UciEngine; 2]>,
 }
 

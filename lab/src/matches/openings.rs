@@ -11,7 +11,7 @@ use fastrand::Rng;
 
 use crate::seed::rng_for;
 
-/// An opening is level if a search of so many nodes scores it within so many centipawns.
+/// An opening is balanced if a search of `BALANCE_NODES` scores it within `MAX_EDGE` centipawns.
 const BALANCE_NODES: u64 = 3000;
 const MAX_EDGE: i32 = 120;
 
@@ -53,7 +53,8 @@ impl Openings {
     pub fn get(&self, pair: u64) -> Result<Game> {
         Ok(match self {
             Openings::Listed(positions) => Game::new(positions[pair as usize]),
-            // The complement keeps these apart from the self-play openings of the same seed.
+            // The seed is inverted, so that these openings differ from the self-play openings of
+            // the same seed.
             Openings::Generated { seed } => {
                 generate(&mut Engine::new(Table::new(1)?), &mut rng_for(!seed, pair))
             }
@@ -61,8 +62,8 @@ impl Openings {
     }
 }
 
-/// An opening of plausible moves with some random ones, which `engine` finds level. Either colour
-/// may be to move.
+/// An opening of plausible moves with some random ones, which `engine` finds balanced. Either
+/// colour may be to move.
 fn generate(engine: &mut Engine, rng: &mut Rng) -> Game {
     let weak = Level::new(2).expect("2 is a level");
     loop {

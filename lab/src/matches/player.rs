@@ -15,8 +15,8 @@ use super::spec::{BUILT_IN, EngineSpec};
 
 const START_UP_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// Set for every engine that has them. Fairy-Stockfish's own defaults would add 20 ms to each move
-/// and hold back most of a short clock.
+/// UCI options that are set for every engine that has them. Fairy-Stockfish's own defaults would
+/// add 20 ms to each move and hold back most of a short clock.
 const FAIR_SETTINGS: [(&str, &str); 5] = [
     ("UCI_Variant", "crazyhouse"),
     ("Minimum Thinking Time", "0"),
@@ -33,7 +33,7 @@ pub enum EngineFailure {
 }
 
 pub struct UciEngine {
-    /// As the engine gives it.
+    /// The engine's UCI `id name`.
     pub name: String,
     child: Child,
     input: ChildStdin,
@@ -62,7 +62,8 @@ impl UciEngine {
             .zip(child.stdout.take())
             .expect("both are piped");
         let (sender, output) = mpsc::channel();
-        // A match needs only the last line of a search, and would be slowed by the others.
+        // Without MultiPV, only the last `info depth` line of a search is passed on, since the
+        // others would slow a match.
         let wants_lines = spec.options.iter().any(|(name, _)| name == "MultiPV");
         thread::spawn(move || {
             let mut held = None;

@@ -25,7 +25,7 @@ pub struct TimeControl {
 }
 
 impl TimeControl {
-    /// Takes a move's time from the clock, and what the clock lacks from `grace`.
+    /// Charges a move's time to the clock, and any overstep to `grace`.
     fn charge(&mut self, spent: Duration, grace: &mut Duration) -> Result<(), Forfeit> {
         let overstep = spent.saturating_sub(self.base);
         *grace = grace.checked_sub(overstep).ok_or(Forfeit::Time)?;
@@ -101,12 +101,12 @@ impl Forfeit {
 pub struct FinishedGame {
     pub game: Game,
     pub winner: Option<Color>,
-    /// The loser's.
+    /// How the loser forfeited, if it did.
     pub forfeit: Option<Forfeit>,
 }
 
 impl FinishedGame {
-    /// For the PGN tag.
+    /// The value of the PGN `Termination` tag.
     pub fn termination(&self) -> &'static str {
         match self.forfeit {
             Some(forfeit) => forfeit.name(),

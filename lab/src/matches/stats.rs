@@ -41,12 +41,13 @@ impl Pentanomial {
         (0..5u8).map(|class| (f64::from(class) / 4.0, self.0[usize::from(class)] as f64))
     }
 
-    /// The log-likelihood ratio against `mean` as the true score: how much less likely the pairs
-    /// are under the best distribution with that mean than under their own frequencies.
+    /// The log-likelihood ratio against the hypothesis that the true score is `mean`. It compares
+    /// the observed frequencies with the maximum-likelihood distribution that has this mean.
     ///
     /// Unlike an error bar from the sample's variance, this holds for lopsided scores too.
     fn llr_against(&self, mean: f64) -> f64 {
-        // That distribution divides each frequency by `1 + lambda x (score - mean)`.
+        // The maximum-likelihood distribution divides each frequency by
+        // `1 + lambda x (score - mean)`, where lambda is a Lagrange multiplier.
         let seen = || {
             self.classes()
                 .filter(|&(_, pairs)| pairs > 0.0)
@@ -76,7 +77,7 @@ impl Pentanomial {
     }
 }
 
-/// The point between `inside` and `outside` at which `holds` stops holding.
+/// Bisection: the point between `inside` and `outside` at which `holds` becomes false.
 fn bisect(mut inside: f64, mut outside: f64, holds: impl Fn(f64) -> bool) -> f64 {
     for _ in 0..40 {
         let middle = inside.midpoint(outside);

@@ -12,7 +12,7 @@ use super::{
     stats::{Pentanomial, Sprt},
 };
 
-/// A game, for the first engine.
+/// The result of one game, from the first engine's side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct GameResult {
     pub half_points: usize,
@@ -25,7 +25,7 @@ pub struct MatchScore {
     pub pairs: Pentanomial,
     /// Losses, draws and wins of the first engine.
     games: [u64; 3],
-    /// By engine and kind.
+    /// Forfeit counts, by the engine that forfeited and by kind.
     forfeits: [[u64; 3]; 2],
 }
 
@@ -45,8 +45,8 @@ impl MatchScore {
         }
     }
 
-    /// Whether the first engine has proved itself: by the test if there is one, or else by the
-    /// whole interval. A forfeit on either side spoils the proof.
+    /// Whether the first engine is shown to be stronger: by the SPRT if there is one, or else by a
+    /// 95% interval wholly above 0. Any forfeit makes the answer no.
     pub fn proves_gain(&self, sprt: Option<Sprt>) -> bool {
         let [elo, at_least, _] = self.pairs.elo();
         let passed = sprt.map_or(at_least > 0.0, |sprt| {

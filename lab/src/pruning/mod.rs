@@ -1,7 +1,7 @@
-//! Training the pruning net on the outcomes of the search that it steers.
+//! Training the pruning net on the outcomes of searches that use it.
 //!
-//! Each round searches positions with the net so far, and then learns from what was sampled. So the
-//! net always sees the trees that it makes itself, and can start from nothing.
+//! Training is on-policy: each round searches with the current net, and then learns from that
+//! round's samples. So the net always sees its own search trees, and can start from random weights.
 
 mod model;
 
@@ -58,7 +58,7 @@ pub fn run(args: &Args) -> Result<()> {
         args.rate > 0.0 && args.rate.is_finite(),
         "--rate must be a number above 0"
     );
-    // The file has no header, so its length tells it from others.
+    // A pruning net file has no header, so only its length identifies it.
     if args.out.exists() {
         let length = file_bytes(&PruningNet::embedded()).len() as u64;
         ensure!(

@@ -14,15 +14,16 @@ type Row = [f32; WIDTH];
 const BIAS_ROW: usize = ROWS + HEADS;
 /// AdaGrad's sums start here, so that a rare feature's first gradients do not move it far.
 const INITIAL_SQUARES: f32 = 100.0;
-/// The output weights get a gradient from every sample, so they take plain, small steps.
+/// The output weights' share of the learning rate. They get a gradient from every sample, so they
+/// take small SGD steps without AdaGrad.
 const OUTPUT_RATE: f32 = 0.01;
-/// Keeps the sum of a sample's rows within 16 bits.
+/// Weight clipping, which keeps the quantised sum of a sample's rows within 16 bits.
 const MAX_WEIGHT: f32 = 2.5;
 
 pub struct Model {
-    /// In the order of the net's file.
+    /// The weights, in the order of the net's file.
     rows: Vec<Row>,
-    /// By feature: the sum of its squared gradients.
+    /// AdaGrad's sum of squared gradients, for each feature.
     squares: Vec<f32>,
     pub rounds: u64,
 }

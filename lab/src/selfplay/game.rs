@@ -9,8 +9,8 @@ use crate::shard::{GameRecord, MATE_SCORE};
 
 /// A search is cut off at this many times its soft limit.
 const HARD_NODES_FACTOR: u64 = 8;
-/// Win adjudication: a game ends once both sides have seen this score for so many plies in a row.
-/// Later positions cost as much to search, and teach little.
+/// Win adjudication: a game ends once one side leads by this score for `ADJUDICATION_PLIES` plies
+/// in a row. Later positions cost as much to search, and teach little.
 pub const ADJUDICATION_SCORE: i16 = 750;
 const ADJUDICATION_PLIES: usize = 2;
 

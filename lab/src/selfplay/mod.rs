@@ -24,9 +24,10 @@ pub use game::ADJUDICATION_SCORE;
 pub use start::opening;
 
 pub const DEFAULT_GAMES: u64 = 20_000;
-/// The net is short of positions, so many shallow games teach it more than a few deep ones.
+/// The soft node limit of a move. Training is limited by the number of positions, so many shallow
+/// games teach the net more than a few deep ones.
 pub const DEFAULT_NODES: u32 = 200;
-/// So many games in a row come from one opening: the first starts there, and the others branch off.
+/// How many consecutive games share an opening: the first starts there, and the others branch off.
 /// A longer chain of branches drifts to late, wild positions, which teach little about real games.
 pub const GAMES_PER_OPENING: u64 = 4;
 /// One game in this many is played on to a proven mate, so that the net sees mating attacks.
@@ -115,7 +116,8 @@ fn play_shard(args: &Args, build: &str, after_each_game: impl Fn()) -> Result<()
     Ok(())
 }
 
-/// Each game branches from the latest that was level at some point.
+/// Plays the games of one opening. Each branches from the latest earlier game that had a balanced
+/// position.
 fn play_opening(engine: &mut Engine, net: &Net, rng: &mut Rng, nodes: u64) -> Vec<GameRecord> {
     engine.reset();
     let mut games: Vec<GameRecord> = Vec::new();

@@ -9,11 +9,11 @@ use fastrand::Rng;
 
 use crate::shard::GameRecord;
 
-/// A branch leaves a game only where its score was within so many centipawns.
+/// A game branches only at a balanced position, whose score is within this many centipawns of 0.
 const LEVEL_SCORE: u16 = 350;
 /// A shard holds the length of the opening in one byte.
 const MAX_BRANCH_PLY: usize = u8::MAX as usize - 1;
-/// Above 1, the policy's less likely moves are drawn more often.
+/// Softmax temperature of the policy. Above 1, its less likely moves are drawn more often.
 const TEMPERATURE: f32 = 1.2;
 
 /// The first plies of a game. The search is deterministic, so shorter openings would repeat games.
@@ -21,7 +21,8 @@ pub fn opening(net: &Net, rng: &mut Rng) -> Game {
     let mut game = Game::new(Position::start(RuleSet::Lichess));
     for _ in 0..rng.u32(5..11) {
         let position = game.position();
-        // The policy knows no captures, and most that are on offer this early are recaptures.
+        // The policy does not rate captures, so recaptures, the most common early captures, are
+        // added here.
         let moves = position.legal_moves().into_iter();
         let captures: Vec<Move> = moves.filter(|&mv| position.is_capture(mv)).collect();
         let last_target = game.moves().last().map(|mv| mv.to());
@@ -36,12 +37,12 @@ pub fn opening(net: &Net, rng: &mut Rng) -> Game {
     game
 }
 
-/// `parent` up to a level position, and then another move than was played; none if it has no such
-/// position.
+/// The moves of `parent` up to a balanced position, and then a newly drawn move; none if `parent`
+/// has no such position.
 ///
-/// Half the branches leave just before the score swung for good. Shallow games are decided early,
-/// and this carries the next one on into the long, level middlegames of real play. The new move is
-/// often a poor one, like most moves inside a search tree.
+/// Half the branches start at one of the last four balanced positions. Shallow games are decided
+/// early, so this carries the next game on into the long, balanced middlegames of real play. The
+/// new move is often a poor one, like most moves inside a search tree.
 pub fn branch(net: &Net, parent: &GameRecord, rng: &mut Rng) -> Option<Game> {
     let searched = usize::from(parent.opening_plies)..parent.plies.len().min(MAX_BRANCH_PLY);
     let level: Vec<usize> = searched

@@ -13,8 +13,8 @@ use crate::{
     shard::{self, GameRecord, MATE_SCORE, Shard},
 };
 
-/// One opening in this many is held out, with all its games: they branch off one another, so one
-/// of them alone would not be unseen.
+/// One opening in this many is held out for validation, with all its games. Those games share
+/// positions, so holding out only one would leak training data.
 const HELD_OUT: usize = 50;
 
 /// The most features that a sample holds for one side. Hardly a position has more.
@@ -22,7 +22,7 @@ const MAX_ACTIVE: usize = 79;
 
 #[derive(Clone, Copy)]
 pub struct Sample {
-    /// Of the side to move, then of the other.
+    /// The active features of the side to move, then of the other side.
     pub features: [ActiveFeatures; 2],
     /// The rows that add up to each side's output weights.
     pub output_rows: [[u16; nnue::OUTPUT_TERMS]; 2],
@@ -57,7 +57,8 @@ impl ActiveFeatures {
         count: 0,
     };
 
-    /// Counts on past `MAX_ACTIVE`, so that an overflow shows.
+    /// Adds a feature. The count keeps rising past `MAX_ACTIVE`, so that the caller can detect an
+    /// overflow.
     #[inline(always)]
     fn push(&mut self, row: usize) {
         self.rows[usize::from(self.count).min(MAX_ACTIVE - 1)] = row as u16;
@@ -89,7 +90,7 @@ impl Dataset {
                     path.display(),
                     index + 1
                 );
-                // Not the first opening, which may be all that a shard has.
+                // Hold out the second opening, not the first, which may be all that a shard has.
                 if index / GAMES_PER_OPENING as usize % HELD_OUT == 1 {
                     &mut games.held_out
                 } else {
@@ -124,7 +125,8 @@ pub fn samples(games: &[&GameRecord], blend: Blend) -> Vec<Sample> {
     games.par_iter().flat_map_iter(expand).collect()
 }
 
-/// Keeps the quiet positions, since the search never trusts the net in the others.
+/// The samples of one game. Only quiet positions are kept, since elsewhere the search resolves the
+/// tactics before it relies on the evaluation.
 #[inline(always)]
 fn expand(game: &GameRecord, blend: Blend) -> Vec<Sample> {
     let mut samples = Vec::with_capacity(game.plies.len());

@@ -1,8 +1,9 @@
 //! The factorizer: virtual features that several real ones share.
 //!
-//! A knight on f3 is a knight, and is on f3, in every king bucket; a pattern of attacked squares is
-//! made of single squares. Each factor sums the gradient of all its rows and moves them together,
-//! so a rare feature learns from its common relatives. The net's shape does not change.
+//! For example, "a knight" and "a knight on f3" are factors that all king buckets share, and each
+//! square of a king-ring pattern is one too. A factor sums the gradient of all its rows and moves
+//! them together, so a rare feature learns from related common ones. The net's shape does not
+//! change.
 
 use dropmate::engine::nnue::{
     BOARD_FEATURES, BUCKET_FEATURES, FIRST_ROWS, GROUP_RADICES, KING_BUCKETS, ONE_HOT_GROUPS,
@@ -30,7 +31,7 @@ pub fn all() -> Vec<Vec<usize>> {
         .collect()
 }
 
-/// Each kind of piece: on the board, on each rank, and in the pocket.
+/// Factors for each role: anywhere on the board, on each rank, and in the pocket.
 fn piece_types() -> Vec<Vec<usize>> {
     let mut factors = Vec::new();
     for side in [0, SIDE_FEATURES] {
@@ -44,14 +45,15 @@ fn piece_types() -> Vec<Vec<usize>> {
     factors
 }
 
-/// Each group in which the number of active features varies.
+/// One factor for each feature group that is not one-hot.
 fn whole_groups() -> impl Iterator<Item = Vec<usize>> {
     FIRST_ROWS[ONE_HOT_GROUPS..]
         .windows(2)
         .map(|ends| (ends[0]..ends[1]).collect())
 }
 
-/// For each digit of a group: the rows in which it is at least 1, at least 2, and so on.
+/// Thermometer factors for each digit of a group: the rows in which the digit is at least 1, at
+/// least 2, and so on.
 fn digits() -> Vec<Vec<usize>> {
     let mut factors = Vec::new();
     for (radices, first) in GROUP_RADICES.into_iter().zip(FIRST_ROWS) {

@@ -24,9 +24,10 @@ use state::TrainingState;
 use target::Blend;
 pub use target::sigmoid;
 
-/// So many games, drawn at random, are expanded and shuffled together.
+/// The size of the shuffle buffer: this many random games are expanded into samples and shuffled
+/// together.
 const SHUFFLED_GAMES: usize = 30_000;
-/// The learning rate falls in a straight line to this part of where it began.
+/// Linear learning-rate decay ends at this fraction of the initial rate.
 const FINAL_RATE: f32 = 0.01;
 
 /// Train a net on shards of self-play games.
@@ -44,7 +45,7 @@ pub struct Args {
     /// Copy the move policy of the starting net, where shallow games would fit a worse one
     #[arg(long, requires = "from")]
     pub keep_policy: bool,
-    /// Copy only its base, and fit the residual policy
+    /// Copy only the starting net's base policy, and fit the residual policy
     #[arg(long, requires = "from", conflicts_with = "keep_policy")]
     pub keep_base_policy: bool,
     #[command(flatten)]
@@ -165,7 +166,7 @@ struct Trainer<'a> {
     recipe: &'a Recipe,
     games: &'a [GameRecord],
     state: TrainingState,
-    /// One for each thread.
+    /// A gradient buffer for each thread.
     gradients: Vec<Model>,
     progress: Progress,
 }

@@ -11,10 +11,10 @@ use super::{aligned::AlignedFloats, data::Sample, target::sigmoid};
 
 /// Lanes that are summed together, in registers.
 const TILE: usize = 64;
-/// Any weight within this survives quantisation.
+/// Weight clipping: any weight of at most this magnitude fits 16 bits when quantised.
 pub const MAX_WEIGHT: f32 = 1.99;
 const INITIAL_SPREAD: f32 = 0.04;
-/// Starts a hidden lane where its activation has a slope.
+/// The initial hidden bias, which puts each lane where the clipped activation has a gradient.
 const INITIAL_BIAS: f32 = 0.3;
 
 type Tile = [f32; TILE];
@@ -35,8 +35,8 @@ impl Model {
         }
     }
 
-    /// Starts from `net` if there is one, which may not be wider. Lanes beyond its width start at
-    /// random, with output weights of zero.
+    /// A model of `width` lanes, copied from `net` if given, which must not be wider. Any further
+    /// lanes get random feature weights and output weights of zero.
     pub fn new(width: usize, net: Option<&Net>, rng: &mut Rng) -> Model {
         let mut model = Model::zeros(width);
         for (row, values) in model
@@ -79,7 +79,7 @@ impl Model {
 
     /// The summed cross-entropy over `samples`. Its gradient is added to `gradient`, if given.
     ///
-    /// The gradient of a squared error fades as a game is decided, so such positions would teach little.
+    /// Cross-entropy is used because the gradient of a squared error vanishes in decided positions.
     pub fn error(&self, samples: &[Sample], mut gradient: Option<&mut Model>) -> f64 {
         with_best_cpu!(|cpu| cpu.run(
             #[inline(always)]
@@ -103,7 +103,7 @@ impl Model {
     }
 }
 
-/// In the softplus form, which is finite for any logit.
+/// Binary cross-entropy in the softplus form, which is finite for any logit.
 #[inline(always)]
 fn cross_entropy(logit: f32, target: f32) -> f32 {
     logit.max(0.0) - logit * target + (-logit.abs()).exp().ln_1p()
@@ -127,7 +127,8 @@ fn add(sum: &mut Tile, terms: &Tile) {
     }
 }
 
-/// The engine's output weights saturate in 16 bits. The gradient passes straight through that.
+/// Sums output weights with the engine's 16-bit saturation. The backward pass ignores the
+/// saturation (a straight-through estimator).
 #[inline(always)]
 fn saturating_sum(terms: [&Tile; nnue::OUTPUT_TERMS]) -> Tile {
     let limit = f32::from(i16::MAX) / scale(OUTPUT_ROWS[0]);
@@ -151,7 +152,7 @@ impl Activations<'_> {
         }
     }
 
-    /// The logit.
+    /// The forward pass, which returns the logit.
     #[inline(always)]
     fn forward(&mut self, sample: &Sample) -> f32 {
         let mut parts = [0.0; 8];

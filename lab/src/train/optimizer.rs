@@ -9,7 +9,8 @@ use super::{
 
 const BETA1: f32 = 0.9;
 const BETA2: f32 = 0.999;
-/// Keeps the rare features, whose gradients are tiny and noisy, from taking full steps.
+/// Adam's epsilon. It keeps rare features, whose gradients are tiny and noisy, from taking full
+/// steps.
 const EPSILON: f32 = 1e-7;
 
 /// A feature's own step and a factor's, as parts of the learning rate.
@@ -18,7 +19,7 @@ const FACTOR_RATE: f32 = 0.7;
 
 /// Adam's moments: the running means of a gradient and of its square.
 pub struct Optimizer {
-    /// Of each weight, and then of each factor.
+    /// The first moments: of each weight, and then of each factor. `squares` has the same order.
     pub means: Vec<f32>,
     pub squares: Vec<f32>,
     pub steps: u32,
@@ -29,7 +30,7 @@ pub struct Optimizer {
 
 impl Optimizer {
     /// With `decay_to_start`, weights decay towards those of `model`, not to zero (L2-SP). That
-    /// curbs overfitting as well, and the net keeps what it learnt from games that are gone.
+    /// still curbs overfitting, and the net keeps what it learnt from earlier training data.
     pub fn new(model: &Model, decay_to_start: bool) -> Optimizer {
         let factors = factorizer::all();
         let length = model.values.len() + factors.len() * model.width();
@@ -46,7 +47,7 @@ impl Optimizer {
         }
     }
 
-    /// Moves the weights against `gradient`, a sum over `samples` samples, which is used up.
+    /// One AdamW step. `gradient` is a sum over `samples` samples, and is reset to zero.
     pub fn step(
         &mut self,
         model: &mut Model,
@@ -125,7 +126,7 @@ fn adam(gradients: &mut [f32], samples: usize, means: &mut [f32], squares: &mut 
     }
 }
 
-/// Numbers that fade towards zero would become subnormal, which is very slow.
+/// Flushes tiny values to zero, since arithmetic on subnormal floats is very slow.
 #[inline(always)]
 fn flush(value: f32) -> f32 {
     if value.abs() < 1e-25 { 0.0 } else { value }

@@ -1,5 +1,6 @@
 //! Fitting the move policy to the quiet moves that the search chose: softmax regression, by
-//! AdaGrad. The base policy is fitted as if it were alone, and the residual one to what it leaves.
+//! AdaGrad. The base policy is fitted on its own, and the residual policy to the base policy's
+//! errors.
 
 use dropmate::{
     cpu::Cpu,
@@ -19,24 +20,25 @@ use crate::{progress::Progress, seed::rng_for, shard::GameRecord};
 /// The policy has few weights, and more games than this teach it next to nothing.
 const MAX_GAMES: usize = 500_000;
 const RATE: f32 = 0.08;
-/// AdaGrad's sum of squares starts at 1, and at this for a weight that has been fitted before, so
-/// that the first games do not undo that.
+/// AdaGrad's initial sum of squares for a weight that was fitted before, so that the first games do
+/// not undo that fit. A new weight starts at 1.
 const FITTED_SQUARES: f32 = 20.0;
-/// Softmax leaves the level of the scores open, but the search prunes by it. This weight of a
-/// z-loss, which pulls the sum of the exponentials towards 1, settles it.
+/// The weight of the z-loss, which pulls the sum of the exponentials towards 1. Softmax alone
+/// ignores a constant added to all logits, but the search prunes by the unnormalised logits.
 const Z_LOSS: f32 = 0.1;
-/// In a game that is decided, any move will do.
+/// Positions with a score of at least this many centipawns are skipped, since any move will do in a
+/// decided game.
 const MAX_SCORE: u16 = 1500;
 
 pub struct PolicyModel {
     weights: Vec<f32>,
     /// AdaGrad's sums of squared gradients.
     squares: Vec<f32>,
-    /// Room for one sample's gradient; zero between steps.
+    /// Scratch space for one sample's gradient; zero between steps.
     gradients: Vec<f32>,
 }
 
-/// The quiet moves of a position, by the places of their weights in each model.
+/// The quiet moves of a position, each as its weight indices in the base and the residual policy.
 struct PolicySample {
     base: Vec<[usize; MOVE_FEATURES]>,
     residual: Vec<[usize; RESIDUAL_FEATURES]>,
@@ -78,7 +80,7 @@ fn samples(game: &GameRecord) -> impl Iterator<Item = PolicySample> {
         })
 }
 
-/// Numbers in proportion to the chances of the moves.
+/// The unnormalised softmax probabilities of the moves.
 #[inline(always)]
 fn odds(logits: &[f32]) -> Vec<f32> {
     logits

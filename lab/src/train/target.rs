@@ -16,7 +16,7 @@ pub struct Blend {
     /// TD lambda: the weight of the next position's target, against the score of this one
     #[arg(long, default_value_t = 0.55, value_parser = share)]
     hindsight: f32,
-    /// WDL weight: that of the game's result, against the scores
+    /// WDL weight: the share of the game's result in the target, against the search scores
     #[arg(long, default_value_t = 0.03, value_parser = share)]
     result_share: f32,
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::rules::{Game, Move, Position};
 
-/// Values settle within a few passes. The bound keeps any file quick to read.
+/// Values converge within a few passes. The cap on the passes keeps any file quick to read.
 const MAX_PASSES: usize = 1000;
 
 /// The positions that stored moves lead to from the start, in the order of their discovery, which
@@ -25,7 +25,8 @@ pub(super) struct Graph {
 struct Node {
     key: u64,
     effort: Effort,
-    /// An unsearched position has no value, since the moves that happen to be stored say nothing.
+    /// An unsearched position has no value, since its stored moves are only links to other
+    /// positions.
     is_searched: bool,
     /// The stored moves, each with the key of the position that it leads to.
     edges: Vec<(BookMove, u64)>,
@@ -83,7 +84,7 @@ impl Graph {
         read
     }
 
-    /// The index of a position's node, which is added if it is new.
+    /// The index of a position's node. The node is added if it is new.
     fn index(&mut self, key: u64) -> usize {
         *self.indices.entry(key).or_insert_with(|| {
             self.nodes.push(Node {
@@ -94,11 +95,12 @@ impl Graph {
         })
     }
 
-    /// Works out the values of these nodes anew. They must include all of their own ancestors, and
-    /// be in ascending order.
+    /// Recomputes the minimax values of the nodes at `indices`, which must be ascending and include
+    /// all their own ancestors.
     ///
-    /// It is value iteration from zero, so a line that both sides prefer to repeat stays a draw. A
-    /// depth-first minimax would give a position on a cycle the value of whichever path came first.
+    /// The method is value iteration from zero, so a line that both sides prefer to repeat stays a
+    /// draw. A depth-first minimax would give a position on a cycle the value of whichever path
+    /// came first.
     fn settle(&mut self, indices: &[usize], values: &mut HashMap<u64, i16>) {
         let mut moves = Vec::with_capacity(indices.len());
         for &index in indices {
@@ -135,7 +137,7 @@ impl Graph {
 }
 
 impl Book {
-    /// Works out every position's value anew.
+    /// Recomputes the minimax value of every position.
     pub(super) fn back_up(&mut self) -> Graph {
         let mut graph = Graph::of(self);
         self.values.clear();
@@ -162,7 +164,7 @@ impl IncrementalBackup {
         backup
     }
 
-    /// Takes up changes to the positions of `line`. Returns how many values it has worked out.
+    /// Backs up the changes to the positions of `line`. Returns how many values were recomputed.
     pub fn update(&mut self, book: &mut Book, line: &Game) -> usize {
         let mut waiting = self.graph.read(book, line.positions().iter().copied());
         waiting.iter().for_each(|&index| self.note_parent(index));

@@ -11,10 +11,10 @@ use crate::{
     rules::{Game, Move, Position},
 };
 
-/// Each loss after the first takes this many centipawns off a move, when it comes to choosing.
+/// The centipawns that each net loss after the first costs a move in the choice.
 const LOSS_PENALTY: i32 = 20;
-/// Results choose only among moves within this many centipawns of the best. Where there is no
-/// other, as with a recapture, an earlier move of the line has the same losses and gives way.
+/// Results choose only among moves within this many centipawns of the best. If there is only one,
+/// as with a recapture, the line is left at an earlier move, which has the same losses.
 const RESULTS_MARGIN: i32 = 100;
 /// In a scanned position, a move that was tried and came out this much worse is not searched again.
 const REFUTED_MARGIN: i32 = 30;
@@ -22,10 +22,10 @@ const REFUTED_MARGIN: i32 = 30;
 /// How far from its best move the book may go.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Variety {
-    /// For games that count.
+    /// Stays close to the best move, for competitive games.
     #[default]
     Tight,
-    /// For games that should not all look alike.
+    /// Allows slightly worse moves, for more varied games.
     Wide,
 }
 
@@ -43,24 +43,26 @@ impl Variety {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Candidate {
     pub mv: Move,
-    /// Backed up, in centipawns for the side that plays it. From [`MATE`] on, the game is decided.
+    /// The minimax value, in centipawns for the side that plays the move. A magnitude of [`MATE`]
+    /// or more means a decided game.
     pub value: i16,
-    /// What the search of this position gave it.
+    /// The move's score in the search of this position.
     pub score: Option<i16>,
-    /// Games lost after this move that nothing has made up for.
+    /// The games lost after this move, net of wins.
     pub losses: u8,
-    /// Whether the book knows the position that it leads to, well enough for its value to count.
+    /// Whether the position after this move is in the book, with a search deep enough to be backed
+    /// up.
     pub continues: bool,
 }
 
 impl Candidate {
-    /// Its value once results are counted.
+    /// The move's value, less the penalty for its losses.
     fn merit(&self) -> i32 {
         i32::from(self.value) - LOSS_PENALTY * i32::from(self.losses.saturating_sub(1))
     }
 }
 
-/// What the book says to a search.
+/// The result of probing the book before a search.
 #[derive(Debug, PartialEq, Eq)]
 pub(in crate::engine) enum Advice {
     Play(Line),
@@ -94,8 +96,8 @@ impl Book {
         (self.entry(position.key())).is_some_and(|entry| entry.is_playable())
     }
 
-    /// The moves that the book may play without a search. A mate is left to the search, which knows
-    /// the shortest way.
+    /// The moves that the book may play without a search. Mates are left to the search, which finds
+    /// the shortest.
     pub fn playable(&self, position: &Position, variety: Variety) -> Vec<Line> {
         if !self.plays_from(position) {
             return Vec::new();
@@ -118,7 +120,7 @@ impl Book {
 
     pub(in crate::engine) fn advise(&self, game: &Game, variety: Variety, seed: u64) -> Advice {
         let position = game.position();
-        // The book knows no history, so after a repetition it would go round for ever.
+        // The book ignores the game's history, so in a repeated position it would keep repeating.
         let chosen = (self.choose(position, variety, seed)).filter(|_| game.repetitions() == 1);
         chosen.map_or_else(|| Advice::Avoid(self.refuted(position)), Advice::Play)
     }
@@ -137,8 +139,8 @@ impl Book {
     }
 }
 
-/// Those of `candidates`, which are best first, that give away at most `margin` once results are
-/// counted, each with what it gives away.
+/// The candidates within `margin` of the best after loss penalties, each with its gap in
+/// centipawns. `candidates` must be sorted best first.
 pub(super) fn within(candidates: &[Candidate], margin: i32) -> Vec<(Candidate, i32)> {
     let best = candidates.first().map_or(0, |best| i32::from(best.value));
     let sound = candidates.iter().filter(|candidate| {

@@ -1,13 +1,15 @@
-//! How deep the search behind an entry was, and what that entitles it to.
+//! The size of the search behind a book entry, which decides whether the entry is played and backed
+//! up.
 
 /// The most nodes that a file can record for one position.
 pub(super) const MAX_NODES: u32 = (1 << 30) - 1;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Effort {
-    /// The search's limit. It is 0 for a scan, so that any sound search replaces one.
+    /// The search's node limit. It is 0 for a scan, so that any sound search replaces a scan.
     pub nodes: u32,
-    /// Whether the bot may rely on it. An unsound search counts only towards other unsound ones.
+    /// Whether the search had enough nodes for its moves to be played. An unsound search is backed
+    /// up only into other unsound ones.
     pub is_sound: bool,
     /// Whether the study of a game went through the position. A study has the hindsight of the game,
     /// so what it finds is backed up into any search.
@@ -36,12 +38,13 @@ impl Effort {
         }
     }
 
-    /// Orders searches, the shallowest first.
+    /// A sort key for searches, the shallowest first.
     pub fn depth(self) -> (bool, u32) {
         (self.is_sound, self.nodes)
     }
 
-    /// Whether this position's value replaces the score that `parent`'s search gave the move here.
+    /// Whether this position's value replaces the parent's search score for the move that leads
+    /// here.
     pub fn backs_up_into(self, parent: Effort) -> bool {
         self.is_studied || self.depth() >= parent.depth()
     }

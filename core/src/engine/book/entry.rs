@@ -15,24 +15,24 @@ const MAX_CENTIPAWNS: i32 = 10_000;
 /// How widely a position was searched, least first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Coverage {
-    /// Not at all: it only lies on the way to other positions.
+    /// Not searched: the position only lies on the way to others.
     #[default]
     Unsearched,
-    /// Briefly, for the best move that has not been played yet. That gives the position a value,
-    /// but the game's own search is left to choose the move.
+    /// Searched briefly, for the best move that has not been played yet. That gives the position a
+    /// value, but in a game the engine still searches for its move.
     Scanned,
-    /// In full, for this many of its best moves.
+    /// Searched in full, with this many MultiPV lines.
     Searched(u8),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct BookMove {
     pub mv: Move,
-    /// What the search of this position gave it. A move without one is a *link*: it is stored for
-    /// the sake of the position that it leads to.
+    /// The move's score in the search of this position. A move without a score is a *link*, which
+    /// is stored only to reach the next position.
     pub score: Option<i16>,
     pub balance: Balance,
-    /// Whether it was our last move in a lost game.
+    /// Whether this was our last move in a lost game.
     pub is_lost: bool,
 }
 
@@ -46,7 +46,8 @@ impl BookMove {
         }
     }
 
-    /// Negamax: the value of the position that it leads to counts before the search's score.
+    /// The move's negamax value: minus `next`, the next position's value, or else the move's own
+    /// search score.
     pub fn value(&self, next: Option<i16>) -> Option<i16> {
         match self.is_lost {
             true => Some(LOST),
@@ -60,7 +61,8 @@ pub(super) struct Entry {
     pub coverage: Coverage,
     pub effort: Effort,
     pub moves: Vec<BookMove>,
-    /// The book's clock when a line last went through here.
+    /// The book's logical clock when a line through this position was last stored, for LRU
+    /// eviction.
     pub used: u32,
 }
 
@@ -82,7 +84,7 @@ impl Entry {
         }
     }
 
-    /// The stored move, which is added if it is new.
+    /// The record of `mv`, which is added as a link if it is new.
     pub fn link(&mut self, mv: Move) -> &mut BookMove {
         let known = self.moves.iter().position(|known| known.mv == mv);
         let index = known.unwrap_or_else(|| {
@@ -92,21 +94,22 @@ impl Entry {
         &mut self.moves[index]
     }
 
-    /// The lowest score. No move that the search left out is better.
+    /// The lowest search score, which is an upper bound for every move that the search left out.
     pub fn floor(&self) -> Option<i16> {
         self.moves.iter().filter_map(|known| known.score).min()
     }
 
-    /// Whether it was searched deeply enough for its moves to be played without another search.
+    /// Whether the position was searched deeply enough for its moves to be played without a search.
     pub fn is_playable(&self) -> bool {
         self.coverage > Coverage::Scanned && self.effort.is_sound
     }
 
-    /// Takes `other`'s moves but not its results. Scans add up; otherwise the scores are those of
-    /// the deeper search, then of the wider one, and then `other`'s.
+    /// Merges the moves and scores of `other`, but not its game results. Scores from scans
+    /// accumulate. Otherwise the deeper search's scores stay, then the wider one's, and `other`
+    /// wins a tie.
     ///
-    /// A study's search that is shallower but wider adds its further moves, none of them above
-    /// those that the deeper search preferred.
+    /// A study's search that is shallower but wider adds its extra moves, capped at the deeper
+    /// search's lowest score.
     pub fn add_searches(&mut self, other: &Entry) {
         for theirs in &other.moves {
             self.link(theirs.mv);
@@ -126,7 +129,7 @@ impl Entry {
             known.score = deep.score(known.mv).or(added.map(|score| score.min(cap)));
         }
         if deep.coverage > Coverage::Scanned {
-            // The order settles ties, so that is the deeper search's too.
+            // Move order breaks ties between equal values, so keep the deeper search's order too.
             let place = |mv| deep.moves.iter().take_while(|known| known.mv != mv).count();
             moves.sort_by_key(|known| place(known.mv));
         }

@@ -34,10 +34,10 @@ const MISSING: i16 = i16::MIN;
 const IS_LOST: u8 = 0x80;
 const IS_SOUND: u32 = 1 << 30;
 const IS_STUDIED: u32 = 1 << 31;
-/// Version 1 has no efforts, and backs every search up. Its searches count as those of a study with
-/// the default nodes, which does the same and lets a default growth replace them.
+/// The effort assumed for a version 1 file, which records none and backs up every search. A study
+/// with the default nodes is backed up too, and a default growth can replace it.
 const VERSION_1_SEARCH: Effort = Effort::study(3_000_000);
-/// The bits of the last move that there is, a queen dropped on h8.
+/// The highest valid move encoding, a queen dropped on h8.
 const MAX_MOVE_BITS: u16 = 0xcfff;
 const MAX_FILE_BYTES: u64 = 32 << 20;
 
@@ -108,7 +108,7 @@ pub(super) struct Packed<'a> {
 }
 
 impl<'a> Packed<'a> {
-    /// Reads only the header. Probing may panic if the rest is not sound.
+    /// Checks only the header. Probing may panic if the rest is damaged.
     pub fn unchecked(bytes: &'a [u8]) -> Result<Packed<'a>, BookError> {
         if !bytes.starts_with(MAGIC) {
             return Err(BookError::NotABook);

@@ -21,7 +21,7 @@ use crate::{
     rules::{Color, Game, Move, Position},
 };
 
-/// How many moves are searched where we are to move, and where the opponent is.
+/// The MultiPV width where we are to move, and where the opponent is.
 const OUR_WIDTH: u8 = 3;
 const THEIR_WIDTH: u8 = 6;
 /// A position is searched for more moves, up to `MAX_WIDTH`, once all of its moves have fallen this
@@ -29,21 +29,23 @@ const THEIR_WIDTH: u8 = 6;
 const WIDEN_MARGIN: i32 = 20;
 const MAX_WIDTH: u8 = 12;
 
-/// A cost is the negative logarithm of a move's chance. A move that is this many centipawns worse
-/// is e times less likely, for us and for the opponent.
+/// Softmax temperatures in centipawns, for our moves and the opponent's: a move that is this much
+/// worse is e times less likely. A move's cost is minus the logarithm of its probability.
 const OUR_TEMPERATURE: f64 = 10.0;
 const THEIR_TEMPERATURE: f64 = 35.0;
-/// How often the opponent plays at random, which is how the moves left out by the search are met.
+/// The probability of a random move by the opponent, so that growth also reaches moves that the
+/// search left out.
 const RANDOM_MOVE_CHANCE: f64 = 0.06;
-/// Paid for every move, so that forced lines end too.
+/// A fixed cost for every move, so that forced lines end too.
 const PLY_COST: f64 = 0.1;
-/// Preparation matters little once a side is this many centipawns ahead.
+/// Moves cost an extra `DECIDED_COST` once a side is this many centipawns ahead, since preparation
+/// matters little there.
 const DECIDED: i16 = 400;
 const DECIDED_COST: f64 = 1.0;
 
 const TABLE_MB: usize = 32;
-/// Picking leaves walks much of the book, so a round has this many nodes of search for each position
-/// walked. A step of the walk costs about as much as ten nodes.
+/// Finding leaves walks much of the book, so they are found in batches, with this many search nodes
+/// for each position walked. One step of the walk costs about as much as ten nodes.
 const NODES_PER_STEP: u64 = 100;
 
 /// A line from the start position to grow from, and the side whose repertoire it is.
@@ -77,7 +79,7 @@ pub struct Grower {
     pub roots: Vec<Root>,
     /// The most nodes for one position. No new depth is begun after half of them.
     pub nodes: u64,
-    /// Whether that is enough for the bot to play the moves without a search of its own.
+    /// Whether `nodes` is enough for the bot to play the moves without a search of its own.
     pub is_sound: bool,
 }
 
@@ -115,8 +117,8 @@ impl Grower {
         Effort::growth(self.nodes, self.is_sound)
     }
 
-    /// Searches a leaf on each of `threads` until `control` is stopped, or no leaf is left.
-    /// `searched` hears of each line that has been added.
+    /// Searches leaves on `threads` threads until `control` is stopped, or no leaf is left.
+    /// `searched` is called for each line that has been added.
     pub fn run(
         &self,
         book: &mut Book,
@@ -172,7 +174,7 @@ impl Grower {
         let limits = Limits::default()
             .soft_nodes(self.nodes / 2)
             .nodes(self.nodes);
-        // Without the line's history, since other lines transpose here.
+        // Search without the line's history, since other lines transpose to this position.
         let game = Game::new(*leaf.line.position());
         let report = search(&game, &limits.multi_pv(leaf.width.into()))?;
         Some(Entry::from_search(
@@ -191,10 +193,11 @@ impl Grower {
         count: impl Fn(usize) -> usize,
         busy: &HashSet<u64>,
     ) -> Vec<Leaf> {
-        // A step is the index of the step before and the move from there, or just a root's index.
+        // The search tree: each step holds its parent step's index and the move from there, or a
+        // root's index and no move.
         let mut steps: Vec<(usize, Option<Move>)> = Vec::new();
         let mut positions: Vec<(Position, Color)> = Vec::new();
-        // Costs are never negative, so their bits sort as they do.
+        // Costs are non-negative floats, so their bit patterns sort in the same order.
         let mut frontier: BinaryHeap<_> = (self.roots.iter().enumerate())
             .map(|(index, root)| Reverse((root.chance.ln().abs().to_bits(), index, None)))
             .collect();
@@ -278,9 +281,9 @@ impl Book {
         self.back_up();
     }
 
-    /// For how many moves a position must be searched with `effort`, if it is due. Growth searches
-    /// again what was searched less deeply, and leaves alone what was searched more deeply. A study
-    /// takes any sound search as it is, and at most widens it.
+    /// The MultiPV width at which a position needs a search with `effort`; none if it needs no
+    /// search. Growth repeats shallower searches and leaves deeper ones alone. A study accepts any
+    /// sound search, and at most widens it.
     fn width_due(
         &self,
         position: &Position,
@@ -324,7 +327,8 @@ fn move_costs(position: &Position, candidates: &[Candidate], is_ours: bool) -> V
         let gaps = playable.iter().map(|(known, gap)| (known.mv, *gap));
         softmax(gaps, OUR_TEMPERATURE)
     } else {
-        // A prepared opponent goes by the backed-up values, and any other by what a search shows.
+        // A prepared opponent chooses by minimax values, and any other by search scores, so the
+        // smaller gap counts.
         let best_score = candidates.iter().filter_map(|known| known.score).max();
         let gap = |known: &Candidate| {
             let gaps = [Some((best.value, known.value)), best_score.zip(known.score)];

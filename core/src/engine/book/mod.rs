@@ -1,7 +1,7 @@
 //! The opening book: a graph of searched positions, whose scores are backed up by minimax.
 //!
-//! A [`Book`] has two layers. The built-in one is probed in place, in the binary. The book's own
-//! one lies over it, and holds what was grown or learnt. The own layer keeps only raw scores and
+//! A [`Book`] has two layers. The built-in layer is probed in place, in the binary. The book's own
+//! layer lies over it, and holds what was grown or learnt. The own layer keeps only raw scores and
 //! results, with the moves that lead to them from the start, so it fits over any built-in book.
 
 mod backup;
@@ -38,8 +38,8 @@ use entry::Entry;
 use file::Packed;
 
 pub const MAX_BUILT_IN_BYTES: usize = 2_000_000;
-/// About a second of search. With fewer nodes, a book move would replace a deeper search in the game,
-/// so it is not played.
+/// The fewest nodes, about a second's worth, for a book search whose moves are played. With fewer,
+/// a book move would replace a deeper search in the game.
 pub const MIN_SOUND_NODES: u64 = 1_000_000;
 
 static BUILT_IN: LazyLock<Arc<Book>> = LazyLock::new(|| {
@@ -56,7 +56,8 @@ static BUILT_IN: LazyLock<Arc<Book>> = LazyLock::new(|| {
 pub struct Book {
     base: Packed<'static>,
     own: BTreeMap<u64, Entry>,
-    /// The result of the last back-up. Until there is one, the values stored in `base` hold.
+    /// The minimax values by position key. Until the first back-up, the values stored in `base`
+    /// apply.
     values: HashMap<u64, i16>,
     /// A logical clock that ticks for each line stored, and tells which was used least recently.
     clock: u32,
@@ -110,8 +111,8 @@ impl Book {
         self.entry(position.key()).map(|entry| entry.coverage)
     }
 
-    /// Adds the searches of a working copy, and keeps this book's results. So two processes can
-    /// work on copies of one file, and neither undoes the other.
+    /// Merges the searches of a working copy, and keeps this book's game results. So two processes
+    /// can work on copies of one file without undoing each other's work.
     pub fn absorb(&mut self, copy: &Book) {
         for (&key, entry) in &copy.own {
             self.own.entry(key).or_default().add_searches(entry);
@@ -120,8 +121,8 @@ impl Book {
         self.back_up();
     }
 
-    /// Least recently used eviction, down to `limit` own positions. A line goes from its end, so
-    /// what stays can still be reached.
+    /// Least recently used eviction, down to `limit` own positions. A line is evicted from its end,
+    /// so the remaining positions stay reachable.
     pub fn forget_beyond(&mut self, limit: usize) {
         if self.own.len() <= limit {
             return;
@@ -193,7 +194,8 @@ pub fn study_thread() -> std::thread::Builder {
     super::search::search_thread().name("study".to_owned())
 }
 
-/// Where every line begins. So a book knows nothing under the strict rules.
+/// The root of every book line. It is under Lichess's rules, so no position under the strict rules
+/// is ever in a book.
 pub fn start() -> Position {
     Position::start(RuleSet::Lichess)
 }

@@ -7,7 +7,7 @@ use super::{
 };
 use crate::rules::{Color, Game, Move, Position};
 
-/// A win speaks for a move only if the game stayed open for this many plies after it.
+/// A win counts for a move only if the game stayed undecided for this many plies after it.
 const CONTESTED_PLIES: usize = 16;
 
 impl Book {
@@ -26,9 +26,9 @@ impl Book {
         self.back_up();
     }
 
-    /// Counts a win for each known move that the opponent really tested, given that the game was
-    /// decided at `decided_ply`. It adds nothing and raises no value, so a thrown game cannot make
-    /// a line look better than our searches say. Returns whether anything changed.
+    /// Counts a win for each of our stored moves that came at least `CONTESTED_PLIES` before
+    /// `decided_ply`. A win adds no position and raises no value, so a thrown game cannot make a
+    /// line look better than our searches say. Returns whether anything changed.
     pub fn record_win(&mut self, game: &Game, us: Color, decided_ply: usize) -> bool {
         let mut has_changed = false;
         for ply in our_plies(game, us).filter(|ply| ply + CONTESTED_PLIES <= decided_ply) {
@@ -39,8 +39,8 @@ impl Book {
         has_changed
     }
 
-    /// A move that is no longer played can win nothing back. So it is forgiven a little whenever a
-    /// worse one, `lost`, loses in its place.
+    /// Takes a quarter of a loss off each move that is better than `lost`, the move that just lost.
+    /// An avoided move can win no games, so without this it would never be tried again.
     fn forgive_better_moves(&mut self, position: &Position, lost: Move) {
         let candidates = self.candidates(position);
         let better = candidates.iter().take_while(|known| known.mv != lost);

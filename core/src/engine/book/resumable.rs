@@ -1,4 +1,4 @@
-//! A search that is interrupted and begun again, within one limit of nodes for all of its runs.
+//! A search that can be interrupted and restarted, with one node budget for all of its runs.
 
 use crate::engine::{Limits, Report};
 
@@ -21,7 +21,7 @@ impl ResumableSearch {
         &self.limits
     }
 
-    /// Takes the report of a run, and gives that of the whole search if it is over.
+    /// Records the report of one run. Returns the deepest report once the whole search is over.
     pub fn finish_run(&mut self, report: Report, was_interrupted: bool) -> Option<Report> {
         for limit in [&mut self.limits.nodes, &mut self.limits.soft_nodes] {
             *limit = limit.map(|nodes| nodes.saturating_sub(report.nodes));

@@ -1,8 +1,8 @@
 //! Learning from a game, after Buro's "Toward opening book learning".
 //!
-//! The game goes into the book move by move, each position with the best move that has not been
-//! tried there. Minimax then leaves the line where an untried move is better than what followed. A
-//! lost game's last move ranks below every other, so there always is such a place.
+//! The game goes into the book move by move, each position with its best untried move. Minimax then
+//! deviates from the game where an untried move is better than what followed. A lost game's last
+//! move ranks below every other, so there always is such a deviation.
 //!
 //! Every value comes from our own searches of both sides' moves, so bad play teaches nothing false.
 
@@ -18,7 +18,7 @@ use crate::{
     rules::{Color, Game, Move, Position},
 };
 
-/// The scan gets one part in so many of the nodes, and the extension the rest.
+/// The scan gets `1 / SCAN_SHARE` of a study's nodes, and the extension the rest.
 const SCAN_SHARE: u64 = 4;
 /// The most positions that the extension searches.
 const MAX_EXTENSIONS: u64 = 10;
@@ -28,7 +28,7 @@ const MAX_EXTENSIONS: u64 = 10;
 pub enum Ending {
     /// Lost on the board.
     Lost,
-    /// Nothing: a draw, or a loss that the clock or the connection decided.
+    /// A draw, or a loss on time or by disconnection, which says nothing about our moves.
     Inconclusive,
 }
 
@@ -48,8 +48,9 @@ impl Study {
         is_usable.then_some(Study { game, us, ending })
     }
 
-    /// The first step, which puts the game into `book`. With its [`Study::extensions`] it searches
-    /// about `nodes` at most. Returns `None` if `search` gave up.
+    /// The first step of a study, which puts the game into `book`. `nodes` is the budget of the
+    /// whole study, which the scan shares with the [`Study::extensions`]. Returns `None` if
+    /// `search` gave up.
     pub fn scan(
         &self,
         book: &mut Book,
@@ -59,13 +60,15 @@ impl Study {
         book.link(&self.game);
         let positions = self.game.positions();
         let limits = Limits::default().nodes(nodes / SCAN_SHARE / positions.len() as u64);
-        // Backwards, so that the transposition table gives each search the benefit of hindsight.
+        // Scan backwards, so that the transposition table already holds each move's consequences.
         for (ply, position) in positions.iter().enumerate().rev() {
             let played = self.game.moves().get(ply).copied();
-            // A move that ends the game leads to no value, so the search must score it.
+            // A move that ends the game has no next position with a value, so the search must score
+            // it.
             let played = played.filter(|_| !positions[ply + 1].legal_moves().is_empty());
             let Some(search_moves) = book.moves_to_scan(position, played) else {
-                // An earlier search serves, and passes on what the game has shown after it.
+                // An earlier search covers this position. Mark it as studied, so that its value is
+                // always backed up.
                 book.own
                     .entry(position.key())
                     .or_default()
@@ -91,23 +94,24 @@ impl Study {
         Some(())
     }
 
-    /// Counts the result against our moves. It needs no search, and is to be done once.
+    /// Counts a loss against our moves. It needs no search, and must be called once for each game.
     pub fn record(&self, book: &mut Book) {
         if self.ending == Ending::Lost {
             book.record_loss(&self.game, self.us);
         }
     }
 
-    /// The nodes for each call of [`Study::extend`] in a study of `nodes`. A small study makes fewer
-    /// searches rather than ones of less than `least`, since their moves are played unsearched.
+    /// The nodes for each call of [`Study::extend`] in a study of `nodes`. A small study makes
+    /// fewer searches rather than searches below `least` nodes, since games trust the resulting
+    /// book moves without a search.
     pub fn extensions(nodes: u64, least: u64) -> impl Iterator<Item = u64> {
         let nodes = nodes - nodes / SCAN_SHARE;
         let count = (nodes / least.max(1)).min(MAX_EXTENSIONS);
         (0..count).map(move |_| nodes / count)
     }
 
-    /// One search of the second step, which grows the book where it now leaves the game, and where
-    /// the game turned. Both places may move as it does so. Returns `None` if there is nothing to
+    /// One search of a study's second step, which grows the book at the deviation from the game and
+    /// at the turning point. Both may move as the book grows. Returns `None` if there is nothing to
     /// search, or `search` gave up.
     pub fn extend(
         &self,
@@ -162,7 +166,8 @@ impl Study {
 }
 
 impl Book {
-    /// The moves among which to look for an untried one, unless the book has one already.
+    /// The untried moves that a scan must search; none if the book has a scored untried move or a
+    /// deep search already.
     fn moves_to_scan(&self, position: &Position, played: Option<Move>) -> Option<Vec<Move>> {
         // The scan replaces an unsound search, so that search's moves do not count as tried.
         let is_sound = self.is_sound(position);

@@ -1,7 +1,7 @@
-//! How natural a move looks before any calculation.
+//! The move prior of the skill levels: how natural each move looks before any search.
 //!
-//! The move policy rates quiet moves and drops. It knows nothing of captures and promotions, so
-//! those are rated by static exchange evaluation (SEE), on the same scale.
+//! The move policy rates quiet moves and drops. It does not cover captures and promotions, so those
+//! are rated by static exchange evaluation (SEE), on the same logit scale.
 
 use crate::{
     engine::{move_picker::is_noisy, nnue::Net, policy::quiet_logits, see::exchange_value},
@@ -12,16 +12,16 @@ use crate::{
 const TRADE: f64 = -1.0;
 /// The SEE gain that adds 1 to a capture's logit. A pawn for nothing gains 200.
 const GAIN_PER_LOGIT: f64 = 120.0;
-/// A sacrifice is unnatural, but a large one no more so than a small one.
+/// The lowest logit that SEE can give: a large sacrifice looks no less natural than a small one.
 const SACRIFICE: f64 = -3.5;
-/// The eye is already on the piece that has just captured.
+/// Logit bonus for a recapture, since people look first at the piece that has just captured.
 const RECAPTURE: f64 = 3.0;
 const CAPTURE_WITH_CHECK: f64 = 1.5;
 const UNDERPROMOTION: f64 = -5.0;
 const MATE: f64 = 4.0;
 
-/// Each legal move with its logit. The quiet moves and drops together have a weight of 1, so the
-/// scale does not depend on the net.
+/// Each legal move with its logit. The quiet moves and drops are normalised to a total probability
+/// of 1, so the scale does not depend on the net.
 pub(super) fn logits(game: &Game, net: &Net) -> Vec<(Move, f64)> {
     let position = game.position();
     let quiets = quiet_logits(position, net).into_iter();

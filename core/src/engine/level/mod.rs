@@ -1,8 +1,8 @@
-//! Skill levels, which err as people do: by what they overlook.
+//! Skill levels, which err as people do: by overlooking moves.
 //!
-//! A level notices a few candidate moves, drawn by how natural they look (`instinct`), and searches
-//! only those, for a few nodes. Now and then it plays the first that comes to mind, without a look
-//! at the reply. So it takes back and takes what hangs, and misses drops, forks and mates.
+//! A level samples a few candidate moves from the move prior (`prior`), and searches only those,
+//! for a few nodes. Sometimes it samples only one, and so plays it whatever the reply. As a result
+//! it recaptures and takes hanging pieces, but misses drops, forks and mates.
 
 mod instinct;
 
@@ -17,15 +17,15 @@ use crate::rules::{Game, Move};
 pub struct Level(u8);
 
 struct Handicap {
-    /// The chance that only one move is noticed.
+    /// The chance that only one candidate move is sampled.
     impulse: f64,
-    /// How many moves are noticed otherwise.
+    /// How many candidate moves are sampled otherwise.
     candidates: usize,
-    /// No new depth is begun after this many nodes.
+    /// Soft node limit: no new iteration starts after this many nodes.
     nodes: u64,
 }
 
-/// `lab levels` measures the steps between these.
+/// The handicaps of levels 1 to 7. `lab levels` measures the Elo between them.
 const HANDICAPS: [Handicap; 7] = [
     Handicap::new(0.9, 2, 1),
     Handicap::new(0.27, 3, 1),
@@ -36,11 +36,13 @@ const HANDICAPS: [Handicap; 7] = [
     Handicap::new(0.0, 80, 55_000),
 ];
 
-/// Below 1, natural moves are noticed more surely than their logits say.
+/// Softmax temperature of the move prior. Below 1, it favours the natural moves more than their
+/// logits do.
 const INSTINCT_TEMPERATURE: f64 = 0.8;
 /// For variety, the move is drawn from this many of the best candidates.
 const CHOICES: usize = 2;
-/// In centipawns. It is small, so that a level never plays what it has seen to be bad.
+/// Softmax temperature of the final choice, in centipawns. It is small, so that a level does not
+/// play a move that its search found to be bad.
 const CHOICE_TEMPERATURE: f64 = 15.0;
 
 impl Handicap {
@@ -64,7 +66,7 @@ impl Level {
             .then_some(Level(number))
     }
 
-    /// Its number.
+    /// The level's number, from 1 to 8.
     pub fn get(self) -> u8 {
         self.0
     }
@@ -76,9 +78,9 @@ impl Default for Level {
     }
 }
 
-/// The moves that a level below full strength notices in one position.
+/// The candidate moves that a level below full strength considers in one position.
 pub(super) struct Candidates {
-    /// All that may be played, in the order in which they come to mind.
+    /// All allowed moves, in sampled order. The first `noticed` of them are the candidates.
     moves: Vec<Move>,
     noticed: usize,
     nodes: u64,
@@ -86,10 +88,11 @@ pub(super) struct Candidates {
 }
 
 impl Candidates {
-    /// `None` at full strength.
+    /// Samples the candidates; `None` at full strength.
     pub(super) fn draw(game: &Game, limits: &Limits, net: &Net) -> Option<Candidates> {
         let handicap = HANDICAPS.get(usize::from(limits.level.0) - 1)?;
-        // With the key, a caller that keeps one seed for a whole game still gets fresh draws.
+        // The position's key is mixed in, so that one seed for a whole game still gives fresh
+        // samples for each move.
         let mut rng = Rng::with_seed(limits.level_seed ^ game.position().key());
         let mut moves = instinct::logits(game, net);
         if moves.iter().any(|(mv, _)| limits.search_moves.contains(mv)) {

@@ -23,7 +23,7 @@ use crate::{
     with_best_cpu,
 };
 
-/// The bookkeeping of one ply. Pairs are by colour.
+/// The lazy-update state of one ply. The arrays are indexed by colour.
 #[derive(Clone, Copy)]
 struct AccumulatorState {
     /// The feature changes since the ply before.
@@ -41,9 +41,9 @@ struct ActiveThreats {
 
 pub(in crate::engine) struct AccumulatorStack {
     states: [AccumulatorState; MAX_PLY],
-    /// By ply, colour and block.
+    /// The accumulators' values, indexed by ply, colour and block.
     accumulators: Vec<Block>,
-    /// Scratch space, by colour.
+    /// Each colour's active threat features, during one evaluation.
     threats: [ActiveThreats; 2],
 }
 
@@ -70,7 +70,7 @@ impl AccumulatorStack {
         self.set(0, DirtyPieces::NOTHING, root);
     }
 
-    /// Records that `mv`, or a pass, led from `parent` at `ply` to `child`.
+    /// Records that `mv`, or a null move, led from `parent` at `ply` to `child`.
     #[inline(always)]
     pub(in crate::engine) fn push(
         &mut self,
@@ -99,7 +99,7 @@ impl AccumulatorStack {
         };
     }
 
-    /// The score of `position`, which is the one at `ply`.
+    /// The static evaluation of `position`, which must be the position at `ply`.
     #[inline(always)]
     pub(in crate::engine) fn evaluate<K: Simd>(
         &mut self,
@@ -124,7 +124,7 @@ impl AccumulatorStack {
     }
 
     /// Lists one side's threat features, and prefetches the rows that [`Self::output`] will add.
-    /// The net is larger than the nearer caches, so many of them are slow to come.
+    /// The net is larger than the nearer caches, so many of those reads would stall.
     #[inline(always)]
     fn find_rows<K: Simd>(
         &mut self,
@@ -201,8 +201,8 @@ impl AccumulatorStack {
         let mut known = ply;
         while !self.states[known].computed[side] {
             if known == 0 || self.states[known - 1].perspectives[side] != perspective {
-                // A refresh at the first ply with this perspective serves that ply's other children
-                // too.
+                // Refresh at the first ply with this king bucket and mirroring, so that its other
+                // children can update incrementally too.
                 self.refresh(cpu, net, position, known, ply, side);
                 break;
             }

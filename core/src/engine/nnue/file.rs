@@ -5,10 +5,10 @@
 //! then rows x width weights: i16, then the weights of the move policy: i16
 //! ```
 //!
-//! `layout` gives the order of the rows and their scales. The version
-//! stands for the meaning of every weight too, which a test pins. Version 1 has fewer features, no
-//! output buckets, no residual policy and coarser output weights. It is filled up with zeros and
-//! rescaled, so it scores as it always did.
+//! `layout` gives the order of the rows and their scales. The version also fixes the meaning of
+//! every weight, which a test pins. Version 1 has fewer features, no output buckets, no residual
+//! policy and coarser output weights. Such a net is padded with zeros and rescaled on load, so its
+//! scores do not change.
 
 use std::{
     fs, io, iter,
@@ -140,7 +140,7 @@ impl Net {
         })
     }
 
-    /// The file for these weights, which are [`ROWS`] rows, and this move policy.
+    /// Encodes [`ROWS`] rows of `weights` and a move policy as a net file.
     pub fn encode(weights: &[i16], policy: &[i16]) -> Vec<u8> {
         let body: Vec<u8> = weights
             .iter()
@@ -160,7 +160,7 @@ impl Net {
     }
 }
 
-/// Gives the output weights of version 1 their fraction bits.
+/// Shifts the output weights of a version 1 net up to the scale of version 2.
 fn rescale_output_weights(weights: &mut [Block]) -> Result<(), NetError> {
     for rows in weights.chunks_mut(ROWS) {
         for row in OUTPUT_ROWS {

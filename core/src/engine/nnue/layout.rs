@@ -6,9 +6,9 @@ use super::{
 };
 use crate::{engine::attack_maps::AttackMaps, rules::Position};
 
-/// The rows of weights, in order: one for each feature, the hidden bias, the output weights of the
-/// mover's layer and of the other, one whose first weight is the output bias, and the output buckets
-/// of the mover and of the other.
+/// The number of feature rows, which come first. Then follow the hidden bias, the output weights of
+/// the side to move and of the other side, a row whose first weight is the output bias, and both
+/// sides' output buckets.
 pub const FEATURES: usize = FIRST_ROWS[GROUP_RADICES.len()];
 pub const BIAS_ROW: usize = FEATURES;
 pub const OUTPUT_ROWS: [usize; 2] = [FEATURES + 1, FEATURES + 2];
@@ -22,12 +22,12 @@ pub const OUTPUT_TERMS: usize = 1 + ACTIVE_BUCKETS;
 /// Quantisation scales (QA and QB): what 1.0 is stored as, in the hidden layer and in the output.
 pub(super) const HIDDEN_ONE: i16 = 255;
 pub(super) const OUTPUT_ONE: i16 = 64;
-/// An output weight is a sum of rows, whose rounding errors add up. So they have this many more bits.
+/// Extra fraction bits of the output weights. Each is a sum of rows, whose rounding errors add up.
 pub(super) const OUTPUT_FRACTION_BITS: i32 = 8;
-/// The score of a logit of 1.
+/// The evaluation scale: the centipawns that a logit of 1 stands for.
 pub const CENTIPAWNS_PER_LOGIT: i32 = 225;
 
-/// What 1.0 is stored as in a row.
+/// The quantisation scale of a row: what 1.0 is stored as.
 pub fn scale(row: usize) -> i16 {
     match row {
         ..=BIAS_ROW => HIDDEN_ONE,
@@ -49,7 +49,7 @@ pub(super) fn output_rows(position: &Position, maps: &AttackMaps) -> [[u16; OUTP
     rows
 }
 
-/// The same for the trainer, which has no attack maps.
+/// Both sides' output weight rows, for the trainer, which has no attack maps.
 #[inline(always)]
 pub fn output_rows_of(position: &Position) -> [[u16; OUTPUT_TERMS]; 2] {
     output_rows(position, &AttackMaps::new(position))

@@ -8,7 +8,8 @@ use crate::engine::{huge_pages::HugeSlice, policy::Policy};
 
 /// Quantised weights.
 pub struct Net {
-    /// For each of `blocks` blocks, its part of all [`ROWS`] rows.
+    /// The weights in block-major order: all [`ROWS`] rows of the first block of lanes, then of the
+    /// next.
     pub(super) weights: HugeSlice<Block>,
     pub(super) blocks: usize,
     pub(super) policy: Policy,

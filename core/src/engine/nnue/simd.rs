@@ -1,5 +1,5 @@
-//! SIMD: the net's arithmetic on a block of lanes, in a portable version and in AVX2 and NEON
-//! versions that give the same bits. Sums wrap in all of them, except those of output weights, which saturate.
+//! SIMD: the net's arithmetic on a block of lanes, in portable, AVX2 and NEON versions that give
+//! the same bits. Sums wrap, except sums of output weights, which saturate.
 #![allow(unsafe_code)]
 
 use super::layout::{HIDDEN_ONE, OUTPUT_FRACTION_BITS, OUTPUT_TERMS};
@@ -11,8 +11,8 @@ use crate::{
 /// A hidden layer is worked on in blocks of this many lanes, which stay in registers.
 pub const BLOCK: usize = 128;
 
-/// A rounding high multiply drops 15 bits. With an activation shifted up by this, it drops just the
-/// output weight's fraction.
+/// The left shift of an activation before the rounding high multiply (`mulhrs`). That multiply
+/// drops 15 bits, so with this shift it drops just the output weight's fraction bits.
 const ACTIVATION_SHIFT: i32 = 15 - OUTPUT_FRACTION_BITS;
 
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ pub(in crate::engine) trait Simd: Cpu {
     /// SCReLU and dot product: the sum of each lane, clamped to 0..1 and squared, times its weight,
     /// which is the sum of those in `weights`.
     fn activate(self, lanes: &Self::Lanes, weights: [&Block; OUTPUT_TERMS]) -> i32;
-    /// A bit for each of the sets that shares a square with `squares`.
+    /// A bit for each of `sets` that intersects `squares`.
     fn intersections(self, sets: &[Bitboard; 8], squares: Bitboard) -> u8;
 
     /// [`attacks::sliders`].
@@ -255,7 +255,7 @@ mod arm {
     use crate::cpu::Neon;
 
     impl Simd for Neon {
-        /// Half of the 32 vector registers.
+        /// A block takes 16 of NEON's 32 vector registers.
         type Lanes = [int16x8_t; BLOCK / 8];
 
         #[inline(always)]
@@ -290,7 +290,8 @@ mod arm {
         fn activate(self, lanes: &Self::Lanes, weights: [&Block; OUTPUT_TERMS]) -> i32 {
             // SAFETY: as above.
             unsafe {
-                // Summed in a loop of their own, so that the compiler unrolls the one below.
+                // The weights are summed in a loop of their own, so that the compiler unrolls the
+                // next loop.
                 let mut summed = self.load(weights[0]);
                 for term in &weights[1..] {
                     for (sum, part) in summed.iter_mut().zip(self.load(term)) {

@@ -9,8 +9,8 @@ use crate::{
     rules::{Color, Position, RuleSet},
 };
 
-/// Scattered weights, large enough to reach both ends of the clamp. They never change, as a
-/// library's generator might.
+/// Pseudo-random weights, large enough to reach both ends of the clamp. A fixed hash makes them,
+/// since a library's generator might change.
 fn scattered(count: usize) -> Vec<i16> {
     let weight =
         |index: u64| ((index.pow(2).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) % 121) as i16 - 60;
@@ -194,7 +194,8 @@ fn a_bad_file_is_refused_with_its_cause() {
     }
 }
 
-/// If this fails, nets that people have stored would play differently: add a version instead.
+/// Pins the meaning of version 1. If this test fails, stored nets would play differently: add a
+/// format version instead.
 #[test]
 fn version_1_keeps_its_meaning() {
     let file = version_1_file(&scattered(VERSION_1_ROWS * 2 * BLOCK));

@@ -1,27 +1,27 @@
 //! Correction history for the pruning net: online logistic regression on hashed features.
 //!
-//! The net knows moves in general, but one search meets the same move in thousands of similar
-//! positions, and the net misjudges it in all of them alike. So each searched move shifts a few
-//! weights by the error of its estimate, and their sum is added to its next logit.
+//! One search meets the same move in thousands of similar positions, and the net makes the same
+//! error in all of them. So each searched move shifts a few weights by the error of its estimate,
+//! and the sum of those weights is added to the move's next logit.
 
 use super::LOGIT_ONE;
 use crate::engine::params;
 
-/// The contexts in which a move has a weight.
+/// The number of tables. Each keys a move by a different context, such as the last move.
 const CONTEXTS: usize = 4;
-/// The tables are small, so that they stay in the cache. Collisions matter little, as the latest
-/// updates count most.
+/// The index bits of a table. The tables are small, to stay in the cache. Collisions matter little,
+/// as the latest updates count most.
 const BITS: u32 = 12;
-/// A weight is this many times finer than a logit, so that small errors add up.
+/// Weights are stored at this many times a logit's resolution, so that small errors add up.
 const FINENESS: i32 = 8;
 const CERTAIN: i32 = 1 << 12;
 
-/// Where the weights of one move lie.
+/// One move's index in each table.
 #[derive(Clone, Copy)]
 pub(super) struct LogitKeys([u16; CONTEXTS]);
 
 impl LogitKeys {
-    /// By multiplicative hashing of a code for the move with each of its contexts.
+    /// Hashes the move code `mv` with each of its contexts, by multiplication.
     #[inline(always)]
     pub(super) fn new(mv: usize, contexts: [u64; CONTEXTS]) -> LogitKeys {
         let seed = (mv as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
@@ -45,7 +45,7 @@ impl LogitCorrection {
         self.0.as_flattened_mut().fill(0);
     }
 
-    /// What to add to the net's logit.
+    /// The correction to add to the net's logit.
     #[inline(always)]
     pub(super) fn get(&self, keys: LogitKeys) -> i32 {
         let mut sum = 0;
@@ -70,8 +70,8 @@ impl LogitCorrection {
     }
 }
 
-/// The chance that a logit stands for, in units of [`CERTAIN`]. A table gives every processor the
-/// same bits.
+/// The logistic function, in units of [`CERTAIN`]. A lookup table gives the same bits on every
+/// processor.
 #[inline(always)]
 fn sigmoid(logit: i32) -> i32 {
     const STEP: i32 = LOGIT_ONE / 8;

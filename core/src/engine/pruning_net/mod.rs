@@ -1,10 +1,10 @@
 //! Learned forward pruning: a small net that estimates, without making a move, the chance that it
 //! raises alpha. The search skips the unlikely moves, and reduces the rest by how unlikely they are.
 //!
-//! Fixed margins suit crazyhouse badly, since the same sacrifice may be hopeless or decisive by what
-//! is in the pockets. The net sums one row for each of `features`, and a ReLU and a dot product give
-//! the logit. It is trained on the search's own outcomes, which `sampler` collects. During
-//! a search, `correction` learns where it errs.
+//! Fixed margins suit crazyhouse badly, since the pockets decide whether a sacrifice is hopeless or
+//! decisive. The net sums one row of weights for each active feature (`features`), and a ReLU and a
+//! dot product give the logit. It is trained on the search's own outcomes, which `sampler`
+//! collects. During a search, `correction` adjusts the logits online.
 
 mod correction;
 mod features;
@@ -23,7 +23,7 @@ use correction::{LogitCorrection, LogitKeys};
 use features::NODE_FEATURES;
 use network::Row;
 
-/// A logit of 1, as the search sees it.
+/// The fixed-point scale of logits in the search: what a logit of 1 is stored as.
 pub(super) const LOGIT_ONE: i32 = 256;
 
 /// A search thread's pruning net.
@@ -34,7 +34,7 @@ pub struct Pruner {
     correction: LogitCorrection,
 }
 
-/// What the estimates for all moves of a node share.
+/// The node's features and their accumulator, which the estimates of all its moves share.
 pub(super) struct NodeContext<'a, K> {
     cpu: K,
     ordering: OrderingContext<'a>,
@@ -46,17 +46,17 @@ pub(super) struct NodeContext<'a, K> {
 
 #[derive(Clone, Copy)]
 pub(super) struct Estimate {
-    /// Of the chance to raise alpha, in units of [`LOGIT_ONE`].
+    /// The logit of raising alpha, or of a [`NodeOutcome`], in units of [`LOGIT_ONE`].
     logit: i32,
     /// The index of a training sample, whose outcome goes to [`Pruner::label`].
     sample: Option<u32>,
-    /// Those of a move; a node has no correction.
+    /// The move's keys in the logit correction history; none for the estimate of a whole node.
     keys: Option<LogitKeys>,
 }
 
 impl Estimate {
-    /// The logit to prune and reduce by. A training sample has none, so that its outcome does not
-    /// depend on what the net believes already.
+    /// The logit to prune and reduce by; none for a training sample. A sample is searched in full,
+    /// so that its label does not depend on the net's own prediction.
     #[inline(always)]
     pub(super) fn trusted_logit(self) -> Option<i32> {
         self.sample.is_none().then_some(self.logit)
@@ -159,7 +159,7 @@ impl Pruner {
         }
     }
 
-    /// Records whether what was estimated came true, for the correction history and the trainer.
+    /// Gives the true outcome of an estimate to the logit correction history and the sampler.
     #[inline(always)]
     pub(super) fn label(&mut self, estimate: Option<Estimate>, outcome: bool) {
         let Some(estimate) = estimate else {

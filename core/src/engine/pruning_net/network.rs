@@ -27,7 +27,7 @@ impl Row {
 pub struct PruningNet(HugeSlice<Row>);
 
 impl PruningNet {
-    /// The rows of the features, of the heads and of the biases.
+    /// The total number of rows: the features, the heads, and one row of biases.
     pub const ALL_ROWS: usize = ROWS + HEADS + 1;
 
     pub fn embedded() -> Arc<PruningNet> {
@@ -40,7 +40,7 @@ impl PruningNet {
         Arc::clone(&NET)
     }
 
-    /// From the weights in the file's order. Missing ones are zero.
+    /// A net from weights in the file's order. Missing weights are zero.
     pub fn new(weights: impl Iterator<Item = i16>) -> PruningNet {
         let mut rows = HugeSlice::filled(PruningNet::ALL_ROWS, Row::ZERO);
         for (slot, weight) in rows.iter_mut().flat_map(|row| &mut row.0).zip(weights) {
@@ -53,7 +53,7 @@ impl PruningNet {
         self.0.iter().flat_map(|row| row.0)
     }
 
-    /// With a length that the compiler knows, which spares most bounds checks.
+    /// All rows, as a slice of constant length, which lets the compiler drop most bounds checks.
     #[inline(always)]
     fn rows(&self) -> &[Row] {
         &self.0[..PruningNet::ALL_ROWS]

@@ -12,7 +12,7 @@ pub struct Sample {
     count: u8,
     pub head: u8,
     correction: i16,
-    /// None if the search was stopped first.
+    /// The label; none if the search was stopped before the outcome was known.
     pub outcome: Option<bool>,
 }
 
@@ -40,7 +40,7 @@ impl Sampler {
         }
     }
 
-    /// Keeps some estimates, and gives the index of one that is kept.
+    /// Randomly keeps an estimate as a sample, and returns its index if so.
     ///
     /// Hopeless moves teach little, and shallow nodes are the most common, so both are drawn less
     /// often. The chance depends only on the net's inputs, so the samples need no weights.

@@ -20,7 +20,7 @@ use crate::{
 const MAX_DEPTH: u32 = 100;
 /// The first depth with aspiration windows. Shallower scores are too unstable.
 const ASPIRATION_DEPTH: i32 = 4;
-/// Five pawns.
+/// The aspiration window opens fully once its half-width exceeds this, which is five pawns.
 const MAX_ASPIRATION_DELTA: Value = 1000;
 
 impl<C: Simd> Searcher<'_, C> {
@@ -79,7 +79,7 @@ impl<C: Simd> Searcher<'_, C> {
             .clamp(1, MAX_DEPTH)
     }
 
-    /// One iteration, which finds the `multi_pv` best moves; false if it was aborted.
+    /// One iteration, which finds the `multi_pv` best moves. Returns false if it was aborted.
     fn search_depth(&mut self, depth: u32, multi_pv: usize) -> bool {
         self.root.depth = depth as i32;
         for pv_index in 0..multi_pv {
@@ -128,7 +128,8 @@ impl<C: Simd> Searcher<'_, C> {
         }
     }
 
-    /// The TT move, or any legal move, for a search that was stopped before it had searched one.
+    /// Falls back on the TT move, or any legal move, if the search was stopped before it had
+    /// searched a root move.
     fn fallback(&mut self) {
         let remembered = self.table.probe(self.shared.game.position().key(), 0);
         let known = remembered.filter(|entry| self.shared.root_moves.contains(&entry.mv));
@@ -154,7 +155,8 @@ impl<C: Simd> Searcher<'_, C> {
 }
 
 /// An edge of the aspiration window. Pruning hides a mate behind scores at the window's edge, so a
-/// window that crept towards the mate would report its edges as scores. It opens fully instead.
+/// window that widened gradually towards a mate would report its edges as scores. So it opens fully
+/// for a mate score or a large `delta`.
 fn window_edge(value: Value, delta: Value) -> Value {
     if is_mate(value) || delta.abs() > MAX_ASPIRATION_DELTA {
         INFINITE * delta.signum()

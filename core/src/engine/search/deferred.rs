@@ -1,5 +1,6 @@
-//! Deferred moves: one that the pruning net finds unlikely waits, while the move picker may still
-//! give a likelier one. So the net reorders the moves, without the cost of rating them all.
+//! Deferred moves: a move that the pruning net rates as unlikely is queued, and searched after the
+//! likelier ones that the move picker may still produce. So the net reorders moves without the cost
+//! of rating them all.
 
 use super::{
     node::{MoveInfo, Node},
@@ -7,10 +8,10 @@ use super::{
 };
 use crate::engine::{params, score::MAX_PLY};
 
-/// The most moves that wait at one node.
+/// The most deferred moves at one node.
 const MAX_DEFERRED: usize = 32;
 
-/// How many moves may wait at this node.
+/// How many moves this node may hold in the deferred-move queue.
 #[inline(always)]
 pub(super) fn capacity(node: &Node<'_>) -> usize {
     let moves = (params::defer_moves() + params::defer_moves_per_ply() * node.depth) / 16;
@@ -50,7 +51,7 @@ impl DeferredMoves {
         self.moves.push((logit, info));
     }
 
-    /// Removes the likeliest of the moves from `base` up.
+    /// Removes and returns the move with the highest logit at or above `base`.
     #[inline(always)]
     pub(super) fn take_best(&mut self, base: usize) -> Option<MoveInfo> {
         let mut best = i32::MIN;

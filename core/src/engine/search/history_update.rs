@@ -30,7 +30,8 @@ impl<C: Simd> Searcher<'_, C> {
         }
     }
 
-    /// Fail-low bonus for the previous quiet move, where a refutation of it was expected.
+    /// Fail-low bonus for the opponent's previous quiet move, at a cut node or PV node that failed
+    /// to refute it.
     #[inline(always)]
     pub(super) fn update_history_on_fail_low(&mut self, node: &Node<'_>) {
         if (node.cut_node || node.beta - node.alpha > 1)

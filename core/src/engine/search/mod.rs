@@ -1,12 +1,12 @@
 //! Alpha-beta search on one thread.
 //!
-//! `deepening` runs iterative deepening at the root. `pvs` holds the main search, whose steps are
-//! `node_pruning`, `move_loop` and `singular`, and `quiescence` the search at the leaves.
-//! `move_pruning` asks the pruning net, `pruning` and `reduction` only decide, `deferred` reorders
-//! the moves, and `history_update` feeds the move ordering.
+//! `deepening` runs iterative deepening at the root. `pvs` is the main search, with its steps in
+//! `node_pruning`, `move_loop` and `singular`, and `quiescence` is the search at the leaves.
+//! `move_pruning` queries the pruning net, `pruning` and `reduction` hold the conditions and
+//! margins, `deferred` reorders moves, and `history_update` updates the history tables.
 //!
-//! A large step that several others use runs in a `Cpu::run` of its own. Inlined into each, the hot
-//! code would be twice the size, and would miss the instruction cache far more often.
+//! A large step with several callers runs in a `Cpu::run` of its own. Inlined into each caller, it
+//! would double the hot code and miss the instruction cache far more often.
 
 mod deepening;
 mod deferred;

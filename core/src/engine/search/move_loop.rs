@@ -20,16 +20,16 @@ use crate::{
 /// Losing-drop pruning: up to this depth, non-checking drops that hang the piece are not generated.
 const NO_LOSING_DROPS_DEPTH: i32 = 4;
 
-/// Where a node's moves come from.
+/// The two sources of a node's moves: the move picker and the deferred-move queue.
 struct MoveSource {
     picker: MovePicker,
-    /// Where its deferred moves begin in the queue, and the length at which they are as many as may wait.
+    /// This node's range in the deferred-move queue.
     deferred_from: usize,
     deferred_until: usize,
 }
 
 impl<C: Simd> Searcher<'_, C> {
-    /// `context` holds the pruning net's inputs for the node, once they are computed.
+    /// Searches the moves of a node. `context` caches the pruning net's inputs for the node.
     #[inline(always)]
     pub(super) fn move_loop<'n, const PV: bool>(
         &mut self,
@@ -51,7 +51,7 @@ impl<C: Simd> Searcher<'_, C> {
 
         while let Some((mut info, is_new)) = self.next_move(node, &mut state, &mut source, is_root)
         {
-            // In a PV node, alpha may have risen since a deferred move was estimated.
+            // A PV node estimates a deferred move again, since alpha may have risen meanwhile.
             if info.mv != first && (is_new || PV) {
                 let context = self.context_once::<PV>(context, node, state.alpha);
                 info.estimate = Some(self.estimate_move(context, &info));
@@ -91,7 +91,7 @@ impl<C: Simd> Searcher<'_, C> {
             }
             if PV && value > state.alpha {
                 self.record_pv(node, info.mv, value);
-                // Alpha is among the net's inputs.
+                // Alpha is an input of the pruning net, so the cached context is stale.
                 *context = None;
             }
             state.record(info.mv, value);
@@ -120,8 +120,8 @@ impl<C: Simd> Searcher<'_, C> {
         }
     }
 
-    /// The picker's next move while there is room to defer it, and otherwise the likeliest deferred
-    /// one. The flag is set for the picker's.
+    /// The move picker's next move while the deferred-move queue has room, and otherwise the
+    /// likeliest deferred move. The flag is true for a move from the picker.
     #[inline(always)]
     fn next_move(
         &mut self,

@@ -1,4 +1,4 @@
-//! The steps of the move loop that ask the pruning net, and skip moves by its answers.
+//! The steps of the move loop that query the pruning net, and prune moves by its estimates.
 
 use super::{
     node::{MoveInfo, MoveLoop, Node},
@@ -36,7 +36,7 @@ impl<C: Simd> Searcher<'_, C> {
         self.pruner.context(self.cpu, &node.ordering, facts)
     }
 
-    /// The node's context, computed at its first use.
+    /// The pruning net's inputs for the node, computed at their first use.
     #[inline(always)]
     pub(super) fn context_once<'c, 'n, const PV: bool>(
         &self,
@@ -66,7 +66,8 @@ impl<C: Simd> Searcher<'_, C> {
         if let Some(logit) = estimate.trusted_logit()
             && pruning::quiets_are_futile(node, logit)
         {
-            // The skipped moves are taken to keep the evaluation, so no mate can be claimed.
+            // The skipped moves are assumed to score the static evaluation, so the node cannot
+            // return a false mate score.
             state.best = node.eval.min(node.alpha);
             picker.keep_only_checks(self.moves, &node.ordering);
         }
@@ -106,7 +107,8 @@ impl<C: Simd> Searcher<'_, C> {
         self.pruner.estimate_move(context, &facts)
     }
 
-    /// Whether to skip this move. Late move pruning may end the quiet moves after it too.
+    /// Whether to prune this move. It may also start late move pruning of the remaining quiet
+    /// moves.
     #[inline(always)]
     pub(super) fn prune_move(
         &mut self,

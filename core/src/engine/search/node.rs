@@ -29,7 +29,7 @@ pub(super) struct Node<'a> {
     pub(super) tt_pv: bool,
     /// The corrected static evaluation; meaningless in check.
     pub(super) eval: Value,
-    /// The same before correction history, as the TT keeps it.
+    /// The static evaluation before correction history, as the TT stores it.
     pub(super) raw_eval: Value,
     pub(super) correction_keys: CorrectionKeys,
     /// The move that a singular search leaves out.
@@ -52,7 +52,7 @@ pub(super) struct MoveLoop {
     /// The move count, pruned moves included.
     pub(super) count: i32,
     pub(super) searched: i32,
-    /// By how much in all the pruned quiet moves missed the limit on their logits.
+    /// The total by which the pruned quiet moves' logits missed the pruning threshold.
     pub(super) shortfall: i32,
     /// Our pieces that give a discovered check when they move.
     discoverers: Bitboard,
@@ -101,13 +101,14 @@ impl MoveLoop {
 #[derive(Clone, Copy)]
 pub(super) struct MoveInfo {
     pub(super) mv: Move,
-    /// Its place in the move picker's order, and its history score there.
+    /// The move's number in the move picker's order, and its history score.
     pub(super) count: i32,
     pub(super) history: i32,
     pub(super) noisy: bool,
     pub(super) is_bad_capture: bool,
     pub(super) gives_check: bool,
-    /// The pruning net's; none for a move that is searched in full whatever it says.
+    /// The pruning net's estimate; none for the TT or PV move, which is never pruned or reduced by
+    /// it.
     pub(super) estimate: Option<Estimate>,
 }
 
@@ -133,7 +134,7 @@ impl MoveInfo {
         self.estimate.and_then(Estimate::trusted_logit)
     }
 
-    /// Neither noisy nor a check.
+    /// Whether the move is quiet and gives no check.
     #[inline(always)]
     pub(super) fn is_plain(&self) -> bool {
         !self.noisy && !self.gives_check

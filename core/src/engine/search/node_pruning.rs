@@ -15,8 +15,9 @@ use crate::{
 };
 
 impl<C: Simd> Searcher<'_, C> {
-    /// A bound on the score of a non-PV node that is not in check. If the pruning net was asked,
-    /// `context` is left with its inputs, and `fails_high` with its answer.
+    /// Tries to cut off a non-PV node that is not in check, and returns its score bound if that
+    /// works. If the pruning net was queried, its inputs are left in `context`, and its estimate in
+    /// `fails_high`.
     #[inline(always)]
     pub(super) fn prune_node<'n>(
         &mut self,
@@ -56,7 +57,8 @@ impl<C: Simd> Searcher<'_, C> {
         self.probcut(node)
     }
 
-    /// Keeps the evaluation of a pruned node in the TT, which spares the net at the next visit.
+    /// Stores a pruned node's static evaluation in the TT, which saves an NNUE evaluation at the
+    /// next visit.
     #[inline(always)]
     fn store_stand_pat(&mut self, node: &Node<'_>) {
         let entry = TtEntry {

@@ -19,23 +19,24 @@ pub(super) fn is_far_above_beta(node: &Node<'_>, estimate: Value) -> bool {
     node.depth <= params::reverse_futility_depth() && estimate - margin >= node.beta
 }
 
-/// Learned RFP: by this logit, the node will fail high.
+/// Learned reverse futility pruning: whether the fail-high `logit` is high enough to cut the node.
 #[inline(always)]
 pub(super) fn will_fail_high(node: &Node<'_>, logit: i32) -> bool {
     node.depth <= params::reverse_futility_depth()
         && logit > params::fail_high_base() + times_log(params::fail_high_log(), node.depth)
 }
 
-/// Razoring: near the leaves and unlikely to fail high, only a tactic could help, so quiescence decides.
+/// Razoring: whether to drop into quiescence. Near the leaves, only a tactic can save a node that
+/// is very unlikely to fail high.
 #[inline(always)]
 pub(super) fn should_razor(node: &Node<'_>, logit: i32) -> bool {
     node.depth <= params::razor_depth()
         && -logit > params::razor_base() + times_log(params::razor_log(), node.depth)
 }
 
-/// Hindsight reduction and extension: the plies to add to a node, now that its own evaluation is
-/// known. It loses one if it will probably fail high, and gets one back if the move that led to it
-/// was reduced and will probably hold.
+/// Hindsight reduction and extension: the plies to add to a node's depth, once its static
+/// evaluation is known. A node that will probably fail high is reduced. One that will probably fail
+/// low is extended if the move that led to it was reduced.
 #[inline(always)]
 pub(super) fn hindsight(node: &Node<'_>, logit: i32, was_reduced: bool) -> i32 {
     if node.depth >= 2 && logit > params::hindsight_reduce() {
@@ -65,7 +66,8 @@ pub(super) fn probcut_beta(node: &Node<'_>) -> Option<Value> {
     (node.depth >= params::probcut_depth() && !is_mate(beta) && !hopeless).then_some(beta)
 }
 
-/// Futility pruning: whether the pruning net is asked about a node's quiet moves together.
+/// Futility pruning: whether this node may skip all its quiet non-checks on one estimate of the
+/// pruning net.
 #[inline(always)]
 pub(super) fn may_be_futile(node: &Node<'_>) -> bool {
     node.depth <= params::futility_depth()
@@ -73,14 +75,16 @@ pub(super) fn may_be_futile(node: &Node<'_>) -> bool {
         && !is_mate(node.alpha)
 }
 
-/// Futility pruning: by this logit, no quiet move will raise alpha without giving check.
+/// Futility pruning: whether `logit`, the estimate that a quiet non-check is the best move, is low
+/// enough to skip them all.
 #[inline(always)]
 pub(super) fn quiets_are_futile(node: &Node<'_>, logit: i32) -> bool {
     -logit > params::futility_base() + times_log(params::futility_log(), node.depth)
 }
 
-/// Late move pruning (LMP): whether to skip the remaining quiet moves that give no check. They come
-/// in order, so that is safe after many, or after a few that were far from worth searching.
+/// Late move pruning (LMP): whether to skip the remaining quiet non-checks. Moves come best first,
+/// so this is safe after many moves, or after a few whose logits were far below the pruning
+/// threshold.
 #[inline(always)]
 pub(super) fn should_skip_quiets(node: &Node<'_>, state: &MoveLoop) -> bool {
     let limit = params::late_move_base() + params::late_move_square() * node.depth * node.depth;
@@ -89,8 +93,8 @@ pub(super) fn should_skip_quiets(node: &Node<'_>, state: &MoveLoop) -> bool {
             > params::prune_shortfall() + params::prune_shortfall_per_ply() * node.depth
 }
 
-/// Learned pruning of one move: by how much its logit misses the limit, if it is to be pruned.
-/// Another move must already avoid mate.
+/// Learned move pruning: by how much the move's logit misses the pruning threshold; none if the
+/// move must be searched. The caller ensures that an earlier move avoids mate.
 #[inline(always)]
 pub(super) fn shortfall(node: &Node<'_>, state: &MoveLoop, info: &MoveInfo) -> Option<i32> {
     // No check is pruned once alpha is a mate score: a shorter mate may start with a sacrifice.

@@ -112,7 +112,8 @@ impl<C: Simd> Searcher<'_, C> {
                 pruning::hindsight(&node, logit, self.stack.earlier(ply, 1).reduction > 0);
         }
         node.depth -= i32::from(is_internally_reduced::<PV>(&node));
-        // The depth is among the pruning net's inputs.
+        // The depth is an input of the pruning net, so a changed depth makes the cached context
+        // stale.
         if node.depth != depth {
             context = None;
         }
@@ -134,7 +135,8 @@ impl<C: Simd> Searcher<'_, C> {
             #[inline(always)]
             move || {
                 let mut state = self.move_loop::<PV>(node, context);
-                // Fail-middle: a shallow search overstates by how much it fails high.
+                // Fail-middle: pull the score towards beta, since a shallow search overstates its
+                // fail-high.
                 if !PV && state.best >= node.beta && !is_mate(state.best) && !is_mate(node.beta) {
                     state.best = (state.best * node.depth + node.beta) / (node.depth + 1);
                 }

@@ -17,12 +17,12 @@ use crate::{
 /// A quiescence node that did not fail high by standing pat.
 struct QsNode<'a> {
     ordering: OrderingContext<'a>,
-    /// 0 at the first ply, and negative below.
+    /// The depth: 0 at the first ply of quiescence, and negative below.
     depth: i32,
     ply: usize,
     beta: Value,
     entry: Option<TtEntry>,
-    /// Stand pat: the score if no move is made. In check, that is being mated.
+    /// Stand pat: the score if no move is made. In check, it is the score of being mated.
     stand_pat: Value,
     quiets: Quiets,
     tt_move: Move,
@@ -131,7 +131,8 @@ impl<C: Simd> Searcher<'_, C> {
         result.score
     }
 
-    /// The best score, and the move that raised alpha if one did.
+    /// The move loop of quiescence. Returns the best score, and the move that raised alpha if one
+    /// did.
     #[inline(always)]
     fn qsearch_moves<const PV: bool>(
         &mut self,

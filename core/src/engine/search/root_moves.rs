@@ -60,11 +60,11 @@ impl RootMoves {
             .for_each(|(_, spent)| *spent += nodes);
     }
 
-    /// Records a line that has beaten alpha. It counts even if this depth is never finished.
+    /// Records a line that has raised alpha. The line is used even if this iteration is aborted.
     pub(super) fn update_pv(&mut self, value: Value, failed_high: bool, moves: &[Move]) {
         let known = self.lines.iter().position(|line| line.moves[0] == moves[0]);
         let old = known.map(|index| self.lines.remove(index).moves);
-        // A move that fails high comes without a line, so it keeps its earlier one.
+        // A fail-high gives no PV beyond its first move, so that move keeps its earlier line.
         let moves = old
             .filter(|_| moves.len() == 1 && !is_mate(value))
             .unwrap_or_else(|| moves.to_vec());

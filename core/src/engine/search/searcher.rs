@@ -69,7 +69,7 @@ pub(in crate::engine) struct Searcher<'a, C> {
     accumulators: &'a mut AccumulatorStack,
     pub(super) root: RootMoves,
     pub(super) nodes: u64,
-    /// Once set, every score that comes back is meaningless.
+    /// The search is unwinding after a stop or a limit, so every returned score is meaningless.
     pub(super) aborted: bool,
 }
 
@@ -111,8 +111,7 @@ impl<'a, C: Simd> Searcher<'a, C> {
         }
     }
 
-    /// Copy-make: plays `mv` in `child`, a copy of `parent` at `ply`. This is what counts as a
-    /// node.
+    /// Copy-make: plays `mv` in `child`, a copy of `parent` at `ply`. Each call counts as one node.
     #[inline(always)]
     pub(super) fn make_move(
         &mut self,

@@ -14,7 +14,8 @@ use crate::{
     rules::{Game, Move},
 };
 
-/// How many depths beyond a mate's length a timed search looks for a shorter one.
+/// A timed search that has found a mate stops this many plies beyond the mate's length, having
+/// looked for a shorter one.
 const MATE_CONFIRMATION: u32 = 8;
 
 pub(in crate::engine) struct SharedSearch<'a> {

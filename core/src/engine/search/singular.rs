@@ -19,13 +19,14 @@ pub(super) enum Singularity {
 }
 
 impl<C: Simd> Searcher<'_, C> {
-    /// Singular extensions apply to a TT move with a deep enough lower bound.
+    /// The singular extension or multi-cut for `mv`. Only a TT move with a deep enough lower bound
+    /// is tested.
     #[inline(always)]
     pub(super) fn singularity(&mut self, node: &Node<'_>, mv: Move) -> Singularity {
         match node.entry {
             Some(entry)
                 if entry.mv == mv
-                    // The limit on the ply caps the extensions along a line.
+                    // No extensions beyond twice the root depth, which prevents search explosion.
                     && (1..2 * self.root.depth).contains(&(node.ply as i32))
                     && node.depth >= params::singular_depth()
                     && entry.depth >= node.depth - 3

@@ -19,11 +19,11 @@ const FILTER_SIZE: usize = 4096;
 pub(super) struct StackEntry {
     /// The move that is being searched here.
     pub(super) piece_to: PieceTo,
-    /// That move is quiet, and comes from the main move loop.
+    /// Whether the move being searched is quiet, and comes from the main move loop.
     pub(super) is_quiet: bool,
     /// The static evaluation; none when in check.
     pub(super) eval: Option<Value>,
-    /// The same, but in check a guess from the ply before. Quiescence sets it too.
+    /// The static evaluation, or in check an estimate from the parent's. Quiescence sets it too.
     pub(super) rough_eval: Value,
     /// The material that the move being searched wins.
     pub(super) gain: Value,
@@ -50,10 +50,11 @@ const BLANK: StackEntry = StackEntry {
 
 pub(super) struct SearchStack {
     entries: [StackEntry; LOOK_BACK + MAX_PLY + 1],
-    /// The keys of all positions of the game and the line.
+    /// The Zobrist keys of every position of the game and of the current line.
     keys: Vec<u64>,
-    /// A counting filter over `keys`, by their low bits. No move is irreversible in crazyhouse, so
-    /// a repetition may lie anywhere in the game; the filter spares nearly every node that scan.
+    /// A counting filter over the low bits of `keys`. No move is irreversible in crazyhouse, so a
+    /// repetition may lie anywhere in the game. The filter saves nearly every node from scanning
+    /// `keys`.
     filter: [u32; FILTER_SIZE],
     /// The triangular PV table: by ply, the best line found from there.
     pvs: Vec<Vec<Move>>,
@@ -107,7 +108,8 @@ impl SearchStack {
         HistoryContext::new(position, earlier)
     }
 
-    /// Records the static evaluation at `ply`, which is none in check, and the same uncorrected.
+    /// Records the corrected static evaluation at `ply`, which is none in check, and the size of
+    /// its correction.
     #[inline(always)]
     pub(super) fn set_eval(&mut self, ply: usize, eval: Option<Value>, raw_eval: Value) {
         let parent = self.earlier(ply, 1);
@@ -117,7 +119,7 @@ impl SearchStack {
         entry.correction = eval.map_or(0, |eval| eval - raw_eval);
     }
 
-    /// What the line tells the pruning net about the node at `ply`.
+    /// The pruning net's inputs for the node at `ply`, read from the search stack.
     #[inline(always)]
     pub(super) fn node_facts(
         &self,
@@ -176,8 +178,9 @@ impl SearchStack {
         }
     }
 
-    /// Whether the last position is a draw: it occurs for the third time, or for the second time
-    /// since the root, in which case either side can bring it about again.
+    /// Repetition detection: whether the current position occurs for the third time, or for the
+    /// second time since the root. The second case counts as a draw because the line can be
+    /// repeated again.
     #[inline(always)]
     pub(super) fn is_repetition(&self, ply: usize) -> bool {
         self.keys.last().is_some_and(|&key| {

@@ -2,8 +2,8 @@
 
 use std::{fs, thread};
 
-/// The thread's stack size, set by debug builds. It is virtual memory: only used pages become
-/// resident.
+/// The stack size of a search thread, chosen to suit debug builds. It is virtual memory: only used
+/// pages become resident.
 const STACK_BYTES: usize = 64 << 20;
 
 pub fn search_thread() -> thread::Builder {

@@ -63,7 +63,7 @@ pub enum UciCommand {
         name: String,
         value: String,
     },
-    /// The words after `position`. They are read when the rules are known.
+    /// The words after `position`. The session parses them, since it knows the rule set.
     Position(String),
     /// A `go` that cannot be read is still a command, since the GUI waits for its answer.
     Go(Result<Box<Go>, UciError>),
@@ -75,7 +75,7 @@ pub enum UciCommand {
     Quit,
 }
 
-/// The arguments of `go`. Pairs are by colour.
+/// The arguments of `go`. The arrays are indexed by colour.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Go {
     pub(super) time: [Option<Duration>; 2],
@@ -88,7 +88,7 @@ pub struct Go {
     pub(super) search_moves: Vec<String>,
     pub(super) infinite: bool,
     pub(super) ponder: bool,
-    /// The first word that means nothing here. UCI says to skip such words.
+    /// The first unknown word. UCI says to skip such words.
     pub(super) unknown: Option<String>,
 }
 
@@ -175,7 +175,7 @@ fn go(mut words: Tokens<'_>) -> Result<Go, UciError> {
     Ok(go)
 }
 
-/// A negative number counts as 0.
+/// Reads the next word as an integer. A negative one counts as 0.
 fn number(name: &str, words: &mut Tokens<'_>) -> Result<u64, UciError> {
     let text = words.next().unwrap_or_default();
     let number: i128 = text
@@ -184,7 +184,8 @@ fn number(name: &str, words: &mut Tokens<'_>) -> Result<u64, UciError> {
     Ok(number.clamp(0, u64::MAX.into()) as u64)
 }
 
-/// Some programs send fractions, and some match runners a clock that has run below 0.
+/// Reads the next word as milliseconds. Some GUIs send fractions, and some match runners a negative
+/// clock.
 fn millis(name: &str, words: &mut Tokens<'_>) -> Result<Duration, UciError> {
     let text = words.next().unwrap_or_default();
     let millis = text.parse::<f64>().ok().filter(|millis| millis.is_finite());

@@ -10,7 +10,7 @@ use std::{
 use super::command::{UciCommand, UciError};
 use crate::engine::Control;
 
-/// Far more than the longest game takes.
+/// The longest line that is read, which is far more than the longest game's `position` command.
 const MAX_LINE_BYTES: u64 = 1 << 20;
 /// How many commands may wait before reading pauses.
 const MAX_QUEUED: usize = 4096;
@@ -21,7 +21,7 @@ pub(super) struct StopLatch(Arc<Mutex<PendingStops>>);
 
 #[derive(Default)]
 struct PendingStops {
-    /// Read, but not yet reached in the queue.
+    /// How many `stop` commands have been read but are still queued.
     count: usize,
     latest_search: Control,
 }
@@ -37,7 +37,7 @@ impl StopLatch {
         pending.latest_search.stop();
     }
 
-    /// A `stop` has had its turn, so it does not apply to later searches.
+    /// Records that a queued `stop` has been executed, so that it does not apply to later searches.
     pub(super) fn lower(&self) {
         let mut pending = self.lock();
         pending.count = pending.count.saturating_sub(1);
@@ -53,7 +53,8 @@ impl StopLatch {
     }
 }
 
-/// The commands on standard input, up to `quit` or its end. The outer error is one of reading.
+/// Spawns the thread that reads commands from standard input, up to `quit` or the end. Each item's
+/// outer error is an I/O error, and its inner error a parse error.
 pub(super) fn commands(
     latch: StopLatch,
 ) -> io::Result<mpsc::Receiver<io::Result<Result<UciCommand, UciError>>>> {

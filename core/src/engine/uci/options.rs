@@ -120,7 +120,7 @@ impl UciOptions {
             "bookvariety" => return Err(bad("tight or wide")),
             "uci_showwdl" => self.show_wdl = check()?,
             "rules" => self.rules = value.parse().map_err(|_| bad("lichess or strict"))?,
-            // It only tells the GUI that `go ponder` is understood.
+            // `Ponder` has no effect: declaring it tells the GUI that `go ponder` is understood.
             "ponder" => _ = check()?,
             "uci_variant" if value.eq_ignore_ascii_case("crazyhouse") => {}
             "uci_variant" => return Err(bad("crazyhouse")),

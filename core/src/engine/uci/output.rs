@@ -11,7 +11,8 @@ use crate::{
     rules::{Move, Position},
 };
 
-/// Writes a line. If nobody listens any more, the input ends too, and with it the program.
+/// Writes a line, and ignores errors: a GUI that has gone also closes standard input, which ends
+/// the program.
 pub(super) fn send(line: impl Display) {
     let _ = writeln!(io::stdout().lock(), "{line}");
 }
@@ -49,7 +50,7 @@ pub(super) fn info(report: &Report, show_wdl: bool) {
     }
 }
 
-/// What a search says of a position with no legal move.
+/// Sends the `info` line for a position with no legal move.
 pub(super) fn game_over(position: &Position) {
     send(if position.is_check() {
         "info depth 0 score mate 0"

@@ -1,4 +1,4 @@
-//! A GUI waits for `bestmove` for ever, so even a search that panics must end in one.
+//! A fallback move for a search that panics, since a GUI would wait for `bestmove` for ever.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 

@@ -22,7 +22,7 @@ const MATE_DEPTH_MARGIN: u32 = 14;
 
 pub(super) struct Session {
     options: UciOptions,
-    /// Away while a search runs.
+    /// None while the search thread owns the engine.
     engine: Option<Engine>,
     search: Option<RunningSearch>,
     latch: StopLatch,
@@ -33,9 +33,10 @@ pub(super) struct Session {
 
 struct RunningSearch {
     control: Control,
-    /// While this is held, `bestmove` is kept back, as `infinite` and `ponder` demand.
+    /// The search thread withholds `bestmove` until this sender is dropped, as `go infinite` and
+    /// `go ponder` require.
     hold_bestmove: Option<mpsc::Sender<()>>,
-    /// Only `stop` would end it.
+    /// The search has no limit, so only `stop` ends it.
     endless: bool,
     thread: JoinHandle<Engine>,
 }
@@ -171,7 +172,8 @@ impl Session {
         }
     }
 
-    /// A refused position leaves none, since a move for the one before would be a wrong answer.
+    /// Sets up the game from the last `position` command. A refused command leaves no game, since a
+    /// move for the previous position would be a wrong answer.
     fn set_up(&mut self) -> Result<(), UciError> {
         self.game = None;
         let (start, moves) = self.setup.split_once(" moves").unwrap_or((&self.setup, ""));
@@ -201,7 +203,8 @@ impl Session {
             || limits.depth.is_some()
             || limits.nodes.is_some();
         if !bounded {
-            // Without this, looking for a mate that is not there would never end.
+            // `go mate` needs a depth limit, or the search for a mate that is not there would never
+            // end.
             limits.depth = go
                 .mate
                 .map(|moves| moves.saturating_mul(2).saturating_add(MATE_DEPTH_MARGIN));
@@ -261,7 +264,8 @@ fn run_search(
     })
 }
 
-/// An engine whose table is already in memory, so that its first search is as fast as any.
+/// An engine whose transposition table is already paged in, so that its first search is as fast as
+/// any.
 fn new_engine(options: &UciOptions) -> Result<Engine, TableError> {
     let table = Table::new(options.hash_mb)?;
     table.clear();

@@ -12,7 +12,7 @@ pub struct WdlModel {
 }
 
 impl WdlModel {
-    /// As `lab wdl` fits it to the engine's own games.
+    /// The model that `lab wdl` fitted to the engine's own games.
     pub(in crate::engine) const FITTED: WdlModel = WdlModel {
         midpoint: 23.7,
         scale: 125.5,
@@ -25,7 +25,7 @@ impl WdlModel {
         [win, 1.0 - win - loss, loss]
     }
 
-    /// The same in thousandths, which add up to 1,000.
+    /// The chances of a win, a draw and a loss in thousandths, which add up to 1,000.
     pub(super) fn permille(self, score: Score) -> [u32; 3] {
         let [win, _, loss] = match score {
             Score::Centipawns(centipawns) => self.chances(centipawns.into()),
