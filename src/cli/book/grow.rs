@@ -19,6 +19,8 @@ use crate::settings::parse_duration;
 
 /// Reports, each with a save, come at 1, 2, 4 seconds and so on, and then this far apart.
 const REPORT_INTERVAL: Duration = Duration::from_secs(30);
+/// A save walks the whole book, so reports are at least a second apart for every this many positions.
+const POSITIONS_PER_SECOND_APART: usize = 4000;
 
 /// The time is up by then, so this only allows for a save of the bot's that is under way.
 const LAST_SAVE_PATIENCE: Duration = Duration::from_secs(1);
@@ -108,8 +110,8 @@ fn grow(
     remark!("growing the book; threads: {threads}");
     let outcome = grower.run(&mut book, threads, control, |book, line| {
         searched += 1;
-        if reported.elapsed() >= (reported - started).clamp(Duration::from_secs(1), REPORT_INTERVAL)
-        {
+        let least = Duration::from_secs((before / POSITIONS_PER_SECOND_APART).max(1) as u64);
+        if reported.elapsed() >= (reported - started).max(least).min(REPORT_INTERVAL) {
             // If the lock is held, the next save makes up for this one.
             saved = match save(file, book, || false) {
                 Err(error) if !is_locked(&error) => Err(failure(file, error)),
