@@ -13,8 +13,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::time::Duration;
 use tracing::{Level, Metadata};
-use tracing_subscriber::EnvFilter;
+use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::MakeWriter;
+use tracing_subscriber::prelude::*;
 
 const BACKLOG_LINES: usize = 4096;
 /// How long the last lines may hold up the exit.
@@ -45,9 +46,10 @@ pub(super) fn start(settings: LogSettings, verbose: u8) -> Result<Logs, Failure>
         (0, LogLevel::Debug) | (1, _) => Level::DEBUG,
         _ => Level::TRACE,
     };
-    let others = level.min(Level::WARN);
-    let own = || EnvFilter::new(format!("{others},dropmate={level}"));
-    let asked = variable("RUST_LOG").map(EnvFilter::try_new).transpose();
+    let own = Targets::new()
+        .with_default(level.min(Level::WARN))
+        .with_target("dropmate", level);
+    let asked = (variable("RUST_LOG").map(|text| text.trim().parse::<Targets>())).transpose();
     let filter_error = asked.as_ref().err().map(ToString::to_string);
 
     let (lines, backlog) = mpsc::sync_channel(BACKLOG_LINES);
@@ -62,20 +64,20 @@ pub(super) fn start(settings: LogSettings, verbose: u8) -> Result<Logs, Failure>
         .name("log".to_owned())
         .spawn(move || write_to_stderr(&backlog, &lost))
         .map_err(|error| Failure::other(format!("cannot start a thread: {error}")))?;
-    let builder = tracing_subscriber::fmt()
-        .with_env_filter(asked.ok().flatten().unwrap_or_else(own))
+    let layer = tracing_subscriber::fmt::layer()
         .with_writer(writer)
         .with_ansi(io::stderr().is_terminal() && variable("NO_COLOR").is_none());
-    match settings.format {
+    let layer = match settings.format {
         // The journal stamps each line itself.
-        LogFormat::Text if to_journal => builder.with_target(false).without_time().init(),
-        LogFormat::Text => builder.with_target(false).init(),
-        LogFormat::Json => builder
-            .json()
-            .flatten_event(true)
-            .with_span_list(false)
-            .init(),
-    }
+        LogFormat::Text if to_journal => layer.with_target(false).without_time().boxed(),
+        LogFormat::Text => layer.with_target(false).boxed(),
+        LogFormat::Json => (layer.json().flatten_event(true).with_span_list(false)).boxed(),
+    };
+    let filter = asked.ok().flatten().unwrap_or(own);
+    tracing_subscriber::registry()
+        .with(layer)
+        .with(filter)
+        .init();
     std::panic::set_hook(Box::new(|panic| {
         tracing::error!("{}", panic.to_string().replace('\n', " "));
     }));
