@@ -1,6 +1,8 @@
 //! Cutting a byte stream into lines of JSON, wherever its chunks happen to end.
 
 use serde::de::DeserializeOwned;
+use tokio_util::bytes::BytesMut;
+use tokio_util::codec::{AnyDelimiterCodec, Decoder};
 
 /// The longest line that is read. The state of the longest possible game takes about 4 KiB.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
@@ -18,62 +20,48 @@ pub enum NdjsonLine<T> {
 }
 
 /// Takes chunks and gives lines. It holds at most one chunk and one unfinished line.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct LineReader {
-    buffer: Vec<u8>,
-    /// Where the first unread line starts.
-    start: usize,
-    /// How far there is known to be no line break.
-    searched: usize,
-    /// Whether the unfinished line has been reported as too long.
-    skipping: bool,
+    codec: AnyDelimiterCodec,
+    buffer: BytesMut,
+    has_ended: bool,
+}
+
+impl Default for LineReader {
+    fn default() -> Self {
+        Self {
+            codec: AnyDelimiterCodec::new_with_max_length(vec![b'\n'], vec![], MAX_LINE_BYTES),
+            buffer: BytesMut::new(),
+            has_ended: false,
+        }
+    }
 }
 
 impl LineReader {
     pub fn push(&mut self, chunk: &[u8]) {
-        self.buffer.drain(..self.start);
-        self.searched -= self.start;
-        self.start = 0;
         self.buffer.extend_from_slice(chunk);
     }
 
     /// Marks the end of the stream, after which a last line needs no line break.
     pub fn finish(&mut self) {
-        if self.start < self.buffer.len() && self.buffer.last() != Some(&b'\n') {
-            self.push(b"\n");
-        }
+        self.has_ended = true;
     }
 
     /// The next line, or `None` until more has been pushed.
     pub fn next_line<T: DeserializeOwned>(&mut self) -> Option<NdjsonLine<T>> {
-        while let Some(offset) = self.buffer[self.searched..]
-            .iter()
-            .position(|&b| b == b'\n')
-        {
-            let end = self.searched + offset;
-            let line = &self.buffer[self.start..end];
-            (self.start, self.searched) = (end + 1, end + 1);
-            if std::mem::take(&mut self.skipping) {
-                continue;
-            }
-            return Some(if line.len() > MAX_LINE_BYTES {
-                NdjsonLine::TooLong
-            } else if line.trim_ascii().is_empty() {
-                NdjsonLine::KeepAlive
-            } else {
-                serde_json::from_slice(line).map_or_else(NdjsonLine::Unreadable, NdjsonLine::Item)
-            });
-        }
-        self.searched = self.buffer.len();
-        if !self.skipping && self.searched - self.start <= MAX_LINE_BYTES {
-            return None;
-        }
-        let reported = self.skipping;
-        *self = Self {
-            skipping: true,
-            ..Self::default()
+        let line = if self.has_ended {
+            self.codec.decode_eof(&mut self.buffer)
+        } else {
+            self.codec.decode(&mut self.buffer)
         };
-        (!reported).then_some(NdjsonLine::TooLong)
+        Some(match line.transpose()? {
+            Ok(line) if line.trim_ascii().is_empty() => NdjsonLine::KeepAlive,
+            Ok(line) => {
+                serde_json::from_slice(&line).map_or_else(NdjsonLine::Unreadable, NdjsonLine::Item)
+            }
+            // The codec does no I/O, so it has no other error.
+            Err(_) => NdjsonLine::TooLong,
+        })
     }
 }
 
