@@ -6,6 +6,8 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use hyper::Uri;
+use hyper_util::client::proxy::matcher::Matcher;
 use reqwest::Url;
 use rustls::{ClientConfig, RootCertStore};
 use rustls_native_certs::{load_certs_from_paths, load_native_certs};
@@ -18,7 +20,6 @@ pub(super) const PROGRAM: &str = concat!("dropmate/", env!("CARGO_PKG_VERSION"))
 const MAX_IDLE: Duration = Duration::from_secs(50);
 
 const CERT_FILE_VARIABLE: &str = "SSL_CERT_FILE";
-const PROXY_SCHEMES: [&str; 6] = ["http", "https", "socks4", "socks4a", "socks5", "socks5h"];
 
 /// The built-in roots, the system's, and those that `SSL_CERT_FILE` and `SSL_CERT_DIR` name. They
 /// are read once: a pool may be rebuilt while a game's clock runs.
@@ -92,19 +93,19 @@ pub fn proxy_error(url: &str) -> Option<String> {
         .ok()
         .filter(|server| !is_loopback(server))?;
     let names = [format!("{}_proxy", server.scheme()), "all_proxy".to_owned()];
-    let mut names = names
-        .into_iter()
-        .flat_map(|name| [name.to_uppercase(), name]);
-    let (value, name) = names.find_map(|name| {
-        Some((
-            env::var(&name).ok().filter(|value| !value.is_empty())?,
-            name,
-        ))
-    })?;
-    let (scheme, _) = value.split_once("://")?;
-    (!PROXY_SCHEMES.contains(&scheme)).then(|| {
-        let schemes = PROXY_SCHEMES.join(", ");
-        format!("{name} cannot be used: its scheme is not one of {schemes}")
+    let (name, value) = (names.into_iter())
+        .flat_map(|name| [name.to_uppercase(), name])
+        .find_map(|name| {
+            env::var(&name)
+                .ok()
+                .map(|value| (name, value))
+                .filter(|(_, value)| !value.is_empty())
+        })?;
+    // `Matcher` is the HTTP client's own parser of these variables.
+    let proxies = Matcher::builder().all(value).build();
+    let proxy = proxies.intercept(&server.as_str().parse::<Uri>().ok()?);
+    proxy.is_none().then(|| {
+        format!("{name} cannot be used: it is not an http, https, socks4, socks5 or socks5h URL")
     })
 }
 

@@ -108,18 +108,26 @@ async fn a_proxy_that_cannot_be_used_is_not_bypassed() {
     let remote = Home::of(&sandbox)
         .env(URL, &as_remote(sandbox.url()))
         .env(PLAIN_HTTP, "true");
-    let with = |variable| {
-        remote
-            .clone()
-            .env(variable, "socks://ann:secret@127.0.0.1:1")
-    };
-    for (variable, command) in [("all_proxy", "upgrade"), ("HTTP_PROXY", "run")] {
-        let output = with(variable).run(&[command]).await;
+    let unknown_scheme = "socks://ann:secret@127.0.0.1:1";
+    let with = |variable, url| remote.clone().env(variable, url);
+    for (variable, url, command) in [
+        ("all_proxy", unknown_scheme, "upgrade"),
+        ("HTTP_PROXY", unknown_scheme, "run"),
+        (
+            "http_proxy",
+            "http://ann:secret word@127.0.0.1:1",
+            "upgrade",
+        ),
+    ] {
+        let output = with(variable, url).run(&[command]).await;
         assert_eq!(output.code, Some(78), "{output:?}");
         assert!(output.stderr.contains(variable) && !output.text().contains("secret"));
     }
     assert_eq!(sandbox.read(|record| record.connections), 0);
-    assert_eq!(log_in(&with("HTTPS_PROXY")).await.code, Some(0));
+    assert_eq!(
+        log_in(&with("HTTPS_PROXY", unknown_scheme)).await.code,
+        Some(0)
+    );
 }
 
 #[tokio::test]
