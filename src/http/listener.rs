@@ -15,16 +15,16 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::service::TowerToHyperService;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
+use tokio_io_timeout::TimeoutWriter;
 
 use super::connections::{ConnectionId, Connections, Evicted};
-use super::write_timeout::WriteTimeout;
 
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
     connections: usize,
     /// For a request's head to arrive, from the connection's start or the previous response.
     request_timeout: Duration,
-    /// A connection to which nothing could be written for this long is closed.
+    /// For a write to a peer that has stopped reading.
     write_timeout: Duration,
 }
 
@@ -68,11 +68,12 @@ async fn converse(stream: TcpStream, routes: Router, limits: Limits, place: Plac
         lock(&place.connections).requested(place.id, Instant::now());
         (routes.call(request)).map_ok(|response| place.limit_viewers(response))
     });
-    let stream = TokioIo::new(WriteTimeout::new(stream, limits.write_timeout));
+    let mut stream = TimeoutWriter::new(stream);
+    stream.set_timeout(Some(limits.write_timeout));
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(limits.request_timeout)
-        .serve_connection(stream, service);
+        .serve_connection(TokioIo::new(Box::pin(stream)), service);
     tokio::select! {
         _ = connection => {}
         _ = end => {}
@@ -114,7 +115,9 @@ fn lock(connections: &Mutex<Connections>) -> MutexGuard<'_, Connections> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use axum::body::{Body, Bytes};
     use axum::routing::get;
+    use futures::{StreamExt, stream};
     use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
     const SHORT: Duration = Duration::from_millis(10);
@@ -124,14 +127,13 @@ mod tests {
     async fn heard_by_first(limits: Limits, texts: &[&str]) -> String {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
-        let stuck = get(std::future::pending::<()>);
         let mut clients = Vec::new();
         for text in texts {
             let mut client = TcpStream::connect(address).await.unwrap();
             client.write_all(text.as_bytes()).await.unwrap();
             clients.push(client);
         }
-        tokio::spawn(serve(listener, Router::new().route("/", stuck), limits));
+        tokio::spawn(serve(listener, Router::new(), limits));
         let mut heard = String::new();
         let end = clients[0].read_to_string(&mut heard);
         let end = tokio::time::timeout(Duration::from_secs(60), end).await;
@@ -140,22 +142,49 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn connections_end_by_eviction_and_by_either_timeout() {
-        let limits = |request_timeout, write_timeout| Limits {
+    async fn connections_end_by_eviction_and_when_no_request_comes() {
+        let limits = |request_timeout| Limits {
             connections: 2,
             request_timeout,
-            write_timeout,
+            write_timeout: NEVER,
         };
         let answered = "GET /missing HTTP/1.1\r\n\r\n";
         for (limits, texts) in [
-            (limits(NEVER, NEVER), &["", "", ""][..]),
-            (limits(SHORT, NEVER), &[""]),
-            (limits(SHORT, NEVER), &["GET / HT"]),
-            (limits(SHORT, NEVER), &[answered]),
-            (limits(NEVER, SHORT), &["GET / HTTP/1.1\r\n\r\n"]),
+            (limits(NEVER), &["", "", ""][..]),
+            (limits(SHORT), &[""]),
+            (limits(SHORT), &["GET / HT"]),
+            (limits(SHORT), &[answered]),
         ] {
             let heard = heard_by_first(limits, texts).await;
             assert!(heard.is_empty() || texts == [answered], "{heard}");
         }
+    }
+
+    #[tokio::test]
+    async fn a_response_that_nobody_reads_is_dropped() {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut client = TcpStream::connect(listener.local_addr().unwrap())
+            .await
+            .unwrap();
+        client.write_all(b"GET / HTTP/1.1\r\n\r\n").await.unwrap();
+        let (bodies, mut sent) = tokio::sync::mpsc::unbounded_channel();
+        let endless = get(async move || {
+            let (alive, dropped) = tokio::sync::oneshot::channel::<()>();
+            bodies.send(dropped).unwrap();
+            let chunks = stream::repeat(Bytes::from(vec![0; 1 << 16]));
+            Body::from_stream(chunks.map(move |chunk| {
+                let _held_by_the_body = &alive;
+                Ok::<_, Infallible>(chunk)
+            }))
+        });
+        let limits = Limits {
+            connections: 2,
+            request_timeout: NEVER,
+            write_timeout: SHORT,
+        };
+        tokio::spawn(serve(listener, Router::new().route("/", endless), limits));
+        let dropped = sent.recv().await.unwrap();
+        let end = tokio::time::timeout(Duration::from_secs(60), dropped).await;
+        end.expect("the response to be dropped").unwrap_err();
     }
 }

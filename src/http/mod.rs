@@ -9,7 +9,6 @@ mod notation;
 pub(crate) mod page;
 pub(crate) mod play;
 mod summary;
-mod write_timeout;
 
 pub use summary::Summary;
 
