@@ -517,14 +517,18 @@ async fn a_slow_move_arrives_even_if_the_client_has_hung_up() {
 #[tokio::test]
 async fn only_a_new_connection_pays_for_the_handshake() {
     let sandbox = sandbox().await;
-    let handshake = Duration::from_secs(1);
+    let (client, url) = (
+        Client::builder().no_proxy().build().unwrap(),
+        format!("{}/api/users/status", sandbox.url()),
+    );
+    let (handshake, began) = (Duration::from_secs(1), std::time::Instant::now());
     sandbox.set_handshake(handshake);
-    let client = Client::builder().no_proxy().build().unwrap();
-    for is_new in [true, false] {
-        let began = std::time::Instant::now();
-        send(client.get(format!("{}/api/users/status", sandbox.url()))).await;
-        assert_eq!(began.elapsed() >= handshake, is_new);
-    }
+    send(client.get(&url)).await;
+    assert!(began.elapsed() >= handshake);
+    // A request that paid for this handshake would not be answered while the test lasts.
+    sandbox.set_handshake(Duration::from_secs(3600));
+    send(client.get(&url)).await;
+    assert_eq!(sandbox.read(|record| record.connections), 1);
 }
 
 #[tokio::test]

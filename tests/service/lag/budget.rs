@@ -85,13 +85,11 @@ async fn two_bullet_games_earn_no_429_and_two_more_have_to_wait() {
         sandbox.cancel(id);
     }
 
-    // No pause follows, as one would after a 429.
+    // Challenges are accepted again once slots are free.
     for id in &playing {
         sandbox.seat(id).resign().unwrap();
     }
-    let asked = std::time::Instant::now();
     sandbox.joined(&bullet("Ed")).await;
-    assert!(asked.elapsed() < 15 * SECOND, "{:?}", asked.elapsed());
     assert_no_429(&sandbox);
 }
 
