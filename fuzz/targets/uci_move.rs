@@ -6,7 +6,7 @@ use dropmate::rules::{Game, Position, RuleSet};
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (fen, moves) = text.split_once('|').unwrap_or(("", text));
-    let rules = if text.len() % 2 == 0 {
+    let rules = if text.len().is_multiple_of(2) {
         RuleSet::Lichess
     } else {
         RuleSet::Strict
