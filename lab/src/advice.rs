@@ -12,7 +12,7 @@ use dropmate::{
 };
 
 use crate::{
-    levels::player::{self, Player},
+    levels::player::{self, LevelPlayer},
     seed::rng_for,
     trials::Trials,
 };
@@ -123,7 +123,7 @@ fn check(mut game: Game, advice: TurningPoint, nodes: u64) -> Result<Vec<i32>> {
 fn lost_game(seed: u64, index: u64) -> Result<(Game, Color)> {
     let mut rng = rng_for(seed, index);
     let number = LOSERS[index as usize % LOSERS.len()];
-    let at = |number| Player::at(Level::new(number).expect("it is a level"), u64::MAX);
+    let at = |number| LevelPlayer::at(Level::new(number).expect("it is a level"), u64::MAX);
     let (loser, players) = match (index as usize / LOSERS.len()) % 2 {
         0 => (Color::White, [at(number), at(number + 1)]),
         _ => (Color::Black, [at(number + 1), at(number)]),

@@ -52,7 +52,7 @@ pub struct ShardHeader {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct GameRecord {
+pub struct SelfPlayGame {
     /// The number of opening plies, which were not searched.
     pub opening_plies: u8,
     pub winner: Option<Color>,
@@ -114,7 +114,7 @@ impl ShardHeader {
     }
 }
 
-impl GameRecord {
+impl SelfPlayGame {
     /// Each position with the move made there and its score, up to any illegal move.
     #[inline(always)]
     pub fn replay(&self) -> impl Iterator<Item = (Position, Move, i16)> {
@@ -144,7 +144,7 @@ impl GameRecord {
     }
 
     /// The game at the start of `bytes` and its length in bytes; none unless it is whole and sound.
-    fn decode(bytes: &[u8]) -> Option<(GameRecord, usize)> {
+    fn decode(bytes: &[u8]) -> Option<(SelfPlayGame, usize)> {
         let &[low, high, opening_plies, winner] = bytes.first_chunk()?;
         let plies = usize::from(u16::from_le_bytes([low, high]));
         let length = 8 + 4 * plies;
@@ -162,7 +162,7 @@ impl GameRecord {
             .checked_sub(1)
             .map(|index| Color::ALL[usize::from(index & 1)]);
         Some((
-            GameRecord {
+            SelfPlayGame {
                 opening_plies,
                 winner,
                 plies: body[4..].chunks(4).map(ply).collect(),
@@ -175,7 +175,7 @@ impl GameRecord {
 pub struct Shard {
     /// None if the file ends within its header.
     pub header: Option<ShardHeader>,
-    pub games: Vec<GameRecord>,
+    pub games: Vec<SelfPlayGame>,
     /// The byte offset at which the last whole game ends.
     end: usize,
 }
@@ -191,7 +191,7 @@ impl Shard {
                 end: length.unwrap_or(bytes.len()),
             };
             let mut rest = &bytes[shard.end..];
-            while let Some((game, length)) = GameRecord::decode(rest) {
+            while let Some((game, length)) = SelfPlayGame::decode(rest) {
                 shard.games.push(game);
                 shard.end += length;
                 rest = &rest[length..];
@@ -219,7 +219,7 @@ impl Shard {
 /// Whether the bytes after the last whole game could be left by a write that was cut off.
 fn is_cut_short(rest: &[u8]) -> bool {
     rest.iter().skip(MAX_GAME_BYTES).all(|&byte| byte == 0)
-        && (0..rest.len()).all(|skip| GameRecord::decode(&rest[skip..]).is_none())
+        && (0..rest.len()).all(|skip| SelfPlayGame::decode(&rest[skip..]).is_none())
 }
 
 /// The shard files among `paths` and in the folders among them, sorted and without duplicates.
@@ -272,7 +272,7 @@ impl ShardWriter {
         Ok((ShardWriter(file), shard.games.len() as u64))
     }
 
-    pub fn append(&mut self, game: &GameRecord) -> Result<()> {
+    pub fn append(&mut self, game: &SelfPlayGame) -> Result<()> {
         self.0
             .write_all(&game.encode())
             .context("cannot write a game")
@@ -298,8 +298,8 @@ mod tests {
         ShardWriter::open(path, &header(Some("ours")), u64::MAX)
     }
 
-    fn two_games(path: &Path) -> GameRecord {
-        let game = GameRecord {
+    fn two_games(path: &Path) -> SelfPlayGame {
+        let game = SelfPlayGame {
             opening_plies: 1,
             winner: Some(Color::Black),
             plies: vec![(Move::from_bits(796), -30); 3],
@@ -434,7 +434,7 @@ mod tests {
             &moves.map(|(uci, _)| uci).join(" "),
         )
         .unwrap();
-        let expected = GameRecord {
+        let expected = SelfPlayGame {
             opening_plies: 2,
             winner: Some(Color::Black),
             plies: played.moves().iter().map(|&mv| (mv, -30)).collect(),
@@ -458,7 +458,7 @@ mod tests {
             build: Some("0.1.1 a16ce70a".to_owned()),
         };
         assert_eq!(shard.header, Some(header));
-        let summary = |game: &GameRecord| {
+        let summary = |game: &SelfPlayGame| {
             let (_, last_score) = *game.plies.last().unwrap();
             (
                 game.plies.len(),

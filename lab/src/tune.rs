@@ -12,9 +12,9 @@ use rayon::prelude::*;
 use crate::{
     files,
     matches::{
-        openings::Openings,
+        openings::OpeningSuite,
         player::UciEngine,
-        referee::{self, MoveLimit, Rules, Side},
+        referee::{self, EngineSide, MoveLimit, RefereeRules},
         spec::{BUILT_IN, EngineSpec},
     },
     progress::Progress,
@@ -181,18 +181,20 @@ pub fn run(args: &Args) -> Result<()> {
 
 /// The first engine's wins less its losses.
 fn play_pair(specs: &[EngineSpec; 2], pair: u64, move_limit: MoveLimit) -> Result<f64> {
-    let opening = Openings::Generated { seed: 2 }.get(pair)?;
+    let opening = OpeningSuite::Generated { seed: 2 }.get(pair)?;
     let mut players = [UciEngine::start(&specs[0])?, UciEngine::start(&specs[1])?];
     let mut lead = 0.0;
     for color in Color::ALL {
-        let mut sides = players.each_mut().map(|player| Side { player, move_limit });
+        let mut sides = players
+            .each_mut()
+            .map(|player| EngineSide { player, move_limit });
         sides.rotate_left(color as usize);
         let end = referee::play(
             opening.clone(),
             sides,
-            Rules {
+            RefereeRules {
                 adjudicate: true,
-                ..Rules::default()
+                ..RefereeRules::default()
             },
         );
         ensure!(

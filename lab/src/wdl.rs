@@ -7,7 +7,7 @@ use dropmate::{engine::uci::wdl::WdlModel, rules::Color};
 
 use crate::{
     selfplay::ADJUDICATION_SCORE,
-    shard::{self, GameRecord, Shard},
+    shard::{self, SelfPlayGame, Shard},
 };
 
 /// Fit the model of UCI_ShowWDL to self-play games, for core/src/engine/uci/wdl.rs.
@@ -38,7 +38,7 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(())
 }
 
-fn count(game: &GameRecord, results: &mut Results) {
+fn count(game: &SelfPlayGame, results: &mut Results) {
     for (ply, &(_, score)) in game
         .plies
         .iter()
@@ -126,7 +126,7 @@ mod tests {
 
     #[test]
     fn each_searched_score_counts_for_the_side_that_moved() {
-        let game = GameRecord {
+        let game = SelfPlayGame {
             opening_plies: 1,
             winner: Some(Color::Black),
             plies: [0, 40, -70, 1000]

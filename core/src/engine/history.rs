@@ -15,9 +15,9 @@ const ROLES: usize = 6;
 const PIECE_TO_KEYS: usize = 2 * ROLES * 64 + 1;
 
 /// Scores by target square.
-type Row = [i16; 64];
+type SquareScores = [i16; 64];
 /// History scores by role and target square, for one earlier move or one enemy king square.
-type PieceToHistory = [Row; ROLES];
+type PieceToHistory = [SquareScores; ROLES];
 
 // The first table of each group: counter-move history (by the opponent's last move), follow-up
 // history (by our own earlier moves), and history by the enemy king's square.
@@ -92,12 +92,12 @@ impl HistoryContext {
     }
 }
 
-pub(super) struct History {
+pub(super) struct MoveHistory {
     /// Butterfly history: by side, then origin square or 64 plus the dropped role.
-    butterfly: Box<[[Row; 64 + 6]; 2]>,
+    butterfly: Box<[[SquareScores; 64 + 6]; 2]>,
     tables: HugeSlice<PieceToHistory>,
     /// Capture history: by side, mover and victim.
-    captures: Box<[[[Row; 6]; 6]; 2]>,
+    captures: Box<[[[SquareScores; 6]; 6]; 2]>,
 }
 
 /// A table of zeros, built on the heap.
@@ -120,9 +120,9 @@ fn origin(mv: Move) -> usize {
         .map_or(mv.origin().index(), |role| 64 + role as usize)
 }
 
-impl History {
-    pub(super) fn new() -> History {
-        History {
+impl MoveHistory {
+    pub(super) fn new() -> MoveHistory {
+        MoveHistory {
             butterfly: zeros([[0; 64]; 70]),
             tables: HugeSlice::filled(TABLES, [[0; 64]; ROLES]),
             captures: zeros([[[0; 64]; 6]; 6]),
@@ -149,9 +149,9 @@ impl History {
         score
     }
 
-    /// [`History::quiet`] for the drops of one kind on all squares at once.
+    /// [`MoveHistory::quiet`] for the drops of one kind on all squares at once.
     #[inline(always)]
-    pub(super) fn drops(&self, context: &HistoryContext, role: Role) -> Row {
+    pub(super) fn drops(&self, context: &HistoryContext, role: Role) -> SquareScores {
         let mut scores = self.butterfly[context.turn as usize][64 + role as usize];
         for table in context.tables {
             for (score, part) in scores.iter_mut().zip(&self.tables[table][role as usize]) {
@@ -235,7 +235,7 @@ mod tests {
             piece_to
         });
         let [rewarded, other] = ["f3e5", "f3g5"].map(|uci| position.parse_uci(uci).unwrap());
-        let mut history = History::new();
+        let mut history = MoveHistory::new();
         history.update_continuation([PieceTo::new(&position, rewarded), one, two], 100);
         let context = HistoryContext::new(&position, [one, two, PieceTo::NONE]);
         let scores = [rewarded, other].map(|mv| history.quiet(&context, Role::Knight, mv));

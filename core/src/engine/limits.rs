@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use super::{
     Level,
-    book::{Advice, Book, Variety},
+    book::{Book, BookProbe, Variety},
     time::{Clock, TimeLimits},
 };
 use crate::rules::{Game, Move};
@@ -133,13 +133,13 @@ impl Limits {
     }
 
     /// Probes the book, unless this search is for analysis or below full strength.
-    pub(super) fn book_advice(&self, game: &Game) -> Advice {
+    pub(super) fn probe_book(&self, game: &Game) -> BookProbe {
         let is_analysis = self.multi_pv > 1 || self.mate.is_some() || !self.search_moves.is_empty();
         match &self.book {
             Some((book, variety, seed)) if self.level == Level::FULL && !is_analysis => {
-                book.advise(game, *variety, *seed)
+                book.probe(game, *variety, *seed)
             }
-            _ => Advice::Avoid(Vec::new()),
+            _ => BookProbe::Avoid(Vec::new()),
         }
     }
 

@@ -68,7 +68,7 @@ pub use table::{Table, TableError};
 pub use time::Clock;
 
 use crate::{rules::Game, with_best_cpu};
-use level::Candidates;
+use level::LevelCandidates;
 use nnue::Net;
 use search::{Searcher, SharedSearch, ThreadData};
 
@@ -118,17 +118,17 @@ impl Engine {
         control: &Control,
         mut progress: impl FnMut(&Report),
     ) -> Report {
-        let limits = &match limits.book_advice(game) {
-            book::Advice::Play(line) => {
+        let limits = &match limits.probe_book(game) {
+            book::BookProbe::Play(line) => {
                 return Report {
                     lines: vec![line],
                     ..Report::default()
                 };
             }
-            book::Advice::Avoid(moves) => limits.avoiding(game, &moves),
+            book::BookProbe::Avoid(moves) => limits.avoiding(game, &moves),
         };
         let table = self.table.clone();
-        let candidates = Candidates::draw(game, limits, &self.net);
+        let candidates = LevelCandidates::draw(game, limits, &self.net);
         let restricted =
             (candidates.as_ref()).map_or_else(|| limits.clone(), |it| it.restrict(limits));
         let shared = SharedSearch::new(game, restricted, control, &table);

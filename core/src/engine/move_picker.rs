@@ -3,7 +3,7 @@
 
 use super::{
     attack_maps::AttackMaps,
-    history::{History, HistoryContext},
+    history::{HistoryContext, MoveHistory},
     nnue::Simd,
     params,
     policy::{MovingPiece, Policy, PolicyContext, ResidualContext},
@@ -120,10 +120,10 @@ pub(super) struct MovePicker {
     tt_move: Move,
     killer: Move,
     quiets: Quiets,
-    /// The start of this node's moves on the move stack. Bad captures are kept in `base..waiting`.
+    /// The start of this node's moves on the move stack. Bad captures are kept in `base..stage_start`.
     base: usize,
     /// The start of the current stage's moves on the move stack.
-    waiting: usize,
+    stage_start: usize,
     /// The stack index of the next bad capture to return.
     next_bad: usize,
     quiet_score: i32,
@@ -150,7 +150,7 @@ impl MovePicker {
             killer,
             quiets,
             base,
-            waiting: base,
+            stage_start: base,
             next_bad: base,
             quiet_score: 0,
         }
@@ -172,7 +172,7 @@ impl MovePicker {
         if self.quiets > Quiets::Checks {
             self.quiets = Quiets::Checks;
             if self.stage == PickerStage::Quiets {
-                stack.retain(self.waiting, |mv| {
+                stack.retain(self.stage_start, |mv| {
                     ordering.maps.checks_directly(ordering.position, mv)
                 });
             }
@@ -204,7 +204,12 @@ impl MovePicker {
     /// The history score of `mv`, the move that was returned last: capture history for a noisy
     /// move, or else the sum of the quiet histories and the policy.
     #[inline(always)]
-    pub(super) fn history_score(&self, history: &History, position: &Position, mv: Move) -> i32 {
+    pub(super) fn history_score(
+        &self,
+        history: &MoveHistory,
+        position: &Position,
+        mv: Move,
+    ) -> i32 {
         if is_noisy(position, mv) {
             history.noisy(position, position.mover(mv), mv.to())
         } else {
@@ -224,7 +229,7 @@ impl MovePicker {
         &mut self,
         cpu: impl Simd,
         stack: &mut MoveStack,
-        history: &History,
+        history: &MoveHistory,
         ordering: &OrderingContext<'_>,
     ) -> Option<Move> {
         cpu.run(
@@ -239,7 +244,7 @@ impl MovePicker {
         &mut self,
         cpu: impl Simd,
         stack: &mut MoveStack,
-        history: &History,
+        history: &MoveHistory,
         ordering: &OrderingContext<'_>,
     ) -> Option<Move> {
         let OrderingContext { position, maps, .. } = *ordering;
@@ -263,7 +268,7 @@ impl MovePicker {
                     );
                     self.stage = PickerStage::GoodNoisy;
                 }
-                PickerStage::GoodNoisy => match stack.take_best(self.waiting) {
+                PickerStage::GoodNoisy => match stack.take_best(self.stage_start) {
                     Some((mv, _)) if mv == self.tt_move => {}
                     Some((mv, _)) if is_good_noisy(ordering, mv) => return Some(mv),
                     Some((mv, _)) => self.defer_bad_capture(stack, mv),
@@ -273,7 +278,7 @@ impl MovePicker {
                         self.stage = PickerStage::DropChecks;
                     }
                 },
-                PickerStage::DropChecks => match stack.take_best(self.waiting) {
+                PickerStage::DropChecks => match stack.take_best(self.stage_start) {
                     Some((mv, _)) if mv == self.tt_move => {}
                     Some((mv, quiet_score)) => {
                         self.quiet_score = quiet_score;
@@ -294,7 +299,7 @@ impl MovePicker {
                     push_quiets(cpu, stack, history, ordering, self.quiets);
                     self.stage = PickerStage::Quiets;
                 }
-                PickerStage::Quiets => match stack.take_best(self.waiting) {
+                PickerStage::Quiets => match stack.take_best(self.stage_start) {
                     Some((mv, _)) if mv == self.tt_move || mv == self.killer => {}
                     Some((mv, quiet_score)) => {
                         self.quiet_score = quiet_score;
@@ -303,7 +308,7 @@ impl MovePicker {
                     None => self.stage = PickerStage::BadNoisy,
                 },
                 PickerStage::BadNoisy => {
-                    let entry = *stack.entries[..self.waiting].get(self.next_bad)?;
+                    let entry = *stack.entries[..self.stage_start].get(self.next_bad)?;
                     self.next_bad += 1;
                     return Some(Move::from_bits(entry as u16));
                 }
@@ -315,8 +320,8 @@ impl MovePicker {
     #[inline(always)]
     fn defer_bad_capture(&mut self, stack: &mut MoveStack, mv: Move) {
         stack.push(mv, 0);
-        stack.entries.swap(self.waiting, stack.top - 1);
-        self.waiting += 1;
+        stack.entries.swap(self.stage_start, stack.top - 1);
+        self.stage_start += 1;
     }
 
     /// Whether the killer is a legal quiet move that no earlier stage gave.
@@ -362,7 +367,7 @@ fn safe_checks(maps: &AttackMaps, role: Role) -> Bitboard {
 fn push_drop_checks(
     cpu: impl Simd,
     stack: &mut MoveStack,
-    history: &History,
+    history: &MoveHistory,
     ordering: &OrderingContext<'_>,
 ) {
     let mut targets = [0; 5];
@@ -382,7 +387,7 @@ fn push_drop_checks(
 fn push_quiets(
     cpu: impl Simd,
     stack: &mut MoveStack,
-    history: &History,
+    history: &MoveHistory,
     ordering: &OrderingContext<'_>,
     wanted: Quiets,
 ) {
@@ -410,7 +415,7 @@ fn push_quiets(
 
 struct NoisyScorer<'a> {
     stack: &'a mut MoveStack,
-    history: &'a History,
+    history: &'a MoveHistory,
     position: &'a Position,
 }
 
@@ -428,7 +433,7 @@ impl MoveSink for NoisyScorer<'_> {
 /// Scores quiet moves and drops by history and the move policy.
 struct QuietScorer<'a, K> {
     stack: &'a mut MoveStack,
-    history: &'a History,
+    history: &'a MoveHistory,
     ordering: &'a OrderingContext<'a>,
     policy_context: PolicyContext<'a, K>,
     residual: Option<ResidualContext>,
@@ -440,7 +445,7 @@ impl<'a, K: Simd> QuietScorer<'a, K> {
     fn new(
         cpu: K,
         stack: &'a mut MoveStack,
-        history: &'a History,
+        history: &'a MoveHistory,
         ordering: &'a OrderingContext<'a>,
         only_checks: bool,
     ) -> Self {
@@ -551,8 +556,11 @@ mod tests {
 
     #[test]
     fn quiet_moves_are_scored_by_the_weights_that_the_trainer_fits() {
-        let (mut rng, history, net) =
-            (fastrand::Rng::with_seed(2), History::new(), Net::embedded());
+        let (mut rng, history, net) = (
+            fastrand::Rng::with_seed(2),
+            MoveHistory::new(),
+            Net::embedded(),
+        );
         let sum = |places: &[usize]| -> i32 {
             places
                 .iter()
@@ -600,7 +608,7 @@ mod tests {
     #[test]
     fn every_legal_move_comes_exactly_once_whatever_the_hints() {
         let mut rng = fastrand::Rng::with_seed(1);
-        let (mut stack, history, net) = (MoveStack::new(), History::new(), Net::embedded());
+        let (mut stack, history, net) = (MoveStack::new(), MoveHistory::new(), Net::embedded());
         for _ in 0..60 {
             let mut position = Position::start(RuleSet::Lichess);
             for _ in 0..150 {

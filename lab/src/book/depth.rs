@@ -9,7 +9,7 @@ use dropmate::{
 };
 use fastrand::Rng;
 
-use super::opponent::{Opponent, Replies};
+use super::opponent::{MultiPvOpponent, Replies};
 use crate::{matches::spec::EngineSpec, progress::Progress, seed::rng_for};
 
 /// Count the book's moves against an engine that picks at random among its best.
@@ -35,7 +35,7 @@ pub fn run(args: &Args) -> Result<()> {
         Some(path) => Arc::new(Book::read(path).with_context(|| path.display().to_string())?),
         None => Book::built_in(),
     };
-    let mut opponent = Opponent::start(&args.opponent, args.replies)?;
+    let mut opponent = MultiPvOpponent::start(&args.opponent, args.replies)?;
     for us in Color::ALL {
         let (mut depths, mut progress) = (Vec::new(), Progress::new("games", 0, args.games));
         for number in 0..args.games {
@@ -52,7 +52,12 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 /// How many moves we make before the first that the book has no answer for.
-fn book_moves(book: &Book, us: Color, opponent: &mut Opponent, rng: &mut Rng) -> Result<usize> {
+fn book_moves(
+    book: &Book,
+    us: Color,
+    opponent: &mut MultiPvOpponent,
+    rng: &mut Rng,
+) -> Result<usize> {
     let (mut game, mut count) = (Game::new(book::start()), 0);
     while game.outcome().is_none() && game.repetitions() == 1 {
         let position = game.position();

@@ -32,7 +32,7 @@ pub struct Replies {
     lines: u8,
 }
 
-pub struct Opponent {
+pub struct MultiPvOpponent {
     engine: UciEngine,
     replies: Replies,
     /// A cache of the opponent's moves by position key. Each position is searched once, from a
@@ -40,11 +40,11 @@ pub struct Opponent {
     known: HashMap<u64, Vec<Move>>,
 }
 
-impl Opponent {
-    pub fn start(spec: &EngineSpec, replies: Replies) -> Result<Opponent> {
+impl MultiPvOpponent {
+    pub fn start(spec: &EngineSpec, replies: Replies) -> Result<MultiPvOpponent> {
         let mut spec = spec.clone();
         (spec.options).push(("MultiPV".to_owned(), replies.lines.to_string()));
-        Ok(Opponent {
+        Ok(MultiPvOpponent {
             engine: UciEngine::start(&spec)?,
             replies,
             known: HashMap::new(),

@@ -12,7 +12,7 @@ use dropmate::{
     rules::{Color, Game},
 };
 
-use super::opponent::{Opponent, Replies};
+use super::opponent::{MultiPvOpponent, Replies};
 use crate::{
     matches::{
         self, MatchConditions,
@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> Result<()> {
         program: BUILT_IN.to_owned(),
         options: vec![("OwnBook".to_owned(), has_book.to_string())],
     };
-    let mut opponent = Opponent::start(&engine(false), args.replies)?;
+    let mut opponent = MultiPvOpponent::start(&engine(false), args.replies)?;
     let mut openings = Vec::new();
     for pair in 0..args.conditions.pairs() {
         let [white, black] = Color::ALL.map(|us| opening(args, pair, us, &mut opponent));
@@ -75,7 +75,7 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 /// The game up to the last random reply, or to where the book ends if that is sooner.
-fn opening(args: &Args, pair: u64, us: Color, opponent: &mut Opponent) -> Result<Game> {
+fn opening(args: &Args, pair: u64, us: Color, opponent: &mut MultiPvOpponent) -> Result<Game> {
     let mut rng = rng_for(args.conditions.opening_seed, 2 * pair + us as u64);
     let (mut game, mut replies) = (Game::new(book::start()), 0);
     while replies < args.varied && game.outcome().is_none() {

@@ -8,7 +8,7 @@ use dropmate::{
     rules::{Game, Move, Position, RuleSet},
 };
 
-use super::player::{Player, material_outcome, new_engine};
+use super::player::{LevelPlayer, material_outcome, new_engine};
 use crate::{seed::rng_for, trials::Trials};
 
 /// The least that a knight or a bishop is worth to its captor, by static exchange evaluation.
@@ -51,7 +51,7 @@ impl People {
     }
 
     /// Prints a line for the people themselves, and one for each player.
-    pub fn compare(&self, players: &[Player], positions: u64, trials: &Trials) -> Result<()> {
+    pub fn compare(&self, players: &[LevelPlayer], positions: u64, trials: &Trials) -> Result<()> {
         for player in [None].into_iter().chain(players.iter().copied().map(Some)) {
             let name = player.map_or("people".to_owned(), |player| player.to_string());
             let series = format!("moves of {name} in {:08x}", self.id);
@@ -72,7 +72,7 @@ impl People {
 
     /// Plays one position, as a journal row of four flags: the move is the person's, it hangs a
     /// piece, the person recaptured a piece, and the move recaptures too.
-    fn trial(&self, player: Option<Player>, index: u64) -> Result<Vec<i32>> {
+    fn trial(&self, player: Option<LevelPlayer>, index: u64) -> Result<Vec<i32>> {
         let mut rng = rng_for(2, index);
         let mut game = self.games[rng.usize(..self.games.len())].clone();
         let undone = (0..rng.usize(1..=game.moves().len())).filter_map(|_| game.undo());

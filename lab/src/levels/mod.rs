@@ -9,11 +9,11 @@ use anyhow::{Context, Result};
 use dropmate::{engine::Level, rules::Color};
 
 use crate::{
-    matches::{openings::Openings, stats::Pentanomial},
+    matches::{openings::OpeningSuite, stats::Pentanomial},
     seed::rng_for,
     trials::Trials,
 };
-use player::Player;
+use player::LevelPlayer;
 
 /// Measure the Elo between the levels, and how like people they play.
 #[derive(clap::Args)]
@@ -48,8 +48,9 @@ pub fn run(args: &Args) -> Result<()> {
         .map(|path| likeness::People::read(path, &args.source))
         .transpose()?;
     let trials = Trials::open(&args.journal, &format!("levels, {} nodes", args.nodes))?;
-    let player =
-        |number| Level::new(number).map_or(Player::Novice, |it| Player::at(it, args.nodes));
+    let player = |number| {
+        Level::new(number).map_or(LevelPlayer::Novice, |it| LevelPlayer::at(it, args.nodes))
+    };
     for &level in args.levels.iter().filter(|_| args.pairs > 0) {
         let (upper, lower) = (player(level), player(level - 1));
         let mut pairs = Pentanomial::default();
@@ -69,8 +70,8 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 /// The first player's half points from one opening with both colours.
-fn play_pair(first: Player, second: Player, pair: u64) -> Result<i32> {
-    let opening = Openings::Generated { seed: 0 }.get(pair)?;
+fn play_pair(first: LevelPlayer, second: LevelPlayer, pair: u64) -> Result<i32> {
+    let opening = OpeningSuite::Generated { seed: 0 }.get(pair)?;
     let mut rng = rng_for(1, pair);
     let mut half_points = 0;
     for (color, players) in [

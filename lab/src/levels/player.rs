@@ -14,7 +14,7 @@ const MAX_PLIES: usize = 400;
 const TABLE_MEGABYTES: usize = 2;
 
 #[derive(Clone, Copy)]
-pub enum Player {
+pub enum LevelPlayer {
     /// Mates in one, takes what it can and keeps its pieces from capture, and otherwise moves at
     /// random. It uses no net, so it shows whether the levels have drifted.
     Novice,
@@ -24,29 +24,29 @@ pub enum Player {
     },
 }
 
-impl Player {
+impl LevelPlayer {
     /// `nodes` bounds each search, which matters at full strength.
-    pub fn at(level: Level, nodes: u64) -> Player {
-        Player::Engine { level, nodes }
+    pub fn at(level: Level, nodes: u64) -> LevelPlayer {
+        LevelPlayer::Engine { level, nodes }
     }
 
     /// How many of `trials` this player gets. The top levels cost the most time, so they get fewer.
     pub fn share_of(self, trials: u64) -> u64 {
         match self {
-            Player::Engine { level, .. } if level == Level::FULL => trials.div_ceil(8),
-            Player::Engine { level, .. } if level.get() == 7 => trials.div_ceil(4),
+            LevelPlayer::Engine { level, .. } if level == Level::FULL => trials.div_ceil(8),
+            LevelPlayer::Engine { level, .. } if level.get() == 7 => trials.div_ceil(4),
             _ => trials,
         }
     }
 
     pub fn choose(self, engine: &mut Engine, game: &Game, rng: &mut Rng) -> Result<Move> {
         let mv = match self {
-            Player::Novice => {
+            LevelPlayer::Novice => {
                 let mut moves = game.position().legal_moves();
                 rng.shuffle(&mut moves);
                 (moves.into_iter()).max_by_key(|&mv| material_outcome(game.position(), mv))
             }
-            Player::Engine { level, nodes } => {
+            LevelPlayer::Engine { level, nodes } => {
                 let limits = Limits::default().nodes(nodes).level(level, rng.u64(..));
                 (engine.search(game, &limits, &Control::new(), |_| {})).best_move()
             }
@@ -55,11 +55,11 @@ impl Player {
     }
 }
 
-impl fmt::Display for Player {
+impl fmt::Display for LevelPlayer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Player::Novice => f.write_str("the novice"),
-            Player::Engine { level, .. } => write!(f, "level {}", level.get()),
+            LevelPlayer::Novice => f.write_str("the novice"),
+            LevelPlayer::Engine { level, .. } => write!(f, "level {}", level.get()),
         }
     }
 }
@@ -69,7 +69,7 @@ pub fn new_engine() -> Result<Engine> {
 }
 
 /// Plays a game on to its end. White comes first in `players`.
-pub fn play(mut game: Game, players: [Player; 2], rng: &mut Rng) -> Result<Game> {
+pub fn play(mut game: Game, players: [LevelPlayer; 2], rng: &mut Rng) -> Result<Game> {
     let mut engines = [new_engine()?, new_engine()?];
     while game.outcome().is_none() && game.moves().len() < MAX_PLIES {
         let side = usize::from(game.position().turn() == Color::Black);

@@ -20,12 +20,12 @@ use anyhow::{Context, Result};
 use dropmate::rules::{Color, Game, Pgn};
 
 use crate::{files, progress::Progress};
-use openings::Openings;
+use openings::OpeningSuite;
 use player::UciEngine;
-use referee::{MoveLimit, Rules, Side, TimeControl};
+use referee::{EngineSide, MoveLimit, RefereeRules, TimeControl};
 use spec::EngineSpec;
 use stats::Sprt;
-use tally::{GameResult, Journal, MatchScore};
+use tally::{MatchGameResult, MatchJournal, MatchScore};
 
 /// Play two UCI engines against each other, every opening with both colours.
 #[derive(clap::Args)]
@@ -118,11 +118,11 @@ impl MatchConditions {
         self.games.div_ceil(2)
     }
 
-    pub fn openings(&self) -> Result<Openings> {
+    pub fn openings(&self) -> Result<OpeningSuite> {
         let seed = self.opening_seed;
         match &self.openings {
-            Some(path) => Openings::read(path, seed, self.pairs()),
-            None => Ok(Openings::Generated { seed }),
+            Some(path) => OpeningSuite::read(path, seed, self.pairs()),
+            None => Ok(OpeningSuite::Generated { seed }),
         }
     }
 }
@@ -133,7 +133,7 @@ pub fn cores() -> u16 {
 
 struct PlayedPair {
     number: u64,
-    results: [GameResult; 2],
+    results: [MatchGameResult; 2],
     pgn: String,
 }
 
@@ -210,7 +210,7 @@ pub fn play(
 /// The score so far, and the files that record it.
 struct MatchLog {
     tally: MatchScore,
-    journal: Option<Journal>,
+    journal: Option<MatchJournal>,
     pgn: Option<File>,
 }
 
@@ -219,7 +219,7 @@ impl MatchLog {
         let (journal, tally) = args
             .journal
             .as_ref()
-            .map(|path| Journal::open(path, &(args.description()? + terms)))
+            .map(|path| MatchJournal::open(path, &(args.description()? + terms)))
             .transpose()?
             .unzip();
         let append = |path: &PathBuf| {
@@ -268,7 +268,12 @@ impl EnginePair<'_> {
     }
 
     /// One game, in which the first engine has `color`.
-    fn play(&mut self, number: u64, opening: &Game, color: Color) -> Result<(GameResult, String)> {
+    fn play(
+        &mut self,
+        number: u64,
+        opening: &Game,
+        color: Color,
+    ) -> Result<(MatchGameResult, String)> {
         let Args {
             first,
             second,
@@ -285,11 +290,11 @@ impl EnginePair<'_> {
             format!("{} ({second})", other.name),
         ];
         let mut sides = [
-            Side {
+            EngineSide {
                 player: one,
                 move_limit: for_one,
             },
-            Side {
+            EngineSide {
                 player: other,
                 move_limit: for_other,
             },
@@ -300,7 +305,7 @@ impl EnginePair<'_> {
         let end = referee::play(
             opening.clone(),
             sides,
-            Rules {
+            RefereeRules {
                 grace: Duration::from_millis(conditions.grace.into()),
                 adjudicate: conditions.adjudicate,
             },
@@ -316,7 +321,7 @@ impl EnginePair<'_> {
             .winner
             .map_or(1, |winner| 2 * usize::from(winner == color));
         Ok((
-            GameResult {
+            MatchGameResult {
                 half_points,
                 forfeit: end.forfeit,
             },

@@ -15,15 +15,15 @@ use crate::seed::rng_for;
 const BALANCE_NODES: u64 = 3000;
 const MAX_EDGE: i32 = 120;
 
-pub enum Openings {
+pub enum OpeningSuite {
     Generated { seed: u64 },
     Listed(Vec<Position>),
 }
 
-impl Openings {
+impl OpeningSuite {
     /// The FENs of a file, one a line and up to any `;`, in an order that `seed` decides. Each of
     /// the `pairs` needs its own, since pairs that share one are not independent evidence.
-    pub fn read(path: &Path, seed: u64, pairs: u64) -> Result<Openings> {
+    pub fn read(path: &Path, seed: u64, pairs: u64) -> Result<OpeningSuite> {
         let text =
             fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))?;
         let (mut positions, mut seen) = (Vec::new(), HashSet::new());
@@ -47,15 +47,15 @@ impl Openings {
             2 * positions.len()
         );
         fastrand::Rng::with_seed(seed).shuffle(&mut positions);
-        Ok(Openings::Listed(positions))
+        Ok(OpeningSuite::Listed(positions))
     }
 
     pub fn get(&self, pair: u64) -> Result<Game> {
         Ok(match self {
-            Openings::Listed(positions) => Game::new(positions[pair as usize]),
+            OpeningSuite::Listed(positions) => Game::new(positions[pair as usize]),
             // The seed is inverted, so that these openings differ from the self-play openings of
             // the same seed.
-            Openings::Generated { seed } => {
+            OpeningSuite::Generated { seed } => {
                 generate(&mut Engine::new(Table::new(1)?), &mut rng_for(!seed, pair))
             }
         })

@@ -98,14 +98,14 @@ impl Forfeit {
     }
 }
 
-pub struct FinishedGame {
+pub struct MatchGame {
     pub game: Game,
     pub winner: Option<Color>,
     /// How the loser forfeited, if it did.
     pub forfeit: Option<Forfeit>,
 }
 
-impl FinishedGame {
+impl MatchGame {
     /// The value of the PGN `Termination` tag.
     pub fn termination(&self) -> &'static str {
         match self.forfeit {
@@ -117,13 +117,13 @@ impl FinishedGame {
 }
 
 /// One side of a game.
-pub struct Side<'a> {
+pub struct EngineSide<'a> {
     pub player: &'a mut UciEngine,
     pub move_limit: MoveLimit,
 }
 
 #[derive(Clone, Copy, Default)]
-pub struct Rules {
+pub struct RefereeRules {
     /// By how much each side may overstep its clock in the whole game.
     pub grace: Duration,
     /// Whether a game ends once the engines agree that it is won.
@@ -131,10 +131,10 @@ pub struct Rules {
 }
 
 /// Plays on from `game`. `sides` are by colour.
-pub fn play(mut game: Game, mut sides: [Side<'_>; 2], rules: Rules) -> FinishedGame {
+pub fn play(mut game: Game, mut sides: [EngineSide<'_>; 2], rules: RefereeRules) -> MatchGame {
     for color in Color::ALL {
         if sides[color as usize].player.new_game().is_err() {
-            return FinishedGame {
+            return MatchGame {
                 game,
                 winner: Some(!color),
                 forfeit: Some(Forfeit::Crash),
@@ -156,14 +156,14 @@ pub fn play(mut game: Game, mut sides: [Side<'_>; 2], rules: Rules) -> FinishedG
             }
         };
         if winner.is_some() {
-            return FinishedGame {
+            return MatchGame {
                 game,
                 winner,
                 forfeit,
             };
         }
     }
-    FinishedGame {
+    MatchGame {
         winner: game.outcome().and_then(|outcome| outcome.winner()),
         game,
         forfeit: None,
@@ -182,7 +182,7 @@ fn leader(mover: Color, score: Score) -> Option<Color> {
 /// Plays one move, and gives the engine's score for it.
 fn take_turn(
     game: &mut Game,
-    side: &mut Side<'_>,
+    side: &mut EngineSide<'_>,
     clocks: &mut [TimeControl; 2],
     grace: &mut Duration,
 ) -> Result<Option<Score>, Forfeit> {

@@ -14,7 +14,7 @@ use super::{
 
 /// The result of one game, from the first engine's side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct GameResult {
+pub struct MatchGameResult {
     pub half_points: usize,
     pub forfeit: Option<Forfeit>,
 }
@@ -30,10 +30,10 @@ pub struct MatchScore {
 }
 
 impl MatchScore {
-    pub fn add(&mut self, pair: u64, games: [GameResult; 2]) {
+    pub fn add(&mut self, pair: u64, games: [MatchGameResult; 2]) {
         self.played.insert(pair);
         self.pairs.0[games[0].half_points + games[1].half_points] += 1;
-        for GameResult {
+        for MatchGameResult {
             half_points,
             forfeit,
         } in games
@@ -72,12 +72,12 @@ impl fmt::Display for MatchScore {
     }
 }
 
-pub struct Journal(fs::File);
+pub struct MatchJournal(fs::File);
 
-impl Journal {
+impl MatchJournal {
     /// Starts a journal, or reads the pairs that it holds. A last line that was cut short is
     /// dropped.
-    pub fn open(path: &Path, description: &str) -> Result<(Journal, MatchScore)> {
+    pub fn open(path: &Path, description: &str) -> Result<(MatchJournal, MatchScore)> {
         let heading = format!("dropmate match 1: {description}");
         let refusal =
             "is the journal of other engines, nets, openings or terms: move it away to start again";
@@ -86,10 +86,10 @@ impl Journal {
         for (pair, games) in pairs {
             tally.add(pair, games);
         }
-        Ok((Journal(file), tally))
+        Ok((MatchJournal(file), tally))
     }
 
-    pub fn append(&mut self, pair: u64, games: [GameResult; 2]) -> Result<()> {
+    pub fn append(&mut self, pair: u64, games: [MatchGameResult; 2]) -> Result<()> {
         let [first, second] = games.map(|game| {
             format!(
                 "{} {}",
@@ -103,7 +103,7 @@ impl Journal {
     }
 }
 
-fn parse(line: &str) -> Option<(u64, [GameResult; 2])> {
+fn parse(line: &str) -> Option<(u64, [MatchGameResult; 2])> {
     let mut words = line.split(' ');
     let pair = words.next()?.parse().ok()?;
     let mut game = || {
@@ -111,7 +111,7 @@ fn parse(line: &str) -> Option<(u64, [GameResult; 2])> {
             words.next()?.parse().ok().filter(|&points| points <= 2)?,
             words.next()?,
         );
-        Some(GameResult {
+        Some(MatchGameResult {
             half_points,
             forfeit: Forfeit::ALL.into_iter().find(|kind| kind.name() == forfeit),
         })
@@ -127,8 +127,8 @@ mod tests {
     fn a_journal_brings_back_results_and_forfeits() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("journal");
-        let (mut journal, _) = Journal::open(&path, "a v b").unwrap();
-        let game = |half_points, forfeit| GameResult {
+        let (mut journal, _) = MatchJournal::open(&path, "a v b").unwrap();
+        let game = |half_points, forfeit| MatchGameResult {
             half_points,
             forfeit,
         };
@@ -139,18 +139,18 @@ mod tests {
             )
             .unwrap();
         journal.0.write_all(b"4 2 -").unwrap();
-        let refusal = Journal::open(&path, "a v b").err().unwrap();
+        let refusal = MatchJournal::open(&path, "a v b").err().unwrap();
         assert!(refusal.to_string().contains("another run"));
         drop(journal);
 
-        let (_, tally) = Journal::open(&path, "a v b").unwrap();
+        let (_, tally) = MatchJournal::open(&path, "a v b").unwrap();
         assert_eq!(tally.played, BTreeSet::from([3]));
         assert!(
             tally
                 .to_string()
                 .ends_with("pairs [0, 0, 1, 0, 0], forfeits crash 1:0 illegal-move 0:0 time 0:1")
         );
-        assert!(Journal::open(&path, "a v c").is_err());
+        assert!(MatchJournal::open(&path, "a v c").is_err());
     }
 
     #[test]

@@ -11,12 +11,12 @@ use anyhow::{Result, ensure};
 use dropmate::engine::{
     Control, Engine, Limits, Score, Table,
     nnue::Net,
-    pruning_net::{PruningNet, Sample, Sampler},
+    pruning_net::{PruningNet, PruningSample, Sampler},
 };
 use rayon::prelude::*;
 
 use crate::{checkpoint::Checkpoint, files, progress::Progress, seed::rng_for, selfplay};
-use model::Model;
+use model::PruningModel;
 
 /// One move in this many is searched deeply and sampled. The others only carry the game on, so that
 /// the samples come from many different positions.
@@ -68,9 +68,9 @@ pub fn run(args: &Args) -> Result<()> {
         );
     }
     let start = if args.from_scratch {
-        Model::random(&mut rng_for(args.seed, u64::MAX))
+        PruningModel::random(&mut rng_for(args.seed, u64::MAX))
     } else {
-        Model::new(&PruningNet::embedded())
+        PruningModel::new(&PruningNet::embedded())
     };
     let description = format!(
         "from {:08x}, net {:08x}, {:?}",
@@ -79,7 +79,7 @@ pub fn run(args: &Args) -> Result<()> {
         (args.rounds, args.games, args.nodes, args.seed, args.rate)
     );
     let checkpoint = Checkpoint::beside(&args.out, &description)?;
-    let mut model = checkpoint.load(Model::decode)?.unwrap_or(start);
+    let mut model = checkpoint.load(PruningModel::decode)?.unwrap_or(start);
     let mut progress = Progress::new("rounds", model.rounds, args.rounds);
     while model.rounds < args.rounds {
         let net = Arc::new(model.quantised());
@@ -109,7 +109,7 @@ fn file_bytes(net: &PruningNet) -> Vec<u8> {
 }
 
 /// Plays one game, and gives the samples of its deep searches.
-fn sample_game(net: &Arc<PruningNet>, args: &Args, index: u64) -> Result<Vec<Sample>> {
+fn sample_game(net: &Arc<PruningNet>, args: &Args, index: u64) -> Result<Vec<PruningSample>> {
     let mut rng = rng_for(args.seed, index);
     let mut game = selfplay::opening(&Net::embedded(), &mut rng);
     let (mut engine, mut samples) = (Engine::new(Table::new(8)?), Vec::new());

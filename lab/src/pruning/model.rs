@@ -2,14 +2,14 @@
 
 use dropmate::{
     cpu::Cpu,
-    engine::pruning_net::{HEADS, ONE, PruningNet, ROWS, Sample, WIDTH},
+    engine::pruning_net::{HEADS, ONE, PruningNet, PruningSample, ROWS, WIDTH},
     with_best_cpu,
 };
 use fastrand::Rng;
 
 use crate::train::sigmoid;
 
-type Row = [f32; WIDTH];
+type FloatRow = [f32; WIDTH];
 
 const BIAS_ROW: usize = ROWS + HEADS;
 /// AdaGrad's sums start here, so that a rare feature's first gradients do not move it far.
@@ -20,16 +20,16 @@ const OUTPUT_RATE: f32 = 0.01;
 /// Weight clipping, which keeps the quantised sum of a sample's rows within 16 bits.
 const MAX_WEIGHT: f32 = 2.5;
 
-pub struct Model {
+pub struct PruningModel {
     /// The weights, in the order of the net's file.
-    rows: Vec<Row>,
+    rows: Vec<FloatRow>,
     /// AdaGrad's sum of squared gradients, for each feature.
     squares: Vec<f32>,
     pub rounds: u64,
 }
 
 #[inline(always)]
-fn dot(left: &Row, right: &Row) -> f32 {
+fn dot(left: &FloatRow, right: &FloatRow) -> f32 {
     let mut parts = [0.0; 8];
     for lane in 0..WIDTH {
         parts[lane % 8] += left[lane] * right[lane];
@@ -37,12 +37,12 @@ fn dot(left: &Row, right: &Row) -> f32 {
     parts.iter().sum()
 }
 
-impl Model {
-    pub fn new(net: &PruningNet) -> Model {
+impl PruningModel {
+    pub fn new(net: &PruningNet) -> PruningModel {
         let scaled = net
             .weights()
             .map(|weight| f32::from(weight) / f32::from(ONE));
-        Model {
+        PruningModel {
             rows: scaled.collect::<Vec<_>>().as_chunks().0.to_vec(),
             squares: vec![INITIAL_SQUARES; ROWS],
             rounds: 0,
@@ -50,8 +50,8 @@ impl Model {
     }
 
     /// Small weights with a positive mean, so that most lanes start where the ReLU has a slope.
-    pub fn random(rng: &mut Rng) -> Model {
-        let mut model = Model::new(&PruningNet::new(std::iter::empty()));
+    pub fn random(rng: &mut Rng) -> PruningModel {
+        let mut model = PruningModel::new(&PruningNet::new(std::iter::empty()));
         let (features, heads) = model.rows[..BIAS_ROW].split_at_mut(ROWS);
         features
             .as_flattened_mut()
@@ -67,7 +67,7 @@ impl Model {
     }
 
     /// One step for each sample. Gives their mean cross-entropy, each taken before its step.
-    pub fn learn(&mut self, samples: &[Sample], rate: f32) -> f64 {
+    pub fn learn(&mut self, samples: &[PruningSample], rate: f32) -> f64 {
         with_best_cpu!(|cpu| cpu.run(
             #[inline(always)]
             || {
@@ -137,12 +137,12 @@ impl Model {
         floats.into_iter().flat_map(f32::to_le_bytes).collect()
     }
 
-    pub fn decode(bytes: &[u8]) -> Option<Model> {
+    pub fn decode(bytes: &[u8]) -> Option<PruningModel> {
         let words = bytes.as_chunks().0.iter();
         let floats: Vec<f32> = words.copied().map(f32::from_le_bytes).collect();
         let (rounds, rest) = floats.split_first()?;
         let (weights, squares) = rest.split_at_checked(PruningNet::ALL_ROWS * WIDTH)?;
-        (squares.len() == ROWS).then(|| Model {
+        (squares.len() == ROWS).then(|| PruningModel {
             rows: weights.as_chunks().0.to_vec(),
             squares: squares.to_vec(),
             rounds: *rounds as u64,
@@ -157,17 +157,17 @@ mod tests {
     #[test]
     fn it_learns_an_interaction_that_survives_a_checkpoint_and_quantisation() {
         let mut rng = Rng::with_seed(1);
-        let mut model = Model::random(&mut rng);
+        let mut model = PruningModel::random(&mut rng);
         let chance = |features: [u16; 2]| [0.7, 0.05][usize::from(features[0] + features[1]) % 2];
         for _ in 0..40_000 {
             let features = [rng.u16(0..2), rng.u16(2..4)];
             model.step(&features, 1, 0.0, rng.f32() < chance(features), 0.2);
         }
-        let net = Model::decode(&model.encode()).unwrap().quantised();
+        let net = PruningModel::decode(&model.encode()).unwrap().quantised();
         for features in [[0, 2], [0, 3], [1, 2], [1, 3]] {
             let predicted = sigmoid(net.predict(&features, 1));
             assert!((predicted - chance(features)).abs() < 0.08, "{predicted}");
         }
-        assert!(Model::decode(&model.encode()[8..]).is_none());
+        assert!(PruningModel::decode(&model.encode()[8..]).is_none());
     }
 }

@@ -5,7 +5,7 @@ use dropmate::{
     rules::{Game, LICHESS_MAX_PLIES},
 };
 
-use crate::shard::{GameRecord, MATE_SCORE};
+use crate::shard::{MATE_SCORE, SelfPlayGame};
 
 /// A search is cut off at this many times its soft limit.
 const HARD_NODES_FACTOR: u64 = 8;
@@ -16,7 +16,7 @@ const ADJUDICATION_PLIES: usize = 2;
 
 /// Plays on from `game`. With `to_mate` there is no adjudication by score, so that the net sees
 /// mating attacks.
-pub fn play(engine: &mut Engine, mut game: Game, nodes: u64, to_mate: bool) -> GameRecord {
+pub fn play(engine: &mut Engine, mut game: Game, nodes: u64, to_mate: bool) -> SelfPlayGame {
     let limits = Limits::default()
         .soft_nodes(nodes)
         .nodes(nodes * HARD_NODES_FACTOR)
@@ -46,7 +46,7 @@ pub fn play(engine: &mut Engine, mut game: Game, nodes: u64, to_mate: bool) -> G
         }
         game.play(mv).expect("the engine plays legal moves");
     };
-    GameRecord {
+    SelfPlayGame {
         opening_plies,
         winner,
         plies,

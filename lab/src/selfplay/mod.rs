@@ -17,7 +17,7 @@ use crate::{
     files,
     progress::Progress,
     seed::rng_for,
-    shard::{self, GameRecord, Shard, ShardHeader, ShardWriter},
+    shard::{self, SelfPlayGame, Shard, ShardHeader, ShardWriter},
 };
 
 pub use game::ADJUDICATION_SCORE;
@@ -118,9 +118,9 @@ fn play_shard(args: &Args, build: &str, after_each_game: impl Fn()) -> Result<()
 
 /// Plays the games of one opening. Each branches from the latest earlier game that had a balanced
 /// position.
-fn play_opening(engine: &mut Engine, net: &Net, rng: &mut Rng, nodes: u64) -> Vec<GameRecord> {
+fn play_opening(engine: &mut Engine, net: &Net, rng: &mut Rng, nodes: u64) -> Vec<SelfPlayGame> {
     engine.reset();
-    let mut games: Vec<GameRecord> = Vec::new();
+    let mut games: Vec<SelfPlayGame> = Vec::new();
     for _ in 0..GAMES_PER_OPENING {
         let start = games
             .iter()

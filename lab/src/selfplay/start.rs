@@ -7,10 +7,10 @@ use dropmate::{
 };
 use fastrand::Rng;
 
-use crate::shard::GameRecord;
+use crate::shard::SelfPlayGame;
 
 /// A game branches only at a balanced position, whose score is within this many centipawns of 0.
-const LEVEL_SCORE: u16 = 350;
+const BALANCED_SCORE: u16 = 350;
 /// A shard holds the length of the opening in one byte.
 const MAX_BRANCH_PLY: usize = u8::MAX as usize - 1;
 /// Softmax temperature of the policy. Above 1, its less likely moves are drawn more often.
@@ -43,17 +43,17 @@ pub fn opening(net: &Net, rng: &mut Rng) -> Game {
 /// Half the branches start at one of the last four balanced positions. Shallow games are decided
 /// early, so this carries the next game on into the long, balanced middlegames of real play. The
 /// new move is often a poor one, like most moves inside a search tree.
-pub fn branch(net: &Net, parent: &GameRecord, rng: &mut Rng) -> Option<Game> {
+pub fn branch(net: &Net, parent: &SelfPlayGame, rng: &mut Rng) -> Option<Game> {
     let searched = usize::from(parent.opening_plies)..parent.plies.len().min(MAX_BRANCH_PLY);
-    let level: Vec<usize> = searched
-        .filter(|&ply| parent.plies[ply].1.unsigned_abs() <= LEVEL_SCORE)
+    let balanced: Vec<usize> = searched
+        .filter(|&ply| parent.plies[ply].1.unsigned_abs() <= BALANCED_SCORE)
         .collect();
     let earliest = if rng.bool() {
-        level.len().saturating_sub(4)
+        balanced.len().saturating_sub(4)
     } else {
         0
     };
-    let ply = *rng.choice(&level[earliest..])?;
+    let ply = *rng.choice(&balanced[earliest..])?;
 
     let mut game = Game::new(Position::start(RuleSet::Lichess));
     for &(mv, _) in &parent.plies[..ply] {
@@ -90,10 +90,10 @@ fn policy_move(
 mod tests {
     use super::*;
 
-    fn record(scores: [i16; 6]) -> GameRecord {
+    fn record(scores: [i16; 6]) -> SelfPlayGame {
         let start = Position::start(RuleSet::Lichess);
         let game = Game::from_uci(start, "e2e4 e7e5 g1f3 b8c6 f1c4 f8c5").unwrap();
-        GameRecord {
+        SelfPlayGame {
             opening_plies: 2,
             winner: None,
             plies: game.moves().iter().copied().zip(scores).collect(),
@@ -101,7 +101,7 @@ mod tests {
     }
 
     #[test]
-    fn a_branch_leaves_only_at_a_searched_and_level_position() {
+    fn a_branch_leaves_only_at_a_searched_and_balanced_position() {
         let (net, mut rng) = (Net::embedded(), Rng::with_seed(1));
         let parent = record([0, 0, 900, 20, 900, -900]);
         let shared: Vec<Move> = parent.plies[..3].iter().map(|&(mv, _)| mv).collect();

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::target::Blend;
 use crate::{
     selfplay::GAMES_PER_OPENING,
-    shard::{self, GameRecord, MATE_SCORE, Shard},
+    shard::{self, MATE_SCORE, SelfPlayGame, Shard},
 };
 
 /// One opening in this many is held out for validation, with all its games. Those games share
@@ -21,7 +21,7 @@ const HELD_OUT: usize = 50;
 const MAX_ACTIVE: usize = 79;
 
 #[derive(Clone, Copy)]
-pub struct Sample {
+pub struct NnueSample {
     /// The active features of the side to move, then of the other side.
     pub features: [ActiveFeatures; 2],
     /// The rows that add up to each side's output weights.
@@ -30,13 +30,13 @@ pub struct Sample {
     pub target: f32,
 }
 
-impl Sample {
+impl NnueSample {
     #[inline(always)]
-    pub fn new(position: &Position, target: f32) -> Option<Sample> {
+    pub fn new(position: &Position, target: f32) -> Option<NnueSample> {
         let mut features = [ActiveFeatures::NONE; 2];
         nnue::for_each_feature(position, |side, row| features[side].push(row));
         let fits = |side: &ActiveFeatures| usize::from(side.count) <= MAX_ACTIVE;
-        features.iter().all(fits).then_some(Sample {
+        features.iter().all(fits).then_some(NnueSample {
             features,
             output_rows: nnue::output_rows_of(position),
             target,
@@ -73,8 +73,8 @@ impl ActiveFeatures {
 
 #[derive(Default)]
 pub struct Dataset {
-    pub training: Vec<GameRecord>,
-    pub held_out: Vec<GameRecord>,
+    pub training: Vec<SelfPlayGame>,
+    pub held_out: Vec<SelfPlayGame>,
 }
 
 impl Dataset {
@@ -115,8 +115,8 @@ impl Dataset {
 }
 
 /// The samples of some games.
-pub fn samples(games: &[&GameRecord], blend: Blend) -> Vec<Sample> {
-    let expand = |game: &&GameRecord| {
+pub fn samples(games: &[&SelfPlayGame], blend: Blend) -> Vec<NnueSample> {
+    let expand = |game: &&SelfPlayGame| {
         with_best_cpu!(|cpu| cpu.run(
             #[inline(always)]
             || expand(game, blend)
@@ -128,13 +128,13 @@ pub fn samples(games: &[&GameRecord], blend: Blend) -> Vec<Sample> {
 /// The samples of one game. Only quiet positions are kept, since elsewhere the search resolves the
 /// tactics before it relies on the evaluation.
 #[inline(always)]
-fn expand(game: &GameRecord, blend: Blend) -> Vec<Sample> {
+fn expand(game: &SelfPlayGame, blend: Blend) -> Vec<NnueSample> {
     let mut samples = Vec::with_capacity(game.plies.len());
     let targets = blend.targets(game);
     for (ply, (position, mv, score)) in game.replay().enumerate() {
         let quiet = !position.is_check() && !position.is_capture(mv) && mv.promotion().is_none();
         if quiet && ply >= game.opening_plies.into() && score.abs() != MATE_SCORE {
-            samples.extend(Sample::new(&position, targets[ply]));
+            samples.extend(NnueSample::new(&position, targets[ply]));
         }
     }
     samples

@@ -15,9 +15,11 @@ use anyhow::{Context, Result, ensure};
 use dropmate::engine::nnue::{BLOCK, MAX_WIDTH, Net};
 use rayon::prelude::*;
 
-use crate::{checkpoint::Checkpoint, files, progress::Progress, seed::rng_for, shard::GameRecord};
-use data::{Dataset, Sample};
-use model::Model;
+use crate::{
+    checkpoint::Checkpoint, files, progress::Progress, seed::rng_for, shard::SelfPlayGame,
+};
+use data::{Dataset, NnueSample};
+use model::NnueModel;
 use optimizer::Optimizer;
 use policy::PolicyModel;
 use state::TrainingState;
@@ -107,7 +109,7 @@ pub fn run(args: &Args) -> Result<()> {
     let games = Dataset::read(&args.data)?;
     let held_out = data::samples(&games.held_out.iter().collect::<Vec<_>>(), recipe.blend);
 
-    let model = Model::new(width, start.as_ref(), &mut rng_for(0, 0));
+    let model = NnueModel::new(width, start.as_ref(), &mut rng_for(0, 0));
     let mut state = TrainingState {
         passes: 0,
         optimizer: Optimizer::new(&model, recipe.decay_to_start),
@@ -164,17 +166,17 @@ pub fn run(args: &Args) -> Result<()> {
 
 struct Trainer<'a> {
     recipe: &'a Recipe,
-    games: &'a [GameRecord],
+    games: &'a [SelfPlayGame],
     state: TrainingState,
     /// A gradient buffer for each thread.
-    gradients: Vec<Model>,
+    gradients: Vec<NnueModel>,
     progress: Progress,
 }
 
 impl<'a> Trainer<'a> {
-    fn new(recipe: &'a Recipe, games: &'a [GameRecord], state: TrainingState) -> Trainer<'a> {
+    fn new(recipe: &'a Recipe, games: &'a [SelfPlayGame], state: TrainingState) -> Trainer<'a> {
         let gradients = (0..rayon::current_num_threads())
-            .map(|_| Model::zeros(state.model.width()))
+            .map(|_| NnueModel::zeros(state.model.width()))
             .collect();
         let [done, total] =
             [state.passes, recipe.passes].map(|passes| u64::from(passes) * games.len() as u64);
@@ -190,7 +192,7 @@ impl<'a> Trainer<'a> {
     /// Trains on every game once, and gives the mean error and the number of positions.
     fn pass(&mut self) -> (f64, usize) {
         let mut rng = rng_for(1, self.state.passes.into());
-        let mut order: Vec<&GameRecord> = self.games.iter().collect();
+        let mut order: Vec<&SelfPlayGame> = self.games.iter().collect();
         rng.shuffle(&mut order);
         let (mut error, mut positions) = (0.0, 0);
         let mut done = self.state.passes as usize * order.len();
@@ -213,7 +215,7 @@ impl<'a> Trainer<'a> {
         (error / positions as f64, positions)
     }
 
-    fn step(&mut self, batch: &[Sample], rate: f32) -> f64 {
+    fn step(&mut self, batch: &[NnueSample], rate: f32) -> f64 {
         let TrainingState {
             model, optimizer, ..
         } = &mut self.state;

@@ -7,7 +7,7 @@ use dropmate::{
 };
 use fastrand::Rng;
 
-use super::{aligned::AlignedFloats, data::Sample, target::sigmoid};
+use super::{aligned::AlignedFloats, data::NnueSample, target::sigmoid};
 
 /// Lanes that are summed together, in registers.
 const TILE: usize = 64;
@@ -20,7 +20,7 @@ const INITIAL_BIAS: f32 = 0.3;
 type Tile = [f32; TILE];
 
 /// One number for each weight of a net: the weights themselves, or their gradient.
-pub struct Model {
+pub struct NnueModel {
     pub values: AlignedFloats,
 }
 
@@ -28,17 +28,17 @@ fn scale(row: usize) -> f32 {
     nnue::scale(row).into()
 }
 
-impl Model {
-    pub fn zeros(width: usize) -> Model {
-        Model {
+impl NnueModel {
+    pub fn zeros(width: usize) -> NnueModel {
+        NnueModel {
             values: AlignedFloats::zeros(ROWS * width),
         }
     }
 
     /// A model of `width` lanes, copied from `net` if given, which must not be wider. Any further
     /// lanes get random feature weights and output weights of zero.
-    pub fn new(width: usize, net: Option<&Net>, rng: &mut Rng) -> Model {
-        let mut model = Model::zeros(width);
+    pub fn new(width: usize, net: Option<&Net>, rng: &mut Rng) -> NnueModel {
+        let mut model = NnueModel::zeros(width);
         for (row, values) in model
             .values
             .chunks_mut(width)
@@ -80,7 +80,7 @@ impl Model {
     /// The summed cross-entropy over `samples`. Its gradient is added to `gradient`, if given.
     ///
     /// Cross-entropy is used because the gradient of a squared error vanishes in decided positions.
-    pub fn error(&self, samples: &[Sample], mut gradient: Option<&mut Model>) -> f64 {
+    pub fn error(&self, samples: &[NnueSample], mut gradient: Option<&mut NnueModel>) -> f64 {
         with_best_cpu!(|cpu| cpu.run(
             #[inline(always)]
             || {
@@ -142,7 +142,7 @@ fn saturating_sum(terms: [&Tile; nnue::OUTPUT_TERMS]) -> Tile {
 }
 
 impl Activations<'_> {
-    fn new(model: &Model) -> Activations<'_> {
+    fn new(model: &NnueModel) -> Activations<'_> {
         let tiles = model.width() / TILE;
         Activations {
             weights: model.values.as_chunks().0,
@@ -154,7 +154,7 @@ impl Activations<'_> {
 
     /// The forward pass, which returns the logit.
     #[inline(always)]
-    fn forward(&mut self, sample: &Sample) -> f32 {
+    fn forward(&mut self, sample: &NnueSample) -> f32 {
         let mut parts = [0.0; 8];
         for (side, features) in sample.features.iter().enumerate() {
             for tile in 0..self.tiles {
@@ -191,7 +191,7 @@ impl Activations<'_> {
 
     /// Backpropagation. `derivative` is that of the loss by the logit.
     #[inline(always)]
-    fn backward(&self, sample: &Sample, derivative: f32, gradient: &mut [Tile]) {
+    fn backward(&self, sample: &NnueSample, derivative: f32, gradient: &mut [Tile]) {
         gradient[OUTPUT_BIAS_ROW * self.tiles][0] += derivative;
         for (side, features) in sample.features.iter().enumerate() {
             for tile in 0..self.tiles {
@@ -234,19 +234,19 @@ mod tests {
 
     use super::*;
 
-    fn middlegames() -> impl Iterator<Item = (Position, Sample)> {
+    fn middlegames() -> impl Iterator<Item = (Position, NnueSample)> {
         let positions = MIDDLEGAMES
             .iter()
             .map(|fen| Position::from_fen(fen, RuleSet::Lichess).unwrap());
-        positions.map(|position| (position, Sample::new(&position, 0.9).unwrap()))
+        positions.map(|position| (position, NnueSample::new(&position, 0.9).unwrap()))
     }
 
     #[test]
     fn the_gradient_matches_finite_differences() {
         let net = Net::embedded();
-        let mut model = Model::new(net.width(), Some(&net), &mut Rng::with_seed(1));
-        let samples: Vec<Sample> = middlegames().map(|(_, sample)| sample).collect();
-        let mut gradient = Model::zeros(net.width());
+        let mut model = NnueModel::new(net.width(), Some(&net), &mut Rng::with_seed(1));
+        let samples: Vec<NnueSample> = middlegames().map(|(_, sample)| sample).collect();
+        let mut gradient = NnueModel::zeros(net.width());
         model.error(&samples, Some(&mut gradient));
         let rows = samples[0].features[1].rows();
         let [piece, threat] = [0, rows.len() - 1].map(|slot| usize::from(rows[slot]));
@@ -281,7 +281,7 @@ mod tests {
     #[test]
     fn a_widened_and_exported_net_scores_as_the_engine_does() {
         let net = Net::embedded();
-        let model = Model::new(
+        let model = NnueModel::new(
             net.width() + nnue::BLOCK,
             Some(&net),
             &mut Rng::with_seed(1),

@@ -4,7 +4,7 @@ use dropmate::{cpu::Cpu, engine::nnue::FEATURES, with_best_cpu};
 
 use super::{
     factorizer,
-    model::{MAX_WEIGHT, Model},
+    model::{MAX_WEIGHT, NnueModel},
 };
 
 const BETA1: f32 = 0.9;
@@ -31,7 +31,7 @@ pub struct Optimizer {
 impl Optimizer {
     /// With `decay_to_start`, weights decay towards those of `model`, not to zero (L2-SP). That
     /// still curbs overfitting, and the net keeps what it learnt from earlier training data.
-    pub fn new(model: &Model, decay_to_start: bool) -> Optimizer {
+    pub fn new(model: &NnueModel, decay_to_start: bool) -> Optimizer {
         let factors = factorizer::all();
         let length = model.values.len() + factors.len() * model.width();
         Optimizer {
@@ -50,8 +50,8 @@ impl Optimizer {
     /// One AdamW step. `gradient` is a sum over `samples` samples, and is reset to zero.
     pub fn step(
         &mut self,
-        model: &mut Model,
-        gradient: &mut Model,
+        model: &mut NnueModel,
+        gradient: &mut NnueModel,
         samples: usize,
         rate: f32,
         decay: f32,
@@ -74,7 +74,7 @@ impl Optimizer {
     }
 
     #[inline(always)]
-    fn turn_into_steps(&mut self, gradient: &mut Model, samples: usize) {
+    fn turn_into_steps(&mut self, gradient: &mut NnueModel, samples: usize) {
         let (own, width) = (gradient.values.len(), gradient.width());
 
         let mut shared = vec![0.0; self.factors.len() * width];
@@ -141,11 +141,11 @@ mod tests {
     #[test]
     fn decay_pulls_a_weight_towards_zero_or_towards_its_start() {
         for (decay_to_start, expected) in [(false, 0.75), (true, 1.25)] {
-            let mut model = Model::zeros(BLOCK);
+            let mut model = NnueModel::zeros(BLOCK);
             model.values[0] = 1.0;
             let mut optimizer = Optimizer::new(&model, decay_to_start);
             model.values[0] = 1.5;
-            optimizer.step(&mut model, &mut Model::zeros(BLOCK), 1, 0.25, 2.0);
+            optimizer.step(&mut model, &mut NnueModel::zeros(BLOCK), 1, 0.25, 2.0);
             assert_eq!(model.values[0], expected);
         }
     }

@@ -15,7 +15,7 @@ use dropmate::{
     with_best_cpu,
 };
 
-use crate::{progress::Progress, seed::rng_for, shard::GameRecord};
+use crate::{progress::Progress, seed::rng_for, shard::SelfPlayGame};
 
 /// The policy has few weights, and more games than this teach it next to nothing.
 const MAX_GAMES: usize = 500_000;
@@ -69,7 +69,7 @@ impl PolicySample {
 }
 
 #[inline(always)]
-fn samples(game: &GameRecord) -> impl Iterator<Item = PolicySample> {
+fn samples(game: &SelfPlayGame) -> impl Iterator<Item = PolicySample> {
     game.replay()
         .enumerate()
         .skip(game.opening_plies.into())
@@ -92,7 +92,7 @@ fn odds(logits: &[f32]) -> Vec<f32> {
 impl PolicyModel {
     /// Starts from the policy of `start`, if given, and sees each game once. With `keep_base`, only
     /// the residual policy is fitted.
-    pub fn fit(start: Option<&Net>, games: &[GameRecord], keep_base: bool) -> PolicyModel {
+    pub fn fit(start: Option<&Net>, games: &[SelfPlayGame], keep_base: bool) -> PolicyModel {
         let known = start
             .map_or(&[0; POLICY_WEIGHTS][..], Net::policy_weights)
             .iter();
@@ -106,7 +106,7 @@ impl PolicyModel {
                 .collect(),
             gradients: vec![0.0; POLICY_WEIGHTS],
         };
-        let mut order: Vec<&GameRecord> = games.iter().collect();
+        let mut order: Vec<&SelfPlayGame> = games.iter().collect();
         rng_for(3, 0).shuffle(&mut order);
         order.truncate(MAX_GAMES);
 
@@ -157,7 +157,7 @@ impl PolicyModel {
     }
 
     /// The mean of minus the log-probability of the chosen move: by the base policy, and by both.
-    pub fn cross_entropy(&self, games: &[GameRecord]) -> [f64; 2] {
+    pub fn cross_entropy(&self, games: &[SelfPlayGame]) -> [f64; 2] {
         let (mut sums, mut count) = ([0.0; 2], 0.0);
         for sample in games.iter().flat_map(samples) {
             for (sum, logits) in sums.iter_mut().zip(self.logits(&sample)) {
@@ -183,12 +183,12 @@ mod tests {
 
     #[test]
     fn chances_approach_how_often_each_move_was_chosen() {
-        let game = |uci| GameRecord {
+        let game = |uci| SelfPlayGame {
             opening_plies: 0,
             winner: None,
             plies: vec![(Position::start(RuleSet::Lichess).parse_uci(uci).unwrap(), 0)],
         };
-        let games: Vec<GameRecord> = ["e2e4", "e2e4", "e2e4", "g1f3"]
+        let games: Vec<SelfPlayGame> = ["e2e4", "e2e4", "e2e4", "g1f3"]
             .repeat(1000)
             .into_iter()
             .map(game)
@@ -207,13 +207,13 @@ mod tests {
     fn only_the_residual_tells_a_position_by_the_moves_that_led_to_it() {
         let game = |uci| {
             let game = Game::from_uci(Position::start(RuleSet::Lichess), uci).unwrap();
-            GameRecord {
+            SelfPlayGame {
                 opening_plies: 4,
                 winner: None,
                 plies: game.moves().iter().map(|&mv| (mv, 0)).collect(),
             }
         };
-        let games: Vec<GameRecord> = ["a2a3 a7a6 h2h3 h7h6 e2e4", "h2h3 h7h6 a2a3 a7a6 d2d4"]
+        let games: Vec<SelfPlayGame> = ["a2a3 a7a6 h2h3 h7h6 e2e4", "h2h3 h7h6 a2a3 a7a6 d2d4"]
             .repeat(1000)
             .into_iter()
             .map(game)

@@ -3,11 +3,11 @@
 //! It is little-endian 32-bit numbers: the passes done, the optimiser's steps, the weights, and the
 //! optimiser's means and squares.
 
-use super::{model::Model, optimizer::Optimizer};
+use super::{model::NnueModel, optimizer::Optimizer};
 
 pub struct TrainingState {
     pub passes: u32,
-    pub model: Model,
+    pub model: NnueModel,
     pub optimizer: Optimizer,
 }
 

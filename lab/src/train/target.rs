@@ -5,7 +5,7 @@
 
 use dropmate::{engine::nnue::CENTIPAWNS_PER_LOGIT, rules::Color};
 
-use crate::shard::GameRecord;
+use crate::shard::SelfPlayGame;
 
 pub fn sigmoid(logit: f32) -> f32 {
     1.0 / (1.0 + (-logit).exp())
@@ -30,7 +30,7 @@ fn share(text: &str) -> Result<f32, &'static str> {
 
 impl Blend {
     /// One target for each ply.
-    pub fn targets(self, game: &GameRecord) -> Vec<f32> {
+    pub fn targets(self, game: &SelfPlayGame) -> Vec<f32> {
         let result = |ply: usize| {
             let mover = Color::ALL[ply % 2];
             game.winner.map_or(0.5, |winner| f32::from(winner == mover))
@@ -62,7 +62,7 @@ mod tests {
     #[test]
     fn a_late_discovery_reaches_back_to_both_sides() {
         let any_move = Position::start(RuleSet::Lichess).legal_moves()[0];
-        let game = GameRecord {
+        let game = SelfPlayGame {
             opening_plies: 0,
             winner: Some(Color::White),
             plies: [0, 0, MATE_SCORE].map(|score| (any_move, score)).into(),
@@ -82,7 +82,7 @@ mod tests {
     #[test]
     fn adjudication_does_not_inflate_a_steady_lead() {
         let any_move = Position::start(RuleSet::Lichess).legal_moves()[0];
-        let game = GameRecord {
+        let game = SelfPlayGame {
             opening_plies: 0,
             winner: Some(Color::White),
             plies: [750, -750, 750].map(|score| (any_move, score)).into(),

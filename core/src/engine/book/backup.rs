@@ -17,12 +17,12 @@ const MAX_PASSES: usize = 1000;
 /// is breadth-first.
 #[derive(Default)]
 pub(super) struct Graph {
-    nodes: Vec<Node>,
+    nodes: Vec<GraphNode>,
     indices: HashMap<u64, usize>,
 }
 
 #[derive(Default)]
-struct Node {
+struct GraphNode {
     key: u64,
     effort: Effort,
     /// An unsearched position has no value, since its stored moves are only links to other
@@ -87,9 +87,9 @@ impl Graph {
     /// The index of a position's node. The node is added if it is new.
     fn index(&mut self, key: u64) -> usize {
         *self.indices.entry(key).or_insert_with(|| {
-            self.nodes.push(Node {
+            self.nodes.push(GraphNode {
                 key,
-                ..Node::default()
+                ..GraphNode::default()
             });
             self.nodes.len() - 1
         })
@@ -101,7 +101,7 @@ impl Graph {
     /// The method is value iteration from zero, so a line that both sides prefer to repeat stays a
     /// draw. A depth-first minimax would give a position on a cycle the value of whichever path
     /// came first.
-    fn settle(&mut self, indices: &[usize], values: &mut HashMap<u64, i16>) {
+    fn minimax(&mut self, indices: &[usize], values: &mut HashMap<u64, i16>) {
         let mut moves = Vec::with_capacity(indices.len());
         for &index in indices {
             let node = &self.nodes[index];
@@ -141,7 +141,7 @@ impl Book {
     pub(super) fn back_up(&mut self) -> Graph {
         let mut graph = Graph::of(self);
         self.values.clear();
-        graph.settle(&Vec::from_iter(0..graph.nodes.len()), &mut self.values);
+        graph.minimax(&Vec::from_iter(0..graph.nodes.len()), &mut self.values);
         graph
     }
 }
@@ -176,7 +176,7 @@ impl IncrementalBackup {
             }
         }
         let ancestors = Vec::from_iter(ancestors);
-        self.graph.settle(&ancestors, &mut book.values);
+        self.graph.minimax(&ancestors, &mut book.values);
         ancestors.len()
     }
 

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{
     Book,
-    entry::{Coverage, Entry, LOST, MATE},
+    entry::{BookEntry, Coverage, LOST, MATE},
 };
 use crate::{
     engine::{Line, Score, level::sample_to_front},
@@ -57,14 +57,14 @@ pub struct Candidate {
 
 impl Candidate {
     /// The move's value, less the penalty for its losses.
-    fn merit(&self) -> i32 {
+    fn penalised_value(&self) -> i32 {
         i32::from(self.value) - LOSS_PENALTY * i32::from(self.losses.saturating_sub(1))
     }
 }
 
 /// The result of probing the book before a search.
 #[derive(Debug, PartialEq, Eq)]
-pub(in crate::engine) enum Advice {
+pub(in crate::engine) enum BookProbe {
     Play(Line),
     /// Search, but leave out these moves, if there are any.
     Avoid(Vec<Move>),
@@ -74,7 +74,7 @@ impl Book {
     /// The moves that have a value, best first.
     pub fn candidates(&self, position: &Position) -> Vec<Candidate> {
         let entry = self.entry(position.key()).unwrap_or_default();
-        let counts = |next: Entry| next.effort.backs_up_into(entry.effort);
+        let counts = |next: BookEntry| next.effort.backs_up_into(entry.effort);
         let candidates = entry.moves.iter().filter_map(|known| {
             let key = position.play(known.mv).ok()?.key();
             let next = (self.value(key)).filter(|_| self.entry(key).is_some_and(counts));
@@ -104,7 +104,7 @@ impl Book {
         }
         let best = within(&self.candidates(position), variety.margin());
         let line = |(candidate, _): (Candidate, i32)| Line {
-            score: Score::Centipawns(candidate.merit()),
+            score: Score::Centipawns(candidate.penalised_value()),
             moves: vec![candidate.mv],
         };
         let undecided = best.into_iter().filter(|(best, _)| best.value.abs() < MATE);
@@ -118,11 +118,11 @@ impl Book {
         lines.into_iter().next()
     }
 
-    pub(in crate::engine) fn advise(&self, game: &Game, variety: Variety, seed: u64) -> Advice {
+    pub(in crate::engine) fn probe(&self, game: &Game, variety: Variety, seed: u64) -> BookProbe {
         let position = game.position();
         // The book ignores the game's history, so in a repeated position it would keep repeating.
         let chosen = (self.choose(position, variety, seed)).filter(|_| game.repetitions() == 1);
-        chosen.map_or_else(|| Advice::Avoid(self.refuted(position)), Advice::Play)
+        chosen.map_or_else(|| BookProbe::Avoid(self.refuted(position)), BookProbe::Play)
     }
 
     /// The moves that have been tried here, and have proved worse than another.
@@ -146,9 +146,13 @@ pub(super) fn within(candidates: &[Candidate], margin: i32) -> Vec<(Candidate, i
     let sound = candidates.iter().filter(|candidate| {
         candidate.value > LOST && i32::from(candidate.value) >= best - RESULTS_MARGIN
     });
-    let top = sound.clone().map(Candidate::merit).max().unwrap_or(0);
+    let top = sound
+        .clone()
+        .map(Candidate::penalised_value)
+        .max()
+        .unwrap_or(0);
     sound
-        .map(|candidate| (*candidate, top - candidate.merit()))
+        .map(|candidate| (*candidate, top - candidate.penalised_value()))
         .filter(|&(_, gap)| gap <= margin)
         .collect()
 }

@@ -57,7 +57,7 @@ impl BookMove {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Entry {
+pub(super) struct BookEntry {
     pub coverage: Coverage,
     pub effort: Effort,
     pub moves: Vec<BookMove>,
@@ -66,8 +66,8 @@ pub(super) struct Entry {
     pub used: u32,
 }
 
-impl Entry {
-    pub fn from_search(coverage: Coverage, effort: Effort, lines: &[Line]) -> Entry {
+impl BookEntry {
+    pub fn from_search(coverage: Coverage, effort: Effort, lines: &[Line]) -> BookEntry {
         let scored = |line: &Line| {
             let score = match line.score {
                 Score::Centipawns(score) => score.clamp(-MAX_CENTIPAWNS, MAX_CENTIPAWNS) as i16,
@@ -76,7 +76,7 @@ impl Entry {
             };
             BookMove::new(line.moves[0], Some(score))
         };
-        Entry {
+        BookEntry {
             coverage,
             effort,
             moves: lines.iter().map(scored).collect(),
@@ -110,11 +110,11 @@ impl Entry {
     ///
     /// A study's search that is shallower but wider adds its extra moves, capped at the deeper
     /// search's lowest score.
-    pub fn add_searches(&mut self, other: &Entry) {
+    pub fn add_searches(&mut self, other: &BookEntry) {
         for theirs in &other.moves {
             self.link(theirs.mv);
         }
-        let rank = |entry: &Entry| (entry.effort.depth(), entry.coverage);
+        let rank = |entry: &BookEntry| (entry.effort.depth(), entry.coverage);
         let (deep, shallow) = if rank(other) >= rank(self) {
             (other, &*self)
         } else {

@@ -20,7 +20,7 @@ use std::{
 use super::{
     balance::Balance,
     effort::{Effort, MAX_NODES},
-    entry::{BookMove, Coverage, Entry},
+    entry::{BookEntry, BookMove, Coverage},
 };
 use crate::rules::Move;
 
@@ -67,7 +67,10 @@ pub(super) fn read(path: &Path) -> Result<Vec<u8>, BookError> {
     }
 }
 
-pub(super) fn pack(entries: &BTreeMap<u64, Entry>, value: impl Fn(u64) -> Option<i16>) -> Vec<u8> {
+pub(super) fn pack(
+    entries: &BTreeMap<u64, BookEntry>,
+    value: impl Fn(u64) -> Option<i16>,
+) -> Vec<u8> {
     let (mut body, mut moves) = (Vec::new(), Vec::new());
     for (&key, entry) in entries {
         for known in &entry.moves {
@@ -88,7 +91,7 @@ pub(super) fn pack(entries: &BTreeMap<u64, Entry>, value: impl Fn(u64) -> Option
             Coverage::Searched(lines) => lines + 1,
         });
     }
-    for Entry { effort, .. } in entries.values() {
+    for BookEntry { effort, .. } in entries.values() {
         let flags =
             u32::from(effort.is_sound) * IS_SOUND + u32::from(effort.is_studied) * IS_STUDIED;
         body.extend((effort.nodes | flags).to_le_bytes());
@@ -151,7 +154,7 @@ impl<'a> Packed<'a> {
         self.find(key).is_some()
     }
 
-    pub fn entry(&self, key: u64) -> Option<Entry> {
+    pub fn entry(&self, key: u64) -> Option<BookEntry> {
         self.find(key).map(|index| self.entry_at(index))
     }
 
@@ -159,7 +162,7 @@ impl<'a> Packed<'a> {
         optional(field(&self.positions[self.find(key)?], 16))
     }
 
-    pub fn entries(&self) -> impl Iterator<Item = (u64, Entry)> {
+    pub fn entries(&self) -> impl Iterator<Item = (u64, BookEntry)> {
         (0..self.len()).map(|index| (key(&self.positions[index]), self.entry_at(index)))
     }
 
@@ -167,7 +170,7 @@ impl<'a> Packed<'a> {
         self.positions.binary_search_by_key(&wanted, key).ok()
     }
 
-    fn entry_at(&self, index: usize) -> Entry {
+    fn entry_at(&self, index: usize) -> BookEntry {
         let record = &self.positions[index];
         let first = self.positions[..index].last().map_or(0, moves_end);
         let moves = &self.moves[first..moves_end(record)];
@@ -176,7 +179,7 @@ impl<'a> Packed<'a> {
             1 => (Coverage::Scanned, Effort::SCAN),
             code => (Coverage::Searched(code - 1), VERSION_1_SEARCH),
         };
-        Entry {
+        BookEntry {
             coverage,
             effort: (self.efforts.get(index)).map_or(version_1_effort, unpack_effort),
             moves: moves.iter().map(unpack_move).collect(),

@@ -14,7 +14,7 @@ use super::{
     backup::IncrementalBackup,
     choice::{Candidate, within},
     effort::Effort,
-    entry::{Coverage, Entry, MATE},
+    entry::{BookEntry, Coverage, MATE},
 };
 use crate::{
     engine::{Control, Engine, Limits, Report, Table, search_thread, threads_that_fit},
@@ -84,7 +84,7 @@ pub struct Grower {
 }
 
 /// What the threads of [`Grower::run`] share.
-struct Work<'a, F> {
+struct GrowthState<'a, F> {
     book: &'a mut Book,
     backup: IncrementalBackup,
     /// The next leaves, the cheapest last.
@@ -130,7 +130,7 @@ impl Grower {
         let engines: Vec<Engine> = engines
             .collect::<Result<_, _>>()
             .map_err(io::Error::other)?;
-        let work = Mutex::new(Work {
+        let work = Mutex::new(GrowthState {
             backup: IncrementalBackup::new(book),
             book,
             queue: Vec::new(),
@@ -170,14 +170,14 @@ impl Grower {
         leaf: &Leaf,
         effort: Effort,
         search: impl FnOnce(&Game, &Limits) -> Option<Report>,
-    ) -> Option<Entry> {
+    ) -> Option<BookEntry> {
         let limits = Limits::default()
             .soft_nodes(self.nodes / 2)
             .nodes(self.nodes);
         // Search without the line's history, since other lines transpose to this position.
         let game = Game::new(*leaf.line.position());
         let report = search(&game, &limits.multi_pv(leaf.width.into()))?;
-        Some(Entry::from_search(
+        Some(BookEntry::from_search(
             Coverage::Searched(leaf.width),
             effort,
             &report.lines,
@@ -250,7 +250,7 @@ impl Grower {
     }
 }
 
-impl<F: FnMut(&Book, &Game)> Work<'_, F> {
+impl<F: FnMut(&Book, &Game)> GrowthState<'_, F> {
     fn take(&mut self, grower: &Grower, threads: usize) -> Option<Leaf> {
         if self.queue.is_empty() {
             // At least two steps for each leaf, or a round of tiny searches would never be full.
@@ -264,7 +264,7 @@ impl<F: FnMut(&Book, &Game)> Work<'_, F> {
         Some(leaf)
     }
 
-    fn finish(&mut self, leaf: &Leaf, entry: Option<Entry>) {
+    fn finish(&mut self, leaf: &Leaf, entry: Option<BookEntry>) {
         self.busy.remove(&leaf.line.position().key());
         if let Some(entry) = entry {
             self.book.link(&leaf.line).add_searches(&entry);
@@ -276,7 +276,7 @@ impl<F: FnMut(&Book, &Game)> Work<'_, F> {
 
 impl Book {
     /// Adds a search of the last position of `line`, and backs it up.
-    pub(super) fn store(&mut self, line: &Game, entry: &Entry) {
+    pub(super) fn store(&mut self, line: &Game, entry: &BookEntry) {
         self.link(line).add_searches(entry);
         self.back_up();
     }
@@ -347,13 +347,13 @@ fn move_costs(position: &Position, candidates: &[Candidate], is_ours: bool) -> V
         };
         legal.iter().map(chance).collect()
     };
-    let toll = PLY_COST
+    let fixed_cost = PLY_COST
         + if best.value.abs() >= DECIDED {
             DECIDED_COST
         } else {
             0.0
         };
-    let cost = |(mv, chance): (Move, f64)| (mv, toll - chance.ln());
+    let cost = |(mv, chance): (Move, f64)| (mv, fixed_cost - chance.ln());
     chances.into_iter().map(cost).collect()
 }
 

@@ -24,7 +24,7 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-pub(super) use choice::Advice;
+pub(super) use choice::BookProbe;
 pub use choice::{Candidate, Variety};
 pub use entry::{Coverage, MATE};
 pub use file::BookError;
@@ -34,7 +34,7 @@ pub use study::{Ending, Study};
 
 use crate::rules::{Game, Position, RuleSet};
 use backup::Graph;
-use entry::Entry;
+use entry::BookEntry;
 use file::Packed;
 
 pub const MAX_BUILT_IN_BYTES: usize = 2_000_000;
@@ -55,7 +55,7 @@ static BUILT_IN: LazyLock<Arc<Book>> = LazyLock::new(|| {
 #[derive(Clone, Default)]
 pub struct Book {
     base: Packed<'static>,
-    own: BTreeMap<u64, Entry>,
+    own: BTreeMap<u64, BookEntry>,
     /// The minimax values by position key. Until the first back-up, the values stored in `base`
     /// apply.
     values: HashMap<u64, i16>,
@@ -80,7 +80,7 @@ impl Book {
 
     /// This book's built-in layer, with the contents of a file as the own layer.
     pub fn with_bytes(&self, bytes: &[u8]) -> Result<Book, BookError> {
-        let own: BTreeMap<u64, Entry> = Packed::checked(bytes)?.entries().collect();
+        let own: BTreeMap<u64, BookEntry> = Packed::checked(bytes)?.entries().collect();
         let mut book = Book {
             base: self.base,
             clock: own.values().map(|entry| entry.used).max().unwrap_or(0),
@@ -155,7 +155,7 @@ impl Book {
     }
 
     /// Both layers' knowledge of a position.
-    fn entry(&self, key: u64) -> Option<Entry> {
+    fn entry(&self, key: u64) -> Option<BookEntry> {
         let mut own = self.own.get(&key).cloned();
         if let Some(base) = self.base.entry(key) {
             own.get_or_insert_default().add_searches(&base);
@@ -169,7 +169,7 @@ impl Book {
     }
 
     /// Stores the moves of `line`, marks it as just used, and gives the entry of its last position.
-    fn link(&mut self, line: &Game) -> &mut Entry {
+    fn link(&mut self, line: &Game) -> &mut BookEntry {
         self.clock = self.clock.saturating_add(1);
         for (position, &mv) in line.positions().iter().zip(line.moves()) {
             let entry = self.own.entry(position.key()).or_default();

@@ -9,7 +9,7 @@
 use super::{
     Book, Grower, Root, Variety,
     effort::Effort,
-    entry::{Coverage, Entry},
+    entry::{BookEntry, Coverage},
     results::our_plies,
     start,
 };
@@ -76,14 +76,14 @@ impl Study {
                     .is_studied = true;
                 continue;
             };
-            let mut found = Entry::from_search(Coverage::Scanned, Effort::SCAN, &[]);
+            let mut found = BookEntry::from_search(Coverage::Scanned, Effort::SCAN, &[]);
             if !search_moves.is_empty() {
                 let limits = Limits {
                     search_moves,
                     ..limits.clone()
                 };
                 let report = search(&Game::new(*position), &limits)?;
-                found = Entry::from_search(Coverage::Scanned, Effort::SCAN, &report.lines);
+                found = BookEntry::from_search(Coverage::Scanned, Effort::SCAN, &report.lines);
             }
             book.own
                 .entry(position.key())

@@ -35,7 +35,7 @@ fn with_searches(mut book: Book, effort: Effort, rows: &[&str]) -> Book {
             let (mv, score) = text.split_once(':').unwrap();
             BookMove::new(line.position().parse_uci(mv).unwrap(), score.parse().ok())
         };
-        let entry = Entry {
+        let entry = BookEntry {
             coverage: Coverage::Searched(3),
             effort,
             moves: choices.split_whitespace().map(choice).collect(),
@@ -128,7 +128,7 @@ fn every_first_move_has_an_answer() {
 fn seeds_lead_through_the_built_in_book_along_several_lines() {
     let walk = |seed| {
         let mut game = line("");
-        while let Advice::Play(line) = Book::built_in().advise(&game, Variety::Wide, seed) {
+        while let BookProbe::Play(line) = Book::built_in().probe(&game, Variety::Wide, seed) {
             game.play(line.moves[0]).unwrap();
         }
         game.moves().to_vec()
@@ -447,7 +447,7 @@ fn a_damaged_file_is_refused_and_never_panics() {
             damaged[16..20].copy_from_slice(&checksum);
             load(&damaged)
                 .iter()
-                .for_each(|book| drop(book.advise(&line(""), Variety::Wide, 1)));
+                .for_each(|book| drop(book.probe(&line(""), Variety::Wide, 1)));
         }
     }
     let newer = [&bytes[..8], &[3], &bytes[9..]].concat();

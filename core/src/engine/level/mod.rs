@@ -4,10 +4,10 @@
 //! for a few nodes. Sometimes it samples only one, and so plays it whatever the reply. As a result
 //! it recaptures and takes hanging pieces, but misses drops, forks and mates.
 
-mod instinct;
+mod prior;
 
 use fastrand::Rng;
-pub use instinct::is_recapture;
+pub use prior::is_recapture;
 
 use super::{Limits, Line, Score, nnue::Net};
 use crate::rules::{Game, Move};
@@ -18,7 +18,7 @@ pub struct Level(u8);
 
 struct Handicap {
     /// The chance that only one candidate move is sampled.
-    impulse: f64,
+    single_move_chance: f64,
     /// How many candidate moves are sampled otherwise.
     candidates: usize,
     /// Soft node limit: no new iteration starts after this many nodes.
@@ -38,7 +38,7 @@ const HANDICAPS: [Handicap; 7] = [
 
 /// Softmax temperature of the move prior. Below 1, it favours the natural moves more than their
 /// logits do.
-const INSTINCT_TEMPERATURE: f64 = 0.8;
+const PRIOR_TEMPERATURE: f64 = 0.8;
 /// For variety, the move is drawn from this many of the best candidates.
 const CHOICES: usize = 2;
 /// Softmax temperature of the final choice, in centipawns. It is small, so that a level does not
@@ -46,9 +46,9 @@ const CHOICES: usize = 2;
 const CHOICE_TEMPERATURE: f64 = 15.0;
 
 impl Handicap {
-    const fn new(impulse: f64, candidates: usize, nodes: u64) -> Handicap {
+    const fn new(single_move_chance: f64, candidates: usize, nodes: u64) -> Handicap {
         Handicap {
-            impulse,
+            single_move_chance,
             candidates,
             nodes,
         }
@@ -79,33 +79,38 @@ impl Default for Level {
 }
 
 /// The candidate moves that a level below full strength considers in one position.
-pub(super) struct Candidates {
-    /// All allowed moves, in sampled order. The first `noticed` of them are the candidates.
+pub(super) struct LevelCandidates {
+    /// All allowed moves, in sampled order. The first `count` of them are the candidates.
     moves: Vec<Move>,
-    noticed: usize,
+    count: usize,
     nodes: u64,
     choice_seed: u64,
 }
 
-impl Candidates {
+impl LevelCandidates {
     /// Samples the candidates; `None` at full strength.
-    pub(super) fn draw(game: &Game, limits: &Limits, net: &Net) -> Option<Candidates> {
+    pub(super) fn draw(game: &Game, limits: &Limits, net: &Net) -> Option<LevelCandidates> {
         let handicap = HANDICAPS.get(usize::from(limits.level.0) - 1)?;
         // The position's key is mixed in, so that one seed for a whole game still gives fresh
         // samples for each move.
         let mut rng = Rng::with_seed(limits.level_seed ^ game.position().key());
-        let mut moves = instinct::logits(game, net);
+        let mut moves = prior::logits(game, net);
         if moves.iter().any(|(mv, _)| limits.search_moves.contains(mv)) {
             moves.retain(|(mv, _)| limits.search_moves.contains(mv));
         }
         // Gumbel-top-k: sorting by logit plus Gumbel noise samples without replacement.
         for (_, logit) in &mut moves {
-            *logit = *logit / INSTINCT_TEMPERATURE + gumbel(&mut rng);
+            *logit = *logit / PRIOR_TEMPERATURE + gumbel(&mut rng);
         }
         moves.sort_by(|a, b| b.1.total_cmp(&a.1));
-        let is_impulsive = rng.f64() < handicap.impulse;
-        Some(Candidates {
-            noticed: if is_impulsive { 1 } else { handicap.candidates }.min(moves.len()),
+        let is_single_move = rng.f64() < handicap.single_move_chance;
+        Some(LevelCandidates {
+            count: if is_single_move {
+                1
+            } else {
+                handicap.candidates
+            }
+            .min(moves.len()),
             moves: moves.into_iter().map(|(mv, _)| mv).collect(),
             nodes: handicap.nodes,
             choice_seed: rng.u64(..),
@@ -114,7 +119,7 @@ impl Candidates {
 
     /// The limits of the level's search. Further moves are searched if more lines were asked for.
     pub(super) fn restrict(&self, limits: &Limits) -> Limits {
-        let searched = self.moves.iter().take(self.noticed.max(limits.multi_pv));
+        let searched = self.moves.iter().take(self.count.max(limits.multi_pv));
         Limits {
             search_moves: searched.copied().collect(),
             soft_nodes: Some(self.nodes.min(limits.soft_nodes.unwrap_or(u64::MAX))),
@@ -126,9 +131,9 @@ impl Candidates {
 
     /// Brings the line to play to the front of `lines`, which are sorted best first.
     pub(super) fn choose(&self, lines: &mut [Line]) {
-        let is_noticed = |line: &Line| self.moves[..self.noticed].contains(&line.moves[0]);
-        lines.sort_by_key(|line| !is_noticed(line));
-        let choices = CHOICES.min(self.noticed).min(lines.len());
+        let is_candidate = |line: &Line| self.moves[..self.count].contains(&line.moves[0]);
+        lines.sort_by_key(|line| !is_candidate(line));
+        let choices = CHOICES.min(self.count).min(lines.len());
         sample_to_front(&mut lines[..choices], CHOICE_TEMPERATURE, self.choice_seed);
     }
 }

@@ -56,8 +56,8 @@ fn asking_for_more_lines_does_not_show_a_level_more_moves() {
     let limits = Limits::default().multi_pv(8);
     for (seed, mv) in (0..).zip(plays(1, &game, &limits, 20)) {
         let limits = Limits::default().level(Level(1), seed);
-        let drawn = Candidates::draw(&game, &limits, &Net::embedded()).unwrap();
-        assert!(drawn.moves[..drawn.noticed].contains(&mv));
+        let drawn = LevelCandidates::draw(&game, &limits, &Net::embedded()).unwrap();
+        assert!(drawn.moves[..drawn.count].contains(&mv));
     }
 }
 

@@ -259,7 +259,7 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
 
     /// A bit for each of `sets` that intersects `squares`, as a table index.
     #[inline(always)]
-    fn meets(&self, sets: &[Bitboard; 8], squares: Bitboard) -> usize {
+    fn intersection_mask(&self, sets: &[Bitboard; 8], squares: Bitboard) -> usize {
         self.cpu.intersections(sets, squares).into()
     }
 
@@ -282,9 +282,9 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
         let if_safe = 256 * usize::from(piece.safe & to.bit() != 0);
         [
             // The `targets` that the move attacks or lands on, by whether the move is safe.
-            ATTACKS + if_safe + self.meets(&self.targets, attacked),
+            ATTACKS + if_safe + self.intersection_mask(&self.targets, attacked),
             // Control of the target square.
-            CONTROL + self.meets(&self.control, to.bit()),
+            CONTROL + self.intersection_mask(&self.control, to.bit()),
             // Control of the origin square, by whether the move is safe.
             ORIGIN_CONTROL + if_safe + usize::from(piece.origin_control),
             // Target relative to the enemy king, by whether the move is safe.

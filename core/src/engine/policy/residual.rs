@@ -103,9 +103,9 @@ impl ResidualContext {
         let (mut guarded, mut own_king, mut lines) = (0, 0, 0);
         if let Some(from) = squares(vacated).next() {
             let attacked = attacks::of(base.position.turn(), piece.role, from, piece.occupied);
-            guarded = base.meets(&base.targets, attacked);
+            guarded = base.intersection_mask(&base.targets, attacked);
             own_king = base.own_king.of(from);
-            lines = base.meets(&self.lines, vacated);
+            lines = base.intersection_mask(&self.lines, vacated);
         }
         let [ours, theirs, threats] = self.situation.map(usize::from);
         let indices = [
@@ -139,19 +139,19 @@ impl ResidualContext {
             // Target relative to our king, by the enemy's pocket.
             class(1) + base.own_king.of(to),
             // The `targets` that the move attacks or lands on, by our hanging pieces.
-            class(2) + base.meets(&base.targets, attacked | to.bit()),
+            class(2) + base.intersection_mask(&base.targets, attacked | to.bit()),
             // Target relative to the opponent's last move.
             if_safe + from_last(0),
             // Target relative to our last move.
             if_safe + from_last(1),
             // Enemy weaknesses that the move attacks.
-            if_safe + base.meets(&self.attack_targets, attacked),
+            if_safe + base.intersection_mask(&self.attack_targets, attacked),
             // Our weaknesses that the move covers.
-            if_safe + base.meets(&self.defence_targets, attacked | to.bit()),
+            if_safe + base.intersection_mask(&self.defence_targets, attacked | to.bit()),
             // Lines through the target.
-            if_safe + base.meets(&self.lines, to.bit()),
+            if_safe + base.intersection_mask(&self.lines, to.bit()),
             // Pieces next to the target.
-            if_safe + base.meets(&self.neighbours, to.bit()),
+            if_safe + base.intersection_mask(&self.neighbours, to.bit()),
         ];
         std::array::from_fn(|feature| STARTS[PIECE_FEATURES + feature] + indices[feature])
     }
@@ -185,7 +185,7 @@ fn hanging_class(base: &PolicyContext<'_, impl Simd>) -> u8 {
     let (position, ours, theirs) = (base.position, &base.maps.ours, &base.maps.theirs);
     let queens = position.pieces(position.turn(), Role::Queen) & theirs.by_pieces;
     let losing = theirs.by_pawns | theirs.all() & !ours.all();
-    2 * u8::from(queens != 0) + u8::from(officers(position, position.turn()) & losing != 0)
+    2 * u8::from(queens != 0) + u8::from(non_pawn_pieces(position, position.turn()) & losing != 0)
 }
 
 /// Both sides' threats as an index below 144, whose highest digit is the pressure on our king.
@@ -211,7 +211,7 @@ fn threats(base: &PolicyContext<'_, impl Simd>) -> u16 {
 
 /// Pieces other than pawns and the king.
 #[inline(always)]
-fn officers(position: &Position, color: Color) -> Bitboard {
+fn non_pawn_pieces(position: &Position, color: Color) -> Bitboard {
     position.side(color) & !position.all(Role::Pawn) & !position.all(Role::King)
 }
 
@@ -237,7 +237,7 @@ fn attack_targets(base: &PolicyContext<'_, impl Simd>) -> [Bitboard; 8] {
         // Enemy pieces next to their king.
         enemy & theirs.by_king,
         // Undefended enemy non-pawn pieces.
-        officers(position, !us) & !theirs.all(),
+        non_pawn_pieces(position, !us) & !theirs.all(),
     ]
 }
 
@@ -256,9 +256,9 @@ fn defence_targets(base: &PolicyContext<'_, impl Simd>) -> [Bitboard; 8] {
         // Empty, unguarded squares for a knight check.
         knight_checks & !position.occupied() & !ours.all(),
         // Our undefended non-pawn pieces.
-        officers(position, us) & !ours.all(),
+        non_pawn_pieces(position, us) & !ours.all(),
         // Our attacked non-pawn pieces.
-        officers(position, us) & theirs.all(),
+        non_pawn_pieces(position, us) & theirs.all(),
         // Our attacked pawns.
         position.pieces(us, Role::Pawn) & theirs.all(),
         // Enemy pieces in our king ring, or a knight's move from our king.

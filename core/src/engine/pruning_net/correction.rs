@@ -13,8 +13,8 @@ const CONTEXTS: usize = 4;
 /// as the latest updates count most.
 const BITS: u32 = 12;
 /// Weights are stored at this many times a logit's resolution, so that small errors add up.
-const FINENESS: i32 = 8;
-const CERTAIN: i32 = 1 << 12;
+const WEIGHT_SCALE: i32 = 8;
+const PROBABILITY_ONE: i32 = 1 << 12;
 
 /// One move's index in each table.
 #[derive(Clone, Copy)]
@@ -52,15 +52,15 @@ impl LogitCorrection {
         for (table, index) in self.0.iter().zip(keys.0) {
             sum += i32::from(table[usize::from(index) % (1 << BITS)]);
         }
-        sum / FINENESS
+        sum / WEIGHT_SCALE
     }
 
     /// A step of gradient descent for a move whose corrected logit was `logit`. Weight decay
     /// forgets the positions that the search has left behind.
     #[inline(always)]
     pub(super) fn update(&mut self, keys: LogitKeys, logit: i32, raised_alpha: bool) {
-        let error = CERTAIN * i32::from(raised_alpha) - sigmoid(logit);
-        let step = error * params::logit_correction_rate() * FINENESS / CERTAIN;
+        let error = PROBABILITY_ONE * i32::from(raised_alpha) - sigmoid(logit);
+        let step = error * params::logit_correction_rate() * WEIGHT_SCALE / PROBABILITY_ONE;
         for (table, index) in self.0.iter_mut().zip(keys.0) {
             let weight = &mut table[usize::from(index) % (1 << BITS)];
             let old = i32::from(*weight);
@@ -70,7 +70,7 @@ impl LogitCorrection {
     }
 }
 
-/// The logistic function, in units of [`CERTAIN`]. A lookup table gives the same bits on every
+/// The logistic function, in units of [`PROBABILITY_ONE`]. A lookup table gives the same bits on every
 /// processor.
 #[inline(always)]
 fn sigmoid(logit: i32) -> i32 {
@@ -81,9 +81,9 @@ fn sigmoid(logit: i32) -> i32 {
         const ROOT: f64 = 1.064_494_458_917_859;
         let (mut table, mut odds, mut step) = ([0; _], ROOT, 0);
         while step < HALF as usize {
-            let chance = (CERTAIN as f64 / (1.0 + odds) + 0.5) as i16;
+            let chance = (PROBABILITY_ONE as f64 / (1.0 + odds) + 0.5) as i16;
             table[HALF as usize - 1 - step] = chance;
-            table[HALF as usize + step] = CERTAIN as i16 - chance;
+            table[HALF as usize + step] = PROBABILITY_ONE as i16 - chance;
             (odds, step) = (odds * ROOT * ROOT, step + 1);
         }
         table
@@ -99,7 +99,7 @@ mod tests {
     fn the_table_follows_the_logistic_function() {
         for logit in -5000..5000 {
             let exact = 1.0 / (1.0 + (-f64::from(logit) / f64::from(LOGIT_ONE)).exp());
-            let error = f64::from(sigmoid(logit)) / f64::from(CERTAIN) - exact;
+            let error = f64::from(sigmoid(logit)) / f64::from(PROBABILITY_ONE) - exact;
             assert!(error.abs() < 0.017, "{logit}: {error}");
         }
     }

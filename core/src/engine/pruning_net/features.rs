@@ -77,7 +77,7 @@ pub(in crate::engine) enum NodeKind {
 #[derive(Clone, Copy)]
 pub(in crate::engine) enum NodeOutcome {
     /// The node's best move is quiet and gives no check.
-    PlainBestMove,
+    QuietNonCheckIsBest,
     FailsHigh,
 }
 

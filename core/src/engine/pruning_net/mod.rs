@@ -16,12 +16,12 @@ use std::sync::Arc;
 pub use features::{HEADS, ROWS};
 pub(super) use features::{MoveFacts, NodeFacts, NodeKind, NodeOutcome};
 pub use network::{ONE, PruningNet, WIDTH};
-pub use sampler::{Sample, Sampler};
+pub use sampler::{PruningSample, Sampler};
 
 use super::{move_picker::OrderingContext, nnue::Simd, policy::PolicyContext};
 use correction::{LogitCorrection, LogitKeys};
 use features::NODE_FEATURES;
-use network::Row;
+use network::WeightRow;
 
 /// The fixed-point scale of logits in the search: what a logit of 1 is stored as.
 pub(super) const LOGIT_ONE: i32 = 256;
@@ -40,7 +40,7 @@ pub(super) struct NodeContext<'a, K> {
     ordering: OrderingContext<'a>,
     facts: NodeFacts,
     rows: [u16; NODE_FEATURES],
-    accumulator: Row,
+    accumulator: WeightRow,
     policy: PolicyContext<'a, K>,
 }
 
@@ -97,7 +97,7 @@ impl Pruner {
                     ordering: *ordering,
                     facts,
                     rows,
-                    accumulator: self.net.accumulate(Row::ZERO, &rows),
+                    accumulator: self.net.accumulate(WeightRow::ZERO, &rows),
                     policy: PolicyContext::new(cpu, ordering.position, ordering.maps),
                 }
             },

@@ -18,13 +18,13 @@ pub const ONE: i16 = 512;
 
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
-pub(super) struct Row([i16; WIDTH]);
+pub(super) struct WeightRow([i16; WIDTH]);
 
-impl Row {
-    pub(super) const ZERO: Row = Row([0; WIDTH]);
+impl WeightRow {
+    pub(super) const ZERO: WeightRow = WeightRow([0; WIDTH]);
 }
 
-pub struct PruningNet(HugeSlice<Row>);
+pub struct PruningNet(HugeSlice<WeightRow>);
 
 impl PruningNet {
     /// The total number of rows: the features, the heads, and one row of biases.
@@ -42,7 +42,7 @@ impl PruningNet {
 
     /// A net from weights in the file's order. Missing weights are zero.
     pub fn new(weights: impl Iterator<Item = i16>) -> PruningNet {
-        let mut rows = HugeSlice::filled(PruningNet::ALL_ROWS, Row::ZERO);
+        let mut rows = HugeSlice::filled(PruningNet::ALL_ROWS, WeightRow::ZERO);
         for (slot, weight) in rows.iter_mut().flat_map(|row| &mut row.0).zip(weights) {
             *slot = weight;
         }
@@ -55,12 +55,12 @@ impl PruningNet {
 
     /// All rows, as a slice of constant length, which lets the compiler drop most bounds checks.
     #[inline(always)]
-    fn rows(&self) -> &[Row] {
+    fn rows(&self) -> &[WeightRow] {
         &self.0[..PruningNet::ALL_ROWS]
     }
 
     #[inline(always)]
-    pub(super) fn accumulate(&self, mut sum: Row, rows: &[u16]) -> Row {
+    pub(super) fn accumulate(&self, mut sum: WeightRow, rows: &[u16]) -> WeightRow {
         let all = self.rows();
         for &row in rows {
             let terms = &all[usize::from(row)];
@@ -72,7 +72,7 @@ impl PruningNet {
     }
 
     #[inline(always)]
-    pub(super) fn logit(&self, cpu: impl Simd, hidden: &Row, head: usize) -> i32 {
+    pub(super) fn logit(&self, cpu: impl Simd, hidden: &WeightRow, head: usize) -> i32 {
         let (weights, bias) = (&self.rows()[ROWS + head], self.rows()[ROWS + HEADS].0[head]);
         let sum = cpu
             .relu_dot(&hidden.0, &weights.0)
@@ -82,7 +82,8 @@ impl PruningNet {
 
     /// The logit that the search would see for these features.
     pub fn predict(&self, rows: &[u16], head: usize) -> f32 {
-        self.logit(Portable, &self.accumulate(Row::ZERO, rows), head) as f32 / LOGIT_ONE as f32
+        self.logit(Portable, &self.accumulate(WeightRow::ZERO, rows), head) as f32
+            / LOGIT_ONE as f32
     }
 }
 
@@ -93,6 +94,6 @@ mod tests {
     #[test]
     fn the_embedded_file_has_the_rows_of_todays_features() {
         let bytes = include_bytes!("pruning.net").len();
-        assert_eq!(bytes, PruningNet::ALL_ROWS * size_of::<Row>());
+        assert_eq!(bytes, PruningNet::ALL_ROWS * size_of::<WeightRow>());
     }
 }

@@ -7,7 +7,7 @@ use super::{
 
 /// The features of one estimate, and what the search then found.
 #[derive(Clone, Copy)]
-pub struct Sample {
+pub struct PruningSample {
     rows: [u16; NODE_FEATURES + MOVE_FEATURES],
     count: u8,
     pub head: u8,
@@ -16,7 +16,7 @@ pub struct Sample {
     pub outcome: Option<bool>,
 }
 
-impl Sample {
+impl PruningSample {
     pub fn rows(&self) -> &[u16] {
         &self.rows[..self.count.into()]
     }
@@ -29,7 +29,7 @@ impl Sample {
 
 pub struct Sampler {
     rng: fastrand::Rng,
-    pub samples: Vec<Sample>,
+    pub samples: Vec<PruningSample>,
 }
 
 impl Sampler {
@@ -58,7 +58,7 @@ impl Sampler {
         if self.rng.u32(..one_in) != 0 {
             return None;
         }
-        let mut sample = Sample {
+        let mut sample = PruningSample {
             rows: [0; _],
             count: 0,
             head: head as u8,

@@ -19,7 +19,7 @@ pub(super) fn capacity(node: &Node<'_>) -> usize {
 }
 
 #[inline(always)]
-pub(super) fn should_wait(node: &Node<'_>, logit: i32) -> bool {
+pub(super) fn should_defer(node: &Node<'_>, logit: i32) -> bool {
     logit < params::defer_base() + times_log(params::defer_log(), node.depth)
 }
 

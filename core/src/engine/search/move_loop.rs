@@ -66,7 +66,7 @@ impl<C: Simd> Searcher<'_, C> {
             }
             if is_new
                 && let Some(logit) = info.trusted_logit()
-                && deferred::should_wait(node, logit)
+                && deferred::should_defer(node, logit)
             {
                 self.prefetch_child(node.ordering.position, info.mv);
                 self.deferred.push(logit, info);

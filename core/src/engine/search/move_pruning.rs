@@ -62,7 +62,7 @@ impl<C: Simd> Searcher<'_, C> {
     ) -> Estimate {
         let estimate = self
             .pruner
-            .estimate_node(context, NodeOutcome::PlainBestMove);
+            .estimate_node(context, NodeOutcome::QuietNonCheckIsBest);
         if let Some(logit) = estimate.trusted_logit()
             && pruning::quiets_are_futile(node, logit)
         {
@@ -84,8 +84,9 @@ impl<C: Simd> Searcher<'_, C> {
     ) {
         if self.pruner.sampler.is_some() && !self.aborted {
             let best = state.best_move;
-            let is_plain = best != Move::NONE && MoveInfo::new(node, state, best).is_plain();
-            self.pruner.label(estimate, is_plain);
+            let is_quiet_non_check =
+                best != Move::NONE && MoveInfo::new(node, state, best).is_quiet_non_check();
+            self.pruner.label(estimate, is_quiet_non_check);
         }
     }
 
@@ -118,7 +119,7 @@ impl<C: Simd> Searcher<'_, C> {
         info: &MoveInfo,
     ) -> bool {
         let shortfall = pruning::shortfall(node, state, info);
-        state.shortfall += shortfall.filter(|_| info.is_plain()).unwrap_or(0);
+        state.shortfall += shortfall.filter(|_| info.is_quiet_non_check()).unwrap_or(0);
         if pruning::should_skip_quiets(node, state) {
             picker.keep_only_checks(self.moves, &node.ordering);
         }

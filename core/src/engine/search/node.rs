@@ -136,7 +136,7 @@ impl MoveInfo {
 
     /// Whether the move is quiet and gives no check.
     #[inline(always)]
-    pub(super) fn is_plain(&self) -> bool {
+    pub(super) fn is_quiet_non_check(&self) -> bool {
         !self.noisy && !self.gives_check
     }
 }

@@ -7,7 +7,7 @@ use crate::{
     engine::{
         attack_maps::AttackMaps,
         correction::{CorrectionHistory, CorrectionKeys},
-        history::{History, PieceTo},
+        history::{MoveHistory, PieceTo},
         mate_in_one,
         move_picker::{MoveStack, OrderingContext},
         nnue::{AccumulatorStack, Net, Simd},
@@ -25,7 +25,7 @@ pub(super) const POLL_INTERVAL: u64 = 256;
 
 /// What a thread keeps from one search to the next.
 pub(in crate::engine) struct ThreadData {
-    history: History,
+    history: MoveHistory,
     correction: CorrectionHistory,
     moves: MoveStack,
     deferred: DeferredMoves,
@@ -37,7 +37,7 @@ pub(in crate::engine) struct ThreadData {
 impl ThreadData {
     pub(in crate::engine) fn new() -> ThreadData {
         ThreadData {
-            history: History::new(),
+            history: MoveHistory::new(),
             correction: CorrectionHistory::new(),
             moves: MoveStack::new(),
             deferred: DeferredMoves::new(),
@@ -59,7 +59,7 @@ pub(in crate::engine) struct Searcher<'a, C> {
     pub(super) cpu: C,
     pub(super) shared: &'a SharedSearch<'a>,
     pub(super) table: TableView<'a>,
-    pub(super) history: &'a mut History,
+    pub(super) history: &'a mut MoveHistory,
     pub(super) correction: &'a mut CorrectionHistory,
     pub(super) moves: &'a mut MoveStack,
     pub(super) deferred: &'a mut DeferredMoves,

@@ -16,13 +16,13 @@ use command::{UciCommand, UciError};
 #[cfg(feature = "test-support")]
 pub use command::{UciCommand, UciError};
 use input::StopLatch;
-use session::Session;
+use session::UciSession;
 
 /// Answers commands from standard input until `quit` or its end. If there are `arguments`, they
 /// are the one command to run instead. Returns whether those were understood.
 pub fn run(arguments: &[String]) -> io::Result<bool> {
     let latch = StopLatch::default();
-    let mut session = Session::new(latch.clone()).map_err(io::Error::other)?;
+    let mut session = UciSession::new(latch.clone()).map_err(io::Error::other)?;
     if !arguments.is_empty() {
         let command = UciCommand::parse(&arguments.join(" "));
         let understood = session.answer(command, |error| eprintln!("error: {error}"));

@@ -20,7 +20,7 @@ use crate::{
 /// How many plies beyond its length `go mate` looks for a mate, since reductions hide some.
 const MATE_DEPTH_MARGIN: u32 = 14;
 
-pub(super) struct Session {
+pub(super) struct UciSession {
     options: UciOptions,
     /// None while the search thread owns the engine.
     engine: Option<Engine>,
@@ -41,10 +41,10 @@ struct RunningSearch {
     thread: JoinHandle<Engine>,
 }
 
-impl Session {
-    pub(super) fn new(latch: StopLatch) -> Result<Session, TableError> {
+impl UciSession {
+    pub(super) fn new(latch: StopLatch) -> Result<UciSession, TableError> {
         let options = UciOptions::default();
-        Ok(Session {
+        Ok(UciSession {
             engine: Some(new_engine(&options)?),
             search: None,
             latch,

@@ -57,7 +57,7 @@ impl ThreatFeatures<'_> {
             // X-rays count through every possible checker of this role, so it does not matter which
             // of them moves.
             let others = position.attackers(to, occupied ^ checkers) & !from.bit();
-            let [support, defence] = self.contest(others);
+            let [support, defence] = self.attacker_classes(others);
             visit(FeatureGroup::BoardCheck.row([
                 // Role of the cheapest checker.
                 role as usize,
@@ -95,7 +95,8 @@ impl ThreatFeatures<'_> {
         }
         for to in squares(targets) {
             let cheapest = by_role.iter().map(|&set| has(!set, to)).sum::<usize>();
-            let [support, defence] = self.contest(position.attackers(to, position.occupied()));
+            let [support, defence] =
+                self.attacker_classes(position.attackers(to, position.occupied()));
             visit(FeatureGroup::DropCheck.row([
                 // Role of the cheapest checker in the pocket.
                 cheapest,

@@ -74,7 +74,7 @@ impl<'a> ThreatFeatures<'a> {
     /// The second is for ours, without the king: none (0), one piece (1), one pawn (2) or several
     /// (3).
     #[inline(always)]
-    pub(super) fn contest(&self, pieces: Bitboard) -> [usize; 2] {
+    pub(super) fn attacker_classes(&self, pieces: Bitboard) -> [usize; 2] {
         let (theirs, ours) = (pieces & self.enemy_pieces(), pieces & self.non_king);
         let one = any(ours) + any(ours & self.position.all(Role::Pawn));
         [
