@@ -1,7 +1,7 @@
 //! The bot's decisions in virtual time, against a model of the server.
 //!
 //! `cargo bench --bench simulation` plays 100,000 games, and `-- GAMES` another number.
-//! `-- replay SEED` prints one run's log.
+//! `-- GAMES SEED` starts at another seed than 0, and `-- replay SEED` prints one run's log.
 
 use std::process::ExitCode;
 use std::sync::Mutex;
@@ -16,10 +16,12 @@ fn main() -> ExitCode {
         .filter(|word| word != "--bench")
         .collect();
     let words: Vec<&str> = arguments.iter().map(String::as_str).collect();
-    let tally = match (&words[..], words.last().map(|word| word.parse())) {
-        ([], _) => play(100_000),
-        ([_], Some(Ok(games))) => play(games),
-        (["replay", _], Some(Ok(seed))) => {
+    let numbers: Vec<_> = words.iter().map(|word| word.parse().ok()).collect();
+    let tally = match numbers[..] {
+        [] => play(100_000, 0),
+        [Some(games)] => play(games, 0),
+        [Some(games), Some(seed)] => play(games, seed),
+        [_, Some(seed)] if words[0] == "replay" => {
             let log = tracing_subscriber::fmt()
                 .without_time()
                 .with_target(false)
@@ -29,7 +31,7 @@ fn main() -> ExitCode {
             run(seed, None)
         }
         _ => {
-            eprintln!("expected a number of games, or `replay SEED`");
+            eprintln!("expected `GAMES`, `GAMES SEED` or `replay SEED`");
             return ExitCode::FAILURE;
         }
     };
@@ -55,9 +57,9 @@ fn main() -> ExitCode {
     ExitCode::from(u8::from(!tally.violations.is_empty()))
 }
 
-/// Plays the seeds from 0 on until there are enough games, on every core.
-fn play(games: u64) -> Tally {
-    let (all, next_seed) = (Mutex::new(Tally::default()), AtomicU64::new(0));
+/// Plays the seeds from `first_seed` on until there are enough games, on every core.
+fn play(games: u64, first_seed: u64) -> Tally {
+    let (all, next_seed) = (Mutex::new(Tally::default()), AtomicU64::new(first_seed));
     thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
