@@ -1,6 +1,6 @@
 //! The context of one step of the lobby: what it may read, and its output actions.
 
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::messages::{LobbyAction, LobbyRequest};
 use crate::bot::alarm::Alarm;
@@ -37,6 +37,11 @@ impl LobbyContext<'_> {
             self.due(*check_at);
         }
         is_due
+    }
+
+    /// How long a bot whose challenge has crossed ours is given to answer ours.
+    pub(super) fn crossing_wait(&self) -> Duration {
+        2 * self.timings.start_wait
     }
 
     pub(super) fn act(&mut self, action: LobbyAction) {

@@ -5,24 +5,29 @@ use std::time::{Duration, Instant};
 use tracing::{info, warn};
 
 use super::context::LobbyContext;
+use super::deferred::{Crossing, DeferredChallenges};
 use super::levels::SavedLevels;
 use super::messages::{Duty, LobbyRequest};
 use super::outbox::Outbox;
+use super::outgoing::OutgoingChallenges;
 use super::recent::Recent;
 use super::slots::{NoRoom, Occupancy, SlotHolder};
 use crate::bot::budget::{Priority, move_rate};
 use crate::bot::policy::challenge::{DeclineCause, check_filters};
 use crate::bot::policy::controls::Controls;
 use crate::bot::policy::farming::RecentBotChallenges;
-use crate::bot::policy::queue::ChallengeQueue;
+use crate::bot::policy::queue::{ChallengeQueue, replaces};
 use crate::bot::view::{PlayerView, Queued};
-use crate::lichess::{Challenge, ChallengeId, DeclineReason, Error};
+use crate::lichess::{Challenge, ChallengeId, DeclineReason, Error, GameInfo, UserId};
 
 const DAILY_CAP: &str = "Lichess's daily cap on games against bots";
+const CROSSED: &str = "it has crossed our own challenge";
 
 /// The state of the lobby's other parts that accepting or declining a challenge needs.
 pub(super) struct Admission<'a> {
+    pub me: &'a UserId,
     pub occupancy: Occupancy,
+    pub outgoing: &'a OutgoingChallenges,
     pub rating: Option<i32>,
     pub stopping: bool,
     pub controls: &'a Controls,
@@ -31,6 +36,14 @@ pub(super) struct Admission<'a> {
 }
 
 impl Admission<'_> {
+    /// The state of our own challenge to the sender, if both are real-time ones between bots.
+    fn crossing(&self, challenge: &Challenge, now: Instant) -> Option<Crossing> {
+        let can_cross = challenge.is_from_bot() && !challenge.is_correspondence();
+        let user = challenge.challenger_id().filter(|_| can_cross)?;
+        (self.outgoing.crossing(user, now))
+            .or_else(|| self.outbox.is_cancelling(user).then_some(Crossing::Open))
+    }
+
     /// Why a challenge that passes the filters is declined, if a stop or a command says so.
     fn veto(&self, challenge: &Challenge) -> Option<DeclineCause> {
         let (reason, cause) = if self.controls.blocks(challenge.challenger_id()) {
@@ -80,6 +93,7 @@ pub(super) struct IncomingChallenges {
     queue: ChallengeQueue,
     /// Queued challenges that a new event stream has yet to replay.
     unconfirmed: Vec<ChallengeId>,
+    deferred: DeferredChallenges,
     /// Oldest first.
     accepted: Vec<AcceptedChallenge>,
     answered: Recent<ChallengeId>,
@@ -93,6 +107,7 @@ impl IncomingChallenges {
         Self {
             queue: ChallengeQueue::default(),
             unconfirmed: Vec::new(),
+            deferred: DeferredChallenges::default(),
             accepted: Vec::new(),
             answered: Recent::default(),
             from_bots: RecentBotChallenges::default(),
@@ -140,20 +155,46 @@ impl IncomingChallenges {
         }
         if challenge.is_offline() && !challenge.is_correspondence() {
             self.queue.remove(id);
+            self.deferred.remove(id);
             return self.decline_for_now(&challenge, "its sender has left", lobby.outbox);
         }
-        if self.queue.iter().any(|other| other.id == *id) {
+        if self.deferred.contains(id) || self.queue.iter().any(|other| other.id == *id) {
             return;
         }
-        let user = challenge.challenger_id();
-        let queued = self
-            .queue
-            .iter()
-            .filter(|other| other.challenger_id() == user);
+        self.deferred.remove_replaced_by(&challenge);
+        let replaced = self.queue.iter().find(|older| replaces(&challenge, older));
+        let replaced = replaced.map(|older| older.id.clone());
+        self.admit(challenge, lobby, cx);
+        if let Some(id) = replaced {
+            info!(challenge = %id, "replaced by its sender");
+            self.queue.remove(&id);
+            self.answered.insert(id);
+        }
+    }
+
+    /// Declines, defers, queues or accepts a new challenge.
+    fn admit(&mut self, challenge: Challenge, lobby: &mut Admission, cx: &mut LobbyContext) {
+        let (id, user) = (&challenge.id, challenge.challenger_id());
+        let queued = (self.queue.iter())
+            .filter(|other| other.challenger_id() == user && !replaces(&challenge, other));
         let with_user = lobby.occupancy.held_by(user) + queued.count();
+        let crossing = lobby.crossing(&challenge, cx.now());
+        // The sender's slots that may yet come free, since their challenges are not settled.
+        let replaced = accepted_before(&self.accepted, &challenge);
+        let unsettled = replaced + usize::from(crossing == Some(Crossing::Open));
         let budget = &cx.network.budget;
-        if let Some(refusal) = lobby.refusal(&challenge, with_user, cx) {
+        let room = lobby.occupancy.admits(&challenge, cx.settings, budget);
+        if let Some(refusal) = lobby.refusal(&challenge, with_user.saturating_sub(unsettled), cx) {
             self.decline(&challenge, &refusal, lobby.outbox);
+        } else if crossing == Some(Crossing::Accepted) {
+            self.decline_for_now(&challenge, CROSSED, lobby.outbox);
+        } else if crossing == Some(Crossing::Open) {
+            info!(challenge = %id, "deferring {}: {CROSSED}", describe(&challenge));
+            self.deferred.push_crossed(challenge, lobby.me, cx);
+        } else if replaced > 0
+            && (room.is_err() || lobby.refusal(&challenge, with_user, cx).is_some())
+        {
+            self.deferred.push_replacement(challenge);
         } else if challenge.is_from_bot() && cx.now() < self.capped_until {
             self.decline_for_now(&challenge, DAILY_CAP, lobby.outbox);
         } else if !budget.can_carry(move_rate(challenge.time_control)) {
@@ -168,12 +209,26 @@ impl IncomingChallenges {
                 "challenge.max_recent_bot_challenges",
                 lobby.outbox,
             );
-        } else if let Err(no_room) = lobby.occupancy.admits(&challenge, cx.settings, budget) {
+        } else if let Err(no_room) = room {
             self.enqueue(challenge, no_room, lobby.outbox, cx);
         } else if cx.try_send(LobbyRequest::Accept(id.clone()), Priority::Normal) {
             self.reserve(challenge, lobby, cx);
         } else {
             self.enqueue(challenge, NoRoom::Requests, lobby.outbox, cx);
+        }
+    }
+
+    /// Answers the deferred challenges whose wait is over.
+    pub fn serve_deferred(&mut self, lobby: &mut Admission, cx: &mut LobbyContext) {
+        for challenge in self.deferred.take_declined(cx) {
+            self.decline_for_now(&challenge, CROSSED, lobby.outbox);
+        }
+        let must_wait = |challenge: &Challenge| {
+            lobby.crossing(challenge, cx.now()) == Some(Crossing::Open)
+                || accepted_before(&self.accepted, challenge) > 0
+        };
+        for challenge in self.deferred.take_ready(must_wait) {
+            self.admit(challenge, lobby, cx);
         }
     }
 
@@ -283,6 +338,7 @@ impl IncomingChallenges {
 
     /// A challenge has been declined or withdrawn.
     pub fn closed(&mut self, id: &ChallengeId) {
+        self.deferred.remove(id);
         let queued = self.queue.remove(id);
         if self.take(|other, _| other == Some(id)).is_some() || queued.is_some() {
             info!(challenge = %id, "withdrawn");
@@ -302,8 +358,9 @@ impl IncomingChallenges {
         Some(held.slot)
     }
 
-    pub fn unqueue(&mut self, wanted: impl FnMut(&Challenge) -> bool) {
-        self.queue.pop(wanted);
+    pub fn game_started(&mut self, game: &GameInfo, now: Instant) {
+        self.queue.pop(|challenge| challenge.id.game() == game.id);
+        self.deferred.game_started(game, now);
     }
 
     fn reserve(&mut self, challenge: Challenge, lobby: &mut Admission, cx: &mut LobbyContext) {
@@ -363,6 +420,11 @@ impl IncomingChallenges {
         self.answered.insert(challenge.id.clone());
         Duty::Decline(challenge.id.clone(), refusal.reason)
     }
+}
+
+/// How many of the `accepted` challenges the server drops for `newer`, unless our accept came first.
+fn accepted_before(accepted: &[AcceptedChallenge], newer: &Challenge) -> usize {
+    (accepted.iter().filter(|older| replaces(newer, &older.challenge))).count()
 }
 
 fn for_now(cause: &str) -> DeclineCause {

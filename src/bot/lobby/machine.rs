@@ -126,7 +126,7 @@ impl Lobby {
                 self.rating.account_read(&account);
                 self.account = account;
             }
-            LobbyInput::Bots(bots) => self.outgoing.bots_listed(bots),
+            LobbyInput::Bots(bots) => self.outgoing.bots_listed(bots, cx),
             LobbyInput::Created(Ok(challenge)) => self.our_challenge(&challenge, cx),
             LobbyInput::Created(Err(error)) => {
                 self.outgoing.create_failed(&error, cx);
@@ -137,7 +137,7 @@ impl Lobby {
             LobbyInput::TaskEnded(id, exit) => {
                 self.games.task_ended(&id, exit, cx);
                 if exit == TaskExit::Finished {
-                    self.rating.game_ended();
+                    self.rating.game_ended(cx.now());
                 }
             }
             LobbyInput::Stored(memory, levels) => {
@@ -167,6 +167,7 @@ impl Lobby {
             self.incoming.replay_ended();
         }
         let (incoming, mut admission) = self.admission();
+        incoming.serve_deferred(&mut admission, cx);
         incoming.serve_queue(connected, &mut admission, cx);
         let idle = self.idle_time(cx);
         self.outgoing.seek(idle, &self.account, &self.controls, cx);
@@ -193,6 +194,7 @@ impl Lobby {
                 self.our_challenge(&challenge, cx)
             }
             Event::Challenge { challenge } if !self.is_settled(&challenge.id) => {
+                self.outgoing.challenged_by(&challenge, cx);
                 let (incoming, mut admission) = self.admission();
                 incoming.challenged(challenge, &mut admission, cx);
             }
@@ -200,7 +202,7 @@ impl Lobby {
             Event::ChallengeDeclined { challenge } => self.challenge_closed(&challenge, true, cx),
             Event::GameStart { game } if !self.games.knows(&game.id) => self.start_game(game, cx),
             Event::GameFinish { game } => {
-                self.rating.finish_announced(&game);
+                self.rating.finish_announced(&game, cx.now());
                 self.games.may_be_over(&game.id, cx);
                 self.take_slot(|id, _| id.is_some_and(|id| id.game() == game.id), cx);
             }
@@ -226,11 +228,11 @@ impl Lobby {
     /// Starts a game even if no slot is free, since the server has already begun it.
     fn start_game(&mut self, game: GameInfo, cx: &mut LobbyContext) {
         self.outbox.forget(&game.id);
-        self.incoming
-            .unqueue(|challenge| challenge.id.game() == game.id);
+        self.incoming.game_started(&game, cx.now());
         // A rematch can start under another id, and then takes the oldest slot for that opponent.
+        let may_be_rematch = !self.outgoing.has_closed(&game.id);
         let reserved = (self.take_slot(|id, _| id.is_some_and(|id| id.game() == game.id), cx))
-            .or_else(|| self.take_slot(|_, slot| slot.opponent == game.opponent.id, cx));
+            .or_else(|| self.take_slot(|_, slot| may_be_rematch && slot.opponent == game.opponent.id, cx));
         if let Some(arena) = game.tournament_id.clone() {
             self.arenas.paired(arena, &mut self.outbox, cx);
         }
@@ -391,7 +393,9 @@ impl Lobby {
 
     fn admission(&mut self) -> (&mut IncomingChallenges, Admission<'_>) {
         let admission = Admission {
+            me: &self.account.id,
             occupancy: self.occupancy(),
+            outgoing: &self.outgoing,
             rating: self.rating(),
             stopping: self.is_stopping(),
             controls: &self.controls,

@@ -4,12 +4,14 @@
 //! Each part owns its state, and `machine` routes inputs and results between them:
 //!
 //! - `incoming` and `outgoing` hold challenges until they become games, and `games` the games;
-//! - `slots` is worked out from those three in every step, so no count can drift;
+//! - `deferred` holds a challenge that crosses or replaces another, until that one is settled;
+//! - `slots` is worked out from the games and challenges in every step, so no count can drift;
 //! - `outbox` retries declines, cancels and aborts, and `polling` reads the list of our games;
 //! - `arenas` withdraws from tournaments on a stop or a pause, and `shutdown` decides when to exit.
 
 mod arenas;
 mod context;
+mod deferred;
 mod games;
 mod incoming;
 mod levels;

@@ -10,7 +10,7 @@ use super::context::LobbyContext;
 use super::messages::{Duty, LobbyRequest};
 use super::slots::SlotHolder;
 use crate::bot::budget::Priority;
-use crate::lichess::{ChallengeId, Error, GameId};
+use crate::lichess::{ChallengeId, Error, GameId, UserId};
 
 /// Load shedding: beyond this many, declines are dropped, which costs the challenger only a wait.
 const MAX_WAITING: usize = 1000;
@@ -95,6 +95,15 @@ impl Outbox {
 
     pub fn concerns(&self, id: &ChallengeId) -> bool {
         self.all().any(|owed| challenge(&owed.duty) == Some(id))
+    }
+
+    /// Whether a challenge of ours to `user` can still become a game, although we have given it up.
+    pub fn is_cancelling(&self, user: &UserId) -> bool {
+        let refused = self.refused.iter().map(|(owed, _)| owed);
+        self.all().chain(refused).any(|owed| {
+            let opponent = owed.slot.as_ref().and_then(|slot| slot.opponent.as_ref());
+            matches!(owed.duty, Duty::Cancel(_)) && opponent == Some(user)
+        })
     }
 
     /// Drops a challenge's pending decline or cancel. Once it is a game, a cancel would abort it.

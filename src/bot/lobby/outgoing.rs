@@ -5,14 +5,18 @@ use std::time::{Duration, Instant};
 use tracing::{debug, info, warn};
 
 use super::context::LobbyContext;
+use super::deferred::Crossing;
 use super::messages::{Duty, LobbyAction, LobbyRequest};
 use super::outbox::Outbox;
 use super::recent::Recent;
 use super::slots::SlotHolder;
 use crate::bot::budget::{Priority, RequestKind, move_rate};
 use crate::bot::policy::controls::Controls;
-use crate::bot::policy::matchmaking::{ChallengeOutcome, Matchmaker, MatchmakingState, Proposal};
-use crate::lichess::{Account, Challenge, ChallengeId, DeclineReason, Error, GameId};
+use crate::bot::policy::matchmaking::{self, ChallengeOutcome, Exclusions, Matchmaker, MatchmakingState, Proposal};
+use crate::lichess::{Account, Challenge, ChallengeId, DeclineReason, Error, GameId, UserId};
+
+/// That matchmaking finds nobody is logged at most this often.
+const NOBODY_LOG_INTERVAL: Duration = Duration::from_secs(3600);
 
 /// A challenge of ours that holds a slot until it is answered.
 #[derive(Debug)]
@@ -25,11 +29,21 @@ struct SentChallenge {
     expires: Instant,
     /// When to ask the server whether the game has started without our hearing of it.
     check_at: Instant,
+    /// Whether its recipient has challenged us meanwhile.
+    is_crossed: bool,
+}
+
+impl SentChallenge {
+    fn is_to(&self, user: &UserId) -> bool {
+        self.slot.opponent.as_ref() == Some(user)
+    }
 }
 
 #[derive(Debug)]
 enum Seeking {
     Idle,
+    /// A try is due, and waits out its jitter until this moment.
+    Delayed(Instant),
     AskingForBots,
     /// The online bots, until the budget has room for a challenge to one of them.
     Choosing(Vec<Account>),
@@ -40,8 +54,11 @@ pub(super) struct OutgoingChallenges {
     /// Oldest first.
     sent: Vec<SentChallenge>,
     closed: Recent<ChallengeId>,
+    /// Who last accepted a challenge of ours, and until when one of theirs counts as crossing it.
+    accepted_by: Option<(UserId, Instant)>,
     matchmaker: Matchmaker,
     seeking: Seeking,
+    nobody_logged: Option<Instant>,
     rng: fastrand::Rng,
 }
 
@@ -50,8 +67,10 @@ impl OutgoingChallenges {
         Self {
             sent: Vec::new(),
             closed: Recent::default(),
+            accepted_by: None,
             matchmaker: Matchmaker::default(),
             seeking: Seeking::Idle,
+            nobody_logged: None,
             rng,
         }
     }
@@ -68,6 +87,36 @@ impl OutgoingChallenges {
         self.sent.iter().map(|sent| &sent.slot)
     }
 
+    /// The state of our real-time challenge to `user`, if it is open or has just been accepted.
+    pub fn crossing(&self, user: &UserId, now: Instant) -> Option<Crossing> {
+        if (self.sent.iter()).any(|sent| sent.is_to(user) && sent.slot.is_realtime()) {
+            return Some(Crossing::Open);
+        }
+        let (other, until) = self.accepted_by.as_ref()?;
+        (other == user && now < *until).then_some(Crossing::Accepted)
+    }
+
+    /// A bot that challenges us wants a game, so its `later` counts for nothing, whether that comes
+    /// before its challenge or after it.
+    pub fn challenged_by(&mut self, challenge: &Challenge, cx: &mut LobbyContext) {
+        let Some(user) = challenge.challenger_id().filter(|_| challenge.is_from_bot()) else {
+            return;
+        };
+        for sent in (self.sent.iter_mut()).filter(|sent| sent.is_to(user) && !sent.is_crossed) {
+            sent.is_crossed = true;
+            // Ours has to outlast the tie-break, or both bots would cancel.
+            sent.expires = sent.expires.max(cx.now() + 3 * cx.crossing_wait());
+        }
+        if self.matchmaker.challenged_by(user) {
+            self.save(cx);
+        }
+    }
+
+    /// Whether `game` comes from a challenge of ours that holds no slot any more.
+    pub fn has_closed(&self, game: &GameId) -> bool {
+        self.closed.iter().any(|id| id.game() == *game)
+    }
+
     /// Runs matchmaking. `idle` is how long we have had no game, if we want one.
     pub fn seek(
         &mut self,
@@ -81,9 +130,14 @@ impl OutgoingChallenges {
                 let wait = self
                     .matchmaker
                     .wait(&cx.settings.matchmaking, idle, cx.wall_clock);
-                if wait.is_some_and(|wait| cx.due(cx.now() + wait))
-                    && cx.try_send(LobbyRequest::Bots, Priority::Low)
-                {
+                if wait.is_some_and(|wait| cx.due(cx.now() + wait)) {
+                    let delay = matchmaking::jitter(&cx.settings.matchmaking, &mut self.rng);
+                    self.seeking = Seeking::Delayed(cx.now() + delay);
+                    self.seek(Some(idle), me, controls, cx);
+                }
+            }
+            (Seeking::Delayed(until), Some(_)) => {
+                if cx.due(*until) && cx.try_send(LobbyRequest::Bots, Priority::Low) {
                     self.seeking = Seeking::AskingForBots;
                 }
             }
@@ -93,33 +147,38 @@ impl OutgoingChallenges {
                     Priority::Low,
                     &mut cx.alarm,
                 ) {
-                    bots.retain(|bot| !controls.blocked.contains(&bot.id));
                     let offer = (self.matchmaker).choose(
                         cx.settings,
+                        controls,
                         me,
                         bots,
                         &mut self.rng,
                         cx.wall_clock,
                     );
-                    let online = bots.len();
                     self.seeking = Seeking::Idle;
                     match offer {
-                        Some(offer) => self.challenge(offer, cx),
-                        None => debug!("none of the {online} online bots is a match"),
+                        Ok(offer) => self.challenge(offer, cx),
+                        Err(exclusions) => self.log_nobody(&exclusions, cx.now()),
                     }
                     if self.sent.is_empty() {
                         self.seek(idle, me, controls, cx);
                     }
                 }
             }
-            (Seeking::Choosing(_), None) => self.seeking = Seeking::Idle,
+            (Seeking::Delayed(_) | Seeking::Choosing(_), None) => self.seeking = Seeking::Idle,
             (Seeking::Idle, None) | (Seeking::AskingForBots, _) => {}
         }
     }
 
-    pub fn bots_listed(&mut self, bots: Result<Vec<Account>, Error>) {
-        let bots = bots.inspect_err(|error| warn!("cannot list the online bots: {error}"));
-        self.seeking = Seeking::Choosing(bots.unwrap_or_default());
+    pub fn bots_listed(&mut self, bots: Result<Vec<Account>, Error>, cx: &LobbyContext) {
+        self.seeking = match bots {
+            Ok(bots) => Seeking::Choosing(bots),
+            Err(error) => {
+                warn!("cannot list the online bots: {error}");
+                self.matchmaker.count_try(cx.wall_clock);
+                Seeking::Idle
+            }
+        };
     }
 
     pub fn create_failed(&mut self, error: &Error, cx: &mut LobbyContext) {
@@ -137,7 +196,11 @@ impl OutgoingChallenges {
     /// Records a challenge from our account. The HTTP reply, the stream's echo and the opponent's
     /// answer come in any order. Returns whether it is new and was sent by another program.
     pub fn echoed(&mut self, challenge: &Challenge, cx: &mut LobbyContext) -> bool {
-        if self.knows(&challenge.id) || self.assign_id(challenge) {
+        if self.knows(&challenge.id) {
+            return false;
+        }
+        self.drop_replaced(challenge);
+        if self.assign_id(challenge) {
             return false;
         }
         info!(challenge = %challenge.id, "holding a slot for our challenge to {}", recipient(challenge));
@@ -188,13 +251,13 @@ impl OutgoingChallenges {
         });
         for sent in ended.collect::<Vec<_>>() {
             let outcome = (!is_unwanted(&sent)).then_some(&ChallengeOutcome::Unanswered);
-            let Some(id) = sent.id else { continue };
+            let Some(id) = sent.id.clone() else { continue };
             self.closed.insert(id.clone());
             // A correspondence challenge, sent by another program, is left open.
             if sent.slot.is_realtime() {
                 info!(challenge = %id, "cancelling our unanswered challenge");
+                self.record_outcome(&sent, outcome, cx);
                 outbox.withdraw(Duty::Cancel(id), sent.slot);
-                self.record_outcome(sent.offer.as_ref(), outcome, cx);
             }
         }
         let mut overdue = false;
@@ -214,8 +277,12 @@ impl OutgoingChallenges {
     ) -> Option<SlotHolder> {
         let index = (self.sent.iter()).position(|sent| wanted(sent.id.as_ref(), &sent.slot))?;
         let sent = self.sent.remove(index);
+        self.record_outcome(&sent, answer, cx);
         sent.id.into_iter().for_each(|id| self.closed.insert(id));
-        self.record_outcome(sent.offer.as_ref(), answer, cx);
+        if answer == Some(&ChallengeOutcome::Accepted) && sent.slot.is_realtime() {
+            let until = cx.now() + cx.crossing_wait();
+            self.accepted_by = sent.slot.opponent.clone().map(|user| (user, until));
+        }
         Some(sent.slot)
     }
 
@@ -227,6 +294,28 @@ impl OutgoingChallenges {
     pub fn reach_daily_cap(&mut self, wait: Duration, cx: &mut LobbyContext) {
         self.matchmaker.capped(wait, cx.wall_clock);
         self.save(cx);
+    }
+
+    fn log_nobody(&mut self, exclusions: &Exclusions, now: Instant) {
+        if (self.nobody_logged).is_none_or(|at| now >= at + NOBODY_LOG_INTERVAL) {
+            self.nobody_logged = Some(now);
+            info!("matchmaking finds no bot to challenge: {exclusions}");
+        } else {
+            debug!("matchmaking finds no bot to challenge: {exclusions}");
+        }
+    }
+
+    /// The server drops our open challenge to a player for a `newer` one, without an event.
+    fn drop_replaced(&mut self, newer: &Challenge) {
+        let user = (newer.dest_user.as_ref()).and_then(|user| user.id.as_ref());
+        let Some(user) = user.filter(|_| newer.rematch_of.is_none()) else {
+            return;
+        };
+        let replaced = (self.sent).extract_if(.., |sent| sent.id.is_some() && sent.is_to(user));
+        for id in replaced.filter_map(|sent| sent.id) {
+            info!(challenge = %id, "replaced by our challenge {}", newer.id);
+            self.closed.insert(id);
+        }
     }
 
     fn challenge(&mut self, offer: Proposal, cx: &mut LobbyContext) {
@@ -270,6 +359,7 @@ impl OutgoingChallenges {
             offer,
             expires,
             check_at,
+            is_crossed: false,
         });
     }
 
@@ -281,7 +371,7 @@ impl OutgoingChallenges {
     fn assign_id(&mut self, challenge: &Challenge) -> bool {
         let user = (challenge.dest_user.as_ref()).and_then(|user| user.id.as_ref());
         let is_it = |sent: &&mut SentChallenge| {
-            sent.id.is_none() && user.is_none_or(|user| sent.slot.opponent.as_ref() == Some(user))
+            sent.id.is_none() && user.is_none_or(|user| sent.is_to(user))
         };
         let sent = self.sent.iter_mut().find(is_it);
         (sent.map(|sent| sent.id = Some(challenge.id.clone()))).is_some()
@@ -289,11 +379,12 @@ impl OutgoingChallenges {
 
     fn record_outcome(
         &mut self,
-        offer: Option<&Proposal>,
+        sent: &SentChallenge,
         answer: Option<&ChallengeOutcome>,
         cx: &mut LobbyContext,
     ) {
-        if let Some((offer, answer)) = offer.zip(answer) {
+        let answer = answer.filter(|answer| !(sent.is_crossed && answer.means_busy()));
+        if let Some((offer, answer)) = sent.offer.as_ref().zip(answer) {
             self.matchmaker.answered(offer, answer, cx.wall_clock);
             self.save(cx);
         }

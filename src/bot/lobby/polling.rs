@@ -4,8 +4,9 @@ use std::time::{Duration, Instant};
 
 use super::context::LobbyContext;
 use super::messages::LobbyRequest;
+use super::recent::Recent;
 use crate::bot::budget::Priority;
-use crate::lichess::{Account, GameInfo};
+use crate::lichess::{Account, GameId, GameInfo};
 
 /// The server allows 30 account requests in five minutes.
 const ACCOUNT_INTERVAL: Duration = Duration::from_secs(120);
@@ -95,21 +96,25 @@ impl GameListPoller {
     }
 }
 
-/// Our rating. Each `gameFinish` updates it at once, and a read of the account follows, since the
-/// event counts from the game's start and so misses games that ended meanwhile.
+/// Our rating. Each `gameFinish` changes it at once by its `ratingDiff`. A read of the account
+/// follows, which makes up for lost events.
 #[derive(Debug)]
 pub(super) struct RatingPoller {
     rating: Option<i32>,
+    /// The games whose change has been added.
+    counted: Recent<GameId>,
     asked: Instant,
-    is_stale: bool,
+    /// When a game last ended, unless the account has been asked for since.
+    stale_since: Option<Instant>,
 }
 
 impl RatingPoller {
     pub fn new(account: &Account, now: Instant) -> Self {
         Self {
             rating: account.crazyhouse().map(|perf| perf.rating),
+            counted: Recent::default(),
             asked: now,
-            is_stale: false,
+            stale_since: None,
         }
     }
 
@@ -117,28 +122,35 @@ impl RatingPoller {
         self.rating
     }
 
+    /// A read that a game's end has overtaken is ignored, since it may or may not include that game.
     pub fn account_read(&mut self, account: &Account) {
-        self.rating = account.crazyhouse().map(|perf| perf.rating);
-    }
-
-    pub fn finish_announced(&mut self, game: &GameInfo) {
-        if let Some((before, diff)) = game.rating.zip(game.rating_diff)
-            && game.variant.is_crazyhouse()
-        {
-            (self.rating, self.is_stale) = (Some(before.saturating_add(diff)), true);
+        if self.stale_since.is_none() {
+            self.rating = account.crazyhouse().map(|perf| perf.rating);
         }
     }
 
-    pub fn game_ended(&mut self) {
-        self.is_stale = true;
+    pub fn finish_announced(&mut self, game: &GameInfo, now: Instant) {
+        if let Some(diff) = game.rating_diff
+            && game.variant.is_crazyhouse()
+            && !self.counted.contains(&game.id)
+        {
+            self.counted.insert(game.id.clone());
+            self.rating = (self.rating.or(game.rating)).map(|before| before.saturating_add(diff));
+            self.game_ended(now);
+        }
     }
 
+    pub fn game_ended(&mut self, now: Instant) {
+        self.stale_since = Some(now);
+    }
+
+    /// The read waits for the `gameFinish`, whose change would otherwise be added twice.
     pub fn advance(&mut self, cx: &mut LobbyContext) {
-        if self.is_stale
-            && cx.due(self.asked + ACCOUNT_INTERVAL)
+        if let Some(since) = self.stale_since
+            && cx.due((self.asked + ACCOUNT_INTERVAL).max(since + cx.timings.start_wait))
             && cx.try_send(LobbyRequest::Account, Priority::Low)
         {
-            (self.asked, self.is_stale) = (cx.now(), false);
+            (self.asked, self.stale_since) = (cx.now(), None);
         }
     }
 }

@@ -21,6 +21,10 @@ impl<T: PartialEq> Recent<T> {
         self.0.push_back(item);
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = &T> {
+        self.0.iter()
+    }
+
     pub fn contains(&self, item: &T) -> bool {
         self.0.contains(item)
     }

@@ -19,6 +19,16 @@ struct QueueEntry {
     since: Instant,
 }
 
+/// Whether the server drops `older` for `newer`, which it does without an event: a player has one
+/// open challenge to another at most. A rematch offer is not such a challenge.
+pub fn replaces(newer: &Challenge, older: &Challenge) -> bool {
+    newer.id != older.id
+        && newer.challenger_id().is_some()
+        && newer.challenger_id() == older.challenger_id()
+        && newer.rematch_of.is_none()
+        && older.rematch_of.is_none()
+}
+
 #[derive(Debug, Default)]
 pub struct ChallengeQueue {
     /// The next to be served comes first.
@@ -26,8 +36,9 @@ pub struct ChallengeQueue {
 }
 
 impl ChallengeQueue {
-    /// Adds a challenge that has no slot; one that the server sends again keeps its place. A full
-    /// queue evicts and returns its last entry, which may be the new one.
+    /// Adds a challenge that has no slot; one that the server sends again keeps its place, and one
+    /// that replaces another takes that one's. A full queue evicts and returns its last entry, which
+    /// may be the new one.
     pub fn push(
         &mut self,
         settings: &ChallengeSettings,
@@ -35,6 +46,11 @@ impl ChallengeQueue {
         now: Instant,
     ) -> Option<Challenge> {
         if self.iter().any(|known| known.id == challenge.id) {
+            return None;
+        }
+        let mut waiting = self.waiting.iter_mut();
+        if let Some(entry) = waiting.find(|entry| replaces(&challenge, &entry.challenge)) {
+            (entry.challenge, entry.since) = (challenge, now);
             return None;
         }
         let is_listed = |id: &str| settings.priority_list.iter().any(|name| name == id);

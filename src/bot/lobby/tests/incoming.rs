@@ -225,3 +225,50 @@ fn a_challenge_whose_sender_has_left_is_declined() {
     left["status"] = "offline".into();
     assert_eq!(bot.event("challenge", left), "decline a later");
 }
+
+const ONE_EACH: &str = "challenge = { concurrency = 1, max_simultaneous_games_per_user = 1 }";
+
+#[test]
+fn a_second_challenge_from_a_player_takes_the_place_of_the_first() {
+    for toml in [ONE_SLOT, ONE_EACH] {
+        let mut bot = LobbyFixture::new(toml);
+        bot.started("g", "gil");
+        bot.challenged("a", "ann");
+        bot.challenged("b", "bob");
+        for id in ["a1", "a2", "a3", "a4", "a5", "a6", "a"] {
+            assert_eq!(bot.challenged(id, "ann"), "");
+        }
+        assert_eq!(bot.lobby.queued().len(), 2);
+        assert_eq!(bot.ended("g", TaskExit::Finished), "accept a6");
+    }
+}
+
+#[test]
+fn a_declined_challenge_replaces_a_queued_one_too_but_a_rematch_or_a_stranger_does_not() {
+    let mut bot = LobbyFixture::new(ONE_SLOT);
+    bot.started("g", "gil");
+    bot.challenged("a", "ann");
+    for (id, key, value, queued) in [
+        ("b", "rematchOf", json!("g"), 2),
+        ("c", "challenger", Value::Null, 3),
+        ("d", "challenger", Value::Null, 4),
+        ("e", "variant", json!("standard"), 3),
+    ] {
+        let mut next = challenge(id, "ann", "me");
+        next[key] = value;
+        bot.event("challenge", next);
+        assert_eq!(bot.lobby.queued().len(), queued, "{id}");
+    }
+}
+
+#[test]
+fn a_challenge_that_overtakes_our_accept_gets_the_slot_of_the_one_it_replaced() {
+    for toml in [ONE_SLOT, ONE_EACH] {
+        let mut bot = LobbyFixture::new(toml);
+        bot.challenged("a", "ann");
+        assert_eq!(bot.challenged("b", "bob") + &bot.challenged("c", "ann"), "");
+        let (message, limit) = ("The challenge has been canceled.".to_owned(), None);
+        let refused = Error::Refused { message, limit };
+        assert_eq!(bot.accept_fails("a", refused), "accept c");
+    }
+}

@@ -1,6 +1,7 @@
 //! The lobby on a made-up clock.
 
 mod controls;
+mod crossing;
 mod incoming;
 mod outgoing;
 mod tasks;
@@ -168,9 +169,9 @@ fn in_words(action: LobbyAction) -> Option<String> {
     })
 }
 
-/// Users whose names begin with `bot` are bots.
+/// Users whose names hold `bot` are bots.
 fn challenge(id: &str, from: &str, to: &str) -> Value {
-    let user = |id: &str| json!({"id": id, "title": id.starts_with("bot").then_some("BOT")});
+    let user = |id: &str| json!({"id": id, "title": id.contains("bot").then_some("BOT")});
     json!({
         "id": id, "challenger": user(from), "destUser": user(to), "variant": {"key": "crazyhouse"},
         "speed": "blitz", "timeControl": {"type": "clock", "limit": 180, "increment": 2},

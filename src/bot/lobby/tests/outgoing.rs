@@ -3,7 +3,8 @@ use super::*;
 /// A bot that has just challenged `bot1`, and has heard nothing of it yet.
 pub(super) fn seeking() -> LobbyFixture {
     let mut bot = LobbyFixture::new("[matchmaking]\nenabled = true\nidle_time = 10");
-    assert_eq!(bot.wait(), (10 * SECOND, "bots".into()));
+    let (wait, actions) = bot.wait();
+    assert!(actions == "bots" && wait > 10 * SECOND && wait < 13 * SECOND);
     assert_eq!(bot.input(online()), "challenge bot1");
     assert_eq!(bot.used(), 1);
     bot
@@ -44,7 +45,8 @@ fn an_unanswered_challenge_is_cancelled_and_that_bot_is_left_in_peace() {
     let mut bot = seeking();
     bot.input(created());
     assert_eq!(bot.pass(20 * SECOND), "cancel a");
-    assert_eq!(bot.input(LobbyInput::DutyDone(Ok(()))), "bots");
+    bot.input(LobbyInput::DutyDone(Ok(())));
+    assert_eq!(bot.pass(3 * SECOND), "bots");
     assert_eq!((bot.input(online()).as_str(), bot.used()), ("", 0));
 }
 
@@ -100,4 +102,26 @@ fn a_cancel_that_came_too_late_holds_its_slot_until_the_list_has_been_read() {
     assert_eq!((asked_before.as_str(), bot.used()), ("list", 1));
     bot.input(LobbyInput::GameList(Ok(Vec::new())));
     assert_eq!(bot.used(), 0);
+}
+
+#[test]
+fn our_second_challenge_to_a_player_takes_the_slot_of_the_first() {
+    let mut bot = seeking();
+    bot.input(created());
+    bot.event("challenge", challenge("b", "me", "bot1"));
+    bot.event("challenge", challenge("c", "me", "bot1"));
+    assert_eq!(bot.used(), 1);
+    assert_eq!(bot.pass(28 * SECOND), "cancel c");
+    bot.input(LobbyInput::DutyDone(Ok(())));
+    assert_eq!(bot.pass(3 * SECOND), "bots");
+    assert_eq!(bot.input(online()), "challenge bot1");
+}
+
+#[test]
+fn a_game_from_the_first_of_two_challenges_leaves_the_second_its_slot() {
+    let mut bot = LobbyFixture::new("");
+    bot.event("challenge", challenge("a", "me", "ann"));
+    bot.event("challenge", challenge("b", "me", "ann"));
+    bot.started("a", "ann");
+    assert_eq!((bot.used(), bot.pass(28 * SECOND).as_str()), (2, "cancel b"));
 }

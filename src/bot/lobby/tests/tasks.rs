@@ -189,13 +189,25 @@ fn a_stop_just_after_the_start_outlasts_a_list_that_fails() {
 
 #[test]
 fn the_rating_follows_each_crazyhouse_finish_once_and_then_the_account() {
+    let account = |rating: i32| {
+        let account = json!({"id": "me", "perfs": {"crazyhouse": {"rating": rating}}});
+        LobbyInput::Account(Ok(from_value(account).unwrap()))
+    };
     let mut bot = LobbyFixture::new("");
-    for (variant, diff) in [("crazyhouse", -9), ("crazyhouse", -9), ("standard", 50)] {
-        let game = json!({"gameId": "a", "variant": variant, "rating": 2000, "ratingDiff": diff});
+    bot.input(account(2000));
+    for (id, variant, diff, rating) in [
+        ("a", "crazyhouse", -9, 1991),
+        ("a", "crazyhouse", -9, 1991),
+        ("b", "standard", 50, 1991),
+        ("c", "crazyhouse", 6, 1997),
+    ] {
+        let game = json!({"gameId": id, "variant": variant, "ratingDiff": diff});
         bot.event("gameFinish", game);
-        assert_eq!(bot.lobby.rating(), Some(1991));
+        assert_eq!(bot.lobby.rating(), Some(rating));
     }
-    let account = json!({"id": "me", "perfs": {"crazyhouse": {"rating": 1995}}});
-    bot.input(LobbyInput::Account(Ok(from_value(account).unwrap())));
+    bot.input(account(2000));
+    assert_eq!(bot.lobby.rating(), Some(1997), "that read was overtaken");
+    bot.pass(120 * SECOND);
+    bot.input(account(1995));
     assert_eq!(bot.lobby.rating(), Some(1995));
 }

@@ -82,6 +82,13 @@ impl MatchmakingState {
         self.cooldowns.drain(..excess);
     }
 
+    /// Ends the cooldowns that `user` started with `later`. Returns whether there were any.
+    pub(super) fn end_busy_cooldowns(&mut self, user: &UserId) -> bool {
+        let before = self.cooldowns.len();
+        (self.cooldowns).retain(|cooldown| cooldown.user != *user || cooldown.reason != "later");
+        self.cooldowns.len() < before
+    }
+
     pub(super) fn append(&mut self, mut newer: Self) {
         // A game that ran through the restart is in both.
         (newer.bot_games).retain(|(_, id)| self.bot_games.iter().all(|(_, known)| known != id));

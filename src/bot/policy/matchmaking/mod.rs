@@ -3,16 +3,20 @@
 //! The caller sends one challenge at a time: it waits for [`Matchmaker::wait`], fetches the online
 //! bots, sends what [`Matchmaker::choose`] offers, and reports the [`ChallengeOutcome`].
 
+mod exclusions;
 mod memory;
 mod offer;
 #[cfg(test)]
 mod tests;
 
+pub use exclusions::Exclusions;
 pub use memory::MatchmakingState;
 pub use offer::{ChallengeOutcome, Proposal};
 
-use crate::lichess::{Account, DeclineReason, GameId, Perf, UserId};
+use super::controls::Controls;
+use crate::lichess::{Account, DeclineReason, GameId, UserId};
 use crate::settings::{MatchmakingSettings, Mode, Settings};
+use exclusions::Exclusion;
 use memory::{DAY, HOUR};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
@@ -22,8 +26,8 @@ const CHALLENGES_PER_DAY: usize = 170;
 /// Lichess allows 25. It doubles with each try that brings no game, to save the daily budget.
 const MIN_BACKOFF: u64 = 5;
 const MAX_BACKOFF: u64 = 900;
-/// The rating that Lichess gives an account without games.
-const STARTING_RATING: i32 = 1500;
+/// The jitter of a try is up to a quarter of `idle_time`, with that limit kept within this range.
+const JITTER_LIMIT: (Duration, Duration) = (Duration::from_secs(2), Duration::from_secs(30));
 
 #[derive(Debug, Default)]
 pub struct Matchmaker {
@@ -76,40 +80,48 @@ impl Matchmaker {
         (settings.enabled).then(|| limits.max(settings.idle_time.saturating_sub(idle)))
     }
 
-    /// Picks an opponent, a clock and a mode, and counts the challenge as sent. Call it even when
-    /// the list could not be fetched, so that the next try waits.
+    /// Picks an opponent, a clock and a mode, and counts the challenge as sent.
     pub fn choose(
         &mut self,
         settings: &Settings,
+        controls: &Controls,
         me: &Account,
         online: &[Account],
         rng: &mut fastrand::Rng,
         now: SystemTime,
-    ) -> Option<Proposal> {
-        let now = seconds(now);
-        self.memory.forget_expired(now);
-        self.last_try = now;
-        self.tries = self.tries.saturating_add(1);
-
-        let (lists, wanted) = (&settings.challenge.bot, &settings.matchmaking);
-        let ours = me.crazyhouse().map_or(STARTING_RATING, |perf| perf.rating);
-        let is_on = |list: &[String], bot: &Account| list.iter().any(|id| id == bot.id.as_str());
-        // Nothing says which variants a bot takes; rated crazyhouse games are the best hint.
-        let is_a_match =
-            |perf: Perf| perf.games > 0 && perf.rating.abs_diff(ours) <= wanted.rating_difference;
-        let mut suitable: Vec<_> = (online.iter())
-            .filter(|bot| bot.id != me.id && bot.crazyhouse().is_some_and(is_a_match))
-            .filter(|bot| settings.challenge.blocked_by(&bot.id, true).is_none())
-            .filter(|bot| lists.allow_list.is_empty() || is_on(&lists.allow_list, bot))
-            .collect();
-        rng.shuffle(&mut suitable);
-        let offer = suitable.iter().find_map(|bot| {
-            let mut offers = offers_to(&bot.id, wanted);
+    ) -> Result<Proposal, Exclusions> {
+        self.count_try(now);
+        // A provisional rating is little more than the server's first guess, so it sets no window.
+        let ours = (me.crazyhouse().filter(|perf| !perf.provisional)).map(|perf| perf.rating);
+        let mut others: Vec<_> = online.iter().filter(|bot| bot.id != me.id).collect();
+        rng.shuffle(&mut others);
+        let mut exclusions = Exclusions::default();
+        for bot in others {
+            if let Some(exclusion) = exclusion(settings, controls, ours, bot) {
+                exclusions.count(exclusion);
+                continue;
+            }
+            let mut offers = offers_to(&bot.id, &settings.matchmaking);
             offers.retain(|offer| !self.memory.rules_out(offer));
-            rng.choice(offers)
-        })?;
-        self.memory.challenges.push(now);
-        Some(offer)
+            if let Some(offer) = rng.choice(offers) {
+                self.memory.challenges.push(seconds(now));
+                return Ok(offer);
+            }
+            exclusions.count(Exclusion::Cooldown);
+        }
+        Err(exclusions)
+    }
+
+    /// Makes the next try wait. Call it when the list of online bots could not be fetched.
+    pub fn count_try(&mut self, now: SystemTime) {
+        self.last_try = seconds(now);
+        self.memory.forget_expired(self.last_try);
+        self.tries = self.tries.saturating_add(1);
+    }
+
+    /// A bot that challenges us is not busy. Returns whether that changes the memory.
+    pub fn challenged_by(&mut self, user: &UserId) -> bool {
+        self.memory.end_busy_cooldowns(user)
     }
 
     pub fn answered(&mut self, offer: &Proposal, answer: &ChallengeOutcome, now: SystemTime) {
@@ -153,6 +165,35 @@ impl Matchmaker {
         if !self.memory.bot_games.iter().any(|(_, id)| id == game) {
             self.memory.bot_games.push((now, game.clone()));
         }
+    }
+}
+
+/// A random delay for a try that is due. Two bots that have played each other fall idle together,
+/// and would otherwise challenge each other at the same moment.
+pub fn jitter(settings: &MatchmakingSettings, rng: &mut fastrand::Rng) -> Duration {
+    let limit = (settings.idle_time / 4).clamp(JITTER_LIMIT.0, JITTER_LIMIT.1);
+    limit.mul_f64(rng.f64())
+}
+
+fn exclusion(
+    settings: &Settings,
+    controls: &Controls,
+    our_rating: Option<i32>,
+    bot: &Account,
+) -> Option<Exclusion> {
+    // Nothing says which variants a bot takes; rated crazyhouse games are the best hint.
+    let Some(perf) = bot.crazyhouse().filter(|perf| perf.games > 0) else {
+        return Some(Exclusion::NoCrazyhouse);
+    };
+    let allowed = &settings.challenge.bot.allow_list;
+    if controls.blocks(Some(&bot.id)) || settings.challenge.blocked_by(&bot.id, true).is_some() {
+        Some(Exclusion::Blocked)
+    } else if !allowed.is_empty() && !allowed.iter().any(|id| id == bot.id.as_str()) {
+        Some(Exclusion::AllowList)
+    } else {
+        let window = settings.matchmaking.rating_difference;
+        let ours = our_rating.filter(|ours| ours.abs_diff(perf.rating) > window)?;
+        Some(Exclusion::Rating { ours })
     }
 }
 

@@ -36,6 +36,13 @@ pub enum ChallengeOutcome {
     Failed,
 }
 
+impl ChallengeOutcome {
+    /// Whether the opponent may just have been waiting for an answer of its own.
+    pub fn means_busy(&self) -> bool {
+        matches!(self, Self::Declined(Some(DeclineReason::Later)) | Self::Unanswered)
+    }
+}
+
 impl From<&Error> for ChallengeOutcome {
     fn from(error: &Error) -> Self {
         match error {

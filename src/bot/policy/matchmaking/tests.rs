@@ -23,7 +23,8 @@ fn choose(
     now: u64,
 ) -> Option<Proposal> {
     let mut rng = fastrand::Rng::with_seed(now);
-    maker.choose(settings, &bot("me", 2000, 9), bots, &mut rng, at(now))
+    let (controls, me) = (Controls::default(), bot("me", 2000, 9));
+    (maker.choose(settings, &controls, &me, bots, &mut rng, at(now))).ok()
 }
 
 fn wait(maker: &Matchmaker, settings: &Settings, now: u64) -> u64 {
@@ -204,4 +205,58 @@ fn the_opponents_daily_cap_is_told_apart_from_ours() {
         ChallengeOutcome::from(&Error::TimedOut),
         ChallengeOutcome::Failed
     );
+}
+
+/// Whom `me` challenges among `bots`, or why nobody.
+fn verdict(maker: &mut Matchmaker, toml: &str, me: &Account, bots: &[Account]) -> String {
+    let (controls, mut rng) = (Controls::default(), fastrand::Rng::with_seed(1));
+    let chosen = maker.choose(&settings(toml), &controls, me, bots, &mut rng, at(0));
+    chosen.map_or_else(|why| why.to_string(), |offer| offer.user.to_string())
+}
+
+#[test]
+fn finding_nobody_says_how_many_each_test_ruled_out() {
+    let (mut maker, me) = (Matchmaker::default(), bot("me", 2000, 9));
+    maker.answered(&offer("3+2", false), &ChallengeOutcome::Unanswered, at(0));
+    let toml = "challenge = { block_list = ['rude'], allow_list = ['rival', 'strong', 'weak'] }";
+    let bots = [
+        me.clone(),
+        bot("chessonly", 2000, 0),
+        bot("strong", 2550, 9),
+        bot("weak", 1000, 9),
+        bot("rude", 2000, 9),
+        bot("stranger", 2000, 9),
+        bot("rival", 2000, 9),
+    ];
+    assert_eq!(
+        verdict(&mut maker, toml, &me, &bots),
+        "of 6 online, 1 with no rated crazyhouse games, 1 blocked, 1 not on the allow_list, \
+         2 beyond matchmaking.rating_difference from our 2000, \
+         1 that recently declined or did not answer"
+    );
+    assert_eq!(
+        verdict(&mut maker, "", &me, &bots[..1]),
+        "no other bot is online"
+    );
+}
+
+#[test]
+fn a_missing_or_provisional_rating_of_ours_sets_no_window() {
+    let provisional = serde_json::json!({"crazyhouse": {"rating": 1500, "games": 2, "prov": true}});
+    for perfs in [serde_json::json!({}), provisional] {
+        let me = serde_json::from_value(serde_json::json!({"id": "me", "perfs": perfs})).unwrap();
+        let bots = [bot("giant", 2550, 9)];
+        assert_eq!(verdict(&mut Matchmaker::default(), "", &me, &bots), "giant");
+    }
+}
+
+#[test]
+fn the_jitter_covers_a_quarter_of_the_idle_time_within_its_limits() {
+    for (idle_time, limit) in [(0, 2), (40, 10), (300, 30)] {
+        let settings = settings(&format!("matchmaking.idle_time = {idle_time}"));
+        let mut rng = fastrand::Rng::with_seed(1);
+        let seconds = (0..500).map(|_| jitter(&settings.matchmaking, &mut rng).as_secs());
+        let seen: std::collections::BTreeSet<_> = seconds.collect();
+        assert_eq!(seen, (0..limit).collect());
+    }
 }
