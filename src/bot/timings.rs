@@ -35,6 +35,8 @@ pub struct Timings {
     /// The first and the longest wait between retries inside a game.
     pub game_retry: Duration,
     pub game_retry_max: Duration,
+    /// How long nothing is sent in a game in which nobody has moved.
+    pub first_move_wait: Duration,
     /// Replaces `game.abort_time`, and twice this replaces `game.abort_time_human`.
     pub no_show: Option<Duration>,
     /// How long after it should have ended a game gives up its slot.
@@ -67,6 +69,7 @@ impl Default for Timings {
             echo_wait: seconds(2),
             game_retry: millis(100),
             game_retry_max: seconds(5),
+            first_move_wait: seconds(1),
             no_show: None,
             overdue: seconds(30),
             request_limit: true,
@@ -106,6 +109,7 @@ impl Timings {
             echo_wait: millis(500),
             game_retry: millis(20),
             game_retry_max: millis(400),
+            first_move_wait: Duration::ZERO,
             no_show: Some(seconds(2)),
             overdue: seconds(2),
             request_limit: false,

@@ -44,7 +44,9 @@ pub(super) async fn run(demo: &DemoOptions) -> Result<(), Failure> {
     settings.levels.human_pace = !demo.instant;
 
     let games = GameRegistry::default();
-    let bot = Bot::new(settings.clone())?.game_setup(games.setup());
+    let bot = Bot::new(settings.clone())?
+        .game_setup(games.setup())
+        .without_first_move_wait();
     let session = Arc::new(PlaySession::new(sandbox, bot.watch(), games));
     let mut serve = |listen: SocketAddr| {
         settings.status.listen = Some(listen);

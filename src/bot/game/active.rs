@@ -14,6 +14,7 @@ use super::delivery::Delivery;
 use super::messages::{Ending, GameAction, OperationId};
 use super::notes::{GameNotes, for_white};
 use super::offers::{Offers, WithMove};
+use super::quiet_start::QuietStart;
 use super::stream::StreamState;
 use super::time::Measurements;
 use super::turn::Turn;
@@ -45,7 +46,7 @@ enum Phase {
         ponder_move: Option<Move>,
     },
     Searching(Turn),
-    /// The move is chosen, and waits until a person would have found it.
+    /// The move is chosen, and waits until a person would have found it, or the quiet start is over.
     Pausing {
         choice: Choice,
         until: Instant,
@@ -60,6 +61,7 @@ pub(super) struct ActiveGame {
     board: Board,
     notes: GameNotes,
     phase: Phase,
+    quiet_start: Option<QuietStart>,
     time: Measurements,
     watchdog: Watchdog,
     absence: Absence,
@@ -77,8 +79,15 @@ pub(super) struct ActiveGame {
 }
 
 impl ActiveGame {
-    pub fn new(board: Board, level: Level, seed: u64, cx: &GameContext) -> Self {
+    pub fn new(
+        board: Board,
+        quiet_start: Option<QuietStart>,
+        level: Level,
+        seed: u64,
+        cx: &GameContext,
+    ) -> Self {
         Self {
+            quiet_start,
             seen_live: board.is_live(),
             time: Measurements::new(&board, cx),
             board,
@@ -259,6 +268,12 @@ impl ActiveGame {
         } else if !self.board.is_our_turn() {
             self.drop_search(cx);
         }
+        let has_moved = self.board.plies() > 0;
+        if let Some(quiet) = (self.quiet_start).take_if(|quiet| has_moved || cx.due(quiet.until)) {
+            quiet.release(cx);
+        } else if let Some(quiet) = &mut self.quiet_start {
+            quiet.hold_back(cx);
+        }
         dormant
     }
 
@@ -333,6 +348,13 @@ impl ActiveGame {
             && self.board.opponent.is_human()
         {
             until += (self.time).human_time(choice.mv, self.rng.f64(), &self.board, cx);
+        }
+        if let Some(quiet) = self
+            .quiet_start
+            .as_ref()
+            .filter(|_| self.board.plies() == 0)
+        {
+            until = until.max(quiet.until);
         }
         self.phase = Phase::Pausing { choice, until };
     }

@@ -8,6 +8,7 @@ use super::active::{ActiveGame, StateSource};
 use super::board::{self, Board};
 use super::context::{GameContext, RetryTiming};
 use super::messages::{Ending, GameAction, GameInput, GameUpdate};
+use super::quiet_start::QuietStart;
 use super::stream::StreamState;
 use super::time;
 use crate::bot::view::{GameView, PlayerView};
@@ -43,6 +44,8 @@ pub(in crate::bot) struct GameMachine {
     stream: StreamState,
     /// `None` until the first `gameFull`.
     play: Option<ActiveGame>,
+    /// When to abort a game that we cannot play, and that is in its quiet start.
+    abort_at: Option<Instant>,
     rejections: u32,
     rejected_since: Option<Instant>,
     dormant: bool,
@@ -58,6 +61,7 @@ impl GameMachine {
             created: now,
             stream: StreamState::new(now),
             play: None,
+            abort_at: None,
             rejections: 0,
             rejected_since: None,
             dormant: false,
@@ -70,8 +74,17 @@ impl GameMachine {
 
     /// Takes one input. After [`GameAction::End`] the machine is not to be used again.
     pub fn handle(&mut self, input: GameInput, cx: &mut GameContext) {
-        if let Err(ending) = self.apply(input, cx) {
+        if self.abort_at.is_none()
+            && let Err(ending) = self.apply(input, cx)
+        {
             return cx.act(GameAction::End(ending));
+        }
+        if let Some(at) = self.abort_at {
+            if cx.due(at) {
+                cx.act(GameAction::Update(GameUpdate::NeedsAbort));
+                cx.act(GameAction::End(Ending::Unplayable));
+            }
+            return;
         }
         let dormant = match &mut self.play {
             Some(play) => play.advance(&mut self.stream, cx),
@@ -157,7 +170,10 @@ impl GameMachine {
     ) -> Result<(), Ending> {
         let source = match (self.stream.opened(cx.now()), &self.play) {
             (_, None) => {
-                self.play = Some(self.begin(&full, cx)?);
+                match self.our_side(&full) {
+                    Ok((us, start)) => self.play = Some(self.begin(&full, us, start, cx)),
+                    Err(reason) => return self.leave(&full.state, &reason, cx),
+                }
                 StateSource::First
             }
             (true, _) => StateSource::OvertakenSnapshot,
@@ -194,16 +210,24 @@ impl GameMachine {
         Ok(())
     }
 
-    fn begin(&self, full: &GameFull, cx: &mut GameContext) -> Result<ActiveGame, Ending> {
-        let (us, start) = self.our_side(full).map_err(|reason| {
-            // Resigning could throw away a game that the operator means to play by other means.
-            warn!(game = %self.info.id, "leaving this game alone: {reason}");
-            let plies = full.state.moves.split_ascii_whitespace().count();
-            if plies < 2 && full.state.status.is_live() {
-                cx.act(GameAction::Update(GameUpdate::NeedsAbort));
-            }
-            Ending::Unplayable
-        })?;
+    /// Aborts the game if that is still possible. Resigning could throw away a game that the
+    /// operator means to play by other means.
+    fn leave(&mut self, state: &GameState, reason: &str, cx: &GameContext) -> Result<(), Ending> {
+        warn!(game = %self.info.id, "leaving this game alone: {reason}");
+        if state.moves.split_ascii_whitespace().count() >= 2 || !state.status.is_live() {
+            return Err(Ending::Unplayable);
+        }
+        self.abort_at = Some(QuietStart::new(state, cx).map_or(cx.now(), |quiet| quiet.until));
+        Ok(())
+    }
+
+    fn begin(
+        &self,
+        full: &GameFull,
+        us: Color,
+        start: Position,
+        cx: &mut GameContext,
+    ) -> ActiveGame {
         let board = Board::new(self.info.id.clone(), full, us, start, cx.now());
         let (opponent, time_control) = (&board.opponent, board.time_control);
         let user = opponent.id.as_ref().map(UserId::as_str);
@@ -219,12 +243,8 @@ impl GameMachine {
             time_control,
             against_bot: opponent.is_bot(),
         }));
-        Ok(ActiveGame::new(
-            board,
-            chosen.unwrap_or(usual),
-            self.seed,
-            cx,
-        ))
+        let quiet_start = QuietStart::new(&full.state, cx);
+        ActiveGame::new(board, quiet_start, chosen.unwrap_or(usual), self.seed, cx)
     }
 
     /// Our colour and the first position, or why there are none.

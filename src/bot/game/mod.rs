@@ -21,6 +21,7 @@ mod machine;
 mod messages;
 mod notes;
 mod offers;
+mod quiet_start;
 mod stream;
 #[cfg(test)]
 mod tests;

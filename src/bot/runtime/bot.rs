@@ -90,6 +90,12 @@ impl Bot {
         Self { setup, ..self }
     }
 
+    /// For a sandbox whose opponents have no stream to open, and so cannot miss a first move.
+    pub(crate) fn without_first_move_wait(mut self) -> Self {
+        self.timings.first_move_wait = std::time::Duration::ZERO;
+        self
+    }
+
     #[cfg(feature = "test-support")]
     pub fn timings(self, timings: Timings) -> Self {
         Self { timings, ..self }

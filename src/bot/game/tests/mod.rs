@@ -3,6 +3,7 @@
 mod moves;
 mod opponents;
 mod pace;
+mod quiet_start;
 mod streams;
 mod thinking;
 
@@ -57,7 +58,11 @@ impl GameFixture {
         let mut bot = Self {
             machine: GameMachine::new(info, me, GameSetup::default(), 1, now),
             settings,
-            timings: Timings::default(),
+            // The tests in `quiet_start` turn the wait on.
+            timings: Timings {
+                first_move_wait: Duration::ZERO,
+                ..Timings::default()
+            },
             now,
             wake: None,
             network,
