@@ -63,6 +63,8 @@ pub(super) enum Priority {
     High,
     Normal,
     Low,
+    /// Correspondence games. There can be hundreds, so they leave most of the burst to the clocks.
+    Background,
 }
 
 impl Priority {
@@ -81,6 +83,7 @@ impl Priority {
             Self::High => 0.2,
             Self::Normal => 0.4,
             Self::Low => 0.55,
+            Self::Background => 0.8,
         }
     }
 }
@@ -294,7 +297,7 @@ mod tests {
     }
 
     #[test]
-    fn an_empty_bucket_serves_the_nearest_flag_first_and_chat_last() {
+    fn an_empty_bucket_serves_the_nearest_flag_first_and_correspondence_last() {
         let now = Instant::now();
         let deadline = |seconds| Priority::deadline(seconds * SECOND);
         let order = [
@@ -304,6 +307,7 @@ mod tests {
             deadline(600),
             Priority::Normal,
             Priority::Low,
+            Priority::Background,
         ];
         let paid = order.map(|priority| {
             let mut budget = budget("", now);

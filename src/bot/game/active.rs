@@ -110,7 +110,7 @@ impl ActiveGame {
 
     pub fn retry_timing(&self, now: Instant) -> RetryTiming {
         self.time
-            .retry_timing(self.watchdog.flag_fall_at(&self.board), now)
+            .retry_timing(&self.board, self.watchdog.flag_fall_at(&self.board), now)
     }
 
     /// Takes a state from the stream.

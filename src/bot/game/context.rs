@@ -12,6 +12,9 @@ use crate::bot::view::Queued;
 use crate::lichess::Command;
 use crate::settings::Settings;
 
+/// With less time than this to its flag, a correspondence game counts as a running clock.
+const CORRESPONDENCE_URGENCY: Duration = Duration::from_secs(300);
+
 pub(in crate::bot) struct GameContext<'a> {
     pub alarm: Alarm,
     pub settings: &'a Settings,
@@ -31,6 +34,19 @@ pub(super) struct RetryTiming {
     pub slack: Duration,
     pub lag: Duration,
     pub shortest_timeout: Duration,
+    pub is_correspondence: bool,
+}
+
+impl RetryTiming {
+    /// The priority of a move or a stream that has `waited` for a token.
+    pub fn priority(self, waited: Duration) -> Priority {
+        let slack = self.slack;
+        if self.is_correspondence && slack > CORRESPONDENCE_URGENCY {
+            Priority::Background
+        } else {
+            Priority::Deadline { slack, waited }
+        }
+    }
 }
 
 impl GameContext<'_> {

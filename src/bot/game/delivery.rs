@@ -12,7 +12,7 @@ use super::context::{GameContext, RetryTiming};
 use super::messages::{GameAction, OperationId};
 use super::stream::StreamState;
 use super::watchdog::Watchdog;
-use crate::bot::budget::{Priority, RequestKind};
+use crate::bot::budget::RequestKind;
 use crate::lichess::Error;
 
 /// After this many refusals in a position that the server confirms, another legal move is tried:
@@ -147,8 +147,8 @@ impl Delivery {
             }
             _ => return false,
         };
-        let (slack, waited) = (timing.slack, now.saturating_duration_since(since));
-        if !cx.try_spend(RequestKind::Move, Priority::Deadline { slack, waited }) {
+        let waited = now.saturating_duration_since(since);
+        if !cx.try_spend(RequestKind::Move, timing.priority(waited)) {
             return false;
         }
         let mut timeout = cx.timeout(self.timeouts, timing);

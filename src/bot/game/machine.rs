@@ -13,11 +13,16 @@ use super::stream::StreamState;
 use super::time;
 use crate::bot::view::{GameView, PlayerView};
 use crate::engine::Level;
-use crate::lichess::{Error, GameEvent, GameFull, GameInfo, GameState, Player, UserId, printable};
+use crate::lichess::{
+    Error, GameEvent, GameFull, GameInfo, GameState, Player, Speed, UserId, printable,
+};
 use crate::rules::{Color, Position, RuleSet};
 
 /// The time assumed on our clock until the first `gameFull`.
 const UNKNOWN_CLOCK: Duration = Duration::from_secs(10);
+
+/// Until then, a longer clock counts as this long.
+const LONG_CLOCK: Duration = Duration::from_secs(3600);
 
 /// A game is given up after this many refused opens or unreplayable snapshots in a row, if they
 /// span at least `Timings::overdue`.
@@ -86,23 +91,29 @@ impl GameMachine {
             }
             return;
         }
-        let dormant = match &mut self.play {
-            Some(play) => play.advance(&mut self.stream, cx),
-            None => cx.due(self.created + UNKNOWN_CLOCK + cx.timings.overdue),
-        };
+        let dormant = (self.play.as_mut()).map(|play| play.advance(&mut self.stream, cx));
+        self.stream.advance(self.retry_timing(cx), cx);
+        // The wait for a token does not count, since it can be long among many games.
+        let dormant = dormant.unwrap_or_else(|| {
+            (self.stream.first_asked)
+                .is_some_and(|at| cx.due(at + UNKNOWN_CLOCK + cx.timings.overdue))
+        });
         if std::mem::replace(&mut self.dormant, dormant) != dormant {
             cx.act(GameAction::Update(GameUpdate::Dormant(dormant)));
         }
-        self.stream.advance(self.retry_timing(cx), cx);
     }
 
     fn retry_timing(&self, cx: &GameContext) -> RetryTiming {
         if let Some(play) = &self.play {
             return play.retry_timing(cx.now());
         }
-        let clock = (self.info.seconds_left).map(|seconds| Duration::from_secs(seconds.min(3600)));
+        // An unlimited game has the speed of correspondence, and no time left to report.
+        let is_correspondence = self.info.speed == Speed::Correspondence;
+        let clock = (self.info.seconds_left.map(Duration::from_secs))
+            .or(is_correspondence.then_some(LONG_CLOCK))
+            .map(|clock| clock.min(LONG_CLOCK));
         let flag = self.created + clock.unwrap_or(UNKNOWN_CLOCK);
-        let mut timing = time::retry_timing(&cx.network.lag, flag, cx.now());
+        let mut timing = time::retry_timing(&cx.network.lag, flag, is_correspondence, cx.now());
         // An unmeasured link may be slow, so lengthen the time-out as far as the clock allows.
         if cx.network.lag.measured(cx.now()).is_none() {
             let clock = clock.unwrap_or(Duration::MAX);

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::context::{GameContext, RetryTiming};
 use super::messages::GameAction;
-use crate::bot::budget::{Priority, RequestKind};
+use crate::bot::budget::RequestKind;
 use crate::lichess::Error;
 
 /// A stream that stays open this long resets the back-off.
@@ -27,6 +27,8 @@ pub(super) struct StreamState {
     /// When the stream that we read opened, or `None` if it has ended.
     open_since: Option<Instant>,
     opening: Option<Opening>,
+    /// When the first stream was requested.
+    pub first_asked: Option<Instant>,
     /// When the last line arrived, keep-alives included.
     heard: Instant,
     /// When an attempt last failed, or its stream ended.
@@ -46,6 +48,7 @@ impl StreamState {
             snapshot: None,
             open_since: None,
             opening: None,
+            first_asked: None,
             heard: now,
             failed_at: now,
             attempts: 0,
@@ -114,9 +117,10 @@ impl StreamState {
         // The first retry is immediate, and the back-off starts with the second.
         let wait = cx.backoff(self.attempts.saturating_sub(1), timing);
         if cx.due(self.failed_at + wait)
-            && cx.try_spend(RequestKind::GameStream, Priority::deadline(timing.slack))
+            && cx.try_spend(RequestKind::GameStream, timing.priority(Duration::ZERO))
         {
             self.attempts += 1;
+            self.first_asked.get_or_insert(cx.now());
             self.opening = Some(Opening {
                 asked: cx.now(),
                 overtaken: false,

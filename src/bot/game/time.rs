@@ -106,8 +106,8 @@ impl Measurements {
         delay.filter(|&delay| delay > STALE && !board.is_correspondence())
     }
 
-    pub fn retry_timing(&self, flag: Instant, now: Instant) -> RetryTiming {
-        retry_timing(&self.lag, flag, now)
+    pub fn retry_timing(&self, board: &Board, flag: Instant, now: Instant) -> RetryTiming {
+        retry_timing(&self.lag, flag, board.is_correspondence(), now)
     }
 
     pub fn turn_times(&self, board: &Board, cx: &GameContext) -> TurnTimes {
@@ -184,10 +184,16 @@ impl Measurements {
     }
 }
 
-pub(super) fn retry_timing(lag: &Lag, flag: Instant, now: Instant) -> RetryTiming {
+pub(super) fn retry_timing(
+    lag: &Lag,
+    flag: Instant,
+    is_correspondence: bool,
+    now: Instant,
+) -> RetryTiming {
     RetryTiming {
         slack: flag.max(now) - flag.min(now),
         lag: lag.typical(now),
         shortest_timeout: lag.shortest_timeout(now),
+        is_correspondence,
     }
 }

@@ -208,3 +208,50 @@ fn a_token_that_may_not_play_ends_the_game_after_three_attempts() {
     bot.wait_for_open();
     assert_eq!(bot.input(forbidden()), "forbidden");
 }
+
+/// How long a game with a running clock waits for its stream, as the last of a replay that begins
+/// with `idle` games like `entry`.
+fn wait_behind(idle: usize, entry: &Value) -> Duration {
+    let mut bot = GameFixture::new("");
+    let (start, me) = (bot.now, || "me".parse().unwrap());
+    let running = json!({"gameId": "running", "speed": "blitz", "secondsLeft": 170});
+    let entries = std::iter::repeat_n(entry, idle).chain([&running]);
+    let new = |entry: &Value| from_value(entry.clone()).unwrap();
+    let mut waiting: Vec<_> = entries
+        .map(|entry| GameMachine::new(new(entry), me(), GameSetup::default(), 1, start))
+        .collect();
+    loop {
+        let (last, mut wakes) = (waiting.len() - 1, Vec::new());
+        for (index, machine) in waiting.iter_mut().enumerate() {
+            std::mem::swap(&mut bot.machine, machine);
+            let opens = bot.input(GameInput::Tick).contains("open");
+            std::mem::swap(&mut bot.machine, machine);
+            if opens && index == last {
+                return bot.now - start;
+            }
+            wakes.extend(bot.wake);
+        }
+        bot.now = wakes.into_iter().min().expect("a game that waits");
+    }
+}
+
+#[test]
+fn a_running_clock_never_waits_behind_correspondence_streams() {
+    let unlimited = json!({"gameId": "idle", "speed": "correspondence"});
+    let by_the_day = json!({"gameId": "idle", "speed": "correspondence", "secondsLeft": 172_800});
+    let waits = [&unlimited, &by_the_day].map(|entry| [50, 100].map(|n| wait_behind(n, entry)));
+    assert_eq!(waits, [[Duration::ZERO; 2]; 2]);
+}
+
+#[test]
+fn a_correspondence_game_reopens_its_stream_last_unless_its_flag_is_near() {
+    for (millis, waits) in [(172_800_000, true), (60_000, false)] {
+        let mut bot = GameFixture::new("");
+        (bot.full["clock"], bot.full["daysPerTurn"]) = (Value::Null, 2.into());
+        bot.set("wtime", millis);
+        bot.open("e2e4 e7e5 g1f3");
+        let mut alarm = Alarm::new(bot.now);
+        while (bot.network.budget).try_spend(RequestKind::Chat, Priority::Low, &mut alarm) {}
+        assert_eq!(bot.input(GameInput::StreamLost(None)).is_empty(), waits);
+    }
+}
