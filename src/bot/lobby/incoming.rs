@@ -424,7 +424,10 @@ impl IncomingChallenges {
 
 /// How many of the `accepted` challenges the server drops for `newer`, unless our accept came first.
 fn accepted_before(accepted: &[AcceptedChallenge], newer: &Challenge) -> usize {
-    (accepted.iter().filter(|older| replaces(newer, &older.challenge))).count()
+    (accepted
+        .iter()
+        .filter(|older| replaces(newer, &older.challenge)))
+    .count()
 }
 
 fn for_now(cause: &str) -> DeclineCause {

@@ -232,7 +232,12 @@ impl Lobby {
         // A rematch can start under another id, and then takes the oldest slot for that opponent.
         let may_be_rematch = !self.outgoing.has_closed(&game.id);
         let reserved = (self.take_slot(|id, _| id.is_some_and(|id| id.game() == game.id), cx))
-            .or_else(|| self.take_slot(|_, slot| may_be_rematch && slot.opponent == game.opponent.id, cx));
+            .or_else(|| {
+                self.take_slot(
+                    |_, slot| may_be_rematch && slot.opponent == game.opponent.id,
+                    cx,
+                )
+            });
         if let Some(arena) = game.tournament_id.clone() {
             self.arenas.paired(arena, &mut self.outbox, cx);
         }

@@ -12,7 +12,9 @@ use super::recent::Recent;
 use super::slots::SlotHolder;
 use crate::bot::budget::{Priority, RequestKind, move_rate};
 use crate::bot::policy::controls::Controls;
-use crate::bot::policy::matchmaking::{self, ChallengeOutcome, Exclusions, Matchmaker, MatchmakingState, Proposal};
+use crate::bot::policy::matchmaking::{
+    self, ChallengeOutcome, Exclusions, Matchmaker, MatchmakingState, Proposal,
+};
 use crate::lichess::{Account, Challenge, ChallengeId, DeclineReason, Error, GameId, UserId};
 
 /// That matchmaking finds nobody is logged at most this often.
@@ -99,7 +101,10 @@ impl OutgoingChallenges {
     /// A bot that challenges us wants a game, so its `later` counts for nothing, whether that comes
     /// before its challenge or after it.
     pub fn challenged_by(&mut self, challenge: &Challenge, cx: &mut LobbyContext) {
-        let Some(user) = challenge.challenger_id().filter(|_| challenge.is_from_bot()) else {
+        let Some(user) = challenge
+            .challenger_id()
+            .filter(|_| challenge.is_from_bot())
+        else {
             return;
         };
         for sent in (self.sent.iter_mut()).filter(|sent| sent.is_to(user) && !sent.is_crossed) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::wire::{CallId, WireLine, WireReply, WireRequest};
-use crate::lichess::{ChallengeId, Error, GameId};
+use crate::lichess::{ChallengeId, DeclineReason, Error, GameId};
 
 #[derive(Debug)]
 pub(super) enum Scheduled {
@@ -35,8 +35,21 @@ pub(super) enum ServerEvent {
     KeepAlive,
     /// Somebody wants a game.
     Visitor,
-    /// The other side of a challenge acts on it.
-    ChallengeDue(ChallengeId),
+    Challenge(ChallengeStep),
+}
+
+/// What another player does about a challenge.
+#[derive(Debug)]
+pub(super) enum ChallengeStep {
+    Accept(ChallengeId),
+    Decline(ChallengeId, DeclineReason),
+    Withdraw(ChallengeId),
+    /// Its sender sends another in its place.
+    Repeat(ChallengeId),
+    /// Its recipient, who has not seen it yet, challenges us.
+    Cross(ChallengeId, String),
+    /// By now the two crossed challenges have been settled.
+    AuditCrossing(ChallengeId),
 }
 
 pub(super) struct Agenda {

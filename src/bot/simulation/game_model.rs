@@ -67,6 +67,8 @@ pub(super) struct GameModel {
     length: usize,
     style: Style,
     claimable: bool,
+    /// When the opponent's client has opened its stream.
+    opponent_listens_from: Instant,
     pub stream: Option<CallId>,
     pending: Option<PendingStream>,
     instant: InstantPlayer,
@@ -130,6 +132,7 @@ impl GameModel {
             },
             style,
             claimable: false,
+            opponent_listens_from: agenda.now + agenda.log_seconds(0.005, 1.0),
             stream: None,
             pending: None,
             instant,
@@ -170,6 +173,12 @@ impl GameModel {
             .check(has_cause, Violation::HealthyStreamReopened, || {
                 self.describe()
             });
+    }
+
+    /// A move, a command or a line of chat has arrived.
+    pub fn audit_first_request(&self, env: &mut Environment) {
+        let is_heard = self.plies() > 0 || env.agenda.now >= self.opponent_listens_from;
+        (env.tally).check(is_heard, Violation::SentTooSoon, || self.describe());
     }
 
     /// Takes the snapshot and closes the old stream. The new one is subscribed a little later, and

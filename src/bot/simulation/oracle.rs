@@ -6,6 +6,8 @@
 
 use std::time::{Duration, Instant};
 
+use super::tally::Tally;
+
 /// What a reply at once costs beyond the lag: the shortest search, and the clock's rounding.
 const INSTANT_REPLY: f64 = 0.02;
 
@@ -29,6 +31,21 @@ pub(super) struct Disturbance {
     pub lasts: Duration,
     /// Whether nothing tells the bot of it.
     pub silent: bool,
+}
+
+/// A moment, kept as the number of disturbances before it, or `None` if one was still being felt.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Calm(Option<u64>);
+
+impl Calm {
+    pub fn new(is_calm: bool, tally: &Tally) -> Self {
+        Self(is_calm.then_some(tally.disturbances))
+    }
+
+    /// Whether nothing has disturbed the bot from that moment on.
+    pub fn has_lasted(self, tally: &Tally) -> bool {
+        self.0 == Some(tally.disturbances)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -33,6 +33,7 @@ pub(super) enum GameSource {
 pub(super) struct Scenario {
     pub settings: Settings,
     pub source: GameSource,
+    pub correspondence_games: u32,
     pub round_trip: Duration,
     /// The mean time between visitors, and between disturbances.
     pub visitor_interval: Duration,
@@ -56,6 +57,11 @@ impl Scenario {
         Self {
             settings: Settings::isolated("http://127.0.0.1", token, &toml).expect("valid settings"),
             source,
+            correspondence_games: if agenda.chance(0.1) {
+                agenda.rng.u32(1..=100)
+            } else {
+                0
+            },
             round_trip: agenda.log_seconds(0.005, 2.0),
             visitor_interval: match source {
                 GameSource::Matchmaking => agenda.seconds(200.0, 400.0),

@@ -24,6 +24,14 @@ pub enum Violation {
     UnsearchedMove,
     /// An undisturbed game was played with next to no thinking.
     NoThinking,
+    /// Something was sent in a new game before the opponent's stream had opened.
+    SentTooSoon,
+    /// Two crossed challenges made no game, or two.
+    CrossedChallenges,
+    /// A challenge was accepted or cancelled long after a newer one had replaced it.
+    ReplacedChallengeKept,
+    /// A correspondence game's stream was opened while a real-time game waited for its own.
+    CorrespondenceFirst,
     ChatDropped,
     /// A slot was held with no game and no challenge behind it.
     SlotLeftOver,

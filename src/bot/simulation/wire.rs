@@ -15,7 +15,7 @@ pub(super) enum WireRequest {
     /// With the ply that the move was chosen for, which the real API does not carry.
     Move(GameId, Move, usize),
     Command(GameId, Command),
-    Chat,
+    Chat(GameId),
     Ping,
 }
 

@@ -63,7 +63,10 @@ fn a_pause_cancels_matchmakings_challenge_and_holds_nothing_against_its_recipien
     );
     assert_eq!(bot.input(created()), "cancel a");
     assert_eq!(bot.input(done()) + &bot.pass(600 * SECOND), "");
-    assert_eq!(bot.input(controls(false, &[])) + &bot.pass(3 * SECOND), "bots");
+    assert_eq!(
+        bot.input(controls(false, &[])) + &bot.pass(3 * SECOND),
+        "bots"
+    );
     assert_eq!(bot.input(online()), "challenge bot1");
 }
 

@@ -123,5 +123,8 @@ fn a_game_from_the_first_of_two_challenges_leaves_the_second_its_slot() {
     bot.event("challenge", challenge("a", "me", "ann"));
     bot.event("challenge", challenge("b", "me", "ann"));
     bot.started("a", "ann");
-    assert_eq!((bot.used(), bot.pass(28 * SECOND).as_str()), (2, "cancel b"));
+    assert_eq!(
+        (bot.used(), bot.pass(28 * SECOND).as_str()),
+        (2, "cancel b")
+    );
 }

@@ -37,6 +37,10 @@ impl fmt::Display for Exclusions {
             Exclusion::Cooldown => format!("{count} that recently declined or did not answer"),
         });
         let online: usize = self.0.values().sum();
-        write!(f, "of {online} online, {}", Vec::from_iter(parts).join(", "))
+        write!(
+            f,
+            "of {online} online, {}",
+            Vec::from_iter(parts).join(", ")
+        )
     }
 }

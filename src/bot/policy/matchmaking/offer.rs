@@ -39,7 +39,10 @@ pub enum ChallengeOutcome {
 impl ChallengeOutcome {
     /// Whether the opponent may just have been waiting for an answer of its own.
     pub fn means_busy(&self) -> bool {
-        matches!(self, Self::Declined(Some(DeclineReason::Later)) | Self::Unanswered)
+        matches!(
+            self,
+            Self::Declined(Some(DeclineReason::Later)) | Self::Unanswered
+        )
     }
 }
 

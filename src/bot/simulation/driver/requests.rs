@@ -177,9 +177,10 @@ impl Driver {
         match self.chat.next(&mut self.network.budget, alarm) {
             Some(message) => {
                 self.chat_in_flight = true;
+                let request = WireRequest::Chat(message.game.clone());
                 self.send(
                     Caller::Chat(message),
-                    WireRequest::Chat,
+                    request,
                     self.timings.request_timeout,
                     env,
                 );

@@ -1,34 +1,32 @@
 //! The server: its proxy's limit, the event stream, challenges, an arena and the games.
 
+mod challenges;
+mod correspondence;
+
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, from_value, json};
+use serde_json::{from_value, json};
 
+use self::challenges::{Crossing, OpenChallenge};
+use self::correspondence::IdleGame;
 use super::agenda::ServerEvent;
 use super::game_model::{Environment, GameModel, refused};
-use super::oracle::Disturbance;
+use super::oracle::{Calm, Disturbance};
 use super::scenario::{GameSource, Scenario, draw_clock};
 use super::tally::Violation;
 use super::wire::{CallId, WireLine, WireReply, WireRequest};
 use crate::bot::lobby::{Duty, LobbyRequest};
-use crate::lichess::{Challenge, ChallengeId, Error, Event, GameId, TimeControl};
+use crate::lichess::{ChallengeId, Error, Event, GameId};
 use crate::token_bucket::TokenBucket;
 
 pub(super) const ARENA: &str = "arena001";
 const GAMES_A_RUN: u64 = 25;
+const LONGEST_LIST: usize = 50;
 const KEEP_ALIVE: Duration = Duration::from_secs(7);
 
 /// The front proxy: 3 requests a second, and a burst of 20.
 const PROXY: (u32, Duration) = (20, Duration::from_nanos(333_333_334));
-
-#[derive(Debug)]
-struct OpenChallenge {
-    challenge: Challenge,
-    is_ours: bool,
-    /// Whether the bot can know of it: ours are lost with both their reply and their echo.
-    is_known: bool,
-}
 
 pub(super) struct ServerModel {
     source: GameSource,
@@ -39,6 +37,12 @@ pub(super) struct ServerModel {
     pub refuses_streams_until: Instant,
     pub events: Option<CallId>,
     challenges: BTreeMap<ChallengeId, OpenChallenge>,
+    /// Challenges that a newer one has replaced, and when.
+    replaced: BTreeMap<ChallengeId, (Instant, Calm)>,
+    crossings: Vec<Crossing>,
+    idle: BTreeMap<GameId, IdleGame>,
+    /// Real-time games whose first stream has not been asked for, and when they started.
+    unopened: BTreeMap<GameId, (Instant, Calm)>,
     live: BTreeMap<GameId, GameModel>,
     finished: BTreeMap<GameId, GameModel>,
     in_arena: bool,
@@ -61,6 +65,13 @@ impl ServerModel {
             refuses_streams_until: env.agenda.now,
             events: None,
             challenges: BTreeMap::new(),
+            replaced: BTreeMap::new(),
+            crossings: Vec::new(),
+            idle: (0..scenario.correspondence_games)
+                .map(IdleGame::new)
+                .map(|game| (game.info.id.clone(), game))
+                .collect(),
+            unopened: BTreeMap::new(),
             live: BTreeMap::new(),
             finished: BTreeMap::new(),
             in_arena: scenario.source == GameSource::Arena,
@@ -84,7 +95,10 @@ impl ServerModel {
     }
 
     pub fn game_streams(&self) -> Vec<CallId> {
-        self.live.values().filter_map(|game| game.stream).collect()
+        let idle = self.idle.values().map(|game| game.stream);
+        (self.live.values().map(|game| game.stream).chain(idle))
+            .flatten()
+            .collect()
     }
 
     pub fn disturb(&mut self, what: Disturbance, env: &Environment) {
@@ -109,7 +123,7 @@ impl ServerModel {
                 env.agenda.for_server(KEEP_ALIVE, ServerEvent::KeepAlive);
             }
             ServerEvent::Visitor => self.visitor(env),
-            ServerEvent::ChallengeDue(id) => self.challenge_due(&id, env),
+            ServerEvent::Challenge(step) => self.challenge_step(step, env),
         }
         while let Some(id) =
             (self.live.iter().find(|(_, game)| !game.is_live())).map(|(id, _)| id.clone())
@@ -132,14 +146,32 @@ impl ServerModel {
         }
         let admitted = self.proxy.take(now);
         let is_bunched = env.link.is_unsteady(now);
-        if let WireRequest::OpenGame(id) = &request {
-            self.game(id).audit_reopening(env);
+        match &request {
+            WireRequest::OpenGame(id) if !self.idle.contains_key(id) => {
+                self.unopened.remove(id);
+                self.game(id).audit_reopening(env)
+            }
+            WireRequest::Move(id, ..) | WireRequest::Command(id, _) | WireRequest::Chat(id)
+                if !self.idle.contains_key(id) =>
+            {
+                self.game(id).audit_first_request(env)
+            }
+            _ => {}
         }
         (env.tally).check(admitted || is_bunched, Violation::RateLimited, || {
             format!("{request:?}")
         });
         let reply = match request {
             _ if !admitted => Err(rate_limited()),
+            WireRequest::OpenGame(id) if self.idle.contains_key(&id) => {
+                self.audit_idle_stream(env);
+                if now >= self.refuses_streams_until
+                    && let Some(game) = self.idle.get_mut(&id)
+                {
+                    return game.open_stream(call, env);
+                }
+                Err(rate_limited())
+            }
             WireRequest::OpenGame(id) if now < self.refuses_streams_until => {
                 let (lasts, round_trip) =
                     (self.refuses_streams_until - now, env.link.round_trip(now));
@@ -162,7 +194,7 @@ impl ServerModel {
                 self.game(&id).command(command, env).map(|()| WireReply::Ok)
             }
             WireRequest::Lobby(request) => self.lobby_request(request, env),
-            WireRequest::Chat | WireRequest::Ping => Ok(WireReply::Ok),
+            WireRequest::Chat(_) | WireRequest::Ping => Ok(WireReply::Ok),
         };
         env.link.reply(call, reply, env.agenda);
     }
@@ -178,32 +210,28 @@ impl ServerModel {
         };
         Ok(match request {
             LobbyRequest::GameList { .. } => {
-                WireReply::Games(self.live.values().map(GameModel::list_entry).collect())
+                let idle = self.idle.values().map(|game| game.info.clone());
+                let games = self.live.values().map(GameModel::list_entry).chain(idle);
+                WireReply::Games(games.take(LONGEST_LIST).collect())
             }
             LobbyRequest::Account => WireReply::Accounts(vec![account("me".to_owned())]),
             LobbyRequest::Bots if self.is_closing => WireReply::Accounts(Vec::new()),
             LobbyRequest::Bots => {
-                WireReply::Accounts((0..40).map(|n| account(format!("bot{n}"))).collect())
+                // Half of the ids sort before ours.
+                let ids = (0..20).flat_map(|n| [format!("bot{n}"), format!("zbot{n}")]);
+                WireReply::Accounts(ids.map(account).collect())
             }
             LobbyRequest::Create(offer) => {
-                let TimeControl::Clock { limit, increment } = offer.challenge().time_control else {
-                    return Err(refused("Invalid clock"));
-                };
-                let clock = (limit.as_secs(), increment.as_secs());
-                let challenge = self.challenge("me", offer.user.as_str(), "crazyhouse", clock, env);
-                // A late answer comes after the challenge should have been cancelled.
-                let delay = env.agenda.log_seconds(1.0, 300.0);
-                (env.agenda).for_server(delay, ServerEvent::ChallengeDue(challenge.id.clone()));
-                WireReply::Challenge(Box::new(challenge))
+                WireReply::Challenge(Box::new(self.create(&offer, env)?))
             }
             LobbyRequest::Accept(id) => {
-                let challenge = self.close(&id)?;
-                self.start(id.as_str(), &challenge, challenge.challenger_name(), env);
+                self.accept(&id, env)?;
                 WireReply::Ok
             }
             LobbyRequest::Duty(duty) => {
                 match duty {
-                    Duty::Decline(id, _) | Duty::Cancel(id) => drop(self.close(&id)?),
+                    Duty::Decline(id, _) => self.decline(&id, env)?,
+                    Duty::Cancel(id) => self.cancel(&id, env)?,
                     Duty::Abort(_) => return Err(refused("Every game here is crazyhouse")),
                     Duty::LeaveArena(_) => self.in_arena = false,
                 }
@@ -217,9 +245,11 @@ impl ServerModel {
             env.link.line(old, WireLine::End, env.agenda);
         }
         env.link.open(call, WireReply::Ok, env.agenda);
-        let games = (self.live.values()).map(|game| Event::GameStart {
-            game: game.info.clone(),
-        });
+        let mut games: Vec<_> = (self.live.values().map(|game| game.info.clone()))
+            .chain(self.idle.values().map(|game| game.info.clone()))
+            .collect();
+        env.agenda.rng.shuffle(&mut games);
+        let games = games.into_iter().map(|game| Event::GameStart { game });
         let incoming = self.challenges.values().filter(|open| !open.is_ours);
         let challenges = incoming.map(|open| Event::Challenge {
             challenge: open.challenge.clone(),
@@ -233,90 +263,16 @@ impl ServerModel {
         if self.is_closing {
             return;
         }
-        let (name, clock) = (format!("user{}", self.ids), draw_clock(env.agenda));
+        let name = format!("user{}", self.ids);
         if self.source != GameSource::Arena {
-            let variant = if env.agenda.chance(0.1) {
-                "standard"
-            } else {
-                "crazyhouse"
-            };
-            let challenge = self.challenge(&name, "me", variant, clock, env);
-            if env.agenda.chance(0.5) {
-                let patience = env.agenda.seconds(5.0, 60.0);
-                (env.agenda).for_server(patience, ServerEvent::ChallengeDue(challenge.id));
-            }
+            self.visitor_challenges(&name, env);
         } else if self.live.is_empty() && self.in_arena {
-            let id = self.new_id();
+            let (id, clock) = (self.new_id(), draw_clock(env.agenda));
             let clock = (Duration::from_secs(clock.0), Duration::from_secs(clock.1));
             self.add(GameModel::start(&id, &name, clock, Some(ARENA), env), env);
         }
         let wait = self.visitor_interval.mul_f64(2.0 * env.agenda.rng.f64());
         env.agenda.for_server(wait, ServerEvent::Visitor);
-    }
-
-    fn challenge(
-        &mut self,
-        from: &str,
-        to: &str,
-        variant: &str,
-        clock: (u64, u64),
-        env: &mut Environment,
-    ) -> Challenge {
-        let user = |id: &str| -> Value { json!({"id": id, "name": id}) };
-        let challenge: Challenge = from_value(json!({
-            "id": self.new_id(), "challenger": user(from), "destUser": user(to), "variant": {"key": variant},
-            "speed": "bullet", "timeControl": {"type": "clock", "limit": clock.0, "increment": clock.1},
-        }))
-        .expect("a challenge");
-        let is_ours = from == "me";
-        let is_known = !is_ours || env.link.outage(env.agenda.now).is_none();
-        self.announce(
-            Event::Challenge {
-                challenge: challenge.clone(),
-            },
-            env,
-        );
-        let open = OpenChallenge {
-            challenge: challenge.clone(),
-            is_ours,
-            is_known,
-        };
-        self.challenges.insert(challenge.id.clone(), open);
-        challenge
-    }
-
-    /// A visitor gives up, or a bot answers our challenge. Some never do.
-    fn challenge_due(&mut self, id: &ChallengeId, env: &mut Environment) {
-        let is_ours = self.challenges.get(id).is_some_and(|open| open.is_ours);
-        if is_ours && env.agenda.chance(0.2) {
-            return;
-        }
-        match self.close(id) {
-            Ok(challenge) if !is_ours => self.announce(Event::ChallengeCanceled { challenge }, env),
-            Ok(challenge) if env.agenda.chance(0.2) => {
-                self.announce(Event::ChallengeDeclined { challenge }, env)
-            }
-            Ok(challenge) => {
-                let opponent = challenge.dest_user.clone().unwrap_or_default().name;
-                self.start(id.as_str(), &challenge, opponent, env);
-            }
-            Err(_) => {}
-        }
-    }
-
-    fn close(&mut self, id: &ChallengeId) -> Result<Challenge, Error> {
-        let open = self.challenges.remove(id);
-        (open.map(|open| open.challenge))
-            .ok_or_else(|| Error::NotFound("No such challenge".to_owned()))
-    }
-
-    fn start(&mut self, id: &str, challenge: &Challenge, opponent: String, env: &mut Environment) {
-        if let TimeControl::Clock { limit, increment } = challenge.time_control {
-            self.add(
-                GameModel::start(id, &opponent, (limit, increment), None, env),
-                env,
-            );
-        }
     }
 
     fn add(&mut self, mut game: GameModel, env: &mut Environment) {
@@ -336,6 +292,8 @@ impl ServerModel {
             },
             env,
         );
+        self.unopened
+            .insert(game.info.id.clone(), (now, self.calm(env)));
         self.live.insert(game.info.id.clone(), game);
         let fastest = self
             .live
@@ -344,6 +302,23 @@ impl ServerModel {
             .count();
         env.tally
             .check(fastest <= 2, Violation::Overloaded, || fastest.to_string());
+    }
+
+    /// A correspondence game's stream is asked for, so no real-time game may be waiting for its own.
+    fn audit_idle_stream(&self, env: &mut Environment) {
+        for (id, &(started, calm)) in &self.unopened {
+            let holds = !has_had_time_to_act(started, calm, env);
+            (env.tally).check(holds, Violation::CorrespondenceFirst, || id.to_string());
+        }
+    }
+
+    /// Marks the present, to tell later whether the bot has been able to hear everything since.
+    fn calm(&self, env: &Environment) -> Calm {
+        let now = env.agenda.now;
+        let is_calm = self.events.is_some_and(|stream| env.link.is_open(stream))
+            && !env.link.is_unsteady(now)
+            && self.disturbance.is_none_or(|(_, until)| now >= until);
+        Calm::new(is_calm, env.tally)
     }
 
     fn announce(&self, event: Event, env: &mut Environment) {
@@ -361,6 +336,12 @@ impl ServerModel {
         self.ids += 1;
         format!("id{:06}", self.ids)
     }
+}
+
+/// Whether the bot, undisturbed, has heard of what happened at `moment`, and its request has had
+/// time to arrive. The event, a new connection and the request take 3.6 round trips at most.
+fn has_had_time_to_act(moment: Instant, calm: Calm, env: &Environment) -> bool {
+    calm.has_lasted(env.tally) && env.agenda.now > moment + 4 * env.link.usual_round_trip()
 }
 
 fn rate_limited() -> Error {
