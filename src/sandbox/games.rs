@@ -251,9 +251,7 @@ impl World {
         if !self.record.games[id].referee.is_live() && self.live.remove(id).is_some() {
             self.record_result(id);
             let game = &self.record.games[id];
-            let mut finish = wire::game_event("gameFinish", game, now);
-            let rating = self.options.rating_in_finish.then_some(game.bot_rating);
-            wire::add(&mut finish["game"], "rating", rating);
+            let finish = wire::game_event("gameFinish", game, now);
             if let Some(arena) = game.terms.tournament.clone().filter(|_| forfeited) {
                 // The server also pauses a player who did not show up.
                 self.record.arenas.retain(|joined| *joined != arena);

@@ -38,8 +38,6 @@ pub struct Options {
     pub flood_check: bool,
     /// Whether the filters of the list of games that need the search index switch to it.
     pub search_index: bool,
-    /// Whether `gameFinish` has the `rating` of the specification, which the recorded server lacks.
-    pub rating_in_finish: bool,
     /// How long a finished game takes to reach the search index.
     pub index_lag: Duration,
     /// How long `join` is refused after a first withdrawal from a running arena.
@@ -73,7 +71,6 @@ impl Default for Options {
             challenge_expiry: Duration::from_secs(20),
             flood_check: true,
             search_index: true,
-            rating_in_finish: false,
             index_lag: Duration::from_secs(300),
             arena_pause: Duration::from_secs(10),
             clock_offset_millis: 0,

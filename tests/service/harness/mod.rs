@@ -53,9 +53,8 @@ pub fn options() -> Options {
         keep_alive: Duration::from_millis(250),
         flag_grace: Duration::ZERO,
         stream_gap: Duration::ZERO,
-        // Unlike the recorded server: catch-up and the rating shown still depend on these two.
+        // Unlike the recorded server: catch-up still depends on it.
         search_index: false,
-        rating_in_finish: true,
         allows_takebacks: true,
         ..Options::default()
     }

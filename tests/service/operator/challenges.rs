@@ -184,3 +184,37 @@ async fn matchmaking_cancels_a_challenge_that_nobody_answers() {
     });
     assert_eq!(cancelled.await.terms.player.name, "Asleep");
 }
+
+#[tokio::test]
+async fn a_player_who_changes_the_clock_again_and_again_keeps_one_place_in_the_queue() {
+    let (sandbox, _home, bot) = online("[challenge]\nconcurrency = 1").await;
+    let running = sandbox.challenge(from("Ann"));
+    sandbox.moved(&running, 1).await;
+    sandbox.challenge(from("Bob"));
+    sandbox.challenge(from("Cy"));
+    let ids =
+        [1, 2, 3, 4, 5, 6].map(|minutes| sandbox.challenge(from("Bob").clock(60 * minutes, 1)));
+    bot.line_with("6+1").await;
+    sandbox.seat(&running).resign().unwrap();
+    sandbox.moved(&ids[5], 1).await;
+    let answers =
+        sandbox.read(|seen| (seen.count(Endpoint::Accept), seen.count(Endpoint::Decline)));
+    assert_eq!(answers, (2, 0));
+}
+
+#[tokio::test]
+async fn matchmaking_that_finds_nobody_says_why_once() {
+    let sandbox = sandbox().await;
+    sandbox.add_user(Player::bot("Giant").rating(2900), Answer::Ignore);
+    let home = Home::of(&sandbox);
+    home.write("bot.toml", MATCHMAKING);
+    let bot = home.spawn(&["run"]);
+    bot.line_with("of 1 online, 1 beyond matchmaking.rating_difference from our 2000")
+        .await;
+    sandbox
+        .wait("two more tries", |seen| {
+            seen.count(Endpoint::OnlineBots) >= 3
+        })
+        .await;
+    assert_eq!(bot.text().matches("finds no bot").count(), 1);
+}

@@ -6,6 +6,7 @@ mod challenges;
 mod chat_and_offers;
 mod commands;
 mod control;
+mod crossing;
 mod deployment;
 mod host;
 mod journald;
