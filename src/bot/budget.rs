@@ -24,6 +24,10 @@ const MOVE_SHARE: f64 = 0.9;
 /// A game is admitted as if it had this many moves, and both clocks ran out.
 const ADMITTED_MOVES: u32 = 70;
 
+/// A running game is expected to last at least this many more moves, at no more than this rate.
+const FEWEST_ADMITTED_MOVES: u32 = 25;
+const MAX_RUNNING_RATE: f64 = 2.0;
+
 /// With more time than this to its flag, one game is no more urgent than another.
 const COMFORTABLE: Duration = Duration::from_secs(30);
 
@@ -237,6 +241,19 @@ pub(super) fn move_rate(control: TimeControl) -> f64 {
     let clock = limit.as_secs_f64() + f64::from(ADMITTED_MOVES) * increment.as_secs_f64();
     // No bot is offered less than half a minute.
     f64::from(ADMITTED_MOVES) / (2.0 * clock.max(30.0))
+}
+
+/// The moves a second that a running game needs to reach the admitted length, given both clocks and
+/// the opponent's pace. It is capped, so that a scramble keeps out only other fast games.
+pub(super) fn running_move_rate(
+    moves_played: u32,
+    [ours, theirs]: [Duration; 2],
+    increment: Duration,
+    reply_time: Duration,
+) -> f64 {
+    let moves = (ADMITTED_MOVES.saturating_sub(moves_played)).max(FEWEST_ADMITTED_MOVES);
+    let time = ours + increment * moves + (reply_time * moves).min(theirs + increment * moves);
+    (f64::from(moves) / time.as_secs_f64()).min(MAX_RUNNING_RATE)
 }
 
 #[cfg(test)]

@@ -39,6 +39,15 @@ impl Lag {
         self.measured(now).unwrap_or(ASSUMED)
     }
 
+    /// The lag to plan a whole game with: the upper quartile, if that is more than the usual. Time
+    /// that a low estimate frees is spent for good, so jitter must not pull the estimate down.
+    pub fn planned(&self, now: Instant) -> Duration {
+        let mut sorted: Vec<_> = self.younger_than(MAX_AGE, now).collect();
+        sorted.sort_unstable();
+        let quartile = sorted.get(sorted.len().saturating_sub(1) * 3 / 4);
+        self.typical(now).max(quartile.copied().unwrap_or_default())
+    }
+
     pub fn worst(&self, now: Instant) -> Duration {
         (self.younger_than(MAX_SPIKE_AGE, now)).fold(self.typical(now), Duration::max)
     }
@@ -78,6 +87,13 @@ mod tests {
             after(&[900, 900, 900, 900, 20, 20], now).typical(now),
             20 * MS
         );
+    }
+
+    #[test]
+    fn two_quick_samples_or_one_spike_do_not_change_the_plan() {
+        let now = Instant::now();
+        let lag = after(&[100, 110, 90, 105, 900, 95, 105, 85, 80], now);
+        assert_eq!((lag.typical(now), lag.planned(now)), (85 * MS, 105 * MS));
     }
 
     #[test]

@@ -12,6 +12,9 @@ const OVERHEAD_MOVES: u32 = 30;
 const LONG_GAME_MOVES: u32 = 90;
 const FEWEST_MOVES_LEFT: u32 = 25;
 
+/// The round trips that are always kept in hand: two for each of two new connections, and jitter.
+const HANDSHAKE_ROUND_TRIPS: u32 = 5;
+
 /// The search of a move when there is no time to spare.
 const SHORTEST_SEARCH: Duration = Duration::from_millis(10);
 
@@ -54,6 +57,13 @@ pub struct ServerCosts {
     pub rate_limit: Option<RateLimit>,
 }
 
+impl ServerCosts {
+    /// The moves for which time is reserved.
+    pub fn moves_left(&self) -> u32 {
+        (LONG_GAME_MOVES.saturating_sub(self.moves_played)).max(FEWEST_MOVES_LEFT)
+    }
+}
+
 /// The token bucket that moves are paid from, in terms of time.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RateLimit {
@@ -91,13 +101,14 @@ impl TimeLimits {
     pub fn on_server(clock: Clock, costs: ServerCosts) -> TimeLimits {
         let clock = clock.bounded();
         let usable = clock.usable();
-        let moves_left =
-            (LONG_GAME_MOVES.saturating_sub(costs.moves_played)).max(FEWEST_MOVES_LEFT);
+        let moves_left = costs.moves_left();
         let cost = costs.lag + SHORTEST_SEARCH + ROUNDING;
         let gain = clock.increment.saturating_sub(cost);
         // Even where the increment pays for the lag, a lost request must not cost the game.
         let one_retry = (8 * costs.lag + Duration::from_secs(2)).min(usable / 2);
-        let reserve = (cost.saturating_sub(clock.increment) * moves_left).max(one_retry);
+        let reserve = (cost.saturating_sub(clock.increment) * moves_left)
+            .max(one_retry)
+            .max(HANDSHAKE_ROUND_TRIPS * costs.lag);
         let spare = usable.saturating_sub(reserve);
         // Where lag takes most of the clock, the rest is spent within a game of median length.
         let moves = match reserve > spare {
@@ -106,12 +117,18 @@ impl TimeLimits {
         };
         let mut limits = TimeLimits::share(spare, gain, moves);
         if let Some(rate) = costs.rate_limit {
-            let unpaid = rate.period.saturating_sub(clock.increment) * moves_left;
+            // One token is left for a request that is not a move.
+            let unpaid = rate.period.saturating_sub(clock.increment) * (moves_left + 1);
             let spare = usable.saturating_sub(unpaid.saturating_sub(rate.credit));
-            // What a full bucket leaves to spare is little, and is best spent early.
+            // The token bucket allows little extra thinking, so spend it in the opening.
             let paid = TimeLimits::share(spare, gain, params::time_moves() as u32 / 2);
-            limits.soft = limits.soft.min(paid.soft + rate.until_full);
-            limits.hard = limits.hard.min(paid.hard + rate.until_full);
+            let allowed = paid.soft + rate.until_full;
+            if allowed < limits.soft {
+                // Time that a stable search gave back would only be spent waiting for tokens later.
+                limits = TimeLimits::fixed(allowed);
+            } else {
+                limits.hard = limits.hard.min(paid.hard + rate.until_full);
+            }
             limits = limits.at_least(rate.until_token.min(usable / 2));
         }
         limits.at_least((usable / 200).clamp(Duration::from_millis(1), SHORTEST_SEARCH))
@@ -271,6 +288,45 @@ mod tests {
     #[test]
     fn lag_that_takes_the_whole_increment_is_survived() {
         assert!(on_server(7000, 2000, 2000, |limits| limits.hard).len() >= 90);
+    }
+
+    #[test]
+    fn a_short_clock_on_a_slow_link_keeps_enough_for_a_new_connection() {
+        let times = on_server(3000, 1000, 880, |limits| limits.hard);
+        let spent: u128 = times[..20].iter().sum();
+        assert!(3000 + 20 * (1000 - 880) - spent > 5 * 880, "{times:?}");
+    }
+
+    #[test]
+    fn against_instant_replies_a_stable_search_thinks_12_s_by_move_45_and_lasts_90() {
+        let [lag, period] = [150, 373].map(Duration::from_millis);
+        let (mut clock, mut until_full) = (clock(30_000, 0, 200), 2 * period);
+        let play = |moves_played| {
+            let rate_limit = Some(RateLimit {
+                period,
+                credit: 18 * period - until_full,
+                until_full,
+                until_token: until_full.saturating_sub(17 * period),
+            });
+            let costs = ServerCosts {
+                lag,
+                moves_played,
+                rate_limit,
+            };
+            let TimeLimits { soft, hard } = TimeLimits::on_server(clock, costs);
+            let time = if soft == hard { soft } else { soft / 2 };
+            let time = time.max(rate_limit?.until_token);
+            until_full = until_full.saturating_sub(time) + period - lag;
+            clock.remaining = clock.remaining.checked_sub(time + lag)?;
+            Some(time.as_millis())
+        };
+        let times: Vec<_> = (1..300).map_while(play).collect();
+        let by_45: u128 = times[..44].iter().sum();
+        assert!(
+            by_45 >= 12_000 && times.len() >= 89,
+            "{by_45} {}",
+            times.len()
+        );
     }
 
     #[test]

@@ -258,6 +258,7 @@ impl ActiveGame {
                 && delivery.advance(&self.board, stream, &mut self.watchdog, timing, cx)
             {
                 self.time.move_sent(&self.board, cx.now());
+                self.time.report_move_rate(&self.board, cx);
             }
         }
         let dormant = self.absence.advance(&self.board, cx);

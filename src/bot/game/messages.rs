@@ -80,6 +80,8 @@ pub(in crate::bot) enum GameUpdate {
     NeedsList {
         flag: Instant,
     },
+    /// The moves a second that the game needs, going by its clocks and its opponent's pace.
+    MoveRate(f64),
     /// The game cannot be played, and can still be aborted.
     NeedsAbort,
     /// A dormant game is one whose next move is overdue. It is still followed, but holds no slot

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use super::board::Board;
 use super::context::{GameContext, RetryTiming};
-use crate::bot::budget::Priority;
+use super::messages::{GameAction, GameUpdate};
+use crate::bot::budget::{Priority, running_move_rate};
 use crate::bot::lag::Lag;
 use crate::bot::policy::pace;
 use crate::engine::Clock;
@@ -27,6 +28,12 @@ const AI_DELAY: Duration = Duration::from_millis(500);
 
 /// The least delay of a state that is taken off our clock. Anything shorter is measuring noise.
 const STALE: Duration = Duration::from_millis(500);
+
+/// The opponent's pace is known after this many moves.
+const PACE_KNOWN: u32 = 5;
+
+/// The lobby hears of a change in the game's move rate from this size on, in moves a second.
+const RATE_STEP: f64 = 0.1;
 
 /// The times of one turn, counted from its beginning.
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +61,7 @@ pub(super) struct Measurements {
     /// Exponential moving average of the opponent's time for a move.
     reply_time: Duration,
     last_move: Option<LastMove>,
+    reported_rate: f64,
 }
 
 impl Measurements {
@@ -70,6 +78,7 @@ impl Measurements {
             // Until they show otherwise, they never think.
             reply_time: Duration::ZERO,
             last_move: None,
+            reported_rate: 0.0,
         }
     }
 
@@ -104,6 +113,21 @@ impl Measurements {
         self.reply_time = (3 * self.reply_time + sample) / 4;
         let delay = (now - last.sent).checked_sub(thought + self.lag.typical(now));
         delay.filter(|&delay| delay > STALE && !board.is_correspondence())
+    }
+
+    /// Tells the lobby how much of the request budget the game needs by now.
+    pub fn report_move_rate(&mut self, board: &Board, cx: &mut GameContext) {
+        let moves_played = board.plies() as u32 / 2;
+        if moves_played < PACE_KNOWN || board.is_correspondence() {
+            return;
+        }
+        let clocks = [board.us, !board.us].map(|color| board.remaining(color, cx.now()));
+        let increment = board.increment(board.us);
+        let rate = running_move_rate(moves_played, clocks, increment, self.reply_time);
+        if (rate - self.reported_rate).abs() >= RATE_STEP {
+            self.reported_rate = rate;
+            cx.act(GameAction::Update(GameUpdate::MoveRate(rate)));
+        }
     }
 
     pub fn retry_timing(&self, board: &Board, flag: Instant, now: Instant) -> RetryTiming {
@@ -164,11 +188,16 @@ impl Measurements {
             overhead: self.overhead(cx),
         };
         let (budget, priority) = (&cx.network.budget, Priority::deadline(remaining));
-        let costs = ServerCosts {
-            lag: self.lag.typical(now),
+        let mut costs = ServerCosts {
+            lag: self.lag.planned(now),
             moves_played: board.plies() as u32 / 2,
-            rate_limit: budget.rate_limit(board.time_control, self.reply_time, priority, now),
+            rate_limit: None,
         };
+        // The opponent cannot keep up a pace that their clock does not pay for. Half of an even
+        // share is counted, since most of a clock is spent early.
+        let their_share = board.remaining(!board.us, now) / (2 * costs.moves_left());
+        let reply_time = (self.reply_time).min(their_share + board.increment(!board.us));
+        costs.rate_limit = budget.rate_limit(board.time_control, reply_time, priority, now);
         TimeLimits::on_server(clock, costs)
     }
 

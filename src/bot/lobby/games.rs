@@ -74,6 +74,7 @@ impl RunningGames {
                 _ => (reserved.filter(SlotHolder::is_realtime))
                     .map_or(TimeControl::Unknown, |slot| slot.time_control),
             },
+            running_rate: 0.0,
         };
         let game = RunningGame {
             info,
@@ -111,6 +112,12 @@ impl RunningGames {
     pub fn identified(&mut self, id: &GameId, time_control: TimeControl, against_bot: bool) {
         if let Some(game) = self.games.get_mut(id) {
             (game.slot.time_control, game.slot.is_bot) = (time_control, against_bot);
+        }
+    }
+
+    pub fn set_move_rate(&mut self, id: &GameId, rate: f64) {
+        if let Some(game) = self.games.get_mut(id) {
+            game.slot.running_rate = rate;
         }
     }
 

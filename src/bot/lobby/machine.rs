@@ -295,6 +295,7 @@ impl Lobby {
                 }
             }
             GameUpdate::NeedsList { flag } => self.game_list.needed_by(flag),
+            GameUpdate::MoveRate(rate) => self.games.set_move_rate(&id, rate),
             GameUpdate::NeedsAbort => self.outbox.push(Duty::Abort(id)),
             GameUpdate::Dormant(dormant) => self.games.set_dormant(&id, dormant),
             GameUpdate::LevelChosen(user, level) => self.levels.choose(&user, level, cx),

@@ -338,6 +338,7 @@ impl OutgoingChallenges {
                 opponent: Some(offer.user.clone()),
                 is_bot: true,
                 time_control,
+                running_rate: 0.0,
             };
             let time = cx
                 .settings

@@ -11,6 +11,8 @@ pub(super) struct SlotHolder {
     pub opponent: Option<UserId>,
     pub is_bot: bool,
     pub time_control: TimeControl,
+    /// The moves a second that a running game has reported, or else zero.
+    pub running_rate: f64,
 }
 
 impl SlotHolder {
@@ -19,6 +21,7 @@ impl SlotHolder {
             opponent: opponent.and_then(|player| player.id.clone()),
             is_bot: opponent.is_some_and(Player::is_bot),
             time_control: challenge.time_control,
+            running_rate: 0.0,
         }
     }
 
@@ -58,6 +61,13 @@ impl Occupancy {
         (self.0.iter().map(|holder| move_rate(holder.time_control))).sum()
     }
 
+    /// The same, but with what running games need if that is more. A game that has spent its time
+    /// counting on the tokens would lose on time if a new one took them.
+    fn running_demand(&self) -> f64 {
+        let rate = |holder: &SlotHolder| move_rate(holder.time_control).max(holder.running_rate);
+        self.0.iter().map(rate).sum()
+    }
+
     /// Anonymous players count as one user.
     pub fn held_by(&self, user: Option<&UserId>) -> usize {
         (self
@@ -77,7 +87,7 @@ impl Occupancy {
         let rate = move_rate(challenge.time_control);
         if !has_free_slot(settings, challenge, self.load()) {
             Err(NoRoom::Slots)
-        } else if rate > 0.0 && !budget.can_carry(self.demand() + rate) {
+        } else if rate > 0.0 && !budget.can_carry(self.running_demand() + rate) {
             Err(NoRoom::Budget)
         } else {
             Ok(())

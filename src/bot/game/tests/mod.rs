@@ -275,7 +275,9 @@ impl GameFixture {
             GameAction::Update(GameUpdate::LevelChosen(_, level)) => {
                 format!("level {}", level.get())
             }
-            GameAction::Update(GameUpdate::Identified { .. }) => return None,
+            GameAction::Update(GameUpdate::Identified { .. } | GameUpdate::MoveRate(_)) => {
+                return None;
+            }
             GameAction::Update(GameUpdate::NeedsList { .. }) => "list".into(),
             GameAction::Update(GameUpdate::NeedsAbort) => "abort".into(),
             GameAction::End(Ending::Over { game, .. }) => game.result()?.to_string(),

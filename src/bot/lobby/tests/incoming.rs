@@ -272,3 +272,16 @@ fn a_challenge_that_overtakes_our_accept_gets_the_slot_of_the_one_it_replaced() 
         assert_eq!(bot.accept_fails("a", refused), "accept c");
     }
 }
+
+#[test]
+fn a_game_in_a_scramble_keeps_out_fast_games_but_not_slow_ones() {
+    let mut bot = LobbyFixture::new("challenge.concurrency = 4");
+    let rate = |rate| LobbyInput::Update("g".parse().unwrap(), GameUpdate::MoveRate(rate));
+    bot.started("g", "gil");
+    bot.input(rate(2.0));
+    let mut bullet = challenge("a", "ann", "me");
+    bullet["timeControl"] = json!({"type": "clock", "limit": 60, "increment": 0});
+    assert_eq!(bot.event("challenge", bullet), "");
+    assert_eq!(bot.challenged("b", "bob"), "accept b");
+    assert_eq!(bot.input(rate(1.0)), "accept a");
+}
