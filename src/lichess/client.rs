@@ -15,8 +15,8 @@ use super::text::chat_line;
 use super::transport::{PROGRAM, Transport};
 use super::{
     Account, Arena, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, ExportedGame,
-    GameEvent, GameId, GameInfo, GamePage, MAX_LINE_BYTES, NewChallenge, Room, Stream, Token,
-    TokenInfo, UserId,
+    GameEvent, GameId, GameInfo, GamePage, MAX_LINE_BYTES, NewChallenge, Player, Room, Stream,
+    Token, TokenInfo, UserId,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -132,6 +132,13 @@ impl Client {
         let start = Instant::now();
         self.json::<Value>(request.timeout(self.timeout)).await?;
         Ok(start.elapsed())
+    }
+
+    /// The names and titles of the first 100 of these users. Unknown ones are left out.
+    pub async fn users(&self, ids: &[UserId]) -> Result<Vec<Player>, Error> {
+        let ids: Vec<_> = ids.iter().take(100).map(UserId::as_str).collect();
+        let request = self.get("users/status").query(&[("ids", ids.join(","))]);
+        self.json(request).await
     }
 
     /// Our running games: the 50 most urgent, if there are more.

@@ -18,7 +18,7 @@ use crate::bot::policy::controls::Controls;
 use crate::bot::policy::farming::RecentBotChallenges;
 use crate::bot::policy::queue::{ChallengeQueue, replaces};
 use crate::bot::view::{PlayerView, Queued};
-use crate::lichess::{Challenge, ChallengeId, DeclineReason, Error, GameInfo, UserId};
+use crate::lichess::{Challenge, ChallengeId, DeclineReason, Error, GameInfo, Player, UserId};
 
 const DAILY_CAP: &str = "Lichess's daily cap on games against bots";
 const CROSSED: &str = "it has crossed our own challenge";
@@ -252,6 +252,18 @@ impl IncomingChallenges {
         }) {
             self.reserve(challenge, lobby, cx);
         }
+    }
+
+    /// Asks once for the names that queued challenges came without.
+    pub fn ask_for_names(&mut self, cx: &mut LobbyContext) {
+        let ids: Vec<_> = self.queue.unnamed().cloned().collect();
+        if !ids.is_empty() && cx.try_send(LobbyRequest::Users(ids), Priority::Low) {
+            self.queue.names_asked();
+        }
+    }
+
+    pub fn users_named(&mut self, users: &[Player]) {
+        users.iter().for_each(|user| self.queue.name(user));
     }
 
     pub fn recheck_queue(&mut self, lobby: &mut Admission, cx: &LobbyContext) {

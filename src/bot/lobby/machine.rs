@@ -127,6 +127,10 @@ impl Lobby {
                 self.account = account;
             }
             LobbyInput::Bots(bots) => self.outgoing.bots_listed(bots, cx),
+            LobbyInput::Users(Ok(users)) => {
+                self.incoming.users_named(&users);
+                self.recheck_queue(cx);
+            }
             LobbyInput::Created(Ok(challenge)) => self.our_challenge(&challenge, cx),
             LobbyInput::Created(Err(error)) => {
                 self.outgoing.create_failed(&error, cx);
@@ -149,6 +153,7 @@ impl Lobby {
             LobbyInput::Stop if !self.is_stopping() => self.stop(cx),
             LobbyInput::Accepted(_, Ok(()))
             | LobbyInput::Account(Err(_))
+            | LobbyInput::Users(Err(_))
             | LobbyInput::Stop
             | LobbyInput::Tick => {}
         }
@@ -178,6 +183,7 @@ impl Lobby {
         self.game_list.advance(connected, cx);
         self.outbox.advance(cx);
         self.rating.advance(cx);
+        self.incoming.ask_for_names(cx);
         cx.network.budget.demand = self.occupancy().demand();
         let has_games = self.games_and_challenges().any(SlotHolder::is_realtime);
         if let Some(shutdown) = &mut self.shutdown {

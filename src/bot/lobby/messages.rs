@@ -9,6 +9,7 @@ use crate::bot::policy::level::LevelChoices;
 use crate::bot::policy::matchmaking::{MatchmakingState, Proposal};
 use crate::lichess::{
     Account, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, GameId, GameInfo,
+    Player, UserId,
 };
 
 #[derive(Debug)]
@@ -25,6 +26,7 @@ pub(in crate::bot) enum LobbyInput {
     GameList(Result<Vec<GameInfo>, Error>),
     Account(Result<Account, Error>),
     Bots(Result<Vec<Account>, Error>),
+    Users(Result<Vec<Player>, Error>),
     Created(Result<Challenge, Error>),
     /// The answer to [`LobbyAction::LoadArenas`].
     Arenas(Vec<ArenaId>),
@@ -79,6 +81,7 @@ pub(in crate::bot) enum LobbyRequest {
     GameList { timeout: Duration },
     Account,
     Bots,
+    Users(Vec<UserId>),
     Create(Proposal),
 }
 
@@ -89,6 +92,8 @@ impl LobbyRequest {
             Self::Duty(duty) => duty.kind(),
             Self::GameList { .. } => RequestKind::GameList,
             Self::Account => RequestKind::Account,
+            // The names are wanted for `!queue`.
+            Self::Users(_) => RequestKind::Chat,
             Self::Bots | Self::Create(_) => RequestKind::Matchmaking,
         }
     }

@@ -1,7 +1,7 @@
 //! Priority queue of the challenges that wait for a slot: the priority list, then humans, then
 //! bots, each in order of arrival.
 
-use crate::lichess::{Challenge, ChallengeId};
+use crate::lichess::{Challenge, ChallengeId, Player, UserId};
 use crate::settings::ChallengeSettings;
 use std::time::Instant;
 
@@ -17,6 +17,7 @@ struct QueueEntry {
     challenge: Challenge,
     rank: Rank,
     since: Instant,
+    name_asked: bool,
 }
 
 /// Whether the server drops `older` for `newer`, which it does without an event: a player has one
@@ -50,7 +51,7 @@ impl ChallengeQueue {
         }
         let mut waiting = self.waiting.iter_mut();
         if let Some(entry) = waiting.find(|entry| replaces(&challenge, &entry.challenge)) {
-            (entry.challenge, entry.since) = (challenge, now);
+            (entry.challenge, entry.since, entry.name_asked) = (challenge, now, false);
             return None;
         }
         let is_listed = |id: &str| settings.priority_list.iter().any(|name| name == id);
@@ -67,10 +68,39 @@ impl ChallengeQueue {
                 challenge,
                 rank,
                 since,
+                name_asked: false,
             },
         );
         let is_over = self.waiting.len() > settings.queue_size;
         (self.waiting.pop_if(|_| is_over)).map(|last| last.challenge)
+    }
+
+    /// The challengers whose names have yet to be asked for. When the server's cache lacks a user,
+    /// a challenge has the id in place of the name, and no title.
+    pub fn unnamed(&self) -> impl Iterator<Item = &UserId> {
+        let unasked = self.waiting.iter().filter(|entry| !entry.name_asked);
+        unasked.filter_map(|entry| {
+            let user = entry.challenge.challenger.as_ref()?;
+            (user.id.as_ref()).filter(|id| user.title.is_none() && user.name == id.as_str())
+        })
+    }
+
+    pub fn names_asked(&mut self) {
+        (self.waiting.iter_mut()).for_each(|entry| entry.name_asked = true);
+    }
+
+    /// Gives the challenges of `user` that user's name and title, and a bot its rank.
+    pub fn name(&mut self, user: &Player) {
+        for entry in &mut self.waiting {
+            let challenger = entry.challenge.challenger.as_mut();
+            if let Some(challenger) = challenger.filter(|it| it.id.is_some() && it.id == user.id) {
+                (challenger.name, challenger.title) = (user.name.clone(), user.title.clone());
+                if user.is_bot() && entry.rank == Rank::Human {
+                    entry.rank = Rank::Bot;
+                }
+            }
+        }
+        self.waiting.sort_by_key(|entry| entry.rank);
     }
 
     /// Takes out the first challenge that satisfies `wanted`, such as the first with a free slot.

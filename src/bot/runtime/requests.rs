@@ -39,6 +39,9 @@ pub(super) async fn send(shared: Arc<Shared>, request: LobbyRequest) -> LobbyInp
             }
             LobbyInput::Account(result)
         }
+        LobbyRequest::Users(ids) => {
+            LobbyInput::Users(api.call(kind, |client| client.users(&ids)).await)
+        }
         LobbyRequest::Bots => LobbyInput::Bots(api.call(kind, Client::online_bots).await),
         LobbyRequest::Create(offer) => {
             let terms = offer.challenge();

@@ -285,3 +285,21 @@ fn a_game_in_a_scramble_keeps_out_fast_games_but_not_slow_ones() {
     assert_eq!(bot.challenged("b", "bob"), "accept b");
     assert_eq!(bot.input(rate(1.0)), "accept a");
 }
+
+#[test]
+fn a_queued_challenger_who_came_with_an_id_for_a_name_is_looked_up_once() {
+    let mut bot = LobbyFixture::new(ONE_SLOT);
+    bot.started("g", "gil");
+    for (id, name, actions) in [("rival", "rival", "name rival"), ("ann", "Ann", "")] {
+        let mut next = challenge(id, id, "me");
+        next["challenger"]["name"] = name.into();
+        assert_eq!(bot.event("challenge", next), actions);
+    }
+    let rival = json!([{"name": "Rival", "title": "BOT", "id": "rival", "online": true}]);
+    assert_eq!(
+        bot.input(LobbyInput::Users(Ok(from_value(rival).unwrap()))),
+        ""
+    );
+    let shown = (bot.lobby.queued().into_iter()).map(|queued| queued.challenger.to_string());
+    assert_eq!(Vec::from_iter(shown), ["Ann", "BOT Rival"]);
+}

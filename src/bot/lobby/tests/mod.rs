@@ -158,6 +158,7 @@ fn in_words(action: LobbyAction) -> Option<String> {
         LobbyAction::Send(LobbyRequest::GameList { .. }) => "list".into(),
         LobbyAction::Send(LobbyRequest::Bots) => "bots".into(),
         LobbyAction::Send(LobbyRequest::Create(offer)) => format!("challenge {}", offer.user),
+        LobbyAction::Send(LobbyRequest::Users(ids)) => format!("name {}", ids[0]),
         LobbyAction::StartGame(game) => format!("play {}", game.id),
         LobbyAction::ToGame(id, GameInput::MayBeOver) => format!("recheck {id}"),
         LobbyAction::Send(LobbyRequest::Duty(Duty::Abort(id))) => format!("abort {id}"),

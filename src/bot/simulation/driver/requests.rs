@@ -195,6 +195,7 @@ fn lobby_input(request: LobbyRequest, reply: Result<WireReply, Error>) -> LobbyI
     match (request, reply) {
         (LobbyRequest::Accept(id), reply) => LobbyInput::Accepted(id, reply.map(drop)),
         (LobbyRequest::Duty(_), reply) => LobbyInput::DutyDone(reply.map(drop)),
+        (LobbyRequest::Users(_), reply) => LobbyInput::Users(reply.map(|_| Vec::new())),
         (LobbyRequest::Account, Ok(WireReply::Accounts(mut ours))) => {
             LobbyInput::Account(Ok(ours.remove(0)))
         }

@@ -215,6 +215,7 @@ impl ServerModel {
                 WireReply::Games(games.take(LONGEST_LIST).collect())
             }
             LobbyRequest::Account => WireReply::Accounts(vec![account("me".to_owned())]),
+            LobbyRequest::Users(_) => WireReply::Ok,
             LobbyRequest::Bots if self.is_closing => WireReply::Accounts(Vec::new()),
             LobbyRequest::Bots => {
                 // Half of the ids sort before ours.
