@@ -7,7 +7,7 @@ use serde_json::{from_value, json};
 use super::agenda::{Agenda, ServerEvent};
 use super::engine_model::likely_move;
 use super::link_model::LinkModel;
-use super::oracle::{Disturbance, InstantPlayer};
+use super::oracle::{Disturbance, InstantPlayer, Interval};
 use super::tally::{Tally, Violation};
 use super::wire::{CallId, WireLine, WireReply};
 use crate::lichess::{
@@ -74,6 +74,8 @@ pub(super) struct GameModel {
     instant: InstantPlayer,
     /// The same player, never disturbed.
     undisturbed: InstantPlayer,
+    /// When our last move was made, and how many the bot had made in all games by then.
+    last_move: (Instant, u64),
     clock_used: Duration,
     /// Until then, a disturbance may give the bot cause to doubt a stream that works.
     unsettled_until: Instant,
@@ -137,6 +139,7 @@ impl GameModel {
             pending: None,
             instant,
             undisturbed: instant,
+            last_move: (agenda.now, env.tally.moves),
             clock_used: Duration::ZERO,
             unsettled_until: agenda.now,
         };
@@ -218,11 +221,15 @@ impl GameModel {
         if !self.is_live() || !self.is_our_turn() || self.game.position().play(mv).is_err() {
             return Err(refused("Not your turn, or game already over"));
         }
+        let interval = self.interval(env);
         env.tally.moves += 1;
+        self.last_move = (env.agenda.now, env.tally.moves);
         env.tally.late_moves += u64::from(ply != self.plies());
         if self.plies() >= 2 {
-            self.instant.moves(env.link.round_trip(env.agenda.now));
-            self.undisturbed.moves(env.link.usual_round_trip());
+            self.instant
+                .moves(env.link.round_trip(env.agenda.now), interval);
+            self.undisturbed
+                .moves(env.link.usual_round_trip(), interval);
             self.clock_used += env.agenda.now - self.turn_began;
         }
         self.play(mv, env);
@@ -277,19 +284,35 @@ impl GameModel {
             return;
         }
         let moves_left = self.length.saturating_sub(self.our_moves()).max(1);
-        let usual = env.link.usual_round_trip();
+        let (usual, interval) = (env.link.usual_round_trip(), self.interval(env));
         // The move that failed paid the lag of its moment, and the rest would pay the usual.
         self.instant.moves(
             env.link
                 .round_trip(self.turn_began)
                 .max(env.link.round_trip(now)),
+            interval,
         );
-        let is_avoidable = self.instant.survives(moves_left - 1, usual);
+        let alone = Interval {
+            other_moves: 0.0,
+            ..interval
+        };
+        let is_avoidable = self.instant.survives(moves_left - 1, usual, alone);
         env.tally.flags += 1;
-        env.tally.flags_by_lag_alone += u64::from(!self.undisturbed.survives(moves_left, usual));
+        env.tally.flags_by_lag_alone +=
+            u64::from(!self.undisturbed.survives(moves_left, usual, alone));
         env.tally
             .check(!is_avoidable, Violation::AvoidableFlag, || self.describe());
         self.end(Status::OutOfTime, Some(!self.us), env);
+    }
+
+    /// From our last move to the present, on our turn.
+    fn interval(&self, env: &Environment) -> Interval {
+        let (moved, moves) = self.last_move;
+        let seconds = (env.agenda.now - moved).max(TICK).as_secs_f64();
+        Interval {
+            opponents_time: self.turn_began - moved,
+            other_moves: (env.tally.moves - moves) as f64 / seconds,
+        }
     }
 
     fn play(&mut self, mv: Move, env: &mut Environment) {

@@ -3,6 +3,10 @@
 //! Nobody foresees a disturbance, so when one begins that player is given the bot's own clock. From
 //! then on it pays the lag of each move, the time for which no move could be made, and an allowance
 //! for finding out and reconnecting.
+//!
+//! Until then it needs no tokens, since admission has to leave enough for every game. A disturbance
+//! takes the time in which they would have come, so afterwards it draws on the default budget: from
+//! a full bucket, which it shares with nothing but the moves of the other games.
 
 use std::time::{Duration, Instant};
 
@@ -23,6 +27,18 @@ const DETECTION_TIME: Duration = Duration::from_secs(3);
 
 /// A disturbance this soon after another adds to it.
 const AFTERMATH: Duration = Duration::from_secs(10);
+
+/// The default request budget: its burst, and its tokens a second.
+const BURST: f64 = 18.0;
+const TOKEN_RATE: f64 = 161.0 / 60.0;
+
+/// What happens between one of our moves and the next.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Interval {
+    pub opponents_time: Duration,
+    /// The moves a second that the bot makes in other games.
+    pub other_moves: f64,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Disturbance {
@@ -54,6 +70,7 @@ pub(super) struct InstantPlayer {
     clock: f64,
     increment: f64,
     flagged: bool,
+    tokens: f64,
     disturbed_until: Option<Instant>,
 }
 
@@ -64,6 +81,7 @@ impl InstantPlayer {
             clock: clock.as_secs_f64() - 2.0 * round_trip.as_secs_f64(),
             increment: increment.as_secs_f64(),
             flagged: false,
+            tokens: BURST,
             disturbed_until: None,
         }
     }
@@ -82,22 +100,66 @@ impl InstantPlayer {
         let detection = u32::from(what.silent) * (bots_clock / 3).max(DETECTION_TIME);
         let cost = what.stall + detection + RECOVERY_TIME + RECOVERY_ROUND_TRIPS * round_trip;
         self.clock = start - cost.as_secs_f64();
+        self.tokens = BURST;
         self.flagged = (adds_up && self.flagged) || self.clock <= 0.0;
         self.disturbed_until = self.disturbed_until.max(Some(now + cost + AFTERMATH));
     }
 
-    pub fn moves(&mut self, round_trip: Duration) {
-        self.clock -= JITTER * round_trip.as_secs_f64() + INSTANT_REPLY;
+    pub fn moves(&mut self, round_trip: Duration, interval: Interval) {
+        let cost = JITTER * round_trip.as_secs_f64() + INSTANT_REPLY;
+        self.clock -= cost;
+        if self.was_disturbed() {
+            let time = interval.opponents_time.as_secs_f64() + cost;
+            let gained = time * (TOKEN_RATE - interval.other_moves).max(0.0);
+            let left = (self.tokens + gained).min(BURST) - 1.0;
+            // While it waits, every new token is its own.
+            self.clock += left.min(0.0) / TOKEN_RATE;
+            self.tokens = left.max(0.0);
+        }
         self.flagged |= self.clock <= 0.0;
         self.clock += self.increment;
     }
 
-    pub fn survives(mut self, moves: usize, round_trip: Duration) -> bool {
-        (0..moves).for_each(|_| self.moves(round_trip));
+    pub fn survives(mut self, moves: usize, round_trip: Duration, interval: Interval) -> bool {
+        (0..moves).for_each(|_| self.moves(round_trip, interval));
         !self.flagged
     }
 
     pub fn was_disturbed(&self) -> bool {
         self.disturbed_until.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const SECOND: Duration = Duration::from_secs(1);
+
+    #[test]
+    fn only_after_a_disturbance_are_moves_bounded_by_tokens() {
+        let mut player = InstantPlayer::new(4 * SECOND, Duration::ZERO, Duration::ZERO);
+        let survives = |player: InstantPlayer, moves, opponents_time| {
+            let other_moves = 0.0;
+            player.survives(
+                moves,
+                Duration::ZERO,
+                Interval {
+                    opponents_time,
+                    other_moves,
+                },
+            )
+        };
+        assert!(survives(player, 90, Duration::ZERO));
+        let (stall, lasts, silent) = (Duration::ZERO, Duration::ZERO, false);
+        let what = Disturbance {
+            stall,
+            lasts,
+            silent,
+        };
+        player.disturb(what, 4 * SECOND, Duration::ZERO, Instant::now());
+        // Three seconds are left, and bring eight tokens beyond the burst.
+        assert!(survives(player, 25, Duration::ZERO) && !survives(player, 27, Duration::ZERO));
+        assert!(survives(player, 90, SECOND / 2));
     }
 }
