@@ -54,7 +54,7 @@ impl Lag {
 
     /// The shortest time-out that this link allows. A new TLS connection takes three round trips.
     pub fn shortest_timeout(&self, now: Instant) -> Duration {
-        (self.typical(now) * 7 / 2).max(self.worst(now) * 5 / 4) + Duration::from_millis(300)
+        (self.planned(now) * 7 / 2).max(self.worst(now) * 5 / 4) + Duration::from_millis(300)
     }
 
     fn younger_than(&self, age: Duration, now: Instant) -> impl Iterator<Item = Duration> {

@@ -10,7 +10,7 @@ use crate::settings::LichessSettings;
 #[derive(Debug)]
 pub(super) struct Network {
     pub budget: RequestBudget,
-    /// Measured in all games. A new game's own estimate starts from it.
+    /// Measured in all games, except those against the server's engine.
     pub lag: Lag,
     /// When the connection for moves was last used, or `None` if it has been closed since.
     pub move_connection_used: Option<Instant>,

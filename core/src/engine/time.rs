@@ -15,6 +15,9 @@ const FEWEST_MOVES_LEFT: u32 = 25;
 /// The round trips that are always kept in hand: two for each of two new connections, and jitter.
 const HANDSHAKE_ROUND_TRIPS: u32 = 5;
 
+/// With more than this on the clock, the request limit never stops all thinking.
+const LONG_CLOCK: Duration = Duration::from_secs(20);
+
 /// The search of a move when there is no time to spare.
 const SHORTEST_SEARCH: Duration = Duration::from_millis(10);
 
@@ -122,12 +125,18 @@ impl TimeLimits {
             let spare = usable.saturating_sub(unpaid.saturating_sub(rate.credit));
             // The token bucket allows little extra thinking, so spend it in the opening.
             let paid = TimeLimits::share(spare, gain, params::time_moves() as u32 / 2);
-            let allowed = paid.soft + rate.until_full;
+            // The plan is for the worst case, so a long clock always gives a little.
+            let least = if usable > LONG_CLOCK {
+                usable / 150
+            } else {
+                Duration::ZERO
+            };
+            let allowed = (paid.soft + rate.until_full).max(least);
             if allowed < limits.soft {
                 // Time that a stable search gave back would only be spent waiting for tokens later.
                 limits = TimeLimits::fixed(allowed);
             } else {
-                limits.hard = limits.hard.min(paid.hard + rate.until_full);
+                limits.hard = limits.hard.min(allowed.max(paid.hard + rate.until_full));
             }
             limits = limits.at_least(rate.until_token.min(usable / 2));
         }

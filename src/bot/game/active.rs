@@ -108,9 +108,9 @@ impl ActiveGame {
         self.notes.view(&self.board)
     }
 
-    pub fn retry_timing(&self, now: Instant) -> RetryTiming {
+    pub fn retry_timing(&self, cx: &GameContext) -> RetryTiming {
         self.time
-            .retry_timing(&self.board, self.watchdog.flag_fall_at(&self.board), now)
+            .retry_timing(&self.board, self.watchdog.flag_fall_at(&self.board), cx)
     }
 
     /// Takes a state from the stream.
@@ -234,7 +234,7 @@ impl ActiveGame {
         result: Result<(), Error>,
         cx: &mut GameContext,
     ) {
-        let timing = self.retry_timing(cx.now());
+        let timing = self.retry_timing(cx);
         if let Phase::Delivering(delivery) = &mut self.phase
             && delivery.id == id
         {
@@ -248,7 +248,7 @@ impl ActiveGame {
     /// Starts whatever the position needs: a search, a move, an answer or a poll. Returns whether
     /// the game is dormant.
     pub fn advance(&mut self, stream: &mut StreamState, cx: &mut GameContext) -> bool {
-        let timing = self.retry_timing(cx.now());
+        let timing = self.retry_timing(cx);
         self.answer_offers(timing, cx);
         self.check_end_at.take_if(|at| stream.synced_since(*at, cx));
         self.resync_at.take_if(|at| stream.synced_since(*at, cx));
@@ -390,7 +390,7 @@ impl ActiveGame {
         self.watchdog.position_changed();
         (self.offers.draw_pending, self.offers.takeback_pending) = (false, false);
         if self.board.is_our_turn()
-            && let Some(delay) = self.time.reply_arrived(&self.board, now)
+            && let Some(delay) = self.time.reply_arrived(&self.board, cx)
             && source == StateSource::Live
         {
             // Our clock ran while the state was delayed. The delay is only an estimate, so at least

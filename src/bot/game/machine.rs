@@ -91,21 +91,20 @@ impl GameMachine {
             }
             return;
         }
-        let dormant = (self.play.as_mut()).map(|play| play.advance(&mut self.stream, cx));
-        self.stream.advance(self.retry_timing(cx), cx);
-        // The wait for a token does not count, since it can be long among many games.
-        let dormant = dormant.unwrap_or_else(|| {
-            (self.stream.first_asked)
-                .is_some_and(|at| cx.due(at + UNKNOWN_CLOCK + cx.timings.overdue))
-        });
+        let dormant = match &mut self.play {
+            Some(play) => play.advance(&mut self.stream, cx),
+            // A wait for a token or for a back-off says nothing about the game. Only failures do.
+            None => self.stream.failing_for() >= UNKNOWN_CLOCK + cx.timings.overdue,
+        };
         if std::mem::replace(&mut self.dormant, dormant) != dormant {
             cx.act(GameAction::Update(GameUpdate::Dormant(dormant)));
         }
+        self.stream.advance(self.retry_timing(cx), cx);
     }
 
     fn retry_timing(&self, cx: &GameContext) -> RetryTiming {
         if let Some(play) = &self.play {
-            return play.retry_timing(cx.now());
+            return play.retry_timing(cx);
         }
         // An unlimited game has the speed of correspondence, and no time left to report.
         let is_correspondence = self.info.speed == Speed::Correspondence;

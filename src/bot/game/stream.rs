@@ -28,7 +28,7 @@ pub(super) struct StreamState {
     open_since: Option<Instant>,
     opening: Option<Opening>,
     /// When the first stream was requested.
-    pub first_asked: Option<Instant>,
+    first_asked: Option<Instant>,
     /// When the last line arrived, keep-alives included.
     heard: Instant,
     /// When an attempt last failed, or its stream ended.
@@ -97,6 +97,13 @@ impl StreamState {
     /// How many attempts to open a stream have failed in a row.
     pub fn failures(&self) -> u32 {
         self.failures
+    }
+
+    /// Until a stream has opened: the time from the first attempt to the last failure.
+    pub fn failing_for(&self) -> Duration {
+        (self.first_asked).map_or(Duration::ZERO, |at| {
+            self.failed_at.saturating_duration_since(at)
+        })
     }
 
     /// Whether we have a snapshot that was requested at or after `moment`. If not, this has the

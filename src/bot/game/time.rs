@@ -56,8 +56,8 @@ struct LastMove {
 /// What has been measured in one game.
 #[derive(Debug)]
 pub(super) struct Measurements {
-    lag: Lag,
-    against_ai: bool,
+    /// A game against the server's engine has a lag of its own. All others share the network's.
+    ai_lag: Option<Lag>,
     /// Exponential moving average of the opponent's time for a move.
     reply_time: Duration,
     last_move: Option<LastMove>,
@@ -66,15 +66,13 @@ pub(super) struct Measurements {
 
 impl Measurements {
     pub fn new(board: &Board, cx: &GameContext) -> Self {
-        let against_ai = board.opponent.ai_level.is_some();
-        let mut lag = cx.network.lag.clone();
-        if against_ai {
-            lag = Lag::default();
+        let ai_lag = board.opponent.ai_level.map(|_| {
+            let mut lag = Lag::default();
             lag.record(cx.network.lag.typical(cx.now()) + AI_DELAY, cx.now());
-        }
+            lag
+        });
         Self {
-            lag,
-            against_ai,
+            ai_lag,
             // Until they show otherwise, they never think.
             reply_time: Duration::ZERO,
             last_move: None,
@@ -92,10 +90,7 @@ impl Measurements {
 
     pub fn measured(&mut self, round_trip: Duration, cx: &mut GameContext) {
         let now = cx.now();
-        self.lag.record(round_trip, now);
-        if !self.against_ai {
-            cx.network.lag.record(round_trip, now);
-        }
+        (self.ai_lag.as_mut().unwrap_or(&mut cx.network.lag)).record(round_trip, now);
     }
 
     /// Notes the opponent's reply, and returns how long it was held up on the way to us.
@@ -103,15 +98,15 @@ impl Measurements {
     /// A state has no timestamp, so the delay is inferred: the time since we sent our move, less
     /// the opponent's thinking time by their clock, less the usual lag. What is left came from a
     /// stalled link or a suspended process, and ran on our clock.
-    pub fn reply_arrived(&mut self, board: &Board, now: Instant) -> Option<Duration> {
-        let last = self.last_move.take()?;
+    pub fn reply_arrived(&mut self, board: &Board, cx: &GameContext) -> Option<Duration> {
+        let (last, now) = (self.last_move.take()?, cx.now());
         (last.ply > 0 && board.plies() == last.ply + 2).then_some(())?;
         let before = last.their_clock + board.increment(!board.us);
         let thought = before.saturating_sub(board.remaining(!board.us, now));
         // Clamp outliers: one long think says little about the moves to come.
         let sample = thought.min(2 * self.reply_time + Duration::from_millis(250));
         self.reply_time = (3 * self.reply_time + sample) / 4;
-        let delay = (now - last.sent).checked_sub(thought + self.lag.typical(now));
+        let delay = (now - last.sent).checked_sub(thought + self.lag(cx).typical(now));
         delay.filter(|&delay| delay > STALE && !board.is_correspondence())
     }
 
@@ -130,8 +125,8 @@ impl Measurements {
         }
     }
 
-    pub fn retry_timing(&self, board: &Board, flag: Instant, now: Instant) -> RetryTiming {
-        retry_timing(&self.lag, flag, board.is_correspondence(), now)
+    pub fn retry_timing(&self, board: &Board, flag: Instant, cx: &GameContext) -> RetryTiming {
+        retry_timing(self.lag(cx), flag, board.is_correspondence(), cx.now())
     }
 
     pub fn turn_times(&self, board: &Board, cx: &GameContext) -> TurnTimes {
@@ -189,7 +184,7 @@ impl Measurements {
         };
         let (budget, priority) = (&cx.network.budget, Priority::deadline(remaining));
         let mut costs = ServerCosts {
-            lag: self.lag.planned(now),
+            lag: self.lag(cx).planned(now),
             moves_played: board.plies() as u32 / 2,
             rate_limit: None,
         };
@@ -198,11 +193,21 @@ impl Measurements {
         let their_share = board.remaining(!board.us, now) / (2 * costs.moves_left());
         let reply_time = (self.reply_time).min(their_share + board.increment(!board.us));
         costs.rate_limit = budget.rate_limit(board.time_control, reply_time, priority, now);
+        // Against a slow opponent the bucket fills up anyway, so waiting for that gains no token.
+        if let Some(rate) = &mut costs.rate_limit
+            && self.reply_time > reply_time + rate.period
+        {
+            rate.until_full = Duration::ZERO;
+        }
         TimeLimits::on_server(clock, costs)
     }
 
+    fn lag<'a>(&'a self, cx: &'a GameContext) -> &'a Lag {
+        self.ai_lag.as_ref().unwrap_or(&cx.network.lag)
+    }
+
     fn overhead(&self, cx: &GameContext) -> Duration {
-        cx.settings.engine.move_overhead + self.lag.worst(cx.now())
+        cx.settings.engine.move_overhead + self.lag(cx).worst(cx.now())
     }
 
     fn usable(&self, board: &Board, cx: &GameContext) -> Duration {

@@ -255,3 +255,20 @@ fn a_correspondence_game_reopens_its_stream_last_unless_its_flag_is_near() {
         assert_eq!(bot.input(GameInput::StreamLost(None)).is_empty(), waits);
     }
 }
+
+#[test]
+fn a_game_whose_stream_will_not_open_keeps_its_slot_until_a_late_attempt_fails() {
+    let mut bot = GameFixture::new("");
+    for actions in ["open", ""] {
+        assert_eq!(
+            bot.input(GameInput::OpenFailed(Error::Server(502))),
+            actions
+        );
+    }
+    bot.now += 60 * SECOND;
+    assert_eq!(bot.input(GameInput::Tick), "open");
+    assert_eq!(
+        bot.input(GameInput::OpenFailed(Error::Server(502))),
+        "dormant"
+    );
+}
