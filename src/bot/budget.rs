@@ -31,6 +31,10 @@ const MAX_RUNNING_RATE: f64 = 2.0;
 /// With more time than this to its flag, one game is no more urgent than another.
 const COMFORTABLE: Duration = Duration::from_secs(30);
 
+/// Circuit breaker: after this many requests in a row have found the server away, requests are
+/// spaced so that the bucket fills. The games need those tokens as soon as it is back.
+const OUTAGE_FAILURES: u32 = 4;
+
 /// What a 429 slows down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum RequestKind {
@@ -105,6 +109,9 @@ pub(super) struct RequestBudget {
     bucket: TokenBucket,
     backoffs: [Option<Backoff>; KINDS],
     timings: Timings,
+    /// The requests in a row that have found the server away.
+    failures: u32,
+    last_spent: Instant,
     /// The moves a second of all games that hold a slot. See [`move_rate`].
     pub demand: f64,
 }
@@ -122,18 +129,25 @@ impl RequestBudget {
             bucket: TokenBucket::new(burst, interval, now),
             backoffs: [None; KINDS],
             timings,
+            failures: 0,
+            last_spent: now,
             demand: 0.0,
         }
     }
 
     /// Pays for a request if it may be sent now. If not, `alarm` is set for when to ask again.
     pub fn try_spend(&mut self, kind: RequestKind, priority: Priority, alarm: &mut Alarm) -> bool {
-        self.allows(kind, priority, alarm) && self.bucket.take(alarm.now)
+        let is_paid = self.allows(kind, priority, alarm) && self.bucket.take(alarm.now);
+        if is_paid {
+            self.last_spent = alarm.now;
+        }
+        is_paid
     }
 
     /// Whether [`Self::try_spend`] would say yes.
     pub fn allows(&self, kind: RequestKind, priority: Priority, alarm: &mut Alarm) -> bool {
-        let paid_at = alarm.now + self.token_wait(priority, alarm.now);
+        let paid_at = (alarm.now + self.token_wait(priority, alarm.now))
+            .max(self.last_spent + self.spacing(priority));
         let resumes_at = self.resumes_at(kind, priority);
         alarm.due(resumes_at.map_or(paid_at, |at| at.max(paid_at)))
     }
@@ -145,6 +159,12 @@ impl RequestBudget {
         error: Option<&Error>,
         now: Instant,
     ) -> Option<Duration> {
+        let is_away = matches!(error, Some(Error::Unreachable(_) | Error::Server(_)));
+        self.failures = if is_away {
+            self.failures.saturating_add(1)
+        } else {
+            0
+        };
         let (first, longest) = self.backoff_range(kind);
         let backoff = &mut self.backoffs[kind as usize];
         let asked = match error {
@@ -204,6 +224,16 @@ impl RequestBudget {
         let (interval, burst) = (self.bucket.interval(), self.bucket.burst());
         let spendable = (interval * (burst - 1)).mul_f64(1.0 - priority.reserve());
         self.bucket.wait_for(burst, now).saturating_sub(spendable)
+    }
+
+    /// The least time from one request to the next. A flag that is near shortens it.
+    fn spacing(&self, priority: Priority) -> Duration {
+        let spacing = self.bucket.interval() * 4 / 3;
+        match priority {
+            _ if self.failures < OUTAGE_FAILURES => Duration::ZERO,
+            Priority::Deadline { slack, .. } => spacing.min(slack / 8),
+            _ => spacing,
+        }
     }
 
     /// A game does not sit out a back-off that would cost it the clock.
@@ -366,6 +396,18 @@ mod tests {
         }
         budget.record(kind, None, now);
         assert_eq!(spend(&mut budget, kind, priority, now), now);
+    }
+
+    #[test]
+    fn retries_in_an_outage_leave_the_bucket_full_for_its_end() {
+        let (mut now, kind) = (Instant::now(), RequestKind::Move);
+        let (mut budget, priority) = (budget("", now), Priority::deadline(10 * SECOND));
+        for _ in 0..30 {
+            now = spend(&mut budget, kind, priority, now);
+            budget.record(kind, Some(&Error::Server(502)), now);
+        }
+        budget.record(kind, None, now);
+        assert!((0..14).all(|_| spend(&mut budget, kind, priority, now) == now));
     }
 
     #[test]
