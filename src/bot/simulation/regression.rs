@@ -28,4 +28,10 @@ pub enum Regression {
     IdleArenaKept,
     /// Chat that cannot go at once is dropped.
     ChatNotQueued,
+    /// The greeting and the first move go out at once.
+    NoFirstMoveWait,
+    /// A challenge is answered with no regard to others between the same players.
+    ChallengerIgnored,
+    /// A correspondence game's first stream is as urgent as any other.
+    CorrespondenceUrgent,
 }

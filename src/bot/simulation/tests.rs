@@ -18,23 +18,39 @@ fn a_seed_replays_its_run() {
 fn each_fault_that_is_put_back_is_caught() {
     // The search starts at a seed that is known to catch it, since each run takes a while.
     for (regression, violation, first_seed) in [
-        (Regression::NoBudget, Violation::OverBudget, 88),
-        (Regression::NoBudget, Violation::RateLimited, 35),
-        (Regression::NoAdmissionControl, Violation::Overloaded, 10),
+        (Regression::NoBudget, Violation::OverBudget, 108),
+        (Regression::NoBudget, Violation::RateLimited, 47),
+        (Regression::NoAdmissionControl, Violation::Overloaded, 61),
         (
             Regression::ReopenOnTimer,
             Violation::HealthyStreamReopened,
             1,
         ),
-        (Regression::NoWatchdog, Violation::AvoidableFlag, 0),
+        (Regression::NoWatchdog, Violation::AvoidableFlag, 17),
         (Regression::ShortTimeouts, Violation::AvoidableFlag, 2),
-        (Regression::FreezeCountsAsLag, Violation::NoThinking, 0),
-        (Regression::ShallowMoves, Violation::UnsearchedMove, 0),
-        (Regression::EarlyStateDropped, Violation::StateIgnored, 0),
+        (Regression::FreezeCountsAsLag, Violation::NoThinking, 2),
+        (Regression::ShallowMoves, Violation::UnsearchedMove, 1),
+        (Regression::EarlyStateDropped, Violation::StateIgnored, 5),
         (Regression::ClaimWithoutZero, Violation::FalseClaim, 0),
         (Regression::DutiesGivenUp, Violation::DutyLeftOver, 8),
         (Regression::IdleArenaKept, Violation::DutyLeftOver, 8),
-        (Regression::ChatNotQueued, Violation::ChatDropped, 0),
+        (Regression::ChatNotQueued, Violation::ChatDropped, 5),
+        (Regression::NoFirstMoveWait, Violation::SentTooSoon, 0),
+        (
+            Regression::ChallengerIgnored,
+            Violation::CrossedChallenges,
+            2,
+        ),
+        (
+            Regression::ChallengerIgnored,
+            Violation::ReplacedChallengeKept,
+            0,
+        ),
+        (
+            Regression::CorrespondenceUrgent,
+            Violation::CorrespondenceFirst,
+            32,
+        ),
     ] {
         let catches = |&seed: &u64| {
             (run(seed, Some(regression)).violations.iter()).any(|found| found.0 == violation)

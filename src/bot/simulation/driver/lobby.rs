@@ -9,12 +9,27 @@ use crate::bot::lobby::{LobbyAction, LobbyContext, LobbyInput, LobbyRequest};
 use crate::bot::simulation::game_model::Environment;
 use crate::bot::simulation::regression::Regression;
 use crate::bot::simulation::wire::WireRequest;
-use crate::lichess::{Event, TimeControl};
+use crate::lichess::{Event, Speed, TimeControl};
 
 impl Driver {
     pub(super) fn step_lobby(&mut self, mut input: LobbyInput, env: &mut Environment) {
         if self.has(Regression::NoAdmissionControl) {
             disguise_clock(&mut input);
+        }
+        match &mut input {
+            LobbyInput::Event(Event::Challenge { challenge })
+                if self.has(Regression::ChallengerIgnored) =>
+            {
+                challenge
+                    .challenger
+                    .take_if(|user| user.id.as_ref() != Some(&self.me.id));
+            }
+            LobbyInput::Event(Event::GameStart { game })
+                if self.has(Regression::CorrespondenceUrgent) =>
+            {
+                game.speed = Speed::Unknown;
+            }
+            _ => {}
         }
         let now = env.agenda.now;
         let mut cx = LobbyContext {

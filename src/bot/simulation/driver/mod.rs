@@ -101,7 +101,10 @@ impl Driver {
         regression: Option<Regression>,
         env: &mut Environment,
     ) -> Self {
-        let (now, timings) = (env.agenda.now, Timings::default());
+        let (now, mut timings) = (env.agenda.now, Timings::default());
+        if regression == Some(Regression::NoFirstMoveWait) {
+            timings.first_move_wait = Duration::ZERO;
+        }
         settings.lichess.pace_moves = regression != Some(Regression::NoBudget);
         let me: Account = from_value(json!({"id": "me", "title": "BOT"})).expect("an account");
         Self {
