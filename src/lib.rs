@@ -13,6 +13,9 @@ pub mod bot;
 pub mod cli;
 #[cfg(feature = "service")]
 #[doc(hidden)]
+pub mod driver;
+#[cfg(feature = "service")]
+#[doc(hidden)]
 pub mod history;
 #[cfg(feature = "service")]
 mod host;
@@ -31,6 +34,8 @@ pub mod review;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod sandbox;
+#[cfg(feature = "service")]
+mod search_pool;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod settings;

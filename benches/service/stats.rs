@@ -5,8 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
+use dropmate::bot::record::{MoveNote, Participant, Scoresheet};
 use dropmate::bot::store::pgn;
-use dropmate::bot::view::{Eval, GameView, MoveNote, PlayerView};
+use dropmate::engine::Score;
 use dropmate::lichess::{Status, TimeControl};
 use dropmate::rules::{Color, Game, Position, RuleSet};
 use serde_json::Value;
@@ -135,7 +136,7 @@ impl Generator {
         text.len()
     }
 
-    fn next_game(&mut self) -> GameView {
+    fn next_game(&mut self) -> Scoresheet {
         let random = &mut self.random;
         let our_color = Color::ALL[random.usize(..2)];
         let (mut game, mut notes) = (Game::new(Position::start(RuleSet::Lichess)), Vec::new());
@@ -146,14 +147,14 @@ impl Generator {
                 .expect("a legal move");
             notes.push(MoveNote {
                 clock: Some(Duration::from_millis(random.u64(..60_000))),
-                eval: ours.then(|| Eval::Centipawns(random.i32(-900..900))),
+                eval: ours.then(|| Score::Centipawns(random.i32(-900..900))),
                 depth: ours.then_some(14),
                 advice: None,
             });
         }
         let won = random.i32(1500..2500) > self.rating;
         let change = if won { 6 } else { -6 };
-        let player = |name: String, is_bot: bool, rating, change| PlayerView {
+        let player = |name: String, is_bot: bool, rating, change| Participant {
             name,
             title: is_bot.then(|| "BOT".into()),
             rating: Some(rating),
@@ -174,7 +175,7 @@ impl Generator {
         self.rating += change;
         self.start += GAME_GAP;
         self.count += 1;
-        GameView {
+        Scoresheet {
             id: format!("{:08x}", self.count.reverse_bits())
                 .parse()
                 .expect("an id"),
@@ -189,11 +190,10 @@ impl Generator {
             created_at: self.start,
             ended_at: Some(self.start + Duration::from_secs(random.u64(30..300))),
             level: 8,
+            lowest_level: 8,
+            takebacks: 0,
             game: Arc::new(game),
             notes: Arc::new(notes),
-            clocks: None,
-            thinking: None,
-            chat: Arc::default(),
             status: Status::Resign,
             winner: Some(if won { our_color } else { !our_color }),
         }

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use super::alarm::Alarm;
 use super::timings::Timings;
 use crate::engine::time::RateLimit;
-use crate::lichess::{Error, TimeControl};
+use crate::lichess::{Error, Request, TimeControl};
 use crate::settings::LichessSettings;
 use crate::token_bucket::TokenBucket;
 
@@ -50,11 +50,35 @@ pub(super) enum RequestKind {
     /// Cancelling our challenge, or leaving an arena.
     Withdrawal,
     Matchmaking,
+    /// Joining an arena.
+    Join,
     Account,
     /// Fetching finished games for the archive.
     Export,
     Chat,
     Ping,
+}
+
+impl RequestKind {
+    pub fn of(request: &Request) -> Self {
+        match request {
+            Request::Move { .. } => Self::Move,
+            Request::GameStream(_) => Self::GameStream,
+            Request::Playing => Self::GameList,
+            Request::EventStream => Self::EventStream,
+            Request::Command(..) => Self::GameCommand,
+            Request::Accept(_) => Self::Accept,
+            Request::Decline(..) => Self::Decline,
+            Request::Cancel(_) | Request::WithdrawArena(_) => Self::Withdrawal,
+            Request::OnlineBots | Request::CreateChallenge(..) => Self::Matchmaking,
+            Request::JoinArena(_) => Self::Join,
+            Request::Account | Request::TokenInfo => Self::Account,
+            Request::ExportGame(_) | Request::ExportGames { .. } => Self::Export,
+            // The users' names are wanted for the chat command `!queue`.
+            Request::Chat(..) | Request::Users(_) => Self::Chat,
+            Request::Ping(_) => Self::Ping,
+        }
+    }
 }
 
 const KINDS: usize = RequestKind::Ping as usize + 1;

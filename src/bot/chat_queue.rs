@@ -3,11 +3,13 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
+use tracing::debug;
+
 use super::alarm::Alarm;
 use super::budget::{Priority, RequestBudget, RequestKind};
 use crate::lichess::{Error, GameId, Room};
 
-pub(super) const MAX_WAITING: usize = 256;
+const MAX_WAITING: usize = 256;
 
 /// Priority aging: after this long a line goes before the moves of games that have time in hand.
 const AGING: Duration = Duration::from_secs(2);
@@ -23,36 +25,51 @@ pub(super) struct ChatMessage {
     pub written: Instant,
 }
 
+/// Lines go out one at a time, so that they arrive in order.
 #[derive(Debug, Default)]
-pub(super) struct ChatQueue(VecDeque<ChatMessage>);
+pub(super) struct ChatQueue {
+    waiting: VecDeque<ChatMessage>,
+    is_sending: bool,
+}
 
 impl ChatQueue {
-    pub fn push(&mut self, message: ChatMessage) {
-        if self.0.len() < MAX_WAITING {
-            self.0.push_back(message);
+    pub fn say(&mut self, game: GameId, room: Room, text: String, now: Instant) {
+        if self.waiting.len() < MAX_WAITING {
+            self.waiting.push_back(ChatMessage {
+                game,
+                room,
+                text,
+                written: now,
+            });
         }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+    pub fn is_idle(&self) -> bool {
+        self.waiting.is_empty() && !self.is_sending
     }
 
-    /// The next line, once the budget has paid for it.
+    /// The next line to send, once the budget has paid for it.
     pub fn next(&mut self, budget: &mut RequestBudget, alarm: &mut Alarm) -> Option<ChatMessage> {
-        self.0
-            .retain(|message| alarm.now < message.written + MAX_AGE);
-        let priority = match alarm.due(self.0.front()?.written + AGING) {
-            true => Priority::High,
-            false => Priority::Low,
+        (self.waiting).retain(|message| alarm.now < message.written + MAX_AGE);
+        let first = self.waiting.front().filter(|_| !self.is_sending)?;
+        let has_aged = alarm.due(first.written + AGING);
+        let priority = if has_aged {
+            Priority::High
+        } else {
+            Priority::Low
         };
-        (budget.try_spend(RequestKind::Chat, priority, alarm)).then(|| self.0.pop_front())?
+        self.is_sending = budget.try_spend(RequestKind::Chat, priority, alarm);
+        self.is_sending.then(|| self.waiting.pop_front())?
     }
 
     /// Takes back a line that the rate limit refused. After any other failure it may have arrived,
     /// and a lost line is better than a doubled one.
-    pub fn failed(&mut self, message: ChatMessage, error: &Error) {
-        if matches!(error, Error::RateLimited { .. }) {
-            self.0.push_front(message);
+    pub fn answered(&mut self, message: ChatMessage, error: Option<Error>) {
+        self.is_sending = false;
+        match error {
+            Some(Error::RateLimited { .. }) => self.waiting.push_front(message),
+            Some(error) => debug!(game = %message.game, "a line of chat was not sent: {error}"),
+            None => {}
         }
     }
 }
@@ -74,7 +91,12 @@ mod tests {
             text: "Good luck".to_owned(),
             written: start,
         };
-        queue.push(message.clone());
+        queue.say(
+            message.game.clone(),
+            message.room,
+            message.text.clone(),
+            start,
+        );
         let scramble = Priority::deadline(Duration::from_secs(1));
         let sent = (0..400).find_map(|tenths| {
             let mut alarm = Alarm::new(start + Duration::from_millis(100 * tenths));

@@ -35,6 +35,11 @@ impl Lag {
         Some(median.clamp(last.min(before), last.max(before)))
     }
 
+    /// The lag as it stood at the last sample, however long ago that was.
+    pub fn latest(&self) -> Option<Duration> {
+        self.measured(self.0.front()?.0)
+    }
+
     pub fn typical(&self, now: Instant) -> Duration {
         self.measured(now).unwrap_or(ASSUMED)
     }

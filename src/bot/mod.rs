@@ -1,8 +1,7 @@
-//! The bot.
+//! The bot's decisions. Everything here but `store` is told the time and does no I/O.
 //!
-//! `game`, `lobby`, `policy` and the small modules beside them only decide: they are told the time
-//! and do no I/O. `runtime` carries the decisions out. `view` is what is shown, and `store` what
-//! is kept.
+//! [`Session`] is the whole bot. It routes between the `lobby`, each `game`, the `record` of each
+//! game and the `schedule` of searches, which apply the rules of `policy`. `view` is what is shown.
 
 mod alarm;
 mod budget;
@@ -14,8 +13,10 @@ mod lobby;
 mod network;
 pub mod policy;
 mod reconnect;
-mod runtime;
+pub mod record;
+mod schedule;
 mod search;
+mod session;
 #[cfg(feature = "test-support")]
 pub mod simulation;
 pub mod store;
@@ -24,6 +25,6 @@ pub mod view;
 
 pub use error::BotError;
 pub use game::GameSetup;
-pub use runtime::{Bot, Handle};
-#[cfg(feature = "test-support")]
+pub use search::{SearchFailure, SearchId, SearchRequest, Urgency};
+pub use session::{Action, CallId, GameSetups, Input, Now, Session, StoreReply, StoreRequest};
 pub use timings::Timings;

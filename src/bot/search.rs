@@ -3,21 +3,19 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::engine::book::Variety;
+use crate::engine::book::{Book, Variety};
 use crate::engine::time::TimeLimits;
-use crate::engine::{Level, Report};
+use crate::engine::{Level, Limits, Report};
 use crate::rules::Game;
 
 /// A search to run. Time spent waiting for a thread comes off the limits of a move.
 #[derive(Clone, Debug)]
-pub(super) struct SearchRequest {
+pub struct SearchRequest {
     pub game: Arc<Game>,
     pub urgency: Urgency,
     pub time: TimeLimits,
     /// Ends the search at this depth, whatever time is left.
     pub depth: Option<u32>,
-    /// Ends the search after so many nodes.
-    pub nodes: Option<u64>,
     pub level: Level,
     /// `None` leaves the book out.
     pub book: Option<Variety>,
@@ -25,17 +23,53 @@ pub(super) struct SearchRequest {
     pub seed: u64,
 }
 
+impl SearchRequest {
+    pub fn limits(&self, book: &Arc<Book>) -> Limits {
+        // Equal soft and hard limits mean a fixed move time, which is used in full.
+        let mut limits = if self.time.soft < self.time.hard || self.urgency == Urgency::Ponder {
+            Limits::default().time_limits(self.time)
+        } else {
+            Limits::default().move_time(self.time.hard)
+        };
+        limits = limits.level(self.level, self.seed);
+        if let Some(depth) = self.depth {
+            limits = limits.depth(depth);
+        }
+        if let Some(variety) = self.book {
+            limits = limits.book_from(Arc::clone(book), variety, self.seed);
+        }
+        limits
+    }
+}
+
+/// The session numbers the searches of games, and the driver those of analyses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum SearchId {
+    Game(u64),
+    Analysis(u64),
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Urgency {
+pub enum SearchFailure {
+    Panicked,
+    NoThread,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Urgency {
     /// A clock is running, and the search should begin by then.
     Move {
         start_by: Instant,
     },
-    /// Runs when no move needs the thread, but counts as a move from `urgent_from`.
-    Background {
-        urgent_from: Option<Instant>,
+    /// Runs when no real-time move needs the thread, but counts as one from `urgent_from`.
+    Correspondence {
+        urgent_from: Instant,
     },
+    /// Advice or a review, which somebody waits for.
+    Analysis,
     Ponder,
+    /// Runs only while nothing else does.
+    Study,
 }
 
 #[derive(Clone, Debug)]

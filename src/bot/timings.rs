@@ -16,7 +16,8 @@ pub struct Timings {
     pub event_open_interval: Duration,
     /// Even a healthy event stream is reopened this often, to recover challenges that it dropped.
     pub event_refresh: Duration,
-    /// How often the server's list of our games is compared with ours.
+    /// How often the server's list of our games is compared with ours. It is an idle bot's only
+    /// request, and so also bounds how long a revoked token goes unnoticed.
     pub reconcile: Duration,
     /// How long an accepted challenge may go without a game before that list is asked for, and
     /// a finished game without its rating change before it is archived.
@@ -60,7 +61,7 @@ impl Default for Timings {
             event_retry_max: seconds(30),
             event_open_interval: seconds(33),
             event_refresh: seconds(20 * 60),
-            reconcile: seconds(60),
+            reconcile: seconds(45),
             start_wait: seconds(2),
             reservation: seconds(28),
             command_retry: seconds(2),

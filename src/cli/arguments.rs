@@ -230,11 +230,8 @@ pub(super) struct JoinOptions {
     /// The id of the team to play for in a team battle
     #[arg(long)]
     pub team: Option<String>,
-    /// Has no effect: a bot that has joined is paired without asking again
-    #[arg(long)]
-    pub stay: bool,
     /// Leave the arena instead
-    #[arg(long, conflicts_with_all = ["password", "team", "stay"])]
+    #[arg(long, conflicts_with_all = ["password", "team"])]
     pub leave: bool,
 }
 

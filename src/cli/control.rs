@@ -15,7 +15,7 @@ use crate::settings::Settings;
 
 /// How long a running bot may take to acknowledge a change, and how often we look.
 const PATIENCE: Duration = Duration::from_secs(10);
-const POLL_INTERVAL: Duration = Duration::from_millis(20);
+pub(super) const POLL_INTERVAL: Duration = Duration::from_millis(20);
 
 pub(super) const ELSEWHERE: &str =
     "For a bot that runs elsewhere, pass its --config; under systemd, use `sudo dropmatectl`.";

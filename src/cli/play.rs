@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::arguments::DemoOptions;
 use super::failure::Failure;
-use crate::bot::Bot;
+use crate::driver::Bot;
 use crate::http::StatusServer;
 use crate::http::page::Page;
 use crate::http::play::{self, GameRegistry, PlaySession};
@@ -47,7 +47,7 @@ pub(super) async fn run(demo: &DemoOptions) -> Result<(), Failure> {
     let bot = Bot::new(settings.clone())?
         .game_setup(games.setup())
         .without_first_move_wait();
-    let session = Arc::new(PlaySession::new(sandbox, bot.watch(), games));
+    let session = Arc::new(PlaySession::new(sandbox, bot.watch(), bot.cores(), games));
     let mut serve = |listen: SocketAddr| {
         settings.status.listen = Some(listen);
         let page = Page::new(&settings, bot.watch()).playable(rules);

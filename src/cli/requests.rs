@@ -1,15 +1,19 @@
-//! `dropmate challenge` and `dropmate join`: requests whose games the running bot plays.
-//!
-//! Neither opens the event stream, which would close the running bot's.
+//! `dropmate challenge` and `dropmate join`. They hand their requests to the running bot, which plays
+//! the games.
 
+use std::time::{Duration, Instant};
+
+use super::account::unusable_state;
 use super::arguments::{ChallengeOptions, JoinOptions};
 use super::failure::Failure;
-use super::{connect, control, status};
+use super::{connect, control};
+use crate::bot::policy::controls::{Order, OrderOutcome};
 use crate::bot::store::{Arenas, ControlFolder, LookupError, find_account};
-use crate::lichess::{
-    ARENA_SCOPE, Arena, ArenaId, Client, Error, NewChallenge, PLAY_SCOPE, UserId,
-};
+use crate::lichess::{ARENA_SCOPE, Arena, ArenaEntry, ArenaId, Client, Error, PLAY_SCOPE, UserId};
 use crate::settings::Settings;
+
+/// The bot takes an order within 5 s, holds it for up to 8 s, and gives the server 10 s.
+const PATIENCE: Duration = Duration::from_secs(30);
 
 const NO_SUCH_ARENA: &str =
     "there is no such arena\nCopy its link from the browser; ids tell upper from lower case.";
@@ -19,21 +23,27 @@ pub(super) async fn challenge(
     options: ChallengeOptions,
 ) -> Result<(), Failure> {
     let ChallengeOptions { user, clock, rated } = options;
-    let (client, me) = bot_client(settings).await?;
-    running_bot(settings, &me).await?;
-    let terms = NewChallenge {
-        time_control: clock.into(),
+    let (_, me) = bot_client(settings).await?;
+    let order = Order::Challenge {
+        user: user.clone(),
+        clock: (clock.base, clock.increment),
         rated,
     };
     let what = format!("cannot challenge {user}");
-    let sent = (client.create_challenge(&user, &terms).await)
-        .map_err(|error| connect::explain(&what, &error, settings, &[PLAY_SCOPE]))?;
-    // The server makes some clocks casual whatever was asked.
-    let mode = if sent.rated { "rated" } else { "casual" };
+    let (id, rated) = match hand_over(&order, &running_bot(settings, &me)?).await? {
+        OrderOutcome::Challenged { id, rated } => (id, rated),
+        OrderOutcome::Failed(error) => {
+            return Err(connect::explain(&what, &error, settings, &[PLAY_SCOPE]));
+        }
+        OrderOutcome::NotSent(obstacle) => {
+            return Err(Failure::other(format!("{what}: {obstacle}")));
+        }
+        OrderOutcome::Joined => unreachable!("a challenge joins nothing"),
+    };
+    let mode = if rated { "rated" } else { "casual" };
     say!(
-        "Challenged {user} to {mode} {clock} crazyhouse: {}/{}",
-        settings.lichess.url,
-        sent.id
+        "Challenged {user} to {mode} {clock} crazyhouse: {}/{id}",
+        settings.lichess.url
     );
     say!("The running bot plays the game, and its log shows the answer.");
     Ok(())
@@ -44,7 +54,6 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
         arena,
         password,
         team,
-        stay,
         leave,
     } = options;
     let (client, me) = bot_client(settings).await?;
@@ -52,13 +61,7 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
         let own = find_account(settings, Some(&me)).map(|files| files.settings);
         return withdraw(own.as_ref().unwrap_or(settings), &client, &arena).await;
     }
-    let settings = &running_bot(settings, &me).await?;
-    let controls = ControlFolder::of(settings).and_then(|folder| folder.read().ok());
-    if controls.is_some_and(|controls| controls.paused) {
-        return Err(Failure::other(format!(
-            "cannot join the arena {arena}: the bot is paused; run `dropmate resume` first"
-        )));
-    }
+    let folder = running_bot(settings, &me)?;
     let refused = |error| explain_arena_error("join", &arena, &error, settings);
     let found = client.arena(&arena).await.map_err(refused)?;
     if let Some(reason) = obstacle(found.as_ref()) {
@@ -66,21 +69,25 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
             "cannot join the arena {arena}: {reason}"
         )));
     }
-    let joined = (client.join_arena(&arena, password.as_deref(), team.as_deref())).await;
-    // A request whose reply was lost may have joined, and a needless withdrawal does no harm.
-    let may_have_joined = |error: &Error| error.may_have_arrived() && *error != Error::Server(403);
-    if joined.as_ref().err().is_none_or(may_have_joined) {
-        remember(settings, &client, &arena).await?;
+    let entry = ArenaEntry {
+        arena: arena.clone(),
+        password,
+        team,
+    };
+    match hand_over(&Order::Join(entry), &folder).await? {
+        OrderOutcome::Failed(error) => return Err(refused(error)),
+        OrderOutcome::NotSent(obstacle) => {
+            return Err(Failure::other(format!(
+                "cannot join the arena {arena}: {obstacle}"
+            )));
+        }
+        OrderOutcome::Joined | OrderOutcome::Challenged { .. } => {}
     }
-    joined.map_err(refused)?;
     say!(
         "Joined {}/tournament/{arena}. The running bot plays its games, and withdraws when it is \
          stopped.",
         settings.lichess.url
     );
-    if stay {
-        remark!("--stay is not needed: a bot that has joined is paired without asking again.");
-    }
     Ok(())
 }
 
@@ -116,18 +123,27 @@ async fn withdraw(settings: &Settings, client: &Client, arena: &ArenaId) -> Resu
     Ok(())
 }
 
-/// Lists the arena where the running bot will find it when it stops, or else leaves it again.
-async fn remember(settings: &Settings, client: &Client, arena: &ArenaId) -> Result<(), Failure> {
-    let Some(Err(cause)) = Arenas::of(settings).map(|arenas| arenas.add(arena)) else {
-        return Ok(());
-    };
-    let outcome = match client.withdraw_arena(arena).await {
-        Ok(()) => "so it has been left again".to_owned(),
-        Err(error) => format!("nor leave it ({error}); run `dropmate join {arena} --leave`"),
-    };
-    Err(Failure::other(format!(
-        "cannot tell the bot about the arena {arena} ({cause}), {outcome}"
-    )))
+/// Gives an order to the running bot, and waits for what came of it.
+async fn hand_over(order: &Order, folder: &ControlFolder) -> Result<OrderOutcome, Failure> {
+    let (orders, deadline) = (folder.orders(), Instant::now() + PATIENCE);
+    let id = orders.place(order).map_err(unusable_state)?;
+    loop {
+        let is_awaited = folder.has_running_bot() && Instant::now() < deadline;
+        match orders.take_answer(&id) {
+            Some(outcome) => return Ok(outcome),
+            None if is_awaited => tokio::time::sleep(control::POLL_INTERVAL).await,
+            None if orders.take_back(&id) => {
+                return Err(Failure::other(
+                    "the bot has not taken the request, so nothing was sent; see its log",
+                ));
+            }
+            None => {
+                return Err(Failure::other(
+                    "the bot has taken the request, but not answered; see its log",
+                ));
+            }
+        }
+    }
 }
 
 fn explain_arena_error(verb: &str, arena: &ArenaId, error: &Error, settings: &Settings) -> Failure {
@@ -149,25 +165,22 @@ fn explain_arena_error(verb: &str, arena: &ArenaId, error: &Error, settings: &Se
     connect::explain(&what, error, settings, &[PLAY_SCOPE, ARENA_SCOPE])
 }
 
-/// The settings with the directories of the account's running bot. Without one, games are forfeited.
-async fn running_bot(settings: &Settings, me: &UserId) -> Result<Settings, Failure> {
+/// The control folder of the account's running bot. Without one, games are forfeited.
+fn running_bot(settings: &Settings, me: &UserId) -> Result<ControlFolder, Failure> {
     let own = match find_account(settings, Some(me)) {
         Err(LookupError::Missing { .. }) => None,
         files => Some(files?.settings),
     };
-    let is_running =
-        |own: &Settings| ControlFolder::of(own).is_some_and(|folder| folder.has_running_bot());
-    let own = own.filter(is_running).ok_or_else(|| {
-        Failure::other(format!(
-            "no bot is running for {me} with this state directory, so nobody would play.\n\
+    let folder = own.as_ref().and_then(ControlFolder::of);
+    folder
+        .filter(ControlFolder::has_running_bot)
+        .ok_or_else(|| {
+            Failure::other(format!(
+                "no bot is running for {me} with this state directory, so nobody would play.\n\
              Start one with `dropmate run`. {}",
-            control::ELSEWHERE
-        ))
-    })?;
-    if status::is_stopping(settings, me).await {
-        return Err(Failure::other("the bot is stopping, so nobody would play"));
-    }
-    Ok(own)
+                control::ELSEWHERE
+            ))
+        })
 }
 
 /// Refuses any other account: no bot could play the games that it would get.

@@ -2,8 +2,8 @@
 
 use super::failure::Failure;
 use super::{indexing, links};
+use crate::bot::record::GameResult;
 use crate::bot::store::AccountFiles;
-use crate::bot::view::GameResult;
 use crate::history::{Filter, History, Index, Problem};
 use crate::stats::{Collector, Latest, Period, Report};
 use clap::Args;

@@ -4,7 +4,7 @@ use super::account::Selection;
 use super::failure::Failure;
 use crate::bot::store::{AccountKey, ControlFolder};
 use crate::http::{SUMMARY_PATH, Summary};
-use crate::lichess::{UserId, printable};
+use crate::lichess::printable;
 use crate::settings::Settings;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
@@ -82,15 +82,6 @@ fn is_bot_of(bot: &Summary, account: &AccountKey) -> bool {
     let name = bot.account.as_deref().unwrap_or_default();
     name.eq_ignore_ascii_case(account.user.as_str())
         && (bot.server.as_ref()).is_none_or(|server| *server == account.server)
-}
-
-/// Whether the listener shows that this account's bot is on its way out.
-pub(super) async fn is_stopping(settings: &Settings, user: &UserId) -> bool {
-    let Some(listen) = settings.status.listen else {
-        return false;
-    };
-    let account = AccountKey::new(&settings.lichess.url, user.clone());
-    (fetch(reachable(listen)).await).is_ok_and(|bot| is_bot_of(&bot, &account) && bot.stopping)
 }
 
 /// A listener on every interface is asked on loopback.

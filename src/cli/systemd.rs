@@ -4,12 +4,13 @@
 pub(super) use notify::report;
 
 #[cfg(not(unix))]
-pub(super) async fn report(_: crate::bot::Handle, _: crate::bot::view::Watch) {}
+pub(super) async fn report(_: crate::driver::Handle, _: crate::driver::Watch) {}
 
 #[cfg(unix)]
 mod notify {
-    use crate::bot::Handle;
-    use crate::bot::view::{Snapshot, Watch};
+    use crate::bot::view::Snapshot;
+    use crate::driver::Handle;
+    use crate::driver::Watch;
     use std::os::unix::net::{SocketAddr, UnixDatagram};
     use std::time::Duration;
     use std::{env, io};

@@ -8,8 +8,8 @@ use rusqlite::Connection;
 
 use super::files::{self, Contents, Listing};
 use super::{Index, Problem};
+use crate::bot::record::Scoresheet;
 use crate::bot::store::{AccountFiles, AccountKey};
-use crate::bot::view::GameView;
 use crate::lichess::GameId;
 use crate::pgn::RawGame;
 use crate::settings::Settings;
@@ -121,7 +121,7 @@ impl History {
     }
 
     /// One game in full, from its file.
-    pub fn find(&mut self, id: &GameId) -> Result<Option<GameView>, HistoryError> {
+    pub fn find(&mut self, id: &GameId) -> Result<Option<Scoresheet>, HistoryError> {
         let path = self.read(|_, _| {}, |index| index.path_of(id))?;
         let file = self.archive.as_ref().zip(path);
         Ok(file.and_then(|(archive, path)| files::find_game(&archive.join(path), id)))

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 
-use crate::bot::view::{GameResult, GameView, PlayerView};
+use crate::bot::record::{GameResult, Participant, Scoresheet};
 use crate::lichess::{GameId, Speed, Status, TimeControl};
 use crate::rules::{Color, Game, Outcome, Position};
 
@@ -16,8 +16,8 @@ const OPENING_PLIES: usize = 4;
 pub struct Entry {
     pub id: GameId,
     pub our_color: Color,
-    pub us: PlayerView,
-    pub opponent: PlayerView,
+    pub us: Participant,
+    pub opponent: Participant,
     pub rated: bool,
     /// As players write it: `3+2`.
     pub time_control: String,
@@ -36,7 +36,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn of(view: &GameView) -> Self {
+    pub fn of(view: &Scoresheet) -> Self {
         let started = whole_seconds(view.created_at);
         let estimate = || started.checked_add(time_used(view)).unwrap_or(started);
         Entry {
@@ -122,7 +122,7 @@ fn whole_seconds(time: SystemTime) -> Timestamp {
 }
 
 /// The whole seconds that ran off both clocks. A side's first move is free and earns no increment.
-fn time_used(view: &GameView) -> Duration {
+fn time_used(view: &Scoresheet) -> Duration {
     let TimeControl::Clock { limit, increment } = view.time_control else {
         return Duration::ZERO;
     };

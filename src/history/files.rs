@@ -10,8 +10,8 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{fmt, iter, thread};
 
 use super::Entry;
+use crate::bot::record::Scoresheet;
 use crate::bot::store::pgn;
-use crate::bot::view::GameView;
 use crate::lichess::{GameId, printable};
 use crate::pgn::{RawGame, Reader, offset_of_game};
 
@@ -196,7 +196,7 @@ impl Contents {
     }
 }
 
-pub(super) fn find_game(path: &Path, id: &GameId) -> Option<GameView> {
+pub(super) fn find_game(path: &Path, id: &GameId) -> Option<Scoresheet> {
     let read_from = |offset| {
         let mut file = File::open(path).ok()?;
         file.seek(SeekFrom::Start(offset)).ok()?;

@@ -10,7 +10,7 @@ use serde::de::value::{Error as ValueError, StrDeserializer};
 
 use super::rating::RatedGame;
 use super::{Entry, Index, Problem, RatingHistory, Summary, Tally};
-use crate::bot::view::{GameResult, PlayerView};
+use crate::bot::record::{GameResult, Participant};
 use crate::lichess::{GameId, Speed};
 use crate::rules::Color;
 
@@ -158,8 +158,8 @@ impl Index {
 
 /// Columns are taken by their place in `schema.sql`, as a look-up by name is a linear search.
 fn entry(row: &Row) -> Result<Entry> {
-    let player = |first: usize| -> Result<PlayerView> {
-        Ok(PlayerView {
+    let player = |first: usize| -> Result<Participant> {
+        Ok(Participant {
             name: row.get(first)?,
             title: row.get(first + 1)?,
             rating: row.get(first + 2)?,

@@ -5,16 +5,17 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::*;
-use crate::bot::store::pgn::{self, tests::finished_game};
-use crate::bot::view::{GameResult, GameView};
+use crate::bot::record::finished_game;
+use crate::bot::record::{GameResult, Scoresheet};
+use crate::bot::store::pgn;
 use crate::lichess::Status;
 use crate::settings::Settings;
 
 /// A won game that starts and ends this many minutes after 2027-01-15 08:00.
-fn game(id: &str, start: u64, end: u64) -> GameView {
+fn game(id: &str, start: u64, end: u64) -> Scoresheet {
     let game = finished_game();
     let after = |minutes| game.created_at + Duration::from_secs(60 * minutes);
-    GameView {
+    Scoresheet {
         id: id.parse().unwrap(),
         created_at: after(start),
         ended_at: Some(after(end)),
@@ -40,7 +41,7 @@ impl Home {
         path
     }
 
-    fn save(&self, name: &str, game: &GameView) -> PathBuf {
+    fn save(&self, name: &str, game: &Scoresheet) -> PathBuf {
         self.write(name, pgn::write(game, ""))
     }
 
@@ -220,7 +221,7 @@ fn a_released_game_ends_when_its_clocks_say() {
     assert!(released.is_against_bot());
 
     // White used 180 + 2 - 59.9 s, and Black all of its 180.
-    let flagged = Entry::of(&GameView {
+    let flagged = Entry::of(&Scoresheet {
         ended_at: None,
         status: Status::OutOfTime,
         ..finished_game()
@@ -232,7 +233,7 @@ fn a_released_game_ends_when_its_clocks_say() {
 fn games_in_memory_join_the_list_and_are_not_stored() {
     let home = Home::new();
     home.save("a.pgn", &game("a", 0, 5));
-    let aborted = GameView {
+    let aborted = Scoresheet {
         status: Status::Aborted,
         winner: None,
         ..game("aborted", 0, 9)

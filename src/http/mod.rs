@@ -13,7 +13,7 @@ mod summary;
 pub use summary::Summary;
 
 use crate::bot::store::server_name;
-use crate::bot::view::Watch;
+use crate::driver::Watch;
 use crate::settings::Settings;
 use axum::extract::State;
 use axum::http::{StatusCode, header};

@@ -2,16 +2,16 @@
 
 use serde_json::{Value, json};
 
-use crate::bot::view::Eval;
+use crate::engine::Score;
 use crate::rules::{Color, Move, Position};
 
 /// What a mate counts for in the graph.
 const MATE_IN_PAWNS: i32 = 100;
 
-pub(super) fn evaluation(eval: Eval) -> Value {
+pub(super) fn evaluation(eval: Score) -> Value {
     let pawns = match eval {
-        Eval::Centipawns(score) => f64::from(score) / 100.0,
-        Eval::Mate(moves) => f64::from(moves.signum() * MATE_IN_PAWNS),
+        Score::Centipawns(score) => f64::from(score) / 100.0,
+        Score::Mate(moves) => f64::from(moves.signum() * MATE_IN_PAWNS),
     };
     json!({"text": eval.to_string(), "pawns": pawns})
 }
@@ -44,7 +44,7 @@ pub(super) fn numbered(start: &Position, line: &[String]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::store::pgn::tests::finished_game;
+    use crate::bot::record::finished_game;
 
     #[test]
     fn a_line_is_numbered_from_where_it_starts() {

@@ -227,7 +227,7 @@ fn mode(rated: bool) -> &'static str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::store::pgn::tests::finished_game;
+    use crate::bot::record::finished_game;
     use std::time::Duration;
 
     #[test]
@@ -253,7 +253,7 @@ mod tests {
             account: Some("Us".into()),
             connected: true,
             lag: Some(Duration::from_millis(42)),
-            games: vec![game.into()],
+            games: vec![std::sync::Arc::new(game.into())],
             ..Snapshot::default()
         };
         let start = Instant::now();

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{Token, lenient, printable};
@@ -14,7 +15,7 @@ const DAILY_CAP_KEY: &str = "bot.vsBot.day";
 const MAX_WAIT: Duration = Duration::from_secs(24 * 3600);
 
 /// A failed request or a broken stream. Its texts are safe to log, and never hold the token.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Error {
     #[error("the Lichess URL cannot be used: {0}")]
     Url(String),

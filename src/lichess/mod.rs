@@ -16,6 +16,7 @@ mod lenient;
 mod ndjson;
 mod profile;
 mod refusal;
+mod request;
 mod scope;
 mod server_clock;
 mod stream;
@@ -34,6 +35,7 @@ pub use game::{ChatLine, Expiration, GameEvent, GameFull, GameState, Room, Side,
 pub use id::{ArenaId, ChallengeId, GameId, IdError, UserId};
 pub use ndjson::{LineReader, MAX_LINE_BYTES, NdjsonLine};
 pub use profile::{BIOGRAPHY, how_to_get_listed, profile_link};
+pub use request::{ArenaEntry, Reply, Request, StreamItem};
 pub use scope::{ARENA_SCOPE, PLAY_SCOPE, TOKEN_VARIABLE, how_to_get_a_token, token_link};
 pub use stream::Stream;
 pub use text::{MAX_CHAT_CHARS, printable};

@@ -7,7 +7,7 @@
 
 use super::judgement::{Evaluation, Review, judge};
 use crate::engine::{
-    Control, Engine, Limits, Score, Table, TableError, search_thread, threads_that_fit,
+    Control, Engine, Limits, Report, Score, Table, TableError, search_thread, threads_that_fit,
 };
 use crate::rules::{Game, Outcome};
 use std::sync::{Mutex, PoisonError};
@@ -57,6 +57,19 @@ impl Analyser {
         games: &[&Game],
         progress: impl Fn() + Sync,
     ) -> io::Result<Vec<Review>> {
+        let search = |engine: &mut Engine, game: &Game, limits: &Limits| {
+            Some(engine.search(game, limits, &Control::new(), |_| {}))
+        };
+        self.review_with(games, progress, search)
+    }
+
+    /// The same, with each search made by `search`. If that gives up, its position counts as level.
+    pub fn review_with(
+        &mut self,
+        games: &[&Game],
+        progress: impl Fn() + Sync,
+        search: impl Fn(&mut Engine, &Game, &Limits) -> Option<Report> + Sync,
+    ) -> io::Result<Vec<Review>> {
         let blank = without_line(Score::Centipawns(0));
         let mut evaluations =
             Vec::from_iter((games.iter()).map(|game| vec![blank.clone(); game.positions().len()]));
@@ -74,7 +87,8 @@ impl Analyser {
             self.engines.iter_mut().try_for_each(|engine| {
                 let work = || {
                     while let Some(chunk) = next() {
-                        chunk.search(engine, &self.limits, &progress);
+                        engine.reset();
+                        chunk.search(|game| search(engine, game, &self.limits), &progress);
                     }
                 };
                 search_thread().spawn_scoped(scope, work).map(drop)
@@ -86,8 +100,7 @@ impl Analyser {
 }
 
 impl Chunk<'_> {
-    fn search(self, engine: &mut Engine, limits: &Limits, progress: impl Fn()) {
-        engine.reset();
+    fn search(self, mut search: impl FnMut(&Game) -> Option<Report>, progress: impl Fn()) {
         // The position after the chunk is searched too, only to fill the table.
         let mut game = self.game.clone();
         let last_ply = (self.first_ply + self.evaluations.len()).min(game.moves().len());
@@ -96,21 +109,20 @@ impl Chunk<'_> {
                 game.undo();
             }
             // Before the last position, a draw that could be claimed was not.
-            let evaluation = match game.outcome().filter(|_| ply == self.game.moves().len()) {
+            let found = match game.outcome().filter(|_| ply == self.game.moves().len()) {
                 Some(Outcome::Checkmate { .. }) => without_line(Score::Mate(0)),
                 Some(_) => without_line(Score::Centipawns(0)),
-                None => evaluate(engine, &game, limits),
+                None => search(&game).map_or(without_line(Score::Centipawns(0)), evaluation),
             };
             if let Some(slot) = self.evaluations.get_mut(ply - self.first_ply) {
-                *slot = evaluation;
+                *slot = found;
                 progress();
             }
         }
     }
 }
 
-fn evaluate(engine: &mut Engine, game: &Game, limits: &Limits) -> Evaluation {
-    let report = engine.search(game, limits, &Control::new(), |_| {});
+fn evaluation(report: Report) -> Evaluation {
     let best = (report.lines.into_iter().next()).expect("a game that is not over has a move");
     Evaluation {
         score: best.score,

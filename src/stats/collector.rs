@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use jiff::Timestamp;
 
 use super::report::{FORMAT, Loss, OpeningScore, OpponentScore, Rating, Report, Score, SpeedScore};
-use crate::bot::view::GameResult;
+use crate::bot::record::GameResult;
 use crate::history::{Entry, RatingHistory, Summary};
 use crate::lichess::Speed;
 use crate::rules::Color;

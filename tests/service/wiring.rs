@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use dropmate::bot::{Bot, GameSetup, Timings};
+use dropmate::bot::{GameSetup, Timings};
+use dropmate::driver::Bot;
 use dropmate::rules::{Color, RuleSet};
 use dropmate::sandbox::{Challenge, ChallengeStatus, Endpoint, Fault, Player, Sandbox};
 use dropmate::settings::Settings;

@@ -11,7 +11,7 @@ use super::chat;
 use super::choice::Choice;
 use super::context::{GameContext, RetryTiming};
 use super::delivery::Delivery;
-use super::messages::{Ending, GameAction, OperationId};
+use super::messages::{Ending, FinishedGame, GameAction, OperationId};
 use super::notes::{GameNotes, for_white};
 use super::offers::{Offers, WithMove};
 use super::quiet_start::QuietStart;
@@ -21,6 +21,7 @@ use super::turn::Turn;
 use super::watchdog::Watchdog;
 use crate::bot::budget::{Priority, RequestKind};
 use crate::bot::policy::chat::CommandResponder;
+use crate::bot::record::Scoresheet;
 use crate::bot::search::SearchEvent;
 use crate::bot::view::GameView;
 use crate::engine::Level;
@@ -177,11 +178,21 @@ impl ActiveGame {
         if self.seen_live {
             chat::say_goodbye(&self.board, cx);
         }
-        Some(Ending::Over {
-            game: Arc::new(view),
+        Some(Ending::Over(Box::new(FinishedGame {
+            view,
             against_person: self.board.opponent.is_human(),
-            at_full_strength: self.notes.lowest_level == Level::FULL,
-        })
+            in_arena: self.board.in_tournament,
+        })))
+    }
+
+    /// Takes up what was settled before a restart. A level that was chosen since then stays.
+    pub fn resume(&mut self, earlier: &Scoresheet, cx: &mut GameContext) {
+        self.notes.takebacks += earlier.takebacks;
+        if let Some(level) = Level::new(earlier.level).filter(|_| !self.notes.is_level_chosen)
+            && std::mem::replace(&mut self.notes.level, level) != level
+        {
+            self.drop_search(cx);
+        }
     }
 
     pub fn chat_line(&mut self, line: ChatLine, me: &UserId, cx: &mut GameContext) {
@@ -283,7 +294,10 @@ impl ActiveGame {
         // Never grant a takeback while a move is being sent: the move declines it anyway, and could
         // otherwise be played in the earlier position.
         self.offers.takeback_pending &= !matches!(self.phase, Phase::Delivering(_));
-        if self.offers.answer_takeback(&self.board, cx) {
+        if self
+            .offers
+            .answer_takeback(&self.board, &mut self.notes, cx)
+        {
             self.resync(cx.now() + cx.timeout(0, timing), cx);
         }
     }

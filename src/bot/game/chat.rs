@@ -55,6 +55,7 @@ pub(super) fn answer(
     if let Some(level) = reply.set_level {
         info!(game = %board.id, "playing at level {}", level.get());
         notes.level = level;
+        notes.is_level_chosen = true;
         if let Some(user) = board.opponent.id.clone() {
             cx.act(GameAction::Update(GameUpdate::LevelChosen(user, level)));
         }

@@ -1,5 +1,6 @@
 //! A game from its start to its end: opens the stream, finds our side, and hands over.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use tracing::{debug, info, warn};
@@ -11,7 +12,8 @@ use super::messages::{Ending, GameAction, GameInput, GameUpdate};
 use super::quiet_start::QuietStart;
 use super::stream::StreamState;
 use super::time;
-use crate::bot::view::{GameView, PlayerView};
+use crate::bot::record::{Participant, Scoresheet};
+use crate::bot::view::GameView;
 use crate::engine::Level;
 use crate::lichess::{
     Error, GameEvent, GameFull, GameInfo, GameState, Player, Speed, UserId, printable,
@@ -51,6 +53,8 @@ pub(in crate::bot) struct GameMachine {
     play: Option<ActiveGame>,
     /// When to abort a game that we cannot play, and that is in its quiet start.
     abort_at: Option<Instant>,
+    /// What an earlier machine had noted, until play begins.
+    earlier: Option<Arc<Scoresheet>>,
     rejections: u32,
     rejected_since: Option<Instant>,
     dormant: bool,
@@ -67,6 +71,7 @@ impl GameMachine {
             stream: StreamState::new(now),
             play: None,
             abort_at: None,
+            earlier: None,
             rejections: 0,
             rejected_since: None,
             dormant: false,
@@ -158,6 +163,8 @@ impl GameMachine {
             (GameInput::Listed { asked, entry }, Some(play)) => {
                 play.listed(asked, entry.as_deref(), now)
             }
+            (GameInput::Resumed(earlier), Some(play)) => play.resume(&earlier, cx),
+            (GameInput::Resumed(earlier), None) => self.earlier = Some(earlier),
             (GameInput::MayBeOver, Some(play)) => play.may_be_over(cx),
             (GameInput::Search(id, event), Some(play)) => play.search_event(id, event, cx),
             (GameInput::MoveAnswered(id, result), Some(play)) => play.move_answered(id, result, cx),
@@ -181,7 +188,12 @@ impl GameMachine {
         let source = match (self.stream.opened(cx.now()), &self.play) {
             (_, None) => {
                 match self.our_side(&full) {
-                    Ok((us, start)) => self.play = Some(self.begin(&full, us, start, cx)),
+                    Ok((us, start)) => {
+                        let play = self.play.insert(self.begin(&full, us, start, cx));
+                        self.earlier
+                            .take()
+                            .inspect(|earlier| play.resume(earlier, cx));
+                    }
                     Err(reason) => return self.leave(&full.state, &reason, cx),
                 }
                 StateSource::First
@@ -238,14 +250,18 @@ impl GameMachine {
         start: Position,
         cx: &mut GameContext,
     ) -> ActiveGame {
-        let board = Board::new(self.info.id.clone(), full, us, start, cx.now());
+        let mut board = Board::new(self.info.id.clone(), full, us, start, cx.now());
+        // A server that has just restarted gives a player's id without the title.
+        if self.info.opponent.is_bot() {
+            board.opponent.title = Some("BOT".to_owned());
+        }
         let (opponent, time_control) = (&board.opponent, board.time_control);
         let user = opponent.id.as_ref().map(UserId::as_str);
         let usual =
             (cx.levels).at_start(&cx.settings.levels, full.rated, opponent.is_human(), user);
         let chosen = (self.setup.level.filter(|_| !full.rated)).and_then(Level::new);
         let (name, mode) = (
-            PlayerView::from(opponent),
+            Participant::from(opponent),
             if full.rated { "rated" } else { "casual" },
         );
         info!(game = %self.info.id, "playing {name} as {us}, {time_control} {mode}");

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use crate::bot::record::Scoresheet;
 use crate::bot::search::{SearchEvent, SearchRequest};
 use crate::bot::view::GameView;
 use crate::engine::Level;
@@ -35,7 +36,19 @@ pub(in crate::bot) enum GameInput {
     Search(OperationId, SearchEvent),
     MoveAnswered(OperationId, Result<(), Error>),
     CommandFailed(Command, Error),
+    /// What an earlier machine had noted of this game, before a restart or a panic. From a slow disk
+    /// it comes after play has begun.
+    Resumed(Arc<Scoresheet>),
     Tick,
+}
+
+impl GameInput {
+    pub fn may_change_the_view(&self) -> bool {
+        matches!(
+            self,
+            Self::Opened { .. } | Self::Line(Some(_)) | Self::Search(..) | Self::Resumed(_)
+        )
+    }
 }
 
 /// Every request here already has its token from the request budget, except `Say`.
@@ -92,16 +105,18 @@ pub(in crate::bot) enum GameUpdate {
 
 #[derive(Debug)]
 pub(in crate::bot) enum Ending {
-    Over {
-        game: Arc<GameView>,
-        against_person: bool,
-        /// Whether no move was searched at a lower level.
-        at_full_strength: bool,
-    },
+    Over(Box<FinishedGame>),
     /// Not a game that we can ever play.
     Unplayable,
     /// The server does not know it, or we cannot follow it. It may be worth another try later.
     GivenUp,
     /// The token may not play it.
     Forbidden(Error),
+}
+
+#[derive(Debug)]
+pub(in crate::bot) struct FinishedGame {
+    pub view: GameView,
+    pub against_person: bool,
+    pub in_arena: bool,
 }

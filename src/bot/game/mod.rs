@@ -32,6 +32,4 @@ mod watchdog;
 pub(super) use context::GameContext;
 pub(super) use machine::GameMachine;
 pub use machine::GameSetup;
-#[cfg(feature = "test-support")]
-pub(super) use messages::OperationId;
-pub(super) use messages::{Ending, GameAction, GameInput, GameUpdate};
+pub(super) use messages::{Ending, FinishedGame, GameAction, GameInput, GameUpdate, OperationId};

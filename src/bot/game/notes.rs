@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use super::board::{Board, by_color, color};
 use super::choice::{Analysis, SearchedScore};
-use crate::bot::view::{Clocks, Eval, GameView, MoveNote, Thinking};
+use crate::bot::record::{MoveNote, Scoresheet};
+use crate::bot::view::{Clocks, GameView, Thinking};
 use crate::engine::{Level, Score};
 use crate::lichess::{ChatLine, TimeControl};
 use crate::rules::{Color, Game};
@@ -24,7 +25,11 @@ struct NotedMove {
 #[derive(Debug)]
 pub(super) struct GameNotes {
     pub level: Level,
+    /// Whether the opponent has set the level since this machine started.
+    pub is_level_chosen: bool,
+    /// The lowest level at which this machine has searched a move.
     pub lowest_level: Level,
+    pub takebacks: u32,
     pub analysis: Option<Analysis>,
     /// One for each move of the game.
     moves: Vec<NotedMove>,
@@ -35,7 +40,9 @@ impl GameNotes {
     pub fn new(level: Level) -> Self {
         Self {
             level,
-            lowest_level: level,
+            is_level_chosen: false,
+            lowest_level: Level::FULL,
+            takebacks: 0,
             analysis: None,
             moves: Vec::new(),
             chat: Arc::default(),
@@ -73,17 +80,14 @@ impl GameNotes {
 
     pub fn view(&self, board: &Board) -> GameView {
         let has_clock = board.time_control != TimeControl::Unlimited;
-        let eval = |searched: SearchedScore| match for_white(searched.score, board.us) {
-            Score::Centipawns(score) => Eval::Centipawns(score),
-            Score::Mate(moves) => Eval::Mate(moves),
-        };
+        let eval = |searched: SearchedScore| for_white(searched.score, board.us);
         let note = |mv: &NotedMove| MoveNote {
             clock: mv.clock.filter(|_| has_clock),
             eval: mv.searched.map(eval),
             depth: mv.searched.map(|searched| searched.depth),
             advice: None,
         };
-        GameView {
+        let sheet = Scoresheet {
             id: board.id.clone(),
             white: by_color(board.us, &board.me, &board.opponent).into(),
             black: by_color(board.us, &board.opponent, &board.me).into(),
@@ -93,8 +97,15 @@ impl GameNotes {
             created_at: board.created_at,
             ended_at: None,
             level: self.level.get(),
+            lowest_level: self.lowest_level.min(self.level).get(),
+            takebacks: self.takebacks,
             game: Arc::clone(&board.game),
             notes: Arc::new(self.moves.iter().map(note).collect()),
+            status: board.state.status,
+            winner: board.state.winner.map(color),
+        };
+        GameView {
+            sheet: Arc::new(sheet),
             clocks: has_clock.then(|| Clocks {
                 white: board.state.wtime,
                 black: board.state.btime,
@@ -111,8 +122,6 @@ impl GameNotes {
                 pondering: analysis.pondering,
             }),
             chat: Arc::clone(&self.chat),
-            status: board.state.status,
-            winner: board.state.winner.map(color),
         }
     }
 }

@@ -31,7 +31,6 @@ pub(super) struct Offers {
     pub takeback_pending: bool,
     /// The move number of our last draw offer.
     last_draw_offer: Option<u32>,
-    takebacks: u32,
 }
 
 impl Offers {
@@ -46,13 +45,18 @@ impl Offers {
     }
 
     /// Returns whether a takeback has just been granted.
-    pub fn answer_takeback(&mut self, board: &Board, cx: &mut GameContext) -> bool {
+    pub fn answer_takeback(
+        &mut self,
+        board: &Board,
+        notes: &mut GameNotes,
+        cx: &mut GameContext,
+    ) -> bool {
         self.takeback_pending &= board.takeback_is_asked();
         let accept = board.remaining(board.us, cx.now()) > TAKEBACK_CLOCK
-            && takeback::accepts(&cx.settings.game, board.rated, self.takebacks);
+            && takeback::accepts(&cx.settings.game, board.rated, notes.takebacks);
         let answered = self.takeback_pending && cx.try_command(Command::Takeback(accept));
         self.takeback_pending &= !answered;
-        self.takebacks += u32::from(answered && accept);
+        notes.takebacks += u32::from(answered && accept);
         answered && accept
     }
 

@@ -240,9 +240,9 @@ impl Turn {
             TurnStage::Thinking { began }
                 if board.is_correspondence() && !board.awaits_first_move() =>
             {
-                let urgent_from = Some(began + self.times.expected.saturating_sub(limits.hard));
+                let urgent_from = began + self.times.expected.saturating_sub(limits.hard);
                 (
-                    Urgency::Background { urgent_from },
+                    Urgency::Correspondence { urgent_from },
                     limits.minus(self.searched),
                     None,
                 )
@@ -265,7 +265,6 @@ impl Turn {
             urgency,
             time,
             depth,
-            nodes: None,
             level: self.level,
             book: (cx.settings.engine.book).then_some(
                 match board.rated || !board.opponent.is_human() {

@@ -10,9 +10,9 @@ use crate::lichess::ArenaId;
 
 #[derive(Debug, Default)]
 pub(super) struct JoinedArenas {
-    /// The arenas that have paired us during this run.
+    /// The arenas that we have joined, or that have paired us, during this run.
     seen: BTreeSet<ArenaId>,
-    /// Whether the stored list of arenas, which `dropmate join` adds to, is being read.
+    /// Whether the stored list of arenas is being read.
     loading: bool,
     leaving: bool,
 }
@@ -25,6 +25,12 @@ impl JoinedArenas {
         if self.seen.insert(id.clone()) {
             cx.act(LobbyAction::RememberArena(id));
         }
+    }
+
+    /// `dropmate join --leave` may have taken the arena off the stored list, so it is stored anew.
+    pub fn joined(&mut self, id: ArenaId, outbox: &mut Outbox, cx: &mut LobbyContext) {
+        self.seen.remove(&id);
+        self.paired(id, outbox, cx);
     }
 
     pub fn leave_all(&mut self, outbox: &mut Outbox, cx: &mut LobbyContext) {

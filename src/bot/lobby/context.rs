@@ -4,7 +4,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use super::messages::{LobbyAction, LobbyRequest};
 use crate::bot::alarm::Alarm;
-use crate::bot::budget::Priority;
+use crate::bot::budget::{Priority, RequestKind};
 use crate::bot::network::Network;
 use crate::bot::timings::Timings;
 use crate::settings::Settings;
@@ -50,7 +50,11 @@ impl LobbyContext<'_> {
 
     /// Sends a request if the request budget has a token for it now.
     pub(super) fn try_send(&mut self, request: LobbyRequest, priority: Priority) -> bool {
-        let paid = (self.network.budget).try_spend(request.kind(), priority, &mut self.alarm);
+        let paid = (self.network.budget).try_spend(
+            RequestKind::of(&request.to_request()),
+            priority,
+            &mut self.alarm,
+        );
         if paid {
             self.act(LobbyAction::Send(request));
         }

@@ -17,7 +17,8 @@ use crate::bot::policy::challenge::{DeclineCause, check_filters};
 use crate::bot::policy::controls::Controls;
 use crate::bot::policy::farming::RecentBotChallenges;
 use crate::bot::policy::queue::{ChallengeQueue, replaces};
-use crate::bot::view::{PlayerView, Queued};
+use crate::bot::record::Participant;
+use crate::bot::view::Queued;
 use crate::lichess::{Challenge, ChallengeId, DeclineReason, Error, GameInfo, Player, UserId};
 
 const DAILY_CAP: &str = "Lichess's daily cap on games against bots";
@@ -449,7 +450,7 @@ fn for_now(cause: &str) -> DeclineCause {
     }
 }
 
-fn challenger(challenge: &Challenge) -> PlayerView {
+fn challenger(challenge: &Challenge) -> Participant {
     (&challenge.challenger.clone().unwrap_or_default()).into()
 }
 

@@ -32,6 +32,10 @@ impl SavedLevels {
         self.save_if_changed(&stored, cx);
     }
 
+    pub fn choices(&self) -> &LevelChoices {
+        &self.choices
+    }
+
     pub fn choose(&mut self, user: &UserId, level: Level, cx: &mut LobbyContext) {
         self.change(user, Some(level), cx);
     }

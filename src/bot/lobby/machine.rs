@@ -10,17 +10,21 @@ use super::games::RunningGames;
 use super::incoming::{Admission, IncomingChallenges};
 use super::levels::SavedLevels;
 use super::messages::{Duty, LobbyAction, LobbyInput, TaskExit};
+use super::orders::{Orders, Readiness};
 use super::outbox::Outbox;
 use super::outgoing::OutgoingChallenges;
 use super::polling::{GameListPoller, RatingPoller};
 use super::shutdown::Shutdown;
 use super::slots::{Occupancy, SlotHolder};
+use crate::bot::alarm::Alarm;
 use crate::bot::game::GameUpdate;
 use crate::bot::policy::challenge::has_free_slot_for_bot;
-use crate::bot::policy::controls::Controls;
+use crate::bot::policy::controls::{Controls, Order, OrderOutcome};
+use crate::bot::policy::level::LevelChoices;
 use crate::bot::policy::matchmaking::ChallengeOutcome;
+use crate::bot::timings::Timings;
 use crate::bot::view::{Queued, Slots};
-use crate::lichess::{Account, Challenge, ChallengeId, Error, Event, GameId, GameInfo};
+use crate::lichess::{Account, Challenge, ChallengeId, Error, Event, GameId, GameInfo, Reply};
 use crate::settings::Settings;
 
 /// The server buffers 32 events and drops older ones, so with this many games a `gameStart` may
@@ -36,6 +40,7 @@ pub(in crate::bot) struct Lobby {
     incoming: IncomingChallenges,
     outgoing: OutgoingChallenges,
     outbox: Outbox,
+    orders: Orders,
     game_list: GameListPoller,
     rating: RatingPoller,
     arenas: JoinedArenas,
@@ -54,6 +59,7 @@ impl Lobby {
             incoming: IncomingChallenges::new(now),
             outgoing: OutgoingChallenges::new(rng),
             outbox: Outbox::new(now),
+            orders: Orders::default(),
             game_list: GameListPoller::new(now),
             arenas: JoinedArenas::default(),
             levels: SavedLevels::new(),
@@ -98,6 +104,15 @@ impl Lobby {
 
     pub fn queued(&self) -> Vec<Queued> {
         self.incoming.queued()
+    }
+
+    pub fn levels(&self) -> &LevelChoices {
+        self.levels.choices()
+    }
+
+    /// Whether the event stream has had time to replay our games and challenges.
+    pub fn has_replayed(&self, alarm: &mut Alarm, timings: &Timings) -> bool {
+        (self.connected_since).is_some_and(|since| alarm.due(since + timings.start_wait))
     }
 
     fn apply(&mut self, input: LobbyInput, cx: &mut LobbyContext) {
@@ -148,6 +163,8 @@ impl Lobby {
                 self.outgoing.restore(memory, cx);
                 self.levels.restore(levels, cx);
             }
+            LobbyInput::Order(id, order) => self.orders.push(id, order, cx.now()),
+            LobbyInput::OrderSent(reply) => self.order_sent(reply, cx),
             LobbyInput::Reloaded => self.recheck_queue(cx),
             LobbyInput::Controls(controls) => self.obey(controls, cx),
             LobbyInput::Stop if !self.is_stopping() => self.stop(cx),
@@ -162,13 +179,19 @@ impl Lobby {
     fn advance(&mut self, cx: &mut LobbyContext) {
         let (connected, stopping) = (self.is_connected(), self.is_stopping());
         self.games.restart_tasks(cx);
+        let readiness = Readiness {
+            is_connected: connected,
+            is_stopping: stopping,
+            is_paused: self.controls.paused,
+        };
+        self.orders.advance(readiness, cx);
         let (incoming, mut admission) = self.admission();
         if incoming.follow_up(&mut admission, cx)
             | (self.outgoing).follow_up(stopping, &self.controls, &mut self.outbox, cx)
         {
             self.game_list.request_reconcile(cx.now());
         }
-        if self.replay_has_ended(cx) {
+        if self.has_replayed(&mut cx.alarm, cx.timings) {
             self.incoming.replay_ended();
         }
         let (incoming, mut admission) = self.admission();
@@ -187,7 +210,7 @@ impl Lobby {
         cx.network.budget.demand = self.occupancy().demand();
         let has_games = self.games_and_challenges().any(SlotHolder::is_realtime);
         if let Some(shutdown) = &mut self.shutdown {
-            let is_busy = has_games || self.arenas.is_loading();
+            let is_busy = has_games || self.arenas.is_loading() || self.orders.is_in_flight();
             if shutdown.may_exit(is_busy, &self.outbox, cx) {
                 cx.act(LobbyAction::Exit);
             }
@@ -325,6 +348,36 @@ impl Lobby {
         }
     }
 
+    fn order_sent(&mut self, reply: Result<Reply, Error>, cx: &mut LobbyContext) {
+        let Some((id, order)) = self.orders.answered() else {
+            return;
+        };
+        // A join whose reply was lost may have worked, and a needless withdrawal does no harm. A 403
+        // with a page is how Lichess refuses a marked account.
+        let may_have_worked =
+            |error: &Error| error.may_have_arrived() && *error != Error::Server(403);
+        if let Order::Join(entry) = order
+            && reply.as_ref().err().is_none_or(may_have_worked)
+        {
+            self.arenas.joined(entry.arena, &mut self.outbox, cx);
+        }
+        let outcome = match reply {
+            Ok(Reply::Challenge(challenge)) => {
+                self.our_challenge(&challenge, cx);
+                OrderOutcome::Challenged {
+                    id: challenge.id,
+                    rated: challenge.rated,
+                }
+            }
+            Ok(_) => OrderOutcome::Joined,
+            Err(error) => {
+                self.note_daily_cap(&error, cx);
+                OrderOutcome::Failed(error)
+            }
+        };
+        cx.act(LobbyAction::Answer(id, outcome));
+    }
+
     fn note_daily_cap(&mut self, error: &Error, cx: &mut LobbyContext) {
         if let Some(wait) = error.daily_cap() {
             self.incoming
@@ -359,7 +412,7 @@ impl Lobby {
             games => info!("taking no new games, and stopping when the running ones ({games}) end"),
         }
         let mut shutdown = Shutdown::default();
-        if !self.replay_has_ended(cx) {
+        if !self.has_replayed(&mut cx.alarm, cx.timings) {
             shutdown.doubt(cx.now());
         }
         self.shutdown = Some(shutdown);
@@ -370,15 +423,12 @@ impl Lobby {
     /// For how long we have had no real-time game, if matchmaking may look for one.
     fn idle_time(&self, cx: &mut LobbyContext) -> Option<Duration> {
         let takes_games = !self.is_stopping() && !self.controls.paused;
-        let wanted = cx.settings.matchmaking.enabled && takes_games && self.replay_has_ended(cx);
+        let wanted = cx.settings.matchmaking.enabled
+            && takes_games
+            && self.has_replayed(&mut cx.alarm, cx.timings);
         let load = wanted.then(|| self.occupancy().load())?;
         (load.realtime == 0 && has_free_slot_for_bot(cx.settings, load))
             .then(|| cx.now() - self.games.idle_since())
-    }
-
-    /// Whether the event stream has had time to replay our games and challenges.
-    fn replay_has_ended(&self, cx: &mut LobbyContext) -> bool {
-        (self.connected_since).is_some_and(|since| cx.due(since + cx.timings.start_wait))
     }
 
     fn is_ours(&self, challenge: &Challenge) -> bool {

@@ -2,14 +2,13 @@
 
 use std::time::Duration;
 
-use crate::bot::budget::RequestKind;
 use crate::bot::game::{Ending, GameInput, GameUpdate};
-use crate::bot::policy::controls::Controls;
+use crate::bot::policy::controls::{Controls, Order, OrderId, OrderOutcome};
 use crate::bot::policy::level::LevelChoices;
 use crate::bot::policy::matchmaking::{MatchmakingState, Proposal};
 use crate::lichess::{
-    Account, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, GameId, GameInfo,
-    Player, UserId,
+    Account, ArenaId, Challenge, ChallengeId, Command, DeclineReason, Error, Event, GameId,
+    GameInfo, Player, Reply, Request, UserId,
 };
 
 #[derive(Debug)]
@@ -36,6 +35,9 @@ pub(in crate::bot) enum LobbyInput {
     Stored(MatchmakingState, LevelChoices),
     Reloaded,
     Controls(Controls),
+    Order(OrderId, Order),
+    /// The answer to [`LobbyRequest::Order`].
+    OrderSent(Result<Reply, Error>),
     Stop,
     Tick,
 }
@@ -70,6 +72,7 @@ pub(in crate::bot) enum LobbyAction {
     LoadArenas,
     RememberArena(ArenaId),
     ForgetArena(ArenaId),
+    Answer(OrderId, OrderOutcome),
     Exit,
 }
 
@@ -83,18 +86,23 @@ pub(in crate::bot) enum LobbyRequest {
     Bots,
     Users(Vec<UserId>),
     Create(Proposal),
+    Order(Order),
 }
 
 impl LobbyRequest {
-    pub fn kind(&self) -> RequestKind {
-        match self {
-            Self::Accept(_) => RequestKind::Accept,
-            Self::Duty(duty) => duty.kind(),
-            Self::GameList { .. } => RequestKind::GameList,
-            Self::Account => RequestKind::Account,
-            // The names are wanted for `!queue`.
-            Self::Users(_) => RequestKind::Chat,
-            Self::Bots | Self::Create(_) => RequestKind::Matchmaking,
+    pub fn to_request(&self) -> Request {
+        match self.clone() {
+            Self::Accept(id) => Request::Accept(id),
+            Self::Duty(Duty::Decline(id, reason)) => Request::Decline(id, reason),
+            Self::Duty(Duty::Cancel(id)) => Request::Cancel(id),
+            Self::Duty(Duty::Abort(id)) => Request::Command(id, Command::Abort),
+            Self::Duty(Duty::LeaveArena(id)) => Request::WithdrawArena(id),
+            Self::GameList { .. } => Request::Playing,
+            Self::Account => Request::Account,
+            Self::Bots => Request::OnlineBots,
+            Self::Users(ids) => Request::Users(ids),
+            Self::Create(offer) => Request::CreateChallenge(offer.user.clone(), offer.challenge()),
+            Self::Order(order) => order.into_request(),
         }
     }
 }
@@ -106,14 +114,4 @@ pub(in crate::bot) enum Duty {
     Cancel(ChallengeId),
     Abort(GameId),
     LeaveArena(ArenaId),
-}
-
-impl Duty {
-    pub fn kind(&self) -> RequestKind {
-        match self {
-            Self::Decline(..) => RequestKind::Decline,
-            Self::Cancel(_) | Self::LeaveArena(_) => RequestKind::Withdrawal,
-            Self::Abort(_) => RequestKind::GameCommand,
-        }
-    }
 }

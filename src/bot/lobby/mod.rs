@@ -17,6 +17,7 @@ mod incoming;
 mod levels;
 mod machine;
 mod messages;
+mod orders;
 mod outbox;
 mod outgoing;
 mod polling;

@@ -72,8 +72,8 @@ impl GameListPoller {
                 Priority::deadline(6 * timings.start_wait),
             ),
             (None, None, false) => (
-                self.asked + timings.reconcile / 6,
-                Priority::deadline(timings.reconcile / 3),
+                self.asked + timings.reconcile * 2 / 9,
+                Priority::deadline(timings.reconcile * 4 / 9),
             ),
             (None, None, true) => (self.asked + timings.reconcile, Priority::High),
         };

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::bot::view::{Eval, GameResult, GameView};
+use crate::bot::record::{GameResult, Scoresheet};
+use crate::engine::Score;
 use crate::engine::book::{self, Ending, Study};
 use crate::lichess::Status;
 use crate::rules::{Color, Game, Move};
@@ -25,7 +26,7 @@ pub enum Lesson {
 }
 
 /// The lesson of a game that was played at full strength, if it has one.
-pub fn lesson(view: &GameView) -> Option<Lesson> {
+pub fn lesson(view: &Scoresheet) -> Option<Lesson> {
     if view.game.positions()[0] != book::start() {
         return None;
     }
@@ -48,7 +49,7 @@ pub fn lesson(view: &GameView) -> Option<Lesson> {
 }
 
 /// An operator may resign a sound position, which says nothing against the moves that led to it.
-fn was_beaten(view: &GameView) -> bool {
+fn was_beaten(view: &Scoresheet) -> bool {
     let last_eval = view.notes.iter().rev().find_map(|note| note.eval);
     match view.status {
         Status::Mate => true,
@@ -58,17 +59,17 @@ fn was_beaten(view: &GameView) -> bool {
 }
 
 /// From there on, a win says no more about our moves.
-fn decided_ply(view: &GameView) -> usize {
+fn decided_ply(view: &Scoresheet) -> usize {
     let is_decided = |eval| is_winning(eval, view.our_color);
     let decided = (view.notes.iter()).position(|note| note.eval.is_some_and(is_decided));
     decided.unwrap_or(view.game.moves().len())
 }
 
-fn is_winning(eval: Eval, side: Color) -> bool {
+fn is_winning(eval: Score, side: Color) -> bool {
     let sign = if side == Color::White { 1 } else { -1 };
     match eval {
-        Eval::Centipawns(score) => sign * score >= WINNING,
-        Eval::Mate(moves) => sign * moves > 0,
+        Score::Centipawns(score) => sign * score >= WINNING,
+        Score::Mate(moves) => sign * moves > 0,
     }
 }
 
@@ -127,16 +128,16 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::bot::store::pgn::tests::finished_game;
-    use crate::bot::view::MoveNote;
+    use crate::bot::record::MoveNote;
+    use crate::bot::record::finished_game;
 
     /// We have White.
-    fn ended(status: Status, winner: Option<Color>) -> GameView {
+    fn ended(status: Status, winner: Option<Color>) -> Scoresheet {
         let game = Game::from_uci(book::start(), "e2e4 e7e5 g1f3 d8h4 f3h4 a7a6").unwrap();
         let mut notes = vec![MoveNote::default(); 6];
         (notes[2].eval, notes[4].eval) =
-            (Some(Eval::Centipawns(-400)), Some(Eval::Centipawns(900)));
-        GameView {
+            (Some(Score::Centipawns(-400)), Some(Score::Centipawns(900)));
+        Scoresheet {
             game: Arc::new(game),
             notes: Arc::new(notes),
             our_color: Color::White,
@@ -173,17 +174,17 @@ mod tests {
     #[test]
     fn a_resignation_counts_only_if_our_last_search_found_the_game_lost() {
         for (our_color, last_eval, counts) in [
-            (Color::White, Some(Eval::Centipawns(-300)), true),
-            (Color::White, Some(Eval::Mate(-4)), true),
-            (Color::White, Some(Eval::Centipawns(-299)), false),
+            (Color::White, Some(Score::Centipawns(-300)), true),
+            (Color::White, Some(Score::Mate(-4)), true),
+            (Color::White, Some(Score::Centipawns(-299)), false),
             (Color::White, None, false),
-            (Color::Black, Some(Eval::Centipawns(300)), true),
-            (Color::Black, Some(Eval::Mate(-4)), false),
+            (Color::Black, Some(Score::Centipawns(300)), true),
+            (Color::Black, Some(Score::Mate(-4)), false),
         ] {
             let mut notes = vec![MoveNote::default(); 6];
-            notes[0].eval = last_eval.map(|_| Eval::Centipawns(-900));
+            notes[0].eval = last_eval.map(|_| Score::Centipawns(-900));
             notes[4].eval = last_eval;
-            let view = GameView {
+            let view = Scoresheet {
                 our_color,
                 notes: Arc::new(notes),
                 ..ended(Status::Resign, Some(!our_color))

@@ -3,7 +3,7 @@
 //! No file is ever appended to, so a failed write cannot damage another game.
 
 use super::{atomic, pgn};
-use crate::bot::view::{GameResult, GameView};
+use crate::bot::record::{GameResult, Scoresheet};
 use crate::lichess::GameId;
 use crate::settings::Settings;
 use std::fs::{self, File};
@@ -32,7 +32,7 @@ impl Archive {
     }
 
     /// Keeps a finished game, unless it was aborted. Saving it again replaces its file.
-    pub fn save(&self, game: &GameView) -> io::Result<()> {
+    pub fn save(&self, game: &Scoresheet) -> io::Result<()> {
         if game.result() == Some(GameResult::Aborted) {
             return Ok(());
         }
@@ -81,7 +81,7 @@ fn dated_entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     paths.into_iter().rev()
 }
 
-pub(super) fn read(path: &Path) -> Option<GameView> {
+pub(super) fn read(path: &Path) -> Option<Scoresheet> {
     let file = File::open(path).ok()?;
     pgn::read(&io::read_to_string(file.take(MAX_FILE_BYTES)).ok()?)
 }
@@ -89,7 +89,7 @@ pub(super) fn read(path: &Path) -> Option<GameView> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::store::pgn::tests::finished_game;
+    use crate::bot::record::finished_game;
     use crate::lichess::Status;
     use std::time::Duration;
 
@@ -98,7 +98,7 @@ mod tests {
         Archive { directory, site }
     }
 
-    fn game(id: &str, days_later: u64) -> GameView {
+    fn game(id: &str, days_later: u64) -> Scoresheet {
         let mut game = finished_game();
         game.id = id.parse().unwrap();
         game.created_at += Duration::from_secs(days_later * 86_400);
@@ -112,7 +112,7 @@ mod tests {
         for (id, day) in [("second", 1), ("third", 40), ("first", 0), ("second", 1)] {
             archive.save(&game(id, day)).unwrap();
         }
-        let aborted = GameView {
+        let aborted = Scoresheet {
             status: Status::Aborted,
             winner: None,
             ..game("aborted", 2)

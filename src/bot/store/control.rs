@@ -1,6 +1,6 @@
 //! The control folder, through which commands reach the running bot. Only its owner can enter it.
 //!
-//! Everything in it is an empty marker file, so that processes can make changes at the same time:
+//! Beside the files of `orders`, everything in it is an empty marker file, so that processes can make changes at the same time:
 //!
 //! - `paused`, and `blocked.USER` for each blocked user;
 //! - `lock`, on which a running bot holds an exclusive advisory lock, which even a kill frees;
@@ -14,6 +14,7 @@ use same_file::Handle;
 use tempfile::TempPath;
 
 use super::atomic;
+use super::orders::OrderFiles;
 use crate::bot::policy::controls::Controls;
 use crate::lichess::UserId;
 use crate::settings::Settings;
@@ -48,6 +49,10 @@ impl ControlFolder {
 
     pub fn directory(&self) -> &Path {
         &self.directory
+    }
+
+    pub fn orders(&self) -> OrderFiles<'_> {
+        OrderFiles(&self.directory)
     }
 
     /// Files with other names are passed over.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use super::{archive, atomic, pgn};
-use crate::bot::view::GameView;
+use crate::bot::record::Scoresheet;
 use crate::lichess::GameId;
 use crate::settings::Settings;
 
@@ -26,7 +26,7 @@ impl Journal {
         })
     }
 
-    pub fn save(&self, game: &GameView) -> io::Result<()> {
+    pub fn save(&self, game: &Scoresheet) -> io::Result<()> {
         let text = pgn::write(game, &self.site);
         atomic::write_unsynced(&self.path_of(&game.id), text.as_bytes())
     }
@@ -36,7 +36,7 @@ impl Journal {
     }
 
     /// Every game, with `None` for one whose file is damaged.
-    pub fn load(&self) -> Vec<(GameId, Option<GameView>)> {
+    pub fn load(&self) -> Vec<(GameId, Option<Scoresheet>)> {
         let entry = |file: fs::DirEntry| {
             let id: GameId = file
                 .file_name()

@@ -12,7 +12,9 @@ mod journal;
 mod lock;
 mod lookup;
 mod old_layout;
+mod orders;
 pub mod pgn;
+mod requests;
 mod state;
 
 pub use account::{AccountKey, account_of_token, separate_archive, server_name};
@@ -26,4 +28,5 @@ pub use control::ControlFolder;
 pub use journal::Journal;
 pub use lock::{FolderInUse, StateLock};
 pub use lookup::{AccountFiles, LookupError, find_account};
+pub use requests::carry_out;
 pub use state::{Persistent, StateFile};

@@ -177,6 +177,15 @@ mod tests {
     }
 
     #[test]
+    fn a_catch_up_mark_of_version_2_is_kept() {
+        let mut marks: CatchUpMarks =
+            reopen(include_str!("../../../tests/formats/catch-up-2.json"));
+        let me = "Dropmate".parse().unwrap();
+        let mark = marks.of("https://lichess.org", &me, || Some(7), u64::MAX);
+        assert_eq!(*mark, 1_800_000_000_000);
+    }
+
+    #[test]
     fn a_catch_up_mark_of_version_1_goes_back_to_the_first_game_once() {
         let directory = tempfile::tempdir().unwrap();
         let file = file_in::<CatchUpMarks>(&directory);

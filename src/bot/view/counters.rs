@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::game::{GameResult, GameView};
+use crate::bot::record::{GameResult, Scoresheet};
 use crate::lichess::Status;
 
 /// Figures for metrics. All but `nodes_per_second` only ever grow.
@@ -39,7 +39,7 @@ pub struct Counters {
 }
 
 impl Counters {
-    pub(crate) fn count_game(&mut self, game: &GameView) {
+    pub(crate) fn count_game(&mut self, game: &Scoresheet) {
         match game.result() {
             Some(GameResult::Won) => self.won += 1,
             Some(GameResult::Drawn) => self.drawn += 1,

@@ -4,13 +4,9 @@
 //! slow or stuck therefore only misses some states; it cannot delay the bot.
 
 mod counters;
-mod export;
 mod game;
 mod snapshot;
-mod watch;
 
 pub use counters::{Counters, Histogram};
-pub use game::{BetterMove, Clocks, Eval, GameResult, GameView, MoveNote, PlayerView, Thinking};
+pub use game::{Clocks, GameView, Thinking};
 pub use snapshot::{Queued, Slots, Snapshot};
-pub(crate) use watch::Publisher;
-pub use watch::Watch;

@@ -4,10 +4,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::counters::Counters;
-use super::game::{GameView, PlayerView};
+use super::game::GameView;
+use crate::bot::record::Participant;
 use crate::lichess::{GameId, TimeControl};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Snapshot {
     /// Our user name, once the server has confirmed it.
     pub account: Option<String>,
@@ -71,7 +72,7 @@ pub struct Slots {
 /// A challenge that waits for a slot.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Queued {
-    pub challenger: PlayerView,
+    pub challenger: Participant,
     pub time_control: TimeControl,
     pub rated: bool,
 }

@@ -1,5 +1,5 @@
 use super::*;
-use crate::bot::store::pgn::tests::finished_game;
+use crate::bot::record::finished_game;
 
 #[tokio::test]
 async fn a_game_that_runs_too_long_is_called_a_draw() {
@@ -21,7 +21,7 @@ async fn a_game_that_runs_too_long_is_called_a_draw() {
 
 #[test]
 fn the_screen_shows_board_pockets_and_last_move() {
-    let frame = TerminalRenderer::new(false).update(&finished_game(), Instant::now());
+    let frame = TerminalRenderer::new(false).update(&finished_game().into(), Instant::now());
     for part in [
         " 7  p  p  .  k  p  P  p  p ",
         " 1  R  N  B  Q *.  R *K  . ",
@@ -34,11 +34,14 @@ fn the_screen_shows_board_pockets_and_last_move() {
 
 #[test]
 fn the_screen_is_redrawn_in_place_and_only_when_it_changes() {
-    let (mut screen, mut view, now) =
-        (TerminalRenderer::new(true), finished_game(), Instant::now());
+    let (mut screen, mut view, now) = (
+        TerminalRenderer::new(true),
+        GameView::from(finished_game()),
+        Instant::now(),
+    );
     let height = screen.update(&view, now).matches('\n').count();
     assert_eq!(screen.update(&view, now), "");
-    view.white.name.push('!');
+    Arc::make_mut(&mut view.sheet).white.name.push('!');
     assert!(
         screen
             .update(&view, now)

@@ -15,7 +15,8 @@ use tokio::time;
 
 use super::json;
 use super::state::Page;
-use crate::bot::view::{GameView, Snapshot, Watch};
+use crate::bot::view::{GameView, Snapshot};
+use crate::driver::Watch;
 
 /// Throttle: the least time between two updates. A search reports its first depths much faster.
 const MIN_INTERVAL: Duration = Duration::from_millis(50);
@@ -106,18 +107,18 @@ impl SentState {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::store::pgn::tests::finished_game;
-    use crate::bot::view::Publisher;
+    use crate::bot::record::Scoresheet;
+    use crate::bot::record::finished_game;
     use crate::lichess::Status;
     use crate::settings::Settings;
 
     #[test]
     fn a_viewer_gets_a_game_whole_then_what_changes_then_nothing() {
-        let bot = Publisher::default();
-        let page = Page::new(&Settings::with(""), bot.watch());
+        let bot = tokio::sync::watch::Sender::default();
+        let page = Page::new(&Settings::with(""), Watch(bot.subscribe()));
         let mut sent = SentState::default();
-        let mut update = || sent.delta(&page, &bot.snapshot(), Instant::now());
-        let mut running = GameView {
+        let mut update = || sent.delta(&page, &bot.borrow(), Instant::now());
+        let mut running = Scoresheet {
             status: Status::Started,
             winner: None,
             ..finished_game()
@@ -125,7 +126,11 @@ mod tests {
         Arc::make_mut(&mut running.game).undo();
         running.our_color = !running.game.position().turn();
 
-        bot.show_game(running.into());
+        let games = vec![Arc::new(running.into())];
+        bot.send_replace(Arc::new(Snapshot {
+            games,
+            ..Snapshot::default()
+        }));
         let first = update().unwrap();
         assert_eq!(first["overview"]["live"], json!(["abcd1234"]));
         assert_eq!(first["games"][0]["frames"].as_array().unwrap().len(), 13);
@@ -136,7 +141,11 @@ mod tests {
         );
         assert_eq!(update(), None);
 
-        bot.finish_game(finished_game().into());
+        let finished = vec![Arc::new(finished_game().into())];
+        bot.send_replace(Arc::new(Snapshot {
+            finished,
+            ..Snapshot::default()
+        }));
         let last = update().unwrap();
         let game = &last["games"][0];
         assert_eq!(last["overview"]["live"], json!([]));
@@ -149,8 +158,8 @@ mod tests {
     #[tokio::test]
     async fn other_requests_are_served_between_the_updates_of_a_crowd() {
         use futures::StreamExt;
-        let bot = Publisher::default();
-        let page = Arc::new(Page::new(&Settings::with(""), bot.watch()));
+        let bot = tokio::sync::watch::Sender::default();
+        let page = Arc::new(Page::new(&Settings::with(""), Watch(bot.subscribe())));
         let mut crowd = tokio::task::JoinSet::new();
         for _ in 0..32 {
             let stream = subscribe(State(Arc::clone(&page))).await.into_body();

@@ -43,5 +43,7 @@ async fn find(page: &Page, id: GameId) -> Result<Arc<GameView>, Refusal> {
     }
     let missing = format!("Game {id} is not running, and is not in the archive.\n");
     let found = with_history(page, move |history| history.find(&id)).await?;
-    found.map(Arc::new).ok_or((StatusCode::NOT_FOUND, missing))
+    found
+        .map(|sheet| Arc::new(sheet.into()))
+        .ok_or((StatusCode::NOT_FOUND, missing))
 }

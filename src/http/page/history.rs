@@ -111,20 +111,23 @@ pub(super) async fn with_history<T: Send + 'static>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::store::pgn::tests::finished_game;
-    use crate::bot::view::Publisher;
+    use crate::bot::record::finished_game;
+    use crate::bot::view::Snapshot;
+    use crate::driver::Watch;
     use crate::settings::Settings;
 
     #[tokio::test]
     async fn games_in_memory_are_listed_when_the_archive_is_off_or_unreadable() {
         let file = tempfile::NamedTempFile::new().unwrap();
-        let bot = Publisher::default();
-        bot.update(|all| all.account = Some("Us".to_owned()));
-        bot.finish_game(finished_game().into());
+        let bot = tokio::sync::watch::Sender::new(Arc::new(Snapshot {
+            account: Some("Us".to_owned()),
+            finished: vec![Arc::new(finished_game().into())],
+            ..Snapshot::default()
+        }));
         for (archive, left_out) in [(None, 0), (Some(file.path().to_owned()), 1)] {
             let mut settings = Settings::with("");
             (settings.archive_directory, settings.state_directory) = (archive, None);
-            let page = Arc::new(Page::new(&settings, bot.watch()));
+            let page = Arc::new(Page::new(&settings, Watch(bot.subscribe())));
             let Json(games) = recent(State(Arc::clone(&page))).await.unwrap();
             assert_eq!(games[0]["id"], "abcd1234");
             let Json(first) = list(State(page), Query(Selection::default()))

@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value, json};
 
 use super::state::Page;
-use crate::bot::view::{GameView, PlayerView, Snapshot, Thinking};
+use crate::bot::record::{Participant, Scoresheet};
+use crate::bot::view::{GameView, Snapshot, Thinking};
 use crate::history::Entry;
 use crate::http::notation::{evaluation, numbered, squares};
 use crate::lichess::{BIOGRAPHY, Status, profile_link};
@@ -69,7 +70,7 @@ pub(super) fn game_header(game: &Entry) -> Value {
 }
 
 /// Whose time ran out. It is a draw if the other side cannot mate.
-fn flagged(view: &GameView) -> Option<Color> {
+fn flagged(view: &Scoresheet) -> Option<Color> {
     let loser = view.winner.map(|winner| !winner);
     (view.status == Status::OutOfTime).then(|| loser.unwrap_or(view.game.position().turn()))
 }
@@ -110,7 +111,7 @@ pub(super) fn game(page: &Page, view: &GameView, sent: Option<&GameView>, now: I
 
 /// How many frames are unchanged. A takeback, or a clock or evaluation that arrives late, changes
 /// frames that have already been sent.
-fn frames_in_common(old: &GameView, new: &GameView) -> usize {
+fn frames_in_common(old: &Scoresheet, new: &Scoresheet) -> usize {
     if old.game.positions()[0] != new.game.positions()[0] {
         return 0;
     }
@@ -121,7 +122,7 @@ fn frames_in_common(old: &GameView, new: &GameView) -> usize {
 }
 
 /// A frame is one position, with the move that led to it.
-fn frame(view: &GameView, ply: usize) -> Value {
+fn frame(view: &Scoresheet, ply: usize) -> Value {
     let position = &view.game.positions()[ply];
     let checked = position.is_check().then(|| position.king(position.turn()));
     json!({
@@ -159,7 +160,7 @@ fn pocket(position: &Position, color: Color) -> Map<String, Value> {
         .collect()
 }
 
-fn played_move(view: &GameView, index: usize) -> Value {
+fn played_move(view: &Scoresheet, index: usize) -> Value {
     let (before, played) = (&view.game.positions()[index], view.game.moves()[index]);
     let note = view.notes.get(index).copied().unwrap_or_default();
     json!({
@@ -174,7 +175,7 @@ fn played_move(view: &GameView, index: usize) -> Value {
 }
 
 /// Castling is listed in both forms, so that the king can also be put on its rook.
-fn opponents_moves(view: &GameView) -> Vec<String> {
+fn opponents_moves(view: &Scoresheet) -> Vec<String> {
     let position = view.game.position();
     if !view.status.is_live() || position.turn() == view.our_color {
         return Vec::new();
@@ -197,7 +198,7 @@ fn thinking(view: &GameView, search: &Thinking) -> Value {
     })
 }
 
-fn advice(view: &GameView) -> Option<Value> {
+fn advice(view: &Scoresheet) -> Option<Value> {
     let point = view.turning_point()?;
     let text = point.describe(&view.game)?;
     Some(json!({"ply": point.ply, "better": squares(point.better), "text": text}))
@@ -209,7 +210,7 @@ fn chat(view: &GameView) -> Value {
         .collect()
 }
 
-fn player(player: &PlayerView) -> Value {
+fn player(player: &Participant) -> Value {
     json!({"name": player.name, "title": player.title, "rating": player.rating})
 }
 
@@ -222,13 +223,13 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::bot::store::pgn::tests::finished_game;
+    use crate::bot::record::finished_game;
     use crate::rules::RuleSet;
 
     /// A running game in which the bot is Black.
-    fn running(fen: &str, moves: &str) -> GameView {
+    fn running(fen: &str, moves: &str) -> Scoresheet {
         let start = Position::from_fen(fen, RuleSet::Lichess).unwrap();
-        GameView {
+        Scoresheet {
             game: Arc::new(Game::from_uci(start, moves).unwrap()),
             our_color: Color::Black,
             status: Status::Started,
@@ -275,7 +276,7 @@ mod tests {
                 .all(|uci| moves.contains(&uci.to_string()))
         );
         assert!(opponents_moves(&running(fen, "e1g1")).is_empty());
-        let resigned = GameView {
+        let resigned = Scoresheet {
             status: Status::Resign,
             ..running(fen, "")
         };
@@ -311,7 +312,7 @@ mod tests {
     #[test]
     fn the_fallen_flag_is_the_losers_or_in_a_draw_that_of_the_side_to_move() {
         let ended = |status, winner| {
-            flagged(&GameView {
+            flagged(&Scoresheet {
                 status,
                 winner,
                 ..finished_game()

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 
 use crate::bot::store::AccountKey;
-use crate::bot::view::Watch;
+use crate::driver::Watch;
 use crate::history::History;
 use crate::lichess::UserId;
 use crate::rules::RuleSet;

@@ -7,8 +7,7 @@ use std::thread::{self, JoinHandle};
 
 use serde_json::{Value, json};
 
-use crate::bot::view::Eval;
-use crate::engine::Score;
+use crate::engine::{Engine, Limits, Report};
 use crate::http::notation;
 use crate::lichess::GameId;
 use crate::review::{Analyser, Mark, Mistake, MoveReview, Review};
@@ -19,6 +18,14 @@ const NODES_PER_POSITION: u64 = 100_000;
 const NODES_PER_GAME: u64 = 10_000_000;
 /// As many as the page lists finished games.
 const KEPT_REVIEWS: usize = 16;
+
+/// Searches one position of a review.
+pub(super) trait Search:
+    Fn(&mut Engine, &Game, &Limits) -> Option<Report> + Send + Sync + 'static
+{
+}
+
+impl<F: Fn(&mut Engine, &Game, &Limits) -> Option<Report> + Send + Sync + 'static> Search for F {}
 
 #[derive(Default)]
 pub(super) struct Reviews {
@@ -35,12 +42,12 @@ struct Job {
 
 impl Reviews {
     /// The game's review, or its progress. It is started if no other is running, so a caller asks
-    /// until it has the moves. The thread calls `give_way` between positions, and that may block.
+    /// until it has the moves. The thread makes each search through `search`, which may block.
     pub(super) fn poll(
         &mut self,
         id: &GameId,
         game: &Arc<Game>,
-        give_way: impl Fn() + Send + Sync + 'static,
+        search: impl Search,
     ) -> Result<Value, String> {
         if let Some(job) = self.running.take_if(|job| job.thread.is_finished()) {
             match (job.thread.join()).unwrap_or_else(|_| Err("the search failed".to_owned())) {
@@ -54,7 +61,7 @@ impl Reviews {
         }
         let job = match &self.running {
             Some(job) => job,
-            None => (self.running).insert(Job::start(id.clone(), Arc::clone(game), give_way)?),
+            None => (self.running).insert(Job::start(id.clone(), Arc::clone(game), search)?),
         };
         let done = match job.id == *id {
             true => job.positions_done.load(Relaxed),
@@ -72,21 +79,14 @@ impl Reviews {
 }
 
 impl Job {
-    fn start(
-        id: GameId,
-        game: Arc<Game>,
-        give_way: impl Fn() + Send + Sync + 'static,
-    ) -> Result<Job, String> {
+    fn start(id: GameId, game: Arc<Game>, search: impl Search) -> Result<Job, String> {
         let positions_done = Arc::new(AtomicUsize::new(0));
         let counter = Arc::clone(&positions_done);
         let work = move || {
-            give_way();
             let nodes = nodes_per_position(game.positions().len());
             let mut analyser = Analyser::new(nodes, 1).map_err(|error| error.to_string())?;
-            let reviews = analyser.review(&[&game], || {
-                counter.fetch_add(1, Relaxed);
-                give_way();
-            });
+            let count = || _ = counter.fetch_add(1, Relaxed);
+            let reviews = analyser.review_with(&[&game], count, search);
             Ok(moves(&game, &reviews.map_err(|e| e.to_string())?[0]))
         };
         let thread = thread::Builder::new().name("review".to_owned()).spawn(work);
@@ -104,11 +104,8 @@ fn nodes_per_position(positions: usize) -> u64 {
 
 fn moves(game: &Game, review: &Review) -> Value {
     let one = |(before, reviewed): (&Position, &MoveReview)| {
-        let eval = match reviewed.eval {
-            Some(Score::Centipawns(score)) => notation::evaluation(Eval::Centipawns(score)),
-            Some(Score::Mate(moves)) => notation::evaluation(Eval::Mate(moves)),
-            None => notation::checkmate(before.turn()),
-        };
+        let eval = (reviewed.eval)
+            .map_or_else(|| notation::checkmate(before.turn()), notation::evaluation);
         let mistake = (reviewed.mistake.as_ref()).map(|found| mistake(before, found));
         json!({"eval": eval, "mistake": mistake})
     };
@@ -140,6 +137,7 @@ mod tests {
     use std::sync::{Mutex, mpsc};
 
     use super::*;
+    use crate::engine::Score;
     use crate::rules::RuleSet;
 
     /// White passes over a mate in one, and then gives it.
@@ -184,18 +182,25 @@ mod tests {
     }
 
     #[test]
-    fn a_review_gives_way_between_positions_and_a_second_one_waits_for_it() {
+    fn a_review_shows_its_progress_and_a_second_one_waits_for_it() {
         let (first, second) = ("first123".parse().unwrap(), "second12".parse().unwrap());
         let (mut reviews, game) = (Reviews::default(), game());
         let ((arrive, arrivals), (permit, permits)) = (mpsc::channel(), mpsc::channel::<()>());
         let permits = Mutex::new(permits);
-        let gate = move || {
+        let gate = move |engine: &mut Engine, game: &Game, limits: &Limits| {
             arrive.send(()).unwrap();
             permits.lock().unwrap().recv().unwrap();
+            Some(engine.search(game, limits, &crate::engine::Control::new(), |_| {}))
         };
         reviews.poll(&first, &game, gate).unwrap();
-        let mut poll = |id| reviews.poll(id, &game, || panic!("started again")).unwrap();
-        for progress in [0.0, 0.25, 0.5, 0.75, 1.0] {
+        let mut poll = |id| {
+            reviews
+                .poll(id, &game, |_: &mut Engine, _: &Game, _: &Limits| {
+                    panic!("started again")
+                })
+                .unwrap()
+        };
+        for progress in [0.25, 0.5, 0.75] {
             arrivals.recv().unwrap();
             assert_eq!(poll(&first), json!({"progress": progress, "moves": null}));
             assert_eq!(poll(&second), json!({"progress": 0.0, "moves": null}));

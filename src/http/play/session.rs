@@ -1,6 +1,7 @@
 //! The person's games on the sandbox, one at a time.
 
 use std::collections::HashMap;
+use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -8,11 +9,14 @@ use serde_json::Value;
 
 use super::new_game::NewGame;
 use super::review::Reviews;
-use crate::bot::GameSetup;
-use crate::bot::view::{GameView, Snapshot, Watch};
-use crate::engine::Level;
+use crate::bot::view::{GameView, Snapshot};
+use crate::bot::{GameSetup, Urgency};
+use crate::driver::Watch;
+use crate::engine::{Engine, Level, Limits};
 use crate::lichess::GameId;
-use crate::sandbox::{GameRecord, Record, Refusal, Sandbox, Seat, Status};
+use crate::rules::Game;
+use crate::sandbox::{Refusal, Sandbox, Seat, Status};
+use crate::search_pool::CoreQueue;
 
 /// How long the bot may take to join a new game.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(60);
@@ -54,15 +58,22 @@ impl GameRegistry {
 pub(crate) struct PlaySession {
     sandbox: Sandbox,
     watch: Watch,
+    cores: CoreQueue,
     games: GameRegistry,
     reviews: Mutex<Reviews>,
 }
 
 impl PlaySession {
-    pub(crate) fn new(sandbox: Sandbox, watch: Watch, games: GameRegistry) -> Self {
+    pub(crate) fn new(
+        sandbox: Sandbox,
+        watch: Watch,
+        cores: CoreQueue,
+        games: GameRegistry,
+    ) -> Self {
         Self {
             sandbox,
             watch,
+            cores,
             games,
             reviews: Mutex::default(),
         }
@@ -123,10 +134,14 @@ impl PlaySession {
     /// A finished game's review, or its progress. It stands still while the bot is to move, so that
     /// it takes no processor time from a later game.
     pub(super) fn review(&self, view: &GameView) -> Result<Value, String> {
-        let sandbox = self.sandbox.clone();
-        let give_way = move || futures::executor::block_on(until_bot_has_moved(&sandbox));
+        let cores = self.cores.clone();
+        let search = move |engine: &mut Engine, game: &Game, limits: &Limits| {
+            cores.search(engine, game, limits, Urgency::Analysis, |_| {
+                ControlFlow::Continue(())
+            })
+        };
         let mut reviews = self.reviews.lock().unwrap_or_else(PoisonError::into_inner);
-        reviews.poll(&view.id, &view.game, give_way)
+        reviews.poll(&view.id, &view.game, search)
     }
 
     pub(super) fn view(&self, id: &GameId) -> Option<Arc<GameView>> {
@@ -135,33 +150,5 @@ impl PlaySession {
 
     pub(super) fn seat(&self, id: &GameId) -> Seat {
         self.sandbox.seat(id.as_str())
-    }
-}
-
-/// Returns at once unless the bot is to move in some game.
-async fn until_bot_has_moved(sandbox: &Sandbox) {
-    let is_idle = |record: &Record| !record.live_games().any(GameRecord::is_bots_turn);
-    sandbox.until(|record| is_idle(record).then_some(())).await;
-}
-
-#[cfg(test)]
-mod tests {
-    use futures::FutureExt;
-
-    use super::*;
-    use crate::rules::Color;
-    use crate::sandbox::{Challenge, Options, Player};
-
-    #[tokio::test]
-    async fn a_review_waits_for_as_long_as_the_bot_is_to_move() {
-        let sandbox = Sandbox::start(Options::default()).await.unwrap();
-        let terms = Challenge::by(Player::human("Guest")).color(Color::White);
-        let seat = sandbox.seat(&sandbox.start_game(terms));
-        assert!(until_bot_has_moved(&sandbox).now_or_never().is_some());
-        seat.play("e2e4").unwrap();
-        let mut waiting = Box::pin(until_bot_has_moved(&sandbox));
-        assert!((&mut waiting).now_or_never().is_none());
-        seat.take_back_to(0).unwrap();
-        assert!(waiting.now_or_never().is_some());
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::sync::{Mutex, mpsc};
 
-use dropmate::bot::{Bot, Timings};
+use dropmate::bot::Timings;
+use dropmate::driver::Bot;
 use dropmate::sandbox::{Fault, Opponent, StreamFault, StreamTarget};
 
 use super::*;

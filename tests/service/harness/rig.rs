@@ -4,8 +4,10 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Duration;
 
-use dropmate::bot::view::{Snapshot, Watch};
-use dropmate::bot::{Bot, BotError, Handle, Timings};
+use dropmate::bot::view::Snapshot;
+use dropmate::bot::{BotError, Timings};
+use dropmate::driver::Watch;
+use dropmate::driver::{Bot, Handle};
 use dropmate::lichess::Token;
 use dropmate::sandbox::Sandbox;
 use dropmate::settings::Settings;

@@ -54,7 +54,7 @@ async fn join_enters_and_leaves_an_arena_with_the_scope_for_playing_alone() {
     sandbox.add_arena("Arena123");
     let marker = home.state("arenas/Arena123");
     let link = format!("{}/tournament/Arena123", sandbox.url());
-    assert_ends(&home.run(&["join", &link, "--stay"]).await, 0, &["Joined"]);
+    assert_ends(&home.run(&["join", &link]).await, 0, &["Joined"]);
     assert_eq!(sandbox.read(|seen| seen.arenas.clone()), ["Arena123"]);
     assert!(marker.exists());
     assert_ends(
@@ -141,11 +141,14 @@ async fn challenge_and_join_send_nothing_unless_a_bot_runs_with_this_state() {
     assert!(sandbox.read(|seen| seen.challenges.is_empty() && seen.arenas.is_empty()));
 }
 
+#[cfg(unix)]
 #[tokio::test]
-async fn an_arena_that_the_bot_cannot_be_told_of_is_left_again() {
-    let (sandbox, home, _bot) = online("").await;
+async fn an_arena_that_cannot_be_stored_is_left_at_a_stop_all_the_same() {
+    let (sandbox, home, bot) = online("").await;
     sandbox.add_arena("Arena123");
     std::fs::write(home.state("arenas"), "a file in the way").unwrap();
-    assert_ends(&home.run(&["join", "Arena123"]).await, 1, &["left again"]);
+    assert_ends(&home.run(&["join", "Arena123"]).await, 0, &["Joined"]);
+    bot.signal("TERM");
+    assert_ends(&bot.exit().await, 0, &["cannot save the state"]);
     assert!(sandbox.read(|seen| seen.arenas.is_empty()));
 }

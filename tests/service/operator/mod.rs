@@ -8,6 +8,7 @@ mod commands;
 mod control;
 mod crossing;
 mod deployment;
+mod habits;
 mod host;
 mod journald;
 mod record;

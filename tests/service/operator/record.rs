@@ -19,7 +19,7 @@ fn files(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
     entries.map(|entry| entry.path())
 }
 
-fn archive(home: &Home) -> impl Iterator<Item = PathBuf> {
+pub(super) fn archive(home: &Home) -> impl Iterator<Item = PathBuf> {
     (files(home.state("games")).flat_map(files))
         .filter(|path| path.extension().is_some_and(|end| end == "pgn"))
 }

@@ -262,8 +262,9 @@ impl GameFixture {
             }
             GameAction::Search(id, search) => match self.search.insert((id, search)).1.urgency {
                 Urgency::Move { .. } => "think".into(),
-                Urgency::Background { .. } => "think in the background".into(),
+                Urgency::Correspondence { .. } => "think in the background".into(),
                 Urgency::Ponder => "ponder".into(),
+                Urgency::Analysis | Urgency::Study => unreachable!("no game asks for these"),
             },
             GameAction::CancelPost => "cut off".into(),
             GameAction::PonderHit => "hit".into(),
@@ -280,7 +281,7 @@ impl GameFixture {
             }
             GameAction::Update(GameUpdate::NeedsList { .. }) => "list".into(),
             GameAction::Update(GameUpdate::NeedsAbort) => "abort".into(),
-            GameAction::End(Ending::Over { game, .. }) => game.result()?.to_string(),
+            GameAction::End(Ending::Over(game)) => game.view.result()?.to_string(),
             GameAction::End(Ending::Unplayable) => "unplayable".into(),
             GameAction::End(Ending::Forbidden(_)) => "forbidden".into(),
             GameAction::End(Ending::GivenUp) => "given up".into(),

@@ -147,12 +147,28 @@ fn a_game_counts_as_full_strength_only_if_it_never_left_it() {
         let end = json!({"type": "gameState", "moves": OPENED, "wtime": 1, "btime": 1, "status": "resign", "winner": "black"});
         let actions = bot.step(GameInput::Line(Some(from_value(end).unwrap())));
         let found = actions.iter().find_map(|action| match action {
-            GameAction::End(Ending::Over {
-                at_full_strength, ..
-            }) => Some(*at_full_strength),
+            GameAction::End(Ending::Over(game)) => Some(game.view.lowest_level == 8),
             _ => None,
         });
         assert_eq!(found, Some(expected));
+    }
+}
+
+#[test]
+fn a_bot_whose_title_the_game_stream_lacks_is_still_a_bot() {
+    for (username, is_bot) in [("BOT Ann", true), ("Ann", false)] {
+        let mut bot = GameFixture::new("");
+        let info = json!({"gameId": "game0001", "opponent": {"id": "ann", "username": username}});
+        let (info, me) = (from_value(info).unwrap(), "me".parse().unwrap());
+        bot.machine = GameMachine::new(info, me, GameSetup::default(), 1, bot.now);
+        bot.input(GameInput::Tick);
+        let (full, early) = (from_value(bot.full.clone()).unwrap(), Vec::new());
+        let actions = bot.step(GameInput::Opened { full, early });
+        let found = actions.iter().find_map(|action| match action {
+            GameAction::Update(GameUpdate::Identified { against_bot, .. }) => Some(*against_bot),
+            _ => None,
+        });
+        assert_eq!(found, Some(is_bot));
     }
 }
 

@@ -30,7 +30,7 @@ fn a_start_that_the_stream_drops_is_found_in_the_servers_list() {
 fn a_game_missing_from_the_list_is_checked_and_an_old_list_revives_none() {
     let mut bot = LobbyFixture::new("");
     bot.started("a", "ann");
-    assert_eq!(bot.wait(), (60 * SECOND, "list".into()));
+    assert_eq!(bot.wait(), (45 * SECOND, "list".into()));
     assert_eq!(bot.input(listed(&[])), "recheck a");
     bot.ended("a", TaskExit::Finished);
     assert_eq!(bot.input(listed(&["a"])), "");

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use super::{Caller, Driver, Routed, SECOND};
 use crate::bot::alarm::Alarm;
-use crate::bot::chat_queue::ChatMessage;
 use crate::bot::game::{GameAction, GameContext, GameInput, GameUpdate};
 use crate::bot::lobby::{LobbyInput, TaskExit};
 use crate::bot::policy::level::LevelChoices;
@@ -142,12 +141,7 @@ impl Driver {
             }
             GameAction::Say(room, text) => {
                 self.unsent_chat += 1;
-                self.chat.push(ChatMessage {
-                    game: id,
-                    room,
-                    text,
-                    written: now,
-                });
+                self.chat.say(id, room, text, now);
             }
             GameAction::Update(GameUpdate::NeedsList { .. })
                 if self.regression == Some(Regression::NoWatchdog) => {}

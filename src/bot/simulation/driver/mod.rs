@@ -81,7 +81,6 @@ pub(super) struct Driver {
     events: EventStreamState,
     reconnect: Reconnect,
     chat: ChatQueue,
-    chat_in_flight: bool,
     /// When the event stream or the chat next needs a look.
     wake: Option<Instant>,
     unsent_chat: usize,
@@ -120,7 +119,6 @@ impl Driver {
             games: BTreeMap::new(),
             events: EventStreamState::Due(now),
             chat: ChatQueue::default(),
-            chat_in_flight: false,
             wake: Some(now),
             unsent_chat: 0,
             arenas,

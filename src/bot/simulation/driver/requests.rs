@@ -38,7 +38,7 @@ impl Driver {
             self.sent.len().to_string()
         });
         let kind = match &caller {
-            Caller::Lobby(request) => request.kind(),
+            Caller::Lobby(request) => RequestKind::of(&request.to_request()),
             Caller::EventStream => RequestKind::EventStream,
             Caller::GameStream(_) => RequestKind::GameStream,
             Caller::Move(..) => RequestKind::Move,
@@ -105,12 +105,8 @@ impl Driver {
                 Routed::Game(id, GameInput::CommandFailed(command, error))
             }
             (Caller::Chat(message), reply) => {
-                self.chat_in_flight = false;
                 self.unsent_chat -= usize::from(!matches!(reply, Err(Error::RateLimited { .. })));
-                return reply
-                    .err()
-                    .iter()
-                    .for_each(|error| self.chat.failed(message.clone(), error));
+                return self.chat.answered(message, reply.err());
             }
             _ => return,
         };
@@ -171,12 +167,8 @@ impl Driver {
     }
 
     pub(super) fn mind_chat(&mut self, alarm: &mut Alarm, env: &mut Environment) {
-        if self.chat_in_flight {
-            return;
-        }
         match self.chat.next(&mut self.network.budget, alarm) {
             Some(message) => {
-                self.chat_in_flight = true;
                 let request = WireRequest::Chat(message.game.clone());
                 self.send(
                     Caller::Chat(message),
@@ -206,6 +198,7 @@ fn lobby_input(request: LobbyRequest, reply: Result<WireReply, Error>) -> LobbyI
         (LobbyRequest::Account, Err(error)) => LobbyInput::Account(Err(error)),
         (LobbyRequest::Bots, Err(error)) => LobbyInput::Bots(Err(error)),
         (LobbyRequest::Create(_), Err(error)) => LobbyInput::Created(Err(error)),
+        (LobbyRequest::Order(_), Err(error)) => LobbyInput::OrderSent(Err(error)),
         (request, Ok(reply)) => unreachable!("{reply:?} does not answer {request:?}"),
     }
 }

@@ -214,6 +214,7 @@ impl ServerModel {
                 let games = self.live.values().map(GameModel::list_entry).chain(idle);
                 WireReply::Games(games.take(LONGEST_LIST).collect())
             }
+            LobbyRequest::Order(_) => unreachable!("no scenario gives orders"),
             LobbyRequest::Account => WireReply::Accounts(vec![account("me".to_owned())]),
             LobbyRequest::Users(_) => WireReply::Ok,
             LobbyRequest::Bots if self.is_closing => WireReply::Accounts(Vec::new()),

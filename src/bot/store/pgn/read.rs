@@ -1,7 +1,8 @@
 //! Reads back what `write` wrote.
 
 use super::write::{FORMAT, SECONDS_A_DAY};
-use crate::bot::view::{BetterMove, Eval, GameView, MoveNote, PlayerView};
+use crate::bot::record::{BetterMove, MoveNote, Participant, Scoresheet};
+use crate::engine::Score;
 use crate::lichess::{Status, TimeControl, printable};
 use crate::pgn::{RawGame, RawMove, Reader, command};
 use crate::rules::{Color, Position};
@@ -11,12 +12,12 @@ use std::time::Duration;
 
 const MAX_TAG_CHARS: usize = 255;
 
-pub(in crate::bot::store) fn read(text: &str) -> Option<GameView> {
+pub(in crate::bot::store) fn read(text: &str) -> Option<Scoresheet> {
     from_raw(&Reader::new(text.as_bytes()).next()?.ok()?)
 }
 
 /// `None` unless `write` wrote the game, and it is whole.
-pub fn from_raw(raw: &RawGame) -> Option<GameView> {
+pub fn from_raw(raw: &RawGame) -> Option<Scoresheet> {
     let tags: HashMap<&str, String> = (raw.tags.iter())
         .map(|(name, value)| (name, printable(value, MAX_TAG_CHARS)))
         .collect();
@@ -31,7 +32,7 @@ pub fn from_raw(raw: &RawGame) -> Option<GameView> {
     let game = raw.replay().ok()?;
     let notes = raw.moves.iter().zip(game.positions()).map(note).collect();
     let player = |side: &str| {
-        Some(PlayerView {
+        Some(Participant {
             name: tag(side)?.to_owned(),
             title: tag(&format!("{side}Title")).map(str::to_owned),
             rating: tag(&format!("{side}Elo")).and_then(|elo| elo.parse().ok()),
@@ -42,8 +43,9 @@ pub fn from_raw(raw: &RawGame) -> Option<GameView> {
         let text = format!("{}T{}Z", tag(date)?.replace('.', "-"), tag(time)?);
         text.parse::<jiff::Timestamp>().ok()?.try_into().ok()
     };
+    let level = tag("DropmateLevel")?.parse().ok()?;
     let our_color = tag("DropmateColor")?;
-    Some(GameView {
+    Some(Scoresheet {
         id: tag("GameId")?.parse().ok()?,
         white: player("White")?,
         black: player("Black")?,
@@ -54,12 +56,11 @@ pub fn from_raw(raw: &RawGame) -> Option<GameView> {
         time_control: time_control(tag("TimeControl")?).unwrap_or_default(),
         created_at: moment("UTCDate", "UTCTime")?,
         ended_at: moment("EndDate", "EndTime"),
-        level: tag("DropmateLevel")?.parse().ok()?,
+        level,
+        lowest_level: tag("DropmateLowestLevel").map_or(Some(level), |text| text.parse().ok())?,
+        takebacks: tag("DropmateTakebacks").map_or(Some(0), |text| text.parse().ok())?,
         game: Arc::new(game),
         notes: Arc::new(notes),
-        clocks: None,
-        thinking: None,
-        chat: Arc::default(),
         status: Status::try_from(serde_json::Value::from(tag("DropmateStatus")?)).ok()?,
         winner: match tag("Result")? {
             "1-0" => Some(Color::White),
@@ -88,10 +89,10 @@ fn advice(text: &str, position: &Position) -> Option<BetterMove> {
     })
 }
 
-fn eval(text: &str) -> Option<Eval> {
+fn eval(text: &str) -> Option<Score> {
     match text.strip_prefix('#') {
-        Some(moves) => moves.parse().ok().map(Eval::Mate),
-        None => text.replace('.', "").parse().ok().map(Eval::Centipawns),
+        Some(moves) => moves.parse().ok().map(Score::Mate),
+        None => text.replace('.', "").parse().ok().map(Score::Centipawns),
     }
 }
 

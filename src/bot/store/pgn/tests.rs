@@ -1,52 +1,14 @@
 use super::*;
-use crate::bot::view::{Eval, GameView, MoveNote, PlayerView};
+use crate::bot::record::finished_game;
+use crate::bot::record::{MoveNote, Scoresheet};
 use crate::engine::turning_point::TurningPoint;
 use crate::lichess::{Status, TimeControl};
 use crate::rules::{Color, Game, Position, RuleSet};
 use std::io::Write;
 use std::process::{Command, Stdio};
 use std::sync::Arc;
-use std::time::{Duration, UNIX_EPOCH};
 
 const SITE: &str = "https://lichess.org";
-const MOVES: &str = "e2e4 d7d5 e4d5 g8f6 P@e6 f6d5 e6f7 e8d7 g1f3 P@e4 f1b5 c7c6 e1g1";
-
-/// A game with drops and castling, in which Black has resigned to us.
-pub(crate) fn finished_game() -> GameView {
-    let game = Game::from_uci(Position::start(RuleSet::Lichess), MOVES).unwrap();
-    let mut notes = vec![MoveNote::default(); game.moves().len()];
-    notes[1].clock = Some(Duration::from_millis(3_725_400));
-    (notes[2].eval, notes[2].depth) = (Some(Eval::Centipawns(-5)), Some(14));
-    notes[2].clock = Some(Duration::from_millis(59_900));
-    notes[12].eval = Some(Eval::Mate(3));
-    let player = |name: &str, title: Option<&str>, rating| PlayerView {
-        name: name.into(),
-        title: title.map(Into::into),
-        rating,
-        rating_diff: rating.map(|_| 8),
-    };
-    GameView {
-        id: "abcd1234".parse().unwrap(),
-        white: player("Us", Some("BOT"), Some(2100)),
-        black: player(r#"A"] [Result \"0-1" {é} \"#, None, None),
-        our_color: Color::White,
-        rated: true,
-        time_control: "3+2"
-            .parse::<crate::settings::ClockSetting>()
-            .unwrap()
-            .into(),
-        created_at: UNIX_EPOCH + Duration::from_secs(1_800_000_000),
-        ended_at: Some(UNIX_EPOCH + Duration::from_secs(1_800_000_190)),
-        level: 8,
-        game: Arc::new(game),
-        notes: Arc::new(notes),
-        clocks: None,
-        thinking: None,
-        chat: Arc::default(),
-        status: Status::Resign,
-        winner: Some(Color::White),
-    }
-}
 
 #[test]
 fn a_game_reads_back_as_it_was_written() {
@@ -54,13 +16,13 @@ fn a_game_reads_back_as_it_was_written() {
     let strict = Position::from_fen("4k3/8/8/8/8/8/8/4K3[P] b - - 0 9", RuleSet::Strict).unwrap();
     for game in [
         finished_game(),
-        GameView {
+        Scoresheet {
             time_control: days,
             status: Status::Draw,
             winner: None,
             ..finished_game()
         },
-        GameView {
+        Scoresheet {
             time_control: TimeControl::Unlimited,
             our_color: Color::Black,
             game: Arc::new(Game::from_uci(strict, "e8e7").unwrap()),
@@ -118,6 +80,7 @@ while game := chess.pgn.read_game(sys.stdin):
     let joined = write(&finished_game(), SITE).repeat(2);
     (python.stdin.take().unwrap().write_all(joined.as_bytes())).unwrap();
     let printed = String::from_utf8(python.wait_with_output().unwrap().stdout).unwrap();
-    let expected = format!("[] crazyhouse 1-0 Us\n{MOVES}\n3725.4 59.9 -5 14 #+3\n");
+    let moves = "e2e4 d7d5 e4d5 g8f6 P@e6 f6d5 e6f7 e8d7 g1f3 P@e4 f1b5 c7c6 e1g1";
+    let expected = format!("[] crazyhouse 1-0 Us\n{moves}\n3725.4 59.9 -5 14 #+3\n");
     assert_eq!(printed, expected.repeat(2));
 }

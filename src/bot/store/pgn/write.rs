@@ -1,6 +1,7 @@
 //! Writes a game as PGN.
 
-use crate::bot::view::{Eval, GameResult, GameView, MoveNote};
+use crate::bot::record::{GameResult, MoveNote, Scoresheet};
+use crate::engine::Score;
 use crate::engine::turning_point::TurningPoint;
 use crate::lichess::{Status, TimeControl};
 use crate::rules::{Color, Game, Pgn};
@@ -12,7 +13,7 @@ pub(super) const FORMAT: &str = "1";
 pub(super) const SECONDS_A_DAY: u64 = 86_400;
 
 /// The game, followed by an empty line, so that files can be joined. `site` is the server's URL.
-pub fn write(view: &GameView, site: &str) -> String {
+pub fn write(view: &Scoresheet, site: &str) -> String {
     let start = timestamp(view.created_at);
     let mode = if view.rated { "Rated" } else { "Casual" };
     let mut pgn = Pgn::new(&view.game)
@@ -48,6 +49,12 @@ pub fn write(view: &GameView, site: &str) -> String {
         .tag("DropmateColor", view.our_color)
         .tag("DropmateLevel", view.level)
         .tag("DropmateStatus", view.status.key());
+    if view.lowest_level != view.level {
+        pgn = pgn.tag("DropmateLowestLevel", view.lowest_level);
+    }
+    if view.takebacks > 0 {
+        pgn = pgn.tag("DropmateTakebacks", view.takebacks);
+    }
     pgn = match view.result() {
         None | Some(GameResult::Aborted) => pgn.tag("Result", "*"),
         Some(_) => pgn.result(view.winner),
@@ -107,8 +114,8 @@ fn comment(note: &MoveNote) -> String {
             .depth
             .map_or(String::new(), |depth| format!(",{depth}"));
         match eval {
-            Eval::Centipawns(score) => format!("[%eval {:.2}{depth}]", f64::from(score) / 100.0),
-            Eval::Mate(moves) => format!("[%eval #{moves}{depth}]"),
+            Score::Centipawns(score) => format!("[%eval {:.2}{depth}]", f64::from(score) / 100.0),
+            Score::Mate(moves) => format!("[%eval #{moves}{depth}]"),
         }
     });
     let clock = note.clock.map(|time| {

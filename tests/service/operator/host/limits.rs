@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dropmate::bot::Bot;
+use dropmate::driver::Bot;
 use dropmate::http::StatusServer;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;

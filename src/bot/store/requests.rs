@@ -1,0 +1,73 @@
+//! Carries out the session's jobs for the disk.
+
+use std::io;
+
+use super::{Archive, Arenas, CatchUpMarks, Journal, Persistent, StateFile};
+use crate::bot::{StoreReply, StoreRequest};
+use crate::lichess::UserId;
+use crate::settings::Settings;
+
+/// `settings` has the directories of `account`, which the caller has opened and locked.
+pub fn carry_out(
+    request: StoreRequest,
+    settings: &Settings,
+    account: &UserId,
+) -> io::Result<StoreReply> {
+    let (archive, arenas, journal) = (
+        Archive::of(settings),
+        Arenas::of(settings),
+        Journal::of(settings),
+    );
+    let written = match request {
+        StoreRequest::LoadState => return Ok(StoreReply::State(load(settings)?, load(settings)?)),
+        StoreRequest::LoadArenas => {
+            return Ok(StoreReply::Arenas(
+                arenas.map_or(Vec::new(), |arenas| arenas.list()),
+            ));
+        }
+        StoreRequest::LoadJournal => {
+            return Ok(StoreReply::Journal(
+                journal.map_or(Vec::new(), |journal| journal.load()),
+            ));
+        }
+        StoreRequest::IsArchived(id, start) => {
+            let has_it = archive.is_some_and(|archive| archive.contains(&id, start));
+            return Ok(StoreReply::IsArchived(has_it));
+        }
+        StoreRequest::LoadMark(latest) => {
+            let mut marks: CatchUpMarks = load(settings)?;
+            let first_game = || {
+                let start = archive?
+                    .first_start()?
+                    .duration_since(std::time::UNIX_EPOCH);
+                start.ok()?.as_millis().try_into().ok()
+            };
+            let mark = *marks.of(&settings.lichess.url, account, first_game, latest);
+            // A mark that cannot be saved only leaves the next run more to list.
+            save(settings, &marks).ok();
+            return Ok(StoreReply::Mark(mark));
+        }
+        StoreRequest::SaveMark(mark) => {
+            let mut marks: CatchUpMarks = load(settings)?;
+            *marks.of(&settings.lichess.url, account, || None, mark) = mark;
+            Some(save(settings, &marks))
+        }
+        StoreRequest::Open(_) | StoreRequest::Lock => None,
+        StoreRequest::SaveMatchmaking(state) => Some(save(settings, &state)),
+        StoreRequest::SaveLevels(levels) => Some(save(settings, &levels)),
+        StoreRequest::SetArena(id, true) => arenas.map(|arenas| arenas.add(&id)),
+        StoreRequest::SetArena(id, false) => arenas.map(|arenas| arenas.remove(&id)),
+        StoreRequest::SaveToJournal(game) => journal.map(|journal| journal.save(&game)),
+        StoreRequest::RemoveFromJournal(id) => journal.map(|journal| journal.remove(&id)),
+        StoreRequest::Archive(game) => archive.map(|archive| archive.save(&game)),
+    };
+    written.transpose().map(|_| StoreReply::Done)
+}
+
+fn load<T: Persistent>(settings: &Settings) -> io::Result<T> {
+    StateFile::of(settings).map_or(Ok(T::default()), |file| file.load())
+}
+
+fn save<T: Persistent>(settings: &Settings, state: &T) -> io::Result<()> {
+    StateFile::of(settings).map_or(Ok(()), |file| file.save(state))
+}

@@ -1,0 +1,64 @@
+//! Finds where a person who lost went wrong, on a thread of its own.
+
+use std::ops::ControlFlow::{Break, Continue};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::inbox::Inbox;
+use crate::bot::record::Scoresheet;
+use crate::bot::{Input, Urgency};
+use crate::engine::turning_point::{self, TurningPoint};
+use crate::engine::{Engine, Limits, Report, Table, search_thread};
+use crate::rules::Game;
+use crate::search_pool::CoreQueue;
+use crate::settings::EngineSettings;
+
+/// The analysis is abandoned after this long, when the opponent has probably left.
+const GIVE_UP: Duration = Duration::from_secs(30);
+
+/// Or after this many times `engine.max_move_time`, by which an operator limits the bot's CPU use.
+const GIVE_UP_MOVES: u32 = 30;
+
+/// `table` is the one that the game was played with, and so knows much of it already.
+pub(super) fn start(
+    game: Arc<Scoresheet>,
+    settings: EngineSettings,
+    table: Table,
+    cores: CoreQueue,
+    inbox: &Inbox,
+) {
+    let limit = (settings.max_move_time).map_or(GIVE_UP, |cap| GIVE_UP.min(cap * GIVE_UP_MOVES));
+    let (id, deadline, answer) = (game.id.clone(), Instant::now() + limit, inbox.clone());
+    let work = move || {
+        let found = catch_unwind(AssertUnwindSafe(|| find(&game, table, &cores, deadline)));
+        answer.input(Input::Advice(game.id.clone(), found.unwrap_or_default()));
+    };
+    if search_thread()
+        .name("advice".to_owned())
+        .spawn(work)
+        .is_err()
+    {
+        inbox.input(Input::Advice(id, None));
+    }
+}
+
+fn find(
+    game: &Scoresheet,
+    table: Table,
+    cores: &CoreQueue,
+    deadline: Instant,
+) -> Option<TurningPoint> {
+    let mut engine = Engine::new(table);
+    let check = |report: Option<&Report>| match report {
+        // A search that was cut short confirms nothing.
+        _ if Instant::now() >= deadline => Break(None),
+        Some(report) if turning_point::is_conclusive(report) => Break(Some(report.clone())),
+        _ => Continue(()),
+    };
+    let search = |position: &Game, nodes| {
+        let limits = Limits::default().nodes(nodes);
+        cores.search(&mut engine, position, &limits, Urgency::Analysis, check)
+    };
+    turning_point::find(&game.game, !game.our_color, search)
+}

@@ -1,0 +1,354 @@
+//! The thread that keeps the learnt book, and studies games while no other search is running.
+
+use std::ops::ControlFlow::{self, Break, Continue};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant, SystemTime};
+
+use tracing::{info, warn};
+
+use super::inbox::{Inbox, Message};
+use crate::bot::Urgency;
+use crate::bot::policy::learning::{self, Lesson, StudyQueue, WaitingGame};
+use crate::bot::record::Scoresheet;
+use crate::bot::store::{BookFile, MAX_LEARNT_POSITIONS, StateFile};
+use crate::engine::book::{Book, BookError, MIN_SOUND_NODES, Study};
+use crate::engine::{Engine, Limits, Report, Table, search_thread};
+use crate::rules::Game;
+use crate::search_pool::CoreQueue;
+use crate::settings::{EngineSettings, Settings};
+
+/// A study has a table of its own, for as long as it lasts.
+const TABLE_MB: usize = 16;
+
+/// Far longer than `dropmate book --grow` holds the book's lock for a save.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
+/// The waits before a failed save is tried again. They double from the first to the last.
+const FIRST_RETRY: Duration = Duration::from_secs(1);
+const LAST_RETRY: Duration = Duration::from_secs(60);
+
+enum News {
+    Finished(Arc<Scoresheet>),
+    Reloaded(EngineSettings),
+}
+
+/// A handle on the thread, which ends once this is dropped. Without a state folder there is no
+/// thread, and nothing is learnt.
+pub(super) struct Learner(mpsc::Sender<News>);
+
+impl Learner {
+    /// `folders` names the account's state directory. The event loop is sent the book to play from:
+    /// once it has been read, and after each change.
+    pub fn start(
+        folders: &Settings,
+        engine: EngineSettings,
+        cores: CoreQueue,
+        inbox: &Inbox,
+    ) -> Self {
+        let (sender, news) = mpsc::channel();
+        let worker = BookFile::of(folders).map(|file| Worker {
+            news,
+            event_loop: inbox.clone(),
+            cores,
+            nodes: engine.nodes_per_study(),
+            book: Book::built_in(),
+            file,
+            modified: None,
+            unsaved: None,
+            queue: StudyQueue::default(),
+            queue_file: StateFile::of(folders),
+        });
+        let thread = worker.map(|worker| {
+            search_thread()
+                .name("study".to_owned())
+                .spawn(move || worker.run())
+        });
+        if let Some(Err(error)) = &thread {
+            warn!("playing with the built-in book alone: cannot start a thread: {error}");
+        }
+        if !matches!(thread, Some(Ok(_))) {
+            inbox.send(Message::Book(Book::built_in()));
+        }
+        Self(sender)
+    }
+
+    /// Takes a game that was played at full strength throughout.
+    pub fn finished(&self, game: Arc<Scoresheet>) {
+        self.0.send(News::Finished(game)).ok();
+    }
+
+    pub fn reloaded(&self, engine: EngineSettings) {
+        self.0.send(News::Reloaded(engine)).ok();
+    }
+}
+
+/// A game's result, as the book counts it. Unlike a search, it must be added to a book only once.
+enum Outcome {
+    Studied(WaitingGame),
+    Won {
+        view: Arc<Scoresheet>,
+        decided_ply: usize,
+    },
+}
+
+impl Outcome {
+    /// Returns whether the book may have changed.
+    fn record(&self, book: &mut Book) -> bool {
+        match self {
+            Outcome::Studied(game) => game.study().map(|study| study.record(book)).is_some(),
+            Outcome::Won { view, decided_ply } => {
+                book.record_win(&view.game, view.our_color, *decided_ply)
+            }
+        }
+    }
+}
+
+/// What a failed save has left in memory alone: the searches in the book being played from, and
+/// these outcomes.
+struct Unsaved {
+    outcomes: Vec<Outcome>,
+    retry_wait: Duration,
+    retry_at: Instant,
+}
+
+struct Worker {
+    news: mpsc::Receiver<News>,
+    event_loop: Inbox,
+    cores: CoreQueue,
+    nodes: u64,
+    book: Arc<Book>,
+    file: BookFile,
+    /// When the file was changed that `book` was read from or saved to.
+    modified: Option<SystemTime>,
+    unsaved: Option<Unsaved>,
+    queue: StudyQueue,
+    /// `None` if it could not be read, and so must not be saved over.
+    queue_file: Option<StateFile<StudyQueue>>,
+}
+
+impl Worker {
+    fn run(mut self) -> ControlFlow<()> {
+        self.read_book();
+        self.play_from(Arc::clone(&self.book));
+        match self.queue_file.as_ref().map(StateFile::load).transpose() {
+            Ok(queue) => self.queue = queue.unwrap_or_default(),
+            Err(error) => {
+                warn!("games will wait for study in memory only: {error}");
+                self.queue_file = None;
+            }
+        }
+        loop {
+            match self.queue.next().filter(|_| self.nodes > 0) {
+                Some(game) => self.study(&game.clone())?,
+                None => self.wait()?,
+            }
+        }
+    }
+
+    /// Waits for news, or until a failed save is due to be tried again.
+    fn wait(&mut self) -> ControlFlow<()> {
+        let retry_at = self.unsaved.as_ref().map(|unsaved| unsaved.retry_at);
+        let wait = retry_at.map_or(Duration::MAX, |at| {
+            at.saturating_duration_since(Instant::now())
+        });
+        match self.news.recv_timeout(wait) {
+            Ok(news) => self.receive(news),
+            Err(mpsc::RecvTimeoutError::Timeout) => self.change_book(&Book::default(), None),
+            Err(mpsc::RecvTimeoutError::Disconnected) => return Break(()),
+        }
+        Continue(())
+    }
+
+    fn receive(&mut self, news: News) {
+        self.read_book();
+        match news {
+            News::Finished(game) => self.note(&game),
+            News::Reloaded(engine) => self.nodes = engine.nodes_per_study(),
+        }
+    }
+
+    fn receive_all(&mut self) -> ControlFlow<()> {
+        loop {
+            match self.news.try_recv() {
+                Ok(news) => self.receive(news),
+                Err(mpsc::TryRecvError::Empty) => return Continue(()),
+                Err(mpsc::TryRecvError::Disconnected) => return Break(()),
+            }
+        }
+    }
+
+    fn note(&mut self, view: &Arc<Scoresheet>) {
+        match learning::lesson(view).filter(|_| self.nodes > 0) {
+            Some(Lesson::Study(game)) => self.change_queue(|queue| queue.push(game)),
+            Some(Lesson::Won { decided_ply }) => {
+                let view = Arc::clone(view);
+                let win = Outcome::Won { view, decided_ply };
+                // A win that changes nothing costs no write.
+                if win.record(&mut self.working_copy()) {
+                    self.change_book(&Book::default(), Some(win));
+                }
+            }
+            None => {}
+        }
+    }
+
+    /// The scan and each deep search are saved at once, so that a quick rematch gains from them and
+    /// a restart keeps them.
+    fn study(&mut self, game: &WaitingGame) -> ControlFlow<()> {
+        let (Some(study), Ok(table)) = (game.study(), Table::new(TABLE_MB)) else {
+            self.change_queue(|queue| queue.remove(game));
+            return Continue(());
+        };
+        let (mut engine, nodes) = (Engine::new(table), self.nodes);
+        let mut search = |worker: &mut Self, game: &Game, limits: &Limits| {
+            worker.search(&mut engine, game, limits)
+        };
+        let mut copy = self.working_copy();
+        if study
+            .scan(&mut copy, nodes, |game, limits| search(self, game, limits))
+            .is_none()
+        {
+            return self.receive_all();
+        }
+        self.change_book(&copy, Some(Outcome::Studied(game.clone())));
+        self.change_queue(|queue| queue.remove(game));
+
+        for nodes in Study::extensions(nodes, MIN_SOUND_NODES) {
+            let mut copy = self.working_copy();
+            match study.extend(&mut copy, nodes, |game, limits| search(self, game, limits)) {
+                Some(()) => self.change_book(&copy, None),
+                None => break,
+            }
+        }
+        let advice = study.deviation(&self.book).map(|ply| ply / 2 + 1);
+        let advice = advice.map_or("found no better move".to_owned(), |number| {
+            format!("will play differently by move {number}")
+        });
+        info!(game = %game.id, "studied: {advice}");
+        self.receive_all()
+    }
+
+    /// Searches whenever no other search runs, and takes news meanwhile. There is no report if study
+    /// has been turned off, or the bot has ended.
+    fn search(&mut self, engine: &mut Engine, game: &Game, limits: &Limits) -> Option<Report> {
+        self.cores
+            .clone()
+            .search(engine, game, limits, Urgency::Study, |_| {
+                if self.receive_all().is_continue() && self.nodes > 0 {
+                    Continue(())
+                } else {
+                    Break(None)
+                }
+            })
+    }
+
+    fn play_from(&mut self, book: Arc<Book>) {
+        self.event_loop.send(Message::Book(Arc::clone(&book)));
+        self.book = book;
+    }
+
+    fn working_copy(&self) -> Book {
+        Book::clone(&self.book)
+    }
+
+    /// Takes up the file if it has changed, as it does under `dropmate book --grow`.
+    fn read_book(&mut self) {
+        let modified = self.file.modified();
+        if std::mem::replace(&mut self.modified, modified) == modified {
+            return;
+        }
+        let read = self.file.read();
+        if let (Ok(book), Some(_)) = (&read, modified) {
+            info!(positions = book.own_positions(), "read the learnt book");
+        }
+        let mut book = read.map(Arc::new).unwrap_or_else(|error| {
+            let outcome = match error {
+                BookError::Io(_) => String::new(),
+                _ => match self.file.set_aside() {
+                    Ok(aside) => format!("; it is kept as {}", aside.display()),
+                    Err(error) => format!("; it cannot be set aside: {error}"),
+                },
+            };
+            warn!(
+                "playing on with the built-in book: {}: {error}{outcome}",
+                self.file.path().display()
+            );
+            Book::built_in()
+        });
+        if self.unsaved.is_some() {
+            self.add_unsaved(Arc::make_mut(&mut book));
+        }
+        self.play_from(book);
+    }
+
+    fn add_unsaved(&self, book: &mut Book) {
+        if let Some(unsaved) = &self.unsaved {
+            book.absorb(&self.book);
+            (unsaved.outcomes.iter()).for_each(|outcome| _ = outcome.record(book));
+        }
+    }
+
+    /// Adds the searches of `copy` and an outcome, and saves them with whatever is unsaved.
+    fn change_book(&mut self, copy: &Book, outcome: Option<Outcome>) {
+        self.read_book();
+        let change = |book: &mut Book| {
+            book.absorb(copy);
+            outcome.iter().for_each(|outcome| _ = outcome.record(book));
+        };
+        let saved = self.file.update(
+            |waited| waited < LOCK_PATIENCE,
+            |book| {
+                self.add_unsaved(book);
+                change(book);
+            },
+        );
+        let book = match saved {
+            Ok(saved) => {
+                self.modified = saved.modified;
+                if self.unsaved.take().is_some() {
+                    self.change_queue(|_| {});
+                    info!("saved what was learnt");
+                }
+                saved.book
+            }
+            Err(error) => {
+                let mut book = self.working_copy();
+                change(&mut book);
+                book.forget_beyond(MAX_LEARNT_POSITIONS);
+                self.keep_unsaved(outcome, &error);
+                book
+            }
+        };
+        self.play_from(Arc::new(book));
+    }
+
+    fn keep_unsaved(&mut self, outcome: Option<Outcome>, error: &BookError) {
+        let (mut outcomes, retry_wait) = match self.unsaved.take() {
+            Some(unsaved) => (unsaved.outcomes, LAST_RETRY.min(2 * unsaved.retry_wait)),
+            None => {
+                let path = self.file.path().display();
+                warn!("what was learnt stays in memory until it can be saved: {path}: {error}");
+                (Vec::new(), FIRST_RETRY)
+            }
+        };
+        outcomes.extend(outcome);
+        self.unsaved = Some(Unsaved {
+            outcomes,
+            retry_wait,
+            retry_at: Instant::now() + retry_wait,
+        });
+    }
+
+    /// A game whose study is unsaved stays in the file, so that a restart studies it again.
+    fn change_queue(&mut self, change: impl FnOnce(&mut StudyQueue)) {
+        change(&mut self.queue);
+        let mut stored = self.queue.clone();
+        for outcome in self.unsaved.iter().flat_map(|unsaved| &unsaved.outcomes) {
+            if let Outcome::Studied(game) = outcome {
+                stored.push(game.clone());
+            }
+        }
+        if let Some(Err(error)) = self.queue_file.as_ref().map(|file| file.save(&stored)) {
+            warn!("a restart would lose the games that wait for study: {error}");
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! The driver: gives a [`Session`](crate::bot::Session) its inputs and the time, and carries out its
+//! actions. It decides nothing.
+//!
+//! One loop owns the session. It never blocks: requests are tasks, and the disk, the searches and
+//! the analyses have threads, all of which report back through its inbox.
+
+mod advice;
+mod bot;
+mod calls;
+mod control_poller;
+mod disk;
+mod event_loop;
+mod folder_watch;
+mod inbox;
+mod learner;
+mod watch;
+
+pub use bot::{Bot, Handle};
+pub use watch::Watch;

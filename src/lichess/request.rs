@@ -1,0 +1,113 @@
+//! Requests, replies and streamed lines as values, so that who decides on them need not send them.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Account, ArenaId, Challenge, ChallengeId, Command, DeclineReason, Error, Event, ExportedGame,
+    GameEvent, GameId, GameInfo, GamePage, NewChallenge, Player, Room, TokenInfo, UserId,
+};
+use crate::rules::Move;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Request {
+    Account,
+    TokenInfo,
+    /// A cheap request that keeps the connection for moves open.
+    Ping(UserId),
+    Playing,
+    OnlineBots,
+    /// The names and titles of these users.
+    Users(Vec<UserId>),
+    ExportGame(GameId),
+    /// The newest `max` games that began from `since` to before `until`, in milliseconds since the
+    /// Unix epoch.
+    ExportGames {
+        user: UserId,
+        since: u64,
+        until: Option<u64>,
+        max: usize,
+    },
+    EventStream,
+    GameStream(GameId),
+    /// With `draw`, it first offers a draw or accepts a standing offer.
+    Move {
+        game: GameId,
+        mv: Move,
+        draw: bool,
+    },
+    Command(GameId, Command),
+    Chat(GameId, Room, String),
+    Accept(ChallengeId),
+    Decline(ChallengeId, DeclineReason),
+    Cancel(ChallengeId),
+    CreateChallenge(UserId, NewChallenge),
+    JoinArena(ArenaEntry),
+    WithdrawArena(ArenaId),
+}
+
+/// What it takes to join an arena.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct ArenaEntry {
+    pub arena: ArenaId,
+    pub password: Option<String>,
+    pub team: Option<String>,
+}
+
+/// Leaves the password out.
+impl std::fmt::Debug for ArenaEntry {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "ArenaEntry({})", self.arena)
+    }
+}
+
+/// What a request that succeeded gives.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Reply {
+    /// A plain 200, or the head of a stream.
+    Done,
+    Account(Box<Account>),
+    /// `None` if the server does not know the token.
+    TokenInfo(Option<TokenInfo>),
+    Playing(Vec<GameInfo>),
+    OnlineBots(Vec<Account>),
+    Users(Vec<Player>),
+    Game(Box<ExportedGame>),
+    Games(GamePage),
+    Challenge(Box<Challenge>),
+}
+
+macro_rules! expect {
+    ($($method:ident: $variant:ident => $payload:ty,)*) => {
+        impl Reply {
+            $(pub fn $method(self) -> Result<$payload, Error> {
+                match self {
+                    Self::$variant(payload) => Ok(payload),
+                    _ => Err(Error::Malformed("it answers another request".to_owned())),
+                }
+            })*
+        }
+    };
+}
+
+expect! {
+    into_account: Account => Box<Account>,
+    into_token_info: TokenInfo => Option<TokenInfo>,
+    into_playing: Playing => Vec<GameInfo>,
+    into_online_bots: OnlineBots => Vec<Account>,
+    into_users: Users => Vec<Player>,
+    into_game: Game => Box<ExportedGame>,
+    into_games: Games => GamePage,
+    into_challenge: Challenge => Box<Challenge>,
+}
+
+/// What an open stream gives next.
+#[derive(Clone, Debug, PartialEq)]
+pub enum StreamItem {
+    Event(Box<Event>),
+    Game(GameEvent),
+    KeepAlive,
+    /// One line cannot be read. Later ones are not affected.
+    Unreadable(Error),
+    /// The server has closed the stream, or it broke with this error.
+    End(Option<Error>),
+}

@@ -1,0 +1,210 @@
+//! Starts and stops the searches that the session asks for, and keeps their engines.
+
+use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, mpsc};
+
+use super::threads::{SearchThread, SearchThreads};
+use crate::bot::{Input, SearchFailure, SearchId, SearchRequest, Urgency};
+use crate::engine::book::Book;
+use crate::engine::{Control, Engine, Report, Table, TableError};
+use crate::rules::Game;
+use crate::settings::EngineSettings;
+
+/// The table that searches use until the full-size one has been faulted in. Page faults all over a
+/// large table would leave the first searches too shallow.
+const STARTUP_TABLE_MB: usize = 2;
+
+pub(crate) type SearchHook = Arc<dyn Fn(&Game) + Send + Sync>;
+
+/// Takes an event from any thread to [`SearchPool::receive`]. It must not block.
+pub(crate) type PoolSender = Arc<dyn Fn(PoolEvent) + Send + Sync>;
+
+pub(crate) enum PoolEvent {
+    Progress(SearchId, Report),
+    Ended(SearchId, Result<(Report, Box<Engine>), SearchFailure>),
+    /// The pages of the full-size table have been faulted in.
+    TableReady,
+    /// Why no thread can be started, or `None` once one can.
+    Threads(Option<String>),
+    /// The sender is given the search's `Control` when its turn comes.
+    CoreWanted(SearchId, Urgency, mpsc::Sender<Control>),
+    CoreReturned(SearchId),
+}
+
+/// A search that can be stopped, and is when this is dropped.
+#[derive(Default)]
+struct Job {
+    control: Control,
+    /// How many threads its engine has history tables for; 0 for an analysis, whose engine is its own.
+    width: usize,
+    /// Whether its engine has the start-up table, and so is not to be reused.
+    has_startup_table: bool,
+    thread: Option<SearchThread>,
+    grant: Option<mpsc::Sender<Control>>,
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        self.control.stop();
+    }
+}
+
+/// Dropping it stops every search.
+pub(crate) struct SearchPool {
+    pub book: Arc<Book>,
+    pub threads: SearchThreads,
+    jobs: HashMap<SearchId, Job>,
+    /// Idle engines, with their widths. They are reused since each holds megabytes of history.
+    engines: Vec<(usize, Box<Engine>)>,
+    max_threads: usize,
+    /// The start-up table, until `full_table` takes its place.
+    table: Table,
+    full_table: Option<Table>,
+    hook: Option<SearchHook>,
+    sender: PoolSender,
+}
+
+impl SearchPool {
+    pub fn start(
+        settings: EngineSettings,
+        hook: Option<SearchHook>,
+        sender: PoolSender,
+    ) -> Result<Self, TableError> {
+        let pool = Self {
+            book: Book::built_in(),
+            jobs: HashMap::new(),
+            engines: Vec::new(),
+            max_threads: settings.threads,
+            full_table: Some(Table::new(settings.hash_mb)?),
+            table: Table::new(settings.hash_mb.min(STARTUP_TABLE_MB))?,
+            // The first search thread comes before the one that can be done without.
+            threads: SearchThreads::start(Arc::clone(&sender)),
+            hook,
+            sender,
+        };
+        pool.prefault();
+        Ok(pool)
+    }
+
+    pub fn table(&self) -> Table {
+        self.table.clone()
+    }
+
+    /// Returns what the session has to hear of it.
+    pub fn receive(&mut self, event: PoolEvent) -> Option<Input> {
+        Some(match event {
+            PoolEvent::Progress(id, report) => Input::SearchProgress(id, report),
+            PoolEvent::Ended(id, outcome) => Input::SearchEnded(id, self.end(id, outcome)),
+            PoolEvent::Threads(error) => Input::SearchThreads(error),
+            PoolEvent::CoreWanted(id, urgency, grant) => {
+                self.jobs.entry(id).or_default().grant = Some(grant);
+                Input::CoreWanted(id, urgency)
+            }
+            PoolEvent::CoreReturned(id) => {
+                self.jobs.remove(&id);
+                Input::CoreReturned(id)
+            }
+            PoolEvent::TableReady => {
+                self.table = self.full_table.take()?;
+                self.engines.clear();
+                (self.jobs.values_mut()).for_each(|job| job.has_startup_table = true);
+                return None;
+            }
+        })
+    }
+
+    pub fn search(&mut self, id: SearchId, threads: usize, request: SearchRequest) {
+        let Some(thread) = self.threads.take() else {
+            return (self.sender)(PoolEvent::Ended(id, Err(SearchFailure::NoThread)));
+        };
+        let (width, mut engine) = self.take_engine(threads);
+        let limits = request.limits(&self.book).threads(threads);
+        let control = match request.urgency {
+            Urgency::Ponder => Control::pondering(),
+            _ => Control::new(),
+        };
+        let job = self.jobs.entry(id).or_default();
+        job.control = control.clone();
+        job.width = width;
+        let (hook, send) = (self.hook.clone(), Arc::clone(&self.sender));
+        job.thread.insert(thread).run(move || {
+            let outcome = catch_unwind(AssertUnwindSafe(|| {
+                hook.inspect(|hook| hook(&request.game));
+                let progress = |report: &Report| send(PoolEvent::Progress(id, report.clone()));
+                (
+                    engine.search(&request.game, &limits, &control, progress),
+                    engine,
+                )
+            }));
+            send(PoolEvent::Ended(
+                id,
+                outcome.map_err(|_| SearchFailure::Panicked),
+            ));
+        });
+    }
+
+    pub fn grant_core(&mut self, id: SearchId) {
+        if let Some(Job {
+            grant: Some(grant),
+            control,
+            ..
+        }) = self.jobs.get(&id)
+        {
+            grant.send(control.clone()).ok();
+        }
+    }
+
+    pub fn control(&self, id: SearchId) -> Option<&Control> {
+        self.jobs.get(&id).map(|job| &job.control)
+    }
+
+    /// Prefaults the transposition table on its own thread, so that no search pays for page faults.
+    fn prefault(&self) {
+        let (table, send) = (self.full_table.clone(), Arc::clone(&self.sender));
+        let touch = move || {
+            table.iter().for_each(Table::clear);
+            send(PoolEvent::TableReady);
+        };
+        let thread = std::thread::Builder::new().name("prefault".to_owned());
+        if thread.spawn(touch).is_err() {
+            (self.sender)(PoolEvent::TableReady);
+        }
+    }
+
+    fn end(
+        &mut self,
+        id: SearchId,
+        outcome: Result<(Report, Box<Engine>), SearchFailure>,
+    ) -> Result<Report, SearchFailure> {
+        let mut job = self.jobs.remove(&id).unwrap_or_default();
+        job.thread
+            .take()
+            .into_iter()
+            .for_each(|thread| self.threads.put_back(thread));
+        let (report, engine) = outcome?;
+        if !job.has_startup_table {
+            self.engines.push((job.width, engine));
+        }
+        Ok(report)
+    }
+
+    /// The idle engine nearest in width, or a new one. To bound memory, other idle engines are
+    /// dropped while the total width exceeds twice the pool's threads.
+    fn take_engine(&mut self, threads: usize) -> (usize, Box<Engine>) {
+        self.engines
+            .sort_by_key(|(width, _)| std::cmp::Reverse(width.abs_diff(threads)));
+        let mut room = 2 * self.max_threads;
+        room = room.saturating_sub(self.jobs.values().map(|job| job.width).sum());
+        let fitting = self.engines.pop().filter(|&(width, _)| width <= room);
+        let (width, engine) =
+            fitting.unwrap_or_else(|| (0, Box::new(Engine::new(self.table.clone()))));
+        let width = width.max(threads);
+        while width + self.engines.iter().map(|(width, _)| width).sum::<usize>() > room
+            && !self.engines.is_empty()
+        {
+            self.engines.remove(0);
+        }
+        (width, engine)
+    }
+}
