@@ -457,7 +457,7 @@ fn a_damaged_file_is_refused_and_never_panics() {
 #[test]
 fn the_stored_format_is_still_read() {
     let book = Book::default()
-        .with_bytes(include_bytes!("../../../../tests/formats/learnt.book"))
+        .with_bytes(include_bytes!("../../../../../tests/formats/learnt.book"))
         .unwrap();
     assert_eq!(values(&book, ""), "d2d4:40 e2e4:10");
     assert_eq!(values(&book, "e2e4 d7d5 e4d5 d8d5"), "P@e4:-20 d1h5:-32000");
@@ -587,7 +587,7 @@ fn a_new_position_is_backed_up_through_its_ancestors_alone() {
 
 #[test]
 fn the_format_with_efforts_is_still_read() {
-    let stored = include_bytes!("../../../../tests/formats/learnt-2.book");
+    let stored = include_bytes!("../../../../../tests/formats/learnt-2.book");
     let book = Book::default().with_bytes(stored).unwrap();
     assert_eq!(values(&book, ""), "e2e4:60 d2d4:20");
     assert!(book.plays_from(&start()) && !book.plays_from(line("e2e4").position()));

@@ -28,7 +28,7 @@ pub struct Args {
     #[arg(long)]
     data: PathBuf,
     /// The current net, which a winner replaces
-    #[arg(long, default_value = "core/src/engine/nnue/dropmate.net")]
+    #[arg(long, default_value = "crates/core/src/engine/nnue/dropmate.net")]
     net: PathBuf,
     /// How many shards to play
     #[arg(long, default_value_t = 16)]

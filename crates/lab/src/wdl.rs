@@ -10,7 +10,7 @@ use crate::{
     shard::{self, SelfPlayGame, Shard},
 };
 
-/// Fit the model of UCI_ShowWDL to self-play games, for core/src/engine/uci/wdl.rs.
+/// Fit the model of UCI_ShowWDL to self-play games, for crates/core/src/engine/uci/wdl.rs.
 #[derive(clap::Args)]
 pub struct Args {
     /// Shards, or folders of them

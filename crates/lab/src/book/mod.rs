@@ -30,7 +30,7 @@ const SAVE_INTERVAL: Duration = Duration::from_secs(30);
 /// Grow an opening book by the engine's own searches.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The book, which is grown further if it exists; the engine embeds core/src/engine/book/dropmate.book
+    /// The book, which is grown further if it exists; the engine embeds crates/core/src/engine/book/dropmate.book
     #[arg(long)]
     out: PathBuf,
     /// Stop when the book holds this many positions; with --minutes, the default is 40000

@@ -29,7 +29,7 @@ const MAX_PLIES: usize = 150;
 /// Train the pruning net, starting from the built-in one.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The net to write, in place of core/src/engine/pruning_net/pruning.net; a checkpoint lies beside
+    /// The net to write, in place of crates/core/src/engine/pruning_net/pruning.net; a checkpoint lies beside
     /// it until it is done
     #[arg(long)]
     out: PathBuf,
