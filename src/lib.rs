@@ -13,6 +13,9 @@ pub mod bot;
 pub mod cli;
 #[cfg(feature = "service")]
 #[doc(hidden)]
+pub mod client;
+#[cfg(feature = "service")]
+#[doc(hidden)]
 pub mod driver;
 #[cfg(feature = "service")]
 #[doc(hidden)]
@@ -24,7 +27,7 @@ mod host;
 pub mod http;
 #[cfg(feature = "service")]
 #[doc(hidden)]
-pub mod lichess;
+pub use dropmate_lichess as lichess;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod pgn;
@@ -44,6 +47,3 @@ pub mod settings;
 pub mod stats;
 #[cfg(feature = "service")]
 mod text;
-#[cfg(feature = "service")]
-#[doc(hidden)]
-pub mod token_bucket;

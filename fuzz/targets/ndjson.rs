@@ -2,7 +2,8 @@
 
 #![no_main]
 
-use dropmate::lichess::{Event, GameEvent, LineReader};
+use dropmate::client::{LineReader};
+use dropmate::lichess::{Event, GameEvent};
 
 /// What `next` makes of `bytes` in chunks of `size`.
 fn read(bytes: &[u8], size: usize, next: fn(&mut LineReader) -> Option<String>) -> Vec<String> {

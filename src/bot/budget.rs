@@ -9,9 +9,9 @@ use std::time::{Duration, Instant};
 use super::alarm::Alarm;
 use super::timings::Timings;
 use crate::engine::time::RateLimit;
+use crate::lichess::TokenBucket;
 use crate::lichess::{Error, Request, TimeControl};
 use crate::settings::LichessSettings;
-use crate::token_bucket::TokenBucket;
 
 const MINUTE: Duration = Duration::from_secs(60);
 

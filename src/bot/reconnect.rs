@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::timings::Timings;
 use crate::lichess::Error;
-use crate::token_bucket::TokenBucket;
+use crate::lichess::TokenBucket;
 
 /// Opens that need not wait for `event_open_interval`. With the 18 that it allows in ten minutes,
 /// this stays under the server's 30.

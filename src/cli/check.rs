@@ -3,9 +3,9 @@
 use super::connect;
 use super::failure::Failure;
 use crate::bot::store::separate_archive;
+use crate::client::Client;
 use crate::lichess::{
-    Account, Client, Error, PLAY_SCOPE, how_to_get_a_token, how_to_get_listed, printable,
-    token_link,
+    Account, Error, PLAY_SCOPE, how_to_get_a_token, how_to_get_listed, printable, token_link,
 };
 use crate::settings::{Settings, Sources};
 use std::fmt::Display;

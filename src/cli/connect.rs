@@ -1,10 +1,8 @@
 //! A client for one-off commands, and the advice that goes with a missing or refused token.
 
 use super::failure::Failure;
-use crate::lichess::{
-    Account, Client, Error, PLAY_SCOPE, certificate_warning, how_to_get_a_token, is_unencrypted,
-    proxy_error, token_link,
-};
+use crate::client::{Client, certificate_warning, is_unencrypted, proxy_error};
+use crate::lichess::{Account, Error, PLAY_SCOPE, how_to_get_a_token, token_link};
 use crate::settings::Settings;
 
 pub(super) fn no_token(settings: &Settings) -> Failure {

@@ -9,7 +9,8 @@ use super::failure::Failure;
 use super::{connect, control};
 use crate::bot::policy::controls::{Order, OrderOutcome};
 use crate::bot::store::{Arenas, ControlFolder, LookupError, find_account};
-use crate::lichess::{ARENA_SCOPE, Arena, ArenaEntry, ArenaId, Client, Error, PLAY_SCOPE, UserId};
+use crate::client::Client;
+use crate::lichess::{ARENA_SCOPE, Arena, ArenaEntry, ArenaId, Error, PLAY_SCOPE, UserId};
 use crate::settings::Settings;
 
 /// The bot takes an order within 5 s, holds it for up to 8 s, and gives the server 10 s.

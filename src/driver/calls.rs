@@ -10,7 +10,8 @@ use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, JoinSet};
 
 use crate::bot::{CallId, Input};
-use crate::lichess::{Client, Error, Reply, Request, Stream, StreamItem};
+use crate::client::{Client, Stream};
+use crate::lichess::{Error, Reply, Request, StreamItem};
 
 /// Backpressure: no stream is read while this many replies and lines wait for the session.
 const BUFFER: usize = 64;

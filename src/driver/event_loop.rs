@@ -15,8 +15,8 @@ use super::inbox::{Inbox, Message};
 use super::learner::Learner;
 use crate::bot::view::Snapshot;
 use crate::bot::{Action, BotError, Input, Now, Session};
+use crate::client::Client;
 use crate::engine::Control;
-use crate::lichess::Client;
 use crate::search_pool::{CoreQueue, SearchPool};
 use crate::settings::Settings;
 

@@ -3,15 +3,15 @@
 use std::ops::Range;
 
 use jiff::Timestamp;
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, Value, ValueRef};
+use rusqlite::types::{FromSqlError, Value};
 use rusqlite::{OptionalExtension, Result, Row, params_from_iter};
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde::de::value::{Error as ValueError, StrDeserializer};
 
 use super::rating::RatedGame;
 use super::{Entry, Index, Problem, RatingHistory, Summary, Tally};
 use crate::bot::record::{GameResult, Participant};
-use crate::lichess::{GameId, Speed};
+use crate::lichess::GameId;
 use crate::rules::Color;
 
 /// Which games to count. The default is all of them. Names are compared without regard to case.
@@ -77,9 +77,9 @@ impl Index {
                 rating_diff: row.get(1)?,
                 opponent: row.get_ref(2)?.as_str()?,
                 against_bot: row.get(3)?,
-                speed: row.get(4)?,
+                speed: from_text(row, 4)?,
                 ended: timestamp(row, 5)?,
-                result: row.get(6)?,
+                result: result(row, 6)?,
                 out_of_time: row.get(7)?,
                 opening: row.get_ref(8)?.as_str_or_null()?,
             });
@@ -90,7 +90,7 @@ impl Index {
     pub fn tally(&self, filter: &Filter) -> Result<Tally> {
         let mut tally = Tally::default();
         self.each_row("result", filter, "", |row| {
-            row.get(0).map(|result| tally.count(Some(result)))
+            result(row, 0).map(|result| tally.count(Some(result)))
         })?;
         Ok(tally)
     }
@@ -167,17 +167,17 @@ fn entry(row: &Row) -> Result<Entry> {
         })
     };
     Ok(Entry {
-        id: row.get(0)?,
+        id: from_text(row, 0)?,
         our_color: color(row, 1)?,
         us: player(2)?,
         opponent: player(6)?,
         rated: row.get(10)?,
         time_control: row.get(11)?,
-        speed: row.get(12)?,
+        speed: from_text(row, 12)?,
         real_time: row.get(13)?,
         started: timestamp(row, 14)?,
         ended: timestamp(row, 15)?,
-        result: Some(row.get(16)?),
+        result: Some(result(row, 16)?),
         ending: row.get(17)?,
         out_of_time: row.get(18)?,
         opening: row.get(19)?,
@@ -198,26 +198,18 @@ fn timestamp(row: &Row, column: usize) -> Result<Timestamp> {
         .map_err(|_| rusqlite::Error::IntegralValueOutOfRange(column, seconds))
 }
 
-impl FromSql for GameId {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        value.as_str()?.parse().map_err(FromSqlError::other)
-    }
+/// A value that is stored as the text that serde gives it.
+fn from_text<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
+    let text = row.get_ref(column)?.as_str()?;
+    T::deserialize(StrDeserializer::<ValueError>::new(text))
+        .map_err(|error| FromSqlError::other(error).into())
 }
 
-impl FromSql for Speed {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        Speed::deserialize(StrDeserializer::<ValueError>::new(value.as_str()?))
-            .map_err(FromSqlError::other)
-    }
-}
-
-impl FromSql for GameResult {
-    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        match value.as_str()? {
-            "won" => Ok(Self::Won),
-            "drawn" => Ok(Self::Drawn),
-            "lost" => Ok(Self::Lost),
-            _ => Err(FromSqlError::InvalidType),
-        }
+fn result(row: &Row, column: usize) -> Result<GameResult> {
+    match row.get_ref(column)?.as_str()? {
+        "won" => Ok(GameResult::Won),
+        "drawn" => Ok(GameResult::Drawn),
+        "lost" => Ok(GameResult::Lost),
+        _ => Err(FromSqlError::InvalidType.into()),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::token_bucket::TokenBucket;
+use crate::lichess::TokenBucket;
 
 const MINUTE: Duration = Duration::from_secs(60);
 const DAY: Duration = Duration::from_secs(86_400);

@@ -4,9 +4,10 @@ use std::path::Path;
 use std::time::Duration;
 use std::{env, fs};
 
+use dropmate::client::{LineReader, NdjsonLine};
 use dropmate::lichess::{
-    Account, Challenge, DeclineReason, Event, GameEvent, GameInfo, LineReader, NdjsonLine, Room,
-    Side, Speed, Status, TimeControl, TokenInfo,
+    Account, Challenge, DeclineReason, Event, GameEvent, GameInfo, Room, Side, Speed, Status,
+    TimeControl, TokenInfo,
 };
 use serde::de::DeserializeOwned;
 use serde_json::Value;

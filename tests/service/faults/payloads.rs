@@ -1,7 +1,7 @@
 //! Lines and replies that are strange, broken or too big.
 
 use dropmate::bot::Timings;
-use dropmate::lichess::MAX_LINE_BYTES;
+use dropmate::client::MAX_LINE_BYTES;
 use dropmate::sandbox::{Status, StreamFault, StreamTarget};
 
 use super::*;

@@ -108,7 +108,7 @@ async fn a_bot_stopped_between_two_arena_games_withdraws() {
     let (sandbox, _home, bot) = online("").await;
     // Joined from another machine, so that only its game tells the bot of the arena.
     sandbox.run_arena(ARENA, guest("Rival"), AN_HOUR);
-    let client = dropmate::lichess::Client::new(sandbox.url(), sandbox.token().parse().unwrap());
+    let client = dropmate::client::Client::new(sandbox.url(), sandbox.token().parse().unwrap());
     (client
         .unwrap()
         .join_arena(&ARENA.parse().unwrap(), None, None)

@@ -7,9 +7,9 @@ mod tests;
 
 use super::level::{self, LevelLock};
 use crate::engine::{Level, Score};
+use crate::lichess::TokenBucket;
 use crate::lichess::{ChatLine, MAX_CHAT_CHARS, Player, Room, UserId};
 use crate::settings::Settings;
-use crate::token_bucket::TokenBucket;
 use std::time::{Duration, Instant};
 
 /// Rate limit for each room of a game: this many answers at once, then one for each interval.

@@ -17,8 +17,8 @@ use super::scenario::{GameSource, Scenario, draw_clock};
 use super::tally::Violation;
 use super::wire::{CallId, WireLine, WireReply, WireRequest};
 use crate::bot::lobby::{Duty, LobbyRequest};
+use crate::lichess::TokenBucket;
 use crate::lichess::{ChallengeId, Error, Event, GameId};
-use crate::token_bucket::TokenBucket;
 
 pub(super) const ARENA: &str = "arena001";
 const GAMES_A_RUN: u64 = 25;

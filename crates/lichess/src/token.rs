@@ -46,12 +46,12 @@ impl Token {
             .collect()
     }
 
-    pub(super) fn secret(&self) -> &str {
+    pub fn secret(&self) -> &str {
         &self.0
     }
 
     /// Takes the token out of a text from the server, which may quote our request.
-    pub(super) fn redact(&self, text: &str) -> String {
+    pub fn redact(&self, text: &str) -> String {
         text.replace(&self.0, "<token>")
     }
 }

@@ -12,7 +12,7 @@ use reqwest::Url;
 use rustls::{ClientConfig, RootCertStore};
 use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 
-use super::Error;
+use crate::lichess::Error;
 
 pub(super) const PROGRAM: &str = concat!("dropmate/", env!("CARGO_PKG_VERSION"));
 
@@ -77,7 +77,7 @@ impl Transport {
         if self.direct {
             builder = builder.no_proxy();
         }
-        builder.build().map_err(Error::from_transport)
+        builder.build().map_err(transport_error)
     }
 }
 
@@ -135,6 +135,19 @@ fn needs_tls(server: &Url) -> bool {
 fn is_loopback(url: &Url) -> bool {
     let host = url.host_str().unwrap_or("").trim_matches(['[', ']']);
     host == "localhost" || (host.parse()).is_ok_and(|ip: IpAddr| ip.to_canonical().is_loopback())
+}
+
+/// Sorts a failure by whether the request may have arrived. The URL is left out of the message.
+pub(super) fn transport_error(error: reqwest::Error) -> Error {
+    let error = error.without_url();
+    let cause = Error::root_cause(&error);
+    if error.is_connect() {
+        Error::Unreachable(cause)
+    } else if error.is_timeout() {
+        Error::TimedOut
+    } else {
+        Error::Interrupted(cause)
+    }
 }
 
 #[cfg(test)]

@@ -4,19 +4,19 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use reqwest::header::{ACCEPT, CONTENT_TYPE, DATE, USER_AGENT};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, DATE, RETRY_AFTER, USER_AGENT};
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::server_clock::ServerClock;
-use super::text::chat_line;
-use super::transport::{PROGRAM, Transport};
-use super::{
-    Account, Arena, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, ExportedGame,
-    GameEvent, GameId, GameInfo, GamePage, MAX_LINE_BYTES, NewChallenge, Player, Room, Stream,
-    Token, TokenInfo, UserId,
+use super::transport::{PROGRAM, Transport, transport_error};
+use super::{MAX_LINE_BYTES, Stream};
+use crate::lichess::{
+    Account, Arena, ArenaId, Challenge, ChallengeId, Command, DeclineReason, Error, ErrorReply,
+    Event, ExportedGame, GameEvent, GameId, GameInfo, GamePage, NewChallenge, Player, Room,
+    Token, TokenInfo, UserId, chat_line,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -27,32 +27,6 @@ const MAX_BOTS: usize = 512;
 
 /// The earliest `since` that the game export takes, in milliseconds since the Unix epoch.
 const MIN_SINCE: u64 = 1_356_998_400_070;
-
-/// Something to do in a game, other than a move. A 200 does not show that it took effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Command {
-    Abort,
-    Resign,
-    /// `true` accepts a standing offer, and otherwise makes one.
-    Draw(bool),
-    /// `true` accepts a standing proposal, and otherwise makes one.
-    Takeback(bool),
-    ClaimVictory,
-}
-
-impl Command {
-    pub fn path(self) -> &'static str {
-        match self {
-            Self::Abort => "abort",
-            Self::Resign => "resign",
-            Self::Draw(true) => "draw/yes",
-            Self::Draw(false) => "draw/no",
-            Self::Takeback(true) => "takeback/yes",
-            Self::Takeback(false) => "takeback/no",
-            Self::ClaimVictory => "claim-victory",
-        }
-    }
-}
 
 /// A connection to one server with one token. Clones share their connections.
 #[derive(Clone, Debug)]
@@ -366,7 +340,7 @@ impl Client {
             Some(agent) => request.header(USER_AGENT, agent),
             None => request,
         };
-        let response = request.send().await.map_err(Error::from_transport)?;
+        let response = request.send().await.map_err(transport_error)?;
         let status = response.status();
         if status.is_success() {
             if let Some(date) = response.headers().get(DATE) {
@@ -376,18 +350,20 @@ impl Client {
         }
         let headers = response.headers().clone();
         let body = read_body(response).await.unwrap_or_default();
-        Err(Error::from_reply(
-            status.as_u16(),
-            &headers,
-            &body,
-            &self.token,
-        ))
+        let header = |name| headers.get(name)?.to_str().ok();
+        let reply = ErrorReply {
+            status: status.as_u16(),
+            content_type: header(CONTENT_TYPE),
+            retry_after: header(RETRY_AFTER),
+            body: &body,
+        };
+        Err(Error::from_reply(&reply, &self.token))
     }
 }
 
 async fn read_body(mut response: Response) -> Result<Vec<u8>, Error> {
     let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(Error::from_transport)? {
+    while let Some(chunk) = response.chunk().await.map_err(transport_error)? {
         if body.len() + chunk.len() > MAX_LINE_BYTES {
             return Err(Error::Malformed(format!(
                 "it is longer than {MAX_LINE_BYTES} bytes"

@@ -20,7 +20,7 @@ pub struct GamePage {
 }
 
 impl GamePage {
-    pub(super) fn read(lines: Vec<Result<Value, Error>>, token: &Token) -> Self {
+    pub fn read(lines: Vec<Result<Value, Error>>, token: &Token) -> Self {
         let starts = lines
             .iter()
             .flatten()

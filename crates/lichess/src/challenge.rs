@@ -66,7 +66,7 @@ pub struct NewChallenge {
 }
 
 impl NewChallenge {
-    pub(super) fn form(&self) -> Vec<(&'static str, String)> {
+    pub fn form(&self) -> Vec<(&'static str, String)> {
         let mut form = vec![
             ("variant", "crazyhouse".to_owned()),
             ("rated", self.rated.to_string()),

@@ -3,10 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Account, ArenaId, Challenge, ChallengeId, Command, DeclineReason, Error, Event, ExportedGame,
-    GameEvent, GameId, GameInfo, GamePage, NewChallenge, Player, Room, TokenInfo, UserId,
+    Account, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, ExportedGame, GameEvent,
+    GameId, GameInfo, GamePage, NewChallenge, Player, Room, TokenInfo, UserId,
 };
-use crate::rules::Move;
+use dropmate_core::rules::Move;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Request {
@@ -43,6 +43,32 @@ pub enum Request {
     CreateChallenge(UserId, NewChallenge),
     JoinArena(ArenaEntry),
     WithdrawArena(ArenaId),
+}
+
+/// Something to do in a game, other than a move. A 200 does not show that it took effect.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Command {
+    Abort,
+    Resign,
+    /// `true` accepts a standing offer, and otherwise makes one.
+    Draw(bool),
+    /// `true` accepts a standing proposal, and otherwise makes one.
+    Takeback(bool),
+    ClaimVictory,
+}
+
+impl Command {
+    pub fn path(self) -> &'static str {
+        match self {
+            Self::Abort => "abort",
+            Self::Resign => "resign",
+            Self::Draw(true) => "draw/yes",
+            Self::Draw(false) => "draw/no",
+            Self::Takeback(true) => "takeback/yes",
+            Self::Takeback(false) => "takeback/no",
+            Self::ClaimVictory => "claim-victory",
+        }
+    }
 }
 
 /// What it takes to join an arena.

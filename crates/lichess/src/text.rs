@@ -13,7 +13,7 @@ pub fn printable(text: &str, max_chars: usize) -> String {
 }
 
 /// A line cut to what the server takes. It counts UTF-16 units, so an emoji is two.
-pub(super) fn chat_line(text: &str) -> String {
+pub fn chat_line(text: &str) -> String {
     let mut units = 0;
     let fits = |c: &char| {
         units += c.len_utf16();

@@ -4,7 +4,9 @@ use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
 
-use super::{Error, LineReader, MAX_LINE_BYTES, NdjsonLine, Token};
+use super::transport::transport_error;
+use super::{LineReader, MAX_LINE_BYTES, NdjsonLine};
+use crate::lichess::{Error, Token};
 
 /// A stream of `T`. It has no time limit of its own: the caller decides what silence means.
 #[derive(Debug)]
@@ -50,7 +52,7 @@ impl<T: DeserializeOwned> Stream<T> {
                 }
                 Err(error) => {
                     self.response = None;
-                    return Some(Err(Error::from_transport(error)));
+                    return Some(Err(transport_error(error)));
                 }
             }
         }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use reqwest::header::{CONTENT_TYPE, HeaderMap, RETRY_AFTER};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -58,6 +57,15 @@ pub enum Error {
     },
 }
 
+/// An HTTP reply whose status is not a success.
+#[derive(Debug)]
+pub struct ErrorReply<'a> {
+    pub status: u16,
+    pub content_type: Option<&'a str>,
+    pub retry_after: Option<&'a str>,
+    pub body: &'a [u8],
+}
+
 impl Error {
     /// Whether the same request could succeed later.
     pub fn is_transient(&self) -> bool {
@@ -86,17 +94,17 @@ impl Error {
         }
     }
 
-    pub(super) fn from_reply(status: u16, headers: &HeaderMap, body: &[u8], token: &Token) -> Self {
-        let header = |name| headers.get(name)?.to_str().ok();
+    pub fn from_reply(reply: &ErrorReply<'_>, token: &Token) -> Self {
+        let &ErrorReply { status, body, .. } = reply;
         let json: Value = serde_json::from_slice(body).unwrap_or_default();
         let clean = |text: &str| printable(&token.redact(text), MAX_MESSAGE_CHARS);
         let message = json.get("error").map(|error| clean(&flatten(error)));
-        let is_text = header(CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/plain"));
+        let is_text = (reply.content_type).is_some_and(|kind| kind.starts_with("text/plain"));
         let text = Some(clean(String::from_utf8_lossy(body).trim()))
             .filter(|text| is_text && !text.is_empty());
         let capped = |seconds| lenient::from_seconds(seconds).min(MAX_WAIT);
         let wait = (json["ratelimit"]["seconds"].as_f64())
-            .or_else(|| header(RETRY_AFTER)?.trim().parse().ok())
+            .or_else(|| reply.retry_after?.trim().parse().ok())
             .map(capped);
         let ban = (json["minutes"].as_f64()).map(|minutes| lenient::from_seconds(60.0 * minutes));
         match (status, message, text) {
@@ -124,27 +132,19 @@ impl Error {
         }
     }
 
-    pub(super) fn malformed(cause: &serde_json::Error, token: &Token) -> Self {
+    pub fn malformed(cause: &serde_json::Error, token: &Token) -> Self {
         Self::Malformed(printable(
             &token.redact(&cause.to_string()),
             MAX_MESSAGE_CHARS,
         ))
     }
 
-    pub(super) fn from_transport(error: reqwest::Error) -> Self {
-        let error = error.without_url();
-        let mut cause: &dyn std::error::Error = &error;
-        while let Some(source) = cause.source() {
-            cause = source;
+    /// The innermost cause of `error`, made safe to log.
+    pub fn root_cause(mut error: &dyn std::error::Error) -> String {
+        while let Some(source) = error.source() {
+            error = source;
         }
-        let cause = printable(&cause.to_string(), MAX_MESSAGE_CHARS);
-        if error.is_connect() {
-            Self::Unreachable(cause)
-        } else if error.is_timeout() {
-            Self::TimedOut
-        } else {
-            Self::Interrupted(cause)
-        }
+        printable(&error.to_string(), MAX_MESSAGE_CHARS)
     }
 }
 
@@ -168,12 +168,14 @@ mod tests {
 
     fn reply(status: u16, retry_after: Option<&str>, body: &str) -> Error {
         let token = Token::new("lip_secret").unwrap();
-        let mut headers = HeaderMap::new();
-        headers.extend(retry_after.map(|wait| (RETRY_AFTER, wait.parse().unwrap())));
-        if !body.starts_with(['{', '<']) {
-            headers.insert(CONTENT_TYPE, "text/plain; charset=utf-8".parse().unwrap());
-        }
-        Error::from_reply(status, &headers, body.as_bytes(), &token)
+        let is_text = !body.starts_with(['{', '<']);
+        let reply = ErrorReply {
+            status,
+            content_type: is_text.then_some("text/plain; charset=utf-8"),
+            retry_after,
+            body: body.as_bytes(),
+        };
+        Error::from_reply(&reply, &token)
     }
 
     #[test]
