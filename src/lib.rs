@@ -21,8 +21,6 @@ pub mod driver;
 #[doc(hidden)]
 pub mod history;
 #[cfg(feature = "service")]
-mod host;
-#[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod http;
 #[cfg(feature = "service")]
@@ -41,9 +39,7 @@ pub mod sandbox;
 mod search_pool;
 #[cfg(feature = "service")]
 #[doc(hidden)]
-pub mod settings;
+pub use dropmate_settings as settings;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod stats;
-#[cfg(feature = "service")]
-mod text;

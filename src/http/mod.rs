@@ -64,7 +64,10 @@ impl StatusServer {
             .merge(add_page(address, host_checked.with_state(watch)));
 
         let games = settings.challenge.concurrency + settings.correspondence.concurrency;
-        let limits = Limits::new(connections::capacity(crate::host::open_files(), games));
+        let limits = Limits::new(connections::capacity(
+            crate::settings::host::open_files(),
+            games,
+        ));
         let (stop, stopped) = oneshot::channel();
         std::thread::Builder::new()
             .name("status".into())

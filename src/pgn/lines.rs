@@ -1,7 +1,7 @@
 //! Splits bytes into numbered lines of text, in bounded memory.
 
 use super::{Cause, MAX_GAME_BYTES};
-use crate::text::decode;
+use crate::settings::decode;
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use std::io::{BufRead, BufReader, Read};
 

@@ -28,7 +28,12 @@ pub(super) struct ReviewOptions {
 }
 
 pub(super) fn run(options: &ReviewOptions, selection: Selection) -> Result<(), Failure> {
-    let cores = || default_threads(crate::host::cores(), crate::host::memory_mb());
+    let cores = || {
+        default_threads(
+            crate::settings::host::cores(),
+            crate::settings::host::memory_mb(),
+        )
+    };
     let threads = options.threads.map_or_else(cores, usize::from);
     let mut job = Job {
         analyser: Analyser::new(options.nodes, threads).map_err(Failure::other)?,

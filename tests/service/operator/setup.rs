@@ -63,11 +63,7 @@ async fn every_preset_is_valid_and_does_what_it_says() {
         );
     }
     let files = fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/config")).unwrap();
-    assert_eq!(
-        files.count(),
-        presets.len() + 1,
-        "the presets and default.toml"
-    );
+    assert_eq!(files.count(), presets.len());
 }
 
 #[tokio::test]

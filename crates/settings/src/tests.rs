@@ -1,5 +1,5 @@
 use super::*;
-use crate::lichess::TOKEN_VARIABLE;
+use dropmate_lichess::TOKEN_VARIABLE;
 use error::Problems;
 use std::path::Path;
 use std::time::Duration;
@@ -36,13 +36,13 @@ fn token(text: &str) -> Option<Token> {
 #[test]
 fn the_defaults_are_printed_as_they_are_written() {
     let printed: toml::Table = Settings::with("").to_toml().parse().unwrap();
-    let defaults: toml::Table = (include_str!("../../config/default.toml").parse()).unwrap();
+    let defaults: toml::Table = (include_str!("../default.toml").parse()).unwrap();
     assert_eq!(printed, defaults);
 }
 
 #[test]
 fn a_released_file_keeps_its_meaning() {
-    let released = include_str!("../../tests/formats/settings.toml");
+    let released = include_str!("../../../tests/formats/settings.toml");
     let settings = Settings::with(released);
     let released_keys = layers::of_file(released, "", &mut Problems::default()).unwrap();
     for (key, value) in released_keys {
@@ -106,7 +106,7 @@ fn every_key_reaches_a_field() {
             }
         )
     };
-    let others = Settings::with(include_str!("../../tests/formats/settings.toml")).by_key;
+    let others = Settings::with(include_str!("../../../tests/formats/settings.toml")).by_key;
     let defaults = fields("");
     for (key, default) in keys::DEFAULTS.iter() {
         let other = match (key.as_str(), default) {
@@ -288,7 +288,7 @@ fn a_duration_that_cannot_be_meant_is_refused_with_its_unit() {
 
 #[test]
 fn the_bare_numbers_that_init_wrote_keep_their_meaning() {
-    let released = include_str!("../../tests/formats/settings-0.1.1.toml");
+    let released = include_str!("../../../tests/formats/settings-0.1.1.toml");
     let settings = Settings::with(released);
     for (key, value) in [
         ("challenge.queue_time", "90s"),
@@ -452,7 +452,8 @@ fn a_flood_of_problems_is_cut_short() {
 
 #[test]
 fn a_damaged_file_never_causes_a_panic_or_shows_the_token() {
-    let clean = include_str!("../../config/sparring.toml").replace("\"\"", &format!("'{TOKEN}'"));
+    let clean =
+        include_str!("../../../config/sparring.toml").replace("\"\"", &format!("'{TOKEN}'"));
     let (start, mut rng) = (clean.find(TOKEN).unwrap(), fastrand::Rng::with_seed(1));
     let (head, tail) = (
         &clean.as_bytes()[..start],
@@ -604,12 +605,9 @@ fn clocks_are_those_that_lichess_takes() {
 
 #[test]
 fn the_example_explains_every_key_and_shows_its_default() {
-    let example = include_str!("../../bot.example.toml");
+    let example = include_str!("../../../bot.example.toml");
     let entries = |text| layers::of_file(text, "", &mut Problems::default()).unwrap();
-    assert_eq!(
-        entries(example),
-        entries(include_str!("../../config/default.toml"))
-    );
+    assert_eq!(entries(example), entries(include_str!("../default.toml")));
     assert_eq!(
         Settings::with(example).to_toml(),
         Settings::with("").to_toml()
@@ -631,7 +629,7 @@ fn the_example_explains_every_key_and_shows_its_default() {
 #[test]
 fn the_manual_lists_every_key_with_its_default() {
     let mut listed = String::new();
-    for line in include_str!("../../docs/settings.md").lines() {
+    for line in include_str!("../../../docs/settings.md").lines() {
         match line.split('`').collect::<Vec<_>>()[..] {
             ["## ", section, ""] => listed += &format!("{section}\n"),
             ["| ", key, " | ", value, ..] => listed += &format!("{key} = {value}\n"),
@@ -640,6 +638,6 @@ fn the_manual_lists_every_key_with_its_default() {
     }
     assert_eq!(
         listed.parse::<toml::Table>(),
-        include_str!("../../config/default.toml").parse()
+        include_str!("../default.toml").parse()
     );
 }

@@ -5,9 +5,9 @@ use std::sync::LazyLock;
 /// The sections that inherit the challenge filter from `[challenge]`.
 const SUBSECTIONS: [&str; 2] = ["challenge.human", "challenge.bot"];
 
-/// Every key with its default, in the order of `config/default.toml`.
+/// Every key with its default, in the order of `crates/settings/default.toml`.
 pub(super) static DEFAULTS: LazyLock<toml::Table> = LazyLock::new(|| {
-    let file = include_str!("../../config/default.toml").parse::<toml::Table>();
+    let file = include_str!("../default.toml").parse::<toml::Table>();
     let mut defaults = toml::Table::new();
     for (section, table) in file.expect("the defaults are TOML") {
         let entries = || table.as_table().into_iter().flatten();

@@ -3,7 +3,7 @@
 use super::error::may_be_secret;
 use super::text;
 use super::values::Values;
-use crate::lichess::Token;
+use dropmate_lichess::Token;
 use std::path::PathBuf;
 
 const INLINE: &str = "lichess.token";

@@ -1,6 +1,6 @@
 //! Time controls as the settings name them: by speed category, or as `minutes+seconds`.
 
-use crate::lichess::{Speed, TimeControl};
+use dropmate_lichess::{Speed, TimeControl};
 use serde::Deserialize;
 use std::fmt;
 use std::str::FromStr;

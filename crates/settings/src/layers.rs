@@ -4,8 +4,8 @@ use super::error::{Problem, Problems, echo};
 use super::hints::hint;
 use super::keys::{self, DEFAULTS};
 use super::{duration, validate};
-use crate::lichess::TOKEN_VARIABLE;
 use config::{FileFormat, Format, Map, Value, ValueKind};
+use dropmate_lichess::TOKEN_VARIABLE;
 use std::collections::BTreeMap;
 use std::error::Error;
 

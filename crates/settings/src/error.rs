@@ -77,7 +77,7 @@ pub(super) fn may_be_secret(text: &str) -> bool {
 }
 
 /// Whether `text` holds what can only be a Lichess token.
-pub(crate) fn holds_token(text: &str) -> bool {
+pub fn holds_token(text: &str) -> bool {
     let run = |rest: &str| rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
     text.split("lip_")
         .skip(1)

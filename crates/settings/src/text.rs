@@ -1,6 +1,6 @@
 //! Reads a small text file, and ends each of its lines with `\n`.
 
-use crate::text::decode;
+use crate::encoding::decode;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;

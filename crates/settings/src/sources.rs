@@ -2,7 +2,7 @@
 
 use super::error::Problem;
 use super::text;
-use crate::lichess::TOKEN_VARIABLE;
+use dropmate_lichess::TOKEN_VARIABLE;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 

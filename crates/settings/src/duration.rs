@@ -26,7 +26,7 @@ const fn unit(millis: u64, symbol: &'static str, name: &'static str) -> Unit {
 }
 
 /// Reads a duration that has its unit.
-pub(crate) fn parse(text: &str) -> Option<Duration> {
+pub fn parse(text: &str) -> Option<Duration> {
     // jiff takes a comma for a decimal point, which would make "1,000ms" one millisecond.
     if text.contains(',') {
         return None;

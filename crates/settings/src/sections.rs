@@ -3,7 +3,7 @@
 use super::duration::{self, DAYS, SECONDS};
 use super::time_control::{ClockSetting, SpeedCategory};
 use super::validate;
-use crate::lichess::{Token, UserId};
+use dropmate_lichess::{Token, UserId};
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use std::net::SocketAddr;
@@ -130,7 +130,7 @@ pub struct EngineSettings {
 
 impl EngineSettings {
     /// 0 if nothing is to be learnt.
-    pub(crate) fn nodes_per_study(&self) -> u64 {
+    pub fn nodes_per_study(&self) -> u64 {
         if self.book { self.study_nodes } else { 0 }
     }
 }

@@ -5,7 +5,7 @@ use super::error::echo;
 use super::hints::is_slip;
 use super::keys;
 use super::time_control::{ClockSetting, SpeedCategory};
-use crate::lichess::MAX_CHAT_CHARS;
+use dropmate_lichess::MAX_CHAT_CHARS;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::ops::RangeInclusive;
 use toml::Value;
@@ -202,7 +202,7 @@ fn greeting(text: &str) -> Result<Value, String> {
 }
 
 pub(super) fn server_url(text: &str) -> Result<String, String> {
-    let url = reqwest::Url::parse(text).ok().filter(|url| {
+    let url = url::Url::parse(text).ok().filter(|url| {
         matches!(url.scheme(), "http" | "https")
             && url.username().is_empty()
             && url.password().is_none()

@@ -3,12 +3,14 @@
 //! `layers` parses the file and the variables, `values` merges them and applies `validate` to each
 //! value, and serde reads the result into the structs of `sections`.
 //!
-//! A new setting needs a default in `config/default.toml`, a field in `sections`, and, unless it is
+//! A new setting needs a default in `crates/settings/default.toml`, a field in `sections`, and, unless it is
 //! a flag or free text, a line in `validate`.
 
 mod duration;
+mod encoding;
 mod error;
 mod hints;
+pub mod host;
 mod keys;
 mod layers;
 mod sections;
@@ -23,17 +25,17 @@ mod validate;
 mod values;
 mod warnings;
 
-pub(crate) use duration::parse as parse_duration;
+pub use duration::parse as parse_duration;
+pub use encoding::decode;
 pub use error::SettingsError;
-pub(crate) use error::holds_token;
+pub use error::holds_token;
 pub use sections::*;
-pub(crate) use sizing::default_threads;
+pub use sizing::default_threads;
 pub use sources::{DEFAULT_FILE, Sources};
 pub use time_control::{ClockSetting, SpeedCategory};
 pub use token::TokenOrigin;
 
-use crate::host;
-use crate::lichess::Token;
+use dropmate_lichess::Token;
 use serde::Deserialize;
 use std::path::PathBuf;
 use values::Values;
@@ -99,8 +101,8 @@ impl Settings {
     }
 
     /// The defaults with `toml` on top.
-    #[cfg(test)]
-    pub(crate) fn with(toml: &str) -> Self {
+    #[cfg(any(test, feature = "test-support"))]
+    pub fn with(toml: &str) -> Self {
         (Values::merge(&Sources::default(), toml).and_then(Self::from_values))
             .unwrap_or_else(|error| panic!("{error}"))
     }

@@ -8,12 +8,12 @@ use std::sync::LazyLock;
 use sysinfo::{MemoryRefreshKind, System};
 
 /// The cores that it may use. The standard library heeds affinity and the quotas of cgroup v1 and v2.
-pub(crate) fn cores() -> usize {
+pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// The machine's megabytes, or those of a container or service that has fewer; `None` if unknown.
-pub(crate) fn memory_mb() -> Option<usize> {
+pub fn memory_mb() -> Option<usize> {
     static BYTES: LazyLock<Option<u64>> = LazyLock::new(|| {
         let mut system = System::new();
         system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
@@ -26,12 +26,12 @@ pub(crate) fn memory_mb() -> Option<usize> {
 
 /// How many files and sockets it may have open; `None` if there is no limit.
 #[cfg(unix)]
-pub(crate) fn open_files() -> Option<usize> {
+pub fn open_files() -> Option<usize> {
     use rustix::process::{Resource, getrlimit};
     usize::try_from(getrlimit(Resource::Nofile).current?).ok()
 }
 
 #[cfg(not(unix))]
-pub(crate) fn open_files() -> Option<usize> {
+pub fn open_files() -> Option<usize> {
     None
 }

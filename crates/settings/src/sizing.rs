@@ -13,7 +13,7 @@ const BASE_MB: usize = 20;
 const LEARNING_MB: usize = 55;
 
 /// One for each core, within a quarter of the memory.
-pub(crate) fn default_threads(cores: usize, memory_mb: Option<usize>) -> usize {
+pub fn default_threads(cores: usize, memory_mb: Option<usize>) -> usize {
     memory_mb.map_or(cores, |memory| cores.min(memory / 4 / THREAD_MB).max(1))
 }
 
@@ -48,7 +48,7 @@ impl EngineSettings {
 
 #[cfg(test)]
 mod tests {
-    use crate::settings::Settings;
+    use crate::Settings;
 
     #[test]
     fn zeros_follow_the_host_and_other_values_stay() {
