@@ -7,7 +7,7 @@ pub use dropmate_core::{engine, rules};
 
 #[cfg(feature = "service")]
 #[doc(hidden)]
-pub mod bot;
+pub use dropmate_bot as bot;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod cli;
@@ -43,3 +43,6 @@ pub use dropmate_settings as settings;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod stats;
+#[cfg(feature = "service")]
+#[doc(hidden)]
+pub mod store;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use dropmate::bot::record::{MoveNote, Participant, Scoresheet};
-use dropmate::bot::store::pgn;
 use dropmate::engine::Score;
 use dropmate::lichess::{Status, TimeControl};
 use dropmate::rules::{Color, Game, Position, RuleSet};
+use dropmate::store::pgn;
 use serde_json::Value;
 
 use crate::harness::{Home, poll, sandbox};

@@ -1,9 +1,9 @@
 //! The account that a command is about when it does not ask the server.
 
 use super::failure::Failure;
-use crate::bot::store::{self, AccountFiles, LookupError};
 use crate::lichess::UserId;
 use crate::settings::{Settings, Sources};
+use crate::store::{self, AccountFiles, LookupError};
 
 /// What the command line says: the settings, and `--account`.
 #[derive(Clone, Copy)]

@@ -2,12 +2,12 @@
 
 use super::connect;
 use super::failure::Failure;
-use crate::bot::store::separate_archive;
 use crate::client::Client;
 use crate::lichess::{
     Account, Error, PLAY_SCOPE, how_to_get_a_token, how_to_get_listed, printable, token_link,
 };
 use crate::settings::{Settings, Sources};
+use crate::store::separate_archive;
 use std::fmt::Display;
 use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};

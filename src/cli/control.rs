@@ -9,9 +9,9 @@ use clap::Args;
 use super::account::{Selection, unusable_state};
 use super::failure::Failure;
 use crate::bot::policy::controls::Controls;
-use crate::bot::store::{Arenas, ControlFolder};
 use crate::lichess::UserId;
 use crate::settings::Settings;
+use crate::store::{Arenas, ControlFolder};
 
 /// How long a running bot may take to acknowledge a change, and how often we look.
 const PATIENCE: Duration = Duration::from_secs(10);

@@ -1,9 +1,9 @@
 //! `dropmate init`: a first settings file.
 
 use super::failure::Failure;
-use crate::bot::store::create_private;
 use crate::lichess::{BIOGRAPHY, PLAY_SCOPE, TOKEN_VARIABLE, profile_link, token_link};
 use crate::settings::DEFAULT_FILE;
+use crate::store::create_private;
 use std::io;
 use std::path::Path;
 

@@ -8,10 +8,10 @@ use super::arguments::{ChallengeOptions, JoinOptions};
 use super::failure::Failure;
 use super::{connect, control};
 use crate::bot::policy::controls::{Order, OrderOutcome};
-use crate::bot::store::{Arenas, ControlFolder, LookupError, find_account};
 use crate::client::Client;
 use crate::lichess::{ARENA_SCOPE, Arena, ArenaEntry, ArenaId, Error, PLAY_SCOPE, UserId};
 use crate::settings::Settings;
+use crate::store::{Arenas, ControlFolder, LookupError, find_account};
 
 /// The bot takes an order within 5 s, holds it for up to 8 s, and gives the server 10 s.
 const PATIENCE: Duration = Duration::from_secs(30);

@@ -3,13 +3,13 @@
 use super::failure::Failure;
 use super::signals::{Signal, SignalListener};
 use super::{connect, logging, systemd};
-use crate::bot::store::account_of_token;
 use crate::client::certificate_warning;
 use crate::driver::Watch;
 use crate::driver::{Bot, Handle};
 use crate::http::StatusServer;
 use crate::http::page::Page;
 use crate::settings::{Settings, Sources};
+use crate::store::account_of_token;
 use std::time::Duration;
 use tokio::sync::mpsc;
 use tracing::{error, info, warn};

@@ -3,9 +3,9 @@
 use super::failure::Failure;
 use super::{indexing, links};
 use crate::bot::record::GameResult;
-use crate::bot::store::AccountFiles;
 use crate::history::{Filter, History, Index, Problem};
 use crate::stats::{Collector, Latest, Period, Report};
+use crate::store::AccountFiles;
 use clap::Args;
 use jiff::Timestamp;
 use serde::Serialize;

@@ -2,10 +2,10 @@
 
 use super::account::Selection;
 use super::failure::Failure;
-use crate::bot::store::{AccountKey, ControlFolder};
 use crate::http::{SUMMARY_PATH, Summary};
 use crate::lichess::printable;
 use crate::settings::Settings;
+use crate::store::{AccountKey, ControlFolder};
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 

@@ -11,8 +11,8 @@ use super::folder_watch::FolderWatch;
 use super::inbox::Inbox;
 use crate::bot::Input;
 use crate::bot::policy::controls::Controls;
-use crate::bot::store::ControlFolder;
 use crate::settings::Settings;
+use crate::store::ControlFolder;
 
 /// Between reads where there are no file notifications.
 const INTERVAL: Duration = Duration::from_millis(200);

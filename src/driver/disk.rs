@@ -10,10 +10,10 @@ use tracing::warn;
 
 use super::inbox::{Inbox, Message};
 use crate::bot::policy::controls::{OrderId, OrderOutcome};
-use crate::bot::store::{self, ControlFolder, StateLock};
 use crate::bot::{BotError, CallId, Input, StoreReply, StoreRequest};
 use crate::lichess::UserId;
 use crate::settings::Settings;
+use crate::store::{self, ControlFolder, StateLock};
 
 type Job = Box<dyn FnOnce(&mut Worker) + Send>;
 

@@ -67,7 +67,7 @@ mod tests {
     use tokio::time::timeout;
 
     use super::*;
-    use crate::bot::store::ControlFolder;
+    use crate::store::ControlFolder;
 
     async fn assert_changed(watch: &mut FolderWatch) {
         (timeout(Duration::from_secs(30), watch.changed()).await).expect("a notification");

@@ -10,12 +10,12 @@ use super::inbox::{Inbox, Message};
 use crate::bot::Urgency;
 use crate::bot::policy::learning::{self, Lesson, StudyQueue, WaitingGame};
 use crate::bot::record::Scoresheet;
-use crate::bot::store::{BookFile, MAX_LEARNT_POSITIONS, StateFile};
 use crate::engine::book::{Book, BookError, MIN_SOUND_NODES, Study};
 use crate::engine::{Engine, Limits, Report, Table, search_thread};
 use crate::rules::Game;
 use crate::search_pool::CoreQueue;
 use crate::settings::{EngineSettings, Settings};
+use crate::store::{BookFile, MAX_LEARNT_POSITIONS, StateFile};
 
 /// A study has a table of its own, for as long as it lasts.
 const TABLE_MB: usize = 16;

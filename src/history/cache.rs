@@ -9,10 +9,10 @@ use rusqlite::Connection;
 use super::files::{self, Contents, Listing};
 use super::{Index, Problem};
 use crate::bot::record::Scoresheet;
-use crate::bot::store::{AccountFiles, AccountKey};
 use crate::lichess::GameId;
 use crate::pgn::RawGame;
 use crate::settings::Settings;
+use crate::store::{AccountFiles, AccountKey};
 
 /// The index's name in the state directory.
 pub const INDEX_FILE: &str = "index.sqlite";

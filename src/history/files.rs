@@ -11,9 +11,9 @@ use std::{fmt, iter, thread};
 
 use super::Entry;
 use crate::bot::record::Scoresheet;
-use crate::bot::store::pgn;
 use crate::lichess::{GameId, printable};
 use crate::pgn::{RawGame, Reader, offset_of_game};
+use crate::store::pgn;
 
 /// How deep folders may nest, which also ends a loop of links. The bot itself needs one level.
 const MAX_DEPTH: usize = 4;

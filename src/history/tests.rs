@@ -7,9 +7,9 @@ use tempfile::TempDir;
 use super::*;
 use crate::bot::record::finished_game;
 use crate::bot::record::{GameResult, Scoresheet};
-use crate::bot::store::pgn;
 use crate::lichess::Status;
 use crate::settings::Settings;
+use crate::store::pgn;
 
 /// A won game that starts and ends this many minutes after 2027-01-15 08:00.
 fn game(id: &str, start: u64, end: u64) -> Scoresheet {

@@ -12,9 +12,9 @@ mod summary;
 
 pub use summary::Summary;
 
-use crate::bot::store::server_name;
 use crate::driver::Watch;
 use crate::settings::Settings;
+use crate::store::server_name;
 use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::routing::get;

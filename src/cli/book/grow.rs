@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use clap::{Args, ValueHint, value_parser};
 
 use super::{failure, openings};
-use crate::bot::store::{BookFile, MAX_LEARNT_POSITIONS};
 use crate::cli::account::Selection;
 use crate::cli::failure::Failure;
 use crate::cli::signals::SignalListener;
@@ -16,6 +15,7 @@ use crate::engine::Control;
 use crate::engine::book::{self, Book, BookError, Grower, MIN_SOUND_NODES, Root};
 use crate::rules::Game;
 use crate::settings::parse_duration;
+use crate::store::{BookFile, MAX_LEARNT_POSITIONS};
 
 /// Reports, each with a save, come at 1, 2, 4 seconds and so on, and then this far apart.
 const REPORT_INTERVAL: Duration = Duration::from_secs(30);

@@ -10,11 +10,11 @@ use clap::{Args, ValueHint};
 use super::account::Selection;
 use super::failure::Failure;
 use super::review::input::quotable;
-use crate::bot::store::BookFile;
 use crate::engine::Score;
 use crate::engine::book::{self, Book, BookError, MATE, Variety};
 use crate::pgn::Reader;
 use crate::rules::{Game, Move, MoveError, Position, RuleSet};
+use crate::store::BookFile;
 
 const MAX_LINE_PLIES: usize = 10;
 

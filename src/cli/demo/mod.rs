@@ -14,7 +14,6 @@ use futures::FutureExt;
 use self::plain::PlainRenderer;
 use self::renderer::Renderer;
 use self::screen::TerminalRenderer;
-use crate::bot::store::pgn;
 use crate::bot::view::GameView;
 use crate::driver::Bot;
 use crate::driver::Watch;
@@ -22,6 +21,7 @@ use crate::lichess::{self, Token};
 use crate::rules::{Color, RuleSet};
 use crate::sandbox::{Challenge, Opponent, Options, Player, Sandbox, Status};
 use crate::settings::Settings;
+use crate::store::pgn;
 
 /// The bot's clock in seconds, without increment: the fastest that Lichess lets a bot play.
 const CLOCK_SECONDS: u32 = 30;

@@ -1,6 +1,5 @@
 //! The games that a command's arguments name: files, folders, `-`, and games of the archive.
 
-use crate::bot::store::{find_account, pgn};
 use crate::cli::account::Selection;
 use crate::cli::arguments::id_or_link;
 use crate::cli::indexing;
@@ -9,6 +8,7 @@ use crate::lichess::{GameId, printable};
 use crate::pgn::{RawGame, ReadError, Reader};
 use crate::rules::Game;
 use crate::settings::Settings;
+use crate::store::{find_account, pgn};
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};

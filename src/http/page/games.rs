@@ -12,9 +12,9 @@ use serde_json::Value;
 use super::history::{Refusal, with_history};
 use super::json;
 use super::state::Page;
-use crate::bot::store::pgn;
 use crate::bot::view::GameView;
 use crate::lichess::GameId;
+use crate::store::pgn;
 
 pub(super) async fn one(
     State(page): State<Arc<Page>>,

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
-use crate::bot::store::AccountKey;
 use crate::driver::Watch;
 use crate::history::History;
 use crate::lichess::UserId;
 use crate::rules::RuleSet;
 use crate::settings::Settings;
+use crate::store::AccountKey;
 
 /// The page of one bot.
 #[derive(Debug)]

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 
-use dropmate::bot::store::server_name;
 use dropmate::sandbox::Sandbox;
+use dropmate::store::server_name;
 use tempfile::{NamedTempFile, TempDir};
 use tokio::process::{Child, Command};
 

@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use dropmate::bot::store::ControlFolder;
 use dropmate::sandbox::{Challenge, Endpoint, Player};
+use dropmate::store::ControlFolder;
 
 use crate::harness::{Home, Wait, poll, sandbox};
 use crate::operator::accounts::{Files, contents};

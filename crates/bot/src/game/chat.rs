@@ -1,0 +1,80 @@
+//! Applies the chat policy to a game: greetings, goodbyes and answers to commands.
+
+use tracing::info;
+
+use super::board::Board;
+use super::context::GameContext;
+use super::messages::{GameAction, GameUpdate};
+use super::notes::{GameNotes, for_white};
+use crate::policy::chat::{self, ChatContext, CommandResponder};
+use dropmate_core::rules::Color;
+use dropmate_lichess::{ChatLine, Room, UserId};
+use dropmate_settings::Settings;
+
+type Template = fn(&Settings, Room, &str, &str) -> Option<String>;
+
+/// Greets only before our first move, so that a game resumed after a restart is not greeted twice.
+pub(super) fn greet(board: &Board, cx: &mut GameContext) {
+    let have_moved = board.plies() > usize::from(board.us == Color::Black);
+    if !have_moved {
+        say_in_both_rooms(chat::greeting, board, cx);
+    }
+}
+
+pub(super) fn say_goodbye(board: &Board, cx: &mut GameContext) {
+    if !board.awaits_first_move() {
+        say_in_both_rooms(chat::goodbye, board, cx);
+    }
+}
+
+/// Answers a line if it is a command, which may change the level in `notes`.
+pub(super) fn answer(
+    responder: &mut CommandResponder,
+    line: &ChatLine,
+    me: &UserId,
+    board: &Board,
+    notes: &mut GameNotes,
+    cx: &mut GameContext,
+) {
+    let analysis = notes.analysis.as_ref();
+    let searched = analysis.map(|analysis| analysis.searched);
+    let queue: Vec<_> = (cx.queue.iter().map(|queued| queued.challenger.name.clone())).collect();
+    let context = ChatContext {
+        me,
+        opponent: &board.opponent,
+        rated: board.rated,
+        level: notes.level,
+        eval: searched.map(|searched| (for_white(searched.score, board.us), searched.depth)),
+        line: analysis.map_or(&[], |analysis| &analysis.line),
+        queue: &queue,
+        lag: cx.network.lag.measured(cx.now()),
+    };
+    let Some(reply) = responder.respond(cx.settings, line, &context, cx.now()) else {
+        return;
+    };
+    if let Some(level) = reply.set_level {
+        info!(game = %board.id, "playing at level {}", level.get());
+        notes.level = level;
+        notes.is_level_chosen = true;
+        if let Some(user) = board.opponent.id.clone() {
+            cx.act(GameAction::Update(GameUpdate::LevelChosen(user, level)));
+        }
+    }
+    say(reply.room, reply.text, board, cx);
+}
+
+/// In an arena the opponent sees the arena's chat in place of the player room.
+pub(super) fn say(room: Room, text: String, board: &Board, cx: &mut GameContext) {
+    if room == Room::Spectator || !board.in_tournament {
+        cx.act(GameAction::Say(room, text));
+    }
+}
+
+fn say_in_both_rooms(template: Template, board: &Board, cx: &mut GameContext) {
+    let (me, opponent) = (board.me.display_name(), board.opponent.display_name());
+    for room in [Room::Player, Room::Spectator] {
+        if let Some(text) = template(cx.settings, room, &me, &opponent) {
+            say(room, text, board, cx);
+        }
+    }
+}

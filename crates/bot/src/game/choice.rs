@@ -1,0 +1,51 @@
+//! Search results as a game uses them: the chosen move, its score and the principal variation.
+
+use dropmate_core::engine::{Report, Score};
+use dropmate_core::rules::Move;
+
+/// A score from our side, and the depth that it was searched to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct SearchedScore {
+    pub score: Score,
+    pub depth: u32,
+}
+
+impl SearchedScore {
+    /// `None` for a book move, which has depth 0 and no real score.
+    pub fn of(report: &Report) -> Option<Self> {
+        let (score, depth) = (report.score()?, report.depth);
+        (depth > 0).then_some(Self { score, depth })
+    }
+}
+
+/// The move to play.
+#[derive(Clone, Debug)]
+pub(super) struct Choice {
+    pub mv: Move,
+    pub searched: Option<SearchedScore>,
+    /// The reply that we expect.
+    pub ponder_move: Option<Move>,
+}
+
+impl Choice {
+    pub fn unsearched(mv: Move) -> Self {
+        Self {
+            mv,
+            searched: None,
+            ponder_move: None,
+        }
+    }
+}
+
+/// The latest principal variation.
+#[derive(Clone, Debug)]
+pub(super) struct Analysis {
+    pub searched: SearchedScore,
+    pub nodes: u64,
+    pub nps: u64,
+    /// The number of moves played before `line` begins.
+    pub ply: usize,
+    /// In SAN. When pondering, it begins with the move that we expect.
+    pub line: Vec<String>,
+    pub pondering: bool,
+}

@@ -1,0 +1,122 @@
+//! What goes into a game's state machine, and what comes out.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use crate::record::Scoresheet;
+use crate::search::{SearchEvent, SearchRequest};
+use crate::view::GameView;
+use dropmate_core::engine::Level;
+use dropmate_core::rules::Move;
+use dropmate_lichess::{Command, Error, GameEvent, GameFull, GameInfo, Room, TimeControl, UserId};
+
+/// Correlation id of a search or a move, so that a late answer to an earlier one is ignored.
+pub(crate) type OperationId = u64;
+
+#[derive(Debug)]
+pub(crate) enum GameInput {
+    /// A new stream has replaced the old one.
+    Opened {
+        full: Box<GameFull>,
+        /// Lines that arrived before the `gameFull`.
+        early: Vec<GameEvent>,
+    },
+    OpenFailed(Error),
+    /// `None` is a keep-alive.
+    Line(Option<GameEvent>),
+    /// The stream ended, broke or sent something unreadable.
+    StreamLost(Option<Error>),
+    /// This game's entry in the server's list of our games, if that could be read.
+    Listed {
+        asked: Instant,
+        entry: Option<Box<GameInfo>>,
+    },
+    /// The event stream or the list suggests that the game is over.
+    MayBeOver,
+    Search(OperationId, SearchEvent),
+    MoveAnswered(OperationId, Result<(), Error>),
+    CommandFailed(Command, Error),
+    /// What an earlier machine had noted of this game, before a restart or a panic. From a slow disk
+    /// it comes after play has begun.
+    Resumed(Arc<Scoresheet>),
+    Tick,
+}
+
+impl GameInput {
+    pub fn may_change_the_view(&self) -> bool {
+        matches!(
+            self,
+            Self::Opened { .. } | Self::Line(Some(_)) | Self::Search(..) | Self::Resumed(_)
+        )
+    }
+}
+
+/// Every request here already has its token from the request budget, except `Say`.
+#[derive(Debug)]
+pub(crate) enum GameAction {
+    /// Opens a new stream, reading the old one until then.
+    Open {
+        timeout: Duration,
+    },
+    PostMove {
+        id: OperationId,
+        mv: Move,
+        draw: bool,
+        timeout: Duration,
+        /// How long the turn took; `None` if this move has been sent before.
+        delay: Option<Duration>,
+    },
+    /// Aborts the request of the last `PostMove`, so that it does not arrive in a later position.
+    CancelPost,
+    /// Opens the connection for moves, or keeps it open.
+    Ping,
+    /// Replaces any search that this game has.
+    Search(OperationId, SearchRequest),
+    PonderHit,
+    CancelSearch,
+    Command(Command),
+    Say(Room, String),
+    Update(GameUpdate),
+    End(Ending),
+}
+
+/// What a running game has to tell the lobby.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum GameUpdate {
+    /// The time control and the kind of opponent from `gameFull`, which overrides `gameStart`.
+    Identified {
+        time_control: TimeControl,
+        against_bot: bool,
+    },
+    /// Asks for a [`GameInput::Listed`]. `flag` is the earliest that we can lose on time, and sets
+    /// the request's priority.
+    NeedsList {
+        flag: Instant,
+    },
+    /// The moves a second that the game needs, going by its clocks and its opponent's pace.
+    MoveRate(f64),
+    /// The game cannot be played, and can still be aborted.
+    NeedsAbort,
+    /// A dormant game is one whose next move is overdue. It is still followed, but holds no slot
+    /// and does not delay a shutdown.
+    Dormant(bool),
+    LevelChosen(UserId, Level),
+}
+
+#[derive(Debug)]
+pub(crate) enum Ending {
+    Over(Box<FinishedGame>),
+    /// Not a game that we can ever play.
+    Unplayable,
+    /// The server does not know it, or we cannot follow it. It may be worth another try later.
+    GivenUp,
+    /// The token may not play it.
+    Forbidden(Error),
+}
+
+#[derive(Debug)]
+pub(crate) struct FinishedGame {
+    pub view: GameView,
+    pub against_person: bool,
+    pub in_arena: bool,
+}

@@ -1,0 +1,132 @@
+//! What we keep about a game beyond the server's state, and the view that is derived from both.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::board::{Board, by_color, color};
+use super::choice::{Analysis, SearchedScore};
+use crate::record::{MoveNote, Scoresheet};
+use crate::view::{Clocks, GameView, Thinking};
+use dropmate_core::engine::{Level, Score};
+use dropmate_core::rules::{Color, Game};
+use dropmate_lichess::{ChatLine, TimeControl};
+
+/// How many lines of chat viewers get.
+const CHAT_LINES: usize = 50;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct NotedMove {
+    /// The mover's time after the move, if we heard it played.
+    clock: Option<Duration>,
+    /// Only for our own moves.
+    searched: Option<SearchedScore>,
+}
+
+#[derive(Debug)]
+pub(super) struct GameNotes {
+    pub level: Level,
+    /// Whether the opponent has set the level since this machine started.
+    pub is_level_chosen: bool,
+    /// The lowest level at which this machine has searched a move.
+    pub lowest_level: Level,
+    pub takebacks: u32,
+    pub analysis: Option<Analysis>,
+    /// One for each move of the game.
+    moves: Vec<NotedMove>,
+    chat: Arc<Vec<ChatLine>>,
+}
+
+impl GameNotes {
+    pub fn new(level: Level) -> Self {
+        Self {
+            level,
+            is_level_chosen: false,
+            lowest_level: Level::FULL,
+            takebacks: 0,
+            analysis: None,
+            moves: Vec::new(),
+            chat: Arc::default(),
+        }
+    }
+
+    /// Keeps the notes on the moves that `board` shares with `before`, and drops those taken back.
+    pub fn position_changed(&mut self, before: &Game, board: &Board) {
+        let both = before.moves().iter().zip(board.game.moves());
+        let kept = both.take_while(|(a, b)| a == b).count();
+        self.moves.truncate(kept);
+        self.moves.resize(board.plies(), NotedMove::default());
+        if let Some(last) = self.moves[kept..].last_mut() {
+            let mover = !board.game.position().turn();
+            last.clock = Some(by_color(mover, board.state.wtime, board.state.btime));
+        }
+    }
+
+    pub fn played(&mut self, ply: usize, searched: Option<SearchedScore>) {
+        self.moves[ply].searched = searched;
+    }
+
+    pub fn heard(&mut self, line: ChatLine) {
+        let lines = Arc::make_mut(&mut self.chat);
+        if lines.len() == CHAT_LINES {
+            lines.remove(0);
+        }
+        lines.push(line);
+    }
+
+    /// The scores of our searched moves, oldest first.
+    pub fn scores(&self) -> impl Iterator<Item = Score> {
+        self.moves.iter().filter_map(|mv| Some(mv.searched?.score))
+    }
+
+    pub fn view(&self, board: &Board) -> GameView {
+        let has_clock = board.time_control != TimeControl::Unlimited;
+        let eval = |searched: SearchedScore| for_white(searched.score, board.us);
+        let note = |mv: &NotedMove| MoveNote {
+            clock: mv.clock.filter(|_| has_clock),
+            eval: mv.searched.map(eval),
+            depth: mv.searched.map(|searched| searched.depth),
+            advice: None,
+        };
+        let sheet = Scoresheet {
+            id: board.id.clone(),
+            white: by_color(board.us, &board.me, &board.opponent).into(),
+            black: by_color(board.us, &board.opponent, &board.me).into(),
+            our_color: board.us,
+            rated: board.rated,
+            time_control: board.time_control,
+            created_at: board.created_at,
+            ended_at: None,
+            level: self.level.get(),
+            lowest_level: self.lowest_level.min(self.level).get(),
+            takebacks: self.takebacks,
+            game: Arc::clone(&board.game),
+            notes: Arc::new(self.moves.iter().map(note).collect()),
+            status: board.state.status,
+            winner: board.state.winner.map(color),
+        };
+        GameView {
+            sheet: Arc::new(sheet),
+            clocks: has_clock.then(|| Clocks {
+                white: board.state.wtime,
+                black: board.state.btime,
+                running: board.running_clock(),
+                at: board.confirmed,
+            }),
+            thinking: self.analysis.as_ref().map(|analysis| Thinking {
+                eval: eval(analysis.searched),
+                depth: analysis.searched.depth,
+                nodes: analysis.nodes,
+                nps: analysis.nps,
+                ply: analysis.ply,
+                line: analysis.line.clone(),
+                pondering: analysis.pondering,
+            }),
+            chat: Arc::clone(&self.chat),
+        }
+    }
+}
+
+/// Converts a score from `side`'s point of view to White's.
+pub(super) fn for_white(score: Score, side: Color) -> Score {
+    by_color(side, score, -score)
+}

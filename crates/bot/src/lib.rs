@@ -1,0 +1,29 @@
+//! The bot's decisions. Everything here is told the time and does no I/O.
+//!
+//! [`Session`] is the whole bot. It routes between the `lobby`, each `game`, the `record` of each
+//! game and the `schedule` of searches, which apply the rules of `policy`. `view` is what is shown.
+
+mod alarm;
+mod budget;
+mod chat_queue;
+mod error;
+mod game;
+mod lag;
+mod lobby;
+mod network;
+pub mod policy;
+mod reconnect;
+pub mod record;
+mod schedule;
+mod search;
+mod session;
+#[cfg(feature = "test-support")]
+pub mod simulation;
+mod timings;
+pub mod view;
+
+pub use error::BotError;
+pub use game::GameSetup;
+pub use search::{SearchFailure, SearchId, SearchRequest, Urgency};
+pub use session::{Action, CallId, GameSetups, Input, Now, Session, StoreReply, StoreRequest};
+pub use timings::Timings;

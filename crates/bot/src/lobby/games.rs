@@ -1,0 +1,160 @@
+//! Supervision of game tasks: exactly one for each game, restarted after a panic.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use tracing::{error, warn};
+
+use super::context::LobbyContext;
+use super::messages::{LobbyAction, TaskExit};
+use super::recent::Recent;
+use super::slots::SlotHolder;
+use crate::game::GameInput;
+use dropmate_lichess::{GameId, GameInfo, Speed, TimeControl};
+
+/// After this many restarts, a panicking game is dropped until the next reconciliation finds it.
+const MAX_PANICS: u32 = 5;
+
+/// The server lists at most this many games, so a game missing from a full list may still be live.
+const FULL_LIST: usize = 50;
+
+/// A game that has a task, or is about to get one again.
+#[derive(Debug)]
+struct RunningGame {
+    info: GameInfo,
+    slot: SlotHolder,
+    started: Instant,
+    dormant: bool,
+    panics: u32,
+    restart_at: Option<Instant>,
+}
+
+#[derive(Debug)]
+pub(super) struct RunningGames {
+    games: BTreeMap<GameId, RunningGame>,
+    finished: Recent<GameId>,
+    /// When the last real-time game ended.
+    idle_since: Instant,
+}
+
+impl RunningGames {
+    pub fn new(now: Instant) -> Self {
+        Self {
+            games: BTreeMap::new(),
+            finished: Recent::default(),
+            idle_since: now,
+        }
+    }
+
+    pub fn knows(&self, id: &GameId) -> bool {
+        self.games.contains_key(id) || self.finished.contains(id)
+    }
+
+    pub fn count(&self) -> usize {
+        self.games.len()
+    }
+
+    pub fn idle_since(&self) -> Instant {
+        self.idle_since
+    }
+
+    pub fn holders(&self) -> impl Iterator<Item = &SlotHolder> {
+        (self.games.values().filter(|game| !game.dormant)).map(|game| &game.slot)
+    }
+
+    /// Starts a game's task, in the slot that its challenge has `reserved` if there is one.
+    pub fn start(&mut self, info: GameInfo, reserved: Option<SlotHolder>, cx: &mut LobbyContext) {
+        cx.act(LobbyAction::StartGame(info.clone()));
+        let slot = SlotHolder {
+            opponent: info.opponent.id.clone(),
+            is_bot: info.opponent.is_bot() || reserved.as_ref().is_some_and(|slot| slot.is_bot),
+            // `gameStart` gives no time control. `GameUpdate::Identified` will.
+            time_control: match info.speed {
+                Speed::Correspondence => TimeControl::Unlimited,
+                _ => (reserved.filter(SlotHolder::is_realtime))
+                    .map_or(TimeControl::Unknown, |slot| slot.time_control),
+            },
+            running_rate: 0.0,
+        };
+        let game = RunningGame {
+            info,
+            slot,
+            started: cx.now(),
+            dormant: false,
+            panics: 0,
+            restart_at: None,
+        };
+        self.games.insert(game.info.id.clone(), game);
+    }
+
+    /// Only a game's own stream ends it, so a `gameFinish` is a hint.
+    pub fn may_be_over(&self, id: &GameId, cx: &mut LobbyContext) {
+        if self.games.contains_key(id) {
+            cx.act(LobbyAction::ToGame(id.clone(), GameInput::MayBeOver));
+        }
+    }
+
+    /// Hands each game its entry in the server's list.
+    pub fn share_list(&self, listed: &[GameInfo], asked: Instant, cx: &mut LobbyContext) {
+        for (id, game) in &self.games {
+            let entry =
+                (listed.iter().find(|entry| entry.id == *id)).map(|entry| Box::new(entry.clone()));
+            if entry.is_none() && listed.len() < FULL_LIST && game.started <= asked {
+                self.may_be_over(id, cx);
+            }
+            cx.act(LobbyAction::ToGame(
+                id.clone(),
+                GameInput::Listed { asked, entry },
+            ));
+        }
+    }
+
+    pub fn identified(&mut self, id: &GameId, time_control: TimeControl, against_bot: bool) {
+        if let Some(game) = self.games.get_mut(id) {
+            (game.slot.time_control, game.slot.is_bot) = (time_control, against_bot);
+        }
+    }
+
+    pub fn set_move_rate(&mut self, id: &GameId, rate: f64) {
+        if let Some(game) = self.games.get_mut(id) {
+            game.slot.running_rate = rate;
+        }
+    }
+
+    pub fn set_dormant(&mut self, id: &GameId, dormant: bool) {
+        if let Some(game) = self.games.get_mut(id) {
+            if dormant {
+                warn!(game = %id, "nothing happens in this game; it no longer holds a slot");
+            }
+            game.dormant = dormant;
+        }
+    }
+
+    pub fn task_ended(&mut self, id: &GameId, exit: TaskExit, cx: &LobbyContext) {
+        let Some(game) = self.games.get_mut(id) else {
+            return;
+        };
+        if exit == TaskExit::Panicked && game.panics < MAX_PANICS {
+            error!(game = %id, "the game's task failed; starting it again");
+            game.restart_at = Some(cx.now() + cx.timings.game_retry * game.panics);
+            game.panics += 1;
+            game.dormant = false;
+            return;
+        }
+        if game.slot.is_realtime() {
+            self.idle_since = cx.now();
+        }
+        self.games.remove(id);
+        if exit == TaskExit::Finished {
+            self.finished.insert(id.clone());
+        }
+    }
+
+    pub fn restart_tasks(&mut self, cx: &mut LobbyContext) {
+        for game in self.games.values_mut() {
+            if game.restart_at.take_if(|at| cx.due(*at)).is_some() {
+                cx.act(LobbyAction::StartGame(game.info.clone()));
+            }
+        }
+    }
+}

@@ -1,0 +1,469 @@
+//! Routes each input to the lobby's parts, and then lets every part advance.
+
+use std::time::{Duration, Instant};
+
+use tracing::{debug, info, warn};
+
+use super::arenas::JoinedArenas;
+use super::context::LobbyContext;
+use super::games::RunningGames;
+use super::incoming::{Admission, IncomingChallenges};
+use super::levels::SavedLevels;
+use super::messages::{Duty, LobbyAction, LobbyInput, TaskExit};
+use super::orders::{Orders, Readiness};
+use super::outbox::Outbox;
+use super::outgoing::OutgoingChallenges;
+use super::polling::{GameListPoller, RatingPoller};
+use super::shutdown::Shutdown;
+use super::slots::{Occupancy, SlotHolder};
+use crate::alarm::Alarm;
+use crate::game::GameUpdate;
+use crate::policy::challenge::has_free_slot_for_bot;
+use crate::policy::controls::{Controls, Order, OrderOutcome};
+use crate::policy::level::LevelChoices;
+use crate::policy::matchmaking::ChallengeOutcome;
+use crate::timings::Timings;
+use crate::view::{Queued, Slots};
+use dropmate_lichess::{Account, Challenge, ChallengeId, Error, Event, GameId, GameInfo, Reply};
+use dropmate_settings::Settings;
+
+/// The server buffers 32 events and drops older ones, so with this many games a `gameStart` may
+/// have been lost.
+const EVENT_OVERFLOW: usize = 30;
+
+#[derive(Debug)]
+pub(crate) struct Lobby {
+    account: Account,
+    /// When the event stream opened, while it is open.
+    connected_since: Option<Instant>,
+    games: RunningGames,
+    incoming: IncomingChallenges,
+    outgoing: OutgoingChallenges,
+    outbox: Outbox,
+    orders: Orders,
+    game_list: GameListPoller,
+    rating: RatingPoller,
+    arenas: JoinedArenas,
+    levels: SavedLevels,
+    controls: Controls,
+    shutdown: Option<Shutdown>,
+}
+
+impl Lobby {
+    pub fn new(account: Account, rng: fastrand::Rng, now: Instant) -> Self {
+        Self {
+            rating: RatingPoller::new(&account, now),
+            account,
+            connected_since: None,
+            games: RunningGames::new(now),
+            incoming: IncomingChallenges::new(now),
+            outgoing: OutgoingChallenges::new(rng),
+            outbox: Outbox::new(now),
+            orders: Orders::default(),
+            game_list: GameListPoller::new(now),
+            arenas: JoinedArenas::default(),
+            levels: SavedLevels::new(),
+            controls: Controls::default(),
+            shutdown: None,
+        }
+    }
+
+    pub fn handle(&mut self, input: LobbyInput, cx: &mut LobbyContext) {
+        self.apply(input, cx);
+        self.advance(cx);
+    }
+
+    pub fn is_connected(&self) -> bool {
+        self.connected_since.is_some()
+    }
+
+    pub fn is_stopping(&self) -> bool {
+        self.shutdown.is_some()
+    }
+
+    pub fn rating(&self) -> Option<i32> {
+        self.rating.get()
+    }
+
+    /// The real-time games that are being played.
+    pub fn active_games(&self) -> usize {
+        self.games
+            .holders()
+            .filter(|slot| slot.is_realtime())
+            .count()
+    }
+
+    pub fn slots(&self, settings: &Settings) -> Slots {
+        let load = self.occupancy().load();
+        Slots {
+            used: load.realtime,
+            limit: settings.challenge.concurrency,
+            correspondence: load.correspondence,
+        }
+    }
+
+    pub fn queued(&self) -> Vec<Queued> {
+        self.incoming.queued()
+    }
+
+    pub fn levels(&self) -> &LevelChoices {
+        self.levels.choices()
+    }
+
+    /// Whether the event stream has had time to replay our games and challenges.
+    pub fn has_replayed(&self, alarm: &mut Alarm, timings: &Timings) -> bool {
+        (self.connected_since).is_some_and(|since| alarm.due(since + timings.start_wait))
+    }
+
+    fn apply(&mut self, input: LobbyInput, cx: &mut LobbyContext) {
+        match input {
+            LobbyInput::Connected => {
+                self.connected_since = Some(cx.now());
+                self.incoming.reconnected();
+                self.outbox.reconnected(cx.now());
+            }
+            LobbyInput::Disconnected => {
+                // A stream that does not even open has announced no game.
+                if self.connected_since.take().is_none() {
+                    self.game_list.request_reconcile(cx.now());
+                }
+            }
+            LobbyInput::Event(event) => self.event(event, cx),
+            LobbyInput::EventLost => self.game_list.request_reconcile(cx.now()),
+            LobbyInput::Accepted(id, Err(error)) => {
+                let (incoming, mut admission) = self.admission();
+                incoming.accept_failed(&id, &error, &mut admission, cx);
+                self.note_daily_cap(&error, cx);
+            }
+            LobbyInput::DutyDone(result) => self.duty_done(result, cx),
+            LobbyInput::GameList(listed) => self.reconcile(listed, cx),
+            LobbyInput::Account(Ok(account)) => {
+                self.rating.account_read(&account);
+                self.account = account;
+            }
+            LobbyInput::Bots(bots) => self.outgoing.bots_listed(bots, cx),
+            LobbyInput::Users(Ok(users)) => {
+                self.incoming.users_named(&users);
+                self.recheck_queue(cx);
+            }
+            LobbyInput::Created(Ok(challenge)) => self.our_challenge(&challenge, cx),
+            LobbyInput::Created(Err(error)) => {
+                self.outgoing.create_failed(&error, cx);
+                self.note_daily_cap(&error, cx);
+            }
+            LobbyInput::Arenas(stored) => self.arenas.loaded(stored, &mut self.outbox),
+            LobbyInput::Update(id, update) => self.game_update(id, update, cx),
+            LobbyInput::TaskEnded(id, exit) => {
+                self.games.task_ended(&id, exit, cx);
+                if exit == TaskExit::Finished {
+                    self.rating.game_ended(cx.now());
+                }
+            }
+            LobbyInput::Stored(memory, levels) => {
+                self.outgoing.restore(memory, cx);
+                self.levels.restore(levels, cx);
+            }
+            LobbyInput::Order(id, order) => self.orders.push(id, order, cx.now()),
+            LobbyInput::OrderSent(reply) => self.order_sent(reply, cx),
+            LobbyInput::Reloaded => self.recheck_queue(cx),
+            LobbyInput::Controls(controls) => self.obey(controls, cx),
+            LobbyInput::Stop if !self.is_stopping() => self.stop(cx),
+            LobbyInput::Accepted(_, Ok(()))
+            | LobbyInput::Account(Err(_))
+            | LobbyInput::Users(Err(_))
+            | LobbyInput::Stop
+            | LobbyInput::Tick => {}
+        }
+    }
+
+    fn advance(&mut self, cx: &mut LobbyContext) {
+        let (connected, stopping) = (self.is_connected(), self.is_stopping());
+        self.games.restart_tasks(cx);
+        let readiness = Readiness {
+            is_connected: connected,
+            is_stopping: stopping,
+            is_paused: self.controls.paused,
+        };
+        self.orders.advance(readiness, cx);
+        let (incoming, mut admission) = self.admission();
+        if incoming.follow_up(&mut admission, cx)
+            | (self.outgoing).follow_up(stopping, &self.controls, &mut self.outbox, cx)
+        {
+            self.game_list.request_reconcile(cx.now());
+        }
+        if self.has_replayed(&mut cx.alarm, cx.timings) {
+            self.incoming.replay_ended();
+        }
+        let (incoming, mut admission) = self.admission();
+        incoming.serve_deferred(&mut admission, cx);
+        incoming.serve_queue(connected, &mut admission, cx);
+        let idle = self.idle_time(cx);
+        self.outgoing.seek(idle, &self.account, &self.controls, cx);
+        if self.shutdown.as_ref().is_some_and(Shutdown::needs_list) {
+            self.game_list
+                .needed_by(cx.now() + cx.timings.request_timeout);
+        }
+        self.game_list.advance(connected, cx);
+        self.outbox.advance(cx);
+        self.rating.advance(cx);
+        self.incoming.ask_for_names(cx);
+        cx.network.budget.demand = self.occupancy().demand();
+        let has_games = self.games_and_challenges().any(SlotHolder::is_realtime);
+        if let Some(shutdown) = &mut self.shutdown {
+            let is_busy = has_games || self.arenas.is_loading() || self.orders.is_in_flight();
+            if shutdown.may_exit(is_busy, &self.outbox, cx) {
+                cx.act(LobbyAction::Exit);
+            }
+        }
+    }
+
+    fn event(&mut self, event: Event, cx: &mut LobbyContext) {
+        match event {
+            Event::Challenge { challenge } if self.is_ours(&challenge) => {
+                self.our_challenge(&challenge, cx)
+            }
+            Event::Challenge { challenge } if !self.is_settled(&challenge.id) => {
+                self.outgoing.challenged_by(&challenge, cx);
+                let (incoming, mut admission) = self.admission();
+                incoming.challenged(challenge, &mut admission, cx);
+            }
+            Event::ChallengeCanceled { challenge } => self.challenge_closed(&challenge, false, cx),
+            Event::ChallengeDeclined { challenge } => self.challenge_closed(&challenge, true, cx),
+            Event::GameStart { game } if !self.games.knows(&game.id) => self.start_game(game, cx),
+            Event::GameFinish { game } => {
+                self.rating.finish_announced(&game, cx.now());
+                self.games.may_be_over(&game.id, cx);
+                self.take_slot(|id, _| id.is_some_and(|id| id.game() == game.id), cx);
+            }
+            Event::Challenge { .. } | Event::GameStart { .. } | Event::Unknown => {}
+        }
+    }
+
+    fn our_challenge(&mut self, challenge: &Challenge, cx: &mut LobbyContext) {
+        if !self.is_settled(&challenge.id) && self.outgoing.echoed(challenge, cx) {
+            let user = (challenge.dest_user.as_ref()).and_then(|user| user.id.as_ref());
+            self.levels.new_game(user, challenge, cx);
+        }
+    }
+
+    fn challenge_closed(&mut self, challenge: &Challenge, declined: bool, cx: &mut LobbyContext) {
+        self.outbox.forget(&challenge.id.game());
+        match self.is_ours(challenge) {
+            true => self.outgoing.closed(challenge, declined, cx),
+            false => self.incoming.closed(&challenge.id),
+        }
+    }
+
+    /// Starts a game even if no slot is free, since the server has already begun it.
+    fn start_game(&mut self, game: GameInfo, cx: &mut LobbyContext) {
+        self.outbox.forget(&game.id);
+        self.incoming.game_started(&game, cx.now());
+        // A rematch can start under another id, and then takes the oldest slot for that opponent.
+        let may_be_rematch = !self.outgoing.has_closed(&game.id);
+        let reserved = (self.take_slot(|id, _| id.is_some_and(|id| id.game() == game.id), cx))
+            .or_else(|| {
+                self.take_slot(
+                    |_, slot| may_be_rematch && slot.opponent == game.opponent.id,
+                    cx,
+                )
+            });
+        if let Some(arena) = game.tournament_id.clone() {
+            self.arenas.paired(arena, &mut self.outbox, cx);
+        }
+        self.games.start(game, reserved, cx);
+        if self.games.count() >= EVENT_OVERFLOW {
+            self.game_list.request_reconcile(cx.now());
+        }
+    }
+
+    /// Takes the slot of a challenge that has become a game.
+    fn take_slot(
+        &mut self,
+        wanted: impl Fn(Option<&ChallengeId>, &SlotHolder) -> bool,
+        cx: &mut LobbyContext,
+    ) -> Option<SlotHolder> {
+        (self.incoming.take(&wanted)).or_else(|| {
+            self.outgoing
+                .take(&wanted, Some(&ChallengeOutcome::Accepted), cx)
+        })
+    }
+
+    /// Reconciliation: the server's list is the truth about which games we have.
+    fn reconcile(&mut self, listed: Result<Vec<GameInfo>, Error>, cx: &mut LobbyContext) {
+        let asked = self.game_list.answered(listed.is_ok(), cx.now());
+        let listed = match listed {
+            Ok(listed) => listed,
+            Err(error) => return debug!("cannot list our games: {error}"),
+        };
+        if let Some(shutdown) = &mut self.shutdown {
+            shutdown.games_listed(asked);
+        }
+        self.outbox.games_listed(asked);
+        self.games.share_list(&listed, asked, cx);
+        let before = self.games.count();
+        for game in listed {
+            if !self.games.knows(&game.id) {
+                self.start_game(game, cx);
+            }
+        }
+        if self.games.count() > before && self.connected_since.is_some_and(|since| since <= asked) {
+            warn!("the event stream did not announce a game; reopening it");
+            cx.act(LobbyAction::ReopenEvents);
+        }
+    }
+
+    fn game_update(&mut self, id: GameId, update: GameUpdate, cx: &mut LobbyContext) {
+        match update {
+            GameUpdate::Identified {
+                time_control,
+                against_bot,
+            } => {
+                self.games.identified(&id, time_control, against_bot);
+                if against_bot {
+                    self.outgoing.bot_game_started(&id, cx);
+                }
+            }
+            GameUpdate::NeedsList { flag } => self.game_list.needed_by(flag),
+            GameUpdate::MoveRate(rate) => self.games.set_move_rate(&id, rate),
+            GameUpdate::NeedsAbort => self.outbox.push(Duty::Abort(id)),
+            GameUpdate::Dormant(dormant) => self.games.set_dormant(&id, dormant),
+            GameUpdate::LevelChosen(user, level) => self.levels.choose(&user, level, cx),
+        }
+    }
+
+    fn duty_done(&mut self, result: Result<(), Error>, cx: &mut LobbyContext) {
+        let failed = result.is_err();
+        // We are still in the arena then, and a run with a better token is to withdraw.
+        let lacks_rights = matches!(result, Err(Error::Forbidden(_) | Error::Unauthorized(_)));
+        match self.outbox.answered(result, cx) {
+            Some(Duty::LeaveArena(id)) if !lacks_rights => cx.act(LobbyAction::ForgetArena(id)),
+            Some(Duty::Cancel(_) | Duty::Decline(..)) if failed && self.outbox.needs_list() => {
+                self.game_list.request_reconcile(cx.now())
+            }
+            _ => return,
+        }
+        // A pairing or an accept may have come first.
+        if let Some(shutdown) = &mut self.shutdown {
+            shutdown.doubt(cx.now());
+        }
+    }
+
+    fn order_sent(&mut self, reply: Result<Reply, Error>, cx: &mut LobbyContext) {
+        let Some((id, order)) = self.orders.answered() else {
+            return;
+        };
+        // A join whose reply was lost may have worked, and a needless withdrawal does no harm. A 403
+        // with a page is how Lichess refuses a marked account.
+        let may_have_worked =
+            |error: &Error| error.may_have_arrived() && *error != Error::Server(403);
+        if let Order::Join(entry) = order
+            && reply.as_ref().err().is_none_or(may_have_worked)
+        {
+            self.arenas.joined(entry.arena, &mut self.outbox, cx);
+        }
+        let outcome = match reply {
+            Ok(Reply::Challenge(challenge)) => {
+                self.our_challenge(&challenge, cx);
+                OrderOutcome::Challenged {
+                    id: challenge.id,
+                    rated: challenge.rated,
+                }
+            }
+            Ok(_) => OrderOutcome::Joined,
+            Err(error) => {
+                self.note_daily_cap(&error, cx);
+                OrderOutcome::Failed(error)
+            }
+        };
+        cx.act(LobbyAction::Answer(id, outcome));
+    }
+
+    fn note_daily_cap(&mut self, error: &Error, cx: &mut LobbyContext) {
+        if let Some(wait) = error.daily_cap() {
+            self.incoming
+                .reach_daily_cap(wait, &mut self.outbox, cx.now());
+            self.outgoing.reach_daily_cap(wait, cx);
+        }
+    }
+
+    fn obey(&mut self, controls: Controls, cx: &mut LobbyContext) {
+        match (self.controls.paused, controls.paused) {
+            _ if self.is_stopping() => {}
+            (false, true) => self.arenas.leave_all(&mut self.outbox, cx),
+            (true, false) => self.arenas.resume(),
+            _ => {}
+        }
+        self.controls = controls;
+        self.recheck_queue(cx);
+    }
+
+    fn recheck_queue(&mut self, cx: &LobbyContext) {
+        let (incoming, mut admission) = self.admission();
+        incoming.recheck_queue(&mut admission, cx);
+    }
+
+    fn stop(&mut self, cx: &mut LobbyContext) {
+        match self
+            .games_and_challenges()
+            .filter(|slot| slot.is_realtime())
+            .count()
+        {
+            0 => info!("stopping"),
+            games => info!("taking no new games, and stopping when the running ones ({games}) end"),
+        }
+        let mut shutdown = Shutdown::default();
+        if !self.has_replayed(&mut cx.alarm, cx.timings) {
+            shutdown.doubt(cx.now());
+        }
+        self.shutdown = Some(shutdown);
+        self.recheck_queue(cx);
+        self.arenas.leave_all(&mut self.outbox, cx);
+    }
+
+    /// For how long we have had no real-time game, if matchmaking may look for one.
+    fn idle_time(&self, cx: &mut LobbyContext) -> Option<Duration> {
+        let takes_games = !self.is_stopping() && !self.controls.paused;
+        let wanted = cx.settings.matchmaking.enabled
+            && takes_games
+            && self.has_replayed(&mut cx.alarm, cx.timings);
+        let load = wanted.then(|| self.occupancy().load())?;
+        (load.realtime == 0 && has_free_slot_for_bot(cx.settings, load))
+            .then(|| cx.now() - self.games.idle_since())
+    }
+
+    fn is_ours(&self, challenge: &Challenge) -> bool {
+        challenge.challenger_id() == Some(&self.account.id)
+    }
+
+    /// Whether a challenge has become a game, or its answer is on its way.
+    fn is_settled(&self, id: &ChallengeId) -> bool {
+        self.outbox.concerns(id) || self.games.knows(&id.game())
+    }
+
+    fn games_and_challenges(&self) -> impl Iterator<Item = &SlotHolder> {
+        (self.games.holders().chain(self.incoming.holders())).chain(self.outgoing.holders())
+    }
+
+    fn occupancy(&self) -> Occupancy {
+        Occupancy(
+            self.games_and_challenges()
+                .chain(self.outbox.holders())
+                .cloned()
+                .collect(),
+        )
+    }
+
+    fn admission(&mut self) -> (&mut IncomingChallenges, Admission<'_>) {
+        let admission = Admission {
+            me: &self.account.id,
+            occupancy: self.occupancy(),
+            outgoing: &self.outgoing,
+            rating: self.rating(),
+            stopping: self.is_stopping(),
+            controls: &self.controls,
+            outbox: &mut self.outbox,
+            levels: &mut self.levels,
+        };
+        (&mut self.incoming, admission)
+    }
+}

@@ -1,0 +1,117 @@
+//! What goes into the lobby's state machine, and what comes out.
+
+use std::time::Duration;
+
+use crate::game::{Ending, GameInput, GameUpdate};
+use crate::policy::controls::{Controls, Order, OrderId, OrderOutcome};
+use crate::policy::level::LevelChoices;
+use crate::policy::matchmaking::{MatchmakingState, Proposal};
+use dropmate_lichess::{
+    Account, ArenaId, Challenge, ChallengeId, Command, DeclineReason, Error, Event, GameId,
+    GameInfo, Player, Reply, Request, UserId,
+};
+
+#[derive(Debug)]
+pub(crate) enum LobbyInput {
+    /// The event stream is open, and about to replay games and challenges.
+    Connected,
+    Disconnected,
+    Event(Event),
+    /// A line of the event stream was unreadable.
+    EventLost,
+    Accepted(ChallengeId, Result<(), Error>),
+    /// The answer to the last [`LobbyRequest::Duty`].
+    DutyDone(Result<(), Error>),
+    GameList(Result<Vec<GameInfo>, Error>),
+    Account(Result<Account, Error>),
+    Bots(Result<Vec<Account>, Error>),
+    Users(Result<Vec<Player>, Error>),
+    Created(Result<Challenge, Error>),
+    /// The answer to [`LobbyAction::LoadArenas`].
+    Arenas(Vec<ArenaId>),
+    Update(GameId, GameUpdate),
+    TaskEnded(GameId, TaskExit),
+    /// What earlier runs saved. It comes once, and from a slow disk after other inputs.
+    Stored(MatchmakingState, LevelChoices),
+    Reloaded,
+    Controls(Controls),
+    Order(OrderId, Order),
+    /// The answer to [`LobbyRequest::Order`].
+    OrderSent(Result<Reply, Error>),
+    Stop,
+    Tick,
+}
+
+/// How a game's task ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum TaskExit {
+    /// The game is over, or can never be played.
+    Finished,
+    /// It is taken up again if the server still lists it.
+    Retryable,
+    Panicked,
+}
+
+impl From<&Ending> for TaskExit {
+    fn from(ending: &Ending) -> Self {
+        match ending {
+            Ending::Over { .. } | Ending::Unplayable => Self::Finished,
+            Ending::GivenUp | Ending::Forbidden(_) => Self::Retryable,
+        }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) enum LobbyAction {
+    Send(LobbyRequest),
+    StartGame(GameInfo),
+    ToGame(GameId, GameInput),
+    ReopenEvents,
+    SaveMatchmaking(MatchmakingState),
+    SaveLevels(LevelChoices),
+    LoadArenas,
+    RememberArena(ArenaId),
+    ForgetArena(ArenaId),
+    Answer(OrderId, OrderOutcome),
+    Exit,
+}
+
+/// A request that has its token from the budget. Each is answered by exactly one [`LobbyInput`].
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum LobbyRequest {
+    Accept(ChallengeId),
+    Duty(Duty),
+    GameList { timeout: Duration },
+    Account,
+    Bots,
+    Users(Vec<UserId>),
+    Create(Proposal),
+    Order(Order),
+}
+
+impl LobbyRequest {
+    pub fn to_request(&self) -> Request {
+        match self.clone() {
+            Self::Accept(id) => Request::Accept(id),
+            Self::Duty(Duty::Decline(id, reason)) => Request::Decline(id, reason),
+            Self::Duty(Duty::Cancel(id)) => Request::Cancel(id),
+            Self::Duty(Duty::Abort(id)) => Request::Command(id, Command::Abort),
+            Self::Duty(Duty::LeaveArena(id)) => Request::WithdrawArena(id),
+            Self::GameList { .. } => Request::Playing,
+            Self::Account => Request::Account,
+            Self::Bots => Request::OnlineBots,
+            Self::Users(ids) => Request::Users(ids),
+            Self::Create(offer) => Request::CreateChallenge(offer.user.clone(), offer.challenge()),
+            Self::Order(order) => order.into_request(),
+        }
+    }
+}
+
+/// An outbox entry: a request that is retried until the server answers it.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Duty {
+    Decline(ChallengeId, DeclineReason),
+    Cancel(ChallengeId),
+    Abort(GameId),
+    LeaveArena(ArenaId),
+}

@@ -1,0 +1,173 @@
+//! Outbox pattern: declines, cancels, aborts and arena withdrawals are sent one at a time, and
+//! retried with back-off until the server answers.
+
+use std::collections::VecDeque;
+use std::time::Instant;
+
+use tracing::{debug, warn};
+
+use super::context::LobbyContext;
+use super::messages::{Duty, LobbyRequest};
+use super::slots::SlotHolder;
+use crate::budget::Priority;
+use dropmate_lichess::{ChallengeId, Error, GameId, UserId};
+
+/// Load shedding: beyond this many, declines are dropped, which costs the challenger only a wait.
+const MAX_WAITING: usize = 1000;
+
+#[derive(Debug)]
+struct OutboxEntry {
+    duty: Duty,
+    /// A challenge that we have sent or accepted can become a game until its cancel or decline is
+    /// confirmed, so it keeps its slot.
+    slot: Option<SlotHolder>,
+}
+
+impl OutboxEntry {
+    /// A lost decline does no harm, unless we have accepted the challenge before.
+    fn is_urgent(&self) -> bool {
+        self.slot.is_some() || !matches!(self.duty, Duty::Decline(..))
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Outbox {
+    waiting: VecDeque<OutboxEntry>,
+    /// The duty in flight, unless it has become needless.
+    sent: Option<OutboxEntry>,
+    in_flight: bool,
+    /// Withdrawals that were refused, and when. The challenge may have become a game that we have
+    /// not heard of, so it keeps its slot until the list of our games has been read.
+    refused: Vec<(OutboxEntry, Instant)>,
+    retry_at: Instant,
+    failures: u32,
+}
+
+impl Outbox {
+    pub fn new(now: Instant) -> Self {
+        Self {
+            waiting: VecDeque::new(),
+            sent: None,
+            in_flight: false,
+            refused: Vec::new(),
+            retry_at: now,
+            failures: 0,
+        }
+    }
+
+    pub fn push(&mut self, duty: Duty) {
+        match duty {
+            _ if self.all().any(|owed| owed.duty == duty) => {}
+            Duty::Decline(..) if self.waiting.len() >= MAX_WAITING => {}
+            Duty::Decline(..) => self.waiting.push_back(OutboxEntry { duty, slot: None }),
+            _ => self.waiting.push_front(OutboxEntry { duty, slot: None }),
+        }
+    }
+
+    /// Cancels or declines a challenge that holds a slot.
+    pub fn withdraw(&mut self, duty: Duty, slot: SlotHolder) {
+        let slot = Some(slot);
+        self.waiting.push_front(OutboxEntry { duty, slot });
+    }
+
+    pub fn holders(&self) -> impl Iterator<Item = &SlotHolder> {
+        let refused = self.refused.iter().map(|(owed, _)| owed);
+        (self.all().chain(refused)).filter_map(|owed| owed.slot.as_ref())
+    }
+
+    /// Notes that the list of our games, asked for at this moment, has been read.
+    pub fn games_listed(&mut self, asked: Instant) {
+        self.refused.retain(|&(_, since)| asked < since);
+    }
+
+    /// Whether a slot is held until the list of our games has been read.
+    pub fn needs_list(&self) -> bool {
+        !self.refused.is_empty()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.all().next().is_none()
+    }
+
+    pub fn has_urgent(&self) -> bool {
+        self.all().any(OutboxEntry::is_urgent)
+    }
+
+    pub fn concerns(&self, id: &ChallengeId) -> bool {
+        self.all().any(|owed| challenge(&owed.duty) == Some(id))
+    }
+
+    /// Whether a challenge of ours to `user` can still become a game, although we have given it up.
+    pub fn is_cancelling(&self, user: &UserId) -> bool {
+        let refused = self.refused.iter().map(|(owed, _)| owed);
+        self.all().chain(refused).any(|owed| {
+            let opponent = owed.slot.as_ref().and_then(|slot| slot.opponent.as_ref());
+            matches!(owed.duty, Duty::Cancel(_)) && opponent == Some(user)
+        })
+    }
+
+    /// Drops a challenge's pending decline or cancel. Once it is a game, a cancel would abort it.
+    pub fn forget(&mut self, game: &GameId) {
+        let is_it = |owed: &OutboxEntry| challenge(&owed.duty).is_some_and(|id| id.game() == *game);
+        self.waiting.retain(|owed| !is_it(owed));
+        self.refused.retain(|(owed, _)| !is_it(owed));
+        self.sent.take_if(|owed| is_it(owed));
+    }
+
+    /// The server is back, so the back-off ends.
+    pub fn reconnected(&mut self, now: Instant) {
+        (self.retry_at, self.failures) = (now, 0);
+    }
+
+    /// Takes the reply to the request in flight. Returns its duty, unless that will be retried or
+    /// has been dropped.
+    pub fn answered(&mut self, result: Result<(), Error>, cx: &LobbyContext) -> Option<Duty> {
+        self.in_flight = false;
+        let owed = self.sent.take()?;
+        match (&result, &owed.duty) {
+            (Err(error @ (Error::Forbidden(_) | Error::Unauthorized(_))), Duty::LeaveArena(id)) => {
+                warn!("cannot withdraw from arena {id}: {error}");
+            }
+            (Err(error), duty) => debug!("{duty:?} failed: {error}"),
+            (Ok(()), _) => {}
+        }
+        if result.as_ref().is_err_and(Error::is_transient) {
+            let wait = cx.timings.command_retry * (1 << (self.failures / 4).min(3));
+            (self.retry_at, self.failures) = (cx.now() + wait, self.failures + 1);
+            self.waiting.push_back(owed);
+            return None;
+        }
+        self.failures = 0;
+        let duty = owed.duty.clone();
+        if result.is_err() && owed.slot.is_some() {
+            self.refused.push((owed, cx.now()));
+        }
+        Some(duty)
+    }
+
+    pub fn advance(&mut self, cx: &mut LobbyContext) {
+        if self.in_flight || self.waiting.is_empty() || !cx.due(self.retry_at) {
+            return;
+        }
+        let paid = self.waiting.iter().position(|owed| {
+            let priority = match owed.is_urgent() {
+                true => Priority::High,
+                false => Priority::Low,
+            };
+            cx.try_send(LobbyRequest::Duty(owed.duty.clone()), priority)
+        });
+        self.sent = paid.and_then(|index| self.waiting.remove(index));
+        self.in_flight = self.sent.is_some();
+    }
+
+    fn all(&self) -> impl Iterator<Item = &OutboxEntry> {
+        self.waiting.iter().chain(&self.sent)
+    }
+}
+
+fn challenge(duty: &Duty) -> Option<&ChallengeId> {
+    match duty {
+        Duty::Decline(id, _) | Duty::Cancel(id) => Some(id),
+        Duty::Abort(_) | Duty::LeaveArena(_) => None,
+    }
+}

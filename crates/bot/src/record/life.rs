@@ -1,0 +1,466 @@
+//! One game's whole life, from play to the archive.
+//!
+//! ```text
+//! Playing ──► AwaitingRating ──► Reported ──► (gone, once the archive has all of it)
+//!    │                              ▲
+//!    ▼                              │
+//! Unfinished ──► Found ──► CaughtUp ┘
+//!    ▲             ▲
+//! the journal   the list of games
+//! ```
+//!
+//! A record has one scoresheet, and knows which version of it the journal and the archive have. Each
+//! step writes whatever is behind. The journal holds the game until the archive has its last version
+//! and the server has nothing to add, so a kill at any point loses nothing.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tracing::{debug, info, warn};
+
+use super::report::{describe_rating, describe_result};
+use super::scoresheet::{GameResult, Scoresheet};
+use crate::budget::Priority;
+use crate::session::{Action, Caller, SessionContext, StoreCaller, StoreReply, StoreRequest};
+use dropmate_core::engine::Level;
+use dropmate_core::engine::turning_point::TurningPoint;
+use dropmate_core::rules::Color;
+use dropmate_lichess::{Error, ExportedGame, GameId, GameInfo, Request, UserId};
+
+/// How often the server is asked about a running game that nobody follows.
+const RUNNING_RECHECK: Duration = Duration::from_secs(15 * 60);
+
+/// The longest back-off after a failed export or write.
+pub(super) const MAX_RETRY: Duration = Duration::from_secs(5 * 60);
+
+#[derive(Debug)]
+enum Stage {
+    /// A game machine follows it.
+    Playing,
+    /// Nobody follows it and we have not seen its end, so the server's copy is fetched.
+    Unfinished,
+    /// The server's copy shows it over. The archive is asked whether it has the game.
+    Found {
+        export: Box<ExportedGame>,
+        is_recent: bool,
+    },
+    /// It is logged and counted once the archive has it.
+    CaughtUp { is_recent: bool },
+    /// We saw its end. The log waits for the rating changes, which only `gameFinish` has.
+    AwaitingRating { until: Instant },
+    /// Its result has been logged. The server's copy is fetched if a clock or a rating change is missing.
+    Reported { needs_export: bool },
+    /// There is nothing to keep.
+    Discarded,
+    /// It cannot be finished in this run. The next one finds it in the journal again.
+    SetAside,
+}
+
+/// What the disk is doing for a record. It does one thing at a time for each.
+#[derive(Debug)]
+enum DiskJob {
+    LookUp,
+    Journal,
+    Archive(Arc<Scoresheet>),
+}
+
+/// What a finished job means for all records.
+#[derive(Debug, PartialEq)]
+pub(super) enum DiskNews {
+    Journal(Option<String>),
+    Archive(Option<String>),
+    Nothing,
+}
+
+/// Exponential back-off.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Retry {
+    pub at: Instant,
+    pub failures: u32,
+}
+
+impl Retry {
+    pub fn at(moment: Instant) -> Self {
+        Self {
+            at: moment,
+            failures: 0,
+        }
+    }
+
+    /// Returns the wait.
+    pub fn failed(&mut self, cx: &SessionContext) -> Duration {
+        let wait = (cx.timings.game_retry_max * (1 << self.failures.min(16))).min(MAX_RETRY);
+        self.at = cx.now() + wait;
+        self.failures += 1;
+        wait
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Record {
+    id: GameId,
+    stage: Stage,
+    /// `None` before the game's first state, and if its journal file was damaged.
+    sheet: Option<Arc<Scoresheet>>,
+    is_in_journal: bool,
+    journaled: Option<Arc<Scoresheet>>,
+    archived: Option<Arc<Scoresheet>>,
+    /// With when it was asked for.
+    disk_job: Option<(DiskJob, Instant)>,
+    archive_retry: Retry,
+    export_retry: Retry,
+    /// Whether the book has yet to hear of the result.
+    owes_lesson: bool,
+    /// While advice is being looked for, whether the opponent would see it in the chat.
+    pub awaits_advice: Option<bool>,
+    /// Whether its rating change belongs to this run's results.
+    pub is_recent: bool,
+}
+
+impl Record {
+    pub fn new(id: GameId, now: Instant) -> Self {
+        Self {
+            id,
+            stage: Stage::Unfinished,
+            sheet: None,
+            is_in_journal: false,
+            journaled: None,
+            archived: None,
+            disk_job: None,
+            archive_retry: Retry::at(now),
+            export_retry: Retry::at(now),
+            owes_lesson: false,
+            awaits_advice: None,
+            is_recent: false,
+        }
+    }
+
+    pub fn sheet(&self) -> Option<&Arc<Scoresheet>> {
+        self.sheet.as_ref()
+    }
+
+    pub fn is_playing(&self) -> bool {
+        matches!(self.stage, Stage::Playing)
+    }
+
+    /// Whether the server's copy is on its way into the archive.
+    pub fn is_importing(&self) -> bool {
+        matches!(self.stage, Stage::Found { .. } | Stage::CaughtUp { .. })
+    }
+
+    /// Whether a stopping bot has nothing to wait for here.
+    pub fn is_idle(&self) -> bool {
+        self.disk_job.is_none()
+            && self.awaits_advice.is_none()
+            && !matches!(self.stage, Stage::AwaitingRating { .. })
+    }
+
+    /// Since when the archive has been at work on this game.
+    pub fn archiving_since(&self) -> Option<Instant> {
+        let (_, since) = self.disk_job.as_ref()?;
+        self.sheet.as_ref()?.result().map(|_| *since)
+    }
+
+    /// Whether its life is over.
+    pub fn is_done(&self) -> bool {
+        self.is_idle()
+            && match self.stage {
+                Stage::SetAside => true,
+                _ => !self.needs_journal() && !self.is_in_journal && !self.owes_lesson,
+            }
+    }
+
+    // Play.
+
+    pub fn start(&mut self) {
+        self.stage = Stage::Playing;
+    }
+
+    /// Takes the game's latest state. What we had noted before a restart is kept.
+    pub fn update(&mut self, mut sheet: Scoresheet) -> Arc<Scoresheet> {
+        if let Some(earlier) = &self.sheet {
+            sheet.fill_from(earlier);
+        }
+        self.sheet.take_if(|earlier| **earlier != sheet);
+        Arc::clone(self.sheet.get_or_insert_with(|| Arc::new(sheet)))
+    }
+
+    pub fn finish(&mut self, cx: &SessionContext) {
+        self.stage = Stage::AwaitingRating {
+            until: cx.now() + cx.timings.start_wait,
+        };
+        self.owes_lesson = true;
+        self.is_recent = true;
+    }
+
+    /// Its machine has ended without a result.
+    pub fn abandon(&mut self, now: Instant) {
+        self.export_retry = Retry::at(now);
+        self.stage = if self.sheet.is_some() || self.is_in_journal {
+            Stage::Unfinished
+        } else {
+            Stage::Discarded
+        };
+    }
+
+    /// Takes what an earlier run left in the journal. On a slow disk it comes after play has begun.
+    pub fn restore(&mut self, stored: Option<Scoresheet>) {
+        self.is_in_journal = true;
+        match (&mut self.sheet, stored) {
+            (Some(newer), Some(stored)) => Arc::make_mut(newer).fill_from(&stored),
+            (None, Some(stored)) => {
+                if stored.result().is_some() && !self.is_playing() {
+                    self.stage = Stage::Reported {
+                        needs_export: !stored.is_complete(),
+                    };
+                }
+                self.sheet = Some(Arc::new(stored));
+                self.journaled = self.sheet.clone();
+            }
+            (_, None) => {}
+        }
+    }
+
+    // What is added after the end.
+
+    /// Logs the result, once `finish` has the rating changes or they are overdue.
+    pub fn report_if_due(&mut self, finish: Option<&GameInfo>, cx: &mut SessionContext) {
+        let (Stage::AwaitingRating { until }, Some(sheet)) = (&self.stage, &mut self.sheet) else {
+            return;
+        };
+        if sheet.lacks_rating_diff() {
+            match finish {
+                Some(finish) => {
+                    let sheet = Arc::make_mut(sheet);
+                    let (ours, theirs) = match sheet.our_color {
+                        Color::White => (&mut sheet.white, &mut sheet.black),
+                        Color::Black => (&mut sheet.black, &mut sheet.white),
+                    };
+                    ours.rating_diff = finish.rating_diff;
+                    theirs.rating_diff = finish.opponent.rating_diff;
+                }
+                None if cx.due(*until) => {}
+                None => return,
+            }
+        }
+        info!(game = %self.id, "{}", describe_result(sheet));
+        let needs_export = cx.settings.archive_directory.is_some() && !sheet.is_complete();
+        self.stage = Stage::Reported { needs_export };
+    }
+
+    pub fn advise(&mut self, point: TurningPoint) {
+        if let Some(sheet) = &mut self.sheet {
+            Arc::make_mut(sheet).set_turning_point(point);
+        }
+    }
+
+    /// Returns whether the server's copy has just been asked for.
+    pub fn fetch_if_due(&self, cx: &mut SessionContext) -> bool {
+        let request = || Request::ExportGame(self.id.clone());
+        matches!(
+            self.stage,
+            Stage::Unfinished | Stage::Reported { needs_export: true }
+        ) && cx.due(self.export_retry.at)
+            && (cx.try_send(Caller::Record(self.id.clone()), request(), Priority::Low)).is_some()
+    }
+
+    pub fn exported(
+        &mut self,
+        reply: Result<Box<ExportedGame>, Error>,
+        me: &UserId,
+        cx: &SessionContext,
+    ) {
+        let export = match reply {
+            Ok(export) => Some(export),
+            // Lichess deletes aborted games after a while.
+            Err(Error::NotFound(_) | Error::Server(404) | Error::ServerText(404, _)) => None,
+            Err(error) => {
+                let seconds = self.export_retry.failed(cx).as_secs_f64();
+                return warn!(game = %self.id, "cannot fetch this game ({error}); trying again in {seconds:.1} s");
+            }
+        };
+        match (&self.stage, export) {
+            (Stage::Unfinished, Some(export)) if export.status.is_live() => {
+                self.export_retry = Retry::at(cx.now() + RUNNING_RECHECK);
+            }
+            (Stage::Unfinished, Some(export)) => self.found(export, true),
+            (Stage::Unfinished, None) => {
+                debug!(game = %self.id, "the server does not know this game");
+                self.stage = Stage::Discarded;
+            }
+            (Stage::Reported { .. }, export) => {
+                self.stage = Stage::Reported {
+                    needs_export: false,
+                };
+                export.inspect(|export| self.complete(export, me));
+            }
+            // It has been taken up again meanwhile.
+            _ => {}
+        }
+    }
+
+    /// `is_recent` is false for a game that may be years old, and so must not raise an alert.
+    pub fn found(&mut self, export: Box<ExportedGame>, is_recent: bool) {
+        self.stage = Stage::Found { export, is_recent };
+    }
+
+    fn complete(&mut self, export: &ExportedGame, me: &UserId) {
+        let Some(sheet) = &mut self.sheet else { return };
+        let lacked_rating_diff = sheet.lacks_rating_diff();
+        if let Ok(exported) = Scoresheet::from_export(export, me, Some(sheet)) {
+            Arc::make_mut(sheet).fill_from(&exported);
+        }
+        if let Some(rating) = describe_rating(sheet).filter(|_| lacked_rating_diff) {
+            info!(game = %self.id, "{rating}");
+            self.is_recent = true;
+        }
+    }
+
+    // The disk.
+
+    /// Gives the disk the next job, if there is one. The journal must have been read by now, since it
+    /// may know more of the game, such as a lower level.
+    pub fn write_if_due(&mut self, cx: &mut SessionContext) {
+        if let Some(sheet) = self
+            .sheet
+            .as_ref()
+            .filter(|_| std::mem::take(&mut self.owes_lesson))
+            && sheet.lowest_level == Level::FULL.get()
+        {
+            cx.act(Action::Learn(Arc::clone(sheet)));
+        }
+        if self.disk_job.is_some() {
+            return;
+        }
+        // The server can give its copy again, so a game that has only been fetched is not journaled.
+        let unjournaled = (self.sheet.clone()).filter(|_| {
+            self.needs_journal() && !self.is_importing() && !is_same(&self.sheet, &self.journaled)
+        });
+        let (job, request) = if let Some(sheet) = unjournaled {
+            self.is_in_journal = true;
+            self.journaled = Some(Arc::clone(&sheet));
+            (DiskJob::Journal, StoreRequest::SaveToJournal(sheet))
+        } else if let Stage::Found { export, .. } = &self.stage {
+            (
+                DiskJob::LookUp,
+                StoreRequest::IsArchived(self.id.clone(), export.started_at()),
+            )
+        } else if let Some(sheet) = self.unarchived().cloned() {
+            if !cx.due(self.archive_retry.at) {
+                return;
+            }
+            (
+                DiskJob::Archive(Arc::clone(&sheet)),
+                StoreRequest::Archive(sheet),
+            )
+        } else if self.is_in_journal && !self.needs_journal() {
+            self.is_in_journal = false;
+            (
+                DiskJob::Journal,
+                StoreRequest::RemoveFromJournal(self.id.clone()),
+            )
+        } else {
+            return;
+        };
+        self.disk_job = Some((job, cx.now()));
+        cx.store(StoreCaller::Record(self.id.clone()), request);
+    }
+
+    pub fn stored(
+        &mut self,
+        reply: Result<StoreReply, String>,
+        me: &UserId,
+        cx: &mut SessionContext,
+    ) -> DiskNews {
+        match (self.disk_job.take().map(|(job, _)| job), reply) {
+            (Some(DiskJob::Journal), reply) => return DiskNews::Journal(reply.err()),
+            (Some(DiskJob::LookUp), reply) => {
+                self.looked_up(matches!(reply, Ok(StoreReply::IsArchived(true))), me)
+            }
+            (Some(DiskJob::Archive(sheet)), Ok(_)) => {
+                self.archived_as(sheet, cx);
+                return DiskNews::Archive(None);
+            }
+            (Some(DiskJob::Archive(_)), Err(error)) => {
+                if self.archive_retry.failures == 0 {
+                    warn!(game = %self.id, "cannot archive the game for now: {error}");
+                }
+                self.archive_retry.failed(cx);
+                // The journal's write may have failed too.
+                self.journaled = None;
+                return DiskNews::Archive(Some(error));
+            }
+            (None, _) => {}
+        }
+        DiskNews::Nothing
+    }
+
+    /// The archive has taken another game, so it is worth trying at once.
+    pub fn retry_archive(&mut self, now: Instant) {
+        self.archive_retry.at = now;
+    }
+
+    pub fn set_aside(&mut self) {
+        self.stage = Stage::SetAside;
+    }
+
+    fn looked_up(&mut self, is_archived: bool, me: &UserId) {
+        let Stage::Found { export, is_recent } = &self.stage else {
+            return;
+        };
+        if is_archived {
+            self.stage = Stage::Discarded;
+            return;
+        }
+        self.stage = match Scoresheet::from_export(export, me, self.sheet.as_deref()) {
+            Ok(sheet) if sheet.result() == Some(GameResult::Aborted) => Stage::Discarded,
+            Ok(sheet) => {
+                self.sheet = Some(Arc::new(sheet));
+                Stage::CaughtUp {
+                    is_recent: *is_recent,
+                }
+            }
+            Err(reason) => {
+                warn!(game = %self.id, "cannot archive the server's copy of this game: {reason}");
+                Stage::SetAside
+            }
+        };
+    }
+
+    fn archived_as(&mut self, sheet: Arc<Scoresheet>, cx: &mut SessionContext) {
+        if let Stage::CaughtUp { is_recent } = self.stage {
+            info!(game = %self.id, "caught up: {}", describe_result(&sheet));
+            cx.counters.caught_up += 1;
+            if is_recent {
+                cx.counters.count_game(&sheet);
+            }
+            self.is_recent = is_recent;
+            self.stage = Stage::Reported {
+                needs_export: false,
+            };
+        }
+        self.archived = Some(sheet);
+    }
+
+    /// The scoresheet, if the archive should have it and has not. Aborted games are not kept.
+    fn unarchived(&self) -> Option<&Arc<Scoresheet>> {
+        let is_final = matches!(self.stage, Stage::CaughtUp { .. } | Stage::Reported { .. });
+        let is_behind = is_final && !is_same(&self.sheet, &self.archived);
+        (self.sheet.as_ref())
+            .filter(|sheet| is_behind && sheet.result() != Some(GameResult::Aborted))
+    }
+
+    /// The one rule for leaving the journal.
+    fn needs_journal(&self) -> bool {
+        match self.stage {
+            Stage::Discarded => false,
+            Stage::Reported { needs_export } => needs_export || self.unarchived().is_some(),
+            _ => true,
+        }
+    }
+}
+
+/// Whether two are the same version. A change makes a new `Arc` while a written version is held.
+fn is_same(one: &Option<Arc<Scoresheet>>, other: &Option<Arc<Scoresheet>>) -> bool {
+    one.as_ref().map(Arc::as_ptr) == other.as_ref().map(Arc::as_ptr)
+}

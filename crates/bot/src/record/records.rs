@@ -1,0 +1,226 @@
+//! All games that are on their way to the archive, and what they share: the state of the disk, one
+//! export at a time, and the `gameFinish` events that came early.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use tracing::{info, warn};
+
+use super::life::{DiskNews, Record};
+use super::scoresheet::{GameResult, Scoresheet};
+use super::shown::ShownGames;
+use crate::game::FinishedGame;
+use crate::session::{Action, SessionContext, StoreReply};
+use crate::view::GameView;
+use dropmate_core::engine::turning_point::TurningPoint;
+use dropmate_lichess::{Error, ExportedGame, GameId, GameInfo, UserId};
+
+/// How many `gameFinish` events are kept for games whose own streams have yet to end.
+const MAX_FINISHES: usize = 64;
+
+/// While the archive cannot be written, games beyond this many are left to the journal.
+const MAX_RECORDS: usize = 500;
+
+/// More games than this get no advice, since it would come after their players have left.
+const MAX_AWAITING_ADVICE: usize = 4;
+
+/// The archive counts as failing while a write has taken this long.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Debug, Default)]
+pub(crate) struct Records {
+    records: BTreeMap<GameId, Record>,
+    shown: ShownGames,
+    finishes: VecDeque<GameInfo>,
+    /// Known from the first step after login on.
+    me: Option<UserId>,
+    has_journal: bool,
+    is_fetching: bool,
+    is_journal_failing: bool,
+    archive_error: Option<String>,
+    /// The rating change of the rated game that ended last. Catch-up brings games in any order.
+    last_rated: Option<(Option<SystemTime>, i32)>,
+}
+
+impl Records {
+    pub fn shown(&self) -> &ShownGames {
+        &self.shown
+    }
+
+    pub fn archive_error(&self) -> Option<&str> {
+        self.archive_error.as_deref()
+    }
+
+    pub fn last_rating_diff(&self) -> Option<i32> {
+        self.last_rated.map(|(_, diff)| diff)
+    }
+
+    pub fn has_journal(&self) -> bool {
+        self.has_journal
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.records.values().all(Record::is_idle) && (self.has_journal || self.records.is_empty())
+    }
+
+    pub(super) fn is_importing(&self) -> bool {
+        self.records.values().any(Record::is_importing)
+    }
+
+    /// A machine begins to follow a game. Returns what we had noted of it.
+    pub fn started(&mut self, id: &GameId, cx: &SessionContext) -> Option<Arc<Scoresheet>> {
+        let record = self.entry(id, cx);
+        record.start();
+        record.sheet().cloned()
+    }
+
+    pub fn played(&mut self, view: GameView) {
+        if let Some(record) = self.records.get_mut(&view.id) {
+            let sheet = record.update(Arc::unwrap_or_clone(view.sheet));
+            self.shown.show(GameView { sheet, ..view });
+        }
+    }
+
+    pub fn finished(&mut self, game: FinishedGame, cx: &mut SessionContext) {
+        let advising = self
+            .records
+            .values()
+            .filter(|record| record.awaits_advice.is_some());
+        let has_room = advising.count() < MAX_AWAITING_ADVICE;
+        let mut sheet = Arc::unwrap_or_clone(game.view.sheet);
+        sheet.ended_at = Some(cx.wall_clock);
+        let record = self.entry(&sheet.id, cx);
+        let sheet = record.update(sheet);
+        record.finish(cx);
+        cx.counters.count_game(&sheet);
+        let has_won = sheet.result() == Some(GameResult::Won);
+        if game.against_person && has_won && cx.settings.chat.turning_point && has_room {
+            record.awaits_advice = Some(!game.in_arena);
+            cx.act(Action::FindAdvice(Arc::clone(&sheet)));
+        }
+        self.shown.finish(GameView { sheet, ..game.view });
+    }
+
+    pub fn abandoned(&mut self, id: &GameId, cx: &SessionContext) {
+        self.shown.remove(id);
+        self.entry(id, cx).abandon(cx.now());
+    }
+
+    /// Takes the journal of earlier runs. Returns what it knows of the games that are being played.
+    pub fn restore(
+        &mut self,
+        reply: Result<StoreReply, String>,
+        cx: &SessionContext,
+    ) -> Vec<Arc<Scoresheet>> {
+        self.has_journal = true;
+        let mut resumed = Vec::new();
+        if let Ok(StoreReply::Journal(entries)) = reply {
+            for (id, stored) in entries {
+                let record = self.entry(&id, cx);
+                resumed.extend(stored.clone().filter(|_| record.is_playing()).map(Arc::new));
+                record.restore(stored);
+            }
+        }
+        resumed
+    }
+
+    pub fn finish_announced(&mut self, game: &GameInfo) {
+        self.finishes.truncate(MAX_FINISHES - 1);
+        self.finishes.push_front(game.clone());
+    }
+
+    /// Returns the line to say to the opponent.
+    pub fn advised(&mut self, id: &GameId, point: Option<TurningPoint>) -> Option<String> {
+        let record = self.records.get_mut(id)?;
+        let sees_chat = record.awaits_advice.take()?;
+        record.advise(point?);
+        point?.describe(&record.sheet()?.game).filter(|_| sees_chat)
+    }
+
+    /// Takes a finished game from the list of games, unless it is on its way already.
+    pub(super) fn found(&mut self, export: ExportedGame, is_recent: bool, cx: &mut SessionContext) {
+        if !self.records.contains_key(&export.id) {
+            let record = self.entry(&export.id, cx);
+            record.found(Box::new(export), is_recent);
+            record.write_if_due(cx);
+        }
+    }
+
+    pub fn exported(
+        &mut self,
+        id: &GameId,
+        reply: Result<Box<ExportedGame>, Error>,
+        cx: &SessionContext,
+    ) {
+        self.is_fetching = false;
+        if let (Some(record), Some(me)) = (self.records.get_mut(id), &self.me) {
+            record.exported(reply, me, cx);
+        }
+    }
+
+    pub fn stored(
+        &mut self,
+        id: &GameId,
+        reply: Result<StoreReply, String>,
+        cx: &mut SessionContext,
+    ) {
+        let is_full = self.records.len() > MAX_RECORDS;
+        let (Some(record), Some(me)) = (self.records.get_mut(id), &self.me) else {
+            return;
+        };
+        match record.stored(reply, me, cx) {
+            DiskNews::Journal(error) => {
+                let was_failing = std::mem::replace(&mut self.is_journal_failing, error.is_some());
+                if let Some(error) = error.filter(|_| !was_failing) {
+                    warn!("a restart would lose the evaluations of running games: {error}");
+                }
+            }
+            DiskNews::Archive(Some(error)) => {
+                cx.counters.archive_failures += 1;
+                self.archive_error = Some(error);
+                if is_full && !record.is_importing() {
+                    record.set_aside();
+                }
+            }
+            DiskNews::Archive(None) if self.archive_error.take().is_some() => {
+                info!("the archive can be written again");
+                (self.records.values_mut()).for_each(|record| record.retry_archive(cx.now()));
+            }
+            DiskNews::Archive(None) | DiskNews::Nothing => {}
+        }
+    }
+
+    pub fn advance(&mut self, me: &UserId, may_fetch: bool, cx: &mut SessionContext) {
+        self.me.get_or_insert_with(|| me.clone());
+        for (id, record) in &mut self.records {
+            if !record.is_playing() {
+                record.report_if_due(self.finishes.iter().find(|finish| finish.id == *id), cx);
+            }
+            if self.has_journal {
+                record.write_if_due(cx);
+                self.is_fetching = self.is_fetching || (may_fetch && record.fetch_if_due(cx));
+            }
+            if (record.archiving_since()).is_some_and(|since| cx.due(since + WRITE_TIMEOUT)) {
+                (self.archive_error).get_or_insert_with(|| "the disk does not answer".to_owned());
+            }
+            let Some(sheet) = record.sheet() else {
+                continue;
+            };
+            self.shown.refresh(sheet);
+            if let Some(diff) = sheet.player(sheet.our_color).rating_diff
+                && record.is_recent
+                && self
+                    .last_rated
+                    .is_none_or(|(ended_at, _)| ended_at <= sheet.ended_at)
+            {
+                self.last_rated = Some((sheet.ended_at, diff));
+            }
+        }
+        self.records.retain(|_, record| !record.is_done());
+    }
+
+    fn entry(&mut self, id: &GameId, cx: &SessionContext) -> &mut Record {
+        (self.records.entry(id.clone())).or_insert_with(|| Record::new(id.clone(), cx.now()))
+    }
+}

@@ -1,0 +1,84 @@
+//! What a game asks of the search pool, and what it hears back.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use dropmate_core::engine::book::{Book, Variety};
+use dropmate_core::engine::time::TimeLimits;
+use dropmate_core::engine::{Level, Limits, Report};
+use dropmate_core::rules::Game;
+
+/// A search to run. Time spent waiting for a thread comes off the limits of a move.
+#[derive(Clone, Debug)]
+pub struct SearchRequest {
+    pub game: Arc<Game>,
+    pub urgency: Urgency,
+    pub time: TimeLimits,
+    /// Ends the search at this depth, whatever time is left.
+    pub depth: Option<u32>,
+    pub level: Level,
+    /// `None` leaves the book out.
+    pub book: Option<Variety>,
+    /// For the level's errors and the choice among book moves.
+    pub seed: u64,
+}
+
+impl SearchRequest {
+    pub fn limits(&self, book: &Arc<Book>) -> Limits {
+        // Equal soft and hard limits mean a fixed move time, which is used in full.
+        let mut limits = if self.time.soft < self.time.hard || self.urgency == Urgency::Ponder {
+            Limits::default().time_limits(self.time)
+        } else {
+            Limits::default().move_time(self.time.hard)
+        };
+        limits = limits.level(self.level, self.seed);
+        if let Some(depth) = self.depth {
+            limits = limits.depth(depth);
+        }
+        if let Some(variety) = self.book {
+            limits = limits.book_from(Arc::clone(book), variety, self.seed);
+        }
+        limits
+    }
+}
+
+/// The session numbers the searches of games, and the driver those of analyses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum SearchId {
+    Game(u64),
+    Analysis(u64),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SearchFailure {
+    Panicked,
+    NoThread,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Urgency {
+    /// A clock is running, and the search should begin by then.
+    Move {
+        start_by: Instant,
+    },
+    /// Runs when no real-time move needs the thread, but counts as one from `urgent_from`.
+    Correspondence {
+        urgent_from: Instant,
+    },
+    /// Advice or a review, which somebody waits for.
+    Analysis,
+    Ponder,
+    /// Runs only while nothing else does.
+    Study,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum SearchEvent {
+    /// A depth is complete.
+    Progress(Report),
+    Done(Report),
+    /// It had to make way for another search, perhaps before it began.
+    Preempted(Option<Report>),
+    /// It panicked, or got no thread from the system.
+    Failed,
+}

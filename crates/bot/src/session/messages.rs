@@ -1,0 +1,128 @@
+//! What goes into a [`Session`](super::Session), and what comes out.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant, SystemTime};
+
+use crate::error::BotError;
+use crate::policy::controls::{Controls, Order, OrderId, OrderOutcome};
+use crate::policy::level::LevelChoices;
+use crate::policy::matchmaking::MatchmakingState;
+use crate::record::Scoresheet;
+use crate::search::{SearchFailure, SearchId, SearchRequest, Urgency};
+use dropmate_core::engine::Report;
+use dropmate_core::engine::turning_point::TurningPoint;
+use dropmate_lichess::{ArenaId, Error, GameId, Reply, Request, StreamItem, UserId};
+use dropmate_settings::Settings;
+
+/// Ties a reply to its request, to the server or to the disk, and a line to its stream.
+pub type CallId = u64;
+
+/// The present by both clocks.
+#[derive(Clone, Copy, Debug)]
+pub struct Now {
+    pub instant: Instant,
+    /// The time of day, by the server where the machine's clock is wrong.
+    pub wall_clock: SystemTime,
+}
+
+#[derive(Debug)]
+pub enum Input {
+    /// The deadline of `poll_timeout` has come.
+    Tick,
+    /// The one answer to an [`Action::Send`].
+    Reply(CallId, Result<Reply, Error>),
+    Stream(CallId, StreamItem),
+    /// The one answer to an [`Action::Store`]. An error is a message for the operator.
+    Stored(CallId, Result<StoreReply, String>),
+    /// The account that the token belonged to in an earlier run. It is shown until login.
+    KnownAccount(UserId),
+    /// The learnt book is in use, if there is one.
+    BookRead,
+    /// A depth is complete.
+    SearchProgress(SearchId, Report),
+    /// The one answer to an [`Action::StartSearch`].
+    SearchEnded(SearchId, Result<Report, SearchFailure>),
+    /// Why no search thread can be started, or `None` once one can.
+    SearchThreads(Option<String>),
+    /// An analysis, which has a thread and an engine of its own, asks for its turn on a core.
+    CoreWanted(SearchId, Urgency),
+    /// That analysis has finished its search, or no longer waits.
+    CoreReturned(SearchId),
+    /// The one answer to an [`Action::FindAdvice`].
+    Advice(GameId, Option<TurningPoint>),
+    /// What the control folder holds, changed or not.
+    Controls(Controls),
+    /// That folder cannot be read. What was last read stays in force.
+    ControlsUnreadable,
+    Order(OrderId, Order),
+    Reload(Arc<Settings>),
+    /// Take no new games, and exit once the real-time ones are over.
+    Stop,
+}
+
+#[derive(Debug)]
+pub enum Action {
+    /// The request has been paid for from the budget. For a stream, `timeout` covers only its head.
+    Send {
+        call: CallId,
+        request: Request,
+        timeout: Duration,
+    },
+    /// Abandons a request or closes a stream. Whatever still comes for it is ignored.
+    Close(CallId),
+    /// The disk must take these in order.
+    Store(CallId, StoreRequest),
+    StartSearch {
+        id: SearchId,
+        threads: usize,
+        request: SearchRequest,
+    },
+    /// The analysis that asked may search on one core, until it is stopped.
+    GrantCore(SearchId),
+    StopSearch(SearchId),
+    /// The opponent has played the move that this search was pondering on.
+    PonderHit(SearchId),
+    /// Looks for the move at which the opponent lost this game.
+    FindAdvice(Arc<Scoresheet>),
+    /// A game that was played at full strength throughout is over, and the book may learn from it.
+    Learn(Arc<Scoresheet>),
+    /// The one answer to an [`Input::Order`].
+    Answer(OrderId, OrderOutcome),
+    /// The session is over, and is not to be used again.
+    Exit(Result<(), BotError>),
+}
+
+/// A job for the disk. Where the settings keep no such file, it does nothing and succeeds.
+#[derive(Clone, Debug)]
+pub enum StoreRequest {
+    /// Finds the account's folder. Adopting what a release stored there may take long.
+    Open(UserId),
+    /// Succeeds once no other bot can use that folder.
+    Lock,
+    LoadState,
+    SaveMatchmaking(MatchmakingState),
+    SaveLevels(LevelChoices),
+    LoadArenas,
+    /// Whether the arena is among those to withdraw from.
+    SetArena(ArenaId, bool),
+    LoadJournal,
+    SaveToJournal(Arc<Scoresheet>),
+    RemoveFromJournal(GameId),
+    Archive(Arc<Scoresheet>),
+    /// Whether the archive has the game that began at this time.
+    IsArchived(GameId, SystemTime),
+    /// The catch-up's mark. If there is neither one nor an archived game, it becomes this.
+    LoadMark(u64),
+    SaveMark(u64),
+}
+
+#[derive(Clone, Debug)]
+pub enum StoreReply {
+    Done,
+    State(MatchmakingState, LevelChoices),
+    Arenas(Vec<ArenaId>),
+    /// `None` stands for a file that is damaged.
+    Journal(Vec<(GameId, Option<Scoresheet>)>),
+    IsArchived(bool),
+    Mark(u64),
+}

@@ -1,0 +1,141 @@
+//! Reading the state files, and saving each change until the disk has taken it.
+
+use std::collections::VecDeque;
+use std::mem::discriminant;
+use std::time::{Duration, Instant};
+
+use tracing::warn;
+
+use super::context::{SessionContext, StoreCaller};
+use super::messages::{StoreReply, StoreRequest};
+use crate::lobby::LobbyInput;
+use dropmate_lichess::ArenaId;
+
+const RETRY: Duration = Duration::from_secs(5);
+
+/// A disk that does not answer must not keep us from stopping, though an arena that is not left
+/// costs forfeits.
+const ARENAS_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Default)]
+pub(super) struct StateFiles {
+    /// When to try to read the state; `None` while that is under way, and once it is done.
+    load_at: Option<Instant>,
+    is_loaded: bool,
+    /// Write coalescing: at most one for each file, which has its latest content.
+    waiting: VecDeque<StoreRequest>,
+    saving: Option<StoreRequest>,
+    retry_at: Option<Instant>,
+    /// So that a broken disk costs one warning, and not one for each attempt.
+    is_failing: bool,
+    arenas_deadline: Option<Instant>,
+}
+
+impl StateFiles {
+    pub fn load(&mut self, cx: &mut SessionContext) {
+        cx.store(StoreCaller::LoadState, StoreRequest::LoadState);
+    }
+
+    pub fn is_loaded(&self) -> bool {
+        self.is_loaded
+    }
+
+    /// Whether every change that can be saved for now has been.
+    pub fn is_idle(&self) -> bool {
+        self.saving.is_none()
+    }
+
+    pub fn loaded(
+        &mut self,
+        reply: Result<StoreReply, String>,
+        cx: &SessionContext,
+    ) -> Option<LobbyInput> {
+        if let Ok(StoreReply::State(matchmaking, levels)) = reply {
+            self.is_loaded = true;
+            self.is_failing = false;
+            return Some(LobbyInput::Stored(matchmaking, levels));
+        }
+        self.failed("read", &reply.err().unwrap_or_default());
+        self.load_at = Some(cx.now() + RETRY);
+        None
+    }
+
+    pub fn save(&mut self, request: StoreRequest, cx: &mut SessionContext) {
+        // Until the state has been read, saving would overwrite it. The lobby saves again then.
+        let overwrites = matches!(
+            request,
+            StoreRequest::SaveMatchmaking(_) | StoreRequest::SaveLevels(_)
+        );
+        if self.is_loaded || !overwrites {
+            self.waiting.retain(|older| !is_same_file(older, &request));
+            self.waiting.push_back(request);
+            self.retry_at = None;
+            self.advance_saves(cx);
+        }
+    }
+
+    pub fn saved(&mut self, error: Option<String>, cx: &SessionContext) {
+        let Some((request, error)) = self.saving.take().zip(error) else {
+            self.is_failing &= !self.waiting.is_empty();
+            return;
+        };
+        self.failed("save", &error);
+        self.retry_at = Some(cx.now() + RETRY);
+        if !self
+            .waiting
+            .iter()
+            .any(|newer| is_same_file(newer, &request))
+        {
+            self.waiting.push_back(request);
+        }
+    }
+
+    pub fn load_arenas(&mut self, cx: &mut SessionContext) {
+        self.arenas_deadline = Some(cx.now() + ARENAS_TIMEOUT);
+        cx.store(StoreCaller::LoadArenas, StoreRequest::LoadArenas);
+    }
+
+    pub fn arenas_loaded(&mut self, reply: Result<StoreReply, String>) -> Vec<ArenaId> {
+        self.arenas_deadline = None;
+        match reply {
+            Ok(StoreReply::Arenas(arenas)) => arenas,
+            failure => {
+                let cause = failure.err().unwrap_or_default();
+                warn!("an arena that was joined may go on pairing us: {cause}");
+                Vec::new()
+            }
+        }
+    }
+
+    /// Returns an empty list of arenas once the real one is overdue.
+    pub fn advance(&mut self, cx: &mut SessionContext) -> Option<Vec<ArenaId>> {
+        if self.load_at.take_if(|at| cx.due(*at)).is_some() {
+            self.load(cx);
+        }
+        self.advance_saves(cx);
+        let is_overdue = self.arenas_deadline.is_some_and(|at| cx.due(at));
+        is_overdue.then(|| self.arenas_loaded(Err("the disk does not answer".to_owned())))
+    }
+
+    fn advance_saves(&mut self, cx: &mut SessionContext) {
+        if self.saving.is_none() && self.retry_at.is_none_or(|at| cx.due(at)) {
+            self.saving = self.waiting.pop_front();
+            if let Some(request) = self.saving.clone() {
+                cx.store(StoreCaller::SaveState, request);
+            }
+        }
+    }
+
+    fn failed(&mut self, verb: &str, error: &str) {
+        if !std::mem::replace(&mut self.is_failing, true) {
+            warn!("cannot {verb} the state for now: {error}");
+        }
+    }
+}
+
+fn is_same_file(one: &StoreRequest, other: &StoreRequest) -> bool {
+    match (one, other) {
+        (StoreRequest::SetArena(one, _), StoreRequest::SetArena(other, _)) => one == other,
+        _ => discriminant(one) == discriminant(other),
+    }
+}

@@ -1,0 +1,110 @@
+//! The event queue of the discrete-event simulation, and its virtual clock.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use super::wire::{CallId, WireLine, WireReply, WireRequest};
+use dropmate_lichess::{ChallengeId, DeclineReason, Error, GameId};
+
+#[derive(Debug)]
+pub(super) enum Scheduled {
+    Bot(BotEvent),
+    Server(ServerEvent),
+    Disturbance,
+}
+
+#[derive(Debug)]
+pub(super) enum BotEvent {
+    /// A reply or a time-out. The first one for a call counts.
+    Reply(CallId, Result<WireReply, Error>),
+    Line(CallId, WireLine),
+    /// The search with this serial number has ended.
+    SearchEnded(GameId, u64),
+}
+
+#[derive(Debug)]
+pub(super) enum ServerEvent {
+    Request(CallId, WireRequest),
+    /// A new game stream's `gameFull` has been built.
+    SnapshotReady(GameId, CallId),
+    /// The opponent moves, if the game is still at this ply.
+    OpponentMoves(GameId, usize),
+    /// The same for a line of `opponentGone` with these seconds.
+    OpponentGone(GameId, usize, u32),
+    FlagCheck(GameId),
+    KeepAlive,
+    /// Somebody wants a game.
+    Visitor,
+    Challenge(ChallengeStep),
+}
+
+/// What another player does about a challenge.
+#[derive(Debug)]
+pub(super) enum ChallengeStep {
+    Accept(ChallengeId),
+    Decline(ChallengeId, DeclineReason),
+    Withdraw(ChallengeId),
+    /// Its sender sends another in its place.
+    Repeat(ChallengeId),
+    /// Its recipient, who has not seen it yet, challenges us.
+    Cross(ChallengeId, String),
+    /// By now the two crossed challenges have been settled.
+    AuditCrossing(ChallengeId),
+}
+
+pub(super) struct Agenda {
+    pub now: Instant,
+    pub rng: fastrand::Rng,
+    events: BTreeMap<(Instant, u64), Scheduled>,
+    scheduled: u64,
+}
+
+impl Agenda {
+    pub fn new(seed: u64) -> Self {
+        Self {
+            now: Instant::now(),
+            rng: fastrand::Rng::with_seed(seed),
+            events: BTreeMap::new(),
+            scheduled: 0,
+        }
+    }
+
+    pub fn at(&mut self, moment: Instant, event: Scheduled) {
+        self.scheduled += 1;
+        self.events.insert((moment, self.scheduled), event);
+    }
+
+    pub fn for_bot(&mut self, delay: Duration, event: BotEvent) {
+        self.at(self.now + delay, Scheduled::Bot(event));
+    }
+
+    pub fn for_server(&mut self, delay: Duration, event: ServerEvent) {
+        self.at(self.now + delay, Scheduled::Server(event));
+    }
+
+    /// Advances to the next event, or to `wake` if that comes first.
+    pub fn next(&mut self, wake: Instant) -> Option<Scheduled> {
+        let first = self
+            .events
+            .first_entry()
+            .filter(|first| first.key().0 <= wake);
+        self.now = self
+            .now
+            .max(first.as_ref().map_or(wake, |first| first.key().0));
+        first.map(|first| first.remove())
+    }
+
+    pub fn chance(&mut self, probability: f64) -> bool {
+        self.rng.f64() < probability
+    }
+
+    /// A uniformly random time.
+    pub fn seconds(&mut self, least: f64, most: f64) -> Duration {
+        Duration::from_secs_f64(least + (most - least) * self.rng.f64())
+    }
+
+    /// A random time whose logarithm is uniform.
+    pub fn log_seconds(&mut self, least: f64, most: f64) -> Duration {
+        Duration::from_secs_f64(least * (most / least).powf(self.rng.f64()))
+    }
+}

@@ -1,0 +1,355 @@
+//! The server: its proxy's limit, the event stream, challenges, an arena and the games.
+
+mod challenges;
+mod correspondence;
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use serde_json::{from_value, json};
+
+use self::challenges::{Crossing, OpenChallenge};
+use self::correspondence::IdleGame;
+use super::agenda::ServerEvent;
+use super::game_model::{Environment, GameModel, refused};
+use super::oracle::{Calm, Disturbance};
+use super::scenario::{GameSource, Scenario, draw_clock};
+use super::tally::Violation;
+use super::wire::{CallId, WireLine, WireReply, WireRequest};
+use crate::lobby::{Duty, LobbyRequest};
+use dropmate_lichess::TokenBucket;
+use dropmate_lichess::{ChallengeId, Error, Event, GameId};
+
+pub(super) const ARENA: &str = "arena001";
+const GAMES_A_RUN: u64 = 25;
+const LONGEST_LIST: usize = 50;
+const KEEP_ALIVE: Duration = Duration::from_secs(7);
+
+/// The front proxy: 3 requests a second, and a burst of 20.
+const PROXY: (u32, Duration) = (20, Duration::from_nanos(333_333_334));
+
+pub(super) struct ServerModel {
+    source: GameSource,
+    concurrency: usize,
+    visitor_interval: Duration,
+    proxy: TokenBucket,
+    /// Until then, new game streams get a 429.
+    pub refuses_streams_until: Instant,
+    pub events: Option<CallId>,
+    challenges: BTreeMap<ChallengeId, OpenChallenge>,
+    /// Challenges that a newer one has replaced, and when.
+    replaced: BTreeMap<ChallengeId, (Instant, Calm)>,
+    crossings: Vec<Crossing>,
+    idle: BTreeMap<GameId, IdleGame>,
+    /// Real-time games whose first stream has not been asked for, and when they started.
+    unopened: BTreeMap<GameId, (Instant, Calm)>,
+    live: BTreeMap<GameId, GameModel>,
+    finished: BTreeMap<GameId, GameModel>,
+    in_arena: bool,
+    ids: u32,
+    /// The disturbance that is going on, for games that start during it, and its end.
+    disturbance: Option<(Disturbance, Instant)>,
+    /// When the last game of the run has started, visitors stop coming.
+    pub is_closing: bool,
+}
+
+impl ServerModel {
+    pub fn new(scenario: &Scenario, env: &mut Environment) -> Self {
+        env.agenda.for_server(KEEP_ALIVE, ServerEvent::KeepAlive);
+        env.agenda.for_server(KEEP_ALIVE, ServerEvent::Visitor);
+        Self {
+            source: scenario.source,
+            concurrency: scenario.settings.challenge.concurrency,
+            visitor_interval: scenario.visitor_interval,
+            proxy: TokenBucket::new(PROXY.0, PROXY.1, env.agenda.now),
+            refuses_streams_until: env.agenda.now,
+            events: None,
+            challenges: BTreeMap::new(),
+            replaced: BTreeMap::new(),
+            crossings: Vec::new(),
+            idle: (0..scenario.correspondence_games)
+                .map(IdleGame::new)
+                .map(|game| (game.info.id.clone(), game))
+                .collect(),
+            unopened: BTreeMap::new(),
+            live: BTreeMap::new(),
+            finished: BTreeMap::new(),
+            in_arena: scenario.source == GameSource::Arena,
+            ids: 0,
+            disturbance: None,
+            is_closing: false,
+        }
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.live.is_empty() && self.challenges.values().all(|open| !open.is_known)
+    }
+
+    /// What the bot has left open, in words.
+    pub fn left_over(&self) -> Vec<String> {
+        let challenges = self.challenges.iter().filter(|(_, open)| open.is_known);
+        (challenges.map(|(id, _)| format!("challenge {id}")))
+            .chain(self.live.keys().map(|id| format!("game {id}")))
+            .chain(self.in_arena.then(|| "the arena".to_owned()))
+            .collect()
+    }
+
+    pub fn game_streams(&self) -> Vec<CallId> {
+        let idle = self.idle.values().map(|game| game.stream);
+        (self.live.values().map(|game| game.stream).chain(idle))
+            .flatten()
+            .collect()
+    }
+
+    pub fn disturb(&mut self, what: Disturbance, env: &Environment) {
+        let now = env.agenda.now;
+        self.disturbance = Some((what, now + what.lasts));
+        (self.live.values_mut()).for_each(|game| game.disturb(what, env.link.round_trip(now), now));
+    }
+
+    pub fn handle(&mut self, event: ServerEvent, env: &mut Environment) {
+        match event {
+            ServerEvent::Request(call, request) => self.request(call, request, env),
+            ServerEvent::SnapshotReady(id, call) => self.game(&id).snapshot_ready(call, env),
+            ServerEvent::OpponentMoves(id, ply) => self.game(&id).opponent_moves(ply, env),
+            ServerEvent::OpponentGone(id, ply, seconds) => {
+                self.game(&id).opponent_gone(ply, seconds, env)
+            }
+            ServerEvent::FlagCheck(id) => self.game(&id).check_flag(env),
+            ServerEvent::KeepAlive => {
+                for stream in self.game_streams().into_iter().chain(self.events) {
+                    env.link.line(stream, WireLine::KeepAlive, env.agenda);
+                }
+                env.agenda.for_server(KEEP_ALIVE, ServerEvent::KeepAlive);
+            }
+            ServerEvent::Visitor => self.visitor(env),
+            ServerEvent::Challenge(step) => self.challenge_step(step, env),
+        }
+        while let Some(id) =
+            (self.live.iter().find(|(_, game)| !game.is_live())).map(|(id, _)| id.clone())
+        {
+            let game = self.live.remove(&id).expect("it was just found");
+            self.announce(
+                Event::GameFinish {
+                    game: game.info.clone(),
+                },
+                env,
+            );
+            self.finished.insert(id, game);
+        }
+    }
+
+    fn request(&mut self, call: CallId, request: WireRequest, env: &mut Environment) {
+        let now = env.agenda.now;
+        if env.link.outage(now).is_some() {
+            return;
+        }
+        let admitted = self.proxy.take(now);
+        let is_bunched = env.link.is_unsteady(now);
+        match &request {
+            WireRequest::OpenGame(id) if !self.idle.contains_key(id) => {
+                self.unopened.remove(id);
+                self.game(id).audit_reopening(env)
+            }
+            WireRequest::Move(id, ..) | WireRequest::Command(id, _) | WireRequest::Chat(id)
+                if !self.idle.contains_key(id) =>
+            {
+                self.game(id).audit_first_request(env)
+            }
+            _ => {}
+        }
+        (env.tally).check(admitted || is_bunched, Violation::RateLimited, || {
+            format!("{request:?}")
+        });
+        let reply = match request {
+            _ if !admitted => Err(rate_limited()),
+            WireRequest::OpenGame(id) if self.idle.contains_key(&id) => {
+                self.audit_idle_stream(env);
+                if now >= self.refuses_streams_until
+                    && let Some(game) = self.idle.get_mut(&id)
+                {
+                    return game.open_stream(call, env);
+                }
+                Err(rate_limited())
+            }
+            WireRequest::OpenGame(id) if now < self.refuses_streams_until => {
+                let (lasts, round_trip) =
+                    (self.refuses_streams_until - now, env.link.round_trip(now));
+                // The end of the refusals gives no sign.
+                let refusal = Disturbance {
+                    stall: lasts,
+                    lasts,
+                    silent: true,
+                };
+                self.game(&id).disturb(refusal, round_trip, now);
+                Err(rate_limited())
+            }
+            WireRequest::OpenGame(id) => return self.game(&id).open_stream(call, env),
+            WireRequest::OpenEvents => return self.open_events(call, env),
+            WireRequest::Move(id, mv, ply) => self
+                .game(&id)
+                .our_move(mv, ply, env)
+                .map(|()| WireReply::Ok),
+            WireRequest::Command(id, command) => {
+                self.game(&id).command(command, env).map(|()| WireReply::Ok)
+            }
+            WireRequest::Lobby(request) => self.lobby_request(request, env),
+            WireRequest::Chat(_) | WireRequest::Ping => Ok(WireReply::Ok),
+        };
+        env.link.reply(call, reply, env.agenda);
+    }
+
+    fn lobby_request(
+        &mut self,
+        request: LobbyRequest,
+        env: &mut Environment,
+    ) -> Result<WireReply, Error> {
+        let account = |id: String| {
+            let perfs = json!({"crazyhouse": {"games": 100, "rating": 1500}});
+            from_value(json!({"id": id, "title": "BOT", "perfs": perfs})).expect("an account")
+        };
+        Ok(match request {
+            LobbyRequest::GameList { .. } => {
+                let idle = self.idle.values().map(|game| game.info.clone());
+                let games = self.live.values().map(GameModel::list_entry).chain(idle);
+                WireReply::Games(games.take(LONGEST_LIST).collect())
+            }
+            LobbyRequest::Order(_) => unreachable!("no scenario gives orders"),
+            LobbyRequest::Account => WireReply::Accounts(vec![account("me".to_owned())]),
+            LobbyRequest::Users(_) => WireReply::Ok,
+            LobbyRequest::Bots if self.is_closing => WireReply::Accounts(Vec::new()),
+            LobbyRequest::Bots => {
+                // Half of the ids sort before ours.
+                let ids = (0..20).flat_map(|n| [format!("bot{n}"), format!("zbot{n}")]);
+                WireReply::Accounts(ids.map(account).collect())
+            }
+            LobbyRequest::Create(offer) => {
+                WireReply::Challenge(Box::new(self.create(&offer, env)?))
+            }
+            LobbyRequest::Accept(id) => {
+                self.accept(&id, env)?;
+                WireReply::Ok
+            }
+            LobbyRequest::Duty(duty) => {
+                match duty {
+                    Duty::Decline(id, _) => self.decline(&id, env)?,
+                    Duty::Cancel(id) => self.cancel(&id, env)?,
+                    Duty::Abort(_) => return Err(refused("Every game here is crazyhouse")),
+                    Duty::LeaveArena(_) => self.in_arena = false,
+                }
+                WireReply::Ok
+            }
+        })
+    }
+
+    fn open_events(&mut self, call: CallId, env: &mut Environment) {
+        if let Some(old) = self.events.replace(call) {
+            env.link.line(old, WireLine::End, env.agenda);
+        }
+        env.link.open(call, WireReply::Ok, env.agenda);
+        let mut games: Vec<_> = (self.live.values().map(|game| game.info.clone()))
+            .chain(self.idle.values().map(|game| game.info.clone()))
+            .collect();
+        env.agenda.rng.shuffle(&mut games);
+        let games = games.into_iter().map(|game| Event::GameStart { game });
+        let incoming = self.challenges.values().filter(|open| !open.is_ours);
+        let challenges = incoming.map(|open| Event::Challenge {
+            challenge: open.challenge.clone(),
+        });
+        games
+            .chain(challenges)
+            .for_each(|event| self.announce(event, env));
+    }
+
+    fn visitor(&mut self, env: &mut Environment) {
+        if self.is_closing {
+            return;
+        }
+        let name = format!("user{}", self.ids);
+        if self.source != GameSource::Arena {
+            self.visitor_challenges(&name, env);
+        } else if self.live.is_empty() && self.in_arena {
+            let (id, clock) = (self.new_id(), draw_clock(env.agenda));
+            let clock = (Duration::from_secs(clock.0), Duration::from_secs(clock.1));
+            self.add(GameModel::start(&id, &name, clock, Some(ARENA), env), env);
+        }
+        let wait = self.visitor_interval.mul_f64(2.0 * env.agenda.rng.f64());
+        env.agenda.for_server(wait, ServerEvent::Visitor);
+    }
+
+    fn add(&mut self, mut game: GameModel, env: &mut Environment) {
+        let now = env.agenda.now;
+        if let Some((what, _)) = self.disturbance.filter(|&(_, until)| now < until) {
+            game.disturb(what, env.link.round_trip(now), now);
+        }
+        env.tally.games += 1;
+        self.is_closing |= env.tally.games >= GAMES_A_RUN;
+        let has_slot = self.live.len() < self.concurrency;
+        (env.tally).check(has_slot, Violation::OverConcurrency, || {
+            game.info.id.to_string()
+        });
+        self.announce(
+            Event::GameStart {
+                game: game.info.clone(),
+            },
+            env,
+        );
+        self.unopened
+            .insert(game.info.id.clone(), (now, self.calm(env)));
+        self.live.insert(game.info.id.clone(), game);
+        let fastest = self
+            .live
+            .values()
+            .filter(|game| game.is_half_a_minute())
+            .count();
+        env.tally
+            .check(fastest <= 2, Violation::Overloaded, || fastest.to_string());
+    }
+
+    /// A correspondence game's stream is asked for, so no real-time game may be waiting for its own.
+    fn audit_idle_stream(&self, env: &mut Environment) {
+        for (id, &(started, calm)) in &self.unopened {
+            let holds = !has_had_time_to_act(started, calm, env);
+            (env.tally).check(holds, Violation::CorrespondenceFirst, || id.to_string());
+        }
+    }
+
+    /// Marks the present, to tell later whether the bot has been able to hear everything since.
+    fn calm(&self, env: &Environment) -> Calm {
+        let now = env.agenda.now;
+        let is_calm = self.events.is_some_and(|stream| env.link.is_open(stream))
+            && !env.link.is_unsteady(now)
+            && self.disturbance.is_none_or(|(_, until)| now >= until);
+        Calm::new(is_calm, env.tally)
+    }
+
+    fn announce(&self, event: Event, env: &mut Environment) {
+        if let Some(stream) = self.events {
+            env.link
+                .line(stream, WireLine::Event(Box::new(event)), env.agenda);
+        }
+    }
+
+    fn game(&mut self, id: &GameId) -> &mut GameModel {
+        (self.live.get_mut(id).or(self.finished.get_mut(id))).expect("the bot invents no games")
+    }
+
+    fn new_id(&mut self) -> String {
+        self.ids += 1;
+        format!("id{:06}", self.ids)
+    }
+}
+
+/// Whether the bot, undisturbed, has heard of what happened at `moment`, and its request has had
+/// time to arrive. The event, a new connection and the request take 3.6 round trips at most.
+fn has_had_time_to_act(moment: Instant, calm: Calm, env: &Environment) -> bool {
+    calm.has_lasted(env.tally) && env.agenda.now > moment + 4 * env.link.usual_round_trip()
+}
+
+fn rate_limited() -> Error {
+    Error::RateLimited {
+        message: "too many requests".to_owned(),
+        wait: None,
+        key: None,
+    }
+}
