@@ -34,7 +34,7 @@ pub mod pgn;
 pub mod review;
 #[cfg(feature = "service")]
 #[doc(hidden)]
-pub mod sandbox;
+pub use dropmate_sandbox as sandbox;
 #[cfg(feature = "service")]
 mod search_pool;
 #[cfg(feature = "service")]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::{Opponent, Status};
-use crate::rules::{Color, RuleSet};
+use dropmate_core::rules::{Color, RuleSet};
 
 /// What stands behind an account, which decides how the API shows it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

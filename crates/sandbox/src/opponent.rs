@@ -1,7 +1,7 @@
 //! How the bot's opponents choose their moves.
 
-use crate::engine::{Control, Engine, Limits, Table};
-use crate::rules::{Game, Move};
+use dropmate_core::engine::{Control, Engine, Limits, Table};
+use dropmate_core::rules::{Game, Move};
 
 /// Where the opponent's moves come from.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -6,10 +6,10 @@ use super::account::has_token;
 use super::call::Call;
 use super::game_list;
 use super::reply::Reply;
-use crate::rules::{Color, Game, Pgn};
-use crate::sandbox::wire::{add, perf, source, title, variant_name};
-use crate::sandbox::world::World;
-use crate::sandbox::{GameRecord, Kind, Player, Status, TimeControl};
+use crate::wire::{add, perf, source, title, variant_name};
+use crate::world::World;
+use crate::{GameRecord, Kind, Player, Status, TimeControl};
+use dropmate_core::rules::{Color, Game, Pgn};
 
 /// A game in progress is shown this many moves behind.
 const HIDDEN_PLIES: usize = 3;

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::Challenge;
 use super::clock::{Clock, side};
-use crate::rules::{
+use dropmate_core::rules::{
     Color, Game, LICHESS_MAX_PLIES, Move, Outcome, Position, Role, RuleSet, Square,
 };
 

@@ -6,7 +6,7 @@ use axum::http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, USER_AGENT};
 use axum::http::request::Parts;
 use percent_encoding::percent_decode_str;
 
-use crate::sandbox::Endpoint;
+use crate::Endpoint;
 
 pub(super) struct Call {
     pub endpoint: Endpoint,

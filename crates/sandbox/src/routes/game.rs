@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::call::Call;
 use super::reply::Reply;
-use crate::lichess::MAX_CHAT_CHARS;
-use crate::sandbox::chat::{PLAYER_ROOM, SPECTATOR_ROOM};
-use crate::sandbox::games::Actor;
-use crate::sandbox::world::{SharedWorld, World};
-use crate::sandbox::{Endpoint, Fault, Kind, Status, StreamTarget, wire};
+use crate::chat::{PLAYER_ROOM, SPECTATOR_ROOM};
+use crate::games::Actor;
+use crate::world::{SharedWorld, World};
+use crate::{Endpoint, Fault, Kind, Status, StreamTarget, wire};
+use dropmate_lichess::MAX_CHAT_CHARS;
 
 /// The pause that the server makes before a claim, or a move against its AI.
 pub(super) fn server_delay(world: &World, call: &Call) -> Duration {

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use crate::lichess::TokenBucket;
+use dropmate_lichess::TokenBucket;
 
 const MINUTE: Duration = Duration::from_secs(60);
 const DAY: Duration = Duration::from_secs(86_400);

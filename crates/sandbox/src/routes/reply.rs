@@ -6,7 +6,7 @@ use axum::http::{HeaderValue, StatusCode};
 use axum::response::Response;
 use serde_json::{Value, json};
 
-use crate::sandbox::Refusal;
+use crate::Refusal;
 
 pub(super) enum Reply {
     /// A status, and a body that is labelled as JSON.

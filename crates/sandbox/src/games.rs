@@ -9,7 +9,7 @@ use super::{
     BotMove, Challenge, FinishedGame, GameRecord, Kind, Referee, Refusal, Status, StreamTarget,
     tasks, wire,
 };
-use crate::rules::Color;
+use dropmate_core::rules::Color;
 
 const K_FACTOR: f64 = 16.0;
 

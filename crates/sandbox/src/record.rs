@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::{Challenge, Endpoint, Fault, Referee};
-use crate::rules::Color;
+use dropmate_core::rules::Color;
 
 #[derive(Clone, Debug, Default)]
 pub struct Record {

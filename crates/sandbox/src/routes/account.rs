@@ -4,8 +4,8 @@ use serde_json::{Map, Value, json};
 
 use super::call::Call;
 use super::reply::Reply;
-use crate::sandbox::world::World;
-use crate::sandbox::{Endpoint, Kind, Player, wire};
+use crate::world::World;
+use crate::{Endpoint, Kind, Player, wire};
 
 const NO_POLLING: &str = "Please don't poll this endpoint, it is intended to be streamed.";
 

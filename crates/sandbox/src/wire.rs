@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{
     Challenge, ChallengeRecord, ChallengeStatus, ChatLine, GameRecord, Kind, Player, TimeControl,
 };
-use crate::rules::Color;
+use dropmate_core::rules::Color;
 
 /// Adds a field that the server leaves out when it has no value.
 pub(super) fn add(object: &mut Value, key: &str, value: Option<impl Into<Value>>) {

@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::call::Call;
 use super::reply::Reply;
-use crate::rules::Color;
-use crate::sandbox::games::Actor;
-use crate::sandbox::world::World;
-use crate::sandbox::{Answer, Challenge, ChallengeStatus, Kind, Player, TimeControl, wire};
+use crate::games::Actor;
+use crate::world::World;
+use crate::{Answer, Challenge, ChallengeStatus, Kind, Player, TimeControl, wire};
+use dropmate_core::rules::Color;
 
 /// The cap on games between bots: 429 when it is the caller's, 400 when it is the other side's.
 fn daily_cap(status: u16, who: &str, seconds: u64) -> Reply {

@@ -7,10 +7,10 @@ use serde_json::{Map, Value, json};
 use super::account::has_token;
 use super::call::Call;
 use super::reply::Reply;
-use crate::sandbox::arena::{ArenaState, JoinRefusal};
-use crate::sandbox::wire::{add, flag, variant_name};
-use crate::sandbox::world::World;
-use crate::sandbox::{Restriction, Team};
+use crate::arena::{ArenaState, JoinRefusal};
+use crate::wire::{add, flag, variant_name};
+use crate::world::World;
+use crate::{Restriction, Team};
 
 impl From<JoinRefusal> for Reply {
     fn from(refusal: JoinRefusal) -> Self {

@@ -3,8 +3,8 @@
 
 use super::call::Call;
 use super::reply::Reply;
-use crate::sandbox::world::World;
-use crate::sandbox::{GameRecord, Status, wire};
+use crate::world::World;
+use crate::{GameRecord, Status, wire};
 
 const INDEX_FILTERS: [&str; 4] = ["perfType", "rated", "color", "analysed"];
 const INDEX_PAGE: usize = 60;

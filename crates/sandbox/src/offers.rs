@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::games::Actor;
 use super::world::World;
 use super::{Kind, Refusal};
-use crate::rules::Color;
+use dropmate_core::rules::Color;
 
 const ADDED_TIME: Duration = Duration::from_secs(15);
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::TimeControl;
-use crate::rules::Color;
+use dropmate_core::rules::Color;
 
 /// What an unlimited game shows on both clocks.
 const UNLIMITED: Duration = Duration::from_millis(i32::MAX as u64);

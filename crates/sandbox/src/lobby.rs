@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::world::World;
 use super::{Challenge, ChallengeRecord, ChallengeStatus, Opponent, Start, StreamTarget, wire};
-use crate::rules::Color;
+use dropmate_core::rules::Color;
 
 const DECLINE_REASONS: [&str; 11] = [
     "generic",

@@ -1,6 +1,6 @@
 use super::*;
-use crate::rules::Color::{Black, White};
-use crate::sandbox::Player;
+use crate::Player;
+use dropmate_core::rules::Color::{Black, White};
 
 const SECOND: Duration = Duration::from_secs(1);
 

@@ -6,7 +6,7 @@ use super::chat::{PLAYER_ROOM, SPECTATOR_ROOM};
 use super::games::Actor;
 use super::world::{SharedWorld, World};
 use super::{Challenge, Player, Referee, Refusal, Start, Status};
-use crate::rules::Color;
+use dropmate_core::rules::Color;
 
 /// Does what the bot's opponent could do, and a few things that only the server could.
 #[derive(Clone)]
