@@ -17,8 +17,6 @@ pub mod record;
 mod schedule;
 mod search;
 mod session;
-#[cfg(feature = "test-support")]
-pub mod simulation;
 mod timings;
 pub mod view;
 

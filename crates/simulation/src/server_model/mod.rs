@@ -10,15 +10,15 @@ use serde_json::{from_value, json};
 
 use self::challenges::{Crossing, OpenChallenge};
 use self::correspondence::IdleGame;
-use super::agenda::ServerEvent;
-use super::game_model::{Environment, GameModel, refused};
+use super::event_queue::ServerEvent;
+use super::findings::Violation;
+use super::game_model::{Environment, GameModel};
 use super::oracle::{Calm, Disturbance};
 use super::scenario::{GameSource, Scenario, draw_clock};
-use super::tally::Violation;
-use super::wire::{CallId, WireLine, WireReply, WireRequest};
-use crate::lobby::{Duty, LobbyRequest};
+use dropmate_bot::CallId;
 use dropmate_lichess::TokenBucket;
-use dropmate_lichess::{ChallengeId, Error, Event, GameId};
+use dropmate_lichess::{ChallengeId, Error, Event, GameId, GamePage};
+use dropmate_lichess::{Reply, Request, StreamItem};
 
 pub(super) const ARENA: &str = "arena001";
 const GAMES_A_RUN: u64 = 25;
@@ -35,6 +35,8 @@ pub(super) struct ServerModel {
     proxy: TokenBucket,
     /// Until then, new game streams get a 429.
     pub refuses_streams_until: Instant,
+    /// Until then, the bot may turn any challenge down.
+    pub paused_until: Instant,
     pub events: Option<CallId>,
     challenges: BTreeMap<ChallengeId, OpenChallenge>,
     /// Challenges that a newer one has replaced, and when.
@@ -55,14 +57,15 @@ pub(super) struct ServerModel {
 
 impl ServerModel {
     pub fn new(scenario: &Scenario, env: &mut Environment) -> Self {
-        env.agenda.for_server(KEEP_ALIVE, ServerEvent::KeepAlive);
-        env.agenda.for_server(KEEP_ALIVE, ServerEvent::Visitor);
+        env.queue.for_server(KEEP_ALIVE, ServerEvent::KeepAlive);
+        env.queue.for_server(KEEP_ALIVE, ServerEvent::Visitor);
         Self {
             source: scenario.source,
             concurrency: scenario.settings.challenge.concurrency,
             visitor_interval: scenario.visitor_interval,
-            proxy: TokenBucket::new(PROXY.0, PROXY.1, env.agenda.now),
-            refuses_streams_until: env.agenda.now,
+            proxy: TokenBucket::new(PROXY.0, PROXY.1, env.queue.now),
+            refuses_streams_until: env.queue.now,
+            paused_until: env.queue.now,
             events: None,
             challenges: BTreeMap::new(),
             replaced: BTreeMap::new(),
@@ -94,6 +97,19 @@ impl ServerModel {
             .collect()
     }
 
+    pub fn finished_games(&self) -> impl Iterator<Item = &GameModel> {
+        self.finished.values()
+    }
+
+    /// While the bot is away its own challenges lapse, and the account plays a game without it.
+    pub fn bot_killed(&mut self, env: &mut Environment) {
+        self.challenges.retain(|_, open| !open.is_ours);
+        let clock = (Duration::from_secs(60), Duration::ZERO);
+        let mut game = GameModel::start(&self.new_id(), "stranger", clock, None, env);
+        game.play_unseen(env);
+        self.finished.insert(game.info.id.clone(), game);
+    }
+
     pub fn game_streams(&self) -> Vec<CallId> {
         let idle = self.idle.values().map(|game| game.stream);
         (self.live.values().map(|game| game.stream).chain(idle))
@@ -102,14 +118,14 @@ impl ServerModel {
     }
 
     pub fn disturb(&mut self, what: Disturbance, env: &Environment) {
-        let now = env.agenda.now;
+        let now = env.queue.now;
         self.disturbance = Some((what, now + what.lasts));
         (self.live.values_mut()).for_each(|game| game.disturb(what, env.link.round_trip(now), now));
     }
 
     pub fn handle(&mut self, event: ServerEvent, env: &mut Environment) {
         match event {
-            ServerEvent::Request(call, request) => self.request(call, request, env),
+            ServerEvent::Request(call, request, ply) => self.request(call, request, ply, env),
             ServerEvent::SnapshotReady(id, call) => self.game(&id).snapshot_ready(call, env),
             ServerEvent::OpponentMoves(id, ply) => self.game(&id).opponent_moves(ply, env),
             ServerEvent::OpponentGone(id, ply, seconds) => {
@@ -118,9 +134,9 @@ impl ServerModel {
             ServerEvent::FlagCheck(id) => self.game(&id).check_flag(env),
             ServerEvent::KeepAlive => {
                 for stream in self.game_streams().into_iter().chain(self.events) {
-                    env.link.line(stream, WireLine::KeepAlive, env.agenda);
+                    env.link.line(stream, StreamItem::KeepAlive, env.queue);
                 }
-                env.agenda.for_server(KEEP_ALIVE, ServerEvent::KeepAlive);
+                env.queue.for_server(KEEP_ALIVE, ServerEvent::KeepAlive);
             }
             ServerEvent::Visitor => self.visitor(env),
             ServerEvent::Challenge(step) => self.challenge_step(step, env),
@@ -139,31 +155,31 @@ impl ServerModel {
         }
     }
 
-    fn request(&mut self, call: CallId, request: WireRequest, env: &mut Environment) {
-        let now = env.agenda.now;
+    fn request(&mut self, call: CallId, request: Request, ply: usize, env: &mut Environment) {
+        let now = env.queue.now;
         if env.link.outage(now).is_some() {
             return;
         }
         let admitted = self.proxy.take(now);
         let is_bunched = env.link.is_unsteady(now);
         match &request {
-            WireRequest::OpenGame(id) if !self.idle.contains_key(id) => {
+            Request::GameStream(id) if !self.idle.contains_key(id) => {
                 self.unopened.remove(id);
                 self.game(id).audit_reopening(env)
             }
-            WireRequest::Move(id, ..) | WireRequest::Command(id, _) | WireRequest::Chat(id)
+            Request::Move { game: id, .. } | Request::Command(id, _) | Request::Chat(id, ..)
                 if !self.idle.contains_key(id) =>
             {
                 self.game(id).audit_first_request(env)
             }
             _ => {}
         }
-        (env.tally).check(admitted || is_bunched, Violation::RateLimited, || {
+        (env.findings).check(admitted || is_bunched, Violation::RateLimited, || {
             format!("{request:?}")
         });
         let reply = match request {
             _ if !admitted => Err(rate_limited()),
-            WireRequest::OpenGame(id) if self.idle.contains_key(&id) => {
+            Request::GameStream(id) if self.idle.contains_key(&id) => {
                 self.audit_idle_stream(env);
                 if now >= self.refuses_streams_until
                     && let Some(game) = self.idle.get_mut(&id)
@@ -172,7 +188,7 @@ impl ServerModel {
                 }
                 Err(rate_limited())
             }
-            WireRequest::OpenGame(id) if now < self.refuses_streams_until => {
+            Request::GameStream(id) if now < self.refuses_streams_until => {
                 let (lasts, round_trip) =
                     (self.refuses_streams_until - now, env.link.round_trip(now));
                 // The end of the refusals gives no sign.
@@ -184,73 +200,85 @@ impl ServerModel {
                 self.game(&id).disturb(refusal, round_trip, now);
                 Err(rate_limited())
             }
-            WireRequest::OpenGame(id) => return self.game(&id).open_stream(call, env),
-            WireRequest::OpenEvents => return self.open_events(call, env),
-            WireRequest::Move(id, mv, ply) => self
-                .game(&id)
-                .our_move(mv, ply, env)
-                .map(|()| WireReply::Ok),
-            WireRequest::Command(id, command) => {
-                self.game(&id).command(command, env).map(|()| WireReply::Ok)
-            }
-            WireRequest::Lobby(request) => self.lobby_request(request, env),
-            WireRequest::Chat(_) | WireRequest::Ping => Ok(WireReply::Ok),
+            Request::GameStream(id) => return self.game(&id).open_stream(call, env),
+            Request::EventStream => return self.open_events(call, env),
+            request => self.answer(request, ply, env),
         };
-        env.link.reply(call, reply, env.agenda);
+        env.link.reply(call, reply, env.queue);
     }
 
-    fn lobby_request(
+    /// Carries out a request that opens no stream.
+    fn answer(
         &mut self,
-        request: LobbyRequest,
+        request: Request,
+        ply: usize,
         env: &mut Environment,
-    ) -> Result<WireReply, Error> {
+    ) -> Result<Reply, Error> {
         let account = |id: String| {
             let perfs = json!({"crazyhouse": {"games": 100, "rating": 1500}});
-            from_value(json!({"id": id, "title": "BOT", "perfs": perfs})).expect("an account")
+            let profile = json!({"bio": "Plays crazyhouse."});
+            from_value(json!({"id": id, "title": "BOT", "perfs": perfs, "profile": profile}))
+                .expect("an account")
         };
+        let done = |()| Reply::Done;
         Ok(match request {
-            LobbyRequest::GameList { .. } => {
+            Request::Move { game, mv, .. } => done(self.game(&game).our_move(mv, ply, env)?),
+            Request::Command(id, command) => done(self.game(&id).command(command, env)?),
+            Request::Playing => {
                 let idle = self.idle.values().map(|game| game.info.clone());
                 let games = self.live.values().map(GameModel::list_entry).chain(idle);
-                WireReply::Games(games.take(LONGEST_LIST).collect())
+                Reply::Playing(games.take(LONGEST_LIST).collect())
             }
-            LobbyRequest::Order(_) => unreachable!("no scenario gives orders"),
-            LobbyRequest::Account => WireReply::Accounts(vec![account("me".to_owned())]),
-            LobbyRequest::Users(_) => WireReply::Ok,
-            LobbyRequest::Bots if self.is_closing => WireReply::Accounts(Vec::new()),
-            LobbyRequest::Bots => {
+            Request::Account => Reply::Account(Box::new(account("me".to_owned()))),
+            Request::TokenInfo => Reply::TokenInfo(from_value(json!({"scopes": "bot:play"})).ok()),
+            Request::Users(_) => Reply::Users(Vec::new()),
+            Request::OnlineBots if self.is_closing => Reply::OnlineBots(Vec::new()),
+            Request::OnlineBots => {
                 // Half of the ids sort before ours.
                 let ids = (0..20).flat_map(|n| [format!("bot{n}"), format!("zbot{n}")]);
-                WireReply::Accounts(ids.map(account).collect())
+                Reply::OnlineBots(ids.map(account).collect())
             }
-            LobbyRequest::Create(offer) => {
-                WireReply::Challenge(Box::new(self.create(&offer, env)?))
+            Request::ExportGame(id) => match self.idle.get(&id) {
+                Some(game) => Reply::Game(Box::new(game.export())),
+                None => Reply::Game(Box::new(self.game(&id).export())),
+            },
+            Request::ExportGames {
+                since, until, max, ..
+            } => {
+                let period = since..until.unwrap_or(u64::MAX);
+                let games = self.finished.values().rev();
+                let games = games
+                    .filter(|game| period.contains(&game.created_at()))
+                    .take(max);
+                Reply::Games(GamePage {
+                    oldest: games.clone().map(GameModel::created_at).min(),
+                    games: games.map(|game| Ok(game.export())).collect(),
+                })
             }
-            LobbyRequest::Accept(id) => {
-                self.accept(&id, env)?;
-                WireReply::Ok
+            Request::CreateChallenge(user, terms) => {
+                Reply::Challenge(Box::new(self.create(user.as_str(), &terms, env)?))
             }
-            LobbyRequest::Duty(duty) => {
-                match duty {
-                    Duty::Decline(id, _) => self.decline(&id, env)?,
-                    Duty::Cancel(id) => self.cancel(&id, env)?,
-                    Duty::Abort(_) => return Err(refused("Every game here is crazyhouse")),
-                    Duty::LeaveArena(_) => self.in_arena = false,
-                }
-                WireReply::Ok
+            Request::Accept(id) => done(self.accept(&id, env)?),
+            Request::Decline(id, _) => done(self.decline(&id, env)?),
+            Request::Cancel(id) => done(self.cancel(&id, env)?),
+            Request::JoinArena(_) => done(self.in_arena = true),
+            Request::WithdrawArena(_) => done(self.in_arena = false),
+            Request::Chat(..) | Request::Ping(_) => Reply::Done,
+            Request::EventStream | Request::GameStream(_) => {
+                unreachable!("streams are opened by the caller")
             }
         })
     }
 
     fn open_events(&mut self, call: CallId, env: &mut Environment) {
         if let Some(old) = self.events.replace(call) {
-            env.link.line(old, WireLine::End, env.agenda);
+            env.link.line(old, StreamItem::End(None), env.queue);
         }
-        env.link.open(call, WireReply::Ok, env.agenda);
+        env.link.open(call, [], env.queue);
         let mut games: Vec<_> = (self.live.values().map(|game| game.info.clone()))
             .chain(self.idle.values().map(|game| game.info.clone()))
             .collect();
-        env.agenda.rng.shuffle(&mut games);
+        env.queue.rng.shuffle(&mut games);
         let games = games.into_iter().map(|game| Event::GameStart { game });
         let incoming = self.challenges.values().filter(|open| !open.is_ours);
         let challenges = incoming.map(|open| Event::Challenge {
@@ -269,23 +297,23 @@ impl ServerModel {
         if self.source != GameSource::Arena {
             self.visitor_challenges(&name, env);
         } else if self.live.is_empty() && self.in_arena {
-            let (id, clock) = (self.new_id(), draw_clock(env.agenda));
+            let (id, clock) = (self.new_id(), draw_clock(env.queue));
             let clock = (Duration::from_secs(clock.0), Duration::from_secs(clock.1));
             self.add(GameModel::start(&id, &name, clock, Some(ARENA), env), env);
         }
-        let wait = self.visitor_interval.mul_f64(2.0 * env.agenda.rng.f64());
-        env.agenda.for_server(wait, ServerEvent::Visitor);
+        let wait = self.visitor_interval.mul_f64(2.0 * env.queue.rng.f64());
+        env.queue.for_server(wait, ServerEvent::Visitor);
     }
 
     fn add(&mut self, mut game: GameModel, env: &mut Environment) {
-        let now = env.agenda.now;
+        let now = env.queue.now;
         if let Some((what, _)) = self.disturbance.filter(|&(_, until)| now < until) {
             game.disturb(what, env.link.round_trip(now), now);
         }
-        env.tally.games += 1;
-        self.is_closing |= env.tally.games >= GAMES_A_RUN;
+        env.findings.games += 1;
+        self.is_closing |= env.findings.games >= GAMES_A_RUN;
         let has_slot = self.live.len() < self.concurrency;
-        (env.tally).check(has_slot, Violation::OverConcurrency, || {
+        (env.findings).check(has_slot, Violation::OverConcurrency, || {
             game.info.id.to_string()
         });
         self.announce(
@@ -302,7 +330,7 @@ impl ServerModel {
             .values()
             .filter(|game| game.is_half_a_minute())
             .count();
-        env.tally
+        env.findings
             .check(fastest <= 2, Violation::Overloaded, || fastest.to_string());
     }
 
@@ -310,23 +338,24 @@ impl ServerModel {
     fn audit_idle_stream(&self, env: &mut Environment) {
         for (id, &(started, calm)) in &self.unopened {
             let holds = !has_had_time_to_act(started, calm, env);
-            (env.tally).check(holds, Violation::CorrespondenceFirst, || id.to_string());
+            (env.findings).check(holds, Violation::CorrespondenceFirst, || id.to_string());
         }
     }
 
     /// Marks the present, to tell later whether the bot has been able to hear everything since.
     fn calm(&self, env: &Environment) -> Calm {
-        let now = env.agenda.now;
+        let now = env.queue.now;
         let is_calm = self.events.is_some_and(|stream| env.link.is_open(stream))
             && !env.link.is_unsteady(now)
+            && now >= self.paused_until
             && self.disturbance.is_none_or(|(_, until)| now >= until);
-        Calm::new(is_calm, env.tally)
+        Calm::new(is_calm, env.findings)
     }
 
     fn announce(&self, event: Event, env: &mut Environment) {
         if let Some(stream) = self.events {
             env.link
-                .line(stream, WireLine::Event(Box::new(event)), env.agenda);
+                .line(stream, StreamItem::Event(Box::new(event)), env.queue);
         }
     }
 
@@ -343,7 +372,7 @@ impl ServerModel {
 /// Whether the bot, undisturbed, has heard of what happened at `moment`, and its request has had
 /// time to arrive. The event, a new connection and the request take 3.6 round trips at most.
 fn has_had_time_to_act(moment: Instant, calm: Calm, env: &Environment) -> bool {
-    calm.has_lasted(env.tally) && env.agenda.now > moment + 4 * env.link.usual_round_trip()
+    calm.has_lasted(env.findings) && env.queue.now > moment + 4 * env.link.usual_round_trip()
 }
 
 fn rate_limited() -> Error {

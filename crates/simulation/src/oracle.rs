@@ -10,7 +10,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::tally::Tally;
+use super::findings::Findings;
 
 /// What a reply at once costs beyond the lag: the shortest search, and the clock's rounding.
 const INSTANT_REPLY: f64 = 0.02;
@@ -54,13 +54,13 @@ pub(super) struct Disturbance {
 pub(super) struct Calm(Option<u64>);
 
 impl Calm {
-    pub fn new(is_calm: bool, tally: &Tally) -> Self {
-        Self(is_calm.then_some(tally.disturbances))
+    pub fn new(is_calm: bool, findings: &Findings) -> Self {
+        Self(is_calm.then_some(findings.disturbances))
     }
 
     /// Whether nothing has disturbed the bot from that moment on.
-    pub fn has_lasted(self, tally: &Tally) -> bool {
-        self.0 == Some(tally.disturbances)
+    pub fn has_lasted(self, findings: &Findings) -> bool {
+        self.0 == Some(findings.disturbances)
     }
 }
 
@@ -103,6 +103,10 @@ impl InstantPlayer {
         self.tokens = BURST;
         self.flagged = (adds_up && self.flagged) || self.clock <= 0.0;
         self.disturbed_until = self.disturbed_until.max(Some(now + cost + AFTERMATH));
+    }
+
+    pub fn waits(&mut self, time: Duration) {
+        self.clock -= time.as_secs_f64();
     }
 
     pub fn moves(&mut self, round_trip: Duration, interval: Interval) {

@@ -1,6 +1,6 @@
 //! The bot's decisions in virtual time, against a model of the server.
 //!
-//! `cargo bench --bench simulation` plays 100,000 games, and `-- GAMES` another number.
+//! `cargo bench -p simulation` plays 100,000 games, and `-- GAMES` another number.
 //! `-- GAMES SEED` starts at another seed than 0, and `-- replay SEED` prints one run's log.
 
 use std::process::ExitCode;
@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::thread;
 
-use dropmate::bot::simulation::{Tally, run};
+use simulation::{Findings, run};
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args()
@@ -17,7 +17,7 @@ fn main() -> ExitCode {
         .collect();
     let words: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let numbers: Vec<_> = words.iter().map(|word| word.parse().ok()).collect();
-    let tally = match numbers[..] {
+    let findings = match numbers[..] {
         [] => play(100_000, 0),
         [Some(games)] => play(games, 0),
         [Some(games), Some(seed)] => play(games, seed),
@@ -35,37 +35,41 @@ fn main() -> ExitCode {
             return ExitCode::FAILURE;
         }
     };
-    for (violation, details) in &tally.violations {
+    for (violation, details) in &findings.violations {
         println!("{violation:?}: {details}");
     }
     println!(
         "{} games, {} moves, {} requests, {} disturbances\n\
+         {} kills, and {} games caught up\n\
          busiest minute: {} requests\n\
-         lost on time: {}, of which the lag alone accounts for {}\n\
+         lost on time: {}, of which the lag alone accounts for {} and the request limit for {}\n\
          moves that landed in a later position: {}\n\
          violations: {}",
-        tally.games,
-        tally.moves,
-        tally.requests,
-        tally.disturbances,
-        tally.busiest_minute,
-        tally.flags,
-        tally.flags_by_lag_alone,
-        tally.late_moves,
-        tally.violations.len(),
+        findings.games,
+        findings.moves,
+        findings.requests,
+        findings.disturbances,
+        findings.kills,
+        findings.caught_up,
+        findings.busiest_minute,
+        findings.flags,
+        findings.flags_by_lag_alone,
+        findings.flags_by_budget,
+        findings.late_moves,
+        findings.violations.len(),
     );
-    ExitCode::from(u8::from(!tally.violations.is_empty()))
+    ExitCode::from(u8::from(!findings.violations.is_empty()))
 }
 
 /// Plays the seeds from `first_seed` on until there are enough games, on every core.
-fn play(games: u64, first_seed: u64) -> Tally {
-    let (all, next_seed) = (Mutex::new(Tally::default()), AtomicU64::new(first_seed));
+fn play(games: u64, first_seed: u64) -> Findings {
+    let (all, next_seed) = (Mutex::new(Findings::default()), AtomicU64::new(first_seed));
     thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
                 while all.lock().expect("no run panics").games < games {
-                    let tally = run(next_seed.fetch_add(1, Ordering::Relaxed), None);
-                    *all.lock().expect("no run panics") += tally;
+                    let findings = run(next_seed.fetch_add(1, Ordering::Relaxed), None);
+                    *all.lock().expect("no run panics") += findings;
                 }
             });
         }

@@ -1,30 +1,42 @@
 //! The event queue of the discrete-event simulation, and its virtual clock.
 
 use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
-use super::wire::{CallId, WireLine, WireReply, WireRequest};
+use dropmate_bot::{CallId, SearchId, StoreRequest};
 use dropmate_lichess::{ChallengeId, DeclineReason, Error, GameId};
+use dropmate_lichess::{Reply, Request, StreamItem};
+
+/// When every run starts, in milliseconds since the Unix epoch.
+const FIRST_MOMENT: u64 = 1_800_000_000_000;
 
 #[derive(Debug)]
 pub(super) enum Scheduled {
     Bot(BotEvent),
     Server(ServerEvent),
     Disturbance,
+    /// A killed bot is started again.
+    Restart,
+    Resume,
 }
 
 #[derive(Debug)]
 pub(super) enum BotEvent {
     /// A reply or a time-out. The first one for a call counts.
-    Reply(CallId, Result<WireReply, Error>),
-    Line(CallId, WireLine),
-    /// The search with this serial number has ended.
-    SearchEnded(GameId, u64),
+    Reply(CallId, Result<Reply, Error>),
+    Line(CallId, StreamItem),
+    /// A pondering search has reached a useful depth.
+    SearchProgress(SearchId),
+    SearchEnded(SearchId),
+    /// The disk has come to this job.
+    DiskJob(CallId, StoreRequest),
+    AdviceEnded(GameId),
 }
 
 #[derive(Debug)]
 pub(super) enum ServerEvent {
-    Request(CallId, WireRequest),
+    /// With the ply that a move was chosen for, which the real API does not carry.
+    Request(CallId, Request, usize),
     /// A new game stream's `gameFull` has been built.
     SnapshotReady(GameId, CallId),
     /// The opponent moves, if the game is still at this ply.
@@ -52,21 +64,37 @@ pub(super) enum ChallengeStep {
     AuditCrossing(ChallengeId),
 }
 
-pub(super) struct Agenda {
+pub(super) struct EventQueue {
     pub now: Instant,
+    pub started: Instant,
     pub rng: fastrand::Rng,
     events: BTreeMap<(Instant, u64), Scheduled>,
     scheduled: u64,
 }
 
-impl Agenda {
+impl EventQueue {
     pub fn new(seed: u64) -> Self {
+        let now = Instant::now();
         Self {
-            now: Instant::now(),
+            now,
+            started: now,
             rng: fastrand::Rng::with_seed(seed),
             events: BTreeMap::new(),
             scheduled: 0,
         }
+    }
+
+    pub fn wall_clock(&self) -> SystemTime {
+        SystemTime::UNIX_EPOCH + Duration::from_millis(self.epoch_millis())
+    }
+
+    pub fn epoch_millis(&self) -> u64 {
+        FIRST_MOMENT + (self.now - self.started).as_millis() as u64
+    }
+
+    /// Drops whatever is on its way to a bot that has been killed.
+    pub fn clear_for_bot(&mut self) {
+        (self.events).retain(|_, event| !matches!(event, Scheduled::Bot(_)));
     }
 
     pub fn at(&mut self, moment: Instant, event: Scheduled) {

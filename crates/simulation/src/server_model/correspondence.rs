@@ -2,9 +2,10 @@
 
 use serde_json::{from_value, json};
 
-use crate::simulation::game_model::Environment;
-use crate::simulation::wire::{CallId, WireLine, WireReply};
-use dropmate_lichess::{GameFull, GameInfo};
+use crate::game_model::Environment;
+use dropmate_bot::CallId;
+use dropmate_lichess::StreamItem;
+use dropmate_lichess::{ExportedGame, GameEvent, GameFull, GameInfo};
 
 const THREE_DAYS_MS: u64 = 3 * 24 * 3600 * 1000;
 const UNLIMITED_MS: u64 = i32::MAX as u64;
@@ -42,11 +43,16 @@ impl IdleGame {
         }
     }
 
+    pub fn export(&self) -> ExportedGame {
+        let game = json!({"id": self.info.id.as_str(), "createdAt": 0, "status": "started", "players": {}});
+        from_value(game).expect("an exported game")
+    }
+
     pub fn open_stream(&mut self, call: CallId, env: &mut Environment) {
         if let Some(old) = self.stream.replace(call) {
-            env.link.line(old, WireLine::End, env.agenda);
+            env.link.line(old, StreamItem::End(None), env.queue);
         }
-        let reply = WireReply::GameStream(Box::new(self.full.clone()), Vec::new());
-        env.link.open(call, reply, env.agenda);
+        let full = GameEvent::GameFull(Box::new(self.full.clone()));
+        env.link.open(call, [full], env.queue);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::agenda::Agenda;
+use super::event_queue::EventQueue;
 use dropmate_lichess::Token;
 use dropmate_settings::Settings;
 
@@ -41,37 +41,42 @@ pub(super) struct Scenario {
 }
 
 impl Scenario {
-    pub fn draw(agenda: &mut Agenda) -> Self {
-        let source = match agenda.rng.u8(..10) {
+    pub fn draw(queue: &mut EventQueue) -> Self {
+        let source = match queue.rng.u8(..10) {
             0 => GameSource::Arena,
             1 | 2 => GameSource::Matchmaking,
             _ => GameSource::Challenges,
         };
-        let concurrency = [1, 2, 2, 2, 4, 4][agenda.rng.usize(..6)];
+        let concurrency = [1, 2, 2, 2, 4, 4][queue.rng.usize(..6)];
         let matchmaking = source == GameSource::Matchmaking;
         let toml = format!(
             "challenge.concurrency = {concurrency}\n\
              matchmaking.enabled = {matchmaking}\nmatchmaking.idle_time = 10"
         );
         let token = Token::new("unused").expect("a token");
+        let mut settings =
+            Settings::isolated("http://127.0.0.1", token, &toml).expect("valid settings");
+        // Set here, since the settings would fit the threads to this machine. No file is opened.
+        settings.engine.threads = queue.rng.usize(1..=2);
+        settings.archive_directory = Some("games".into());
         Self {
-            settings: Settings::isolated("http://127.0.0.1", token, &toml).expect("valid settings"),
+            settings,
             source,
-            correspondence_games: if agenda.chance(0.1) {
-                agenda.rng.u32(1..=100)
+            correspondence_games: if queue.chance(0.1) {
+                queue.rng.u32(1..=100)
             } else {
                 0
             },
-            round_trip: agenda.log_seconds(0.005, 2.0),
+            round_trip: queue.log_seconds(0.005, 2.0),
             visitor_interval: match source {
-                GameSource::Matchmaking => agenda.seconds(200.0, 400.0),
-                _ => agenda.log_seconds(5.0, 60.0),
+                GameSource::Matchmaking => queue.seconds(200.0, 400.0),
+                _ => queue.log_seconds(5.0, 60.0),
             },
-            disturbance_interval: agenda.log_seconds(60.0, 2000.0),
+            disturbance_interval: queue.log_seconds(60.0, 2000.0),
         }
     }
 }
 
-pub(super) fn draw_clock(agenda: &mut Agenda) -> (u64, u64) {
-    CLOCKS[agenda.rng.usize(..CLOCKS.len())]
+pub(super) fn draw_clock(queue: &mut EventQueue) -> (u64, u64) {
+    CLOCKS[queue.rng.usize(..CLOCKS.len())]
 }

@@ -36,28 +36,41 @@ pub enum Violation {
     /// A slot was held with no game and no challenge behind it.
     SlotLeftOver,
     /// A challenge, a game or an arena was left open.
-    DutyLeftOver,
-    NoExit,
+    LeftOpen,
+    /// A challenge was accepted or sent during a pause.
+    GameWhilePaused,
+    /// A finished game is missing from the archive, or differs from the server's.
+    GameNotArchived,
+    /// The journal still has a game that the archive has.
+    JournalLeftOver,
+    /// The bot exited unasked or with an error, or did not exit when asked.
+    WrongExit,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Tally {
+pub struct Findings {
     pub games: u64,
     pub moves: u64,
     pub requests: u64,
     pub disturbances: u64,
+    /// The part of `disturbances` in which the bot was killed and started again.
+    pub kills: u64,
+    /// Games that reached the archive from the server's export.
+    pub caught_up: u64,
     /// The most requests in any minute.
     pub busiest_minute: usize,
     pub flags: u64,
     /// The part of `flags` that the lag would have caused with no disturbance and no thinking.
     pub flags_by_lag_alone: u64,
+    /// The part of `flags` in which a long game had used up the request limit.
+    pub flags_by_budget: u64,
     /// Moves that were given up, and still landed in a later position.
     pub late_moves: u64,
     /// With the seed and the details.
     pub violations: Vec<(Violation, String)>,
 }
 
-impl Tally {
+impl Findings {
     pub(super) fn check(
         &mut self,
         holds: bool,
@@ -72,15 +85,18 @@ impl Tally {
     }
 }
 
-impl AddAssign for Tally {
+impl AddAssign for Findings {
     fn add_assign(&mut self, other: Self) {
         self.games += other.games;
         self.moves += other.moves;
         self.requests += other.requests;
         self.disturbances += other.disturbances;
         self.busiest_minute = self.busiest_minute.max(other.busiest_minute);
+        self.kills += other.kills;
+        self.caught_up += other.caught_up;
         self.flags += other.flags;
         self.flags_by_lag_alone += other.flags_by_lag_alone;
+        self.flags_by_budget += other.flags_by_budget;
         self.late_moves += other.late_moves;
         self.violations.extend(other.violations);
     }

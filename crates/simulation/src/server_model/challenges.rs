@@ -5,13 +5,14 @@ use std::time::Duration;
 use serde_json::{Value, from_value, json};
 
 use super::{ServerModel, has_had_time_to_act};
-use crate::policy::matchmaking::Proposal;
-use crate::simulation::agenda::{ChallengeStep, ServerEvent};
-use crate::simulation::game_model::{Environment, GameModel, refused};
-use crate::simulation::oracle::Calm;
-use crate::simulation::scenario::draw_clock;
-use crate::simulation::tally::Violation;
-use dropmate_lichess::{Challenge, ChallengeId, Command, DeclineReason, Error, Event, TimeControl};
+use crate::event_queue::{ChallengeStep, ServerEvent};
+use crate::findings::Violation;
+use crate::game_model::{Environment, GameModel, refused};
+use crate::oracle::Calm;
+use crate::scenario::draw_clock;
+use dropmate_lichess::{
+    Challenge, ChallengeId, Command, DeclineReason, Error, Event, NewChallenge, TimeControl,
+};
 
 /// After this long, another dropmate whose id sorts first declines a crossed challenge.
 const TIE_BREAK: Duration = Duration::from_secs(4);
@@ -60,18 +61,18 @@ impl ServerModel {
     }
 
     pub(super) fn visitor_challenges(&mut self, name: &str, env: &mut Environment) {
-        let variant = if env.agenda.chance(0.1) {
+        let variant = if env.queue.chance(0.1) {
             "standard"
         } else {
             "crazyhouse"
         };
         let id = self
-            .challenge(name, "me", variant, draw_clock(env.agenda), env)
+            .challenge(name, "me", variant, draw_clock(env.queue), env)
             .id;
-        if env.agenda.chance(0.2) {
+        if env.queue.chance(0.2) {
             schedule(ChallengeStep::Repeat(id.clone()), (0.01, 10.0), env);
         }
-        if env.agenda.chance(0.5) {
+        if env.queue.chance(0.5) {
             schedule(ChallengeStep::Withdraw(id), (5.0, 60.0), env);
         }
     }
@@ -79,15 +80,15 @@ impl ServerModel {
     /// Matchmaking's challenge. Some bots send one of their own at the same moment.
     pub(super) fn create(
         &mut self,
-        offer: &Proposal,
+        rival: &str,
+        terms: &NewChallenge,
         env: &mut Environment,
     ) -> Result<Challenge, Error> {
-        let rival = offer.user.as_str();
-        let clock = seconds(offer.challenge().time_control).ok_or(refused("Invalid clock"))?;
+        let clock = seconds(terms.time_control).ok_or(refused("Invalid clock"))?;
         let challenge = self.challenge("me", rival, "crazyhouse", clock, env);
         let id = challenge.id.clone();
-        if env.agenda.chance(0.75) {
-            if env.agenda.chance(0.1) {
+        if env.queue.chance(0.75) {
+            if env.queue.chance(0.1) {
                 schedule(ChallengeStep::Repeat(id.clone()), (0.5, 5.0), env);
             }
             answer_at_leisure(id, env);
@@ -97,11 +98,11 @@ impl ServerModel {
         let mut waits_for_us = false;
         // A client that accepts everything, one that declines while it has a challenge open, and
         // another dropmate.
-        match env.agenda.rng.u8(..3) {
+        match env.queue.rng.u8(..3) {
             0 => schedule(ChallengeStep::Accept(id.clone()), (0.01, 1.0), env),
             1 => schedule(decline, (0.01, 1.0), env),
             _ if rival < "me" => env
-                .agenda
+                .queue
                 .for_server(TIE_BREAK, ServerEvent::Challenge(decline)),
             _ => waits_for_us = true,
         }
@@ -166,7 +167,7 @@ impl ServerModel {
         }
         // The bot cannot keep a slot for a challenge that it does not hear of.
         if let Some(clock) = seconds(open.challenge.time_control)
-            && self.calm(env).has_lasted(env.tally)
+            && self.calm(env).has_lasted(env.findings)
         {
             let id = self.challenge(&from, &to, "crazyhouse", clock, env).id;
             answer_at_leisure(id, env);
@@ -186,8 +187,8 @@ impl ServerModel {
             let games = (crossing.theirs.iter().chain([ours]).map(ChallengeId::game))
                 .filter(|id| self.live.contains_key(id) || self.finished.contains_key(id))
                 .count();
-            let holds = games == 1 || !crossing.calm.has_lasted(env.tally);
-            (env.tally).check(holds, Violation::CrossedChallenges, || {
+            let holds = games == 1 || !crossing.calm.has_lasted(env.findings);
+            (env.findings).check(holds, Violation::CrossedChallenges, || {
                 format!("{games} games from {ours}")
             });
         }
@@ -199,7 +200,7 @@ impl ServerModel {
             return false;
         };
         let holds = !has_had_time_to_act(*since, *calm, env);
-        (env.tally).check(holds, Violation::ReplacedChallengeKept, || id.to_string());
+        (env.findings).check(holds, Violation::ReplacedChallengeKept, || id.to_string());
         true
     }
 
@@ -228,7 +229,7 @@ impl ServerModel {
              }| {
                 let is_replaced = older.challenger_name() == from && recipient(older) == to;
                 self.replaced
-                    .extend(is_replaced.then(|| (id.clone(), (env.agenda.now, calm))));
+                    .extend(is_replaced.then(|| (id.clone(), (env.queue.now, calm))));
                 !is_replaced
             },
         );
@@ -236,7 +237,7 @@ impl ServerModel {
         let open = OpenChallenge {
             challenge: challenge.clone(),
             is_ours,
-            is_known: !is_ours || env.link.outage(env.agenda.now).is_none(),
+            is_known: !is_ours || env.link.outage(env.queue.now).is_none(),
         };
         self.announce(
             Event::Challenge {
@@ -267,7 +268,7 @@ impl ServerModel {
 
 /// Some bots never answer, and some only after the challenge should have been cancelled.
 fn answer_at_leisure(id: ChallengeId, env: &mut Environment) {
-    let answer = match env.agenda.rng.u8(..6) {
+    let answer = match env.queue.rng.u8(..6) {
         0 => return,
         1 => ChallengeStep::Decline(id, DeclineReason::Generic),
         _ => ChallengeStep::Accept(id),
@@ -277,8 +278,8 @@ fn answer_at_leisure(id: ChallengeId, env: &mut Environment) {
 
 /// Schedules `step` after a random time within `seconds`.
 fn schedule(step: ChallengeStep, seconds: (f64, f64), env: &mut Environment) {
-    let delay = env.agenda.log_seconds(seconds.0, seconds.1);
-    env.agenda.for_server(delay, ServerEvent::Challenge(step));
+    let delay = env.queue.log_seconds(seconds.0, seconds.1);
+    env.queue.for_server(delay, ServerEvent::Challenge(step));
 }
 
 fn recipient(challenge: &Challenge) -> String {

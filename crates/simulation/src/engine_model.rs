@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use super::agenda::Agenda;
-use crate::search::SearchRequest;
+use super::event_queue::EventQueue;
+use dropmate_bot::SearchRequest;
 use dropmate_core::engine::{Report, Score};
 use dropmate_core::rules::{Move, Position};
 
 /// Waking a thread, and hearing back from it.
-const OVERHEAD: Duration = Duration::from_millis(1);
+pub(super) const OVERHEAD: Duration = Duration::from_millis(1);
 
 pub(super) const FULL_DEPTH: u32 = 12;
 
@@ -22,17 +22,17 @@ pub(super) struct SearchModel {
 }
 
 impl SearchModel {
-    pub fn start(request: SearchRequest, agenda: &mut Agenda) -> Self {
+    pub fn start(request: SearchRequest, queue: &mut EventQueue) -> Self {
         let time = request.time;
         let duration = match request.depth {
             Some(_) => 2 * OVERHEAD,
             None if time.soft == time.hard => time.hard,
-            None => time.soft.mul_f64(0.4 + 1.2 * agenda.rng.f64()),
+            None => time.soft.mul_f64(0.4 + 1.2 * queue.rng.f64()),
         };
         Self {
-            started: agenda.now,
+            started: queue.now,
             duration: duration.min(time.hard) + OVERHEAD,
-            starved: request.depth.is_none() && agenda.chance(0.002),
+            starved: request.depth.is_none() && queue.chance(0.002),
             request,
         }
     }

@@ -1,0 +1,86 @@
+//! The disk: it takes jobs in order, and may be full or stand still for a while.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Instant;
+
+use dropmate_bot::policy::level::LevelChoices;
+use dropmate_bot::policy::matchmaking::MatchmakingState;
+use dropmate_bot::record::Scoresheet;
+use dropmate_bot::{CallId, StoreReply, StoreRequest};
+use dropmate_lichess::{ArenaId, GameId};
+
+use super::event_queue::{BotEvent, EventQueue, Scheduled};
+
+pub(super) struct DiskModel {
+    pub archive: BTreeMap<GameId, Arc<Scoresheet>>,
+    pub journal: BTreeMap<GameId, Arc<Scoresheet>>,
+    pub arenas: BTreeSet<ArenaId>,
+    pub mark: Option<u64>,
+    matchmaking: MatchmakingState,
+    levels: LevelChoices,
+    /// Until then, writes fail.
+    pub full_until: Instant,
+    /// When it will have done the jobs that it has been given.
+    pub busy_until: Instant,
+}
+
+impl DiskModel {
+    pub fn new(now: Instant) -> Self {
+        Self {
+            archive: BTreeMap::new(),
+            journal: BTreeMap::new(),
+            arenas: BTreeSet::new(),
+            mark: None,
+            matchmaking: MatchmakingState::default(),
+            levels: LevelChoices::default(),
+            full_until: now,
+            busy_until: now,
+        }
+    }
+
+    /// A job takes effect when it ends, so a kill loses those that wait.
+    pub fn enqueue(&mut self, call: CallId, job: StoreRequest, queue: &mut EventQueue) {
+        self.busy_until = self.busy_until.max(queue.now) + queue.seconds(0.0001, 0.01);
+        queue.at(
+            self.busy_until,
+            Scheduled::Bot(BotEvent::DiskJob(call, job)),
+        );
+    }
+
+    pub fn carry_out(&mut self, job: StoreRequest, now: Instant) -> Result<StoreReply, String> {
+        match job {
+            StoreRequest::Open(_) | StoreRequest::Lock => {}
+            StoreRequest::LoadState => {
+                return Ok(StoreReply::State(
+                    self.matchmaking.clone(),
+                    self.levels.clone(),
+                ));
+            }
+            StoreRequest::LoadArenas => {
+                return Ok(StoreReply::Arenas(self.arenas.iter().cloned().collect()));
+            }
+            StoreRequest::LoadJournal => {
+                let games = self.journal.values();
+                let games = games.map(|sheet| (sheet.id.clone(), Some(Scoresheet::clone(sheet))));
+                return Ok(StoreReply::Journal(games.collect()));
+            }
+            StoreRequest::IsArchived(id, _) => {
+                return Ok(StoreReply::IsArchived(self.archive.contains_key(&id)));
+            }
+            StoreRequest::LoadMark(latest) => {
+                return Ok(StoreReply::Mark(*self.mark.get_or_insert(latest)));
+            }
+            StoreRequest::RemoveFromJournal(id) => _ = self.journal.remove(&id),
+            StoreRequest::SetArena(id, false) => _ = self.arenas.remove(&id),
+            _ if now < self.full_until => return Err("the disk is full".to_owned()),
+            StoreRequest::SetArena(id, true) => _ = self.arenas.insert(id),
+            StoreRequest::SaveMatchmaking(state) => self.matchmaking = state,
+            StoreRequest::SaveLevels(levels) => self.levels = levels,
+            StoreRequest::SaveToJournal(sheet) => _ = self.journal.insert(sheet.id.clone(), sheet),
+            StoreRequest::Archive(sheet) => _ = self.archive.insert(sheet.id.clone(), sheet),
+            StoreRequest::SaveMark(mark) => self.mark = Some(mark),
+        }
+        Ok(StoreReply::Done)
+    }
+}

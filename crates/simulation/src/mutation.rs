@@ -1,0 +1,142 @@
+//! Mutation testing: faults that the simulation must be able to catch.
+
+use std::time::Duration;
+
+use dropmate_bot::{Action, Input, StoreReply, StoreRequest, Timings};
+use dropmate_lichess::{Event, GameEvent, Reply, Request, Speed, StreamItem};
+use dropmate_settings::Settings;
+
+use super::engine_model::FULL_DEPTH;
+
+/// A fault that is put into the bot, by tampering with what goes into or comes out of its session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mutation {
+    /// Requests are not paid from a budget.
+    NoBudget,
+    /// The budget is larger than the server's limit, and so admits too many games.
+    BudgetTooLarge,
+    /// A quiet stream is reopened, though it works.
+    NeedlessReopening,
+    /// The positions in the server's list of our games are not compared with ours.
+    NoWatchdog,
+    /// Requests in a game are given up after a second, however slow the link.
+    ShortTimeouts,
+    /// 30 s are kept back for lag.
+    OverheadTooLarge,
+    /// The first search's move is played, however shallow.
+    ShallowMoves,
+    /// Lines before `gameFull` are dropped.
+    EarlyStateDropped,
+    /// Any countdown ends in a claim.
+    ClaimWithoutZero,
+    /// A withdrawal from an arena is never sent.
+    ArenaKept,
+    /// Chat is never sent.
+    ChatDropped,
+    /// The session does not hear of a pause.
+    PauseIgnored,
+    /// A write that failed counts as done.
+    DiskErrorIgnored,
+    /// The list of the account's games is taken to be empty.
+    NoCatchUp,
+    /// Nothing is removed from the journal.
+    JournalKept,
+    /// The greeting and the first move go out at once.
+    NoFirstMoveWait,
+    /// A challenge is answered with no regard to others between the same players.
+    ChallengerIgnored,
+    /// A correspondence game's first stream is as urgent as any other.
+    CorrespondenceUrgent,
+}
+
+impl Mutation {
+    pub(super) fn change_settings(self, settings: &mut Settings, timings: &mut Timings) {
+        match self {
+            Self::NoFirstMoveWait => timings.first_move_wait = Duration::ZERO,
+            Self::NoBudget => settings.lichess.pace_moves = false,
+            Self::BudgetTooLarge => settings.lichess.requests_per_minute *= 3,
+            Self::OverheadTooLarge => settings.engine.move_overhead = Duration::from_secs(30),
+            _ => {}
+        }
+    }
+
+    /// `is_early` says whether the input is a line that has come before its stream's `gameFull`.
+    pub(super) fn change_input(self, mut input: Input, is_early: bool) -> Input {
+        match (self, &mut input) {
+            (Self::EarlyStateDropped, _) if is_early => return Input::Tick,
+            (Self::NeedlessReopening, Input::Stream(_, item @ StreamItem::KeepAlive)) => {
+                *item = StreamItem::End(None)
+            }
+            (Self::NoWatchdog, Input::Reply(_, Ok(Reply::Playing(games)))) => games
+                .iter_mut()
+                .for_each(|game| (game.fen, game.is_my_turn) = (None, None)),
+            (Self::ShallowMoves, Input::SearchEnded(_, Ok(report))) => report.depth = FULL_DEPTH,
+            (
+                Self::ClaimWithoutZero,
+                Input::Stream(
+                    _,
+                    StreamItem::Game(GameEvent::OpponentGone {
+                        claim_in_seconds, ..
+                    }),
+                ),
+            ) => *claim_in_seconds = Some(0),
+            (Self::PauseIgnored, Input::Controls(controls)) => controls.paused = false,
+            (Self::DiskErrorIgnored, Input::Stored(_, reply @ Err(_))) => {
+                *reply = Ok(StoreReply::Done)
+            }
+            (Self::NoCatchUp, Input::Reply(_, Ok(Reply::Games(page)))) => page.games.clear(),
+            (_, Input::Stream(_, StreamItem::Event(event))) => self.change_event(event),
+            _ => {}
+        }
+        input
+    }
+
+    fn change_event(self, event: &mut Event) {
+        match (self, event) {
+            (Self::ChallengerIgnored, Event::Challenge { challenge }) => {
+                challenge.challenger.take_if(|user| user.name != "me");
+            }
+            (Self::CorrespondenceUrgent, Event::GameStart { game }) => game.speed = Speed::Unknown,
+            _ => {}
+        }
+    }
+
+    /// Returns the action to carry out, or else the input that stands for its outcome.
+    pub(super) fn change_action(self, mut action: Action) -> Result<Action, Box<Input>> {
+        let instead = match (self, &mut action) {
+            (Self::NeedlessReopening, Action::Close(_)) => Input::Tick,
+            (
+                Self::ArenaKept,
+                Action::Send {
+                    call,
+                    request: Request::WithdrawArena(_),
+                    ..
+                },
+            )
+            | (
+                Self::ChatDropped,
+                Action::Send {
+                    call,
+                    request: Request::Chat(..),
+                    ..
+                },
+            ) => Input::Reply(*call, Ok(Reply::Done)),
+            (Self::JournalKept, Action::Store(call, StoreRequest::RemoveFromJournal(_))) => {
+                Input::Stored(*call, Ok(StoreReply::Done))
+            }
+            (
+                Self::ShortTimeouts,
+                Action::Send {
+                    request: Request::Move { .. } | Request::GameStream(_),
+                    timeout,
+                    ..
+                },
+            ) => {
+                *timeout = Duration::from_secs(1).min(*timeout);
+                return Ok(action);
+            }
+            _ => return Ok(action),
+        };
+        Err(Box::new(instead))
+    }
+}

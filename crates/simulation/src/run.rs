@@ -1,0 +1,317 @@
+//! One run: the loop over the event queue, the disturbances, and the audit at the end.
+
+use std::time::{Duration, Instant};
+
+use dropmate_bot::Input;
+use dropmate_bot::policy::controls::{Order, OrderId};
+use dropmate_lichess::{ArenaEntry, ArenaId};
+
+use super::disk_model::DiskModel;
+use super::event_queue::{EventQueue, Scheduled};
+use super::findings::{Findings, Violation};
+use super::game_model::Environment;
+use super::link_model::{LinkModel, Outage};
+use super::mutation::Mutation;
+use super::oracle::Disturbance;
+use super::process::Process;
+use super::scenario::{GameSource, Scenario};
+use super::server_model::{ARENA, ServerModel};
+
+const MINUTE: Duration = Duration::from_secs(60);
+
+/// What a new process needs before it hears of its games: a connection with two requests for the login,
+/// and another for the event stream.
+const LOGIN_ROUND_TRIPS: u32 = 7;
+
+/// Runs the scenario of `seed`, with a fault put in if one is given.
+pub fn run(seed: u64, mutation: Option<Mutation>) -> Findings {
+    let (mut queue, mut findings) = (EventQueue::new(seed), Findings::default());
+    let scenario = Scenario::draw(&mut queue);
+    let mut link = LinkModel::new(scenario.round_trip);
+    let mut disk = DiskModel::new(queue.now);
+    let arena = ARENA
+        .parse()
+        .ok()
+        .filter(|_| scenario.source == GameSource::Arena);
+    disk.arenas.extend(arena.clone());
+    let mut env = Environment {
+        queue: &mut queue,
+        link: &mut link,
+        disk: &mut disk,
+        findings: &mut findings,
+    };
+    let mut simulation = Simulation {
+        server: ServerModel::new(&scenario, &mut env),
+        bot: None,
+        frozen_until: env.queue.now,
+        env,
+        scenario: &scenario,
+        mutation,
+        arena,
+    };
+    simulation.start_bot();
+    simulation.run();
+    for (_, details) in &mut findings.violations {
+        *details = format!(
+            "seed {seed}, round trip {:.0?}: {details}",
+            scenario.round_trip
+        );
+    }
+    findings
+}
+
+struct Simulation<'a> {
+    server: ServerModel,
+    /// `None` between a kill and the restart.
+    bot: Option<Process>,
+    env: Environment<'a>,
+    scenario: &'a Scenario,
+    mutation: Option<Mutation>,
+    arena: Option<ArenaId>,
+    frozen_until: Instant,
+}
+
+impl Simulation<'_> {
+    fn run(mut self) {
+        self.schedule_disturbance(Duration::ZERO);
+        self.run_until(600 * MINUTE, |simulation| simulation.server.is_closing);
+        self.server.is_closing = true;
+        // The last disturbance passes.
+        self.run_until(3 * MINUTE, |_| false);
+        let stops_at_once = self.env.queue.chance(0.3);
+        if !stops_at_once {
+            self.run_until(120 * MINUTE, |simulation| simulation.server.is_idle());
+            // Long enough for the longest back-off of the archive.
+            self.run_until(6 * MINUTE, |_| false);
+            self.audit_idle_bot();
+        }
+        self.stop_bot();
+        self.audit_archive(stops_at_once);
+    }
+
+    fn start_bot(&mut self) {
+        let settings = self.scenario.settings.clone();
+        let bot = self
+            .bot
+            .insert(Process::start(settings, self.mutation, &mut self.env));
+        bot.set_paused(false, &mut self.env);
+    }
+
+    fn kill_bot(&mut self, until: Instant) {
+        self.count_caught_up();
+        self.bot = None;
+        self.env.findings.kills += 1;
+        self.env.link.disconnect(until, self.env.queue);
+        self.env.queue.clear_for_bot();
+        self.env.disk.busy_until = self.env.queue.now;
+        self.server.bot_killed(&mut self.env);
+        self.env.queue.at(until, Scheduled::Restart);
+    }
+
+    /// A pause has left the arena, so the operator joins it again.
+    fn resume_bot(&mut self) {
+        let Some(bot) = &mut self.bot else { return };
+        bot.set_paused(false, &mut self.env);
+        if let Some(arena) = self.arena.clone() {
+            let entry = ArenaEntry {
+                arena,
+                password: None,
+                team: None,
+            };
+            bot.input(Input::Order(OrderId(0), Order::Join(entry)), &mut self.env);
+        }
+    }
+
+    fn stop_bot(&mut self) {
+        let is_idle = self.server.is_idle();
+        if is_idle && self.env.queue.chance(0.3) {
+            let until = self.env.queue.now + Duration::from_secs(12);
+            self.env.link.fail(Outage::Refusing, until, self.env.queue);
+        }
+        if let Some(bot) = &mut self.bot {
+            bot.is_stopping = true;
+            bot.input(Input::Stop, &mut self.env);
+        }
+        self.run_until(
+            if is_idle { MINUTE } else { 120 * MINUTE },
+            Self::has_exited,
+        );
+        self.count_caught_up();
+        let (has_exited, left) = (self.has_exited(), self.server.left_over());
+        let findings = &mut *self.env.findings;
+        findings.check(has_exited, Violation::WrongExit, || "none".to_owned());
+        findings.check(left.is_empty(), Violation::LeftOpen, || left.join(", "));
+    }
+
+    fn has_exited(&self) -> bool {
+        self.bot.as_ref().is_some_and(|bot| bot.has_exited)
+    }
+
+    fn count_caught_up(&mut self) {
+        let counters = self.bot.as_ref().map(|bot| bot.session.snapshot().counters);
+        self.env.findings.caught_up += counters.map_or(0, |counters| counters.caught_up);
+    }
+
+    fn audit_idle_bot(&mut self) {
+        let (Some(bot), findings) = (&self.bot, &mut *self.env.findings) else {
+            return;
+        };
+        let slots = bot.session.snapshot().slots.used;
+        let holds = slots == 0 || !self.server.is_idle();
+        findings.check(holds, Violation::SlotLeftOver, || slots.to_string());
+        bot.audit.check_chat(findings);
+    }
+
+    /// A bot that `was_busy` when it was stopped may leave a game to its next run, which finds it in
+    /// the journal or after the catch-up's mark.
+    fn audit_archive(&mut self, was_busy: bool) {
+        let (disk, findings) = (&*self.env.disk, &mut *self.env.findings);
+        for game in self.server.finished_games() {
+            let id = &game.info.id;
+            let is_journaled = disk.journal.contains_key(id);
+            let will_be_found =
+                is_journaled || disk.mark.is_some_and(|mark| mark <= game.created_at());
+            let holds = match disk.archive.get(id) {
+                Some(sheet) => game.is_to_be_kept() && game.is_recorded_by(sheet),
+                None => !game.is_to_be_kept() || (was_busy && will_be_found),
+            };
+            findings.check(holds, Violation::GameNotArchived, || id.to_string());
+            findings.check(
+                was_busy || !is_journaled,
+                Violation::JournalLeftOver,
+                || id.to_string(),
+            );
+        }
+    }
+
+    fn run_until(&mut self, longest: Duration, is_done: impl Fn(&Self) -> bool) {
+        let end = self.env.queue.now + longest;
+        while self.env.queue.now < end && !is_done(self) && !self.has_exited() {
+            let wake = self.bot.as_ref().and_then(|bot| bot.session.poll_timeout());
+            let wake = wake.map_or(end, |wake| wake.max(self.frozen_until));
+            let event = self.env.queue.next(wake.min(end));
+            let now = self.env.queue.now;
+            let seconds = (now - self.env.queue.started).as_secs_f32();
+            let _time = tracing::info_span!("at", s = seconds).entered();
+            match (event, &mut self.bot) {
+                (Some(event @ Scheduled::Bot(_)), _) if now < self.frozen_until => {
+                    self.env.queue.at(self.frozen_until, event);
+                }
+                (Some(Scheduled::Bot(event)), Some(bot)) => bot.handle(event, &mut self.env),
+                (Some(Scheduled::Server(event)), _) => self.server.handle(event, &mut self.env),
+                (Some(Scheduled::Disturbance), _) if !self.server.is_closing => self.disturb(),
+                (Some(Scheduled::Restart), _) => self.start_bot(),
+                (Some(Scheduled::Resume), _) => self.resume_bot(),
+                (None, Some(bot)) if now >= self.frozen_until => {
+                    bot.input(Input::Tick, &mut self.env)
+                }
+                (Some(Scheduled::Bot(_) | Scheduled::Disturbance) | None, _) => {}
+            }
+            if std::mem::take(&mut self.env.link.has_lost_a_move) {
+                let (stall, silent) = (Duration::ZERO, true);
+                self.server.disturb(
+                    Disturbance {
+                        stall,
+                        lasts: stall,
+                        silent,
+                    },
+                    &self.env,
+                );
+            }
+        }
+    }
+
+    fn disturb(&mut self) {
+        let (queue, link) = (&mut *self.env.queue, &mut *self.env.link);
+        let (now, none) = (queue.now, Duration::ZERO);
+        let mut lasts = queue.log_seconds(0.5, 30.0);
+        // With the stall that it causes in games, and whether it is silent.
+        let (name, in_games) = match queue.rng.u8(..12) {
+            0 => {
+                link.fail(Outage::Refusing, now + lasts, queue);
+                ("the server is away", Some((lasts, false)))
+            }
+            1 => {
+                link.fail(Outage::BlackHole, now + lasts, queue);
+                ("every packet is lost", Some((lasts, true)))
+            }
+            2 => {
+                self.frozen_until = now + lasts;
+                self.bot.iter_mut().for_each(Process::freeze);
+                ("the process is frozen", Some((lasts, false)))
+            }
+            3 => {
+                lasts *= 4;
+                link.slow_down(queue.log_seconds(0.1, 2.0), now + lasts);
+                ("the link is slow", Some((none, false)))
+            }
+            4 => {
+                self.server
+                    .game_streams()
+                    .into_iter()
+                    .for_each(|stream| link.kill(stream));
+                ("the game streams die", Some((none, true)))
+            }
+            5 => {
+                self.server
+                    .events
+                    .into_iter()
+                    .for_each(|stream| link.kill(stream));
+                ("the event stream dies", None)
+            }
+            6 => {
+                link.loses_next_move = true;
+                ("the next move is lost", None)
+            }
+            7 => {
+                self.kill_bot(now + lasts);
+                let login = LOGIN_ROUND_TRIPS * self.env.link.round_trip(now);
+                ("the process is killed", Some((lasts + login, false)))
+            }
+            8 => {
+                lasts *= 4;
+                self.env.disk.full_until = now + lasts;
+                ("the disk is full", None)
+            }
+            9 => {
+                self.env.disk.busy_until = self.env.disk.busy_until.max(now) + lasts;
+                ("the disk stands still", None)
+            }
+            10 => {
+                lasts *= 4;
+                self.server.paused_until = now + lasts;
+                queue.at(now + lasts, Scheduled::Resume);
+                if let Some(bot) = &mut self.bot {
+                    bot.set_paused(true, &mut self.env);
+                }
+                ("the operator pauses the bot", None)
+            }
+            _ => {
+                self.server.refuses_streams_until = now + lasts;
+                ("new game streams get 429", None)
+            }
+        };
+        tracing::warn!("disturbance for {lasts:.1?}: {name}");
+        self.env.findings.disturbances += 1;
+        if let Some((stall, silent)) = in_games {
+            self.server.disturb(
+                Disturbance {
+                    stall,
+                    lasts,
+                    silent,
+                },
+                &self.env,
+            );
+        }
+        self.schedule_disturbance(lasts);
+    }
+
+    fn schedule_disturbance(&mut self, after: Duration) {
+        let queue = &mut *self.env.queue;
+        let wait = self
+            .scenario
+            .disturbance_interval
+            .mul_f64(2.0 * queue.rng.f64());
+        queue.at(queue.now + after + wait, Scheduled::Disturbance);
+    }
+}
