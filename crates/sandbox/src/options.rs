@@ -36,8 +36,6 @@ pub struct Options {
     pub challenge_expiry: Duration,
     /// Whether a person's chat line is dropped if it is like one of their last two.
     pub flood_check: bool,
-    /// Whether the filters of the list of games that need the search index switch to it.
-    pub search_index: bool,
     /// How long a finished game takes to reach the search index.
     pub index_lag: Duration,
     /// How long `join` is refused after a first withdrawal from a running arena.
@@ -70,7 +68,6 @@ impl Default for Options {
             stream_gap: Duration::from_millis(10),
             challenge_expiry: Duration::from_secs(20),
             flood_check: true,
-            search_index: true,
             index_lag: Duration::from_secs(300),
             arena_pause: Duration::from_secs(10),
             clock_offset_millis: 0,

@@ -53,8 +53,6 @@ pub fn options() -> Options {
         keep_alive: Duration::from_millis(250),
         flag_grace: Duration::ZERO,
         stream_gap: Duration::ZERO,
-        // Unlike the recorded server: catch-up still depends on it.
-        search_index: false,
         allows_takebacks: true,
         ..Options::default()
     }

@@ -19,7 +19,7 @@ pub(super) fn select<'a>(world: &'a World, call: &Call) -> Result<Vec<&'a GameRe
     let mut max = usize::try_from(number("max", u64::MAX)?).unwrap_or(usize::MAX);
     let games = world.record.games.values();
     let mut games: Vec<_> = games.filter(|game| is_wanted(world, call, game)).collect();
-    if world.options.search_index && INDEX_FILTERS.iter().any(|key| call.query(key).is_some()) {
+    if INDEX_FILTERS.iter().any(|key| call.query(key).is_some()) {
         let now = world.time.epoch_millis(world.now());
         let lag = world.options.index_lag.as_millis() as u64;
         games.retain(|game| {
