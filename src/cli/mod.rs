@@ -146,9 +146,11 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
 async fn show_demo(options: DemoOptions, verbose: u8) -> Result<(), Failure> {
     let _logs = logging::on_request(verbose)?;
     let mut signals = signals::SignalListener::listen()?;
+    if options.play {
+        return play::run(&options, signals).await;
+    }
     tokio::select! {
-        outcome = play::run(&options), if options.play => outcome,
-        outcome = demo::run(options.rules), if !options.play => outcome.map_err(Failure::other),
+        outcome = demo::run(options.rules) => outcome.map_err(Failure::other),
         _ = signals.next() => Ok(()),
     }
 }

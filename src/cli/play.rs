@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use super::arguments::DemoOptions;
 use super::failure::Failure;
+use super::signals::SignalListener;
 use crate::driver::Bot;
+use crate::history::History;
 use crate::http::StatusServer;
 use crate::http::page::Page;
 use crate::http::play::{self, GameRegistry, PlaySession};
 use crate::lichess::Token;
 use crate::sandbox::{Options, Sandbox};
-use crate::settings::Settings;
+use crate::settings::{Settings, Sources};
 
 /// For a person at the same computer: no early abort, short thinking times and a single thread.
 const SETTINGS: &str = r#"
@@ -25,8 +27,14 @@ correspondence.move_time = 5
 /// Tried first, since a browser keeps a page's preferences by port.
 const USUAL_PORT: u16 = 9664;
 
-/// Serves the page until the future is dropped. Nothing is read from or left on the disk.
-pub(super) async fn run(demo: &DemoOptions) -> Result<(), Failure> {
+/// The archive of the person's games, in the default state directory. It is not named for its
+/// server as a bot's is, because that has another port in each run.
+const ARCHIVE: &str = "demo";
+/// How long the last game may take to reach the archive at the end.
+const SAVE_TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Serves the page until a signal comes. It reads no settings, and stores nothing but the games.
+pub(super) async fn run(demo: &DemoOptions, mut signals: SignalListener) -> Result<(), Failure> {
     let (rules, listen) = (demo.rules, demo.listen);
     let options = Options {
         request_limit: None,
@@ -42,12 +50,21 @@ pub(super) async fn run(demo: &DemoOptions) -> Result<(), Failure> {
     let token = Token::new(sandbox.token()).map_err(Failure::other)?;
     let mut settings = Settings::isolated(sandbox.url(), token, SETTINGS)?;
     settings.levels.human_pace = !demo.instant;
+    let state = Sources::of_process(None).state_directory();
+    settings.archive_directory = state.map(|state| state.join(ARCHIVE));
+    settings.has_own_directories = true;
 
     let games = GameRegistry::default();
     let bot = Bot::new(settings.clone())?
         .game_setup(games.setup())
         .without_first_move_wait();
-    let session = Arc::new(PlaySession::new(sandbox, bot.watch(), bot.cores(), games));
+    let session = Arc::new(PlaySession::new(
+        sandbox,
+        bot.watch(),
+        bot.cores(),
+        games,
+        History::of(&settings),
+    ));
     let mut serve = |listen: SocketAddr| {
         settings.status.listen = Some(listen);
         let page = Page::new(&settings, bot.watch()).playable(rules);
@@ -71,5 +88,25 @@ pub(super) async fn run(demo: &DemoOptions) -> Result<(), Failure> {
     }
     say!("Play the bot at http://{address}/");
     say!("It runs against a built-in server, not Lichess. Ctrl-C stops it.");
-    Ok(bot.run().await?)
+    match &settings.archive_directory {
+        Some(archive) => say!("Your games are kept in {}", archive.display()),
+        None => say!("There is no home directory, so download any game that you want to keep."),
+    }
+
+    let (handle, mut watch) = (bot.handle(), bot.watch());
+    let save_and_stop = async {
+        signals.next().await;
+        // The server ends with this process, so a running game can only be kept by ending it.
+        session.resign_running();
+        let stop = async {
+            watch.until(|bot| bot.games.is_empty()).await;
+            handle.stop();
+            signals.next().await;
+        };
+        tokio::time::timeout(SAVE_TIMEOUT, stop).await.ok();
+    };
+    tokio::select! {
+        outcome = bot.run() => Ok(outcome?),
+        () = save_and_stop => Ok(()),
+    }
 }

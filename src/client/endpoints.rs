@@ -15,8 +15,8 @@ use super::transport::{PROGRAM, Transport, transport_error};
 use super::{MAX_LINE_BYTES, Stream};
 use crate::lichess::{
     Account, Arena, ArenaId, Challenge, ChallengeId, Command, DeclineReason, Error, ErrorReply,
-    Event, ExportedGame, GameEvent, GameId, GameInfo, GamePage, NewChallenge, Player, Room,
-    Token, TokenInfo, UserId, chat_line,
+    Event, ExportedGame, GameEvent, GameId, GameInfo, GamePage, NewChallenge, Player, Room, Token,
+    TokenInfo, UserId, chat_line,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);

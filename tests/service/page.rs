@@ -11,7 +11,8 @@ use crate::harness::{Home, LOCKED, Process, Wait, sandbox, within};
 
 /// A running binary, and the address of its page.
 struct Site {
-    _process: Process,
+    #[cfg_attr(not(unix), allow(dead_code))]
+    process: Process,
     host: String,
     client: Client,
 }
@@ -23,7 +24,7 @@ impl Site {
         let client = Client::builder().no_proxy().build().unwrap();
         Self {
             host: host.to_owned(),
-            _process: process,
+            process,
             client,
         }
     }
@@ -229,6 +230,42 @@ async fn the_demo_takes_back_only_to_a_turn_of_the_persons_and_reviews_only_fini
     for action in ["takeback", "draw", "review"] {
         let request = site.post(&format!("/play/unknown/{action}"), json!({"ply": 0}));
         assert_eq!(answer(request).await.0, 404, "{action}");
+    }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn the_demo_keeps_its_games_apart_from_any_bots_and_offers_them_after_a_restart() {
+    let home = Home::new();
+    let demo = || home.spawn(&["demo", "--play", "--instant", "--listen", "127.0.0.1:0"]);
+    let site = Site::of(demo(), "Play the bot at").await;
+    let form = json!({"color": "white", "level": 2, "rules": "strict", "fen": LOCKED});
+    let started: Value = send(site.post("/play", form)).await.json().await.unwrap();
+    let id = started["id"].as_str().unwrap();
+    send(site.post(&format!("/play/{id}/move"), json!({"uci": "e1d1"}))).await;
+    site.stream_until(r#""d1e1""#).await;
+    // The game is still running, and has no clock.
+    site.process.signal("INT");
+    assert_eq!(site.process.exit().await.code, Some(0));
+    assert!(home.path().join("state/dropmate/demo").is_dir());
+    assert!(home.run(&["stats"]).await.stdout.contains("no games yet"));
+
+    let site = Site::of(demo(), "Play the bot at").await;
+    site.stream_until(r#""connected":true"#).await;
+    let listed: Value = send(site.get("/history")).await.json().await.unwrap();
+    assert_eq!(listed["games"][0]["id"], id, "{listed}");
+    let post = |action| answer(site.post(&format!("/play/{id}/{action}"), json!({})));
+    assert_eq!(post("review").await.0, 200);
+    let rematch: Value = serde_json::from_str(&post("rematch").await.1).unwrap();
+    let (_, pgn) =
+        answer(site.get(&format!("/games/{}/pgn", rematch["id"].as_str().unwrap()))).await;
+    for tag in [
+        r#"Black "Guest""#,
+        r#"DropmateLevel "2""#,
+        r#"Rules "strict""#,
+        "4kb2/8",
+    ] {
+        assert!(pgn.contains(tag), "{pgn}");
     }
 }
 

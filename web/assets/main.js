@@ -229,7 +229,7 @@ async function fetchIfOver() {
 function onOverview(next) {
   const before = overview;
   const record = (/** @type {Overview | null} */ bot) =>
-    JSON.stringify([bot?.results, bot?.caughtUp, bot?.rating]);
+    JSON.stringify([bot?.account, bot?.results, bot?.caughtUp, bot?.rating]);
   gameHistory.playable = Boolean(next.play);
   if (!before) enableSwitches(Boolean(next.play));
   if (lostAt !== null || record(before) !== record(next)) gameHistory.reload();

@@ -59,6 +59,7 @@ async fn create(
 async fn rematch(State(session): SessionState, Path(id): Path<GameId>) -> HttpResult<Json<Value>> {
     let game = session
         .rematch(&id)
+        .await
         .ok_or_else(|| refused(Refusal::NoSuchGame))?;
     start(&session, game).await
 }
@@ -120,7 +121,7 @@ async fn offer_draw(
 }
 
 async fn review(State(session): SessionState, Path(id): Path<GameId>) -> HttpResult<Json<Value>> {
-    let view = (session.view(&id)).ok_or_else(|| refused(Refusal::NoSuchGame))?;
+    let view = (session.view(&id).await).ok_or_else(|| refused(Refusal::NoSuchGame))?;
     if view.status.is_live() {
         let text = "A game can be reviewed once it is over.";
         return Err((StatusCode::BAD_REQUEST, text.to_owned()));

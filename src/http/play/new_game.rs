@@ -2,7 +2,9 @@
 
 use serde::Deserialize;
 
+use crate::bot::view::GameView;
 use crate::engine::Level;
+use crate::lichess;
 use crate::rules::{Color, Game, Position, RuleSet};
 use crate::sandbox::{Challenge, Player, TimeControl};
 
@@ -102,6 +104,25 @@ fn playable_fen(fen: &str, rules: RuleSet) -> Result<String, String> {
 }
 
 impl NewGame {
+    /// The setup of a finished game, at the level at which it ended.
+    pub(super) fn of(view: &GameView) -> Option<Self> {
+        let start = &view.game.positions()[0];
+        let clock = match view.time_control {
+            lichess::TimeControl::Clock { limit, increment } => Some(ClockChoice {
+                limit: limit.as_secs().try_into().ok()?,
+                increment: increment.as_secs().try_into().ok()?,
+            }),
+            _ => None,
+        };
+        Some(Self {
+            color: !view.our_color,
+            level: Level::new(view.level)?,
+            rules: start.rules(),
+            clock,
+            fen: (*start != Position::start(start.rules())).then(|| start.fen()),
+        })
+    }
+
     pub(super) fn challenge(&self) -> Challenge {
         let mut challenge = Challenge::by(Player::human("Guest"))
             .color(self.color)

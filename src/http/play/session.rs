@@ -12,7 +12,8 @@ use super::review::Reviews;
 use crate::bot::view::{GameView, Snapshot};
 use crate::bot::{GameSetup, Urgency};
 use crate::driver::Watch;
-use crate::engine::{Engine, Level, Limits};
+use crate::engine::{Engine, Limits};
+use crate::history::History;
 use crate::lichess::GameId;
 use crate::rules::Game;
 use crate::sandbox::{Refusal, Sandbox, Seat, Status};
@@ -61,6 +62,8 @@ pub(crate) struct PlaySession {
     cores: CoreQueue,
     games: GameRegistry,
     reviews: Mutex<Reviews>,
+    /// Has the games of earlier runs too.
+    history: Arc<Mutex<History>>,
 }
 
 impl PlaySession {
@@ -69,6 +72,7 @@ impl PlaySession {
         watch: Watch,
         cores: CoreQueue,
         games: GameRegistry,
+        history: History,
     ) -> Self {
         Self {
             sandbox,
@@ -76,6 +80,7 @@ impl PlaySession {
             cores,
             games,
             reviews: Mutex::default(),
+            history: Arc::new(Mutex::new(history)),
         }
     }
 
@@ -85,12 +90,7 @@ impl PlaySession {
         let id = {
             // Held throughout, so that the bot cannot look the game up before it is registered.
             let mut games = self.games.lock();
-            let running = (self.sandbox)
-                .read(|record| Vec::from_iter(record.live_games().map(|game| game.id.clone())));
-            for id in running {
-                // It may have ended by itself since.
-                self.sandbox.seat(&id).resign().ok();
-            }
+            self.resign_running();
             let id = self.sandbox.start_game(new_game.challenge());
             games.insert(id.clone(), new_game);
             id
@@ -101,12 +101,19 @@ impl PlaySession {
         Some(id)
     }
 
+    pub(crate) fn resign_running(&self) {
+        let running = (self.sandbox)
+            .read(|record| Vec::from_iter(record.live_games().map(|game| game.id.clone())));
+        for id in running {
+            // It may have ended by itself since.
+            self.sandbox.seat(&id).resign().ok();
+        }
+    }
+
     /// An earlier game's setup, with the colours swapped, at the level at which it ended.
-    pub(super) fn rematch(&self, id: &GameId) -> Option<NewGame> {
-        let mut new_game = self.games.lock().get(id.as_str())?.clone();
+    pub(super) async fn rematch(&self, id: &GameId) -> Option<NewGame> {
+        let mut new_game = NewGame::of(&*self.view(id).await?)?;
         new_game.color = !new_game.color;
-        let last_level = self.view(id).and_then(|view| Level::new(view.level));
-        new_game.level = last_level.unwrap_or(new_game.level);
         Some(new_game)
     }
 
@@ -144,8 +151,16 @@ impl PlaySession {
         reviews.poll(&view.id, &view.game, search)
     }
 
-    pub(super) fn view(&self, id: &GameId) -> Option<Arc<GameView>> {
-        self.watch.snapshot().game(id).cloned()
+    pub(super) async fn view(&self, id: &GameId) -> Option<Arc<GameView>> {
+        if let Some(view) = self.watch.snapshot().game(id) {
+            return Some(Arc::clone(view));
+        }
+        let (history, id) = (Arc::clone(&self.history), id.clone());
+        let find = move || history.lock().ok()?.find(&id).ok()?;
+        tokio::task::spawn_blocking(find)
+            .await
+            .ok()?
+            .map(|sheet| Arc::new(sheet.into()))
     }
 
     pub(super) fn seat(&self, id: &GameId) -> Seat {
