@@ -3,6 +3,9 @@
 //! [`Session`] is the whole bot. It routes between the `lobby`, each `game`, the `record` of each
 //! game and the `schedule` of searches, which apply the rules of `policy`. `view` is what is shown.
 
+// A test needs one `Instant` to count from.
+#![cfg_attr(test, allow(clippy::disallowed_methods))]
+
 mod alarm;
 mod budget;
 mod chat_queue;
