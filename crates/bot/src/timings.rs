@@ -81,6 +81,12 @@ impl Default for Timings {
 }
 
 impl Timings {
+    /// The longest first time-out in a game while the lag is unknown. It lets a link with a round trip
+    /// of 2 s make a new connection.
+    pub(super) fn unmeasured_timeout(&self) -> Duration {
+        self.game_timeout * 5 / 2
+    }
+
     /// Adaptive time-out for a request that a game waits for. The first shrinks with the `slack` to
     /// its flag. Later ones grow with the `failures`, since the link may be slower than measured.
     pub(super) fn adaptive_timeout(&self, failures: u32, slack: Duration) -> Duration {

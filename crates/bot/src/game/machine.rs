@@ -122,7 +122,7 @@ impl GameMachine {
         if cx.network.lag.measured(cx.now()).is_none() {
             let clock = clock.unwrap_or(Duration::MAX);
             let usual = cx.timings.game_timeout;
-            timing.shortest_timeout = (clock / 3).clamp(usual, usual * 5 / 2);
+            timing.shortest_timeout = (clock / 3).clamp(usual, cx.timings.unmeasured_timeout());
         }
         timing
     }

@@ -126,7 +126,13 @@ impl Measurements {
     }
 
     pub fn retry_timing(&self, board: &Board, flag: Instant, cx: &GameContext) -> RetryTiming {
-        retry_timing(self.lag(cx), flag, board.is_correspondence(), cx.now())
+        let mut timing = retry_timing(self.lag(cx), flag, board.is_correspondence(), cx.now());
+        // A game that is picked up after a restart has had no free first move to measure the lag with.
+        if self.lag(cx).measured(cx.now()).is_none() {
+            let allowed = (timing.slack / 3).min(cx.timings.unmeasured_timeout());
+            timing.shortest_timeout = timing.shortest_timeout.max(allowed);
+        }
+        timing
     }
 
     pub fn turn_times(&self, board: &Board, cx: &GameContext) -> TurnTimes {

@@ -167,3 +167,15 @@ fn a_second_attempt_is_cut_off_when_the_first_lands_late() {
     assert_eq!(bot.open(OPENED), "post g1f3");
     assert_eq!(bot.state(PLAYED), "cut off");
 }
+
+#[test]
+fn a_move_gets_time_for_a_slow_link_until_the_lag_is_known() {
+    for (is_known, timeout) in [(true, 3000 * MS), (false, 7500 * MS)] {
+        let mut bot = GameFixture::at(OPENED, "engine.ponder = false");
+        if !is_known {
+            bot.network.lag = Default::default();
+        }
+        bot.finds("g1f3", 0);
+        assert_eq!(bot.timeout, timeout);
+    }
+}
