@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::params;
 
-/// The moves whose overhead is set aside, where the increment does not pay for it.
+/// For how many moves the overhead is reserved, where the increment does not cover it.
 const OVERHEAD_MOVES: u32 = 30;
 
 /// On a server, time is reserved for a game this long, and always for `FEWEST_MOVES_LEFT` more
@@ -12,19 +12,20 @@ const OVERHEAD_MOVES: u32 = 30;
 const LONG_GAME_MOVES: u32 = 90;
 const FEWEST_MOVES_LEFT: u32 = 25;
 
-/// The round trips that are always kept in hand: two for each of two new connections, and jitter.
+/// How many round trips of lag are always reserved: two for each of two new connections, and one
+/// for jitter.
 const HANDSHAKE_ROUND_TRIPS: u32 = 5;
 
 /// With more than this on the clock, the request limit never stops all thinking.
 const LONG_CLOCK: Duration = Duration::from_secs(20);
 
-/// The search of a move when there is no time to spare.
+/// The search time of a move when the clock has none to spare.
 const SHORTEST_SEARCH: Duration = Duration::from_millis(10);
 
 /// What a move loses to the rounding of the server's clock and to waking threads.
 const ROUNDING: Duration = Duration::from_millis(5);
 
-/// An unlimited game reports weeks, which would overflow the sums.
+/// The cap on clock values. An unlimited game reports weeks, which would overflow the sums.
 const LONGEST: Duration = Duration::from_secs(24 * 3600);
 
 /// The clock of the side to move.
@@ -50,12 +51,12 @@ impl Clock {
     }
 }
 
-/// What playing on a server costs. It gives bots no lag compensation.
+/// The time costs of playing on a server, which gives bots no lag compensation.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ServerCosts {
     /// The usual round trip, which every move pays.
     pub lag: Duration,
-    /// Ours, so far.
+    /// How many moves we have made in this game.
     pub moves_played: u32,
     pub rate_limit: Option<RateLimit>,
 }
@@ -67,25 +68,26 @@ impl ServerCosts {
     }
 }
 
-/// The token bucket that moves are paid from, in terms of time.
+/// The state of the token bucket that limits requests, expressed as durations.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct RateLimit {
     /// The time from one of our moves to the next at the steady rate, less the opponent's part.
     pub period: Duration,
     /// The time that the tokens in the bucket stand for.
     pub credit: Duration,
-    /// Until the bucket is full. A game that will run out of tokens thinks for free until then.
+    /// The time until the bucket is full. Thinking until then is free for a game that will run out
+    /// of tokens, since the bucket refills meanwhile.
     pub until_full: Duration,
-    /// Until this move could be sent at all.
+    /// The time until a token is available to send this move.
     pub until_token: Duration,
 }
 
 /// The soft and the hard time limit of one move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TimeLimits {
-    /// No new depth is started after about this long.
+    /// Soft limit: no new iteration starts after about this long.
     pub soft: Duration,
-    /// The search is cut off here.
+    /// Hard limit: the search is aborted after this long.
     pub hard: Duration,
 }
 
@@ -113,7 +115,8 @@ impl TimeLimits {
             .max(one_retry)
             .max(HANDSHAKE_ROUND_TRIPS * costs.lag);
         let spare = usable.saturating_sub(reserve);
-        // Where lag takes most of the clock, the rest is spent within a game of median length.
+        // If the reserve for lag takes most of the clock, spend the spare time within a game of
+        // median length.
         let moves = match reserve > spare {
             true => (60u32.saturating_sub(costs.moves_played) * 2 / 5).max(10),
             false => u32::MAX,
@@ -125,7 +128,8 @@ impl TimeLimits {
             let spare = usable.saturating_sub(unpaid.saturating_sub(rate.credit));
             // The token bucket allows little extra thinking, so spend it in the opening.
             let paid = TimeLimits::share(spare, gain, params::time_moves() as u32 / 2);
-            // The plan is for the worst case, so a long clock always gives a little.
+            // The token budget assumes the worst case, so a long clock always allows a little
+            // thinking.
             let least = if usable > LONG_CLOCK {
                 usable / 150
             } else {
@@ -160,7 +164,8 @@ impl TimeLimits {
         left.at_least(Duration::from_millis(1))
     }
 
-    /// One move's part of `spare`, with most of what the move will `gain` from the increment.
+    /// The limits of one move: an even share of `spare` over `moves`, plus three quarters of
+    /// `gain`, the net increment.
     fn share(spare: Duration, gain: Duration, moves: u32) -> TimeLimits {
         let share = spare / moves.clamp(1, params::time_moves() as u32) + gain * 3 / 4;
         let hard = (share * params::time_hard_factor() as u32).min(spare / 2);
@@ -191,7 +196,7 @@ impl TimeLimits {
 /// Search stability after an iteration: how likely the best move is to stay the best.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Stability {
-    /// For how many depths the best move has stayed.
+    /// For how many iterations in a row the best move has not changed.
     pub(super) stable_depths: u32,
     /// The part of all nodes that went into the best move, from 0 to 1.
     pub(super) best_move_share: f64,

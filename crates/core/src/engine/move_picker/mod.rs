@@ -33,7 +33,8 @@ pub(super) struct MovePicker {
     tt_move: Move,
     killer: Move,
     quiets: Quiets,
-    /// The start of this node's moves on the move stack. Bad captures are kept in `base..stage_start`.
+    /// The start of this node's moves on the move stack. Bad captures are kept in
+    /// `base..stage_start`.
     base: usize,
     /// The start of the current stage's moves on the move stack.
     stage_start: usize,
