@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::record::{GameResult, Scoresheet};
 use dropmate_core::engine::Score;
-use dropmate_core::engine::book::{self, Ending, Study};
+use dropmate_core::engine::book::{self, Study, StudyResult};
 use dropmate_core::rules::{Color, Game, Move};
 use dropmate_lichess::Status;
 
@@ -92,8 +92,8 @@ impl WaitingGame {
             Color::Black
         };
         let ending = match self.lost_on_the_board {
-            true => Ending::Lost,
-            false => Ending::Inconclusive,
+            true => StudyResult::Lost,
+            false => StudyResult::Inconclusive,
         };
         Study::new(&game, us, ending)
     }

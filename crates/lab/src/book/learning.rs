@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use dropmate::{
     engine::{
         Control, Engine, Level, Limits, Table,
-        book::{self, Book, Ending, Study, Variety},
+        book::{self, Book, Study, StudyResult, Variety},
     },
     rules::{Color, Game, LICHESS_MAX_PLIES},
 };
@@ -153,7 +153,8 @@ fn study<'a>(
     let mut search =
         |game: &Game, limits: &Limits| Some(engine.search(game, limits, &Control::new(), |_| {}));
     for loss in losses {
-        let study = Study::new(&loss.game, loss.us(), Ending::Lost).context("the game is empty")?;
+        let study =
+            Study::new(&loss.game, loss.us(), StudyResult::Lost).context("the game is empty")?;
         study.scan(&mut book, args.study_nodes, &mut search);
         study.record(&mut book);
         for nodes in Study::extensions(args.study_nodes, args.nodes) {

@@ -30,7 +30,7 @@ pub use entry::{Coverage, MATE};
 pub use file::BookError;
 pub use grow::{Grower, Root};
 pub use resumable::ResumableSearch;
-pub use study::{Ending, Study};
+pub use study::{Study, StudyResult};
 
 use crate::rules::{Game, Position, RuleSet};
 use backup::Graph;

@@ -25,7 +25,7 @@ const MAX_EXTENSIONS: u64 = 10;
 
 /// What a game's result says about our moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
+pub enum StudyResult {
     /// Lost on the board.
     Lost,
     /// A draw, or a loss on time or by disconnection, which says nothing about our moves.
@@ -37,15 +37,15 @@ pub enum Ending {
 pub struct Study {
     game: Game,
     us: Color,
-    ending: Ending,
+    result: StudyResult,
 }
 
 impl Study {
     /// `None` for a game that did not begin at the start position, or in which we never moved.
-    pub fn new(game: &Game, us: Color, ending: Ending) -> Option<Study> {
+    pub fn new(game: &Game, us: Color, result: StudyResult) -> Option<Study> {
         let is_usable = game.positions()[0] == start() && our_plies(game, us).next().is_some();
         let game = game.clone();
-        is_usable.then_some(Study { game, us, ending })
+        is_usable.then_some(Study { game, us, result })
     }
 
     /// The first step of a study, which puts the game into `book`. `nodes` is the budget of the
@@ -96,7 +96,7 @@ impl Study {
 
     /// Counts a loss against our moves. It needs no search, and must be called once for each game.
     pub fn record(&self, book: &mut Book) {
-        if self.ending == Ending::Lost {
+        if self.result == StudyResult::Lost {
             book.record_loss(&self.game, self.us);
         }
     }

@@ -87,8 +87,8 @@ fn white_leads_by_50(game: &Game, limits: &Limits) -> Option<Report> {
     })
 }
 
-fn study(book: &mut Book, moves: &str, us: Color, ending: Ending) -> Study {
-    let (study, mut search) = (Study::new(&line(moves), us, ending).unwrap(), searcher());
+fn study(book: &mut Book, moves: &str, us: Color, result: StudyResult) -> Study {
+    let (study, mut search) = (Study::new(&line(moves), us, result).unwrap(), searcher());
     study.scan(book, 40_000, &mut search).unwrap();
     study.record(book);
     for nodes in Study::extensions(10_000, 500) {
@@ -230,7 +230,7 @@ fn a_position_whose_moves_have_all_fallen_is_searched_for_more() {
 #[test]
 fn a_lost_game_is_left_before_the_end_whatever_lies_under_the_learnt_book() {
     let mut learnt = Book::clone(&Book::built_in());
-    let study = study(&mut learnt, SCHOLARS_MATE, Color::Black, Ending::Lost);
+    let study = study(&mut learnt, SCHOLARS_MATE, Color::Black, StudyResult::Lost);
     let fond_of_it = book(&[
         "e2e4 | e7e5:900 d7d5:0",
         "e2e4 e7e5 f1c4 | b8c6:900 g8f6:0",
@@ -267,7 +267,7 @@ fn a_search_leaves_out_the_move_that_lost() {
     let mut book = Book::default();
     assert_eq!(best(&book), "c3d5");
     let resigned = line("e2e4 d7d5 e4d5 d8d5 b1c3 g8f6 c3d5");
-    Study::new(&resigned, Color::White, Ending::Lost)
+    Study::new(&resigned, Color::White, StudyResult::Lost)
         .unwrap()
         .record(&mut book);
     assert_ne!(best(&book), "c3d5");
@@ -277,7 +277,7 @@ fn a_search_leaves_out_the_move_that_lost() {
 fn a_forced_last_move_passes_the_loss_back() {
     let (game, mut book) = (line("f2f4 e7e6 a2a3 d8h4 g2g3"), Book::default());
     assert_eq!(game.positions()[4].legal_moves().len(), 1);
-    let study = Study::new(&game, Color::White, Ending::Lost).unwrap();
+    let study = Study::new(&game, Color::White, StudyResult::Lost).unwrap();
     study.scan(&mut book, 10_000, searcher()).unwrap();
     study.record(&mut book);
     assert_eq!(book.refuted(&game.positions()[2]), [game.moves()[2]]);
@@ -291,7 +291,7 @@ fn an_opponent_who_plays_badly_does_not_make_a_line_look_good() {
         &mut book,
         "a2a3 e7e6 g1f3 d8h4 f3h4",
         Color::White,
-        Ending::Inconclusive,
+        StudyResult::Inconclusive,
     );
     let value = |moves| book.value(line(moves).position().key()).unwrap();
     assert!(value("a2a3 e7e6 g1f3 d8h4") > 400);
@@ -305,7 +305,7 @@ fn a_move_that_keeps_losing_is_avoided_until_contested_wins_make_up_for_it() {
     let mut book = book(&["| e2e4:80 d2d4:20 a2a3:-50"]);
     let game = line(SCHOLARS_MATE);
     let (loss, mut seen) = (
-        Study::new(&game, Color::White, Ending::Lost).unwrap(),
+        Study::new(&game, Color::White, StudyResult::Lost).unwrap(),
         Vec::new(),
     );
     for _ in 0..5 {
@@ -371,7 +371,7 @@ fn a_study_keeps_within_its_nodes() {
         nodes += limits.nodes.unwrap();
         search(game, limits)
     };
-    let study = Study::new(&line(SCHOLARS_MATE), Color::Black, Ending::Lost).unwrap();
+    let study = Study::new(&line(SCHOLARS_MATE), Color::Black, StudyResult::Lost).unwrap();
     study.scan(&mut book, 20_000, &mut counted).unwrap();
     for nodes in Study::extensions(20_000, 1000) {
         study.extend(&mut book, nodes, &mut counted);
@@ -406,7 +406,7 @@ fn a_newer_built_in_search_replaces_a_learnt_one() {
 #[test]
 fn absorbing_a_working_copy_keeps_the_results_that_came_meanwhile() {
     let mut saved = book(&["| e2e4:50"]);
-    Study::new(&line("e2e4 e7e5 d1h5"), Color::White, Ending::Lost)
+    Study::new(&line("e2e4 e7e5 d1h5"), Color::White, StudyResult::Lost)
         .unwrap()
         .record(&mut saved);
     saved.absorb(&book(&["| e2e4:50", "e2e4 | d7d5:-5"]));
@@ -513,7 +513,7 @@ fn a_study_is_backed_up_through_deeper_searches_and_past_unsound_ones() {
     let mut book = grown(Book::default(), 8_000_000, &rows[..1]);
     book = grown(book, 2_000_000, &rows[1..2]);
     book = grown(book, 1000, &rows[2..]);
-    study(&mut book, SCHOLARS_MATE, Color::Black, Ending::Lost);
+    study(&mut book, SCHOLARS_MATE, Color::Black, StudyResult::Lost);
     for moves in ["", "e2e4"] {
         assert!(
             book.candidates(line(moves).position())
