@@ -7,12 +7,12 @@ use crate::store::{self, AccountFiles, LookupError};
 
 /// What the command line says: the settings, and `--account`.
 #[derive(Clone, Copy)]
-pub(super) struct Selection<'a> {
+pub(super) struct AccountSelection<'a> {
     pub sources: &'a Sources,
     pub account: Option<&'a UserId>,
 }
 
-impl Selection<'_> {
+impl AccountSelection<'_> {
     pub fn files(self) -> Result<AccountFiles, Failure> {
         Ok(store::find_account(
             &Settings::load(self.sources)?,

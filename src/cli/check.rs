@@ -54,7 +54,7 @@ fn exposure(file: Option<&Path>) -> Option<String> {
 }
 
 pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(), Failure> {
-    let mut report = Findings::default();
+    let mut report = Checklist::default();
     match &sources.file {
         Some(file) => report.ok("settings", file.display()),
         None => report.ok("settings", "no file, so the defaults and the environment"),
@@ -102,11 +102,11 @@ pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(),
 }
 
 #[derive(Default)]
-struct Findings {
+struct Checklist {
     failed: bool,
 }
 
-impl Findings {
+impl Checklist {
     fn ok(&self, subject: &str, text: impl Display) {
         Self::line("ok", subject, text);
     }
@@ -128,7 +128,7 @@ impl Findings {
 }
 
 /// Tries a file in the directory, or in the nearest one above it that exists, and leaves nothing.
-fn check_storage(report: &mut Findings, section: &str, directory: Option<&Path>) {
+fn check_storage(report: &mut Checklist, section: &str, directory: Option<&Path>) {
     let fix = format!("The bot would keep nothing there. Set {section}.directory.");
     let Some(directory) = directory else {
         return report.fail(section, format!("there is no home directory\n{fix}"));
@@ -142,7 +142,7 @@ fn check_storage(report: &mut Findings, section: &str, directory: Option<&Path>)
 }
 
 async fn check_token(
-    report: &mut Findings,
+    report: &mut Checklist,
     client: &Client,
     settings: &Settings,
 ) -> Option<Account> {
@@ -180,7 +180,7 @@ async fn check_token(
     None
 }
 
-async fn check_scopes(report: &mut Findings, client: &Client, site: &str) {
+async fn check_scopes(report: &mut Checklist, client: &Client, site: &str) {
     let renew = format!("Create a new token at {}", token_link(site, &[PLAY_SCOPE]));
     let info = match client.token_info().await {
         Ok(Some(info)) => info,
@@ -203,7 +203,7 @@ async fn check_scopes(report: &mut Findings, client: &Client, site: &str) {
     }
 }
 
-fn check_title(report: &mut Findings, account: &Account) {
+fn check_title(report: &mut Checklist, account: &Account) {
     let fix = match account.games_played() {
         _ if account.is_bot() => return report.ok("account", "has the BOT title"),
         0 => "`dropmate upgrade` gives it that, for good.",
@@ -213,7 +213,7 @@ fn check_title(report: &mut Findings, account: &Account) {
 }
 
 /// An account that comes from another client may still have games that dropmate cannot play.
-async fn check_games(report: &mut Findings, client: &Client, site: &str) {
+async fn check_games(report: &mut Checklist, client: &Client, site: &str) {
     let games = match client.playing().await {
         Ok(games) => games,
         Err(error) => return report.fail("games", format!("{error}\nCheck again in a minute.")),
@@ -235,7 +235,7 @@ async fn check_games(report: &mut Findings, client: &Client, site: &str) {
     }
 }
 
-async fn check_lag(report: &mut Findings, client: &Client, account: &Account) {
+async fn check_lag(report: &mut Checklist, client: &Client, account: &Account) {
     let mut times = Vec::new();
     // The first request also opens the connection, which a move never has to.
     for _ in 0..=PINGS {

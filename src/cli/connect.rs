@@ -25,7 +25,7 @@ pub(super) fn ensure_safe_route(settings: &Settings) -> Result<(), Failure> {
 pub(super) fn client(settings: &Settings) -> Result<Client, Failure> {
     ensure_safe_route(settings)?;
     if let Some(warning) = certificate_warning(&settings.lichess.url) {
-        remark!("warning: {warning}");
+        say_err!("warning: {warning}");
     }
     let token = (settings.lichess.token.clone()).ok_or_else(|| no_token(settings))?;
     Client::new(&settings.lichess.url, token).map_err(Failure::setup)

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use super::account::{Selection, unusable_state};
+use super::account::{AccountSelection, unusable_state};
 use super::failure::Failure;
 use crate::bot::policy::controls::Controls;
 use crate::lichess::UserId;
@@ -28,14 +28,14 @@ pub(super) struct ControlOptions {
 }
 
 /// The control folder of the bot that a command is meant for.
-pub(super) struct Control {
+pub(super) struct BotControl {
     settings: Settings,
     folder: ControlFolder,
     options: ControlOptions,
 }
 
-impl Control {
-    pub fn find(selection: Selection, options: ControlOptions) -> Result<Self, Failure> {
+impl BotControl {
+    pub fn find(selection: AccountSelection, options: ControlOptions) -> Result<Self, Failure> {
         let files = selection.files_of_bot()?;
         let folder = ControlFolder::of(&files.settings).ok_or_else(|| {
             Failure::setup(
@@ -114,7 +114,7 @@ impl Control {
     pub fn list_blocked(&self) -> Result<(), Failure> {
         let blocked = self.folder.read().map_err(unusable_state)?.blocked;
         if blocked.is_empty() {
-            remark!("Nobody has been blocked with `dropmate block USER`.");
+            say_err!("Nobody has been blocked with `dropmate block USER`.");
         }
         for user in blocked {
             say!("{user}");

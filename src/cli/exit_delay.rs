@@ -16,8 +16,8 @@ pub(super) async fn after_setup_error(
     let mut signals = SignalListener::listen()?;
     match command.await {
         Err(failure) if failure.is_setup() => {
-            let failure = failure.told();
-            remark!("exiting in {seconds} s (--setup-error-delay), or at the next signal");
+            let failure = failure.printed();
+            say_err!("exiting in {seconds} s (--setup-error-delay), or at the next signal");
             let delay = Duration::from_secs(seconds.into());
             tokio::time::timeout(delay, signals.next()).await.ok();
             Err(failure)

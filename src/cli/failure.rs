@@ -73,7 +73,7 @@ impl Failure {
     }
 
     /// Tells it on standard error, unless it has been told.
-    pub(super) fn told(mut self) -> Self {
+    pub(super) fn printed(mut self) -> Self {
         let message = std::mem::take(&mut self.message);
         if !message.is_empty() {
             let message = format!("error: {}", message.replace('\n', "\n       "));
@@ -83,7 +83,7 @@ impl Failure {
     }
 
     pub(super) fn report(self) -> ExitCode {
-        ExitCode::from(self.told().code)
+        ExitCode::from(self.printed().code)
     }
 }
 

@@ -13,13 +13,13 @@ pub(super) fn progress() -> impl FnMut(usize, usize) {
             return;
         }
         if done == 1 {
-            remark!("Indexing {total} files; later runs read only new ones.");
+            say_err!("Indexing {total} files; later runs read only new ones.");
             bar.reset();
             bar.set_length(total as u64);
         }
         bar.set_position(done as u64);
         if bar.is_hidden() && done * 10 / total > (done - 1) * 10 / total {
-            remark!("{done} of {total}");
+            say_err!("{done} of {total}");
         }
         if done == total {
             bar.finish_and_clear();

@@ -36,8 +36,8 @@ pub(super) fn with_priority(level: Level, text: &str) -> String {
 /// Prints a message outside the log, with its priority if it goes to the journal.
 pub(super) fn print(level: Level, message: &str) {
     match is_stderr() {
-        true => remark!("{}", with_priority(level, message)),
-        false => remark!("{message}"),
+        true => say_err!("{}", with_priority(level, message)),
+        false => say_err!("{message}"),
     };
 }
 

@@ -10,7 +10,7 @@ macro_rules! say {
 }
 
 /// The same on standard error.
-macro_rules! remark {
+macro_rules! say_err {
     ($($text:tt)*) => {{
         use std::io::Write as _;
         writeln!(std::io::stderr(), $($text)*).ok();
@@ -45,10 +45,10 @@ mod upgrade;
 
 use crate::lichess::TOKEN_VARIABLE;
 use crate::settings::{DEFAULT_FILE, Settings, Sources, holds_token};
-use account::Selection;
+use account::AccountSelection;
 use arguments::{Arguments, CliCommand, DemoOptions};
 use clap::{CommandFactory, Parser};
-use control::Control;
+use control::BotControl;
 use failure::Failure;
 use std::path::Path;
 use std::process::ExitCode;
@@ -91,11 +91,11 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
             "--account is for the commands that work offline; for the others, the token decides",
         ));
     }
-    let selection = Selection {
+    let selection = AccountSelection {
         sources: &sources,
         account: account.as_ref(),
     };
-    let control = |options| Control::find(selection, options);
+    let control = |options| BotControl::find(selection, options);
     match command {
         Some(CliCommand::Run { setup_error_delay }) => {
             exit_delay::after_setup_error(setup_error_delay, run::run(&sources, verbose)).await
@@ -104,7 +104,7 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
             run::run(&sources, verbose).await
         }
         None => {
-            remark!(
+            say_err!(
                 "There is no {TOKEN_VARIABLE} and no {DEFAULT_FILE} here, so this is the demo, \
                  against a built-in server.\nTo put a bot on Lichess, begin with `dropmate init`.\n"
             );
@@ -116,7 +116,7 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
         Some(CliCommand::Sandbox(options)) => sandbox::run(options).await,
         Some(CliCommand::Init { preset }) => {
             if let Some(ignored) = sources.ignored_file() {
-                remark!("warning: {ignored}");
+                say_err!("warning: {ignored}");
             }
             init::run(config.as_deref().unwrap_or(Path::new(DEFAULT_FILE)), preset)
         }

@@ -8,7 +8,7 @@ use super::arguments::DemoOptions;
 use super::failure::Failure;
 use super::signals::SignalListener;
 use crate::driver::Bot;
-use crate::history::History;
+use crate::history::GameHistory;
 use crate::http::StatusServer;
 use crate::http::page::Page;
 use crate::http::play::{self, GameRegistry, PlaySession};
@@ -63,7 +63,7 @@ pub(super) async fn run(demo: &DemoOptions, mut signals: SignalListener) -> Resu
         bot.watch(),
         bot.cores(),
         games,
-        History::of(&settings),
+        GameHistory::of(&settings),
     ));
     let mut serve = |listen: SocketAddr| {
         settings.status.listen = Some(listen);

@@ -118,7 +118,7 @@ async fn withdraw(settings: &Settings, client: &Client, arena: &ArenaId) -> Resu
     (client.withdraw_arena(arena).await)
         .map_err(|error| explain_arena_error("leave", arena, &error, settings))?;
     if let Some(Err(error)) = Arenas::of(settings).map(|arenas| arenas.remove(arena)) {
-        remark!("warning: cannot take the arena off the list in state.directory: {error}");
+        say_err!("warning: cannot take the arena off the list in state.directory: {error}");
     }
     say!("Left the arena {arena}.");
     Ok(())

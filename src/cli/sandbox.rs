@@ -27,10 +27,10 @@ pub(super) async fn run(options: SandboxOptions) -> Result<(), Failure> {
     let sandbox = sandbox.await.map_err(Failure::other)?;
     sandbox.add_user(Player::bot(BOT), Answer::Accept(OPPONENT));
     sandbox.add_arena(ARENA);
-    remark!("A stand-in for Lichess is running until Ctrl-C. In another terminal, paste:\n");
+    say_err!("A stand-in for Lichess is running until Ctrl-C. In another terminal, paste:\n");
     say!("export DROPMATE_LICHESS__URL={}", sandbox.url());
     say!("export {TOKEN_VARIABLE}={}", sandbox.token());
-    remark!(
+    say_err!(
         "\nEvery dropmate command there then talks to it. {PERSON} challenges the bot once it is \
          online,\n{BOT} accepts challenges, and the arena `{ARENA}` pairs the bot once.\n"
     );
@@ -60,7 +60,7 @@ async fn challenge(sandbox: &Sandbox, terms: Challenge, times: u32) {
             .until(|seen| seen.event_stream_open.then_some(()))
             .await;
         let id = sandbox.challenge(terms.clone());
-        remark!("{PERSON} challenges the bot ({id}).");
+        say_err!("{PERSON} challenges the bot ({id}).");
         let declined = sandbox.until(|seen| match seen.game(&id) {
             Some(game) => (!game.referee.is_live()).then_some(None),
             None => (seen.challenges.get(&id))
@@ -68,7 +68,7 @@ async fn challenge(sandbox: &Sandbox, terms: Challenge, times: u32) {
                 .map(|challenge| challenge.decline_reason.clone()),
         });
         if let Some(reason) = declined.await {
-            remark!("The bot declined {id}: {reason}.");
+            say_err!("The bot declined {id}: {reason}.");
         }
     }
 }
@@ -77,7 +77,7 @@ async fn pair(sandbox: &Sandbox, terms: Challenge) {
     sandbox
         .until(|seen| (!seen.arenas.is_empty()).then_some(()))
         .await;
-    remark!("The arena pairs the bot ({}).", sandbox.start_game(terms));
+    say_err!("The arena pairs the bot ({}).", sandbox.start_game(terms));
 }
 
 /// Tells what the bot's opponents see: its chat, and each result.
@@ -109,6 +109,6 @@ async fn report(sandbox: &Sandbox) {
             })
         });
         let news = news.await;
-        remark!("{news}");
+        say_err!("{news}");
     }
 }

@@ -3,8 +3,8 @@
 use super::failure::Failure;
 use super::{indexing, links};
 use crate::bot::record::GameResult;
-use crate::history::{Filter, History, Index, Problem};
-use crate::stats::{Collector, Latest, Period, Report};
+use crate::history::{Filter, GameHistory, Index, SkippedInput};
+use crate::stats::{Collector, Latest, Period, StatsReport};
 use crate::store::AccountFiles;
 use clap::Args;
 use jiff::Timestamp;
@@ -78,8 +78,8 @@ impl StatsOptions {
 #[derive(Serialize)]
 struct Json<'a> {
     #[serde(flatten)]
-    report: &'a Report,
-    left_out: &'a [Problem],
+    report: &'a StatsReport,
+    left_out: &'a [SkippedInput],
 }
 
 fn latest(index: &Index, filter: &Filter, losses: usize) -> rusqlite::Result<Latest> {
@@ -99,7 +99,7 @@ pub(super) fn run(files: &AccountFiles, options: &StatsOptions) -> Result<(), Fa
         Failure::setup("the settings keep no archive; see archive.enabled and archive.directory")
     })?;
     let (filter, now) = (options.filter()?, Timestamp::now());
-    let mut history = History::of_account(files);
+    let mut history = GameHistory::of_account(files);
     let outcome = history.read(indexing::progress(), |index| {
         let mut collector = Collector::new(options.top);
         index.summarise(&filter, |game| collector.add(game))?;
@@ -133,13 +133,13 @@ pub(super) fn run(files: &AccountFiles, options: &StatsOptions) -> Result<(), Fa
         say!("{report}");
     }
     for problem in left_out.iter().take(NAMED_PROBLEMS) {
-        remark!("warning: left out {}/{problem}", directory.display());
+        say_err!("warning: left out {}/{problem}", directory.display());
     }
     if let Some(more @ 1..) = left_out.len().checked_sub(NAMED_PROBLEMS) {
-        remark!("warning: left out {more} more; --json lists them all");
+        say_err!("warning: left out {more} more; --json lists them all");
     }
     if let Some(error) = history.file_error() {
-        remark!("warning: every run reads the whole archive, because {error}");
+        say_err!("warning: every run reads the whole archive, because {error}");
     }
     Ok(())
 }

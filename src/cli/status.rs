@@ -1,8 +1,8 @@
 //! `dropmate status`: asks the running bot's listener.
 
-use super::account::Selection;
+use super::account::AccountSelection;
 use super::failure::Failure;
-use crate::http::{SUMMARY_PATH, Summary};
+use crate::http::{SUMMARY_PATH, StatusSummary};
 use crate::lichess::printable;
 use crate::settings::Settings;
 use crate::store::{AccountKey, ControlFolder};
@@ -12,7 +12,7 @@ use std::time::Duration;
 const TIMEOUT: Duration = Duration::from_secs(4);
 const MAX_NAME_CHARS: usize = 100;
 
-pub(super) async fn run(selection: Selection<'_>, as_json: bool) -> Result<(), Failure> {
+pub(super) async fn run(selection: AccountSelection<'_>, as_json: bool) -> Result<(), Failure> {
     let settings = Settings::load(selection.sources)?;
     let listen = (settings.status.listen)
         .ok_or_else(|| Failure::setup("status.listen is off, so there is nothing to ask"))?;
@@ -44,9 +44,9 @@ pub(super) async fn run(selection: Selection<'_>, as_json: bool) -> Result<(), F
 
 /// Two bots may be set to one port, and then the first to start has it.
 fn ensure_own_bot(
-    selection: Selection,
+    selection: AccountSelection,
     settings: &Settings,
-    bot: &Summary,
+    bot: &StatusSummary,
     address: SocketAddr,
 ) -> Result<(), Failure> {
     let Some(name) = &bot.account else {
@@ -78,7 +78,7 @@ fn ensure_own_bot(
     }
 }
 
-fn is_bot_of(bot: &Summary, account: &AccountKey) -> bool {
+fn is_bot_of(bot: &StatusSummary, account: &AccountKey) -> bool {
     let name = bot.account.as_deref().unwrap_or_default();
     name.eq_ignore_ascii_case(account.user.as_str())
         && (bot.server.as_ref()).is_none_or(|server| *server == account.server)
@@ -94,7 +94,7 @@ fn reachable(mut address: SocketAddr) -> SocketAddr {
     address
 }
 
-async fn fetch(address: SocketAddr) -> reqwest::Result<Summary> {
+async fn fetch(address: SocketAddr) -> reqwest::Result<StatusSummary> {
     let client = reqwest::Client::builder()
         .no_proxy()
         .redirect(reqwest::redirect::Policy::none())

@@ -20,7 +20,7 @@ pub(super) async fn run(settings: &Settings, confirmed: bool) -> Result<(), Fail
             "{name} has played games, so it cannot become a BOT. Make a new account for the bot."
         )));
     }
-    remark!(
+    say_err!(
         "This turns {name} into a BOT account. It cannot be undone:\n\
          no person can ever play on that account again."
     );
@@ -50,7 +50,7 @@ fn ask_for_biography(account: &Account, settings: &Settings) {
 }
 
 async fn confirms() -> bool {
-    remark!("Type yes to go on:");
+    say_err!("Type yes to go on:");
     let answer = tokio::task::spawn_blocking(|| {
         let mut answer = String::new();
         io::stdin().lock().take(100).read_line(&mut answer).ok();

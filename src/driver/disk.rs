@@ -15,14 +15,14 @@ use crate::lichess::UserId;
 use crate::settings::Settings;
 use crate::store::{self, ControlFolder, StateLock};
 
-type Job = Box<dyn FnOnce(&mut Worker) + Send>;
+type DiskClosure = Box<dyn FnOnce(&mut DiskWorker) + Send>;
 
 /// A handle on the thread. Its queue needs no bound: the session has at most one job waiting for each
 /// game and each file.
 #[derive(Clone)]
-pub(super) struct Disk(mpsc::Sender<Job>);
+pub(super) struct Disk(mpsc::Sender<DiskClosure>);
 
-struct Worker {
+struct DiskWorker {
     /// With the directories that all accounts share.
     settings: Arc<Settings>,
     folder: Option<AccountFolder>,
@@ -40,7 +40,7 @@ struct AccountFolder {
 impl Disk {
     pub fn start(settings: Arc<Settings>, inbox: Inbox) -> io::Result<Self> {
         let (jobs, waiting) = mpsc::channel();
-        let worker = Worker {
+        let worker = DiskWorker {
             settings,
             folder: None,
             inbox,
@@ -78,13 +78,13 @@ impl Disk {
         outcome.await.ok()
     }
 
-    fn submit(&self, job: impl FnOnce(&mut Worker) + Send + 'static) {
+    fn submit(&self, job: impl FnOnce(&mut DiskWorker) + Send + 'static) {
         self.0.send(Box::new(job)).ok();
     }
 }
 
-impl Worker {
-    fn run(mut self, jobs: mpsc::Receiver<Job>) {
+impl DiskWorker {
+    fn run(mut self, jobs: mpsc::Receiver<DiskClosure>) {
         let work = || {
             // An account that is known from an earlier run can be paused while the server is down.
             if let Some(user) = store::account_of_token(&self.settings) {

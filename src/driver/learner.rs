@@ -45,7 +45,7 @@ impl Learner {
         inbox: &Inbox,
     ) -> Self {
         let (sender, news) = mpsc::channel();
-        let worker = BookFile::of(folders).map(|file| Worker {
+        let worker = BookFile::of(folders).map(|file| StudyWorker {
             news,
             event_loop: inbox.clone(),
             cores,
@@ -82,21 +82,21 @@ impl Learner {
 }
 
 /// A game's result, as the book counts it. Unlike a search, it must be added to a book only once.
-enum Outcome {
+enum BookResult {
     Studied(WaitingGame),
     Won {
-        view: Arc<Scoresheet>,
+        sheet: Arc<Scoresheet>,
         decided_ply: usize,
     },
 }
 
-impl Outcome {
+impl BookResult {
     /// Returns whether the book may have changed.
     fn record(&self, book: &mut Book) -> bool {
         match self {
-            Outcome::Studied(game) => game.study().map(|study| study.record(book)).is_some(),
-            Outcome::Won { view, decided_ply } => {
-                book.record_win(&view.game, view.our_color, *decided_ply)
+            BookResult::Studied(game) => game.study().map(|study| study.record(book)).is_some(),
+            BookResult::Won { sheet, decided_ply } => {
+                book.record_win(&sheet.game, sheet.our_color, *decided_ply)
             }
         }
     }
@@ -105,12 +105,12 @@ impl Outcome {
 /// What a failed save has left in memory alone: the searches in the book being played from, and
 /// these outcomes.
 struct Unsaved {
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<BookResult>,
     retry_wait: Duration,
     retry_at: Instant,
 }
 
-struct Worker {
+struct StudyWorker {
     news: mpsc::Receiver<News>,
     event_loop: Inbox,
     cores: CoreQueue,
@@ -125,7 +125,7 @@ struct Worker {
     queue_file: Option<StateFile<StudyQueue>>,
 }
 
-impl Worker {
+impl StudyWorker {
     fn run(mut self) -> ControlFlow<()> {
         self.read_book();
         self.play_from(Arc::clone(&self.book));
@@ -176,12 +176,12 @@ impl Worker {
         }
     }
 
-    fn note(&mut self, view: &Arc<Scoresheet>) {
-        match learning::lesson(view).filter(|_| self.nodes > 0) {
+    fn note(&mut self, sheet: &Arc<Scoresheet>) {
+        match learning::lesson(sheet).filter(|_| self.nodes > 0) {
             Some(Lesson::Study(game)) => self.change_queue(|queue| queue.push(game)),
             Some(Lesson::Won { decided_ply }) => {
-                let view = Arc::clone(view);
-                let win = Outcome::Won { view, decided_ply };
+                let sheet = Arc::clone(sheet);
+                let win = BookResult::Won { sheet, decided_ply };
                 // A win that changes nothing costs no write.
                 if win.record(&mut self.working_copy()) {
                     self.change_book(&Book::default(), Some(win));
@@ -209,7 +209,7 @@ impl Worker {
         {
             return self.receive_all();
         }
-        self.change_book(&copy, Some(Outcome::Studied(game.clone())));
+        self.change_book(&copy, Some(BookResult::Studied(game.clone())));
         self.change_queue(|queue| queue.remove(game));
 
         for nodes in Study::extensions(nodes, MIN_SOUND_NODES) {
@@ -288,7 +288,7 @@ impl Worker {
     }
 
     /// Adds the searches of `copy` and an outcome, and saves them with whatever is unsaved.
-    fn change_book(&mut self, copy: &Book, outcome: Option<Outcome>) {
+    fn change_book(&mut self, copy: &Book, outcome: Option<BookResult>) {
         self.read_book();
         let change = |book: &mut Book| {
             book.absorb(copy);
@@ -321,7 +321,7 @@ impl Worker {
         self.play_from(Arc::new(book));
     }
 
-    fn keep_unsaved(&mut self, outcome: Option<Outcome>, error: &BookError) {
+    fn keep_unsaved(&mut self, outcome: Option<BookResult>, error: &BookError) {
         let (mut outcomes, retry_wait) = match self.unsaved.take() {
             Some(unsaved) => (unsaved.outcomes, LAST_RETRY.min(2 * unsaved.retry_wait)),
             None => {
@@ -343,7 +343,7 @@ impl Worker {
         change(&mut self.queue);
         let mut stored = self.queue.clone();
         for outcome in self.unsaved.iter().flat_map(|unsaved| &unsaved.outcomes) {
-            if let Outcome::Studied(game) = outcome {
+            if let BookResult::Studied(game) = outcome {
                 stored.push(game.clone());
             }
         }

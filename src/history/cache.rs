@@ -6,8 +6,8 @@ use std::{fs, io};
 
 use rusqlite::Connection;
 
-use super::files::{self, Contents, Listing};
-use super::{Index, Problem};
+use super::files::{self, ArchiveListing, Contents};
+use super::{Index, SkippedInput};
 use crate::bot::record::Scoresheet;
 use crate::lichess::GameId;
 use crate::pgn::RawGame;
@@ -35,7 +35,7 @@ pub enum HistoryError {
 
 /// The games of an archive; none if the settings keep no archive.
 #[derive(Debug, Default)]
-pub struct History {
+pub struct GameHistory {
     archive: Option<PathBuf>,
     index_file: Option<PathBuf>,
     /// Whether games that name an account other than `account` are passed over.
@@ -51,7 +51,7 @@ pub struct History {
 struct Scan {
     began: SystemTime,
     folders: Vec<PathBuf>,
-    left_out: Vec<Problem>,
+    left_out: Vec<SkippedInput>,
 }
 
 impl Scan {
@@ -62,14 +62,14 @@ impl Scan {
     }
 }
 
-impl History {
+impl GameHistory {
     pub fn of(settings: &Settings) -> Self {
         let archive = settings.archive_directory.clone();
         let state = archive.as_ref().and(settings.state_directory.as_ref());
-        History {
+        GameHistory {
             index_file: state.map(|state| state.join(INDEX_FILE)),
             archive,
-            ..History::default()
+            ..GameHistory::default()
         }
     }
 
@@ -79,11 +79,11 @@ impl History {
         if !files.is_archive_shared {
             return Self::of(&files.settings);
         }
-        History {
+        GameHistory {
             archive: files.settings.archive_directory.clone(),
             is_shared: true,
             account: files.account.clone(),
-            ..History::default()
+            ..GameHistory::default()
         }
     }
 
@@ -128,7 +128,7 @@ impl History {
     }
 
     /// What the last read could not count.
-    pub fn left_out(&self) -> &[Problem] {
+    pub fn left_out(&self) -> &[SkippedInput] {
         self.last_scan.as_ref().map_or(&[], |scan| &scan.left_out)
     }
 
@@ -171,7 +171,7 @@ impl History {
         let began = SystemTime::now();
         // Before the listing, or a file that another process indexes meanwhile would seem gone.
         let mut known = index.stamps()?;
-        let listing = Listing::of(directory).map_err(|cause| HistoryError::Archive {
+        let listing = ArchiveListing::of(directory).map_err(|cause| HistoryError::Archive {
             directory: directory.clone(),
             cause,
         })?;
@@ -189,7 +189,7 @@ impl History {
                 let contents = Contents::of(&directory.join(path), |game| self.is_wanted(game));
                 let contents = contents.inspect_err(|error| {
                     let (path, cause) = (path.clone(), files::cannot_be_read(error));
-                    left_out.push(Problem { path, cause });
+                    left_out.push(SkippedInput { path, cause });
                 });
                 done += 1;
                 progress(done, changed.len());

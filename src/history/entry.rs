@@ -13,7 +13,7 @@ const OPENING_PLIES: usize = 4;
 
 /// One row of the index.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Entry {
+pub struct IndexedGame {
     pub id: GameId,
     pub our_color: Color,
     pub us: Participant,
@@ -35,29 +35,29 @@ pub struct Entry {
     pub opening: Option<String>,
 }
 
-impl Entry {
-    pub fn of(view: &Scoresheet) -> Self {
-        let started = whole_seconds(view.created_at);
-        let estimate = || started.checked_add(time_used(view)).unwrap_or(started);
-        Entry {
-            id: view.id.clone(),
-            our_color: view.our_color,
-            us: view.player(view.our_color).clone(),
-            opponent: view.opponent().clone(),
-            rated: view.rated,
-            time_control: view.time_control.to_string(),
-            speed: view.time_control.speed(),
-            real_time: !view.time_control.is_correspondence(),
+impl IndexedGame {
+    pub fn of(sheet: &Scoresheet) -> Self {
+        let started = whole_seconds(sheet.created_at);
+        let estimate = || started.checked_add(time_used(sheet)).unwrap_or(started);
+        IndexedGame {
+            id: sheet.id.clone(),
+            our_color: sheet.our_color,
+            us: sheet.player(sheet.our_color).clone(),
+            opponent: sheet.opponent().clone(),
+            rated: sheet.rated,
+            time_control: sheet.time_control.to_string(),
+            speed: sheet.time_control.speed(),
+            real_time: !sheet.time_control.is_correspondence(),
             started,
-            ended: view.ended_at.map_or_else(estimate, whole_seconds),
-            result: view.result(),
-            ending: match (view.status, view.game.outcome()) {
+            ended: sheet.ended_at.map_or_else(estimate, whole_seconds),
+            result: sheet.result(),
+            ending: match (sheet.status, sheet.game.outcome()) {
                 (Status::Draw, Some(Outcome::Repetition)) => "threefold repetition".to_owned(),
                 (Status::Draw, Some(Outcome::FiftyMoves)) => "50-move rule".to_owned(),
                 (status, _) => status.to_string(),
             },
-            out_of_time: view.status == Status::OutOfTime,
-            opening: opening(&view.game),
+            out_of_time: sheet.status == Status::OutOfTime,
+            opening: opening(&sheet.game),
         }
     }
 
@@ -73,9 +73,9 @@ impl Entry {
     }
 }
 
-/// The part of an [`Entry`] that is added up over all games. It borrows from the index's row.
+/// The part of an [`IndexedGame`] that is added up over all games. It borrows from the index's row.
 #[derive(Clone, Copy, Debug)]
-pub struct Summary<'a> {
+pub struct ResultRow<'a> {
     pub our_color: Color,
     pub rating_diff: Option<i32>,
     pub opponent: &'a str,
@@ -89,13 +89,13 @@ pub struct Summary<'a> {
 
 /// Results, from the bot's side.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
-pub struct Tally {
+pub struct ResultCounts {
     pub won: u32,
     pub drawn: u32,
     pub lost: u32,
 }
 
-impl Tally {
+impl ResultCounts {
     pub fn count(&mut self, result: Option<GameResult>) {
         match result {
             Some(GameResult::Won) => self.won += 1,
@@ -122,18 +122,18 @@ fn whole_seconds(time: SystemTime) -> Timestamp {
 }
 
 /// The whole seconds that ran off both clocks. A side's first move is free and earns no increment.
-fn time_used(view: &Scoresheet) -> Duration {
-    let TimeControl::Clock { limit, increment } = view.time_control else {
+fn time_used(sheet: &Scoresheet) -> Duration {
+    let TimeControl::Clock { limit, increment } = sheet.time_control else {
         return Duration::ZERO;
     };
     let used = |color: Color| {
-        let plies = view.game.positions().iter().zip(view.notes.iter());
+        let plies = sheet.game.positions().iter().zip(sheet.notes.iter());
         let notes = plies.filter(|(before, _)| before.turn() == color);
         let last_reading = (notes.zip(0u32..))
             .filter_map(|((_, note), increments)| Some((note.clock?, increments)))
             .last();
         let (left, increments) = last_reading.unwrap_or((limit, 0));
-        let flagged = view.status == Status::OutOfTime && view.game.position().turn() == color;
+        let flagged = sheet.status == Status::OutOfTime && sheet.game.position().turn() == color;
         let given = limit + increment * increments;
         given.saturating_sub(if flagged { Duration::ZERO } else { left })
     };

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{fmt, iter, thread};
 
-use super::Entry;
+use super::IndexedGame;
 use crate::bot::record::Scoresheet;
 use crate::lichess::{GameId, printable};
 use crate::pgn::{RawGame, Reader, offset_of_game};
@@ -32,13 +32,13 @@ pub(super) struct Stamp {
 
 /// A folder, a file or a game that is left out.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-pub struct Problem {
+pub struct SkippedInput {
     /// From the archive's folder.
     pub path: String,
     pub cause: String,
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for SkippedInput {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let text = format!("{}: {}", self.path, self.cause);
         f.write_str(&printable(&text, MAX_MESSAGE_CHARS))
@@ -46,14 +46,14 @@ impl fmt::Display for Problem {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Listing {
+pub(super) struct ArchiveListing {
     /// By path from the archive's folder.
     pub files: Vec<(String, Stamp)>,
     pub folders: Vec<PathBuf>,
-    pub unreadable: Vec<Problem>,
+    pub unreadable: Vec<SkippedInput>,
 }
 
-impl Listing {
+impl ArchiveListing {
     /// The PGN files under `root`. Before the first game there is no such folder.
     ///
     /// Asking for every file's stamp is the slowest part of a query, so a few threads share the
@@ -65,7 +65,7 @@ impl Listing {
         };
         let waiting = Mutex::new(entries.into_iter());
         let work = || {
-            let mut part = Listing::default();
+            let mut part = ArchiveListing::default();
             iter::from_fn(|| waiting.lock().ok()?.next()).for_each(|entry| part.add(&entry, "", 0));
             part
         };
@@ -106,7 +106,7 @@ impl Listing {
         let path = || [prefix, &name.to_string_lossy()].concat();
         if let Err(error) = self.try_add(entry, &name, path(), depth) {
             let (path, cause) = (path(), cannot_be_read(&error));
-            self.unreadable.push(Problem { path, cause });
+            self.unreadable.push(SkippedInput { path, cause });
         }
     }
 
@@ -141,8 +141,8 @@ impl Listing {
 }
 
 /// The PGN files under any folder, by their paths from it and in order, and then what cannot be read.
-pub fn pgn_files(folder: &Path) -> io::Result<Vec<Result<String, Problem>>> {
-    let listing = Listing::of(folder)?;
+pub fn pgn_files(folder: &Path) -> io::Result<Vec<Result<String, SkippedInput>>> {
+    let listing = ArchiveListing::of(folder)?;
     let files = listing.files.into_iter().map(|(path, _)| Ok(path));
     let mut files = Vec::from_iter(files.chain(listing.unreadable.into_iter().map(Err)));
     files.sort_unstable();
@@ -166,7 +166,7 @@ pub(super) fn is_untouched_since(folder: &Path, moment: SystemTime) -> bool {
 /// What one file holds.
 #[derive(Debug, Default)]
 pub(super) struct Contents {
-    pub games: Vec<Entry>,
+    pub games: Vec<IndexedGame>,
     /// Why anything in it is left out.
     pub faults: Vec<String>,
 }
@@ -179,7 +179,7 @@ impl Contents {
             match raw {
                 Ok(raw) if !is_wanted(&raw) => {}
                 Ok(raw) => match pgn::from_raw(&raw) {
-                    Some(view) => contents.games.push(Entry::of(&view)),
+                    Some(sheet) => contents.games.push(IndexedGame::of(&sheet)),
                     None => contents.faults.push(why_unread(&raw)),
                 },
                 Err(error) => match error.cause {
@@ -191,7 +191,7 @@ impl Contents {
         if is_empty {
             contents.faults.push("holds no game".to_owned());
         }
-        contents.games.retain(Entry::has_result);
+        contents.games.retain(IndexedGame::has_result);
         Ok(contents)
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use rusqlite::{Connection, Result, TransactionBehavior, ffi, params};
 
-use super::Entry;
+use super::IndexedGame;
 use super::files::{Contents, Stamp};
 use crate::rules::Color;
 
@@ -99,14 +99,14 @@ impl Index {
     }
 
     /// Has queries count these games too, in place of the archive's copies. They are not stored.
-    pub fn include(&self, games: &[Entry]) -> Result<()> {
+    pub fn include(&self, games: &[IndexedGame]) -> Result<()> {
         self.connection.execute("DELETE FROM unarchived", [])?;
         (games.iter().filter(|game| game.has_result()))
             .try_for_each(|game| insert(&self.connection, "unarchived", game, ""))
     }
 }
 
-fn insert(connection: &Connection, table: &str, game: &Entry, path: &str) -> Result<()> {
+fn insert(connection: &Connection, table: &str, game: &IndexedGame, path: &str) -> Result<()> {
     let values = params![
         game.id.as_str(),
         game.our_color == Color::White,

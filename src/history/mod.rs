@@ -13,9 +13,9 @@ mod rating;
 #[cfg(test)]
 mod tests;
 
-pub use cache::{History, HistoryError, INDEX_FILE};
-pub use entry::{Entry, Summary, Tally};
-pub use files::{Problem, pgn_files};
+pub use cache::{GameHistory, HistoryError, INDEX_FILE};
+pub use entry::{IndexedGame, ResultCounts, ResultRow};
+pub use files::{SkippedInput, pgn_files};
 pub use index::Index;
 pub use query::Filter;
 pub use rating::{RatingHistory, RatingPoint};

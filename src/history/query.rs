@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use serde::de::value::{Error as ValueError, StrDeserializer};
 
 use super::rating::RatedGame;
-use super::{Entry, Index, Problem, RatingHistory, Summary, Tally};
+use super::{Index, IndexedGame, RatingHistory, ResultCounts, ResultRow, SkippedInput};
 use crate::bot::record::{GameResult, Participant};
 use crate::lichess::GameId;
 use crate::rules::Color;
@@ -59,7 +59,7 @@ impl Index {
         &self,
         filter: &Filter,
         places: Range<u32>,
-        mut visit: impl FnMut(Entry),
+        mut visit: impl FnMut(IndexedGame),
     ) -> Result<()> {
         let (limit, offset) = (places.len(), places.start);
         let order =
@@ -68,11 +68,11 @@ impl Index {
     }
 
     /// Visits all matching games, in no order. For many games it is far faster than [`Self::visit`].
-    pub fn summarise(&self, filter: &Filter, mut visit: impl FnMut(Summary<'_>)) -> Result<()> {
+    pub fn summarise(&self, filter: &Filter, mut visit: impl FnMut(ResultRow<'_>)) -> Result<()> {
         let columns = "as_white, rating_diff, opponent, against_bot, speed, ended, result, \
                        out_of_time, opening";
         self.each_row(columns, filter, "", |row| {
-            visit(Summary {
+            visit(ResultRow {
                 our_color: color(row, 0)?,
                 rating_diff: row.get(1)?,
                 opponent: row.get_ref(2)?.as_str()?,
@@ -87,8 +87,8 @@ impl Index {
         })
     }
 
-    pub fn tally(&self, filter: &Filter) -> Result<Tally> {
-        let mut tally = Tally::default();
+    pub fn tally(&self, filter: &Filter) -> Result<ResultCounts> {
+        let mut tally = ResultCounts::default();
         self.each_row("result", filter, "", |row| {
             result(row, 0).map(|result| tally.count(Some(result)))
         })?;
@@ -127,12 +127,12 @@ impl Index {
         .optional()
     }
 
-    pub(super) fn problems(&self) -> Result<Vec<Problem>> {
+    pub(super) fn problems(&self) -> Result<Vec<SkippedInput>> {
         let mut select =
             (self.connection).prepare("SELECT path, cause FROM problems ORDER BY path, rowid")?;
         let rows = select.query_map([], |row| {
             let (path, cause) = (row.get(0)?, row.get(1)?);
-            Ok(Problem { path, cause })
+            Ok(SkippedInput { path, cause })
         })?;
         rows.collect()
     }
@@ -157,7 +157,7 @@ impl Index {
 }
 
 /// Columns are taken by their place in `schema.sql`, as a look-up by name is a linear search.
-fn entry(row: &Row) -> Result<Entry> {
+fn entry(row: &Row) -> Result<IndexedGame> {
     let player = |first: usize| -> Result<Participant> {
         Ok(Participant {
             name: row.get(first)?,
@@ -166,7 +166,7 @@ fn entry(row: &Row) -> Result<Entry> {
             rating_diff: row.get(first + 3)?,
         })
     };
-    Ok(Entry {
+    Ok(IndexedGame {
         id: from_text(row, 0)?,
         our_color: color(row, 1)?,
         us: player(2)?,

@@ -28,24 +28,27 @@ impl RatingHistory {
     pub(super) fn of(games: &[RatedGame]) -> Self {
         /// Within a second an end comes first, since it frees the slot for the next start.
         #[derive(PartialEq, Eq, PartialOrd, Ord)]
-        enum Event {
+        enum RatingEvent {
             End { change: i32 },
             Start { rating: i32 },
         }
         let mut events = Vec::with_capacity(2 * games.len());
         for game in games {
             let rating = game.before;
-            events.push((game.started, Event::Start { rating }));
+            events.push((game.started, RatingEvent::Start { rating }));
             let after_start = game.started.checked_add(SignedDuration::from_secs(1));
             let ended = game.ended.max(after_start.unwrap_or(game.ended));
-            events.extend(game.change.map(|change| (ended, Event::End { change })));
+            events.extend(
+                game.change
+                    .map(|change| (ended, RatingEvent::End { change })),
+            );
         }
         // The stable sort is the faster on input that is nearly in order.
         events.sort();
         let points = events.into_iter().scan(0i32, |now, (time, event)| {
             *now = match event {
-                Event::Start { rating } => rating,
-                Event::End { change } => now.saturating_add(change),
+                RatingEvent::Start { rating } => rating,
+                RatingEvent::End { change } => now.saturating_add(change),
             };
             Some(RatingPoint { time, rating: *now })
         });

@@ -45,11 +45,11 @@ impl Home {
         self.write(name, pgn::write(game, ""))
     }
 
-    fn history(&self) -> History {
+    fn history(&self) -> GameHistory {
         let mut settings = Settings::with("");
         settings.state_directory = Some(self.0.path().join("state"));
         settings.archive_directory = Some(self.0.path().join("games"));
-        History::of(&settings)
+        GameHistory::of(&settings)
     }
 
     /// The ids that a new process lists, and how many files it reads for that.
@@ -60,17 +60,17 @@ impl Home {
     }
 }
 
-fn all(index: &Index) -> rusqlite::Result<Vec<Entry>> {
+fn all(index: &Index) -> rusqlite::Result<Vec<IndexedGame>> {
     let mut games = Vec::new();
     index.visit(&Filter::default(), 0..u32::MAX, |game| games.push(game))?;
     Ok(games)
 }
 
-fn games(history: &mut History) -> Vec<Entry> {
+fn games(history: &mut GameHistory) -> Vec<IndexedGame> {
     history.read(|_, _| {}, all).unwrap()
 }
 
-fn ids(games: &[Entry]) -> String {
+fn ids(games: &[IndexedGame]) -> String {
     Vec::from_iter(games.iter().map(|game| game.id.as_str())).join(" ")
 }
 
@@ -110,7 +110,7 @@ fn a_process_that_keeps_running_sees_new_files_and_survives_a_lost_index() {
         }
     };
     age_folders();
-    assert_eq!(games(&mut history), [Entry::of(&game("a", 0, 1))]);
+    assert_eq!(games(&mut history), [IndexedGame::of(&game("a", 0, 1))]);
     home.save("2027-01/b.pgn", &game("b", 2, 3));
     assert_eq!(ids(&games(&mut history)), "b a");
     age_folders();
@@ -171,7 +171,7 @@ fn a_game_in_several_files_counts_once() {
     fs::remove_file(own).unwrap();
     assert_eq!(home.list().0, "a b");
     let found = home.history().find(&"b".parse().unwrap()).unwrap().unwrap();
-    assert_eq!(Entry::of(&found), Entry::of(&game("b", 2, 3)));
+    assert_eq!(IndexedGame::of(&found), IndexedGame::of(&game("b", 2, 3)));
 }
 
 #[test]
@@ -191,7 +191,7 @@ fn what_cannot_be_read_is_named_on_every_run_and_the_rest_counts() {
     for _ in 0..2 {
         let mut history = home.history();
         assert_eq!(ids(&games(&mut history)), "good");
-        let said = Vec::from_iter(history.left_out().iter().map(Problem::to_string));
+        let said = Vec::from_iter(history.left_out().iter().map(SkippedInput::to_string));
         let [cut, empty, foreign, illegal] = &said[..] else {
             panic!("{said:?}");
         };
@@ -221,7 +221,7 @@ fn a_released_game_ends_when_its_clocks_say() {
     assert!(released.is_against_bot());
 
     // White used 180 + 2 - 59.9 s, and Black all of its 180.
-    let flagged = Entry::of(&Scoresheet {
+    let flagged = IndexedGame::of(&Scoresheet {
         ended_at: None,
         status: Status::OutOfTime,
         ..finished_game()
@@ -238,7 +238,7 @@ fn games_in_memory_join_the_list_and_are_not_stored() {
         winner: None,
         ..game("aborted", 0, 9)
     };
-    let finished = [game("a", 0, 5), game("b", 1, 2), aborted].map(|game| Entry::of(&game));
+    let finished = [game("a", 0, 5), game("b", 1, 2), aborted].map(|game| IndexedGame::of(&game));
     let with_finished = |index: &Index| index.include(&finished).and_then(|()| all(index));
     let listed = home.history().read(|_, _| {}, with_finished).unwrap();
     assert_eq!(ids(&listed), "a b");

@@ -20,7 +20,7 @@ use tokio_io_timeout::TimeoutWriter;
 use super::connections::{ConnectionId, Connections, Evicted};
 
 #[derive(Clone, Copy)]
-pub(super) struct Limits {
+pub(super) struct ConnectionLimits {
     connections: usize,
     /// For a request's head to arrive, from the connection's start or the previous response.
     request_timeout: Duration,
@@ -28,7 +28,7 @@ pub(super) struct Limits {
     write_timeout: Duration,
 }
 
-impl Limits {
+impl ConnectionLimits {
     pub fn new(connections: usize) -> Self {
         Self {
             connections,
@@ -38,7 +38,11 @@ impl Limits {
     }
 }
 
-pub(super) async fn serve(mut listener: TcpListener, routes: Router, limits: Limits) -> Infallible {
+pub(super) async fn serve(
+    mut listener: TcpListener,
+    routes: Router,
+    limits: ConnectionLimits,
+) -> Infallible {
     let connections = Arc::new(Mutex::new(Connections::new(limits.connections)));
     let mut tasks = JoinSet::new();
     loop {
@@ -52,8 +56,14 @@ pub(super) async fn serve(mut listener: TcpListener, routes: Router, limits: Lim
             (tokio::time::timeout_at(retry_at.into(), tasks.join_next()).await).ok();
         };
         let connections = Arc::clone(&connections);
-        let place = Place { id, connections };
-        tasks.spawn(converse(stream, routes.clone(), limits, place, evicted));
+        let guard = ConnectionGuard { id, connections };
+        tasks.spawn(serve_connection(
+            stream,
+            routes.clone(),
+            limits,
+            guard,
+            evicted,
+        ));
         // An evicted connection is closed before the next one is opened.
         while tasks.len() > limits.connections {
             tasks.join_next().await;
@@ -61,12 +71,18 @@ pub(super) async fn serve(mut listener: TcpListener, routes: Router, limits: Lim
     }
 }
 
-async fn converse(stream: TcpStream, routes: Router, limits: Limits, place: Place, end: Evicted) {
+async fn serve_connection(
+    stream: TcpStream,
+    routes: Router,
+    limits: ConnectionLimits,
+    guard: ConnectionGuard,
+    end: Evicted,
+) {
     stream.set_nodelay(true).ok();
-    let (routes, place) = (TowerToHyperService::new(routes), &place);
+    let (routes, guard) = (TowerToHyperService::new(routes), &guard);
     let service = service_fn(move |request| {
-        lock(&place.connections).requested(place.id, Instant::now());
-        (routes.call(request)).map_ok(|response| place.limit_viewers(response))
+        lock(&guard.connections).requested(guard.id, Instant::now());
+        (routes.call(request)).map_ok(|response| guard.limit_viewers(response))
     });
     let mut stream = TimeoutWriter::new(stream);
     stream.set_timeout(Some(limits.write_timeout));
@@ -81,12 +97,12 @@ async fn converse(stream: TcpStream, routes: Router, limits: Limits, place: Plac
 }
 
 /// A connection's entry in the table, which it leaves however its task ends.
-struct Place {
+struct ConnectionGuard {
     id: ConnectionId,
     connections: Arc<Mutex<Connections>>,
 }
 
-impl Place {
+impl ConnectionGuard {
     fn limit_viewers(&self, response: Response) -> Response {
         let kind = response.headers().get(header::CONTENT_TYPE);
         let is_stream = kind.is_some_and(|kind| kind == "text/event-stream");
@@ -102,7 +118,7 @@ impl Place {
     }
 }
 
-impl Drop for Place {
+impl Drop for ConnectionGuard {
     fn drop(&mut self) {
         lock(&self.connections).closed(self.id);
     }
@@ -124,7 +140,7 @@ mod tests {
     const NEVER: Duration = Duration::from_secs(3600);
 
     /// Sends each text on a connection of its own, and returns what the first hears before it ends.
-    async fn heard_by_first(limits: Limits, texts: &[&str]) -> String {
+    async fn heard_by_first(limits: ConnectionLimits, texts: &[&str]) -> String {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let address = listener.local_addr().unwrap();
         let mut clients = Vec::new();
@@ -143,7 +159,7 @@ mod tests {
 
     #[tokio::test]
     async fn connections_end_by_eviction_and_when_no_request_comes() {
-        let limits = |request_timeout| Limits {
+        let limits = |request_timeout| ConnectionLimits {
             connections: 2,
             request_timeout,
             write_timeout: NEVER,
@@ -177,7 +193,7 @@ mod tests {
                 Ok::<_, Infallible>(chunk)
             }))
         });
-        let limits = Limits {
+        let limits = ConnectionLimits {
             connections: 2,
             request_timeout: NEVER,
             write_timeout: SHORT,

@@ -10,7 +10,7 @@ pub(crate) mod page;
 pub(crate) mod play;
 mod summary;
 
-pub use summary::Summary;
+pub use summary::StatusSummary;
 
 use crate::driver::Watch;
 use crate::settings::Settings;
@@ -19,13 +19,13 @@ use axum::extract::State;
 use axum::http::{StatusCode, header};
 use axum::routing::get;
 use axum::{Json, Router};
-use listener::Limits;
+use listener::ConnectionLimits;
 use std::io;
 use std::net::{SocketAddr, TcpListener};
 use std::time::Instant;
 use tokio::sync::oneshot;
 
-/// Where the [`Summary`] is served.
+/// Where the [`StatusSummary`] is served.
 pub const SUMMARY_PATH: &str = "/status.json";
 
 /// A running listener. It stops when dropped.
@@ -52,7 +52,7 @@ impl StatusServer {
         let started = Instant::now();
         let server = server_name(&settings.lichess.url);
         let summary = move |State(watch): State<Watch>| async move {
-            let mut summary = Summary::of(&watch.snapshot(), started, Instant::now());
+            let mut summary = StatusSummary::of(&watch.snapshot(), started, Instant::now());
             summary.server = Some(server);
             Json(summary)
         };
@@ -64,7 +64,7 @@ impl StatusServer {
             .merge(add_page(address, host_checked.with_state(watch)));
 
         let games = settings.challenge.concurrency + settings.correspondence.concurrency;
-        let limits = Limits::new(connections::capacity(
+        let limits = ConnectionLimits::new(connections::capacity(
             crate::settings::host::open_files(),
             games,
         ));
@@ -90,7 +90,7 @@ impl StatusServer {
 fn serve(
     listener: TcpListener,
     routes: Router,
-    limits: Limits,
+    limits: ConnectionLimits,
     stopped: oneshot::Receiver<()>,
 ) -> io::Result<()> {
     let runtime = tokio::runtime::Builder::new_current_thread()

@@ -48,9 +48,9 @@ mod tests {
 
     #[test]
     fn a_line_is_numbered_from_where_it_starts() {
-        let view = finished_game();
+        let sheet = finished_game();
         let line = ["a", "b", "c"].map(String::from);
-        assert_eq!(numbered(&view.game.positions()[2], &line), "2. a b 3. c");
-        assert_eq!(numbered(&view.game.positions()[3], &line), "2… a 3. b c");
+        assert_eq!(numbered(&sheet.game.positions()[2], &line), "2. a b 3. c");
+        assert_eq!(numbered(&sheet.game.positions()[3], &line), "2… a 3. b c");
     }
 }

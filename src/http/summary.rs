@@ -10,7 +10,7 @@ use std::time::Instant;
 const FORMAT: u32 = 1;
 
 #[derive(Debug, Serialize, Deserialize)]
-pub struct Summary {
+pub struct StatusSummary {
     format: u32,
     version: String,
     pub account: Option<String>,
@@ -76,7 +76,7 @@ struct ChallengeSummary {
     rated: bool,
 }
 
-impl Summary {
+impl StatusSummary {
     pub(super) fn of(bot: &Snapshot, started: Instant, now: Instant) -> Self {
         let total = &bot.counters;
         let waiting = bot.queue.iter().map(|queued| ChallengeSummary {
@@ -84,7 +84,7 @@ impl Summary {
             time_control: queued.time_control.to_string(),
             rated: queued.rated,
         });
-        Summary {
+        StatusSummary {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").into(),
             account: bot.account.clone(),
@@ -171,7 +171,7 @@ impl Summary {
     }
 }
 
-impl fmt::Display for Summary {
+impl fmt::Display for StatusSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let lines = self.lines().into_iter().map(|line| printable(&line, 300));
         f.write_str(&Vec::from_iter(lines).join("\n"))
@@ -233,7 +233,7 @@ mod tests {
     #[test]
     fn the_released_format_is_still_read_and_written() {
         let released = include_str!("../../tests/formats/status.json");
-        let summary: Summary = serde_json::from_str(released).unwrap();
+        let summary: StatusSummary = serde_json::from_str(released).unwrap();
         assert_eq!(summary.format, FORMAT);
         let written = serde_json::to_string(&summary).unwrap();
         let fields = released.strip_suffix('}').unwrap();
@@ -257,8 +257,8 @@ mod tests {
             ..Snapshot::default()
         };
         let start = Instant::now();
-        let summary = Summary::of(&bot, start, start + Duration::from_secs(3720));
-        let summary: Summary =
+        let summary = StatusSummary::of(&bot, start, start + Duration::from_secs(3720));
+        let summary: StatusSummary =
             serde_json::from_slice(&serde_json::to_vec(&summary).unwrap()).unwrap();
         let text = summary.to_string();
         assert!(

@@ -6,7 +6,7 @@ use crate::rules::excerpt;
 use std::collections::VecDeque;
 use std::io::Read;
 
-pub(super) enum Token {
+pub(super) enum PgnToken {
     Tag {
         name: String,
         value: String,
@@ -41,7 +41,7 @@ impl<R: Read> Lexer<R> {
     }
 
     /// The next token, with the line on which it begins.
-    pub fn next(&mut self) -> Option<(usize, Token)> {
+    pub fn next(&mut self) -> Option<(usize, PgnToken)> {
         let first = loop {
             let rest = self.rest().trim_start_matches(is_space);
             let (first, left) = (rest.chars().next(), rest.len());
@@ -52,23 +52,28 @@ impl<R: Read> Lexer<R> {
                 _ => match self.next_line() {
                     Ok(true) => {}
                     Ok(false) => return None,
-                    Err(cause) => return Some((self.lines.number, Token::Error(cause))),
+                    Err(cause) => return Some((self.lines.number, PgnToken::Error(cause))),
                 },
             }
         };
         let (number, rest) = (self.number, self.rest());
         let (token, used) = match first {
-            '{' => return Some((number, self.comment().unwrap_or_else(Token::Error))),
+            '{' => return Some((number, self.comment().unwrap_or_else(PgnToken::Error))),
             ';' => (comment_token(&rest[1..]), rest.len()),
-            '(' => (Token::Open, 1),
-            ')' => (Token::Close, 1),
+            '(' => (PgnToken::Open, 1),
+            ')' => (PgnToken::Close, 1),
             '[' if rest[1..].trim_start().starts_with(char::is_alphabetic) => tag(rest)
-                .unwrap_or_else(|| (Token::Error(Cause::MalformedTag(excerpt(rest))), rest.len())),
+                .unwrap_or_else(|| {
+                    (
+                        PgnToken::Error(Cause::MalformedTag(excerpt(rest))),
+                        rest.len(),
+                    )
+                }),
             _ => {
                 let ends_word = |&(_, c): &(usize, char)| is_space(c) || "{;()[$*".contains(c);
                 let end = rest.char_indices().skip(1).find(ends_word);
                 let end = end.map_or(rest.len(), |(end, _)| end);
-                (Token::Word(rest[..end].to_owned()), end)
+                (PgnToken::Word(rest[..end].to_owned()), end)
             }
         };
         self.offset += used;
@@ -97,7 +102,7 @@ impl<R: Read> Lexer<R> {
     ///
     /// Error recovery: a missing `}` would swallow the games that follow. So from the first line
     /// that begins with a tag the lines are kept, and read again if a `{` comes before any `}`.
-    fn comment(&mut self) -> Result<Token, Cause> {
+    fn comment(&mut self) -> Result<PgnToken, Cause> {
         self.offset += 1;
         let (mut text, mut kept) = (String::new(), VecDeque::new());
         let cause = loop {
@@ -137,8 +142,8 @@ impl<R: Read> Lexer<R> {
 }
 
 /// A tab or a no-break space becomes a plain one, so that `[%clk 0:01:00]` stays a command.
-fn comment_token(text: &str) -> Token {
-    Token::Comment(text.trim().replace(char::is_whitespace, " "))
+fn comment_token(text: &str) -> PgnToken {
+    PgnToken::Comment(text.trim().replace(char::is_whitespace, " "))
 }
 
 /// Joined files bring their byte order marks along, and web pages their zero-width spaces.
@@ -149,7 +154,7 @@ fn is_space(c: char) -> bool {
 /// The tag pair at the start of `text`, and its length in bytes.
 ///
 /// The value ends at the first quote before a `]`, since many programs do not escape quotes.
-fn tag(text: &str) -> Option<(Token, usize)> {
+fn tag(text: &str) -> Option<(PgnToken, usize)> {
     let inside = text.strip_prefix('[')?.trim_start();
     let name_end = inside.find(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c))?;
     let (name, quoted) = inside.split_at(name_end);
@@ -168,7 +173,7 @@ fn tag(text: &str) -> Option<(Token, usize)> {
             && let Some(after) = chars.as_str().trim_start().strip_prefix(']')
         {
             let name = name.to_owned();
-            return Some((Token::Tag { name, value }, text.len() - after.len()));
+            return Some((PgnToken::Tag { name, value }, text.len() - after.len()));
         } else {
             value.push(c);
         }

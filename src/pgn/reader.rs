@@ -1,7 +1,7 @@
 //! Gathers tokens into games.
 
 use super::game::{Tag, VariationToken};
-use super::lexer::{Lexer, Token};
+use super::lexer::{Lexer, PgnToken};
 use super::notation::{is_annotation, result, split_number};
 use super::{Cause, MAX_GAME_BYTES, MAX_NESTING, MAX_PLIES, MAX_TAGS, RawGame, RawMove, ReadError};
 use crate::rules::{Position, RuleSet};
@@ -11,7 +11,7 @@ use std::io::Read;
 pub struct Reader<R> {
     lexer: Lexer<R>,
     /// The token that showed that the last game was over.
-    peeked: Option<(usize, Token)>,
+    peeked: Option<(usize, PgnToken)>,
     failed: bool,
 }
 
@@ -24,7 +24,7 @@ impl<R: Read> Reader<R> {
         }
     }
 
-    fn token(&mut self) -> Option<(usize, Token)> {
+    fn token(&mut self) -> Option<(usize, PgnToken)> {
         if self.failed {
             return None;
         }
@@ -47,7 +47,7 @@ impl<R: Read> Iterator for Reader<R> {
             && let Some((line, token)) = self.token()
         {
             match token {
-                Token::Error(cause) if cause.is_fatal() => {
+                PgnToken::Error(cause) if cause.is_fatal() => {
                     self.failed = true;
                     return Some(Err(builder.game.error(line, cause)));
                 }
@@ -63,16 +63,16 @@ impl<R: Read> Iterator for Reader<R> {
 }
 
 /// A game begins with a tag or, if it has none, with a move. A fault is never skipped.
-fn begins_game(token: &Token) -> bool {
+fn begins_game(token: &PgnToken) -> bool {
     match token {
-        Token::Tag { .. } | Token::Error(_) => true,
-        Token::Word(word) if result(word).is_some() => false,
-        Token::Word(word) => match split_number(word) {
+        PgnToken::Tag { .. } | PgnToken::Error(_) => true,
+        PgnToken::Word(word) if result(word).is_some() => false,
+        PgnToken::Word(word) => match split_number(word) {
             // A digit after the dot makes it a date or a version.
             (Some(_), rest) => !rest.starts_with(|c: char| c.is_ascii_digit()),
             (None, rest) => Position::start(RuleSet::Lichess).parse_san(rest).is_ok(),
         },
-        Token::Comment(_) | Token::Open | Token::Close => false,
+        PgnToken::Comment(_) | PgnToken::Open | PgnToken::Close => false,
     }
 }
 
@@ -94,31 +94,31 @@ struct Builder {
 
 impl Builder {
     /// Whether `token` belongs to the next game, although this one has had no result.
-    fn is_ended_by(&self, line: usize, token: &Token) -> bool {
+    fn is_ended_by(&self, line: usize, token: &PgnToken) -> bool {
         match token {
             // The first tag again: this game has no movetext at all.
-            Token::Tag { name, .. } => {
+            PgnToken::Tag { name, .. } => {
                 self.in_movetext || (self.game.tags.0.first()).is_some_and(|tag| tag.name == *name)
             }
-            Token::Error(Cause::MalformedTag(_)) => self.in_movetext && line > self.last_line,
+            PgnToken::Error(Cause::MalformedTag(_)) => self.in_movetext && line > self.last_line,
             _ => false,
         }
     }
 
-    fn add(&mut self, line: usize, token: Token) {
+    fn add(&mut self, line: usize, token: PgnToken) {
         self.last_line = line;
         self.bytes += match &token {
-            Token::Tag { name, value } => name.len() + value.len(),
-            Token::Comment(text) | Token::Word(text) => text.len() + 1,
+            PgnToken::Tag { name, value } => name.len() + value.len(),
+            PgnToken::Comment(text) | PgnToken::Word(text) => text.len() + 1,
             _ => 1,
         };
         self.check(self.bytes <= MAX_GAME_BYTES, line, Cause::TooLarge);
         self.in_movetext |= !matches!(
             token,
-            Token::Tag { .. } | Token::Comment(_) | Token::Error(Cause::MalformedTag(_))
+            PgnToken::Tag { .. } | PgnToken::Comment(_) | PgnToken::Error(Cause::MalformedTag(_))
         );
         match token {
-            Token::Tag { name, value } => {
+            PgnToken::Tag { name, value } => {
                 // Kept after a fault too, so that the message can name the players.
                 let has_room = self.game.tags.0.len() < MAX_TAGS;
                 if has_room && self.bytes <= MAX_GAME_BYTES {
@@ -126,7 +126,7 @@ impl Builder {
                 }
                 self.check(has_room, line, Cause::TooManyTags);
             }
-            Token::Open => {
+            PgnToken::Open => {
                 if self.depth == 0 {
                     self.variation_line = line;
                 }
@@ -134,22 +134,22 @@ impl Builder {
                 self.add_to_variations(VariationToken::Open);
                 self.check(self.depth <= MAX_NESTING, line, Cause::TooDeep);
             }
-            Token::Close => {
+            PgnToken::Close => {
                 self.check(self.depth > 0, line, Cause::UnopenedVariation);
                 self.depth = self.depth.saturating_sub(1);
                 self.add_to_variations(VariationToken::Close);
             }
-            Token::Error(cause) => self.check(false, line, cause),
-            Token::Word(word) if self.depth > 0 => {
+            PgnToken::Error(cause) => self.check(false, line, cause),
+            PgnToken::Word(word) if self.depth > 0 => {
                 self.add_to_variations(VariationToken::Word(word))
             }
-            Token::Comment(text) if self.depth > 0 => {
+            PgnToken::Comment(text) if self.depth > 0 => {
                 self.add_to_variations(VariationToken::Comment(text))
             }
-            Token::Word(word) if result(&word).is_some() => self.game.result = result(&word),
+            PgnToken::Word(word) if result(&word).is_some() => self.game.result = result(&word),
             _ if self.fault.is_some() => {}
-            Token::Word(word) => self.add_word(line, &word),
-            Token::Comment(text) => match self.game.moves.last_mut() {
+            PgnToken::Word(word) => self.add_word(line, &word),
+            PgnToken::Comment(text) => match self.game.moves.last_mut() {
                 Some(last) => last.comments.push(text),
                 None => self.game.comments.push(text),
             },

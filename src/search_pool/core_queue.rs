@@ -43,7 +43,7 @@ impl CoreQueue {
     ) -> Option<Report> {
         let mut search = ResumableSearch::new(limits);
         loop {
-            let place = Place {
+            let place = QueueGuard {
                 id: SearchId::Analysis(self.next_id.fetch_add(1, Ordering::Relaxed)),
                 pool: &self.pool,
             };
@@ -76,12 +76,12 @@ impl CoreQueue {
 }
 
 /// A place in the queue, which is given up however the search ends.
-struct Place<'a> {
+struct QueueGuard<'a> {
     id: SearchId,
     pool: &'a PoolSender,
 }
 
-impl Drop for Place<'_> {
+impl Drop for QueueGuard<'_> {
     fn drop(&mut self) {
         (self.pool)(PoolEvent::CoreReturned(self.id));
     }

@@ -34,7 +34,7 @@ pub(crate) enum PoolEvent {
 
 /// A search that can be stopped, and is when this is dropped.
 #[derive(Default)]
-struct Job {
+struct RunningSearch {
     control: Control,
     /// How many threads its engine has history tables for; 0 for an analysis, whose engine is its own.
     width: usize,
@@ -44,7 +44,7 @@ struct Job {
     grant: Option<mpsc::Sender<Control>>,
 }
 
-impl Drop for Job {
+impl Drop for RunningSearch {
     fn drop(&mut self) {
         self.control.stop();
     }
@@ -54,7 +54,7 @@ impl Drop for Job {
 pub(crate) struct SearchPool {
     pub book: Arc<Book>,
     pub threads: SearchThreads,
-    jobs: HashMap<SearchId, Job>,
+    jobs: HashMap<SearchId, RunningSearch>,
     /// Idle engines, with their widths. They are reused since each holds megabytes of history.
     engines: Vec<(usize, Box<Engine>)>,
     max_threads: usize,
@@ -145,7 +145,7 @@ impl SearchPool {
     }
 
     pub fn grant_core(&mut self, id: SearchId) {
-        if let Some(Job {
+        if let Some(RunningSearch {
             grant: Some(grant),
             control,
             ..

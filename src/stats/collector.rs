@@ -5,9 +5,12 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
-use super::report::{FORMAT, Loss, OpeningScore, OpponentScore, Rating, Report, Score, SpeedScore};
+use super::report::{
+    FORMAT, Loss, OpeningPerformance, OpponentPerformance, Performance, Rating, SpeedPerformance,
+    StatsReport,
+};
 use crate::bot::record::GameResult;
-use crate::history::{Entry, RatingHistory, Summary};
+use crate::history::{IndexedGame, RatingHistory, ResultRow};
 use crate::lichess::Speed;
 use crate::rules::Color;
 
@@ -18,21 +21,21 @@ pub struct Collector {
     top: usize,
     first_game: Option<Timestamp>,
     last_game: Option<Timestamp>,
-    score: Score,
+    score: Performance,
     lost_on_time: u32,
-    by_color: [Score; 2],
-    speeds: HashMap<Speed, Score>,
+    by_color: [Performance; 2],
+    speeds: HashMap<Speed, Performance>,
     /// By name in lower case, with the end of the latest game, whose spelling is kept.
-    opponents: HashMap<String, (Timestamp, OpponentScore)>,
-    openings: HashMap<(String, Color), Score>,
+    opponents: HashMap<String, (Timestamp, OpponentPerformance)>,
+    openings: HashMap<(String, Color), Performance>,
 }
 
 /// What a report shows of single games.
 #[derive(Debug, Default)]
 pub struct Latest {
-    pub game: Option<Entry>,
+    pub game: Option<IndexedGame>,
     /// The latest first.
-    pub losses: Vec<Entry>,
+    pub losses: Vec<IndexedGame>,
 }
 
 impl Collector {
@@ -43,7 +46,7 @@ impl Collector {
         }
     }
 
-    pub fn add(&mut self, game: Summary<'_>) {
+    pub fn add(&mut self, game: ResultRow<'_>) {
         self.first_game = Some(self.first_game.unwrap_or(game.ended).min(game.ended));
         self.last_game = self.last_game.max(Some(game.ended));
         self.score.add(&game);
@@ -57,9 +60,9 @@ impl Collector {
         self.add_opponent(&game);
     }
 
-    fn add_opponent(&mut self, game: &Summary<'_>) {
+    fn add_opponent(&mut self, game: &ResultRow<'_>) {
         let opponent = self.opponents.entry(game.opponent.to_ascii_lowercase());
-        let (latest, row) = opponent.or_insert((Timestamp::MIN, OpponentScore::default()));
+        let (latest, row) = opponent.or_insert((Timestamp::MIN, OpponentPerformance::default()));
         let spelling = (game.ended, game.opponent, game.against_bot);
         if spelling > (*latest, &row.name, row.bot) {
             (*latest, row.bot) = (game.ended, game.against_bot);
@@ -75,9 +78,10 @@ impl Collector {
         ratings: RatingHistory,
         since: Option<Timestamp>,
         end: Timestamp,
-    ) -> Report {
+    ) -> StatsReport {
         let speeds = self.speeds.into_iter();
-        let mut speeds = Vec::from_iter(speeds.map(|(speed, score)| SpeedScore { speed, score }));
+        let mut speeds =
+            Vec::from_iter(speeds.map(|(speed, score)| SpeedPerformance { speed, score }));
         speeds.sort_by_key(|row| row.speed as u8);
 
         let opponents = first(
@@ -88,19 +92,19 @@ impl Collector {
             },
         );
 
-        let cost = |score: &Score| (Reverse(score.half_points_dropped()), score.games);
+        let cost = |score: &Performance| (Reverse(score.half_points_dropped()), score.games);
         let costly =
             (self.openings.into_iter()).filter(|(_, score)| score.half_points_dropped() > 0);
         let openings = first(self.top, costly, |(a, of_a), (b, of_b)| {
             (cost(of_a), &a.0, a.1 == Color::White).cmp(&(cost(of_b), &b.0, b.1 == Color::White))
         });
-        let openings = openings.map(|((moves, color), score)| OpeningScore {
+        let openings = openings.map(|((moves, color), score)| OpeningPerformance {
             moves,
             color: color.to_string(),
             score,
         });
 
-        Report {
+        StatsReport {
             format: FORMAT,
             account: latest.game.map(|game| game.us.name),
             first_game: self.first_game.map(|time| time.to_string()),
@@ -151,7 +155,7 @@ mod tests {
             rng.shuffle(&mut games);
             let mut collector = Collector::new(2);
             for (second, opponent, result, opening) in games {
-                collector.add(Summary {
+                collector.add(ResultRow {
                     our_color: Color::White,
                     rating_diff: None,
                     opponent,

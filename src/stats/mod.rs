@@ -7,4 +7,4 @@ mod text;
 
 pub use collector::{Collector, Latest};
 pub use period::Period;
-pub use report::Report;
+pub use report::StatsReport;

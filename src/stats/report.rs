@@ -3,7 +3,7 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use crate::history::{Entry, RatingHistory, Summary, Tally};
+use crate::history::{IndexedGame, RatingHistory, ResultCounts, ResultRow};
 use crate::lichess::{GameId, Speed};
 
 /// The format version, raised when a field is removed or changes its meaning.
@@ -12,28 +12,28 @@ const TREND_POINTS: u32 = 40;
 
 /// Every result is the bot's. Times are RFC 3339, in UTC.
 #[derive(Debug, Serialize)]
-pub struct Report {
+pub struct StatsReport {
     pub(super) format: u32,
     /// The bot's name in the latest game.
     pub(super) account: Option<String>,
     pub(super) first_game: Option<String>,
     pub(super) last_game: Option<String>,
-    pub(super) score: Score,
+    pub(super) score: Performance,
     pub(super) lost_on_time: u32,
     pub(super) rating: Option<Rating>,
-    pub(super) white: Score,
-    pub(super) black: Score,
-    pub(super) speeds: Vec<SpeedScore>,
-    pub(super) opponents: Vec<OpponentScore>,
-    pub(super) openings: Vec<OpeningScore>,
+    pub(super) white: Performance,
+    pub(super) black: Performance,
+    pub(super) speeds: Vec<SpeedPerformance>,
+    pub(super) opponents: Vec<OpponentPerformance>,
+    pub(super) openings: Vec<OpeningPerformance>,
     pub(super) latest_losses: Vec<Loss>,
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-pub(super) struct Score {
+pub(super) struct Performance {
     pub games: u32,
     #[serde(flatten)]
-    pub tally: Tally,
+    pub tally: ResultCounts,
     /// The share of the points, to one decimal.
     pub percent: Option<f64>,
     /// The sum over the games that record theirs.
@@ -58,26 +58,26 @@ pub(super) struct TrendPoint {
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct SpeedScore {
+pub(super) struct SpeedPerformance {
     pub speed: Speed,
     #[serde(flatten)]
-    pub score: Score,
+    pub score: Performance,
 }
 
 #[derive(Debug, Default, Serialize)]
-pub(super) struct OpponentScore {
+pub(super) struct OpponentPerformance {
     pub name: String,
     pub bot: bool,
     #[serde(flatten)]
-    pub score: Score,
+    pub score: Performance,
 }
 
 #[derive(Debug, Serialize)]
-pub(super) struct OpeningScore {
+pub(super) struct OpeningPerformance {
     pub moves: String,
     pub color: String,
     #[serde(flatten)]
-    pub score: Score,
+    pub score: Performance,
 }
 
 #[derive(Debug, Serialize)]
@@ -93,8 +93,8 @@ pub(super) struct Loss {
     pub rating_change: Option<i32>,
 }
 
-impl Score {
-    pub(super) fn add(&mut self, game: &Summary<'_>) {
+impl Performance {
+    pub(super) fn add(&mut self, game: &ResultRow<'_>) {
         self.tally.count(Some(game.result));
         self.games = self.tally.games();
         self.percent = Some((1000.0 * self.tally.points() / f64::from(self.games)).round() / 10.0);
@@ -108,7 +108,7 @@ impl Score {
     }
 }
 
-impl Report {
+impl StatsReport {
     pub fn games(&self) -> u32 {
         self.score.games
     }
@@ -149,7 +149,7 @@ impl Rating {
 }
 
 impl Loss {
-    pub(super) fn of(game: Entry) -> Self {
+    pub(super) fn of(game: IndexedGame) -> Self {
         Loss {
             id: game.id,
             ended: game.ended.to_string(),

@@ -2,20 +2,20 @@
 
 use std::fmt::{self, Formatter};
 
-use super::report::{Loss, Rating, Report, Score};
+use super::report::{Loss, Performance, Rating, StatsReport};
 
 const SPARKLINE: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
-type Section = (&'static str, Vec<(String, Score)>);
+type Section = (&'static str, Vec<(String, Performance)>);
 
-impl fmt::Display for Report {
+impl fmt::Display for StatsReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (Some(account), Some(first), Some(last)) =
             (&self.account, &self.first_game, &self.last_game)
         else {
             return f.write_str("No games.");
         };
-        let Score { games, tally, .. } = self.score;
+        let Performance { games, tally, .. } = self.score;
         let noun = if games == 1 { "game" } else { "games" };
         let (first, last) = (minute(first), minute(last));
         writeln!(f, "{account}: {games} {noun}, {first} to {last} UTC\n")?;
@@ -33,7 +33,7 @@ impl fmt::Display for Report {
     }
 }
 
-impl Report {
+impl StatsReport {
     fn sections(&self) -> [Section; 4] {
         let colors = [("white", self.white), ("black", self.black)].into_iter();
         let colors = colors.map(|(color, score)| (color.to_owned(), score));
@@ -89,7 +89,7 @@ fn write_tables(f: &mut Formatter<'_>, sections: &[Section]) -> fmt::Result {
             "\n\n{heading:width$}   Games     Won   Drawn    Lost   Score  Rating"
         )?;
         for (label, score) in rows {
-            let (label, Score { games, tally, .. }) = (format!("  {label}"), score);
+            let (label, Performance { games, tally, .. }) = (format!("  {label}"), score);
             let percent = score.percent.unwrap_or_default();
             let change = (score.rating_change).map_or("-".into(), |change| format!("{change:+}"));
             write!(

@@ -11,31 +11,31 @@ const SECRET_LENGTH: usize = 16;
 
 /// Everything that is wrong with the settings, one problem a line. It never holds the token.
 #[derive(Debug)]
-pub struct SettingsError(pub(super) Vec<Problem>);
+pub struct SettingsError(pub(super) Vec<InvalidSetting>);
 
 #[derive(Debug, PartialEq)]
-pub(super) struct Problem {
+pub(super) struct InvalidSetting {
     key: String,
     line: String,
 }
 
-impl Problem {
+impl InvalidSetting {
     /// `origin` is a file or variable; `key` is empty if the problem is not with one key.
     pub fn new(origin: &str, key: &str, message: impl Into<String>) -> Self {
         let separator = if key.is_empty() { "" } else { ": " };
         let line = format!("{origin}: {key}{separator}{}", message.into());
         let key = key.to_owned();
-        Problem { key, line }
+        InvalidSetting { key, line }
     }
 }
 
 /// Collects problems, each of them once.
 #[derive(Default)]
-pub(super) struct Problems(Vec<Problem>);
+pub(super) struct Problems(Vec<InvalidSetting>);
 
 impl Problems {
     pub fn add(&mut self, origin: &str, key: &str, message: impl Into<String>) {
-        let problem = Problem::new(origin, key, message);
+        let problem = InvalidSetting::new(origin, key, message);
         if !self.0.contains(&problem) {
             self.0.push(problem);
         }
@@ -54,8 +54,8 @@ impl Problems {
     }
 }
 
-impl From<Problem> for SettingsError {
-    fn from(problem: Problem) -> Self {
+impl From<InvalidSetting> for SettingsError {
+    fn from(problem: InvalidSetting) -> Self {
         SettingsError(vec![problem])
     }
 }

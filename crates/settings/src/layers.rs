@@ -1,6 +1,6 @@
 //! Parses the settings file and the environment, each into a layer of known keys.
 
-use super::error::{Problem, Problems, echo};
+use super::error::{InvalidSetting, Problems, echo};
 use super::hints::hint;
 use super::keys::{self, DEFAULTS};
 use super::{duration, validate};
@@ -15,7 +15,11 @@ const PREFIX: &str = "DROPMATE_";
 pub(super) type Layer = Map<String, Value>;
 
 /// Fails if `text` is not TOML; unknown and repeated keys are added to `problems`.
-pub(super) fn of_file(text: &str, file: &str, problems: &mut Problems) -> Result<Layer, Problem> {
+pub(super) fn of_file(
+    text: &str,
+    file: &str,
+    problems: &mut Problems,
+) -> Result<Layer, InvalidSetting> {
     let table = FileFormat::Toml.parse(Some(&file.to_owned()), text);
     let table = table.map_err(|error| syntax_problem(&*error, text, file))?;
     let mut layer = Layer::new();
@@ -90,10 +94,10 @@ fn variable_value(name: &String, text: &str) -> Value {
 
 /// Names the line and the cause. The parser's own report is not used, because it quotes the line,
 /// which may hold the token.
-fn syntax_problem(error: &(dyn Error + 'static), text: &str, file: &str) -> Problem {
+fn syntax_problem(error: &(dyn Error + 'static), text: &str, file: &str) -> InvalidSetting {
     // Any other error is `config`'s own, and comes with no position.
     let Some(error) = error.downcast_ref::<toml::de::Error>() else {
-        return Problem::new(file, "", "holds a number that is too large");
+        return InvalidSetting::new(file, "", "holds a number that is too large");
     };
     let offset = error.span().map_or(0, |span| span.start);
     let number = text.get(..offset).unwrap_or(text).matches('\n').count() + 1;
@@ -128,5 +132,5 @@ fn syntax_problem(error: &(dyn Error + 'static), text: &str, file: &str) -> Prob
     };
     let cause = Vec::from_iter(error.message().split_whitespace().map(echo)).join(" ");
     let key = if is_known { name } else { "" };
-    Problem::new(&format!("{file}, line {number}"), key, cause + hint)
+    InvalidSetting::new(&format!("{file}, line {number}"), key, cause + hint)
 }

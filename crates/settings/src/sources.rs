@@ -1,6 +1,6 @@
 //! Where settings come from: one file and a copy of the environment.
 
-use super::error::Problem;
+use super::error::InvalidSetting;
 use super::text;
 use dropmate_lichess::TOKEN_VARIABLE;
 use std::collections::BTreeMap;
@@ -64,9 +64,9 @@ impl Sources {
     }
 
     /// The file's text, which is empty if there is no file.
-    pub(super) fn read_file(&self) -> Result<String, Problem> {
+    pub(super) fn read_file(&self) -> Result<String, InvalidSetting> {
         let text = self.file.as_deref().map_or(Ok(String::new()), text::read);
-        text.map_err(|message| Problem::new(&self.file_name(), "", message))
+        text.map_err(|message| InvalidSetting::new(&self.file_name(), "", message))
     }
 
     /// Expands `~/`. A relative path starts at the file's directory, unless a variable gave it.

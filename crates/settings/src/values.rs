@@ -2,7 +2,7 @@
 //!
 //! A bad value is recorded and replaced by the default, so that one run finds every problem.
 
-use super::error::{Problem, Problems, SettingsError, echo, holds_token, may_be_secret};
+use super::error::{InvalidSetting, Problems, SettingsError, echo, holds_token, may_be_secret};
 use super::keys::{self, DEFAULTS};
 use super::layers::{self, Layer};
 use super::sources::Sources;
@@ -44,7 +44,7 @@ impl<'a> Values<'a> {
         Ok(values)
     }
 
-    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Problem> {
+    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, InvalidSetting> {
         let typed = || -> Result<T, Box<dyn Error>> {
             // Key by key, because `Config::try_from` drops empty lists.
             let mut config = Config::builder();
@@ -53,7 +53,8 @@ impl<'a> Values<'a> {
             }
             Ok(config.build()?.try_deserialize()?)
         };
-        typed().map_err(|error| Problem::new(&self.sources.file_name(), "", error.to_string()))
+        typed()
+            .map_err(|error| InvalidSetting::new(&self.sources.file_name(), "", error.to_string()))
     }
 
     pub fn finish(self) -> Result<toml::Table, SettingsError> {

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use clap::{Args, ValueHint, value_parser};
 
 use super::{failure, openings};
-use crate::cli::account::Selection;
+use crate::cli::account::AccountSelection;
 use crate::cli::failure::Failure;
 use crate::cli::signals::SignalListener;
 use crate::engine::Control;
@@ -58,7 +58,7 @@ pub(super) async fn run(
     time: Duration,
     line: &Game,
     file: &BookFile,
-    selection: Selection<'_>,
+    selection: AccountSelection<'_>,
 ) -> Result<Book, Failure> {
     if line.positions()[0] != book::start() {
         return Err(Failure::usage(
@@ -76,7 +76,9 @@ pub(super) async fn run(
         is_sound: options.nodes >= MIN_SOUND_NODES,
     };
     if !grower.is_sound {
-        remark!("the bot does not play moves that were found with --nodes below {MIN_SOUND_NODES}");
+        say_err!(
+            "the bot does not play moves that were found with --nodes below {MIN_SOUND_NODES}"
+        );
     }
     let cores = || thread::available_parallelism().map_or(1, usize::from);
     let threads = Grower::threads(options.threads.map_or_else(cores, usize::from));
@@ -107,7 +109,7 @@ fn grow(
     let before = book.own_positions();
     let is_full = |book: &Book| book.own_positions() >= before + MAX_NEW_POSITIONS;
     let (mut searched, mut reported, mut saved) = (0, started, Ok(()));
-    remark!("growing the book; threads: {threads}");
+    say_err!("growing the book; threads: {threads}");
     let outcome = grower.run(&mut book, threads, control, |book, line| {
         searched += 1;
         let least = Duration::from_secs((before / POSITIONS_PER_SECOND_APART).max(1) as u64);
@@ -119,7 +121,7 @@ fn grow(
             };
             reported = Instant::now();
             let left = time.saturating_sub(started.elapsed()).as_secs();
-            remark!(
+            say_err!(
                 "{searched} positions searched, {}:{:02} left; now after {}",
                 left / 60,
                 left % 60,
@@ -131,14 +133,14 @@ fn grow(
         }
     });
     outcome.map_err(Failure::other).and(saved)?;
-    remark!(
+    say_err!(
         "{searched} positions searched in {} s",
         started.elapsed().as_secs()
     );
     if is_full(&book) {
-        remark!("one run adds at most {MAX_NEW_POSITIONS} positions");
+        say_err!("one run adds at most {MAX_NEW_POSITIONS} positions");
     } else if searched == 0 {
-        remark!("either the line is decided, or the time is too short for one search");
+        say_err!("either the line is decided, or the time is too short for one search");
     }
     last_save(file, &book)
 }
@@ -158,7 +160,7 @@ fn last_save(file: &BookFile, book: &Book) -> Result<Book, Failure> {
         let unsaved = file.unsaved();
         if is_locked(&error) && save(&unsaved, book, || false).is_ok() {
             let name = unsaved.path().display();
-            remark!("the work is kept in {name}, and the next --grow takes it up");
+            say_err!("the work is kept in {name}, and the next --grow takes it up");
         }
         failure(file, error)
     })
@@ -166,11 +168,11 @@ fn last_save(file: &BookFile, book: &Book) -> Result<Book, Failure> {
 
 /// Adds the searches of `copy` to the file, and returns the book as it was saved.
 fn save(file: &BookFile, copy: &Book, may_wait: impl Fn() -> bool) -> Result<Book, BookError> {
-    let mut has_told = false;
+    let mut has_announced_wait = false;
     let keep_waiting = |_| {
-        if may_wait() && !std::mem::replace(&mut has_told, true) {
+        if may_wait() && !std::mem::replace(&mut has_announced_wait, true) {
             let name = file.lock_path();
-            remark!(
+            say_err!(
                 "waiting for {}, which another process holds",
                 name.display()
             );

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueHint};
 
-use super::account::Selection;
+use super::account::AccountSelection;
 use super::failure::Failure;
 use super::review::input::quotable;
 use crate::engine::Score;
@@ -30,7 +30,10 @@ pub(super) struct BookOptions {
     growth: grow::GrowOptions,
 }
 
-pub(super) async fn run(options: BookOptions, selection: Selection<'_>) -> Result<(), Failure> {
+pub(super) async fn run(
+    options: BookOptions,
+    selection: AccountSelection<'_>,
+) -> Result<(), Failure> {
     let line =
         read_line(&options.position.join(" ")).map_err(|cause| Failure::data(quotable(&cause)))?;
     let file = match options.file {

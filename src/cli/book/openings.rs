@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use crate::cli::account::Selection;
+use crate::cli::account::AccountSelection;
 use crate::cli::failure::Failure;
 use crate::cli::review::input::{InputError, InputGame, games, quotable, tell};
 use crate::engine::book::{self, Root};
@@ -58,7 +58,7 @@ impl Openings {
 /// Up to `capacity` positions of the games' first `plies`, with the share of the games that reach each.
 pub(super) fn read(
     inputs: &[PathBuf],
-    selection: Selection,
+    selection: AccountSelection,
     plies: usize,
     capacity: usize,
 ) -> Result<Vec<Root>, Failure> {
@@ -84,7 +84,7 @@ pub(super) fn read(
         }
     }
     if skipped > MAX_NAMED_GAMES {
-        remark!("{skipped} games are left out in all");
+        say_err!("{skipped} games are left out in all");
     }
     let (lines, played) = (openings.take_most_played(), openings.games);
     if lines.is_empty() {
@@ -92,7 +92,7 @@ pub(super) fn read(
             "--pgn gives no crazyhouse game from the start position",
         ));
     }
-    remark!("{} positions in the openings; games: {played}", lines.len());
+    say_err!("{} positions in the openings; games: {played}", lines.len());
     let roots = |(line, count): (Game, u32)| {
         Root::for_both_sides(line, f64::from(count) / f64::from(played))
     };

@@ -1,9 +1,9 @@
 //! The games that a command's arguments name: files, folders, `-`, and games of the archive.
 
-use crate::cli::account::Selection;
+use crate::cli::account::AccountSelection;
 use crate::cli::arguments::id_or_link;
 use crate::cli::indexing;
-use crate::history::{History, pgn_files};
+use crate::history::{GameHistory, pgn_files};
 use crate::lichess::{GameId, printable};
 use crate::pgn::{RawGame, ReadError, Reader};
 use crate::rules::Game;
@@ -39,7 +39,7 @@ pub(in crate::cli) enum InputError {
 /// The games in order, with one file open and one game in memory at a time.
 pub(in crate::cli) fn games<'a>(
     inputs: &'a [PathBuf],
-    selection: Selection<'a>,
+    selection: AccountSelection<'a>,
 ) -> impl Iterator<Item = Result<InputGame, InputError>> + 'a {
     let files = inputs.iter().flat_map(|input| expand(input));
     files.flat_map(move |file| -> Box<dyn Iterator<Item = _>> {
@@ -52,7 +52,7 @@ pub(in crate::cli) fn games<'a>(
 
 /// A line on standard error, which may quote names and moves from a file.
 pub(in crate::cli) fn tell(message: &str) {
-    remark!("{}", quotable(message));
+    say_err!("{}", quotable(message));
 }
 
 pub(in crate::cli) fn quotable(message: &str) -> String {
@@ -77,7 +77,7 @@ fn expand(input: &Path) -> Vec<Result<PathBuf, String>> {
 
 /// The input's name and text. A file comes before a game of the same name, and only a game needs the
 /// settings.
-fn open(input: &Path, selection: Selection) -> Result<(String, Box<dyn Read>), String> {
+fn open(input: &Path, selection: AccountSelection) -> Result<(String, Box<dyn Read>), String> {
     if input == Path::new("-") {
         return Ok(("standard input".into(), Box::new(io::stdin())));
     }
@@ -138,13 +138,13 @@ fn game_id(text: &str) -> Option<GameId> {
     }
 }
 
-fn archived(id: &GameId, selection: Selection) -> Result<String, String> {
+fn archived(id: &GameId, selection: AccountSelection) -> Result<String, String> {
     let settings = Settings::load(selection.sources)
         .map_err(|error| format!("the settings do not say where the archive is: {error}"))?;
     let files = find_account(&settings, selection.account).map_err(|error| error.to_string())?;
     let directory =
         (files.settings.archive_directory.as_ref()).ok_or("the settings keep no archive")?;
-    let mut history = History::of_account(&files);
+    let mut history = GameHistory::of_account(&files);
     let game = (history.read(indexing::progress(), |_| Ok(())))
         .and_then(|()| history.find(id))
         .map_err(|error| format!("the archive cannot be searched: {error}"))?

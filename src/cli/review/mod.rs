@@ -2,7 +2,7 @@
 
 pub(super) mod input;
 
-use super::account::Selection;
+use super::account::AccountSelection;
 use super::failure::Failure;
 use crate::pgn::RawGame;
 use crate::review::{Analyser, annotate};
@@ -27,7 +27,7 @@ pub(super) struct ReviewOptions {
     threads: Option<u16>,
 }
 
-pub(super) fn run(options: &ReviewOptions, selection: Selection) -> Result<(), Failure> {
+pub(super) fn run(options: &ReviewOptions, selection: AccountSelection) -> Result<(), Failure> {
     let cores = || {
         default_threads(
             crate::settings::host::cores(),
@@ -35,7 +35,7 @@ pub(super) fn run(options: &ReviewOptions, selection: Selection) -> Result<(), F
         )
     };
     let threads = options.threads.map_or_else(cores, usize::from);
-    let mut job = Job {
+    let mut job = ReviewRun {
         analyser: Analyser::new(options.nodes, threads).map_err(Failure::other)?,
         batch: Vec::new(),
         reviewed: 0,
@@ -52,11 +52,11 @@ pub(super) fn run(options: &ReviewOptions, selection: Selection) -> Result<(), F
         let tally = format!("{} reviewed, {} left out", job.reviewed, job.left_out);
         return Err(Failure::data(tally));
     }
-    remark!("{} reviewed", job.reviewed);
+    say_err!("{} reviewed", job.reviewed);
     Ok(())
 }
 
-struct Job {
+struct ReviewRun {
     analyser: Analyser,
     /// Games that wait to be searched together, so that there is work for every thread.
     batch: Vec<(RawGame, Game)>,
@@ -65,7 +65,7 @@ struct Job {
     left_out: u64,
 }
 
-impl Job {
+impl ReviewRun {
     fn add(&mut self, input: Result<InputGame, InputError>) -> io::Result<()> {
         match input {
             Ok(input) => {

@@ -9,7 +9,7 @@ use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use serde_json::Value;
 
-use super::history::{Refusal, with_history};
+use super::history::{HttpError, with_history};
 use super::json;
 use super::state::Page;
 use crate::bot::view::GameView;
@@ -19,7 +19,7 @@ use crate::store::pgn;
 pub(super) async fn one(
     State(page): State<Arc<Page>>,
     Path(id): Path<GameId>,
-) -> Result<Json<Value>, Refusal> {
+) -> Result<Json<Value>, HttpError> {
     let view = find(&page, id).await?;
     Ok(Json(json::game(&page, &view, None, Instant::now())))
 }
@@ -27,7 +27,7 @@ pub(super) async fn one(
 pub(super) async fn download(
     State(page): State<Arc<Page>>,
     Path(id): Path<GameId>,
-) -> Result<impl IntoResponse, Refusal> {
+) -> Result<impl IntoResponse, HttpError> {
     let view = find(&page, id).await?;
     let file = format!("attachment; filename=\"dropmate-{}.pgn\"", view.id);
     let headers = [
@@ -37,7 +37,7 @@ pub(super) async fn download(
     Ok((headers, pgn::write(&view, &page.site)))
 }
 
-async fn find(page: &Page, id: GameId) -> Result<Arc<GameView>, Refusal> {
+async fn find(page: &Page, id: GameId) -> Result<Arc<GameView>, HttpError> {
     if let Some(view) = page.watch.snapshot().game(&id) {
         return Ok(Arc::clone(view));
     }

@@ -10,18 +10,18 @@ use serde_json::{Value, json};
 
 use super::json;
 use super::state::Page;
-use crate::history::{Entry, Filter, History, HistoryError, Index};
+use crate::history::{Filter, GameHistory, HistoryError, Index, IndexedGame};
 
 const PAGE_SIZE: u32 = 10;
 const RECENT_GAMES: u32 = 20;
 /// About one for each pixel of the graph's width.
 const RATING_POINTS: u32 = 240;
 
-pub(super) type Refusal = (StatusCode, String);
+pub(super) type HttpError = (StatusCode, String);
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub(super) struct Selection {
+pub(super) struct HistoryQuery {
     /// Any part of the name.
     opponent: String,
     /// From 1. One that does not exist gives the nearest that does.
@@ -30,8 +30,8 @@ pub(super) struct Selection {
 
 pub(super) async fn list(
     State(page): State<Arc<Page>>,
-    Query(selection): Query<Selection>,
-) -> Result<Json<Value>, Refusal> {
+    Query(selection): Query<HistoryQuery>,
+) -> Result<Json<Value>, HttpError> {
     let name = selection.opponent.trim();
     let name = name.trim_start_matches("BOT ").trim_start_matches('@');
     let filter = Filter {
@@ -50,12 +50,12 @@ pub(super) async fn list(
     Ok(Json(list))
 }
 
-pub(super) async fn recent(State(page): State<Arc<Page>>) -> Result<Json<Value>, Refusal> {
+pub(super) async fn recent(State(page): State<Arc<Page>>) -> Result<Json<Value>, HttpError> {
     let latest = |index: &Index| headers(index, &Filter::default(), 0, RECENT_GAMES);
     Ok(Json(ask(&page, latest).await?.0))
 }
 
-pub(super) async fn rating(State(page): State<Arc<Page>>) -> Result<Json<Value>, Refusal> {
+pub(super) async fn rating(State(page): State<Arc<Page>>) -> Result<Json<Value>, HttpError> {
     let points = ask(&page, Index::ratings).await?.0.sample(RATING_POINTS);
     let points = (points.iter())
         .map(|point| json!({"time": point.time.as_millisecond(), "rating": point.rating}));
@@ -75,19 +75,19 @@ fn headers(index: &Index, filter: &Filter, first: u32, count: u32) -> rusqlite::
 async fn ask<T: Send + 'static>(
     page: &Page,
     query: impl Fn(&Index) -> rusqlite::Result<T> + Send + 'static,
-) -> Result<(T, usize), Refusal> {
+) -> Result<(T, usize), HttpError> {
     let finished = Vec::from_iter(
         page.watch
             .snapshot()
             .finished
             .iter()
-            .map(|game| Entry::of(game)),
+            .map(|game| IndexedGame::of(game)),
     );
     with_history(page, move |history| {
         let with_finished = |index: &Index| index.include(&finished).and_then(|()| query(index));
         match history.read(|_, _| {}, with_finished) {
             Err(HistoryError::Archive { .. }) => {
-                Ok((History::default().read(|_, _| {}, with_finished)?, 1))
+                Ok((GameHistory::default().read(|_, _| {}, with_finished)?, 1))
             }
             answer => Ok((answer?, history.left_out().len())),
         }
@@ -98,8 +98,8 @@ async fn ask<T: Send + 'static>(
 /// Runs `read` off the listener's thread.
 pub(super) async fn with_history<T: Send + 'static>(
     page: &Page,
-    read: impl FnOnce(&mut History) -> Result<T, HistoryError> + Send + 'static,
-) -> Result<T, Refusal> {
+    read: impl FnOnce(&mut GameHistory) -> Result<T, HistoryError> + Send + 'static,
+) -> Result<T, HttpError> {
     let mut history = Arc::clone(&page.history).lock_owned().await;
     let failed = |cause: String| (StatusCode::INTERNAL_SERVER_ERROR, format!("{cause}\n"));
     let account = (page.watch.snapshot().account.as_ref()).and_then(|name| name.parse().ok());
@@ -130,7 +130,7 @@ mod tests {
             let page = Arc::new(Page::new(&settings, Watch(bot.subscribe())));
             let Json(games) = recent(State(Arc::clone(&page))).await.unwrap();
             assert_eq!(games[0]["id"], "abcd1234");
-            let Json(first) = list(State(page), Query(Selection::default()))
+            let Json(first) = list(State(page), Query(HistoryQuery::default()))
                 .await
                 .unwrap();
             assert_eq!(

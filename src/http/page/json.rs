@@ -9,7 +9,7 @@ use serde_json::{Map, Value, json};
 use super::state::Page;
 use crate::bot::record::{Participant, Scoresheet};
 use crate::bot::view::{GameView, Snapshot, Thinking};
-use crate::history::Entry;
+use crate::history::IndexedGame;
 use crate::http::notation::{evaluation, numbered, squares};
 use crate::lichess::{BIOGRAPHY, Status, profile_link};
 use crate::rules::{Color, Game, Position, Role, Square};
@@ -48,7 +48,7 @@ pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
 }
 
 /// What a list shows of a game.
-pub(super) fn game_header(game: &Entry) -> Value {
+pub(super) fn game_header(game: &IndexedGame) -> Value {
     let (white, black) = match game.our_color {
         Color::White => (&game.us, &game.opponent),
         Color::Black => (&game.opponent, &game.us),
@@ -70,9 +70,9 @@ pub(super) fn game_header(game: &Entry) -> Value {
 }
 
 /// Whose time ran out. It is a draw if the other side cannot mate.
-fn flagged(view: &Scoresheet) -> Option<Color> {
-    let loser = view.winner.map(|winner| !winner);
-    (view.status == Status::OutOfTime).then(|| loser.unwrap_or(view.game.position().turn()))
+fn flagged(sheet: &Scoresheet) -> Option<Color> {
+    let loser = sheet.winner.map(|winner| !winner);
+    (sheet.status == Status::OutOfTime).then(|| loser.unwrap_or(sheet.game.position().turn()))
 }
 
 /// A game, without the positions and chat that the viewer already has from `sent`.
@@ -86,7 +86,7 @@ pub(super) fn game(page: &Page, view: &GameView, sent: Option<&GameView>, now: I
             "running": clocks.running.map(|color| color.to_string()),
         })
     });
-    let mut game = game_header(&Entry::of(view));
+    let mut game = game_header(&IndexedGame::of(view));
     game["level"] = json!(view.level);
     game["rules"] = json!(view.game.position().rules().to_string());
     game["winner"] = json!(view.winner.map(|color| color.to_string()));
@@ -122,8 +122,8 @@ fn frames_in_common(old: &Scoresheet, new: &Scoresheet) -> usize {
 }
 
 /// A frame is one position, with the move that led to it.
-fn frame(view: &Scoresheet, ply: usize) -> Value {
-    let position = &view.game.positions()[ply];
+fn frame(sheet: &Scoresheet, ply: usize) -> Value {
+    let position = &sheet.game.positions()[ply];
     let checked = position.is_check().then(|| position.king(position.turn()));
     json!({
         "pieces": pieces(position),
@@ -131,7 +131,7 @@ fn frame(view: &Scoresheet, ply: usize) -> Value {
         "turn": position.turn().to_string(),
         "check": checked.map(|square| square.to_string()),
         "fen": Game::new(*position).outcome().is_none().then(|| position.fen()),
-        "move": ply.checked_sub(1).map(|index| played_move(view, index)),
+        "move": ply.checked_sub(1).map(|index| played_move(sheet, index)),
     })
 }
 
@@ -160,9 +160,9 @@ fn pocket(position: &Position, color: Color) -> Map<String, Value> {
         .collect()
 }
 
-fn played_move(view: &Scoresheet, index: usize) -> Value {
-    let (before, played) = (&view.game.positions()[index], view.game.moves()[index]);
-    let note = view.notes.get(index).copied().unwrap_or_default();
+fn played_move(sheet: &Scoresheet, index: usize) -> Value {
+    let (before, played) = (&sheet.game.positions()[index], sheet.game.moves()[index]);
+    let note = sheet.notes.get(index).copied().unwrap_or_default();
     json!({
         "san": before.san(played).unwrap_or_else(|_| played.to_string()),
         "number": before.fullmove(),
@@ -175,9 +175,9 @@ fn played_move(view: &Scoresheet, index: usize) -> Value {
 }
 
 /// Castling is listed in both forms, so that the king can also be put on its rook.
-fn opponents_moves(view: &Scoresheet) -> Vec<String> {
-    let position = view.game.position();
-    if !view.status.is_live() || position.turn() == view.our_color {
+fn opponents_moves(sheet: &Scoresheet) -> Vec<String> {
+    let position = sheet.game.position();
+    if !sheet.status.is_live() || position.turn() == sheet.our_color {
         return Vec::new();
     }
     let moves = position.legal_moves().into_iter();
@@ -198,9 +198,9 @@ fn thinking(view: &GameView, search: &Thinking) -> Value {
     })
 }
 
-fn advice(view: &Scoresheet) -> Option<Value> {
-    let point = view.turning_point()?;
-    let text = point.describe(&view.game)?;
+fn advice(sheet: &Scoresheet) -> Option<Value> {
+    let point = sheet.turning_point()?;
+    let text = point.describe(&sheet.game)?;
     Some(json!({"ply": point.ply, "better": squares(point.better), "text": text}))
 }
 
@@ -303,10 +303,10 @@ mod tests {
 
     #[test]
     fn a_game_without_a_clock_is_not_real_time() {
-        let mut view = finished_game();
-        assert_eq!(game_header(&Entry::of(&view))["realTime"], true);
-        view.time_control = crate::lichess::TimeControl::Unlimited;
-        assert_eq!(game_header(&Entry::of(&view))["realTime"], false);
+        let mut sheet = finished_game();
+        assert_eq!(game_header(&IndexedGame::of(&sheet))["realTime"], true);
+        sheet.time_control = crate::lichess::TimeControl::Unlimited;
+        assert_eq!(game_header(&IndexedGame::of(&sheet))["realTime"], false);
     }
 
     #[test]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use tokio::sync::Mutex;
 
 use crate::driver::Watch;
-use crate::history::History;
+use crate::history::GameHistory;
 use crate::lichess::UserId;
 use crate::rules::RuleSet;
 use crate::settings::Settings;
@@ -31,14 +31,14 @@ pub(crate) struct Page {
 pub(super) struct AccountHistory {
     settings: Settings,
     account: Option<UserId>,
-    history: History,
+    history: GameHistory,
 }
 
 impl AccountHistory {
-    pub(super) fn of(&mut self, account: Option<UserId>) -> &mut History {
+    pub(super) fn of(&mut self, account: Option<UserId>) -> &mut GameHistory {
         if let Some(user) = account.filter(|user| self.account.as_ref() != Some(user)) {
             let account = AccountKey::new(&self.settings.lichess.url, user.clone());
-            self.history = History::of(&account.settings(&self.settings));
+            self.history = GameHistory::of(&account.settings(&self.settings));
             self.account = Some(user);
         }
         &mut self.history
@@ -53,7 +53,7 @@ impl Page {
             history: Arc::new(Mutex::new(AccountHistory {
                 settings: settings.clone(),
                 account: None,
-                history: History::default(),
+                history: GameHistory::default(),
             })),
             site: settings.lichess.url.clone(),
             allowed_hosts: settings.status.allowed_hosts.clone(),

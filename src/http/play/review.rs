@@ -29,12 +29,12 @@ impl<F: Fn(&mut Engine, &Game, &Limits) -> Option<Report> + Send + Sync + 'stati
 
 #[derive(Default)]
 pub(super) struct Reviews {
-    running: Option<Job>,
+    running: Option<RunningReview>,
     /// Oldest first.
     finished: VecDeque<(GameId, Value)>,
 }
 
-struct Job {
+struct RunningReview {
     id: GameId,
     positions_done: Arc<AtomicUsize>,
     thread: JoinHandle<Result<Value, String>>,
@@ -61,7 +61,9 @@ impl Reviews {
         }
         let job = match &self.running {
             Some(job) => job,
-            None => (self.running).insert(Job::start(id.clone(), Arc::clone(game), search)?),
+            None => {
+                (self.running).insert(RunningReview::start(id.clone(), Arc::clone(game), search)?)
+            }
         };
         let done = match job.id == *id {
             true => job.positions_done.load(Relaxed),
@@ -78,8 +80,8 @@ impl Reviews {
     }
 }
 
-impl Job {
-    fn start(id: GameId, game: Arc<Game>, search: impl Search) -> Result<Job, String> {
+impl RunningReview {
+    fn start(id: GameId, game: Arc<Game>, search: impl Search) -> Result<RunningReview, String> {
         let positions_done = Arc::new(AtomicUsize::new(0));
         let counter = Arc::clone(&positions_done);
         let work = move || {
@@ -90,7 +92,7 @@ impl Job {
             Ok(moves(&game, &reviews.map_err(|e| e.to_string())?[0]))
         };
         let thread = thread::Builder::new().name("review".to_owned()).spawn(work);
-        Ok(Job {
+        Ok(RunningReview {
             id,
             positions_done,
             thread: thread.map_err(|error| error.to_string())?,

@@ -13,7 +13,7 @@ use crate::bot::view::{GameView, Snapshot};
 use crate::bot::{GameSetup, Urgency};
 use crate::driver::Watch;
 use crate::engine::{Engine, Limits};
-use crate::history::History;
+use crate::history::GameHistory;
 use crate::lichess::GameId;
 use crate::rules::Game;
 use crate::sandbox::{Refusal, Sandbox, Seat, Status};
@@ -63,7 +63,7 @@ pub(crate) struct PlaySession {
     games: GameRegistry,
     reviews: Mutex<Reviews>,
     /// Has the games of earlier runs too.
-    history: Arc<Mutex<History>>,
+    history: Arc<Mutex<GameHistory>>,
 }
 
 impl PlaySession {
@@ -72,7 +72,7 @@ impl PlaySession {
         watch: Watch,
         cores: CoreQueue,
         games: GameRegistry,
-        history: History,
+        history: GameHistory,
     ) -> Self {
         Self {
             sandbox,

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::*;
-use crate::history::{Filter, History};
+use crate::history::{Filter, GameHistory};
 use crate::store::{ControlFolder, find_account};
 
 type Files = BTreeMap<PathBuf, Vec<u8>>;
@@ -94,8 +94,8 @@ impl Release {
 
     fn games_counted(&self, url: &str, name: &str) -> u32 {
         let files = find_account(&self.settings(url, name), Some(&name.parse().unwrap())).unwrap();
-        let tally =
-            History::of_account(&files).read(|_, _| {}, |index| index.tally(&Filter::default()));
+        let tally = GameHistory::of_account(&files)
+            .read(|_, _| {}, |index| index.tally(&Filter::default()));
         tally.unwrap().games()
     }
 }

@@ -13,26 +13,26 @@ pub(super) const FORMAT: &str = "1";
 pub(super) const SECONDS_A_DAY: u64 = 86_400;
 
 /// The game, followed by an empty line, so that files can be joined. `site` is the server's URL.
-pub fn write(view: &Scoresheet, site: &str) -> String {
-    let start = timestamp(view.created_at);
-    let mode = if view.rated { "Rated" } else { "Casual" };
-    let mut pgn = Pgn::new(&view.game)
+pub fn write(sheet: &Scoresheet, site: &str) -> String {
+    let start = timestamp(sheet.created_at);
+    let mode = if sheet.rated { "Rated" } else { "Casual" };
+    let mut pgn = Pgn::new(&sheet.game)
         .tag("Event", format!("{mode} Crazyhouse game"))
-        .tag("Site", format!("{site}/{}", view.id))
+        .tag("Site", format!("{site}/{}", sheet.id))
         .tag("Date", start.strftime("%Y.%m.%d"))
         .tag("Round", "-")
-        .tag("GameId", &view.id)
+        .tag("GameId", &sheet.id)
         .tag("UTCDate", start.strftime("%Y.%m.%d"))
         .tag("UTCTime", start.strftime("%H:%M:%S"))
-        .tag("TimeControl", time_control(view.time_control))
-        .tag("Termination", termination(view.status));
-    if let Some(end) = view.ended_at.map(timestamp) {
+        .tag("TimeControl", time_control(sheet.time_control))
+        .tag("Termination", termination(sheet.status));
+    if let Some(end) = sheet.ended_at.map(timestamp) {
         pgn = pgn
             .tag("EndDate", end.strftime("%Y.%m.%d"))
             .tag("EndTime", end.strftime("%H:%M:%S"));
     }
     for (side, color) in [("White", Color::White), ("Black", Color::Black)] {
-        let player = view.player(color);
+        let player = sheet.player(color);
         pgn = pgn.tag(side, &player.name);
         if let Some(rating) = player.rating {
             pgn = pgn.tag(&format!("{side}Elo"), rating);
@@ -46,28 +46,28 @@ pub fn write(view: &Scoresheet, site: &str) -> String {
     }
     pgn = pgn
         .tag("DropmateFormat", FORMAT)
-        .tag("DropmateColor", view.our_color)
-        .tag("DropmateLevel", view.level)
-        .tag("DropmateStatus", view.status.key());
-    if view.lowest_level != view.level {
-        pgn = pgn.tag("DropmateLowestLevel", view.lowest_level);
+        .tag("DropmateColor", sheet.our_color)
+        .tag("DropmateLevel", sheet.level)
+        .tag("DropmateStatus", sheet.status.key());
+    if sheet.lowest_level != sheet.level {
+        pgn = pgn.tag("DropmateLowestLevel", sheet.lowest_level);
     }
-    if view.takebacks > 0 {
-        pgn = pgn.tag("DropmateTakebacks", view.takebacks);
+    if sheet.takebacks > 0 {
+        pgn = pgn.tag("DropmateTakebacks", sheet.takebacks);
     }
-    pgn = match view.result() {
+    pgn = match sheet.result() {
         None | Some(GameResult::Aborted) => pgn.tag("Result", "*"),
-        Some(_) => pgn.result(view.winner),
+        Some(_) => pgn.result(sheet.winner),
     };
-    for (index, text) in view.notes.iter().map(comment).enumerate() {
+    for (index, text) in sheet.notes.iter().map(comment).enumerate() {
         if !text.is_empty() {
             pgn = pgn.comment(index, text);
         }
     }
-    if let Some(point) = view.turning_point()
-        && let Some(text) = advice(point, &view.game)
+    if let Some(point) = sheet.turning_point()
+        && let Some(text) = advice(point, &sheet.game)
     {
-        let text = format!("{} {text}", comment(&view.notes[point.ply]));
+        let text = format!("{} {text}", comment(&sheet.notes[point.ply]));
         pgn = (pgn.comment(point.ply, text.trim_start()))
             .suffix(point.ply, "?")
             .variation(point.ply, &[point.better]);

@@ -11,7 +11,7 @@ use super::chat;
 use super::choice::Choice;
 use super::context::{GameContext, RetryTiming};
 use super::delivery::Delivery;
-use super::messages::{Ending, FinishedGame, GameAction, OperationId};
+use super::messages::{CompletedGame, GameAction, GameEnd, OperationId};
 use super::notes::{GameNotes, for_white};
 use super::offers::{Offers, WithMove};
 use super::quiet_start::QuietStart;
@@ -173,12 +173,12 @@ impl ActiveGame {
     }
 
     /// The result, if the server has given one. Our own rules never end a game.
-    pub fn ending(&self, cx: &mut GameContext) -> Option<Ending> {
+    pub fn ending(&self, cx: &mut GameContext) -> Option<GameEnd> {
         let view = (!self.board.is_live()).then(|| self.view())?;
         if self.seen_live {
             chat::say_goodbye(&self.board, cx);
         }
-        Some(Ending::Over(Box::new(FinishedGame {
+        Some(GameEnd::Over(Box::new(CompletedGame {
             view,
             against_person: self.board.opponent.is_human(),
             in_arena: self.board.in_tournament,

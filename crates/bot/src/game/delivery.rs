@@ -46,7 +46,7 @@ pub(super) struct Delivery {
     last_attempt: Option<Attempt>,
     attempts: u32,
     /// Attempts that reached the server or may still, but have not been echoed.
-    in_doubt: u32,
+    unconfirmed_sends: u32,
     timeouts: u32,
     refusals: u32,
 }
@@ -61,7 +61,7 @@ impl Delivery {
             stage: DeliveryStage::Due(at),
             last_attempt: None,
             attempts: 0,
-            in_doubt: 0,
+            unconfirmed_sends: 0,
             timeouts: 0,
             refusals: 0,
         }
@@ -80,7 +80,8 @@ impl Delivery {
     /// that it cannot be played in the new position, unless it is certainly the one that was just
     /// echoed.
     pub fn close(&self, landed: bool, cx: &mut GameContext) {
-        if matches!(self.stage, DeliveryStage::InFlight) && !(landed && self.in_doubt == 0) {
+        if matches!(self.stage, DeliveryStage::InFlight) && !(landed && self.unconfirmed_sends == 0)
+        {
             cx.act(GameAction::CancelPost);
             cx.network.move_connection_used = None;
         }
@@ -100,7 +101,7 @@ impl Delivery {
             let wait = (timing.slack / 10).min(cx.timings.echo_wait);
             let shortest = timing.lag / 2 + Duration::from_millis(150);
             self.stage = DeliveryStage::Unconfirmed(now + wait.max(shortest));
-            self.in_doubt += 1;
+            self.unconfirmed_sends += 1;
             return;
         };
         if matches!(error, Error::TimedOut | Error::Interrupted(_)) {
@@ -114,7 +115,7 @@ impl Delivery {
             Error::TimedOut => DeliveryStage::Unconfirmed(now),
             _ => DeliveryStage::Unconfirmed(retry_at),
         };
-        self.in_doubt += u32::from(error.may_have_arrived());
+        self.unconfirmed_sends += u32::from(error.may_have_arrived());
         self.timeouts += u32::from(error == Error::TimedOut);
         self.refusals += u32::from(matches!(error, Error::Refused { .. }));
         if self.refusals == MAX_REFUSALS {

@@ -8,7 +8,7 @@ use tracing::{debug, info, warn};
 use super::active::{ActiveGame, StateSource};
 use super::board::{self, Board};
 use super::context::{GameContext, RetryTiming};
-use super::messages::{Ending, GameAction, GameInput, GameUpdate};
+use super::messages::{GameAction, GameEnd, GameInput, GameUpdate};
 use super::quiet_start::QuietStart;
 use super::stream::StreamState;
 use super::time;
@@ -92,7 +92,7 @@ impl GameMachine {
         if let Some(at) = self.abort_at {
             if cx.due(at) {
                 cx.act(GameAction::Update(GameUpdate::NeedsAbort));
-                cx.act(GameAction::End(Ending::Unplayable));
+                cx.act(GameAction::End(GameEnd::Unplayable));
             }
             return;
         }
@@ -127,7 +127,7 @@ impl GameMachine {
         timing
     }
 
-    fn apply(&mut self, input: GameInput, cx: &mut GameContext) -> Result<(), Ending> {
+    fn apply(&mut self, input: GameInput, cx: &mut GameContext) -> Result<(), GameEnd> {
         let (game, now) = (&self.info.id, cx.now());
         match (input, &mut self.play) {
             (GameInput::Opened { full, early }, _) => self.opened(*full, early, cx)?,
@@ -136,15 +136,15 @@ impl GameMachine {
                 self.stream.open_failed(&error, now);
                 match error {
                     Error::Refused { .. } if play.is_none() => {
-                        self.reject(Ending::Unplayable, cx)?
+                        self.reject(GameEnd::Unplayable, cx)?
                     }
                     Error::NotFound(_) | Error::Refused { .. } => {
-                        self.reject(Ending::GivenUp, cx)?
+                        self.reject(GameEnd::GivenUp, cx)?
                     }
                     Error::Forbidden(_)
                         if play.is_none() && self.stream.failures() >= MAX_FORBIDDEN =>
                     {
-                        return Err(Ending::Forbidden(error));
+                        return Err(GameEnd::Forbidden(error));
                     }
                     _ => {}
                 }
@@ -184,7 +184,7 @@ impl GameMachine {
         full: GameFull,
         early: Vec<GameEvent>,
         cx: &mut GameContext,
-    ) -> Result<(), Ending> {
+    ) -> Result<(), GameEnd> {
         let source = match (self.stream.opened(cx.now()), &self.play) {
             (_, None) => {
                 match self.our_side(&full) {
@@ -213,7 +213,7 @@ impl GameMachine {
         others.into_iter().try_for_each(|line| self.line(line, cx))
     }
 
-    fn line(&mut self, line: GameEvent, cx: &mut GameContext) -> Result<(), Ending> {
+    fn line(&mut self, line: GameEvent, cx: &mut GameContext) -> Result<(), GameEnd> {
         match (line, &mut self.play) {
             (GameEvent::GameState(state), _) => self.update(state, StateSource::Live, cx)?,
             (GameEvent::GameFull(full), _) => self.update(full.state, StateSource::Live, cx)?,
@@ -234,10 +234,10 @@ impl GameMachine {
 
     /// Aborts the game if that is still possible. Resigning could throw away a game that the
     /// operator means to play by other means.
-    fn leave(&mut self, state: &GameState, reason: &str, cx: &GameContext) -> Result<(), Ending> {
+    fn leave(&mut self, state: &GameState, reason: &str, cx: &GameContext) -> Result<(), GameEnd> {
         warn!(game = %self.info.id, "leaving this game alone: {reason}");
         if state.moves.split_ascii_whitespace().count() >= 2 || !state.status.is_live() {
-            return Err(Ending::Unplayable);
+            return Err(GameEnd::Unplayable);
         }
         self.abort_at = Some(QuietStart::new(state, cx).map_or(cx.now(), |quiet| quiet.until));
         Ok(())
@@ -299,7 +299,7 @@ impl GameMachine {
         state: GameState,
         source: StateSource,
         cx: &mut GameContext,
-    ) -> Result<(), Ending> {
+    ) -> Result<(), GameEnd> {
         let Some(play) = &mut self.play else {
             return Ok(());
         };
@@ -310,14 +310,14 @@ impl GameMachine {
                 // One bad line only causes a resync. A bad snapshot counts towards giving up.
                 return match source {
                     StateSource::Live => Ok(()),
-                    _ => self.reject(Ending::GivenUp, cx),
+                    _ => self.reject(GameEnd::GivenUp, cx),
                 };
             }
         }
         play.ending(cx).map_or(Ok(()), Err)
     }
 
-    fn reject(&mut self, ending: Ending, cx: &GameContext) -> Result<(), Ending> {
+    fn reject(&mut self, ending: GameEnd, cx: &GameContext) -> Result<(), GameEnd> {
         self.rejections += 1;
         let since = *self.rejected_since.get_or_insert(cx.now());
         if self.rejections < MAX_REJECTIONS || cx.now() < since + cx.timings.overdue {

@@ -77,7 +77,7 @@ pub(crate) enum GameAction {
     Command(Command),
     Say(Room, String),
     Update(GameUpdate),
-    End(Ending),
+    End(GameEnd),
 }
 
 /// What a running game has to tell the lobby.
@@ -104,8 +104,8 @@ pub(crate) enum GameUpdate {
 }
 
 #[derive(Debug)]
-pub(crate) enum Ending {
-    Over(Box<FinishedGame>),
+pub(crate) enum GameEnd {
+    Over(Box<CompletedGame>),
     /// Not a game that we can ever play.
     Unplayable,
     /// The server does not know it, or we cannot follow it. It may be worth another try later.
@@ -115,7 +115,7 @@ pub(crate) enum Ending {
 }
 
 #[derive(Debug)]
-pub(crate) struct FinishedGame {
+pub(crate) struct CompletedGame {
     pub view: GameView,
     pub against_person: bool,
     pub in_arena: bool,

@@ -32,4 +32,4 @@ mod watchdog;
 pub(super) use context::GameContext;
 pub(super) use machine::GameMachine;
 pub use machine::GameSetup;
-pub(super) use messages::{Ending, FinishedGame, GameAction, GameInput, GameUpdate, OperationId};
+pub(super) use messages::{CompletedGame, GameAction, GameEnd, GameInput, GameUpdate, OperationId};

@@ -14,7 +14,7 @@ use dropmate_lichess::Error;
 const PROVEN: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug)]
-struct Opening {
+struct OpenAttempt {
     asked: Instant,
     /// Whether the old stream has brought a new position meanwhile.
     overtaken: bool,
@@ -26,7 +26,7 @@ pub(super) struct StreamState {
     snapshot: Option<Instant>,
     /// When the stream that we read opened, or `None` if it has ended.
     open_since: Option<Instant>,
-    opening: Option<Opening>,
+    opening: Option<OpenAttempt>,
     /// When the first stream was requested.
     first_asked: Option<Instant>,
     /// When the last line arrived, keep-alives included.
@@ -128,7 +128,7 @@ impl StreamState {
         {
             self.attempts += 1;
             self.first_asked.get_or_insert(cx.now());
-            self.opening = Some(Opening {
+            self.opening = Some(OpenAttempt {
                 asked: cx.now(),
                 overtaken: false,
             });

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use super::context::LobbyContext;
-use super::messages::{Duty, LobbyAction};
+use super::messages::{LobbyAction, OutboxRequest};
 use super::outbox::Outbox;
 use dropmate_lichess::ArenaId;
 
@@ -20,7 +20,7 @@ pub(super) struct JoinedArenas {
 impl JoinedArenas {
     pub fn paired(&mut self, id: ArenaId, outbox: &mut Outbox, cx: &mut LobbyContext) {
         if self.leaving {
-            outbox.push(Duty::LeaveArena(id.clone()));
+            outbox.push(OutboxRequest::LeaveArena(id.clone()));
         }
         if self.seen.insert(id.clone()) {
             cx.act(LobbyAction::RememberArena(id));
@@ -36,7 +36,7 @@ impl JoinedArenas {
     pub fn leave_all(&mut self, outbox: &mut Outbox, cx: &mut LobbyContext) {
         (self.leaving, self.loading) = (true, true);
         cx.act(LobbyAction::LoadArenas);
-        (self.seen.iter()).for_each(|id| outbox.push(Duty::LeaveArena(id.clone())));
+        (self.seen.iter()).for_each(|id| outbox.push(OutboxRequest::LeaveArena(id.clone())));
     }
 
     /// Ends a pause. The arenas that it left stay left, and are stored anew if they pair us again.
@@ -50,7 +50,7 @@ impl JoinedArenas {
             return;
         }
         let unseen = stored.into_iter().filter(|id| !self.seen.contains(id));
-        unseen.for_each(|id| outbox.push(Duty::LeaveArena(id)));
+        unseen.for_each(|id| outbox.push(OutboxRequest::LeaveArena(id)));
     }
 
     pub fn is_loading(&self) -> bool {

@@ -6,7 +6,7 @@ use std::time::Instant;
 use tracing::{error, warn};
 
 use super::context::LobbyContext;
-use super::messages::{LobbyAction, TaskExit};
+use super::messages::{GameExit, LobbyAction};
 use super::recent::Recent;
 use super::slots::SlotHolder;
 use crate::game::GameInput;
@@ -130,11 +130,11 @@ impl RunningGames {
         }
     }
 
-    pub fn task_ended(&mut self, id: &GameId, exit: TaskExit, cx: &LobbyContext) {
+    pub fn game_exited(&mut self, id: &GameId, exit: GameExit, cx: &LobbyContext) {
         let Some(game) = self.games.get_mut(id) else {
             return;
         };
-        if exit == TaskExit::Panicked && game.panics < MAX_PANICS {
+        if exit == GameExit::Panicked && game.panics < MAX_PANICS {
             error!(game = %id, "the game's task failed; starting it again");
             game.restart_at = Some(cx.now() + cx.timings.game_retry * game.panics);
             game.panics += 1;
@@ -145,12 +145,12 @@ impl RunningGames {
             self.idle_since = cx.now();
         }
         self.games.remove(id);
-        if exit == TaskExit::Finished {
+        if exit == GameExit::Finished {
             self.finished.insert(id.clone());
         }
     }
 
-    pub fn restart_tasks(&mut self, cx: &mut LobbyContext) {
+    pub fn restart_panicked(&mut self, cx: &mut LobbyContext) {
         for game in self.games.values_mut() {
             if game.restart_at.take_if(|at| cx.due(*at)).is_some() {
                 cx.act(LobbyAction::StartGame(game.info.clone()));

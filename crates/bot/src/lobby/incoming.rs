@@ -7,7 +7,7 @@ use tracing::{info, warn};
 use super::context::LobbyContext;
 use super::deferred::{Crossing, DeferredChallenges};
 use super::levels::SavedLevels;
-use super::messages::{Duty, LobbyRequest};
+use super::messages::{LobbyRequest, OutboxRequest};
 use super::outbox::Outbox;
 use super::outgoing::OutgoingChallenges;
 use super::recent::Recent;
@@ -86,7 +86,7 @@ struct AcceptedChallenge {
     check_at: Instant,
     retry_at: Option<Instant>,
     /// Whether an accept may have arrived although it seemed to fail.
-    in_doubt: bool,
+    may_have_arrived: bool,
 }
 
 #[derive(Debug)]
@@ -293,14 +293,17 @@ impl IncomingChallenges {
         warn!(challenge = %id, "accepting failed: {error}");
         let held = &mut self.accepted[index];
         let is_limit = matches!(error, Error::RateLimited { .. });
-        held.in_doubt |= error.may_have_arrived();
-        if error.is_transient() && error.daily_cap().is_none() && (held.in_doubt || !is_limit) {
+        held.may_have_arrived |= error.may_have_arrived();
+        if error.is_transient()
+            && error.daily_cap().is_none()
+            && (held.may_have_arrived || !is_limit)
+        {
             held.retry_at = Some(cx.now() + cx.timings.command_retry);
             return;
         }
         // An earlier accept may have arrived, which would explain this refusal. Keep the slot until
         // the game starts or the reservation expires.
-        if held.in_doubt && !is_limit {
+        if held.may_have_arrived && !is_limit {
             return;
         }
         let challenge = self.accepted.remove(index).challenge;
@@ -319,7 +322,7 @@ impl IncomingChallenges {
     /// Returns whether a game is overdue, and may have started without our hearing of it.
     pub fn follow_up(&mut self, lobby: &mut Admission, cx: &mut LobbyContext) -> bool {
         let ended = self.accepted.extract_if(.., |held| {
-            let never_arrived = held.retry_at.is_some() && !held.in_doubt;
+            let never_arrived = held.retry_at.is_some() && !held.may_have_arrived;
             (never_arrived && lobby.veto(&held.challenge).is_some()) || cx.due(held.expires)
         });
         for held in ended.collect::<Vec<_>>() {
@@ -394,7 +397,7 @@ impl IncomingChallenges {
             expires,
             check_at,
             retry_at: None,
-            in_doubt: false,
+            may_have_arrived: false,
         });
     }
 
@@ -428,10 +431,10 @@ impl IncomingChallenges {
     }
 
     /// Notes that a challenge is declined, and returns the duty to say so.
-    fn answer(&mut self, challenge: &Challenge, refusal: &DeclineCause) -> Duty {
+    fn answer(&mut self, challenge: &Challenge, refusal: &DeclineCause) -> OutboxRequest {
         info!(challenge = %challenge.id, "declining {}: {refusal}", describe(challenge));
         self.answered.insert(challenge.id.clone());
-        Duty::Decline(challenge.id.clone(), refusal.reason)
+        OutboxRequest::Decline(challenge.id.clone(), refusal.reason)
     }
 }
 

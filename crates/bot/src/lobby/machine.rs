@@ -9,7 +9,7 @@ use super::context::LobbyContext;
 use super::games::RunningGames;
 use super::incoming::{Admission, IncomingChallenges};
 use super::levels::SavedLevels;
-use super::messages::{Duty, LobbyAction, LobbyInput, TaskExit};
+use super::messages::{GameExit, LobbyAction, LobbyInput, OutboxRequest};
 use super::orders::{Orders, Readiness};
 use super::outbox::Outbox;
 use super::outgoing::OutgoingChallenges;
@@ -135,7 +135,7 @@ impl Lobby {
                 incoming.accept_failed(&id, &error, &mut admission, cx);
                 self.note_daily_cap(&error, cx);
             }
-            LobbyInput::DutyDone(result) => self.duty_done(result, cx),
+            LobbyInput::OutboxReply(result) => self.outbox_replied(result, cx),
             LobbyInput::GameList(listed) => self.reconcile(listed, cx),
             LobbyInput::Account(Ok(account)) => {
                 self.rating.account_read(&account);
@@ -153,9 +153,9 @@ impl Lobby {
             }
             LobbyInput::Arenas(stored) => self.arenas.loaded(stored, &mut self.outbox),
             LobbyInput::Update(id, update) => self.game_update(id, update, cx),
-            LobbyInput::TaskEnded(id, exit) => {
-                self.games.task_ended(&id, exit, cx);
-                if exit == TaskExit::Finished {
+            LobbyInput::GameExited(id, exit) => {
+                self.games.game_exited(&id, exit, cx);
+                if exit == GameExit::Finished {
                     self.rating.game_ended(cx.now());
                 }
             }
@@ -166,7 +166,7 @@ impl Lobby {
             LobbyInput::Order(id, order) => self.orders.push(id, order, cx.now()),
             LobbyInput::OrderSent(reply) => self.order_sent(reply, cx),
             LobbyInput::Reloaded => self.recheck_queue(cx),
-            LobbyInput::Controls(controls) => self.obey(controls, cx),
+            LobbyInput::Controls(controls) => self.apply_controls(controls, cx),
             LobbyInput::Stop if !self.is_stopping() => self.stop(cx),
             LobbyInput::Accepted(_, Ok(()))
             | LobbyInput::Account(Err(_))
@@ -178,7 +178,7 @@ impl Lobby {
 
     fn advance(&mut self, cx: &mut LobbyContext) {
         let (connected, stopping) = (self.is_connected(), self.is_stopping());
-        self.games.restart_tasks(cx);
+        self.games.restart_panicked(cx);
         let readiness = Readiness {
             is_connected: connected,
             is_stopping: stopping,
@@ -325,26 +325,30 @@ impl Lobby {
             }
             GameUpdate::NeedsList { flag } => self.game_list.needed_by(flag),
             GameUpdate::MoveRate(rate) => self.games.set_move_rate(&id, rate),
-            GameUpdate::NeedsAbort => self.outbox.push(Duty::Abort(id)),
+            GameUpdate::NeedsAbort => self.outbox.push(OutboxRequest::Abort(id)),
             GameUpdate::Dormant(dormant) => self.games.set_dormant(&id, dormant),
             GameUpdate::LevelChosen(user, level) => self.levels.choose(&user, level, cx),
         }
     }
 
-    fn duty_done(&mut self, result: Result<(), Error>, cx: &mut LobbyContext) {
+    fn outbox_replied(&mut self, result: Result<(), Error>, cx: &mut LobbyContext) {
         let failed = result.is_err();
         // We are still in the arena then, and a run with a better token is to withdraw.
         let lacks_rights = matches!(result, Err(Error::Forbidden(_) | Error::Unauthorized(_)));
         match self.outbox.answered(result, cx) {
-            Some(Duty::LeaveArena(id)) if !lacks_rights => cx.act(LobbyAction::ForgetArena(id)),
-            Some(Duty::Cancel(_) | Duty::Decline(..)) if failed && self.outbox.needs_list() => {
+            Some(OutboxRequest::LeaveArena(id)) if !lacks_rights => {
+                cx.act(LobbyAction::ForgetArena(id))
+            }
+            Some(OutboxRequest::Cancel(_) | OutboxRequest::Decline(..))
+                if failed && self.outbox.needs_list() =>
+            {
                 self.game_list.request_reconcile(cx.now())
             }
             _ => return,
         }
         // A pairing or an accept may have come first.
         if let Some(shutdown) = &mut self.shutdown {
-            shutdown.doubt(cx.now());
+            shutdown.require_game_list(cx.now());
         }
     }
 
@@ -386,7 +390,7 @@ impl Lobby {
         }
     }
 
-    fn obey(&mut self, controls: Controls, cx: &mut LobbyContext) {
+    fn apply_controls(&mut self, controls: Controls, cx: &mut LobbyContext) {
         match (self.controls.paused, controls.paused) {
             _ if self.is_stopping() => {}
             (false, true) => self.arenas.leave_all(&mut self.outbox, cx),
@@ -413,7 +417,7 @@ impl Lobby {
         }
         let mut shutdown = Shutdown::default();
         if !self.has_replayed(&mut cx.alarm, cx.timings) {
-            shutdown.doubt(cx.now());
+            shutdown.require_game_list(cx.now());
         }
         self.shutdown = Some(shutdown);
         self.recheck_queue(cx);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::game::{Ending, GameInput, GameUpdate};
+use crate::game::{GameEnd, GameInput, GameUpdate};
 use crate::policy::controls::{Controls, Order, OrderId, OrderOutcome};
 use crate::policy::level::LevelChoices;
 use crate::policy::matchmaking::{MatchmakingState, Proposal};
@@ -20,8 +20,8 @@ pub(crate) enum LobbyInput {
     /// A line of the event stream was unreadable.
     EventLost,
     Accepted(ChallengeId, Result<(), Error>),
-    /// The answer to the last [`LobbyRequest::Duty`].
-    DutyDone(Result<(), Error>),
+    /// The answer to the last [`LobbyRequest::Outbox`].
+    OutboxReply(Result<(), Error>),
     GameList(Result<Vec<GameInfo>, Error>),
     Account(Result<Account, Error>),
     Bots(Result<Vec<Account>, Error>),
@@ -30,7 +30,7 @@ pub(crate) enum LobbyInput {
     /// The answer to [`LobbyAction::LoadArenas`].
     Arenas(Vec<ArenaId>),
     Update(GameId, GameUpdate),
-    TaskEnded(GameId, TaskExit),
+    GameExited(GameId, GameExit),
     /// What earlier runs saved. It comes once, and from a slow disk after other inputs.
     Stored(MatchmakingState, LevelChoices),
     Reloaded,
@@ -44,7 +44,7 @@ pub(crate) enum LobbyInput {
 
 /// How a game's task ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum TaskExit {
+pub(crate) enum GameExit {
     /// The game is over, or can never be played.
     Finished,
     /// It is taken up again if the server still lists it.
@@ -52,11 +52,11 @@ pub(crate) enum TaskExit {
     Panicked,
 }
 
-impl From<&Ending> for TaskExit {
-    fn from(ending: &Ending) -> Self {
+impl From<&GameEnd> for GameExit {
+    fn from(ending: &GameEnd) -> Self {
         match ending {
-            Ending::Over { .. } | Ending::Unplayable => Self::Finished,
-            Ending::GivenUp | Ending::Forbidden(_) => Self::Retryable,
+            GameEnd::Over { .. } | GameEnd::Unplayable => Self::Finished,
+            GameEnd::GivenUp | GameEnd::Forbidden(_) => Self::Retryable,
         }
     }
 }
@@ -80,7 +80,7 @@ pub(crate) enum LobbyAction {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum LobbyRequest {
     Accept(ChallengeId),
-    Duty(Duty),
+    Outbox(OutboxRequest),
     GameList { timeout: Duration },
     Account,
     Bots,
@@ -93,10 +93,10 @@ impl LobbyRequest {
     pub fn to_request(&self) -> Request {
         match self.clone() {
             Self::Accept(id) => Request::Accept(id),
-            Self::Duty(Duty::Decline(id, reason)) => Request::Decline(id, reason),
-            Self::Duty(Duty::Cancel(id)) => Request::Cancel(id),
-            Self::Duty(Duty::Abort(id)) => Request::Command(id, Command::Abort),
-            Self::Duty(Duty::LeaveArena(id)) => Request::WithdrawArena(id),
+            Self::Outbox(OutboxRequest::Decline(id, reason)) => Request::Decline(id, reason),
+            Self::Outbox(OutboxRequest::Cancel(id)) => Request::Cancel(id),
+            Self::Outbox(OutboxRequest::Abort(id)) => Request::Command(id, Command::Abort),
+            Self::Outbox(OutboxRequest::LeaveArena(id)) => Request::WithdrawArena(id),
             Self::GameList { .. } => Request::Playing,
             Self::Account => Request::Account,
             Self::Bots => Request::OnlineBots,
@@ -109,7 +109,7 @@ impl LobbyRequest {
 
 /// An outbox entry: a request that is retried until the server answers it.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Duty {
+pub(crate) enum OutboxRequest {
     Decline(ChallengeId, DeclineReason),
     Cancel(ChallengeId),
     Abort(GameId),

@@ -29,4 +29,4 @@ mod tests;
 
 pub(super) use context::LobbyContext;
 pub(super) use machine::Lobby;
-pub(super) use messages::{Duty, LobbyAction, LobbyInput, LobbyRequest, TaskExit};
+pub(super) use messages::{GameExit, LobbyAction, LobbyInput, LobbyRequest, OutboxRequest};

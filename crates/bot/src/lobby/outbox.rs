@@ -7,7 +7,7 @@ use std::time::Instant;
 use tracing::{debug, warn};
 
 use super::context::LobbyContext;
-use super::messages::{Duty, LobbyRequest};
+use super::messages::{LobbyRequest, OutboxRequest};
 use super::slots::SlotHolder;
 use crate::budget::Priority;
 use dropmate_lichess::{ChallengeId, Error, GameId, UserId};
@@ -17,7 +17,7 @@ const MAX_WAITING: usize = 1000;
 
 #[derive(Debug)]
 struct OutboxEntry {
-    duty: Duty,
+    request: OutboxRequest,
     /// A challenge that we have sent or accepted can become a game until its cancel or decline is
     /// confirmed, so it keeps its slot.
     slot: Option<SlotHolder>,
@@ -26,7 +26,7 @@ struct OutboxEntry {
 impl OutboxEntry {
     /// A lost decline does no harm, unless we have accepted the challenge before.
     fn is_urgent(&self) -> bool {
-        self.slot.is_some() || !matches!(self.duty, Duty::Decline(..))
+        self.slot.is_some() || !matches!(self.request, OutboxRequest::Decline(..))
     }
 }
 
@@ -55,19 +55,25 @@ impl Outbox {
         }
     }
 
-    pub fn push(&mut self, duty: Duty) {
-        match duty {
-            _ if self.all().any(|owed| owed.duty == duty) => {}
-            Duty::Decline(..) if self.waiting.len() >= MAX_WAITING => {}
-            Duty::Decline(..) => self.waiting.push_back(OutboxEntry { duty, slot: None }),
-            _ => self.waiting.push_front(OutboxEntry { duty, slot: None }),
+    pub fn push(&mut self, request: OutboxRequest) {
+        match request {
+            _ if self.all().any(|owed| owed.request == request) => {}
+            OutboxRequest::Decline(..) if self.waiting.len() >= MAX_WAITING => {}
+            OutboxRequest::Decline(..) => self.waiting.push_back(OutboxEntry {
+                request,
+                slot: None,
+            }),
+            _ => self.waiting.push_front(OutboxEntry {
+                request,
+                slot: None,
+            }),
         }
     }
 
     /// Cancels or declines a challenge that holds a slot.
-    pub fn withdraw(&mut self, duty: Duty, slot: SlotHolder) {
+    pub fn withdraw(&mut self, request: OutboxRequest, slot: SlotHolder) {
         let slot = Some(slot);
-        self.waiting.push_front(OutboxEntry { duty, slot });
+        self.waiting.push_front(OutboxEntry { request, slot });
     }
 
     pub fn holders(&self) -> impl Iterator<Item = &SlotHolder> {
@@ -94,7 +100,7 @@ impl Outbox {
     }
 
     pub fn concerns(&self, id: &ChallengeId) -> bool {
-        self.all().any(|owed| challenge(&owed.duty) == Some(id))
+        self.all().any(|owed| challenge(&owed.request) == Some(id))
     }
 
     /// Whether a challenge of ours to `user` can still become a game, although we have given it up.
@@ -102,13 +108,14 @@ impl Outbox {
         let refused = self.refused.iter().map(|(owed, _)| owed);
         self.all().chain(refused).any(|owed| {
             let opponent = owed.slot.as_ref().and_then(|slot| slot.opponent.as_ref());
-            matches!(owed.duty, Duty::Cancel(_)) && opponent == Some(user)
+            matches!(owed.request, OutboxRequest::Cancel(_)) && opponent == Some(user)
         })
     }
 
     /// Drops a challenge's pending decline or cancel. Once it is a game, a cancel would abort it.
     pub fn forget(&mut self, game: &GameId) {
-        let is_it = |owed: &OutboxEntry| challenge(&owed.duty).is_some_and(|id| id.game() == *game);
+        let is_it =
+            |owed: &OutboxEntry| challenge(&owed.request).is_some_and(|id| id.game() == *game);
         self.waiting.retain(|owed| !is_it(owed));
         self.refused.retain(|(owed, _)| !is_it(owed));
         self.sent.take_if(|owed| is_it(owed));
@@ -121,14 +128,21 @@ impl Outbox {
 
     /// Takes the reply to the request in flight. Returns its duty, unless that will be retried or
     /// has been dropped.
-    pub fn answered(&mut self, result: Result<(), Error>, cx: &LobbyContext) -> Option<Duty> {
+    pub fn answered(
+        &mut self,
+        result: Result<(), Error>,
+        cx: &LobbyContext,
+    ) -> Option<OutboxRequest> {
         self.in_flight = false;
         let owed = self.sent.take()?;
-        match (&result, &owed.duty) {
-            (Err(error @ (Error::Forbidden(_) | Error::Unauthorized(_))), Duty::LeaveArena(id)) => {
+        match (&result, &owed.request) {
+            (
+                Err(error @ (Error::Forbidden(_) | Error::Unauthorized(_))),
+                OutboxRequest::LeaveArena(id),
+            ) => {
                 warn!("cannot withdraw from arena {id}: {error}");
             }
-            (Err(error), duty) => debug!("{duty:?} failed: {error}"),
+            (Err(error), request) => debug!("{request:?} failed: {error}"),
             (Ok(()), _) => {}
         }
         if result.as_ref().is_err_and(Error::is_transient) {
@@ -138,11 +152,11 @@ impl Outbox {
             return None;
         }
         self.failures = 0;
-        let duty = owed.duty.clone();
+        let request = owed.request.clone();
         if result.is_err() && owed.slot.is_some() {
             self.refused.push((owed, cx.now()));
         }
-        Some(duty)
+        Some(request)
     }
 
     pub fn advance(&mut self, cx: &mut LobbyContext) {
@@ -154,7 +168,7 @@ impl Outbox {
                 true => Priority::High,
                 false => Priority::Low,
             };
-            cx.try_send(LobbyRequest::Duty(owed.duty.clone()), priority)
+            cx.try_send(LobbyRequest::Outbox(owed.request.clone()), priority)
         });
         self.sent = paid.and_then(|index| self.waiting.remove(index));
         self.in_flight = self.sent.is_some();
@@ -165,9 +179,9 @@ impl Outbox {
     }
 }
 
-fn challenge(duty: &Duty) -> Option<&ChallengeId> {
-    match duty {
-        Duty::Decline(id, _) | Duty::Cancel(id) => Some(id),
-        Duty::Abort(_) | Duty::LeaveArena(_) => None,
+fn challenge(request: &OutboxRequest) -> Option<&ChallengeId> {
+    match request {
+        OutboxRequest::Decline(id, _) | OutboxRequest::Cancel(id) => Some(id),
+        OutboxRequest::Abort(_) | OutboxRequest::LeaveArena(_) => None,
     }
 }

@@ -6,7 +6,7 @@ use tracing::{debug, info, warn};
 
 use super::context::LobbyContext;
 use super::deferred::Crossing;
-use super::messages::{Duty, LobbyAction, LobbyRequest};
+use super::messages::{LobbyAction, LobbyRequest, OutboxRequest};
 use super::outbox::Outbox;
 use super::recent::Recent;
 use super::slots::SlotHolder;
@@ -262,7 +262,7 @@ impl OutgoingChallenges {
             if sent.slot.is_realtime() {
                 info!(challenge = %id, "cancelling our unanswered challenge");
                 self.record_outcome(&sent, outcome, cx);
-                outbox.withdraw(Duty::Cancel(id), sent.slot);
+                outbox.withdraw(OutboxRequest::Cancel(id), sent.slot);
             }
         }
         let mut overdue = false;

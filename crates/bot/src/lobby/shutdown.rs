@@ -14,23 +14,23 @@ const URGENT_GRACE: u32 = 10;
 pub(super) struct Shutdown {
     /// A game may have started up to this moment without our hearing of it, as early in a run or
     /// just before a withdrawal. The list of our games must be read once more.
-    in_doubt_until: Option<Instant>,
+    list_required_after: Option<Instant>,
     /// Since when no real-time game has been running.
     idle_since: Option<Instant>,
 }
 
 impl Shutdown {
-    pub fn doubt(&mut self, now: Instant) {
-        self.in_doubt_until = Some(now);
+    pub fn require_game_list(&mut self, now: Instant) {
+        self.list_required_after = Some(now);
     }
 
     pub fn needs_list(&self) -> bool {
-        self.in_doubt_until.is_some()
+        self.list_required_after.is_some()
     }
 
     /// Notes that the list of our games, asked for at this moment, has been read.
     pub fn games_listed(&mut self, asked: Instant) {
-        self.in_doubt_until.take_if(|until| *until <= asked);
+        self.list_required_after.take_if(|until| *until <= asked);
     }
 
     /// `is_busy`: a real-time game or challenge is open, or the stored arenas are still being read.

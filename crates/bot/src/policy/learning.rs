@@ -26,43 +26,43 @@ pub enum Lesson {
 }
 
 /// The lesson of a game that was played at full strength, if it has one.
-pub fn lesson(view: &Scoresheet) -> Option<Lesson> {
-    if view.game.positions()[0] != book::start() {
+pub fn lesson(sheet: &Scoresheet) -> Option<Lesson> {
+    if sheet.game.positions()[0] != book::start() {
         return None;
     }
-    let by_mate_or_resignation = matches!(view.status, Status::Mate | Status::Resign);
-    match view.result()? {
+    let by_mate_or_resignation = matches!(sheet.status, Status::Mate | Status::Resign);
+    match sheet.result()? {
         GameResult::Won => by_mate_or_resignation.then(|| Lesson::Won {
-            decided_ply: decided_ply(view),
+            decided_ply: decided_ply(sheet),
         }),
         GameResult::Aborted => None,
         result => {
-            let moves: Vec<String> = view.game.moves().iter().map(Move::to_string).collect();
+            let moves: Vec<String> = sheet.game.moves().iter().map(Move::to_string).collect();
             Some(Lesson::Study(WaitingGame {
-                id: view.id.to_string(),
+                id: sheet.id.to_string(),
                 moves: moves.join(" "),
-                as_white: view.our_color == Color::White,
-                lost_on_the_board: result == GameResult::Lost && was_beaten(view),
+                as_white: sheet.our_color == Color::White,
+                lost_on_the_board: result == GameResult::Lost && was_beaten(sheet),
             }))
         }
     }
 }
 
 /// An operator may resign a sound position, which says nothing against the moves that led to it.
-fn was_beaten(view: &Scoresheet) -> bool {
-    let last_eval = view.notes.iter().rev().find_map(|note| note.eval);
-    match view.status {
+fn was_beaten(sheet: &Scoresheet) -> bool {
+    let last_eval = sheet.notes.iter().rev().find_map(|note| note.eval);
+    match sheet.status {
         Status::Mate => true,
-        Status::Resign => last_eval.is_some_and(|eval| is_winning(eval, !view.our_color)),
+        Status::Resign => last_eval.is_some_and(|eval| is_winning(eval, !sheet.our_color)),
         _ => false,
     }
 }
 
 /// From there on, a win says no more about our moves.
-fn decided_ply(view: &Scoresheet) -> usize {
-    let is_decided = |eval| is_winning(eval, view.our_color);
-    let decided = (view.notes.iter()).position(|note| note.eval.is_some_and(is_decided));
-    decided.unwrap_or(view.game.moves().len())
+fn decided_ply(sheet: &Scoresheet) -> usize {
+    let is_decided = |eval| is_winning(eval, sheet.our_color);
+    let decided = (sheet.notes.iter()).position(|note| note.eval.is_some_and(is_decided));
+    decided.unwrap_or(sheet.game.moves().len())
 }
 
 fn is_winning(eval: Score, side: Color) -> bool {
@@ -184,12 +184,12 @@ mod tests {
             let mut notes = vec![MoveNote::default(); 6];
             notes[0].eval = last_eval.map(|_| Score::Centipawns(-900));
             notes[4].eval = last_eval;
-            let view = Scoresheet {
+            let sheet = Scoresheet {
                 our_color,
                 notes: Arc::new(notes),
                 ..ended(Status::Resign, Some(!our_color))
             };
-            let Some(Lesson::Study(game)) = lesson(&view) else {
+            let Some(Lesson::Study(game)) = lesson(&sheet) else {
                 panic!("a loss is studied");
             };
             assert_eq!(

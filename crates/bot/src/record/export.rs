@@ -30,7 +30,7 @@ impl Scoresheet {
             (_, true) => Color::Black,
             _ => return Err("we are neither of its players".to_owned()),
         };
-        let rules = earlier.map_or(RuleSet::Lichess, |view| view.game.position().rules());
+        let rules = earlier.map_or(RuleSet::Lichess, |sheet| sheet.game.position().rules());
         let game = replay(export, rules).map_err(|error| printable(&error.to_string(), 200))?;
         let notes = (0..game.moves().len()).map(|ply| MoveNote {
             clock: export.clock_after(ply),
@@ -40,7 +40,7 @@ impl Scoresheet {
             rating_diff: side.rating_diff,
             ..Participant::from(&side.player())
         };
-        let mut view = Scoresheet {
+        let mut sheet = Scoresheet {
             id: export.id.clone(),
             white: player(white),
             black: player(black),
@@ -48,8 +48,8 @@ impl Scoresheet {
             rated: export.rated,
             time_control: export.time_control(),
             created_at: export.started_at(),
-            ended_at: (earlier.and_then(|view| view.ended_at)).or(export.ended_at()),
-            level: earlier.map_or(Level::FULL.get(), |view| view.level),
+            ended_at: (earlier.and_then(|sheet| sheet.ended_at)).or(export.ended_at()),
+            level: earlier.map_or(Level::FULL.get(), |sheet| sheet.level),
             lowest_level: Level::FULL.get(),
             takebacks: 0,
             notes: Arc::new(notes.collect()),
@@ -61,9 +61,9 @@ impl Scoresheet {
             }),
         };
         if let Some(earlier) = earlier {
-            view.fill_from(earlier);
+            sheet.fill_from(earlier);
         }
-        Ok(view)
+        Ok(sheet)
     }
 }
 
@@ -107,7 +107,7 @@ mod tests {
         })
     }
 
-    fn view(export: Value, earlier: Option<&Scoresheet>) -> Result<Scoresheet, String> {
+    fn sheet(export: Value, earlier: Option<&Scoresheet>) -> Result<Scoresheet, String> {
         Scoresheet::from_export(
             &from_value(export).unwrap(),
             &"us".parse().unwrap(),
@@ -121,7 +121,7 @@ mod tests {
             ended_at: None,
             ..finished_game()
         };
-        let game = view(export(), Some(&earlier)).unwrap();
+        let game = sheet(export(), Some(&earlier)).unwrap();
         assert_eq!(game.result(), Some(GameResult::Lost));
         assert!(game.is_complete());
         assert_eq!(game.black.name, "Lichess AI level 3");
@@ -155,7 +155,7 @@ mod tests {
         ] {
             let mut export = export();
             export[key] = value;
-            let error = view(export, None).unwrap_err();
+            let error = sheet(export, None).unwrap_err();
             assert!(error.contains(cause), "{error}");
         }
     }

@@ -34,7 +34,7 @@ const RUNNING_RECHECK: Duration = Duration::from_secs(15 * 60);
 pub(super) const MAX_RETRY: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Debug)]
-enum Stage {
+enum RecordStage {
     /// A game machine follows it.
     Playing,
     /// Nobody follows it and we have not seen its end, so the server's copy is fetched.
@@ -97,9 +97,9 @@ impl Retry {
 }
 
 #[derive(Debug)]
-pub(super) struct Record {
+pub(super) struct GameRecord {
     id: GameId,
-    stage: Stage,
+    stage: RecordStage,
     /// `None` before the game's first state, and if its journal file was damaged.
     sheet: Option<Arc<Scoresheet>>,
     is_in_journal: bool,
@@ -117,11 +117,11 @@ pub(super) struct Record {
     pub is_recent: bool,
 }
 
-impl Record {
+impl GameRecord {
     pub fn new(id: GameId, now: Instant) -> Self {
         Self {
             id,
-            stage: Stage::Unfinished,
+            stage: RecordStage::Unfinished,
             sheet: None,
             is_in_journal: false,
             journaled: None,
@@ -140,19 +140,22 @@ impl Record {
     }
 
     pub fn is_playing(&self) -> bool {
-        matches!(self.stage, Stage::Playing)
+        matches!(self.stage, RecordStage::Playing)
     }
 
     /// Whether the server's copy is on its way into the archive.
     pub fn is_importing(&self) -> bool {
-        matches!(self.stage, Stage::Found { .. } | Stage::CaughtUp { .. })
+        matches!(
+            self.stage,
+            RecordStage::Found { .. } | RecordStage::CaughtUp { .. }
+        )
     }
 
     /// Whether a stopping bot has nothing to wait for here.
     pub fn is_idle(&self) -> bool {
         self.disk_job.is_none()
             && self.awaits_advice.is_none()
-            && !matches!(self.stage, Stage::AwaitingRating { .. })
+            && !matches!(self.stage, RecordStage::AwaitingRating { .. })
     }
 
     /// Since when the archive has been at work on this game.
@@ -165,7 +168,7 @@ impl Record {
     pub fn is_done(&self) -> bool {
         self.is_idle()
             && match self.stage {
-                Stage::SetAside => true,
+                RecordStage::SetAside => true,
                 _ => !self.needs_journal() && !self.is_in_journal && !self.owes_lesson,
             }
     }
@@ -173,7 +176,7 @@ impl Record {
     // Play.
 
     pub fn start(&mut self) {
-        self.stage = Stage::Playing;
+        self.stage = RecordStage::Playing;
     }
 
     /// Takes the game's latest state. What we had noted before a restart is kept.
@@ -186,7 +189,7 @@ impl Record {
     }
 
     pub fn finish(&mut self, cx: &SessionContext) {
-        self.stage = Stage::AwaitingRating {
+        self.stage = RecordStage::AwaitingRating {
             until: cx.now() + cx.timings.start_wait,
         };
         self.owes_lesson = true;
@@ -197,9 +200,9 @@ impl Record {
     pub fn abandon(&mut self, now: Instant) {
         self.export_retry = Retry::at(now);
         self.stage = if self.sheet.is_some() || self.is_in_journal {
-            Stage::Unfinished
+            RecordStage::Unfinished
         } else {
-            Stage::Discarded
+            RecordStage::Discarded
         };
     }
 
@@ -210,7 +213,7 @@ impl Record {
             (Some(newer), Some(stored)) => Arc::make_mut(newer).fill_from(&stored),
             (None, Some(stored)) => {
                 if stored.result().is_some() && !self.is_playing() {
-                    self.stage = Stage::Reported {
+                    self.stage = RecordStage::Reported {
                         needs_export: !stored.is_complete(),
                     };
                 }
@@ -225,7 +228,8 @@ impl Record {
 
     /// Logs the result, once `finish` has the rating changes or they are overdue.
     pub fn report_if_due(&mut self, finish: Option<&GameInfo>, cx: &mut SessionContext) {
-        let (Stage::AwaitingRating { until }, Some(sheet)) = (&self.stage, &mut self.sheet) else {
+        let (RecordStage::AwaitingRating { until }, Some(sheet)) = (&self.stage, &mut self.sheet)
+        else {
             return;
         };
         if sheet.lacks_rating_diff() {
@@ -245,7 +249,7 @@ impl Record {
         }
         info!(game = %self.id, "{}", describe_result(sheet));
         let needs_export = cx.settings.archive_directory.is_some() && !sheet.is_complete();
-        self.stage = Stage::Reported { needs_export };
+        self.stage = RecordStage::Reported { needs_export };
     }
 
     pub fn advise(&mut self, point: TurningPoint) {
@@ -259,7 +263,7 @@ impl Record {
         let request = || Request::ExportGame(self.id.clone());
         matches!(
             self.stage,
-            Stage::Unfinished | Stage::Reported { needs_export: true }
+            RecordStage::Unfinished | RecordStage::Reported { needs_export: true }
         ) && cx.due(self.export_retry.at)
             && (cx.try_send(Caller::Record(self.id.clone()), request(), Priority::Low)).is_some()
     }
@@ -280,16 +284,16 @@ impl Record {
             }
         };
         match (&self.stage, export) {
-            (Stage::Unfinished, Some(export)) if export.status.is_live() => {
+            (RecordStage::Unfinished, Some(export)) if export.status.is_live() => {
                 self.export_retry = Retry::at(cx.now() + RUNNING_RECHECK);
             }
-            (Stage::Unfinished, Some(export)) => self.found(export, true),
-            (Stage::Unfinished, None) => {
+            (RecordStage::Unfinished, Some(export)) => self.found(export, true),
+            (RecordStage::Unfinished, None) => {
                 debug!(game = %self.id, "the server does not know this game");
-                self.stage = Stage::Discarded;
+                self.stage = RecordStage::Discarded;
             }
-            (Stage::Reported { .. }, export) => {
-                self.stage = Stage::Reported {
+            (RecordStage::Reported { .. }, export) => {
+                self.stage = RecordStage::Reported {
                     needs_export: false,
                 };
                 export.inspect(|export| self.complete(export, me));
@@ -301,7 +305,7 @@ impl Record {
 
     /// `is_recent` is false for a game that may be years old, and so must not raise an alert.
     pub fn found(&mut self, export: Box<ExportedGame>, is_recent: bool) {
-        self.stage = Stage::Found { export, is_recent };
+        self.stage = RecordStage::Found { export, is_recent };
     }
 
     fn complete(&mut self, export: &ExportedGame, me: &UserId) {
@@ -340,7 +344,7 @@ impl Record {
             self.is_in_journal = true;
             self.journaled = Some(Arc::clone(&sheet));
             (DiskJob::Journal, StoreRequest::SaveToJournal(sheet))
-        } else if let Stage::Found { export, .. } = &self.stage {
+        } else if let RecordStage::Found { export, .. } = &self.stage {
             (
                 DiskJob::LookUp,
                 StoreRequest::IsArchived(self.id.clone(), export.started_at()),
@@ -401,41 +405,41 @@ impl Record {
     }
 
     pub fn set_aside(&mut self) {
-        self.stage = Stage::SetAside;
+        self.stage = RecordStage::SetAside;
     }
 
     fn looked_up(&mut self, is_archived: bool, me: &UserId) {
-        let Stage::Found { export, is_recent } = &self.stage else {
+        let RecordStage::Found { export, is_recent } = &self.stage else {
             return;
         };
         if is_archived {
-            self.stage = Stage::Discarded;
+            self.stage = RecordStage::Discarded;
             return;
         }
         self.stage = match Scoresheet::from_export(export, me, self.sheet.as_deref()) {
-            Ok(sheet) if sheet.result() == Some(GameResult::Aborted) => Stage::Discarded,
+            Ok(sheet) if sheet.result() == Some(GameResult::Aborted) => RecordStage::Discarded,
             Ok(sheet) => {
                 self.sheet = Some(Arc::new(sheet));
-                Stage::CaughtUp {
+                RecordStage::CaughtUp {
                     is_recent: *is_recent,
                 }
             }
             Err(reason) => {
                 warn!(game = %self.id, "cannot archive the server's copy of this game: {reason}");
-                Stage::SetAside
+                RecordStage::SetAside
             }
         };
     }
 
     fn archived_as(&mut self, sheet: Arc<Scoresheet>, cx: &mut SessionContext) {
-        if let Stage::CaughtUp { is_recent } = self.stage {
+        if let RecordStage::CaughtUp { is_recent } = self.stage {
             info!(game = %self.id, "caught up: {}", describe_result(&sheet));
             cx.counters.caught_up += 1;
             if is_recent {
                 cx.counters.count_game(&sheet);
             }
             self.is_recent = is_recent;
-            self.stage = Stage::Reported {
+            self.stage = RecordStage::Reported {
                 needs_export: false,
             };
         }
@@ -444,7 +448,10 @@ impl Record {
 
     /// The scoresheet, if the archive should have it and has not. Aborted games are not kept.
     fn unarchived(&self) -> Option<&Arc<Scoresheet>> {
-        let is_final = matches!(self.stage, Stage::CaughtUp { .. } | Stage::Reported { .. });
+        let is_final = matches!(
+            self.stage,
+            RecordStage::CaughtUp { .. } | RecordStage::Reported { .. }
+        );
         let is_behind = is_final && !is_same(&self.sheet, &self.archived);
         (self.sheet.as_ref())
             .filter(|sheet| is_behind && sheet.result() != Some(GameResult::Aborted))
@@ -453,8 +460,8 @@ impl Record {
     /// The one rule for leaving the journal.
     fn needs_journal(&self) -> bool {
         match self.stage {
-            Stage::Discarded => false,
-            Stage::Reported { needs_export } => needs_export || self.unarchived().is_some(),
+            RecordStage::Discarded => false,
+            RecordStage::Reported { needs_export } => needs_export || self.unarchived().is_some(),
             _ => true,
         }
     }

@@ -7,10 +7,10 @@ use std::time::{Duration, SystemTime};
 
 use tracing::{info, warn};
 
-use super::life::{DiskNews, Record};
+use super::life::{DiskNews, GameRecord};
 use super::scoresheet::{GameResult, Scoresheet};
 use super::shown::ShownGames;
-use crate::game::FinishedGame;
+use crate::game::CompletedGame;
 use crate::session::{Action, SessionContext, StoreReply};
 use crate::view::GameView;
 use dropmate_core::engine::turning_point::TurningPoint;
@@ -30,7 +30,7 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Default)]
 pub(crate) struct Records {
-    records: BTreeMap<GameId, Record>,
+    records: BTreeMap<GameId, GameRecord>,
     shown: ShownGames,
     finishes: VecDeque<GameInfo>,
     /// Known from the first step after login on.
@@ -61,11 +61,12 @@ impl Records {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.records.values().all(Record::is_idle) && (self.has_journal || self.records.is_empty())
+        self.records.values().all(GameRecord::is_idle)
+            && (self.has_journal || self.records.is_empty())
     }
 
     pub(super) fn is_importing(&self) -> bool {
-        self.records.values().any(Record::is_importing)
+        self.records.values().any(GameRecord::is_importing)
     }
 
     /// A machine begins to follow a game. Returns what we had noted of it.
@@ -82,7 +83,7 @@ impl Records {
         }
     }
 
-    pub fn finished(&mut self, game: FinishedGame, cx: &mut SessionContext) {
+    pub fn finished(&mut self, game: CompletedGame, cx: &mut SessionContext) {
         let advising = self
             .records
             .values()
@@ -220,7 +221,7 @@ impl Records {
         self.records.retain(|_, record| !record.is_done());
     }
 
-    fn entry(&mut self, id: &GameId, cx: &SessionContext) -> &mut Record {
-        (self.records.entry(id.clone())).or_insert_with(|| Record::new(id.clone(), cx.now()))
+    fn entry(&mut self, id: &GameId, cx: &SessionContext) -> &mut GameRecord {
+        (self.records.entry(id.clone())).or_insert_with(|| GameRecord::new(id.clone(), cx.now()))
     }
 }

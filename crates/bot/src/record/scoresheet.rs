@@ -237,13 +237,13 @@ mod tests {
             let mut notes = vec![MoveNote::default(); game.moves().len()];
             notes[1].clock = Some(Duration::ZERO);
             let (game, notes) = (Arc::new(game), Arc::new(notes));
-            let mut view = Scoresheet {
+            let mut sheet = Scoresheet {
                 game,
                 notes,
                 ..finished_game()
             };
-            view.fill_from(&earlier);
-            (view.notes[1].clock, view.notes[2])
+            sheet.fill_from(&earlier);
+            (sheet.notes[1].clock, sheet.notes[2])
         };
         let own = Some(Duration::ZERO);
         assert_eq!(filled("e2e4 d7d5 e4d5"), (own, earlier.notes[2]));

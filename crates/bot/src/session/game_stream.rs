@@ -13,7 +13,7 @@ use dropmate_lichess::{Error, GameEvent, GameId, Request, StreamItem};
 const MAX_EARLY_LINES: usize = 32;
 
 #[derive(Debug)]
-struct Opening {
+struct PendingStream {
     call: CallId,
     deadline: Instant,
     /// Lines that have come before the `gameFull`.
@@ -23,7 +23,7 @@ struct Opening {
 #[derive(Debug, Default)]
 pub(super) struct GameStream {
     open: Option<CallId>,
-    opening: Option<Opening>,
+    opening: Option<PendingStream>,
     has_tried: bool,
 }
 
@@ -32,7 +32,7 @@ impl GameStream {
         cx.counters.game_reconnects += u64::from(std::mem::replace(&mut self.has_tried, true));
         self.abandon_opening(cx);
         let request = Request::GameStream(game.clone());
-        self.opening = Some(Opening {
+        self.opening = Some(PendingStream {
             call: cx.send(Caller::GameStream(game.clone()), request, timeout),
             deadline: cx.now() + timeout,
             early: Vec::new(),
@@ -80,7 +80,7 @@ impl GameStream {
         let early = &mut self.opening.as_mut()?.early;
         match item {
             StreamItem::Game(GameEvent::GameFull(full)) => {
-                let Opening { call, early, .. } = self.opening.take()?;
+                let PendingStream { call, early, .. } = self.opening.take()?;
                 self.open
                     .replace(call)
                     .into_iter()

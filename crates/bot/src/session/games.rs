@@ -9,8 +9,8 @@ use super::messages::CallId;
 use super::{Routed, Session};
 use crate::alarm::Alarm;
 use crate::error::BotError;
-use crate::game::{Ending, GameAction, GameContext, GameInput, GameMachine};
-use crate::lobby::{LobbyInput, TaskExit};
+use crate::game::{GameAction, GameContext, GameEnd, GameInput, GameMachine};
+use crate::lobby::{GameExit, LobbyInput};
 use dropmate_lichess::{GameId, GameInfo, Request};
 
 #[derive(Debug)]
@@ -26,7 +26,7 @@ impl Session {
         let Some(account) = &self.account else { return };
         let (id, now) = (info.id.clone(), self.cx.now());
         let Ok(setup) = catch_unwind(AssertUnwindSafe(|| (self.game_setup)(&id))) else {
-            return self.tell_lobby(LobbyInput::TaskEnded(id, TaskExit::Panicked));
+            return self.tell_lobby(LobbyInput::GameExited(id, GameExit::Panicked));
         };
         let seed = self.cx.rng.u64(..);
         let game = FollowedGame {
@@ -128,16 +128,16 @@ impl Session {
     }
 
     /// `ending` is `None` after a panic.
-    fn end_game(&mut self, id: &GameId, ending: Option<Ending>) {
+    fn end_game(&mut self, id: &GameId, ending: Option<GameEnd>) {
         self.drop_game(id);
-        let exit = ending.as_ref().map_or(TaskExit::Panicked, TaskExit::from);
-        self.tell_lobby(LobbyInput::TaskEnded(id.clone(), exit));
+        let exit = ending.as_ref().map_or(GameExit::Panicked, GameExit::from);
+        self.tell_lobby(LobbyInput::GameExited(id.clone(), exit));
         let has_checked_scope =
             (self.account.as_ref()).is_some_and(|account| account.has_checked_scope);
         match ending {
-            Some(Ending::Over(game)) => self.records.finished(*game, &mut self.cx),
+            Some(GameEnd::Over(game)) => self.records.finished(*game, &mut self.cx),
             // A 403 for a game is the only sign of a missing scope if the token could not be tested.
-            Some(Ending::Forbidden(error)) if !has_checked_scope => {
+            Some(GameEnd::Forbidden(error)) if !has_checked_scope => {
                 let refusal = BotError::refusal(&error, &self.cx.settings.lichess.url);
                 self.exit_on(refusal.map_or(Ok(()), Err));
             }

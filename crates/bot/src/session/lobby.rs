@@ -2,9 +2,9 @@
 
 use super::context::Caller;
 use super::messages::{Action, StoreRequest};
-use super::{Routed, Session, Stage};
+use super::{Routed, Session, SessionStage};
 use crate::alarm::Alarm;
-use crate::lobby::{Duty, LobbyAction, LobbyContext, LobbyInput, LobbyRequest};
+use crate::lobby::{LobbyAction, LobbyContext, LobbyInput, LobbyRequest, OutboxRequest};
 use dropmate_lichess::{Error, Reply};
 
 impl Session {
@@ -13,7 +13,7 @@ impl Session {
     }
 
     pub(super) fn step_lobby(&mut self, input: LobbyInput) {
-        let (Some(lobby), Stage::Playing) = (&mut self.lobby, &self.stage) else {
+        let (Some(lobby), SessionStage::Playing) = (&mut self.lobby, &self.stage) else {
             return;
         };
         let mut cx = LobbyContext {
@@ -71,11 +71,11 @@ impl Session {
                 counters.challenges_accepted += success;
                 LobbyInput::Accepted(id, reply.map(drop))
             }
-            LobbyRequest::Duty(duty) => {
-                if let Duty::Decline(..) = duty {
+            LobbyRequest::Outbox(request) => {
+                if let OutboxRequest::Decline(..) = request {
                     counters.challenges_declined += success;
                 }
-                LobbyInput::DutyDone(reply.map(drop))
+                LobbyInput::OutboxReply(reply.map(drop))
             }
             LobbyRequest::GameList { .. } => {
                 LobbyInput::GameList(reply.and_then(Reply::into_playing))

@@ -53,7 +53,7 @@ const READ_WAIT: Duration = Duration::from_secs(2);
 pub type GameSetups = Arc<dyn Fn(&GameId) -> GameSetup + Send + Sync>;
 
 #[derive(Debug)]
-enum Stage {
+enum SessionStage {
     LoggingIn(Box<Login>),
     /// Waiting for the disk: once it has found the account's folder, until this moment at the latest.
     Loading(Option<Instant>),
@@ -78,7 +78,7 @@ impl From<(GameId, GameInput)> for Routed {
 
 pub struct Session {
     cx: SessionContext,
-    stage: Stage,
+    stage: SessionStage,
     known_account: Option<UserId>,
     /// These two exist from login on.
     account: Option<AccountWatch>,
@@ -112,7 +112,7 @@ impl Session {
     ) -> Self {
         let mut cx = SessionContext::new(settings, timings, fastrand::Rng::with_seed(seed), now);
         let mut session = Self {
-            stage: Stage::LoggingIn(Box::new(Login::new(&mut cx))),
+            stage: SessionStage::LoggingIn(Box::new(Login::new(&mut cx))),
             known_account: None,
             account: None,
             lobby: None,
@@ -148,7 +148,7 @@ impl Session {
             // Only the last round's wishes count, since each part asks again for what it waits for.
             self.cx.alarm.wake = None;
             self.advance_parts();
-            if self.inbox.is_empty() || !matches!(self.stage, Stage::Playing) {
+            if self.inbox.is_empty() || !matches!(self.stage, SessionStage::Playing) {
                 return;
             }
         }
@@ -183,7 +183,7 @@ impl Session {
                 .or_else(|| self.known_account.as_ref().map(UserId::to_string)),
             is_unlisted: account.is_some_and(AccountWatch::is_unlisted),
             connected: lobby.is_some_and(Lobby::is_connected)
-                && !matches!(self.stage, Stage::Exited),
+                && !matches!(self.stage, SessionStage::Exited),
             stopping: lobby.is_some_and(Lobby::is_stopping),
             paused: controls.is_some_and(|controls| controls.paused),
             blocked: controls.map_or(0, |controls| controls.blocked.len()),
@@ -232,8 +232,10 @@ impl Session {
                 self.tell_lobby(LobbyInput::Controls(controls));
             }
             Input::Order(id, order) => match self.stage {
-                Stage::Loading(_) | Stage::Playing => self.tell_lobby(LobbyInput::Order(id, order)),
-                Stage::LoggingIn(_) => {
+                SessionStage::Loading(_) | SessionStage::Playing => {
+                    self.tell_lobby(LobbyInput::Order(id, order))
+                }
+                SessionStage::LoggingIn(_) => {
                     cx.act(Action::Answer(id, OrderOutcome::NotSent(Obstacle::Offline)))
                 }
                 _ => cx.act(Action::Answer(
@@ -246,7 +248,7 @@ impl Session {
                 self.tell_lobby(LobbyInput::Reloaded);
             }
             Input::Stop => {
-                if let Stage::LoggingIn(_) = self.stage {
+                if let SessionStage::LoggingIn(_) = self.stage {
                     self.files.load_arenas(cx);
                 }
                 self.tell_lobby(LobbyInput::Stop);
@@ -264,7 +266,7 @@ impl Session {
         }
         match caller {
             Caller::Login => {
-                if let Stage::LoggingIn(login) = &mut self.stage {
+                if let SessionStage::LoggingIn(login) = &mut self.stage {
                     let outcome = login.replied(reply, cx);
                     self.end_login(outcome);
                 }
@@ -333,7 +335,7 @@ impl Session {
         let cx = &mut self.cx;
         match cx.stored(call) {
             Some(step @ (StoreCaller::Open | StoreCaller::Lock)) => {
-                if let Stage::Loading(deadline) = &mut self.stage {
+                if let SessionStage::Loading(deadline) = &mut self.stage {
                     let wait = if step == StoreCaller::Open {
                         LOCK_WAIT
                     } else {
@@ -365,7 +367,7 @@ impl Session {
 
     fn arenas_loaded(&mut self, arenas: Vec<ArenaId>) {
         match &mut self.stage {
-            Stage::LoggingIn(login) => login.stop(arenas, &mut self.cx),
+            SessionStage::LoggingIn(login) => login.stop(arenas, &mut self.cx),
             _ => self.tell_lobby(LobbyInput::Arenas(arenas)),
         }
     }
@@ -378,7 +380,7 @@ impl Session {
     }
 
     fn route(&mut self) {
-        while matches!(self.stage, Stage::Playing)
+        while matches!(self.stage, SessionStage::Playing)
             && let Some(routed) = self.inbox.pop_front()
         {
             match routed {
@@ -393,7 +395,7 @@ impl Session {
             self.arenas_loaded(arenas);
         }
         self.searches.advance(&mut self.cx);
-        if let (Stage::Playing | Stage::Closing(_), Some(account)) =
+        if let (SessionStage::Playing | SessionStage::Closing(_), Some(account)) =
             (&self.stage, &mut self.account)
         {
             let cx = &mut self.cx;
@@ -413,7 +415,7 @@ impl Session {
                 cx.send(Caller::Chat(message), request, cx.timings.request_timeout);
             }
             // Running games come first: the event stream replays them before any export is asked for.
-            let may_fetch = matches!(self.stage, Stage::Playing)
+            let may_fetch = matches!(self.stage, SessionStage::Playing)
                 && (self.lobby.as_ref())
                     .is_some_and(|lobby| lobby.has_replayed(&mut cx.alarm, &cx.timings));
             self.records.advance(&account.id, may_fetch, cx);
@@ -430,11 +432,11 @@ impl Session {
     fn advance_stage(&mut self) {
         let cx = &mut self.cx;
         match &mut self.stage {
-            Stage::LoggingIn(login) => {
+            SessionStage::LoggingIn(login) => {
                 let outcome = login.advance(cx);
                 self.end_login(outcome);
             }
-            Stage::Loading(deadline) => {
+            SessionStage::Loading(deadline) => {
                 let is_loaded = self.files.is_loaded()
                     && self.records.has_journal()
                     && self.controls.is_some()
@@ -443,18 +445,18 @@ impl Session {
                     if !is_loaded {
                         warn!("playing without the stored state until the disk gives it");
                     }
-                    self.stage = Stage::Playing;
+                    self.stage = SessionStage::Playing;
                     self.tell_lobby(LobbyInput::Tick);
                 }
             }
-            Stage::Closing(deadline) => {
+            SessionStage::Closing(deadline) => {
                 self.inbox.clear();
                 let is_idle = self.chat.is_idle() && self.records.is_idle() && self.files.is_idle();
                 if is_idle || cx.due(*deadline) {
                     self.exit(Ok(()));
                 }
             }
-            Stage::Playing | Stage::Exited => {}
+            SessionStage::Playing | SessionStage::Exited => {}
         }
     }
 
@@ -465,7 +467,7 @@ impl Session {
                 has_checked_scope,
             }) => {
                 let cx = &mut self.cx;
-                self.stage = Stage::Loading(None);
+                self.stage = SessionStage::Loading(None);
                 let lichess = &cx.settings.lichess;
                 let (url, origin) = (&lichess.url, &lichess.token_origin.description);
                 info!(
@@ -491,7 +493,7 @@ impl Session {
             self.drop_game(&id);
         }
         self.lobby_wake = None;
-        self.stage = Stage::Closing(self.cx.now() + self.cx.timings.shutdown_grace);
+        self.stage = SessionStage::Closing(self.cx.now() + self.cx.timings.shutdown_grace);
     }
 
     fn exit_on(&mut self, outcome: Result<(), BotError>) {
@@ -501,7 +503,7 @@ impl Session {
     }
 
     fn exit(&mut self, outcome: Result<(), BotError>) {
-        self.stage = Stage::Exited;
+        self.stage = SessionStage::Exited;
         self.cx.act(Action::Exit(outcome));
     }
 }

@@ -281,10 +281,10 @@ impl GameFixture {
             }
             GameAction::Update(GameUpdate::NeedsList { .. }) => "list".into(),
             GameAction::Update(GameUpdate::NeedsAbort) => "abort".into(),
-            GameAction::End(Ending::Over(game)) => game.view.result()?.to_string(),
-            GameAction::End(Ending::Unplayable) => "unplayable".into(),
-            GameAction::End(Ending::Forbidden(_)) => "forbidden".into(),
-            GameAction::End(Ending::GivenUp) => "given up".into(),
+            GameAction::End(GameEnd::Over(game)) => game.view.result()?.to_string(),
+            GameAction::End(GameEnd::Unplayable) => "unplayable".into(),
+            GameAction::End(GameEnd::Forbidden(_)) => "forbidden".into(),
+            GameAction::End(GameEnd::GivenUp) => "given up".into(),
         })
     }
 }

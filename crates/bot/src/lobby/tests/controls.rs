@@ -8,7 +8,7 @@ fn controls(paused: bool, blocked: &[&str]) -> LobbyInput {
 }
 
 fn done() -> LobbyInput {
-    LobbyInput::DutyDone(Ok(()))
+    LobbyInput::OutboxReply(Ok(()))
 }
 
 #[test]
@@ -18,7 +18,7 @@ fn a_pause_declines_the_queue_and_newcomers_with_later_and_keeps_the_running_gam
     bot.challenged("a", "ann");
     assert_eq!(bot.input(controls(true, &[])), "decline a later");
     assert_eq!((bot.input(done()).as_str(), bot.used()), ("", 1));
-    assert_eq!(bot.ended("g", TaskExit::Finished), "");
+    assert_eq!(bot.ended("g", GameExit::Finished), "");
     assert_eq!(bot.challenged("b", "bob"), "decline b later");
     bot.input(controls(false, &[]));
     assert_eq!(bot.challenged("c", "bob"), "accept c");
@@ -36,7 +36,7 @@ fn a_block_declines_that_user_alone_whatever_the_terms() {
     );
     assert_eq!(bot.input(done()), "");
     assert_eq!(bot.challenged("c", "bot1"), "decline c generic");
-    assert_eq!(bot.ended("g", TaskExit::Finished), "accept b");
+    assert_eq!(bot.ended("g", GameExit::Finished), "accept b");
 }
 
 #[test]

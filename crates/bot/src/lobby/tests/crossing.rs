@@ -61,7 +61,7 @@ fn if_they_decline_ours_theirs_is_accepted_and_they_are_asked_again() {
             };
             assert_eq!(actions, "accept b");
             bot.started("b", rival);
-            bot.ended("b", TaskExit::Finished);
+            bot.ended("b", GameExit::Finished);
             assert_asks_again(&mut bot, rival);
         }
     }
@@ -81,7 +81,7 @@ fn if_they_never_answer_theirs_is_accepted_only_once_ours_is_cancelled() {
     for (mut bot, rival) in cases().filter(|(_, rival)| *rival < "me") {
         bot.challenged("b", rival);
         assert_eq!(bot.pass(20 * SECOND), "cancel a");
-        assert_eq!(bot.input(LobbyInput::DutyDone(Ok(()))), "accept b");
+        assert_eq!(bot.input(LobbyInput::OutboxReply(Ok(()))), "accept b");
         bot.event("challengeCanceled", challenge("b", rival, "me"));
         assert_asks_again(&mut bot, rival);
     }

@@ -8,7 +8,7 @@ fn an_accepted_challenge_holds_its_slot_and_the_queue_serves_humans_first() {
     assert_eq!(bot.challenged("b", "bot1") + &bot.challenged("c", "cy"), "");
     assert_eq!(bot.started("a", "ann"), "play a");
     assert_eq!(bot.used(), 1);
-    assert_eq!(bot.ended("a", TaskExit::Finished), "accept c");
+    assert_eq!(bot.ended("a", GameExit::Finished), "accept c");
 }
 
 #[test]
@@ -19,7 +19,7 @@ fn one_bot_may_challenge_only_so_often_within_the_period() {
         bot.now += seconds * SECOND;
         let actions = bot.challenged(id, from);
         bot.event("challengeCanceled", challenge(id, from, "me"));
-        bot.input(LobbyInput::DutyDone(Ok(())));
+        bot.input(LobbyInput::OutboxReply(Ok(())));
         actions.replace("list, ", "").replace(", list", "")
     };
     assert_eq!(answer("a", "bot1", 0), "accept a");
@@ -37,13 +37,13 @@ fn repeated_events_change_nothing() {
     let mut bot = LobbyFixture::new("challenge.accept_bot = false");
     assert_eq!(bot.challenged("a", "ann"), "accept a");
     assert_eq!(bot.challenged("b", "bot1"), "decline b noBot");
-    bot.input(LobbyInput::DutyDone(Ok(())));
+    bot.input(LobbyInput::OutboxReply(Ok(())));
     assert_eq!(
         bot.challenged("a", "ann") + &bot.challenged("b", "bot1"),
         ""
     );
     assert_eq!(bot.started("a", "ann") + &bot.started("a", "ann"), "play a");
-    bot.ended("a", TaskExit::Finished);
+    bot.ended("a", GameExit::Finished);
     bot.input(LobbyInput::Connected);
     assert_eq!(bot.started("a", "ann") + &bot.challenged("a", "ann"), "");
     assert_eq!(bot.used(), 0);
@@ -55,7 +55,7 @@ fn a_challenge_that_comes_to_nothing_frees_its_slot_within_30_s() {
     bot.challenged("a", "ann");
     bot.challenged("b", "bob");
     assert_eq!(bot.pass(30 * SECOND), "decline a later");
-    assert_eq!(bot.input(LobbyInput::DutyDone(Ok(()))), "accept b");
+    assert_eq!(bot.input(LobbyInput::OutboxReply(Ok(()))), "accept b");
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn an_accept_that_lands_as_it_is_given_up_still_has_its_slot() {
         bot.pass(25 * SECOND);
         bot.accept_fails("a", Error::TimedOut);
         assert_eq!(bot.pass(3 * SECOND), "accept a, decline a later");
-        let refused = LobbyInput::DutyDone(Err(Error::NotFound(String::new())));
+        let refused = LobbyInput::OutboxReply(Err(Error::NotFound(String::new())));
         assert_eq!(bot.input(refused), "");
         // This list was asked for before the refusal, and so settles nothing.
         assert_eq!(bot.input(LobbyInput::GameList(Ok(Vec::new()))), "list");
@@ -91,7 +91,7 @@ fn a_game_under_another_id_takes_over_the_slot() {
 }
 
 #[test]
-fn an_accept_in_doubt_is_repeated_and_keeps_its_slot() {
+fn an_unconfirmed_accept_is_repeated_and_keeps_its_slot() {
     let mut bot = LobbyFixture::new("");
     bot.challenged("a", "ann");
     bot.accept_fails("a", Error::TimedOut);
@@ -122,7 +122,7 @@ fn the_daily_cap_turns_bots_away_and_no_one_else() {
         bot.accept_fails("a", rate_limited(Some("bot.vsBot.day"))),
         "decline a later"
     );
-    bot.input(LobbyInput::DutyDone(Ok(())));
+    bot.input(LobbyInput::OutboxReply(Ok(())));
     assert_eq!(bot.challenged("b", "bot2"), "decline b later");
     assert_eq!(bot.challenged("c", "cy"), "accept c");
     bot.pass(600 * SECOND);
@@ -137,7 +137,7 @@ fn a_new_stream_drops_queued_challenges_that_it_does_not_replay() {
     bot.challenged("b", "bob");
     bot.input(LobbyInput::Disconnected);
     assert_eq!(
-        bot.ended("g", TaskExit::Finished) + &bot.input(LobbyInput::Connected),
+        bot.ended("g", GameExit::Finished) + &bot.input(LobbyInput::Connected),
         ""
     );
     assert_eq!(bot.challenged("b", "bob"), "accept b");
@@ -165,9 +165,12 @@ fn declines_go_one_at_a_time_and_a_failed_one_is_repeated() {
         bot.challenged("a", "bot1") + &bot.challenged("b", "bot2"),
         "decline a noBot"
     );
-    bot.input(LobbyInput::DutyDone(Err(Error::Server(503))));
+    bot.input(LobbyInput::OutboxReply(Err(Error::Server(503))));
     assert_eq!(bot.wait().1, "decline b noBot");
-    assert_eq!(bot.input(LobbyInput::DutyDone(Ok(()))), "decline a noBot");
+    assert_eq!(
+        bot.input(LobbyInput::OutboxReply(Ok(()))),
+        "decline a noBot"
+    );
 }
 
 #[test]
@@ -211,7 +214,7 @@ fn a_game_is_admitted_only_if_the_budget_can_carry_its_moves() {
         ["accept a", "accept b", ""]
     );
     bot.started("a", "a");
-    assert_eq!(bot.ended("a", TaskExit::Finished), "accept c");
+    assert_eq!(bot.ended("a", GameExit::Finished), "accept c");
 
     let mut bot = LobbyFixture::new("lichess.requests_per_minute = 60");
     assert_eq!(bullet(&mut bot, "a"), "decline a tooFast");
@@ -239,7 +242,7 @@ fn a_second_challenge_from_a_player_takes_the_place_of_the_first() {
             assert_eq!(bot.challenged(id, "ann"), "");
         }
         assert_eq!(bot.lobby.queued().len(), 2);
-        assert_eq!(bot.ended("g", TaskExit::Finished), "accept a6");
+        assert_eq!(bot.ended("g", GameExit::Finished), "accept a6");
     }
 }
 

@@ -2,9 +2,9 @@
 
 mod controls;
 mod crossing;
+mod games;
 mod incoming;
 mod outgoing;
-mod tasks;
 
 use std::time::{Duration, Instant, SystemTime};
 
@@ -64,8 +64,8 @@ impl LobbyFixture {
         self.event("gameStart", game(id, opponent))
     }
 
-    fn ended(&mut self, id: &str, exit: TaskExit) -> String {
-        self.input(LobbyInput::TaskEnded(id.parse().unwrap(), exit))
+    fn ended(&mut self, id: &str, exit: GameExit) -> String {
+        self.input(LobbyInput::GameExited(id.parse().unwrap(), exit))
     }
 
     fn accept_fails(&mut self, id: &str, error: Error) -> String {
@@ -150,18 +150,22 @@ impl LobbyFixture {
 fn in_words(action: LobbyAction) -> Option<String> {
     Some(match action {
         LobbyAction::Send(LobbyRequest::Accept(id)) => format!("accept {id}"),
-        LobbyAction::Send(LobbyRequest::Duty(Duty::Decline(id, why))) => {
+        LobbyAction::Send(LobbyRequest::Outbox(OutboxRequest::Decline(id, why))) => {
             format!("decline {id} {why}")
         }
-        LobbyAction::Send(LobbyRequest::Duty(Duty::Cancel(id))) => format!("cancel {id}"),
-        LobbyAction::Send(LobbyRequest::Duty(Duty::LeaveArena(id))) => format!("leave {id}"),
+        LobbyAction::Send(LobbyRequest::Outbox(OutboxRequest::Cancel(id))) => {
+            format!("cancel {id}")
+        }
+        LobbyAction::Send(LobbyRequest::Outbox(OutboxRequest::LeaveArena(id))) => {
+            format!("leave {id}")
+        }
         LobbyAction::Send(LobbyRequest::GameList { .. }) => "list".into(),
         LobbyAction::Send(LobbyRequest::Bots) => "bots".into(),
         LobbyAction::Send(LobbyRequest::Create(offer)) => format!("challenge {}", offer.user),
         LobbyAction::Send(LobbyRequest::Users(ids)) => format!("name {}", ids[0]),
         LobbyAction::StartGame(game) => format!("play {}", game.id),
         LobbyAction::ToGame(id, GameInput::MayBeOver) => format!("recheck {id}"),
-        LobbyAction::Send(LobbyRequest::Duty(Duty::Abort(id))) => format!("abort {id}"),
+        LobbyAction::Send(LobbyRequest::Outbox(OutboxRequest::Abort(id))) => format!("abort {id}"),
         LobbyAction::ForgetArena(id) => format!("forget {id}"),
         LobbyAction::ToGame(id, GameInput::Listed { entry: Some(_), .. }) => format!("listed {id}"),
         LobbyAction::ReopenEvents => "reopen".into(),

@@ -45,7 +45,7 @@ fn an_unanswered_challenge_is_cancelled_and_that_bot_is_left_in_peace() {
     let mut bot = seeking();
     bot.input(created());
     assert_eq!(bot.pass(20 * SECOND), "cancel a");
-    bot.input(LobbyInput::DutyDone(Ok(())));
+    bot.input(LobbyInput::OutboxReply(Ok(())));
     assert_eq!(bot.pass(3 * SECOND), "bots");
     assert_eq!((bot.input(online()).as_str(), bot.used()), ("", 0));
 }
@@ -64,7 +64,7 @@ fn a_challenge_sent_by_another_program_holds_a_slot_and_is_never_answered() {
     assert_eq!(bot.event("challenge", challenge("a", "me", "ann")), "");
     assert_eq!(bot.challenged("b", "bob"), "");
     assert_eq!(bot.pass(30 * SECOND), "cancel a");
-    assert_eq!(bot.input(LobbyInput::DutyDone(Ok(()))), "accept b");
+    assert_eq!(bot.input(LobbyInput::OutboxReply(Ok(()))), "accept b");
 }
 
 #[test]
@@ -82,13 +82,15 @@ fn a_cancel_outlives_an_outage_and_holds_its_slot_until_it_has_arrived() {
     bot.event("challenge", challenge("a", "me", "ann"));
     assert_eq!(bot.pass(28 * SECOND), "cancel a");
     for _ in 0..50 {
-        bot.input(LobbyInput::DutyDone(Err(Error::Unreachable(String::new()))));
+        bot.input(LobbyInput::OutboxReply(Err(Error::Unreachable(
+            String::new(),
+        ))));
         assert_eq!(
             (bot.pass(16 * SECOND).as_str(), bot.used()),
             ("cancel a", 1)
         );
     }
-    bot.input(LobbyInput::DutyDone(Ok(())));
+    bot.input(LobbyInput::OutboxReply(Ok(())));
     assert_eq!(bot.used(), 0);
 }
 
@@ -97,7 +99,7 @@ fn a_cancel_that_came_too_late_holds_its_slot_until_the_list_has_been_read() {
     let mut bot = LobbyFixture::new("");
     bot.event("challenge", challenge("a", "me", "ann"));
     bot.pass(28 * SECOND);
-    bot.input(LobbyInput::DutyDone(Err(Error::NotFound(String::new()))));
+    bot.input(LobbyInput::OutboxReply(Err(Error::NotFound(String::new()))));
     let asked_before = bot.input(LobbyInput::GameList(Ok(Vec::new())));
     assert_eq!((asked_before.as_str(), bot.used()), ("list", 1));
     bot.input(LobbyInput::GameList(Ok(Vec::new())));
@@ -112,7 +114,7 @@ fn our_second_challenge_to_a_player_takes_the_slot_of_the_first() {
     bot.event("challenge", challenge("c", "me", "bot1"));
     assert_eq!(bot.used(), 1);
     assert_eq!(bot.pass(28 * SECOND), "cancel c");
-    bot.input(LobbyInput::DutyDone(Ok(())));
+    bot.input(LobbyInput::OutboxReply(Ok(())));
     assert_eq!(bot.pass(3 * SECOND), "bots");
     assert_eq!(bot.input(online()), "challenge bot1");
 }

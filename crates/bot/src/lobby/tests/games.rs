@@ -32,16 +32,16 @@ fn a_game_missing_from_the_list_is_checked_and_an_old_list_revives_none() {
     bot.started("a", "ann");
     assert_eq!(bot.wait(), (45 * SECOND, "list".into()));
     assert_eq!(bot.input(listed(&[])), "recheck a");
-    bot.ended("a", TaskExit::Finished);
+    bot.ended("a", GameExit::Finished);
     assert_eq!(bot.input(listed(&["a"])), "");
 }
 
 #[test]
-fn a_task_that_panics_is_started_again_but_not_for_ever() {
+fn a_game_that_panics_is_started_again_but_not_for_ever() {
     let mut bot = LobbyFixture::new("");
     bot.started("a", "ann");
     let restarts =
-        (0..10).take_while(|_| bot.ended("a", TaskExit::Panicked) + &bot.pass(SECOND) == "play a");
+        (0..10).take_while(|_| bot.ended("a", GameExit::Panicked) + &bot.pass(SECOND) == "play a");
     assert_eq!(restarts.count(), 5);
     assert_eq!(bot.used(), 0);
     assert!(bot.input(listed(&["a"])).starts_with("play a"));
@@ -69,11 +69,11 @@ fn a_stop_takes_nothing_new_and_waits_for_what_has_been_accepted() {
     bot.challenged("a", "ann");
     bot.challenged("b", "bob");
     assert_eq!(bot.stop(), "decline b later");
-    assert_eq!(bot.input(LobbyInput::DutyDone(Ok(()))), "");
+    assert_eq!(bot.input(LobbyInput::OutboxReply(Ok(()))), "");
     assert_eq!(bot.started("a", "ann"), "play a");
     assert_eq!(bot.challenged("c", "cy"), "decline c later");
-    bot.input(LobbyInput::DutyDone(Ok(())));
-    assert_eq!(bot.ended("a", TaskExit::Finished), "exit");
+    bot.input(LobbyInput::OutboxReply(Ok(())));
+    assert_eq!(bot.ended("a", GameExit::Finished), "exit");
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn a_stop_does_not_repeat_an_accept_that_never_arrived() {
     bot.challenged("a", "ann");
     bot.accept_fails("a", Error::Unreachable(String::new()));
     assert_eq!(bot.stop(), "decline a later");
-    assert_eq!(bot.input(LobbyInput::DutyDone(Ok(()))), "exit");
+    assert_eq!(bot.input(LobbyInput::OutboxReply(Ok(()))), "exit");
 }
 
 #[test]
@@ -119,11 +119,11 @@ fn a_stop_between_two_arena_games_withdraws_however_often_that_fails() {
         "leave arena"
     );
     for _ in 0..5 {
-        bot.input(LobbyInput::DutyDone(Err(Error::Server(503))));
+        bot.input(LobbyInput::OutboxReply(Err(Error::Server(503))));
         assert_eq!(bot.wait().1, "leave arena");
     }
     assert_eq!(
-        bot.input(LobbyInput::DutyDone(Ok(()))),
+        bot.input(LobbyInput::OutboxReply(Ok(()))),
         "forget arena, list"
     );
     assert!(
@@ -138,7 +138,7 @@ fn a_stop_just_after_the_start_first_asks_whether_games_are_running() {
     assert_eq!(bot.input(LobbyInput::Stop), "list");
     assert_eq!(bot.input(LobbyInput::Arenas(Vec::new())), "");
     assert!(bot.input(listed(&["a"])).starts_with("play a"));
-    assert_eq!(bot.ended("a", TaskExit::Finished), "exit");
+    assert_eq!(bot.ended("a", GameExit::Finished), "exit");
 }
 
 #[test]
@@ -170,10 +170,10 @@ fn a_stop_sits_out_a_429_on_its_withdrawal_and_remembers_an_arena_that_it_may_no
     bot.network
         .budget
         .record(RequestKind::Withdrawal, Some(&error), bot.now);
-    bot.input(LobbyInput::DutyDone(Err(error)));
+    bot.input(LobbyInput::OutboxReply(Err(error)));
     assert_eq!(bot.wait(), (2 * SECOND, "leave arena".into()));
     let forbidden = Error::Forbidden(String::new());
-    assert_eq!(bot.input(LobbyInput::DutyDone(Err(forbidden))), "exit");
+    assert_eq!(bot.input(LobbyInput::OutboxReply(Err(forbidden))), "exit");
 }
 
 #[test]
