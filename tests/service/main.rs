@@ -11,6 +11,7 @@ mod lag;
 mod operator;
 mod page;
 mod protocol;
+mod recordings;
 mod samples;
 #[cfg(target_os = "linux")]
 mod transport;

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use dropmate::rules::Color;
 use dropmate::sandbox::{
-    Answer, Challenge, Endpoint, Fault, Opponent, Options, Player, Quota, Quotas, RequestLimit,
-    Sandbox, Status, StreamFault, StreamTarget,
+    Answer, Challenge, Endpoint, Fault, FinishedGame, Opponent, Options, Player, Quota, Quotas,
+    RequestLimit, Restriction, Sandbox, Status, StreamFault, StreamTarget,
 };
 use reqwest::{Client, RequestBuilder, Response};
 use serde_json::{Value, json};
@@ -579,4 +579,166 @@ async fn export_gives_pgn_unless_json_is_asked_for_and_keeps_a_live_game_three_m
         .await;
         assert_eq!(list.lines().count(), games, "{query}");
     }
+}
+
+#[tokio::test]
+async fn a_filter_switches_the_list_of_games_to_a_lagging_index() {
+    let sandbox = sandbox_with(Options {
+        request_limit: None,
+        ..Options::default()
+    })
+    .await;
+    let add = |id: &str, variant, created_at, last_move_at| {
+        sandbox.add_finished_games([FinishedGame {
+            terms: terms().id(id).variant(variant),
+            created_at,
+            last_move_at,
+            status: Status::Draw,
+            winner: None,
+        }]);
+    };
+    add("slow", "crazyhouse", 1_000, 9_900);
+    add("quick", "crazyhouse", 2_000, 3_100);
+    add("atomic", "atomic", 3_000, 4_000);
+    add("recent", "crazyhouse", 4_000, sandbox.epoch_millis());
+    let list = async |query: &str| {
+        let list = request(&sandbox, "GET", &format!("games/user/dropmate?{query}"));
+        let reply = list.header("Accept", "application/x-ndjson").send().await;
+        let body = reply.unwrap().text().await.unwrap();
+        let id = |line| serde_json::from_str::<Value>(line).unwrap()["id"].take();
+        body.lines().map(id).collect::<Vec<_>>()
+    };
+    for (query, ids) in [
+        ("", &["recent", "atomic", "quick", "slow"][..]),
+        ("since=2000&until=4000", &["atomic", "quick"]),
+        ("max=1", &["recent"]),
+        ("perfType=crazyhouse", &["slow", "quick"]),
+        ("color=white&since=3900&until=4000", &["atomic", "quick"]),
+        ("rated=false&max=1", &["slow", "atomic", "quick"]),
+    ] {
+        assert_eq!(list(query).await, ids, "{query}");
+    }
+    (0..130).for_each(|number| add(&number.to_string(), "crazyhouse", 0, 0));
+    assert_eq!(list("rated=false&max=100").await.len(), 120);
+}
+
+#[tokio::test]
+async fn dates_go_by_the_servers_own_clock_and_the_user_agent_is_kept() {
+    let sandbox = sandbox_with(Options {
+        clock_offset_millis: -3_600_000,
+        manual_time: true,
+        ..options()
+    })
+    .await;
+    let start = sandbox.epoch_millis();
+    assert!(start as i64 <= jiff::Timestamp::now().as_millisecond() - 3_600_000);
+    let id = sandbox.start_game(terms().moves("e2e4"));
+    sandbox.advance(Duration::from_secs(2));
+    sandbox.seat(&id).play("e7e5").unwrap();
+    sandbox.advance(Duration::from_secs(3));
+    sandbox.seat(&id).resign().unwrap();
+    let list = request(&sandbox, "GET", "games/user/dropmate").header("User-Agent", "tester");
+    let reply = list
+        .header("Accept", "application/x-ndjson")
+        .send()
+        .await
+        .unwrap();
+    let date = jiff::fmt::rfc2822::parse(reply.headers()["date"].to_str().unwrap()).unwrap();
+    assert_eq!(date.timestamp().as_second() as u64, start / 1000 + 5);
+    let game: Value = reply.json().await.unwrap();
+    assert_eq!(
+        [&game["createdAt"], &game["lastMoveAt"]],
+        [start, start + 2000]
+    );
+    let agent = sandbox.read(|record| record.requests[0].user_agent.clone());
+    assert_eq!(agent.as_deref(), Some("tester"));
+}
+
+#[tokio::test]
+async fn an_opponent_misses_what_comes_in_its_gap_and_the_player_room_of_an_arena() {
+    let sandbox = sandbox_with(Options {
+        manual_time: true,
+        ..options()
+    })
+    .await;
+    let gap = Duration::from_millis(500);
+    let slow = terms().opponent_gap(gap);
+    for (terms, wait, missed_move, saw_chat) in [
+        (slow.clone(), gap / 2, true, false),
+        (slow.clone(), gap, false, true),
+        (slow.arena("arena001"), gap, false, false),
+    ] {
+        let id = sandbox.start_game(terms);
+        sandbox.advance(wait);
+        let greeting = [("room", "player"), ("text", "Hello")];
+        post(&sandbox, &format!("bot/game/{id}/chat"), &greeting).await;
+        post(&sandbox, &format!("bot/game/{id}/move/e2e4"), &[]).await;
+        let game = sandbox.moved(&id, 1).await;
+        assert_eq!(game.first_command_after, Some(wait));
+        assert_eq!(game.opponent_missed_move, missed_move);
+        assert_eq!(game.chat[0].seen_by_opponent, saw_chat);
+    }
+}
+
+#[tokio::test]
+async fn crossed_challenges_both_stand_and_an_open_one_is_known_only_by_its_link() {
+    let sandbox = sandbox_with(Options {
+        scopes: "bot:play,challenge:read".into(),
+        ..options()
+    })
+    .await;
+    sandbox.add_user(Player::human("Guest"), Answer::Ignore);
+    let mut events = Lines::open(&sandbox, "stream/event").await;
+    let open = sandbox.challenge(terms().open());
+    let theirs = sandbox.challenge(terms());
+    assert_eq!(events.next().await["challenge"]["id"], theirs);
+    let ours = post(&sandbox, "challenge/guest", &[]).await.1["id"].take();
+    let (_, listed) = send(request(&sandbox, "GET", "challenge")).await;
+    assert_eq!(listed["in"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        (&listed["in"][0]["id"], &listed["out"][0]["id"]),
+        (&json!(theirs), &ours)
+    );
+
+    let (_, shown) = send(request(&sandbox, "GET", &format!("challenge/{open}/show"))).await;
+    assert_eq!(shown.get("destUser"), Some(&Value::Null));
+    for (answer, status) in [("decline", 404), ("accept", 200)] {
+        let path = format!("challenge/{open}/{answer}");
+        assert_eq!(post(&sandbox, &path, &[]).await.0, status);
+    }
+    assert!(sandbox.read(|record| record.game(&open).is_some()));
+}
+
+#[tokio::test]
+async fn a_play_ban_and_a_mark_refuse_a_join_with_403() {
+    let sandbox = sandbox().await;
+    sandbox.add_arena("arena001");
+    for (restriction, status, minutes) in [
+        (Some(Restriction::PlayBan { minutes: 25 }), 403, json!(25)),
+        (Some(Restriction::Marked), 403, Value::Null),
+        (None, 200, Value::Null),
+    ] {
+        sandbox.restrict(restriction);
+        let reply = post(&sandbox, "tournament/arena001/join", &[]).await;
+        assert_eq!((reply.0, &reply.1["minutes"]), (status, &minutes));
+        assert_eq!(reply.1.is_null(), restriction == Some(Restriction::Marked));
+    }
+}
+
+#[tokio::test]
+async fn the_bot_is_listed_while_it_is_online_and_has_a_biography() {
+    let sandbox = sandbox().await;
+    let listed = async || {
+        Lines::open(&sandbox, "bot/online")
+            .await
+            .0
+            .text()
+            .await
+            .unwrap()
+    };
+    assert_eq!(listed().await, "");
+    let _events = Lines::open(&sandbox, "stream/event").await;
+    assert!(listed().await.contains("dropmate"));
+    sandbox.set_bio(None);
+    assert_eq!(listed().await, "");
 }

@@ -150,10 +150,14 @@ impl World {
         let record = &self.record.challenges[id];
         if !record.terms.open {
             let challenge = wire::challenge(record, &self.account(), self.now());
-            self.send(
-                StreamTarget::Events,
-                &json!({"type": kind, "challenge": challenge}),
+            let mut event = json!({"type": kind, "challenge": challenge});
+            let is_rematch = record.terms.rematch_of.is_some();
+            wire::add(
+                &mut event,
+                "compat",
+                is_rematch.then(|| wire::compat(&record.terms)),
             );
+            self.send(StreamTarget::Events, &event);
         }
     }
 }

@@ -207,7 +207,6 @@ pub(super) fn game_summary(game: &GameRecord, player: &Player, now: Instant) -> 
     let (status, name) = referee.status().wire();
     let mut summary = json!({
         "gameId": game.id,
-        "id": game.id,
         "fullId": game.full_id,
         "color": game.bot_color.to_string(),
         "isMyTurn": game.is_bots_turn(),
@@ -242,6 +241,7 @@ pub(super) fn game_summary(game: &GameRecord, player: &Player, now: Instant) -> 
 /// `gameStart` or `gameFinish`.
 pub(super) fn game_event(kind: &str, game: &GameRecord, now: Instant) -> Value {
     let mut summary = game_summary(game, &game.terms.player, now);
+    summary["id"] = game.id.as_str().into();
     summary["compat"] = compat(&game.terms);
     json!({"type": kind, "game": summary})
 }
