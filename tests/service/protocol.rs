@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use dropmate::rules::Color;
 use dropmate::sandbox::{
-    Answer, Challenge, Endpoint, Fault, FinishedGame, Opponent, Options, Player, Quota, Quotas,
-    RequestLimit, Restriction, Sandbox, Status, StreamFault, StreamTarget,
+    Answer, Challenge, ChallengeStatus, Endpoint, Fault, FinishedGame, Opponent, Options, Player,
+    Quota, Quotas, RequestLimit, Restriction, Sandbox, Status, StreamFault, StreamTarget,
 };
 use reqwest::{Client, RequestBuilder, Response};
 use serde_json::{Value, json};
@@ -168,13 +168,12 @@ async fn the_record_catches_illegal_blind_and_late_moves() {
 }
 
 #[tokio::test]
-async fn tokens_and_scopes_are_checked() {
+async fn tokens_are_checked() {
     let sandbox = sandbox().await;
     assert_eq!(
         send(request(&sandbox, "GET", "account")).await.1["title"],
         "BOT"
     );
-    assert_eq!(send(request(&sandbox, "GET", "challenge")).await.0, 403);
     let test = request(&sandbox, "POST", "token/test").body(format!("{},wrong", sandbox.token()));
     let (_, verdicts) = send(test).await;
     assert_eq!(verdicts[sandbox.token()]["scopes"], "bot:play");
@@ -309,8 +308,11 @@ async fn a_chat_line_with_a_link_vanishes() {
             status
         );
     }
-    let (_, chat) = send(request(&sandbox, "GET", &format!("bot/game/{id}/chat"))).await;
-    assert_eq!(chat, json!([{"user": "Dropmate", "text": "Hello."}]));
+    let chat = sandbox.read(|record| record.games[&id].chat.clone());
+    assert_eq!(
+        Vec::from_iter(chat.iter().map(|line| &line.text)),
+        ["Hello."]
+    );
 }
 
 #[tokio::test]
@@ -427,7 +429,6 @@ async fn a_return_is_announced_only_once_the_win_could_be_claimed() {
 #[tokio::test]
 async fn challenges_turn_offline_without_an_event_and_can_still_be_accepted() {
     let sandbox = sandbox_with(Options {
-        scopes: "bot:play,challenge:read".into(),
         challenge_expiry: Duration::ZERO,
         ..options()
     })
@@ -448,11 +449,9 @@ async fn challenges_turn_offline_without_an_event_and_can_still_be_accepted() {
     let ours = events.next().await["challenge"]["id"].take();
     assert!(sandbox.abandon(&theirs));
     assert_eq!(online().await, Value::Null);
-    let (_, listed) = send(request(&sandbox, "GET", "challenge")).await;
-    assert_eq!(
-        [&listed["in"][0]["status"], &listed["out"][0]["status"]],
-        ["offline"; 2]
-    );
+    for id in [&theirs, ours.as_str().unwrap()] {
+        assert!(sandbox.read(|record| record.challenges[id].is_offline(std::time::Instant::now())));
+    }
 
     assert!(sandbox.accept(ours.as_str().unwrap()));
     assert_eq!(events.next().await["game"]["gameId"], ours);
@@ -532,7 +531,7 @@ async fn only_a_new_connection_pays_for_the_handshake() {
 }
 
 #[tokio::test]
-async fn export_gives_pgn_unless_json_is_asked_for_and_keeps_a_live_game_three_moves_behind() {
+async fn export_must_be_asked_for_json_and_keeps_a_live_game_three_moves_behind() {
     let sandbox = sandbox().await;
     let start = |name| {
         let terms = Challenge::by(Player::human(name))
@@ -549,11 +548,7 @@ async fn export_gives_pgn_unless_json_is_asked_for_and_keeps_a_live_game_three_m
         (reply.status().as_u16(), reply.text().await.unwrap())
     };
 
-    let (_, pgn) = get(format!("game/export/{over}"), "*/*").await;
-    assert!(
-        pgn.contains("[WhiteRatingDiff \"+8\"]") && pgn.ends_with("2. Nf3 Nc6 1-0\n"),
-        "{pgn}"
-    );
+    assert_eq!(get(format!("game/export/{over}"), "*/*").await.0, 501);
     let (_, json) = get(
         format!("game/export/{live}?clocks=true"),
         "application/json",
@@ -682,26 +677,18 @@ async fn an_opponent_misses_what_comes_in_its_gap_and_the_player_room_of_an_aren
 
 #[tokio::test]
 async fn crossed_challenges_both_stand_and_an_open_one_is_known_only_by_its_link() {
-    let sandbox = sandbox_with(Options {
-        scopes: "bot:play,challenge:read".into(),
-        ..options()
-    })
-    .await;
+    let sandbox = sandbox().await;
     sandbox.add_user(Player::human("Guest"), Answer::Ignore);
     let mut events = Lines::open(&sandbox, "stream/event").await;
     let open = sandbox.challenge(terms().open());
     let theirs = sandbox.challenge(terms());
     assert_eq!(events.next().await["challenge"]["id"], theirs);
     let ours = post(&sandbox, "challenge/guest", &[]).await.1["id"].take();
-    let (_, listed) = send(request(&sandbox, "GET", "challenge")).await;
-    assert_eq!(listed["in"].as_array().unwrap().len(), 1);
-    assert_eq!(
-        (&listed["in"][0]["id"], &listed["out"][0]["id"]),
-        (&json!(theirs), &ours)
-    );
+    for id in [&theirs, ours.as_str().unwrap()] {
+        let status = sandbox.read(|record| record.challenges[id].status);
+        assert_eq!(status, ChallengeStatus::Pending);
+    }
 
-    let (_, shown) = send(request(&sandbox, "GET", &format!("challenge/{open}/show"))).await;
-    assert_eq!(shown.get("destUser"), Some(&Value::Null));
     for (answer, status) in [("decline", 404), ("accept", 200)] {
         let path = format!("challenge/{open}/{answer}");
         assert_eq!(post(&sandbox, &path, &[]).await.0, status);

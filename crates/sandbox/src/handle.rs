@@ -13,7 +13,7 @@ use super::listener::{Listener, Peer};
 use super::world::SharedWorld;
 use super::{
     Answer, Arena, Challenge, Endpoint, Fault, FinishedGame, Options, Player, Record, Referee,
-    Restriction, Seat, StreamFault, StreamTarget, Team, routes, tasks,
+    Restriction, Seat, StreamFault, StreamTarget, routes, tasks,
 };
 
 /// What a server restart gives back to each clock.
@@ -165,8 +165,9 @@ impl Sandbox {
         });
     }
 
-    pub fn add_team(&self, id: &str, team: Team) {
-        (self.0.shared).update(|world| world.teams.insert(id.to_owned(), team));
+    /// Makes the account a member of a team, as its operator would on the site.
+    pub fn join_team(&self, id: &str) {
+        (self.0.shared).update(|world| world.record.teams.insert(id.to_owned()));
     }
 
     /// Bars the account from joining arenas, or with `None` lifts that.

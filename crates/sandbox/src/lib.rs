@@ -29,7 +29,7 @@ mod timers;
 mod wire;
 mod world;
 
-pub use arena::{Arena, Restriction, Team};
+pub use arena::{Arena, Restriction};
 pub use fault::{Endpoint, Fault, StreamFault, StreamTarget};
 pub use handle::Sandbox;
 pub use opponent::Opponent;

@@ -1,6 +1,6 @@
 //! What the server has seen, for tests to judge the bot by.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use super::{Challenge, Endpoint, Fault, Referee};
@@ -16,9 +16,8 @@ pub struct Record {
     pub is_bot: bool,
     /// The arenas that the bot is in.
     pub arenas: Vec<String>,
-    /// The teams that the bot is a member of, and those that it has asked to join.
-    pub teams: Vec<String>,
-    pub team_requests: Vec<String>,
+    /// The teams that the bot is a member of.
+    pub teams: BTreeSet<String>,
     /// Arena games in which the bot made no first move. Each counts towards a ban.
     pub forfeits: usize,
     pub event_stream_open: bool,

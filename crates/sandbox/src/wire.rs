@@ -171,18 +171,6 @@ pub(super) fn challenge(record: &ChallengeRecord, bot: &Player, now: Instant) ->
     challenge
 }
 
-/// A challenge in a reply, which unlike an event has a direction.
-pub(super) fn directed_challenge(record: &ChallengeRecord, bot: &Player, now: Instant) -> Value {
-    let mut challenge = challenge(record, bot, now);
-    let direction = if record.outgoing { "out" } else { "in" };
-    add(
-        &mut challenge,
-        "direction",
-        (!record.terms.open).then_some(direction),
-    );
-    challenge
-}
-
 /// A game as `/api/account/playing` lists it.
 pub(super) fn game_summary(game: &GameRecord, player: &Player, now: Instant) -> Value {
     let (terms, referee) = (&game.terms, &game.referee);

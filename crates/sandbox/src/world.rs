@@ -18,7 +18,7 @@ use super::network::NetworkConditions;
 use super::time::ServerTime;
 use super::{
     Answer, ChallengeStatus, Kind, Options, Player, Record, Restriction, StreamFault, StreamTarget,
-    Team, wire,
+    wire,
 };
 
 /// A handle on the state for the server's tasks.
@@ -67,7 +67,6 @@ pub(super) struct World {
     /// The accounts that the bot can challenge, by id.
     pub users: BTreeMap<String, (Player, Answer)>,
     pub arenas: BTreeMap<String, ArenaState>,
-    pub teams: BTreeMap<String, Team>,
     pub restriction: Option<Restriction>,
     pub flood: FloodCheck,
     pub time: ServerTime,
@@ -96,7 +95,6 @@ impl World {
             token_valid: true,
             users: BTreeMap::new(),
             arenas: BTreeMap::new(),
-            teams: BTreeMap::new(),
             restriction: None,
             flood: FloodCheck::default(),
             time: ServerTime::new(&options),

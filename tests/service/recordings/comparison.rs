@@ -30,9 +30,12 @@ impl Comparison {
     }
 
     pub fn leaves_out(&mut self, exchange: &Exchange) -> bool {
-        let request = format!("{} {}", exchange.method, exchange.path);
+        let request = format!(
+            "{} {} {}",
+            exchange.method, exchange.path, exchange.content_type
+        );
         let mut parts = REQUESTS_LEFT_OUT.iter().map(|(part, _)| *part);
-        let found = parts.find(|part| request.contains(part));
+        let found = parts.find(|part| part.split('*').all(|text| request.contains(text)));
         self.exceptions_used.extend(found);
         found.is_some()
     }

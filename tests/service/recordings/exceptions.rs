@@ -3,7 +3,8 @@
 //! A key is named by the end of its path, which begins with the endpoint or the line's type and
 //! skips array indices.
 
-/// Requests that are not made of the sandbox, by a part of their path, with the reason.
+/// Requests that are not made of the sandbox, with the reason. A request is left out if its
+/// `METHOD PATH REPLY-TYPE` contains every part of a pattern, the parts being separated by `*`.
 pub const REQUESTS_LEFT_OUT: &[(&str, &str)] = &[
     (
         "/api/study/",
@@ -12,6 +13,20 @@ pub const REQUESTS_LEFT_OUT: &[(&str, &str)] = &[
     (
         "/api/challenge/ai",
         "dropmate does not challenge the AI; the game is staged",
+    ),
+    (
+        "GET /api/challenge",
+        "dropmate learns of challenges from the event stream",
+    ),
+    (
+        "GET /api/bot/game/*/chat",
+        "dropmate reads the chat from the game's stream",
+    ),
+    ("/claim-draw", "dropmate claims only victory"),
+    ("POST /team/", "the operator joins teams, which is staged"),
+    (
+        "application/x-chess-pgn",
+        "dropmate asks for its games as JSON",
     ),
     ("/berserk", "bots cannot berserk"),
     (
@@ -127,7 +142,6 @@ pub const VALUES_THAT_VARY: &[&str] = &[
     "icon",
     "timeControl.show",
     "Move.error",
-    "ListChallenges.error",
     "teams.openteam",
     "teams.keyteam",
 ];

@@ -147,7 +147,7 @@ impl Replay<'_> {
         }
     }
 
-    /// Of PGN, which dropmate does not ask for, only the status and the type are compared.
+    /// The text of an HTML page is not compared.
     fn compare_body(&mut self, endpoint: Endpoint, exchange: &Exchange, body: &str) {
         let (mut recorded, mut received) = match exchange.content_type.as_str() {
             "application/json" => (exchange.json.clone(), serde_json::from_str(body).unwrap()),

@@ -20,13 +20,11 @@ pub(super) fn authorize(world: &World, call: &Call) -> Result<(), Reply> {
         | Endpoint::ExportGames
         | Endpoint::Unknown => return Ok(()),
         Endpoint::Account | Endpoint::Playing => &[],
-        Endpoint::ListChallenges | Endpoint::ShowChallenge => &["challenge:read"],
         Endpoint::EventStream => &["challenge:read", "bot:play", "board:play"],
         Endpoint::CreateChallenge | Endpoint::Accept | Endpoint::Decline | Endpoint::Cancel => {
             &["challenge:write", "bot:play", "board:play"]
         }
         Endpoint::JoinArena | Endpoint::LeaveArena => &["tournament:write", "bot:play"],
-        Endpoint::JoinTeam => &["team:write"],
         _ => &["bot:play"],
     };
     if !has_token(world, call) {

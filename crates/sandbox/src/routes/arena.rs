@@ -1,4 +1,4 @@
-//! `/api/tournament`, and joining a team.
+//! `/api/tournament`.
 
 use std::time::Instant;
 
@@ -7,10 +7,10 @@ use serde_json::{Map, Value, json};
 use super::account::has_token;
 use super::call::Call;
 use super::reply::Reply;
+use crate::Restriction;
 use crate::arena::{ArenaState, JoinRefusal};
 use crate::wire::{add, flag, variant_name};
 use crate::world::World;
-use crate::{Restriction, Team};
 
 impl From<JoinRefusal> for Reply {
     fn from(refusal: JoinRefusal) -> Self {
@@ -60,7 +60,7 @@ pub(super) fn show(world: &World, call: &Call) -> Reply {
         let ours = terms
             .teams
             .iter()
-            .filter(|team| world.record.teams.contains(team));
+            .filter(|team| world.record.teams.contains(*team));
         json["teamBattle"] = json!({
             "teams": terms.teams.iter().map(named).collect::<Map<_, _>>(),
             "nbLeaders": 1,
@@ -120,7 +120,7 @@ pub(super) fn join(world: &mut World, call: &Call) -> Result<Reply, Reply> {
     if !is_within_quota {
         return Err(JoinRefusal::TooMany.into());
     }
-    let is_member = |team: &&str| world.record.teams.iter().any(|ours| ours == team);
+    let is_member = |team: &&str| world.record.teams.contains(*team);
     arena.join(
         call.field("password"),
         call.field("team").filter(is_member),
@@ -139,24 +139,5 @@ pub(super) fn withdraw(world: &mut World, id: &String) -> Result<Reply, Reply> {
         arena.withdraw(world.options.arena_pause, now);
         world.record.arenas.retain(|joined| joined != id);
     }
-    Ok(Reply::ok())
-}
-
-/// The reply is the same whether the bot has become a member or has only filed a request.
-pub(super) fn join_team(world: &mut World, call: &Call) -> Result<Reply, Reply> {
-    let (id, record) = (&call.subject, &mut world.record);
-    let refusal = |field: &str, text: &str| Reply::json(400, &json!({"error": {field: [text]}}));
-    let list = match world.teams.get(id).ok_or_else(Reply::not_found)? {
-        _ if record.teams.contains(id) => return Ok(Reply::ok()),
-        Team::Password(password) if call.field("password") != Some(password) => {
-            return Err(refusal("password", "Incorrect entry code."));
-        }
-        Team::OnRequest if call.field("message").is_none() => {
-            return Err(refusal("message", "Request message required"));
-        }
-        Team::OnRequest => &mut record.team_requests,
-        Team::Open | Team::Password(_) => &mut record.teams,
-    };
-    list.push(id.clone());
     Ok(Reply::ok())
 }

@@ -87,7 +87,6 @@ fn fields(encoded: &[u8]) -> HashMap<String, String> {
 fn route<'a>(method: &str, path: &[&'a str]) -> (Endpoint, &'a str) {
     let path = match (method, path) {
         ("GET", ["game", "export", id]) => return (Endpoint::ExportGame, id),
-        ("POST", ["team", id, "join"]) => return (Endpoint::JoinTeam, id),
         (_, ["api", path @ ..]) => path,
         _ => return (Endpoint::Unknown, ""),
     };
@@ -96,11 +95,8 @@ fn route<'a>(method: &str, path: &[&'a str]) -> (Endpoint, &'a str) {
         ("GET", ["account", "playing"]) => (Endpoint::Playing, ""),
         ("GET", ["bot", "online"]) => (Endpoint::OnlineBots, ""),
         ("GET", ["users", "status"]) => (Endpoint::UsersStatus, ""),
-        ("GET", ["challenge"]) => (Endpoint::ListChallenges, ""),
-        ("GET", ["challenge", id, "show"]) => (Endpoint::ShowChallenge, id),
         ("GET", ["stream", "event"]) => (Endpoint::EventStream, ""),
         ("GET", ["bot", "game", "stream", id]) => (Endpoint::GameStream, id),
-        ("GET", ["bot", "game", id, "chat"]) => (Endpoint::ReadChat, id),
         ("GET", ["games", "user", user]) => (Endpoint::ExportGames, user),
         ("GET", ["tournament", id]) => (Endpoint::ShowArena, id),
         ("POST", ["token", "test"]) => (Endpoint::TokenTest, ""),
@@ -111,7 +107,6 @@ fn route<'a>(method: &str, path: &[&'a str]) -> (Endpoint, &'a str) {
         ("POST", ["bot", "game", id, "draw", _]) => (Endpoint::Draw, id),
         ("POST", ["bot", "game", id, "takeback", _]) => (Endpoint::Takeback, id),
         ("POST", ["bot", "game", id, "claim-victory"]) => (Endpoint::ClaimVictory, id),
-        ("POST", ["bot", "game", id, "claim-draw"]) => (Endpoint::ClaimDraw, id),
         ("POST", ["bot", "game", id, "chat"]) => (Endpoint::Chat, id),
         ("POST", ["challenge", user]) => (Endpoint::CreateChallenge, user),
         ("POST", ["challenge", id, "accept"]) => (Endpoint::Accept, id),

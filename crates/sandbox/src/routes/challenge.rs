@@ -1,6 +1,6 @@
 //! `/api/challenge`.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::call::Call;
 use super::reply::Reply;
@@ -24,33 +24,6 @@ fn check_own_cap(world: &mut World, opponent: Kind) -> Result<(), Reply> {
         Some(wait) if opponent == Kind::Bot => Err(daily_cap(429, "You", wait.as_secs())),
         _ => Ok(()),
     }
-}
-
-pub(super) fn list(world: &World) -> Reply {
-    let bot = world.account();
-    let pending = |outgoing| -> Value {
-        world
-            .record
-            .challenges
-            .values()
-            .filter(|challenge| {
-                challenge.status == ChallengeStatus::Pending && challenge.outgoing == outgoing
-            })
-            .filter(|challenge| !challenge.terms.open)
-            .map(|challenge| wire::directed_challenge(challenge, &bot, world.now()))
-            .collect()
-    };
-    Reply::json(200, &json!({"in": pending(false), "out": pending(true)}))
-}
-
-pub(super) fn show(world: &World, id: &str) -> Result<Reply, Reply> {
-    let challenge = world
-        .record
-        .challenges
-        .get(id)
-        .ok_or_else(Reply::not_found)?;
-    let json = wire::directed_challenge(challenge, &world.account(), world.now());
-    Ok(Reply::json(200, &json))
 }
 
 pub(super) fn accept(world: &mut World, id: &str) -> Result<Reply, Reply> {
@@ -137,7 +110,8 @@ pub(super) fn create(world: &mut World, call: &Call) -> Result<Reply, Reply> {
         Answer::Decline(_) | Answer::Ignore => {}
     }
     let id = world.create_challenge(terms, true);
-    let created = wire::directed_challenge(&world.record.challenges[&id], &bot, world.now());
+    let mut created = wire::challenge(&world.record.challenges[&id], &bot, world.now());
+    created["direction"] = "out".into();
     // Answering at once makes the event race the reply, as it can on Lichess.
     match answer {
         Answer::Accept(_) => _ = world.accept_challenge(&id),

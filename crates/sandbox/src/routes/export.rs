@@ -1,4 +1,4 @@
-//! Game export: one game, or a user's finished games, as PGN unless JSON is asked for.
+//! Game export: one game, or a user's finished games, as JSON.
 
 use serde_json::{Value, json};
 
@@ -6,10 +6,10 @@ use super::account::has_token;
 use super::call::Call;
 use super::game_list;
 use super::reply::Reply;
-use crate::wire::{add, perf, source, title, variant_name};
+use crate::wire::{add, perf, source, title};
 use crate::world::World;
 use crate::{GameRecord, Kind, Player, Status, TimeControl};
-use dropmate_core::rules::{Color, Game, Pgn};
+use dropmate_core::rules::{Color, Game};
 
 /// A game in progress is shown this many moves behind.
 const HIDDEN_PLIES: usize = 3;
@@ -17,21 +17,25 @@ const HIDDEN_PLIES: usize = 3;
 pub(super) fn game(world: &World, call: &Call) -> Result<Reply, Reply> {
     let record = world.record.games.get(&call.subject);
     let export = Export::new(world, record.ok_or(Reply::not_found())?, call);
-    Ok(match call.accept.contains("application/json") {
-        true => Reply::json(200, &export.json()),
-        false => Reply::Pgn(export.pgn()),
-    })
+    require_format(call, "application/json")?;
+    Ok(Reply::json(200, &export.json()))
 }
 
 pub(super) fn games_of_user(world: &World, call: &Call) -> Result<Reply, Reply> {
     let games = game_list::select(world, call)?.into_iter();
-    let exports = games.map(|game| Export::new(world, game, call));
-    Ok(if call.accept.contains("application/x-ndjson") {
-        let lines = exports.map(|export| format!("{}\n", export.json()));
-        Reply::Lines(lines.collect::<String>().into())
+    require_format(call, "application/x-ndjson")?;
+    let lines = games.map(|game| format!("{}\n", Export::new(world, game, call).json()));
+    Ok(Reply::Lines(lines.collect::<String>().into()))
+}
+
+/// Lichess sends PGN unless the `Accept` header asks for JSON. The sandbox has no PGN and refuses,
+/// so that a client which forgets the header fails here too.
+fn require_format(call: &Call, media_type: &str) -> Result<(), Reply> {
+    if call.accept.contains(media_type) {
+        Ok(())
     } else {
-        Reply::Pgn(exports.map(|export| export.pgn() + "\n").collect())
-    })
+        Err(Reply::error(501, "The sandbox does not export PGN"))
+    }
 }
 
 /// What the public may see of a game.
@@ -151,39 +155,5 @@ impl<'a> Export<'a> {
             TimeControl::Unlimited => {}
         }
         json
-    }
-
-    fn pgn(&self) -> String {
-        let (record, referee) = (self.record, &self.record.referee);
-        let mode = if record.terms.rated {
-            "Rated"
-        } else {
-            "Casual"
-        };
-        let mut pgn = Pgn::new(&self.game)
-            .tag(
-                "Event",
-                format!("{mode} {} game", variant_name(perf(&record.terms))),
-            )
-            .tag("Site", format!("https://lichess.org/{}", record.id))
-            .tag("GameId", &record.id);
-        if !matches!(referee.status(), Status::Started | Status::Aborted) {
-            pgn = pgn.result(referee.winner());
-        }
-        for (side, color) in [("White", Color::White), ("Black", Color::Black)] {
-            let (player, diff) = self.player(color);
-            pgn = (pgn.tag(side, &player.name)).tag(&format!("{side}Elo"), player.rating);
-            if let Some(diff) = diff {
-                pgn = pgn.tag(&format!("{side}RatingDiff"), format!("{diff:+}"));
-            }
-        }
-        for (ply, centis) in
-            (self.clocks.iter().flatten().enumerate()).take(self.game.moves().len())
-        {
-            let (hours, minutes, seconds) =
-                (centis / 360_000, centis / 6000 % 60, centis / 100 % 60);
-            pgn = pgn.comment(ply, format!("[%clk {hours}:{minutes:02}:{seconds:02}]"));
-        }
-        pgn.to_string()
     }
 }

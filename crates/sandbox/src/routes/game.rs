@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use serde_json::json;
-
 use super::call::Call;
 use super::reply::Reply;
 use crate::chat::{PLAYER_ROOM, SPECTATOR_ROOM};
@@ -64,32 +62,16 @@ fn check_access(world: &mut World, id: &str) -> Result<(), Reply> {
 pub(super) fn command(world: &mut World, call: &Call) -> Result<Reply, Reply> {
     let id = call.subject.as_str();
     check_access(world, id)?;
-    if call.endpoint != Endpoint::ReadChat {
-        let (now, game) = (world.now(), world.game(id)?);
-        game.first_command_after.get_or_insert(now - game.started);
-    }
+    let (now, game) = (world.now(), world.game(id)?);
+    game.first_command_after.get_or_insert(now - game.started);
     let yes = matches!(call.argument.as_str(), "yes" | "true");
     match call.endpoint {
-        Endpoint::ReadChat => {
-            let lines = world
-                .game(id)?
-                .chat
-                .iter()
-                .filter(|line| line.room == PLAYER_ROOM);
-            return Ok(Reply::json(
-                200,
-                &lines
-                    .map(|line| json!({"text": line.text, "user": line.user}))
-                    .collect(),
-            ));
-        }
         Endpoint::Move => play(world, call)?,
         Endpoint::Abort => world.abort(id, Actor::Bot)?,
         Endpoint::Resign => world.resign(id, Actor::Bot)?,
         Endpoint::Draw => world.draw(id, Actor::Bot, yes)?,
         Endpoint::Takeback => world.takeback(id, Actor::Bot, yes)?,
-        Endpoint::ClaimVictory => claim(world, id, true)?,
-        Endpoint::ClaimDraw => claim(world, id, false)?,
+        Endpoint::ClaimVictory => claim_victory(world, id)?,
         Endpoint::Chat => chat(world, call)?,
         _ => return Err(Reply::error(404, "No such command")),
     }
@@ -107,20 +89,16 @@ fn play(world: &mut World, call: &Call) -> Result<(), Reply> {
     Ok(world.play_for_bot(id, &call.argument)?)
 }
 
-fn claim(world: &mut World, id: &str, win: bool) -> Result<(), Reply> {
+fn claim_victory(world: &mut World, id: &str) -> Result<(), Reply> {
     let (now, game) = (world.now(), world.game(id)?);
-    if win && game.is_bots_turn() {
+    if game.is_bots_turn() {
         return Err(Reply::error(400, "This is not the time to claim victory"));
     }
     if !game.is_opponents_turn() || game.claimable_at.is_none_or(|at| now < at) {
-        let what = if win { "victory" } else { "draw" };
-        return Err(Reply::error(
-            400,
-            &format!("You cannot claim {what} in this game"),
-        ));
+        return Err(Reply::error(400, "You cannot claim victory in this game"));
     }
     Ok(world.act(id, Actor::Bot, |referee, bot, now| {
-        referee.end(Status::Timeout, win.then_some(bot), now);
+        referee.end(Status::Timeout, Some(bot), now);
         Ok(true)
     })?)
 }

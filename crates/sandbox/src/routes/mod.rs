@@ -165,12 +165,9 @@ fn dispatch(world: &mut World, call: &Call) -> Result<Reply, Reply> {
         Endpoint::EventStream => account::events(world),
         Endpoint::ShowArena => Ok(arena::show(world, call)),
         Endpoint::JoinArena => arena::join(world, call),
-        Endpoint::JoinTeam => arena::join_team(world, call),
         Endpoint::LeaveArena => arena::withdraw(world, &call.subject),
         Endpoint::ExportGame => export::game(world, call),
         Endpoint::ExportGames => export::games_of_user(world, call),
-        Endpoint::ListChallenges => Ok(challenge::list(world)),
-        Endpoint::ShowChallenge => challenge::show(world, &call.subject),
         Endpoint::CreateChallenge => challenge::create(world, call),
         Endpoint::Accept => challenge::accept(world, &call.subject),
         Endpoint::Decline => challenge::decline(world, call),
@@ -182,9 +179,7 @@ fn dispatch(world: &mut World, call: &Call) -> Result<Reply, Reply> {
         | Endpoint::Draw
         | Endpoint::Takeback
         | Endpoint::ClaimVictory
-        | Endpoint::ClaimDraw
-        | Endpoint::Chat
-        | Endpoint::ReadChat => game::command(world, call),
+        | Endpoint::Chat => game::command(world, call),
         Endpoint::Unknown if call.path.starts_with("/api/bot/game/") => {
             Err(Reply::error(404, "No such command"))
         }

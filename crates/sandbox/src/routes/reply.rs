@@ -14,7 +14,6 @@ pub(super) enum Reply {
     /// The proxy's HTML page for a status, and perhaps a `Retry-After` in seconds.
     Page(u16, Option<u64>),
     Lines(Body),
-    Pgn(String),
 }
 
 impl Reply {
@@ -48,7 +47,6 @@ impl Reply {
         let (status, kind, body, retry_after) = match self {
             Self::Text(status, text) => (status, "application/json", text.into(), None),
             Self::Lines(body) => (200, "application/x-ndjson", body, None),
-            Self::Pgn(text) => (200, "application/x-chess-pgn", text.into(), None),
             Self::Page(status, retry_after) => {
                 let page = format!(
                     "<!DOCTYPE html>\r\n<html>\r\n<body><h1>Error {status}</h1></body>\r\n</html>\r\n"
