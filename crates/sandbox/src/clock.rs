@@ -88,6 +88,7 @@ impl Clock {
         };
     }
 
+    #[cfg(feature = "faults")]
     pub fn set(&mut self, color: Color, remaining: Duration, now: Instant) {
         self.at_turn_start[side(color)] = remaining;
         if self.running.is_some_and(|(running, _)| running == color) {

@@ -5,7 +5,6 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::task::{Context, Poll};
-use std::time::Instant;
 
 use futures::task::AtomicWaker;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
@@ -16,17 +15,19 @@ use tokio::net::TcpStream;
 pub(super) struct ConnectionHandle {
     /// Counting from 1.
     pub number: usize,
-    /// When its TCP and TLS handshakes would be over.
-    pub ready_at: Instant,
+    /// When its simulated TCP and TLS handshakes are over.
+    #[cfg(feature = "faults")]
+    pub ready_at: std::time::Instant,
     cut: AtomicBool,
     waker: AtomicWaker,
 }
 
 impl ConnectionHandle {
-    pub fn new(number: usize, ready_at: Instant) -> Self {
+    pub fn new(number: usize) -> Self {
         Self {
             number,
-            ready_at,
+            #[cfg(feature = "faults")]
+            ready_at: std::time::Instant::now(),
             cut: AtomicBool::new(false),
             waker: AtomicWaker::new(),
         }

@@ -1,13 +1,12 @@
 //! The life of a game: each action goes to the referee, and what changed goes out on the streams.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tokio::sync::watch;
 
 use super::world::World;
 use super::{
-    BotMove, Challenge, FinishedGame, GameRecord, Kind, Referee, Refusal, Status, StreamTarget,
-    tasks, wire,
+    BotMove, Challenge, GameRecord, Kind, Referee, Refusal, Status, StreamTarget, tasks, wire,
 };
 use dropmate_core::rules::Color;
 
@@ -42,7 +41,7 @@ impl World {
         self.record.games.get_mut(id).ok_or(Refusal::NoSuchGame)
     }
 
-    fn new_game(&mut self, id: &str, terms: Challenge, bot_color: Color) -> GameRecord {
+    pub fn new_game(&mut self, id: &str, terms: Challenge, bot_color: Color) -> GameRecord {
         let now = self.now();
         let created_at = (self.time.epoch_millis(now)).saturating_sub(terms.age.as_millis() as u64);
         GameRecord {
@@ -75,20 +74,6 @@ impl World {
         }
     }
 
-    /// Adds a game with no event and no change of rating, and returns its id.
-    pub fn add_finished_game(&mut self, finished: FinishedGame) -> String {
-        let (id, bot_color) = self.assign_id_and_color(&finished.terms);
-        let mut game = self.new_game(&id, finished.terms, bot_color);
-        game.referee
-            .end(finished.status, finished.winner, game.started);
-        game.created_at = finished.created_at;
-        game.last_move_at = finished.last_move_at;
-        game.ended_at = Some(finished.last_move_at);
-        game.rating_diff = rating_diff(&game);
-        self.record.games.insert(id.clone(), game);
-        id
-    }
-
     pub fn start_game(&mut self, id: &str, terms: Challenge, bot_color: Color) {
         let game = self.new_game(id, terms, bot_color);
         let now = game.started;
@@ -100,7 +85,7 @@ impl World {
             &wire::game_event("gameStart", &game, now),
         );
         let (wake, seed) = (watch::Sender::new(()), self.rng.u64(..));
-        if !self.options.manual_time {
+        if self.faults.manual_time().is_none() {
             self.spawn(|shared| tasks::run_timers(shared, id.to_owned(), wake.subscribe()));
         }
         self.spawn(|shared| tasks::run_opponent(shared, id.to_owned(), wake.subscribe(), seed));
@@ -112,7 +97,8 @@ impl World {
     /// The first step of opening a game's stream: it takes the snapshot, and closes the old stream.
     pub fn snapshot_game(&mut self, id: &str) -> Result<GameSnapshot, Refusal> {
         let opponent = self.game(id)?.terms.player.clone();
-        let (bot, opponent) = (self.look_up(self.account()), self.look_up(opponent));
+        let bot = self.account();
+        let (bot, opponent) = (self.faults.look_up(bot), self.faults.look_up(opponent));
         let now = self.now();
         let game = self.game(id)?;
         game.stream_opens += 1;
@@ -215,25 +201,6 @@ impl World {
         })
     }
 
-    /// The opponent leaves, and the win can be claimed after `wait`; or with `None` comes back.
-    pub fn set_gone(&mut self, id: &str, wait: Option<Duration>) -> Result<(), Refusal> {
-        let (now, game) = (self.now(), self.game(id)?);
-        let noticed = game.terms.time.has_clock()
-            && game.referee.is_under_way()
-            && !matches!(game.terms.player.kind, Kind::Ai(_));
-        if noticed {
-            game.gone_announced_at = now;
-            let was_claimable = game.claimable_at.is_some_and(|at| now >= at);
-            game.claimable_at = wait.map(|wait| now + wait);
-            // After a shorter absence the countdown just stops.
-            if wait.is_some() || was_claimable {
-                self.send(StreamTarget::Game(id), &wire::opponent_gone(wait));
-            }
-            self.wake(id);
-        }
-        Ok(())
-    }
-
     /// Sends the game's state, and closes the game if it is over.
     fn publish(&mut self, id: &str, now: Instant) {
         let game = &self.record.games[id];
@@ -259,7 +226,7 @@ impl World {
             }
             self.close(StreamTarget::Game(id));
             self.send(StreamTarget::Events, &finish);
-            self.faults.forget(id);
+            self.faults.on_game_end(id);
         }
     }
 
@@ -280,7 +247,7 @@ impl World {
         }
     }
 
-    fn wake(&self, id: &str) {
+    pub fn wake(&self, id: &str) {
         if let Some(wake) = self.live.get(id) {
             wake.send_replace(());
         }
@@ -288,7 +255,7 @@ impl World {
 }
 
 /// Elo's update, which stands in for Lichess's Glicko-2.
-fn rating_diff(game: &GameRecord) -> Option<i32> {
+pub(super) fn rating_diff(game: &GameRecord) -> Option<i32> {
     let score = match game.referee.winner() {
         _ if !game.terms.rated || game.referee.status() == Status::Aborted => return None,
         Some(winner) => f64::from(winner == game.bot_color),

@@ -1,5 +1,8 @@
 //! A stand-in for Lichess: an HTTP server on loopback that speaks the Bot API, oddities included,
-//! with real clocks, a referee, sparring opponents and faults on demand.
+//! with real clocks, a referee and sparring opponents.
+//!
+//! The `faults` feature adds what only tests and benchmarks need: fault injection, network delays,
+//! outages, manual time and staging. Without it, `no_faults.rs` takes the place of that module.
 //!
 //! It shares no type with the client in `lichess`, so that it can catch the client's mistakes.
 
@@ -7,13 +10,14 @@ mod arena;
 mod chat;
 mod clock;
 mod connection;
-mod fault;
+mod endpoint;
+#[cfg_attr(not(feature = "faults"), path = "no_faults.rs")]
+mod faults;
 mod games;
 mod handle;
 mod listener;
 mod lobby;
 mod ndjson;
-mod network;
 mod offers;
 mod opponent;
 mod options;
@@ -30,8 +34,12 @@ mod wire;
 mod world;
 
 pub use arena::{Arena, Restriction};
-pub use fault::{Endpoint, Fault, StreamFault, StreamTarget};
+pub use endpoint::Endpoint;
+pub use faults::Fault;
+#[cfg(feature = "faults")]
+pub use faults::{FinishedGame, StreamFault};
 pub use handle::Sandbox;
+pub use ndjson::StreamTarget;
 pub use opponent::Opponent;
 pub use options::Options;
 pub use quota::{Quota, Quotas, RequestLimit};
@@ -40,4 +48,4 @@ pub use record::{
 };
 pub use referee::{Referee, Refusal, Status};
 pub use seat::Seat;
-pub use terms::{Answer, Challenge, FinishedGame, Kind, Player, Start, TimeControl};
+pub use terms::{Answer, Challenge, Kind, Player, Start, TimeControl};

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::world::World;
-use super::{Challenge, ChallengeRecord, ChallengeStatus, Opponent, Start, StreamTarget, wire};
+use super::{Challenge, ChallengeRecord, ChallengeStatus, Start, StreamTarget, wire};
 use dropmate_core::rules::Color;
 
 const DECLINE_REASONS: [&str; 11] = [
@@ -119,23 +119,6 @@ impl World {
             self.announce("challengeCanceled", id);
         }
         pending
-    }
-
-    /// Says whether the challenge was incoming and still pending.
-    pub fn abandon_challenge(&mut self, id: &str) -> bool {
-        let now = self.now();
-        match self.record.challenges.get_mut(id) {
-            Some(challenge)
-                if challenge.status == ChallengeStatus::Pending && !challenge.outgoing =>
-            {
-                challenge.offline_at = Some(now);
-                challenge.terms.player.online = false;
-                challenge.terms.opponent = Opponent::Manual;
-                challenge.terms.resign_at = None;
-                true
-            }
-            _ => false,
-        }
     }
 
     fn settle(&mut self, id: &str, status: ChallengeStatus) -> Option<&mut ChallengeRecord> {

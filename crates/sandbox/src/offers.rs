@@ -1,13 +1,9 @@
-//! Draws, takebacks and added time, each with the notice that the server puts in the chat.
-
-use std::time::Duration;
+//! Draw and takeback offers, each with the notice that the server puts in the chat.
 
 use super::games::Actor;
 use super::world::World;
 use super::{Kind, Refusal};
 use dropmate_core::rules::Color;
-
-const ADDED_TIME: Duration = Duration::from_secs(15);
 
 impl World {
     pub fn draw(&mut self, id: &str, actor: Actor, yes: bool) -> Result<(), Refusal> {
@@ -48,21 +44,6 @@ impl World {
             _ => return Ok(()),
         };
         self.announce_side(id, color, deed)
-    }
-
-    /// The opponent adds time to the bot's clock, if the bot's preferences allow that.
-    pub fn give_time(&mut self, id: &str) -> Result<(), Refusal> {
-        let is_allowed = self.options.allows_takebacks;
-        let game = self.game(id)?;
-        if !is_allowed || !game.referee.is_live() || !game.terms.time.has_clock() {
-            return Ok(());
-        }
-        let bot = game.bot_color;
-        self.act(id, Actor::Bot, |referee, bot, now| {
-            referee.set_clock(bot, referee.remaining(bot, now) + ADDED_TIME, now);
-            Ok(true)
-        })?;
-        self.announce_side(id, bot, &format!("+ {} seconds", ADDED_TIME.as_secs()))
     }
 
     pub fn announce_side(&mut self, id: &str, color: Color, deed: &str) -> Result<(), Refusal> {

@@ -43,6 +43,7 @@ pub struct Options {
     /// How far the server's calendar is ahead of the machine's.
     pub clock_offset_millis: i64,
     /// Whether the server's time stands still, except in [`Sandbox::advance`](super::Sandbox::advance).
+    #[cfg(feature = "faults")]
     pub manual_time: bool,
     /// Decides ids, random colours and the opponents' choices.
     pub seed: u64,
@@ -71,6 +72,7 @@ impl Default for Options {
             index_lag: Duration::from_secs(300),
             arena_pause: Duration::from_secs(10),
             clock_offset_millis: 0,
+            #[cfg(feature = "faults")]
             manual_time: false,
             seed: 0,
         }

@@ -311,6 +311,7 @@ impl Referee {
         self.begin_turn(now);
     }
 
+    #[cfg(feature = "faults")]
     pub(super) fn set_clock(&mut self, color: Color, remaining: Duration, now: Instant) {
         self.clock.set(color, remaining, now);
     }

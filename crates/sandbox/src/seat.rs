@@ -1,11 +1,11 @@
 //! The opponent's side of one game, driven from outside.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::chat::{PLAYER_ROOM, SPECTATOR_ROOM};
+use super::chat::PLAYER_ROOM;
 use super::games::Actor;
 use super::world::{SharedWorld, World};
-use super::{Challenge, Player, Referee, Refusal, Start, Status};
+use super::{Referee, Refusal, Status};
 use dropmate_core::rules::Color;
 
 /// Does what the bot's opponent could do, and a few things that only the server could.
@@ -30,19 +30,6 @@ impl Seat {
         })
     }
 
-    pub fn spectator_chat(&self, name: &str, text: &str) -> Result<(), Refusal> {
-        self.with(|world, id| world.chat(id, &Player::human(name), SPECTATOR_ROOM, text))
-    }
-
-    pub fn abort(&self) -> Result<(), Refusal> {
-        self.with(|world, id| world.abort(id, Actor::Opponent))
-    }
-
-    /// Adds 15 s to the bot's clock, if its preferences allow that.
-    pub fn give_time(&self) -> Result<(), Refusal> {
-        self.with(|world, id| world.give_time(id))
-    }
-
     /// Resigns, or aborts while that is still possible.
     pub fn resign(&self) -> Result<(), Refusal> {
         self.with(|world, id| world.resign(id, Actor::Opponent))
@@ -51,47 +38,6 @@ impl Seat {
     /// Offers or accepts a draw, or with `false` declines one.
     pub fn draw(&self, yes: bool) -> Result<(), Refusal> {
         self.with(|world, id| world.draw(id, Actor::Opponent, yes))
-    }
-
-    /// Proposes or accepts a takeback, or with `false` declines one.
-    pub fn takeback(&self, yes: bool) -> Result<(), Refusal> {
-        self.with(|world, id| world.takeback(id, Actor::Opponent, yes))
-    }
-
-    /// Leaves the board. As on Lichess, that counts only in a clock game after both have moved.
-    pub fn leave(&self, claim_in: Duration) -> Result<(), Refusal> {
-        self.with(|world, id| world.set_gone(id, Some(claim_in)))
-    }
-
-    pub fn come_back(&self) -> Result<(), Refusal> {
-        self.with(|world, id| world.set_gone(id, None))
-    }
-
-    /// Offers a rematch with colours swapped, and returns the challenge's id. The game starts
-    /// under another one, as it can on the live site.
-    pub fn rematch(&self) -> Result<String, Refusal> {
-        self.rematch_with(Start::OtherId)
-    }
-
-    pub fn rematch_with(&self, start: Start) -> Result<String, Refusal> {
-        self.with(|world, id| {
-            let game = world.game(id)?;
-            let terms = Challenge {
-                rematch_of: Some(id.to_owned()),
-                id: None,
-                open: false,
-                kept_alive: true,
-                age: Duration::ZERO,
-                ..game.terms.clone()
-            };
-            let terms = terms.color(game.bot_color).start(start);
-            Ok(world.create_challenge(terms, false))
-        })
-    }
-
-    /// Takes moves back without asking the bot, as the site's AI games allow.
-    pub fn force_takeback(&self, plies: usize) -> Result<(), Refusal> {
-        self.overrule(|referee, _, now| referee.take_back(plies, now))
     }
 
     /// Goes back to an earlier turn of the opponent's, without asking the bot. Naming the ply makes
@@ -112,31 +58,15 @@ impl Seat {
         })
     }
 
-    /// Takes back the opponent's last move and the bot's answer, but only on the opponent's turn,
-    /// when no move by the bot can be on its way.
-    pub fn retract(&self) -> Result<(), Refusal> {
-        self.with(|world, id| {
-            world.act(id, Actor::Opponent, |referee, color, now| {
-                if !referee.is_live() || referee.turn() != color || referee.plies() < 4 {
-                    return Err(Refusal::NotYourTurn);
-                }
-                referee.take_back(2, now);
-                Ok(true)
-            })
-        })
-    }
-
-    /// Sets the bot's clock and announces it, as when time is added.
-    pub fn set_bot_clock(&self, remaining: Duration) -> Result<(), Refusal> {
-        self.overrule(|referee, bot, now| referee.set_clock(bot, remaining, now))
-    }
-
     /// Ends the game by the server's decision.
     pub fn end(&self, status: Status, winner: Option<Color>) -> Result<(), Refusal> {
         self.overrule(|referee, _, now| referee.end(status, winner, now))
     }
 
-    fn overrule(&self, change: impl FnOnce(&mut Referee, Color, Instant)) -> Result<(), Refusal> {
+    pub(super) fn overrule(
+        &self,
+        change: impl FnOnce(&mut Referee, Color, Instant),
+    ) -> Result<(), Refusal> {
         self.with(|world, id| {
             world.act(id, Actor::Bot, |referee, bot, now| {
                 if !referee.is_live() {
@@ -148,7 +78,7 @@ impl Seat {
         })
     }
 
-    fn with<T>(
+    pub(super) fn with<T>(
         &self,
         act: impl FnOnce(&mut World, &str) -> Result<T, Refusal>,
     ) -> Result<T, Refusal> {

@@ -1,13 +1,12 @@
-//! The tasks that run the model in real time: a game's timers and its opponent, and an arena's
-//! pairings.
+//! The two tasks of each live game: one fires its timers, and one plays the opponent.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use tokio::sync::watch;
 
 use super::games::Actor;
-use super::world::{SharedWorld, World};
-use super::{Challenge, GameRecord, opponent};
+use super::world::SharedWorld;
+use super::{GameRecord, opponent};
 
 pub(super) async fn run_timers(shared: SharedWorld, id: String, mut wake: watch::Receiver<()>) {
     loop {
@@ -19,39 +18,8 @@ pub(super) async fn run_timers(shared: SharedWorld, id: String, mut wake: watch:
     }
 }
 
-/// Pairs the bot on `terms` for as long as the sandbox runs, whether or not it is online: `pause`
-/// after it has joined the running arena, and `pause` after each game.
-pub(super) async fn run_pairings(
-    shared: SharedWorld,
-    id: String,
-    terms: Challenge,
-    pause: Duration,
-) {
-    let is_waiting = |world: &World| {
-        let mut games = world.record.live_games();
-        (world.arenas.get(&id)).is_some_and(|arena| arena.is_running(world.now()))
-            && world.record.arenas.contains(&id)
-            && games.all(|game| game.terms.tournament.as_ref() != Some(&id))
-    };
-    let mut changes = shared.changes();
-    while let Some(start) = shared.read(|world| Some(world.arenas.get(&id)?.starts_at)) {
-        if shared.read(is_waiting) {
-            tokio::time::sleep(pause).await;
-            shared.update(|world| {
-                if is_waiting(world) {
-                    world.pair(terms.clone());
-                }
-            });
-        }
-        tokio::select! {
-            _ = changes.changed() => {}
-            () = sleep_until(Some(start).filter(|start| *start > Instant::now())) => {}
-        }
-    }
-}
-
 /// Sleeps for ever if there is no such moment.
-async fn sleep_until(at: Option<Instant>) {
+pub(super) async fn sleep_until(at: Option<Instant>) {
     match at {
         Some(at) => tokio::time::sleep_until(at.into()).await,
         None => std::future::pending().await,

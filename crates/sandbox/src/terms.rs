@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{Opponent, Status};
+use super::Opponent;
 use dropmate_core::rules::{Color, RuleSet};
 
 /// What stands behind an account, which decides how the API shows it.
@@ -326,18 +326,6 @@ impl Challenge {
     pub fn age(self, age: Duration) -> Self {
         Self { age, ..self }
     }
-}
-
-/// A game that the account played before, or while the bot was off.
-#[derive(Clone, Debug)]
-pub struct FinishedGame {
-    /// With all of its moves.
-    pub terms: Challenge,
-    /// In epoch milliseconds, by the server's calendar.
-    pub created_at: u64,
-    pub last_move_at: u64,
-    pub status: Status,
-    pub winner: Option<Color>,
 }
 
 /// How an account answers the bot's challenges.

@@ -1,4 +1,4 @@
-//! The server's own time, which the rest of the model is told.
+//! The server's wall clock, which turns an `Instant` into a date.
 
 use std::time::{Instant, SystemTime};
 
@@ -8,24 +8,16 @@ pub(super) struct ServerTime {
     start: Instant,
     /// The server's calendar time at `start`, in epoch milliseconds.
     start_millis: u64,
-    /// With manual time, the present moment.
-    manual: Option<Instant>,
 }
 
 impl ServerTime {
-    pub fn new(options: &Options) -> Self {
-        let start = Instant::now();
+    pub fn new(options: &Options, start: Instant) -> Self {
         let machine = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
         Self {
             start,
             start_millis: (machine.as_millis() as u64)
                 .saturating_add_signed(options.clock_offset_millis),
-            manual: options.manual_time.then_some(start),
         }
-    }
-
-    pub fn now(&self) -> Instant {
-        self.manual.unwrap_or_else(Instant::now)
     }
 
     /// A moment by the server's calendar.
@@ -35,11 +27,5 @@ impl ServerTime {
 
     pub fn timestamp(&self, at: Instant) -> jiff::Timestamp {
         jiff::Timestamp::from_millisecond(self.epoch_millis(at) as i64).unwrap_or_default()
-    }
-
-    /// Moves manual time forward to `at`.
-    pub fn advance_to(&mut self, at: Instant) {
-        let now = self.manual.as_mut().expect("`manual_time` is set");
-        *now = at.max(*now);
     }
 }

@@ -38,20 +38,6 @@ impl World {
         }
     }
 
-    /// Moves manual time forward, and fires each timer on the way at its own moment.
-    pub fn advance(&mut self, time: Duration) {
-        let end = self.now() + time;
-        while let Some((at, id)) = (self.live.keys())
-            .filter_map(|id| Some((self.next_timer(id)?, id.clone())))
-            .min()
-            .filter(|(at, _)| *at <= end)
-        {
-            self.time.advance_to(at);
-            self.fire_timers(&id);
-        }
-        self.time.advance_to(end);
-    }
-
     /// Lichess notices a fallen flag a little late.
     fn flag_noticed_at(&self, game: &GameRecord) -> Option<Instant> {
         Some(game.referee.deadline()? + self.options.flag_grace)

@@ -1,6 +1,6 @@
 //! The server's whole state, behind one lock, and its open streams.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::time::Instant;
 
@@ -12,13 +12,11 @@ use tokio::sync::watch;
 use super::arena::ArenaState;
 use super::chat::FloodCheck;
 use super::connection::ConnectionHandle;
-use super::fault::FaultPlan;
+use super::faults::Faults;
 use super::ndjson::StreamSender;
-use super::network::NetworkConditions;
 use super::time::ServerTime;
 use super::{
-    Answer, ChallengeStatus, Kind, Options, Player, Record, Restriction, StreamFault, StreamTarget,
-    wire,
+    Answer, ChallengeStatus, Kind, Options, Player, Record, Restriction, StreamTarget, wire,
 };
 
 /// A handle on the state for the server's tasks.
@@ -63,45 +61,37 @@ impl SharedWorld {
 pub(super) struct World {
     pub options: Options,
     pub record: Record,
-    pub token_valid: bool,
     /// The accounts that the bot can challenge, by id.
     pub users: BTreeMap<String, (Player, Answer)>,
     pub arenas: BTreeMap<String, ArenaState>,
     pub restriction: Option<Restriction>,
     pub flood: FloodCheck,
     pub time: ServerTime,
-    /// The players whom the server has not looked up since a restart, by id.
-    pub uncached: BTreeSet<String>,
-    pub faults: FaultPlan,
-    pub network: NetworkConditions,
-    pub up: watch::Sender<bool>,
+    pub faults: Faults,
     pub connections: Vec<Weak<ConnectionHandle>>,
     /// Wakes the tasks of each live game; dropping an entry ends them.
     pub live: BTreeMap<String, watch::Sender<()>>,
     pub rng: fastrand::Rng,
     /// The open streams by game id, the event stream under `None`.
-    streams: HashMap<Option<String>, StreamSender>,
+    pub streams: HashMap<Option<String>, StreamSender>,
     streams_opened: u64,
     this: Weak<Inner>,
 }
 
 impl World {
     fn new(options: Options, this: Weak<Inner>) -> Self {
+        let start = Instant::now();
         Self {
             record: Record {
                 is_bot: options.is_bot,
                 ..Record::default()
             },
-            token_valid: true,
             users: BTreeMap::new(),
             arenas: BTreeMap::new(),
             restriction: None,
             flood: FloodCheck::default(),
-            time: ServerTime::new(&options),
-            uncached: BTreeSet::new(),
-            faults: FaultPlan::default(),
-            network: NetworkConditions::default(),
-            up: watch::Sender::new(true),
+            time: ServerTime::new(&options, start),
+            faults: Faults::new(&options, start),
             connections: Vec::new(),
             live: BTreeMap::new(),
             rng: fastrand::Rng::with_seed(options.seed),
@@ -113,20 +103,7 @@ impl World {
     }
 
     pub fn now(&self) -> Instant {
-        self.time.now()
-    }
-
-    /// A player as a game shows them. The first look-up after a restart finds only the id, which
-    /// then stands for the name, with no title.
-    pub fn look_up(&mut self, player: Player) -> Player {
-        match player.id().filter(|id| self.uncached.remove(id)) {
-            Some(name) => Player {
-                name,
-                kind: Kind::Human,
-                ..player
-            },
-            None => player,
-        }
+        self.faults.manual_time().unwrap_or_else(Instant::now)
     }
 
     /// The bot's own account.
@@ -159,8 +136,7 @@ impl World {
         }
     }
 
-    pub fn go_down(&mut self) {
-        self.up.send_replace(false);
+    pub fn cut_connections(&mut self) {
         for connection in self.connections.drain(..).filter_map(|weak| weak.upgrade()) {
             connection.cut();
         }
@@ -190,36 +166,25 @@ impl World {
         let serial = self.streams_opened;
         let guard = DisconnectGuard {
             world: self.this.clone(),
-            game: key(stream),
+            game: stream.key(),
             serial,
         };
         let (sender, body) = StreamSender::open(serial, self.options.keep_alive, guard);
-        self.streams.insert(key(stream), sender);
+        self.streams.insert(stream.key(), sender);
         self.mark_open(stream, true);
         body
     }
 
     pub fn close(&mut self, stream: StreamTarget) {
-        self.streams.remove(&key(stream));
+        self.streams.remove(&stream.key());
         self.mark_open(stream, false);
     }
 
     /// Sends a line, and says whether it is really on its way.
     pub fn send(&mut self, stream: StreamTarget, line: &Value) -> bool {
         self.streams
-            .get_mut(&key(stream))
-            .is_some_and(|sender| sender.send(line, self.network))
-    }
-
-    /// Says whether there was an open stream to disturb.
-    pub fn disturb(&mut self, stream: StreamTarget, fault: StreamFault) -> bool {
-        let Some(sender) = self.streams.get_mut(&key(stream)) else {
-            return false;
-        };
-        if !sender.disturb(fault, self.network) {
-            self.close(stream);
-        }
-        true
+            .get_mut(&stream.key())
+            .is_some_and(|sender| self.faults.send(sender, format!("{line}\n").into()))
     }
 
     fn mark_open(&mut self, stream: StreamTarget, open: bool) {
@@ -231,13 +196,6 @@ impl World {
                 }
             }
         }
-    }
-}
-
-fn key(stream: StreamTarget) -> Option<String> {
-    match stream {
-        StreamTarget::Events => None,
-        StreamTarget::Game(id) => Some(id.to_owned()),
     }
 }
 

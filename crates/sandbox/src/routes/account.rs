@@ -43,7 +43,7 @@ pub(super) fn has_token(world: &World, call: &Call) -> bool {
 }
 
 fn is_valid(world: &World, token: &str) -> bool {
-    world.token_valid && token == world.options.token
+    !world.faults.is_token_revoked() && token == world.options.token
 }
 
 pub(super) fn test_tokens(world: &World, call: &Call) -> Reply {
@@ -113,7 +113,7 @@ pub(super) fn playing(world: &mut World, call: &Call) -> Reply {
         .map(|game| (game.id.clone(), game.terms.player.clone()))
         .collect();
     let summary = |(id, opponent): (String, Player)| {
-        let opponent = world.look_up(opponent);
+        let opponent = world.faults.look_up(opponent);
         wire::game_summary(&world.record.games[&id], &opponent, now)
     };
     let listed: Vec<Value> = games.into_iter().map(summary).collect();

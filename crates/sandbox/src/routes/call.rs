@@ -8,7 +8,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::Endpoint;
 
-pub(super) struct Call {
+pub(crate) struct Call {
     pub endpoint: Endpoint,
     /// The path and query, as sent.
     pub path: String,

@@ -36,13 +36,10 @@ pub(super) async fn open_stream(
         tokio::time::sleep(gap).await;
     }
     Ok(shared.update(|world| {
-        if let Some(Fault::MoveInGap(uci)) = fault {
-            world.play(id, Actor::Opponent, uci).ok();
-        }
-        let body = world.open(StreamTarget::Game(id));
-        if let Some(Fault::MoveBeforeGameFull(uci)) = fault {
-            world.play(id, Actor::Opponent, uci).ok();
-        }
+        let body = match fault {
+            Some(fault) => fault.open_game_stream(world, id),
+            None => world.open(StreamTarget::Game(id)),
+        };
         world.send_snapshot(&snapshot);
         Reply::Lines(body)
     }))

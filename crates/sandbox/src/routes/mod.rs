@@ -9,8 +9,7 @@ mod game;
 mod game_list;
 mod reply;
 
-use std::future::pending;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use axum::Router;
 use axum::body::Bytes;
@@ -19,14 +18,13 @@ use axum::http::header::DATE;
 use axum::http::request::Parts;
 use axum::response::Response;
 use jiff::fmt::rfc2822::DateTimePrinter;
-use tokio::sync::oneshot;
 
-use self::call::Call;
-use self::reply::Reply;
+pub(super) use self::call::Call;
+pub(super) use self::reply::Reply;
 use super::connection::ConnectionHandle;
 use super::listener::Peer;
 use super::world::{SharedWorld, World};
-use super::{Endpoint, Fault, Request};
+use super::{Endpoint, Fault, Request, faults};
 
 pub(super) fn router(shared: SharedWorld) -> Router {
     Router::new().fallback(serve).with_state(shared)
@@ -38,65 +36,31 @@ async fn serve(
     head: Parts,
     body: Bytes,
 ) -> Response {
-    let call = Call::new(&head, &body);
-    // Until the handshake is over the request has not left, so hanging up withdraws it.
-    delay(
-        connection
-            .ready_at
-            .saturating_duration_since(Instant::now()),
-    )
-    .await;
-    let network = shared.read(|world| world.network);
-    let inbound = match call.endpoint {
-        Endpoint::Move => network.one_way + network.move_delay,
-        _ => network.one_way,
-    };
-    let (mut sender, receiver) = oneshot::channel();
-    // Once it has left it arrives, so it is carried by a task that outlives a hang-up.
-    tokio::spawn(async move {
-        delay(inbound).await;
-        if connection.is_cut() {
-            return;
-        }
-        tokio::select! {
-            biased;
-            response = respond(&shared, &call, &connection) => drop(sender.send(response)),
-            () = sender.closed() => {}
-        }
-    });
-    let Ok(response) = receiver.await else {
-        return Reply::Page(500, None).into_response();
-    };
-    delay(network.one_way).await;
-    response
+    faults::deliver(shared, Call::new(&head, &body), connection).await
 }
 
 /// What the server does with a request that has arrived.
-async fn respond(shared: &SharedWorld, call: &Call, connection: &ConnectionHandle) -> Response {
-    let (index, fault) = shared.update(|world| admit(world, call, connection.number));
-    let answer = || answer(shared, call, fault.as_ref());
-    let reply = match fault.clone() {
-        None | Some(Fault::MoveInGap(_) | Fault::MoveBeforeGameFull(_)) => answer().await,
-        Some(Fault::Page(status)) => Reply::Page(status, None),
-        Some(Fault::Reply(status, body)) => Reply::Text(status, body),
-        Some(Fault::TooManyRequests(retry_after)) => Reply::Page(429, retry_after),
-        Some(Fault::Delay(time)) => {
-            delay(time).await;
-            answer().await
-        }
-        Some(Fault::PageAfter(status)) => {
-            answer().await;
-            Reply::Page(status, None)
-        }
-        Some(fault @ (Fault::Cut | Fault::CutAfter | Fault::Hang | Fault::HangAfter)) => {
-            if matches!(fault, Fault::CutAfter | Fault::HangAfter) {
-                answer().await;
-            }
-            if matches!(fault, Fault::Cut | Fault::CutAfter) {
-                connection.cut();
-            }
-            pending().await
-        }
+pub(super) async fn respond(
+    shared: &SharedWorld,
+    call: &Call,
+    connection: &ConnectionHandle,
+) -> Response {
+    let (index, is_limited, fault) = shared.update(|world| {
+        let (now, limit) = (world.now(), world.options.request_limit.as_mut());
+        let is_limited = limit.is_some_and(|limit| !limit.admit(now));
+        let fault = world.faults.on_request(call, is_limited);
+        (
+            record(world, call, connection.number, fault.clone()),
+            is_limited,
+            fault,
+        )
+    });
+    let reply = if is_limited {
+        Reply::Page(429, None)
+    } else if let Some(fault) = fault {
+        fault.apply(shared, call, connection).await
+    } else {
+        answer(shared, call, None).await
     };
     let mut response = reply.into_response();
     let now = shared.read(|world| world.time.timestamp(world.now()));
@@ -110,39 +74,29 @@ async fn respond(shared: &SharedWorld, call: &Call, connection: &ConnectionHandl
 }
 
 /// Even a timer that is already due can cost a millisecond, so none is set for no time.
-async fn delay(time: Duration) {
+pub(super) async fn delay(time: Duration) {
     if !time.is_zero() {
         tokio::time::sleep(time).await;
     }
 }
 
-/// Records a request, and returns its place in the record and the fault that strikes it.
-fn admit(world: &mut World, call: &Call, connection: usize) -> (usize, Option<Fault>) {
-    let at = world.now();
-    let subject = Some(call.subject.clone()).filter(|subject| !subject.is_empty());
-    let fault = match world
-        .options
-        .request_limit
-        .as_mut()
-        .is_none_or(|limit| limit.admit(at))
-    {
-        true => world.faults.take(call.endpoint, subject.as_deref()),
-        false => Some(Fault::TooManyRequests(None)),
-    };
+/// Records a request, and returns its index in the record.
+fn record(world: &mut World, call: &Call, connection: usize, fault: Option<Fault>) -> usize {
     world.record.requests.push(Request {
-        at,
+        at: world.now(),
         endpoint: call.endpoint,
         path: call.path.clone(),
-        subject,
+        subject: Some(call.subject.clone()).filter(|subject| !subject.is_empty()),
         user_agent: call.user_agent.clone(),
         connection,
-        fault: fault.clone(),
+        fault,
         status: None,
     });
-    (world.record.requests.len() - 1, fault)
+    world.record.requests.len() - 1
 }
 
-async fn answer(shared: &SharedWorld, call: &Call, fault: Option<&Fault>) -> Reply {
+/// Checks the token, and runs the endpoint's handler.
+pub(super) async fn answer(shared: &SharedWorld, call: &Call, fault: Option<&Fault>) -> Reply {
     if let Err(refusal) = shared.read(|world| account::authorize(world, call)) {
         return refusal;
     }

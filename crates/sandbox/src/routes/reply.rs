@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::Refusal;
 
-pub(super) enum Reply {
+pub(crate) enum Reply {
     /// A status, and a body that is labelled as JSON.
     Text(u16, String),
     /// The proxy's HTML page for a status, and perhaps a `Retry-After` in seconds.
