@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-/// Pauses within this time of each other make the wait longer.
+/// A withdrawal within this time of the previous one lengthens the wait before the bot may rejoin.
 const PAUSE_MEMORY: Duration = Duration::from_secs(20 * 60);
 /// The longest wait after a withdrawal, as a multiple of the first.
 const MAX_PAUSE_STEPS: u32 = 12;
@@ -77,7 +77,7 @@ pub(super) struct ArenaState {
 
 struct Pause {
     began: Instant,
-    /// Which of a run of pauses this is, from 1.
+    /// The number of withdrawals in a row, this one included.
     count: u32,
     ends: Instant,
 }
@@ -107,8 +107,8 @@ impl ArenaState {
         Some(left).filter(|left| !left.is_zero())
     }
 
-    /// `team` is the one that the bot names, if it is a member. Only a first join needs a password
-    /// or a team.
+    /// Enters the bot. `team` is the team that its request names, if the bot is a member. Only the
+    /// first join needs a password or a team.
     pub fn join(
         &mut self,
         password: Option<&str>,
@@ -131,8 +131,8 @@ impl ArenaState {
         }
     }
 
-    /// Leaving before the start undoes the entry. Later it is a pause, which lasts `first_pause`
-    /// and that much longer for each recent one.
+    /// Before the arena starts, a withdrawal undoes the entry. After the start, the bot must wait
+    /// to rejoin: `first_pause` times the number of its withdrawals in a row.
     pub fn withdraw(&mut self, first_pause: Duration, now: Instant) {
         if now < self.starts_at {
             self.has_entered = false;

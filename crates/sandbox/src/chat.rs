@@ -41,14 +41,16 @@ impl FloodCheck {
     }
 }
 
-/// Within one character, or from 24 characters on within less than an eighth of them.
+/// Whether two lines are near-duplicates: their Levenshtein distance is under 2, or under an eighth
+/// of the shorter line's length.
 fn are_alike(one: &str, other: &str) -> bool {
     let shorter = one.chars().count().min(other.chars().count());
     strsim::levenshtein(one, other) < (shorter / 8).max(2)
 }
 
 impl World {
-    /// A line by the opponent or a spectator. They get no word if it is dropped.
+    /// Adds a line by the opponent or a spectator. A line that Lichess would drop is dropped
+    /// without an error.
     pub fn chat(
         &mut self,
         id: &str,
@@ -88,7 +90,8 @@ impl World {
         self.add_line(id, PLAYER_ROOM, SERVER, text, false)
     }
 
-    /// The game's stream closes with the game, so a later line is only kept.
+    /// Records a line, and sends it on the game's stream. After the game that stream is closed, and
+    /// the line is only recorded.
     fn add_line(
         &mut self,
         id: &str,

@@ -7,7 +7,7 @@ use dropmate_core::rules::Color;
 
 /// What an unlimited game shows on both clocks.
 const UNLIMITED: Duration = Duration::from_millis(i32::MAX as u64);
-/// The least that a side starts with when the limit is 0.
+/// The least starting time in seconds, for a clock whose limit is 0.
 const LEAST_START: u32 = 3;
 
 #[derive(Clone, Debug)]
@@ -18,7 +18,7 @@ pub(super) struct Clock {
     running: Option<(Color, Instant)>,
 }
 
-/// A side's place in a pair of values.
+/// A colour's index in a `[white, black]` array.
 pub(super) fn side(color: Color) -> usize {
     usize::from(color == Color::Black)
 }
@@ -76,7 +76,8 @@ impl Clock {
         }
     }
 
-    /// Stops the clock after a move made in time. A move made with it stopped earns nothing.
+    /// Stops the clock after a move, and adds the increment. The first moves are made with the
+    /// clock stopped, and get no increment.
     pub fn press(&mut self, now: Instant) {
         let Some((color, _)) = self.running else {
             return;

@@ -10,10 +10,11 @@ use futures::task::AtomicWaker;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
-/// What requests and the server's state share of a connection.
+/// The part of a connection that its requests and the server's state share, through which either
+/// can cut it.
 #[derive(Debug)]
 pub(super) struct ConnectionHandle {
-    /// Counting from 1.
+    /// The connection's number in order of arrival, from 1.
     pub number: usize,
     /// When its simulated TCP and TLS handshakes are over.
     #[cfg(feature = "faults")]
@@ -44,9 +45,10 @@ impl ConnectionHandle {
 
     fn check(&self, context: &Context) -> io::Result<()> {
         self.waker.register(context.waker());
-        match self.is_cut() {
-            true => Err(io::ErrorKind::ConnectionReset.into()),
-            false => Ok(()),
+        if self.is_cut() {
+            Err(io::ErrorKind::ConnectionReset.into())
+        } else {
+            Ok(())
         }
     }
 }

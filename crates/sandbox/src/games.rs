@@ -94,7 +94,8 @@ impl World {
         self.record.most_games = self.record.most_games.max(self.live.len());
     }
 
-    /// The first step of opening a game's stream: it takes the snapshot, and closes the old stream.
+    /// The first step of opening a game's stream: takes the `gameFull` snapshot, and closes the old
+    /// stream.
     pub fn snapshot_game(&mut self, id: &str) -> Result<GameSnapshot, Refusal> {
         let opponent = self.game(id)?.terms.player.clone();
         let bot = self.account();
@@ -112,8 +113,8 @@ impl World {
         Ok(snapshot)
     }
 
-    /// The last step: `gameFull` goes out on the new stream, however old it is by now. The stream
-    /// of a finished game then closes.
+    /// The last step of opening a game's stream: sends the snapshot, even if a move has outdated
+    /// it. The stream of a finished game then closes.
     pub fn send_snapshot(&mut self, snapshot: &GameSnapshot) {
         let id = snapshot.id.as_str();
         if self.record.games[id].referee.last_move_at() == snapshot.position_since {
@@ -129,7 +130,7 @@ impl World {
         }
     }
 
-    /// Lets a player act on the referee. `act` says whether the players get a new state.
+    /// Applies a player's action to the referee. If `act` returns true, a `gameState` is sent.
     pub fn act(
         &mut self,
         id: &str,
@@ -140,7 +141,8 @@ impl World {
         let color = actor.color(game);
         let plies = game.referee.plies();
         let changed = act(&mut game.referee, color, now)?;
-        // After a takeback, a move for the position before it may fairly be on its way.
+        // A new move makes a position that the bot has not been sent. A takeback keeps `shown`,
+        // because a move that the bot sent before it is not a blind move.
         game.shown &= game.referee.plies() <= plies;
         if game.referee.plies() > plies {
             game.opponent_missed_move = actor == Actor::Bot && !game.is_opponent_connected(now);
@@ -168,7 +170,8 @@ impl World {
         })
     }
 
-    /// Plays a move by the bot, and keeps the evidence.
+    /// Plays a move by the bot, and records its timing and whether it was blind, illegal or out of
+    /// turn.
     pub fn play_for_bot(&mut self, id: &str, uci: &str) -> Result<(), Refusal> {
         let (now, game) = (self.now(), self.game(id)?);
         if game.is_bots_turn() && !game.shown {
@@ -239,7 +242,8 @@ impl World {
         self.options.rating = self.options.rating.saturating_add_signed(diff);
     }
 
-    /// Sends a line that holds the present position.
+    /// Sends a line with the current position, and records that the bot has been sent that
+    /// position.
     fn show(&mut self, id: &str, line: &serde_json::Value) {
         let sent = self.send(StreamTarget::Game(id), line);
         if let Ok(game) = self.game(id) {

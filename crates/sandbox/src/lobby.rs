@@ -1,4 +1,4 @@
-//! The life of a challenge, in either direction.
+//! Creating, accepting, declining and cancelling challenges, both to the bot and from it.
 
 use serde_json::json;
 

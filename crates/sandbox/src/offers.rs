@@ -12,7 +12,7 @@ impl World {
             return Ok(());
         }
         let (color, before) = (actor.color(game), game.referee.draw_offer());
-        // An acceptance closes the stream, so its notice goes first.
+        // Accepting a draw ends the game and closes its stream, so the notice is sent first.
         if before == Some(!color) && yes {
             self.announce_in_game(id, "Draw offer accepted")?;
         } else if before == Some(!color) {

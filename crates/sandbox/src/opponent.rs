@@ -6,13 +6,13 @@ use dropmate_core::rules::{Game, Move};
 /// Where the opponent's moves come from.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Opponent {
-    /// From outside, through its [`Seat`](super::Seat). Left alone, it is a no-show.
+    /// Moves come through its [`Seat`](super::Seat). Without such calls the opponent never moves.
     Manual,
     /// Any legal move, at almost no cost.
     Random,
     /// The built-in engine, with this many nodes a move.
     Engine { nodes: u64 },
-    /// Its own moves in UCI, separated by spaces. It falls silent at the end of them.
+    /// The opponent's moves in UCI, separated by spaces. After the last one it stops moving.
     Script(String),
 }
 
@@ -40,7 +40,7 @@ pub(super) async fn choose(
     chosen.map(|chosen| chosen.to_string())
 }
 
-/// A fresh engine for each move keeps nothing alive between moves or games.
+/// Searches with a new engine for each move, so that no hash table stays allocated between moves.
 fn search(game: &Game, nodes: u64, seed: u64) -> Option<Move> {
     let limits = Limits::default().nodes(nodes).book(seed);
     Engine::new(Table::new(1).ok()?)

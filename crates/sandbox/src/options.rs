@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::{Quotas, RequestLimit};
 
-/// The bot's account and the server's habits. The default is a BOT account on Lichess's terms.
+/// The bot's account and the server's behaviour. The default is a BOT account, with Lichess's
+/// limits and delays.
 #[derive(Clone, Debug)]
 pub struct Options {
     pub name: String,
@@ -27,10 +28,10 @@ pub struct Options {
     pub quotas: Quotas,
     /// The time between a stream's empty lines.
     pub keep_alive: Duration,
-    /// How long a fallen flag goes unnoticed if no move comes.
+    /// How long after a clock runs out the server ends the game, if no move comes first.
     pub flag_grace: Duration,
-    /// When a game's stream is opened, the time from the snapshot to the subscription. A move in
-    /// between reaches no stream.
+    /// The time between taking a game's `gameFull` and subscribing its new stream. A move made in
+    /// this gap is sent on no stream.
     pub stream_gap: Duration,
     /// After this long, an unanswered real-time challenge that nobody keeps alive turns `offline`.
     pub challenge_expiry: Duration,
@@ -40,7 +41,7 @@ pub struct Options {
     pub index_lag: Duration,
     /// How long `join` is refused after a first withdrawal from a running arena.
     pub arena_pause: Duration,
-    /// How far the server's calendar is ahead of the machine's.
+    /// How far the server's wall clock is ahead of the machine's.
     pub clock_offset_millis: i64,
     /// Whether the server's time stands still, except in [`Sandbox::advance`](super::Sandbox::advance).
     #[cfg(feature = "faults")]

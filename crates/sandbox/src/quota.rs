@@ -7,7 +7,8 @@ use dropmate_lichess::TokenBucket;
 const MINUTE: Duration = Duration::from_secs(60);
 const DAY: Duration = Duration::from_secs(86_400);
 
-/// An allowance in a window that opens at the first counted request and resets as a whole.
+/// A fixed-window rate limit. The window opens at the first counted request, and the whole
+/// allowance returns when it ends.
 #[derive(Clone, Debug)]
 pub struct Quota {
     allowance: u32,
@@ -54,7 +55,8 @@ impl Quota {
     }
 }
 
-/// The application's limits for one account. The default is Lichess's.
+/// Lichess's own limits for one account, as opposed to its proxy's. The default has the real
+/// values.
 #[derive(Clone, Debug)]
 pub struct Quotas {
     pub event_streams: Quota,
@@ -84,7 +86,7 @@ impl Default for Quotas {
     }
 }
 
-/// The front proxy's limit on all requests: a steady rate, and a burst on top of it.
+/// The front proxy's limit on all requests, as a token bucket.
 #[derive(Clone, Debug)]
 pub struct RequestLimit(TokenBucket);
 
@@ -100,7 +102,7 @@ impl RequestLimit {
 }
 
 impl Default for RequestLimit {
-    /// Lichess does not publish its own. This fits the two reports there are: 180 requests a
+    /// Lichess does not publish its limit. These values fit the two public reports: 180 requests a
     /// minute, and a 429 for 26 plies in 0.3 s.
     fn default() -> Self {
         Self::new(180, 20)

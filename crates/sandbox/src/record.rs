@@ -69,7 +69,7 @@ pub struct Request {
     /// Which TCP connection carried it, counting from 1.
     pub connection: usize,
     pub fault: Option<Fault>,
-    /// `None` until there is a reply, and for ever if a fault took it.
+    /// The reply's status. `None` while there is no reply, which a fault can prevent altogether.
     pub status: Option<u16>,
 }
 
@@ -89,7 +89,8 @@ pub struct ChallengeRecord {
     pub outgoing: bool,
     pub bot_color: Color,
     pub created: Instant,
-    /// When it turns `offline` if it is still pending. It can be accepted all the same.
+    /// When the challenge's status turns `offline`, if it is still pending. It can be accepted
+    /// after that.
     pub offline_at: Option<Instant>,
     pub status: ChallengeStatus,
     /// The reason key in lower case, as the server keeps it.
@@ -124,26 +125,26 @@ pub struct ChatLine {
 /// A move by the bot that the referee accepted.
 #[derive(Clone, Copy, Debug)]
 pub struct BotMove {
-    /// From the moment it became the bot's turn.
+    /// The time from the start of the bot's turn to the move's arrival.
     pub delay: Duration,
-    /// What its clock showed, before the increment.
+    /// The time left on the bot's clock, before the increment.
     pub left: Duration,
 }
 
 #[derive(Clone, Debug)]
 pub struct GameRecord {
     pub id: String,
-    /// The id with the bot's secret four characters.
+    /// The game's id followed by four characters that only the bot is told.
     pub full_id: String,
     pub terms: Challenge,
     pub bot_color: Color,
     pub referee: Referee,
     pub started: Instant,
-    /// In epoch milliseconds, by the server's calendar.
+    /// In epoch milliseconds, by the server's wall clock.
     pub created_at: u64,
     pub last_move_at: u64,
     pub ended_at: Option<u64>,
-    /// At the start.
+    /// The bot's rating at the start of the game.
     pub bot_rating: u32,
     /// What the bot gained, and its opponent lost, by a rated game that has a result.
     pub rating_diff: Option<i32>,
@@ -154,7 +155,8 @@ pub struct GameRecord {
     pub flooded_chat: Vec<String>,
     /// From the start of the game to the bot's first move, chat line or other command.
     pub first_command_after: Option<Duration>,
-    /// A move by the bot fell in the gap of the opponent's stream, so that it waits for ever.
+    /// Whether the bot moved before the opponent's stream was open. The opponent then never sees
+    /// the move, and never replies.
     pub opponent_missed_move: bool,
     pub bot_moves: Vec<BotMove>,
     /// Moves by the bot, on its turn, that were malformed or against the rules.
@@ -185,7 +187,7 @@ impl GameRecord {
         self.referee.is_live() && self.referee.turn() != self.bot_color
     }
 
-    /// Whether the gap of the opponent's stream is over.
+    /// Whether the opponent's game stream is open, which takes `opponent_gap` from the start.
     pub(super) fn is_opponent_connected(&self, now: Instant) -> bool {
         now >= self.started + self.terms.opponent_gap
     }

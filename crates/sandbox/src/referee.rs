@@ -167,7 +167,8 @@ impl Referee {
         self.plies() >= 2
     }
 
-    /// The allowance for the first move now awaited, if there is one.
+    /// The time that the side to move has for its first move, if that is still to come and has a
+    /// deadline.
     pub(super) fn expiration(&self) -> Option<Duration> {
         self.expiration
             .filter(|_| self.is_live() && !self.is_under_way())
@@ -195,8 +196,8 @@ impl Referee {
         late
     }
 
-    /// Takes a move, and says whether it was made: a fallen flag or the length cap ends the game
-    /// instead, without an error.
+    /// Plays a move. Returns false if the game ends instead, on time or at the ply limit, which
+    /// Lichess does not treat as an error.
     pub(super) fn play(&mut self, color: Color, uci: &str, now: Instant) -> Result<bool, Refusal> {
         if !is_uci(uci) {
             return Err(Refusal::InvalidUci(uci.to_owned()));
@@ -229,8 +230,9 @@ impl Referee {
         Ok(true)
     }
 
-    /// What the server does once it has echoed a move: it declines the other side's offers and
-    /// claims a threefold, unless a drop completed it. Says whether that ended the game.
+    /// What Lichess does after it has sent the `gameState` of a move: it declines the other side's
+    /// offers, and draws a threefold repetition unless a drop completed it. Returns true if that
+    /// ends the game.
     pub(super) fn after_echo(&mut self, now: Instant) -> bool {
         let waiting = self.turn();
         self.draw_offer.take_if(|by| *by == waiting);
@@ -255,7 +257,7 @@ impl Referee {
         Ok(())
     }
 
-    /// Aborts instead while that is still possible.
+    /// Resigns, or aborts if the game can still be aborted.
     pub(super) fn resign(&mut self, color: Color, now: Instant) -> Result<(), Refusal> {
         if !self.is_live() {
             return Err(Refusal::CannotResign);
@@ -266,7 +268,7 @@ impl Referee {
         Ok(())
     }
 
-    /// `draw/yes` or `draw/no`. Says whether the players get a new state.
+    /// Handles `draw/yes` or `draw/no`. Returns true if a `gameState` must be sent.
     pub(super) fn draw(&mut self, color: Color, yes: bool, now: Instant) -> bool {
         if !self.is_live() {
             return false;
@@ -287,7 +289,7 @@ impl Referee {
         may_offer
     }
 
-    /// `takeback/yes` or `takeback/no`. Says whether the players get a new state.
+    /// Handles `takeback/yes` or `takeback/no`. Returns true if a `gameState` must be sent.
     pub(super) fn takeback(&mut self, color: Color, yes: bool, now: Instant) -> bool {
         if !self.is_live() || self.tournament || !self.is_under_way() {
             return false;
@@ -335,8 +337,8 @@ impl Referee {
         }
     }
 
-    /// Reads a well-formed move as the server does: any promotion letter but a lower-case one, or
-    /// none, gives a queen.
+    /// Parses a well-formed UCI move as Lichess does: a pawn promotes to a queen unless the letter
+    /// is `n`, `b` or `r`.
     fn read_move(&self, uci: &str) -> Result<Move, Refusal> {
         let position = self.game.position();
         let (squares, letter) = uci.split_at(4);

@@ -40,8 +40,9 @@ impl Seat {
         self.with(|world, id| world.draw(id, Actor::Opponent, yes))
     }
 
-    /// Goes back to an earlier turn of the opponent's, without asking the bot. Naming the ply makes
-    /// it mean the same whether or not the bot's reply has arrived meanwhile.
+    /// Takes moves back to `ply`, an earlier turn of the opponent's, without asking the bot. It
+    /// takes a ply and not a count of moves, so that the result is the same whether or not the bot
+    /// has replied meanwhile.
     pub fn take_back_to(&self, ply: usize) -> Result<(), Refusal> {
         self.with(|world, id| {
             world.act(id, Actor::Opponent, |referee, color, now| {

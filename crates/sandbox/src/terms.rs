@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::Opponent;
 use dropmate_core::rules::{Color, RuleSet};
 
-/// What stands behind an account, which decides how the API shows it.
+/// The kind of player, which decides how the API shows them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Human,
@@ -145,7 +145,8 @@ pub struct Challenge {
     pub player: Player,
     /// The opponent's colour; `None` is random.
     pub color: Option<Color>,
-    /// The colour that chance gives the opponent, if that is not left to the seed.
+    /// Fixes the opponent's colour in a challenge with random colours. With `None`, the seed
+    /// decides.
     pub drawn_color: Option<Color>,
     pub time: TimeControl,
     pub rated: bool,
@@ -165,7 +166,8 @@ pub struct Challenge {
     pub rematch_of: Option<String>,
     pub id: Option<String>,
     pub start: Start,
-    /// It names no recipient: whoever has its link may accept it, and no event tells of it.
+    /// Whether the challenge is open: it has no recipient, sends no event, and anybody with its
+    /// link may accept it.
     pub open: bool,
     /// Whether its sender keeps it from turning `offline`, as the site's page does.
     pub kept_alive: bool,
@@ -176,7 +178,8 @@ pub struct Challenge {
 }
 
 impl Challenge {
-    /// Casual 3+2 crazyhouse with random colours, the opponent's moves left to its seat.
+    /// A casual 3+2 crazyhouse challenge with random colours. The opponent moves only through its
+    /// [`Seat`](super::Seat).
     pub fn by(player: Player) -> Self {
         Self {
             player,
@@ -243,7 +246,7 @@ impl Challenge {
         }
     }
 
-    /// Changes only the label: the referee knows nothing but crazyhouse.
+    /// Sets the variant that the API reports. The referee plays crazyhouse whatever it is.
     pub fn variant(self, key: &str) -> Self {
         Self {
             variant: key.to_owned(),
@@ -338,7 +341,7 @@ pub enum Answer {
     Ignore,
     /// The challenge is not created: 400 with this text.
     Refuse(String),
-    /// It has had its bot games for the day, and is free again in this many seconds.
+    /// The account has reached its daily cap on games against bots, for this many more seconds.
     Capped(u64),
 }
 

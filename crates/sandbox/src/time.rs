@@ -6,7 +6,7 @@ use super::Options;
 
 pub(super) struct ServerTime {
     start: Instant,
-    /// The server's calendar time at `start`, in epoch milliseconds.
+    /// The server's wall-clock time at `start`, in epoch milliseconds.
     start_millis: u64,
 }
 
@@ -20,7 +20,7 @@ impl ServerTime {
         }
     }
 
-    /// A moment by the server's calendar.
+    /// An instant in epoch milliseconds, by the server's wall clock.
     pub fn epoch_millis(&self, at: Instant) -> u64 {
         self.start_millis + at.saturating_duration_since(self.start).as_millis() as u64
     }

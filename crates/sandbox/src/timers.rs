@@ -1,4 +1,4 @@
-//! What the passing of time does to a game: a flag falls, and an absence is counted down.
+//! A game's timers: the loss on time, and the `opponentGone` countdown.
 
 use std::time::{Duration, Instant};
 

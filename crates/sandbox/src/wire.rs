@@ -122,14 +122,15 @@ fn challenge_user(player: &Player, terms: &Challenge) -> Value {
 
 pub(super) fn challenge(record: &ChallengeRecord, bot: &Player, now: Instant) -> Value {
     let terms = &record.terms;
-    let (from, to, wish, color) = match record.outgoing {
-        true => (
+    let (from, to, wish, color) = if record.outgoing {
+        (
             bot,
             &terms.player,
             terms.color.map(|theirs| !theirs),
             record.bot_color,
-        ),
-        false => (&terms.player, bot, terms.color, !record.bot_color),
+        )
+    } else {
+        (&terms.player, bot, terms.color, !record.bot_color)
     };
     let mut challenge = json!({
         "id": record.id,
@@ -137,7 +138,8 @@ pub(super) fn challenge(record: &ChallengeRecord, bot: &Player, now: Instant) ->
         "status": match record.status {
             ChallengeStatus::Pending if record.is_offline(now) => "offline",
             ChallengeStatus::Pending => "created",
-            // The server keeps no rematch offer, but makes one up for each event.
+            // Lichess stores no challenge for a rematch offer. It builds a new one for each event,
+            // so the status never changes.
             _ if terms.rematch_of.is_some() => "created",
             ChallengeStatus::Accepted => "accepted",
             ChallengeStatus::Declined => "declined",

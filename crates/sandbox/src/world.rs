@@ -52,7 +52,8 @@ impl SharedWorld {
         self.0.changed.subscribe()
     }
 
-    /// A failed assertion in a test's closure must not hide itself behind a poisoned lock.
+    /// Ignores poisoning, so that a test whose closure panics shows that panic, and not the lock
+    /// errors that would follow.
     fn lock(&self) -> MutexGuard<'_, World> {
         self.0.world.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -69,7 +70,8 @@ pub(super) struct World {
     pub time: ServerTime,
     pub faults: Faults,
     pub connections: Vec<Weak<ConnectionHandle>>,
-    /// Wakes the tasks of each live game; dropping an entry ends them.
+    /// For each live game, the channel that wakes its timer and opponent tasks. Removing an entry
+    /// ends both tasks.
     pub live: BTreeMap<String, watch::Sender<()>>,
     pub rng: fastrand::Rng,
     /// The open streams by game id, the event stream under `None`.
@@ -142,7 +144,8 @@ impl World {
         }
     }
 
-    /// Opens the event stream and replays what the server replays.
+    /// Opens the event stream. Like Lichess, it starts with the live games and the pending incoming
+    /// challenges.
     pub fn open_events(&mut self, now: Instant) -> Body {
         let body = self.open(StreamTarget::Events);
         let bot = self.account();
@@ -180,7 +183,7 @@ impl World {
         self.mark_open(stream, false);
     }
 
-    /// Sends a line, and says whether it is really on its way.
+    /// Sends a line. Returns false if the stream is not open, or if a fault loses the line.
     pub fn send(&mut self, stream: StreamTarget, line: &Value) -> bool {
         self.streams
             .get_mut(&stream.key())

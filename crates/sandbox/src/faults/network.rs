@@ -15,7 +15,7 @@ use crate::{Endpoint, Sandbox};
 pub(super) struct NetworkConditions {
     /// The delay in each direction.
     pub one_way: Duration,
-    /// What a move takes to arrive, on top of that.
+    /// The extra delay of a move request.
     pub move_delay: Duration,
     /// What a new connection takes before it can carry a request.
     pub handshake: Duration,

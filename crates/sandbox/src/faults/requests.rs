@@ -11,21 +11,22 @@ use crate::world::{SharedWorld, World};
 use crate::{Endpoint, Sandbox, StreamTarget};
 
 impl Sandbox {
-    /// Spoils the next `times` requests to an endpoint, after any faults planned earlier.
+    /// Injects a fault into the next `times` requests to an endpoint, after any faults injected
+    /// earlier.
     pub fn inject(&self, endpoint: Endpoint, fault: Fault, times: usize) {
         self.0
             .shared
             .update(|world| world.faults.plan.add(endpoint, None, fault, times));
     }
 
-    /// The same, for one game or challenge.
+    /// Like [`Self::inject`], for the requests that name one game or challenge.
     pub fn inject_in(&self, id: &str, endpoint: Endpoint, fault: Fault, times: usize) {
         self.0
             .shared
             .update(|world| world.faults.plan.add(endpoint, Some(id), fault, times));
     }
 
-    /// Drops the faults that have not struck yet.
+    /// Drops the injected faults that no request has used up.
     pub fn clear_faults(&self) {
         self.0
             .shared
@@ -43,23 +44,23 @@ impl Sandbox {
 /// What happens to one request.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
-    /// An HTML page with this status, and no effect.
+    /// The reply is an HTML page with this status, and the request has no effect.
     Page(u16),
-    /// It takes effect, but the reply is an HTML page with this status.
+    /// The request takes effect, but the reply is an HTML page with this status.
     PageAfter(u16),
-    /// This status and body, and no effect.
+    /// The reply has this status and body, and the request has no effect.
     Reply(u16, String),
     /// The proxy's 429, with a `Retry-After` in seconds if one is given.
     TooManyRequests(Option<u64>),
-    /// The connection is cut before it takes effect.
+    /// The connection is cut before the request takes effect.
     Cut,
-    /// It takes effect, then the connection is cut.
+    /// The request takes effect, then the connection is cut.
     CutAfter,
     /// No effect and no reply, on a connection that stays open.
     Hang,
-    /// It takes effect, but no reply comes.
+    /// The request takes effect, but no reply comes.
     HangAfter,
-    /// It is held up on the way, and lost if the client hangs up meanwhile.
+    /// The request is delayed, and is lost if the client hangs up meanwhile.
     Delay(Duration),
     /// For a game's stream: the opponent plays this move after the snapshot and before the new
     /// subscription, so that it reaches neither stream.

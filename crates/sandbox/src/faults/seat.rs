@@ -85,7 +85,8 @@ impl Seat {
 }
 
 impl World {
-    /// The opponent leaves, and the win can be claimed after `wait`; or with `None` comes back.
+    /// With `Some(wait)` the opponent leaves, and the win can be claimed after `wait`. With `None`
+    /// the opponent comes back.
     fn set_gone(&mut self, id: &str, wait: Option<Duration>) -> Result<(), Refusal> {
         let (now, game) = (self.now(), self.game(id)?);
         let noticed = game.terms.time.has_clock()
@@ -95,7 +96,8 @@ impl World {
             game.gone_announced_at = now;
             let was_claimable = game.claimable_at.is_some_and(|at| now >= at);
             game.claimable_at = wait.map(|wait| now + wait);
-            // After a shorter absence the countdown just stops.
+            // Lichess announces a return only once the win could be claimed. Before that, it just
+            // stops sending `opponentGone`.
             if wait.is_some() || was_claimable {
                 self.send(StreamTarget::Game(id), &wire::opponent_gone(wait));
             }

@@ -16,7 +16,7 @@ use crate::{Arena, Challenge, ChallengeStatus, Opponent, Restriction, Sandbox, S
 pub struct FinishedGame {
     /// With all of its moves.
     pub terms: Challenge,
-    /// In epoch milliseconds, by the server's calendar.
+    /// In epoch milliseconds, by the server's wall clock.
     pub created_at: u64,
     pub last_move_at: u64,
     pub status: Status,
@@ -95,7 +95,7 @@ impl Sandbox {
         (self.0.shared).update(|world| world.options.bio = bio.map(str::to_owned));
     }
 
-    /// The time by the server's calendar, as in `createdAt` and the `Date` header.
+    /// The time by the server's wall clock, as in `createdAt` and the `Date` header.
     pub fn epoch_millis(&self) -> u64 {
         (self.0.shared).read(|world| world.time.epoch_millis(world.now()))
     }
@@ -137,7 +137,8 @@ impl World {
         id
     }
 
-    /// Says whether the challenge was incoming and still pending.
+    /// Makes a challenge's sender go offline. Returns false unless the challenge is incoming and
+    /// pending.
     fn abandon_challenge(&mut self, id: &str) -> bool {
         let now = self.now();
         match self.record.challenges.get_mut(id) {

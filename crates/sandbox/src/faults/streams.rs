@@ -14,11 +14,11 @@ use crate::{Sandbox, StreamTarget};
 /// What happens to an open stream.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum StreamFault {
-    /// It ends in good order.
+    /// The stream ends normally.
     End,
-    /// Its connection is cut in the middle of a line.
+    /// The connection is cut in the middle of a line.
     Break,
-    /// It stays open and carries nothing more, not even keep-alives.
+    /// The stream stays open and carries nothing more, not even keep-alives.
     Silence,
     /// The next line is lost, while keep-alives go on.
     SkipLine,

@@ -10,7 +10,7 @@ use crate::{Endpoint, Kind, Player, wire};
 const NO_POLLING: &str = "Please don't poll this endpoint, it is intended to be streamed.";
 
 pub(super) fn authorize(world: &World, call: &Call) -> Result<(), Reply> {
-    // Any one of these is enough.
+    // The token needs any one of these scopes.
     let scopes: &[&str] = match call.endpoint {
         Endpoint::TokenTest
         | Endpoint::OnlineBots
@@ -143,7 +143,7 @@ pub(super) fn users_status(world: &World, call: &Call) -> Reply {
     Reply::json(200, &statuses.collect())
 }
 
-/// A user whom the server knows. A challenger is as their latest challenge shows them.
+/// Finds a user by id. A challenger's details come from their latest challenge.
 fn find_user(world: &World, id: &Option<String>) -> Option<Player> {
     if world.account().id() == *id {
         return Some(world.account());

@@ -73,7 +73,7 @@ pub(super) fn show(world: &World, call: &Call) -> Reply {
     Reply::json(200, &json)
 }
 
-/// The bot's own place. The sandbox keeps no scores, so it always leads.
+/// The `me` object of an arena. The sandbox keeps no scores, so the bot's rank is always 1.
 fn standing(world: &World, id: &String, arena: &ArenaState, now: Instant) -> Value {
     let mut me = json!({"rank": 1});
     if !arena.is_finished(now) {
@@ -92,7 +92,7 @@ fn standing(world: &World, id: &String, arena: &ArenaState, now: Instant) -> Val
     me
 }
 
-/// The server does not ask whether the bot can play the variant.
+/// Joins an arena. Like Lichess, it does not check that the bot can play the variant.
 pub(super) fn join(world: &mut World, call: &Call) -> Result<Reply, Reply> {
     let (id, now) = (&call.subject, world.now());
     match world.restriction {

@@ -1,4 +1,4 @@
-//! A request, taken apart.
+//! A parsed request: its endpoint, token, query and form.
 
 use std::collections::HashMap;
 
@@ -71,7 +71,7 @@ impl Call {
         self.form.get(key).map(String::as_str)
     }
 
-    /// The `nb` of a list.
+    /// The length that a list is asked to have, in the query's `nb`.
     pub fn count(&self, default: usize, most: usize) -> usize {
         self.query("nb")
             .and_then(|count| count.parse().ok())

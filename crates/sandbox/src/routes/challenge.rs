@@ -9,7 +9,8 @@ use crate::world::World;
 use crate::{Answer, Challenge, ChallengeStatus, Kind, Player, TimeControl, wire};
 use dropmate_core::rules::Color;
 
-/// The cap on games between bots: 429 when it is the caller's, 400 when it is the other side's.
+/// The refusal for the daily cap on games between bots. Lichess's status is 429 if the caller has
+/// reached the cap, and 400 if the other bot has.
 fn daily_cap(status: u16, who: &str, seconds: u64) -> Reply {
     let text = format!("{who} played 100 games against other bots today, please wait.");
     Reply::json(
@@ -112,7 +113,8 @@ pub(super) fn create(world: &mut World, call: &Call) -> Result<Reply, Reply> {
     let id = world.create_challenge(terms, true);
     let mut created = wire::challenge(&world.record.challenges[&id], &bot, world.now());
     created["direction"] = "out".into();
-    // Answering at once makes the event race the reply, as it can on Lichess.
+    // The opponent answers before the reply is sent, so that the event can reach the bot first, as
+    // it can on Lichess.
     match answer {
         Answer::Accept(_) => _ = world.accept_challenge(&id),
         Answer::Decline(reason) => _ = world.decline_challenge(&id, &reason),

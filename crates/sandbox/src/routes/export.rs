@@ -11,7 +11,7 @@ use crate::world::World;
 use crate::{GameRecord, Kind, Player, Status, TimeControl};
 use dropmate_core::rules::{Color, Game};
 
-/// A game in progress is shown this many moves behind.
+/// The export of a game in progress leaves out this many of its last plies, as Lichess's does.
 const HIDDEN_PLIES: usize = 3;
 
 pub(super) fn game(world: &World, call: &Call) -> Result<Reply, Reply> {
@@ -45,8 +45,8 @@ struct Export<'a> {
     game: Game,
     /// Whether the bot itself asks, and so is shown its `fullId`.
     is_own: bool,
-    /// In centiseconds, if they were asked for and the game has a clock. A game that did not end
-    /// with a move has one more: the time of the side to move.
+    /// The mover's time after each ply in centiseconds, if it was asked for and the game has a
+    /// clock. A game that did not end with a move has one more entry: the time of the side to move.
     clocks: Option<Vec<u64>>,
 }
 
@@ -78,12 +78,13 @@ impl<'a> Export<'a> {
         }
     }
 
-    /// A side, and the change of its rating.
+    /// The player of a colour, and the change of their rating.
     fn player(&self, color: Color) -> (&Player, Option<i32>) {
         let diff = self.record.rating_diff;
-        match color == self.record.bot_color {
-            true => (&self.bot, diff),
-            false => (&self.record.terms.player, diff.map(|diff| -diff)),
+        if color == self.record.bot_color {
+            (&self.bot, diff)
+        } else {
+            (&self.record.terms.player, diff.map(|diff| -diff))
         }
     }
 

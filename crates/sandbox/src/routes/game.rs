@@ -21,7 +21,8 @@ pub(super) fn server_delay(world: &World, call: &Call) -> Duration {
     Duration::from_millis(if pauses { 500 } else { 0 })
 }
 
-/// Opens a game's stream in the server's steps, between which the game can move on.
+/// Opens a game's stream in Lichess's three steps: take the snapshot, subscribe, send the snapshot.
+/// A move can be made between them, which is the race that the bot must survive.
 pub(super) async fn open_stream(
     shared: &SharedWorld,
     call: &Call,

@@ -9,7 +9,7 @@ use crate::{GameRecord, Status, wire};
 const INDEX_FILTERS: [&str; 4] = ["perfType", "rated", "color", "analysed"];
 const INDEX_PAGE: usize = 60;
 
-/// Newest first, unless `sort` is `dateAsc`. Neither source has aborted games.
+/// The games to list, newest first unless `sort` is `dateAsc`. Aborted games are never listed.
 pub(super) fn select<'a>(world: &'a World, call: &Call) -> Result<Vec<&'a GameRecord>, Reply> {
     let number = |key, default| {
         let invalid = |_| Reply::form_error(key, "Numeric value expected");

@@ -1,4 +1,5 @@
-//! The way of a request: the network, the record, the proxy's limit, faults, the token, then its endpoint.
+//! Request handling. A request is checked against the proxy's rate limit, recorded, authorised, and
+//! then passed to its endpoint's handler.
 
 mod account;
 mod arena;
@@ -73,7 +74,7 @@ pub(super) async fn respond(
     response
 }
 
-/// Even a timer that is already due can cost a millisecond, so none is set for no time.
+/// Sleeps, unless `time` is zero: tokio rounds a timer up to the next millisecond.
 pub(super) async fn delay(time: Duration) {
     if !time.is_zero() {
         tokio::time::sleep(time).await;

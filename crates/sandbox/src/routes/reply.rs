@@ -1,4 +1,4 @@
-//! The shapes that the server's replies come in.
+//! The kinds of reply, and their conversion to HTTP responses.
 
 use axum::body::Body;
 use axum::http::header::{CONTENT_TYPE, RETRY_AFTER};
@@ -33,12 +33,13 @@ impl Reply {
         Self::error(404, "Not found")
     }
 
-    /// The application's 429, which does not say for how long.
+    /// The 429 of Lichess itself, as opposed to its proxy's. It gives no time to wait.
     pub fn too_many_requests() -> Self {
         Self::error(429, "Too many requests. Try again later.")
     }
 
-    /// A bad form makes `error` an object, and repeats the field at the top level.
+    /// Lichess's reply to an invalid form: `error` is an object, and the field is repeated at the
+    /// top level.
     pub fn form_error(field: &str, text: &str) -> Self {
         Self::json(400, &json!({"error": {field: [text]}, field: [text]}))
     }
