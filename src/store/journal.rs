@@ -31,11 +31,16 @@ impl Journal {
         atomic::write_unsynced(&self.path_of(&game.id), text.as_bytes())
     }
 
+    /// Notes a game by its id alone, in an empty file.
+    pub fn add(&self, id: &GameId) -> io::Result<()> {
+        atomic::write_unsynced(&self.path_of(id), b"")
+    }
+
     pub fn remove(&self, id: &GameId) -> io::Result<()> {
         atomic::remove(&self.path_of(id))
     }
 
-    /// Every game, with `None` for one whose file is damaged.
+    /// Every game, with `None` for one whose file is empty or damaged.
     pub fn load(&self) -> Vec<(GameId, Option<Scoresheet>)> {
         let entry = |file: fs::DirEntry| {
             let id: GameId = file

@@ -57,6 +57,7 @@ pub fn carry_out(
         StoreRequest::SaveLevels(levels) => Some(save(settings, &levels)),
         StoreRequest::SetArena(id, true) => arenas.map(|arenas| arenas.add(&id)),
         StoreRequest::SetArena(id, false) => arenas.map(|arenas| arenas.remove(&id)),
+        StoreRequest::AddToJournal(id) => journal.map(|journal| journal.add(&id)),
         StoreRequest::SaveToJournal(game) => journal.map(|journal| journal.save(&game)),
         StoreRequest::RemoveFromJournal(id) => journal.map(|journal| journal.remove(&id)),
         StoreRequest::Archive(game) => archive.map(|archive| archive.save(&game)),

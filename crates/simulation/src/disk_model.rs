@@ -14,7 +14,7 @@ use super::event_queue::{BotEvent, EventQueue, Scheduled};
 
 pub(super) struct DiskModel {
     pub archive: BTreeMap<GameId, Arc<Scoresheet>>,
-    pub journal: BTreeMap<GameId, Arc<Scoresheet>>,
+    pub journal: BTreeMap<GameId, Option<Arc<Scoresheet>>>,
     pub arenas: BTreeSet<ArenaId>,
     pub mark: Option<u64>,
     matchmaking: MatchmakingState,
@@ -61,8 +61,10 @@ impl DiskModel {
                 return Ok(StoreReply::Arenas(self.arenas.iter().cloned().collect()));
             }
             StoreRequest::LoadJournal => {
-                let games = self.journal.values();
-                let games = games.map(|sheet| (sheet.id.clone(), Some(Scoresheet::clone(sheet))));
+                let games = self
+                    .journal
+                    .iter()
+                    .map(|(id, sheet)| (id.clone(), sheet.as_deref().cloned()));
                 return Ok(StoreReply::Journal(games.collect()));
             }
             StoreRequest::IsArchived(id, _) => {
@@ -77,7 +79,10 @@ impl DiskModel {
             StoreRequest::SetArena(id, true) => _ = self.arenas.insert(id),
             StoreRequest::SaveMatchmaking(state) => self.matchmaking = state,
             StoreRequest::SaveLevels(levels) => self.levels = levels,
-            StoreRequest::SaveToJournal(sheet) => _ = self.journal.insert(sheet.id.clone(), sheet),
+            StoreRequest::AddToJournal(id) => _ = self.journal.insert(id, None),
+            StoreRequest::SaveToJournal(sheet) => {
+                _ = self.journal.insert(sheet.id.clone(), Some(sheet))
+            }
             StoreRequest::Archive(sheet) => _ = self.archive.insert(sheet.id.clone(), sheet),
             StoreRequest::SaveMark(mark) => self.mark = Some(mark),
         }

@@ -122,7 +122,7 @@ impl CatchUp {
         // One game at a time, so that replaying a page's moves never holds up a running game.
         while !records.is_importing() {
             let Some(game) = self.games.pop() else {
-                return self.advance_pass(me, cx);
+                return self.advance_pass(me, records, cx);
             };
             let is_recent = game.ended_at() >= Some(self.started);
             records.found(game, is_recent, cx);
@@ -130,8 +130,15 @@ impl CatchUp {
         None
     }
 
-    fn advance_pass(&mut self, me: &UserId, cx: &mut SessionContext) -> Option<u64> {
+    fn advance_pass(
+        &mut self,
+        me: &UserId,
+        records: &Records,
+        cx: &mut SessionContext,
+    ) -> Option<u64> {
         let new_mark = (self.pass.take_if(|pass| pass.is_listed)).map(|pass| pass.next_mark);
+        // Behind the mark, only the journal would tell the next run of a game that is still running.
+        let new_mark = new_mark.filter(|_| !records.is_journal_failing());
         self.mark = new_mark.or(self.mark);
         if cx.due(self.next.at) {
             match self.mark {

@@ -199,11 +199,7 @@ impl GameRecord {
     /// Its machine has ended without a result.
     pub fn abandon(&mut self, now: Instant) {
         self.export_retry = Retry::at(now);
-        self.stage = if self.sheet.is_some() || self.is_in_journal {
-            RecordStage::Unfinished
-        } else {
-            RecordStage::Discarded
-        };
+        self.stage = RecordStage::Unfinished;
     }
 
     /// Takes what an earlier run left in the journal. On a slow disk it comes after play has begun.
@@ -284,6 +280,9 @@ impl GameRecord {
             }
         };
         match (&self.stage, export) {
+            (RecordStage::Unfinished, Some(export)) if !export.variant.is_crazyhouse() => {
+                self.stage = RecordStage::Discarded;
+            }
             (RecordStage::Unfinished, Some(export)) if export.status.is_live() => {
                 self.export_retry = Retry::at(cx.now() + RUNNING_RECHECK);
             }
@@ -344,6 +343,15 @@ impl GameRecord {
             self.is_in_journal = true;
             self.journaled = Some(Arc::clone(&sheet));
             (DiskJob::Journal, StoreRequest::SaveToJournal(sheet))
+        } else if matches!(self.stage, RecordStage::Playing | RecordStage::Unfinished)
+            && !self.is_in_journal
+        {
+            // The catch-up's mark may pass a game before its stream has opened.
+            self.is_in_journal = true;
+            (
+                DiskJob::Journal,
+                StoreRequest::AddToJournal(self.id.clone()),
+            )
         } else if let RecordStage::Found { export, .. } = &self.stage {
             (
                 DiskJob::LookUp,

@@ -65,6 +65,10 @@ impl Records {
             && (self.has_journal || self.records.is_empty())
     }
 
+    pub(super) fn is_journal_failing(&self) -> bool {
+        self.is_journal_failing
+    }
+
     pub(super) fn is_importing(&self) -> bool {
         self.records.values().any(GameRecord::is_importing)
     }

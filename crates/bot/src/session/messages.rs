@@ -106,6 +106,8 @@ pub enum StoreRequest {
     /// Whether the arena is among those to withdraw from.
     SetArena(ArenaId, bool),
     LoadJournal,
+    /// Notes a game of which only the id is known. The journal has no entry for it yet.
+    AddToJournal(GameId),
     SaveToJournal(Arc<Scoresheet>),
     RemoveFromJournal(GameId),
     Archive(Arc<Scoresheet>),
@@ -121,7 +123,7 @@ pub enum StoreReply {
     Done,
     State(MatchmakingState, LevelChoices),
     Arenas(Vec<ArenaId>),
-    /// `None` stands for a file that is damaged.
+    /// `None` stands for a game of which only the id was known, or whose file is damaged.
     Journal(Vec<(GameId, Option<Scoresheet>)>),
     IsArchived(bool),
     Mark(u64),

@@ -128,7 +128,10 @@ impl SessionFixture {
 
     /// Lets every write to the journal succeed.
     fn write_journal(&mut self) {
-        while let Some((call, _)) = self.job("SaveToJournal") {
+        while let Some((call, _)) = self
+            .job("AddToJournal")
+            .or_else(|| self.job("SaveToJournal"))
+        {
             self.input(Input::Stored(call, Ok(StoreReply::Done)));
         }
     }
@@ -246,6 +249,31 @@ fn a_game_leaves_the_journal_only_once_the_archive_has_it() {
     let snapshot = bot.session.snapshot();
     assert_eq!((snapshot.archive_error, snapshot.counters.drawn), (None, 1));
     assert!(bot.session.records.is_idle());
+}
+
+#[test]
+fn a_game_whose_stream_never_opened_is_fetched_by_the_next_run() {
+    let (mut bot, id) = (
+        SessionFixture::online(Some(Vec::new())),
+        GAME.parse::<GameId>().unwrap(),
+    );
+    let event = from_value(json!({"type": "gameStart", "game": {"gameId": GAME}})).unwrap();
+    bot.input(Input::Stream(bot.events, StreamItem::Event(event)));
+    let job = bot.disk("AddToJournal", Ok(StoreReply::Done));
+    assert!(matches!(job, StoreRequest::AddToJournal(noted) if noted == id));
+
+    let mut next = SessionFixture::online(None);
+    next.disk(
+        "LoadJournal",
+        Ok(StoreReply::Journal(vec![(id.clone(), None)])),
+    );
+    next.pass(5 * SECOND);
+    let game = json!({"id": GAME, "variant": "atomic", "createdAt": 1, "status": "started", "players": {}});
+    next.reply(
+        &Request::ExportGame(id),
+        Ok(Reply::Game(from_value(game).unwrap())),
+    );
+    next.disk("RemoveFromJournal", Ok(StoreReply::Done));
 }
 
 #[test]

@@ -44,7 +44,7 @@ impl IdleGame {
     }
 
     pub fn export(&self) -> ExportedGame {
-        let game = json!({"id": self.info.id.as_str(), "createdAt": 0, "status": "started", "players": {}});
+        let game = json!({"id": self.info.id.as_str(), "variant": "crazyhouse", "createdAt": 0, "status": "started", "players": {}});
         from_value(game).expect("an exported game")
     }
 
