@@ -223,7 +223,8 @@ impl Lobby {
                 self.our_challenge(&challenge, cx)
             }
             Event::Challenge { challenge } if !self.is_settled(&challenge.id) => {
-                self.outgoing.challenged_by(&challenge, cx);
+                self.outgoing
+                    .challenged_by(&challenge, &self.account.id, cx);
                 let (incoming, mut admission) = self.admission();
                 incoming.challenged(challenge, &mut admission, cx);
             }

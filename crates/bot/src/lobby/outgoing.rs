@@ -100,7 +100,7 @@ impl OutgoingChallenges {
 
     /// A bot that challenges us wants a game, so its `later` counts for nothing, whether that comes
     /// before its challenge or after it.
-    pub fn challenged_by(&mut self, challenge: &Challenge, cx: &mut LobbyContext) {
+    pub fn challenged_by(&mut self, challenge: &Challenge, me: &UserId, cx: &mut LobbyContext) {
         let Some(user) = challenge
             .challenger_id()
             .filter(|_| challenge.is_from_bot())
@@ -110,7 +110,13 @@ impl OutgoingChallenges {
         for sent in (self.sent.iter_mut()).filter(|sent| sent.is_to(user) && !sent.is_crossed) {
             sent.is_crossed = true;
             // Ours has to outlast the tie-break, or both bots would cancel.
-            sent.expires = sent.expires.max(cx.now() + 3 * cx.crossing_wait());
+            let after_tie_break = cx.now() + 3 * cx.crossing_wait();
+            // If theirs is to be played, ours must be gone before theirs expires.
+            sent.expires = if me < user {
+                sent.expires.max(after_tie_break)
+            } else {
+                after_tie_break
+            };
         }
         if self.matchmaker.challenged_by(user) {
             self.save(cx);

@@ -88,6 +88,17 @@ fn if_they_never_answer_theirs_is_accepted_only_once_ours_is_cancelled() {
 }
 
 #[test]
+fn ours_is_cancelled_in_time_for_theirs_however_long_we_would_wait_for_an_answer() {
+    let mut bot =
+        LobbyFixture::new("matchmaking = { enabled = true, idle_time = 10, answer_time = 60 }");
+    assert_eq!(bot.wait().1, "bots");
+    bot.input(online("bot1"));
+    bot.event("challenge", challenge("a", "me", "bot1"));
+    bot.challenged("b", "bot1");
+    assert_eq!(bot.pass(15 * SECOND), "cancel a");
+}
+
+#[test]
 fn a_crossed_challenge_that_is_withdrawn_is_not_accepted() {
     for (mut bot, rival) in cases() {
         bot.challenged("b", rival);
