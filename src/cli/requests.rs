@@ -31,7 +31,7 @@ pub(super) async fn challenge(
         rated,
     };
     let what = format!("cannot challenge {user}");
-    let (id, rated) = match hand_over(&order, &running_bot(settings, &me)?).await? {
+    let (id, is_rated) = match hand_over(&order, &running_bot(settings, &me)?).await? {
         OrderOutcome::Challenged { id, rated } => (id, rated),
         OrderOutcome::Failed(error) => {
             return Err(connect::explain(&what, &error, settings, &[PLAY_SCOPE]));
@@ -41,11 +41,14 @@ pub(super) async fn challenge(
         }
         OrderOutcome::Joined => unreachable!("a challenge joins nothing"),
     };
-    let mode = if rated { "rated" } else { "casual" };
+    let mode = if is_rated { "rated" } else { "casual" };
     say!(
         "Challenged {user} to {mode} {clock} crazyhouse: {}/{id}",
         settings.lichess.url
     );
+    if rated && !is_rated {
+        say!("Lichess does not rate this game, so it made the challenge casual.");
+    }
     say!("The running bot plays the game, and its log shows the answer.");
     Ok(())
 }

@@ -92,6 +92,8 @@ pub enum Obstacle {
     Paused,
     #[error("the bot is not connected to Lichess; see its log")]
     Offline,
-    #[error("the bot is holding such requests back after a rate limit; try again in a minute")]
+    #[error(
+        "the bot is holding such requests back after a rate limit, which can last from a minute to a day"
+    )]
     RateLimited,
 }
