@@ -44,9 +44,17 @@ pub(super) async fn run(
             )));
         }
         Some(path) => BookFile::new(path),
-        None => BookFile::of(&selection.files()?.settings).ok_or_else(|| {
-            Failure::setup("there is no state directory; name a book with --file")
-        })?,
+        None => {
+            // A growth writes, so it must not guess the account.
+            let files = if options.growth.grow.is_some() {
+                selection.files_of_bot()?
+            } else {
+                selection.files()?
+            };
+            BookFile::of(&files.settings).ok_or_else(|| {
+                Failure::setup("there is no state directory; name a book with --file")
+            })?
+        }
     };
     let book = match options.growth.grow {
         Some(time) => grow::run(&options.growth, time, &line, &file, selection).await?,

@@ -44,6 +44,26 @@ impl Graph {
         self.nodes.iter().map(|node| node.key)
     }
 
+    /// The positions that are `wanted`, and all that lead to one.
+    pub fn with_ancestors(&self, wanted: impl Fn(u64) -> bool) -> BTreeSet<u64> {
+        let mut parents: HashMap<u64, Vec<u64>> = HashMap::new();
+        for node in &self.nodes {
+            for &(_, next) in &node.edges {
+                parents.entry(next).or_default().push(node.key);
+            }
+        }
+        let (mut found, mut stack) = (
+            BTreeSet::new(),
+            Vec::from_iter(self.keys().filter(|&key| wanted(key))),
+        );
+        while let Some(key) = stack.pop() {
+            if found.insert(key) {
+                stack.extend(parents.get(&key).into_iter().flatten());
+            }
+        }
+        found
+    }
+
     /// Moves that have no score and no result, and lead out of the book.
     pub fn dead_links(&self) -> impl Iterator<Item = (u64, Move)> {
         self.nodes.iter().flat_map(move |node| {

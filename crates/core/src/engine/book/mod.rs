@@ -32,9 +32,9 @@ pub use grow::{Grower, Root};
 pub use resumable::ResumableSearch;
 pub use study::{Study, StudyResult};
 
+use self::entry::{BookEntry, BookMove};
 use crate::rules::{Game, Position, RuleSet};
 use backup::Graph;
-use entry::BookEntry;
 use file::Packed;
 
 pub const MAX_BUILT_IN_BYTES: usize = 2_000_000;
@@ -122,23 +122,24 @@ impl Book {
     }
 
     /// Least recently used eviction, down to `limit` own positions. A line is evicted from its end,
-    /// so the remaining positions stay reachable.
+    /// so the remaining positions stay reachable. Lines that lead only to unsound searches go first,
+    /// however new they are.
     pub fn forget_beyond(&mut self, limit: usize) {
         if self.own.len() <= limit {
             return;
         }
-        let mut kept = self.own_keys_breadth_first();
-        kept.sort_by_key(|key| std::cmp::Reverse(self.own[key].used));
+        let graph = Graph::of(self);
+        let has_result = |known: &BookMove| *known != BookMove::new(known.mv, known.score);
+        let is_played_from =
+            |entry: &BookEntry| entry.effort.is_sound || entry.moves.iter().any(has_result);
+        let useful = graph.with_ancestors(|key| self.own.get(&key).is_some_and(is_played_from));
+        let mut kept = Vec::from_iter(graph.keys().filter(|key| self.own.contains_key(key)));
+        kept.sort_by_key(|key| std::cmp::Reverse((useful.contains(key), self.own[key].used)));
         kept.truncate(limit);
         kept.sort_unstable();
         self.own.retain(|key, _| kept.binary_search(key).is_ok());
         self.drop_dead_links();
         self.back_up();
-    }
-
-    fn own_keys_breadth_first(&self) -> Vec<u64> {
-        let graph = Graph::of(self);
-        Vec::from_iter(graph.keys().filter(|key| self.own.contains_key(key)))
     }
 
     /// Takes out the moves that only led to forgotten positions.

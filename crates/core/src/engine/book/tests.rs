@@ -433,6 +433,18 @@ fn the_line_unused_for_longest_is_forgotten_from_its_end() {
 }
 
 #[test]
+fn a_shallow_growth_never_evicts_a_sound_search() {
+    let sound = grown(Book::default(), 1_000_000, &["a2a3 h7h6 | e2e4:79"]);
+    let mut book = grown(sound, 1000, &["e2e4 | e7e5:1", "d2d4 | d7d5:2"]);
+    book.forget_beyond(4);
+    let is_known = |moves| book.coverage(line(moves).position()).is_some();
+    assert_eq!(
+        ["a2a3 h7h6", "e2e4", "d2d4"].map(is_known),
+        [true, false, true]
+    );
+}
+
+#[test]
 fn a_damaged_file_is_refused_and_never_panics() {
     let bytes = book(&["| e2e4:50 d2d4:40", "e2e4 | e7e5:-10"]).to_bytes();
     let load = |bytes: &[u8]| Book::default().with_bytes(bytes);
