@@ -54,10 +54,15 @@ pub fn annotate(raw: &RawGame, game: &Game, review: &Review) -> String {
     } else {
         usize::MAX
     };
+    let is_by_engine = annotators.contains("dropmate") || annotators.contains("lichess.org");
+    let has_evaluation = |comment: &String| comment.contains("[%eval") || comment.contains('→');
     for (index, (written, reviewed)) in raw.moves.iter().zip(&review.moves).enumerate() {
         let position = &game.positions()[index];
         let mut annotation = written.annotation(position);
-        remove_earlier_review(&mut annotation, position, longest_line);
+        // A person may write a verdict in an engine's words.
+        if is_by_engine || annotation.comments.iter().any(has_evaluation) {
+            remove_earlier_review(&mut annotation, position, longest_line);
+        }
         add_review(&mut annotation, position, reviewed);
         pgn = pgn.annotation(index, annotation);
     }

@@ -63,6 +63,18 @@ fn annotate_fools_mate(text: &str) -> String {
 }
 
 #[test]
+fn a_persons_verdict_in_an_engines_words_is_kept() {
+    let written = annotate_fools_mate(
+        "[Annotator \"Coach\"] 1. f3 e5 2. g4?! { Inaccuracy. Nc3 was best. } (2. Nc3 d5) Qh4 0-1",
+    );
+    let text = written.replace('\n', " ");
+    for part in ["2. g4?!", "Inaccuracy. Nc3 was best.", "(2. Nc3 d5)"] {
+        assert!(text.contains(part), "no {part} in {text}");
+    }
+    assert_eq!(annotate_fools_mate(&written), written);
+}
+
+#[test]
 fn a_review_replaces_earlier_analysis_and_keeps_the_rest() {
     let written = annotate_fools_mate(
         "[white \"A\u{1b}[2J \\\"\"] [Variant \"zh\"] [Result \"?\"] [ECO \"A00\"] {Intro}
