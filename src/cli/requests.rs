@@ -130,7 +130,7 @@ async fn withdraw(settings: &Settings, client: &Client, arena: &ArenaId) -> Resu
 /// Gives an order to the running bot, and waits for what came of it.
 async fn hand_over(order: &Order, folder: &ControlFolder) -> Result<OrderOutcome, Failure> {
     let (orders, deadline) = (folder.orders(), Instant::now() + PATIENCE);
-    let id = orders.place(order).map_err(unusable_state)?;
+    let (id, _lock) = orders.place(order).map_err(unusable_state)?;
     loop {
         let is_awaited = folder.has_running_bot() && Instant::now() < deadline;
         match orders.take_answer(&id) {

@@ -2,13 +2,14 @@
 //!
 //! A command leaves `order.ID` in the control folder. The bot takes it by deleting it, and later
 //! leaves `answer.ID`. A command that gives up takes its order back the same way, so exactly one of
-//! the two ever has it.
+//! the two ever has it. The command locks its order while it waits, and the bot drops an order that is
+//! not locked: its command has been interrupted.
 
-use std::fs;
-use std::io;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::atomic;
@@ -17,13 +18,21 @@ use crate::bot::policy::controls::{Order, OrderId, OrderOutcome};
 const ORDER: &str = "order.";
 const ANSWER: &str = "answer.";
 
+/// An answer of this age has nobody waiting for it.
+const STALE: Duration = Duration::from_secs(60);
+
 #[derive(Clone, Copy, Debug)]
 pub struct OrderFiles<'a>(pub(super) &'a Path);
 
 impl OrderFiles<'_> {
-    pub fn place(self, order: &Order) -> io::Result<OrderId> {
+    /// The order stands for as long as the returned file is open.
+    pub fn place(self, order: &Order) -> io::Result<(OrderId, File)> {
         let id = OrderId(fastrand::u64(..));
-        write(&self.path(ORDER, &id), order).map(|()| id)
+        let mut file = tempfile::NamedTempFile::new_in(self.0)?;
+        file.write_all(&serde_json::to_vec(order)?)?;
+        make_readable(file.path());
+        file.as_file().lock_shared()?;
+        Ok((id, file.persist(self.path(ORDER, &id))?))
     }
 
     /// Returns `false` if the bot has taken the order.
@@ -31,23 +40,31 @@ impl OrderFiles<'_> {
         fs::remove_file(self.path(ORDER, id)).is_ok()
     }
 
-    /// Takes the orders that wait.
+    /// Takes the orders that wait, and deletes what interrupted commands have left.
     pub fn take_all(self) -> Vec<(OrderId, Order)> {
         let order = |file: fs::DirEntry| {
-            let id = file
-                .file_name()
-                .to_str()?
-                .strip_prefix(ORDER)?
-                .parse()
-                .ok()?;
-            Some((OrderId(id), take(&file.path())?))
+            let (name, path) = (file.file_name().into_string().ok()?, file.path());
+            if name.starts_with(ANSWER)
+                && file.metadata().ok()?.modified().ok()?.elapsed().ok()? > STALE
+            {
+                fs::remove_file(&path).ok();
+            }
+            let id = OrderId(name.strip_prefix(ORDER)?.parse().ok()?);
+            let is_awaited = matches!(
+                File::open(&path).ok()?.try_lock(),
+                Err(TryLockError::WouldBlock)
+            );
+            Some((id, take(&path)?)).filter(|_| is_awaited)
         };
         let files = fs::read_dir(self.0).into_iter().flatten().flatten();
         files.filter_map(order).collect()
     }
 
     pub fn answer(self, id: &OrderId, outcome: &OrderOutcome) -> io::Result<()> {
-        write(&self.path(ANSWER, id), outcome)
+        let path = self.path(ANSWER, id);
+        atomic::write_unsynced(&path, &serde_json::to_vec(outcome)?)?;
+        make_readable(&path);
+        Ok(())
     }
 
     pub fn take_answer(self, id: &OrderId) -> Option<OrderOutcome> {
@@ -59,12 +76,10 @@ impl OrderFiles<'_> {
     }
 }
 
-fn write(path: &Path, content: &impl Serialize) -> io::Result<()> {
-    atomic::write_unsynced(path, &serde_json::to_vec(content)?)?;
-    // Under `sudo` the file is root's, and the bot must read it. The folder keeps others out.
+/// Under `sudo` a file is root's, and the other side must read it. The folder keeps others out.
+fn make_readable(_path: &Path) {
     #[cfg(unix)]
-    fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o644)).ok();
-    Ok(())
+    fs::set_permissions(_path, std::os::unix::fs::PermissionsExt::from_mode(0o644)).ok();
 }
 
 fn take<T: DeserializeOwned>(path: &Path) -> Option<T> {
@@ -78,7 +93,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn an_order_goes_to_the_bot_or_back_to_its_command_and_never_to_both() {
+    fn an_order_goes_to_the_bot_or_back_to_its_command_and_an_interrupted_one_to_neither() {
         let folder = tempfile::tempdir().unwrap();
         let files = OrderFiles(folder.path());
         let (user, clock) = ("ann".parse().unwrap(), (180, 2));
@@ -87,7 +102,9 @@ mod tests {
             clock,
             rated: true,
         };
-        let [taken_back, taken] = [(); 2].map(|()| files.place(&order).unwrap());
+        let [(taken_back, _first), (taken, _second), interrupted] =
+            [(); 3].map(|()| files.place(&order).unwrap());
+        drop(interrupted);
         assert!(files.take_back(&taken_back));
         assert_eq!(files.take_all(), [(taken, order)]);
         assert!(!files.take_back(&taken) && files.take_answer(&taken).is_none());
