@@ -28,10 +28,13 @@ pub(super) async fn run(settings: Arc<Settings>, disk: Disk, inbox: Inbox) {
     loop {
         let (folder, session) = (folder.clone(), inbox.clone());
         let attach = watch.as_ref().map(FolderWatch::attach);
-        let poll = move || {
+        let poll = move |in_force: &mut Controls| {
             // The watch comes before the read, so that no change falls between them.
             let is_watched = attach.is_some_and(|attach| attach(folder.directory()));
-            let read = folder.sync(|controls| session.input(Input::Controls(controls)));
+            let read = folder.sync(|controls| {
+                in_force.clone_from(&controls);
+                session.input(Input::Controls(controls));
+            });
             for (id, order) in folder.orders().take_all() {
                 session.input(Input::Order(id, order));
             }

@@ -9,11 +9,11 @@ use tokio::sync::oneshot;
 use tracing::warn;
 
 use super::inbox::{Inbox, Message};
-use crate::bot::policy::controls::{OrderId, OrderOutcome};
+use crate::bot::policy::controls::{Controls, OrderId, OrderOutcome};
 use crate::bot::{BotError, CallId, Input, StoreReply, StoreRequest};
 use crate::lichess::UserId;
 use crate::settings::Settings;
-use crate::store::{self, ControlFolder, StateLock};
+use crate::store::{self, AccountKey, ControlFolder, StateLock};
 
 type DiskClosure = Box<dyn FnOnce(&mut DiskWorker) + Send>;
 
@@ -26,6 +26,8 @@ struct DiskWorker {
     /// With the directories that all accounts share.
     settings: Arc<Settings>,
     folder: Option<AccountFolder>,
+    /// The pause and the blocks that were last read.
+    controls: Controls,
     inbox: Inbox,
 }
 
@@ -43,6 +45,7 @@ impl Disk {
         let worker = DiskWorker {
             settings,
             folder: None,
+            controls: Controls::default(),
             inbox,
         };
         (std::thread::Builder::new().name("store".to_owned()))
@@ -68,13 +71,13 @@ impl Disk {
         });
     }
 
-    /// Does `work` after all earlier jobs. There is no outcome if the thread has ended.
+    /// Does `work` after all earlier jobs. It keeps the controls in force up to date. There is no outcome if the thread has ended.
     pub async fn run<T: Send + 'static>(
         &self,
-        work: impl FnOnce() -> T + Send + 'static,
+        work: impl FnOnce(&mut Controls) -> T + Send + 'static,
     ) -> Option<T> {
         let (reply, outcome) = oneshot::channel();
-        self.submit(move |_| drop(reply.send(work())));
+        self.submit(move |worker| drop(reply.send(work(&mut worker.controls))));
         outcome.await.ok()
     }
 
@@ -125,7 +128,18 @@ impl DiskWorker {
     /// Nothing else uses the folder until the lock has been taken, so a refused bot touches no file.
     fn ensure_lock(&mut self) -> Result<(), String> {
         if let Some(folder) = &mut self.folder {
-            folder.lock.ensure().map_err(|in_use| in_use.to_string())?;
+            if folder.lock.ensure().map_err(|in_use| in_use.to_string())? {
+                // A folder that is deleted or moved under the bot must not lift a pause or a block.
+                warn!("the state directory has been deleted or moved, and is made anew");
+                let controls = ControlFolder::of(&folder.settings);
+                if let Some(Err(error)) = controls.map(|folder| folder.restore(&self.controls)) {
+                    warn!("cannot store the pause and the blocks again: {error}");
+                }
+                let account = AccountKey::new(&self.settings.lichess.url, folder.user.clone());
+                if let Err(error) = account.save_token_hash(&self.settings) {
+                    warn!("cannot note the account in the new state directory: {error}");
+                }
+            }
             if !std::mem::replace(&mut folder.is_in_use, true) {
                 self.inbox
                     .send(Message::Opened(Arc::clone(&folder.settings)));

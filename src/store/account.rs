@@ -116,7 +116,7 @@ impl AccountKey {
         fs::read_to_string(folder.join(TOKEN_HASH)).ok()
     }
 
-    pub(super) fn save_token_hash(&self, settings: &Settings) -> io::Result<()> {
+    pub fn save_token_hash(&self, settings: &Settings) -> io::Result<()> {
         let (Some(state), Some(token)) = (&settings.state_directory, &settings.lichess.token)
         else {
             return Ok(());

@@ -65,6 +65,14 @@ impl ControlFolder {
         })
     }
 
+    /// Adds `controls` to what the folder holds.
+    pub fn restore(&self, controls: &Controls) -> io::Result<()> {
+        if controls.paused {
+            self.set_paused(true)?;
+        }
+        (controls.blocked.iter()).try_for_each(|user| self.set_blocked(user, true))
+    }
+
     pub fn set_paused(&self, paused: bool) -> io::Result<()> {
         self.set(PAUSED, paused)
     }

@@ -44,16 +44,17 @@ impl StateLock {
 
     /// Takes the lock unless it is held, and again if the folder has been deleted or moved.
     /// A folder that cannot be locked at all, such as a read-only one, costs a warning, and is tried
-    /// again at the next call.
-    pub fn ensure(&mut self) -> Result<(), FolderInUse> {
+    /// again at the next call. Returns whether the folder had been lost.
+    pub fn ensure(&mut self) -> Result<bool, FolderInUse> {
         let Some(folder) = &self.folder else {
-            return Ok(());
+            return Ok(false);
         };
-        if self.file.take_if(|file| folder.has_lost(file)).is_some() {
+        let was_lost = self.file.take_if(|file| folder.has_lost(file)).is_some();
+        if was_lost {
             std::thread::sleep(DELETION_TIME);
         }
         if self.file.is_some() {
-            return Ok(());
+            return Ok(false);
         }
         let deadline = Instant::now() + Self::PATIENCE;
         let locked = loop {
@@ -74,7 +75,7 @@ impl StateLock {
                 self.has_warned = true;
             }
         }
-        Ok(())
+        Ok(was_lost)
     }
 }
 

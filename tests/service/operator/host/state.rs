@@ -131,9 +131,15 @@ async fn a_second_bot_is_refused_the_state_folder_and_other_commands_are_not() {
 #[tokio::test]
 async fn a_second_bot_is_refused_after_the_state_folder_has_been_moved() {
     let (sandbox, home, _bot) = online("").await;
+    for command in [&["pause"][..], &["block", "Troll"]] {
+        assert_ends(&home.run(command).await, 0, &[]);
+    }
     fs::rename(home.path().join("state"), home.path().join("moved")).unwrap();
     let folder = ControlFolder::new(&home.state(""));
     poll("the new lock", || folder.has_running_bot().then_some(())).await;
     assert_ends(&home.run(&["run"]).await, 1, &["another bot"]);
     assert_eq!(sandbox.read(|seen| seen.count(Endpoint::EventStream)), 1);
+    let controls = folder.read().unwrap();
+    assert_eq!((controls.paused, controls.blocked.len()), (true, 1));
+    assert!(home.state("token.sha256").exists());
 }
