@@ -84,7 +84,17 @@ pub struct Reload {
 impl Settings {
     /// Reads and validates all layers, and reports every problem that it finds.
     pub fn load(sources: &Sources) -> Result<Self, SettingsError> {
-        Self::from_values(Values::merge(sources, &sources.read_file()?)?)
+        let text = sources.read_file()?;
+        let mut settings = Self::from_values(Values::merge(sources, &text)?)?;
+        // A token that has been commented out can be read all the same.
+        if holds_token(&text) {
+            settings
+                .lichess
+                .token_origin
+                .settings_file
+                .clone_from(&sources.file);
+        }
+        Ok(settings)
     }
 
     /// Settings for a bot that leaves no trace, as in the demo: the defaults with `toml` on top,

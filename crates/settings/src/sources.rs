@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 pub const DEFAULT_FILE: &str = "bot.toml";
 
 /// Where lichess-bot and BotLi keep their settings.
-const OTHER_CLIENTS_FILE: &str = "config.yml";
+const OTHER_CLIENTS_FILES: [&str; 2] = ["config.yml", "config.yaml"];
 
 /// The inputs of [`Settings::load`](super::Settings::load).
 // No `Debug`: the variables hold the token.
@@ -48,9 +48,10 @@ impl Sources {
     /// What to say if the only settings file here is another client's, whose filters and block list
     /// the operator may believe to be in force.
     pub fn ignored_file(&self) -> Option<String> {
-        (self.file.is_none() && Path::new(OTHER_CLIENTS_FILE).is_file()).then(|| {
+        let other = (OTHER_CLIENTS_FILES.iter()).find(|name| Path::new(name).is_file());
+        other.filter(|_| self.file.is_none()).map(|other| {
             format!(
-                "{OTHER_CLIENTS_FILE} is not read, so its token, filters and block list do not \
+                "{other} is not read, so its token, filters and block list do not \
                  apply. Carry them over to {DEFAULT_FILE}, which `dropmate init` writes; \
                  docs/migrating.md has the keys"
             )

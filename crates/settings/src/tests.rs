@@ -641,3 +641,14 @@ fn the_manual_lists_every_key_with_its_default() {
         include_str!("../default.toml").parse()
     );
 }
+
+#[test]
+fn a_token_in_a_comment_counts_as_stored_in_the_file() {
+    for (text, is_stored) in [
+        (format!("# token = '{TOKEN}'"), true),
+        ("# token = ''".to_owned(), false),
+    ] {
+        let origin = load(&text, &[]).unwrap().lichess.token_origin;
+        assert_eq!(origin.settings_file.is_some(), is_stored);
+    }
+}

@@ -366,6 +366,8 @@ async fn another_clients_file_keeps_the_bot_offline_until_there_is_one_of_ours()
     const PHRASES: [&str; 2] = ["config.yml is not read", "docs/migrating.md"];
     let sandbox = sandbox().await;
     let home = Home::of(&sandbox);
+    home.write("config.yaml", "");
+    assert_ends(&home.run(&["run"]).await, 78, &["config.yaml is not read"]);
     home.write("config.yml", "challenge:\n  block_list: [Ann]\n");
     for home in [home.clone(), home.clone().without("LICHESS_BOT_TOKEN")] {
         for command in [&[][..], &["run"], &["check", "--offline"]] {
