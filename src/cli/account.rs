@@ -20,7 +20,8 @@ impl AccountSelection<'_> {
         )?)
     }
 
-    /// The same for a command that steers a bot or speaks for one, where a guess will not do.
+    /// Like `files`, for a command that controls a bot or reports on one. It refuses to guess the
+    /// account when the token is not that account's.
     pub fn files_of_bot(self) -> Result<AccountFiles, Failure> {
         let files = self.files()?;
         match &files.account {

@@ -13,7 +13,8 @@ use std::path::Path;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 const PINGS: usize = 3;
-/// A burst here would count against the request limit of a bot that runs beside us, or next.
+/// The gap between pings. A burst would count against the request limit of a bot that runs on this
+/// host, now or right afterwards.
 const PING_GAP: Duration = Duration::from_millis(300);
 /// Bots get no lag compensation, and a game of 40 moves at this lag costs 12 s.
 const SLOW_LAG: Duration = Duration::from_millis(300);
@@ -65,7 +66,8 @@ pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(),
     for fault in faults(settings, sources) {
         report.fail("settings", fault);
     }
-    // A container's secrets have this mode, and only the container can see them.
+    // Only a warning: a container's secrets are world-readable, yet only the container can see
+    // them.
     if let Some(exposed) = exposure(settings.lichess.token_origin.token_file.as_deref()) {
         report.warn("token", exposed);
     }
@@ -111,7 +113,7 @@ impl Checklist {
         Self::line("ok", subject, text);
     }
 
-    /// Something that the bot can play with.
+    /// Prints a finding that does not keep the bot from playing.
     fn warn(&self, subject: &str, text: impl Display) {
         Self::line("warn", subject, text);
     }
@@ -237,7 +239,7 @@ async fn check_games(report: &mut Checklist, client: &Client, site: &str) {
 
 async fn check_lag(report: &mut Checklist, client: &Client, account: &Account) {
     let mut times = Vec::new();
-    // The first request also opens the connection, which a move never has to.
+    // The first ping is discarded, since it also opens the connection, which a move never has to.
     for _ in 0..=PINGS {
         tokio::time::sleep(PING_GAP).await;
         match client.ping(&account.id).await {

@@ -129,7 +129,8 @@ impl BotControl {
     ) -> Result<Controls, Failure> {
         let folder = &self.folder;
         let before = folder.read().map_err(unusable_state)?;
-        // The state may be left from an earlier set-up, while the bot now runs with another.
+        // The state directory may be left from an earlier set-up, while the bot now runs with
+        // another one.
         if !self.options.stopped && !folder.has_running_bot() {
             return Err(Failure::other(format!(
                 "no bot is running with the state in {}, so nothing has changed.\n{ELSEWHERE}\n\

@@ -16,7 +16,7 @@ const TRY_AGAIN: u8 = 1;
 #[derive(Debug)]
 pub(super) struct Failure {
     code: u8,
-    /// Empty once it has been told.
+    /// Empty once the message has been printed or logged.
     message: String,
 }
 
@@ -60,7 +60,8 @@ impl Failure {
         }
     }
 
-    /// Tells it in the log, where a service's last words belong, instead of at exit.
+    /// Writes the message to the log, where a service's fatal error belongs, instead of printing it
+    /// at exit.
     pub(super) fn logged(mut self) -> Self {
         if tracing::enabled!(tracing::Level::ERROR) {
             tracing::error!("{}", std::mem::take(&mut self.message));
@@ -72,7 +73,7 @@ impl Failure {
         self.code == EX_CONFIG
     }
 
-    /// Tells it on standard error, unless it has been told.
+    /// Prints the message on standard error, unless it has been printed or logged.
     pub(super) fn printed(mut self) -> Self {
         let message = std::mem::take(&mut self.message);
         if !message.is_empty() {

@@ -2,7 +2,7 @@
 
 use indicatif::ProgressBar;
 
-/// Fewer new files than this are read in a moment, and in silence.
+/// With fewer new files than this, indexing is quick and shows no progress.
 const MANY_FILES: usize = 1000;
 
 /// A bar at a terminal, and otherwise a line for each tenth.

@@ -9,7 +9,7 @@ macro_rules! say {
     }};
 }
 
-/// The same on standard error.
+/// Prints a line on standard error, where `eprintln!` would panic on a closed pipe.
 macro_rules! say_err {
     ($($text:tt)*) => {{
         use std::io::Write as _;
@@ -53,12 +53,13 @@ use failure::Failure;
 use std::path::Path;
 use std::process::ExitCode;
 
-/// Searches have threads of their own; these only move bytes.
+/// The async runtime's workers only do network I/O. Searches have threads of their own.
 const RUNTIME_THREADS: usize = 2;
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
-    // As a file, a user or a mistake, it would be repeated in a message or sent in a URL.
+    // A token that is taken for a file or user name would be repeated in a message or sent in a
+    // URL.
     if std::env::args_os().any(|word| holds_token(&word.to_string_lossy())) {
         let advice = format!("put it in {TOKEN_VARIABLE} or the settings file instead");
         return Failure::usage(format!("an argument holds a token; {advice}")).report();

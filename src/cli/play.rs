@@ -24,11 +24,11 @@ game.abort_time_human = 3600
 correspondence.move_time = 5
 "#;
 
-/// Tried first, since a browser keeps a page's preferences by port.
+/// The port that is tried first, since a browser keeps a page's preferences by port.
 const USUAL_PORT: u16 = 9664;
 
-/// The archive of the person's games, in the default state directory. It is not named for its
-/// server as a bot's is, because that has another port in each run.
+/// The archive of the person's games, in the default state directory. Unlike a bot's folder it is
+/// not named after the server, whose port changes with each run.
 const ARCHIVE: &str = "demo";
 /// How long the last game may take to reach the archive at the end.
 const SAVE_TIMEOUT: Duration = Duration::from_secs(10);

@@ -95,7 +95,8 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
     Ok(())
 }
 
-/// Why the bot cannot play in an arena. Asking all the same would use up one of its few joins.
+/// Why the bot cannot play in an arena, if it cannot. A join that is bound to fail would still
+/// count against the server's small quota.
 fn obstacle(arena: Option<&Arena>) -> Option<String> {
     let Some(arena) = arena else {
         return Some(NO_SUCH_ARENA.to_owned());
@@ -169,7 +170,8 @@ fn explain_arena_error(verb: &str, arena: &ArenaId, error: &Error, settings: &Se
     connect::explain(&what, error, settings, &[PLAY_SCOPE, ARENA_SCOPE])
 }
 
-/// The control folder of the account's running bot. Without one, games are forfeited.
+/// The control folder of the account's running bot. It is an error if none runs, since the games
+/// would be forfeited.
 fn running_bot(settings: &Settings, me: &UserId) -> Result<ControlFolder, Failure> {
     let own = match find_account(settings, Some(me)) {
         Err(LookupError::Missing { .. }) => None,
@@ -187,7 +189,8 @@ fn running_bot(settings: &Settings, me: &UserId) -> Result<ControlFolder, Failur
         })
 }
 
-/// Refuses any other account: no bot could play the games that it would get.
+/// A client and the account's id. An account without the BOT title is refused, since no bot could
+/// play its games.
 async fn bot_client(settings: &Settings) -> Result<(Client, UserId), Failure> {
     let client = connect::client(settings)?;
     let account = connect::account(&client, settings).await?;

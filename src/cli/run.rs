@@ -14,7 +14,7 @@ use std::time::Duration;
 use tokio::sync::mpsc;
 use tracing::{error, info, warn};
 
-/// How long the first start with a token holds back its opening lines, until it knows the account.
+/// On the first start with a token, how long the start-up log lines wait for the account's name.
 const LOGIN_WAIT: Duration = Duration::from_secs(2);
 
 pub(super) async fn run(sources: &Sources, verbose: u8) -> Result<(), Failure> {
@@ -60,7 +60,7 @@ async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
             signal = signals.next() => signal,
         };
         match signal {
-            // A request that is already waiting will read the same file.
+            // If the channel is full, a reload is already pending, and will read the same file.
             Signal::Reload => reload.try_send(()).unwrap_or_default(),
             Signal::Stop if stopping => {
                 warn!("leaving at once; a restart picks up the running games");

@@ -80,7 +80,7 @@ async fn pair(sandbox: &Sandbox, terms: Challenge) {
     say_err!("The arena pairs the bot ({}).", sandbox.start_game(terms));
 }
 
-/// Tells what the bot's opponents see: its chat, and each result.
+/// Prints what the bot's opponents see: its chat, and each result.
 async fn report(sandbox: &Sandbox) {
     let (mut ended, mut heard) = (HashSet::new(), HashMap::new());
     loop {

@@ -1,4 +1,4 @@
-//! The signals that steer the process. Away from Unix there is only Ctrl-C.
+//! The signals that stop the process or reload its settings. Away from Unix there is only Ctrl-C.
 
 use super::failure::Failure;
 #[cfg(unix)]

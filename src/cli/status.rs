@@ -42,7 +42,8 @@ pub(super) async fn run(selection: AccountSelection<'_>, as_json: bool) -> Resul
     Ok(())
 }
 
-/// Two bots may be set to one port, and then the first to start has it.
+/// Checks that the bot that answered is this account's. Two bots may be set to one port, and then
+/// the first to start has it.
 fn ensure_own_bot(
     selection: AccountSelection,
     settings: &Settings,

@@ -38,7 +38,7 @@ pub struct Client {
     general: reqwest::Client,
     /// Moves have a pool to themselves, so that no stream or chat line takes their warm connection.
     moves: Arc<Mutex<reqwest::Client>>,
-    /// Streams always connect anew: they are opened when connections are in doubt.
+    /// Streams never reuse a connection: a stream is often reopened because connections have died.
     streams: reqwest::Client,
     /// Lichess asks for a User-Agent that names the account, which is known once it has been read.
     user_agent: Arc<OnceLock<String>>,
@@ -188,7 +188,8 @@ impl Client {
             request = request.query(&[("offeringDraw", true)]);
         }
         let result = self.confirm(request.timeout(timeout)).await;
-        // What silently killed one idle connection has likely killed the others.
+        // Replace the pool: whatever silently killed one idle connection has probably killed the
+        // others.
         if result == Err(Error::TimedOut)
             && let Ok(fresh) = self.transport.pool(usize::MAX)
         {
@@ -324,8 +325,8 @@ impl Client {
         Ok(Stream::new(response, self.token.clone()))
     }
 
-    /// Reads the body even of a plain "ok": that frees the connection, and tells the API's 200
-    /// from a proxy's.
+    /// Sends a request that returns only "ok". The body is still read, which frees the connection
+    /// and distinguishes the API's 200 from a proxy's.
     async fn confirm(&self, request: RequestBuilder) -> Result<(), Error> {
         self.json::<Value>(request).await.map(drop)
     }

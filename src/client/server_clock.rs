@@ -3,7 +3,8 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-/// A `Date` header has whole seconds and may be held up, so a smaller difference proves nothing.
+/// The machine's clock is trusted within this of the server's, since a `Date` header has whole
+/// seconds and may be delayed.
 const TOLERANCE: Duration = Duration::from_secs(30);
 
 /// The last `Date` header, and when it came.

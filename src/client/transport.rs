@@ -25,7 +25,8 @@ const CERT_FILE_VARIABLE: &str = "SSL_CERT_FILE";
 /// are read once: a pool may be rebuilt while a game's clock runs.
 static ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
     let mut certificates = load_native_certs().certs;
-    // That call reads the file in place of the system's folders, where we want both.
+    // With that variable set, `load_native_certs` reads only the file, and we want the system's
+    // folders too.
     if env::var_os(CERT_FILE_VARIABLE).is_some() {
         let folders = openssl_probe::candidate_cert_dirs();
         certificates.extend(folders.flat_map(|dir| load_certs_from_paths(None, Some(dir)).certs));
@@ -39,7 +40,8 @@ static ROOTS: LazyLock<Arc<RootCertStore>> = LazyLock::new(|| {
 #[derive(Clone, Debug)]
 pub(super) struct Transport {
     tls: Arc<ClientConfig>,
-    /// A proxy's loopback is not ours, so a server on loopback is always reached directly.
+    /// Whether to bypass any proxy. A proxy's loopback is not ours, so a server on loopback is
+    /// always reached directly.
     direct: bool,
 }
 
@@ -86,8 +88,8 @@ pub fn is_unencrypted(url: &str) -> bool {
     Url::parse(url.trim()).is_ok_and(|server| server.scheme() == "http" && !is_loopback(&server))
 }
 
-/// Why the proxy that is set for `url` cannot be used. The HTTP client would go round it in
-/// silence. Its value is not shown, since it may hold a password.
+/// Why the proxy that is set for `url` cannot be used. The HTTP client would silently bypass it.
+/// The variable's value is not shown, since it may hold a password.
 pub fn proxy_error(url: &str) -> Option<String> {
     let server = Url::parse(url.trim())
         .ok()
@@ -127,7 +129,8 @@ fn unusable_cert_file() -> Option<String> {
     Some(format!("{CERT_FILE_VARIABLE} is ignored: {cause}"))
 }
 
-/// Away from loopback even plain http may need it, to reach an https proxy.
+/// Whether TLS roots are needed. Away from loopback even plain http may need them, to reach an
+/// https proxy.
 fn needs_tls(server: &Url) -> bool {
     server.scheme() == "https" || !is_loopback(server)
 }

@@ -1,4 +1,4 @@
-//! Finds where a person who lost went wrong, on a thread of its own.
+//! Finds the turning point of a game that a person lost, on a thread of its own.
 
 use std::ops::ControlFlow::{Break, Continue};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -17,10 +17,12 @@ use crate::settings::EngineSettings;
 /// The analysis is abandoned after this long, when the opponent has probably left.
 const GIVE_UP: Duration = Duration::from_secs(30);
 
-/// Or after this many times `engine.max_move_time`, by which an operator limits the bot's CPU use.
+/// The analysis is also abandoned after this many times `engine.max_move_time`, by which an
+/// operator limits the bot's CPU use.
 const GIVE_UP_MOVES: u32 = 30;
 
-/// `table` is the one that the game was played with, and so knows much of it already.
+/// Starts the analysis. `table` is the transposition table that the game was played with, so it
+/// already holds many of the positions.
 pub(super) fn start(
     game: Arc<Scoresheet>,
     settings: EngineSettings,

@@ -66,7 +66,7 @@ impl Bot {
         self.game_setup(move |_| GameSetup { rules, level: None })
     }
 
-    /// Asks `setup` about each game as it starts. It must answer at once.
+    /// Calls `setup` for each game's rules and level as the game starts. `setup` must not block.
     pub fn game_setup(self, setup: impl Fn(&GameId) -> GameSetup + Send + Sync + 'static) -> Self {
         let game_setup = Arc::new(setup);
         Self { game_setup, ..self }
@@ -102,7 +102,7 @@ impl Bot {
         Watch(self.snapshots.subscribe())
     }
 
-    /// The queue in which an analysis makes way for this bot's moves.
+    /// The queue in which an analysis waits for a core, behind this bot's moves.
     pub fn cores(&self) -> CoreQueue {
         self.cores.clone()
     }

@@ -16,7 +16,7 @@ use crate::lichess::{Error, Reply, Request, StreamItem};
 /// Backpressure: no stream is read while this many replies and lines wait for the session.
 const BUFFER: usize = 64;
 
-/// Dropping it ends every request and stream.
+/// The requests and streams in flight. Dropping this ends them all.
 pub(super) struct Calls {
     client: Client,
     tasks: JoinSet<CallId>,

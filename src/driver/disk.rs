@@ -17,13 +17,13 @@ use crate::store::{self, AccountKey, ControlFolder, StateLock};
 
 type DiskClosure = Box<dyn FnOnce(&mut DiskWorker) + Send>;
 
-/// A handle on the thread. Its queue needs no bound: the session has at most one job waiting for each
-/// game and each file.
+/// A handle on the disk thread. Its queue needs no bound: the session has at most one job waiting
+/// for each game and each file.
 #[derive(Clone)]
 pub(super) struct Disk(mpsc::Sender<DiskClosure>);
 
 struct DiskWorker {
-    /// With the directories that all accounts share.
+    /// The settings with the top directories, which hold a folder for each account.
     settings: Arc<Settings>,
     folder: Option<AccountFolder>,
     /// The pause and the blocks that were last read.
@@ -33,7 +33,7 @@ struct DiskWorker {
 
 struct AccountFolder {
     user: UserId,
-    /// With the account's own directories.
+    /// The settings with the account's own directories.
     settings: Arc<Settings>,
     lock: StateLock,
     is_in_use: bool,

@@ -28,7 +28,7 @@ pub(super) struct EventLoop {
     pub disk: Disk,
     pub pool: SearchPool,
     pub cores: CoreQueue,
-    /// These two start once the account's folder is known.
+    /// `learner` and `control_poller` start once the account's folder is known.
     pub learner: Option<Learner>,
     pub control_poller: JoinSet<()>,
     pub inbox: Inbox,
@@ -46,7 +46,8 @@ impl EventLoop {
             }
             self.publish(self.session.snapshot());
             let input = tokio::select! {
-                // A pause comes before any later challenge, and news before a time-out.
+                // In order of priority: a pause comes before any later challenge, and a reply
+                // before a time-out.
                 biased;
                 Some(message) = self.messages.recv() => self.receive(message)?,
                 input = self.calls.next() => input,
@@ -97,7 +98,7 @@ impl EventLoop {
         Continue(())
     }
 
-    /// Returns what the session has to hear of it.
+    /// Handles a message. Returns the input for the session, if the message has one.
     fn receive(&mut self, message: Message) -> Result<Option<Input>, BotError> {
         Ok(match message {
             Message::Input(input) => {
@@ -135,7 +136,7 @@ impl EventLoop {
         })
     }
 
-    /// Readers wake only for a change.
+    /// Publishes the snapshot only if it has changed, so that readers do not wake for nothing.
     fn publish(&self, snapshot: Snapshot) {
         if **self.snapshots.borrow() != snapshot {
             self.snapshots.send_replace(Arc::new(snapshot));

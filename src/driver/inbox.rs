@@ -16,7 +16,7 @@ use crate::settings::Settings;
 pub(super) enum Message {
     Input(Input),
     Pool(PoolEvent),
-    /// The account's folder is in use. These settings name it.
+    /// The account's folder is open and locked. These settings have its directories.
     Opened(Arc<Settings>),
     /// The book to play from.
     Book(Arc<Book>),
@@ -24,7 +24,7 @@ pub(super) enum Message {
     Fatal(BotError),
 }
 
-/// It is unbounded, since nothing that sends to it is fed by the network.
+/// The event loop's message channel. It is unbounded, since no sender is fed by the network.
 #[derive(Clone, Debug)]
 pub(super) struct Inbox(mpsc::UnboundedSender<Message>);
 

@@ -17,12 +17,12 @@ use crate::search_pool::CoreQueue;
 use crate::settings::{EngineSettings, Settings};
 use crate::store::{BookFile, MAX_LEARNT_POSITIONS, StateFile};
 
-/// A study has a table of its own, for as long as it lasts.
+/// The size of a study's own transposition table, which is freed when the study ends.
 const TABLE_MB: usize = 16;
 
-/// Far longer than `dropmate book --grow` holds the book's lock for a save.
+/// How long a save waits for the book's lock. `dropmate book --grow` holds it for far less.
 const LOCK_PATIENCE: Duration = Duration::from_secs(3);
-/// The waits before a failed save is tried again. They double from the first to the last.
+/// Exponential back-off for a failed save: the first wait and the longest.
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LAST_RETRY: Duration = Duration::from_secs(60);
 
@@ -31,8 +31,8 @@ enum News {
     Reloaded(EngineSettings),
 }
 
-/// A handle on the thread, which ends once this is dropped. Without a state folder there is no
-/// thread, and nothing is learnt.
+/// A handle on the study thread, which ends once this is dropped. Without a state folder there is
+/// no thread, and nothing is learnt.
 pub(super) struct Learner(mpsc::Sender<News>);
 
 impl Learner {
@@ -102,8 +102,8 @@ impl BookResult {
     }
 }
 
-/// What a failed save has left in memory alone: the searches in the book being played from, and
-/// these outcomes.
+/// The changes that a failed save has left only in memory: these results, and the searches in
+/// `StudyWorker::book`.
 struct Unsaved {
     outcomes: Vec<BookResult>,
     retry_wait: Duration,
@@ -117,11 +117,11 @@ struct StudyWorker {
     nodes: u64,
     book: Arc<Book>,
     file: BookFile,
-    /// When the file was changed that `book` was read from or saved to.
+    /// The file's modification time when `book` was last read or saved.
     modified: Option<SystemTime>,
     unsaved: Option<Unsaved>,
     queue: StudyQueue,
-    /// `None` if it could not be read, and so must not be saved over.
+    /// `None` if the queue's file could not be read, and so must not be overwritten.
     queue_file: Option<StateFile<StudyQueue>>,
 }
 
@@ -250,7 +250,7 @@ impl StudyWorker {
         Book::clone(&self.book)
     }
 
-    /// Takes up the file if it has changed, as it does under `dropmate book --grow`.
+    /// Reloads the book if its file has changed, as it does under `dropmate book --grow`.
     fn read_book(&mut self) {
         let modified = self.file.modified();
         if std::mem::replace(&mut self.modified, modified) == modified {

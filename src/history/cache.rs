@@ -16,7 +16,7 @@ use crate::store::{AccountFiles, AccountKey};
 
 /// The index's name in the state directory.
 pub const INDEX_FILE: &str = "index.sqlite";
-/// Files to a transaction. An interrupted first run keeps the batches that it has finished.
+/// The files in one transaction. An interrupted first run keeps the batches that it has finished.
 const BATCH: usize = 2000;
 /// While no folder changes, a process looks at each file only this often. The bot writes by
 /// renaming, which does change the folder; an editor may not.
@@ -41,7 +41,7 @@ pub struct GameHistory {
     /// Whether games that name an account other than `account` are passed over.
     is_shared: bool,
     account: Option<AccountKey>,
-    /// Takes the place of a file that cannot be kept.
+    /// The fallback index, for when there is no usable index file.
     in_memory: Option<Index>,
     file_error: Option<String>,
     last_scan: Option<Scan>,
@@ -87,8 +87,8 @@ impl GameHistory {
         }
     }
 
-    /// Brings the index up to date and runs `query`, again if the index proves damaged. `progress`
-    /// is told how many of how many new files have been read.
+    /// Brings the index up to date and runs `query`, a second time if the index proves damaged.
+    /// `progress` is called with the number of new files read, and their total.
     pub fn read<T>(
         &mut self,
         mut progress: impl FnMut(usize, usize),
@@ -127,7 +127,7 @@ impl GameHistory {
         Ok(file.and_then(|(archive, path)| files::find_game(&archive.join(path), id)))
     }
 
-    /// What the last read could not count.
+    /// The folders, files and games that the last read had to skip.
     pub fn left_out(&self) -> &[SkippedInput] {
         self.last_scan.as_ref().map_or(&[], |scan| &scan.left_out)
     }
@@ -169,7 +169,8 @@ impl GameHistory {
             return Ok(None);
         };
         let began = SystemTime::now();
-        // Before the listing, or a file that another process indexes meanwhile would seem gone.
+        // Read the index before listing the files, or a file that another process indexes meanwhile
+        // would seem deleted.
         let mut known = index.stamps()?;
         let listing = ArchiveListing::of(directory).map_err(|cause| HistoryError::Archive {
             directory: directory.clone(),

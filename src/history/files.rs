@@ -22,7 +22,7 @@ const MAX_THREADS: usize = 4;
 const TIMESTAMP_RESOLUTION: Duration = Duration::from_secs(2);
 const MAX_MESSAGE_CHARS: usize = 500;
 
-/// Tells whether a file has changed, as in make and rsync.
+/// A file's size and modification time, which show whether it has changed, as in make and rsync.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Stamp {
     pub size: i64,
@@ -33,7 +33,7 @@ pub(super) struct Stamp {
 /// A folder, a file or a game that is left out.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 pub struct SkippedInput {
-    /// From the archive's folder.
+    /// The path relative to the archive's folder.
     pub path: String,
     pub cause: String,
 }

@@ -14,7 +14,8 @@ const VERSION: i32 = 1;
 /// The bot and `dropmate stats` may write at once, and each holds the lock for one batch.
 const BUSY_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// What queries read: the archive's games, and those that only this connection has been told of.
+/// The view that queries read: the archive's games, and the unarchived ones from
+/// [`Index::include`], which only this connection sees.
 const TEMPORARY_SCHEMA: &str = "
     PRAGMA temp_store = MEMORY;
     CREATE TEMP TABLE unarchived AS SELECT * FROM games WHERE FALSE;
@@ -26,7 +27,7 @@ const TEMPORARY_SCHEMA: &str = "
 #[derive(Debug)]
 pub struct Index {
     pub(super) connection: Connection,
-    /// Whether opening it created it.
+    /// Whether the database was created by this open.
     pub(super) is_new: bool,
 }
 
@@ -59,7 +60,7 @@ impl Index {
         Ok(Index { connection, is_new })
     }
 
-    /// The files as they were when they were read.
+    /// Each indexed file's stamp from when it was read.
     pub(super) fn stamps(&self) -> Result<HashMap<String, Stamp>> {
         let mut select = (self.connection).prepare("SELECT path, size, modified FROM files")?;
         let rows = select.query_map([], |row| {
@@ -98,7 +99,8 @@ impl Index {
         transaction.commit()
     }
 
-    /// Has queries count these games too, in place of the archive's copies. They are not stored.
+    /// Makes queries count these games too, in place of the archive's copies. They go into a
+    /// temporary table.
     pub fn include(&self, games: &[IndexedGame]) -> Result<()> {
         self.connection.execute("DELETE FROM unarchived", [])?;
         (games.iter().filter(|game| game.has_result()))

@@ -54,7 +54,8 @@ impl Filter {
 }
 
 impl Index {
-    /// Visits these places in the list of matching games, which has the latest end first.
+    /// Visits the matching games at the offsets `places`, with the game that ended last at offset
+    /// 0.
     pub fn visit(
         &self,
         filter: &Filter,
@@ -95,8 +96,8 @@ impl Index {
         Ok(tally)
     }
 
-    /// The rating of the account that played last. Another's, such as the sandbox's in a
-    /// rehearsal, is no part of its course.
+    /// The rating history of the account that played last. Games of any other account, such as the
+    /// sandbox's, are left out.
     pub fn ratings(&self) -> Result<RatingHistory> {
         let mut account = String::new();
         self.visit(&Filter::default(), 0..1, |game| account = game.us.name)?;

@@ -23,8 +23,8 @@ pub struct RatingPoint {
 pub struct RatingHistory(Vec<RatingPoint>);
 
 impl RatingHistory {
-    /// Sweep over starts and ends: a start tells the rating, and an end changes it. A game's own
-    /// rating plus its change would be wrong whenever another game ended in between.
+    /// Sweep over the games' starts and ends: a start gives the rating, and an end changes it. A
+    /// game's own rating plus its change would be wrong whenever another game ended in between.
     pub(super) fn of(games: &[RatedGame]) -> Self {
         /// Within a second an end comes first, since it frees the slot for the next start.
         #[derive(PartialEq, Eq, PartialOrd, Ord)]

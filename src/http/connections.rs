@@ -21,7 +21,8 @@ const FILES_PER_GAME: usize = 3;
 const GRACE: Duration = Duration::from_millis(250);
 const VIEWER_LEASE: Duration = Duration::from_secs(30);
 
-/// Half of the open files that `games` leave over. The rest is for games that a reload allows.
+/// The connection limit: half of the open files that `games` leave over. The other half is for
+/// further games that a reload may allow.
 pub(super) fn capacity(open_files: Option<usize>, games: usize) -> usize {
     let spare = |limit: usize| limit.saturating_sub(FILES_AT_REST + games * FILES_PER_GAME);
     (open_files.map_or(usize::MAX, spare) / 2).clamp(MIN_CONNECTIONS, MAX_CONNECTIONS)

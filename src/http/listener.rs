@@ -96,7 +96,7 @@ async fn serve_connection(
     }
 }
 
-/// A connection's entry in the table, which it leaves however its task ends.
+/// Removes a connection from the table when dropped, however the connection's task ends.
 struct ConnectionGuard {
     id: ConnectionId,
     connections: Arc<Mutex<Connections>>,

@@ -56,7 +56,7 @@ fn add_glyph(annotation: &mut Annotation, word: &str) {
         .and_then(|digits| digits.parse().ok());
     match numeric.or(glyph(&word)) {
         Some(glyph) => annotation.glyphs.push(glyph),
-        // These belong to the move's notation, which is written anew.
+        // Check, mate and en passant marks belong to the move's SAN, which is regenerated.
         None if matches!(&*word, "+" | "++" | "#" | "e.p.") => {}
         None => add_comment(&mut annotation.comments, &word),
     }

@@ -58,7 +58,7 @@ pub enum Cause {
 }
 
 impl Cause {
-    /// Whether nothing more can be read after it.
+    /// Whether the rest of the input is unreadable after this error.
     pub fn is_fatal(&self) -> bool {
         matches!(self, Cause::Io(_) | Cause::NotText)
     }

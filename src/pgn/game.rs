@@ -8,7 +8,7 @@ use crate::rules::{Game, Position, RuleSet, excerpt};
 /// control characters.
 #[derive(Clone, Debug, Default)]
 pub struct RawGame {
-    /// Where it begins, from 1.
+    /// The line on which the game begins, from 1.
     pub line: usize,
     pub tags: Tags,
     /// The comments before the first move.
@@ -111,7 +111,8 @@ impl RawGame {
         }
     }
 
-    /// A tag that says something; many programs write those that they know nothing about.
+    /// The tag, unless it is empty or `?`, which many programs write for a value that they do not
+    /// know.
     fn stated(&self, name: &str) -> Option<&Tag> {
         (self.tags.find(name)).filter(|tag| !matches!(tag.value.trim(), "" | "?"))
     }

@@ -9,7 +9,7 @@ pub(super) struct Lines<R> {
     input: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
     /// The number of the line that was read last.
     pub number: usize,
-    /// That line ended with CR, so an LF may still belong to it.
+    /// Whether the last line ended with CR, so that a following LF belongs to it.
     after_cr: bool,
 }
 

@@ -28,7 +28,7 @@ pub(super) fn split_number(word: &str) -> (Option<u32>, &str) {
     (number, rest.trim_start_matches(DOTS))
 }
 
-/// Whether `word` only remarks on a move: a numeric annotation glyph (NAG), its symbol, or `e.p.`.
+/// Whether `word` only annotates a move: a numeric annotation glyph (NAG), its symbol, or `e.p.`.
 pub(super) fn is_annotation(word: &str) -> bool {
     let is_nag = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit());
     let is_symbol = word.chars().all(|c| "!?+-−=/#±∓⩲⩱∞□,".contains(c));
@@ -42,7 +42,7 @@ pub(super) fn parse_move(position: &Position, word: &str) -> Result<Move, MoveEr
         let respelt = respell(word);
         match (position.parse_san(&respelt), error) {
             (Ok(mv), _) => Ok(mv),
-            // The cause that says most: a move that was understood, and is illegal.
+            // Report the most specific error: an illegal move rather than unreadable notation.
             (Err(cause @ MoveError::Illegal { .. }), MoveError::NotSan(_)) | (_, cause) => {
                 position.parse_uci(&respelt).map_err(|_| cause)
             }

@@ -62,7 +62,8 @@ impl<R: Read> Iterator for Reader<R> {
     }
 }
 
-/// A game begins with a tag or, if it has none, with a move. A fault is never skipped.
+/// Whether `token` begins a game: a tag or, in a game without tags, a move. An error counts too, so
+/// that it is never skipped.
 fn begins_game(token: &PgnToken) -> bool {
     match token {
         PgnToken::Tag { .. } | PgnToken::Error(_) => true,
@@ -76,7 +77,8 @@ fn begins_game(token: &PgnToken) -> bool {
     }
 }
 
-/// The game being read. After its first fault it keeps nothing more, and only looks for its end.
+/// The game being read. After its first error the builder stores no more moves, and only looks for
+/// the game's end.
 #[derive(Default)]
 struct Builder {
     game: RawGame,
@@ -96,7 +98,7 @@ impl Builder {
     /// Whether `token` belongs to the next game, although this one has had no result.
     fn is_ended_by(&self, line: usize, token: &PgnToken) -> bool {
         match token {
-            // The first tag again: this game has no movetext at all.
+            // A repeat of the first tag begins the next game, after a game with no movetext.
             PgnToken::Tag { name, .. } => {
                 self.in_movetext || (self.game.tags.0.first()).is_some_and(|tag| tag.name == *name)
             }

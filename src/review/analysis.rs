@@ -63,7 +63,8 @@ impl Analyser {
         self.review_with(games, progress, search)
     }
 
-    /// The same, with each search made by `search`. If that gives up, its position counts as level.
+    /// Like [`Self::review`], with each search made by `search`. A position for which `search`
+    /// returns `None` scores 0.
     pub fn review_with(
         &mut self,
         games: &[&Game],
@@ -108,7 +109,7 @@ impl Chunk<'_> {
             while game.moves().len() > ply {
                 game.undo();
             }
-            // Before the last position, a draw that could be claimed was not.
+            // Only the last position can end the game: a claimable draw before it was not claimed.
             let found = match game.outcome().filter(|_| ply == self.game.moves().len()) {
                 Some(Outcome::Checkmate { .. }) => without_line(Score::Mate(0)),
                 Some(_) => without_line(Score::Centipawns(0)),

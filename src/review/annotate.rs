@@ -48,7 +48,8 @@ pub fn annotate(raw: &RawGame, game: &Game, review: &Review) -> String {
     if !introduction.trim().is_empty() {
         pgn = pgn.game_comment(printable(introduction.trim(), usize::MAX));
     }
-    // Lichess's lines are longer than ours. A longer one in our own review has been added to.
+    // Lichess's variations are longer than ours. In our own earlier review, a longer variation has
+    // been extended by the user, and must stay.
     let longest_line = if annotators.contains("dropmate") {
         MAX_LINE_PLIES
     } else {
@@ -78,8 +79,8 @@ fn with_us(annotators: &str) -> String {
     printable(&Vec::from_iter(names).join(", "), usize::MAX)
 }
 
-/// Takes out the evaluation and the verdict, and with a verdict the suffix and the line that came
-/// with it. A line that has annotations of its own is the user's.
+/// Removes an earlier review's evaluation and verdict, with the verdict's suffix and variation. A
+/// variation that has annotations of its own is the user's, and stays.
 fn remove_earlier_review(annotation: &mut Annotation, position: &Position, longest_line: usize) {
     for comment in &mut annotation.comments {
         *comment = without_command(comment, "eval");
@@ -115,7 +116,8 @@ fn add_review(annotation: &mut Annotation, position: &Position, reviewed: &MoveR
     let (_, suffix) = spelling(mistake.mark);
     let has_move_glyph = (annotation.glyphs.iter()).any(|glyph| MOVE_GLYPHS.contains(glyph));
     if annotation.suffix == suffix {
-        // As a suffix, the next review would take the user's mark for ours.
+        // The user's mark becomes a glyph, since the next review would take the suffix for ours and
+        // remove it.
         annotation.glyphs.splice(..0, glyph(suffix));
         annotation.suffix = "";
     } else if annotation.suffix.is_empty() && !has_move_glyph {
@@ -151,7 +153,7 @@ struct EarlierVerdict<'a> {
     suffixes: &'static [&'static str],
     /// In SAN.
     best: &'a str,
-    /// What follows it in the comment.
+    /// The text that follows the verdict in the comment.
     rest: &'a str,
 }
 

@@ -1,5 +1,5 @@
-//! How the study, the advice and a review make way for a move: each of their searches waits in the
-//! session's queue, is stopped when something more urgent needs the core, and then goes on.
+//! Preemptible searches for the study, the advice and reviews. Each search waits in the session's
+//! queue, is stopped when something more urgent needs the core, and is resumed later.
 
 use std::ops::ControlFlow::{self, Break};
 use std::sync::Arc;
@@ -75,7 +75,7 @@ impl CoreQueue {
     }
 }
 
-/// A place in the queue, which is given up however the search ends.
+/// Gives up a place in the queue when dropped, however the search ends.
 struct QueueGuard<'a> {
     id: SearchId,
     pool: &'a PoolSender,

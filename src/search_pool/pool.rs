@@ -27,12 +27,12 @@ pub(crate) enum PoolEvent {
     TableReady,
     /// Why no thread can be started, or `None` once one can.
     Threads(Option<String>),
-    /// The sender is given the search's `Control` when its turn comes.
+    /// An analysis asks for a core. Its `Control` is sent through the channel when its turn comes.
     CoreWanted(SearchId, Urgency, mpsc::Sender<Control>),
     CoreReturned(SearchId),
 }
 
-/// A search that can be stopped, and is when this is dropped.
+/// A search that is running, or an analysis that waits for a core. Dropping it stops the search.
 #[derive(Default)]
 struct RunningSearch {
     control: Control,
@@ -50,12 +50,13 @@ impl Drop for RunningSearch {
     }
 }
 
-/// Dropping it stops every search.
+/// The running searches and the idle engines. Dropping the pool stops every search.
 pub(crate) struct SearchPool {
     pub book: Arc<Book>,
     pub threads: SearchThreads,
     jobs: HashMap<SearchId, RunningSearch>,
-    /// Idle engines, with their widths. They are reused since each holds megabytes of history.
+    /// Idle engines, each with its `width` in threads. They are reused, since each holds megabytes
+    /// of history tables.
     engines: Vec<(usize, Box<Engine>)>,
     max_threads: usize,
     /// The start-up table, until `full_table` takes its place.
@@ -78,7 +79,8 @@ impl SearchPool {
             max_threads: settings.threads,
             full_table: Some(Table::new(settings.hash_mb)?),
             table: Table::new(settings.hash_mb.min(STARTUP_TABLE_MB))?,
-            // The first search thread comes before the one that can be done without.
+            // Start the first search thread before the prefault thread, which is optional, in case
+            // the host has few threads to give.
             threads: SearchThreads::start(Arc::clone(&sender)),
             hook,
             sender,
@@ -91,7 +93,7 @@ impl SearchPool {
         self.table.clone()
     }
 
-    /// Returns what the session has to hear of it.
+    /// Handles an event. Returns the input for the session, if the event has one.
     pub fn receive(&mut self, event: PoolEvent) -> Option<Input> {
         Some(match event {
             PoolEvent::Progress(id, report) => Input::SearchProgress(id, report),

@@ -1,5 +1,5 @@
-//! The threads that searches run on. They are kept, so that a host that later runs out of threads
-//! cannot take them away, and the first is started ahead of need, so that a lack shows before a game.
+//! The threads that searches run on. Idle threads are kept, in case the host later runs out of
+//! threads. The first is started ahead of need, so that a shortage is reported before a game.
 
 use std::io;
 use std::sync::mpsc;

@@ -30,7 +30,7 @@ pub struct Collector {
     openings: HashMap<(String, Color), Performance>,
 }
 
-/// What a report shows of single games.
+/// The single games that a report shows: the latest game and the latest losses.
 #[derive(Debug, Default)]
 pub struct Latest {
     pub game: Option<IndexedGame>,

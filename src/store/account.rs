@@ -148,7 +148,8 @@ pub fn account_of_token(settings: &Settings) -> Option<UserId> {
     find_token(settings, READ_TIMEOUT).ok()?
 }
 
-/// The same, on a thread of its own. Fails if the disk does not answer within `timeout`.
+/// Like [`account_of_token`], but fails if the disk does not answer within `timeout`. The files are
+/// read on a thread of their own.
 pub(super) fn find_token(
     settings: &Settings,
     timeout: Duration,

@@ -11,9 +11,9 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-/// How a file's name begins.
+/// The format of the game's start time, with which a file's name begins.
 const START: &str = "%Y-%m-%d_%H%M%S";
-/// Far above the longest game that Lichess allows.
+/// The most that is read of a file, far above the longest game that Lichess allows.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 #[derive(Clone, Debug)]

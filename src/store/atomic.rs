@@ -31,8 +31,8 @@ pub(super) fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// The same without fsync, for a file that is rewritten at every move. It survives the death of the
-/// process, but a power cut may leave it empty.
+/// Like [`write`] without fsync, for a file that is rewritten at every move. The file survives the
+/// death of the process, but a power cut may leave it empty.
 pub(super) fn write_unsynced(path: &Path, contents: &[u8]) -> io::Result<()> {
     replace(path, |file| file.write_all(contents))
 }
@@ -71,7 +71,8 @@ pub(super) fn create_directory(path: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Under `sudo` a new file or directory would be root's, and shut the bot out. Only root can give it away.
+/// Gives `path` the owner of its directory. Under `sudo` a new file or directory would be root's,
+/// and shut the bot out. Only root can change an owner.
 pub(super) fn give_to_parents_owner(path: &Path) {
     #[cfg(unix)]
     if rustix::process::geteuid().is_root()
@@ -89,14 +90,14 @@ fn directory_of(path: &Path) -> &Path {
     parent.unwrap_or(Path::new("."))
 }
 
-/// A temporary file that is locked for as long as its process lives. That tells it from those that
-/// killed processes have left in the directory, which are removed here.
+/// Creates a temporary file that stays locked while this process lives. Unlocked temporary files
+/// were left by killed processes, and are removed here.
 fn temporary_in(directory: &Path, mut options: fs::OpenOptions) -> io::Result<NamedTempFile> {
     remove_abandoned(directory);
     let create = |path: &Path| {
         let file = options.write(true).create_new(true).open(path)?;
-        // Another writer may have taken it for abandoned before it was locked. This error makes
-        // `tempfile` try another name.
+        // Another writer may have removed the file as abandoned before it was locked. This error
+        // makes `tempfile` try another name.
         let is_taken = matches!(file.try_lock(), Err(fs::TryLockError::WouldBlock));
         if is_taken || !path.exists() {
             return Err(io::ErrorKind::AlreadyExists.into());

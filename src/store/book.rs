@@ -16,7 +16,8 @@ const LOCK_RETRY_INTERVAL: Duration = Duration::from_millis(20);
 
 pub struct SavedBook {
     pub book: Book,
-    /// Taken under the lock, so that any other time means another's write.
+    /// The file's modification time, read under the lock, so that any other time means that another
+    /// process has written.
     pub modified: Option<SystemTime>,
 }
 
@@ -55,8 +56,8 @@ impl BookFile {
         }
     }
 
-    /// Reads, changes and writes the book under a lock. While another process holds that,
-    /// `keep_waiting` is told how long the wait has been; giving up is a `WouldBlock` error.
+    /// Reads, changes and writes the book under a lock. While another process holds the lock,
+    /// `keep_waiting` is called with the time waited so far; giving up is a `WouldBlock` error.
     pub fn update(
         &self,
         keep_waiting: impl FnMut(Duration) -> bool,
@@ -88,7 +89,7 @@ impl BookFile {
         self.beside(".lock")
     }
 
-    /// Where a growth that could not take the lock at its end leaves its work.
+    /// Where `dropmate book --grow` leaves its work if it cannot take the lock for its last save.
     pub fn unsaved(&self) -> BookFile {
         BookFile::new(self.beside(".unsaved"))
     }

@@ -96,7 +96,8 @@ impl ControlFolder {
             .map_err(|error| atomic::naming(&path, error))
     }
 
-    /// Whether a file from [`Self::lock`] has been deleted or moved, so that it keeps nobody out.
+    /// Whether the file from [`Self::lock`] has been deleted or moved, so that its lock no longer
+    /// excludes another bot.
     pub(super) fn has_lost(&self, lock: &Handle) -> bool {
         match Handle::from_path(self.directory.join(LOCK)) {
             Ok(current) => current != *lock,

@@ -10,8 +10,8 @@ use super::ControlFolder;
 use crate::settings::Settings;
 
 const RETRY_INTERVAL: Duration = Duration::from_millis(20);
-/// Before a lost lock is taken again. At once, it would refill a folder that is being deleted, and
-/// so make that command fail.
+/// The wait before a lost lock is taken again. Taking it at once would recreate a folder that is
+/// being deleted, and make the deletion fail.
 const DELETION_TIME: Duration = Duration::from_millis(250);
 
 #[derive(Debug, thiserror::Error)]
@@ -21,7 +21,7 @@ const DELETION_TIME: Duration = Duration::from_millis(250);
 )]
 pub struct FolderInUse(PathBuf);
 
-/// Once taken, it is held until this is dropped.
+/// The lock on an account's folder. Once taken, it is held until this is dropped.
 #[derive(Debug)]
 pub struct StateLock {
     folder: Option<ControlFolder>,
@@ -30,8 +30,8 @@ pub struct StateLock {
 }
 
 impl StateLock {
-    /// How long a holder is waited for. It may be a bot that has just been killed, or a command
-    /// that is looking whether one runs.
+    /// How long to wait for another holder of the lock, which may be a bot that has just been
+    /// killed, or a command that is checking for a running bot.
     pub const PATIENCE: Duration = Duration::from_secs(3);
 
     pub fn of(settings: &Settings) -> Self {

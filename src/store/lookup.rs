@@ -13,8 +13,8 @@ use crate::settings::Settings;
 
 #[derive(Debug)]
 pub struct AccountFiles {
-    /// `None` if no real account has used the state directory yet. The files are then the ones that
-    /// the first will adopt.
+    /// `None` if no real account has used the state directory yet. The files are then those that
+    /// the first account will adopt.
     pub account: Option<AccountKey>,
     /// With the directories that hold the account's files.
     pub settings: Settings,

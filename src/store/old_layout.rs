@@ -1,8 +1,9 @@
-//! What dropmate 0.1 stored, and whose it is. Nothing here writes.
+//! What dropmate 0.1 stored, and which account owns it. Nothing here writes.
 //!
 //! That release kept the files of all accounts together, at the top of the state directory and of
 //! the archive. Games and catch-up marks name their account. The other files name none, so each
-//! account that used them inherits them, and a rehearsal only if no real account did.
+//! account that used them inherits them; the sandbox's account does so only if no real account used
+//! them.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
@@ -18,7 +19,7 @@ use crate::settings::Settings;
 pub(super) const MARKS: &str = "catch-up.json";
 pub(super) const CONTROL: &str = "control";
 pub(super) const LOCK: &str = "control/lock";
-/// With these begin the names of the other state files, and of those that were set aside.
+/// The prefixes of the state files' names, which also match copies that were set aside.
 const STATE_FILES: [&str; 6] = [
     MARKS,
     "index.sqlite",
@@ -53,10 +54,10 @@ impl Marks {
 pub(super) struct GameFile {
     /// The state directory or the separate archive.
     pub root: PathBuf,
-    /// From `root`.
+    /// The path relative to `root`.
     pub path: PathBuf,
     pub accounts: BTreeSet<AccountKey>,
-    /// Not if it holds the games of several accounts, or lies behind a link.
+    /// False if the file holds the games of several accounts, or lies behind a symbolic link.
     pub is_movable: bool,
 }
 
@@ -68,7 +69,8 @@ pub(super) struct OldLayout {
     pub shared: Vec<PathBuf>,
     /// The accounts that have games or a mark left to adopt.
     pub accounts: BTreeSet<AccountKey>,
-    /// Those of them that the state directory names. A separate archive may serve several.
+    /// The accounts that the state directory itself names. A separate archive may serve several
+    /// state directories.
     pub in_state: BTreeSet<AccountKey>,
 }
 
@@ -86,7 +88,7 @@ impl OldLayout {
             old.in_state = old.named(settings);
         }
         if let Some(archive) = separate_archive(settings) {
-            // What names no account there is another program's.
+            // In a separate archive, a file that names no account is another program's.
             old.add_games(archive, "");
         }
         old.accounts = old.named(settings);
@@ -103,7 +105,8 @@ impl OldLayout {
         } else if self.accounts.is_empty() {
             !account.is_rehearsal()
         } else {
-            // Beside rehearsals, blocks and a grown book were meant for the first real bot.
+            // If only the sandbox's account has played, the blocks and a grown book were meant for
+            // the first real bot.
             !account.is_local()
         }
     }
@@ -114,7 +117,8 @@ impl OldLayout {
             .any(|file| file.accounts.contains(account))
     }
 
-    /// A file that cannot be moved stays after adoption, and then no longer speaks for its accounts.
+    /// The accounts that the games and the marks name. A file that cannot be moved stays after
+    /// adoption, so it does not count for an account that has adopted.
     fn named(&self, settings: &Settings) -> BTreeSet<AccountKey> {
         let named_by = |is_movable| {
             let files = self

@@ -12,7 +12,7 @@ use std::io::{self, ErrorKind, Read};
 use std::marker::PhantomData;
 use std::path::PathBuf;
 
-/// Far above what any state grows to.
+/// The most that is read of a state file, far above what any grows to.
 const MAX_BYTES: u64 = 16 << 20;
 
 /// Something that is kept in a file of its own.
@@ -21,7 +21,8 @@ pub trait Persistent: Default + Serialize + DeserializeOwned {
     /// The format version, raised when an older file would be misread.
     const VERSION: u32;
 
-    /// The state of another version in today's format, if that version was ever released.
+    /// Converts the state of an older released version to today's format; `None` for any other
+    /// version.
     fn migrate(_version: u32, _state: serde_json::Value) -> Option<serde_json::Value> {
         None
     }

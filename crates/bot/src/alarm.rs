@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-/// The present, and the earliest moment at which something will fall due.
+/// The present, and the earliest deadline that has been asked about.
 ///
-/// A machine never sets a timer. It asks whether a moment has come, and asking is what makes it
-/// wake then, so no wait can be forgotten.
+/// A state machine never sets a timer. It asks `due` whether a moment has come, and the question
+/// itself schedules the wake-up, so no wait can be forgotten.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Alarm {
     pub now: Instant,

@@ -24,18 +24,19 @@ const MOVE_SHARE: f64 = 0.9;
 /// A game is admitted as if it had this many moves, and both clocks ran out.
 const ADMITTED_MOVES: u32 = 70;
 
-/// A running game is expected to last at least this many more moves, at no more than this rate.
+/// A running game is expected to last at least this many more moves, and to need at most
+/// `MAX_RUNNING_RATE` moves a second.
 const FEWEST_ADMITTED_MOVES: u32 = 25;
 const MAX_RUNNING_RATE: f64 = 2.0;
 
-/// With more time than this to its flag, one game is no more urgent than another.
+/// Games with more than this on the clock all have the same priority.
 const COMFORTABLE: Duration = Duration::from_secs(30);
 
-/// Circuit breaker: after this many requests in a row have found the server away, requests are
-/// spaced so that the bucket fills. The games need those tokens as soon as it is back.
+/// Circuit breaker: after this many connection failures or server errors in a row, requests are
+/// spaced so that the bucket fills. The games need those tokens as soon as the server is back.
 const OUTAGE_FAILURES: u32 = 4;
 
-/// What a 429 slows down.
+/// The classes of request. A 429 backs off only the class that got it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum RequestKind {
     Move,
@@ -86,8 +87,8 @@ const KINDS: usize = RequestKind::Ping as usize + 1;
 /// How urgent a request is, the most urgent first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Priority {
-    /// Earliest deadline first: a game's flag falls in `slack`. A request gains as it has
-    /// `waited`, so that games with equal claims take turns.
+    /// Earliest deadline first: a game's flag falls in `slack`. Aging: the priority rises with the
+    /// time `waited`, so that games with equal slack take turns.
     Deadline {
         slack: Duration,
         waited: Duration,
@@ -133,7 +134,7 @@ pub(super) struct RequestBudget {
     bucket: TokenBucket,
     backoffs: [Option<Backoff>; KINDS],
     timings: Timings,
-    /// The requests in a row that have found the server away.
+    /// How many requests in a row have met a connection failure or a server error.
     failures: u32,
     last_spent: Instant,
     /// The moves a second of all games that hold a slot. See [`move_rate`].
@@ -168,7 +169,7 @@ impl RequestBudget {
         is_paid
     }
 
-    /// Whether [`Self::try_spend`] would say yes.
+    /// Whether [`Self::try_spend`] would succeed now.
     pub fn allows(&self, kind: RequestKind, priority: Priority, alarm: &mut Alarm) -> bool {
         let paid_at = (alarm.now + self.token_wait(priority, alarm.now))
             .max(self.last_spent + self.spacing(priority));
@@ -192,7 +193,8 @@ impl RequestBudget {
         let (first, longest) = self.backoff_range(kind);
         let backoff = &mut self.backoffs[kind as usize];
         let asked = match error {
-            // The daily cap concerns only games against bots, and the lobby keeps to it.
+            // The daily cap concerns only games against bots, and the lobby handles it, so it
+            // causes no back-off.
             Some(error @ Error::RateLimited { wait, .. }) if error.daily_cap().is_none() => wait,
             Some(_) => return None,
             // The reply to a request that was sent before the 429 proves nothing.
@@ -208,7 +210,8 @@ impl RequestBudget {
             wait,
             strikes,
         });
-        // Only the proxy refuses moves, so its burst is gone, perhaps to another program here.
+        // A 429 for a move comes from the server's proxy, so our burst there is spent, perhaps by
+        // another program at this address.
         if kind == RequestKind::Move {
             self.bucket.drain(now);
         }
@@ -232,7 +235,8 @@ impl RequestBudget {
         let own = move_rate(control);
         (!interval.is_zero() && own > 0.0).then(|| {
             let until_full = self.bucket.wait_for(burst, now);
-            // A game can count on its part of the demand, or on what the others leave if that is more.
+            // A game can count on its proportional share of the rate, or on what the other games
+            // leave if that is more.
             let left = MOVE_SHARE - (self.demand - own) * interval.as_secs_f64();
             let period = interval.div_f64((own / self.demand).max(left).min(1.0));
             RateLimit {
@@ -250,7 +254,8 @@ impl RequestBudget {
         self.bucket.wait_for(burst, now).saturating_sub(spendable)
     }
 
-    /// The least time from one request to the next. A flag that is near shortens it.
+    /// The least time between two requests during an outage. It is shorter for a game that is about
+    /// to lose on time.
     fn spacing(&self, priority: Priority) -> Duration {
         let spacing = self.bucket.interval() * 4 / 3;
         match priority {
@@ -260,7 +265,7 @@ impl RequestBudget {
         }
     }
 
-    /// A game does not sit out a back-off that would cost it the clock.
+    /// When the back-off for `kind` ends. It is cut short for a game that would lose on time.
     fn resumes_at(&self, kind: RequestKind, priority: Priority) -> Option<Instant> {
         let backoff = self.backoffs[kind as usize]?;
         let affordable = match (priority, kind) {
@@ -271,12 +276,13 @@ impl RequestBudget {
         Some(backoff.since + backoff.wait.min(affordable.max(self.backoff_range(kind).0)))
     }
 
-    /// The first and the longest wait after a 429 that names none.
+    /// The first and the longest back-off after a 429 that states no wait.
     fn backoff_range(&self, kind: RequestKind) -> (Duration, Duration) {
         let (retry, pause) = (self.timings.game_retry, self.timings.rate_limit_pause);
         match kind {
             RequestKind::Move => (4 * retry, 30 * retry),
-            // A game, or a stop, waits for these.
+            // A running game or a shutdown waits for these requests, so their back-off starts
+            // short.
             RequestKind::GameStream
             | RequestKind::GameList
             | RequestKind::GameCommand
@@ -293,12 +299,13 @@ pub(super) fn move_rate(control: TimeControl) -> f64 {
         return 0.0;
     };
     let clock = limit.as_secs_f64() + f64::from(ADMITTED_MOVES) * increment.as_secs_f64();
-    // No bot is offered less than half a minute.
+    // A clock counts as at least half a minute, the shortest that a bot may play.
     f64::from(ADMITTED_MOVES) / (2.0 * clock.max(30.0))
 }
 
-/// The moves a second that a running game needs to reach the admitted length, given both clocks and
-/// the opponent's pace. It is capped, so that a scramble keeps out only other fast games.
+/// The moves a second that a running game needs to reach `ADMITTED_MOVES`, given both clocks and
+/// the opponent's pace. The rate is capped, so that a time scramble keeps out only other fast
+/// games.
 pub(super) fn running_move_rate(
     moves_played: u32,
     [ours, theirs]: [Duration; 2],

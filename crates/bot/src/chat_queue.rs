@@ -14,7 +14,7 @@ const MAX_WAITING: usize = 256;
 /// Priority aging: after this long a line goes before the moves of games that have time in hand.
 const AGING: Duration = Duration::from_secs(2);
 
-/// By then nobody is waiting for the line.
+/// A line that has waited this long is stale, and is dropped.
 const MAX_AGE: Duration = Duration::from_secs(120);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,8 +62,8 @@ impl ChatQueue {
         self.is_sending.then(|| self.waiting.pop_front())?
     }
 
-    /// Takes back a line that the rate limit refused. After any other failure it may have arrived,
-    /// and a lost line is better than a doubled one.
+    /// Handles the server's reply, and requeues a line that got a 429. After any other failure the
+    /// line may have arrived, and a lost line is better than a doubled one.
     pub fn answered(&mut self, message: ChatMessage, error: Option<Error>) {
         self.is_sending = false;
         match error {

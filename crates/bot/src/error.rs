@@ -15,7 +15,7 @@ pub enum BotError {
 }
 
 impl BotError {
-    /// What to tell the operator, if no retry can cure `error`.
+    /// The fatal error for the operator, if no retry can cure `error`.
     pub(super) fn refusal(error: &Error, url: &str) -> Option<Self> {
         let advice = match error {
             Error::Unauthorized(_) | Error::Forbidden(_) => how_to_get_a_token(url),

@@ -8,10 +8,10 @@ const SAMPLES: usize = 9;
 /// The lag assumed while none has been measured.
 const ASSUMED: Duration = Duration::from_millis(100);
 
-/// No link that can carry a game is slower. A longer sample measured a stall.
+/// Samples are capped at this. A longer one measured a stall, since no playable link is that slow.
 const MAX_SAMPLE: Duration = Duration::from_secs(4);
 
-/// How long a sample counts towards the usual lag, and towards the worst.
+/// How long a sample counts towards the typical lag, and towards the worst lag.
 const MAX_AGE: Duration = Duration::from_secs(600);
 const MAX_SPIKE_AGE: Duration = Duration::from_secs(60);
 
@@ -25,8 +25,8 @@ impl Lag {
         self.0.push_front((now, sample.min(MAX_SAMPLE)));
     }
 
-    /// Median filter: one stalled request does not move it. Two samples in a row on one side of
-    /// the median do, since a short clock cannot wait for five.
+    /// Median filter: one stalled request does not move the estimate. Two samples in a row on the
+    /// same side of the median do move it, since a short clock cannot wait for five.
     pub fn measured(&self, now: Instant) -> Option<Duration> {
         let mut sorted: Vec<_> = self.younger_than(MAX_AGE, now).collect();
         let (&last, &before) = (sorted.first()?, sorted.get(1).or(sorted.first())?);
@@ -44,8 +44,9 @@ impl Lag {
         self.measured(now).unwrap_or(ASSUMED)
     }
 
-    /// The lag to plan a whole game with: the upper quartile, if that is more than the usual. Time
-    /// that a low estimate frees is spent for good, so jitter must not pull the estimate down.
+    /// The lag to plan a whole game with: the upper quartile, or the typical lag if that is more.
+    /// Time that is spent on a low estimate cannot be won back, so jitter must not pull the
+    /// estimate down.
     pub fn planned(&self, now: Instant) -> Duration {
         let mut sorted: Vec<_> = self.younger_than(MAX_AGE, now).collect();
         sorted.sort_unstable();

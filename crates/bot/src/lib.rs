@@ -1,7 +1,8 @@
-//! The bot's decisions. Everything here is told the time and does no I/O.
+//! The bot's decisions, sans I/O: the time comes as an argument, and requests leave as values.
 //!
 //! [`Session`] is the whole bot. It routes between the `lobby`, each `game`, the `record` of each
-//! game and the `schedule` of searches, which apply the rules of `policy`. `view` is what is shown.
+//! game and the `schedule` of searches, which apply the rules of `policy`. `scoresheet` is what is
+//! stored of a game, and `view` is what is shown.
 
 // A test needs one `Instant` to count from.
 #![cfg_attr(test, allow(clippy::disallowed_methods))]

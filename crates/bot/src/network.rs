@@ -1,4 +1,4 @@
-//! What the lobby and all games share about the way to the server.
+//! The state of the connection to the server, which the lobby and all games share.
 
 use std::time::Instant;
 

@@ -6,8 +6,8 @@ use super::timings::Timings;
 use dropmate_lichess::Error;
 use dropmate_lichess::TokenBucket;
 
-/// Opens that need not wait for `event_open_interval`. With the 18 that it allows in ten minutes,
-/// this stays under the server's 30.
+/// The burst of opens that need not wait for `event_open_interval`. That interval allows 18 more in
+/// ten minutes, so the total stays under the server's limit of 30.
 const BURST: u32 = 10;
 
 #[derive(Debug)]
@@ -28,7 +28,7 @@ impl Reconnect {
         }
     }
 
-    /// Counts an attempt against the server's quota, unless it never got there.
+    /// Counts an attempt against the server's quota, unless no connection was made.
     pub fn attempted(&mut self, error: Option<&Error>, now: Instant) {
         if !matches!(error, Some(Error::Unreachable(_))) {
             self.opens.take(now);
@@ -40,8 +40,8 @@ impl Reconnect {
         self.opens.wait_for(1, now)
     }
 
-    /// The wait after a stream that `lasted` so long. Only one that lasted resets the back-off,
-    /// so two processes that evict each other slow down.
+    /// The wait before reopening a stream that was open for `lasted`. Only a long-lived stream
+    /// resets the back-off, so two processes that evict each other's stream slow down.
     pub fn wait(&mut self, lasted: Duration, error: Option<&Error>, now: Instant) -> Duration {
         let timings = &self.timings;
         if lasted >= 10 * timings.event_retry {

@@ -12,7 +12,7 @@ use crate::search::{SearchId, Urgency};
 /// A search that is still running this long after a stop counts as hung, and frees its threads.
 const HUNG_AFTER: Duration = Duration::from_secs(1);
 
-/// Enough for a search to see a mate in one.
+/// The shortest time slice, which is enough for a search to see a mate in one.
 const MIN_SLICE: Duration = Duration::from_millis(2);
 
 /// The priority, lowest value first. Among moves it is earliest deadline first (EDF).
@@ -26,7 +26,8 @@ fn rank(urgency: Urgency) -> (u8, Option<Instant>) {
     }
 }
 
-/// Such a search takes one core, and nothing waits for it to stop.
+/// Whether a search runs on a thread outside the pool. Such a search takes one core, and its
+/// successor does not wait for it to stop.
 fn has_own_thread(urgency: Urgency) -> bool {
     matches!(urgency, Urgency::Analysis | Urgency::Study)
 }
@@ -69,8 +70,8 @@ impl Schedule {
         self.waiting.push((id, urgency));
     }
 
-    /// Turns a pondering search into the search for a move. Returns `false` if it has not begun,
-    /// and then forgets it.
+    /// Turns a ponder search into the search for a move. Returns `false`, and drops the search, if
+    /// it had not started.
     pub fn ponder_hit(&mut self, id: SearchId, now: Instant) -> bool {
         self.waiting.retain(|&(other, _)| other != id);
         let job = self.running.iter_mut().find(|job| job.id == id);
@@ -78,7 +79,8 @@ impl Schedule {
             .is_some()
     }
 
-    /// Forgets a waiting search. Returns whether it is running, and so has to be told to stop.
+    /// Drops a search if it is waiting. Returns whether it is running, in which case the caller
+    /// must stop it.
     pub fn cancel(&mut self, id: SearchId, now: Instant) -> bool {
         self.waiting.retain(|&(other, _)| other != id);
         let job = self.running.iter_mut().find(|job| job.id == id);
@@ -141,7 +143,8 @@ impl Schedule {
         self.threads - self.running.iter().map(|job| job.threads).sum::<usize>()
     }
 
-    /// Stops the study, and the analyses that keep a more urgent search from its `wanted` threads.
+    /// Stops any study, and as many analyses as a more urgent search needs to get its `wanted`
+    /// threads.
     fn displace_analyses(
         &mut self,
         urgency: Urgency,
@@ -195,7 +198,8 @@ impl Schedule {
     }
 }
 
-/// The longest slice that lets every waiting move start on time, if all get the same.
+/// The longest time slice that lets every waiting move start on time, if all get the same. `lanes`
+/// is the number of running searches.
 fn slice(started: Instant, waiting: &[(SearchId, Urgency)], lanes: u32) -> Duration {
     let deadlines = waiting.iter().filter_map(|(_, urgency)| rank(*urgency).1);
     let slices = (deadlines.zip(1..)).map(|(start_by, place)| {

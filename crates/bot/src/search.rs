@@ -17,7 +17,7 @@ pub struct SearchRequest {
     /// Ends the search at this depth, whatever time is left.
     pub depth: Option<u32>,
     pub level: Level,
-    /// `None` leaves the book out.
+    /// How widely to choose among book moves; `None` plays without the book.
     pub book: Option<Variety>,
     /// For the level's errors and the choice among book moves.
     pub seed: u64,
@@ -42,7 +42,8 @@ impl SearchRequest {
     }
 }
 
-/// The session numbers the searches of games, and the driver those of analyses.
+/// A search's id. The session numbers the searches of games, and the driver numbers those of
+/// analyses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum SearchId {
     Game(u64),
@@ -57,11 +58,12 @@ pub enum SearchFailure {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Urgency {
-    /// A clock is running, and the search should begin by then.
+    /// A clock is running, and the search should begin by `start_by`.
     Move {
         start_by: Instant,
     },
-    /// Runs when no real-time move needs the thread, but counts as one from `urgent_from`.
+    /// Runs when no real-time move needs the thread, and gets a real-time move's priority from
+    /// `urgent_from`.
     Correspondence {
         urgent_from: Instant,
     },
@@ -77,8 +79,8 @@ pub(super) enum SearchEvent {
     /// A depth is complete.
     Progress(Report),
     Done(Report),
-    /// It had to make way for another search, perhaps before it began.
+    /// The search was stopped for a more urgent one, perhaps before it began.
     Preempted(Option<Report>),
-    /// It panicked, or got no thread from the system.
+    /// The search panicked, or got no thread from the system.
     Failed,
 }

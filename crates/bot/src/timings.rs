@@ -12,39 +12,40 @@ pub struct Timings {
     /// The first and the longest wait before the event stream is tried again.
     pub event_retry: Duration,
     pub event_retry_max: Duration,
-    /// After a first few, the event stream is opened no more often than this.
+    /// After an initial burst, the least time between two opens of the event stream.
     pub event_open_interval: Duration,
     /// Even a healthy event stream is reopened this often, to recover challenges that it dropped.
     pub event_refresh: Duration,
     /// How often the server's list of our games is compared with ours. It is an idle bot's only
     /// request, and so also bounds how long a revoked token goes unnoticed.
     pub reconcile: Duration,
-    /// How long an accepted challenge may go without a game before that list is asked for, and
+    /// How long an accepted challenge may go without a game before the game list is requested, and
     /// a finished game without its rating change before it is archived.
     pub start_wait: Duration,
     /// How long a challenge that does not become a game holds its slot.
     pub reservation: Duration,
     /// The wait before a failed accept, decline, abort or claim is repeated.
     pub command_retry: Duration,
-    /// The longest back-off after a 429 that names none.
+    /// The longest back-off after a 429 that states no wait.
     pub rate_limit_pause: Duration,
     /// The longest wait for the reply to a move, or for a game stream to open, unless the lag asks
     /// for more.
     pub game_timeout: Duration,
-    /// The longest wait for the echo of a move before its stream is suspected.
+    /// The longest wait for the echo of a move before the game's stream is reopened.
     pub echo_wait: Duration,
     /// The first and the longest wait between retries inside a game.
     pub game_retry: Duration,
     pub game_retry_max: Duration,
     /// How long nothing is sent in a game in which nobody has moved.
     pub first_move_wait: Duration,
-    /// Replaces `game.abort_time`, and twice this replaces `game.abort_time_human`.
+    /// Overrides `game.abort_time`, and twice this overrides `game.abort_time_human`.
     pub no_show: Option<Duration>,
-    /// How long after it should have ended a game gives up its slot.
+    /// How long after its clocks must have run out a game gives up its slot.
     pub overdue: Duration,
     /// Whether `lichess.requests_per_minute` applies.
     pub request_limit: bool,
-    /// A quiet move connection is used once this often while a real-time game runs.
+    /// Keep-alive: the interval between pings on an idle move connection while a real-time game
+    /// runs.
     pub keep_warm: Duration,
     /// How long a stopping bot waits for declines, chat and the archive. It waits ten times as long
     /// for cancels, aborts and withdrawals.
@@ -87,8 +88,9 @@ impl Timings {
         self.game_timeout * 5 / 2
     }
 
-    /// Adaptive time-out for a request that a game waits for. The first shrinks with the `slack` to
-    /// its flag. Later ones grow with the `failures`, since the link may be slower than measured.
+    /// Adaptive time-out for a request that a game waits for. The first time-out shrinks with
+    /// `slack`, the time until we would lose on time. Later ones grow with `failures`, since the
+    /// link may be slower than measured.
     pub(super) fn adaptive_timeout(&self, failures: u32, slack: Duration) -> Duration {
         match failures {
             0 => self.game_timeout.min(slack / 3),

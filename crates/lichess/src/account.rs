@@ -56,7 +56,8 @@ impl Account {
         self.perfs.crazyhouse
     }
 
-    /// Lichess lists a bot, on its page of bots and in `/api/bot/online`, only if it has one.
+    /// Whether the profile has a biography. Without one, Lichess lists a bot neither on its page of
+    /// bots nor in `/api/bot/online`.
     pub fn has_biography(&self) -> bool {
         !self.profile.bio.trim().is_empty()
     }

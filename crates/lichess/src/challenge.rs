@@ -47,7 +47,8 @@ impl Challenge {
         self.challenger.as_ref().is_some_and(Player::is_bot)
     }
 
-    /// Whether its sender has left. It can still be accepted, but nobody would play the game.
+    /// Whether the challenger has left. The challenge can still be accepted, but nobody would play
+    /// the game.
     pub fn is_offline(&self) -> bool {
         self.status == "offline"
     }

@@ -25,10 +25,10 @@ pub enum Error {
     Interrupted(String),
     #[error("the server did not answer in time")]
     TimedOut,
-    /// A 5xx, or any failure that is not in the API's own words, such as a proxy's HTML page.
+    /// A 5xx, or any failure without the API's JSON error, such as a proxy's HTML page.
     #[error("the server answered with status {0}")]
     Server(u16),
-    /// The same with a body in plain text, which names the cause.
+    /// Like `Server`, with a body that names the cause.
     #[error("the server answered with status {0}: {1}")]
     ServerText(u16, String),
     #[error("the server's answer cannot be read: {0}")]
@@ -42,7 +42,8 @@ pub enum Error {
     PlayBan { message: String, wait: Duration },
     #[error("not found ({0})")]
     NotFound(String),
-    /// Understood and refused. `limit` is how long an opponent's daily cap still lasts.
+    /// The server understood the request and refused it. `limit` is how long an opponent's daily
+    /// cap still lasts.
     #[error("refused: {message}")]
     Refused {
         message: String,
@@ -124,7 +125,8 @@ impl Error {
                 message,
                 limit: wait,
             },
-            // Proxies answer in plain text too, so that never condemns the token or the game.
+            // Proxies answer in plain text too, so a text body is never taken as a refused token or
+            // a missing game.
             (_, message, text) => match message.or(text) {
                 Some(text) => Self::ServerText(status, text),
                 None => Self::Server(status),
@@ -148,7 +150,8 @@ impl Error {
     }
 }
 
-/// `error` is a text, or for a bad form an object of lists of texts.
+/// The message in a reply's `error` field, which is a text or, for a bad form, an object of lists
+/// of texts.
 fn flatten(error: &Value) -> String {
     let join = |parts: Vec<String>| parts.join("; ");
     match error {

@@ -54,13 +54,13 @@ pub struct GameInfo {
     /// The present position, with the pockets as a ninth rank.
     #[serde(default, deserialize_with = "optional_text")]
     pub fen: Option<String>,
-    /// On our clock. An unlimited game has none.
+    /// The seconds on our clock. An unlimited game has none.
     #[serde(default, deserialize_with = "or_default")]
     pub seconds_left: Option<u64>,
-    /// Ours, before the game.
+    /// Our rating before the game.
     #[serde(default, deserialize_with = "or_default")]
     pub rating: Option<i32>,
-    /// Only in the `gameFinish` of a rated game.
+    /// Our rating change. Only the `gameFinish` of a rated game has it.
     #[serde(default, deserialize_with = "or_default")]
     pub rating_diff: Option<i32>,
 }
@@ -71,7 +71,7 @@ pub struct GameInfo {
 pub struct OpponentInfo {
     #[serde(deserialize_with = "or_default")]
     pub id: Option<UserId>,
-    /// For display: any title stands in front.
+    /// The display name, with any title in front.
     #[serde(deserialize_with = "text")]
     pub username: String,
     #[serde(rename = "ratingDiff", deserialize_with = "or_default")]

@@ -12,10 +12,10 @@ use super::{Error, GameId, Player, Side, Status, TimeControl, Token, Variant};
 /// A part of the list of a user's games, newest first.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct GamePage {
-    /// One for each line, so that an unreadable game costs only itself.
+    /// One result for each line, so that an unreadable game does not spoil the page.
     pub games: Vec<Result<ExportedGame, Error>>,
     /// When the oldest game began, in milliseconds since the Unix epoch. An unreadable game counts
-    /// if it says that much, so that paging gets past it.
+    /// if it has a `createdAt`, so that paging gets past it.
     pub oldest: Option<u64>,
 }
 

@@ -170,7 +170,7 @@ impl Status {
         matches!(self, Self::Created | Self::Started)
     }
 
-    /// The server's name for it.
+    /// The server's name for the status.
     pub fn key(self) -> &'static str {
         Self::KEYS[self as usize].1
     }
@@ -225,7 +225,7 @@ pub struct ChatLine {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Room {
-    /// An unknown room counts as this one, where nothing secret is said.
+    /// An unknown room is read as the players' room, where the bot reveals no analysis.
     #[default]
     Player,
     Spectator,

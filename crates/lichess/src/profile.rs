@@ -8,7 +8,7 @@ pub fn profile_link(site: &str) -> String {
     format!("{site}/account/profile")
 }
 
-/// One line, so that it suits a log as well as a terminal.
+/// The advice to write a biography. It is one line, so that it suits a log as well as a terminal.
 pub fn how_to_get_listed(site: &str) -> String {
     format!(
         "Lichess lists no bot without a biography, so neither people nor other bots will find this \

@@ -1,7 +1,8 @@
-//! What an operator can do about a refusal.
+//! Advice for the operator on a refused request.
 //!
-//! The server gives most refusals one status and no key, so they are told apart by their texts.
-//! Those may change or be translated, so they only choose advice, and never decide anything.
+//! The server gives most refusals the same status and no key, so they are recognised by their
+//! texts. The texts may change or be translated, so they only select advice, and never affect a
+//! decision.
 
 use super::Error;
 

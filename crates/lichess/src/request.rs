@@ -1,4 +1,4 @@
-//! Requests, replies and streamed lines as values, so that who decides on them need not send them.
+//! Requests, replies and streamed lines as values, so that the code that decides needs no I/O.
 
 use serde::{Deserialize, Serialize};
 
@@ -79,7 +79,7 @@ pub struct ArenaEntry {
     pub team: Option<String>,
 }
 
-/// Leaves the password out.
+/// Leaves the password out, so that it cannot reach a log.
 impl std::fmt::Debug for ArenaEntry {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "ArenaEntry({})", self.arena)

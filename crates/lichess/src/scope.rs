@@ -1,6 +1,6 @@
 //! OAuth scopes, and the help that tells an operator how to get a token with them.
 
-/// All that playing needs.
+/// The only scope that playing needs.
 pub const PLAY_SCOPE: &str = "bot:play";
 /// What the specification asks for to join an arena. The server also takes [`PLAY_SCOPE`].
 pub const ARENA_SCOPE: &str = "tournament:write";
@@ -17,7 +17,7 @@ pub fn token_link(site: &str, scopes: &[&str]) -> String {
     format!("{site}/account/oauth/token/create?{scopes}description=dropmate")
 }
 
-/// One sentence on one line, so that it suits a log as well as a terminal.
+/// The advice to create a token. It is one line, so that it suits a log as well as a terminal.
 pub fn how_to_get_a_token(site: &str) -> String {
     let link = token_link(site, &[PLAY_SCOPE]);
     format!(

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-/// A token bucket that is told the time. With an interval of zero it is always full.
+/// A token bucket that takes the time as an argument. With an interval of zero it is always full.
 #[derive(Clone, Copy, Debug)]
 pub struct TokenBucket {
     burst: u32,

@@ -62,7 +62,7 @@ pub(super) struct DurationRule {
     pub unit: Unit,
     pub min: u32,
     pub max: u32,
-    /// A bare number above 0 and below this one was surely meant in a larger unit.
+    /// A bare number above 0 and below this is refused, since it was surely meant in a larger unit.
     pub least_bare: u32,
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-/// More problems than this would bury the first, and each hint takes time to compute.
+/// The most errors that are shown. More would bury the first, and each hint takes time to compute.
 pub(super) const MAX_SHOWN: usize = 20;
 /// The letters and digits after a personal token's `lip_`.
 const TOKEN_LENGTH: usize = 20;

@@ -3,15 +3,15 @@
 use super::keys::{self, DEFAULTS, split};
 use Counterpart::{Absent, Key, KeyWithNote};
 
-/// Names that say too little, without their section, to tell which setting is meant.
+/// Key names that are ambiguous without their section.
 const VAGUE_NAMES: [&str; 5] = ["enabled", "default", "level", "format", "move_time"];
 
 #[derive(Clone, Copy)]
 enum Counterpart {
     Key(&'static str),
-    /// The value cannot be carried over as it is, for this reason.
+    /// Our key, with a note on why the value cannot be copied unchanged.
     KeyWithNote(&'static str, &'static str),
-    /// There is none, for this reason.
+    /// We have no such setting, for this reason.
     Absent(&'static str),
 }
 
@@ -154,7 +154,8 @@ fn for_opponent(key: &str, typed: &str) -> String {
     }
 }
 
-/// Our keys of which `typed` is a slip, or which it names without a section or in a nested one.
+/// Our keys that `typed` may mean: by a typo, or by naming the key without its section or in a
+/// nested one.
 fn meant_keys(typed: &str) -> impl Iterator<Item = &'static str> {
     let (typed_section, typed_name) = split(typed);
     keys::all().filter(move |key| {

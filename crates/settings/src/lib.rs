@@ -59,8 +59,8 @@ pub struct Settings {
     /// Where state files go; `None` remembers nothing across restarts.
     #[serde(skip)]
     pub state_directory: Option<PathBuf>,
-    /// Whether those two directories are one account's. As loaded they are not: each account has
-    /// its folder in them, which `store::open_account` gives.
+    /// Whether the archive and state directories belong to one account. After loading they hold a
+    /// folder for each account, and `store::open_account` narrows them to one.
     #[serde(skip)]
     pub has_own_directories: bool,
     pub status: StatusSettings,

@@ -37,7 +37,7 @@ pub struct ChallengeSettings {
     #[serde(deserialize_with = "duration")]
     pub queue_time: Duration,
     pub priority_list: Vec<String>,
-    /// From one bot within `recent_bot_challenge_age`; 0 is no limit.
+    /// The most challenges from one bot within `recent_bot_challenge_age`; 0 is no limit.
     pub max_recent_bot_challenges: usize,
     #[serde(deserialize_with = "duration")]
     pub recent_bot_challenge_age: Duration,
@@ -87,7 +87,7 @@ pub struct ChallengeFilter {
     pub rating_difference: u32,
     /// See [`ChallengeSettings::blocked_by`].
     pub(super) block_list: Vec<String>,
-    /// Unless it is empty, nobody else is played.
+    /// If this list is not empty, only its users are played.
     pub allow_list: Vec<String>,
     pub max_simultaneous_games_per_user: usize,
     /// The dotted keys that the subsection sets rather than inherits.
@@ -117,7 +117,7 @@ pub struct EngineSettings {
     pub hash_mb: usize,
     pub ponder: bool,
     pub book: bool,
-    /// For the study of one game; 0 turns learning off.
+    /// The node budget for the study of one game; 0 turns learning off.
     pub study_nodes: u64,
     /// Reserved for each move on top of the measured lag.
     #[serde(deserialize_with = "duration")]
@@ -129,7 +129,7 @@ pub struct EngineSettings {
 }
 
 impl EngineSettings {
-    /// 0 if nothing is to be learnt.
+    /// The node budget for the study of one game, or 0 if learning or the book is off.
     pub fn nodes_per_study(&self) -> u64 {
         if self.book { self.study_nodes } else { 0 }
     }
@@ -145,7 +145,7 @@ pub struct GameSettings {
     pub max_takebacks_accepted: u32,
 }
 
-/// Covers unlimited games too.
+/// The settings for correspondence games, unlimited ones included.
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct CorrespondenceSettings {
     pub concurrency: usize,

@@ -2,9 +2,10 @@
 
 use super::EngineSettings;
 
-/// Two sets of history tables, since the search pool keeps idle engines.
+/// The memory for each thread: two sets of history tables, since the search pool keeps idle
+/// engines.
 const THREAD_MB: usize = 10;
-/// More threads fill the table faster.
+/// The transposition table grows with the threads, since more threads fill it faster.
 const TABLE_MB_PER_THREAD: usize = 128;
 const MAX_TABLE_MB: usize = 2048;
 /// What the bot takes besides its table and threads.
@@ -12,12 +13,13 @@ const BASE_MB: usize = 20;
 /// A study's table and engine, and the copies of a full learnt book that it works with.
 const LEARNING_MB: usize = 55;
 
-/// One for each core, within a quarter of the memory.
+/// One thread for each core, as far as they fit in a quarter of the memory.
 pub fn default_threads(cores: usize, memory_mb: Option<usize>) -> usize {
     memory_mb.map_or(cores, |memory| cores.min(memory / 4 / THREAD_MB).max(1))
 }
 
-/// Within another quarter. With no figure for the memory, it does not grow.
+/// The transposition table's size, within a quarter of the memory. If the memory is unknown, the
+/// table gets one thread's share.
 fn default_table_mb(threads: usize, memory_mb: Option<usize>) -> usize {
     let room = memory_mb.map_or(TABLE_MB_PER_THREAD, |memory| memory / 4);
     (threads * TABLE_MB_PER_THREAD)
@@ -40,7 +42,7 @@ impl EngineSettings {
         BASE_MB + self.threads * THREAD_MB + self.hash_mb + self.learning_mb().unwrap_or(0)
     }
 
-    /// The part of that which goes on learning, if it is on.
+    /// The part of `needed_mb` that learning takes, if it is on.
     pub(super) fn learning_mb(&self) -> Option<usize> {
         (self.nodes_per_study() > 0).then_some(LEARNING_MB)
     }

@@ -12,7 +12,8 @@ const FILE: &str = "lichess.token_file";
 /// Where the token came from, and where one is stored.
 #[derive(Clone, Debug, Default)]
 pub struct TokenOrigin {
-    /// To follow "the token from": `LICHESS_BOT_TOKEN, which beats the one from bot.toml`.
+    /// The source, worded to follow "the token from": `LICHESS_BOT_TOKEN, which beats the one from
+    /// bot.toml`.
     pub description: String,
     /// The settings file, if it holds a token, even one that a variable beats.
     pub settings_file: Option<PathBuf>,

@@ -79,7 +79,7 @@ pub(super) fn duration_rule(key: &str) -> Option<DurationRule> {
     })
 }
 
-/// The same for `true` or `false`, which must not be taken as a name, a path or a chat line.
+/// Like [`value`] for `true` or `false`, which must not be taken as a name, a path or a chat line.
 pub(super) fn boolean(key: &str, flag: bool) -> Result<Value, String> {
     let default = &keys::DEFAULTS[key];
     let can_be_off = key.starts_with("greeting.") || key == "status.listen";

@@ -3,11 +3,12 @@
 use super::Settings;
 use std::time::Duration;
 
-/// From here up it is another client's fixed allowance for all lag: lichess-bot ships with 2 s.
+/// A `move_overhead` this large was probably copied from another client, where it covers all lag:
+/// lichess-bot ships with 2 s.
 const CARRIED_OVER_OVERHEAD: Duration = Duration::from_secs(1);
 
 impl Settings {
-    /// Each is one line, which names the key and the fix.
+    /// The warnings, each one line that names the key and the fix.
     pub fn warnings(&self) -> Vec<String> {
         let memory = self.memory_warning(crate::host::memory_mb());
         self.overhead_warning().into_iter().chain(memory).collect()

@@ -19,13 +19,15 @@ use crate::store::{BookFile, MAX_LEARNT_POSITIONS};
 
 /// Reports, each with a save, come at 1, 2, 4 seconds and so on, and then this far apart.
 const REPORT_INTERVAL: Duration = Duration::from_secs(30);
-/// A save walks the whole book, so reports are at least a second apart for every this many positions.
+/// A save walks the whole book, so the least time between reports is one second for each this many
+/// positions.
 const POSITIONS_PER_SECOND_APART: usize = 4000;
 
-/// The time is up by then, so this only allows for a save of the bot's that is under way.
+/// How long the final save waits for the book's lock. The run's time is up, so this only allows the
+/// bot to finish a save of its own.
 const LAST_SAVE_PATIENCE: Duration = Duration::from_secs(1);
 
-/// So that one run does not push out all that was learnt.
+/// The most positions that one run adds, so that it cannot evict all that was learnt.
 const MAX_NEW_POSITIONS: usize = MAX_LEARNT_POSITIONS / 2;
 
 #[derive(Debug, Args)]
@@ -104,7 +106,7 @@ fn grow(
     file: &BookFile,
 ) -> Result<Book, Failure> {
     let started = Instant::now();
-    // A file that cannot be written shows before the work is done.
+    // Save first, so that an unwritable file is reported before any work is done.
     let mut book = first_save(file, control)?;
     let before = book.own_positions();
     let is_full = |book: &Book| book.own_positions() >= before + MAX_NEW_POSITIONS;
@@ -145,7 +147,8 @@ fn grow(
     last_save(file, &book)
 }
 
-/// Waits for the lock for as long as the growth may last, and takes up what an earlier one left.
+/// Saves before the search, and merges any work that an earlier run could not save. It waits for
+/// the lock until the run is stopped.
 fn first_save(file: &BookFile, control: &Control) -> Result<Book, Failure> {
     let unsaved = file.unsaved();
     let left = unsaved.read().map_err(|error| failure(&unsaved, error))?;

@@ -90,7 +90,7 @@ fn read_line(text: &str) -> Result<Game, String> {
             .map_err(|error| format!("bad FEN: {error}"));
     }
     Game::from_uci(book::start(), text).or_else(|error| {
-        // As PGN, a UCI move that names no piece would be blamed on a pawn.
+        // Keep the UCI error: read as SAN, an illegal UCI move would be reported as a pawn move.
         if matches!(error.cause, MoveError::Illegal { .. }) {
             return Err(error.to_string());
         }

@@ -10,12 +10,13 @@ use crate::cli::review::input::{InputError, InputGame, games, quotable, tell};
 use crate::engine::book::{self, Root};
 use crate::rules::Game;
 
-/// An account's export may hold thousands of games of other variants.
+/// The most skipped games that are named. An account's export may hold thousands of games of other
+/// variants.
 const MAX_NAMED_GAMES: usize = 10;
 
 /// Counts the games that reach each position.
 struct Openings {
-    /// By key: a line that leads there, and the count.
+    /// For each position's hash key: a line that leads there, and how many games reach it.
     lines: HashMap<u64, (Game, u32)>,
     games: u32,
     capacity: usize,

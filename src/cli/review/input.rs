@@ -25,13 +25,13 @@ pub(in crate::cli) struct InputGame {
     pub label: String,
 }
 
-/// Each holds a message that names the input.
+/// An input that gives no game. Each variant holds a message that names the input.
 #[derive(Debug, thiserror::Error)]
 pub(in crate::cli) enum InputError {
     /// An input that could not be opened.
     #[error("{0}")]
     Unopened(String),
-    /// A game, or the rest of a file.
+    /// A game, or the rest of a file, that could not be read.
     #[error("{0}")]
     LeftOut(String),
 }
@@ -126,8 +126,8 @@ fn games_in(
     (no_game.into_iter().chain(games)).map(|game| game.map_err(InputError::LeftOut))
 }
 
-/// A link may name the side from which the game is shown, and a player's own link has four more
-/// characters after the id.
+/// The game id in an id or a link. A link may end in the side from which the game is shown, and a
+/// player's own link has four more characters after the id.
 fn game_id(text: &str) -> Option<GameId> {
     let link = text.split(['?', '#']).next()?;
     let link = link.trim_end_matches("/white").trim_end_matches("/black");

@@ -61,7 +61,7 @@ struct ReviewRun {
     /// Games that wait to be searched together, so that there is work for every thread.
     batch: Vec<(RawGame, Game)>,
     reviewed: u64,
-    /// Games, and inputs that gave none.
+    /// How many games were left out, plus the inputs that gave no game.
     left_out: u64,
 }
 

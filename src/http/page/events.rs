@@ -68,9 +68,10 @@ impl Viewer {
     }
 }
 
-/// Cooperative scheduling: viewers take turns, and the sockets are polled between any two, so that
-/// `/healthz` waits for a few updates and not for all. It runs as a task of its own, since a stream
-/// whose viewer does not read is not polled, and would keep the turn.
+/// Renders one viewer's update. Cooperative scheduling: viewers take turns, and the sockets are
+/// polled between turns, so `/healthz` waits for a few updates and not for all. This runs as a task
+/// of its own, since the stream of a viewer that does not read is not polled, and would hold the
+/// lock.
 async fn render(page: Arc<Page>, mut sent: SentState) -> (SentState, Option<String>) {
     let _turn = page.rendering.lock().await;
     tokio::task::yield_now().await;

@@ -22,9 +22,9 @@ pub(super) type HttpError = (StatusCode, String);
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct HistoryQuery {
-    /// Any part of the name.
+    /// Any part of the opponent's name.
     opponent: String,
-    /// From 1. One that does not exist gives the nearest that does.
+    /// The page number, from 1. It is clamped to the pages that exist.
     page: u32,
 }
 
@@ -70,8 +70,8 @@ fn headers(index: &Index, filter: &Filter, first: u32, count: u32) -> rusqlite::
     Ok(games.into())
 }
 
-/// Games still in memory count too, as the archive may be off, behind or failing. With the answer
-/// comes how many files or games are left out of it.
+/// Runs `query` on the index. Finished games that are still in memory count too, as the archive may
+/// be off, behind or failing. Also returns how many files or games were skipped.
 async fn ask<T: Send + 'static>(
     page: &Page,
     query: impl Fn(&Index) -> rusqlite::Result<T> + Send + 'static,

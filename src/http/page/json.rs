@@ -22,7 +22,7 @@ pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
             "rated": queued.rated,
         })
     });
-    // Advice comes after a game's last update, so the page is told to fetch the game again.
+    // Advice comes after a game's last update, so these ids make the page fetch the game again.
     let advised = bot
         .finished
         .iter()

@@ -15,7 +15,7 @@ use crate::store::AccountKey;
 #[derive(Debug)]
 pub(crate) struct Page {
     pub(super) watch: Watch,
-    /// Requests wait here for their turn, rather than each on a thread.
+    /// The archive. Requests queue on this async mutex, so that they do not each block a thread.
     pub(super) history: Arc<Mutex<AccountHistory>>,
     /// The server's URL.
     pub(super) site: String,

@@ -16,7 +16,7 @@ use crate::rules::{Game, Position};
 const NODES_PER_POSITION: u64 = 100_000;
 /// A long game gets fewer nodes in each position, so that no review takes more than about this.
 const NODES_PER_GAME: u64 = 10_000_000;
-/// As many as the page lists finished games.
+/// How many reviews are cached: one for each finished game that the page lists.
 const KEPT_REVIEWS: usize = 16;
 
 /// Searches one position of a review.
@@ -41,8 +41,9 @@ struct RunningReview {
 }
 
 impl Reviews {
-    /// The game's review, or its progress. It is started if no other is running, so a caller asks
-    /// until it has the moves. The thread makes each search through `search`, which may block.
+    /// Returns the game's review, or its progress. The review is started if no other is running, so
+    /// a caller polls until it has the moves. The thread makes each search through `search`, which
+    /// may block.
     pub(super) fn poll(
         &mut self,
         id: &GameId,

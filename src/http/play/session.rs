@@ -62,7 +62,7 @@ pub(crate) struct PlaySession {
     cores: CoreQueue,
     games: GameRegistry,
     reviews: Mutex<Reviews>,
-    /// Has the games of earlier runs too.
+    /// The archive, which has the games of earlier runs too.
     history: Arc<Mutex<GameHistory>>,
 }
 
@@ -88,7 +88,8 @@ impl PlaySession {
     /// `None` if the bot does not join it.
     pub(super) async fn start(&self, new_game: NewGame) -> Option<String> {
         let id = {
-            // Held throughout, so that the bot cannot look the game up before it is registered.
+            // The lock is held throughout, so that the bot cannot look the game up before it is
+            // registered.
             let mut games = self.games.lock();
             self.resign_running();
             let id = self.sandbox.start_game(new_game.challenge());
@@ -105,7 +106,7 @@ impl PlaySession {
         let running = (self.sandbox)
             .read(|record| Vec::from_iter(record.live_games().map(|game| game.id.clone())));
         for id in running {
-            // It may have ended by itself since.
+            // The game may have ended by itself meanwhile.
             self.sandbox.seat(&id).resign().ok();
         }
     }
@@ -138,8 +139,8 @@ impl PlaySession {
         })
     }
 
-    /// A finished game's review, or its progress. It stands still while the bot is to move, so that
-    /// it takes no processor time from a later game.
+    /// A finished game's review, or its progress. The review pauses while the bot is to move, so
+    /// that it takes no processor time from a later game.
     pub(super) fn review(&self, view: &GameView) -> Result<Value, String> {
         let cores = self.cores.clone();
         let search = move |engine: &mut Engine, game: &Game, limits: &Limits| {

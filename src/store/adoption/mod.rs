@@ -1,7 +1,9 @@
-//! Opens an account's folders for its bot, after moving into them what dropmate 0.1 stored for it.
+//! Opens an account's folders for its bot, after adoption: the migration of the account's files
+//! from the layout of dropmate 0.1.
 //!
 //! A file is renamed, or else copied before it is removed, and none is overwritten. The files that
-//! show whose the others are go last. So an adoption that is cut short is finished by the next.
+//! name their account move last, since they show who owns the rest. So an interrupted adoption is
+//! finished by the next start.
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
@@ -20,7 +22,8 @@ use crate::settings::Settings;
 /// Marks an account's folder in a separate archive as complete. The rest of that directory may be
 /// another program's games, too many to read at every start.
 const ADOPTED: &str = ".adopted";
-/// Long enough for a disk to spin up. One that does not answer must not keep the bot from playing.
+/// How long to wait for the state directory: long enough for a disk to spin up. A hung disk must
+/// not keep the bot from playing.
 const DISK_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, thiserror::Error)]
@@ -84,7 +87,7 @@ struct Adoption<'a> {
 impl Adoption<'_> {
     fn has_share(&self) -> bool {
         let Self { account, settings } = self;
-        // These come back if the old release is run again.
+        // The shared files come back if dropmate 0.1 is run again.
         let has_shared = (settings.state_directory.iter()).any(|top| !shared_files(top).is_empty());
         let has_run = settings.state_directory.is_none() || account.token_hash(settings).is_some();
         if has_run && !has_shared && has_adopted_games(account, settings) {

@@ -75,7 +75,7 @@ pub fn write(sheet: &Scoresheet, site: &str) -> String {
     format!("{pgn}\n")
 }
 
-/// A command to read back, and a sentence for people.
+/// The advice as an embedded `[%advice]` command, which `read` parses, and a sentence for people.
 fn advice(point: TurningPoint, game: &Game) -> Option<String> {
     let ([_, better], sentence) = (point.sans(game)?, point.describe(game)?);
     let outcome = if point.mates { "wins" } else { "holds" };

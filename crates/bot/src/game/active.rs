@@ -47,7 +47,8 @@ enum Phase {
         ponder_move: Option<Move>,
     },
     Searching(Turn),
-    /// The move is chosen, and waits until a person would have found it, or the quiet start is over.
+    /// The move is chosen, and is delayed until a person would have found it, or until the
+    /// `QuietStart` is over.
     Pausing {
         choice: Choice,
         until: Instant,
@@ -185,7 +186,8 @@ impl ActiveGame {
         })))
     }
 
-    /// Takes up what was settled before a restart. A level that was chosen since then stays.
+    /// Restores the level and the takeback count from before a restart. A level that was chosen
+    /// since the restart stays.
     pub fn resume(&mut self, earlier: &Scoresheet, cx: &mut GameContext) {
         self.notes.takebacks += earlier.takebacks;
         if let Some(level) = Level::new(earlier.level).filter(|_| !self.notes.is_level_chosen)
@@ -385,7 +387,7 @@ impl ActiveGame {
         let (board, mut at) = (&self.board, cx.now());
         let with_move = self.offers.with_move(&choice, board, &self.notes, cx);
         if with_move == WithMove::Resignation && cx.try_command(Command::Resign) {
-            // The move follows all the same, in case the resignation does not arrive.
+            // The move is still sent, a little later, in case the resignation does not arrive.
             at += cx.timings.echo_wait.min(board.remaining(board.us, at) / 8);
         }
         let (ply, draw) = (board.plies(), with_move == WithMove::Draw);

@@ -44,7 +44,7 @@ pub(super) struct Board {
     /// When the current position first arrived.
     pub turn_began: Instant,
     /// The larger of the two clocks at `turn_began`. Within that time someone must move or lose on
-    /// time, even if we never hear of it.
+    /// time, even if we miss the event.
     pub longest_clock: Duration,
 }
 
@@ -123,7 +123,8 @@ impl Board {
 
     /// Whether an entry in the list of our games shows our position, if it shows enough to tell.
     pub fn matches(&self, entry: &GameInfo) -> Option<bool> {
-        // The pockets and the marks of promoted pieces have several spellings.
+        // Compares the board alone, since pockets and the marks of promoted pieces have several
+        // spellings in FEN.
         fn placement(fen: &str) -> impl Iterator<Item = char> {
             let ranks = fen
                 .split([' ', '['])

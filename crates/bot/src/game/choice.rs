@@ -3,7 +3,8 @@
 use dropmate_core::engine::{Report, Score};
 use dropmate_core::rules::Move;
 
-/// A score from our side, and the depth that it was searched to.
+/// A score from our side, and the depth of its search. Unlike a `Report` it is `Copy`, so one is
+/// kept for each move.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct SearchedScore {
     pub score: Score,

@@ -12,7 +12,8 @@ use crate::view::Queued;
 use dropmate_lichess::Command;
 use dropmate_settings::Settings;
 
-/// With less time than this to its flag, a correspondence game counts as a running clock.
+/// With less than this on the clock, a correspondence game's requests get a real-time game's
+/// priority.
 const CORRESPONDENCE_URGENCY: Duration = Duration::from_secs(300);
 
 pub(crate) struct GameContext<'a> {
@@ -82,7 +83,7 @@ impl GameContext<'_> {
         };
         let first = self.timings.game_retry;
         let wait = (first * (1 << doublings.min(12))).min(self.timings.game_retry_max);
-        // A server that keeps failing is not hammered, however near the flag is.
+        // After repeated failures the back-off has a higher floor, however little time is left.
         let shortest = if failures > 4 { 5 * first } else { first };
         wait.min(timing.slack / 8).max(shortest)
     }

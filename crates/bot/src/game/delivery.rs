@@ -39,13 +39,13 @@ struct Attempt {
 pub(super) struct Delivery {
     pub id: OperationId,
     pub choice: Choice,
-    /// The number of moves before it.
+    /// The number of plies played before this move.
     pub ply: usize,
     draw: bool,
     stage: DeliveryStage,
     last_attempt: Option<Attempt>,
     attempts: u32,
-    /// Attempts that reached the server or may still, but have not been echoed.
+    /// Attempts that reached the server or may still reach it, and have not been echoed.
     unconfirmed_sends: u32,
     timeouts: u32,
     refusals: u32,
@@ -109,7 +109,7 @@ impl Delivery {
         }
         let retry_at = now + cx.backoff(self.attempts, timing);
         self.stage = match error {
-            // The budget has a back-off of its own for this.
+            // The request budget has its own back-off for a 429.
             Error::RateLimited { .. } => DeliveryStage::Due(now),
             Error::Unreachable(_) => DeliveryStage::Due(retry_at),
             Error::TimedOut => DeliveryStage::Unconfirmed(now),

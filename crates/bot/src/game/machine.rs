@@ -1,4 +1,5 @@
-//! A game from its start to its end: opens the stream, finds our side, and hands over.
+//! A game from its start to its end: opens the stream, finds our colour, and then delegates to
+//! `ActiveGame`.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -23,17 +24,17 @@ use dropmate_lichess::{
 /// The time assumed on our clock until the first `gameFull`.
 const UNKNOWN_CLOCK: Duration = Duration::from_secs(10);
 
-/// Until then, a longer clock counts as this long.
+/// Until the first `gameFull`, a longer clock counts as this long.
 const LONG_CLOCK: Duration = Duration::from_secs(3600);
 
 /// A game is given up after this many refused opens or unreplayable snapshots in a row, if they
 /// span at least `Timings::overdue`.
 const MAX_REJECTIONS: u32 = 5;
 
-/// A 403 is believed once this many attempts to open the first stream have failed.
+/// A 403 ends the game only once this many attempts to open its first stream have failed.
 const MAX_FORBIDDEN: u32 = 3;
 
-/// How one game is to be played. Only the sandbox has use for anything but the default.
+/// The rules and the level of one game. Only games on the sandbox depart from the default.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct GameSetup {
     pub rules: RuleSet,
@@ -51,9 +52,9 @@ pub(crate) struct GameMachine {
     stream: StreamState,
     /// `None` until the first `gameFull`.
     play: Option<ActiveGame>,
-    /// When to abort a game that we cannot play, and that is in its quiet start.
+    /// When to abort a game that we cannot play. The abort waits for the end of the `QuietStart`.
     abort_at: Option<Instant>,
-    /// What an earlier machine had noted, until play begins.
+    /// The scoresheet from before a restart or a panic, held until play begins.
     earlier: Option<Arc<Scoresheet>>,
     rejections: u32,
     rejected_since: Option<Instant>,
@@ -98,7 +99,8 @@ impl GameMachine {
         }
         let dormant = match &mut self.play {
             Some(play) => play.advance(&mut self.stream, cx),
-            // A wait for a token or for a back-off says nothing about the game. Only failures do.
+            // A game that has no stream yet is dormant only if opening keeps failing. Time spent
+            // waiting for a token does not count.
             None => self.stream.failing_for() >= UNKNOWN_CLOCK + cx.timings.overdue,
         };
         if std::mem::replace(&mut self.dormant, dormant) != dormant {
@@ -111,7 +113,7 @@ impl GameMachine {
         if let Some(play) = &self.play {
             return play.retry_timing(cx);
         }
-        // An unlimited game has the speed of correspondence, and no time left to report.
+        // An unlimited game has the speed `correspondence`, and no `secondsLeft`.
         let is_correspondence = self.info.speed == Speed::Correspondence;
         let clock = (self.info.seconds_left.map(Duration::from_secs))
             .or(is_correspondence.then_some(LONG_CLOCK))
@@ -273,7 +275,7 @@ impl GameMachine {
         ActiveGame::new(board, quiet_start, chosen.unwrap_or(usual), self.seed, cx)
     }
 
-    /// Our colour and the first position, or why there are none.
+    /// Our colour and the start position, or why we cannot play the game.
     fn our_side(&self, full: &GameFull) -> Result<(Color, Position), String> {
         let variant = &full.variant;
         if !variant.is_crazyhouse() && !self.info.variant.is_crazyhouse() {

@@ -24,7 +24,7 @@ pub(crate) enum GameInput {
     OpenFailed(Error),
     /// `None` is a keep-alive.
     Line(Option<GameEvent>),
-    /// The stream ended, broke or sent something unreadable.
+    /// The stream ended, broke or sent an unreadable line.
     StreamLost(Option<Error>),
     /// This game's entry in the server's list of our games, if that could be read.
     Listed {
@@ -36,8 +36,8 @@ pub(crate) enum GameInput {
     Search(OperationId, SearchEvent),
     MoveAnswered(OperationId, Result<(), Error>),
     CommandFailed(Command, Error),
-    /// What an earlier machine had noted of this game, before a restart or a panic. From a slow disk
-    /// it comes after play has begun.
+    /// The game's scoresheet from before a restart or a panic. With a slow disk it arrives after
+    /// play has begun.
     Resumed(Arc<Scoresheet>),
     Tick,
 }
@@ -54,7 +54,7 @@ impl GameInput {
 /// Every request here already has its token from the request budget, except `Say`.
 #[derive(Debug)]
 pub(crate) enum GameAction {
-    /// Opens a new stream, reading the old one until then.
+    /// Opens a new stream. The old stream is read until the new one is open.
     Open {
         timeout: Duration,
     },
@@ -108,9 +108,9 @@ pub(crate) enum GameEnd {
     Over(Box<CompletedGame>),
     /// Not a game that we can ever play.
     Unplayable,
-    /// The server does not know it, or we cannot follow it. It may be worth another try later.
+    /// The server does not know the game, or its moves cannot be replayed. A later try may succeed.
     GivenUp,
-    /// The token may not play it.
+    /// The server answered 403: the token may not play the game.
     Forbidden(Error),
 }
 

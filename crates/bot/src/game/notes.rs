@@ -16,9 +16,9 @@ const CHAT_LINES: usize = 50;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct NotedMove {
-    /// The mover's time after the move, if we heard it played.
+    /// The mover's clock after the move, if the move arrived as the latest of a `gameState`.
     clock: Option<Duration>,
-    /// Only for our own moves.
+    /// The search's result, for our own moves only.
     searched: Option<SearchedScore>,
 }
 

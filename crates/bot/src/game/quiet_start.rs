@@ -1,7 +1,8 @@
-//! The wait at the start of a game, while the opponent's client opens its stream.
+//! The delay before we send anything in a new game, while the opponent's client opens its stream.
 //!
-//! What is sent in the gap of that opening never reaches the opponent, who may then wait for ever.
-//! No clock runs yet, so waiting is free. A move by the opponent shows that they are connected.
+//! An event that is sent while that stream is opening never reaches the opponent, who may then wait
+//! for ever. No clock runs yet, so the delay is free. A move by the opponent shows that they are
+//! connected.
 
 use std::time::{Duration, Instant};
 
@@ -33,7 +34,7 @@ impl QuietStart {
         self.held.extend(cx.actions.extract_if(.., is_sent));
     }
 
-    /// Puts what was held in front of this step's actions.
+    /// Puts the held actions in front of this step's actions.
     pub fn release(self, cx: &mut GameContext) {
         cx.actions.splice(..0, self.held);
     }

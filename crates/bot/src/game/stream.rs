@@ -16,7 +16,7 @@ const PROVEN: Duration = Duration::from_secs(1);
 #[derive(Clone, Copy, Debug)]
 struct OpenAttempt {
     asked: Instant,
-    /// Whether the old stream has brought a new position meanwhile.
+    /// Whether the old stream has brought a new position since this attempt began.
     overtaken: bool,
 }
 
@@ -35,7 +35,7 @@ pub(super) struct StreamState {
     failed_at: Instant,
     /// Attempts to open since the back-off was last reset.
     attempts: u32,
-    /// Attempts in a row that have failed, and those of them that timed out.
+    /// How many attempts in a row have failed, and how many of those timed out.
     failures: u32,
     timeouts: u32,
     /// Whether a part has asked for a fresh snapshot in this step.
@@ -106,15 +106,16 @@ impl StreamState {
         })
     }
 
-    /// Whether we have a snapshot that was requested at or after `moment`. If not, this has the
-    /// stream reopened once `moment` has come.
+    /// Whether we have a snapshot that was requested at or after `moment`. If not, the stream is
+    /// reopened once `moment` has come.
     pub fn synced_since(&mut self, moment: Instant, cx: &mut GameContext) -> bool {
         let synced = self.snapshot.is_some_and(|asked| asked >= moment);
         self.wanted |= !synced && cx.due(moment);
         synced
     }
 
-    /// Runs last in a step, once every other part has said what it needs.
+    /// Reopens the stream if it is dead or a snapshot is wanted. It must run last in a step, after
+    /// every call of `synced_since`.
     pub fn advance(&mut self, timing: RetryTiming, cx: &mut GameContext) {
         let is_dead = self.open_since.is_none() || cx.due(self.heard + cx.timings.silence);
         if !(std::mem::take(&mut self.wanted) || is_dead) || self.opening.is_some() {

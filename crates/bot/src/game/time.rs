@@ -23,16 +23,18 @@ const LEAST_EXTENSION: Duration = Duration::from_millis(50);
 /// How long a correspondence move may wait behind real-time games, in multiples of its own time.
 const CORRESPONDENCE_PATIENCE: u32 = 10;
 
-/// The server waits this long, on our clock, before it takes a move against its own engine.
+/// In a game against the server's own engine, the server delays each of our moves by this much, on
+/// our clock.
 const AI_DELAY: Duration = Duration::from_millis(500);
 
-/// The least delay of a state that is taken off our clock. Anything shorter is measuring noise.
+/// A state that is delayed by more than this has its delay taken off our clock. A shorter delay is
+/// measuring noise.
 const STALE: Duration = Duration::from_millis(500);
 
 /// The opponent's pace is known after this many moves.
 const PACE_KNOWN: u32 = 5;
 
-/// The lobby hears of a change in the game's move rate from this size on, in moves a second.
+/// The smallest change in the game's move rate that is reported to the lobby, in moves a second.
 const RATE_STEP: f64 = 0.1;
 
 /// The times of one turn, counted from its beginning.
@@ -56,7 +58,8 @@ struct LastMove {
 /// What has been measured in one game.
 #[derive(Debug)]
 pub(super) struct Measurements {
-    /// A game against the server's engine has a lag of its own. All others share the network's.
+    /// A separate lag estimate for a game against the server's engine. All other games share
+    /// `Network::lag`.
     ai_lag: Option<Lag>,
     /// Exponential moving average of the opponent's time for a move.
     reply_time: Duration,
@@ -73,7 +76,7 @@ impl Measurements {
         });
         Self {
             ai_lag,
-            // Until they show otherwise, they never think.
+            // The opponent is assumed to reply at once until a reply has been timed.
             reply_time: Duration::ZERO,
             last_move: None,
             reported_rate: 0.0,
@@ -110,7 +113,7 @@ impl Measurements {
         delay.filter(|&delay| delay > STALE && !board.is_correspondence())
     }
 
-    /// Tells the lobby how much of the request budget the game needs by now.
+    /// Reports the game's current move rate to the lobby, for admission control.
     pub fn report_move_rate(&mut self, board: &Board, cx: &mut GameContext) {
         let moves_played = board.plies() as u32 / 2;
         if moves_played < PACE_KNOWN || board.is_correspondence() {
@@ -127,7 +130,8 @@ impl Measurements {
 
     pub fn retry_timing(&self, board: &Board, flag: Instant, cx: &GameContext) -> RetryTiming {
         let mut timing = retry_timing(self.lag(cx), flag, board.is_correspondence(), cx.now());
-        // A game that is picked up after a restart has had no free first move to measure the lag with.
+        // A game that is resumed after a restart has no lag sample yet, so its time-out allows for
+        // a slow link.
         if self.lag(cx).measured(cx.now()).is_none() {
             let allowed = (timing.slack / 3).min(cx.timings.unmeasured_timeout());
             timing.shortest_timeout = timing.shortest_timeout.max(allowed);
@@ -194,12 +198,13 @@ impl Measurements {
             moves_played: board.plies() as u32 / 2,
             rate_limit: None,
         };
-        // The opponent cannot keep up a pace that their clock does not pay for. Half of an even
-        // share is counted, since most of a clock is spent early.
+        // Cap the opponent's expected reply time by what their clock allows: half of an even share
+        // of it, since most of a clock is spent early.
         let their_share = board.remaining(!board.us, now) / (2 * costs.moves_left());
         let reply_time = (self.reply_time).min(their_share + board.increment(!board.us));
         costs.rate_limit = budget.rate_limit(board.time_control, reply_time, priority, now);
-        // Against a slow opponent the bucket fills up anyway, so waiting for that gains no token.
+        // Against a slow opponent the token bucket fills up anyway, so thinking longer gains no
+        // token.
         if let Some(rate) = &mut costs.rate_limit
             && self.reply_time > reply_time + rate.period
         {

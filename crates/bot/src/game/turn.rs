@@ -59,8 +59,8 @@ pub(super) struct Turn {
 }
 
 impl Turn {
-    /// Starts on `game`, which is the board's or, to ponder, one move ahead of it. It uses the ids
-    /// `id` and `id + 1`.
+    /// Starts a search of `game`, which is the board's game or, to ponder, one move ahead of it.
+    /// The turn uses the operation ids `id` and `id + 1`.
     pub fn begin(
         id: OperationId,
         game: Arc<Game>,
@@ -187,7 +187,7 @@ impl Turn {
             .or_else(|| fallback::best_move(position).map(Choice::unsearched))
     }
 
-    /// What to show of the search so far.
+    /// The best report so far, as viewers see it. `us` is the side that the search plays.
     pub fn analysis(&self) -> Option<Analysis> {
         let report = self.best.as_ref()?;
         let pondering = self.stage == TurnStage::Pondering;

@@ -1,7 +1,8 @@
-//! Watchdog for a quiet stream. If the opponent's move got lost, our clock is running.
+//! Watchdog for a silent game stream: if the event with the opponent's move was lost, our clock is
+//! running.
 //!
-//! It polls the server's list of our games, which answers for all games in one request and leaves
-//! the stream alone. The stream is reopened only if the list shows another position.
+//! The watchdog polls the server's list of our games, which covers all games in one request. The
+//! stream is reopened only if the list shows another position.
 
 use std::time::{Duration, Instant};
 
@@ -11,13 +12,13 @@ use super::messages::{GameAction, GameUpdate};
 use super::stream::StreamState;
 use dropmate_lichess::GameInfo;
 
-/// The interval is a third of our clock, which is too frequent on a short one. So it is at least
-/// half the clock, clamped to this range.
+/// The polling interval is a third of our clock, which is too frequent on a short clock. So the
+/// interval is at least half the clock, clamped to this range.
 const SHORT_INTERVAL: (Duration, Duration) =
     (Duration::from_millis(750), Duration::from_millis(1500));
 
-/// How soon after a stream opens the list is checked for a move missed while it opened. The second
-/// applies before the game's first move.
+/// How soon after a stream opens the game list is checked for a move that was missed during the
+/// opening. `FIRST_MOVE_GAP_CHECK` applies before the game's first move.
 const GAP_CHECK: Duration = Duration::from_secs(1);
 const FIRST_MOVE_GAP_CHECK: Duration = Duration::from_secs(3);
 
@@ -87,7 +88,7 @@ impl Watchdog {
         agreed
     }
 
-    /// Has the stream reopened if it has fallen behind the list.
+    /// Asks for a new stream if the game list is ahead of the current one.
     pub fn check(&mut self, stream: &mut StreamState, timing: RetryTiming, cx: &mut GameContext) {
         // Grace period: the stream may deliver the missing move just after the list.
         let grace = (timing.slack / 20)

@@ -27,7 +27,8 @@ impl JoinedArenas {
         }
     }
 
-    /// `dropmate join --leave` may have taken the arena off the stored list, so it is stored anew.
+    /// Notes a join. `dropmate join --leave` may have taken the arena off the stored list, so the
+    /// arena is stored again.
     pub fn joined(&mut self, id: ArenaId, outbox: &mut Outbox, cx: &mut LobbyContext) {
         self.seen.remove(&id);
         self.paired(id, outbox, cx);
@@ -39,7 +40,8 @@ impl JoinedArenas {
         (self.seen.iter()).for_each(|id| outbox.push(OutboxRequest::LeaveArena(id.clone())));
     }
 
-    /// Ends a pause. The arenas that it left stay left, and are stored anew if they pair us again.
+    /// Ends a pause. The bot does not rejoin the arenas that it left, and stores one again only if
+    /// that arena pairs us.
     pub fn resume(&mut self) {
         *self = Self::default();
     }

@@ -28,8 +28,8 @@ impl LobbyContext<'_> {
         self.alarm.due(moment)
     }
 
-    /// Whether it is time to ask if a challenge has become a game without our hearing of it. If so,
-    /// `check_at` moves on to the next check.
+    /// Whether it is time to check the game list for a challenge whose `gameStart` we may have
+    /// missed. If so, `check_at` moves on to the next check.
     pub(super) fn start_check_due(&mut self, check_at: &mut Instant) -> bool {
         let is_due = self.due(*check_at);
         if is_due {
@@ -39,7 +39,8 @@ impl LobbyContext<'_> {
         is_due
     }
 
-    /// How long a bot whose challenge has crossed ours is given to answer ours.
+    /// When two bots challenge each other at once, how long the other bot is given to answer our
+    /// challenge.
     pub(super) fn crossing_wait(&self) -> Duration {
         2 * self.timings.start_wait
     }

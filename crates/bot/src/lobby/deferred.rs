@@ -1,12 +1,15 @@
-//! Challenges whose answer waits for the outcome of an earlier one between the same two players.
+//! Challenges whose answer waits for the outcome of an earlier challenge between the same two
+//! players.
 //!
-//! Two bots can challenge each other at the same moment. Accepting both makes two games, declining
-//! both makes none, and cancelling ours aborts its game if it has just been accepted. So theirs
-//! waits for their answer to ours, and is accepted only if ours makes no game. The other bot may
-//! wait too, so the one whose id sorts first declines after `LobbyContext::crossing_wait`.
+//! Crossed challenges: two bots can challenge each other at the same moment. Accepting both makes
+//! two games, declining both makes none, and cancelling ours aborts its game if it has just been
+//! accepted. So their challenge waits for their answer to ours, and is accepted only if ours makes
+//! no game. The other bot may wait too, so as a tie-break the bot whose id sorts first declines
+//! after `LobbyContext::crossing_wait`.
 //!
-//! A challenge also waits if it needs the slot of an earlier one from its sender, which we have
-//! accepted. The server may have replaced that one, and only the reply to the accept tells.
+//! A challenge also waits if it needs the slot of an earlier challenge from its sender, which we
+//! have accepted. The server may have replaced the earlier one, and only the reply to our accept
+//! shows whether it has.
 
 use std::time::Instant;
 
@@ -18,7 +21,7 @@ use dropmate_lichess::{Challenge, ChallengeId, GameInfo, UserId};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Crossing {
     Open,
-    /// It has just become a game.
+    /// Our challenge has just become a game.
     Accepted,
 }
 
@@ -62,7 +65,8 @@ impl DeferredChallenges {
         self.0.retain(|older| !replaces(newer, &older.challenge));
     }
 
-    /// The start of a game settles a crossing with that opponent.
+    /// Once a game with an opponent starts, that opponent's crossed challenge is due to be
+    /// declined.
     pub fn game_started(&mut self, game: &GameInfo, now: Instant) {
         self.0.retain(|it| it.challenge.id.game() != game.id);
         let opponent = game.opponent.id.as_ref();
@@ -73,7 +77,7 @@ impl DeferredChallenges {
         }
     }
 
-    /// Takes out the crossed challenges that give way to ours.
+    /// Removes and returns the crossed challenges that are due to be declined.
     pub fn take_declined(&mut self, cx: &mut LobbyContext) -> Vec<Challenge> {
         let due = (self.0).extract_if(.., |it| it.decline_at.is_some_and(|at| cx.due(at)));
         due.map(|deferred| deferred.challenge).collect()

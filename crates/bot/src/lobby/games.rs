@@ -1,4 +1,4 @@
-//! Supervision of game tasks: exactly one for each game, restarted after a panic.
+//! Supervision of the games' state machines: exactly one for each game, restarted after a panic.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -18,7 +18,7 @@ const MAX_PANICS: u32 = 5;
 /// The server lists at most this many games, so a game missing from a full list may still be live.
 const FULL_LIST: usize = 50;
 
-/// A game that has a task, or is about to get one again.
+/// A game that has a state machine, or is waiting for its restart after a panic.
 #[derive(Debug)]
 struct RunningGame {
     info: GameInfo,
@@ -62,13 +62,14 @@ impl RunningGames {
         (self.games.values().filter(|game| !game.dormant)).map(|game| &game.slot)
     }
 
-    /// Starts a game's task, in the slot that its challenge has `reserved` if there is one.
+    /// Starts a game's state machine, in the slot that its challenge has `reserved` if there is
+    /// one.
     pub fn start(&mut self, info: GameInfo, reserved: Option<SlotHolder>, cx: &mut LobbyContext) {
         cx.act(LobbyAction::StartGame(info.clone()));
         let slot = SlotHolder {
             opponent: info.opponent.id.clone(),
             is_bot: info.opponent.is_bot() || reserved.as_ref().is_some_and(|slot| slot.is_bot),
-            // `gameStart` gives no time control. `GameUpdate::Identified` will.
+            // `gameStart` has no time control. The real one comes with `GameUpdate::Identified`.
             time_control: match info.speed {
                 Speed::Correspondence => TimeControl::Unlimited,
                 _ => (reserved.filter(SlotHolder::is_realtime))
@@ -87,7 +88,8 @@ impl RunningGames {
         self.games.insert(game.info.id.clone(), game);
     }
 
-    /// Only a game's own stream ends it, so a `gameFinish` is a hint.
+    /// Has a game check whether it is over. Only the game's own stream can end it, so a
+    /// `gameFinish` is just a hint.
     pub fn may_be_over(&self, id: &GameId, cx: &mut LobbyContext) {
         if self.games.contains_key(id) {
             cx.act(LobbyAction::ToGame(id.clone(), GameInput::MayBeOver));

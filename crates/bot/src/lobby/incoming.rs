@@ -45,7 +45,7 @@ impl Admission<'_> {
             .or_else(|| self.outbox.is_cancelling(user).then_some(Crossing::Open))
     }
 
-    /// Why a challenge that passes the filters is declined, if a stop or a command says so.
+    /// Why even a challenge that passes the filters is declined: a block, a stop or a pause.
     fn veto(&self, challenge: &Challenge) -> Option<DeclineCause> {
         let (reason, cause) = if self.controls.blocks(challenge.challenger_id()) {
             (DeclineReason::Generic, "dropmate block")
@@ -60,7 +60,8 @@ impl Admission<'_> {
         Some(DeclineCause { reason, setting })
     }
 
-    /// `with_user` is as for [`check_filters`].
+    /// Why a challenge is declined, if it is. `with_user` counts the challenger's games and other
+    /// challenges, as in [`check_filters`].
     fn refusal(
         &self,
         challenge: &Challenge,
@@ -68,7 +69,7 @@ impl Admission<'_> {
         cx: &LobbyContext,
     ) -> Option<DeclineCause> {
         let filtered = check_filters(cx.settings, challenge, self.rating, with_user).err();
-        // A blocked user is never told to come back with other terms.
+        // A block comes before the filters, whose reasons would invite the user to try other terms.
         match self.controls.blocks(challenge.challenger_id()) {
             true => self.veto(challenge),
             false => filtered.or_else(|| self.veto(challenge)),
@@ -82,7 +83,7 @@ struct AcceptedChallenge {
     challenge: Challenge,
     slot: SlotHolder,
     expires: Instant,
-    /// When to ask the server whether the game has started without our hearing of it.
+    /// When to check the game list, in case the `gameStart` was missed.
     check_at: Instant,
     retry_at: Option<Instant>,
     /// Whether an accept may have arrived although it seemed to fail.
@@ -99,7 +100,7 @@ pub(super) struct IncomingChallenges {
     accepted: Vec<AcceptedChallenge>,
     answered: Recent<ChallengeId>,
     from_bots: RecentBotChallenges,
-    /// The server allows us no games against bots before this.
+    /// The daily cap: the server allows us no games against bots before this moment.
     capped_until: Instant,
 }
 
@@ -318,15 +319,16 @@ impl IncomingChallenges {
         }
     }
 
-    /// Repeats accepts that failed, and declines the challenges that come to nothing.
-    /// Returns whether a game is overdue, and may have started without our hearing of it.
+    /// Retries failed accepts, and declines accepted challenges that have expired or been vetoed.
+    /// Returns whether a `gameStart` is overdue, so that the game list should be checked.
     pub fn follow_up(&mut self, lobby: &mut Admission, cx: &mut LobbyContext) -> bool {
         let ended = self.accepted.extract_if(.., |held| {
             let never_arrived = held.retry_at.is_some() && !held.may_have_arrived;
             (never_arrived && lobby.veto(&held.challenge).is_some()) || cx.due(held.expires)
         });
         for held in ended.collect::<Vec<_>>() {
-            // If it is still open, its sender is still waiting, and an accept may be on its way.
+            // The challenge may still be open, so it is declined. It keeps its slot until then,
+            // since an accept may be in flight.
             let refusal = (lobby.veto(&held.challenge))
                 .unwrap_or_else(|| for_now("no game came of accepting it"));
             let decline = self.answer(&held.challenge, &refusal);
@@ -430,7 +432,7 @@ impl IncomingChallenges {
         outbox.push(self.answer(challenge, refusal));
     }
 
-    /// Notes that a challenge is declined, and returns the duty to say so.
+    /// Notes that a challenge is declined, and returns the decline request for the outbox.
     fn answer(&mut self, challenge: &Challenge, refusal: &DeclineCause) -> OutboxRequest {
         info!(challenge = %challenge.id, "declining {}: {refusal}", describe(challenge));
         self.answered.insert(challenge.id.clone());

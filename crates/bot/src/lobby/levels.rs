@@ -11,7 +11,8 @@ use dropmate_lichess::{Challenge, UserId};
 #[derive(Debug)]
 pub(super) struct SavedLevels {
     choices: LevelChoices,
-    /// Until the stored choices come, each user's last change to them. `None` is a reset.
+    /// Each user's last change from before the stored choices were loaded, or `None` once they have
+    /// been. A level of `None` is a reset.
     early: Option<BTreeMap<UserId, Option<Level>>>,
 }
 
@@ -23,7 +24,8 @@ impl SavedLevels {
         }
     }
 
-    /// Takes the stored choices, and makes the changes since the start to them.
+    /// Takes the stored choices, and replays on top of them the changes that were made before they
+    /// loaded.
     pub fn restore(&mut self, stored: LevelChoices, cx: &mut LobbyContext) {
         self.choices = stored.clone();
         for (user, level) in self.early.take().unwrap_or_default() {

@@ -123,7 +123,7 @@ impl Lobby {
                 self.outbox.reconnected(cx.now());
             }
             LobbyInput::Disconnected => {
-                // A stream that does not even open has announced no game.
+                // The event stream failed to open, so only the game list can reveal a new game.
                 if self.connected_since.take().is_none() {
                     self.game_list.request_reconcile(cx.now());
                 }
@@ -334,7 +334,8 @@ impl Lobby {
 
     fn outbox_replied(&mut self, result: Result<(), Error>, cx: &mut LobbyContext) {
         let failed = result.is_err();
-        // We are still in the arena then, and a run with a better token is to withdraw.
+        // After a 401 or 403 we are still in the arena. It stays stored, so that a run with a
+        // better token withdraws.
         let lacks_rights = matches!(result, Err(Error::Forbidden(_) | Error::Unauthorized(_)));
         match self.outbox.answered(result, cx) {
             Some(OutboxRequest::LeaveArena(id)) if !lacks_rights => {
@@ -347,7 +348,7 @@ impl Lobby {
             }
             _ => return,
         }
-        // A pairing or an accept may have come first.
+        // A pairing or an accept may have started a game just before the withdrawal.
         if let Some(shutdown) = &mut self.shutdown {
             shutdown.require_game_list(cx.now());
         }

@@ -31,7 +31,7 @@ pub(crate) enum LobbyInput {
     Arenas(Vec<ArenaId>),
     Update(GameId, GameUpdate),
     GameExited(GameId, GameExit),
-    /// What earlier runs saved. It comes once, and from a slow disk after other inputs.
+    /// The state that earlier runs saved. It comes once, and with a slow disk after other inputs.
     Stored(MatchmakingState, LevelChoices),
     Reloaded,
     Controls(Controls),
@@ -42,12 +42,12 @@ pub(crate) enum LobbyInput {
     Tick,
 }
 
-/// How a game's task ended.
+/// Why a game's state machine ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum GameExit {
     /// The game is over, or can never be played.
     Finished,
-    /// It is taken up again if the server still lists it.
+    /// The game is started again if the server still lists it.
     Retryable,
     Panicked,
 }
@@ -107,7 +107,7 @@ impl LobbyRequest {
     }
 }
 
-/// An outbox entry: a request that is retried until the server answers it.
+/// A request of the outbox, which retries it until the server answers.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum OutboxRequest {
     Decline(ChallengeId, DeclineReason),

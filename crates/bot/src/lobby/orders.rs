@@ -22,7 +22,7 @@ pub(super) struct Readiness {
 
 #[derive(Debug, Default)]
 pub(super) struct Orders {
-    /// With when each is given up.
+    /// The unsent orders, each with its expiry.
     waiting: VecDeque<(OrderId, Order, Instant)>,
     sent: Option<(OrderId, Order)>,
 }

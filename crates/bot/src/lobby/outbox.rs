@@ -24,7 +24,8 @@ struct OutboxEntry {
 }
 
 impl OutboxEntry {
-    /// A lost decline does no harm, unless we have accepted the challenge before.
+    /// Whether a shutdown should wait for this request. A lost decline does no harm, unless we have
+    /// accepted the challenge before.
     fn is_urgent(&self) -> bool {
         self.slot.is_some() || !matches!(self.request, OutboxRequest::Decline(..))
     }
@@ -33,11 +34,11 @@ impl OutboxEntry {
 #[derive(Debug)]
 pub(super) struct Outbox {
     waiting: VecDeque<OutboxEntry>,
-    /// The duty in flight, unless it has become needless.
+    /// The entry in flight, unless `forget` has dropped it.
     sent: Option<OutboxEntry>,
     in_flight: bool,
-    /// Withdrawals that were refused, and when. The challenge may have become a game that we have
-    /// not heard of, so it keeps its slot until the list of our games has been read.
+    /// Withdrawals that were refused, and when. The challenge may have become a game whose
+    /// `gameStart` we missed, so it keeps its slot until the game list has been read.
     refused: Vec<(OutboxEntry, Instant)>,
     retry_at: Instant,
     failures: u32,
@@ -126,7 +127,7 @@ impl Outbox {
         (self.retry_at, self.failures) = (now, 0);
     }
 
-    /// Takes the reply to the request in flight. Returns its duty, unless that will be retried or
+    /// Takes the reply to the request in flight. Returns that request, unless it will be retried or
     /// has been dropped.
     pub fn answered(
         &mut self,

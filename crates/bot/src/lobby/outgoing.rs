@@ -17,7 +17,7 @@ use crate::policy::matchmaking::{
 };
 use dropmate_lichess::{Account, Challenge, ChallengeId, DeclineReason, Error, GameId, UserId};
 
-/// That matchmaking finds nobody is logged at most this often.
+/// The least time between two log lines that say that matchmaking found no opponent.
 const NOBODY_LOG_INTERVAL: Duration = Duration::from_secs(3600);
 
 /// A challenge of ours that holds a slot until it is answered.
@@ -29,7 +29,7 @@ struct SentChallenge {
     /// What matchmaking asked for, if the challenge comes from there.
     offer: Option<Proposal>,
     expires: Instant,
-    /// When to ask the server whether the game has started without our hearing of it.
+    /// When to check the game list, in case the `gameStart` was missed.
     check_at: Instant,
     /// Whether its recipient has challenged us meanwhile.
     is_crossed: bool,
@@ -56,7 +56,8 @@ pub(super) struct OutgoingChallenges {
     /// Oldest first.
     sent: Vec<SentChallenge>,
     closed: Recent<ChallengeId>,
-    /// Who last accepted a challenge of ours, and until when one of theirs counts as crossing it.
+    /// The user who last accepted a challenge of ours, and until when a challenge from that user
+    /// counts as crossed with it.
     accepted_by: Option<(UserId, Instant)>,
     matchmaker: Matchmaker,
     seeking: Seeking,
@@ -98,8 +99,8 @@ impl OutgoingChallenges {
         (other == user && now < *until).then_some(Crossing::Accepted)
     }
 
-    /// A bot that challenges us wants a game, so its `later` counts for nothing, whether that comes
-    /// before its challenge or after it.
+    /// A bot that challenges us wants a game, so its decline of ours with `later` starts no
+    /// cooldown, whichever of the two arrives first.
     pub fn challenged_by(&mut self, challenge: &Challenge, me: &UserId, cx: &mut LobbyContext) {
         let Some(user) = challenge
             .challenger_id()
@@ -109,7 +110,7 @@ impl OutgoingChallenges {
         };
         for sent in (self.sent.iter_mut()).filter(|sent| sent.is_to(user) && !sent.is_crossed) {
             sent.is_crossed = true;
-            // Ours has to outlast the tie-break, or both bots would cancel.
+            // Our challenge must outlast the tie-break, or both bots would cancel.
             let after_tie_break = cx.now() + 3 * cx.crossing_wait();
             // If theirs is to be played, ours must be gone before theirs expires.
             sent.expires = if me < user {
@@ -243,8 +244,8 @@ impl OutgoingChallenges {
         }
     }
 
-    /// Cancels challenges that get no answer or are no longer wanted. Returns whether a game may
-    /// have started without our hearing of it.
+    /// Cancels challenges that get no answer or are no longer wanted. Returns whether a `gameStart`
+    /// may have been missed, so that the game list should be checked.
     pub fn follow_up(
         &mut self,
         stopping: bool,
@@ -252,7 +253,8 @@ impl OutgoingChallenges {
         outbox: &mut Outbox,
         cx: &mut LobbyContext,
     ) -> bool {
-        // The controls bind matchmaking, and leave alone what the operator has sent by hand.
+        // A pause or a block cancels matchmaking's challenges, but not those that the operator sent
+        // by hand.
         let is_unwanted = |sent: &SentChallenge| {
             let is_barred = controls.paused || controls.blocks(sent.slot.opponent.as_ref());
             stopping || (is_barred && sent.offer.is_some())
@@ -316,7 +318,8 @@ impl OutgoingChallenges {
         }
     }
 
-    /// The server drops our open challenge to a player for a `newer` one, without an event.
+    /// Forgets our open challenge to a player. The server replaces it with the `newer` one, and
+    /// sends no event.
     fn drop_replaced(&mut self, newer: &Challenge) {
         let user = (newer.dest_user.as_ref()).and_then(|user| user.id.as_ref());
         let Some(user) = user.filter(|_| newer.rematch_of.is_none()) else {

@@ -19,7 +19,7 @@ pub(super) struct GameListPoller {
     /// When the last answer came, and how many in a row were failures.
     answered: Instant,
     failures: u32,
-    /// Since when a game may have started without our hearing of it.
+    /// When we last had reason to think that a `gameStart` was missed.
     suspected: Option<Instant>,
     /// The earliest moment at which a game that waits for the list can lose on time.
     flag: Option<Instant>,
@@ -46,7 +46,7 @@ impl GameListPoller {
         self.flag = Some(self.flag.map_or(flag, |other| other.min(flag)));
     }
 
-    /// Returns when the list was asked for.
+    /// Takes the outcome of the request. Returns when the request was sent.
     pub fn answered(&mut self, success: bool, now: Instant) -> Instant {
         (self.in_flight, self.answered) = (false, now);
         self.failures = if success { 0 } else { self.failures + 1 };
@@ -66,7 +66,8 @@ impl GameListPoller {
                 self.answered + self.backoff(slack, cx),
                 Priority::deadline(2 * slack),
             ),
-            // A game that we missed may have a clock running, so this has a deadline too.
+            // A game whose start we missed may have a clock running, so this request has a deadline
+            // too.
             (None, Some(_), _) => (
                 self.asked + timings.start_wait,
                 Priority::deadline(6 * timings.start_wait),
@@ -96,12 +97,12 @@ impl GameListPoller {
     }
 }
 
-/// Our rating. Each `gameFinish` changes it at once by its `ratingDiff`. A read of the account
-/// follows, which makes up for lost events.
+/// Our rating. Each `gameFinish` adds its `ratingDiff` at once. The account is then read again, to
+/// correct for lost events.
 #[derive(Debug)]
 pub(super) struct RatingPoller {
     rating: Option<i32>,
-    /// The games whose change has been added.
+    /// The games whose `ratingDiff` has been added.
     counted: Recent<GameId>,
     asked: Instant,
     /// When a game last ended, unless the account has been asked for since.
@@ -122,7 +123,8 @@ impl RatingPoller {
         self.rating
     }
 
-    /// A read that a game's end has overtaken is ignored, since it may or may not include that game.
+    /// Takes the account's rating, unless a game ended after the request was sent: the reply may or
+    /// may not include that game.
     pub fn account_read(&mut self, account: &Account) {
         if self.stale_since.is_none() {
             self.rating = account.crazyhouse().map(|perf| perf.rating);
@@ -144,7 +146,8 @@ impl RatingPoller {
         self.stale_since = Some(now);
     }
 
-    /// The read waits for the `gameFinish`, whose change would otherwise be added twice.
+    /// Reads the account after a game. The request waits for the `gameFinish`, whose `ratingDiff`
+    /// would otherwise be added twice.
     pub fn advance(&mut self, cx: &mut LobbyContext) {
         if let Some(since) = self.stale_since
             && cx.due((self.asked + ACCOUNT_INTERVAL).max(since + cx.timings.start_wait))

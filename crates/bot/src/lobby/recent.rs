@@ -1,4 +1,4 @@
-//! Deduplication: the most recent ids, so that a repeated event can be told from a new one.
+//! Deduplication: a bounded set of the most recent ids, for recognising repeated events.
 
 use std::collections::VecDeque;
 

@@ -12,8 +12,8 @@ const URGENT_GRACE: u32 = 10;
 
 #[derive(Debug, Default)]
 pub(super) struct Shutdown {
-    /// A game may have started up to this moment without our hearing of it, as early in a run or
-    /// just before a withdrawal. The list of our games must be read once more.
+    /// Exit must wait for a game list that was requested at or after this moment. A `gameStart` may
+    /// have been missed until then, as early in a run or just before a withdrawal.
     list_required_after: Option<Instant>,
     /// Since when no real-time game has been running.
     idle_since: Option<Instant>,

@@ -61,8 +61,8 @@ impl Occupancy {
         (self.0.iter().map(|holder| move_rate(holder.time_control))).sum()
     }
 
-    /// The same, but with what running games need if that is more. A game that has spent its time
-    /// counting on the tokens would lose on time if a new one took them.
+    /// Like `demand`, but with a running game's reported rate if that is higher. A game that has
+    /// budgeted its clock for those tokens would lose on time if a new game took them.
     fn running_demand(&self) -> f64 {
         let rate = |holder: &SlotHolder| move_rate(holder.time_control).max(holder.running_rate);
         self.0.iter().map(rate).sum()

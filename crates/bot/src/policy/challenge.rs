@@ -8,9 +8,10 @@ use std::ops::RangeInclusive;
 /// Why a challenge is declined. It displays as the cause, for the log.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DeclineCause {
-    /// What the challenger is told.
+    /// The reason that is sent to the challenger.
     pub reason: DeclineReason,
-    /// The key of the setting behind it, or an explanation where no setting would help.
+    /// The key of the setting that caused the decline, or an explanation where no setting would
+    /// help.
     pub setting: String,
 }
 

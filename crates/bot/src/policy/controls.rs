@@ -1,5 +1,5 @@
-//! What the operator tells a running bot: `pause` and `block`, which last, and `challenge` and `join`,
-//! which are carried out once.
+//! The operator's commands to a running bot. `pause` and `block` are lasting `Controls`, and
+//! `challenge` and `join` are one-off `Order`s.
 
 use std::collections::BTreeSet;
 use std::time::Duration;
@@ -73,7 +73,7 @@ impl Order {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum OrderOutcome {
-    /// The server makes some clocks casual whatever was asked.
+    /// `rated` is the server's word, since it makes some clocks casual whatever was asked.
     Challenged {
         id: ChallengeId,
         rated: bool,

@@ -1,4 +1,4 @@
-//! What a finished game has to teach the book, and the games that wait to be studied.
+//! What the book learns from a finished game, and the queue of games to study.
 
 use std::collections::VecDeque;
 
@@ -19,7 +19,7 @@ const WINNING: i32 = 300;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Lesson {
     Study(WaitingGame),
-    /// A win on the board, and the ply from which we knew that we were winning.
+    /// A win by mate or resignation, with the ply from which our score was winning.
     Won {
         decided_ply: usize,
     },
@@ -48,7 +48,8 @@ pub fn lesson(sheet: &Scoresheet) -> Option<Lesson> {
     }
 }
 
-/// An operator may resign a sound position, which says nothing against the moves that led to it.
+/// Whether a lost game was lost on the board. An operator may resign a sound position, which says
+/// nothing against the moves that led to it.
 fn was_beaten(sheet: &Scoresheet) -> bool {
     let last_eval = sheet.notes.iter().rev().find_map(|note| note.eval);
     match sheet.status {
@@ -58,7 +59,7 @@ fn was_beaten(sheet: &Scoresheet) -> bool {
     }
 }
 
-/// From there on, a win says no more about our moves.
+/// The first ply with a winning score. The win is no evidence for the moves after it.
 fn decided_ply(sheet: &Scoresheet) -> usize {
     let is_decided = |eval| is_winning(eval, sheet.our_color);
     let decided = (sheet.notes.iter()).position(|note| note.eval.is_some_and(is_decided));

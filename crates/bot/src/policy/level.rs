@@ -8,8 +8,9 @@ use std::collections::VecDeque;
 /// People whose level is remembered; the oldest choice is evicted first.
 const MAX_REMEMBERED: usize = 500;
 
-/// The levels from 1 to 8. Lichess drops a person's chat line that is within one character of either
-/// of their last two, so `!level 4` after `!level 3` never arrives. Any two of these differ by more.
+/// Names for the levels from 1 to 8. Lichess drops a person's chat line that is within one
+/// character of either of their last two, so `!level 4` after `!level 3` never arrives. Any two of
+/// these names differ by more.
 pub const NAMES: [&str; 8] = [
     "novice", "easy", "fair", "club", "hard", "expert", "master", "full",
 ];

@@ -7,12 +7,13 @@ use dropmate_core::rules::{Game, Move};
 
 /// The part of the clock that is never spent on waiting.
 const RESERVE: Duration = Duration::from_secs(10);
-/// An ordinary move takes this share of the rest of the clock, and this share of the increment.
+/// An ordinary move takes the clock above the reserve divided by `CLOCK_SHARE`, plus the increment
+/// divided by `INCREMENT_SHARE`.
 const CLOCK_SHARE: u32 = 150;
 const INCREMENT_SHARE: u32 = 6;
-/// However slow the game, an ordinary move takes no longer.
+/// The cap on an ordinary move's time, however slow the game.
 const LONGEST_ORDINARY: Duration = Duration::from_secs(3);
-/// No move takes more than this share of the clock above the reserve.
+/// No move takes more than the clock above the reserve divided by this.
 const GREATEST_SHARE: u32 = 20;
 
 // Multiples of an ordinary move's time.
@@ -22,7 +23,8 @@ const OPENING: f64 = 0.45;
 const QUIET: f64 = 0.6;
 const SHARPEST: f64 = 1.8;
 
-/// By the move number, since a game may start from any position.
+/// The opening lasts up to this move number. Plies are not counted, since a game may start from any
+/// position.
 const OPENING_MOVES: u32 = 5;
 /// With this many captures and checks to consider, a position is as sharp as it gets.
 const SHARPEST_FORCING_MOVES: usize = 12;

@@ -37,9 +37,9 @@ pub struct ChallengeQueue {
 }
 
 impl ChallengeQueue {
-    /// Adds a challenge that has no slot; one that the server sends again keeps its place, and one
-    /// that replaces another takes that one's. A full queue evicts and returns its last entry, which
-    /// may be the new one.
+    /// Adds a challenge that has no slot. A repeated challenge keeps its place, and a replacement
+    /// takes the place of the challenge that it replaces. A full queue evicts and returns its last
+    /// entry, which may be the new one.
     pub fn push(
         &mut self,
         settings: &ChallengeSettings,
@@ -89,7 +89,8 @@ impl ChallengeQueue {
         (self.waiting.iter_mut()).for_each(|entry| entry.name_asked = true);
     }
 
-    /// Gives the challenges of `user` that user's name and title, and a bot its rank.
+    /// Fills in the name and title on the challenges of `user`, and ranks them as a bot's if the
+    /// title says so.
     pub fn name(&mut self, user: &Player) {
         for entry in &mut self.waiting {
             let challenger = entry.challenge.challenger.as_mut();

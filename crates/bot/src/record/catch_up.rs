@@ -26,24 +26,25 @@ const MARK_LAG: Duration = Duration::from_secs(10 * 60);
 /// One pass through the account's games.
 #[derive(Clone, Copy, Debug)]
 struct Pass {
-    /// It has yet to list the games that began from `since` to before `until`.
+    /// The games that remain to be listed began from `since` to before `until`.
     since: u64,
     until: Option<u64>,
-    /// The mark once the archive has them all.
+    /// The new high-water mark, once the archive has every game of this pass.
     next_mark: u64,
     is_listed: bool,
 }
 
 #[derive(Debug)]
 pub(crate) struct CatchUp {
-    /// Games that ended since then count among this run's results.
+    /// When this run began. Games that ended since then count among its results.
     started: SystemTime,
-    /// `None` until it has been read.
+    /// The high-water mark; `None` until the disk has given it.
     mark: Option<u64>,
     pass: Option<Pass>,
-    /// What is left of the last page.
+    /// The games of the last page that have yet to be imported.
     games: Vec<ExportedGame>,
-    /// Whether the disk or the server is to answer, or there is no archive to catch up.
+    /// Whether a reply from the disk or the server is awaited. It stays true if there is no
+    /// archive.
     is_waiting: bool,
     next: Retry,
 }
@@ -60,8 +61,8 @@ impl CatchUp {
         }
     }
 
-    /// Begins, right after login. The disk stores a first mark at once, so that a first run that is
-    /// killed leaves one for the second.
+    /// Loads the mark, right after login. The disk stores a first mark at once, so that even a
+    /// first run that is killed leaves one.
     pub fn start(&mut self, cx: &mut SessionContext) {
         self.started = cx.wall_clock;
         if cx.settings.archive_directory.is_some() {
@@ -183,7 +184,8 @@ impl CatchUp {
             "the archive may lack games ({cause}); trying again in {:.1} s",
             wait.as_secs_f64()
         );
-        // A page that fails for good must not hide newer games.
+        // Once the back-off is at its longest, start a new pass, so that a page that always fails
+        // cannot hide newer games.
         self.pass.take_if(|_| wait == MAX_RETRY);
     }
 }

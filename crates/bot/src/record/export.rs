@@ -7,7 +7,7 @@ use dropmate_core::engine::Level;
 use dropmate_core::rules::{Color, Game, Position, RuleSet};
 use dropmate_lichess::{ExportedGame, ExportedPlayer, Side, UserId, printable};
 
-/// Lichess ends a game at 600.
+/// The longest move list that is read. Lichess ends a game at 600 plies.
 const MAX_PLIES: usize = 2000;
 
 impl Scoresheet {

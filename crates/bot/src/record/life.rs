@@ -27,7 +27,7 @@ use dropmate_core::engine::turning_point::TurningPoint;
 use dropmate_core::rules::Color;
 use dropmate_lichess::{Error, ExportedGame, GameId, GameInfo, Request, UserId};
 
-/// How often the server is asked about a running game that nobody follows.
+/// How often the server is asked about a running game that has no state machine.
 const RUNNING_RECHECK: Duration = Duration::from_secs(15 * 60);
 
 /// The longest back-off after a failed export or write.
@@ -35,28 +35,29 @@ pub(super) const MAX_RETRY: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Debug)]
 enum RecordStage {
-    /// A game machine follows it.
+    /// The game has a state machine.
     Playing,
-    /// Nobody follows it and we have not seen its end, so the server's copy is fetched.
+    /// The game has no state machine and we have not seen its end, so its export is fetched.
     Unfinished,
-    /// The server's copy shows it over. The archive is asked whether it has the game.
+    /// The export shows that the game is over. The archive is asked whether it has the game.
     Found {
         export: Box<ExportedGame>,
         is_recent: bool,
     },
-    /// It is logged and counted once the archive has it.
+    /// The game comes from its export, and is logged and counted once the archive has it.
     CaughtUp { is_recent: bool },
-    /// We saw its end. The log waits for the rating changes, which only `gameFinish` has.
+    /// We saw the game end. Its log line waits for the rating changes, which only `gameFinish` has.
     AwaitingRating { until: Instant },
-    /// Its result has been logged. The server's copy is fetched if a clock or a rating change is missing.
+    /// The result has been logged. The export is fetched if a clock or a rating change is missing.
     Reported { needs_export: bool },
     /// There is nothing to keep.
     Discarded,
-    /// It cannot be finished in this run. The next one finds it in the journal again.
+    /// The record cannot be completed in this run. The next run finds the game in the journal
+    /// again.
     SetAside,
 }
 
-/// What the disk is doing for a record. It does one thing at a time for each.
+/// The disk job in flight for a record. Each record has at most one.
 #[derive(Debug)]
 enum DiskJob {
     LookUp,
@@ -64,7 +65,7 @@ enum DiskJob {
     Archive(Arc<Scoresheet>),
 }
 
-/// What a finished job means for all records.
+/// The outcome of a write, with its error if any. `Records` tracks the disk's health by it.
 #[derive(Debug, PartialEq)]
 pub(super) enum DiskNews {
     Journal(Option<String>),
@@ -87,7 +88,7 @@ impl Retry {
         }
     }
 
-    /// Returns the wait.
+    /// Counts a failure and schedules the next try. Returns the wait until then.
     pub fn failed(&mut self, cx: &SessionContext) -> Duration {
         let wait = (cx.timings.game_retry_max * (1 << self.failures.min(16))).min(MAX_RETRY);
         self.at = cx.now() + wait;
@@ -105,15 +106,16 @@ pub(super) struct GameRecord {
     is_in_journal: bool,
     journaled: Option<Arc<Scoresheet>>,
     archived: Option<Arc<Scoresheet>>,
-    /// With when it was asked for.
+    /// The disk job in flight, and when it was requested.
     disk_job: Option<(DiskJob, Instant)>,
     archive_retry: Retry,
     export_retry: Retry,
-    /// Whether the book has yet to hear of the result.
+    /// Whether the game has yet to be passed to the book's learner.
     owes_lesson: bool,
-    /// While advice is being looked for, whether the opponent would see it in the chat.
+    /// `Some` while the turning point is being searched for, with whether the opponent can see our
+    /// chat.
     pub awaits_advice: Option<bool>,
-    /// Whether its rating change belongs to this run's results.
+    /// Whether the game's rating change belongs to this run's results.
     pub is_recent: bool,
 }
 
@@ -158,13 +160,13 @@ impl GameRecord {
             && !matches!(self.stage, RecordStage::AwaitingRating { .. })
     }
 
-    /// Since when the archive has been at work on this game.
+    /// When the pending disk job was requested, if the game is over.
     pub fn archiving_since(&self) -> Option<Instant> {
         let (_, since) = self.disk_job.as_ref()?;
         self.sheet.as_ref()?.result().map(|_| *since)
     }
 
-    /// Whether its life is over.
+    /// Whether the record has nothing left to do, and can be dropped.
     pub fn is_done(&self) -> bool {
         self.is_idle()
             && match self.stage {
@@ -173,7 +175,7 @@ impl GameRecord {
             }
     }
 
-    // Play.
+    // During play.
 
     pub fn start(&mut self) {
         self.stage = RecordStage::Playing;
@@ -196,13 +198,14 @@ impl GameRecord {
         self.is_recent = true;
     }
 
-    /// Its machine has ended without a result.
+    /// Notes that the game's state machine has ended without a result.
     pub fn abandon(&mut self, now: Instant) {
         self.export_retry = Retry::at(now);
         self.stage = RecordStage::Unfinished;
     }
 
-    /// Takes what an earlier run left in the journal. On a slow disk it comes after play has begun.
+    /// Takes the scoresheet that an earlier run left in the journal. With a slow disk it comes
+    /// after play has begun.
     pub fn restore(&mut self, stored: Option<Scoresheet>) {
         self.is_in_journal = true;
         match (&mut self.sheet, stored) {
@@ -220,7 +223,7 @@ impl GameRecord {
         }
     }
 
-    // What is added after the end.
+    // After the end: the rating changes, the advice and the export.
 
     /// Logs the result, once `finish` has the rating changes or they are overdue.
     pub fn report_if_due(&mut self, finish: Option<&GameInfo>, cx: &mut SessionContext) {
@@ -254,7 +257,7 @@ impl GameRecord {
         }
     }
 
-    /// Returns whether the server's copy has just been asked for.
+    /// Requests the game's export if it is needed and due. Returns whether a request was sent.
     pub fn fetch_if_due(&self, cx: &mut SessionContext) -> bool {
         let request = || Request::ExportGame(self.id.clone());
         matches!(
@@ -297,7 +300,7 @@ impl GameRecord {
                 };
                 export.inspect(|export| self.complete(export, me));
             }
-            // It has been taken up again meanwhile.
+            // The game has got a state machine again since the request.
             _ => {}
         }
     }
@@ -319,10 +322,10 @@ impl GameRecord {
         }
     }
 
-    // The disk.
+    // Writing to the journal and the archive.
 
-    /// Gives the disk the next job, if there is one. The journal must have been read by now, since it
-    /// may know more of the game, such as a lower level.
+    /// Gives the disk the next job, if there is one. Call it only once the journal has been read,
+    /// since the journal may know more of the game, such as a lower level.
     pub fn write_if_due(&mut self, cx: &mut SessionContext) {
         if let Some(sheet) = self
             .sheet
@@ -407,7 +410,7 @@ impl GameRecord {
         DiskNews::Nothing
     }
 
-    /// The archive has taken another game, so it is worth trying at once.
+    /// Ends the archive's back-off, because another game has just been written.
     pub fn retry_archive(&mut self, now: Instant) {
         self.archive_retry.at = now;
     }
@@ -465,7 +468,7 @@ impl GameRecord {
             .filter(|sheet| is_behind && sheet.result() != Some(GameResult::Aborted))
     }
 
-    /// The one rule for leaving the journal.
+    /// Whether the game must stay in the journal. No other condition decides that.
     fn needs_journal(&self) -> bool {
         match self.stage {
             RecordStage::Discarded => false,
@@ -475,7 +478,8 @@ impl GameRecord {
     }
 }
 
-/// Whether two are the same version. A change makes a new `Arc` while a written version is held.
+/// Whether two scoresheets are the same version, by pointer. Copy-on-write makes a new `Arc` for
+/// any change while a written version is held.
 fn is_same(one: &Option<Arc<Scoresheet>>, other: &Option<Arc<Scoresheet>>) -> bool {
     one.as_ref().map(Arc::as_ptr) == other.as_ref().map(Arc::as_ptr)
 }

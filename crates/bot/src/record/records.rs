@@ -19,10 +19,12 @@ use dropmate_lichess::{Error, ExportedGame, GameId, GameInfo, UserId};
 /// How many `gameFinish` events are kept for games whose own streams have yet to end.
 const MAX_FINISHES: usize = 64;
 
-/// While the archive cannot be written, games beyond this many are left to the journal.
+/// While the archive cannot be written, records beyond this many are dropped from memory, and wait
+/// in the journal for the next run.
 const MAX_RECORDS: usize = 500;
 
-/// More games than this get no advice, since it would come after their players have left.
+/// With this many games awaiting advice, a further one gets none: it would come after the player
+/// has left.
 const MAX_AWAITING_ADVICE: usize = 4;
 
 /// The archive counts as failing while a write has taken this long.
@@ -33,7 +35,7 @@ pub(crate) struct Records {
     records: BTreeMap<GameId, GameRecord>,
     shown: ShownGames,
     finishes: VecDeque<GameInfo>,
-    /// Known from the first step after login on.
+    /// Our account, known from the first step after login.
     me: Option<UserId>,
     has_journal: bool,
     is_fetching: bool,
@@ -73,7 +75,7 @@ impl Records {
         self.records.values().any(GameRecord::is_importing)
     }
 
-    /// A machine begins to follow a game. Returns what we had noted of it.
+    /// Notes that a game has got a state machine. Returns its earlier scoresheet, if there is one.
     pub fn started(&mut self, id: &GameId, cx: &SessionContext) -> Option<Arc<Scoresheet>> {
         let record = self.entry(id, cx);
         record.start();
@@ -112,7 +114,8 @@ impl Records {
         self.entry(id, cx).abandon(cx.now());
     }
 
-    /// Takes the journal of earlier runs. Returns what it knows of the games that are being played.
+    /// Takes the journal of earlier runs. Returns its scoresheets of the games that are being
+    /// played.
     pub fn restore(
         &mut self,
         reply: Result<StoreReply, String>,
@@ -135,7 +138,7 @@ impl Records {
         self.finishes.push_front(game.clone());
     }
 
-    /// Returns the line to say to the opponent.
+    /// Records the turning point. Returns the chat line for the opponent, if they can see our chat.
     pub fn advised(&mut self, id: &GameId, point: Option<TurningPoint>) -> Option<String> {
         let record = self.records.get_mut(id)?;
         let sees_chat = record.awaits_advice.take()?;
@@ -143,7 +146,7 @@ impl Records {
         point?.describe(&record.sheet()?.game).filter(|_| sees_chat)
     }
 
-    /// Takes a finished game from the list of games, unless it is on its way already.
+    /// Imports a finished game that catch-up has found, unless it already has a record.
     pub(super) fn found(&mut self, export: ExportedGame, is_recent: bool, cx: &mut SessionContext) {
         if !self.records.contains_key(&export.id) {
             let record = self.entry(&export.id, cx);

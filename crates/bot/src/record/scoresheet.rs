@@ -47,7 +47,7 @@ impl Scoresheet {
         self.player(!self.our_color)
     }
 
-    /// How it went for us; `None` while the game runs.
+    /// The result for us; `None` while the game runs.
     pub fn result(&self) -> Option<GameResult> {
         Some(match (self.status, self.winner) {
             (status, _) if status.is_live() => return None,
@@ -58,7 +58,8 @@ impl Scoresheet {
         })
     }
 
-    /// Where a person who lost went wrong. It is found a few seconds after the end, if at all.
+    /// The losing move of a person whom we beat. It is found a few seconds after the end, if at
+    /// all.
     pub fn turning_point(&self) -> Option<TurningPoint> {
         self.notes.iter().enumerate().find_map(|(ply, note)| {
             let BetterMove { mv: better, mates } = note.advice?;
@@ -89,8 +90,8 @@ impl Scoresheet {
         }
     }
 
-    /// Takes the rating changes and notes that it lacks from another record of the same game. Notes
-    /// count only up to the first move that differs, as after a takeback.
+    /// Fills in missing rating changes and move notes from another scoresheet of the same game.
+    /// Notes are taken only up to the first move that differs, as after a takeback.
     pub fn fill_from(&mut self, other: &Scoresheet) {
         self.lowest_level = self.lowest_level.min(other.lowest_level);
         self.takebacks = self.takebacks.max(other.takebacks);
@@ -135,9 +136,9 @@ pub struct Participant {
     /// Never empty.
     pub name: String,
     pub title: Option<String>,
-    /// Before the game.
+    /// The rating before the game.
     pub rating: Option<i32>,
-    /// What a finished rated game changed it by.
+    /// The rating change, once a rated game is over.
     pub rating_diff: Option<i32>,
 }
 
@@ -163,15 +164,15 @@ impl fmt::Display for Participant {
     }
 }
 
-/// What is known about one move. Moves made while we were not listening have nothing.
+/// The clock and analysis of one move. A move that was played while we had no stream has none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct MoveNote {
     /// The mover's time after the move.
     pub clock: Option<Duration>,
-    /// From White's side. Only for those of our moves that were searched, so not for forced or book moves.
+    /// The score from White's side. Only our searched moves have one, so not forced or book moves.
     pub eval: Option<Score>,
     pub depth: Option<u32>,
-    /// Only for the game's turning point.
+    /// The better move, if this move is the game's turning point.
     pub advice: Option<BetterMove>,
 }
 
@@ -179,7 +180,7 @@ pub struct MoveNote {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BetterMove {
     pub mv: Move,
-    /// Whether it forces mate. Otherwise it holds the game.
+    /// Whether the move forces mate. Otherwise it only avoids the loss.
     pub mates: bool,
 }
 

@@ -44,7 +44,7 @@ impl ShownGames {
         self.finished.push(Arc::new(view));
     }
 
-    /// Shows what has been added to a finished game.
+    /// Updates a finished game's view with its latest scoresheet.
     pub(super) fn refresh(&mut self, sheet: &Arc<Scoresheet>) {
         if sheet.result().is_some()
             && let Some(game) = self.finished.iter_mut().find(|game| game.id == sheet.id)

@@ -1,7 +1,8 @@
-//! Watches the account after login: whether the token still works, and whether it has a biography.
+//! Watches the account after login: whether the token still works, and whether the account has a
+//! biography.
 //!
-//! Open streams outlive a revoked token, so without this the bot would look healthy and be unable
-//! to play.
+//! Open streams outlive a revoked token, so without this check the bot would look healthy and be
+//! unable to play.
 
 use std::time::{Duration, Instant};
 
@@ -26,9 +27,9 @@ pub(super) struct AccountWatch {
     pub name: String,
     /// Whether the server confirmed at login that the token may play.
     pub has_checked_scope: bool,
-    /// While the account has no biography, when the log last said so.
+    /// While the account has no biography: when the log last warned of that.
     unlisted: Option<Instant>,
-    /// While the token is suspect, how many reads of the account have been refused.
+    /// After a 401: how many reads of the account have been refused since.
     refusals: Option<u32>,
     /// When the account may be read again; `None` while a read is in flight.
     read_at: Option<Instant>,

@@ -18,7 +18,8 @@ use crate::view::Counters;
 use dropmate_lichess::{Command, Error, GameId, Request};
 use dropmate_settings::Settings;
 
-/// Who waits for the server's reply, and reads the stream that it opens.
+/// The part of the session that gets the server's reply, and reads the stream if the request opens
+/// one.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Caller {
     Login,
@@ -34,7 +35,7 @@ pub(crate) enum Caller {
     Nobody,
 }
 
-/// Who waits for the disk.
+/// The part of the session that gets the disk's reply.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum StoreCaller {
     Open,
@@ -117,7 +118,8 @@ impl SessionContext {
         call
     }
 
-    /// Tells the budget of a reply, and returns who waits for it. A stream that opened stays a call.
+    /// Records a reply in the budget, and returns its caller. A stream that has opened stays in
+    /// `calls`.
     pub fn replied(&mut self, call: CallId, error: Option<&Error>) -> Option<Caller> {
         let (caller, kind) = self.calls.remove(&call)?;
         if let Some(wait) = self.network.budget.record(kind, error, self.alarm.now) {
@@ -141,8 +143,8 @@ impl SessionContext {
         }
     }
 
-    /// Lets a game's moves and commands finish with nobody waiting, so that a reply cannot reach a
-    /// later machine of the same game.
+    /// Discards the replies to a game's pending moves and commands, so that none reaches a later
+    /// state machine of the same game.
     pub fn detach(&mut self, game: &GameId) {
         for (caller, _) in self.calls.values_mut() {
             if matches!(caller, Caller::Move(id, _) | Caller::Command(id, _) if id == game) {
@@ -157,7 +159,7 @@ impl SessionContext {
         self.act(Action::Store(self.last_call, request));
     }
 
-    /// Returns who waits for the disk's reply.
+    /// Returns the caller of a finished disk job.
     pub fn stored(&mut self, call: CallId) -> Option<StoreCaller> {
         self.disk_jobs.remove(&call)
     }

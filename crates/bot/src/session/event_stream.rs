@@ -37,7 +37,7 @@ pub(super) struct EventStream {
     reconnect: Reconnect,
     has_tried: bool,
     has_worked: bool,
-    /// It stays true through a refresh.
+    /// Whether the stream counts as connected. It stays true during a planned reopen.
     is_connected: bool,
     refusals: u32,
 }
@@ -54,7 +54,7 @@ impl EventStream {
         }
     }
 
-    /// Asks for a new stream although this one seems fine.
+    /// Schedules a reopen of a healthy stream, for as soon as the quota of opens allows.
     pub fn reopen(&mut self) {
         if let State::Open {
             affordable_at,
@@ -137,7 +137,8 @@ impl EventStream {
                 *heard = cx.now();
                 None
             }
-            // It does not count as heard, so that a stream of nothing else is reopened.
+            // An unreadable line does not reset the silence timer, so a stream of nothing else is
+            // reopened.
             StreamItem::Unreadable(error) => {
                 warn!("skipping a line of the event stream: {error}");
                 Some(LobbyInput::EventLost)

@@ -41,7 +41,8 @@ impl Session {
         self.inbox.push_back(Routed::Game(id, input));
     }
 
-    /// A panic costs only this game its machine, which the lobby starts again.
+    /// Steps one game under `catch_unwind`. A panic drops only that game's state machine, which the
+    /// lobby restarts.
     pub(super) fn step_game(&mut self, id: &GameId, input: GameInput) {
         let (Some(game), Some(lobby)) = (self.games.get_mut(id), &self.lobby) else {
             return;
@@ -145,7 +146,8 @@ impl Session {
         }
     }
 
-    /// Stops following a game. A mating move still gets its reply, which keeps the connection open.
+    /// Drops a game's state machine. A move in flight, such as the mating move, is not aborted,
+    /// since that would close the connection.
     pub(super) fn drop_game(&mut self, id: &GameId) {
         if let Some(mut game) = self.games.remove(id) {
             game.stream.close(&mut self.cx);

@@ -26,7 +26,7 @@ pub(super) enum LoginOutcome {
 
 #[derive(Debug)]
 pub(super) struct Login {
-    /// Once it has been read, the token's scopes are checked.
+    /// The account, once it has been read. The token's scopes are checked next.
     account: Option<Box<Account>>,
     scope_attempts: u32,
     /// `None` while a request is in flight.
@@ -47,8 +47,8 @@ impl Login {
         }
     }
 
-    /// Games may be running, so a stop brings one more attempt. With `arenas` to withdraw from, the
-    /// server is given longer to come back.
+    /// Handles a stop during login. Games may be running, so one more attempt is made. With
+    /// `arenas` to withdraw from, the server is given longer to come back.
     pub fn stop(&mut self, arenas: Vec<ArenaId>, cx: &mut SessionContext) {
         let patience = cx.timings.request_timeout * if arenas.is_empty() { 1 } else { 3 };
         self.stop.get_or_insert((cx.now() + patience, arenas));
@@ -120,8 +120,8 @@ impl Login {
         Ok(None)
     }
 
-    /// A token with other scopes can open the event stream and accept challenges, but cannot play
-    /// the games.
+    /// Checks for the scope `bot:play`. A token with other scopes can open the event stream and
+    /// accept challenges, but cannot play the games.
     fn scopes_read(
         &mut self,
         reply: Result<Reply, Error>,
@@ -136,7 +136,7 @@ impl Login {
                     "the token lacks the scope {PLAY_SCOPE}; {help}"
                 )));
             }
-            // Running games cannot wait for the end of a rate limit.
+            // Skip the check, since running games cannot wait for the end of a rate limit.
             Ok(None) | Err(Error::RateLimited { wait: Some(_), .. }) => false,
             Err(_) if self.scope_attempts == SCOPE_ATTEMPTS => false,
             Err(_) => {

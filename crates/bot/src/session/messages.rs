@@ -14,14 +14,15 @@ use dropmate_core::engine::turning_point::TurningPoint;
 use dropmate_lichess::{ArenaId, Error, GameId, Reply, Request, StreamItem, UserId};
 use dropmate_settings::Settings;
 
-/// Ties a reply to its request, to the server or to the disk, and a line to its stream.
+/// Correlation id: ties a reply from the server or the disk to its request, and a line to its
+/// stream.
 pub type CallId = u64;
 
-/// The present by both clocks.
+/// The present, by the monotonic clock and by the wall clock.
 #[derive(Clone, Copy, Debug)]
 pub struct Now {
     pub instant: Instant,
-    /// The time of day, by the server where the machine's clock is wrong.
+    /// The time of day. It is the server's if the machine's clock is wrong.
     pub wall_clock: SystemTime,
 }
 
@@ -36,7 +37,7 @@ pub enum Input {
     Stored(CallId, Result<StoreReply, String>),
     /// The account that the token belonged to in an earlier run. It is shown until login.
     KnownAccount(UserId),
-    /// The learnt book is in use, if there is one.
+    /// The learnt book has been loaded, or there is none.
     BookRead,
     /// A depth is complete.
     SearchProgress(SearchId, Report),
@@ -46,13 +47,13 @@ pub enum Input {
     SearchThreads(Option<String>),
     /// An analysis, which has a thread and an engine of its own, asks for its turn on a core.
     CoreWanted(SearchId, Urgency),
-    /// That analysis has finished its search, or no longer waits.
+    /// An analysis has finished its search, or has stopped waiting for a core.
     CoreReturned(SearchId),
     /// The one answer to an [`Action::FindAdvice`].
     Advice(GameId, Option<TurningPoint>),
-    /// What the control folder holds, changed or not.
+    /// The current contents of the control folder, which may be unchanged.
     Controls(Controls),
-    /// That folder cannot be read. What was last read stays in force.
+    /// The control folder cannot be read. The last controls stay in force.
     ControlsUnreadable,
     Order(OrderId, Order),
     Reload(Arc<Settings>),
@@ -62,7 +63,8 @@ pub enum Input {
 
 #[derive(Debug)]
 pub enum Action {
-    /// The request has been paid for from the budget. For a stream, `timeout` covers only its head.
+    /// The request already has its token from the budget. For a stream, `timeout` covers only the
+    /// response's head.
     Send {
         call: CallId,
         request: Request,
@@ -70,7 +72,7 @@ pub enum Action {
     },
     /// Abandons a request or closes a stream. Whatever still comes for it is ignored.
     Close(CallId),
-    /// The disk must take these in order.
+    /// A job for the disk. The jobs must be carried out in order.
     Store(CallId, StoreRequest),
     StartSearch {
         id: SearchId,
@@ -95,15 +97,15 @@ pub enum Action {
 /// A job for the disk. Where the settings keep no such file, it does nothing and succeeds.
 #[derive(Clone, Debug)]
 pub enum StoreRequest {
-    /// Finds the account's folder. Adopting what a release stored there may take long.
+    /// Opens the account's folder. Migrating the files of dropmate 0.1 into it may take long.
     Open(UserId),
-    /// Succeeds once no other bot can use that folder.
+    /// Locks the account's folder against other bots.
     Lock,
     LoadState,
     SaveMatchmaking(MatchmakingState),
     SaveLevels(LevelChoices),
     LoadArenas,
-    /// Whether the arena is among those to withdraw from.
+    /// Adds an arena to the stored list of joined arenas (`true`), or removes it.
     SetArena(ArenaId, bool),
     LoadJournal,
     /// Notes a game of which only the id is known. The journal has no entry for it yet.
@@ -113,7 +115,8 @@ pub enum StoreRequest {
     Archive(Arc<Scoresheet>),
     /// Whether the archive has the game that began at this time.
     IsArchived(GameId, SystemTime),
-    /// The catch-up's mark. If there is neither one nor an archived game, it becomes this.
+    /// Loads the catch-up's high-water mark. The value is the initial mark if there is neither a
+    /// stored mark nor an archived game.
     LoadMark(u64),
     SaveMark(u64),
 }

@@ -43,22 +43,23 @@ use super::view::{Queued, Slots, Snapshot};
 use dropmate_lichess::{ArenaId, Error, Event, GameId, Reply, Request, Room, StreamItem, UserId};
 use dropmate_settings::Settings;
 
-/// How long play waits for the account's folder to be locked, and then for what is stored in it. A
+/// How long play waits for the lock on the account's folder, and then for the stored state. A
 /// second event stream would end another bot's, and a pause should be known before the first
-/// challenge; but clocks may be running, so what comes later is taken in when it comes.
+/// challenge. But clocks may be running, so play then starts, and late state is merged when it
+/// comes.
 const LOCK_WAIT: Duration = Duration::from_secs(5);
 const READ_WAIT: Duration = Duration::from_secs(2);
 
-/// Says how a game is to be played, as it starts. It must answer at once.
+/// A callback that gives each game's rules and level as it starts. It must not block.
 pub type GameSetups = Arc<dyn Fn(&GameId) -> GameSetup + Send + Sync>;
 
 #[derive(Debug)]
 enum SessionStage {
     LoggingIn(Box<Login>),
-    /// Waiting for the disk: once it has found the account's folder, until this moment at the latest.
+    /// Waiting for the disk. The deadline is set once the account's folder has been opened.
     Loading(Option<Instant>),
     Playing,
-    /// The lobby has stopped. The last chat and writes get until this moment.
+    /// The lobby has stopped. Pending chat and writes have until this deadline.
     Closing(Instant),
     Exited,
 }
@@ -80,7 +81,7 @@ pub struct Session {
     cx: SessionContext,
     stage: SessionStage,
     known_account: Option<UserId>,
-    /// These two exist from login on.
+    /// `account` and `lobby` are `None` until login.
     account: Option<AccountWatch>,
     lobby: Option<Lobby>,
     lobby_wake: Option<Instant>,
@@ -88,7 +89,7 @@ pub struct Session {
     queue: Vec<Queued>,
     games: BTreeMap<GameId, FollowedGame>,
     game_setup: GameSetups,
-    /// The lobby's inputs wait here until play begins.
+    /// Inputs on their way to the lobby and the games. They wait here until play begins.
     inbox: VecDeque<Routed>,
     events: EventStream,
     searches: Searches,
@@ -145,7 +146,8 @@ impl Session {
         self.tick_machines();
         loop {
             self.route();
-            // Only the last round's wishes count, since each part asks again for what it waits for.
+            // Only the last round's wake-ups count, since each part asks again for its own
+            // deadline.
             self.cx.alarm.wake = None;
             self.advance_parts();
             if self.inbox.is_empty() || !matches!(self.stage, SessionStage::Playing) {
@@ -313,7 +315,8 @@ impl Session {
     fn read(&mut self, call: CallId, item: StreamItem) {
         match self.cx.reader_of(call) {
             Some(Caller::EventStream) => {
-                // Not by way of the lobby, which may have stopped with this very game.
+                // `gameFinish` goes straight to the records, since the lobby may have stopped with
+                // this very game.
                 if let StreamItem::Event(event) = &item
                     && let Event::GameFinish { game } = &**event
                 {

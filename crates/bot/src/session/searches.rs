@@ -1,6 +1,7 @@
 //! The one queue for all searches: moves, pondering, advice, reviews and study.
 //!
-//! `schedule` decides what runs. This keeps each game's request, and reports back to the game.
+//! `schedule` decides what runs. This module keeps each game's request, and routes the results back
+//! to the game.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -13,7 +14,7 @@ use crate::search::{SearchEvent, SearchFailure, SearchId, SearchRequest, Urgency
 use dropmate_core::engine::Report;
 use dropmate_lichess::GameId;
 
-/// This many panics in a row are no longer the fault of one position.
+/// After this many search panics in a row, the bot reports that it cannot search.
 const MAX_PANICS: u32 = 3;
 
 /// The shortest search whose nodes per second are published. Shorter ones are too noisy.
@@ -30,7 +31,7 @@ struct GameSearch {
 #[derive(Debug)]
 pub(super) struct Searches {
     pub schedule: Schedule,
-    /// At most one for each game.
+    /// The searches of games, at most one for each game.
     of_games: BTreeMap<SearchId, GameSearch>,
     last_id: u64,
     panics_in_a_row: u32,
@@ -88,7 +89,8 @@ impl Searches {
         }
     }
 
-    /// Pondering that never got a thread counts as preempted, so that the game asks anew.
+    /// Handles a ponder hit. A ponder search that never got a thread is reported as preempted, so
+    /// that the game asks for a new one.
     pub fn ponder_hit(
         &mut self,
         game: &GameId,

@@ -13,20 +13,21 @@ use dropmate_lichess::ArenaId;
 
 const RETRY: Duration = Duration::from_secs(5);
 
-/// A disk that does not answer must not keep us from stopping, though an arena that is not left
-/// costs forfeits.
+/// How long a stop waits for the stored list of arenas. A hung disk must not block the exit,
+/// although an arena that is not left costs forfeits.
 const ARENAS_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Default)]
 pub(super) struct StateFiles {
-    /// When to try to read the state; `None` while that is under way, and once it is done.
+    /// When to retry reading the state; `None` unless the last read failed.
     load_at: Option<Instant>,
     is_loaded: bool,
-    /// Write coalescing: at most one for each file, which has its latest content.
+    /// Write coalescing: at most one pending save for each file, with its latest content.
     waiting: VecDeque<StoreRequest>,
     saving: Option<StoreRequest>,
     retry_at: Option<Instant>,
-    /// So that a broken disk costs one warning, and not one for each attempt.
+    /// Whether a failure has been logged, so that a broken disk causes one warning and not one for
+    /// each attempt.
     is_failing: bool,
     arenas_deadline: Option<Instant>,
 }
@@ -40,7 +41,7 @@ impl StateFiles {
         self.is_loaded
     }
 
-    /// Whether every change that can be saved for now has been.
+    /// Whether no save is in flight. A failed save that awaits its retry does not count.
     pub fn is_idle(&self) -> bool {
         self.saving.is_none()
     }
@@ -107,7 +108,8 @@ impl StateFiles {
         }
     }
 
-    /// Returns an empty list of arenas once the real one is overdue.
+    /// Starts any read or save that is due. Returns an empty list of arenas if the stored list is
+    /// overdue.
     pub fn advance(&mut self, cx: &mut SessionContext) -> Option<Vec<ArenaId>> {
         if self.load_at.take_if(|at| cx.due(*at)).is_some() {
             self.load(cx);

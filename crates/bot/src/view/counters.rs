@@ -12,7 +12,7 @@ pub struct Counters {
     pub lost: u64,
     pub drawn: u64,
     pub aborted: u64,
-    /// Part of `lost`.
+    /// The games of `lost` that were lost on time.
     pub lost_on_time: u64,
     /// Games whose result came from the server's export. Recent ones count under their result too.
     pub caught_up: u64,
@@ -23,7 +23,7 @@ pub struct Counters {
     pub challenges_sent: u64,
     /// From learning that it is our turn to sending the move, so thinking is included.
     pub move_delay: Histogram,
-    /// Moves sent again because they had not landed.
+    /// Moves that were sent again because the server had not played them.
     pub move_retries: u64,
     /// Attempts to open the event stream after the first.
     pub event_reconnects: u64,
@@ -31,10 +31,10 @@ pub struct Counters {
     pub game_reconnects: u64,
     /// Replies with status 429.
     pub rate_limited: u64,
-    /// Searched in all, and the time that took.
+    /// The nodes of all searches, and the time that they took.
     pub nodes: u64,
     pub search_time: Duration,
-    /// Of the latest search that was long enough to tell.
+    /// The speed of the latest search that was long enough to measure.
     pub nodes_per_second: u64,
 }
 

@@ -9,7 +9,7 @@ use dropmate_core::engine::Score;
 use dropmate_core::rules::Color;
 use dropmate_lichess::ChatLine;
 
-/// A game's scoresheet, to which it derefs, with what is shown and not kept.
+/// A game's scoresheet, to which it derefs, with the live details that are not stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct GameView {
     pub sheet: Arc<Scoresheet>,
@@ -64,7 +64,8 @@ impl Clocks {
     }
 }
 
-/// What the search has found.
+/// The search's latest `Report`, prepared for display: the score is White's, and the line is in
+/// SAN.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Thinking {
     /// From White's side.

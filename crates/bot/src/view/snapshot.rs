@@ -18,13 +18,13 @@ pub struct Snapshot {
     pub connected: bool,
     /// Whether the bot is finishing its games in order to stop.
     pub stopping: bool,
-    /// Whether `dropmate pause` keeps it from taking new games.
+    /// Whether `dropmate pause` keeps the bot from taking new games.
     pub paused: bool,
     /// How many users `dropmate block` has named.
     pub blocked: usize,
     /// Our crazyhouse rating, if the account has one.
     pub rating: Option<i32>,
-    /// What the last rated game that was recorded changed it by.
+    /// Our rating change in the last rated game.
     pub rating_diff: Option<i32>,
     /// Why the last write to the archive failed, until one succeeds.
     pub archive_error: Option<String>,
@@ -63,7 +63,8 @@ impl Snapshot {
 /// Running games, together with challenges that are about to become games.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Slots {
-    /// Real-time ones; more than `limit` if games were started for us.
+    /// The real-time slots in use. It exceeds `limit` if the server started games unasked, as an
+    /// arena does.
     pub used: usize,
     pub limit: usize,
     pub correspondence: usize,

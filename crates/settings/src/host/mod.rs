@@ -7,7 +7,8 @@ use std::sync::LazyLock;
 
 use sysinfo::{MemoryRefreshKind, System};
 
-/// The cores that it may use. The standard library heeds affinity and the quotas of cgroup v1 and v2.
+/// The cores that this process may use. The standard library heeds affinity and the quotas of
+/// cgroup v1 and v2.
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
 }
@@ -24,7 +25,7 @@ pub fn memory_mb() -> Option<usize> {
     usize::try_from((*BYTES)? >> 20).ok()
 }
 
-/// How many files and sockets it may have open; `None` if there is no limit.
+/// How many files and sockets this process may have open; `None` if there is no limit.
 #[cfg(unix)]
 pub fn open_files() -> Option<usize> {
     use rustix::process::{Resource, getrlimit};

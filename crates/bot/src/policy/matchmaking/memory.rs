@@ -18,7 +18,7 @@ pub struct MatchmakingState {
     pub(super) challenges: Vec<u64>,
     /// The start and id of each game against a bot in the last day, whoever challenged.
     pub(super) bot_games: Vec<(u64, GameId)>,
-    /// The server has asked for no challenges before this.
+    /// The server's rate limit: no challenge is sent before this time.
     pub(super) paused_until: u64,
     #[serde(rename = "refusals")]
     cooldowns: Vec<Cooldown>,
@@ -37,7 +37,7 @@ struct Cooldown {
 }
 
 impl Cooldown {
-    /// Whether the same reason would hold against `offer`.
+    /// Whether the bot would decline `offer` for the same reason.
     fn covers(&self, offer: &Proposal) -> bool {
         let (base, increment) = (self.base, self.increment);
         let clock = ClockSetting { base, increment };
@@ -90,7 +90,7 @@ impl MatchmakingState {
     }
 
     pub(super) fn append(&mut self, mut newer: Self) {
-        // A game that ran through the restart is in both.
+        // A game that ran through the restart is in both states, and must count once.
         (newer.bot_games).retain(|(_, id)| self.bot_games.iter().all(|(_, known)| known != id));
         self.challenges.extend(newer.challenges);
         self.bot_games.extend(newer.bot_games);

@@ -46,14 +46,14 @@ impl Matchmaker {
         matchmaker
     }
 
-    /// Takes in what an earlier run remembered, and keeps what has happened since.
+    /// Merges the state of an earlier run with what has happened since this one began.
     pub fn restore(&mut self, earlier: MatchmakingState) {
         self.last_try = (self.last_try).max(earlier.challenges.last().copied().unwrap_or_default());
         let newer = std::mem::replace(&mut self.memory, earlier);
         self.memory.append(newer);
     }
 
-    /// What to save after each call that takes `&mut self`.
+    /// The state to save after each call that takes `&mut self`.
     pub fn memory(&self) -> &MatchmakingState {
         &self.memory
     }
@@ -119,7 +119,8 @@ impl Matchmaker {
         self.tries = self.tries.saturating_add(1);
     }
 
-    /// A bot that challenges us is not busy. Returns whether that changes the memory.
+    /// Ends the `later` cooldowns of a bot that has challenged us, since it is not busy. Returns
+    /// whether there were any.
     pub fn challenged_by(&mut self, user: &UserId) -> bool {
         self.memory.end_busy_cooldowns(user)
     }

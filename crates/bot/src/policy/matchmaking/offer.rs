@@ -37,7 +37,8 @@ pub enum ChallengeOutcome {
 }
 
 impl ChallengeOutcome {
-    /// Whether the opponent may just have been waiting for an answer of its own.
+    /// Whether the outcome can be explained by the opponent waiting for our answer to its own
+    /// challenge.
     pub fn means_busy(&self) -> bool {
         matches!(
             self,
