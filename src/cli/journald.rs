@@ -35,10 +35,11 @@ pub(super) fn with_priority(level: Level, text: &str) -> String {
 
 /// Prints a message outside the log, with its priority if it goes to the journal.
 pub(super) fn print(level: Level, message: &str) {
-    match is_stderr() {
-        true => say_err!("{}", with_priority(level, message)),
-        false => say_err!("{message}"),
-    };
+    if is_stderr() {
+        say_err!("{}", with_priority(level, message));
+    } else {
+        say_err!("{message}");
+    }
 }
 
 #[cfg(test)]

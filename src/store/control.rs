@@ -139,9 +139,10 @@ impl ControlFolder {
 
     fn set(&self, marker: &str, present: bool) -> io::Result<()> {
         let path = self.directory.join(marker);
-        match present {
-            true => self.create().and_then(|()| atomic::write(&path, b"")),
-            false => atomic::remove(&path).map_err(|error| atomic::naming(&path, error)),
+        if present {
+            self.create().and_then(|()| atomic::write(&path, b""))
+        } else {
+            atomic::remove(&path).map_err(|error| atomic::naming(&path, error))
         }
     }
 

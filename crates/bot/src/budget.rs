@@ -146,9 +146,10 @@ impl RequestBudget {
     pub fn new(settings: &LichessSettings, timings: Timings, now: Instant) -> Self {
         let limit = settings.requests_per_minute;
         let burst = (limit / 10).clamp(3, MAX_BURST);
-        let interval = match settings.pace_moves && timings.request_limit {
-            true => MINUTE / (limit - burst - 1),
-            false => Duration::ZERO,
+        let interval = if settings.pace_moves && timings.request_limit {
+            MINUTE / (limit - burst - 1)
+        } else {
+            Duration::ZERO
         };
         Self {
             bucket: TokenBucket::new(burst, interval, now),

@@ -66,9 +66,10 @@ impl Reviews {
                 (self.running).insert(RunningReview::start(id.clone(), Arc::clone(game), search)?)
             }
         };
-        let done = match job.id == *id {
-            true => job.positions_done.load(Relaxed),
-            false => 0,
+        let done = if job.id == *id {
+            job.positions_done.load(Relaxed)
+        } else {
+            0
         };
         Ok(json!({"progress": done as f64 / game.positions().len() as f64, "moves": null}))
     }

@@ -167,9 +167,10 @@ impl Board {
 
     pub fn remaining(&self, color: Color, now: Instant) -> Duration {
         let time = by_color(color, self.state.wtime, self.state.btime);
-        match self.running_clock() == Some(color) {
-            true => time.saturating_sub(now.saturating_duration_since(self.confirmed)),
-            false => time,
+        if self.running_clock() == Some(color) {
+            time.saturating_sub(now.saturating_duration_since(self.confirmed))
+        } else {
+            time
         }
     }
 

@@ -176,9 +176,10 @@ impl Measurements {
 
     /// How long a person would take over `mv`. `chance` is random, from 0 to 1.
     pub fn human_time(&self, mv: Move, chance: f64, board: &Board, cx: &GameContext) -> Duration {
-        let usable = match board.is_correspondence() {
-            true => Duration::MAX,
-            false => self.usable(board, cx),
+        let usable = if board.is_correspondence() {
+            Duration::MAX
+        } else {
+            self.usable(board, cx)
         };
         let time = pace::move_time(&board.game, mv, usable, board.increment(board.us), chance);
         time.min(cx.settings.engine.max_move_time.unwrap_or(time))

@@ -74,9 +74,10 @@ impl Turn {
             game,
             level,
             seed,
-            stage: match board.is_our_turn() {
-                true => TurnStage::Thinking { began: cx.now() },
-                false => TurnStage::Pondering,
+            stage: if board.is_our_turn() {
+                TurnStage::Thinking { began: cx.now() }
+            } else {
+                TurnStage::Pondering
             },
             times,
             best: None,
@@ -217,9 +218,10 @@ impl Turn {
 
     fn min_depth(&self, cx: &GameContext) -> u32 {
         let cap = cx.settings.engine.max_move_time;
-        match self.level == Level::FULL && cap.is_none_or(|cap| cap >= MIN_DEPTH_TIME) {
-            true => MIN_DEPTH,
-            false => 1,
+        if self.level == Level::FULL && cap.is_none_or(|cap| cap >= MIN_DEPTH_TIME) {
+            MIN_DEPTH
+        } else {
+            1
         }
     }
 
@@ -267,9 +269,10 @@ impl Turn {
             depth,
             level: self.level,
             book: (cx.settings.engine.book).then_some(
-                match board.rated || !board.opponent.is_human() {
-                    true => Variety::Tight,
-                    false => Variety::Wide,
+                if board.rated || !board.opponent.is_human() {
+                    Variety::Tight
+                } else {
+                    Variety::Wide
                 },
             ),
             seed: self.seed,

@@ -70,9 +70,10 @@ impl Admission<'_> {
     ) -> Option<DeclineCause> {
         let filtered = check_filters(cx.settings, challenge, self.rating, with_user).err();
         // A block comes before the filters, whose reasons would invite the user to try other terms.
-        match self.controls.blocks(challenge.challenger_id()) {
-            true => self.veto(challenge),
-            false => filtered.or_else(|| self.veto(challenge)),
+        if self.controls.blocks(challenge.challenger_id()) {
+            self.veto(challenge)
+        } else {
+            filtered.or_else(|| self.veto(challenge))
         }
     }
 }

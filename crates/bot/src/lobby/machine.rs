@@ -249,9 +249,10 @@ impl Lobby {
 
     fn challenge_closed(&mut self, challenge: &Challenge, declined: bool, cx: &mut LobbyContext) {
         self.outbox.forget(&challenge.id.game());
-        match self.is_ours(challenge) {
-            true => self.outgoing.closed(challenge, declined, cx),
-            false => self.incoming.closed(&challenge.id),
+        if self.is_ours(challenge) {
+            self.outgoing.closed(challenge, declined, cx)
+        } else {
+            self.incoming.closed(&challenge.id)
         }
     }
 

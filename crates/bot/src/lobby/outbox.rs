@@ -165,9 +165,10 @@ impl Outbox {
             return;
         }
         let paid = self.waiting.iter().position(|owed| {
-            let priority = match owed.is_urgent() {
-                true => Priority::High,
-                false => Priority::Low,
+            let priority = if owed.is_urgent() {
+                Priority::High
+            } else {
+                Priority::Low
             };
             cx.try_send(LobbyRequest::Outbox(owed.request.clone()), priority)
         });

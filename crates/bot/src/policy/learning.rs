@@ -92,9 +92,10 @@ impl WaitingGame {
         } else {
             Color::Black
         };
-        let ending = match self.lost_on_the_board {
-            true => StudyResult::Lost,
-            false => StudyResult::Inconclusive,
+        let ending = if self.lost_on_the_board {
+            StudyResult::Lost
+        } else {
+            StudyResult::Inconclusive
         };
         Study::new(&game, us, ending)
     }
