@@ -237,7 +237,7 @@ impl ActiveGame {
                 warn!(game = %self.board.id, "the search failed; playing on without it");
             }
             turn.search_event(id, event, &self.board, cx);
-            self.notes.analysis = turn.analysis().or(self.notes.analysis.take());
+            self.notes.thinking = turn.thinking(self.board.us).or(self.notes.thinking.take());
         }
     }
 

@@ -5,7 +5,7 @@ use tracing::info;
 use super::board::Board;
 use super::context::GameContext;
 use super::messages::{GameAction, GameUpdate};
-use super::notes::{GameNotes, for_white};
+use super::notes::GameNotes;
 use crate::policy::chat::{self, ChatContext, CommandResponder};
 use dropmate_core::rules::Color;
 use dropmate_lichess::{ChatLine, Room, UserId};
@@ -36,16 +36,15 @@ pub(super) fn answer(
     notes: &mut GameNotes,
     cx: &mut GameContext,
 ) {
-    let analysis = notes.analysis.as_ref();
-    let searched = analysis.map(|analysis| analysis.searched);
+    let thinking = notes.thinking.as_ref();
     let queue: Vec<_> = (cx.queue.iter().map(|queued| queued.challenger.name.clone())).collect();
     let context = ChatContext {
         me,
         opponent: &board.opponent,
         rated: board.rated,
         level: notes.level,
-        eval: searched.map(|searched| (for_white(searched.score, board.us), searched.depth)),
-        line: analysis.map_or(&[], |analysis| &analysis.line),
+        eval: thinking.map(|thinking| (thinking.eval, thinking.depth)),
+        line: thinking.map_or(&[], |thinking| &thinking.line),
         queue: &queue,
         lag: cx.network.lag.measured(cx.now()),
     };

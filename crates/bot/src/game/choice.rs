@@ -1,4 +1,4 @@
-//! Search results as a game uses them: the chosen move, its score and the principal variation.
+//! Search results as a game uses them: the chosen move and its score.
 
 use dropmate_core::engine::{Report, Score};
 use dropmate_core::rules::Move;
@@ -36,17 +36,4 @@ impl Choice {
             ponder_move: None,
         }
     }
-}
-
-/// The latest principal variation.
-#[derive(Clone, Debug)]
-pub(super) struct Analysis {
-    pub searched: SearchedScore,
-    pub nodes: u64,
-    pub nps: u64,
-    /// The number of moves played before `line` begins.
-    pub ply: usize,
-    /// In SAN. When pondering, it begins with the move that we expect.
-    pub line: Vec<String>,
-    pub pondering: bool,
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::board::{Board, by_color, color};
-use super::choice::{Analysis, SearchedScore};
+use super::choice::SearchedScore;
 use crate::record::{MoveNote, Scoresheet};
 use crate::view::{Clocks, GameView, Thinking};
 use dropmate_core::engine::{Level, Score};
@@ -30,7 +30,7 @@ pub(super) struct GameNotes {
     /// The lowest level at which this machine has searched a move.
     pub lowest_level: Level,
     pub takebacks: u32,
-    pub analysis: Option<Analysis>,
+    pub thinking: Option<Thinking>,
     /// One for each move of the game.
     moves: Vec<NotedMove>,
     chat: Arc<Vec<ChatLine>>,
@@ -43,7 +43,7 @@ impl GameNotes {
             is_level_chosen: false,
             lowest_level: Level::FULL,
             takebacks: 0,
-            analysis: None,
+            thinking: None,
             moves: Vec::new(),
             chat: Arc::default(),
         }
@@ -112,15 +112,7 @@ impl GameNotes {
                 running: board.running_clock(),
                 at: board.confirmed,
             }),
-            thinking: self.analysis.as_ref().map(|analysis| Thinking {
-                eval: eval(analysis.searched),
-                depth: analysis.searched.depth,
-                nodes: analysis.nodes,
-                nps: analysis.nps,
-                ply: analysis.ply,
-                line: analysis.line.clone(),
-                pondering: analysis.pondering,
-            }),
+            thinking: self.thinking.clone(),
             chat: Arc::clone(&self.chat),
         }
     }

@@ -4,16 +4,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::board::Board;
-use super::choice::{Analysis, Choice, SearchedScore};
+use super::choice::{Choice, SearchedScore};
 use super::context::GameContext;
 use super::fallback;
 use super::messages::{GameAction, OperationId};
+use super::notes::for_white;
 use super::time::{Measurements, TurnTimes};
 use crate::search::{SearchEvent, SearchRequest, Urgency};
+use crate::view::Thinking;
 use dropmate_core::engine::book::Variety;
 use dropmate_core::engine::time::TimeLimits;
 use dropmate_core::engine::{Level, Report, Score};
-use dropmate_core::rules::Game;
+use dropmate_core::rules::{Color, Game};
 
 /// A shallower search hangs pieces. This depth takes a few milliseconds.
 const MIN_DEPTH: u32 = 4;
@@ -189,7 +191,7 @@ impl Turn {
     }
 
     /// The best report so far, as viewers see it. `us` is the side that the search plays.
-    pub fn analysis(&self) -> Option<Analysis> {
+    pub fn thinking(&self, us: Color) -> Option<Thinking> {
         let report = self.best.as_ref()?;
         let pondering = self.stage == TurnStage::Pondering;
         let ply = self.game.moves().len() - usize::from(pondering);
@@ -200,8 +202,10 @@ impl Turn {
             position = position.play(mv).ok()?;
             Some(san)
         });
-        Some(Analysis {
-            searched: SearchedScore::of(report)?,
+        let SearchedScore { score, depth } = SearchedScore::of(report)?;
+        Some(Thinking {
+            eval: for_white(score, us),
+            depth,
             line: line.collect(),
             nodes: report.nodes,
             nps: report.nps(),
