@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use dropmate::bot::record::{MoveNote, Participant, Scoresheet};
+use dropmate::bot::scoresheet::{MoveNote, Participant, Scoresheet};
 use dropmate::engine::Score;
 use dropmate::lichess::{Status, TimeControl};
 use dropmate::rules::{Color, Game, Position, RuleSet};

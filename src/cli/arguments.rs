@@ -4,7 +4,7 @@ use super::control::ControlOptions;
 use super::failure::exit_codes;
 use super::init::Preset;
 use super::links;
-use crate::lichess::{ArenaId, IdError, UserId};
+use crate::lichess::{ArenaId, UserId};
 use crate::rules::RuleSet;
 use crate::settings::ClockSetting;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueHint};
@@ -233,17 +233,6 @@ pub(super) struct JoinOptions {
     /// Leave the arena instead
     #[arg(long, conflicts_with_all = ["password", "team"])]
     pub leave: bool,
-}
-
-pub(super) fn id_or_link<T: std::str::FromStr<Err = IdError>>(text: &str) -> Result<T, IdError> {
-    let text = text.trim();
-    if !text.contains("://") && !text.starts_with("lichess.org/") {
-        return text.trim_start_matches('@').parse();
-    }
-    let path = text.split(['?', '#']).next().unwrap_or(text);
-    (path.trim_end_matches('/').rsplit('/').next())
-        .unwrap_or(path)
-        .parse()
 }
 
 impl CliCommand {

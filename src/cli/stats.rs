@@ -2,7 +2,7 @@
 
 use super::failure::Failure;
 use super::{indexing, links};
-use crate::bot::record::GameResult;
+use crate::bot::scoresheet::GameResult;
 use crate::history::{Filter, GameHistory, Index, SkippedInput};
 use crate::stats::{Collector, Latest, Period, StatsReport};
 use crate::store::AccountFiles;

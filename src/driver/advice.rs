@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::inbox::Inbox;
-use crate::bot::record::Scoresheet;
+use crate::bot::scoresheet::Scoresheet;
 use crate::bot::{Input, Urgency};
 use crate::engine::turning_point::{self, TurningPoint};
 use crate::engine::{Engine, Limits, Report, Table, search_thread};

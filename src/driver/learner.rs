@@ -9,7 +9,7 @@ use tracing::{info, warn};
 use super::inbox::{Inbox, Message};
 use crate::bot::Urgency;
 use crate::bot::policy::learning::{self, Lesson, StudyQueue, WaitingGame};
-use crate::bot::record::Scoresheet;
+use crate::bot::scoresheet::Scoresheet;
 use crate::engine::book::{Book, BookError, MIN_SOUND_NODES, Study};
 use crate::engine::{Engine, Limits, Report, Table, search_thread};
 use crate::rules::Game;

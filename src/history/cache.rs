@@ -8,7 +8,7 @@ use rusqlite::Connection;
 
 use super::files::{self, ArchiveListing, Contents};
 use super::{Index, SkippedInput};
-use crate::bot::record::Scoresheet;
+use crate::bot::scoresheet::Scoresheet;
 use crate::lichess::GameId;
 use crate::pgn::RawGame;
 use crate::settings::Settings;

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 
-use crate::bot::record::{GameResult, Participant, Scoresheet};
+use crate::bot::scoresheet::{GameResult, Participant, Scoresheet};
 use crate::lichess::{GameId, Speed, Status, TimeControl};
 use crate::rules::{Color, Game, Outcome, Position};
 

@@ -10,7 +10,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{fmt, iter, thread};
 
 use super::IndexedGame;
-use crate::bot::record::Scoresheet;
+use crate::bot::scoresheet::Scoresheet;
 use crate::lichess::{GameId, printable};
 use crate::pgn::{RawGame, Reader, offset_of_game};
 use crate::store::pgn;

@@ -10,7 +10,7 @@ use serde::de::value::{Error as ValueError, StrDeserializer};
 
 use super::rating::RatedGame;
 use super::{Index, IndexedGame, RatingHistory, ResultCounts, ResultRow, SkippedInput};
-use crate::bot::record::{GameResult, Participant};
+use crate::bot::scoresheet::{GameResult, Participant};
 use crate::lichess::GameId;
 use crate::rules::Color;
 

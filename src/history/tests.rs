@@ -5,8 +5,8 @@ use std::time::Duration;
 use tempfile::TempDir;
 
 use super::*;
-use crate::bot::record::finished_game;
-use crate::bot::record::{GameResult, Scoresheet};
+use crate::bot::scoresheet::finished_game;
+use crate::bot::scoresheet::{GameResult, Scoresheet};
 use crate::lichess::Status;
 use crate::settings::Settings;
 use crate::store::pgn;

@@ -44,7 +44,7 @@ pub(super) fn numbered(start: &Position, line: &[String]) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::record::finished_game;
+    use crate::bot::scoresheet::finished_game;
 
     #[test]
     fn a_line_is_numbered_from_where_it_starts() {

@@ -227,7 +227,7 @@ fn mode(rated: bool) -> &'static str {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::record::finished_game;
+    use crate::bot::scoresheet::finished_game;
     use std::time::Duration;
 
     #[test]

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use super::pool::{PoolEvent, PoolSender};
+use super::event::{PoolEvent, PoolSender};
 use crate::bot::{SearchId, Urgency};
 use crate::engine::book::ResumableSearch;
 use crate::engine::{Engine, Limits, Report};

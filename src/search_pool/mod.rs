@@ -5,8 +5,10 @@
 //! own, and takes its turn on a core through `core_queue`.
 
 mod core_queue;
+mod event;
 mod pool;
 mod threads;
 
 pub use core_queue::CoreQueue;
-pub(crate) use pool::{PoolEvent, PoolSender, SearchHook, SearchPool};
+pub(crate) use event::{PoolEvent, PoolSender};
+pub(crate) use pool::{SearchHook, SearchPool};

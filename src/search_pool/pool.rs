@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, mpsc};
 
+use super::event::{PoolEvent, PoolSender};
 use super::threads::{SearchThread, SearchThreads};
 use crate::bot::{Input, SearchFailure, SearchId, SearchRequest, Urgency};
 use crate::engine::book::Book;
@@ -16,21 +17,6 @@ use crate::settings::EngineSettings;
 const STARTUP_TABLE_MB: usize = 2;
 
 pub(crate) type SearchHook = Arc<dyn Fn(&Game) + Send + Sync>;
-
-/// Takes an event from any thread to [`SearchPool::receive`]. It must not block.
-pub(crate) type PoolSender = Arc<dyn Fn(PoolEvent) + Send + Sync>;
-
-pub(crate) enum PoolEvent {
-    Progress(SearchId, Report),
-    Ended(SearchId, Result<(Report, Box<Engine>), SearchFailure>),
-    /// The pages of the full-size table have been faulted in.
-    TableReady,
-    /// Why no thread can be started, or `None` once one can.
-    Threads(Option<String>),
-    /// An analysis asks for a core. Its `Control` is sent through the channel when its turn comes.
-    CoreWanted(SearchId, Urgency, mpsc::Sender<Control>),
-    CoreReturned(SearchId),
-}
 
 /// A search that is running, or an analysis that waits for a core. Dropping it stops the search.
 #[derive(Default)]

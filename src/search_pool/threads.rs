@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tracing::{error, info};
 
-use super::pool::{PoolEvent, PoolSender};
+use super::event::{PoolEvent, PoolSender};
 use crate::engine::search_thread;
 
 /// A thread's stack. It is virtual memory: only the pages that are used become resident.

@@ -9,7 +9,7 @@ use super::report::{
     FORMAT, Loss, OpeningPerformance, OpponentPerformance, Performance, Rating, SpeedPerformance,
     StatsReport,
 };
-use crate::bot::record::GameResult;
+use crate::bot::scoresheet::GameResult;
 use crate::history::{IndexedGame, RatingHistory, ResultRow};
 use crate::lichess::Speed;
 use crate::rules::Color;

@@ -3,7 +3,7 @@
 //! No file is ever appended to, so a failed write cannot damage another game.
 
 use super::{atomic, pgn};
-use crate::bot::record::{GameResult, Scoresheet};
+use crate::bot::scoresheet::{GameResult, Scoresheet};
 use crate::lichess::GameId;
 use crate::settings::Settings;
 use std::fs::{self, File};
@@ -89,7 +89,7 @@ pub(super) fn read(path: &Path) -> Option<Scoresheet> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::record::finished_game;
+    use crate::bot::scoresheet::finished_game;
     use crate::lichess::Status;
     use std::time::Duration;
 

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::{fs, io};
 
 use super::{archive, atomic, pgn};
-use crate::bot::record::Scoresheet;
+use crate::bot::scoresheet::Scoresheet;
 use crate::lichess::GameId;
 use crate::settings::Settings;
 

@@ -10,15 +10,18 @@
 mod alarm;
 mod budget;
 mod chat_queue;
+mod context;
 mod error;
 mod game;
 mod lag;
 mod lobby;
+mod messages;
 mod network;
 pub mod policy;
 mod reconnect;
-pub mod record;
+mod record;
 mod schedule;
+pub mod scoresheet;
 mod search;
 mod session;
 mod timings;
@@ -26,6 +29,7 @@ pub mod view;
 
 pub use error::BotError;
 pub use game::GameSetup;
+pub use messages::{Action, CallId, Input, Now, StoreReply, StoreRequest};
 pub use search::{SearchFailure, SearchId, SearchRequest, Urgency};
-pub use session::{Action, CallId, GameSetups, Input, Now, Session, StoreReply, StoreRequest};
+pub use session::{GameSetups, Session};
 pub use timings::Timings;

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use dropmate_bot::policy::level::LevelChoices;
 use dropmate_bot::policy::matchmaking::MatchmakingState;
-use dropmate_bot::record::Scoresheet;
+use dropmate_bot::scoresheet::Scoresheet;
 use dropmate_bot::{CallId, StoreReply, StoreRequest};
 use dropmate_lichess::{ArenaId, GameId};
 

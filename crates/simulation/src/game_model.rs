@@ -11,7 +11,7 @@ use super::findings::{Findings, Violation};
 use super::link_model::LinkModel;
 use super::oracle::{Disturbance, InstantPlayer, Interval};
 use dropmate_bot::CallId;
-use dropmate_bot::record::Scoresheet;
+use dropmate_bot::scoresheet::Scoresheet;
 use dropmate_core::rules::{Color, Game, Move, Position, RuleSet};
 use dropmate_lichess::{
     Command, Error, GameEvent, GameFull, GameId, GameInfo, GameState, Side, Status,

@@ -1,5 +1,5 @@
 use super::*;
-use crate::bot::record::finished_game;
+use crate::bot::scoresheet::finished_game;
 
 #[tokio::test]
 async fn a_game_that_runs_too_long_is_called_a_draw() {

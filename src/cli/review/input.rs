@@ -1,8 +1,8 @@
 //! The games that a command's arguments name: files, folders, `-`, and games of the archive.
 
 use crate::cli::account::AccountSelection;
-use crate::cli::arguments::id_or_link;
 use crate::cli::indexing;
+use crate::cli::links::id_or_link;
 use crate::history::{GameHistory, pgn_files};
 use crate::lichess::{GameId, printable};
 use crate::pgn::{RawGame, ReadError, Reader};

@@ -108,8 +108,8 @@ impl SentState {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::record::Scoresheet;
-    use crate::bot::record::finished_game;
+    use crate::bot::scoresheet::Scoresheet;
+    use crate::bot::scoresheet::finished_game;
     use crate::lichess::Status;
     use crate::settings::Settings;
 

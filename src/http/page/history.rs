@@ -111,7 +111,7 @@ pub(super) async fn with_history<T: Send + 'static>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::bot::record::finished_game;
+    use crate::bot::scoresheet::finished_game;
     use crate::bot::view::Snapshot;
     use crate::driver::Watch;
     use crate::settings::Settings;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value, json};
 
 use super::state::Page;
-use crate::bot::record::{Participant, Scoresheet};
+use crate::bot::scoresheet::{Participant, Scoresheet};
 use crate::bot::view::{GameView, Snapshot, Thinking};
 use crate::history::IndexedGame;
 use crate::http::notation::{evaluation, numbered, squares};
@@ -223,7 +223,7 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::bot::record::finished_game;
+    use crate::bot::scoresheet::finished_game;
     use crate::rules::RuleSet;
 
     /// A running game in which the bot is Black.

@@ -1,7 +1,7 @@
 //! Reads back what `write` wrote.
 
 use super::write::{FORMAT, SECONDS_A_DAY};
-use crate::bot::record::{BetterMove, MoveNote, Participant, Scoresheet};
+use crate::bot::scoresheet::{BetterMove, MoveNote, Participant, Scoresheet};
 use crate::engine::Score;
 use crate::lichess::{Status, TimeControl, printable};
 use crate::pgn::{RawGame, RawMove, Reader, command};

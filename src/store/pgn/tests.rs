@@ -1,6 +1,6 @@
 use super::*;
-use crate::bot::record::finished_game;
-use crate::bot::record::{MoveNote, Scoresheet};
+use crate::bot::scoresheet::finished_game;
+use crate::bot::scoresheet::{MoveNote, Scoresheet};
 use crate::engine::turning_point::TurningPoint;
 use crate::lichess::{Status, TimeControl};
 use crate::rules::{Color, Game, Position, RuleSet};

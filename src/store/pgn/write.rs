@@ -1,6 +1,6 @@
 //! Writes a game as PGN.
 
-use crate::bot::record::{GameResult, MoveNote, Scoresheet};
+use crate::bot::scoresheet::{GameResult, MoveNote, Scoresheet};
 use crate::engine::Score;
 use crate::engine::turning_point::TurningPoint;
 use crate::lichess::{Status, TimeControl};

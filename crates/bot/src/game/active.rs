@@ -21,7 +21,7 @@ use super::turn::Turn;
 use super::watchdog::Watchdog;
 use crate::budget::{Priority, RequestKind};
 use crate::policy::chat::CommandResponder;
-use crate::record::Scoresheet;
+use crate::scoresheet::Scoresheet;
 use crate::search::SearchEvent;
 use crate::view::GameView;
 use dropmate_core::engine::Level;

@@ -13,7 +13,7 @@ use super::messages::{GameAction, GameEnd, GameInput, GameUpdate};
 use super::quiet_start::QuietStart;
 use super::stream::StreamState;
 use super::time;
-use crate::record::{Participant, Scoresheet};
+use crate::scoresheet::{Participant, Scoresheet};
 use crate::view::GameView;
 use dropmate_core::engine::Level;
 use dropmate_core::rules::{Color, Position, RuleSet};

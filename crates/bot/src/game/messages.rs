@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::record::Scoresheet;
+use crate::scoresheet::Scoresheet;
 use crate::search::{SearchEvent, SearchRequest};
 use crate::view::GameView;
 use dropmate_core::engine::Level;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::board::{Board, by_color, color};
 use super::choice::SearchedScore;
-use crate::record::{MoveNote, Scoresheet};
+use crate::scoresheet::{MoveNote, Scoresheet};
 use crate::view::{Clocks, GameView, Thinking};
 use dropmate_core::engine::{Level, Score};
 use dropmate_core::rules::{Color, Game};

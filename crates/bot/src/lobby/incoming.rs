@@ -17,7 +17,7 @@ use crate::policy::challenge::{DeclineCause, check_filters};
 use crate::policy::controls::Controls;
 use crate::policy::farming::RecentBotChallenges;
 use crate::policy::queue::{ChallengeQueue, replaces};
-use crate::record::Participant;
+use crate::scoresheet::Participant;
 use crate::view::Queued;
 use dropmate_lichess::{Challenge, ChallengeId, DeclineReason, Error, GameInfo, Player, UserId};
 

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use serde::{Deserialize, Serialize};
 
-use crate::record::{GameResult, Scoresheet};
+use crate::scoresheet::{GameResult, Scoresheet};
 use dropmate_core::engine::Score;
 use dropmate_core::engine::book::{self, Study, StudyResult};
 use dropmate_core::rules::{Color, Game, Move};
@@ -130,8 +130,8 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::record::MoveNote;
-    use crate::record::finished_game;
+    use crate::scoresheet::MoveNote;
+    use crate::scoresheet::finished_game;
 
     /// We have White.
     fn ended(status: Status, winner: Option<Color>) -> Scoresheet {

@@ -11,7 +11,8 @@ use tracing::warn;
 use super::life::{MAX_RETRY, Retry};
 use super::records::Records;
 use crate::budget::Priority;
-use crate::session::{Caller, SessionContext, StoreCaller, StoreReply, StoreRequest};
+use crate::context::{Caller, SessionContext, StoreCaller};
+use crate::messages::{StoreReply, StoreRequest};
 use dropmate_lichess::{Error, ExportedGame, GamePage, Request, UserId};
 
 /// The server sends 60 of our own games a second.

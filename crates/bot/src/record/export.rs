@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::scoresheet::{MoveNote, Participant, Scoresheet};
+use crate::scoresheet::{MoveNote, Participant, Scoresheet};
 use dropmate_core::engine::Level;
 use dropmate_core::rules::{Color, Game, Position, RuleSet};
 use dropmate_lichess::{ExportedGame, ExportedPlayer, Side, UserId, printable};
@@ -87,8 +87,8 @@ mod tests {
     use serde_json::{Value, from_value, json};
 
     use super::*;
-    use crate::record::GameResult;
-    use crate::record::finished_game;
+    use crate::scoresheet::GameResult;
+    use crate::scoresheet::finished_game;
     use dropmate_lichess::Status;
     use std::time::{Duration, UNIX_EPOCH};
 

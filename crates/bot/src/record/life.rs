@@ -19,9 +19,10 @@ use std::time::{Duration, Instant};
 use tracing::{debug, info, warn};
 
 use super::report::{describe_rating, describe_result};
-use super::scoresheet::{GameResult, Scoresheet};
 use crate::budget::Priority;
-use crate::session::{Action, Caller, SessionContext, StoreCaller, StoreReply, StoreRequest};
+use crate::context::{Caller, SessionContext, StoreCaller};
+use crate::messages::{Action, StoreReply, StoreRequest};
+use crate::scoresheet::{GameResult, Scoresheet};
 use dropmate_core::engine::Level;
 use dropmate_core::engine::turning_point::TurningPoint;
 use dropmate_core::rules::Color;

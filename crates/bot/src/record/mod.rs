@@ -1,6 +1,6 @@
 //! The record of each game, from its first move to the archive.
 //!
-//! - `scoresheet` is what is kept of a game, and `export` makes one from the server's copy;
+//! - `export` makes a scoresheet from the server's copy of a game;
 //! - `life` is one game's whole way from play to the archive, and `records` holds all games on it;
 //! - `catch_up` finds the games that began and ended without us;
 //! - `report` words results for the log, and `shown` lists the games that viewers see.
@@ -10,11 +10,7 @@ mod export;
 mod life;
 mod records;
 mod report;
-mod scoresheet;
 mod shown;
 
 pub(super) use catch_up::CatchUp;
 pub(super) use records::Records;
-#[cfg(any(test, feature = "test-support"))]
-pub use scoresheet::finished_game;
-pub use scoresheet::{BetterMove, GameResult, MoveNote, Participant, Scoresheet};

@@ -8,10 +8,11 @@ use std::time::{Duration, SystemTime};
 use tracing::{info, warn};
 
 use super::life::{DiskNews, GameRecord};
-use super::scoresheet::{GameResult, Scoresheet};
 use super::shown::ShownGames;
+use crate::context::SessionContext;
 use crate::game::CompletedGame;
-use crate::session::{Action, SessionContext, StoreReply};
+use crate::messages::{Action, StoreReply};
+use crate::scoresheet::{GameResult, Scoresheet};
 use crate::view::GameView;
 use dropmate_core::engine::turning_point::TurningPoint;
 use dropmate_lichess::{Error, ExportedGame, GameId, GameInfo, UserId};

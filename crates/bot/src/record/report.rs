@@ -1,6 +1,6 @@
 //! Results in words, for the log.
 
-use super::scoresheet::{GameResult, Scoresheet};
+use crate::scoresheet::{GameResult, Scoresheet};
 
 /// Such as `won against Ann (1900): checkmate, 24 moves, rating 2006 (+6)`.
 pub(super) fn describe_result(game: &Scoresheet) -> String {
@@ -26,7 +26,7 @@ mod tests {
     use std::sync::Arc;
 
     use super::*;
-    use crate::record::finished_game;
+    use crate::scoresheet::finished_game;
 
     #[test]
     fn one_move_is_not_plural() {

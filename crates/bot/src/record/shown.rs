@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::scoresheet::Scoresheet;
+use crate::scoresheet::Scoresheet;
 use crate::view::GameView;
 use dropmate_lichess::GameId;
 

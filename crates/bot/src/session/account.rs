@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 
 use tracing::{info, warn};
 
-use super::context::{Caller, SessionContext};
 use crate::budget::Priority;
+use crate::context::{Caller, SessionContext};
 use crate::error::BotError;
 use dropmate_lichess::{Account, Error, Reply, Request, UserId, how_to_get_listed};
 

@@ -4,11 +4,11 @@ use std::time::Instant;
 
 use tracing::{info, warn};
 
-use super::context::{Caller, SessionContext};
-use super::messages::CallId;
 use crate::budget::Priority;
+use crate::context::{Caller, SessionContext};
 use crate::error::BotError;
 use crate::lobby::LobbyInput;
+use crate::messages::CallId;
 use crate::reconnect::Reconnect;
 use dropmate_lichess::{Error, Request, StreamItem};
 

@@ -4,9 +4,9 @@
 
 use std::time::{Duration, Instant};
 
-use super::context::{Caller, SessionContext};
-use super::messages::CallId;
+use crate::context::{Caller, SessionContext};
 use crate::game::GameInput;
+use crate::messages::CallId;
 use dropmate_lichess::{Error, GameEvent, GameId, Request, StreamItem};
 
 /// The server buffers no more lines than this for a stream.

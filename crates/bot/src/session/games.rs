@@ -3,14 +3,14 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Instant;
 
-use super::context::Caller;
 use super::game_stream::GameStream;
-use super::messages::CallId;
 use super::{Routed, Session};
 use crate::alarm::Alarm;
+use crate::context::Caller;
 use crate::error::BotError;
 use crate::game::{GameAction, GameContext, GameEnd, GameInput, GameMachine};
 use crate::lobby::{GameExit, LobbyInput};
+use crate::messages::CallId;
 use dropmate_lichess::{GameId, GameInfo, Request};
 
 #[derive(Debug)]

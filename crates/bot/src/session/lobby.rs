@@ -1,10 +1,10 @@
 //! Steps the lobby's state machine, carries out its actions, and turns replies into its inputs.
 
-use super::context::Caller;
-use super::messages::{Action, StoreRequest};
 use super::{Routed, Session, SessionStage};
 use crate::alarm::Alarm;
+use crate::context::Caller;
 use crate::lobby::{LobbyAction, LobbyContext, LobbyInput, LobbyRequest, OutboxRequest};
+use crate::messages::{Action, StoreRequest};
 use dropmate_lichess::{Error, Reply};
 
 impl Session {

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use tracing::warn;
 
-use super::context::{Caller, SessionContext};
 use crate::budget::Priority;
+use crate::context::{Caller, SessionContext};
 use crate::error::BotError;
 use crate::reconnect::Reconnect;
 use dropmate_lichess::{Account, ArenaId, Error, PLAY_SCOPE, Reply, Request, how_to_get_a_token};

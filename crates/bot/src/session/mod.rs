@@ -5,13 +5,11 @@
 //! its state with what should be happening, and acts on the difference.
 
 mod account;
-mod context;
 mod event_stream;
 mod game_stream;
 mod games;
 mod lobby;
 mod login;
-mod messages;
 mod searches;
 mod state_files;
 #[cfg(test)]
@@ -24,18 +22,18 @@ use std::time::{Duration, Instant};
 use tracing::{info, warn};
 
 use self::account::AccountWatch;
-pub(super) use self::context::{Caller, SessionContext, StoreCaller};
 use self::event_stream::EventStream;
 use self::games::FollowedGame;
 use self::login::{Login, LoginOutcome};
-pub use self::messages::{Action, CallId, Input, Now, StoreReply, StoreRequest};
 use self::searches::Searches;
 use self::state_files::StateFiles;
 use super::alarm::Alarm;
 use super::chat_queue::ChatQueue;
+use super::context::{Caller, SessionContext, StoreCaller};
 use super::error::BotError;
 use super::game::{GameInput, GameSetup};
 use super::lobby::{Lobby, LobbyInput};
+use super::messages::{Action, CallId, Input, Now, StoreReply, StoreRequest};
 use super::policy::controls::{Controls, Obstacle, OrderOutcome};
 use super::record::{CatchUp, Records};
 use super::timings::Timings;

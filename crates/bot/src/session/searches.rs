@@ -6,9 +6,9 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use super::context::SessionContext;
-use super::messages::Action;
+use crate::context::SessionContext;
 use crate::game::{GameInput, OperationId};
+use crate::messages::Action;
 use crate::schedule::{Schedule, ScheduleAction};
 use crate::search::{SearchEvent, SearchFailure, SearchId, SearchRequest, Urgency};
 use dropmate_core::engine::Report;

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use tracing::warn;
 
-use super::context::{SessionContext, StoreCaller};
-use super::messages::{StoreReply, StoreRequest};
+use crate::context::{SessionContext, StoreCaller};
 use crate::lobby::LobbyInput;
+use crate::messages::{StoreReply, StoreRequest};
 use dropmate_lichess::ArenaId;
 
 const RETRY: Duration = Duration::from_secs(5);

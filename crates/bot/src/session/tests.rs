@@ -6,7 +6,7 @@ use serde_json::{Value, from_value, json};
 
 use super::*;
 use crate::policy::controls::{Order, OrderId};
-use crate::record::{Scoresheet, finished_game};
+use crate::scoresheet::{Scoresheet, finished_game};
 use dropmate_lichess::Status;
 
 const SECOND: Duration = Duration::from_secs(1);

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::record::{GameResult, Scoresheet};
+use crate::scoresheet::{GameResult, Scoresheet};
 use dropmate_lichess::Status;
 
 /// Figures for metrics. All but `nodes_per_second` only ever grow.

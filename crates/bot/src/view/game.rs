@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use crate::record::Scoresheet;
+use crate::scoresheet::Scoresheet;
 use dropmate_core::engine::Score;
 use dropmate_core::rules::Color;
 use dropmate_lichess::ChatLine;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::counters::Counters;
 use super::game::GameView;
-use crate::record::Participant;
+use crate::scoresheet::Participant;
 use dropmate_lichess::{GameId, TimeControl};
 
 #[derive(Clone, Debug, Default, PartialEq)]

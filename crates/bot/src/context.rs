@@ -6,12 +6,12 @@ use std::time::{Duration, Instant, SystemTime};
 
 use tracing::warn;
 
-use super::messages::{Action, CallId, Now, StoreRequest};
 use crate::alarm::Alarm;
 use crate::budget::{Priority, RequestKind};
 use crate::chat_queue::ChatMessage;
 use crate::game::OperationId;
 use crate::lobby::LobbyRequest;
+use crate::messages::{Action, CallId, Now, StoreRequest};
 use crate::network::Network;
 use crate::timings::Timings;
 use crate::view::Counters;

@@ -7,7 +7,7 @@ use crate::error::BotError;
 use crate::policy::controls::{Controls, Order, OrderId, OrderOutcome};
 use crate::policy::level::LevelChoices;
 use crate::policy::matchmaking::MatchmakingState;
-use crate::record::Scoresheet;
+use crate::scoresheet::Scoresheet;
 use crate::search::{SearchFailure, SearchId, SearchRequest, Urgency};
 use dropmate_core::engine::Report;
 use dropmate_core::engine::turning_point::TurningPoint;
