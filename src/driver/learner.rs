@@ -26,14 +26,14 @@ const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LAST_RETRY: Duration = Duration::from_secs(60);
 
-enum News {
+enum StudyMessage {
     Finished(Arc<Scoresheet>),
     Reloaded(EngineSettings),
 }
 
 /// A handle on the study thread, which ends once this is dropped. Without a state folder there is
 /// no thread, and nothing is learnt.
-pub(super) struct Learner(mpsc::Sender<News>);
+pub(super) struct Learner(mpsc::Sender<StudyMessage>);
 
 impl Learner {
     /// `folders` names the account's state directory. The event loop is sent the book to play from:
@@ -73,11 +73,11 @@ impl Learner {
 
     /// Takes a game that was played at full strength throughout.
     pub fn finished(&self, game: Arc<Scoresheet>) {
-        self.0.send(News::Finished(game)).ok();
+        self.0.send(StudyMessage::Finished(game)).ok();
     }
 
     pub fn reloaded(&self, engine: EngineSettings) {
-        self.0.send(News::Reloaded(engine)).ok();
+        self.0.send(StudyMessage::Reloaded(engine)).ok();
     }
 }
 
@@ -111,7 +111,7 @@ struct Unsaved {
 }
 
 struct StudyWorker {
-    news: mpsc::Receiver<News>,
+    news: mpsc::Receiver<StudyMessage>,
     event_loop: Inbox,
     cores: CoreQueue,
     nodes: u64,
@@ -158,11 +158,11 @@ impl StudyWorker {
         Continue(())
     }
 
-    fn receive(&mut self, news: News) {
+    fn receive(&mut self, news: StudyMessage) {
         self.read_book();
         match news {
-            News::Finished(game) => self.note(&game),
-            News::Reloaded(engine) => self.nodes = engine.nodes_per_study(),
+            StudyMessage::Finished(game) => self.note(&game),
+            StudyMessage::Reloaded(engine) => self.nodes = engine.nodes_per_study(),
         }
     }
 

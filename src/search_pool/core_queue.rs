@@ -43,12 +43,12 @@ impl CoreQueue {
     ) -> Option<Report> {
         let mut search = ResumableSearch::new(limits);
         loop {
-            let place = QueueGuard {
+            let guard = QueueGuard {
                 id: SearchId::Analysis(self.next_id.fetch_add(1, Ordering::Relaxed)),
                 pool: &self.pool,
             };
             let (grant, granted) = mpsc::channel();
-            (self.pool)(PoolEvent::CoreWanted(place.id, urgency, grant));
+            (self.pool)(PoolEvent::CoreWanted(guard.id, urgency, grant));
             let control = loop {
                 if let Break(result) = check(None) {
                     return result;

@@ -31,7 +31,7 @@ pub(super) fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// Like [`write`] without fsync, for a file that is rewritten at every move. The file survives the
+/// Like `write` without fsync, for a file that is rewritten at every move. The file survives the
 /// death of the process, but a power cut may leave it empty.
 pub(super) fn write_unsynced(path: &Path, contents: &[u8]) -> io::Result<()> {
     replace(path, |file| file.write_all(contents))

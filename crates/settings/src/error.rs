@@ -31,9 +31,9 @@ impl InvalidSetting {
 
 /// Collects problems, each of them once.
 #[derive(Default)]
-pub(super) struct Problems(Vec<InvalidSetting>);
+pub(super) struct InvalidSettings(Vec<InvalidSetting>);
 
-impl Problems {
+impl InvalidSettings {
     pub fn add(&mut self, origin: &str, key: &str, message: impl Into<String>) {
         let problem = InvalidSetting::new(origin, key, message);
         if !self.0.contains(&problem) {

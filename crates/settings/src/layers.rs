@@ -1,6 +1,6 @@
 //! Parses the settings file and the environment, each into a layer of known keys.
 
-use super::error::{InvalidSetting, Problems, echo};
+use super::error::{InvalidSetting, InvalidSettings, echo};
 use super::hints::hint;
 use super::keys::{self, DEFAULTS};
 use super::{duration, validate};
@@ -18,7 +18,7 @@ pub(super) type Layer = Map<String, Value>;
 pub(super) fn of_file(
     text: &str,
     file: &str,
-    problems: &mut Problems,
+    problems: &mut InvalidSettings,
 ) -> Result<Layer, InvalidSetting> {
     let table = FileFormat::Toml.parse(Some(&file.to_owned()), text);
     let table = table.map_err(|error| syntax_problem(&*error, text, file))?;
@@ -44,7 +44,10 @@ pub(super) fn of_file(
 
 /// Reads `DROPMATE_SECTION__KEY` and the token's variable; a name without `__` is not a setting.
 /// Unlike `config::Environment`, this keeps each variable's name for error messages.
-pub(super) fn of_variables(variables: &BTreeMap<String, String>, problems: &mut Problems) -> Layer {
+pub(super) fn of_variables(
+    variables: &BTreeMap<String, String>,
+    problems: &mut InvalidSettings,
+) -> Layer {
     let mut layer = Layer::new();
     for (name, value) in variables {
         let upper = name.to_ascii_uppercase();

@@ -1,6 +1,6 @@
 use super::*;
 use dropmate_lichess::TOKEN_VARIABLE;
-use error::Problems;
+use error::InvalidSettings;
 use std::path::Path;
 use std::time::Duration;
 
@@ -44,7 +44,7 @@ fn the_defaults_are_printed_as_they_are_written() {
 fn a_released_file_keeps_its_meaning() {
     let released = include_str!("../../../tests/formats/settings.toml");
     let settings = Settings::with(released);
-    let released_keys = layers::of_file(released, "", &mut Problems::default()).unwrap();
+    let released_keys = layers::of_file(released, "", &mut InvalidSettings::default()).unwrap();
     for (key, value) in released_keys {
         if validate::duration_rule(keys::parent(&key).as_deref().unwrap_or(&key)).is_none() {
             assert_eq!(
@@ -606,7 +606,7 @@ fn clocks_are_those_that_lichess_takes() {
 #[test]
 fn the_example_explains_every_key_and_shows_its_default() {
     let example = include_str!("../../../bot.example.toml");
-    let entries = |text| layers::of_file(text, "", &mut Problems::default()).unwrap();
+    let entries = |text| layers::of_file(text, "", &mut InvalidSettings::default()).unwrap();
     assert_eq!(entries(example), entries(include_str!("../default.toml")));
     assert_eq!(
         Settings::with(example).to_toml(),

@@ -2,7 +2,9 @@
 //!
 //! A bad value is recorded and replaced by the default, so that one run finds every problem.
 
-use super::error::{InvalidSetting, Problems, SettingsError, echo, holds_token, may_be_secret};
+use super::error::{
+    InvalidSetting, InvalidSettings, SettingsError, echo, holds_token, may_be_secret,
+};
 use super::keys::{self, DEFAULTS};
 use super::layers::{self, Layer};
 use super::sources::Sources;
@@ -18,13 +20,13 @@ pub(super) struct Values<'a> {
     pub by_key: toml::Table,
     file: Layer,
     variables: Layer,
-    problems: Problems,
+    problems: InvalidSettings,
 }
 
 impl<'a> Values<'a> {
     /// A key's value comes from a variable, the file, its parent key or the defaults, in that order.
     pub fn merge(sources: &'a Sources, file: &str) -> Result<Self, SettingsError> {
-        let mut problems = Problems::default();
+        let mut problems = InvalidSettings::default();
         let mut values = Values {
             sources,
             by_key: DEFAULTS.clone(),

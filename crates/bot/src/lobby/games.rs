@@ -137,7 +137,7 @@ impl RunningGames {
             return;
         };
         if exit == GameExit::Panicked && game.panics < MAX_PANICS {
-            error!(game = %id, "the game's task failed; starting it again");
+            error!(game = %id, "the game's state machine failed; starting it again");
             game.restart_at = Some(cx.now() + cx.timings.game_retry * game.panics);
             game.panics += 1;
             game.dormant = false;

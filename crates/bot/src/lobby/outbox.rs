@@ -58,7 +58,7 @@ impl Outbox {
 
     pub fn push(&mut self, request: OutboxRequest) {
         match request {
-            _ if self.all().any(|owed| owed.request == request) => {}
+            _ if self.all().any(|entry| entry.request == request) => {}
             OutboxRequest::Decline(..) if self.waiting.len() >= MAX_WAITING => {}
             OutboxRequest::Decline(..) => self.waiting.push_back(OutboxEntry {
                 request,
@@ -78,8 +78,8 @@ impl Outbox {
     }
 
     pub fn holders(&self) -> impl Iterator<Item = &SlotHolder> {
-        let refused = self.refused.iter().map(|(owed, _)| owed);
-        (self.all().chain(refused)).filter_map(|owed| owed.slot.as_ref())
+        let refused = self.refused.iter().map(|(entry, _)| entry);
+        (self.all().chain(refused)).filter_map(|entry| entry.slot.as_ref())
     }
 
     /// Notes that the list of our games, asked for at this moment, has been read.
@@ -101,25 +101,26 @@ impl Outbox {
     }
 
     pub fn concerns(&self, id: &ChallengeId) -> bool {
-        self.all().any(|owed| challenge(&owed.request) == Some(id))
+        self.all()
+            .any(|entry| challenge(&entry.request) == Some(id))
     }
 
     /// Whether a challenge of ours to `user` can still become a game, although we have given it up.
     pub fn is_cancelling(&self, user: &UserId) -> bool {
-        let refused = self.refused.iter().map(|(owed, _)| owed);
-        self.all().chain(refused).any(|owed| {
-            let opponent = owed.slot.as_ref().and_then(|slot| slot.opponent.as_ref());
-            matches!(owed.request, OutboxRequest::Cancel(_)) && opponent == Some(user)
+        let refused = self.refused.iter().map(|(entry, _)| entry);
+        self.all().chain(refused).any(|entry| {
+            let opponent = entry.slot.as_ref().and_then(|slot| slot.opponent.as_ref());
+            matches!(entry.request, OutboxRequest::Cancel(_)) && opponent == Some(user)
         })
     }
 
     /// Drops a challenge's pending decline or cancel. Once it is a game, a cancel would abort it.
     pub fn forget(&mut self, game: &GameId) {
         let is_it =
-            |owed: &OutboxEntry| challenge(&owed.request).is_some_and(|id| id.game() == *game);
-        self.waiting.retain(|owed| !is_it(owed));
-        self.refused.retain(|(owed, _)| !is_it(owed));
-        self.sent.take_if(|owed| is_it(owed));
+            |entry: &OutboxEntry| challenge(&entry.request).is_some_and(|id| id.game() == *game);
+        self.waiting.retain(|entry| !is_it(entry));
+        self.refused.retain(|(entry, _)| !is_it(entry));
+        self.sent.take_if(|entry| is_it(entry));
     }
 
     /// The server is back, so the back-off ends.
@@ -135,8 +136,8 @@ impl Outbox {
         cx: &LobbyContext,
     ) -> Option<OutboxRequest> {
         self.in_flight = false;
-        let owed = self.sent.take()?;
-        match (&result, &owed.request) {
+        let entry = self.sent.take()?;
+        match (&result, &entry.request) {
             (
                 Err(error @ (Error::Forbidden(_) | Error::Unauthorized(_))),
                 OutboxRequest::LeaveArena(id),
@@ -149,13 +150,13 @@ impl Outbox {
         if result.as_ref().is_err_and(Error::is_transient) {
             let wait = cx.timings.command_retry * (1 << (self.failures / 4).min(3));
             (self.retry_at, self.failures) = (cx.now() + wait, self.failures + 1);
-            self.waiting.push_back(owed);
+            self.waiting.push_back(entry);
             return None;
         }
         self.failures = 0;
-        let request = owed.request.clone();
-        if result.is_err() && owed.slot.is_some() {
-            self.refused.push((owed, cx.now()));
+        let request = entry.request.clone();
+        if result.is_err() && entry.slot.is_some() {
+            self.refused.push((entry, cx.now()));
         }
         Some(request)
     }
@@ -164,13 +165,13 @@ impl Outbox {
         if self.in_flight || self.waiting.is_empty() || !cx.due(self.retry_at) {
             return;
         }
-        let paid = self.waiting.iter().position(|owed| {
-            let priority = if owed.is_urgent() {
+        let paid = self.waiting.iter().position(|entry| {
+            let priority = if entry.is_urgent() {
                 Priority::High
             } else {
                 Priority::Low
             };
-            cx.try_send(LobbyRequest::Outbox(owed.request.clone()), priority)
+            cx.try_send(LobbyRequest::Outbox(entry.request.clone()), priority)
         });
         self.sent = paid.and_then(|index| self.waiting.remove(index));
         self.in_flight = self.sent.is_some();

@@ -68,7 +68,7 @@ enum DiskJob {
 
 /// The outcome of a write, with its error if any. `Records` tracks the disk's health by it.
 #[derive(Debug, PartialEq)]
-pub(super) enum DiskNews {
+pub(super) enum WriteOutcome {
     Journal(Option<String>),
     Archive(Option<String>),
     Nothing,
@@ -112,7 +112,7 @@ pub(super) struct GameRecord {
     archive_retry: Retry,
     export_retry: Retry,
     /// Whether the game has yet to be passed to the book's learner.
-    owes_lesson: bool,
+    is_lesson_pending: bool,
     /// `Some` while the turning point is being searched for, with whether the opponent can see our
     /// chat.
     pub awaits_advice: Option<bool>,
@@ -132,7 +132,7 @@ impl GameRecord {
             disk_job: None,
             archive_retry: Retry::at(now),
             export_retry: Retry::at(now),
-            owes_lesson: false,
+            is_lesson_pending: false,
             awaits_advice: None,
             is_recent: false,
         }
@@ -172,7 +172,7 @@ impl GameRecord {
         self.is_idle()
             && match self.stage {
                 RecordStage::SetAside => true,
-                _ => !self.needs_journal() && !self.is_in_journal && !self.owes_lesson,
+                _ => !self.needs_journal() && !self.is_in_journal && !self.is_lesson_pending,
             }
     }
 
@@ -195,7 +195,7 @@ impl GameRecord {
         self.stage = RecordStage::AwaitingRating {
             until: cx.now() + cx.timings.start_wait,
         };
-        self.owes_lesson = true;
+        self.is_lesson_pending = true;
         self.is_recent = true;
     }
 
@@ -331,7 +331,7 @@ impl GameRecord {
         if let Some(sheet) = self
             .sheet
             .as_ref()
-            .filter(|_| std::mem::take(&mut self.owes_lesson))
+            .filter(|_| std::mem::take(&mut self.is_lesson_pending))
             && sheet.lowest_level == Level::FULL.get()
         {
             cx.act(Action::Learn(Arc::clone(sheet)));
@@ -387,15 +387,15 @@ impl GameRecord {
         reply: Result<StoreReply, String>,
         me: &UserId,
         cx: &mut SessionContext,
-    ) -> DiskNews {
+    ) -> WriteOutcome {
         match (self.disk_job.take().map(|(job, _)| job), reply) {
-            (Some(DiskJob::Journal), reply) => return DiskNews::Journal(reply.err()),
+            (Some(DiskJob::Journal), reply) => return WriteOutcome::Journal(reply.err()),
             (Some(DiskJob::LookUp), reply) => {
                 self.looked_up(matches!(reply, Ok(StoreReply::IsArchived(true))), me)
             }
             (Some(DiskJob::Archive(sheet)), Ok(_)) => {
                 self.archived_as(sheet, cx);
-                return DiskNews::Archive(None);
+                return WriteOutcome::Archive(None);
             }
             (Some(DiskJob::Archive(_)), Err(error)) => {
                 if self.archive_retry.failures == 0 {
@@ -404,11 +404,11 @@ impl GameRecord {
                 self.archive_retry.failed(cx);
                 // The journal's write may have failed too.
                 self.journaled = None;
-                return DiskNews::Archive(Some(error));
+                return WriteOutcome::Archive(Some(error));
             }
             (None, _) => {}
         }
-        DiskNews::Nothing
+        WriteOutcome::Nothing
     }
 
     /// Ends the archive's back-off, because another game has just been written.

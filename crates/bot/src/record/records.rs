@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use tracing::{info, warn};
 
-use super::life::{DiskNews, GameRecord};
+use super::life::{GameRecord, WriteOutcome};
 use super::shown::ShownGames;
 use crate::context::SessionContext;
 use crate::game::CompletedGame;
@@ -179,24 +179,24 @@ impl Records {
             return;
         };
         match record.stored(reply, me, cx) {
-            DiskNews::Journal(error) => {
+            WriteOutcome::Journal(error) => {
                 let was_failing = std::mem::replace(&mut self.is_journal_failing, error.is_some());
                 if let Some(error) = error.filter(|_| !was_failing) {
                     warn!("a restart would lose the evaluations of running games: {error}");
                 }
             }
-            DiskNews::Archive(Some(error)) => {
+            WriteOutcome::Archive(Some(error)) => {
                 cx.counters.archive_failures += 1;
                 self.archive_error = Some(error);
                 if is_full && !record.is_importing() {
                     record.set_aside();
                 }
             }
-            DiskNews::Archive(None) if self.archive_error.take().is_some() => {
+            WriteOutcome::Archive(None) if self.archive_error.take().is_some() => {
                 info!("the archive can be written again");
                 (self.records.values_mut()).for_each(|record| record.retry_archive(cx.now()));
             }
-            DiskNews::Archive(None) | DiskNews::Nothing => {}
+            WriteOutcome::Archive(None) | WriteOutcome::Nothing => {}
         }
     }
 

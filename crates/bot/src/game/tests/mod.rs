@@ -41,7 +41,7 @@ struct GameFixture {
     full: Value,
     search: Option<(OperationId, SearchRequest)>,
     posted: OperationId,
-    /// Of the last move or stream.
+    /// The time-out of the last move or stream.
     timeout: Duration,
     pings: u32,
 }

@@ -5,7 +5,7 @@ use super::*;
 const LADDER: &str = "challenge = { concurrency = 1, max_simultaneous_games_per_user = 1 }";
 const SETTINGS: [&str; 3] = ["", LADDER, "challenge.queue_size = 0"];
 
-/// One sorts before our id, and the other after it.
+/// One rival's id sorts before ours, and the other's after it.
 const RIVALS: [&str; 2] = ["bot1", "zbot"];
 
 fn online(rival: &str) -> LobbyInput {
