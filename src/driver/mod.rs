@@ -10,7 +10,6 @@ mod calls;
 mod control_poller;
 mod disk;
 mod event_loop;
-mod folder_watch;
 mod inbox;
 mod learner;
 mod watch;
