@@ -1,13 +1,14 @@
 //! The archive's files: which there are, and the games in each.
 
-use std::ffi::OsStr;
-use std::fs::{self, DirEntry, File};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek, SeekFrom};
 use std::panic::resume_unwind;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Mutex;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use std::{fmt, iter, thread};
+
+use walkdir::{DirEntry, WalkDir};
 
 use super::IndexedGame;
 use crate::bot::scoresheet::Scoresheet;
@@ -15,7 +16,7 @@ use crate::lichess::{GameId, printable};
 use crate::pgn::{RawGame, Reader, offset_of_game};
 use crate::store::pgn;
 
-/// How deep folders may nest, which also ends a loop of links. The bot itself needs one level.
+/// How deep folders may nest. The bot itself needs one level.
 const MAX_DEPTH: usize = 4;
 const MAX_THREADS: usize = 4;
 /// The coarsest timestamps in use, which are FAT's.
@@ -66,7 +67,8 @@ impl ArchiveListing {
         let waiting = Mutex::new(entries.into_iter());
         let work = || {
             let mut part = ArchiveListing::default();
-            iter::from_fn(|| waiting.lock().ok()?.next()).for_each(|entry| part.add(&entry, "", 0));
+            iter::from_fn(|| waiting.lock().ok()?.next())
+                .for_each(|entry| part.walk(root, &entry.path()));
             part
         };
         let threads =
@@ -87,54 +89,53 @@ impl ArchiveListing {
         }))
     }
 
-    fn add_folder(&mut self, folder: &Path, prefix: &str, depth: usize) -> io::Result<()> {
-        self.folders.push(folder.to_owned());
-        if depth > MAX_DEPTH {
-            let cause = format!("folders nest deeper than the limit of {MAX_DEPTH}");
-            return Err(io::Error::other(cause));
+    /// Adds `top`, which is an entry of `root`, and all that lies under it.
+    fn walk(&mut self, root: &Path, top: &Path) {
+        let mut entries = WalkDir::new(top).follow_links(true).into_iter();
+        while let Some(entry) = entries.next() {
+            let path = match &entry {
+                Ok(entry) => entry.path(),
+                Err(error) => error.path().unwrap_or(top),
+            };
+            // Hidden: a write in progress, or what an editor or a file manager leaves behind.
+            let is_hidden =
+                (path.file_name()).is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+            let is_folder = (entry.as_ref()).is_ok_and(|entry| entry.file_type().is_dir());
+            if !is_hidden {
+                let path = path.strip_prefix(root).unwrap_or(path).to_string_lossy();
+                let path = path.replace(MAIN_SEPARATOR, "/");
+                match (entry.map_err(cause_of)).and_then(|entry| self.add(entry, &path)) {
+                    Ok(()) => continue,
+                    Err(error) => {
+                        let cause = cannot_be_read(&error);
+                        self.unreadable.push(SkippedInput { path, cause });
+                    }
+                }
+            }
+            if is_folder {
+                entries.skip_current_dir();
+            }
         }
-        fs::read_dir(folder)?
-            .try_for_each(|entry| entry.map(|entry| self.add(&entry, prefix, depth)))
     }
 
-    fn add(&mut self, entry: &DirEntry, prefix: &str, depth: usize) {
-        let name = entry.file_name();
-        // Hidden: a write in progress, or what an editor or a file manager leaves behind.
-        if name.as_encoded_bytes().starts_with(b".") {
-            return;
-        }
-        let path = || [prefix, &name.to_string_lossy()].concat();
-        if let Err(error) = self.try_add(entry, &name, path(), depth) {
-            let (path, cause) = (path(), cannot_be_read(&error));
-            self.unreadable.push(SkippedInput { path, cause });
-        }
-    }
-
-    fn try_add(
-        &mut self,
-        entry: &DirEntry,
-        name: &OsStr,
-        path: String,
-        depth: usize,
-    ) -> io::Result<()> {
-        // `DirEntry::metadata` saves resolving the path, but does not follow a link.
-        let metadata = match entry.metadata()? {
-            link if link.is_symlink() => fs::metadata(entry.path())?,
-            metadata => metadata,
-        };
-        if metadata.is_dir() {
-            ensure_utf8(name)?;
-            return self.add_folder(&entry.path(), &format!("{path}/"), depth + 1);
-        }
-        let extension = path.rsplit_once('.').unwrap_or_default().1;
-        if metadata.is_file() && extension.eq_ignore_ascii_case("pgn") {
-            ensure_utf8(name)?;
+    fn add(&mut self, entry: DirEntry, path: &str) -> io::Result<()> {
+        let extension = entry.path().extension().unwrap_or_default();
+        if entry.file_type().is_dir() {
+            ensure_utf8(&entry)?;
+            if entry.depth() >= MAX_DEPTH {
+                let cause = format!("folders nest deeper than the limit of {MAX_DEPTH}");
+                return Err(io::Error::other(cause));
+            }
+            self.folders.push(entry.into_path());
+        } else if entry.file_type().is_file() && extension.eq_ignore_ascii_case("pgn") {
+            ensure_utf8(&entry)?;
+            let metadata = entry.metadata().map_err(cause_of)?;
             let age = metadata.modified()?.duration_since(UNIX_EPOCH);
             let stamp = Stamp {
                 size: metadata.len() as i64,
                 modified: age.unwrap_or_default().as_nanos() as i64,
             };
-            self.files.push((path, stamp));
+            self.files.push((path.to_owned(), stamp));
         }
         Ok(())
     }
@@ -149,9 +150,14 @@ pub fn pgn_files(folder: &Path) -> io::Result<Vec<Result<String, SkippedInput>>>
     Ok(files)
 }
 
+/// The error without its absolute path, which the page must not show.
+fn cause_of(error: walkdir::Error) -> io::Error {
+    (error.into_io_error()).unwrap_or_else(|| io::Error::other("it links to a folder above it"))
+}
+
 /// The index keeps paths as text.
-fn ensure_utf8(name: &OsStr) -> io::Result<()> {
-    match name.to_str() {
+fn ensure_utf8(entry: &DirEntry) -> io::Result<()> {
+    match entry.file_name().to_str() {
         Some(_) => Ok(()),
         None => Err(io::Error::other("its name is not UTF-8, so rename it")),
     }
@@ -220,4 +226,40 @@ fn why_unread(raw: &RawGame) -> String {
         Ok(_) => "a tag is missing or altered, or a later dropmate wrote the game",
     };
     format!("line {}: {cause}", raw.line)
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    #[test]
+    fn a_listing_follows_links_skips_what_is_hidden_and_names_what_it_leaves_out() {
+        let (root, elsewhere) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let at = |path: &str| root.path().join(path);
+        for file in [
+            "top.PGN",
+            "a/notes.txt",
+            "a/.old/x.pgn",
+            "a/b/c/d/x.pgn",
+            "a/b/c/d/e/x.pgn",
+        ] {
+            fs::create_dir_all(at(file).parent().unwrap()).unwrap();
+            fs::write(at(file), "").unwrap();
+        }
+        fs::write(elsewhere.path().join("x.pgn"), "").unwrap();
+        symlink(&elsewhere, at("linked")).unwrap();
+        symlink(at("a"), at("a/loop")).unwrap();
+        symlink("gone", at("a/gone.pgn")).unwrap();
+        symlink("gone", at("a/.#lock.pgn")).unwrap();
+
+        let listing = ArchiveListing::of(root.path()).unwrap();
+        let mut files = Vec::from_iter(listing.files.iter().map(|(path, _)| path));
+        let mut left_out = Vec::from_iter(listing.unreadable.iter().map(|problem| &problem.path));
+        files.sort();
+        left_out.sort();
+        assert_eq!(files, ["a/b/c/d/x.pgn", "linked/x.pgn", "top.PGN"]);
+        assert_eq!(left_out, ["a/b/c/d/e", "a/gone.pgn", "a/loop"]);
+    }
 }
