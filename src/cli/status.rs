@@ -5,7 +5,7 @@ use super::failure::Failure;
 use crate::http::{SUMMARY_PATH, StatusSummary};
 use crate::lichess::printable;
 use crate::settings::Settings;
-use crate::store::{AccountKey, ControlFolder};
+use crate::store::AccountKey;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::time::Duration;
 
@@ -70,8 +70,6 @@ fn ensure_own_bot(
                 printable(server, MAX_NAME_CHARS)
             )),
         ))),
-        // A bot of dropmate 0.1 that has left no trace of its account.
-        None if ControlFolder::of(settings).is_some_and(|top| top.has_running_bot()) => Ok(()),
         None => Err(Failure::other(format!(
             "the bot at {address} (status.listen) is {name}, which does not run with this state \
              directory. To ask about it, pass its --config, or --account {name}."
@@ -81,8 +79,7 @@ fn ensure_own_bot(
 
 fn is_bot_of(bot: &StatusSummary, account: &AccountKey) -> bool {
     let name = bot.account.as_deref().unwrap_or_default();
-    name.eq_ignore_ascii_case(account.user.as_str())
-        && (bot.server.as_ref()).is_none_or(|server| *server == account.server)
+    name.eq_ignore_ascii_case(account.user.as_str()) && bot.server.as_ref() == Some(&account.server)
 }
 
 /// A listener on every interface is asked on loopback.
