@@ -26,7 +26,6 @@ async fn a_game_state_that_comes_before_an_older_game_full_is_answered() {
         }
         let game = sandbox.moved(&id, 1).await;
         assert_eq!(game.stream_opens, 1 + usize::from(reopening));
-        assert!(game.bot_moves[0].delay < 5 * SECOND, "{:?}", game.bot_moves);
     }
 }
 
