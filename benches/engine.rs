@@ -1,4 +1,4 @@
-//! The engine's speed as ratios, all measured in one run: `cargo bench --bench engine`.
+//! The engine's speed as ratios, all measured in one run: `cargo bench --profile compare --bench engine`.
 //!
 //! It needs `fairy-stockfish` on the PATH or in /usr/games. `DROPMATE_NATIVE` may name a
 //! `dropmate-uci` built with `-C target-cpu=native`, and `DROPMATE_TEST_DATA` a folder with mates.tsv.
