@@ -14,6 +14,8 @@ const CAGE: &str = "7k/5K2/8/6P1/8/8/PPPP4/8[] w - - 0 1";
 /// The smallest table, so that hardly anything is taken off for pages that were never touched.
 const HASH_MB: f64 = 1.0;
 const IDLE: Duration = Duration::from_secs(30);
+/// An idle bot polls its control folder, at about 0.3 ms a time.
+const IDLE_CPU: Duration = Duration::from_millis(40);
 
 pub async fn run() -> bool {
     forced_move().await & start_up().await & memory_and_idle().await
@@ -111,12 +113,12 @@ async fn memory_and_idle() -> bool {
     let before = Usage::of(bot.pid());
     tokio::time::sleep(IDLE).await;
     let used = Usage::of(bot.pid()).cpu - before.cpu;
-    let quiet = used <= Duration::from_millis(10);
+    let quiet = used <= IDLE_CPU;
     small
         & report(
             quiet,
             format_args!(
-                "idle after that game: {used:?} of CPU in {IDLE:?} (the counter's step is 10 ms)"
+                "idle after that game: {used:?} of CPU in {IDLE:?} (in steps of 10 ms; at most {IDLE_CPU:?})"
             ),
         )
 }
