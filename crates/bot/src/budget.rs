@@ -32,6 +32,12 @@ const MAX_RUNNING_RATE: f64 = 2.0;
 /// Games with more than this on the clock all have the same priority.
 const COMFORTABLE: Duration = Duration::from_secs(30);
 
+/// A game with less than this to its flag is in a time scramble, until it has sent nothing for
+/// `SCRAMBLE_PAUSE`. Requests that can wait a minute then leave it `SCRAMBLE_RESERVE` of the burst.
+const SCRAMBLE: Duration = Duration::from_secs(8);
+const SCRAMBLE_PAUSE: Duration = Duration::from_secs(1);
+const SCRAMBLE_RESERVE: f64 = 0.75;
+
 /// Circuit breaker: after this many connection failures or server errors in a row, requests are
 /// spaced so that the bucket fills. The games need those tokens as soon as the server is back.
 const OUTAGE_FAILURES: u32 = 4;
@@ -106,6 +112,14 @@ impl Priority {
         Self::Deadline { slack, waited }
     }
 
+    fn can_wait(self) -> bool {
+        match self {
+            Self::Deadline { slack, .. } => slack > MINUTE,
+            Self::High => false,
+            Self::Normal | Self::Low | Self::Background => true,
+        }
+    }
+
     /// The part of the burst that must be left for more urgent requests.
     fn reserve(self) -> f64 {
         match self {
@@ -137,6 +151,7 @@ pub(super) struct RequestBudget {
     /// How many requests in a row have met a connection failure or a server error.
     failures: u32,
     last_spent: Instant,
+    scramble_until: Instant,
     /// The moves a second of all games that hold a slot. See [`move_rate`].
     pub demand: f64,
 }
@@ -157,6 +172,7 @@ impl RequestBudget {
             timings,
             failures: 0,
             last_spent: now,
+            scramble_until: now,
             demand: 0.0,
         }
     }
@@ -166,6 +182,9 @@ impl RequestBudget {
         let is_paid = self.allows(kind, priority, alarm) && self.bucket.take(alarm.now);
         if is_paid {
             self.last_spent = alarm.now;
+            if matches!(priority, Priority::Deadline { slack, .. } if slack < SCRAMBLE) {
+                self.scramble_until = alarm.now + SCRAMBLE_PAUSE;
+            }
         }
         is_paid
     }
@@ -251,8 +270,16 @@ impl RequestBudget {
 
     fn token_wait(&self, priority: Priority, now: Instant) -> Duration {
         let (interval, burst) = (self.bucket.interval(), self.bucket.burst());
-        let spendable = (interval * (burst - 1)).mul_f64(1.0 - priority.reserve());
-        self.bucket.wait_for(burst, now).saturating_sub(spendable)
+        let wait = |reserve: f64| {
+            let spendable = (interval * (burst - 1)).mul_f64(1.0 - reserve);
+            self.bucket.wait_for(burst, now).saturating_sub(spendable)
+        };
+        let usual = wait(priority.reserve());
+        if !priority.can_wait() {
+            return usual;
+        }
+        let scramble = self.scramble_until.saturating_duration_since(now);
+        usual.max(wait(SCRAMBLE_RESERVE).min(scramble))
     }
 
     /// The least time between two requests during an outage. It is shorter for a game that is about
@@ -440,6 +467,22 @@ mod tests {
         }
         budget.record(kind, None, now);
         assert!((0..14).all(|_| spend(&mut budget, kind, priority, now) == now));
+    }
+
+    #[test]
+    fn what_can_wait_leaves_a_scramble_its_tokens() {
+        let (now, kind) = (Instant::now(), RequestKind::Move);
+        let deadline = |seconds| Priority::deadline(seconds * SECOND);
+        for (first, second, waits) in [
+            (deadline(2), deadline(600), true),
+            (deadline(2), Priority::Low, true),
+            (deadline(2), deadline(30), false),
+            (deadline(20), deadline(600), false),
+        ] {
+            let mut budget = budget("", now);
+            assert!((0..7).all(|_| spend(&mut budget, kind, first, now) == now));
+            assert_eq!(spend(&mut budget, kind, second, now) > now, waits);
+        }
     }
 
     #[test]

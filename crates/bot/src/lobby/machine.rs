@@ -206,7 +206,9 @@ impl Lobby {
         self.game_list.advance(connected, cx);
         self.outbox.advance(cx);
         self.rating.advance(cx);
-        self.incoming.ask_for_names(cx);
+        if self.occupancy().has_spare_requests(&cx.network.budget) {
+            self.incoming.ask_for_names(cx);
+        }
         cx.network.budget.demand = self.occupancy().demand();
         let has_games = self.games_and_challenges().any(SlotHolder::is_realtime);
         if let Some(shutdown) = &mut self.shutdown {

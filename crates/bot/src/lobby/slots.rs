@@ -68,6 +68,11 @@ impl Occupancy {
         self.0.iter().map(rate).sum()
     }
 
+    /// Whether the games leave a request a second for what is only nice to have.
+    pub fn has_spare_requests(&self, budget: &RequestBudget) -> bool {
+        budget.can_carry(self.running_demand() + 1.0)
+    }
+
     /// Anonymous players count as one user.
     pub fn held_by(&self, user: Option<&UserId>) -> usize {
         (self
