@@ -22,7 +22,7 @@ use dropmate_lichess::{ExportedGame, StreamItem};
 const TICK: Duration = Duration::from_millis(10);
 
 /// The time for which a disturbance has effects after its end.
-const SETTLING: Duration = Duration::from_secs(30);
+pub(super) const SETTLING: Duration = Duration::from_secs(30);
 
 /// The longest game, in our moves: in general, and against an opponent who never thinks.
 const MAX_MOVES: f64 = 90.0;

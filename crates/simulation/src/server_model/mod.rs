@@ -12,7 +12,7 @@ use self::challenges::{Crossing, OpenChallenge};
 use self::correspondence::IdleGame;
 use super::event_queue::ServerEvent;
 use super::findings::Violation;
-use super::game_model::{Environment, GameModel};
+use super::game_model::{Environment, GameModel, SETTLING};
 use super::oracle::{Calm, Disturbance};
 use super::scenario::{GameSource, Scenario, draw_clock};
 use dropmate_bot::CallId;
@@ -348,7 +348,10 @@ impl ServerModel {
         let is_calm = self.events.is_some_and(|stream| env.link.is_open(stream))
             && !env.link.is_unsteady(now)
             && now >= self.paused_until
-            && self.disturbance.is_none_or(|(_, until)| now >= until);
+            && self
+                .disturbance
+                .is_none_or(|(_, until)| now >= until + SETTLING)
+            && (env.findings.disturbances == 0 || now >= self.refuses_streams_until + SETTLING);
         Calm::new(is_calm, env.findings)
     }
 
