@@ -261,8 +261,14 @@ impl ServerModel {
             Request::Accept(id) => done(self.accept(&id, env)?),
             Request::Decline(id, _) => done(self.decline(&id, env)?),
             Request::Cancel(id) => done(self.cancel(&id, env)?),
-            Request::JoinArena(_) => done(self.in_arena = true),
-            Request::WithdrawArena(_) => done(self.in_arena = false),
+            Request::JoinArena(_) => {
+                self.in_arena = true;
+                Reply::Done
+            }
+            Request::WithdrawArena(_) => {
+                self.in_arena = false;
+                Reply::Done
+            }
             Request::Chat(..) | Request::Ping(_) => Reply::Done,
             Request::EventStream | Request::GameStream(_) => {
                 unreachable!("streams are opened by the caller")
