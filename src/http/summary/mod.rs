@@ -138,7 +138,7 @@ mod tests {
 
     #[test]
     fn the_released_fields_are_still_written() {
-        let released = include_str!("../../tests/formats/status.json");
+        let released = include_str!("../../../tests/formats/status.json");
         let fields = released.strip_suffix('}').unwrap();
         let json = format!(r#"{fields},"paused":false,"blocked":0}}"#);
         let summary: StatusSummary = serde_json::from_str(&json).unwrap();
