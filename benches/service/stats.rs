@@ -149,7 +149,7 @@ impl Generator {
                 clock: Some(Duration::from_millis(random.u64(..60_000))),
                 eval: ours.then(|| Score::Centipawns(random.i32(-900..900))),
                 depth: ours.then_some(14),
-                advice: None,
+                ..MoveNote::default()
             });
         }
         let won = random.i32(1500..2500) > self.rating;
@@ -183,6 +183,7 @@ impl Generator {
             black,
             our_color,
             rated: true,
+            arena: None,
             time_control: TimeControl::Clock {
                 limit: Duration::from_secs(60 * random.u64(1..=10)),
                 increment: Duration::from_secs(1),
@@ -196,6 +197,8 @@ impl Generator {
             notes: Arc::new(notes),
             status: Status::Resign,
             winner: Some(if won { our_color } else { !our_color }),
+            chat: Arc::default(),
+            study: None,
         }
     }
 }

@@ -7,7 +7,10 @@ use std::time::{Duration, SystemTime};
 use dropmate_core::engine::Score;
 use dropmate_core::engine::turning_point::TurningPoint;
 use dropmate_core::rules::{Color, Game, Move};
-use dropmate_lichess::{GameId, Player, Status, TimeControl};
+use dropmate_lichess::{ArenaId, ChatLine, GameId, Player, Status, TimeControl};
+
+/// How many lines of a game's chat are kept.
+pub const MAX_CHAT_LINES: usize = 50;
 
 /// A running or finished game. Names have no control characters, but are otherwise as their owners
 /// wrote them.
@@ -18,6 +21,7 @@ pub struct Scoresheet {
     pub black: Participant,
     pub our_color: Color,
     pub rated: bool,
+    pub arena: Option<GameArena>,
     pub time_control: TimeControl,
     pub created_at: SystemTime,
     /// `None` while the game runs, and for a game archived by dropmate 0.1.0.
@@ -33,6 +37,10 @@ pub struct Scoresheet {
     pub notes: Arc<Vec<MoveNote>>,
     pub status: Status,
     pub winner: Option<Color>,
+    /// The latest [`MAX_CHAT_LINES`] of both rooms, oldest first. They have no control characters.
+    pub chat: Arc<Vec<ChatLine>>,
+    /// `None` until the game has been studied.
+    pub study: Option<StudyOutcome>,
 }
 
 impl Scoresheet {
@@ -90,13 +98,20 @@ impl Scoresheet {
         }
     }
 
-    /// Fills in missing rating changes and move notes from another scoresheet of the same game.
+    /// Fills in what is missing from another scoresheet of the same game.
     /// Notes are taken only up to the first move that differs, as after a takeback.
     pub fn fill_from(&mut self, other: &Scoresheet) {
         self.lowest_level = self.lowest_level.min(other.lowest_level);
         self.takebacks = self.takebacks.max(other.takebacks);
         self.white.rating_diff = self.white.rating_diff.or(other.white.rating_diff);
         self.black.rating_diff = self.black.rating_diff.or(other.black.rating_diff);
+        self.study = self.study.or(other.study);
+        if other.arena.is_some() && (self.arena.as_ref()).is_none_or(|arena| arena.name.is_none()) {
+            self.arena.clone_from(&other.arena);
+        }
+        if self.chat.len() < other.chat.len() {
+            self.chat = Arc::clone(&other.chat);
+        }
         let moves = self.game.moves().iter().zip(other.game.moves());
         let shared = moves.take_while(|(ours, theirs)| ours == theirs).count();
         let notes = Arc::make_mut(&mut self.notes).iter_mut();
@@ -104,10 +119,32 @@ impl Scoresheet {
             note.clock = note.clock.or(other.clock);
             note.advice = note.advice.or(other.advice);
             if note.eval.is_none() {
+                note.is_book |= other.is_book;
                 (note.eval, note.depth) = (other.eval, other.depth);
             }
         }
     }
+}
+
+/// The arena that paired a game.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct GameArena {
+    pub id: ArenaId,
+    /// A game's stream gives only the id.
+    pub name: Option<String>,
+}
+
+/// What the study of a game has changed in the book.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StudyOutcome {
+    /// We would play the same moves again.
+    Unchanged,
+    /// We would no longer play the move with this index.
+    Deviates {
+        ply: usize,
+        /// The book's new move. Without one, a search will choose among the others.
+        instead: Option<Move>,
+    },
 }
 
 /// How a game ended for us.
@@ -172,6 +209,8 @@ pub struct MoveNote {
     /// The score from White's side. Only our searched moves have one, so not forced or book moves.
     pub eval: Option<Score>,
     pub depth: Option<u32>,
+    /// Whether we played the move from a book.
+    pub is_book: bool,
     /// The better move, if this move is the game's turning point.
     pub advice: Option<BetterMove>,
 }
@@ -209,6 +248,7 @@ pub fn finished_game() -> Scoresheet {
         black: player(r#"A"] [Result \"0-1" {é} \"#, None, None),
         our_color: Color::White,
         rated: true,
+        arena: None,
         time_control: "3+2"
             .parse::<dropmate_settings::ClockSetting>()
             .unwrap()
@@ -222,12 +262,32 @@ pub fn finished_game() -> Scoresheet {
         notes: Arc::new(notes),
         status: Status::Resign,
         winner: Some(Color::White),
+        chat: Arc::default(),
+        study: None,
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_arena_keeps_its_name_once_it_is_known() {
+        let in_arena = |name: Option<&str>| Scoresheet {
+            arena: Some(GameArena {
+                id: "arena001".parse().unwrap(),
+                name: name.map(Into::into),
+            }),
+            ..finished_game()
+        };
+        let named = in_arena(Some("Drops Arena"));
+        for other in [in_arena(None), finished_game()] {
+            for (mut sheet, other) in [(named.clone(), &other), (other.clone(), &named)] {
+                sheet.fill_from(other);
+                assert_eq!(sheet.arena, named.arena);
+            }
+        }
+    }
 
     #[test]
     fn notes_are_filled_in_up_to_a_takeback_and_never_replaced() {

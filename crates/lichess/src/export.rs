@@ -6,8 +6,8 @@ use std::time::{Duration, SystemTime};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::lenient::{from_millis, from_seconds, or_default};
-use super::{Error, GameId, Player, Side, Status, TimeControl, Token, Variant};
+use super::lenient::{from_millis, from_seconds, optional_text, or_default};
+use super::{ArenaId, Error, GameId, Player, Side, Status, TimeControl, Token, Variant};
 
 /// A part of the list of a user's games, newest first.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -61,6 +61,15 @@ pub struct ExportedGame {
     clock: Option<ExportedClock>,
     #[serde(default, deserialize_with = "or_default")]
     days_per_turn: Option<u32>,
+    #[serde(default, deserialize_with = "or_default")]
+    arena_tour: Option<ExportedArena>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+struct ExportedArena {
+    id: ArenaId,
+    #[serde(default, deserialize_with = "optional_text")]
+    name: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -104,6 +113,11 @@ impl ExportedGame {
     /// White and Black.
     pub fn players(&self) -> [&ExportedPlayer; 2] {
         [&self.players.white, &self.players.black]
+    }
+
+    /// The id and the name of the arena that paired the game.
+    pub fn arena(&self) -> Option<(ArenaId, Option<String>)> {
+        self.arena_tour.clone().map(|arena| (arena.id, arena.name))
     }
 
     pub fn started_at(&self) -> SystemTime {

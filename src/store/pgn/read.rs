@@ -1,12 +1,13 @@
 //! Reads back what `write` wrote.
 
-use super::write::{FORMAT, SECONDS_A_DAY};
-use crate::bot::scoresheet::{BetterMove, MoveNote, Participant, Scoresheet};
+use super::write::{CHAT_TAG, FORMAT, SECONDS_A_DAY};
+use crate::bot::scoresheet::{
+    BetterMove, GameArena, MAX_CHAT_LINES, MoveNote, Participant, Scoresheet, StudyOutcome,
+};
 use crate::engine::Score;
-use crate::lichess::{Status, TimeControl, printable};
-use crate::pgn::{RawGame, RawMove, Reader, command};
-use crate::rules::{Color, Position};
-use std::collections::HashMap;
+use crate::lichess::{ChatLine, Room, Status, TimeControl, printable};
+use crate::pgn::{RawGame, RawMove, Reader};
+use crate::rules::{Color, Game, Position};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,10 +19,8 @@ pub(in crate::store) fn read(text: &str) -> Option<Scoresheet> {
 
 /// `None` unless `write` wrote the game, and it is whole.
 pub fn from_raw(raw: &RawGame) -> Option<Scoresheet> {
-    let tags: HashMap<&str, String> = (raw.tags.iter())
-        .map(|(name, value)| (name, printable(value, MAX_TAG_CHARS)))
-        .collect();
-    let tag = |name: &str| tags.get(name).map(String::as_str);
+    let tag = |name: &str| raw.tags.get(name);
+    let text = |name: &str| Some(printable(tag(name)?, MAX_TAG_CHARS));
     if tag("DropmateFormat")? != FORMAT {
         return None;
     }
@@ -33,8 +32,8 @@ pub fn from_raw(raw: &RawGame) -> Option<Scoresheet> {
     let notes = raw.moves.iter().zip(game.positions()).map(note).collect();
     let player = |side: &str| {
         Some(Participant {
-            name: tag(side)?.to_owned(),
-            title: tag(&format!("{side}Title")).map(str::to_owned),
+            name: text(side)?,
+            title: text(&format!("{side}Title")),
             rating: tag(&format!("{side}Elo")).and_then(|elo| elo.parse().ok()),
             rating_diff: tag(&format!("{side}RatingDiff")).and_then(|diff| diff.parse().ok()),
         })
@@ -45,6 +44,15 @@ pub fn from_raw(raw: &RawGame) -> Option<Scoresheet> {
     };
     let level = tag("DropmateLevel")?.parse().ok()?;
     let our_color = tag("DropmateColor")?;
+    // `Event` names the arena exactly when the mode has a tag of its own.
+    let mode = tag("DropmateMode");
+    let arena = tag("DropmateArena").and_then(|id| {
+        let (id, name) = (id.parse().ok()?, mode.and_then(|_| text("Event")));
+        Some(GameArena { id, name })
+    });
+    let chat = (raw.tags.iter())
+        .filter(|(name, _)| name.starts_with(CHAT_TAG))
+        .filter_map(|(_, line)| chat_line(line));
     Some(Scoresheet {
         id: tag("GameId")?.parse().ok()?,
         white: player("White")?,
@@ -52,13 +60,16 @@ pub fn from_raw(raw: &RawGame) -> Option<Scoresheet> {
         our_color: Color::ALL
             .into_iter()
             .find(|color| color.to_string() == our_color)?,
-        rated: tag("Event")?.starts_with("Rated"),
+        rated: mode.or(tag("Event"))?.starts_with("Rated"),
+        arena,
         time_control: time_control(tag("TimeControl")?).unwrap_or_default(),
         created_at: moment("UTCDate", "UTCTime")?,
         ended_at: moment("EndDate", "EndTime"),
         level,
         lowest_level: tag("DropmateLowestLevel").map_or(Some(level), |text| text.parse().ok())?,
         takebacks: tag("DropmateTakebacks").map_or(Some(0), |text| text.parse().ok())?,
+        chat: Arc::new(chat.take(MAX_CHAT_LINES).collect()),
+        study: tag("DropmateStudy").and_then(|text| study(text, &game)),
         game: Arc::new(game),
         notes: Arc::new(notes),
         status: Status::try_from(serde_json::Value::from(tag("DropmateStatus")?)).ok()?,
@@ -70,15 +81,48 @@ pub fn from_raw(raw: &RawGame) -> Option<Scoresheet> {
     })
 }
 
-fn note((mv, position): (&RawMove, &Position)) -> MoveNote {
-    let argument = |name| mv.comments.iter().find_map(|text| command(text, name));
-    let mut search = argument("eval").unwrap_or_default().split(',');
-    MoveNote {
-        eval: search.next().and_then(eval),
-        depth: search.next().and_then(|depth| depth.parse().ok()),
-        clock: argument("clk").and_then(clock),
-        advice: argument("advice").and_then(|text| advice(text, position)),
+fn chat_line(line: &str) -> Option<ChatLine> {
+    let (room, line) = line.split_once(' ')?;
+    let (username, text) = line.split_once(": ")?;
+    let rooms = [Room::Player, Room::Spectator];
+    Some(ChatLine {
+        room: rooms.into_iter().find(|known| known.key() == room)?,
+        username: printable(username, MAX_TAG_CHARS),
+        text: printable(text, MAX_TAG_CHARS),
+    })
+}
+
+fn study(text: &str, game: &Game) -> Option<StudyOutcome> {
+    if text == "unchanged" {
+        return Some(StudyOutcome::Unchanged);
     }
+    let mut parts = text.strip_prefix("ply ")?.split(": ");
+    let ply = parts.next()?.parse::<usize>().ok()?.checked_sub(1)?;
+    let position = game.positions()[..game.moves().len()].get(ply)?;
+    let instead = parts.next().and_then(|uci| position.parse_uci(uci).ok());
+    Some(StudyOutcome::Deviates { ply, instead })
+}
+
+/// Reads the embedded commands in one pass, since an archive has millions of them.
+fn note((mv, position): (&RawMove, &Position)) -> MoveNote {
+    let mut note = MoveNote::default();
+    let commands = (mv.comments.iter().flat_map(|text| text.split('[')))
+        .filter_map(|text| Some(text.strip_prefix('%')?.split_once(']')?.0));
+    for command in commands {
+        let (name, argument) = command.split_once(' ').unwrap_or((command, ""));
+        let argument = argument.trim();
+        match name {
+            "book" => note.is_book = true,
+            "clk" => note.clock = clock(argument),
+            "eval" => {
+                let (score, depth) = argument.split_once(',').unwrap_or((argument, ""));
+                (note.eval, note.depth) = (eval(score), depth.parse().ok());
+            }
+            "advice" => note.advice = advice(argument, position),
+            _ => {}
+        }
+    }
+    note
 }
 
 fn advice(text: &str, position: &Position) -> Option<BetterMove> {

@@ -1,8 +1,8 @@
 use super::*;
 use crate::bot::scoresheet::finished_game;
-use crate::bot::scoresheet::{MoveNote, Scoresheet};
+use crate::bot::scoresheet::{GameArena, MoveNote, Scoresheet, StudyOutcome};
 use crate::engine::turning_point::TurningPoint;
-use crate::lichess::{Status, TimeControl};
+use crate::lichess::{ChatLine, Room, Status, TimeControl};
 use crate::rules::{Color, Game, Position, RuleSet};
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -10,13 +10,55 @@ use std::sync::Arc;
 
 const SITE: &str = "https://lichess.org";
 
+/// A casual game with every note, and with an arena's name and a chat that try to leave their place.
+fn annotated_game() -> Scoresheet {
+    let mut game = finished_game();
+    Arc::make_mut(&mut game.notes)[0].is_book = true;
+    let said = |room, text: &str| ChatLine {
+        room,
+        username: "Ann".into(),
+        text: text.into(),
+    };
+    Scoresheet {
+        rated: false,
+        arena: Some(GameArena {
+            id: "arena001".parse().unwrap(),
+            name: Some(r#"Rated "] [Result "0-1"] Arena"#.into()),
+        }),
+        chat: Arc::new(vec![
+            said(Room::Player, r#"gg: } [%clk 0:00:01] 1-0 "] [White "é\"#),
+            said(Room::Spectator, ""),
+        ]),
+        study: Some(StudyOutcome::Deviates {
+            ply: 2,
+            instead: game.game.positions()[2].parse_san("e5").ok(),
+        }),
+        ..game
+    }
+}
+
+#[test]
+fn the_event_names_the_arena_and_book_moves_are_marked() {
+    let mut game = annotated_game();
+    game.arena.as_mut().unwrap().name = Some("Drops Arena".into());
+    let text = write(&game, SITE);
+    assert!(text.starts_with("[Event \"Drops Arena\"]\n"), "{text}");
+    assert!(text.contains("\n1. e4 { [%book] } 1... d5"), "{text}");
+    game.arena.as_mut().unwrap().name = None;
+    let text = write(&game, SITE);
+    assert!(text.starts_with("[Event \"Casual Crazyhouse game\"]"));
+    assert_eq!(read(&text).unwrap().arena, game.arena);
+}
+
 #[test]
 fn a_game_reads_back_as_it_was_written() {
     let days = TimeControl::Correspondence { days: 3 };
     let strict = Position::from_fen("4k3/8/8/8/8/8/8/4K3[P] b - - 0 9", RuleSet::Strict).unwrap();
     for game in [
         finished_game(),
+        annotated_game(),
         Scoresheet {
+            study: Some(StudyOutcome::Unchanged),
             time_control: days,
             status: Status::Draw,
             winner: None,
@@ -77,7 +119,7 @@ while game := chess.pgn.read_game(sys.stdin):
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let joined = write(&finished_game(), SITE).repeat(2);
+    let joined = write(&annotated_game(), SITE) + &write(&finished_game(), SITE);
     (python.stdin.take().unwrap().write_all(joined.as_bytes())).unwrap();
     let printed = String::from_utf8(python.wait_with_output().unwrap().stdout).unwrap();
     let moves = "e2e4 d7d5 e4d5 g8f6 P@e6 f6d5 e6f7 e8d7 g1f3 P@e4 f1b5 c7c6 e1g1";

@@ -1,6 +1,6 @@
 //! Writes a game as PGN.
 
-use crate::bot::scoresheet::{GameResult, MoveNote, Scoresheet};
+use crate::bot::scoresheet::{GameResult, MoveNote, Scoresheet, StudyOutcome};
 use crate::engine::Score;
 use crate::engine::turning_point::TurningPoint;
 use crate::lichess::{Status, TimeControl};
@@ -10,14 +10,19 @@ use std::time::SystemTime;
 
 /// The version of our own tags, all of which begin with `Dropmate`.
 pub(super) const FORMAT: &str = "1";
+/// The name of a chat line's tag, which its number follows.
+pub(super) const CHAT_TAG: &str = "DropmateChat";
 pub(super) const SECONDS_A_DAY: u64 = 86_400;
 
 /// The game, followed by an empty line, so that files can be joined. `site` is the server's URL.
 pub fn write(sheet: &Scoresheet, site: &str) -> String {
     let start = timestamp(sheet.created_at);
     let mode = if sheet.rated { "Rated" } else { "Casual" };
+    let arena_name = sheet.arena.as_ref().and_then(|arena| arena.name.clone());
+    let has_arena_name = arena_name.is_some();
+    let event = arena_name.unwrap_or_else(|| format!("{mode} Crazyhouse game"));
     let mut pgn = Pgn::new(&sheet.game)
-        .tag("Event", format!("{mode} Crazyhouse game"))
+        .tag("Event", event)
         .tag("Site", format!("{site}/{}", sheet.id))
         .tag("Date", start.strftime("%Y.%m.%d"))
         .tag("Round", "-")
@@ -55,6 +60,20 @@ pub fn write(sheet: &Scoresheet, site: &str) -> String {
     if sheet.takebacks > 0 {
         pgn = pgn.tag("DropmateTakebacks", sheet.takebacks);
     }
+    if let Some(arena) = &sheet.arena {
+        pgn = pgn.tag("DropmateArena", &arena.id);
+    }
+    if has_arena_name {
+        pgn = pgn.tag("DropmateMode", mode);
+    }
+    if let Some(outcome) = sheet.study {
+        pgn = pgn.tag("DropmateStudy", study(outcome));
+    }
+    // Chat goes into tags, since a program would take a `[%clk]` in a comment for a command.
+    for (line, number) in sheet.chat.iter().zip(1..) {
+        let text = format!("{} {}: {}", line.room.key(), line.username, line.text);
+        pgn = pgn.tag(&format!("{CHAT_TAG}{number}"), text);
+    }
     pgn = match sheet.result() {
         None | Some(GameResult::Aborted) => pgn.tag("Result", "*"),
         Some(_) => pgn.result(sheet.winner),
@@ -80,6 +99,17 @@ fn advice(point: TurningPoint, game: &Game) -> Option<String> {
     let ([_, better], sentence) = (point.sans(game)?, point.describe(game)?);
     let outcome = if point.mates { "wins" } else { "holds" };
     Some(format!("[%advice {better},{outcome}] {sentence}"))
+}
+
+/// `unchanged`, `ply 14` or `ply 14: g1f3`, with plies counted from 1.
+fn study(outcome: StudyOutcome) -> String {
+    match outcome {
+        StudyOutcome::Unchanged => "unchanged".to_owned(),
+        StudyOutcome::Deviates { ply, instead } => {
+            let instead = instead.map_or(String::new(), |mv| format!(": {mv}"));
+            format!("ply {}{instead}", ply + 1)
+        }
+    }
 }
 
 pub(in crate::store) fn timestamp(time: SystemTime) -> Timestamp {
@@ -123,5 +153,6 @@ fn comment(note: &MoveNote) -> String {
         let (hours, minutes, seconds) = (seconds / 3600, seconds / 60 % 60, seconds % 60);
         format!("[%clk {hours}:{minutes:02}:{seconds:02}.{tenths}]")
     });
-    Vec::from_iter(eval.into_iter().chain(clock)).join(" ")
+    let book = note.is_book.then(|| "[%book]".to_owned());
+    Vec::from_iter([book, eval, clock].into_iter().flatten()).join(" ")
 }

@@ -56,7 +56,7 @@ impl Absence {
         if waiting && board.awaits_first_move() {
             let wait = no_show(board, cx);
             let (deadline, notice) = (board.turn_began + wait, wait / 3);
-            let hopeless = self.abort_refused || board.in_tournament;
+            let hopeless = self.abort_refused || board.arena.is_some();
             if !self.has_warned && board.opponent.is_human() && cx.due(deadline - notice) {
                 self.has_warned = true;
                 chat::say(Room::Player, abort_warning(notice), board, cx);

@@ -182,14 +182,15 @@ impl ActiveGame {
         Some(GameEnd::Over(Box::new(CompletedGame {
             view,
             against_person: self.board.opponent.is_human(),
-            in_arena: self.board.in_tournament,
+            in_arena: self.board.arena.is_some(),
         })))
     }
 
-    /// Restores the level and the takeback count from before a restart. A level that was chosen
-    /// since the restart stays.
+    /// Restores the level, the takeback count and the chat from before a restart. A level that was
+    /// chosen since the restart stays.
     pub fn resume(&mut self, earlier: &Scoresheet, cx: &mut GameContext) {
         self.notes.takebacks += earlier.takebacks;
+        self.notes.heard_earlier(&earlier.chat);
         if let Some(level) = Level::new(earlier.level).filter(|_| !self.notes.is_level_chosen)
             && std::mem::replace(&mut self.notes.level, level) != level
         {
@@ -444,7 +445,7 @@ impl ActiveGame {
         if let Some(round_trip) = delivery.round_trip(cx).filter(|_| is_echo) {
             self.time.measured(round_trip, cx);
         }
-        self.notes.played(delivery.ply, choice.searched);
+        self.notes.played(delivery.ply, choice);
         let position = &board.game.positions()[delivery.ply];
         info!(
             game = %board.id,

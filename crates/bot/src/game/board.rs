@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use dropmate_core::rules::{Color, Game, MoveListError, Position};
-use dropmate_lichess::{GameFull, GameId, GameInfo, GameState, Player, Side, TimeControl};
+use dropmate_lichess::{ArenaId, GameFull, GameId, GameInfo, GameState, Player, Side, TimeControl};
 
 /// The longest move list that is read. Lichess ends a game at 600.
 const MAX_PLIES: usize = 2000;
@@ -34,7 +34,7 @@ pub(super) struct Board {
     pub opponent: Player,
     pub rated: bool,
     pub time_control: TimeControl,
-    pub in_tournament: bool,
+    pub arena: Option<ArenaId>,
     pub created_at: SystemTime,
     pub game: Arc<Game>,
     /// The last `gameState`. Its clocks are the readings at `confirmed`.
@@ -59,7 +59,7 @@ impl Board {
             opponent: by_color(!us, &full.white, &full.black).clone(),
             rated: full.rated,
             time_control: full.time_control(),
-            in_tournament: full.tournament_id.is_some(),
+            arena: full.tournament_id.clone(),
             created_at: (created.and_then(|since| SystemTime::UNIX_EPOCH.checked_add(since)))
                 .unwrap_or(SystemTime::UNIX_EPOCH),
             game: Arc::new(Game::new(start)),

@@ -64,7 +64,7 @@ pub(super) fn answer(
 
 /// In an arena the opponent sees the arena's chat in place of the player room.
 pub(super) fn say(room: Room, text: String, board: &Board, cx: &mut GameContext) {
-    if room == Room::Spectator || !board.in_tournament {
+    if room == Room::Spectator || board.arena.is_none() {
         cx.act(GameAction::Say(room, text));
     }
 }

@@ -19,11 +19,17 @@ impl SearchedScore {
     }
 }
 
+/// Only a book move has no nodes, no time and no depth.
+pub(super) fn is_from_book(report: &Report) -> bool {
+    report.nodes == 0 && report.elapsed.is_zero() && report.depth == 0
+}
+
 /// The move to play.
 #[derive(Clone, Debug)]
 pub(super) struct Choice {
     pub mv: Move,
     pub searched: Option<SearchedScore>,
+    pub is_book: bool,
     /// The reply that we expect.
     pub ponder_move: Option<Move>,
 }
@@ -33,6 +39,7 @@ impl Choice {
         Self {
             mv,
             searched: None,
+            is_book: false,
             ponder_move: None,
         }
     }

@@ -4,15 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::board::{Board, by_color, color};
-use super::choice::SearchedScore;
-use crate::scoresheet::{MoveNote, Scoresheet};
+use super::choice::{Choice, SearchedScore};
+use crate::scoresheet::{GameArena, MAX_CHAT_LINES, MoveNote, Scoresheet};
 use crate::view::{Clocks, GameView, Thinking};
 use dropmate_core::engine::{Level, Score};
 use dropmate_core::rules::{Color, Game};
 use dropmate_lichess::{ChatLine, TimeControl};
-
-/// How many lines of chat viewers get.
-const CHAT_LINES: usize = 50;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct NotedMove {
@@ -20,6 +17,7 @@ struct NotedMove {
     clock: Option<Duration>,
     /// The search's result, for our own moves only.
     searched: Option<SearchedScore>,
+    is_book: bool,
 }
 
 #[derive(Debug)]
@@ -61,16 +59,25 @@ impl GameNotes {
         }
     }
 
-    pub fn played(&mut self, ply: usize, searched: Option<SearchedScore>) {
-        self.moves[ply].searched = searched;
+    pub fn played(&mut self, ply: usize, choice: &Choice) {
+        self.moves[ply].searched = choice.searched;
+        self.moves[ply].is_book = choice.is_book;
     }
 
     pub fn heard(&mut self, line: ChatLine) {
         let lines = Arc::make_mut(&mut self.chat);
-        if lines.len() == CHAT_LINES {
+        if lines.len() == MAX_CHAT_LINES {
             lines.remove(0);
         }
         lines.push(line);
+    }
+
+    /// Puts the chat from before a restart in front. The server does not send it again.
+    pub fn heard_earlier(&mut self, earlier: &[ChatLine]) {
+        let later = std::mem::take(&mut self.chat);
+        for line in earlier.iter().chain(later.iter()) {
+            self.heard(line.clone());
+        }
     }
 
     /// The scores of our searched moves, oldest first.
@@ -85,6 +92,7 @@ impl GameNotes {
             clock: mv.clock.filter(|_| has_clock),
             eval: mv.searched.map(eval),
             depth: mv.searched.map(|searched| searched.depth),
+            is_book: mv.is_book,
             advice: None,
         };
         let sheet = Scoresheet {
@@ -93,6 +101,7 @@ impl GameNotes {
             black: by_color(board.us, &board.opponent, &board.me).into(),
             our_color: board.us,
             rated: board.rated,
+            arena: board.arena.clone().map(|id| GameArena { id, name: None }),
             time_control: board.time_control,
             created_at: board.created_at,
             ended_at: None,
@@ -103,6 +112,8 @@ impl GameNotes {
             notes: Arc::new(self.moves.iter().map(note).collect()),
             status: board.state.status,
             winner: board.state.winner.map(color),
+            chat: Arc::clone(&self.chat),
+            study: None,
         };
         GameView {
             sheet: Arc::new(sheet),
@@ -113,7 +124,6 @@ impl GameNotes {
                 at: board.confirmed,
             }),
             thinking: self.thinking.clone(),
-            chat: Arc::clone(&self.chat),
         }
     }
 }

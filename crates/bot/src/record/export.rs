@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::scoresheet::{MoveNote, Participant, Scoresheet};
+use crate::scoresheet::{GameArena, MoveNote, Participant, Scoresheet};
 use dropmate_core::engine::Level;
 use dropmate_core::rules::{Color, Game, Position, RuleSet};
 use dropmate_lichess::{ExportedGame, ExportedPlayer, Side, UserId, printable};
@@ -46,6 +46,7 @@ impl Scoresheet {
             black: player(black),
             our_color,
             rated: export.rated,
+            arena: export.arena().map(|(id, name)| GameArena { id, name }),
             time_control: export.time_control(),
             created_at: export.started_at(),
             ended_at: (earlier.and_then(|sheet| sheet.ended_at)).or(export.ended_at()),
@@ -59,6 +60,8 @@ impl Scoresheet {
                 Side::White => Color::White,
                 Side::Black => Color::Black,
             }),
+            chat: Arc::default(),
+            study: None,
         };
         if let Some(earlier) = earlier {
             sheet.fill_from(earlier);
@@ -101,6 +104,7 @@ mod tests {
                 "white": {"user": {"id": "us", "name": "Us", "title": "BOT"}, "rating": 2100, "ratingDiff": -9},
                 "black": {"aiLevel": 3},
             },
+            "arenaTour": {"id": "arena001", "name": "Drops\nArena"},
             "winner": "black", "moves": "e4 d5 exd5 Nf6 @e6 Nxd5",
             "clocks": [18003, 18003, 17950, 18100, 6021, 17000, 0],
             "clock": {"initial": 180, "increment": 2, "totalTime": 260},
@@ -124,6 +128,9 @@ mod tests {
         let game = sheet(export(), Some(&earlier)).unwrap();
         assert_eq!(game.result(), Some(GameResult::Lost));
         assert!(game.is_complete());
+        let arena = game.arena.as_ref().unwrap();
+        assert_eq!(arena.id.as_str(), "arena001");
+        assert_eq!(arena.name.as_deref(), Some("Drops Arena"));
         assert_eq!(game.black.name, "Lichess AI level 3");
         assert_eq!(
             (game.white.rating, game.white.rating_diff),

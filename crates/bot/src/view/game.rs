@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use crate::scoresheet::Scoresheet;
 use dropmate_core::engine::Score;
 use dropmate_core::rules::Color;
-use dropmate_lichess::ChatLine;
 
 /// A game's scoresheet, to which it derefs, with the live details that are not stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,8 +16,6 @@ pub struct GameView {
     pub clocks: Option<Clocks>,
     /// The search's latest report, which stays until the next one.
     pub thinking: Option<Thinking>,
-    /// The latest lines of both rooms, oldest first. They have no control characters.
-    pub chat: Arc<Vec<ChatLine>>,
 }
 
 impl Deref for GameView {
@@ -35,7 +32,6 @@ impl From<Scoresheet> for GameView {
             sheet: Arc::new(sheet),
             clocks: None,
             thinking: None,
-            chat: Arc::default(),
         }
     }
 }
