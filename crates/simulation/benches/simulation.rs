@@ -28,7 +28,7 @@ fn main() -> ExitCode {
                 .with_ansi(false)
                 .log_internal_errors(false);
             log.with_max_level(tracing::Level::DEBUG).init();
-            run(seed, None)
+            run(seed)
         }
         _ => {
             eprintln!("expected `GAMES`, `GAMES SEED` or `replay SEED`");
@@ -68,7 +68,7 @@ fn play(games: u64, first_seed: u64) -> Findings {
         for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
                 while all.lock().expect("no run panics").games < games {
-                    let findings = run(next_seed.fetch_add(1, Ordering::Relaxed), None);
+                    let findings = run(next_seed.fetch_add(1, Ordering::Relaxed));
                     *all.lock().expect("no run panics") += findings;
                 }
             });

@@ -22,7 +22,7 @@ pub(super) struct SearchModel {
 }
 
 impl SearchModel {
-    pub fn start(request: SearchRequest, queue: &mut EventQueue) -> Self {
+    pub fn start(request: SearchRequest, starved_share: f64, queue: &mut EventQueue) -> Self {
         let time = request.time;
         let duration = match request.depth {
             Some(_) => 2 * OVERHEAD,
@@ -32,7 +32,7 @@ impl SearchModel {
         Self {
             started: queue.now,
             duration: duration.min(time.hard) + OVERHEAD,
-            starved: request.depth.is_none() && queue.chance(0.002),
+            starved: request.depth.is_none() && queue.chance(starved_share),
             request,
         }
     }

@@ -126,6 +126,10 @@ impl EventQueue {
         self.rng.f64() < probability
     }
 
+    pub fn choose<T: Copy>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())]
+    }
+
     /// A uniformly random time.
     pub fn seconds(&mut self, least: f64, most: f64) -> Duration {
         Duration::from_secs_f64(least + (most - least) * self.rng.f64())

@@ -10,6 +10,7 @@ use super::event_queue::{EventQueue, ServerEvent};
 use super::findings::{Findings, Violation};
 use super::link_model::LinkModel;
 use super::oracle::{Disturbance, InstantPlayer, Interval};
+use super::scenario::{Scenario, Style};
 use dropmate_bot::CallId;
 use dropmate_bot::scoresheet::Scoresheet;
 use dropmate_core::rules::{Color, Game, Move, Position, RuleSet};
@@ -35,22 +36,11 @@ const SATURATED_MINUTE: usize = 170;
 
 /// What a step of the server or of the bot works with.
 pub(super) struct Environment<'a> {
+    pub scenario: &'a Scenario,
     pub queue: &'a mut EventQueue,
     pub link: &'a mut LinkModel,
     pub disk: &'a mut DiskModel,
     pub findings: &'a mut Findings,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Style {
-    Premoves,
-    /// Spreads the clock evenly, and pays lag of its own.
-    Engine,
-    /// Mostly quick, with some long thinks.
-    Person,
-    NoShow,
-    /// Leaves in the end, instead of resigning.
-    Quitter,
 }
 
 /// A stream whose `gameFull` has yet to be sent.
@@ -127,6 +117,7 @@ impl GameModel {
             8..20 => Style::Person,
             _ => Style::Engine,
         };
+        let style = env.scenario.style.unwrap_or(style);
         // About log-normal, with a median of 40.
         let spread: f64 = (0..3).map(|_| queue.rng.f64() - 0.5).sum();
         let length = (40.0 * (0.7 * spread).exp()).min(MAX_MOVES) as usize;
@@ -215,7 +206,9 @@ impl GameModel {
     }
 
     pub fn disturb(&mut self, what: Disturbance, round_trip: Duration, now: Instant) {
-        self.unsettled_until = self.unsettled_until.max(now + what.lasts + SETTLING);
+        self.unsettled_until = self
+            .unsettled_until
+            .max(now + what.lasts.max(what.stall) + SETTLING);
         self.instant
             .disturb(what, self.clock(self.us, now), round_trip, now);
     }
@@ -242,9 +235,10 @@ impl GameModel {
         if let Some(old) = self.stream.take() {
             env.link.line(old, StreamItem::End(None), env.queue);
         }
+        let (least, most) = env.scenario.snapshot_seconds;
         let (gap, building) = (
             env.queue.log_seconds(0.0005, 0.05),
-            env.queue.log_seconds(0.001, 0.1),
+            env.queue.log_seconds(least, most),
         );
         self.pending = Some(PendingStream {
             call,

@@ -2,7 +2,7 @@
 //! the network, the disk and the search.
 //!
 //! One seed is one run, from the bot's start through some 25 games to a stop. The same seed gives the
-//! same run. `docs/reliability.md` says what is checked.
+//! same run. `docs/dev/simulation.md` says what is checked.
 
 mod action_audit;
 mod disk_model;
@@ -22,4 +22,4 @@ mod tests;
 
 pub use findings::{Findings, Violation};
 pub use mutation::Mutation;
-pub use run::run;
+pub use run::{provoke, run};

@@ -7,6 +7,7 @@ use dropmate_lichess::{Event, GameEvent, Reply, Request, Speed, StreamItem};
 use dropmate_settings::Settings;
 
 use super::engine_model::FULL_DEPTH;
+use super::scenario::{DisturbanceKind, GameSource, Scenario, Style};
 
 /// A fault that is put into the bot, by tampering with what goes into or comes out of its session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +51,59 @@ pub enum Mutation {
 }
 
 impl Mutation {
+    /// A short scenario in which most seeds show the fault. So no test depends on one lucky seed,
+    /// which any change to the bot would move.
+    pub(super) fn scenario(self) -> Scenario {
+        let mut scenario = Scenario::plain();
+        match self {
+            Self::NoBudget => {
+                scenario.games = 10;
+                scenario.clocks = &[(30, 0)];
+                scenario.style = Some(Style::Premoves);
+                scenario.round_trip = Duration::from_millis(5);
+                scenario.visitor_interval = Duration::from_secs(2);
+            }
+            Self::BudgetTooLarge => {
+                scenario.concurrency = 4;
+                scenario.clocks = &[(30, 0)];
+                scenario.visitor_interval = Duration::from_secs(2);
+            }
+            Self::NoWatchdog => {
+                scenario.clocks = &[(30, 0)];
+                scenario.disturbances = &[DisturbanceKind::DeadGameStreams];
+            }
+            Self::ShortTimeouts => {
+                scenario.games = 8;
+                scenario.clocks = &[(15, 2)];
+                scenario.disturbances = &[DisturbanceKind::SlowLink];
+            }
+            Self::OverheadTooLarge => scenario.clocks = &[(30, 0)],
+            Self::ShallowMoves => scenario.starved_searches = 0.1,
+            Self::EarlyStateDropped => scenario.snapshot_seconds = (0.5, 1.0),
+            Self::ClaimWithoutZero => scenario.style = Some(Style::Quitter),
+            Self::ArenaKept => scenario.source = GameSource::Arena,
+            Self::PauseIgnored => scenario.disturbances = &[DisturbanceKind::Pause],
+            Self::DiskErrorIgnored => scenario.disturbances = &[DisturbanceKind::DiskFull],
+            Self::NoCatchUp => scenario.disturbances = &[DisturbanceKind::Kill],
+            Self::ChallengerIgnored => {
+                scenario.games = 8;
+                scenario.source = GameSource::Matchmaking;
+                scenario.visitor_interval = Duration::from_secs(300);
+            }
+            Self::CorrespondenceUrgent => {
+                scenario.correspondence_games = 100;
+                // A pairing needs no request, for which the streams would leave no token.
+                scenario.source = GameSource::Arena;
+                scenario.games = 1;
+            }
+            Self::NeedlessReopening
+            | Self::ChatDropped
+            | Self::JournalKept
+            | Self::NoFirstMoveWait => {}
+        }
+        scenario
+    }
+
     pub(super) fn change_settings(self, settings: &mut Settings, timings: &mut Timings) {
         match self {
             Self::NoFirstMoveWait => timings.first_move_wait = Duration::ZERO,

@@ -140,7 +140,7 @@ impl Process {
             }
             Action::Store(call, job) => env.disk.enqueue(call, job, env.queue),
             Action::StartSearch { id, request, .. } => {
-                let search = SearchModel::start(request, env.queue);
+                let search = SearchModel::start(request, env.scenario.starved_searches, env.queue);
                 match search.request.urgency {
                     Urgency::Ponder => env.queue.for_bot(OVERHEAD, BotEvent::SearchProgress(id)),
                     _ => env

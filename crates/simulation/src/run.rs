@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use dropmate_bot::Input;
 use dropmate_bot::policy::controls::{Order, OrderId};
 use dropmate_lichess::{ArenaEntry, ArenaId};
+use dropmate_settings::Settings;
 
 use super::disk_model::DiskModel;
 use super::event_queue::{EventQueue, Scheduled};
@@ -14,7 +15,7 @@ use super::link_model::{LinkModel, Outage};
 use super::mutation::Mutation;
 use super::oracle::Disturbance;
 use super::process::Process;
-use super::scenario::{GameSource, Scenario};
+use super::scenario::{DisturbanceKind, GameSource, Scenario};
 use super::server_model::{ARENA, ServerModel};
 
 const MINUTE: Duration = Duration::from_secs(60);
@@ -23,10 +24,24 @@ const MINUTE: Duration = Duration::from_secs(60);
 /// and another for the event stream.
 const LOGIN_ROUND_TRIPS: u32 = 7;
 
-/// Runs the scenario of `seed`, with a fault put in if one is given.
-pub fn run(seed: u64, mutation: Option<Mutation>) -> Findings {
+/// Runs the scenario that `seed` draws.
+pub fn run(seed: u64) -> Findings {
+    run_scenario(seed, Scenario::draw, None)
+}
+
+/// Runs the scenario that provokes `mutation`: with that fault put in, or as a control without it.
+pub fn provoke(seed: u64, mutation: Mutation, is_control: bool) -> Findings {
+    let fault = (!is_control).then_some(mutation);
+    run_scenario(seed, |_| mutation.scenario(), fault)
+}
+
+pub(super) fn run_scenario(
+    seed: u64,
+    scenario: impl FnOnce(&mut EventQueue) -> Scenario,
+    mutation: Option<Mutation>,
+) -> Findings {
     let (mut queue, mut findings) = (EventQueue::new(seed), Findings::default());
-    let scenario = Scenario::draw(&mut queue);
+    let scenario = scenario(&mut queue);
     let mut link = LinkModel::new(scenario.round_trip);
     let mut disk = DiskModel::new(queue.now);
     let arena = ARENA
@@ -35,17 +50,18 @@ pub fn run(seed: u64, mutation: Option<Mutation>) -> Findings {
         .filter(|_| scenario.source == GameSource::Arena);
     disk.arenas.extend(arena.clone());
     let mut env = Environment {
+        scenario: &scenario,
         queue: &mut queue,
         link: &mut link,
         disk: &mut disk,
         findings: &mut findings,
     };
     let mut simulation = Simulation {
-        server: ServerModel::new(&scenario, &mut env),
+        server: ServerModel::new(&mut env),
         bot: None,
         frozen_until: env.queue.now,
         env,
-        scenario: &scenario,
+        settings: scenario.settings(),
         mutation,
         arena,
     };
@@ -65,7 +81,7 @@ struct Simulation<'a> {
     /// `None` between a kill and the restart.
     bot: Option<Process>,
     env: Environment<'a>,
-    scenario: &'a Scenario,
+    settings: Settings,
     mutation: Option<Mutation>,
     arena: Option<ArenaId>,
     frozen_until: Instant,
@@ -73,7 +89,9 @@ struct Simulation<'a> {
 
 impl Simulation<'_> {
     fn run(mut self) {
-        self.schedule_disturbance(Duration::ZERO);
+        if !self.env.scenario.disturbances.is_empty() {
+            self.schedule_disturbance(Duration::ZERO);
+        }
         self.run_until(600 * MINUTE, |simulation| simulation.server.is_closing);
         self.server.is_closing = true;
         // The last disturbance passes.
@@ -90,7 +108,7 @@ impl Simulation<'_> {
     }
 
     fn start_bot(&mut self) {
-        let settings = self.scenario.settings.clone();
+        let settings = self.settings.clone();
         let bot = self
             .bot
             .insert(Process::start(settings, self.mutation, &mut self.env));
@@ -225,73 +243,74 @@ impl Simulation<'_> {
         let (queue, link) = (&mut *self.env.queue, &mut *self.env.link);
         let (now, none) = (queue.now, Duration::ZERO);
         let mut lasts = queue.log_seconds(0.5, 30.0);
-        // With the stall that it causes in games, and whether it is silent.
-        let (name, in_games) = match queue.rng.u8(..12) {
-            0 => {
+        let kind = queue.choose(self.env.scenario.disturbances);
+        // The stall that it causes in games, and whether it is silent.
+        let in_games = match kind {
+            DisturbanceKind::ServerAway => {
                 link.fail(Outage::Refusing, now + lasts, queue);
-                ("the server is away", Some((lasts, false)))
+                Some((lasts, false))
             }
-            1 => {
+            DisturbanceKind::BlackHole => {
                 link.fail(Outage::BlackHole, now + lasts, queue);
-                ("every packet is lost", Some((lasts, true)))
+                Some((lasts, true))
             }
-            2 => {
+            DisturbanceKind::Freeze => {
                 self.frozen_until = now + lasts;
                 self.bot.iter_mut().for_each(Process::freeze);
-                ("the process is frozen", Some((lasts, false)))
+                Some((lasts, false))
             }
-            3 => {
+            DisturbanceKind::SlowLink => {
                 lasts *= 4;
                 link.slow_down(queue.log_seconds(0.1, 2.0), now + lasts);
-                ("the link is slow", Some((none, false)))
+                Some((none, false))
             }
-            4 => {
+            DisturbanceKind::DeadGameStreams => {
                 self.server
                     .game_streams()
                     .into_iter()
                     .for_each(|stream| link.kill(stream));
-                ("the game streams die", Some((none, true)))
+                Some((none, true))
             }
-            5 => {
+            DisturbanceKind::DeadEventStream => {
                 self.server
                     .events
                     .into_iter()
                     .for_each(|stream| link.kill(stream));
-                ("the event stream dies", None)
+                None
             }
-            6 => {
+            DisturbanceKind::LostMove => {
                 link.loses_next_move = true;
-                ("the next move is lost", None)
+                None
             }
-            7 => {
+            DisturbanceKind::Kill => {
                 self.kill_bot(now + lasts);
                 let login = LOGIN_ROUND_TRIPS * self.env.link.round_trip(now);
-                ("the process is killed", Some((lasts + login, false)))
+                Some((lasts + login, false))
             }
-            8 => {
+            DisturbanceKind::DiskFull => {
                 lasts *= 4;
                 self.env.disk.full_until = now + lasts;
-                ("the disk is full", None)
+                None
             }
-            9 => {
+            DisturbanceKind::DiskStall => {
                 self.env.disk.busy_until = self.env.disk.busy_until.max(now) + lasts;
-                ("the disk stands still", None)
+                None
             }
-            10 => {
+            DisturbanceKind::Pause => {
                 lasts *= 4;
                 self.server.paused_until = now + lasts;
                 queue.at(now + lasts, Scheduled::Resume);
                 if let Some(bot) = &mut self.bot {
                     bot.set_paused(true, &mut self.env);
                 }
-                ("the operator pauses the bot", None)
+                None
             }
-            _ => {
+            DisturbanceKind::StreamsRefused => {
                 self.server.refuses_streams_until = now + lasts;
-                ("new game streams get 429", None)
+                None
             }
         };
-        tracing::warn!("disturbance for {lasts:.1?}: {name}");
+        tracing::warn!("disturbance for {lasts:.1?}: {kind:?}");
         self.env.findings.disturbances += 1;
         if let Some((stall, silent)) = in_games {
             self.server.disturb(
@@ -309,6 +328,7 @@ impl Simulation<'_> {
     fn schedule_disturbance(&mut self, after: Duration) {
         let queue = &mut *self.env.queue;
         let wait = self
+            .env
             .scenario
             .disturbance_interval
             .mul_f64(2.0 * queue.rng.f64());

@@ -30,38 +30,107 @@ pub(super) enum GameSource {
     Arena,
 }
 
+/// How an opponent plays.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Style {
+    Premoves,
+    /// Spreads the clock evenly, and pays lag of its own.
+    Engine,
+    /// Mostly quick, with some long thinks.
+    Person,
+    NoShow,
+    /// Leaves in the end, instead of resigning.
+    Quitter,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum DisturbanceKind {
+    ServerAway,
+    BlackHole,
+    Freeze,
+    SlowLink,
+    DeadGameStreams,
+    DeadEventStream,
+    LostMove,
+    Kill,
+    DiskFull,
+    DiskStall,
+    Pause,
+    /// New game streams get a 429.
+    StreamsRefused,
+}
+
+impl DisturbanceKind {
+    const ALL: [Self; 12] = [
+        Self::ServerAway,
+        Self::BlackHole,
+        Self::Freeze,
+        Self::SlowLink,
+        Self::DeadGameStreams,
+        Self::DeadEventStream,
+        Self::LostMove,
+        Self::Kill,
+        Self::DiskFull,
+        Self::DiskStall,
+        Self::Pause,
+        Self::StreamsRefused,
+    ];
+}
+
+#[derive(Clone, Debug)]
 pub(super) struct Scenario {
-    pub settings: Settings,
+    /// Visitors stop coming once this many games have started.
+    pub games: u64,
     pub source: GameSource,
+    pub concurrency: usize,
+    pub threads: usize,
     pub correspondence_games: u32,
     pub round_trip: Duration,
     /// The mean time between visitors, and between disturbances.
     pub visitor_interval: Duration,
     pub disturbance_interval: Duration,
+    pub disturbances: &'static [DisturbanceKind],
+    pub clocks: &'static [(u64, u64)],
+    /// Every opponent's style. With `None`, each game draws one.
+    pub style: Option<Style>,
+    /// The share of searches that get nowhere in their time.
+    pub starved_searches: f64,
+    /// The least and the most seconds that the server takes to build a `gameFull`.
+    pub snapshot_seconds: (f64, f64),
 }
 
 impl Scenario {
+    /// A few games of 1+0 against engines, on a good link, with no disturbance.
+    pub fn plain() -> Self {
+        Self {
+            games: 4,
+            source: GameSource::Challenges,
+            concurrency: 2,
+            threads: 1,
+            correspondence_games: 0,
+            round_trip: Duration::from_millis(50),
+            visitor_interval: Duration::from_secs(20),
+            disturbance_interval: Duration::from_secs(20),
+            disturbances: &[],
+            clocks: &[(60, 0)],
+            style: Some(Style::Engine),
+            starved_searches: 0.002,
+            snapshot_seconds: (0.001, 0.1),
+        }
+    }
+
+    /// About 25 games in which anything may happen.
     pub fn draw(queue: &mut EventQueue) -> Self {
         let source = match queue.rng.u8(..10) {
             0 => GameSource::Arena,
             1 | 2 => GameSource::Matchmaking,
             _ => GameSource::Challenges,
         };
-        let concurrency = [1, 2, 2, 2, 4, 4][queue.rng.usize(..6)];
-        let matchmaking = source == GameSource::Matchmaking;
-        let toml = format!(
-            "challenge.concurrency = {concurrency}\n\
-             matchmaking.enabled = {matchmaking}\nmatchmaking.idle_time = 10"
-        );
-        let token = Token::new("unused").expect("a token");
-        let mut settings =
-            Settings::isolated("http://127.0.0.1", token, &toml).expect("valid settings");
-        // Set here, since the settings would fit the threads to this machine. No file is opened.
-        settings.engine.threads = queue.rng.usize(1..=2);
-        settings.archive_directory = Some("games".into());
         Self {
-            settings,
+            games: 25,
             source,
+            concurrency: queue.choose(&[1, 2, 2, 2, 4, 4]),
+            threads: queue.rng.usize(1..=2),
             correspondence_games: if queue.chance(0.1) {
                 queue.rng.u32(1..=100)
             } else {
@@ -73,10 +142,25 @@ impl Scenario {
                 _ => queue.log_seconds(5.0, 60.0),
             },
             disturbance_interval: queue.log_seconds(60.0, 2000.0),
+            disturbances: &DisturbanceKind::ALL,
+            clocks: &CLOCKS,
+            style: None,
+            ..Self::plain()
         }
     }
-}
 
-pub(super) fn draw_clock(queue: &mut EventQueue) -> (u64, u64) {
-    CLOCKS[queue.rng.usize(..CLOCKS.len())]
+    pub fn settings(&self) -> Settings {
+        let (concurrency, matchmaking) = (self.concurrency, self.source == GameSource::Matchmaking);
+        let toml = format!(
+            "challenge.concurrency = {concurrency}\n\
+             matchmaking.enabled = {matchmaking}\nmatchmaking.idle_time = 10"
+        );
+        let token = Token::new("unused").expect("a token");
+        let mut settings =
+            Settings::isolated("http://127.0.0.1", token, &toml).expect("valid settings");
+        // Set here, since the settings would fit the threads to this machine. No file is opened.
+        settings.engine.threads = self.threads;
+        settings.archive_directory = Some("games".into());
+        settings
+    }
 }

@@ -9,7 +9,6 @@ use crate::event_queue::{ChallengeStep, ServerEvent};
 use crate::findings::Violation;
 use crate::game_model::{Environment, GameModel, refused};
 use crate::oracle::Calm;
-use crate::scenario::draw_clock;
 use dropmate_lichess::{
     Challenge, ChallengeId, Command, DeclineReason, Error, Event, NewChallenge, TimeControl,
 };
@@ -67,7 +66,13 @@ impl ServerModel {
             "crazyhouse"
         };
         let id = self
-            .challenge(name, "me", variant, draw_clock(env.queue), env)
+            .challenge(
+                name,
+                "me",
+                variant,
+                env.queue.choose(env.scenario.clocks),
+                env,
+            )
             .id;
         if env.queue.chance(0.2) {
             schedule(ChallengeStep::Repeat(id.clone()), (0.01, 10.0), env);

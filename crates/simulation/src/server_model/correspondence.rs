@@ -28,7 +28,7 @@ impl IdleGame {
         };
         let opponent = json!({"id": format!("penpal{number}")});
         let info = json!({
-            "gameId": format!("idle{number:04}"), "speed": "correspondence", "color": "white",
+            "gameId": format!("days{number:04}"), "speed": "correspondence", "color": "white",
             "opponent": opponent, "isMyTurn": false, "secondsLeft": has_clock.then_some(ms / 1000),
         });
         let full = json!({

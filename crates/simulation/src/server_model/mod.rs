@@ -14,14 +14,13 @@ use super::event_queue::ServerEvent;
 use super::findings::Violation;
 use super::game_model::{Environment, GameModel, SETTLING};
 use super::oracle::{Calm, Disturbance};
-use super::scenario::{GameSource, Scenario, draw_clock};
+use super::scenario::GameSource;
 use dropmate_bot::CallId;
 use dropmate_lichess::TokenBucket;
 use dropmate_lichess::{ChallengeId, Error, Event, GameId, GamePage};
 use dropmate_lichess::{Reply, Request, StreamItem};
 
 pub(super) const ARENA: &str = "arena001";
-const GAMES_A_RUN: u64 = 25;
 const LONGEST_LIST: usize = 50;
 const KEEP_ALIVE: Duration = Duration::from_secs(7);
 
@@ -56,12 +55,13 @@ pub(super) struct ServerModel {
 }
 
 impl ServerModel {
-    pub fn new(scenario: &Scenario, env: &mut Environment) -> Self {
+    pub fn new(env: &mut Environment) -> Self {
+        let scenario = env.scenario;
         env.queue.for_server(KEEP_ALIVE, ServerEvent::KeepAlive);
         env.queue.for_server(KEEP_ALIVE, ServerEvent::Visitor);
         Self {
             source: scenario.source,
-            concurrency: scenario.settings.challenge.concurrency,
+            concurrency: scenario.concurrency,
             visitor_interval: scenario.visitor_interval,
             proxy: TokenBucket::new(PROXY.0, PROXY.1, env.queue.now),
             refuses_streams_until: env.queue.now,
@@ -303,7 +303,7 @@ impl ServerModel {
         if self.source != GameSource::Arena {
             self.visitor_challenges(&name, env);
         } else if self.live.is_empty() && self.in_arena {
-            let (id, clock) = (self.new_id(), draw_clock(env.queue));
+            let (id, clock) = (self.new_id(), env.queue.choose(env.scenario.clocks));
             let clock = (Duration::from_secs(clock.0), Duration::from_secs(clock.1));
             self.add(GameModel::start(&id, &name, clock, Some(ARENA), env), env);
         }
@@ -317,7 +317,7 @@ impl ServerModel {
             game.disturb(what, env.link.round_trip(now), now);
         }
         env.findings.games += 1;
-        self.is_closing |= env.findings.games >= GAMES_A_RUN;
+        self.is_closing |= env.findings.games >= env.scenario.games;
         let has_slot = self.live.len() < self.concurrency;
         (env.findings).check(has_slot, Violation::OverConcurrency, || {
             game.info.id.to_string()
