@@ -23,6 +23,8 @@ mod moves;
 mod perft;
 mod pgn;
 mod piece;
+#[doc(hidden)]
+pub mod polyglot;
 mod position;
 mod rule_set;
 mod san;
