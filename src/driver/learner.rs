@@ -94,9 +94,13 @@ impl BookResult {
     /// Returns whether the book may have changed.
     fn record(&self, book: &mut Book) -> bool {
         match self {
-            BookResult::Studied(game) => game.study().map(|study| study.record(book)).is_some(),
+            BookResult::Studied(game) => game
+                .study()
+                .map(|study| study.record(book, game.stakes()))
+                .is_some(),
             BookResult::Won { sheet, decided_ply } => {
-                book.record_win(&sheet.game, sheet.our_color, *decided_ply)
+                let stakes = learning::stakes(sheet.rated);
+                book.record_win(&sheet.game, sheet.our_color, stakes, *decided_ply)
             }
         }
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::scoresheet::{GameResult, Scoresheet};
 use dropmate_core::engine::Score;
-use dropmate_core::engine::book::{self, Study, StudyResult};
+use dropmate_core::engine::book::{self, Stakes, Study, StudyResult};
 use dropmate_core::rules::{Color, Game, Move};
 use dropmate_lichess::Status;
 
@@ -43,8 +43,17 @@ pub fn lesson(sheet: &Scoresheet) -> Option<Lesson> {
                 moves: moves.join(" "),
                 as_white: sheet.our_color == Color::White,
                 lost_on_the_board: result == GameResult::Lost && was_beaten(sheet),
+                is_casual: !sheet.rated,
             }))
         }
+    }
+}
+
+pub fn stakes(is_rated: bool) -> Stakes {
+    if is_rated {
+        Stakes::Rated
+    } else {
+        Stakes::Casual
     }
 }
 
@@ -81,9 +90,15 @@ pub struct WaitingGame {
     moves: String,
     as_white: bool,
     lost_on_the_board: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_casual: bool,
 }
 
 impl WaitingGame {
+    pub fn stakes(&self) -> Stakes {
+        stakes(!self.is_casual)
+    }
+
     /// `None` if there is nothing to study.
     pub fn study(&self) -> Option<Study> {
         let game = Game::from_uci(book::start(), &self.moves).ok()?;
@@ -198,6 +213,19 @@ mod tests {
                 game.lost_on_the_board, counts,
                 "{our_color:?} {last_eval:?}"
             );
+        }
+    }
+
+    #[test]
+    fn a_waiting_game_keeps_its_stakes_through_a_restart() {
+        for (rated, expected) in [(true, Stakes::Rated), (false, Stakes::Casual)] {
+            let lost = ended(Status::Mate, Some(Color::Black));
+            let Some(Lesson::Study(game)) = lesson(&Scoresheet { rated, ..lost }) else {
+                panic!("a loss is studied");
+            };
+            let stored = serde_json::to_string(&game).unwrap();
+            let read: WaitingGame = serde_json::from_str(&stored).unwrap();
+            assert_eq!(read.stakes(), expected);
         }
     }
 

@@ -25,6 +25,8 @@ pub struct Limits {
     pub(super) mate: Option<u32>,
     /// If not empty, the only moves that are tried at the root.
     pub(super) search_moves: Vec<Move>,
+    /// Moves that neither the book nor the search chooses, unless no other is legal.
+    pub(super) banned: Vec<Move>,
     pub(super) threads: usize,
     pub(super) multi_pv: usize,
     pub(super) level: Level,
@@ -132,14 +134,20 @@ impl Limits {
         }
     }
 
+    /// Leaves these moves out of the book and the search, unless no other is legal.
+    #[doc(hidden)]
+    pub fn banning(self, banned: Vec<Move>) -> Limits {
+        Limits { banned, ..self }
+    }
+
     /// Probes the book, unless this search is for analysis or below full strength.
     pub(super) fn probe_book(&self, game: &Game) -> BookProbe {
         let is_analysis = self.multi_pv > 1 || self.mate.is_some() || !self.search_moves.is_empty();
         match &self.book {
             Some((book, variety, seed)) if self.level == Level::FULL && !is_analysis => {
-                book.probe(game, *variety, *seed)
+                book.probe(game, *variety, *seed, &self.banned)
             }
-            _ => BookProbe::Avoid(Vec::new()),
+            _ => BookProbe::Avoid(self.banned.clone()),
         }
     }
 

@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use dropmate::{
     engine::{
         Control, Engine, Level, Limits, Table,
-        book::{self, Book, Study, StudyResult, Variety},
+        book::{self, Book, Stakes, Study, StudyResult, Variety},
     },
     rules::{Color, Game, LICHESS_MAX_PLIES},
 };
@@ -156,7 +156,7 @@ fn study<'a>(
         let study =
             Study::new(&loss.game, loss.us(), StudyResult::Lost).context("the game is empty")?;
         study.scan(&mut book, args.study_nodes, &mut search);
-        study.record(&mut book);
+        study.record(&mut book, Stakes::Rated);
         for nodes in Study::extensions(args.study_nodes, args.nodes) {
             study.extend(&mut book, nodes, &mut search);
         }

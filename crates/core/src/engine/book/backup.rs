@@ -64,6 +64,20 @@ impl Graph {
         found
     }
 
+    /// The positions that a line from the start reaches without passing through `avoided`.
+    pub fn reachable_without(&self, avoided: u64) -> BTreeSet<u64> {
+        let (mut found, mut stack) = (BTreeSet::new(), vec![start().key()]);
+        while let Some(key) = stack.pop() {
+            if let Some(&index) = self.indices.get(&key)
+                && found.insert(key)
+            {
+                let next = self.nodes[index].edges.iter().map(|&(_, next)| next);
+                stack.extend(next.filter(|&next| next != avoided));
+            }
+        }
+        found
+    }
+
     /// Moves that have no score and no result, and lead out of the book.
     pub fn dead_links(&self) -> impl Iterator<Item = (u64, Move)> {
         self.nodes.iter().flat_map(move |node| {

@@ -48,7 +48,7 @@ pub struct Candidate {
     pub value: i16,
     /// The move's score in the search of this position.
     pub score: Option<i16>,
-    /// The games lost after this move, net of wins.
+    /// The games lost after this move, net of wins, in rated losses with White.
     pub losses: u8,
     /// Whether the position after this move is in the book, with a search deep enough to be backed
     /// up.
@@ -99,10 +99,24 @@ impl Book {
     /// The moves that the book may play without a search. Mates are left to the search, which finds
     /// the shortest.
     pub fn playable(&self, position: &Position, variety: Variety) -> Vec<Line> {
+        self.playable_except(position, variety, &[])
+    }
+
+    /// [`Book::playable`], where the next best moves take the place of the `banned` ones.
+    pub fn playable_except(
+        &self,
+        position: &Position,
+        variety: Variety,
+        banned: &[Move],
+    ) -> Vec<Line> {
         if !self.plays_from(position) {
             return Vec::new();
         }
-        let best = within(&self.candidates(position), variety.margin());
+        let mut candidates = self.candidates(position);
+        // The book has only a few moves, so one that is far behind may be worse than a search's.
+        let least = candidates.first().map_or(0, |best| i32::from(best.value)) - RESULTS_MARGIN;
+        candidates.retain(|known| !banned.contains(&known.mv) && i32::from(known.value) >= least);
+        let best = within(&candidates, variety.margin());
         let line = |(candidate, _): (Candidate, i32)| Line {
             score: Score::Centipawns(candidate.penalised_value()),
             moves: vec![candidate.mv],
@@ -113,16 +127,41 @@ impl Book {
 
     /// One of the [`Book::playable`] moves, the better ones more often.
     pub fn choose(&self, position: &Position, variety: Variety, seed: u64) -> Option<Line> {
-        let mut lines = self.playable(position, variety);
+        self.choose_except(position, variety, seed, &[])
+    }
+
+    fn choose_except(
+        &self,
+        position: &Position,
+        variety: Variety,
+        seed: u64,
+        banned: &[Move],
+    ) -> Option<Line> {
+        let mut lines = self.playable_except(position, variety, banned);
         sample_to_front(&mut lines, variety.margin().into(), seed ^ position.key());
         lines.into_iter().next()
     }
 
-    pub(in crate::engine) fn probe(&self, game: &Game, variety: Variety, seed: u64) -> BookProbe {
+    pub(in crate::engine) fn probe(
+        &self,
+        game: &Game,
+        variety: Variety,
+        seed: u64,
+        banned: &[Move],
+    ) -> BookProbe {
         let position = game.position();
+        let chosen = self.choose_except(position, variety, seed, banned);
         // The book ignores the game's history, so in a repeated position it would keep repeating.
-        let chosen = (self.choose(position, variety, seed)).filter(|_| game.repetitions() == 1);
-        chosen.map_or_else(|| BookProbe::Avoid(self.refuted(position)), BookProbe::Play)
+        match chosen.filter(|_| game.repetitions() == 1) {
+            Some(line) => BookProbe::Play(line),
+            None => BookProbe::Avoid([&self.refuted(position), banned].concat()),
+        }
+    }
+
+    /// Whether a candidate's search score is the built-in layer's, and so was not learnt or grown.
+    pub fn is_built_in(&self, position: &Position, candidate: &Candidate) -> bool {
+        let entry = self.base.entry(position.key()).unwrap_or_default();
+        (entry.moves.iter()).any(|known| known.mv == candidate.mv && known.score == candidate.score)
     }
 
     /// The moves that have been tried here, and have proved worse than another.

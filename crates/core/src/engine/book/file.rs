@@ -6,6 +6,7 @@
 //! | Each position, in order of keys | Zobrist key (8), moves up to and including its own (4), last use (4), backed-up value (2), coverage (1) |
 //! | Each position again, from version 2 on | Its search's nodes (30 bits), and above them whether it is sound and whether it was studied |
 //! | Each move, in order of positions | The move (2), its score (2), its losses less its wins in quarters of a loss (7 bits, signed) and above them whether it ended a lost game |
+//! | Each move again, from version 3 on | What its losses exceed those whole quarters by, in 144ths of a loss (1) |
 //!
 //! A missing score or value is -32,768. Coverage is 0 for unsearched, 1 for scanned, and otherwise
 //! 1 more than the number of lines searched.
@@ -25,7 +26,7 @@ use super::{
 use crate::rules::Move;
 
 const MAGIC: &[u8; 8] = b"dropbook";
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 const HEADER_BYTES: usize = 20;
 const POSITION_BYTES: usize = 19;
 const EFFORT_BYTES: usize = 4;
@@ -71,15 +72,15 @@ pub(super) fn pack(
     entries: &BTreeMap<u64, BookEntry>,
     value: impl Fn(u64) -> Option<i16>,
 ) -> Vec<u8> {
-    let (mut body, mut moves) = (Vec::new(), Vec::new());
+    let (mut body, mut moves, mut remainders) = (Vec::new(), Vec::new(), Vec::new());
     for (&key, entry) in entries {
         for known in &entry.moves {
             moves.extend(known.mv.bits().to_le_bytes());
             moves.extend(known.score.unwrap_or(MISSING).to_le_bytes());
-            moves.push(
-                known.balance.0.cast_unsigned() & !IS_LOST
-                    | if known.is_lost { IS_LOST } else { 0 },
-            );
+            let (quarters, remainder) = known.balance.to_quarters();
+            let flag = if known.is_lost { IS_LOST } else { 0 };
+            moves.push(quarters.cast_unsigned() & !IS_LOST | flag);
+            remainders.push(remainder);
         }
         body.extend(key.to_le_bytes());
         body.extend(((moves.len() / MOVE_BYTES) as u32).to_le_bytes());
@@ -97,6 +98,7 @@ pub(super) fn pack(
         body.extend((effort.nodes | flags).to_le_bytes());
     }
     body.extend(moves);
+    body.extend(remainders);
     let header = [VERSION, entries.len() as u32, crc32fast::hash(&body)].map(u32::to_le_bytes);
     [MAGIC, header.as_flattened(), &body].concat()
 }
@@ -108,6 +110,8 @@ pub(super) struct Packed<'a> {
     /// Empty in version 1.
     efforts: &'a [[u8; EFFORT_BYTES]],
     moves: &'a [[u8; MOVE_BYTES]],
+    /// Empty before version 3.
+    remainders: &'a [u8],
 }
 
 impl<'a> Packed<'a> {
@@ -126,11 +130,21 @@ impl<'a> Packed<'a> {
             bytes.split_at_checked(length).ok_or(BookError::Damaged)
         };
         let (positions, rest) = split(body, POSITION_BYTES)?;
-        let (efforts, moves) = split(rest, if version == 1 { 0 } else { EFFORT_BYTES })?;
+        let (efforts, rest) = split(rest, if version == 1 { 0 } else { EFFORT_BYTES })?;
+        let remainder_bytes = if version < 3 {
+            0
+        } else {
+            rest.len() / (MOVE_BYTES + 1)
+        };
+        let (moves, remainders) = rest.split_at(rest.len() - remainder_bytes);
+        let (moves, []) = moves.as_chunks() else {
+            return Err(BookError::Damaged);
+        };
         Ok(Packed {
             positions: positions.as_chunks().0,
             efforts: efforts.as_chunks().0,
-            moves: moves.as_chunks().0,
+            moves,
+            remainders,
         })
     }
 
@@ -142,7 +156,7 @@ impl<'a> Packed<'a> {
         let is_sound = crc32fast::hash(&bytes[HEADER_BYTES..]).to_le_bytes() == field(bytes, 16)
             && positions.is_sorted_by(|a, b| key(a) < key(b) && moves_end(a) <= moves_end(b))
             && positions.last().map_or(0, moves_end) == moves.len()
-            && (moves.iter()).all(|record| unpack_move(record).mv.bits() <= MAX_MOVE_BITS);
+            && (moves.iter()).all(|record| unpack_move(record, 0).mv.bits() <= MAX_MOVE_BITS);
         is_sound.then_some(packed).ok_or(BookError::Damaged)
     }
 
@@ -173,7 +187,9 @@ impl<'a> Packed<'a> {
     fn entry_at(&self, index: usize) -> BookEntry {
         let record = &self.positions[index];
         let first = self.positions[..index].last().map_or(0, moves_end);
-        let moves = &self.moves[first..moves_end(record)];
+        let remainder = |at| self.remainders.get(at).copied().unwrap_or(0);
+        let moves =
+            (first..moves_end(record)).map(|at| unpack_move(&self.moves[at], remainder(at)));
         let (coverage, version_1_effort) = match record[18] {
             0 => (Coverage::Unsearched, Effort::default()),
             1 => (Coverage::Scanned, Effort::SCAN),
@@ -182,7 +198,7 @@ impl<'a> Packed<'a> {
         BookEntry {
             coverage,
             effort: (self.efforts.get(index)).map_or(version_1_effort, unpack_effort),
-            moves: moves.iter().map(unpack_move).collect(),
+            moves: moves.collect(),
             used: u32::from_le_bytes(field(record, 12)),
         }
     }
@@ -205,12 +221,12 @@ fn unpack_effort(record: &[u8; EFFORT_BYTES]) -> Effort {
     }
 }
 
-fn unpack_move(record: &[u8; MOVE_BYTES]) -> BookMove {
+fn unpack_move(record: &[u8; MOVE_BYTES], remainder: u8) -> BookMove {
     BookMove {
         mv: Move::from_bits(u16::from_le_bytes(field(record, 0))),
         score: optional(field(record, 2)),
         // The shifts extend the sign.
-        balance: Balance((record[4] << 1).cast_signed() >> 1),
+        balance: Balance::from_quarters((record[4] << 1).cast_signed() >> 1, remainder),
         is_lost: record[4] & IS_LOST != 0,
     }
 }

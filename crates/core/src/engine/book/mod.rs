@@ -11,6 +11,7 @@ mod effort;
 mod entry;
 mod file;
 mod grow;
+mod repertoire;
 mod results;
 mod resumable;
 mod study;
@@ -24,11 +25,15 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
+pub use balance::Stakes;
 pub(super) use choice::BookProbe;
 pub use choice::{Candidate, Variety};
 pub use entry::{Coverage, MATE};
 pub use file::BookError;
 pub use grow::{Grower, Root};
+pub use repertoire::{
+    MAX_VERIFICATION_NODES, Mark, Refutation, RepertoireChoice, RepertoireMove, RepertoireMoves,
+};
 pub use resumable::ResumableSearch;
 pub use study::{Study, StudyResult};
 
@@ -140,6 +145,23 @@ impl Book {
         self.own.retain(|key, _| kept.binary_search(key).is_ok());
         self.drop_dead_links();
         self.back_up();
+    }
+
+    /// Forgets the results of the line's last move, and the own positions that can be reached only
+    /// through the position after it. Returns whether anything was known.
+    pub fn forget_line(&mut self, line: &Game) -> bool {
+        let ([.., before, end], Some(&mv)) = (line.positions(), line.moves().last()) else {
+            return false;
+        };
+        let (kept, count) = (Graph::of(self).reachable_without(end.key()), self.own.len());
+        self.own.retain(|key, _| kept.contains(key));
+        let last = self.own_move(before, mv).map(|known| {
+            let cleared = BookMove::new(mv, known.score);
+            std::mem::replace(known, cleared) != cleared
+        });
+        self.drop_dead_links();
+        self.back_up();
+        last == Some(true) || self.own.len() < count
     }
 
     /// Takes out the moves that only led to forgotten positions.

@@ -7,7 +7,7 @@
 //! Every value comes from our own searches of both sides' moves, so bad play teaches nothing false.
 
 use super::{
-    Book, Grower, Root, Variety,
+    Book, Grower, Root, Stakes, Variety,
     effort::Effort,
     entry::{BookEntry, Coverage},
     results::our_plies,
@@ -95,9 +95,9 @@ impl Study {
     }
 
     /// Counts a loss against our moves. It needs no search, and must be called once for each game.
-    pub fn record(&self, book: &mut Book) {
+    pub fn record(&self, book: &mut Book, stakes: Stakes) {
         if self.result == StudyResult::Lost {
-            book.record_loss(&self.game, self.us);
+            book.record_loss(&self.game, self.us, stakes);
         }
     }
 

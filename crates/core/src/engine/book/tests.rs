@@ -1,9 +1,15 @@
 use std::collections::HashSet;
 
-use super::{backup::IncrementalBackup, effort::Effort, entry::BookMove, *};
+use super::{
+    Stakes::{Casual, Rated},
+    backup::IncrementalBackup,
+    effort::Effort,
+    entry::BookMove,
+    *,
+};
 use crate::{
     engine::{Control, Engine, Limits, Line, Report, Score, Table},
-    rules::Color,
+    rules::{Color, Move},
 };
 
 fn line(moves: &str) -> Game {
@@ -90,7 +96,7 @@ fn white_leads_by_50(game: &Game, limits: &Limits) -> Option<Report> {
 fn study(book: &mut Book, moves: &str, us: Color, result: StudyResult) -> Study {
     let (study, mut search) = (Study::new(&line(moves), us, result).unwrap(), searcher());
     study.scan(book, 40_000, &mut search).unwrap();
-    study.record(book);
+    study.record(book, Rated);
     for nodes in Study::extensions(10_000, 500) {
         study.extend(book, nodes, &mut search);
     }
@@ -108,7 +114,8 @@ fn the_built_in_book_is_sound_small_and_backed_up() {
         Graph::of(&alone).keys().count(),
         Book::built_in().built_in_positions()
     );
-    assert!(alone.to_bytes() == bytes);
+    let stored = Book::built_in();
+    assert!((alone.own.keys()).all(|&key| alone.value(key) == stored.value(key)));
 }
 
 #[test]
@@ -128,7 +135,7 @@ fn every_first_move_has_an_answer() {
 fn seeds_lead_through_the_built_in_book_along_several_lines() {
     let walk = |seed| {
         let mut game = line("");
-        while let BookProbe::Play(line) = Book::built_in().probe(&game, Variety::Wide, seed) {
+        while let BookProbe::Play(line) = Book::built_in().probe(&game, Variety::Wide, seed, &[]) {
             game.play(line.moves[0]).unwrap();
         }
         game.moves().to_vec()
@@ -269,7 +276,7 @@ fn a_search_leaves_out_the_move_that_lost() {
     let resigned = line("e2e4 d7d5 e4d5 d8d5 b1c3 g8f6 c3d5");
     Study::new(&resigned, Color::White, StudyResult::Lost)
         .unwrap()
-        .record(&mut book);
+        .record(&mut book, Rated);
     assert_ne!(best(&book), "c3d5");
 }
 
@@ -279,7 +286,7 @@ fn a_forced_last_move_passes_the_loss_back() {
     assert_eq!(game.positions()[4].legal_moves().len(), 1);
     let study = Study::new(&game, Color::White, StudyResult::Lost).unwrap();
     study.scan(&mut book, 10_000, searcher()).unwrap();
-    study.record(&mut book);
+    study.record(&mut book, Rated);
     assert_eq!(book.refuted(&game.positions()[2]), [game.moves()[2]]);
 }
 
@@ -309,59 +316,68 @@ fn a_move_that_keeps_losing_is_avoided_until_contested_wins_make_up_for_it() {
         Vec::new(),
     );
     for _ in 0..5 {
-        loss.record(&mut book);
+        loss.record(&mut book, Rated);
         seen.push(first_moves(&book, Variety::Tight));
     }
     assert_eq!(seen, ["e2e4", "e2e4", "e2e4", "d2d4 e2e4", "d2d4"]);
 
     let before = book.to_bytes();
     assert!(
-        !book.record_win(&game, Color::White, 15),
+        !book.record_win(&game, Color::White, Rated, 15),
         "thrown too early"
     );
     assert!(
-        !book.record_win(&line("g1f3 d7d5"), Color::White, 99),
+        !book.record_win(&line("g1f3 d7d5"), Color::White, Rated, 99),
         "not in the book"
     );
     assert_eq!(book.to_bytes(), before);
-    while book.record_win(&game, Color::White, 16) {}
+    while book.record_win(&game, Color::White, Rated, 16) {}
     assert_eq!(values(&book, ""), "e2e4:80 d2d4:20 a2a3:-50");
-    while book.record_win(&line("d2d4 d7d5"), Color::White, 99) {}
+    while book.record_win(&line("d2d4 d7d5"), Color::White, Rated, 99) {}
     assert_eq!(first_moves(&book, Variety::Tight), "e2e4");
     let reread = Book::default().with_bytes(&book.to_bytes()).unwrap();
     assert_eq!(reread.own, book.own);
 }
 
-/// The share of 20 runs of 300 games that begin with e4, where it and a move 50 centipawns worse
-/// win with these chances.
-fn share_of_best_move(wins_after_e4: f64, wins_after_d4: f64) -> f64 {
-    let (mut rng, mut best) = (fastrand::Rng::with_seed(1), 0);
-    let [e4, d4] = ["e2e4 e7e5 g1f3", "d2d4 d7d5 g1f3"].map(line);
+/// The share of 20 runs of 300 games in which `us` opens with the best move, where it and a move 50
+/// centipawns worse win with these chances.
+fn share_of_best_move(us: Color, wins_after_best: f64, wins_after_other: f64) -> f64 {
+    let (mut rng, mut count, ply) = (fastrand::Rng::with_seed(1), 0, us as usize);
+    let best = line("e2e4 e7e5 g1f3 b8c6");
+    let other = line(us.pick("d2d4 d7d5 g1f3", "e2e4 d7d5 g1f3 b8c6"));
     for _ in 0..20 {
-        let mut book = book(&["| e2e4:80 d2d4:30"]);
+        let mut book = book(&["| e2e4:80 d2d4:30", "e2e4 | e7e5:-80 d7d5:-130"]);
         for _ in 0..300 {
-            let chosen = book.choose(&start(), Variety::Tight, rng.u64(..)).unwrap();
-            let is_best = chosen.moves[0] == e4.moves()[0];
-            let (game, chance) = [(&d4, wins_after_d4), (&e4, wins_after_e4)][usize::from(is_best)];
+            let chosen = book.choose(&best.positions()[ply], Variety::Tight, rng.u64(..));
+            let is_best = chosen.unwrap().moves[0] == best.moves()[ply];
+            let (game, chance) =
+                [(&other, wins_after_other), (&best, wins_after_best)][usize::from(is_best)];
             if rng.f64() < chance {
-                book.record_win(game, Color::White, 99);
+                book.record_win(game, us, Rated, 99);
             } else {
-                book.record_loss(game, Color::White);
+                book.record_loss(game, us, Rated);
             }
-            best += u32::from(is_best);
+            count += u32::from(is_best);
         }
     }
-    f64::from(best) / 6000.0
+    f64::from(count) / 6000.0
 }
 
 #[test]
 fn bad_luck_and_strong_opponents_do_not_drive_out_the_best_move_but_losing_alone_does() {
     let shares = [(0.55, 0.55), (0.3, 0.3), (0.0, 0.0), (0.0, 0.55)]
-        .map(|(e4, d4)| share_of_best_move(e4, d4));
+        .map(|(best, other)| share_of_best_move(Color::White, best, other));
     assert!(
         shares[0] > 0.98 && shares[1] > 0.9 && shares[2] > 0.95 && shares[3] < 0.15,
         "{shares:?}"
     );
+}
+
+#[test]
+fn the_usual_score_with_black_does_not_drive_out_the_best_move_but_losing_alone_does() {
+    let shares =
+        [(0.1, 0.1), (0.0, 0.3)].map(|(best, other)| share_of_best_move(Color::Black, best, other));
+    assert!(shares[0] > 0.98 && shares[1] < 0.35, "{shares:?}");
 }
 
 #[test]
@@ -408,7 +424,7 @@ fn absorbing_a_working_copy_keeps_the_results_that_came_meanwhile() {
     let mut saved = book(&["| e2e4:50"]);
     Study::new(&line("e2e4 e7e5 d1h5"), Color::White, StudyResult::Lost)
         .unwrap()
-        .record(&mut saved);
+        .record(&mut saved, Rated);
     saved.absorb(&book(&["| e2e4:50", "e2e4 | d7d5:-5"]));
     let first = saved.candidates(&start())[0];
     assert_eq!((first.value, first.losses), (5, 1));
@@ -459,11 +475,11 @@ fn a_damaged_file_is_refused_and_never_panics() {
             damaged[16..20].copy_from_slice(&checksum);
             load(&damaged)
                 .iter()
-                .for_each(|book| drop(book.probe(&line(""), Variety::Wide, 1)));
+                .for_each(|book| drop(book.probe(&line(""), Variety::Wide, 1, &[])));
         }
     }
-    let newer = [&bytes[..8], &[3], &bytes[9..]].concat();
-    assert!(matches!(load(&newer), Err(BookError::Version(3))));
+    let newer = [&bytes[..8], &[4], &bytes[9..]].concat();
+    assert!(matches!(load(&newer), Err(BookError::Version(4))));
 }
 
 #[test]
@@ -603,5 +619,76 @@ fn the_format_with_efforts_is_still_read() {
     let book = Book::default().with_bytes(stored).unwrap();
     assert_eq!(values(&book, ""), "e2e4:60 d2d4:20");
     assert!(book.plays_from(&start()) && !book.plays_from(line("e2e4").position()));
+}
+
+#[test]
+fn the_format_with_fractions_of_a_loss_is_still_read() {
+    let stored = include_bytes!("../../../../../tests/formats/learnt-3.book");
+    let mut book = Book::default().with_bytes(stored).unwrap();
     assert_eq!(book.to_bytes(), stored);
+    // It holds nine rated losses with Black and a casual one, which is just over one loss.
+    let losses = |book: &Book| book.candidates(line("e2e4").position())[0].losses;
+    assert_eq!(
+        (values(&book, "e2e4"), losses(&book)),
+        ("e7e5:-50 d7d5:-105".into(), 2)
+    );
+    book.record_win(&line(SCHOLARS_MATE), Color::Black, Casual, 99);
+    assert_eq!(losses(&book), 1);
+}
+
+#[test]
+fn losses_count_less_with_black_and_in_casual_games() {
+    // How many losses in a row bring in a move that is 55 centipawns worse.
+    let losses_until_change = |us: Color, stakes| {
+        let mut book = book(&["| e2e4:80 d2d4:25", "e2e4 | e7e5:-80 d7d5:-135"]);
+        let game = line(SCHOLARS_MATE);
+        let (position, played) = (game.positions()[us as usize], game.moves()[us as usize]);
+        (1..200).find(|_| {
+            book.record_loss(&game, us, stakes);
+            (book.playable(&position, Variety::Tight).iter()).any(|line| line.moves[0] != played)
+        })
+    };
+    let counts =
+        Color::ALL.map(|us| [Rated, Casual].map(|it| losses_until_change(us, it).unwrap()));
+    assert_eq!(counts, [[4, 13], [28, 109]]);
+}
+
+#[test]
+fn a_banned_move_gives_way_to_the_next_best_and_is_not_searched_either() {
+    let book = Arc::new(book(&["| e2e4:80 d2d4:20 a2a3:-50"]));
+    let best = |limits: Limits, banned: &[Move]| {
+        let report = searcher()(&line(""), &limits.depth(3).banning(banned.to_vec())).unwrap();
+        (report.best_move().unwrap(), report.depth)
+    };
+    let with_book = || Limits::default().book_from(Arc::clone(&book), Variety::Tight, 1);
+    let [e4, d4] = ["e2e4", "d2d4"].map(|mv| line(mv).moves()[0]);
+    assert_eq!(best(with_book(), &[e4]), (d4, 0));
+    assert_eq!(best(with_book(), &[e4, d4]).1, 3);
+    let mut others = start().legal_moves();
+    let last = others.pop().unwrap();
+    assert_eq!(best(Limits::default(), &others), (last, 3));
+}
+
+#[test]
+fn a_forgotten_line_takes_its_results_and_what_only_it_leads_to() {
+    let base = book(&[
+        "| e2e4:50 d2d4:40",
+        "e2e4 | e7e5:-50 d7d5:-60",
+        "e2e4 e7e5 | f1c4:50",
+    ]);
+    let mut learnt = book(&[
+        "d2d4 | d7d5:-5",
+        "e2e4 e7e5 | f1c4:90",
+        "e2e4 e7e5 f1c4 | b8c6:-300",
+    ]);
+    learnt.record_loss(&line(SCHOLARS_MATE), Color::Black, Rated);
+    let mut book = laid_over(&base, &learnt);
+    assert!(book.forget_line(&line("e2e4 e7e5")));
+    assert_eq!(book.own_positions(), 3);
+    assert_eq!(
+        book.candidates(line("e2e4").position()),
+        base.candidates(line("e2e4").position())
+    );
+    assert_eq!(values(&book, ""), "e2e4:50 d2d4:5");
+    assert!(!book.forget_line(&line("e2e4 e7e5")) && !book.forget_line(&line("")));
 }
