@@ -4,6 +4,7 @@
 //! results to ask the server for.
 
 use std::path::PathBuf;
+use std::time::SystemTime;
 use std::{fs, io};
 
 use super::{archive, atomic, pgn};
@@ -57,6 +58,11 @@ impl Journal {
             .flatten()
             .flatten();
         files.filter_map(entry).collect()
+    }
+
+    /// When the game's entry was last written.
+    pub fn saved_at(&self, id: &GameId) -> io::Result<SystemTime> {
+        fs::metadata(self.path_of(id))?.modified()
     }
 
     fn path_of(&self, id: &GameId) -> PathBuf {

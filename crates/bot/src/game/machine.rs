@@ -83,6 +83,11 @@ impl GameMachine {
         self.play.as_ref().map(ActiveGame::view)
     }
 
+    /// When the server was last heard in this game, if the stream has been lost since.
+    pub fn unheard_since(&self, silence: Duration, now: Instant) -> Option<Instant> {
+        self.stream.unheard_since(silence, now)
+    }
+
     /// Takes one input. After [`GameAction::End`] the machine is not to be used again.
     pub fn handle(&mut self, input: GameInput, cx: &mut GameContext) {
         if self.abort_at.is_none()

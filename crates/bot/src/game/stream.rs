@@ -94,6 +94,12 @@ impl StreamState {
         }
     }
 
+    /// When the last line arrived, if the stream has gone silent or cannot be reopened.
+    pub fn unheard_since(&self, silence: Duration, now: Instant) -> Option<Instant> {
+        let is_down = self.open_since.is_none() && self.failures > 0;
+        (is_down || now >= self.heard + silence).then_some(self.heard)
+    }
+
     /// How many attempts to open a stream have failed in a row.
     pub fn failures(&self) -> u32 {
         self.failures

@@ -37,8 +37,8 @@ pub(super) struct EventStream {
     reconnect: Reconnect,
     has_tried: bool,
     has_worked: bool,
-    /// Whether the stream counts as connected. It stays true during a planned reopen.
-    is_connected: bool,
+    /// `None` while the stream counts as connected, which it does during a planned reopen too.
+    offline_since: Option<Instant>,
     refusals: u32,
 }
 
@@ -49,9 +49,14 @@ impl EventStream {
             reconnect: Reconnect::new(cx.timings, cx.rng.fork(), cx.now()),
             has_tried: false,
             has_worked: false,
-            is_connected: false,
+            offline_since: Some(cx.now()),
             refusals: 0,
         }
+    }
+
+    /// While there is no stream: when the last one was last heard, or else when the bot started.
+    pub fn offline_since(&self) -> Option<Instant> {
+        self.offline_since
     }
 
     /// Schedules a reopen of a healthy stream, for as soon as the quota of opens allows.
@@ -108,7 +113,7 @@ impl EventStream {
                 .filter(|_| !self.has_worked || self.refusals == MAX_REFUSALS)
                 .map_or_else(|| Ok(self.lose(&error.to_string(), Some(&error), cx)), Err);
         }
-        if !std::mem::replace(&mut self.is_connected, true) {
+        if self.offline_since.take().is_some() {
             info!("connected, and waiting for challenges");
         }
         self.has_worked = true;
@@ -153,10 +158,13 @@ impl EventStream {
     }
 
     fn lose(&mut self, cause: &str, error: Option<&Error>, cx: &mut SessionContext) -> LobbyInput {
-        let mut opened = cx.now();
-        if let State::Open { call, since, .. } = self.state {
+        let (mut opened, mut last_heard) = (cx.now(), cx.now());
+        if let State::Open {
+            call, since, heard, ..
+        } = self.state
+        {
             cx.close(call);
-            opened = since;
+            (opened, last_heard) = (since, heard);
         }
         let wait = self.reconnect.wait(cx.now() - opened, error, cx.now());
         warn!(
@@ -164,7 +172,7 @@ impl EventStream {
             wait.as_secs_f64()
         );
         self.state = State::Due(cx.now() + wait);
-        self.is_connected = false;
+        self.offline_since.get_or_insert(last_heard);
         LobbyInput::Disconnected
     }
 }

@@ -22,6 +22,16 @@ pub(super) struct FollowedGame {
 }
 
 impl Session {
+    /// The games whose streams are lost, each with when the server was last heard in it.
+    pub(super) fn unheard_games(&self) -> Vec<(GameId, Instant)> {
+        let since = |game: &FollowedGame| {
+            (game.machine).unheard_since(self.cx.timings.silence, self.cx.now())
+        };
+        (self.games.iter())
+            .filter_map(|(id, game)| Some((id.clone(), since(game)?)))
+            .collect()
+    }
+
     pub(super) fn start_game(&mut self, info: GameInfo) {
         let Some(account) = &self.account else { return };
         let (id, now) = (info.id.clone(), self.cx.now());

@@ -184,6 +184,7 @@ impl Session {
             is_unlisted: account.is_some_and(AccountWatch::is_unlisted),
             connected: lobby.is_some_and(Lobby::is_connected)
                 && !matches!(self.stage, SessionStage::Exited),
+            offline_since: self.events.offline_since(),
             stopping: lobby.is_some_and(Lobby::is_stopping),
             paused: controls.is_some_and(|controls| controls.paused),
             blocked: controls.map_or(0, |controls| controls.blocked.len()),
@@ -195,6 +196,7 @@ impl Session {
             queue: self.queue.clone(),
             lag: self.cx.network.lag.latest(),
             games: self.records.shown().running().to_vec(),
+            unheard: self.unheard_games(),
             finished: self.records.shown().finished().to_vec(),
             searches: self.searches.schedule.running(),
             counters: self.cx.counters,

@@ -1,7 +1,7 @@
 //! The whole bot at one moment.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::counters::Counters;
 use super::game::GameView;
@@ -16,6 +16,8 @@ pub struct Snapshot {
     pub is_unlisted: bool,
     /// Whether the event stream is alive.
     pub connected: bool,
+    /// While the event stream is down: when it was last heard, or else when the bot started.
+    pub offline_since: Option<Instant>,
     /// Whether the bot is finishing its games in order to stop.
     pub stopping: bool,
     /// Whether `dropmate pause` keeps the bot from taking new games.
@@ -37,6 +39,8 @@ pub struct Snapshot {
     pub lag: Option<Duration>,
     /// Running games, oldest first. A game that has not changed keeps its `Arc`.
     pub games: Vec<Arc<GameView>>,
+    /// The running games whose streams are lost, each with when the server was last heard in it.
+    pub unheard: Vec<(GameId, Instant)>,
     /// The last few finished games, oldest first.
     pub finished: Vec<Arc<GameView>>,
     /// Searches that are running now, pondering included.
@@ -49,6 +53,12 @@ impl Snapshot {
     pub fn fault(&self) -> Option<&str> {
         let offline = (!self.connected).then_some("the event stream is down");
         offline.or(self.search_error.as_deref())
+    }
+
+    /// When the server was last heard in a running game, if its stream has been lost since.
+    pub fn unheard_since(&self, id: &GameId) -> Option<Instant> {
+        let found = self.unheard.iter().find(|(game, _)| game == id);
+        found.map(|&(_, since)| since)
     }
 
     /// A running or recently finished game.
