@@ -17,6 +17,8 @@ From a new Lichess account to a bot online:
   dropmate check      test the settings, the token and the connection
   dropmate run        play
 
+To play the bot yourself, with no account: `dropmate play`.
+
 With no command: `run` if there is a token or a settings file, and otherwise `demo`.
 
 Environment:
@@ -61,6 +63,9 @@ pub(super) enum CliCommand {
         #[arg(long, value_name = "SECONDS", default_value_t = 0)]
         setup_error_delay: u32,
     },
+
+    /// Play the bot, review your games and solve puzzles in a browser; needs no account
+    Play(super::play::PlayOptions),
 
     /// Watch a game against a built-in server; needs no account
     Demo(DemoOptions),
@@ -182,15 +187,6 @@ pub(super) struct DemoOptions {
     /// The rule set: lichess or strict
     #[arg(long, default_value_t)]
     pub rules: RuleSet,
-    /// Play the bot yourself, in a browser
-    #[arg(long)]
-    pub play: bool,
-    /// Where to serve the page [default: 127.0.0.1:9664, or else a free port]
-    #[arg(long, value_name = "IP:PORT", requires = "play")]
-    pub listen: Option<std::net::SocketAddr>,
-    /// Let the lower levels answer at once, and not take a person's time
-    #[arg(long, requires = "play")]
-    pub instant: bool,
 }
 
 #[derive(Debug, Args)]

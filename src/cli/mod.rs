@@ -111,6 +111,7 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
             );
             show_demo(DemoOptions::default(), verbose).await
         }
+        Some(CliCommand::Play(options)) => play::run(&options, verbose).await,
         Some(CliCommand::Demo(options)) => show_demo(options, verbose).await,
         Some(CliCommand::Review(options)) => review::run(&options, selection),
         Some(CliCommand::Book(options)) => book::run(options, selection).await,
@@ -147,9 +148,6 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
 async fn show_demo(options: DemoOptions, verbose: u8) -> Result<(), Failure> {
     let _logs = logging::on_request(verbose)?;
     let mut signals = signals::SignalListener::listen()?;
-    if options.play {
-        return play::run(&options, signals).await;
-    }
     tokio::select! {
         outcome = demo::run(options.rules) => outcome.map_err(Failure::other),
         _ = signals.next() => Ok(()),

@@ -1,11 +1,13 @@
-//! `dropmate demo --play`: a person plays the real bot on the page, with the sandbox between them.
+//! `dropmate play`: a person plays the real bot on the page, with the sandbox between them.
 
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::arguments::DemoOptions;
+use clap::Args;
+
 use super::failure::Failure;
+use super::logging;
 use super::signals::SignalListener;
 use crate::driver::Bot;
 use crate::history::GameHistory;
@@ -13,6 +15,7 @@ use crate::http::StatusServer;
 use crate::http::page::Page;
 use crate::http::play::{self, GameRegistry, PlaySession};
 use crate::lichess::Token;
+use crate::rules::RuleSet;
 use crate::sandbox::{Options, Sandbox};
 use crate::settings::{Settings, Sources};
 
@@ -33,9 +36,28 @@ const ARCHIVE: &str = "demo";
 /// How long the last game may take to reach the archive at the end.
 const SAVE_TIMEOUT: Duration = Duration::from_secs(10);
 
+#[derive(Debug, Args)]
+pub(super) struct PlayOptions {
+    /// The rule set to offer first: lichess or strict
+    #[arg(long, default_value_t)]
+    rules: RuleSet,
+    /// Where to serve the page [default: 127.0.0.1:9664, or else a free port]
+    #[arg(long, value_name = "IP:PORT")]
+    listen: Option<SocketAddr>,
+    /// Let the lower levels answer at once, and not take a person's time
+    #[arg(long)]
+    instant: bool,
+}
+
 /// Serves the page until a signal comes. It reads no settings, and stores nothing but the games.
-pub(super) async fn run(demo: &DemoOptions, mut signals: SignalListener) -> Result<(), Failure> {
-    let (rules, listen) = (demo.rules, demo.listen);
+pub(super) async fn run(options: &PlayOptions, verbose: u8) -> Result<(), Failure> {
+    let _logs = logging::on_request(verbose)?;
+    let mut signals = SignalListener::listen()?;
+    let &PlayOptions {
+        rules,
+        listen,
+        instant,
+    } = options;
     let options = Options {
         request_limit: None,
         // The bot reopens its stream after a takeback, and would miss a chat line in the gap.
@@ -49,7 +71,7 @@ pub(super) async fn run(demo: &DemoOptions, mut signals: SignalListener) -> Resu
     let sandbox = Sandbox::start(options).await.map_err(Failure::other)?;
     let token = Token::new(sandbox.token()).map_err(Failure::other)?;
     let mut settings = Settings::isolated(sandbox.url(), token, SETTINGS)?;
-    settings.levels.human_pace = !demo.instant;
+    settings.levels.human_pace = !instant;
     let state = Sources::of_process(None).state_directory();
     settings.archive_directory = state.map(|state| state.join(ARCHIVE));
     settings.has_own_directories = true;
@@ -87,7 +109,7 @@ pub(super) async fn run(demo: &DemoOptions, mut signals: SignalListener) -> Resu
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
     say!("Play the bot at http://{address}/");
-    say!("It runs against a built-in server, not Lichess. Ctrl-C stops it.");
+    say!("The bot runs on this computer, not on Lichess. Ctrl-C stops it.");
     match &settings.archive_directory {
         Some(archive) => say!("Your games are kept in {}", archive.display()),
         None => say!("There is no home directory, so download any game that you want to keep."),

@@ -36,8 +36,8 @@ impl Site {
         Self::of(home.spawn(&["run"]), "page is at").await
     }
 
-    async fn of_demo() -> Self {
-        Self::of(Home::new().spawn(&["demo", "--play"]), "Play the bot at").await
+    async fn of_play() -> Self {
+        Self::of(Home::new().spawn(&["play"]), "Play the bot at").await
     }
 
     fn get(&self, path: &str) -> RequestBuilder {
@@ -169,8 +169,8 @@ async fn viewers_that_stop_reading_hold_up_neither_moves_nor_other_viewers() {
 }
 
 #[tokio::test]
-async fn the_demo_judges_moves_by_the_chosen_rules() {
-    let site = Site::of_demo().await;
+async fn play_judges_moves_by_the_chosen_rules() {
+    let site = Site::of_play().await;
     let mut earlier = None;
     for (rules, double_step) in [("strict", 400), ("lichess", 204)] {
         let fen = "7k/8/8/8/8/8/8/K7[P] w - - 0 1";
@@ -178,14 +178,15 @@ async fn the_demo_judges_moves_by_the_chosen_rules() {
         let (_, started) = answer(site.post("/play", form)).await;
         let started: Value = serde_json::from_str(&started).unwrap();
         let id = started["id"].as_str().unwrap().to_owned();
-        let play = |uci| site.post(&format!("/play/{id}/move"), json!({ "uci": uci }));
+        let play =
+            |ply, uci| site.post(&format!("/play/{id}/move"), json!({"ply": ply, "uci": uci}));
 
-        let stranger = play("P@c2").header("origin", "https://other.example");
+        let stranger = play(0, "P@c2").header("origin", "https://other.example");
         assert_eq!(answer(stranger).await.0, 403);
         for illegal in ["P@c8", "a1a3", "h8h7", "nonsense"] {
-            assert_eq!(answer(play(illegal)).await.0, 400, "{illegal}");
+            assert_eq!(answer(play(0, illegal)).await.0, 400, "{illegal}");
         }
-        assert_eq!(answer(play("P@c2")).await.0, 204);
+        assert_eq!(answer(play(0, "P@c2")).await.0, 204);
         if let Some(earlier) = earlier.replace(id.clone()) {
             site.stream_until(r#""won":1"#).await;
             let (_, game) = answer(site.get(&format!("/games/{earlier}"))).await;
@@ -194,27 +195,30 @@ async fn the_demo_judges_moves_by_the_chosen_rules() {
         let said = site.stream_until(r#""c2c3""#).await;
         assert!(said.contains(r#""level":2"#), "{said}");
         assert_eq!(said.contains(r#""c2c4""#), rules == "lichess");
-        assert_eq!(answer(play("c2c4")).await.0, double_step, "{rules}");
+        // A request that comes twice is played once, and one that comes late not at all.
+        assert_eq!(answer(play(0, "P@c2")).await.0, 204);
+        assert_eq!(answer(play(0, "a1a2")).await.0, 400);
+        assert_eq!(answer(play(2, "c2c4")).await.0, double_step, "{rules}");
     }
 }
 
 #[tokio::test]
-async fn the_demo_takes_back_only_to_a_turn_of_the_persons_and_reviews_only_finished_games() {
-    let site = Site::of_demo().await;
+async fn play_takes_back_only_to_a_turn_of_the_persons_and_reviews_only_finished_games() {
+    let site = Site::of_play().await;
     let form = json!({"color": "white", "level": 1, "rules": "lichess", "fen": LOCKED});
     let started: Value = send(site.post("/play", form)).await.json().await.unwrap();
     let id = started["id"].as_str().unwrap();
     let post = |action, body| answer(site.post(&format!("/play/{id}/{action}"), body));
 
     // The bot may be thinking, sending its reply, or done with it.
-    assert_eq!(post("move", json!({"uci": "e1e2"})).await.0, 204);
+    assert_eq!(post("move", json!({"ply": 0, "uci": "e1e2"})).await.0, 204);
     for (ply, status) in [(1, 400), (4, 400), (-2, 422), (0, 204), (0, 204)] {
         let (answered, _) = post("takeback", json!({ "ply": ply })).await;
         assert_eq!(answered, status, "{ply}");
     }
     let too_soon = (400, "You can offer a draw in 1 move.".to_owned());
     assert_eq!(post("draw", json!({})).await, too_soon);
-    assert_eq!(post("move", json!({"uci": "e1d1"})).await.0, 204);
+    assert_eq!(post("move", json!({"ply": 0, "uci": "e1d1"})).await.0, 204);
     let said = site.stream_until(r#""d1e1""#).await;
     assert!(said.contains(r#""san":"Kd1""#), "{said}");
 
@@ -235,14 +239,18 @@ async fn the_demo_takes_back_only_to_a_turn_of_the_persons_and_reviews_only_fini
 
 #[cfg(unix)]
 #[tokio::test]
-async fn the_demo_keeps_its_games_apart_from_any_bots_and_offers_them_after_a_restart() {
+async fn play_keeps_its_games_apart_from_any_bots_and_offers_them_after_a_restart() {
     let home = Home::new();
-    let demo = || home.spawn(&["demo", "--play", "--instant", "--listen", "127.0.0.1:0"]);
-    let site = Site::of(demo(), "Play the bot at").await;
+    let play = || home.spawn(&["play", "--instant", "--listen", "127.0.0.1:0"]);
+    let site = Site::of(play(), "Play the bot at").await;
     let form = json!({"color": "white", "level": 2, "rules": "strict", "fen": LOCKED});
     let started: Value = send(site.post("/play", form)).await.json().await.unwrap();
     let id = started["id"].as_str().unwrap();
-    send(site.post(&format!("/play/{id}/move"), json!({"uci": "e1d1"}))).await;
+    send(site.post(
+        &format!("/play/{id}/move"),
+        json!({"ply": 0, "uci": "e1d1"}),
+    ))
+    .await;
     site.stream_until(r#""d1e1""#).await;
     // The game is still running, and has no clock.
     site.process.signal("INT");
@@ -250,7 +258,7 @@ async fn the_demo_keeps_its_games_apart_from_any_bots_and_offers_them_after_a_re
     assert!(home.path().join("state/dropmate/demo").is_dir());
     assert!(home.run(&["stats"]).await.stdout.contains("no games yet"));
 
-    let site = Site::of(demo(), "Play the bot at").await;
+    let site = Site::of(play(), "Play the bot at").await;
     site.stream_until(r#""connected":true"#).await;
     let listed: Value = send(site.get("/history")).await.json().await.unwrap();
     assert_eq!(listed["games"][0]["id"], id, "{listed}");
@@ -270,18 +278,16 @@ async fn the_demo_keeps_its_games_apart_from_any_bots_and_offers_them_after_a_re
 }
 
 #[tokio::test]
-async fn two_demos_find_a_port_each() {
-    let (first, second) = (Site::of_demo().await, Site::of_demo().await);
+async fn two_players_find_a_port_each() {
+    let (first, second) = (Site::of_play().await, Site::of_play().await);
     assert_ne!(first.host, second.host);
 }
 
 #[tokio::test]
-async fn the_demo_says_so_if_its_port_is_taken() {
+async fn play_says_so_if_its_port_is_taken() {
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap().to_string();
-    let output = Home::new()
-        .run(&["demo", "--play", "--listen", &address])
-        .await;
+    let output = Home::new().run(&["play", "--listen", &address]).await;
     assert_eq!(output.code, Some(1));
     assert!(
         output

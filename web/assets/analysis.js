@@ -17,11 +17,14 @@ const width = (game) => Math.max(lastPly(game), game.result ? 1 : MIN_PLIES);
  * @param {Game} game
  * @param {number} ply the one on the board
  * @param {Color} orientation
+ * @param {boolean} playable
  */
-export function drawAnalysis(game, ply, orientation) {
+export function drawAnalysis(game, ply, orientation, playable) {
   const reviewed = reviewedMoves(game) !== null;
   byId("game").classList.toggle("reviewed", reviewed);
-  const { evaluation, figures, line } = (reviewed ? reviewReading : botsReading)(game, ply);
+  const { evaluation, figures, line } = reviewed
+    ? reviewReading(game, ply)
+    : botsReading(game, ply, playable);
   setText(byId("score"), evaluation?.text ?? "–");
   setText(byId("figures"), figures);
   setText(byId("line"), line);
@@ -34,15 +37,15 @@ export function drawAnalysis(game, ply, orientation) {
 
 /** @typedef {{ evaluation?: Evaluation | null, figures: string, line: string }} Reading */
 
-/** @type {(game: Game, ply: number) => Reading} */
-function botsReading(game, ply) {
+/** @type {(game: Game, ply: number, playable: boolean) => Reading} */
+function botsReading(game, ply, playable) {
   const search = ply === lastPly(game) && !game.result ? game.thinking : null;
   const noted = game.frames.slice(0, ply + 1).findLast((frame) => frame.move?.eval)?.move;
   const { eval: evaluation, depth } = search ?? noted ?? {};
   const figures = [
     depth && `depth ${depth}`,
-    search?.nps && speedText(search.nps),
-    search?.pondering && "pondering",
+    !playable && search?.nps && speedText(search.nps),
+    !playable && search?.pondering && "pondering",
     !search && noted && `at ${noted.san}`,
   ].filter(Boolean);
   return { evaluation, figures: figures.join(" · ") || "No search yet", line: search?.line ?? "" };

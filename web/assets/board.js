@@ -15,9 +15,15 @@ import { codeOf, drawPiece, pieceName, roleName } from "./pieces.js";
  */
 
 /**
- * What else is marked: whether the hints are for a premove, the premove that waits (in UCI), and
- * the move that would have been better.
- * @typedef {MoveHints & { premoving: boolean, premove: string | null, better: Squares | null }} Marks
+ * @typedef {object} MoveMarks
+ * @property {boolean} premoving whether the hints are for a premove
+ * @property {string | null} premove the one that waits, in UCI
+ * @property {string | null} unconfirmed the square of a move that the server has yet to show
+ * @property {Squares | null} better the move that would have been better
+ */
+
+/**
+ * @typedef {MoveHints & MoveMarks} Marks
  */
 
 const board = byId("board");
@@ -89,7 +95,7 @@ export function drawPosition(frame, orientation, hints) {
  * @param {Marks} hints
  */
 function drawSquare(cell, name, { pieces, move, check }, hints) {
-  const { origins, selected, targets, premoving, premove, better } = hints;
+  const { origins, selected, targets, premoving, premove, unconfirmed, better } = hints;
   const premoved = premove?.includes(name) ?? false;
   const isBetter = better?.from === name || better?.to === name;
   const code = pieces[name] ?? "";
@@ -104,6 +110,7 @@ function drawSquare(cell, name, { pieces, move, check }, hints) {
   cell.classList.toggle("movable", origins.has(name));
   cell.classList.toggle("target", targets.has(name));
   cell.classList.toggle("premove", premoved);
+  cell.classList.toggle("unconfirmed", unconfirmed === name);
   cell.classList.toggle("better", isBetter);
   cell.setAttribute("aria-selected", String(selected === name));
   const label = [
@@ -113,6 +120,7 @@ function drawSquare(cell, name, { pieces, move, check }, hints) {
     move?.to === name && (dropped ? "just dropped" : "just moved"),
     targets.has(name) && (premoving ? "premove target" : "legal target"),
     premoved && "premove",
+    unconfirmed === name && "not confirmed",
     isBetter && "better move",
   ];
   cell.setAttribute("aria-label", label.filter(Boolean).join(", "));

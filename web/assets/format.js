@@ -17,8 +17,12 @@ export const markedSan = (san, mistake) => san + (mistake ? SUFFIXES[mistake.mar
 /** @param {string} word */
 export const capitalize = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 
-/** @param {{ timeControl: string, rated: boolean }} game */
-export const terms = (game) => `${game.timeControl} · ${game.rated ? "rated" : "casual"}`;
+/**
+ * @param {{ timeControl: string, rated: boolean }} game
+ * @param {boolean} playable whether the page is in play mode, where no game is rated
+ */
+export const terms = ({ timeControl, rated }, playable = false) =>
+  playable ? timeControl : `${timeControl} · ${rated ? "rated" : "casual"}`;
 
 /** @param {GameHeader} game */
 export const opponent = (game) => game[other(game.bot)];
@@ -79,6 +83,16 @@ export function dateText(time) {
   const date = new Date(time);
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
   return date.toLocaleDateString([], { year, month: "short", day: "numeric" });
+}
+
+/**
+ * The time of day, with the day unless it is today.
+ * @param {number} time milliseconds since the epoch
+ */
+export function timeText(time) {
+  const date = new Date(time);
+  const isToday = date.toDateString() === new Date().toDateString();
+  return `${isToday ? "" : `${dateText(time)}, `}${date.toLocaleTimeString()}`;
 }
 
 /**

@@ -5,11 +5,13 @@ import { byId, find, html, setChildren, setText } from "./dom.js";
 import {
   capitalize,
   clockText,
+  lastPly,
   markedSan,
   other,
   playerName,
   resultText,
   terms,
+  timeText,
 } from "./format.js";
 import { reviewedMoves } from "./review.js";
 
@@ -25,9 +27,10 @@ const seats = (orientation) => [
  * @param {Game} game
  * @param {number} ply the one on the board
  * @param {Color} orientation
- * @param {boolean} playable whether the page is in play mode
+ * @param {{ playable: boolean, isOverdue: boolean }} state whether the page is in play mode, and
+ * whether the person's move or takeback should have shown by now
  */
-export function drawGamePanel(game, ply, orientation, playable) {
+export function drawGamePanel(game, ply, orientation, { playable, isOverdue }) {
   for (const [seat, color] of seats(orientation)) {
     // The sandbox's ratings mean nothing.
     const player = playable ? { ...game[color], rating: null } : game[color];
@@ -37,14 +40,14 @@ export function drawGamePanel(game, ply, orientation, playable) {
     ]);
   }
   const details = [
-    terms(game),
+    terms(game, playable),
     (playable || game.level < 8) && `level ${game.level}`,
     game.rules === "strict" && "strict rules",
   ];
   setText(byId("terms"), details.filter(Boolean).join(" · "));
-  const { turn } = game.frames[game.frames.length - 1];
-  const prompt = playable && turn !== game.bot ? "Your move" : `${capitalize(turn)} to move`;
-  setText(byId("state"), game.result ? resultText(game, playable) : prompt);
+  const overdue = `Not confirmed yet${game.clocks?.running ? ", and the clock runs" : ""}…`;
+  setText(byId("state"), isOverdue ? overdue : stateText(game, ply, playable));
+  byId("state").classList.toggle("overdue", isOverdue);
   const { move, turn: next } = game.frames[ply];
   setText(byId("spoken"), move ? `${capitalize(other(next))} played ${move.san}` : "");
 
@@ -56,39 +59,56 @@ export function drawGamePanel(game, ply, orientation, playable) {
   drawMoves(game, ply);
 }
 
+/** @type {(game: Game, ply: number, playable: boolean) => string} */
+function stateText(game, ply, playable) {
+  if (game.result) return resultText(game, playable);
+  const toMove = `${capitalize(game.frames[ply].turn)} to move`;
+  if (game.lastSeen !== null) return `${toMove} · last seen ${timeText(game.lastSeen)}`;
+  const isYours = playable && game.frames[lastPly(game)].turn !== game.bot;
+  if (ply === lastPly(game)) return isYours ? "Your move" : toMove;
+  return `${toMove} here · ${isYours ? "the game awaits your move" : "the game has gone on"}`;
+}
+
 /**
+ * Draws the clocks as they stood in the position on the board.
  * @param {Game} game
  * @param {number} ply
  * @param {Color} orientation
  * @param {number | null} lostAt when the bot was last heard, if it is unreachable
- * @returns {Color | null} the side whose clock is running low
+ * @returns {Color | null} the side whose clock is running low, in whatever position is shown
  */
 export function drawClocks(game, ply, orientation, lostAt) {
   const now = lostAt ?? performance.now();
-  const past = game.result !== null && ply < game.frames.length - 1;
-  let hurried = null;
+  const past = ply < lastPly(game);
   for (const [seat, color] of seats(orientation)) {
-    const running = game.clocks?.running === color;
-    const noted = game.frames.findLast(
-      ({ turn, move }, index) => index <= ply && turn !== color && move?.clock,
-    );
-    // The clock does not run for a first move, so the clock after it is the clock at the start.
-    const first = game.frames.slice(1, 3).find(({ turn }) => turn !== color);
-    const reading = (past ? null : game.clocks?.[color]) ?? (noted ?? first)?.move?.clock ?? null;
     const flagged = !past && game.flagged === color;
-    const time = flagged ? 0 : reading;
-    const left =
-      time === null ? null : Math.max(0, time - (running ? Math.max(0, now - game.received) : 0));
+    const reading = (past ? null : liveClock(game, color, now)) ?? notedClock(game, color, ply);
+    const left = flagged ? 0 : reading;
     const clock = byId(`clock-${seat}`);
     setText(clock, left === null ? "–" : clockText(left));
     clock.setAttribute("aria-label", `${color} clock`);
-    clock.classList.toggle("running", running && lostAt === null);
+    clock.classList.toggle("running", !past && game.clocks?.running === color && lostAt === null);
     clock.classList.toggle("flagged", flagged);
-    const low = left !== null && left < LOW_TIME;
-    clock.classList.toggle("low", low);
-    if (low && running) hurried = color;
+    clock.classList.toggle("low", left !== null && left < LOW_TIME);
   }
-  return hurried;
+  const running = game.clocks?.running;
+  return running && (liveClock(game, running, now) ?? 0) < LOW_TIME ? running : null;
+}
+
+/** @type {(game: Game, color: Color, now: number) => number | null} */
+function liveClock({ clocks, received }, color, now) {
+  const elapsed = clocks?.running === color ? Math.max(0, now - received) : 0;
+  return clocks && Math.max(0, clocks[color] - elapsed);
+}
+
+/** @type {(game: Game, color: Color, ply: number) => number | null} */
+function notedClock({ frames }, color, ply) {
+  const noted = frames.findLast(
+    ({ turn, move }, index) => index <= ply && turn !== color && move?.clock,
+  );
+  // The clock does not run for a first move, so the clock after it is the clock at the start.
+  const first = frames.slice(1, 3).find(({ turn }) => turn !== color);
+  return (noted ?? first)?.move?.clock ?? null;
 }
 
 /**

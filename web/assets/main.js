@@ -18,7 +18,7 @@ import { drawPiece } from "./pieces.js";
 import { drawControls } from "./play.js";
 import { enableSwitches } from "./preferences.js";
 import { betterMove, drawReview, startReview } from "./review.js";
-import { request, subscribe } from "./server.js";
+import { request, statusOf, subscribe } from "./server.js";
 import { soundLowTime, soundUpdate } from "./sounds.js";
 
 /** How long a result stays on the board when another game is running. */
@@ -30,6 +30,8 @@ let overview = null;
 let lostAt = null;
 /** The running games, and the one on the board. @type {Map<string, Game>} */
 const games = new Map();
+/** While the bot is not connected: the games that ran when it last was. @type {string[]} */
+let unfinished = [];
 const gameHistory = new GameHistory(refresh);
 let view = viewOf("");
 const moveInput = new MoveInput(
@@ -64,16 +66,20 @@ const shownPly = (game) => Math.min(view.ply ?? Infinity, lastPly(game));
 /** @type {(game: Game) => Color} */
 const orientation = (game) => (view.flipped === !overview?.play ? other(game.bot) : game.bot);
 
-const liveGames = () => (overview?.live ?? []).flatMap((id) => games.get(id) ?? []);
+const liveIds = () => [...new Set([...(overview?.live ?? []), ...unfinished])];
+const liveGames = () => liveIds().flatMap((id) => games.get(id) ?? []);
+
+function drawLists() {
+  const page = { shown: view.id, playable: Boolean(overview?.play), stale: lostAt !== null };
+  drawGameList(byId("live"), liveGames(), page);
+  drawGameList(byId("recent"), gameHistory.games, page);
+}
 
 function draw() {
   const playable = Boolean(overview?.play);
   const game = games.get(view.id);
-  const live = liveGames();
   drawStatus(overview, lostAt);
-  const page = { shown: view.id, playable, stale: lostAt !== null };
-  drawGameList(byId("live"), live, page);
-  drawGameList(byId("recent"), gameHistory.games, page);
+  drawLists();
   byId("follow").hidden = !isOffLive();
   byId("game").hidden = !game;
   byId("idle").hidden = Boolean(game) || !overview;
@@ -81,16 +87,17 @@ function draw() {
   if (!game) return;
 
   byId("game").classList.toggle("running", !game.result);
+  byId("game").classList.toggle("unheard", game.lastSeen !== null);
   byId("game").classList.toggle("playing", playable && !game.result);
   const ply = shownPly(game);
   drawBoard(game, ply);
-  drawGamePanel(game, ply, orientation(game), playable);
-  drawAnalysis(game, ply, orientation(game));
+  drawGamePanel(game, ply, orientation(game), { playable, isOverdue: view.pending.isOverdue });
+  drawAnalysis(game, ply, orientation(game), playable);
   drawReview(game, ply, playable);
   drawChat(game, playable);
   byId("step-last").classList.toggle("behind", ply < lastPly(game) && !game.result);
   const mayTakeBack = view.pending.mayTakeBack(game);
-  if (playable) drawControls(game, ply, { playing: live.length > 0, mayTakeBack });
+  if (playable) drawControls(game, ply, { playing: liveIds().length > 0, mayTakeBack });
   tick();
 }
 
@@ -103,6 +110,7 @@ function drawBoard(game, ply) {
     ...moveInput.setMoves(moves, other(game.bot)),
     premoving: !pending.mayMove(game),
     premove: latest ? pending.premove : null,
+    unconfirmed: latest && pending.isOverdue ? (pending.sent?.uci.slice(2, 4) ?? null) : null,
     better: betterMove(game, ply),
   });
   const { move } = game.frames[ply];
@@ -112,9 +120,9 @@ function drawBoard(game, ply) {
 
 /** Whether the board would show something else, now or when a game starts, if left to follow. */
 function isOffLive() {
-  const next = follow(view.id, liveGames(), []);
   // In play mode every game is in the address, and none starts by itself.
-  if (overview?.play) return next !== view.id;
+  if (overview?.play) return liveIds().some((id) => id !== view.id);
+  const next = follow(view.id, liveGames(), []);
   return Boolean(pinned()) || view.ply !== null || (view.held && next !== view.id);
 }
 
@@ -127,7 +135,10 @@ function followLive() {
 }
 
 function idleText() {
-  if (view.missing) return `Game ${view.id} is not running, and is not in the archive.`;
+  if (view.missing && overview?.connected) {
+    return `Game ${view.id} is not running, and is not in the archive.`;
+  }
+  if (view.missing) return `The bot has no record of game ${view.id}, and cannot ask the server.`;
   if (view.id) return "Looking for that game…";
   if (!gameHistory.latest) return "Looking for the latest game…";
   if (overview?.play) return "Press New game to play the bot.";
@@ -179,7 +190,7 @@ function refresh() {
   const stays = view.ply !== null || view.held;
   const id = pinned() || (stays ? view.id : follow(view.id, liveGames(), gameHistory.latest ?? []));
   if (id !== view.id) view = viewOf(id);
-  const live = overview?.live ?? [];
+  const live = liveIds();
   for (const known of games.keys()) if (known !== id && !live.includes(known)) games.delete(known);
   fetchIfOver();
   draw();
@@ -193,7 +204,7 @@ const pinned = () => /^#([\w-]+)$/.exec(location.hash)?.[1];
  */
 function isIncomplete(id) {
   const game = games.get(id);
-  if (overview?.live.includes(id)) return false;
+  if (liveIds().includes(id)) return false;
   return !game?.result || (!game.advice && Boolean(overview?.advised.includes(id)));
 }
 
@@ -209,9 +220,9 @@ async function fetchIfOver() {
     if (wanted()) store(game);
   } catch (error) {
     if (!wanted()) return;
-    if (!(error instanceof Error && error.cause === 404)) return showError(error);
-    // After a restart the bot knows nothing of the last game until it has picked it up again or
-    // fetched its end. So that is no error, and one in the address is asked for again.
+    if (statusOf(error) !== 404) return showError(error);
+    // After a restart with no journal, the bot knows nothing of the last game until it has picked
+    // it up again or fetched its end. So that is no error, and one in the address is asked for again.
     games.delete(id);
     asked.missing = true;
     if (!pinned() && gameHistory.latest?.[0]?.id !== id) {
@@ -225,12 +236,23 @@ async function fetchIfOver() {
   }
 }
 
+async function fetchUnfinished() {
+  /** @type {GameUpdate[]} */
+  const entries = await request("unfinished");
+  if (overview?.connected) return;
+  unfinished = entries.map((game) => game.id);
+  for (const game of entries) if (!overview?.live.includes(game.id)) store(game);
+  refresh();
+}
+
 /** @param {Overview} next */
 function onOverview(next) {
   const before = overview;
   const record = (/** @type {Overview | null} */ bot) =>
     JSON.stringify([bot?.account, bot?.results, bot?.caughtUp, bot?.rating]);
   gameHistory.playable = Boolean(next.play);
+  document.documentElement.dataset.mode = next.play ? "play" : "watch";
+  setText(byId("follow"), next.play ? "Your game" : "Follow live");
   if (!before) enableSwitches(Boolean(next.play));
   if (lostAt !== null || record(before) !== record(next)) gameHistory.reload();
   overview = next;
@@ -239,8 +261,8 @@ function onOverview(next) {
     enableNewGame(next.play);
     if (next.live.length === 0 && !pinned()) openSetup();
   }
-  // The sandbox's ratings mean nothing.
-  byId("rating-card").classList.toggle("unrated", Boolean(next.play));
+  if (next.connected) unfinished = [];
+  else fetchUnfinished().catch(showError);
   refresh();
 }
 
@@ -248,7 +270,8 @@ function onOverview(next) {
 function step(to) {
   withGame((game) => {
     const ply = Math.max(0, to(shownPly(game), game));
-    view.ply = ply < lastPly(game) ? ply : null;
+    // The end of a finished game is a position like any other, and keeps the game on the board.
+    view.ply = ply < lastPly(game) || game.result ? Math.min(ply, lastPly(game)) : null;
   });
 }
 
@@ -278,9 +301,13 @@ subscribe(
     for (const game of update.games ?? []) store(game);
     if (update.overview) onOverview(update.overview);
     else if (update.games?.some((game) => game.id === view.id)) draw();
+    else if (update.games?.length) drawLists();
+    // No update says when the bot has learnt how a game of its journal ended.
+    if (games.get(view.id)?.lastSeen) fetchIfOver();
   },
   () => {
     lostAt ??= performance.now();
     draw();
   },
+  () => view.pending.isWaiting,
 );

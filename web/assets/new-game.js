@@ -8,6 +8,8 @@ import { request } from "./server.js";
 
 /** The fields that the browser remembers. A position is for the games in hand only. */
 const REMEMBERED = ["color", "clock", "minutes", "increment", "level", "rules"];
+/** The server gives the bot a minute to come to the board. */
+const JOIN_MS = 70_000;
 
 const dialog = find("setup", HTMLDialogElement);
 const form = find("setup-form", HTMLFormElement);
@@ -73,7 +75,7 @@ async function start(path, terms) {
   if (starting) return;
   starting = true;
   try {
-    location.hash = (await request(path, terms)).id;
+    location.hash = (await request(path, terms, JOIN_MS)).id;
     dialog.close();
   } finally {
     starting = false;

@@ -10,6 +10,7 @@ import {
   playerName,
   resultsText,
   terms,
+  timeText,
 } from "./format.js";
 
 const PERSONS_TONE = { won: "lost", lost: "won", drawn: "drawn", aborted: "aborted" };
@@ -22,8 +23,13 @@ export function drawStatus(overview, lostAt) {
   const reachable = lostAt === null;
   document.body.classList.toggle("stale", !reachable);
   setChildren(byId("notices"), notices(overview, lostAt));
-  setText(byId("live-title"), reachable ? "Playing now" : "Last seen playing");
-  const title = [!reachable && "Unreachable", overview?.account, "dropmate"];
+  setText(
+    byId("live-title"),
+    reachable && overview?.connected ? "Playing now" : "Last seen playing",
+  );
+  const known = overview?.connected ? "No game is running." : "No game is known to be running.";
+  byId("live").dataset.empty = known;
+  const title = [!reachable && "Unreachable", !overview?.play && overview?.account, "dropmate"];
   document.title = title.filter(Boolean).join(" · ");
   const [tone, text] = connection(overview, reachable);
   byId("connection").dataset.tone = tone;
@@ -35,12 +41,11 @@ export function drawStatus(overview, lostAt) {
   setText(byId("slots"), `${slots.used} of ${slots.limit}${extra}`);
   setText(byId("lag"), lag === null ? "–" : `${lag} ms`);
   setText(byId("waiting"), String(queue.length));
-  const playable = Boolean(overview.play);
-  setText(byId("results"), resultsText(results, playable));
-  setText(byId("results-title"), playable ? "Your results so far" : "Its results since it started");
-  setText(byId("history-title"), playable ? "Your results" : "The bot's results");
-  // In play mode the bot has one opponent.
-  byId("opponent").hidden = playable;
+  setText(byId("results"), resultsText(results, false));
+  setText(
+    byId("history-title"),
+    overview.play ? "Your games against the bot" : "The bot's results",
+  );
   byId("queue-card").hidden = queue.length === 0;
   const rows = queue.map((entry) =>
     html("li", { class: "row" }, playerName(entry.challenger), html("small", {}, terms(entry))),
@@ -55,7 +60,7 @@ function connection(overview, reachable) {
   if (!overview.connected) return ["bad", "Not connected"];
   if (overview.stopping) return ["warning", "Stopping"];
   if (overview.paused) return ["warning", "Paused"];
-  return ["good", overview.play ? "Sandbox" : "Connected"];
+  return ["good", "Connected"];
 }
 
 /** @type {(overview: Overview | null, lostAt: number | null) => HTMLElement[]} */
@@ -64,12 +69,22 @@ function notices(overview, lostAt) {
   const notice = (tone, headline, ...detail) =>
     html("p", { class: tone }, html("b", {}, headline), " ", ...detail);
   if (lostAt !== null) {
-    const time = new Date(performance.timeOrigin + lostAt).toLocaleTimeString();
+    const time = timeText(performance.timeOrigin + lostAt);
     const detail = `The page has not been live since ${time}, and keeps trying.`;
     return [notice("bad", "The bot cannot be reached.", detail)];
   }
+  if (overview?.play) {
+    const { archiveError } = overview;
+    return archiveError ? [notice("bad", "Your games cannot be saved.", archiveError)] : [];
+  }
   const resume = "It finishes its games and takes no new ones until “dropmate resume”.";
   return [
+    overview?.offlineSince &&
+      notice(
+        "bad",
+        "The bot is not connected to Lichess.",
+        `It has not been since ${timeText(overview.offlineSince)}, and keeps trying.`,
+      ),
     overview?.archiveError &&
       notice("bad", "The archive cannot be written.", overview.archiveError),
     overview?.paused && notice("warning", "The bot is paused.", resume),
@@ -86,23 +101,29 @@ function notices(overview, lostAt) {
 
 /**
  * @param {HTMLElement} list
- * @param {GameHeader[]} games
+ * @param {(GameHeader & { lastSeen?: number | null })[]} games
  * @param {{ shown: string, playable: boolean, stale: boolean }} page `shown` is the id of the game
  * on the board
  */
 export function drawGameList(list, games, { shown, playable, stale }) {
-  /** @type {(game: GameHeader) => HTMLElement} */
+  /** @type {(game: (typeof games)[number]) => HTMLElement} */
   const row = (game) => {
     const player = playable ? { ...game[game.bot], rating: null } : opponent(game);
     const ended = game.ended === null ? "" : ` · ${new Date(game.ended).toLocaleString()}`;
-    const label = game.result ? outcome(game, playable) : stale ? "" : "Live";
+    const running = game.lastSeen ? timeText(game.lastSeen) : stale ? "" : "Live";
+    const label = game.result ? outcome(game, playable) : running;
     const tone = playable && game.result ? PERSONS_TONE[game.result] : game.result;
     const link = html(
       "a",
       { class: "row", href: `#${game.id}`, title: game.ending + ended },
       playerName(player),
-      html("small", {}, terms(game), game.ended === null ? "" : ` · ${dateText(game.ended)}`),
-      html("span", { class: `badge ${tone ?? "live"}` }, label),
+      html(
+        "small",
+        {},
+        terms(game, playable),
+        game.ended === null ? "" : ` · ${dateText(game.ended)}`,
+      ),
+      html("span", { class: `badge ${tone ?? (game.lastSeen ? "unheard" : "live")}` }, label),
     );
     if (game.id === shown) link.setAttribute("aria-current", "true");
     return html("li", {}, link);

@@ -6,14 +6,24 @@ import { showError } from "./dom.js";
 import { lastPly, other } from "./format.js";
 import { codeOf } from "./pieces.js";
 import { premoves } from "./premoves.js";
-import { request } from "./server.js";
+import { request, statusOf } from "./server.js";
+
+/** A move or takeback that the game does not show after this long is marked as overdue. */
+const OVERDUE_MS = 1000;
+/** One that has had no answer is sent again this often. The server acts on it only once. */
+const RESEND_MS = 2000;
+
+/** @param {number} milliseconds */
+const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export class PendingMoves {
   /** A move that has been sent, and the ply it will make. @type {{ uci: string, ply: number } | null} */
   sent = null;
   /** In UCI. @type {string | null} */
   premove = null;
-  /** The ply that a takeback will return to. @type {number | null} */
+  /** Whether the move or takeback that was sent should have shown by now. */
+  isOverdue = false;
+  /** The ply that a takeback will return to. @type {{ ply: number } | null} */
   #takeback = null;
   #redraw;
 
@@ -30,8 +40,14 @@ export class PendingMoves {
   update(game) {
     if (game.result) this.#clear();
     if (this.sent && lastPly(game) >= this.sent.ply) this.sent = null;
-    if (this.#takeback !== null && lastPly(game) <= this.#takeback) this.#takeback = null;
+    if (this.#takeback && lastPly(game) <= this.#takeback.ply) this.#takeback = null;
+    if (!this.sent && !this.#takeback) this.isOverdue = false;
     if (this.premove && this.mayMove(game)) this.play(game, this.premove);
+  }
+
+  /** Whether something is still to be sent, now or after the bot's reply. */
+  get isWaiting() {
+    return Boolean(this.sent || this.premove || this.#takeback);
   }
 
   /**
@@ -64,7 +80,7 @@ export class PendingMoves {
     this.premove = this.mayMove(game) ? null : uci;
     if (this.premove || !game.legal.includes(uci)) return;
     this.sent = { uci, ply: lastPly(game) + 1 };
-    this.#post(`play/${game.id}/move`, { uci });
+    this.#deliver(this.sent, `play/${game.id}/move`, { uci, ply: lastPly(game) });
   }
 
   /** @param {Game} game */
@@ -79,8 +95,8 @@ export class PendingMoves {
   takeBack(game) {
     if (!this.mayTakeBack(game)) return;
     this.premove = null;
-    this.#takeback = previousTurn(game);
-    this.#post(`play/${game.id}/takeback`, { ply: this.#takeback });
+    this.#takeback = { ply: previousTurn(game) };
+    this.#deliver(this.#takeback, `play/${game.id}/takeback`, this.#takeback);
   }
 
   /** @param {Game} game */
@@ -88,17 +104,37 @@ export class PendingMoves {
     return !this.sent && game.legal.length > 0;
   }
 
-  /** @type {(path: string, body: object) => void} */
-  #post(path, body) {
-    request(path, body).catch((error) => {
-      this.#clear();
-      showError(error);
+  /**
+   * Posts until the server answers, or the game shows the change.
+   * @param {object} change the sent move or the takeback
+   * @param {string} path
+   * @param {object} body
+   */
+  async #deliver(change, path, body) {
+    const isPending = () => change === this.sent || change === this.#takeback;
+    sleep(OVERDUE_MS).then(() => {
+      if (!isPending()) return;
+      this.isOverdue = true;
       this.#redraw();
     });
+    while (isPending()) {
+      const pause = sleep(RESEND_MS);
+      try {
+        return await request(path, body, RESEND_MS);
+      } catch (error) {
+        if (statusOf(error) !== null && isPending()) {
+          this.#clear();
+          showError(error);
+          return this.#redraw();
+        }
+      }
+      await pause;
+    }
   }
 
   #clear() {
     this.sent = this.premove = this.#takeback = null;
+    this.isOverdue = false;
   }
 }
 

@@ -1,4 +1,4 @@
-// The buttons of `dropmate demo --play`: takeback, draw and resign, and what follows a game.
+// The buttons of `dropmate play`: takeback, draw and resign, and what follows a game.
 
 /** @import { Game } from "./types.js" */
 import { byId, find, setText, showError, showNotice } from "./dom.js";
@@ -44,9 +44,9 @@ async function offerDraw(game) {
   drawOfferedIn = game.id;
   drawOfferButton(game);
   try {
-    const { accepted } = await request(`play/${game.id}/draw`, {});
-    const goesOn = shown?.game.id === game.id && !shown.game.result;
-    if (!accepted && goesOn) showNotice("The bot declines the draw.");
+    // The answer may come only with the bot's move.
+    const { declined } = await request(`play/${game.id}/draw`, {}, null);
+    if (declined && shown?.game.id === game.id) showNotice("The bot declines the draw.");
   } finally {
     drawOfferedIn = "";
     drawOfferButton(shown?.game ?? game);

@@ -44,6 +44,7 @@ export async function startReview({ id }, redraw) {
     showError(error);
   }
   redraw();
+  byId("review").scrollIntoView({ block: "nearest" });
 }
 
 /**

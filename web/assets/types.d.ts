@@ -124,6 +124,8 @@ export interface GameUpdate extends GameHeader {
   /** The game's page on Lichess. */
   link: string | null;
   clocks: { white: number; black: number; running: Color | null } | null;
+  /** When the server was last heard in a running game, if it has been lost since. */
+  lastSeen: number | null;
   /** Whose time ran out. */
   flagged: Color | null;
   thinking: Thinking | null;
@@ -147,6 +149,8 @@ export interface Game extends GameUpdate {
 export interface Overview {
   account: string | null;
   connected: boolean;
+  /** Since when the bot has had no event stream, in milliseconds since the epoch. */
+  offlineSince: number | null;
   stopping: boolean;
   paused: boolean;
   /** Why the last write to the archive failed. */

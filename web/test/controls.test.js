@@ -6,13 +6,14 @@ import { button, launch, shows } from "./harness.js";
 import {
   EXERCISE,
   hold,
+  isInSight,
   labelled,
   MARKUP,
   move,
   moves,
   myMoves,
   myTurn,
-  openDemo,
+  openPlay,
   PHONE,
   radio,
   resign,
@@ -29,7 +30,7 @@ const browser = await launch();
 after(() => browser.close());
 
 test("takes any clock, keeps the dialog's choices, and uses no FEN that is folded away", async (t) => {
-  const page = await openDemo(t, browser);
+  const page = await openPlay(t, browser);
   const [minutes, increment] = ["Minutes", "Increment"].map((name) => page.getByLabel(name));
   await startGame(page, ["Black", "Other", "2", "Strict"], "8/8/8/8/8/8/8/K7 w - - 0 1");
   await shows(page, "#setup-error", /cannot be played: .*king/);
@@ -41,7 +42,7 @@ test("takes any clock, keeps the dialog's choices, and uses no FEN that is folde
   await minutes.fill("12.5");
   await increment.fill("7");
   await button(page, "Play").click();
-  await shows(page, "#terms", "12.5+7 · casual · level 2 · strict rules");
+  await shows(page, "#terms", "12.5+7 · level 2 · strict rules");
   await labelled(page, "h6", "black king");
 
   await button(page, "New game").click();
@@ -57,7 +58,7 @@ test("takes any clock, keeps the dialog's choices, and uses no FEN that is folde
 });
 
 test("takes moves back, and has one draw offer declined and one accepted", async (t) => {
-  const page = await openDemo(t, browser);
+  const page = await openPlay(t, browser);
   await startGame(page, ["White", "None", "1"]);
   await myTurn(page, 0);
   assert(await button(page, "Take back").isDisabled());
@@ -98,7 +99,7 @@ test("takes moves back, and has one draw offer declined and one accepted", async
 });
 
 test("loses no chat line, resigns only on purpose, and keeps a chosen level for the rematch", async (t) => {
-  const page = await openDemo(t, browser);
+  const page = await openPlay(t, browser);
   await startGame(page, ["White", "None", "1"], EXERCISE);
   await myTurn(page, 0);
   const field = page.getByLabel("Say something");
@@ -143,9 +144,7 @@ test("loses no chat line, resigns only on purpose, and keeps a chosen level for 
   await page.keyboard.press("Enter");
   await shows(page, "#toast", "the bot no longer listens");
   await shows(page, "#recent .badge.lost", "You lost");
-  for (const tally of ["#results", "#history-summary"]) {
-    await shows(page, tally, "0 won · 0 drawn · 1 lost");
-  }
+  await shows(page, "#history-summary", "0 won · 0 drawn · 1 lost");
 
   await button(page, "Rematch").click();
   await page.locator("#pocket-bottom[data-pocket=black]").waitFor();
@@ -153,7 +152,7 @@ test("loses no chat line, resigns only on purpose, and keeps a chosen level for 
 });
 
 test("has a sound for each event until switched off, and hides the bot's thoughts until asked", async (t) => {
-  const page = await openDemo(t, browser);
+  const page = await openPlay(t, browser);
   const tones = await page.evaluateHandle(() => {
     /** @type {number[]} */
     const started = [];
@@ -208,7 +207,7 @@ test("has a sound for each event until switched off, and hides the bot's thought
 });
 
 test("reviews a game, and plays on from its mistake", async (t) => {
-  const page = await openDemo(t, browser);
+  const page = await openPlay(t, browser);
   await startGame(page, ["White", "None", "1"], BACK_RANK);
   await myTurn(page, 0);
   assert(await button(page, "Review").isHidden());
@@ -246,19 +245,15 @@ test("reviews a game, and plays on from its mistake", async (t) => {
 });
 
 test("shows the result on a phone, then the bot's advice and the position that it is about", async (t) => {
-  const page = await openDemo(t, browser, PHONE);
-  const isOnScreen = async (/** @type {string} */ part) => {
-    const { y, height } = (await page.locator(part).boundingBox()) ?? assert.fail(part);
-    return y > -1 && y + height <= PHONE.viewport.height;
-  };
+  const page = await openPlay(t, browser, PHONE);
   await startGame(page, ["White", "None", "8"], "6k1/5ppp/8/8/8/8/2r2PPP/R5K1[] w - - 0 1");
   await myTurn(page, 0);
   await move(page, "a1", "a3");
   await shows(page, "#state", "0–1 · You lost · checkmate");
-  assert(await isOnScreen("#state"));
+  assert(await isInSight(page, "#state"));
   await page.locator("#advice", { hasText: "1. Ra3; 1. Ra8+ would have won" }).click();
   await labelled(page, "a1", "white rook");
   assert.deepEqual(await squares(page, ".better"), ["a1", "a8"]);
   for (const part of ["#pocket-top", "#board", "#pocket-bottom"])
-    assert(await isOnScreen(part), part);
+    assert(await isInSight(page, part), part);
 });

@@ -140,9 +140,11 @@ test("stops looking live when the bot is away, and shows no error after its rest
 
   await bot.stop("SIGKILL");
   address = await start().says(PAGE_ADDRESS);
-  await shows(page, "#state", "out of time");
-  assert.deepEqual(await page.locator("#toast, #notices").allTextContents(), ["", ""]);
+  await shows(page, "#state", "last seen");
+  assert.equal(await page.locator("#toast").textContent(), "");
   sandbox.signal("SIGCONT");
+  await shows(page, "#connection", /^Connected/);
+  await page.locator("#game:not(.unheard)").waitFor();
   await shows(page, "#name-top", "Visitor");
 });
 

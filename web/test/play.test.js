@@ -11,7 +11,7 @@ import {
   move,
   myMoves,
   myTurn,
-  openDemo,
+  openPlay,
   PHONE,
   resign,
   slot,
@@ -24,10 +24,10 @@ const browser = await launch();
 after(() => browser.close());
 
 test("plays a capture, a drop and a promotion with a mouse, resigns and has a rematch", async (t) => {
-  const page = await openDemo(t, browser);
+  const page = await openPlay(t, browser);
   await startGame(page, ["White", "30+20", "2", "Strict"], EXERCISE);
   await myTurn(page, 0);
-  await shows(page, "#terms", "30+20 · casual · level 2 · strict rules");
+  await shows(page, "#terms", "30+20 · level 2 · strict rules");
 
   await square(page, "b3").dragTo(square(page, "b5"));
   await labelled(page, "b3", "white knight");
@@ -65,7 +65,7 @@ test("plays a capture, a drop and a promotion with a mouse, resigns and has a re
   });
   await page.locator("#pocket-bottom[data-pocket=black]").waitFor();
   await myTurn(page, 1);
-  await shows(page, "#terms", "30+20 · casual · level 2 · strict rules");
+  await shows(page, "#terms", "30+20 · level 2 · strict rules");
   assert.equal(rematches, 1, "a double click starts one game");
 
   await page.locator("#recent a", { hasText: "You lost" }).click();
@@ -76,7 +76,7 @@ test("plays a capture, a drop and a promotion with a mouse, resigns and has a re
 });
 
 test("plays by touch on a phone, where the board and pockets fit either way up", async (t) => {
-  const page = await openDemo(t, browser, PHONE);
+  const page = await openPlay(t, browser, PHONE);
   await startGame(page, ["White", "None"], EXERCISE);
   const turns = [
     [square(page, "b3"), square(page, "c5")],
@@ -149,7 +149,7 @@ test("plays by touch on a phone, where the board and pockets fit either way up",
 });
 
 test("plays Black from the start by keyboard, and keeps the chosen theme", async (t) => {
-  const page = await openDemo(t, browser, { colorScheme: "light" });
+  const page = await openPlay(t, browser, { colorScheme: "light" });
   await startGame(page, ["Black", "30+20", "1"]);
   await myTurn(page, 1);
   assert.equal(await page.locator(".square").first().getAttribute("data-square"), "h1");
@@ -168,7 +168,7 @@ test("plays Black from the start by keyboard, and keeps the chosen theme", async
 });
 
 test("plays premoves and pre-drops when they are legal, and drops them when not", async (t) => {
-  const page = await openDemo(t, browser);
+  const page = await openPlay(t, browser);
   await startGame(page, ["White", "None", "1"], EXERCISE);
   /** @type {(plies: number, from: string, to: string) => Promise<() => void>} */
   const moveAndHold = async (plies, from, to) => {

@@ -1,4 +1,4 @@
-// Reading the board, and sitting down to a game of `dropmate demo --play`.
+// Reading the board, and sitting down to a game of `dropmate play`.
 
 import { button, home, open, shows } from "./harness.js";
 
@@ -75,13 +75,33 @@ export async function hold(page, action) {
 }
 
 /**
- * Runs `demo --play` and opens its page, which begins with the new-game dialog.
+ * Runs `dropmate play` and opens its page, which begins with the new-game dialog.
  * @type {(t: TestContext, browser: Browser, device?: BrowserContextOptions) => Promise<Page>}
  */
-export async function openDemo(t, browser, device) {
-  const demo = home(t).run(["demo", "--play", "--instant", "--listen", "127.0.0.1:0"]);
-  return open(t, browser, await demo.says(/(http:\S+)\n/), device);
+export async function openPlay(t, browser, device) {
+  return open(t, browser, await runPlay(home(t).run).says(/(http:\S+)\n/), device);
 }
+
+/**
+ * @param {ReturnType<typeof home>["run"]} run
+ * @param {Record<string, string>} [variables]
+ */
+export const runPlay = (run, variables) =>
+  run(["play", "--instant", "--listen", "127.0.0.1:0"], variables);
+
+/**
+ * Whether all of an element is on the screen, with nothing over its middle.
+ * @type {(page: Page, selector: string) => Promise<boolean>}
+ */
+export const isInSight = (page, selector) =>
+  page
+    .locator(selector)
+    .first()
+    .evaluate((part) => {
+      const { top, bottom, left, right } = part.getBoundingClientRect();
+      const onTop = document.elementFromPoint((left + right) / 2, (top + bottom) / 2);
+      return top > -1 && bottom < innerHeight + 1 && right <= innerWidth && part.contains(onTop);
+    });
 
 /**
  * Fills in the dialog and presses Play.

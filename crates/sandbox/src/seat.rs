@@ -42,7 +42,7 @@ impl Seat {
 
     /// Takes moves back to `ply`, an earlier turn of the opponent's, without asking the bot. It
     /// takes a ply and not a count of moves, so that the result is the same whether or not the bot
-    /// has replied meanwhile.
+    /// has replied meanwhile. It also withdraws the opponent's draw offer.
     pub fn take_back_to(&self, ply: usize) -> Result<(), Refusal> {
         self.with(|world, id| {
             world.act(id, Actor::Opponent, |referee, color, now| {
@@ -53,6 +53,7 @@ impl Seat {
                 let plies = referee.plies() - ply;
                 if plies > 0 {
                     referee.take_back(plies, now);
+                    referee.draw(!color, false, now);
                 }
                 Ok(plies > 0)
             })

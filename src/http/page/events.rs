@@ -17,6 +17,7 @@ use super::json;
 use super::state::Page;
 use crate::bot::view::{GameView, Snapshot};
 use crate::driver::Watch;
+use crate::lichess::GameId;
 
 /// Throttle: the least time between two updates. A search reports its first depths much faster.
 const MIN_INTERVAL: Duration = Duration::from_millis(50);
@@ -75,7 +76,7 @@ impl Viewer {
 async fn render(page: Arc<Page>, mut sent: SentState) -> (SentState, Option<String>) {
     let _turn = page.rendering.lock().await;
     tokio::task::yield_now().await;
-    let update = sent.delta(&page, &page.watch.snapshot(), Instant::now());
+    let update = sent.delta(&page, &page.watch.snapshot());
     (sent, update.as_ref().map(Value::to_string))
 }
 
@@ -84,18 +85,23 @@ async fn render(page: Arc<Page>, mut sent: SentState) -> (SentState, Option<Stri
 struct SentState {
     overview: Value,
     games: Vec<Arc<GameView>>,
+    unheard: Vec<(GameId, Instant)>,
 }
 
 impl SentState {
     /// What has changed since the last call, if anything. A game's last update is its end.
-    fn delta(&mut self, page: &Page, bot: &Snapshot, now: Instant) -> Option<Value> {
+    fn delta(&mut self, page: &Page, bot: &Snapshot) -> Option<Value> {
         let sent = |view: &GameView| self.games.iter().find(|sent| sent.id == view.id);
         let ended = bot.finished.iter().filter(|view| sent(view).is_some());
+        let is_current = |view: &Arc<GameView>| {
+            self.unheard == bot.unheard && sent(view).is_some_and(|sent| Arc::ptr_eq(sent, view))
+        };
         let games: Vec<Value> = (bot.games.iter().chain(ended))
-            .filter(|view| !sent(view).is_some_and(|sent| Arc::ptr_eq(sent, view)))
-            .map(|view| json::game(page, view, sent(view).map(Arc::as_ref), now))
+            .filter(|view| !is_current(view))
+            .map(|view| json::game(page, bot, view, sent(view).map(Arc::as_ref)))
             .collect();
         self.games.clone_from(&bot.games);
+        self.unheard.clone_from(&bot.unheard);
 
         let overview = json::overview(page, bot);
         let changed = overview != self.overview;
@@ -118,7 +124,7 @@ mod tests {
         let bot = tokio::sync::watch::Sender::default();
         let page = Page::new(&Settings::with(""), Watch(bot.subscribe()));
         let mut sent = SentState::default();
-        let mut update = || sent.delta(&page, &bot.borrow(), Instant::now());
+        let mut update = || sent.delta(&page, &bot.borrow());
         let mut running = Scoresheet {
             status: Status::Started,
             winner: None,

@@ -2,7 +2,7 @@
 //!
 //! Every position and every legal move is listed here, so the page needs no rules.
 
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use serde_json::{Map, Value, json};
 
@@ -31,6 +31,7 @@ pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
     json!({
         "account": bot.account,
         "connected": bot.connected,
+        "offlineSince": bot.offline_since.map(wall_clock).map(timestamp),
         "stopping": bot.stopping,
         "paused": bot.paused,
         "unlisted": bot.is_unlisted.then(|| json!({"link": profile_link(&page.site), "biography": BIOGRAPHY})),
@@ -75,15 +76,18 @@ fn flagged(sheet: &Scoresheet) -> Option<Color> {
     (sheet.status == Status::OutOfTime).then(|| loser.unwrap_or(sheet.game.position().turn()))
 }
 
-/// A game, without the positions and chat that the viewer already has from `sent`.
-pub(super) fn game(page: &Page, view: &GameView, sent: Option<&GameView>, now: Instant) -> Value {
+/// A game of the bot's, without the positions and chat that the viewer already has from `sent`. If
+/// its stream is lost, the clocks stand as they did when the server was last heard.
+pub(super) fn game(page: &Page, bot: &Snapshot, view: &GameView, sent: Option<&GameView>) -> Value {
+    let unheard = bot.unheard_since(&view.id);
+    let now = unheard.unwrap_or_else(Instant::now);
     let kept = sent.map_or(0, |sent| frames_in_common(sent, view));
     let frames = (kept..view.game.positions().len()).map(|ply| frame(view, ply));
     let clocks = view.clocks.map(|clocks| {
         json!({
             "white": millis(clocks.remaining(Color::White, now)),
             "black": millis(clocks.remaining(Color::Black, now)),
-            "running": clocks.running.map(|color| color.to_string()),
+            "running": clocks.running.filter(|_| unheard.is_none()).map(|color| color.to_string()),
         })
     });
     let mut game = game_header(&IndexedGame::of(view));
@@ -97,6 +101,7 @@ pub(super) fn game(page: &Page, view: &GameView, sent: Option<&GameView>, now: I
     );
     game["flagged"] = json!(flagged(view).map(|color| color.to_string()));
     game["clocks"] = json!(clocks);
+    game["lastSeen"] = json!(unheard.map(wall_clock).map(timestamp));
     game["thinking"] = json!(view.thinking.as_ref().map(|search| thinking(view, search)));
     game["advice"] = json!(advice(view));
     game["legal"] = json!(page.play.map_or(Vec::new(), |_| opponents_moves(view)));
@@ -106,6 +111,14 @@ pub(super) fn game(page: &Page, view: &GameView, sent: Option<&GameView>, now: I
         sent.is_none_or(|sent| sent.chat != view.chat)
             .then(|| chat(view))
     );
+    game
+}
+
+/// A game as an earlier run left it in the journal, at `saved`.
+pub(super) fn journal_entry(page: &Page, sheet: Scoresheet, saved: SystemTime) -> Value {
+    let is_running = sheet.status.is_live();
+    let mut game = game(page, &Snapshot::default(), &sheet.into(), None);
+    game["lastSeen"] = json!(is_running.then(|| timestamp(saved)));
     game
 }
 
@@ -212,6 +225,18 @@ fn chat(view: &GameView) -> Value {
 
 fn player(player: &Participant) -> Value {
     json!({"name": player.name, "title": player.title, "rating": player.rating})
+}
+
+fn wall_clock(moment: Instant) -> SystemTime {
+    SystemTime::now() - moment.elapsed()
+}
+
+/// Milliseconds since the epoch, in whole seconds, so that one `Instant` always gives the same.
+fn timestamp(time: SystemTime) -> u64 {
+    1000 * time
+        .duration_since(UNIX_EPOCH)
+        .unwrap_or_default()
+        .as_secs()
 }
 
 fn millis(time: Duration) -> u64 {

@@ -29,6 +29,7 @@ impl Page {
             .route("/games", get(history::recent))
             .route("/games/{id}", get(games::one))
             .route("/games/{id}/pgn", get(games::download))
+            .route("/unfinished", get(games::unfinished))
             .route("/history", get(history::list))
             .route("/rating", get(history::rating))
             .with_state(Arc::new(self))

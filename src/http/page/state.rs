@@ -9,7 +9,7 @@ use crate::history::GameHistory;
 use crate::lichess::UserId;
 use crate::rules::RuleSet;
 use crate::settings::Settings;
-use crate::store::AccountKey;
+use crate::store::{AccountKey, Journal};
 
 /// The page of one bot.
 #[derive(Debug)]
@@ -17,6 +17,7 @@ pub(crate) struct Page {
     pub(super) watch: Watch,
     /// The archive. Requests queue on this async mutex, so that they do not each block a thread.
     pub(super) history: Arc<Mutex<AccountHistory>>,
+    settings: Settings,
     /// The server's URL.
     pub(super) site: String,
     pub(super) allowed_hosts: Vec<String>,
@@ -55,11 +56,18 @@ impl Page {
                 account: None,
                 history: GameHistory::default(),
             })),
+            settings: settings.clone(),
             site: settings.lichess.url.clone(),
             allowed_hosts: settings.status.allowed_hosts.clone(),
             play: None,
             rendering: Mutex::default(),
         }
+    }
+
+    /// The journal of the bot's account, once the bot knows that.
+    pub(super) fn journal(&self) -> Option<Journal> {
+        let user = self.watch.snapshot().account.as_ref()?.parse().ok()?;
+        Journal::of(&AccountKey::new(&self.site, user).settings(&self.settings))
     }
 
     /// Play mode: also shows the controls and legal moves of the bot's opponent. The caller adds

@@ -77,6 +77,8 @@ async fn start(session: &PlaySession, game: NewGame) -> HttpResult<Json<Value>> 
 
 #[derive(Deserialize)]
 struct MoveForm {
+    /// How many moves come before this one.
+    ply: usize,
     uci: String,
 }
 
@@ -85,7 +87,7 @@ async fn play(
     Path(id): Path<GameId>,
     Json(form): Json<MoveForm>,
 ) -> HttpResult<StatusCode> {
-    no_content(session.seat(&id).play(&form.uci))
+    no_content(session.play(&id, form.ply, &form.uci))
 }
 
 async fn resign(State(session): SessionState, Path(id): Path<GameId>) -> HttpResult<StatusCode> {
@@ -116,7 +118,7 @@ async fn offer_draw(
             let text = format!("You can offer a draw in {moves} {unit}.");
             Err((StatusCode::BAD_REQUEST, text))
         }
-        answer => Ok(Json(json!({"accepted": answer == DrawAnswer::Accepted}))),
+        answer => Ok(Json(json!({"declined": answer == DrawAnswer::Declined}))),
     }
 }
 

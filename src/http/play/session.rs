@@ -22,14 +22,13 @@ use crate::search_pool::CoreQueue;
 /// How long the bot may take to join a new game.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(60);
 
-/// How long the bot may take over a draw offer. On its own turn it answers with its move.
-const ANSWER_TIMEOUT: Duration = Duration::from_secs(60);
-
 /// What came of a draw offer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum DrawAnswer {
     Accepted,
     Declined,
+    /// The person has taken a move back, or the game has ended in another way.
+    Lapsed,
     /// The server takes no offer until this many more moves are played.
     TooSoon(usize),
 }
@@ -118,25 +117,48 @@ impl PlaySession {
         Some(new_game)
     }
 
-    /// Offers the bot a draw, and waits for its answer.
-    pub(super) async fn offer_draw(&self, id: &GameId) -> Result<DrawAnswer, Refusal> {
-        let wait = self.sandbox.read(|record| {
+    /// Plays the move that follows `ply` others. Idempotent, so that the page can send it again when
+    /// an answer is overdue.
+    pub(super) fn play(&self, id: &GameId, ply: usize, uci: &str) -> Result<(), Refusal> {
+        let is_played = self.sandbox.read(|record| {
             let game = record.game(id.as_str()).ok_or(Refusal::NoSuchGame)?;
-            let plies = game.referee.plies_until_draw_offer(!game.bot_color);
-            (game.referee.is_live().then_some(plies)).ok_or(Refusal::NotYourTurn)
+            let game = game.referee.game();
+            let position = game.positions().get(ply).ok_or(Refusal::NotYourTurn)?;
+            match game.moves().get(ply) {
+                None => Ok(false),
+                Some(&played) if position.parse_uci(uci) == Ok(played) => Ok(true),
+                Some(_) => Err(Refusal::NotYourTurn),
+            }
+        })?;
+        if is_played {
+            return Ok(());
+        }
+        self.seat(id).play(uci)
+    }
+
+    /// Offers the bot a draw, and waits for as long as the offer stands. On its own turn the bot
+    /// answers with its move.
+    pub(super) async fn offer_draw(&self, id: &GameId) -> Result<DrawAnswer, Refusal> {
+        let (wait, offered_at) = self.sandbox.read(|record| {
+            let game = record.game(id.as_str()).ok_or(Refusal::NoSuchGame)?;
+            let referee = &game.referee;
+            let wait = referee.plies_until_draw_offer(!game.bot_color);
+            (referee.is_live().then_some((wait, referee.plies()))).ok_or(Refusal::NotYourTurn)
         })?;
         if wait > 0 {
             return Ok(DrawAnswer::TooSoon(wait.div_ceil(2)));
         }
         self.seat(id).draw(true)?;
-        let answered = self.sandbox.until(|record| {
-            let referee = &record.game(id.as_str())?.referee;
-            referee.draw_offer().is_none().then(|| referee.status())
+        let answer = self.sandbox.until(|record| {
+            let game = record.game(id.as_str())?;
+            let referee = &game.referee;
+            (referee.draw_offer() != Some(!game.bot_color)).then(|| match referee.status() {
+                Status::Draw => DrawAnswer::Accepted,
+                _ if referee.is_live() && referee.plies() >= offered_at => DrawAnswer::Declined,
+                _ => DrawAnswer::Lapsed,
+            })
         });
-        Ok(match tokio::time::timeout(ANSWER_TIMEOUT, answered).await {
-            Ok(Status::Draw) => DrawAnswer::Accepted,
-            _ => DrawAnswer::Declined,
-        })
+        Ok(answer.await)
     }
 
     /// A finished game's review, or its progress. The review pauses while the bot is to move, so
