@@ -76,7 +76,7 @@ pub(super) async fn join(settings: &Settings, options: JoinOptions) -> Result<()
     let entry = ArenaEntry {
         arena: arena.clone(),
         password,
-        team,
+        team: team.and_then(|team| team.parse().ok()),
     };
     match hand_over(&Order::Join(entry), &folder).await? {
         OrderOutcome::Failed(error) => return Err(refused(error)),

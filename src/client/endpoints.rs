@@ -15,8 +15,8 @@ use super::transport::{PROGRAM, Transport, transport_error};
 use super::{MAX_LINE_BYTES, Stream};
 use crate::lichess::{
     Account, Arena, ArenaId, Challenge, ChallengeId, Command, DeclineReason, Error, ErrorReply,
-    Event, ExportedGame, GameEvent, GameId, GameInfo, GamePage, NewChallenge, Player, Room, Token,
-    TokenInfo, UserId, chat_line,
+    Event, ExportedGame, GameEvent, GameId, GameInfo, GamePage, NewChallenge, Player, Room,
+    TeamEntry, Token, TokenInfo, UserId, chat_line,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -258,6 +258,16 @@ impl Client {
     pub async fn withdraw_arena(&self, id: &ArenaId) -> Result<(), Error> {
         self.confirm(self.post(&format!("tournament/{id}/withdraw")))
             .await
+    }
+
+    /// Joins a team, or files a request if it takes members on request. The reply is the same.
+    pub async fn join_team(&self, entry: &TeamEntry) -> Result<(), Error> {
+        let form = [("password", &entry.password), ("message", &entry.message)];
+        let request = self
+            .general
+            .post(self.url(&format!("team/{}/join", entry.team)));
+        let request = request.bearer_auth(self.token.secret()).form(&form);
+        self.confirm(request.timeout(self.timeout)).await
     }
 
     fn move_pool(&self) -> reqwest::Client {

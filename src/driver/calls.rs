@@ -11,7 +11,7 @@ use tokio::task::{AbortHandle, JoinSet};
 
 use crate::bot::{CallId, Input};
 use crate::client::{Client, Stream};
-use crate::lichess::{Error, Reply, Request, StreamItem};
+use crate::lichess::{Error, Reply, Request, StreamItem, TeamId};
 
 /// Backpressure: no stream is read while this many replies and lines wait for the session.
 const BUFFER: usize = 64;
@@ -129,8 +129,15 @@ async fn exchange(
             .await
             .map(Box::new)
             .map(Reply::Challenge),
+        Request::Arena(id) => {
+            (client.arena(&id).await).map(|arena| Reply::Arena(arena.map(Box::new)))
+        }
+        Request::JoinTeam(entry) => client.join_team(&entry).await.map(done),
         Request::JoinArena(entry) => {
-            let (password, team) = (entry.password.as_deref(), entry.team.as_deref());
+            let (password, team) = (
+                entry.password.as_deref(),
+                entry.team.as_ref().map(TeamId::as_str),
+            );
             client
                 .join_arena(&entry.arena, password, team)
                 .await

@@ -57,7 +57,9 @@ pub(super) enum RequestKind {
     /// Cancelling our challenge, or leaving an arena.
     Withdrawal,
     Matchmaking,
-    /// Joining an arena.
+    /// Reading an arena.
+    Arena,
+    /// Joining an arena or a team.
     Join,
     Account,
     /// Fetching finished games for the archive.
@@ -78,7 +80,8 @@ impl RequestKind {
             Request::Decline(..) => Self::Decline,
             Request::Cancel(_) | Request::WithdrawArena(_) => Self::Withdrawal,
             Request::OnlineBots | Request::CreateChallenge(..) => Self::Matchmaking,
-            Request::JoinArena(_) => Self::Join,
+            Request::Arena(_) => Self::Arena,
+            Request::JoinArena(_) | Request::JoinTeam(_) => Self::Join,
             Request::Account | Request::TokenInfo => Self::Account,
             Request::ExportGame(_) | Request::ExportGames { .. } => Self::Export,
             // The users' names are wanted for the chat command `!queue`.

@@ -3,7 +3,9 @@
 use serde::Deserialize;
 
 use super::lenient::{self, or_default};
-use super::{ChallengeId, DeclineReason, GameId, Player, Speed, TimeControl, UserId, Variant};
+use super::{
+    ChallengeId, DeclineReason, GameId, Player, Side, Speed, TimeControl, UserId, Variant,
+};
 
 /// A challenge to us or from us.
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -22,6 +24,9 @@ pub struct Challenge {
     pub speed: Speed,
     #[serde(default)]
     pub time_control: TimeControl,
+    /// The colour that the challenger has chosen to play; `None` if the server draws it.
+    #[serde(default, deserialize_with = "or_default")]
+    pub color: Option<Side>,
     #[serde(default, deserialize_with = "or_default")]
     pub rematch_of: Option<GameId>,
     #[serde(default, rename = "declineReasonKey", deserialize_with = "or_default")]
@@ -55,11 +60,13 @@ impl Challenge {
     }
 }
 
-/// A crazyhouse challenge to send. Colours are drawn by the server.
+/// A crazyhouse challenge to send.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct NewChallenge {
     pub time_control: TimeControl,
     pub rated: bool,
+    /// Our colour; with `None` the server draws it.
+    pub color: Option<Side>,
 }
 
 impl NewChallenge {
@@ -68,6 +75,7 @@ impl NewChallenge {
             ("variant", "crazyhouse".to_owned()),
             ("rated", self.rated.to_string()),
         ];
+        form.extend(self.color.map(|color| ("color", color.key().to_owned())));
         match self.time_control {
             TimeControl::Clock { limit, increment } => {
                 form.push(("clock.limit", limit.as_secs().to_string()));

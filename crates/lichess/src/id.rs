@@ -76,6 +76,10 @@ id!(
     ArenaId, "tournament id", str::to_owned
 );
 id!(
+    /// The id of a team, as in its link.
+    TeamId, "team id", str::to_ascii_lowercase
+);
+id!(
     /// A user name in lower case.
     UserId, "user name", str::to_ascii_lowercase
 );

@@ -7,7 +7,7 @@
 use super::Error;
 
 /// A part of the server's text in lower case, and the advice for it. The first match counts.
-const ADVICE: [(&str, &str); 21] = [
+const ADVICE: [(&str, &str); 22] = [
     (
         "no such user",
         "Check the spelling; a closed account gives the same answer.",
@@ -69,6 +69,10 @@ const ADVICE: [(&str, &str); 21] = [
     (
         "entry code",
         "Ask its creator for the entry code, and give it with --password.",
+    ),
+    (
+        "message required",
+        "The team takes members on request. Write to its leaders with --message.",
     ),
     (
         "too many tournaments",

@@ -1,10 +1,9 @@
 //! Requests, replies and streamed lines as values, so that the code that decides needs no I/O.
 
-use serde::{Deserialize, Serialize};
-
 use super::{
-    Account, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, ExportedGame, GameEvent,
-    GameId, GameInfo, GamePage, NewChallenge, Player, Room, TokenInfo, UserId,
+    Account, Arena, ArenaEntry, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event,
+    ExportedGame, GameEvent, GameId, GameInfo, GamePage, NewChallenge, Player, Room, TeamEntry,
+    TokenInfo, UserId,
 };
 use dropmate_core::rules::Move;
 
@@ -41,8 +40,10 @@ pub enum Request {
     Decline(ChallengeId, DeclineReason),
     Cancel(ChallengeId),
     CreateChallenge(UserId, NewChallenge),
+    Arena(ArenaId),
     JoinArena(ArenaEntry),
     WithdrawArena(ArenaId),
+    JoinTeam(TeamEntry),
 }
 
 /// Something to do in a game, other than a move. A 200 does not show that it took effect.
@@ -71,21 +72,6 @@ impl Command {
     }
 }
 
-/// What it takes to join an arena.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct ArenaEntry {
-    pub arena: ArenaId,
-    pub password: Option<String>,
-    pub team: Option<String>,
-}
-
-/// Leaves the password out, so that it cannot reach a log.
-impl std::fmt::Debug for ArenaEntry {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "ArenaEntry({})", self.arena)
-    }
-}
-
 /// What a request that succeeded gives.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Reply {
@@ -100,6 +86,8 @@ pub enum Reply {
     Game(Box<ExportedGame>),
     Games(GamePage),
     Challenge(Box<Challenge>),
+    /// `None` if there is no such arena.
+    Arena(Option<Box<Arena>>),
 }
 
 macro_rules! expect {
@@ -124,6 +112,7 @@ expect! {
     into_game: Game => Box<ExportedGame>,
     into_games: Games => GamePage,
     into_challenge: Challenge => Box<Challenge>,
+    into_arena: Arena => Option<Box<Arena>>,
 }
 
 /// What an open stream gives next.

@@ -4,6 +4,8 @@
 pub const PLAY_SCOPE: &str = "bot:play";
 /// What the specification asks for to join an arena. The server also takes [`PLAY_SCOPE`].
 pub const ARENA_SCOPE: &str = "tournament:write";
+/// What it takes to join a team.
+pub const TEAM_SCOPE: &str = "team:write";
 
 /// The environment variable that holds the token.
 pub const TOKEN_VARIABLE: &str = "LICHESS_BOT_TOKEN";

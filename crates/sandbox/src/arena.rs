@@ -1,4 +1,4 @@
-//! Arena tournaments: who may join, and when. The time is always passed in.
+//! Arena tournaments and teams: who may join, and when. The time is always passed in.
 
 use std::time::{Duration, Instant};
 
@@ -37,6 +37,15 @@ impl Default for Arena {
             teams: Vec::new(),
         }
     }
+}
+
+/// How a team takes new members.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Team {
+    Open,
+    /// By a request with a message, which a leader must approve.
+    OnRequest,
+    Password(String),
 }
 
 /// Why an account may join no arena.

@@ -24,6 +24,7 @@ pub enum Endpoint {
     ShowArena,
     JoinArena,
     LeaveArena,
+    JoinTeam,
     ExportGame,
     ExportGames,
     /// No such path.

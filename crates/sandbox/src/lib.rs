@@ -33,7 +33,7 @@ mod timers;
 mod wire;
 mod world;
 
-pub use arena::{Arena, Restriction};
+pub use arena::{Arena, Restriction, Team};
 pub use endpoint::Endpoint;
 pub use faults::Fault;
 #[cfg(feature = "faults")]

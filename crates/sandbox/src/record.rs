@@ -16,8 +16,9 @@ pub struct Record {
     pub is_bot: bool,
     /// The arenas that the bot is in.
     pub arenas: Vec<String>,
-    /// The teams that the bot is a member of.
+    /// The teams that the bot is a member of, and those that it has asked to join.
     pub teams: BTreeSet<String>,
+    pub team_requests: BTreeSet<String>,
     /// Arena games in which the bot made no first move. Each counts towards a ban.
     pub forfeits: usize,
     pub event_stream_open: bool,

@@ -65,6 +65,7 @@ pub(super) struct World {
     /// The accounts that the bot can challenge, by id.
     pub users: BTreeMap<String, (Player, Answer)>,
     pub arenas: BTreeMap<String, ArenaState>,
+    pub teams: BTreeMap<String, crate::Team>,
     pub restriction: Option<Restriction>,
     pub flood: FloodCheck,
     pub time: ServerTime,
@@ -90,6 +91,7 @@ impl World {
             },
             users: BTreeMap::new(),
             arenas: BTreeMap::new(),
+            teams: BTreeMap::new(),
             restriction: None,
             flood: FloodCheck::default(),
             time: ServerTime::new(&options, start),

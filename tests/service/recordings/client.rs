@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use dropmate::client::{Client, Stream};
-use dropmate::lichess::{Command, DeclineReason, Error, NewChallenge, Room, TimeControl, Token};
+use dropmate::lichess::{
+    Command, DeclineReason, Error, NewChallenge, Room, TeamEntry, TimeControl, Token,
+};
 use dropmate::sandbox::{Endpoint, Fault, Sandbox};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -37,6 +39,7 @@ pub fn endpoint(exchange: &Exchange) -> Option<Endpoint> {
         ("POST", ["challenge", _, "accept"]) => Endpoint::Accept,
         ("POST", ["challenge", _, "decline"]) => Endpoint::Decline,
         ("POST", ["challenge", _, "cancel"]) => Endpoint::Cancel,
+        ("POST", ["team", _, "join"]) => Endpoint::JoinTeam,
         ("POST", ["tournament", _, "join"]) => Endpoint::JoinArena,
         ("POST", ["tournament", _, "withdraw"]) => Endpoint::LeaveArena,
         _ => return None,
@@ -103,6 +106,7 @@ async fn call(client: &Client, endpoint: Endpoint, exchange: &Exchange) -> Resul
             let terms = NewChallenge {
                 time_control: TimeControl::Unlimited,
                 rated: false,
+                color: None,
             };
             values::challenge(&client.create_challenge(&user, &terms).await?, json);
         }
@@ -118,6 +122,14 @@ async fn call(client: &Client, endpoint: Endpoint, exchange: &Exchange) -> Resul
         Endpoint::Decline => client.decline(&challenge, DeclineReason::Later).await?,
         Endpoint::Cancel => client.cancel(&challenge).await?,
         Endpoint::JoinArena => client.join_arena(&arena, None, None).await?,
+        Endpoint::JoinTeam => {
+            let entry = TeamEntry {
+                team: "team".parse().unwrap(),
+                password: None,
+                message: None,
+            };
+            client.join_team(&entry).await?
+        }
         Endpoint::LeaveArena => client.withdraw_arena(&arena).await?,
         _ => unreachable!("the client has no method for {endpoint:?}"),
     }

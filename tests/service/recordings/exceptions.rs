@@ -23,7 +23,6 @@ pub const REQUESTS_LEFT_OUT: &[(&str, &str)] = &[
         "dropmate reads the chat from the game's stream",
     ),
     ("/claim-draw", "dropmate claims only victory"),
-    ("POST /team/", "the operator joins teams, which is staged"),
     (
         "application/x-chess-pgn",
         "dropmate asks for its games as JSON",
@@ -81,7 +80,6 @@ pub const KEYS_LEFT_OUT: &[(&[&str], &str)] = &[
     ),
     (
         &[
-            "ShowArena.nbPlayers",
             "ShowArena.standing",
             "ShowArena.teamStanding",
             "ShowArena.duels",

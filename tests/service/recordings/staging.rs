@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use std::time::{Duration, SystemTime};
 
 use dropmate::rules::Color;
-use dropmate::sandbox::{Answer, Arena, Challenge, Options, Player, Refusal, Sandbox, Seat, Start};
+use dropmate::sandbox::{
+    Answer, Arena, Challenge, Options, Player, Refusal, Sandbox, Seat, Start, Team,
+};
 use serde_json::Value;
 
 use super::conversation::{BOT, Conversation, Exchange, Step, TOKEN_PREFIX, text};
@@ -71,12 +73,6 @@ impl<'a> Stage<'a> {
                 let refusal = format!("You cannot challenge {}.", exchange.by);
                 sandbox.add_user(Player::human(&exchange.by), Answer::Refuse(refusal));
             }
-            // With a message, the account has only asked the team's leader to admit it.
-            ["team", id, "join"]
-                if exchange.by == self.account && exchange.field("message").is_none() =>
-            {
-                sandbox.join_team(id)
-            }
             ["token"] => sandbox.revoke_token(),
             ["tournament"] | ["tournament", "team-battle", _] => self.set_arena(exchange),
             ["tournament", id, "terminate"] => sandbox.end_arena(id),
@@ -103,6 +99,10 @@ impl<'a> Stage<'a> {
         } else if says("Hermit takes no challenges") {
             let refusal = "Hermit does not accept challenges.".to_owned();
             sandbox.add_user(Player::human("Hermit"), Answer::Refuse(refusal));
+        } else if says("Host leads three teams") {
+            sandbox.add_team("openteam", Team::Open);
+            sandbox.add_team("askteam", Team::OnRequest);
+            sandbox.add_team("keyteam", Team::Password("sesame".to_owned()));
         } else if says("Rival now starts and aborts 100 games") && self.account == "Rival" {
             for _ in 0..DAILY_BOT_GAMES {
                 let id = sandbox.start_game(Challenge::by(Player::bot("Other")));
@@ -261,6 +261,7 @@ fn options(conversation: &Conversation, account: &str) -> Options {
         steps.any(|(_, step)| matches!(step, Step::Note(note) if note.contains(words)))
     };
     match account {
+        BOT if says("Mate has team:write too") => options.scopes += ",team:write",
         "Unscoped" if says("challenge:read alone") => options.scopes = "challenge:read".to_owned(),
         "Veteran" => options.has_games = true,
         "Unknown" => options.token = "another_token".to_owned(),

@@ -79,6 +79,18 @@ pub fn arena(arena: Option<&Arena>, json: &Value) {
             "/variant" => arena.variant.key(),
             "/isFinished" => arena.is_finished,
             "/botsAllowed" => arena.bots_allowed,
+            "/fullName" => arena.name,
+            "/private" => arena.is_private,
+            "/nbPlayers" => arena.players,
+            "/secondsToStart" => arena.seconds_to_start,
+            "/secondsToFinish" => arena.seconds_to_finish,
+            "/minutes" => arena.minutes,
+            "/clock/limit" => arena.clock.limit,
+            "/clock/increment" => arena.clock.increment,
+            "/me/rank" => arena.me.map(|me| me.rank),
+            "/me/withdraw" => arena.me.is_some_and(|me| me.has_withdrawn),
+            "/me/pauseDelay" => arena.me.and_then(|me| me.pause_delay),
+            "/teamBattle/joinWith" => arena.team_battle.as_ref().map(|battle| &battle.our_teams),
         );
     }
 }
@@ -102,6 +114,7 @@ pub fn challenge(challenge: &Challenge, json: &Value) {
         "/speed" => challenge.speed,
         "/speed" => challenge.time_control.speed(),
         "/rematchOf" => id(&challenge.rematch_of),
+        "/color" => side(challenge.color).unwrap_or("random"),
         "/declineReasonKey" => challenge.decline_reason.map(|reason| reason.key().to_lowercase()),
     );
     for (user, key) in [

@@ -63,6 +63,7 @@ impl Order {
                     NewChallenge {
                         time_control,
                         rated,
+                        color: None,
                     },
                 )
             }

@@ -80,9 +80,8 @@ impl Sandbox {
         });
     }
 
-    /// Makes the account a member of a team, as its operator would on the site.
-    pub fn join_team(&self, id: &str) {
-        (self.0.shared).update(|world| world.record.teams.insert(id.to_owned()));
+    pub fn add_team(&self, id: &str, team: crate::Team) {
+        (self.0.shared).update(|world| world.teams.insert(id.to_owned(), team));
     }
 
     /// Bars the account from joining arenas, or with `None` lifts that.

@@ -25,6 +25,7 @@ pub(super) fn authorize(world: &World, call: &Call) -> Result<(), Reply> {
             &["challenge:write", "bot:play", "board:play"]
         }
         Endpoint::JoinArena | Endpoint::LeaveArena => &["tournament:write", "bot:play"],
+        Endpoint::JoinTeam => &["team:write"],
         _ => &["bot:play"],
     };
     if !has_token(world, call) {

@@ -1,4 +1,4 @@
-//! `/api/tournament`.
+//! `/api/tournament`, and joining a team.
 
 use std::time::Instant;
 
@@ -7,10 +7,10 @@ use serde_json::{Map, Value, json};
 use super::account::has_token;
 use super::call::Call;
 use super::reply::Reply;
-use crate::Restriction;
 use crate::arena::{ArenaState, JoinRefusal};
 use crate::wire::{add, flag, variant_name};
 use crate::world::World;
+use crate::{Restriction, Team};
 
 impl From<JoinRefusal> for Reply {
     fn from(refusal: JoinRefusal) -> Self {
@@ -34,6 +34,7 @@ pub(super) fn show(world: &World, call: &Call) -> Reply {
         "id": id,
         "fullName": terms.name,
         "system": "arena",
+        "nbPlayers": u32::from(arena.has_entered),
         "startsAt": world.time.timestamp(arena.starts_at).to_string(),
         "minutes": terms.length.as_secs() / 60,
         "variant": terms.variant,
@@ -139,5 +140,24 @@ pub(super) fn withdraw(world: &mut World, id: &String) -> Result<Reply, Reply> {
         arena.withdraw(world.options.arena_pause, now);
         world.record.arenas.retain(|joined| joined != id);
     }
+    Ok(Reply::ok())
+}
+
+/// The reply is the same whether the bot has become a member or has only filed a request.
+pub(super) fn join_team(world: &mut World, call: &Call) -> Result<Reply, Reply> {
+    let (id, record) = (&call.subject, &mut world.record);
+    let refusal = |field: &str, text: &str| Reply::json(400, &json!({"error": {field: [text]}}));
+    let list = match world.teams.get(id).ok_or_else(Reply::not_found)? {
+        _ if record.teams.contains(id) => return Ok(Reply::ok()),
+        Team::Password(password) if call.field("password") != Some(password) => {
+            return Err(refusal("password", "Incorrect entry code."));
+        }
+        Team::OnRequest if call.field("message").is_none() => {
+            return Err(refusal("message", "Request message required"));
+        }
+        Team::OnRequest => &mut record.team_requests,
+        Team::Open | Team::Password(_) => &mut record.teams,
+    };
+    list.insert(id.clone());
     Ok(Reply::ok())
 }

@@ -87,6 +87,7 @@ fn fields(encoded: &[u8]) -> HashMap<String, String> {
 fn route<'a>(method: &str, path: &[&'a str]) -> (Endpoint, &'a str) {
     let path = match (method, path) {
         ("GET", ["game", "export", id]) => return (Endpoint::ExportGame, id),
+        ("POST", ["team", id, "join"]) => return (Endpoint::JoinTeam, id),
         (_, ["api", path @ ..]) => path,
         _ => return (Endpoint::Unknown, ""),
     };

@@ -120,6 +120,7 @@ fn dispatch(world: &mut World, call: &Call) -> Result<Reply, Reply> {
         Endpoint::EventStream => account::events(world),
         Endpoint::ShowArena => Ok(arena::show(world, call)),
         Endpoint::JoinArena => arena::join(world, call),
+        Endpoint::JoinTeam => arena::join_team(world, call),
         Endpoint::LeaveArena => arena::withdraw(world, &call.subject),
         Endpoint::ExportGame => export::game(world, call),
         Endpoint::ExportGames => export::games_of_user(world, call),

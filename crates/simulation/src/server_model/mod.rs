@@ -261,6 +261,13 @@ impl ServerModel {
             Request::Accept(id) => done(self.accept(&id, env)?),
             Request::Decline(id, _) => done(self.decline(&id, env)?),
             Request::Cancel(id) => done(self.cancel(&id, env)?),
+            Request::Arena(_) => {
+                let arena = json!({
+                    "variant": "crazyhouse", "botsAllowed": true, "secondsToFinish": 86_400,
+                    "clock": {"limit": 180, "increment": 2}, "me": {"withdraw": !self.in_arena},
+                });
+                Reply::Arena(Some(serde_json::from_value(arena).expect("an arena")))
+            }
             Request::JoinArena(_) => {
                 self.in_arena = true;
                 Reply::Done
@@ -269,7 +276,7 @@ impl ServerModel {
                 self.in_arena = false;
                 Reply::Done
             }
-            Request::Chat(..) | Request::Ping(_) => Reply::Done,
+            Request::Chat(..) | Request::Ping(_) | Request::JoinTeam(_) => Reply::Done,
             Request::EventStream | Request::GameStream(_) => {
                 unreachable!("streams are opened by the caller")
             }

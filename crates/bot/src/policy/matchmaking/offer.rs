@@ -17,6 +17,7 @@ impl Proposal {
         NewChallenge {
             time_control: self.clock.into(),
             rated: self.rated,
+            color: None,
         }
     }
 }
