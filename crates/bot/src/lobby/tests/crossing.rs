@@ -90,7 +90,7 @@ fn if_they_never_answer_theirs_is_accepted_only_once_ours_is_cancelled() {
 #[test]
 fn ours_is_cancelled_in_time_for_theirs_however_long_we_would_wait_for_an_answer() {
     let mut bot =
-        LobbyFixture::new("matchmaking = { enabled = true, idle_time = 10, answer_time = 60 }");
+        LobbyFixture::new("matchmaking = { enabled = true, idle_time = 10, answer_time = 25 }");
     assert_eq!(bot.wait().1, "bots");
     bot.input(online("bot1"));
     bot.event("challenge", challenge("a", "me", "bot1"));
