@@ -9,23 +9,31 @@
 mod arena;
 mod chat;
 mod clock;
+#[path = "http/connection.rs"]
 mod connection;
 mod endpoint;
-#[cfg_attr(not(feature = "faults"), path = "no_faults.rs")]
+#[cfg_attr(feature = "faults", path = "http/faults/mod.rs")]
+#[cfg_attr(not(feature = "faults"), path = "http/no_faults.rs")]
 mod faults;
 mod games;
+#[path = "http/handle.rs"]
 mod handle;
+#[path = "http/listener.rs"]
 mod listener;
 mod lobby;
+#[path = "http/ndjson.rs"]
 mod ndjson;
 mod offers;
+#[path = "http/opponent.rs"]
 mod opponent;
 mod options;
 mod quota;
 mod record;
 mod referee;
 mod routes;
+#[path = "http/seat.rs"]
 mod seat;
+#[path = "http/tasks.rs"]
 mod tasks;
 mod terms;
 mod time;
