@@ -2,6 +2,8 @@
 
 use std::time::{Duration, Instant};
 
+use super::World;
+
 /// A withdrawal within this time of the previous one lengthens the wait before the bot may rejoin.
 const PAUSE_MEMORY: Duration = Duration::from_secs(20 * 60);
 /// The longest wait after a withdrawal, as a multiple of the first.
@@ -75,7 +77,7 @@ pub(super) enum JoinRefusal {
     MissingTeam,
 }
 
-pub(super) struct ArenaState {
+pub struct ArenaState {
     pub terms: Arena,
     pub starts_at: Instant,
     pub ends_at: Instant,
@@ -118,7 +120,7 @@ impl ArenaState {
 
     /// Enters the bot. `team` is the team that its request names, if the bot is a member. Only the
     /// first join needs a password or a team.
-    pub fn join(
+    pub(super) fn join(
         &mut self,
         password: Option<&str>,
         team: Option<&str>,
@@ -157,6 +159,22 @@ impl ArenaState {
             count,
             ends: now + first_pause * count,
         });
+    }
+}
+
+impl World {
+    /// Adds or replaces an arena.
+    pub fn set_arena(&mut self, id: &str, terms: Arena) {
+        let arena = ArenaState::new(terms, self.now());
+        self.arenas.insert(id.to_owned(), arena);
+    }
+
+    /// Whether a running arena may pair the bot now, which it does whether or not the bot is online.
+    pub fn awaits_pairing(&self, id: &str) -> bool {
+        let mut games = self.record.live_games();
+        (self.arenas.get(id)).is_some_and(|arena| arena.is_running(self.now()))
+            && self.record.arenas.iter().any(|joined| joined == id)
+            && games.all(|game| game.terms.tournament.as_deref() != Some(id))
     }
 }
 

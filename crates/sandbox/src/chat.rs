@@ -113,7 +113,7 @@ impl World {
         };
         let json = wire::chat_line(&line);
         game.chat.push(line);
-        self.send(StreamTarget::Game(id), &json);
+        self.send(StreamTarget::Game(id), json);
         Ok(())
     }
 }

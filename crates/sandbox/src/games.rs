@@ -2,11 +2,9 @@
 
 use std::time::Instant;
 
-use tokio::sync::watch;
-
 use super::world::World;
 use super::{
-    BotMove, Challenge, GameRecord, Kind, Referee, Refusal, Status, StreamTarget, tasks, wire,
+    BotMove, Challenge, GameRecord, Kind, Output, Referee, Refusal, Status, StreamTarget, wire,
 };
 use dropmate_core::rules::Color;
 
@@ -14,7 +12,7 @@ const K_FACTOR: f64 = 16.0;
 
 /// One of the two players.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Actor {
+pub enum Actor {
     Bot,
     Opponent,
 }
@@ -28,12 +26,16 @@ impl Actor {
     }
 }
 
-/// A game as it stood when its stream was asked for.
-pub(super) struct GameSnapshot {
-    pub id: String,
-    full: serde_json::Value,
-    position_since: Instant,
-    was_live: bool,
+/// A game that the account played before, or while the bot was off.
+#[derive(Clone, Debug)]
+pub struct FinishedGame {
+    /// With all of its moves.
+    pub terms: Challenge,
+    /// In epoch milliseconds, by the server's wall clock.
+    pub created_at: u64,
+    pub last_move_at: u64,
+    pub status: Status,
+    pub winner: Option<Color>,
 }
 
 impl World {
@@ -41,7 +43,7 @@ impl World {
         self.record.games.get_mut(id).ok_or(Refusal::NoSuchGame)
     }
 
-    pub fn new_game(&mut self, id: &str, terms: Challenge, bot_color: Color) -> GameRecord {
+    pub(crate) fn new_game(&mut self, id: &str, terms: Challenge, bot_color: Color) -> GameRecord {
         let now = self.now();
         let created_at = (self.time.epoch_millis(now)).saturating_sub(terms.age.as_millis() as u64);
         GameRecord {
@@ -74,7 +76,7 @@ impl World {
         }
     }
 
-    pub fn start_game(&mut self, id: &str, terms: Challenge, bot_color: Color) {
+    pub(crate) fn start_game(&mut self, id: &str, terms: Challenge, bot_color: Color) {
         let game = self.new_game(id, terms, bot_color);
         let now = game.started;
         if game.terms.player.kind == Kind::Bot {
@@ -82,56 +84,30 @@ impl World {
         }
         self.send(
             StreamTarget::Events,
-            &wire::game_event("gameStart", &game, now),
+            wire::game_event("gameStart", &game, now),
         );
-        let (wake, seed) = (watch::Sender::new(()), self.rng.u64(..));
-        if self.faults.manual_time().is_none() {
-            self.spawn(|shared| tasks::run_timers(shared, id.to_owned(), wake.subscribe()));
-        }
-        self.spawn(|shared| tasks::run_opponent(shared, id.to_owned(), wake.subscribe(), seed));
+        self.outputs.push_back(Output::GameStarted(id.to_owned()));
         self.record.games.insert(id.to_owned(), game);
-        self.live.insert(id.to_owned(), wake);
+        self.live.insert(id.to_owned());
         self.record.most_games = self.record.most_games.max(self.live.len());
     }
 
-    /// The first step of opening a game's stream: takes the `gameFull` snapshot, and closes the old
-    /// stream.
-    pub fn snapshot_game(&mut self, id: &str) -> Result<GameSnapshot, Refusal> {
-        let opponent = self.game(id)?.terms.player.clone();
-        let bot = self.account();
-        let (bot, opponent) = (self.faults.look_up(bot), self.faults.look_up(opponent));
-        let now = self.now();
-        let game = self.game(id)?;
-        game.stream_opens += 1;
-        let snapshot = GameSnapshot {
-            id: id.to_owned(),
-            full: wire::game_full(game, &bot, &opponent, now),
-            position_since: game.referee.last_move_at(),
-            was_live: game.referee.is_live(),
-        };
-        self.close(StreamTarget::Game(id));
-        Ok(snapshot)
-    }
-
-    /// The last step of opening a game's stream: sends the snapshot, even if a move has outdated
-    /// it. The stream of a finished game then closes.
-    pub fn send_snapshot(&mut self, snapshot: &GameSnapshot) {
-        let id = snapshot.id.as_str();
-        if self.record.games[id].referee.last_move_at() == snapshot.position_since {
-            self.show(id, &snapshot.full);
-        } else {
-            self.send(StreamTarget::Game(id), &snapshot.full);
-        }
-        if !self.live.contains_key(id) {
-            if snapshot.was_live {
-                self.show(id, &wire::game_state(&self.record.games[id], self.now()));
-            }
-            self.close(StreamTarget::Game(id));
-        }
+    /// Adds a game with no event and no change of rating, and returns its id.
+    pub fn add_finished_game(&mut self, finished: FinishedGame) -> String {
+        let (id, bot_color) = self.assign_id_and_color(&finished.terms);
+        let mut game = self.new_game(&id, finished.terms, bot_color);
+        game.referee
+            .end(finished.status, finished.winner, game.started);
+        game.created_at = finished.created_at;
+        game.last_move_at = finished.last_move_at;
+        game.ended_at = Some(finished.last_move_at);
+        game.rating_diff = rating_diff(&game);
+        self.record.games.insert(id.clone(), game);
+        id
     }
 
     /// Applies a player's action to the referee. If `act` returns true, a `gameState` is sent.
-    pub fn act(
+    pub(crate) fn act(
         &mut self,
         id: &str,
         actor: Actor,
@@ -172,7 +148,7 @@ impl World {
 
     /// Plays a move by the bot, and records its timing and whether it was blind, illegal or out of
     /// turn.
-    pub fn play_for_bot(&mut self, id: &str, uci: &str) -> Result<(), Refusal> {
+    pub(crate) fn play_for_bot(&mut self, id: &str, uci: &str) -> Result<(), Refusal> {
         let (now, game) = (self.now(), self.game(id)?);
         if game.is_bots_turn() && !game.shown {
             game.blind_moves.push(uci.to_owned());
@@ -216,9 +192,9 @@ impl World {
                 format!("Warning, {name}. Failing to start games may lead to a play ban.");
             self.warn_players(id, &warning).ok();
         }
-        self.show(id, &state);
-        self.wake(id);
-        if !self.record.games[id].referee.is_live() && self.live.remove(id).is_some() {
+        self.show(id, state);
+        self.outputs.push_back(Output::GameChanged(id.to_owned()));
+        if !self.record.games[id].referee.is_live() && self.live.remove(id) {
             self.record_result(id);
             let game = &self.record.games[id];
             let finish = wire::game_event("gameFinish", game, now);
@@ -228,8 +204,8 @@ impl World {
                 self.record.forfeits += 1;
             }
             self.close(StreamTarget::Game(id));
-            self.send(StreamTarget::Events, &finish);
-            self.faults.on_game_end(id);
+            self.send(StreamTarget::Events, finish);
+            self.outputs.push_back(Output::GameEnded(id.to_owned()));
         }
     }
 
@@ -241,25 +217,10 @@ impl World {
         let diff = game.rating_diff.unwrap_or(0);
         self.options.rating = self.options.rating.saturating_add_signed(diff);
     }
-
-    /// Sends a line with the current position, and records that the bot has been sent that
-    /// position.
-    fn show(&mut self, id: &str, line: &serde_json::Value) {
-        let sent = self.send(StreamTarget::Game(id), line);
-        if let Ok(game) = self.game(id) {
-            game.shown |= sent;
-        }
-    }
-
-    pub fn wake(&self, id: &str) {
-        if let Some(wake) = self.live.get(id) {
-            wake.send_replace(());
-        }
-    }
 }
 
 /// Elo's update, which stands in for Lichess's Glicko-2.
-pub(super) fn rating_diff(game: &GameRecord) -> Option<i32> {
+fn rating_diff(game: &GameRecord) -> Option<i32> {
     let score = match game.referee.winner() {
         _ if !game.terms.rated || game.referee.status() == Status::Aborted => return None,
         Some(winner) => f64::from(winner == game.bot_color),

@@ -1,40 +1,27 @@
-//! A stand-in for Lichess: an HTTP server on loopback that speaks the Bot API, oddities included,
-//! with real clocks, a referee and sparring opponents.
+//! A stand-in for Lichess that speaks the Bot API, oddities included.
 //!
-//! The `faults` feature adds what only tests and benchmarks need: fault injection, network delays,
-//! outages, manual time and staging. Without it, `no_faults.rs` takes the place of that module.
+//! [`World`] is the model of the server. It is told the time, takes calls, and gives replies and
+//! outputs; it does no I/O. The simulation drives it in virtual time. The `http` module puts it on
+//! loopback, with real clocks and sparring opponents.
 //!
 //! It shares no type with the client in `lichess`, so that it can catch the client's mistakes.
 
 mod arena;
 mod chat;
 mod clock;
-#[path = "http/connection.rs"]
-mod connection;
 mod endpoint;
-#[cfg_attr(feature = "faults", path = "http/faults/mod.rs")]
-#[cfg_attr(not(feature = "faults"), path = "http/no_faults.rs")]
-mod faults;
+mod fault;
 mod games;
-#[path = "http/handle.rs"]
-mod handle;
-#[path = "http/listener.rs"]
-mod listener;
+#[cfg(feature = "http")]
+mod http;
 mod lobby;
-#[path = "http/ndjson.rs"]
-mod ndjson;
 mod offers;
-#[path = "http/opponent.rs"]
-mod opponent;
 mod options;
 mod quota;
 mod record;
 mod referee;
 mod routes;
-#[path = "http/seat.rs"]
-mod seat;
-#[path = "http/tasks.rs"]
-mod tasks;
+mod streams;
 mod terms;
 mod time;
 mod timers;
@@ -43,17 +30,19 @@ mod world;
 
 pub use arena::{Arena, Restriction, Team};
 pub use endpoint::Endpoint;
-pub use faults::Fault;
+pub use fault::Fault;
+pub use games::{Actor, FinishedGame};
 #[cfg(feature = "faults")]
-pub use faults::{FinishedGame, StreamFault};
-pub use handle::Sandbox;
-pub use ndjson::StreamTarget;
-pub use opponent::Opponent;
+pub use http::StreamFault;
+#[cfg(feature = "http")]
+pub use http::{Sandbox, Seat};
 pub use options::Options;
 pub use quota::{Quota, Quotas, RequestLimit};
 pub use record::{
     BotMove, ChallengeRecord, ChallengeStatus, ChatLine, GameRecord, Record, Request,
 };
 pub use referee::{Referee, Refusal, Status};
-pub use seat::Seat;
-pub use terms::{Answer, Challenge, Kind, Player, Start, TimeControl};
+pub use routes::{Call, Reply};
+pub use streams::{GameSnapshot, Line, StreamId, StreamTarget};
+pub use terms::{Answer, Challenge, Kind, Opponent, Player, Start, TimeControl};
+pub use world::{Output, World};

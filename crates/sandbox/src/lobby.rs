@@ -22,7 +22,7 @@ const DECLINE_REASONS: [&str; 11] = [
 
 impl World {
     /// The id and the bot's colour for a new challenge or game.
-    pub fn assign_id_and_color(&mut self, terms: &Challenge) -> (String, Color) {
+    pub(crate) fn assign_id_and_color(&mut self, terms: &Challenge) -> (String, Color) {
         let id = terms.id.clone().unwrap_or_else(|| self.random_id(8));
         let random = if self.rng.bool() {
             Color::White
@@ -52,11 +52,13 @@ impl World {
             offline_at: expires.then(|| created + self.options.challenge_expiry),
             status: ChallengeStatus::Pending,
             decline_reason: None,
+            replaced_by: None,
             game: None,
         };
         for older in self.record.challenges.values_mut() {
             if replaces(&record, older) {
                 older.status = ChallengeStatus::Canceled;
+                older.replaced_by = Some(id.clone());
             }
         }
         if !record.terms.open {
@@ -65,7 +67,7 @@ impl World {
                 "challenge": wire::challenge(&record, &self.account(), created),
                 "compat": wire::compat(&record.terms),
             });
-            self.send(StreamTarget::Events, &event);
+            self.send(StreamTarget::Events, event);
         }
         self.record.challenges.insert(id.clone(), record);
         id
@@ -140,7 +142,7 @@ impl World {
                 "compat",
                 is_rematch.then(|| wire::compat(&record.terms)),
             );
-            self.send(StreamTarget::Events, &event);
+            self.send(StreamTarget::Events, event);
         }
     }
 }

@@ -88,16 +88,18 @@ impl Default for Quotas {
 
 /// The front proxy's limit on all requests, as a token bucket.
 #[derive(Clone, Debug)]
-pub struct RequestLimit(TokenBucket);
+pub struct RequestLimit {
+    a_minute: u32,
+    burst: u32,
+}
 
 impl RequestLimit {
     pub fn new(a_minute: u32, burst: u32) -> Self {
-        let interval = MINUTE / a_minute.max(1);
-        Self(TokenBucket::new(burst, interval, Instant::now()))
+        Self { a_minute, burst }
     }
 
-    pub(super) fn admit(&mut self, now: Instant) -> bool {
-        self.0.take(now)
+    pub(super) fn bucket(&self, now: Instant) -> TokenBucket {
+        TokenBucket::new(self.burst, MINUTE / self.a_minute.max(1), now)
     }
 }
 

@@ -96,6 +96,8 @@ pub struct ChallengeRecord {
     pub status: ChallengeStatus,
     /// The reason key in lower case, as the server keeps it.
     pub decline_reason: Option<String>,
+    /// The id of the newer challenge that cancelled it.
+    pub replaced_by: Option<String>,
     /// The id of the game that it became.
     pub game: Option<String>,
 }
@@ -189,7 +191,7 @@ impl GameRecord {
     }
 
     /// Whether the opponent's game stream is open, which takes `opponent_gap` from the start.
-    pub(super) fn is_opponent_connected(&self, now: Instant) -> bool {
+    pub fn is_opponent_connected(&self, now: Instant) -> bool {
         now >= self.started + self.terms.opponent_gap
     }
 

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use super::Opponent;
 use dropmate_core::rules::{Color, RuleSet};
 
 /// The kind of player, which decides how the API shows them.
@@ -127,6 +126,19 @@ impl TimeControl {
     }
 }
 
+/// Where the opponent's moves come from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Opponent {
+    /// Moves come through its `Seat`. Without such calls the opponent never moves.
+    Manual,
+    /// Any legal move, at almost no cost.
+    Random,
+    /// The built-in engine, with this many nodes a move.
+    Engine { nodes: u64 },
+    /// The opponent's moves in UCI, separated by spaces. After the last one it stops moving.
+    Script(String),
+}
+
 /// What follows when the bot accepts a challenge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Start {
@@ -179,7 +191,7 @@ pub struct Challenge {
 
 impl Challenge {
     /// A casual 3+2 crazyhouse challenge with random colours. The opponent moves only through its
-    /// [`Seat`](super::Seat).
+    /// `Seat`.
     pub fn by(player: Player) -> Self {
         Self {
             player,

@@ -11,8 +11,10 @@ pub(super) struct ServerTime {
 }
 
 impl ServerTime {
-    pub fn new(options: &Options, start: Instant) -> Self {
-        let machine = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+    pub fn new(options: &Options, start: Instant, wall_clock: SystemTime) -> Self {
+        let machine = wall_clock
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .unwrap_or_default();
         Self {
             start,
             start_millis: (machine.as_millis() as u64)

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::games::Actor;
 use super::world::World;
-use super::{GameRecord, StreamTarget, wire};
+use super::{GameRecord, Kind, Output, Refusal, StreamTarget, wire};
 
 /// How often `opponentGone` is repeated.
 const GONE_INTERVAL: Duration = Duration::from_secs(5);
@@ -19,6 +19,7 @@ impl World {
             .min()
     }
 
+    /// Does what has fallen due in a game, if anything.
     pub fn fire_timers(&mut self, id: &str) {
         let (game, now) = (&self.record.games[id], self.now());
         let is_due = |at: Option<Instant>| game.referee.is_live() && at.is_some_and(|at| at <= now);
@@ -34,8 +35,30 @@ impl World {
             let wait = game
                 .claimable_at
                 .map(|at| at.saturating_duration_since(now));
-            self.send(StreamTarget::Game(id), &wire::opponent_gone(wait));
+            self.send(StreamTarget::Game(id), wire::opponent_gone(wait));
+            self.outputs.push_back(Output::GameChanged(id.to_owned()));
         }
+    }
+
+    /// With `Some(wait)` the opponent leaves, and the win can be claimed after `wait`. With `None`
+    /// the opponent comes back.
+    pub fn set_gone(&mut self, id: &str, wait: Option<Duration>) -> Result<(), Refusal> {
+        let (now, game) = (self.now(), self.game(id)?);
+        let noticed = game.terms.time.has_clock()
+            && game.referee.is_under_way()
+            && !matches!(game.terms.player.kind, Kind::Ai(_));
+        if noticed {
+            game.gone_announced_at = now;
+            let was_claimable = game.claimable_at.is_some_and(|at| now >= at);
+            game.claimable_at = wait.map(|wait| now + wait);
+            // Lichess announces a return only once the win could be claimed. Before that, it just
+            // stops sending `opponentGone`.
+            if wait.is_some() || was_claimable {
+                self.send(StreamTarget::Game(id), wire::opponent_gone(wait));
+            }
+            self.outputs.push_back(Output::GameChanged(id.to_owned()));
+        }
+        Ok(())
     }
 
     /// Lichess notices a fallen flag a little late.

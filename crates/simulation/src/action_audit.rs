@@ -8,8 +8,8 @@ use dropmate_bot::{CallId, Session};
 use dropmate_core::rules::Position;
 use dropmate_lichess::{GameEvent, GameId, Request, StreamItem};
 
+use super::environment::Environment;
 use super::findings::{Findings, Violation};
-use super::game_model::Environment;
 
 /// A search that ends below this depth is to be repeated.
 const MIN_DEPTH: u32 = 4;

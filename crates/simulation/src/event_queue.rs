@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant, SystemTime};
 
 use dropmate_bot::{CallId, SearchId, StoreRequest};
-use dropmate_lichess::{ChallengeId, DeclineReason, Error, GameId};
-use dropmate_lichess::{Reply, Request, StreamItem};
+use dropmate_lichess::{Error, GameId, Reply, Request, StreamItem};
+use dropmate_sandbox::{GameSnapshot, StreamId};
 
 /// When every run starts, in milliseconds since the Unix epoch.
 const FIRST_MOMENT: u64 = 1_800_000_000_000;
@@ -37,31 +37,44 @@ pub(super) enum BotEvent {
 pub(super) enum ServerEvent {
     /// With the ply that a move was chosen for, which the real API does not carry.
     Request(CallId, Request, usize),
-    /// A new game stream's `gameFull` has been built.
-    SnapshotReady(GameId, CallId),
-    /// The opponent moves, if the game is still at this ply.
-    OpponentMoves(GameId, usize),
-    /// The same for a line of `opponentGone` with these seconds.
-    OpponentGone(GameId, usize, u32),
-    FlagCheck(GameId),
+    /// The request has passed the proxy and the server's own delay.
+    Answer(CallId, Request, usize),
+    /// The second and the third step of opening a game's stream.
+    Subscribe(CallId, Box<GameSnapshot>),
+    SendSnapshot(StreamId, Box<GameSnapshot>),
+    /// A timer of this game may be due.
+    Timer(String),
+    /// These two apply only if the game is still at this ply.
+    Opponent(String, usize, OpponentStep),
+    FlagFall(String, usize),
     KeepAlive,
     /// Somebody wants a game.
     Visitor,
-    Challenge(ChallengeStep),
+    Challenge(String, ChallengeStep),
+}
+
+/// What the opponent does in a game.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum OpponentStep {
+    /// Moves, or resigns if the game is long enough.
+    Move,
+    Leave,
+    Return,
+    Abort,
 }
 
 /// What another player does about a challenge.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) enum ChallengeStep {
-    Accept(ChallengeId),
-    Decline(ChallengeId, DeclineReason),
-    Withdraw(ChallengeId),
+    Accept,
+    Decline(&'static str),
+    Withdraw,
     /// Its sender sends another in its place.
-    Repeat(ChallengeId),
-    /// Its recipient, who has not seen it yet, challenges us.
-    Cross(ChallengeId, String),
+    Repeat,
+    /// Its recipient, who has not seen it yet, challenges the bot.
+    Cross,
     /// By now the two crossed challenges have been settled.
-    AuditCrossing(ChallengeId),
+    AuditCrossing,
 }
 
 pub(super) struct EventQueue {

@@ -7,9 +7,11 @@ use std::ops::AddAssign;
 pub enum Violation {
     /// A game lost on time that instant replies would have saved.
     AvoidableFlag,
+    /// An undisturbed game was aborted or forfeited for want of the bot's first move.
+    NoFirstMove,
     /// A minute with as many requests as the budget, or more.
     OverBudget,
-    /// A 429 from the proxy that the bot's own traffic earned.
+    /// A 429 that the bot's own traffic earned.
     RateLimited,
     /// More games at once than `challenge.concurrency`.
     OverConcurrency,

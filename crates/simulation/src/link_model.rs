@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::event_queue::{BotEvent, EventQueue, Scheduled, ServerEvent};
 use dropmate_bot::CallId;
-use dropmate_lichess::{Error, GameEvent, GameId};
+use dropmate_lichess::{Error, GameId};
 use dropmate_lichess::{Reply, Request, StreamItem};
 
 /// The client closes a connection that has been idle for this long.
@@ -198,20 +198,12 @@ impl LinkModel {
         }
     }
 
-    /// Replies with the head of a stream, and its `first` lines.
-    pub fn open(
-        &mut self,
-        stream: CallId,
-        first: impl IntoIterator<Item = GameEvent>,
-        queue: &mut EventQueue,
-    ) {
+    /// Replies with the head of a stream.
+    pub fn open(&mut self, stream: CallId, queue: &mut EventQueue) {
         if self.outage(queue.now).is_none() && self.awaited.contains_key(&stream) {
             let delay = self.one_way(queue);
             self.streams.insert(stream, queue.now + delay);
             queue.for_bot(delay, BotEvent::Reply(stream, Ok(Reply::Done)));
-            for line in first {
-                queue.for_bot(delay, BotEvent::Line(stream, StreamItem::Game(line)));
-            }
         }
     }
 

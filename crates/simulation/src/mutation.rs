@@ -7,7 +7,7 @@ use dropmate_lichess::{Event, GameEvent, Reply, Request, Speed, StreamItem};
 use dropmate_settings::Settings;
 
 use super::engine_model::FULL_DEPTH;
-use super::scenario::{DisturbanceKind, GameSource, Scenario, Style};
+use super::scenario::{BOT_NAME, DisturbanceKind, GameSource, Scenario, Style};
 
 /// A fault that is put into the bot, by tampering with what goes into or comes out of its session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,6 +22,8 @@ pub enum Mutation {
     NoWatchdog,
     /// Requests in a game are given up after a second, however slow the link.
     ShortTimeouts,
+    /// No game's stream is asked for.
+    NoGameStream,
     /// 30 s are kept back for lag.
     OverheadTooLarge,
     /// The first search's move is played, however shallow.
@@ -88,6 +90,7 @@ impl Mutation {
             Self::ChallengerIgnored => {
                 scenario.games = 8;
                 scenario.source = GameSource::Matchmaking;
+                scenario.crossed_challenges = 0.5;
                 scenario.visitor_interval = Duration::from_secs(300);
             }
             Self::CorrespondenceUrgent => {
@@ -97,6 +100,7 @@ impl Mutation {
                 scenario.games = 1;
             }
             Self::NeedlessReopening
+            | Self::NoGameStream
             | Self::ChatDropped
             | Self::JournalKept
             | Self::NoFirstMoveWait => {}
@@ -148,7 +152,7 @@ impl Mutation {
     fn change_event(self, event: &mut Event) {
         match (self, event) {
             (Self::ChallengerIgnored, Event::Challenge { challenge }) => {
-                challenge.challenger.take_if(|user| user.name != "me");
+                challenge.challenger.take_if(|user| user.name != BOT_NAME);
             }
             (Self::CorrespondenceUrgent, Event::GameStart { game }) => game.speed = Speed::Unknown,
             _ => {}
@@ -175,6 +179,13 @@ impl Mutation {
                     ..
                 },
             ) => Input::Reply(*call, Ok(Reply::Done)),
+            (
+                Self::NoGameStream,
+                Action::Send {
+                    request: Request::GameStream(_),
+                    ..
+                },
+            ) => Input::Tick,
             (Self::JournalKept, Action::Store(call, StoreRequest::RemoveFromJournal(_))) => {
                 Input::Stored(*call, Ok(StoreReply::Done))
             }

@@ -11,9 +11,9 @@ use dropmate_settings::Settings;
 
 use super::action_audit::{ActionAudit, view};
 use super::engine_model::{OVERHEAD, SearchModel};
+use super::environment::Environment;
 use super::event_queue::{BotEvent, EventQueue};
 use super::findings::Violation;
-use super::game_model::Environment;
 use super::mutation::Mutation;
 
 /// How long the search for a turning point takes.

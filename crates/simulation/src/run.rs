@@ -5,18 +5,20 @@ use std::time::{Duration, Instant};
 use dropmate_bot::Input;
 use dropmate_bot::policy::controls::{Order, OrderId};
 use dropmate_lichess::{ArenaEntry, ArenaId};
+use dropmate_sandbox::World;
+use dropmate_sandbox::{Status, StreamTarget};
 use dropmate_settings::Settings;
 
 use super::disk_model::DiskModel;
+use super::environment::Environment;
 use super::event_queue::{EventQueue, Scheduled};
 use super::findings::{Findings, Violation};
-use super::game_model::Environment;
 use super::link_model::{LinkModel, Outage};
 use super::mutation::Mutation;
 use super::oracle::Disturbance;
 use super::process::Process;
 use super::scenario::{DisturbanceKind, GameSource, Scenario};
-use super::server_model::{ARENA, ServerModel};
+use super::server::{ARENA, Server};
 
 const MINUTE: Duration = Duration::from_secs(60);
 
@@ -49,7 +51,14 @@ pub(super) fn run_scenario(
         .ok()
         .filter(|_| scenario.source == GameSource::Arena);
     disk.arenas.extend(arena.clone());
+    let options = Scenario::server_options(queue.rng.u64(..));
+    let mut world = World::new(options, queue.now, queue.wall_clock());
     let mut env = Environment {
+        streams: Default::default(),
+        disturbance: None,
+        refuses_streams_until: queue.now,
+        paused_until: queue.now,
+        world: &mut world,
         scenario: &scenario,
         queue: &mut queue,
         link: &mut link,
@@ -57,7 +66,7 @@ pub(super) fn run_scenario(
         findings: &mut findings,
     };
     let mut simulation = Simulation {
-        server: ServerModel::new(&mut env),
+        server: Server::new(&mut env),
         bot: None,
         frozen_until: env.queue.now,
         env,
@@ -76,8 +85,16 @@ pub(super) fn run_scenario(
     findings
 }
 
+pub(super) fn arena_entry() -> ArenaEntry {
+    ArenaEntry {
+        arena: ARENA.parse().expect("an id"),
+        password: None,
+        team: None,
+    }
+}
+
 struct Simulation<'a> {
-    server: ServerModel,
+    server: Server,
     /// `None` between a kill and the restart.
     bot: Option<Process>,
     env: Environment<'a>,
@@ -93,12 +110,12 @@ impl Simulation<'_> {
             self.schedule_disturbance(Duration::ZERO);
         }
         self.run_until(600 * MINUTE, |simulation| simulation.server.is_closing);
-        self.server.is_closing = true;
+        self.server.close(&mut self.env);
         // The last disturbance passes.
         self.run_until(3 * MINUTE, |_| false);
         let stops_at_once = self.env.queue.chance(0.3);
         if !stops_at_once {
-            self.run_until(120 * MINUTE, |simulation| simulation.server.is_idle());
+            self.run_until(120 * MINUTE, |simulation| simulation.is_idle());
             // Long enough for the longest back-off of the archive.
             self.run_until(6 * MINUTE, |_| false);
             self.audit_idle_bot();
@@ -130,18 +147,14 @@ impl Simulation<'_> {
     fn resume_bot(&mut self) {
         let Some(bot) = &mut self.bot else { return };
         bot.set_paused(false, &mut self.env);
-        if let Some(arena) = self.arena.clone() {
-            let entry = ArenaEntry {
-                arena,
-                password: None,
-                team: None,
-            };
+        if self.arena.is_some() {
+            let entry = arena_entry();
             bot.input(Input::Order(OrderId(0), Order::Join(entry)), &mut self.env);
         }
     }
 
     fn stop_bot(&mut self) {
-        let is_idle = self.server.is_idle();
+        let is_idle = self.is_idle();
         if is_idle && self.env.queue.chance(0.3) {
             let until = self.env.queue.now + Duration::from_secs(12);
             self.env.link.fail(Outage::Refusing, until, self.env.queue);
@@ -155,10 +168,14 @@ impl Simulation<'_> {
             Self::has_exited,
         );
         self.count_caught_up();
-        let (has_exited, left) = (self.has_exited(), self.server.left_over());
+        let (has_exited, left) = (self.has_exited(), self.server.left_over(&self.env));
         let findings = &mut *self.env.findings;
         findings.check(has_exited, Violation::WrongExit, || "none".to_owned());
         findings.check(left.is_empty(), Violation::LeftOpen, || left.join(", "));
+    }
+
+    fn is_idle(&self) -> bool {
+        self.server.is_idle(&self.env)
     }
 
     fn has_exited(&self) -> bool {
@@ -171,11 +188,12 @@ impl Simulation<'_> {
     }
 
     fn audit_idle_bot(&mut self) {
+        let is_idle = self.is_idle();
         let (Some(bot), findings) = (&self.bot, &mut *self.env.findings) else {
             return;
         };
         let slots = bot.session.snapshot().slots.used;
-        let holds = slots == 0 || !self.server.is_idle();
+        let holds = slots == 0 || !is_idle;
         findings.check(holds, Violation::SlotLeftOver, || slots.to_string());
         bot.audit.check_chat(findings);
     }
@@ -184,14 +202,21 @@ impl Simulation<'_> {
     /// the journal or after the catch-up's mark.
     fn audit_archive(&mut self, was_busy: bool) {
         let (disk, findings) = (&*self.env.disk, &mut *self.env.findings);
-        for game in self.server.finished_games() {
-            let id = &game.info.id;
+        let games = self.env.world.record.games.values();
+        for game in games.filter(|game| !game.referee.is_live()) {
+            let (id, referee) = (&game.id.parse().expect("an id"), &game.referee);
+            let is_to_be_kept = referee.status() != Status::Aborted;
             let is_journaled = disk.journal.contains_key(id);
             let will_be_found =
-                is_journaled || disk.mark.is_some_and(|mark| mark <= game.created_at());
+                is_journaled || disk.mark.is_some_and(|mark| mark <= game.created_at);
             let holds = match disk.archive.get(id) {
-                Some(sheet) => game.is_to_be_kept() && game.is_recorded_by(sheet),
-                None => !game.is_to_be_kept() || (was_busy && will_be_found),
+                Some(sheet) => {
+                    is_to_be_kept
+                        && sheet.status.key() == referee.status().wire().1
+                        && sheet.our_color == game.bot_color
+                        && sheet.game.moves() == referee.game().moves()
+                }
+                None => !is_to_be_kept || (was_busy && will_be_found),
             };
             findings.check(holds, Violation::GameNotArchived, || id.to_string());
             findings.check(
@@ -209,6 +234,7 @@ impl Simulation<'_> {
             let wake = wake.map_or(end, |wake| wake.max(self.frozen_until));
             let event = self.env.queue.next(wake.min(end));
             let now = self.env.queue.now;
+            self.env.world.set_time(now);
             let seconds = (now - self.env.queue.started).as_secs_f32();
             let _time = tracing::info_span!("at", s = seconds).entered();
             match (event, &mut self.bot) {
@@ -233,13 +259,14 @@ impl Simulation<'_> {
                         lasts: stall,
                         silent,
                     },
-                    &self.env,
+                    &mut self.env,
                 );
             }
         }
     }
 
     fn disturb(&mut self) {
+        let events = self.env.call_of(StreamTarget::Events);
         let (queue, link) = (&mut *self.env.queue, &mut *self.env.link);
         let (now, none) = (queue.now, Duration::ZERO);
         let mut lasts = queue.log_seconds(0.5, 30.0);
@@ -265,17 +292,12 @@ impl Simulation<'_> {
                 Some((none, false))
             }
             DisturbanceKind::DeadGameStreams => {
-                self.server
-                    .game_streams()
-                    .into_iter()
-                    .for_each(|stream| link.kill(stream));
+                let streams = self.env.streams.values().copied();
+                (streams.filter(|&call| Some(call) != events)).for_each(|call| link.kill(call));
                 Some((none, true))
             }
             DisturbanceKind::DeadEventStream => {
-                self.server
-                    .events
-                    .into_iter()
-                    .for_each(|stream| link.kill(stream));
+                events.into_iter().for_each(|call| link.kill(call));
                 None
             }
             DisturbanceKind::LostMove => {
@@ -298,7 +320,7 @@ impl Simulation<'_> {
             }
             DisturbanceKind::Pause => {
                 lasts *= 4;
-                self.server.paused_until = now + lasts;
+                self.env.paused_until = now + lasts;
                 queue.at(now + lasts, Scheduled::Resume);
                 if let Some(bot) = &mut self.bot {
                     bot.set_paused(true, &mut self.env);
@@ -306,7 +328,7 @@ impl Simulation<'_> {
                 None
             }
             DisturbanceKind::StreamsRefused => {
-                self.server.refuses_streams_until = now + lasts;
+                self.env.refuses_streams_until = now + lasts;
                 None
             }
         };
@@ -319,7 +341,7 @@ impl Simulation<'_> {
                     lasts,
                     silent,
                 },
-                &self.env,
+                &mut self.env,
             );
         }
         self.schedule_disturbance(lasts);

@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
+use super::client_model::{TOKEN, token};
 use super::event_queue::EventQueue;
-use dropmate_lichess::Token;
+use dropmate_sandbox::Options;
 use dropmate_settings::Settings;
 
+pub(super) const BOT_NAME: &str = "me";
+
 /// Clocks in seconds, with their increments. Most games between bots are bullet.
-const CLOCKS: [(u64, u64); 12] = [
+const CLOCKS: [(u32, u32); 12] = [
     (30, 0),
     (30, 0),
     (30, 0),
@@ -90,9 +93,11 @@ pub(super) struct Scenario {
     pub visitor_interval: Duration,
     pub disturbance_interval: Duration,
     pub disturbances: &'static [DisturbanceKind],
-    pub clocks: &'static [(u64, u64)],
+    pub clocks: &'static [(u32, u32)],
     /// Every opponent's style. With `None`, each game draws one.
     pub style: Option<Style>,
+    /// The share of the bot's challenges that another crosses.
+    pub crossed_challenges: f64,
     /// The share of searches that get nowhere in their time.
     pub starved_searches: f64,
     /// The least and the most seconds that the server takes to build a `gameFull`.
@@ -114,6 +119,7 @@ impl Scenario {
             disturbances: &[],
             clocks: &[(60, 0)],
             style: Some(Style::Engine),
+            crossed_challenges: 0.25,
             starved_searches: 0.002,
             snapshot_seconds: (0.001, 0.1),
         }
@@ -149,15 +155,24 @@ impl Scenario {
         }
     }
 
+    /// The account, on a server with Lichess's limits and delays.
+    pub fn server_options(seed: u64) -> Options {
+        Options {
+            name: BOT_NAME.to_owned(),
+            token: TOKEN.to_owned(),
+            seed,
+            ..Options::default()
+        }
+    }
+
     pub fn settings(&self) -> Settings {
         let (concurrency, matchmaking) = (self.concurrency, self.source == GameSource::Matchmaking);
         let toml = format!(
             "challenge.concurrency = {concurrency}\n\
              matchmaking.enabled = {matchmaking}\nmatchmaking.idle_time = 10"
         );
-        let token = Token::new("unused").expect("a token");
         let mut settings =
-            Settings::isolated("http://127.0.0.1", token, &toml).expect("valid settings");
+            Settings::isolated("http://127.0.0.1", token(), &toml).expect("valid settings");
         // Set here, since the settings would fit the threads to this machine. No file is opened.
         settings.engine.threads = self.threads;
         settings.archive_directory = Some("games".into());

@@ -46,6 +46,7 @@ fn each_mutation_is_caught_by_a_seed_that_is_clean_without_it() {
         ),
         (Mutation::NoWatchdog, Violation::AvoidableFlag),
         (Mutation::ShortTimeouts, Violation::AvoidableFlag),
+        (Mutation::NoGameStream, Violation::NoFirstMove),
         (Mutation::OverheadTooLarge, Violation::NoThinking),
         (Mutation::ShallowMoves, Violation::UnsearchedMove),
         (Mutation::EarlyStateDropped, Violation::StateIgnored),

@@ -7,30 +7,30 @@ use std::time::Instant;
 use tokio::sync::watch;
 use tokio::task::JoinHandle;
 
-use super::arena::ArenaState;
 use super::faults::Port;
 use super::listener::{Listener, Peer};
-use super::world::SharedWorld;
-use super::{Answer, Arena, Challenge, Options, Player, Record, Referee, Seat, routes};
+use super::server::SharedWorld;
+use super::{Seat, service};
+use crate::{Answer, Arena, Challenge, Options, Player, Record, Referee};
 
 /// A running sandbox. It stops when the last clone is dropped.
 #[derive(Clone)]
-pub struct Sandbox(pub(super) Arc<Server>);
+pub struct Sandbox(pub(super) Arc<Running>);
 
-pub(super) struct Server {
+pub(super) struct Running {
     pub shared: SharedWorld,
     url: String,
     token: String,
     task: JoinHandle<io::Result<()>>,
 }
 
-impl Drop for Server {
+impl Drop for Running {
     fn drop(&mut self) {
         self.task.abort();
-        self.shared.update(|world| {
-            world.cut_connections();
-            world.live.clear();
-            world.arenas.clear();
+        self.shared.update_server(|server| {
+            server.cut_connections();
+            server.wakers.clear();
+            server.world.arenas.clear();
         });
     }
 }
@@ -46,9 +46,9 @@ impl Sandbox {
             port,
             shared: shared.clone(),
         };
-        let service = routes::router(shared.clone()).into_make_service_with_connect_info::<Peer>();
+        let service = service::router(shared.clone()).into_make_service_with_connect_info::<Peer>();
         let task = tokio::spawn(axum::serve(listener, service).into_future());
-        Ok(Self(Arc::new(Server {
+        Ok(Self(Arc::new(Running {
             shared,
             url,
             token,
@@ -104,10 +104,7 @@ impl Sandbox {
 
     /// Adds a crazyhouse arena that admits bots. Pair the bot in it with [`Self::start_game`].
     pub fn add_arena(&self, id: &str) {
-        self.0.shared.update(|world| {
-            let arena = ArenaState::new(Arena::default(), world.now());
-            world.arenas.insert(id.to_owned(), arena);
-        });
+        (self.0.shared).update(|world| world.set_arena(id, Arena::default()));
     }
 
     /// Looks at the record. `read` must not call the sandbox.

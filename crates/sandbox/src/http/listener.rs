@@ -10,7 +10,7 @@ use axum::serve::IncomingStream;
 
 use super::connection::{Connection, ConnectionHandle};
 use super::faults::Port;
-use super::world::SharedWorld;
+use super::server::SharedWorld;
 
 /// The pause after a failure to listen or accept, such as running out of file descriptors.
 const RETRY: Duration = Duration::from_millis(20);
@@ -42,13 +42,13 @@ impl axum::serve::Listener for Listener {
             }
         };
         stream.set_nodelay(true).ok();
-        let handle = self.shared.update(|world| {
-            world.record.connections += 1;
-            let mut handle = ConnectionHandle::new(world.record.connections);
-            world.faults.on_connect(&mut handle);
+        let handle = self.shared.update_server(|server| {
+            server.world.record.connections += 1;
+            let mut handle = ConnectionHandle::new(server.world.record.connections);
+            server.faults.on_connect(&mut handle);
             let handle = Arc::new(handle);
-            (world.connections).retain(|handle| Weak::strong_count(handle) > 0);
-            world.connections.push(Arc::downgrade(&handle));
+            (server.connections).retain(|handle| Weak::strong_count(handle) > 0);
+            server.connections.push(Arc::downgrade(&handle));
             handle
         });
         (Connection { stream, handle }, from)

@@ -15,23 +15,6 @@ const BUFFER: usize = 32;
 /// client that has stopped reading.
 const STALLED: Duration = Duration::from_secs(2);
 
-/// The event stream, or a game's stream by the game's id.
-#[derive(Clone, Copy, Debug)]
-pub enum StreamTarget<'a> {
-    Events,
-    Game(&'a str),
-}
-
-impl StreamTarget<'_> {
-    /// The key in the map of open streams.
-    pub(super) fn key(self) -> Option<String> {
-        match self {
-            Self::Events => None,
-            Self::Game(id) => Some(id.to_owned()),
-        }
-    }
-}
-
 type Chunks = Pin<Box<dyn Stream<Item = io::Result<Bytes>> + Send>>;
 
 struct Line {
@@ -42,16 +25,15 @@ struct Line {
 
 /// The sending end. Dropping it ends the stream once the queued lines have gone out.
 pub(super) struct StreamSender {
-    /// Tells this stream from an older one with the same target.
-    pub serial: u64,
     sender: mpsc::UnboundedSender<Line>,
     #[cfg(feature = "faults")]
     pub faults: super::faults::StreamState,
 }
 
 impl StreamSender {
-    /// Opens a stream. `guard` is dropped when either side closes it.
-    pub fn open(serial: u64, keep_alive: Duration, guard: impl Send + 'static) -> (Self, Body) {
+    /// Opens a stream. `guard` is dropped when either side closes it, and `seed` is for its faults.
+    #[cfg_attr(not(feature = "faults"), expect(unused_variables))]
+    pub fn open(seed: u64, keep_alive: Duration, guard: impl Send + 'static) -> (Self, Body) {
         let (sender, receiver) = mpsc::unbounded_channel();
         let body = StreamBody {
             receiver,
@@ -63,10 +45,9 @@ impl StreamSender {
             Some((body.next().await?, (body, guard)))
         });
         let stream = Self {
-            serial,
             sender,
             #[cfg(feature = "faults")]
-            faults: super::faults::StreamState::new(serial),
+            faults: super::faults::StreamState::new(seed),
         };
         (stream, Body::from_stream(chunks))
     }

@@ -6,47 +6,35 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 use std::time::Instant;
 
-use axum::body::{Body, Bytes};
+use axum::body::Bytes;
 use axum::response::Response;
 use tokio::net::{TcpListener, TcpStream};
 
-use crate::connection::ConnectionHandle;
-use crate::ndjson::StreamSender;
-use crate::routes::{self, Call, Reply};
-use crate::world::{SharedWorld, World};
-use crate::{Options, Player};
-
-/// Has no values, because this build injects no faults.
-#[derive(Clone, Debug)]
-pub enum Fault {}
+use super::connection::ConnectionHandle;
+use super::ndjson::StreamSender;
+use super::server::SharedWorld;
+use super::service;
+use crate::{Call, Fault, Options, StreamId, World};
 
 impl Fault {
-    pub(crate) async fn apply(&self, _: &SharedWorld, _: &Call, _: &ConnectionHandle) -> Reply {
+    pub(super) async fn apply(&self, _: &SharedWorld, _: &Call, _: &ConnectionHandle) -> Response {
         match *self {}
     }
 
-    pub(crate) fn open_game_stream(&self, _: &mut World, _: &str) -> Body {
+    pub(super) fn open_game_stream(&self, _: &mut World, _: &str) -> StreamId {
         match *self {}
     }
 }
 
-pub(crate) struct Faults;
+pub(super) struct Faults;
 
 impl Faults {
-    pub fn new(_: &Options, _start: Instant) -> Self {
+    pub fn new(_: &Options) -> Self {
         Self
     }
 
-    pub fn manual_time(&self) -> Option<Instant> {
-        None
-    }
-
-    pub fn is_token_revoked(&self) -> bool {
+    pub fn has_manual_time(&self) -> bool {
         false
-    }
-
-    pub fn look_up(&mut self, player: Player) -> Player {
-        player
     }
 
     pub fn on_connect(&self, _: &mut ConnectionHandle) {}
@@ -62,15 +50,15 @@ impl Faults {
     }
 }
 
-pub(crate) async fn deliver(
+pub(super) async fn deliver(
     shared: SharedWorld,
     call: Call,
     connection: Arc<ConnectionHandle>,
 ) -> Response {
-    routes::respond(&shared, &call, &connection).await
+    service::respond(&shared, &call, &connection).await
 }
 
-pub(crate) struct Port(TcpListener);
+pub(super) struct Port(TcpListener);
 
 impl Port {
     pub async fn bind(_: &SharedWorld) -> io::Result<Self> {

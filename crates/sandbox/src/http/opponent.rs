@@ -3,18 +3,7 @@
 use dropmate_core::engine::{Control, Engine, Limits, Table};
 use dropmate_core::rules::{Game, Move};
 
-/// Where the opponent's moves come from.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Opponent {
-    /// Moves come through its [`Seat`](super::Seat). Without such calls the opponent never moves.
-    Manual,
-    /// Any legal move, at almost no cost.
-    Random,
-    /// The built-in engine, with this many nodes a move.
-    Engine { nodes: u64 },
-    /// The opponent's moves in UCI, separated by spaces. After the last one it stops moving.
-    Script(String),
-}
+use crate::Opponent;
 
 pub(super) async fn choose(
     opponent: &Opponent,

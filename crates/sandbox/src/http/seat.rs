@@ -2,10 +2,9 @@
 
 use std::time::Instant;
 
-use super::chat::PLAYER_ROOM;
-use super::games::Actor;
-use super::world::{SharedWorld, World};
-use super::{Referee, Refusal, Status};
+use super::server::SharedWorld;
+use crate::chat::PLAYER_ROOM;
+use crate::{Actor, Referee, Refusal, Status, World};
 use dropmate_core::rules::Color;
 
 /// Does what the bot's opponent could do, and a few things that only the server could.

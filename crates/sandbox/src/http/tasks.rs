@@ -4,9 +4,9 @@ use std::time::Instant;
 
 use tokio::sync::watch;
 
-use super::games::Actor;
-use super::world::SharedWorld;
-use super::{GameRecord, opponent};
+use super::opponent;
+use super::server::SharedWorld;
+use crate::{Actor, GameRecord};
 
 pub(super) async fn run_timers(shared: SharedWorld, id: String, mut wake: watch::Receiver<()>) {
     loop {

@@ -44,7 +44,7 @@ pub(super) fn has_token(world: &World, call: &Call) -> bool {
 }
 
 fn is_valid(world: &World, token: &str) -> bool {
-    !world.faults.is_token_revoked() && token == world.options.token
+    !world.is_token_revoked && token == world.options.token
 }
 
 pub(super) fn test_tokens(world: &World, call: &Call) -> Reply {
@@ -59,10 +59,9 @@ pub(super) fn test_tokens(world: &World, call: &Call) -> Reply {
             is_valid(world, token).then(|| about.clone()).into(),
         )
     };
-    Reply::json(
+    Reply::Json(
         200,
-        &call
-            .body
+        call.body
             .split(',')
             .map(verdict)
             .collect::<Map<_, _>>()
@@ -78,7 +77,7 @@ pub(super) fn show(world: &mut World) -> Result<Reply, Reply> {
     let mut account = wire::user(&world.account());
     account["count"] =
         json!({"all": world.record.games.len() + usize::from(world.options.has_games)});
-    Ok(Reply::json(200, &account))
+    Ok(Reply::Json(200, account))
 }
 
 pub(super) fn upgrade(world: &mut World) -> Result<Reply, Reply> {
@@ -98,7 +97,7 @@ pub(super) fn events(world: &mut World) -> Result<Reply, Reply> {
     if !world.options.quotas.event_streams.spend(1, now) {
         return Err(Reply::error(429, NO_POLLING));
     }
-    Ok(Reply::Lines(world.open_events(now)))
+    Ok(Reply::Stream(world.open_events()))
 }
 
 pub(super) fn playing(world: &mut World, call: &Call) -> Reply {
@@ -114,23 +113,23 @@ pub(super) fn playing(world: &mut World, call: &Call) -> Reply {
         .map(|game| (game.id.clone(), game.terms.player.clone()))
         .collect();
     let summary = |(id, opponent): (String, Player)| {
-        let opponent = world.faults.look_up(opponent);
+        let opponent = world.look_up(opponent);
         wire::game_summary(&world.record.games[&id], &opponent, now)
     };
     let listed: Vec<Value> = games.into_iter().map(summary).collect();
-    Reply::json(200, &json!({"nowPlaying": listed}))
+    Reply::Json(200, json!({"nowPlaying": listed}))
 }
 
-/// Only bots with a biography are listed, the bot itself among them. The last line has no line end.
+/// Only bots with a biography are listed, the bot itself among them.
 pub(super) fn online_bots(world: &World, call: &Call) -> Reply {
     let own = world.account();
     let bots = std::iter::once(&own)
         .chain(world.users.values().map(|(player, _)| player))
         .filter(|player| player.kind == Kind::Bot && player.online && player.bio.is_some());
-    let lines = bots
-        .take(call.count(100, 512))
-        .map(|bot| wire::user(bot).to_string());
-    Reply::Lines(lines.collect::<Vec<_>>().join("\n").into())
+    Reply::List {
+        items: bots.take(call.count(100, 512)).map(wire::user).collect(),
+        ends_last_line: false,
+    }
 }
 
 pub(super) fn users_status(world: &World, call: &Call) -> Reply {
@@ -141,7 +140,7 @@ pub(super) fn users_status(world: &World, call: &Call) -> Reply {
         let playing = (world.record.live_games()).any(|game| game.terms.player.id() == id);
         Some(wire::user_status(&player, playing))
     });
-    Reply::json(200, &statuses.collect())
+    Reply::Json(200, statuses.collect())
 }
 
 /// Finds a user by id. A challenger's details come from their latest challenge.

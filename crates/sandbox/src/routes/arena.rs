@@ -22,7 +22,7 @@ impl From<JoinRefusal> for Reply {
 pub(super) fn show(world: &World, call: &Call) -> Reply {
     let (id, now) = (&call.subject, world.now());
     let Some(arena) = world.arenas.get(id) else {
-        return Reply::json(200, &Value::Null);
+        return Reply::Json(200, Value::Null);
     };
     let terms = &arena.terms;
     let (condition, verdict) = if terms.bots_allowed {
@@ -71,7 +71,7 @@ pub(super) fn show(world: &World, call: &Call) -> Reply {
     if arena.has_entered && has_token(world, call) {
         json["me"] = standing(world, id, arena, now);
     }
-    Reply::json(200, &json)
+    Reply::Json(200, json)
 }
 
 /// The `me` object of an arena. The sandbox keeps no scores, so the bot's rank is always 1.
@@ -99,12 +99,9 @@ pub(super) fn join(world: &mut World, call: &Call) -> Result<Reply, Reply> {
     match world.restriction {
         Some(Restriction::PlayBan { minutes }) => {
             let text = format!("Banned from playing for {minutes} minutes.");
-            return Err(Reply::json(
-                403,
-                &json!({"error": text, "minutes": minutes}),
-            ));
+            return Err(Reply::Json(403, json!({"error": text, "minutes": minutes})));
         }
-        Some(Restriction::Marked) => return Err(Reply::Page(403, None)),
+        Some(Restriction::Marked) => return Err(Reply::Page(403)),
         None => {}
     }
     let quotas = &mut world.options.quotas;
@@ -146,7 +143,7 @@ pub(super) fn withdraw(world: &mut World, id: &String) -> Result<Reply, Reply> {
 /// The reply is the same whether the bot has become a member or has only filed a request.
 pub(super) fn join_team(world: &mut World, call: &Call) -> Result<Reply, Reply> {
     let (id, record) = (&call.subject, &mut world.record);
-    let refusal = |field: &str, text: &str| Reply::json(400, &json!({"error": {field: [text]}}));
+    let refusal = |field: &str, text: &str| Reply::Json(400, json!({"error": {field: [text]}}));
     let list = match world.teams.get(id).ok_or_else(Reply::not_found)? {
         _ if record.teams.contains(id) => return Ok(Reply::ok()),
         Team::Password(password) if call.field("password") != Some(password) => {

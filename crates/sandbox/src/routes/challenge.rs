@@ -13,9 +13,9 @@ use dropmate_core::rules::Color;
 /// reached the cap, and 400 if the other bot has.
 fn daily_cap(status: u16, who: &str, seconds: u64) -> Reply {
     let text = format!("{who} played 100 games against other bots today, please wait.");
-    Reply::json(
+    Reply::Json(
         status,
-        &json!({"error": text, "ratelimit": {"key": "bot.vsBot.day", "seconds": seconds}}),
+        json!({"error": text, "ratelimit": {"key": "bot.vsBot.day", "seconds": seconds}}),
     )
 }
 
@@ -120,7 +120,7 @@ pub(super) fn create(world: &mut World, call: &Call) -> Result<Reply, Reply> {
         Answer::Decline(reason) => _ = world.decline_challenge(&id, &reason),
         _ => {}
     }
-    Ok(Reply::json(200, &created))
+    Ok(Reply::Json(200, created))
 }
 
 fn read_terms(call: &Call, player: Player) -> Result<Challenge, Reply> {

@@ -18,14 +18,18 @@ pub(super) fn game(world: &World, call: &Call) -> Result<Reply, Reply> {
     let record = world.record.games.get(&call.subject);
     let export = Export::new(world, record.ok_or(Reply::not_found())?, call);
     require_format(call, "application/json")?;
-    Ok(Reply::json(200, &export.json()))
+    Ok(Reply::Json(200, export.json()))
 }
 
 pub(super) fn games_of_user(world: &World, call: &Call) -> Result<Reply, Reply> {
     let games = game_list::select(world, call)?.into_iter();
     require_format(call, "application/x-ndjson")?;
-    let lines = games.map(|game| format!("{}\n", Export::new(world, game, call).json()));
-    Ok(Reply::Lines(lines.collect::<String>().into()))
+    Ok(Reply::List {
+        items: games
+            .map(|game| Export::new(world, game, call).json())
+            .collect(),
+        ends_last_line: true,
+    })
 }
 
 /// Lichess sends PGN unless the `Accept` header asks for JSON. The sandbox has no PGN and refuses,

@@ -1,49 +1,16 @@
 //! `/api/bot/game`.
 
-use std::time::Duration;
-
 use super::call::Call;
 use super::reply::Reply;
 use crate::chat::{PLAYER_ROOM, SPECTATOR_ROOM};
 use crate::games::Actor;
-use crate::world::{SharedWorld, World};
-use crate::{Endpoint, Fault, Kind, Status, StreamTarget, wire};
+use crate::world::World;
+use crate::{Endpoint, Status, wire};
 use dropmate_lichess::MAX_CHAT_CHARS;
 
-/// The pause that the server makes before a claim, or a move against its AI.
-pub(super) fn server_delay(world: &World, call: &Call) -> Duration {
-    let against_ai = || {
-        let game = world.record.games.get(&call.subject);
-        game.is_some_and(|game| matches!(game.terms.player.kind, Kind::Ai(_)))
-    };
-    let pauses = call.endpoint == Endpoint::ClaimVictory
-        || (call.endpoint == Endpoint::Move && against_ai());
-    Duration::from_millis(if pauses { 500 } else { 0 })
-}
-
-/// Opens a game's stream in Lichess's three steps: take the snapshot, subscribe, send the snapshot.
-/// A move can be made between them, which is the race that the bot must survive.
-pub(super) async fn open_stream(
-    shared: &SharedWorld,
-    call: &Call,
-    fault: Option<&Fault>,
-) -> Result<Reply, Reply> {
-    let id = call.subject.as_str();
-    let (snapshot, gap) = shared.update(|world| {
-        check_access(world, id)?;
-        Ok::<_, Reply>((world.snapshot_game(id)?, world.options.stream_gap))
-    })?;
-    if !gap.is_zero() {
-        tokio::time::sleep(gap).await;
-    }
-    Ok(shared.update(|world| {
-        let body = match fault {
-            Some(fault) => fault.open_game_stream(world, id),
-            None => world.open(StreamTarget::Game(id)),
-        };
-        world.send_snapshot(&snapshot);
-        Reply::Lines(body)
-    }))
+pub(super) fn open_stream(world: &mut World, id: &str) -> Result<Reply, Reply> {
+    check_access(world, id)?;
+    Ok(Reply::Snapshot(Box::new(world.snapshot_game(id)?)))
 }
 
 fn check_access(world: &mut World, id: &str) -> Result<(), Reply> {

@@ -11,16 +11,17 @@ impl Sandbox {
     /// Unless [`Options::manual_time`](crate::Options::manual_time) is set.
     pub fn advance(&self, time: Duration) {
         self.0.shared.update(|world| {
-            let end = world.faults.manual_time.expect("`manual_time` is set") + time;
-            while let Some((at, id)) = (world.live.keys())
+            assert!(world.options.manual_time, "`manual_time` is not set");
+            let end = world.now() + time;
+            while let Some((at, id)) = (world.live.iter())
                 .filter_map(|id| Some((world.next_timer(id)?, id.clone())))
                 .min()
                 .filter(|(at, _)| *at <= end)
             {
-                world.faults.manual_time = Some(at.max(world.now()));
+                world.set_time(at);
                 world.fire_timers(&id);
             }
-            world.faults.manual_time = Some(end);
+            world.set_time(end);
         });
     }
 }

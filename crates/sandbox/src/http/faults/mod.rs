@@ -12,67 +12,39 @@ mod seat;
 mod staging;
 mod streams;
 
-use std::collections::BTreeSet;
-use std::time::Instant;
-
 use tokio::sync::watch;
 
 use self::network::NetworkConditions;
-pub(crate) use self::network::deliver;
-pub(crate) use self::outage::Port;
-pub use self::requests::Fault;
+pub(in crate::http) use self::network::deliver;
+pub(in crate::http) use self::outage::Port;
 use self::requests::FaultPlan;
-pub use self::staging::FinishedGame;
 pub use self::streams::StreamFault;
-pub(crate) use self::streams::StreamState;
-use crate::connection::ConnectionHandle;
-use crate::routes::Call;
-use crate::{Kind, Options, Player};
+pub(in crate::http) use self::streams::StreamState;
+use super::connection::ConnectionHandle;
+use crate::{Call, Fault, Options};
 
 /// The faults that are in force or planned.
-pub(crate) struct Faults {
+pub(in crate::http) struct Faults {
     plan: FaultPlan,
     network: NetworkConditions,
-    manual_time: Option<Instant>,
-    is_token_revoked: bool,
+    has_manual_time: bool,
     /// Whether the server accepts connections.
     up: watch::Sender<bool>,
-    /// The ids of the players who are missing from the server's user cache after a restart.
-    uncached: BTreeSet<String>,
 }
 
 impl Faults {
-    pub fn new(options: &Options, start: Instant) -> Self {
+    pub fn new(options: &Options) -> Self {
         Self {
             plan: FaultPlan::default(),
             network: NetworkConditions::default(),
-            manual_time: options.manual_time.then_some(start),
-            is_token_revoked: false,
+            has_manual_time: options.manual_time,
             up: watch::Sender::new(true),
-            uncached: BTreeSet::new(),
         }
     }
 
-    /// The present moment, if the test sets the time.
-    pub fn manual_time(&self) -> Option<Instant> {
-        self.manual_time
-    }
-
-    pub fn is_token_revoked(&self) -> bool {
-        self.is_token_revoked
-    }
-
-    /// A player as a game shows them. After a restart, Lichess's first look-up misses its user
-    /// cache, and gives the id as the name and no title.
-    pub fn look_up(&mut self, player: Player) -> Player {
-        match player.id().filter(|id| self.uncached.remove(id)) {
-            Some(name) => Player {
-                name,
-                kind: Kind::Human,
-                ..player
-            },
-            None => player,
-        }
+    /// Whether the test sets the time.
+    pub fn has_manual_time(&self) -> bool {
+        self.has_manual_time
     }
 
     /// Adds the handshake's delay to a new connection, and cuts it if the server has just gone down.

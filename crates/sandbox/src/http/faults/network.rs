@@ -6,10 +6,11 @@ use std::time::{Duration, Instant};
 use axum::response::Response;
 use tokio::sync::oneshot;
 
-use crate::connection::ConnectionHandle;
-use crate::routes::{Call, Reply, delay, respond};
-use crate::world::SharedWorld;
-use crate::{Endpoint, Sandbox};
+use crate::http::connection::ConnectionHandle;
+use crate::http::response;
+use crate::http::server::SharedWorld;
+use crate::http::service::{delay, respond};
+use crate::{Call, Endpoint, Sandbox};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct NetworkConditions {
@@ -28,30 +29,30 @@ impl Sandbox {
     pub fn set_lag(&self, round_trip: Duration) {
         self.0
             .shared
-            .update(|world| world.faults.network.one_way = round_trip / 2);
+            .update_server(|server| server.faults.network.one_way = round_trip / 2);
     }
 
     /// Makes each move take this much longer to arrive. It arrives even if the bot has hung up.
     pub fn set_move_delay(&self, delay: Duration) {
-        (self.0.shared).update(|world| world.faults.network.move_delay = delay);
+        (self.0.shared).update_server(|server| server.faults.network.move_delay = delay);
     }
 
     /// Makes each new connection wait this long before it carries a request. TCP with TLS 1.3
     /// takes two round trips.
     pub fn set_handshake(&self, time: Duration) {
-        (self.0.shared).update(|world| world.faults.network.handshake = time);
+        (self.0.shared).update_server(|server| server.faults.network.handshake = time);
     }
 
     /// Cuts stream lines into chunks at random bytes.
     pub fn split_lines(&self, split: bool) {
         self.0
             .shared
-            .update(|world| world.faults.network.split_lines = split);
+            .update_server(|server| server.faults.network.split_lines = split);
     }
 }
 
 /// Carries a request to the server and its response back, with the network's delays.
-pub(crate) async fn deliver(
+pub(in crate::http) async fn deliver(
     shared: SharedWorld,
     call: Call,
     connection: Arc<ConnectionHandle>,
@@ -63,7 +64,7 @@ pub(crate) async fn deliver(
             .saturating_duration_since(Instant::now()),
     )
     .await;
-    let network = shared.read(|world| world.faults.network);
+    let network = shared.lock().faults.network;
     let inbound = match call.endpoint {
         Endpoint::Move => network.one_way + network.move_delay,
         _ => network.one_way,
@@ -83,7 +84,7 @@ pub(crate) async fn deliver(
         }
     });
     let Ok(response) = receiver.await else {
-        return Reply::Page(500, None).into_response();
+        return response::page(500, None);
     };
     delay(network.one_way).await;
     response

@@ -8,7 +8,7 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::watch;
 
 use crate::Sandbox;
-use crate::world::SharedWorld;
+use crate::http::server::SharedWorld;
 
 const BACKLOG: u32 = 1024;
 /// What a server restart gives back to each clock.
@@ -17,21 +17,21 @@ const RESTART_BONUS: Duration = Duration::from_secs(10);
 impl Sandbox {
     /// Cuts every connection and refuses new ones. The clocks run on.
     pub fn go_down(&self) {
-        self.0.shared.update(|world| {
-            world.faults.up.send_replace(false);
-            world.cut_connections();
+        self.0.shared.update_server(|server| {
+            server.faults.up.send_replace(false);
+            server.cut_connections();
         });
     }
 
     /// Listens again on the same port and, like a restarted Lichess, adds time to the clocks.
     pub fn come_up(&self) {
-        self.0.shared.update(|world| {
-            let now = world.now();
-            if world.faults.up.send_replace(true) {
+        self.0.shared.update_server(|server| {
+            if server.faults.up.send_replace(true) {
                 return;
             }
+            let (now, world) = (server.world.now(), &mut server.world);
             let opponents = world.record.live_games().map(|game| game.terms.player.id());
-            world.faults.uncached = opponents.chain([world.account().id()]).flatten().collect();
+            world.uncached = opponents.chain([world.account().id()]).flatten().collect();
             for game in world.record.games.values_mut() {
                 if game.referee.is_live() && game.terms.time.has_clock() {
                     for color in [game.bot_color, !game.bot_color] {
@@ -45,7 +45,7 @@ impl Sandbox {
 }
 
 /// A loopback port that refuses connections while the server is down.
-pub(crate) struct Port {
+pub(in crate::http) struct Port {
     address: SocketAddr,
     listening: Option<TcpListener>,
     up: watch::Receiver<bool>,
@@ -57,7 +57,7 @@ impl Port {
         Ok(Self {
             address: listening.local_addr()?,
             listening: Some(listening),
-            up: shared.read(|world| world.faults.up.subscribe()),
+            up: shared.lock().faults.up.subscribe(),
         })
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::chat::SPECTATOR_ROOM;
 use crate::games::Actor;
 use crate::world::World;
-use crate::{Challenge, Kind, Player, Refusal, Seat, Start, StreamTarget, wire};
+use crate::{Challenge, Player, Refusal, Seat, Start};
 
 const ADDED_TIME: Duration = Duration::from_secs(15);
 
@@ -85,27 +85,6 @@ impl Seat {
 }
 
 impl World {
-    /// With `Some(wait)` the opponent leaves, and the win can be claimed after `wait`. With `None`
-    /// the opponent comes back.
-    fn set_gone(&mut self, id: &str, wait: Option<Duration>) -> Result<(), Refusal> {
-        let (now, game) = (self.now(), self.game(id)?);
-        let noticed = game.terms.time.has_clock()
-            && game.referee.is_under_way()
-            && !matches!(game.terms.player.kind, Kind::Ai(_));
-        if noticed {
-            game.gone_announced_at = now;
-            let was_claimable = game.claimable_at.is_some_and(|at| now >= at);
-            game.claimable_at = wait.map(|wait| now + wait);
-            // Lichess announces a return only once the win could be claimed. Before that, it just
-            // stops sending `opponentGone`.
-            if wait.is_some() || was_claimable {
-                self.send(StreamTarget::Game(id), &wire::opponent_gone(wait));
-            }
-            self.wake(id);
-        }
-        Ok(())
-    }
-
     /// The opponent adds time to the bot's clock, if the bot's preferences allow that.
     fn give_time(&mut self, id: &str) -> Result<(), Refusal> {
         let is_allowed = self.options.allows_takebacks;

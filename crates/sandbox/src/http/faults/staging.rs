@@ -2,26 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use dropmate_core::rules::Color;
-
-use crate::arena::ArenaState;
-use crate::games::rating_diff;
-use crate::handle::check;
-use crate::tasks::sleep_until;
-use crate::world::{SharedWorld, World};
-use crate::{Arena, Challenge, ChallengeStatus, Opponent, Restriction, Sandbox, Status};
-
-/// A game that the account played before, or while the bot was off.
-#[derive(Clone, Debug)]
-pub struct FinishedGame {
-    /// With all of its moves.
-    pub terms: Challenge,
-    /// In epoch milliseconds, by the server's wall clock.
-    pub created_at: u64,
-    pub last_move_at: u64,
-    pub status: Status,
-    pub winner: Option<Color>,
-}
+use crate::http::handle::check;
+use crate::http::server::SharedWorld;
+use crate::http::tasks::sleep_until;
+use crate::{
+    Arena, Challenge, ChallengeStatus, FinishedGame, Opponent, Restriction, Sandbox, World,
+};
 
 impl Sandbox {
     /// Adds games to the account's past, with no event, and returns their ids.
@@ -63,10 +49,7 @@ impl Sandbox {
 
     /// Adds or replaces an arena on any terms.
     pub fn set_arena(&self, id: &str, arena: Arena) {
-        self.0.shared.update(|world| {
-            let arena = ArenaState::new(arena, world.now());
-            world.arenas.insert(id.to_owned(), arena);
-        });
+        self.0.shared.update(|world| world.set_arena(id, arena));
     }
 
     /// Ends an arena before its time.
@@ -114,28 +97,16 @@ impl Sandbox {
                 variant: terms.variant.clone(),
                 ..Arena::default()
             };
-            let arena = ArenaState::new(arena, world.now());
-            world.arenas.entry(id.to_owned()).or_insert(arena);
-            world.spawn(|shared| run_pairings(shared, id.to_owned(), terms, pause));
+            if !world.arenas.contains_key(id) {
+                world.set_arena(id, arena);
+            }
         });
+        let shared = &self.0.shared;
+        shared.spawn(run_pairings(shared.clone(), id.to_owned(), terms, pause));
     }
 }
 
 impl World {
-    /// Adds a game with no event and no change of rating, and returns its id.
-    fn add_finished_game(&mut self, finished: FinishedGame) -> String {
-        let (id, bot_color) = self.assign_id_and_color(&finished.terms);
-        let mut game = self.new_game(&id, finished.terms, bot_color);
-        game.referee
-            .end(finished.status, finished.winner, game.started);
-        game.created_at = finished.created_at;
-        game.last_move_at = finished.last_move_at;
-        game.ended_at = Some(finished.last_move_at);
-        game.rating_diff = rating_diff(&game);
-        self.record.games.insert(id.clone(), game);
-        id
-    }
-
     /// Makes a challenge's sender go offline. Returns false unless the challenge is incoming and
     /// pending.
     fn abandon_challenge(&mut self, id: &str) -> bool {
@@ -158,12 +129,7 @@ impl World {
 /// Pairs the bot on `terms` for as long as the sandbox runs, whether or not it is online: `pause`
 /// after it has joined the running arena, and `pause` after each game.
 async fn run_pairings(shared: SharedWorld, id: String, terms: Challenge, pause: Duration) {
-    let is_waiting = |world: &World| {
-        let mut games = world.record.live_games();
-        (world.arenas.get(&id)).is_some_and(|arena| arena.is_running(world.now()))
-            && world.record.arenas.contains(&id)
-            && games.all(|game| game.terms.tournament.as_ref() != Some(&id))
-    };
+    let is_waiting = |world: &World| world.awaits_pairing(&id);
     let mut changes = shared.changes();
     while let Some(start) = shared.read(|world| Some(world.arenas.get(&id)?.starts_at)) {
         if shared.read(is_waiting) {

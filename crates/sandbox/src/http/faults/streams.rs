@@ -7,8 +7,8 @@ use axum::body::Bytes;
 use futures::stream::{self, StreamExt};
 
 use super::Faults;
-use crate::ndjson::StreamSender;
-use crate::routes::delay;
+use crate::http::ndjson::StreamSender;
+use crate::http::service::delay;
 use crate::{Sandbox, StreamTarget};
 
 /// What happens to an open stream.
@@ -29,7 +29,7 @@ pub enum StreamFault {
 }
 
 /// What the faults keep about one open stream.
-pub(crate) struct StreamState {
+pub(in crate::http) struct StreamState {
     last_line: Bytes,
     is_silent: bool,
     skips_next: bool,
@@ -51,14 +51,15 @@ impl StreamState {
 impl Sandbox {
     /// Applies a fault to a stream. Returns false if the stream is not open.
     pub fn disturb(&self, target: StreamTarget, fault: StreamFault) -> bool {
-        self.0.shared.update(|world| {
-            let Some(stream) = world.streams.get_mut(&target.key()) else {
+        self.0.shared.update_server(|server| {
+            let open = server.world.stream(target);
+            let Some(stream) = open.and_then(|id| server.streams.get_mut(&id)) else {
                 return false;
             };
             let closes = matches!(fault, StreamFault::End | StreamFault::Break);
-            world.faults.disturb(stream, fault);
+            server.faults.disturb(stream, fault);
             if closes {
-                world.close(target);
+                server.world.close(target);
             }
             true
         })
