@@ -135,6 +135,7 @@ pub const VALUES_THAT_VARY: &[&str] = &[
     "rd",
     "games",
     "me.rank",
+    "nbPlayers",
     // Wording
     "declineReason",
     "icon",
