@@ -29,7 +29,8 @@ pub use dropmate_lichess as lichess;
 #[cfg(feature = "service")]
 #[doc(hidden)]
 pub mod pgn;
-#[cfg(feature = "service")]
+#[doc(hidden)]
+pub mod puzzles;
 #[doc(hidden)]
 pub mod review;
 #[cfg(feature = "service")]

@@ -15,18 +15,6 @@ pub(super) fn arena(text: &str) -> Result<ArenaId, String> {
     id_after("tournament", text.trim(), what)
 }
 
-/// `text` itself or, if it is a link, the last part of its path.
-pub(super) fn id_or_link<T: FromStr<Err = IdError>>(text: &str) -> Result<T, IdError> {
-    let text = text.trim();
-    if !text.contains("://") && !text.starts_with("lichess.org/") {
-        return text.trim_start_matches('@').parse();
-    }
-    let path = text.split(['?', '#']).next().unwrap_or(text);
-    (path.trim_end_matches('/').rsplit('/').next())
-        .unwrap_or(path)
-        .parse()
-}
-
 /// `text` itself or, if it is a link, the part of its path after `folder`.
 fn id_after<T: FromStr<Err = IdError>>(folder: &str, text: &str, what: &str) -> Result<T, String> {
     let mut id = text;

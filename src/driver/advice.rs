@@ -8,8 +8,9 @@ use std::time::{Duration, Instant};
 use super::inbox::Inbox;
 use crate::bot::scoresheet::Scoresheet;
 use crate::bot::{Input, Urgency};
-use crate::engine::turning_point::{self, TurningPoint};
-use crate::engine::{Engine, Limits, Report, Table, search_thread};
+use crate::engine::turning_point::TurningPoint;
+use crate::engine::{Engine, Limits, Report, search_thread};
+use crate::review::{analyse, background_nodes};
 use crate::rules::Game;
 use crate::search_pool::CoreQueue;
 use crate::settings::EngineSettings;
@@ -21,19 +22,16 @@ const GIVE_UP: Duration = Duration::from_secs(30);
 /// operator limits the bot's CPU use.
 const GIVE_UP_MOVES: u32 = 30;
 
-/// Starts the analysis. `table` is the transposition table that the game was played with, so it
-/// already holds many of the positions.
 pub(super) fn start(
     game: Arc<Scoresheet>,
     settings: EngineSettings,
-    table: Table,
     cores: CoreQueue,
     inbox: &Inbox,
 ) {
     let limit = (settings.max_move_time).map_or(GIVE_UP, |cap| GIVE_UP.min(cap * GIVE_UP_MOVES));
     let (id, deadline, answer) = (game.id.clone(), Instant::now() + limit, inbox.clone());
     let work = move || {
-        let found = catch_unwind(AssertUnwindSafe(|| find(&game, table, &cores, deadline)));
+        let found = catch_unwind(AssertUnwindSafe(|| find(&game, &cores, deadline)));
         answer.input(Input::Advice(game.id.clone(), found.unwrap_or_default()));
     };
     if search_thread()
@@ -45,22 +43,17 @@ pub(super) fn start(
     }
 }
 
-fn find(
-    game: &Scoresheet,
-    table: Table,
-    cores: &CoreQueue,
-    deadline: Instant,
-) -> Option<TurningPoint> {
-    let mut engine = Engine::new(table);
-    let check = |report: Option<&Report>| match report {
-        // A search that was cut short confirms nothing.
-        _ if Instant::now() >= deadline => Break(None),
-        Some(report) if turning_point::is_conclusive(report) => Break(Some(report.clone())),
-        _ => Continue(()),
+fn find(game: &Scoresheet, cores: &CoreQueue, deadline: Instant) -> Option<TurningPoint> {
+    let check = |_: Option<&Report>| {
+        if Instant::now() >= deadline {
+            Break(None)
+        } else {
+            Continue(())
+        }
     };
-    let search = |position: &Game, nodes| {
-        let limits = Limits::default().nodes(nodes);
-        cores.search(&mut engine, position, &limits, Urgency::Analysis, check)
+    let search = |engine: &mut Engine, position: &Game, limits: &Limits| {
+        cores.search(engine, position, limits, Urgency::Analysis, check)
     };
-    turning_point::find(&game.game, !game.our_color, search)
+    let review = analyse(&game.game, background_nodes(&game.game), search)?;
+    review.turning_point(&game.game, !game.our_color)
 }

@@ -85,8 +85,7 @@ impl EventLoop {
                 .into_iter()
                 .for_each(Control::ponder_hit),
             Action::FindAdvice(game) => {
-                let (table, cores) = (self.pool.table(), self.cores.clone());
-                advice::start(game, self.settings.engine, table, cores, &self.inbox);
+                advice::start(game, self.settings.engine, self.cores.clone(), &self.inbox);
             }
             Action::Learn(game) => self
                 .learner

@@ -3,19 +3,22 @@
 //! A move is judged by the winning chances that it gives away, not by centipawns, so that a rook
 //! matters in a level position and not in a decided one.
 
+use super::chances::winning_chances;
+use super::tree::{Tree, backed_up};
 use crate::engine::Score;
-use crate::rules::{Color, Game, Move};
+use crate::rules::{Color, Move};
 
-/// The slope of the logistic curve from centipawns to winning chances, as Lichess publishes it.
-const SLOPE: f64 = 0.003_682_08;
-/// The least loss of winning chances, on a scale from 0 to 1, for each mark.
-const THRESHOLDS: [(f64, Mark); 3] = [
-    (0.15, Mark::Blunder),
-    (0.10, Mark::Mistake),
-    (0.05, Mark::Inaccuracy),
-];
 /// The far end of a principal variation is searched too shallowly to be worth showing.
 pub(super) const MAX_LINE_PLIES: usize = 10;
+/// A refutation that does not end in mate is shown for this many plies.
+const REFUTATION_PLIES: usize = 5;
+/// A mate of up to this many moves is one that a person should see, so missing or allowing it is a
+/// mistake whatever the score.
+const SHORT_MATE: i32 = 3;
+/// Up to this many moves, it is an inaccuracy. A longer mate counts only by the chances lost.
+const LONG_MATE: i32 = 5;
+/// A mate that comes up to this many moves later is as good as the fastest.
+const MATE_SLACK: i32 = 3;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Review {
@@ -27,6 +30,7 @@ pub struct Review {
 pub struct MoveReview {
     /// The position after the move, from White's side; `None` if it is checkmate.
     pub eval: Option<Score>,
+    pub verdict: Verdict,
     pub mistake: Option<Mistake>,
 }
 
@@ -35,65 +39,139 @@ pub struct Mistake {
     pub mark: Mark,
     /// What to play instead, and how that goes on. Never empty.
     pub better: Vec<Move>,
+    /// The opponent's best line after the move. Empty if the move only let a mate go, or ended the
+    /// game.
+    pub refutation: Vec<Move>,
+    /// The length in moves of the mate that `better` gives, and the move let go.
+    pub missed_mate: Option<u32>,
+    /// The length in moves of the mate that `refutation` gives, and `better` avoids.
+    pub allowed_mate: Option<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Mark {
     Inaccuracy,
     Mistake,
     Blunder,
 }
 
-/// What a search found in one position.
-#[derive(Clone, Debug)]
-pub(super) struct Evaluation {
-    /// For the side to move, who is checkmated at `Mate(0)`.
-    pub score: Score,
-    /// The principal variation; empty if the game is over.
-    pub line: Vec<Move>,
+impl Mark {
+    /// The least loss of winning chances that earns the mark, on a scale from 0 to 1.
+    pub fn least_loss(self) -> f64 {
+        match self {
+            Mark::Inaccuracy => 0.05,
+            Mark::Mistake => 0.10,
+            Mark::Blunder => 0.15,
+        }
+    }
+
+    pub fn suffix(self) -> &'static str {
+        match self {
+            Mark::Inaccuracy => "?!",
+            Mark::Mistake => "?",
+            Mark::Blunder => "??",
+        }
+    }
 }
 
-/// `evaluations` has one entry for each of the game's positions.
-pub(super) fn judge(game: &Game, evaluations: &[Evaluation]) -> Review {
-    let played = game.positions().iter().zip(game.moves());
-    let moves = played
-        .zip(evaluations.windows(2))
-        .map(|((position, &mv), pair)| {
-            let (before, after) = (&pair[0], pair[1].score);
-            let for_white = if position.turn() == Color::White {
-                -after
-            } else {
-                after
-            };
-            MoveReview {
-                eval: (after != Score::Mate(0)).then_some(for_white),
-                mistake: mistake(mv, before, after),
-            }
+impl Mistake {
+    /// Such as `Blunder.` or `Missed mate in 3.`
+    pub fn headline(&self) -> String {
+        let missed = (self.missed_mate).map(|moves| format!("Missed mate in {moves}."));
+        let allowed = (self.allowed_mate).map(|moves| format!("Allows mate in {moves}."));
+        let mates = Vec::from_iter(missed.into_iter().chain(allowed));
+        match self.mark {
+            _ if !mates.is_empty() => mates.join(" "),
+            Mark::Inaccuracy => "Inaccuracy.".to_owned(),
+            Mark::Mistake => "Mistake.".to_owned(),
+            Mark::Blunder => "Blunder.".to_owned(),
+        }
+    }
+}
+
+/// The scores of the best move and of the played one, for the side that moved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Verdict {
+    pub best: Score,
+    pub played: Score,
+}
+
+impl Verdict {
+    pub fn new(best: Score, played: Score) -> Verdict {
+        let best = best.max(played);
+        Verdict { best, played }
+    }
+
+    /// The winning chances given away, from 0 to 1.
+    pub fn loss(self) -> f64 {
+        winning_chances(self.best) - winning_chances(self.played)
+    }
+
+    pub fn mark(self) -> Option<Mark> {
+        let by_loss = [Mark::Blunder, Mark::Mistake, Mark::Inaccuracy]
+            .into_iter()
+            .find(|mark| self.loss() >= mark.least_loss());
+        let mates = self.missed_mate().into_iter().chain(self.allowed_mate());
+        let by_mate = mates.min().and_then(|moves| match moves {
+            ..=SHORT_MATE => Some(Mark::Mistake),
+            _ => (moves <= LONG_MATE).then_some(Mark::Inaccuracy),
         });
+        by_loss.max(by_mate)
+    }
+
+    fn missed_mate(self) -> Option<i32> {
+        faster_mate(self.best, self.played)
+    }
+
+    fn allowed_mate(self) -> Option<i32> {
+        faster_mate(-self.played, -self.best)
+    }
+}
+
+/// The length of the mate that `score` gives, unless `other` gives one that is about as fast.
+fn faster_mate(score: Score, other: Score) -> Option<i32> {
+    match score {
+        Score::Mate(moves @ 1..) if other < Score::Mate(moves + MATE_SLACK) => Some(moves),
+        _ => None,
+    }
+}
+
+pub(super) fn judge(tree: &Tree) -> Review {
+    let scores = tree.scores();
+    let moves = (0..tree.game.moves().len()).map(|ply| {
+        let after = scores[ply + 1];
+        let verdict = Verdict::new(scores[ply], backed_up(after));
+        let for_white = match tree.game.positions()[ply].turn() {
+            Color::White => -after,
+            Color::Black => after,
+        };
+        MoveReview {
+            eval: (after != Score::Mate(0)).then_some(for_white),
+            verdict,
+            mistake: mistake(verdict, |later| tree.line(&scores, ply + later)),
+        }
+    });
     Review {
         moves: moves.collect(),
     }
 }
 
-/// `after` is the opponent's score once `played` is on the board.
-fn mistake(played: Move, before: &Evaluation, after: Score) -> Option<Mistake> {
-    // If the engine's own choice turns out badly, it has nothing better to show.
-    if *before.line.first()? == played {
-        return None;
-    }
-    let loss = winning_chances(before.score) - (1.0 - winning_chances(after));
-    let missed_mate =
-        matches!(before.score, Score::Mate(1..)) && !matches!(after, Score::Mate(..=0));
-    let by_loss = THRESHOLDS.iter().find(|(least, _)| loss >= *least);
+/// `line` gives the principal variation from so many plies after the position of the move.
+fn mistake(verdict: Verdict, line: impl Fn(usize) -> Vec<Move>) -> Option<Mistake> {
+    let mark = verdict.mark()?;
+    let (mut better, mut refutation) = (line(0), line(1));
+    let (missed_mate, allowed_mate) = (verdict.missed_mate(), verdict.allowed_mate());
+    better.truncate(MAX_LINE_PLIES);
+    refutation.truncate(match (missed_mate, allowed_mate) {
+        (_, Some(_)) => MAX_LINE_PLIES,
+        (Some(_), None) if verdict.played > Score::Centipawns(0) => 0,
+        _ => REFUTATION_PLIES,
+    });
     Some(Mistake {
-        mark: (by_loss.map(|&(_, mark)| mark)).or(missed_mate.then_some(Mark::Inaccuracy))?,
-        better: before.line.iter().copied().take(MAX_LINE_PLIES).collect(),
+        mark,
+        better,
+        refutation,
+        missed_mate: missed_mate.map(i32::unsigned_abs),
+        allowed_mate: allowed_mate.map(i32::unsigned_abs),
     })
-}
-
-fn winning_chances(score: Score) -> f64 {
-    match score {
-        Score::Centipawns(centipawns) => 1.0 / (1.0 + (-SLOPE * f64::from(centipawns)).exp()),
-        Score::Mate(moves) => f64::from(moves > 0),
-    }
 }

@@ -1,14 +1,26 @@
-//! Reviews games: an evaluation after each move, and for each mistake its mark and a better line.
+//! Reviews games: an evaluation after each move, and for each mistake its mark, a better line and
+//! the refutation. The turning point, the study and the puzzles all start from this one analysis.
 //!
-//! `analysis` searches every position, `judgement` turns the scores into a [`Review`], which is
-//! plain data, and `annotate` writes that as PGN.
+//! `tree` backs the searches up along the game, `deepening` decides which of them to repeat with
+//! more nodes, and `analyser` runs them. `judgement` turns the scores into a [`Review`], which is
+//! plain data. `summary` and `turning_point` read it, and `annotate` writes it as PGN.
 
-mod analysis;
+mod analyser;
+#[cfg(feature = "service")]
 mod annotate;
+mod chances;
+mod deepening;
 mod judgement;
-#[cfg(test)]
+mod summary;
+#[cfg(all(test, feature = "service"))]
 mod tests;
+mod tree;
+mod turning_point;
 
-pub use analysis::Analyser;
+pub use analyser::{Analyser, DEFAULT_NODES, Search, analyse, background_nodes, search_now};
+#[cfg(feature = "service")]
 pub use annotate::annotate;
-pub use judgement::{Mark, Mistake, MoveReview, Review};
+pub use chances::{logistic, winning_chances};
+pub use judgement::{Mark, Mistake, MoveReview, Review, Verdict};
+pub use summary::SideSummary;
+pub use tree::{ScoredLine, best_line, game_until, score_of};

@@ -75,10 +75,6 @@ impl SearchPool {
         Ok(pool)
     }
 
-    pub fn table(&self) -> Table {
-        self.table.clone()
-    }
-
     /// Handles an event. Returns the input for the session, if the event has one.
     pub fn receive(&mut self, event: PoolEvent) -> Option<Input> {
         Some(match event {

@@ -1,12 +1,13 @@
 //! The lab: matches, self-play and training for dropmate's engine.
 
-mod advice;
+mod analysis;
 mod book;
 mod checkpoint;
 mod files;
 mod generation;
 mod levels;
 mod matches;
+mod people;
 mod progress;
 mod pruning;
 mod seed;
@@ -35,7 +36,10 @@ enum Subcommand {
     Tune(tune::Args),
     Wdl(wdl::Args),
     Levels(levels::Args),
-    Advice(advice::Args),
+    Chances(analysis::chances::Args),
+    Marks(analysis::marks::Args),
+    Advice(analysis::advice::Args),
+    Puzzles(analysis::puzzles::Args),
     /// Run the built-in engine, as dropmate-uci does.
     Uci,
 }
@@ -54,7 +58,10 @@ fn main() -> Result<()> {
         Subcommand::Tune(args) => tune::run(&args),
         Subcommand::Wdl(args) => wdl::run(&args),
         Subcommand::Levels(args) => levels::run(&args),
-        Subcommand::Advice(args) => advice::run(&args),
+        Subcommand::Chances(args) => analysis::chances::run(&args),
+        Subcommand::Marks(args) => analysis::marks::run(&args),
+        Subcommand::Advice(args) => analysis::advice::run(&args),
+        Subcommand::Puzzles(args) => analysis::puzzles::run(&args),
         Subcommand::Uci => Ok(dropmate::engine::uci::run(&[]).map(drop)?),
     }
 }

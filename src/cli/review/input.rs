@@ -1,10 +1,11 @@
-//! The games that a command's arguments name: files, folders, `-`, and games of the archive.
+//! The games that a command's arguments name: files, folders, `-`, and games of the archive or
+//! the server.
 
 use crate::cli::account::AccountSelection;
 use crate::cli::indexing;
-use crate::cli::links::id_or_link;
+use crate::client::{GameQuery, PublicClient};
 use crate::history::{GameHistory, pgn_files};
-use crate::lichess::{GameId, printable};
+use crate::lichess::{GameId, UserId, printable};
 use crate::pgn::{RawGame, ReadError, Reader};
 use crate::rules::Game;
 use crate::settings::Settings;
@@ -12,6 +13,7 @@ use crate::store::{find_account, pgn};
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
+use tokio::runtime::Handle;
 
 const MAX_MESSAGE_CHARS: usize = 1000;
 
@@ -41,13 +43,61 @@ pub(in crate::cli) fn games<'a>(
     inputs: &'a [PathBuf],
     selection: AccountSelection<'a>,
 ) -> impl Iterator<Item = Result<InputGame, InputError>> + 'a {
+    let mut server = Server::new(selection);
     let files = inputs.iter().flat_map(|input| expand(input));
-    files.flat_map(move |file| -> Box<dyn Iterator<Item = _>> {
-        match file.and_then(|file| open(&file, selection)) {
-            Ok((source, text)) => Box::new(games_in(source, text)),
-            Err(message) => Box::new([Err(InputError::Unopened(message))].into_iter()),
-        }
-    })
+    files.flat_map(move |file| games_if_opened(file.and_then(|file| open(&file, &mut server))))
+}
+
+/// The `last` newest games of a user of the server.
+pub(in crate::cli) fn games_of_user(
+    name: &UserId,
+    last: usize,
+    selection: AccountSelection,
+) -> impl Iterator<Item = Result<InputGame, InputError>> + use<> {
+    let (source, name) = (name.to_string(), name.clone());
+    games_if_opened(
+        match Server::new(selection).fetch(&GameQuery::User { name, last }) {
+            Ok(text) => Ok((source, Box::new(Cursor::new(text)))),
+            Err(cause) => Err(format!("{source}: {cause}")),
+        },
+    )
+}
+
+fn games_if_opened(
+    opened: Result<(String, Box<dyn Read>), String>,
+) -> Box<dyn Iterator<Item = Result<InputGame, InputError>>> {
+    match opened {
+        Ok((source, text)) => Box::new(games_in(source, text)),
+        Err(message) => Box::new([Err(InputError::Unopened(message))].into_iter()),
+    }
+}
+
+/// The server that the settings name. They are read only when a game is wanted from it.
+struct Server<'a> {
+    selection: AccountSelection<'a>,
+    client: Option<PublicClient>,
+}
+
+impl<'a> Server<'a> {
+    fn new(selection: AccountSelection<'a>) -> Self {
+        let client = None;
+        Server { selection, client }
+    }
+
+    fn fetch(&mut self, query: &GameQuery) -> Result<String, String> {
+        let client = match &self.client {
+            Some(client) => client,
+            None => {
+                let settings = Settings::load(self.selection.sources)
+                    .map_err(|error| format!("the settings do not name the server: {error}"))?;
+                let client = PublicClient::new(&settings.lichess.url);
+                self.client
+                    .insert(client.map_err(|error| error.to_string())?)
+            }
+        };
+        tokio::task::block_in_place(|| Handle::current().block_on(client.pgn(query)))
+            .map_err(|error| error.to_string())
+    }
 }
 
 /// A line on standard error, which may quote names and moves from a file.
@@ -75,19 +125,23 @@ fn expand(input: &Path) -> Vec<Result<PathBuf, String>> {
     }
 }
 
-/// The input's name and text. A file comes before a game of the same name, and only a game needs the
-/// settings.
-fn open(input: &Path, selection: AccountSelection) -> Result<(String, Box<dyn Read>), String> {
+/// The input's name and text. A file comes before a game of the same name, and the archive before the
+/// server.
+fn open(input: &Path, server: &mut Server) -> Result<(String, Box<dyn Read>), String> {
     if input == Path::new("-") {
         return Ok(("standard input".into(), Box::new(io::stdin())));
     }
     let name = input.to_string_lossy().into_owned();
-    match (File::open(input), game_id(&name)) {
+    match (File::open(input), GameQuery::game_id(&name)) {
         (Ok(file), _) => Ok((name, Box::new(file))),
-        (Err(_), Some(id)) if !input.exists() => match archived(&id, selection) {
-            Ok(text) => Ok((name, Box::new(Cursor::new(text)))),
-            Err(cause) => Err(format!("{name}: there is no such file, and {cause}")),
-        },
+        (Err(_), Some(id)) if !input.exists() => {
+            let text = archived(&id, server.selection).or_else(|not_archived| {
+                (server.fetch(&GameQuery::Game(id))).map_err(|not_fetched| {
+                    format!("{name}: {not_fetched}; there is no such file, and {not_archived}")
+                })
+            })?;
+            Ok((name, Box::new(Cursor::new(text))))
+        }
         (Err(error), _) => Err(format!("{name}: cannot be read: {error}")),
     }
 }
@@ -124,18 +178,6 @@ fn games_in(
         }
     });
     (no_game.into_iter().chain(games)).map(|game| game.map_err(InputError::LeftOut))
-}
-
-/// The game id in an id or a link. A link may end in the side from which the game is shown, and a
-/// player's own link has four more characters after the id.
-fn game_id(text: &str) -> Option<GameId> {
-    let link = text.split(['?', '#']).next()?;
-    let link = link.trim_end_matches("/white").trim_end_matches("/black");
-    let id: GameId = id_or_link(link).ok()?;
-    match id.as_str().len() {
-        12 => id.as_str().get(..8)?.parse().ok(),
-        _ => Some(id),
-    }
 }
 
 fn archived(id: &GameId, selection: AccountSelection) -> Result<String, String> {

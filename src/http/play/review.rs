@@ -10,12 +10,9 @@ use serde_json::{Value, json};
 use crate::engine::{Engine, Limits, Report};
 use crate::http::notation;
 use crate::lichess::GameId;
-use crate::review::{Analyser, Mark, Mistake, MoveReview, Review};
+use crate::review::{Analyser, Mark, Mistake, MoveReview, Review, background_nodes};
 use crate::rules::{Game, Position};
 
-const NODES_PER_POSITION: u64 = 100_000;
-/// A long game gets fewer nodes in each position, so that no review takes more than about this.
-const NODES_PER_GAME: u64 = 10_000_000;
 /// How many reviews are cached: one for each finished game that the page lists.
 const KEPT_REVIEWS: usize = 16;
 
@@ -87,7 +84,7 @@ impl RunningReview {
         let positions_done = Arc::new(AtomicUsize::new(0));
         let counter = Arc::clone(&positions_done);
         let work = move || {
-            let nodes = nodes_per_position(game.positions().len());
+            let nodes = background_nodes(&game);
             let mut analyser = Analyser::new(nodes, 1).map_err(|error| error.to_string())?;
             let count = || _ = counter.fetch_add(1, Relaxed);
             let reviews = analyser.review_with(&[&game], count, search);
@@ -100,10 +97,6 @@ impl RunningReview {
             thread: thread.map_err(|error| error.to_string())?,
         })
     }
-}
-
-fn nodes_per_position(positions: usize) -> u64 {
-    NODES_PER_POSITION.min(NODES_PER_GAME / positions as u64)
 }
 
 fn moves(game: &Game, review: &Review) -> Value {
@@ -151,24 +144,25 @@ mod tests {
     }
 
     #[test]
-    fn a_long_game_shares_the_budget() {
-        assert_eq!(nodes_per_position(1), 100_000);
-        assert_eq!(nodes_per_position(100), 100_000);
-        assert_eq!(nodes_per_position(500), 20_000);
-    }
-
-    #[test]
     fn a_mistake_has_its_line_and_a_mate_its_winner() {
         let game = game();
         let better = vec![game.positions()[0].parse_uci("g1h1").unwrap()];
-        let mark = Mark::Blunder;
-        let reviewed = |eval, mistake| MoveReview { eval, mistake };
+        let blunder = Mistake {
+            mark: Mark::Blunder,
+            better,
+            refutation: Vec::new(),
+            missed_mate: Some(1),
+            allowed_mate: None,
+        };
+        let verdict = crate::review::Verdict::new(Score::Mate(1), Score::Mate(1));
+        let reviewed = |eval, mistake| MoveReview {
+            eval,
+            verdict,
+            mistake,
+        };
         let review = Review {
             moves: vec![
-                reviewed(
-                    Some(Score::Centipawns(-150)),
-                    Some(Mistake { mark, better }),
-                ),
+                reviewed(Some(Score::Centipawns(-150)), Some(blunder)),
                 reviewed(Some(Score::Mate(1)), None),
                 reviewed(None, None),
             ],
@@ -188,13 +182,17 @@ mod tests {
     #[test]
     fn a_review_shows_its_progress_and_a_second_one_waits_for_it() {
         let (first, second) = ("first123".parse().unwrap(), "second12".parse().unwrap());
-        let (mut reviews, game) = (Reviews::default(), game());
+        let game = Game::from_uci(
+            Position::start(RuleSet::Lichess),
+            "e2e4 e7e5 f1c4 b8c6 d1h5 g8f6 h5f7",
+        );
+        let (mut reviews, game) = (Reviews::default(), Arc::new(game.unwrap()));
         let ((arrive, arrivals), (permit, permits)) = (mpsc::channel(), mpsc::channel::<()>());
         let permits = Mutex::new(permits);
         let gate = move |engine: &mut Engine, game: &Game, limits: &Limits| {
             arrive.send(()).unwrap();
-            permits.lock().unwrap().recv().unwrap();
-            Some(engine.search(game, limits, &crate::engine::Control::new(), |_| {}))
+            permits.lock().unwrap().recv().ok();
+            crate::review::search_now(engine, game, &limits.clone().nodes(100))
         };
         reviews.poll(&first, &game, gate).unwrap();
         let mut poll = |id| {
@@ -204,16 +202,19 @@ mod tests {
                 })
                 .unwrap()
         };
-        for progress in [0.25, 0.5, 0.75] {
-            arrivals.recv().unwrap();
-            assert_eq!(poll(&first), json!({"progress": progress, "moves": null}));
-            assert_eq!(poll(&second), json!({"progress": 0.0, "moves": null}));
+        arrivals.recv().unwrap();
+        assert_eq!(poll(&first), json!({"progress": 0.0, "moves": null}));
+        while poll(&first)["progress"] == 0.0 {
             permit.send(()).unwrap();
+            arrivals.recv().unwrap();
         }
+        assert_eq!(poll(&first), json!({"progress": 0.125, "moves": null}));
+        assert_eq!(poll(&second), json!({"progress": 0.0, "moves": null}));
+        drop(permit);
         while poll(&first)["moves"].is_null() {
             thread::yield_now();
         }
-        assert_eq!(poll(&first)["moves"][2]["eval"]["text"], "#");
+        assert_eq!(poll(&first)["moves"][6]["eval"]["text"], "#");
         assert!(reviews.running.is_none());
     }
 }

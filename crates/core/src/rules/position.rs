@@ -124,6 +124,13 @@ impl Position {
         self.role_at(mv.to()).is_some() || mv.is_en_passant()
     }
 
+    /// The squares that the piece on `square` attacks or defends; none if the square is empty.
+    #[doc(hidden)]
+    pub fn attacked_from(&self, square: Square) -> impl Iterator<Item = Square> + use<> {
+        let attacked = |piece: Piece| attacks::of(piece.color, piece.role, square, self.occupied());
+        squares(self.piece_at(square).map_or(0, attacked))
+    }
+
     /// The Zobrist key, which is equal for positions that repeat each other.
     #[doc(hidden)]
     #[inline(always)]

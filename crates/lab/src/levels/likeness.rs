@@ -1,15 +1,14 @@
 //! How like people the levels play, in positions from people's games.
 
-use std::{fs, path::Path};
-
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use dropmate::{
-    engine::{Control, Engine, Limits, Score, exchange_value, is_recapture, turning_point},
-    rules::{Game, Move, Position, RuleSet},
+    engine::{Control, Engine, Limits, Score, exchange_value, is_recapture},
+    review::score_of,
+    rules::{Game, Move},
 };
 
 use super::player::{LevelPlayer, material_outcome, new_engine};
-use crate::{seed::rng_for, trials::Trials};
+use crate::{people::People, seed::rng_for, trials::Trials};
 
 /// The least that a knight or a bishop is worth to its captor, by static exchange evaluation.
 const PIECE: i32 = 440;
@@ -18,38 +17,7 @@ const PIECE: i32 = 440;
 const JUDGE_NODES: u64 = 5_000;
 const LOSS: i32 = 150;
 
-pub struct People {
-    /// A checksum of the games, which identifies them in the journal.
-    id: u32,
-    games: Vec<Game>,
-}
-
 impl People {
-    pub fn read(path: &Path, source: &str) -> Result<People> {
-        let name = path.display();
-        let text = fs::read_to_string(path).with_context(|| format!("cannot read {name}"))?;
-        let lines = text.trim_start_matches('\u{feff}').lines();
-        let mut rows = lines.map(|line| Vec::from_iter(line.split('\t').map(str::trim)));
-        let header = rows.next().unwrap_or_default();
-        let column = |title| {
-            let found = header.iter().position(|&it| it == title);
-            found.with_context(|| format!("{name} has no column `{title}`"))
-        };
-        let (sources, moves) = (column("source")?, column("moves")?);
-        let mut games = Vec::new();
-        for (number, row) in (2..).zip(rows) {
-            if row.get(sources).is_some_and(|it| it.starts_with(source)) {
-                let moves = row.get(moves).unwrap_or(&"");
-                let game = Game::from_uci(Position::start(RuleSet::Lichess), moves);
-                games.push(game.with_context(|| format!("{name}, line {number}"))?);
-            }
-        }
-        games.retain(|game| !game.moves().is_empty());
-        ensure!(!games.is_empty(), "{name} has no game from `{source}`");
-        let id = crc32fast::hash(format!("{source}\n{text}").as_bytes());
-        Ok(People { id, games })
-    }
-
     /// Prints a line for the people themselves, and one for each player.
     pub fn compare(&self, players: &[LevelPlayer], positions: u64, trials: &Trials) -> Result<()> {
         for player in [None].into_iter().chain(players.iter().copied().map(Some)) {
@@ -74,7 +42,7 @@ impl People {
     /// piece, the person recaptured a piece, and the move recaptures too.
     fn trial(&self, player: Option<LevelPlayer>, index: u64) -> Result<Vec<i32>> {
         let mut rng = rng_for(2, index);
-        let mut game = self.games[rng.usize(..self.games.len())].clone();
+        let mut game = self.games[rng.usize(..self.games.len())].game.clone();
         let undone = (0..rng.usize(1..=game.moves().len())).filter_map(|_| game.undo());
         let theirs = undone.last().context("a game has no move")?;
         let mut engine = new_engine()?;
@@ -96,12 +64,11 @@ fn hangs_a_piece(engine: &mut Engine, game: &Game, mv: Move) -> bool {
         return false;
     }
     engine.reset();
-    let mut search = |game: &Game, nodes| {
-        let limits = Limits::default().nodes(nodes);
-        Some(engine.search(game, &limits, &Control::new(), |_| {}))
-    };
-    let played = turning_point::score_of(game, mv, JUDGE_NODES, &mut search);
-    let best = search(game, JUDGE_NODES).and_then(|it| it.best_move().zip(it.score()));
+    let mut search =
+        |game: &Game, limits: &Limits| Some(engine.search(game, limits, &Control::new(), |_| {}));
+    let played = score_of(game, mv, JUDGE_NODES, &mut search);
+    let best = search(game, &Limits::default().nodes(JUDGE_NODES));
+    let best = best.and_then(|it| it.best_move().zip(it.score()));
     match (best, played) {
         (Some((best, _)), _) if best == mv => false,
         (Some((_, Score::Centipawns(best))), Some(played)) => {

@@ -45,7 +45,7 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let people = (args.people.as_deref())
-        .map(|path| likeness::People::read(path, &args.source))
+        .map(|path| crate::people::People::read(path, &args.source))
         .transpose()?;
     let trials = Trials::open(&args.journal, &format!("levels, {} nodes", args.nodes))?;
     let player = |number| {

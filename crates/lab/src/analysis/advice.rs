@@ -4,20 +4,20 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use dropmate::{
-    engine::{
-        Control, Engine, Level, Limits, Report, Score, Table,
-        turning_point::{self, Criteria, TurningPoint},
-    },
+    engine::{Level, Score, turning_point::TurningPoint},
+    review::{DEFAULT_NODES, Mark, Verdict, game_until, score_of},
     rules::{Color, Game, Position, RuleSet},
 };
 
+use super::{checker, review, share, to_number};
 use crate::{
     levels::player::{self, LevelPlayer},
     seed::rng_for,
     trials::Trials,
 };
 
-const TABLE_MEGABYTES: usize = 64;
+/// The least score of a move that is rightly said to hold.
+const HOLDS: Score = Score::Centipawns(-300);
 /// The levels that lose the games, in turn. Each plays the level above it.
 const LOSERS: [u8; 4] = [3, 4, 5, 6];
 
@@ -53,7 +53,7 @@ pub fn run(args: &Args) -> Result<()> {
         .map(|&it| i64::from(it))
         .sum();
     let (games, mean) = (args.games, nodes / found.len().max(1) as i64);
-    println!("advice in {said} of {games} games, for {mean} nodes a game");
+    println!("advice in {said} of {games} games, for {mean} thousand nodes a game");
 
     let series = format!("checks at {} nodes", args.nodes);
     let checked = args.checked_games.map_or(games, |it| it.min(games));
@@ -67,29 +67,25 @@ pub fn run(args: &Args) -> Result<()> {
                 better: better.context("the journal has a bad result")?,
                 mates: mates == 1,
             };
-            check(game, advice, args.nodes)
+            check(&game, advice, args.nodes)
         }
         _ => Ok(Vec::new()),
     })?;
     let verdicts = Vec::from_iter(checks.iter().flat_map(|it| it.first()));
     let stood = verdicts.iter().filter(|&&&it| it == 1).count();
     println!(
-        "{stood} of {} stood at {} nodes",
-        verdicts.len(),
+        "{} stood at {} nodes",
+        share(stood, verdicts.len()),
         args.nodes
     );
     Ok(())
 }
 
-/// Finds the turning point, as a journal row: the nodes spent and, if there is advice, its ply, the
+/// Finds the turning point, as a journal row: the thousands of nodes spent and, if there is advice, its ply, the
 /// better move's index among the legal moves, and whether that move mates.
 fn advise(game: &Game, loser: Color) -> Result<Vec<i32>> {
-    let (mut engine, mut spent) = (Engine::new(Table::new(TABLE_MEGABYTES)?), 0);
-    let advice = turning_point::find(game, loser, |game, nodes| {
-        let report = search(&mut engine, game, nodes);
-        spent += report.nodes as i32;
-        Some(report)
-    });
+    let (review, spent) = review(game, DEFAULT_NODES)?;
+    let advice = review.turning_point(game, loser);
     let mut numbers = vec![spent];
     if let Some(TurningPoint { ply, better, mates }) = advice {
         let moves = game.positions()[ply].legal_moves();
@@ -102,22 +98,14 @@ fn advise(game: &Game, loser: Color) -> Result<Vec<i32>> {
 
 /// Checks the advice, as a journal row: whether it stands, and the scores of the played move and of
 /// the better one.
-fn check(mut game: Game, advice: TurningPoint, nodes: u64) -> Result<Vec<i32>> {
-    let mut engine = Engine::new(Table::new(TABLE_MEGABYTES)?);
-    let played = game.moves()[advice.ply];
-    while game.moves().len() > advice.ply {
-        game.undo();
-    }
-    let mut score = |mv| {
-        engine.reset();
-        let mut search = |game: &Game, nodes| Some(search(&mut engine, game, nodes));
-        turning_point::score_of(&game, mv, nodes, &mut search).context("a search has no move")
-    };
-    let (played, better) = (score(played)?, score(advice.better)?);
-    let stands = Criteria::CLAIMED.are_met(played, better)
+fn check(game: &Game, advice: TurningPoint, nodes: u64) -> Result<Vec<i32>> {
+    let (before, mut search) = (game_until(game, advice.ply), checker()?);
+    let mut score = |mv| score_of(&before, mv, nodes, &mut search).context("a search has no move");
+    let (played, better) = (score(game.moves()[advice.ply])?, score(advice.better)?);
+    let stands = better >= HOLDS
+        && Verdict::new(better, played).mark() >= Some(Mark::Mistake)
         && (!advice.mates || matches!(better, Score::Mate(1..)));
-    let [played, better] = [played, better].map(turning_point::centipawns);
-    Ok(vec![stands.into(), played, better])
+    Ok(vec![stands.into(), to_number(played), to_number(better)])
 }
 
 fn lost_game(seed: u64, index: u64) -> Result<(Game, Color)> {
@@ -135,13 +123,4 @@ fn lost_game(seed: u64, index: u64) -> Result<(Game, Color)> {
             return Ok((game, loser));
         }
     }
-}
-
-fn search(engine: &mut Engine, game: &Game, nodes: u64) -> Report {
-    let (limits, control) = (Limits::default().nodes(nodes), Control::new());
-    engine.search(game, &limits, &control, |report| {
-        if turning_point::is_conclusive(report) {
-            control.stop();
-        }
-    })
 }

@@ -1,0 +1,127 @@
+//! Decides which positions to search next, so that the nodes go where a mark is in doubt.
+//!
+//! Every position gets a short search. The positions that a suspected mistake rests on get a deeper
+//! one, and the deepest if its loss is still near a threshold. A new score may move the blame to
+//! another move, so this repeats until nothing is in doubt.
+
+use super::chances::winning_chances;
+use super::judgement::{Mark, Verdict};
+use super::tree::{ScoredLine, Tree, backed_up};
+use crate::engine::Score;
+use crate::rules::Game;
+
+/// How deeply a position has been searched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Effort {
+    Scan,
+    Check,
+    Full,
+}
+
+/// A move that the scan finds to lose this much of the winning chances gets a deeper search.
+const SUSPECT: f64 = 0.035;
+/// A loss this far above that of a blunder is beyond the error of the middle search.
+const CLEAR_MARGIN: f64 = 0.10;
+/// An alternative this near the best move may overtake it in a deeper search.
+const RIVAL: f64 = 0.03;
+/// The scan finds the shortest form of a mate of up to this many moves.
+const SHORTEST_MATE: i32 = 2;
+
+impl Effort {
+    /// `full` is the nodes of the deepest search.
+    pub fn nodes(self, full: u64) -> u64 {
+        let share = match self {
+            Effort::Scan => 16,
+            Effort::Check => 4,
+            Effort::Full => 1,
+        };
+        full.div_ceil(share)
+    }
+
+    fn after(done: Option<Effort>) -> Effort {
+        match done {
+            None => Effort::Scan,
+            Some(Effort::Scan) => Effort::Check,
+            Some(_) => Effort::Full,
+        }
+    }
+}
+
+/// The analysis of one game, between its searches.
+pub(super) struct Deepening<'a> {
+    pub tree: Tree<'a>,
+    /// For each position. One that needs no search counts as fully searched.
+    done: Vec<Option<Effort>>,
+}
+
+impl<'a> Deepening<'a> {
+    pub fn new(game: &'a Game) -> Deepening<'a> {
+        let tree = Tree::new(game);
+        let done = (0..game.positions().len())
+            .map(|ply| (!tree.needs_search(ply)).then_some(Effort::Full))
+            .collect();
+        Deepening { tree, done }
+    }
+
+    /// The next round of searches, which do not depend on each other. Empty at the end.
+    pub fn pending(&self) -> Vec<(usize, Effort)> {
+        let mut wanted = vec![Effort::Scan; self.done.len()];
+        if self.done.iter().all(Option::is_some) {
+            let scores = self.tree.scores();
+            for ply in 0..self.tree.game.moves().len() {
+                let effort = self.effort_for(&scores, ply);
+                if effort > Effort::Scan {
+                    (self.evidence(&scores, ply))
+                        .for_each(|at| wanted[at] = wanted[at].max(effort));
+                }
+            }
+        }
+        let next = (self.done.iter().zip(wanted).enumerate())
+            .filter(|&(_, (&done, wanted))| done < Some(wanted))
+            .map(|(ply, (&done, _))| (ply, Effort::after(done)));
+        let mut next = Vec::from_iter(next);
+        // The cheaper searches come first, since they may settle the doubt.
+        let least = next.iter().map(|&(_, effort)| effort).min();
+        next.retain(|&(_, effort)| Some(effort) == least);
+        next
+    }
+
+    pub fn record(&mut self, ply: usize, effort: Effort, alternative: Option<ScoredLine>) {
+        // A mate is proven, and more nodes could only shorten it.
+        let is_final = match alternative.as_ref().map(|line| line.score) {
+            Some(Score::Mate(moves)) => effort > Effort::Scan || moves.abs() <= SHORTEST_MATE,
+            _ => false,
+        };
+        self.done[ply] = Some(if is_final { Effort::Full } else { effort });
+        self.tree.alternatives[ply] = alternative;
+    }
+
+    /// The effort that the judgement of a move needs.
+    fn effort_for(&self, scores: &[Score], ply: usize) -> Effort {
+        let verdict = Verdict::new(scores[ply], backed_up(scores[ply + 1]));
+        let loss = verdict.loss();
+        if loss >= Mark::Blunder.least_loss() + CLEAR_MARGIN {
+            Effort::Check
+        } else if verdict.mark().is_some_and(|mark| mark >= Mark::Mistake) {
+            Effort::Full
+        } else if loss >= SUSPECT || verdict.mark().is_some() {
+            Effort::Check
+        } else {
+            Effort::Scan
+        }
+    }
+
+    /// The positions whose searches decide a move's loss: its own, the one from which the played
+    /// move has its score, and those between in which the mover may yet have had better.
+    fn evidence(&self, scores: &[Score], ply: usize) -> impl Iterator<Item = usize> {
+        let departure = self.tree.departure(scores, ply + 1);
+        let has_rival = move |&at: &usize| {
+            (self.tree.alternatives[at].as_ref()).is_some_and(|alternative| {
+                winning_chances(scores[at]) - winning_chances(alternative.score) < RIVAL
+                    && !matches!(alternative.score, Score::Mate(..=0))
+            })
+        };
+        let rivals = (ply + 2..departure).step_by(2).filter(has_rival);
+        rivals.chain([ply, departure])
+    }
+}
