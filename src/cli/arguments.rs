@@ -162,8 +162,15 @@ pub(super) enum CliCommand {
     ///
     /// Writes PGN to standard output, for a Lichess study or any viewer. A game that is not
     /// crazyhouse or cannot be read is named with its line and left out, and the exit code is 65.
-    #[command(after_help = "Example: dropmate review games.pgn --nodes 500000 > reviewed.pgn")]
+    #[command(after_help = "Example: dropmate review --user NAME --last 5 > reviewed.pgn")]
     Review(super::review::ReviewOptions),
+
+    /// Make puzzles of the mates and wins that were missed or allowed in some games
+    ///
+    /// Takes the same games as `review`, and writes PGN for a Lichess study to standard output: one
+    /// chapter for each puzzle, the easiest first. With --user, only that player's mistakes count.
+    #[command(after_help = "Example: dropmate puzzles --user NAME --last 20 > puzzles.pgn")]
+    Puzzles(super::review::puzzles::PuzzleOptions),
 
     /// Show what the opening book knows of a line or a FEN, or grow the book
     ///
@@ -243,6 +250,7 @@ impl CliCommand {
                 | Self::Block { .. }
                 | Self::Unblock { .. }
                 | Self::Review(_)
+                | Self::Puzzles(_)
                 | Self::Book(_)
         )
     }

@@ -114,6 +114,7 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
         Some(CliCommand::Play(options)) => play::run(&options, verbose).await,
         Some(CliCommand::Demo(options)) => show_demo(options, verbose).await,
         Some(CliCommand::Review(options)) => review::run(&options, selection),
+        Some(CliCommand::Puzzles(options)) => review::puzzles::run(&options, selection),
         Some(CliCommand::Book(options)) => book::run(options, selection).await,
         Some(CliCommand::Sandbox(options)) => sandbox::run(options).await,
         Some(CliCommand::Init { preset }) => {

@@ -10,8 +10,9 @@ use super::inbox::{Inbox, Message};
 use crate::bot::Urgency;
 use crate::bot::policy::learning::{self, Lesson, StudyQueue, WaitingGame};
 use crate::bot::scoresheet::Scoresheet;
-use crate::engine::book::{Book, BookError, MIN_SOUND_NODES, Study};
+use crate::engine::book::{Book, BookError, MIN_SOUND_NODES};
 use crate::engine::{Engine, Limits, Report, Table, search_thread};
+use crate::review::plan_extensions;
 use crate::rules::Game;
 use crate::search_pool::CoreQueue;
 use crate::settings::{EngineSettings, Settings};
@@ -198,7 +199,7 @@ impl StudyWorker {
     /// The scan and each deep search are saved at once, so that a quick rematch gains from them and
     /// a restart keeps them.
     fn study(&mut self, game: &WaitingGame) -> ControlFlow<()> {
-        let (Some(study), Ok(table)) = (game.study(), Table::new(TABLE_MB)) else {
+        let (Some(mut study), Ok(table)) = (game.study(), Table::new(TABLE_MB)) else {
             self.change_queue(|queue| queue.remove(game));
             return Continue(());
         };
@@ -216,7 +217,9 @@ impl StudyWorker {
         self.change_book(&copy, Some(BookResult::Studied(game.clone())));
         self.change_queue(|queue| queue.remove(game));
 
-        for nodes in Study::extensions(nodes, MIN_SOUND_NODES) {
+        let review =
+            |engine: &mut Engine, game: &Game, limits: &Limits| self.search(engine, game, limits);
+        for nodes in plan_extensions(&mut study, nodes, MIN_SOUND_NODES, review) {
             let mut copy = self.working_copy();
             match study.extend(&mut copy, nodes, |game, limits| search(self, game, limits)) {
                 Some(()) => self.change_book(&copy, None),

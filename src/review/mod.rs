@@ -3,7 +3,7 @@
 //!
 //! `tree` backs the searches up along the game, `deepening` decides which of them to repeat with
 //! more nodes, and `analyser` runs them. `judgement` turns the scores into a [`Review`], which is
-//! plain data. `summary` and `turning_point` read it, and `annotate` writes it as PGN.
+//! plain data. `summary`, `turning_point` and `study` read it, and `annotate` writes it as PGN.
 
 mod analyser;
 #[cfg(feature = "service")]
@@ -11,6 +11,7 @@ mod annotate;
 mod chances;
 mod deepening;
 mod judgement;
+mod study;
 mod summary;
 #[cfg(all(test, feature = "service"))]
 mod tests;
@@ -22,5 +23,6 @@ pub use analyser::{Analyser, DEFAULT_NODES, Search, analyse, background_nodes, s
 pub use annotate::annotate;
 pub use chances::{logistic, winning_chances};
 pub use judgement::{Mark, Mistake, MoveReview, Review, Verdict};
+pub use study::plan_extensions;
 pub use summary::SideSummary;
 pub use tree::{ScoredLine, best_line, game_until, score_of};

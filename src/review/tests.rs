@@ -265,3 +265,28 @@ fn a_very_long_game_gets_fewer_nodes_in_the_background() {
     let long = game(&"g1f3 g8f6 f3g1 f6g8 ".repeat(100));
     assert!(background_nodes(&long) < DEFAULT_NODES / 2);
 }
+
+#[test]
+fn a_study_pays_for_its_review_and_searches_at_the_turning_point() {
+    use crate::engine::book::{Book, Study, StudyResult};
+    let (game, mut spent) = (game(SCHOLARS_MATE), 0);
+    let mut study = Study::new(&game, Color::Black, StudyResult::Lost).unwrap();
+    let extensions = plan_extensions(&mut study, 400_000, 10_000, |engine, game, limits| {
+        search_now(engine, game, limits).inspect(|report| spent += report.nodes)
+    });
+    let total = spent + extensions.iter().sum::<u64>();
+    assert!(
+        spent > 0 && (299_000..=300_000).contains(&total),
+        "{spent} {total}"
+    );
+    let mut searched = None;
+    study.extend(&mut Book::default(), 100, |game, _| {
+        searched = Some(game.moves().len());
+        None
+    });
+    assert_eq!(searched, Some(5));
+    assert_eq!(
+        plan_extensions(&mut study, 400_000, 10_000, |_, _, _| None),
+        [0; 0]
+    );
+}

@@ -56,7 +56,7 @@ pub fn best_line(
     if (game.position().legal_moves().iter()).all(|mv| excluded.contains(mv)) {
         return Some(None);
     }
-    let limits = crate::engine::avoiding(&Limits::default().nodes(nodes), game, excluded);
+    let limits = Limits::default().nodes(nodes).avoiding(game, excluded);
     let best = search(game, &limits)?.lines.into_iter().next()?;
     let (score, moves) = (best.score, best.moves);
     Some(Some(ScoredLine { score, moves }))

@@ -52,10 +52,9 @@ pub(super) fn review_all(
     let cores = || default_threads(host::cores(), host::memory_mb());
     let threads = options.threads.map_or_else(cores, usize::from);
     let mut analyser = Analyser::new(options.nodes, threads).map_err(io::Error::other)?;
-    let of_user = (options.user.iter())
-        .flat_map(|name| input::games_of_user(name, options.last.into(), selection));
+    let user = (options.user.clone()).map(|name| (name, options.last.into()));
     let mut left_out = 0;
-    let inputs = input::games(&options.inputs, selection).chain(of_user);
+    let inputs = input::games_with_user(&options.inputs, user, selection);
     let mut games = inputs.fuse().filter_map(|input| {
         match &input {
             Ok(input) => tell(&format!("{}: reviewing {}", input.source, input.label)),

@@ -43,24 +43,43 @@ pub(in crate::cli) fn games<'a>(
     inputs: &'a [PathBuf],
     selection: AccountSelection<'a>,
 ) -> impl Iterator<Item = Result<InputGame, InputError>> + 'a {
-    let mut server = Server::new(selection);
-    let files = inputs.iter().flat_map(|input| expand(input));
-    files.flat_map(move |file| games_if_opened(file.and_then(|file| open(&file, &mut server))))
+    games_with_user(inputs, None, selection)
 }
 
-/// The `last` newest games of a user of the server.
-pub(in crate::cli) fn games_of_user(
-    name: &UserId,
+/// [`games`], and then so many of the newest games of a user of the server.
+pub(super) fn games_with_user<'a>(
+    inputs: &'a [PathBuf],
+    user: Option<(UserId, usize)>,
+    selection: AccountSelection<'a>,
+) -> impl Iterator<Item = Result<InputGame, InputError>> + 'a {
+    let client = None;
+    let mut server = Server { selection, client };
+    let files = inputs.iter().flat_map(|input| expand(input));
+    let inputs = (files.map(Input::Path)).chain(user.map(|(name, last)| Input::User(name, last)));
+    inputs.flat_map(move |input| {
+        games_if_opened(match input {
+            Input::Path(path) => path.and_then(|path| open(&path, &mut server)),
+            Input::User(name, last) => open_user(name, last, &mut server),
+        })
+    })
+}
+
+enum Input {
+    /// A file or a game's id, or else why a folder gave none.
+    Path(Result<PathBuf, String>),
+    User(UserId, usize),
+}
+
+fn open_user(
+    name: UserId,
     last: usize,
-    selection: AccountSelection,
-) -> impl Iterator<Item = Result<InputGame, InputError>> + use<> {
-    let (source, name) = (name.to_string(), name.clone());
-    games_if_opened(
-        match Server::new(selection).fetch(&GameQuery::User { name, last }) {
-            Ok(text) => Ok((source, Box::new(Cursor::new(text)))),
-            Err(cause) => Err(format!("{source}: {cause}")),
-        },
-    )
+    server: &mut Server,
+) -> Result<(String, Box<dyn Read>), String> {
+    let source = name.to_string();
+    match server.fetch(&GameQuery::User { name, last }) {
+        Ok(text) => Ok((source, Box::new(Cursor::new(text)))),
+        Err(cause) => Err(format!("{source}: {cause}")),
+    }
 }
 
 fn games_if_opened(
@@ -78,12 +97,7 @@ struct Server<'a> {
     client: Option<PublicClient>,
 }
 
-impl<'a> Server<'a> {
-    fn new(selection: AccountSelection<'a>) -> Self {
-        let client = None;
-        Server { selection, client }
-    }
-
+impl Server<'_> {
     fn fetch(&mut self, query: &GameQuery) -> Result<String, String> {
         let client = match &self.client {
             Some(client) => client,

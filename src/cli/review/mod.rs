@@ -2,6 +2,7 @@
 
 mod batches;
 pub(super) mod input;
+pub(super) mod puzzles;
 
 pub(super) use batches::ReviewOptions;
 

@@ -1,9 +1,12 @@
-//! `dropmate review`.
+//! `dropmate review` and `dropmate puzzles`.
 
-use super::assert_ends;
-use crate::harness::Home;
+use super::{assert_ends, from, quick_win};
+use crate::harness::{Home, Wait, options, sandbox_with};
+use dropmate::client::{FetchError, GameQuery, PublicClient};
+use dropmate::sandbox::Options;
 use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 const ARCHIVED: &str = include_str!("../../formats/game.pgn");
 const FOOLS_MATE: &str = "[Variant \"Crazyhouse\"]\n\n1.f3 e5 2.g4 Qh4 0-1\n\n";
@@ -171,4 +174,132 @@ async fn review_and_book_take_files_folders_and_standard_input_alike() {
     for command in [review, book] {
         assert_ends(&run(command, "empty").await, 65, &["empty: holds no .pgn"]);
     }
+}
+
+#[tokio::test]
+async fn finished_games_come_from_the_server_by_link_or_by_user() {
+    let index_lag = Duration::ZERO;
+    let sandbox = sandbox_with(Options {
+        index_lag,
+        ..options()
+    })
+    .await;
+    let bots_home = Home::of(&sandbox);
+    let _bot = bots_home.spawn(&["run"]);
+    let mut ids = Vec::new();
+    for _ in 0..2 {
+        let id = sandbox.challenge(quick_win("Ann"));
+        ids.push(sandbox.finished(&id).await.id);
+    }
+    let running = sandbox.joined(&sandbox.challenge(from("Ann"))).await.id;
+    let home = Home::new().env("DROPMATE_LICHESS__URL", sandbox.url());
+    let run = async |arguments: &str| {
+        let arguments = format!("{arguments} --nodes 2000");
+        home.run(&Vec::from_iter(arguments.split(' '))).await
+    };
+    let by_link = run(&format!("review {}/{}/black", sandbox.url(), ids[0])).await;
+    let phrases = [
+        "[Black \"Ann\"]",
+        "[%clk 0:",
+        "Allows mate in 1.",
+        "1 reviewed",
+    ];
+    assert_ends(&by_link, 0, &phrases);
+    assert_ends(&run("review --user ann --last 1").await, 0, &["1 reviewed"]);
+    assert_ends(
+        &run("review --user @Ann").await,
+        0,
+        &["2 reviewed", &ids[0], &ids[1]],
+    );
+    assert_ends(&run("puzzles --user Ann").await, 0, &["Qxf7#", "1 found"]);
+    assert_ends(&run("puzzles --user Dropmate").await, 0, &["0 found"]);
+    assert_ends(
+        &run(&format!("review {running}")).await,
+        65,
+        &["still being played"],
+    );
+    assert_ends(
+        &run("review absent00").await,
+        65,
+        &["the server has no such game"],
+    );
+    assert_ends(
+        &run("review --user Nobody").await,
+        65,
+        &["nobody: the server"],
+    );
+    assert_ends(&run("review --user Ann --last 301").await, 2, &["--last"]);
+}
+
+/// A server that answers every request with 429, and the heads of the requests that it got.
+fn limiting_server() -> (String, std::sync::mpsc::Receiver<String>) {
+    use std::io::{BufRead, BufReader, Write};
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    let (sender, heads) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+            sender
+                .send(String::from_iter(lines.take_while(|line| !line.is_empty())))
+                .ok();
+            let reply = "HTTP/1.1 429 Too Many\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+            stream.write_all(reply.as_bytes()).ok();
+        }
+    });
+    (url, heads)
+}
+
+#[tokio::test]
+async fn fetching_sends_no_token_and_stops_at_the_servers_limit() {
+    let (url, heads) = limiting_server();
+    let home =
+        (Home::new().env("DROPMATE_LICHESS__URL", &url)).env("LICHESS_BOT_TOKEN", "lip_secret");
+    let output = home
+        .run(&["review", "abcd1234", "abcd5678", "--user", "Ann"])
+        .await;
+    assert_ends(&output, 65, &["try again in a minute", "3 left out"]);
+    let [head] = &Vec::from_iter(heads.try_iter())[..] else {
+        panic!("not one request");
+    };
+    assert!(head.starts_with("GET /game/export/abcd1234?"), "{head}");
+    assert!(!head.contains("lip_secret") && !head.to_lowercase().contains("authorization"));
+
+    let (client, query) = (
+        PublicClient::new(&url).unwrap(),
+        GameQuery::Game("abcd1234".parse().unwrap()),
+    );
+    for client in [client.clone(), client] {
+        assert!(matches!(
+            client.pgn(&query).await,
+            Err(FetchError::RateLimited)
+        ));
+    }
+    assert_eq!(heads.try_iter().count(), 1);
+}
+
+#[tokio::test]
+async fn puzzles_are_ordered_by_difficulty_and_can_be_read_back() {
+    let home = Home::new();
+    let mate_in_two = "[Variant \"Crazyhouse\"]\n[FEN \"5r1k/6pp/7N/8/8/8/6PP/6RK[Q] w - - 0 1\"]\n\n1. Ng4 *\n\n";
+    home.write("in.pgn", [mate_in_two, FOOLS_MATE, FOOLS_MATE].concat());
+    let output = home.run(&["puzzles", "in.pgn", "--nodes", "8000"]).await;
+    let phrases = [
+        "Puzzle 1: mate in 1",
+        "Puzzle 2: mate in 2",
+        "2 found, 2 written",
+        "3 reviewed",
+    ];
+    assert_ends(&output, 0, &phrases);
+    for chapter in dropmate::pgn::Reader::new(output.stdout.as_bytes()) {
+        let chapter = chapter.unwrap();
+        assert!(chapter.replay().unwrap().position().is_checkmate());
+        // What a Lichess study needs of a chapter.
+        assert_eq!(chapter.tags.get("Variant"), Some("Crazyhouse"));
+        assert!((chapter.tags.iter()).all(|(name, _)| name.chars().all(char::is_alphabetic)));
+    }
+    let fewer = home
+        .run(&["puzzles", "in.pgn", "--nodes", "8000", "--max", "1"])
+        .await;
+    assert_ends(&fewer, 0, &["2 found, 1 written"]);
 }

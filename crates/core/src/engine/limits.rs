@@ -152,7 +152,8 @@ impl Limits {
     }
 
     /// These limits with `moves` left out at the root, unless no other is legal.
-    pub(super) fn avoiding(&self, game: &Game, moves: &[Move]) -> Limits {
+    #[doc(hidden)]
+    pub fn avoiding(&self, game: &Game, moves: &[Move]) -> Limits {
         let mut limits = self.clone();
         if !moves.is_empty() {
             limits.search_moves = game.position().legal_moves();

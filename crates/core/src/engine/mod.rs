@@ -75,12 +75,6 @@ use search::{Searcher, SharedSearch, ThreadData};
 #[doc(hidden)]
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-/// `limits` with `moves` left out at the root, unless no other is legal.
-#[doc(hidden)]
-pub fn avoiding(limits: &Limits, game: &Game, moves: &[crate::rules::Move]) -> Limits {
-    limits.avoiding(game, moves)
-}
-
 /// A searcher with its own history tables (about 5 MB a thread) and a [`Table`].
 pub struct Engine {
     table: Table,

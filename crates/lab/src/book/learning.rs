@@ -11,6 +11,7 @@ use dropmate::{
         Control, Engine, Level, Limits, Table,
         book::{self, Book, Stakes, Study, StudyResult, Variety},
     },
+    review::{plan_extensions, search_now},
     rules::{Color, Game, LICHESS_MAX_PLIES},
 };
 
@@ -153,11 +154,11 @@ fn study<'a>(
     let mut search =
         |game: &Game, limits: &Limits| Some(engine.search(game, limits, &Control::new(), |_| {}));
     for loss in losses {
-        let study =
+        let mut study =
             Study::new(&loss.game, loss.us(), StudyResult::Lost).context("the game is empty")?;
         study.scan(&mut book, args.study_nodes, &mut search);
         study.record(&mut book, Stakes::Rated);
-        for nodes in Study::extensions(args.study_nodes, args.nodes) {
+        for nodes in plan_extensions(&mut study, args.study_nodes, args.nodes, search_now) {
             study.extend(&mut book, nodes, &mut search);
         }
     }

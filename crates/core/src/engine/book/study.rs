@@ -14,7 +14,7 @@ use super::{
     start,
 };
 use crate::{
-    engine::{Limits, Report, uci::wdl::WdlModel},
+    engine::{Limits, Report},
     rules::{Color, Game, Move, Position},
 };
 
@@ -38,6 +38,8 @@ pub struct Study {
     game: Game,
     us: Color,
     result: StudyResult,
+    /// The ply of our move that gave most away, once a review has found it.
+    turning_point: Option<usize>,
 }
 
 impl Study {
@@ -45,7 +47,17 @@ impl Study {
     pub fn new(game: &Game, us: Color, result: StudyResult) -> Option<Study> {
         let is_usable = game.positions()[0] == start() && our_plies(game, us).next().is_some();
         let game = game.clone();
-        is_usable.then_some(Study { game, us, result })
+        is_usable.then_some(Study {
+            game,
+            us,
+            result,
+            turning_point: None,
+        })
+    }
+
+    /// Has [`Study::extend`] look into the move that `find` names, given the game and our colour.
+    pub fn find_turning_point(&mut self, find: impl FnOnce(&Game, Color) -> Option<usize>) {
+        self.turning_point = find(&self.game, self.us);
     }
 
     /// The first step of a study, which puts the game into `book`. `nodes` is the budget of the
@@ -111,7 +123,7 @@ impl Study {
     }
 
     /// One search of a study's second step, which grows the book at the deviation from the game and
-    /// at the turning point. Both may move as the book grows. Returns `None` if there is nothing to
+    /// at the turning point. The deviation may move as the book grows. Returns `None` if there is nothing to
     /// search, or `search` gave up.
     pub fn extend(
         &self,
@@ -119,7 +131,7 @@ impl Study {
         nodes: u64,
         search: impl FnOnce(&Game, &Limits) -> Option<Report>,
     ) -> Option<()> {
-        let plies = [self.deviation(book), self.turning_point(book)];
+        let plies = [self.deviation(book), self.turning_point];
         let roots = Vec::from_iter(plies.into_iter().flatten().map(|ply| self.root(ply)));
         let grower = Grower {
             roots,
@@ -138,18 +150,6 @@ impl Study {
                 lines => lines.iter().all(|line| line.moves[0] != played),
             }
         })
-    }
-
-    /// The ply of our move that gave away the most winning chances.
-    fn turning_point(&self, book: &Book) -> Option<usize> {
-        let chance = |value: i16| WdlModel::FITTED.chances(value.into())[0];
-        let given_away = |ply: usize| {
-            let candidates = book.candidates(&self.game.positions()[ply]);
-            let played = (candidates.iter()).find(|known| known.mv == self.game.moves()[ply])?;
-            Some((ply, chance(candidates[0].value) - chance(played.value)))
-        };
-        let drops = our_plies(&self.game, self.us).filter_map(given_away);
-        drops.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(ply, _)| ply)
     }
 
     fn root(&self, ply: usize) -> Root {
