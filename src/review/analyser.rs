@@ -46,11 +46,11 @@ pub fn analyse(
     mut search: impl FnMut(&mut Engine, &Game, &Limits) -> Option<Report>,
 ) -> Option<Review> {
     let mut engine = Engine::new(Table::new(table_megabytes(nodes)).ok()?);
-    let mut analysis = Deepening::new(game);
+    let mut analysis = Deepening::new(game, nodes);
     loop {
         let round = analysis.pending();
         if round.is_empty() {
-            return Some(judge(&analysis.tree));
+            return Some(judge(&analysis.tree, nodes));
         }
         for (ply, effort) in round {
             let found = alternative(&mut engine, game, ply, effort.nodes(nodes), &mut search)?;
@@ -120,7 +120,8 @@ impl Analyser {
         progress: impl Fn() + Sync,
         search: impl Search,
     ) -> io::Result<Vec<Review>> {
-        let mut analyses = Vec::from_iter(games.iter().map(|game| Deepening::new(game)));
+        let mut analyses =
+            Vec::from_iter(games.iter().map(|game| Deepening::new(game, self.nodes)));
         let mut steps_left: usize = games.iter().map(|game| game.positions().len()).sum();
         loop {
             let round = analyses.iter().enumerate().flat_map(|(index, analysis)| {
@@ -129,7 +130,10 @@ impl Analyser {
             let round: Vec<(usize, usize, Effort)> = round.collect();
             if round.is_empty() {
                 (0..steps_left).for_each(|_| progress());
-                return Ok(analyses.iter().map(|it| judge(&it.tree)).collect());
+                return Ok(analyses
+                    .iter()
+                    .map(|it| judge(&it.tree, self.nodes))
+                    .collect());
             }
             let (steps, finished) = (steps_left / ROUND_SHARE, AtomicUsize::new(0));
             let (nodes, steps_after) = (self.nodes, |searches| steps * searches / round.len());

@@ -21,7 +21,7 @@ const VERDICTS: [(&str, &[&str]); 6] = [
     ("Lost forced checkmate sequence.", &["?!", "?", "??"]),
     ("Not the best checkmate sequence.", &["?!"]),
 ];
-/// How our verdicts on a mate begin. A number and a full stop follow.
+/// How our sentences on a mate begin. A number and a full stop follow.
 const MATE_VERDICTS: [&str; 2] = ["Missed mate in ", "Allows mate in "];
 const REFUTATION: &str = "Punished by ";
 /// How the sentences of the summary begin, and how each can end.
@@ -211,13 +211,11 @@ impl EarlierVerdict<'_> {
             .strip_prefix('(')
             .and_then(|rest| rest.split_once(") "));
         let rest = scores.map_or(comment, |(_, rest)| rest);
-        let named = (VERDICTS.iter())
-            .find_map(|&(start, suffixes)| Some((rest.strip_prefix(start)?, suffixes)));
-        let after_mates = (MATE_VERDICTS.iter()).fold(rest, |rest, start| {
+        let (rest, suffixes) = (VERDICTS.iter())
+            .find_map(|&(start, suffixes)| Some((rest.strip_prefix(start)?, suffixes)))?;
+        let rest = (MATE_VERDICTS.iter()).fold(rest.trim_start(), |rest, start| {
             after_sentence(rest, start, |word| word.parse::<u32>().is_ok())
         });
-        let on_mate = (after_mates != rest).then_some((after_mates, &["?!", "?", "??"][..]));
-        let (rest, suffixes) = named.or(on_mate)?;
         let (sentence, rest) = rest.split_once('.')?;
         // Every move has a square's rank or a castling's dash, which a person's words seldom do.
         let is_move = |word: &str| word.contains(|c: char| c.is_ascii_digit() || c == '-');

@@ -5,7 +5,7 @@
 //! another move, so this repeats until nothing is in doubt.
 
 use super::chances::winning_chances;
-use super::judgement::{Mark, Verdict};
+use super::judgement::{Mark, Verdict, margin};
 use super::tree::{ScoredLine, Tree, backed_up};
 use crate::engine::Score;
 use crate::rules::Game;
@@ -18,10 +18,12 @@ pub(super) enum Effort {
     Full,
 }
 
-/// A move that the scan finds to lose this much of the winning chances gets a deeper search.
-const SUSPECT: f64 = 0.035;
-/// A loss this far above that of a blunder is beyond the error of the middle search.
-const CLEAR_MARGIN: f64 = 0.10;
+/// A move gets a second search if it loses this much less than a mark needs,
+const SUSPECT_MARGIN: f64 = 0.04;
+/// and the full one if it still loses this much less,
+const DOUBT_MARGIN: f64 = 0.01;
+/// unless it loses this much more than a blunder, which is beyond the second search's error.
+const CLEAR_MARGIN: f64 = 0.15;
 /// An alternative this near the best move may overtake it in a deeper search.
 const RIVAL: f64 = 0.03;
 /// The scan finds the shortest form of a mate of up to this many moves.
@@ -52,15 +54,17 @@ pub(super) struct Deepening<'a> {
     pub tree: Tree<'a>,
     /// For each position. One that needs no search counts as fully searched.
     done: Vec<Option<Effort>>,
+    /// The nodes of a full search.
+    nodes: u64,
 }
 
 impl<'a> Deepening<'a> {
-    pub fn new(game: &'a Game) -> Deepening<'a> {
+    pub fn new(game: &'a Game, nodes: u64) -> Deepening<'a> {
         let tree = Tree::new(game);
         let done = (0..game.positions().len())
             .map(|ply| (!tree.needs_search(ply)).then_some(Effort::Full))
             .collect();
-        Deepening { tree, done }
+        Deepening { tree, done, nodes }
     }
 
     /// The next round of searches, which do not depend on each other. Empty at the end.
@@ -99,12 +103,13 @@ impl<'a> Deepening<'a> {
     /// The effort that the judgement of a move needs.
     fn effort_for(&self, scores: &[Score], ply: usize) -> Effort {
         let verdict = Verdict::new(scores[ply], backed_up(scores[ply + 1]));
-        let loss = verdict.loss();
-        if loss >= Mark::Blunder.least_loss() + CLEAR_MARGIN {
+        let beyond = |mark: Mark| verdict.loss() - mark.least_loss() - margin(self.nodes);
+        let is_marked = verdict.mark(self.nodes).is_some();
+        if beyond(Mark::Blunder) >= CLEAR_MARGIN {
             Effort::Check
-        } else if verdict.mark().is_some_and(|mark| mark >= Mark::Mistake) {
+        } else if is_marked || beyond(Mark::Inaccuracy) >= -DOUBT_MARGIN {
             Effort::Full
-        } else if loss >= SUSPECT || verdict.mark().is_some() {
+        } else if beyond(Mark::Inaccuracy) >= -SUSPECT_MARGIN {
             Effort::Check
         } else {
             Effort::Scan

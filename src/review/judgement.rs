@@ -3,6 +3,7 @@
 //! A move is judged by the winning chances that it gives away, not by centipawns, so that a rook
 //! matters in a level position and not in a decided one.
 
+use super::DEFAULT_NODES;
 use super::chances::winning_chances;
 use super::tree::{Tree, backed_up};
 use crate::engine::Score;
@@ -19,6 +20,9 @@ const SHORT_MATE: i32 = 3;
 const LONG_MATE: i32 = 5;
 /// A mate that comes up to this many moves later is as good as the fastest.
 const MATE_SLACK: i32 = 3;
+/// The [`margin`] at the default nodes, and for the shortest searches.
+const DEFAULT_MARGIN: f64 = 0.04;
+const MAX_MARGIN: f64 = 0.06;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Review {
@@ -75,18 +79,19 @@ impl Mark {
 }
 
 impl Mistake {
-    /// Such as `Blunder.` or `Missed mate in 3.`
+    /// Such as `Mistake.` or `Blunder. Missed mate in 3.`
     pub fn headline(&self) -> String {
-        let missed = (self.missed_mate).map(|moves| format!("Missed mate in {moves}."));
-        let allowed = (self.allowed_mate).map(|moves| format!("Allows mate in {moves}."));
-        let mates = Vec::from_iter(missed.into_iter().chain(allowed));
-        match self.mark {
-            _ if !mates.is_empty() => mates.join(" "),
-            Mark::Inaccuracy => "Inaccuracy.".to_owned(),
-            Mark::Mistake => "Mistake.".to_owned(),
-            Mark::Blunder => "Blunder.".to_owned(),
-        }
+        let mut text = format!("{:?}.", self.mark);
+        text.extend((self.missed_mate).map(|moves| format!(" Missed mate in {moves}.")));
+        text.extend((self.allowed_mate).map(|moves| format!(" Allows mate in {moves}.")));
+        text
     }
+}
+
+/// By how much a loss must pass a threshold, so that the mark is not the error of a search of
+/// `nodes`.
+pub(super) fn margin(nodes: u64) -> f64 {
+    (DEFAULT_MARGIN * (DEFAULT_NODES as f64 / nodes as f64).sqrt()).min(MAX_MARGIN)
 }
 
 /// The scores of the best move and of the played one, for the side that moved.
@@ -107,10 +112,11 @@ impl Verdict {
         winning_chances(self.best) - winning_chances(self.played)
     }
 
-    pub fn mark(self) -> Option<Mark> {
+    /// `nodes` is the review's, which decides the margin that a loss needs.
+    pub fn mark(self, nodes: u64) -> Option<Mark> {
         let by_loss = [Mark::Blunder, Mark::Mistake, Mark::Inaccuracy]
             .into_iter()
-            .find(|mark| self.loss() >= mark.least_loss());
+            .find(|mark| self.loss() >= mark.least_loss() + margin(nodes));
         let mates = self.missed_mate().into_iter().chain(self.allowed_mate());
         let by_mate = mates.min().and_then(|moves| match moves {
             ..=SHORT_MATE => Some(Mark::Mistake),
@@ -136,7 +142,7 @@ fn faster_mate(score: Score, other: Score) -> Option<i32> {
     }
 }
 
-pub(super) fn judge(tree: &Tree) -> Review {
+pub(super) fn judge(tree: &Tree, nodes: u64) -> Review {
     let scores = tree.scores();
     let moves = (0..tree.game.moves().len()).map(|ply| {
         let after = scores[ply + 1];
@@ -148,7 +154,7 @@ pub(super) fn judge(tree: &Tree) -> Review {
         MoveReview {
             eval: (after != Score::Mate(0)).then_some(for_white),
             verdict,
-            mistake: mistake(verdict, |later| tree.line(&scores, ply + later)),
+            mistake: mistake(verdict, nodes, |later| tree.line(&scores, ply + later)),
         }
     });
     Review {
@@ -157,8 +163,8 @@ pub(super) fn judge(tree: &Tree) -> Review {
 }
 
 /// `line` gives the principal variation from so many plies after the position of the move.
-fn mistake(verdict: Verdict, line: impl Fn(usize) -> Vec<Move>) -> Option<Mistake> {
-    let mark = verdict.mark()?;
+fn mistake(verdict: Verdict, nodes: u64, line: impl Fn(usize) -> Vec<Move>) -> Option<Mistake> {
+    let mark = verdict.mark(nodes)?;
     let (mut better, mut refutation) = (line(0), line(1));
     let (missed_mate, allowed_mate) = (verdict.missed_mate(), verdict.allowed_mate());
     better.truncate(MAX_LINE_PLIES);

@@ -21,35 +21,50 @@ fn judge_with(game: &Game, script: &[(Score, &str)]) -> Review {
         let moves = line.moves().to_vec();
         tree.alternatives[ply] = Some(ScoredLine { score, moves });
     }
-    judge(&tree)
+    judge(&tree, DEFAULT_NODES)
 }
 
 #[test]
 fn a_move_is_marked_by_the_winning_chances_that_it_gives_away_or_by_a_mate() {
     // The scores of 1. d4 for White, and of Black's best reply to 1. e4.
     for (other, reply, verdict) in [
-        (Centipawns(0), Centipawns(120), ""),
-        (Centipawns(0), Centipawns(140), "?! Inaccuracy."),
-        (Centipawns(0), Centipawns(280), "? Mistake."),
-        (Centipawns(0), Centipawns(420), "?? Blunder."),
+        (Centipawns(0), Centipawns(230), ""),
+        (Centipawns(0), Centipawns(250), "?! Inaccuracy."),
+        (Centipawns(0), Centipawns(390), "? Mistake."),
+        (Centipawns(0), Centipawns(540), "?? Blunder."),
         (Centipawns(0), Centipawns(-500), ""),
         (Centipawns(3000), Centipawns(-2000), ""),
-        (Centipawns(0), Mate(2), "?? Allows mate in 2."),
-        (Centipawns(-4000), Mate(1), "? Allows mate in 1."),
-        (Centipawns(-4000), Mate(5), "?! Allows mate in 5."),
+        (Centipawns(0), Mate(2), "?? Blunder. Allows mate in 2."),
+        (Centipawns(-4000), Mate(1), "? Mistake. Allows mate in 1."),
+        (
+            Centipawns(-4000),
+            Mate(5),
+            "?! Inaccuracy. Allows mate in 5.",
+        ),
         (Centipawns(-4000), Mate(9), ""),
         (Mate(-3), Mate(1), ""),
         (Mate(2), Mate(-4), ""),
-        (Mate(1), Mate(-9), "? Missed mate in 1."),
-        (Mate(3), Centipawns(-4000), "? Missed mate in 3."),
-        (Mate(9), Centipawns(0), "?? Missed mate in 9."),
-        (Mate(2), Mate(1), "?? Missed mate in 2. Allows mate in 1."),
+        (Mate(1), Mate(-9), "? Mistake. Missed mate in 1."),
+        (Mate(3), Centipawns(-4000), "? Mistake. Missed mate in 3."),
+        (Mate(9), Centipawns(0), "?? Blunder. Missed mate in 9."),
+        (
+            Mate(2),
+            Mate(1),
+            "?? Blunder. Missed mate in 2. Allows mate in 1.",
+        ),
     ] {
         let review = judge_with(&game("e2e4"), &[(other, "d2d4"), (reply, "e7e5")]);
         let said = (review.moves[0].mistake.as_ref())
             .map(|mistake| format!("{} {}", mistake.mark.suffix(), mistake.headline()));
         assert_eq!(said.unwrap_or_default(), verdict, "{other} {reply}");
     }
+}
+
+#[test]
+fn a_deeper_review_trusts_a_smaller_loss() {
+    let verdict = Verdict::new(Centipawns(0), Centipawns(-200));
+    let marks = [1, DEFAULT_NODES, 10 * DEFAULT_NODES].map(|nodes| verdict.mark(nodes));
+    assert_eq!(marks, [None, None, Some(Mark::Inaccuracy)]);
 }
 
 /// The scholar's mate, with Black's alternatives scoring so and White's far less than the game.
@@ -111,7 +126,7 @@ fn only_the_positions_of_a_doubtful_mark_are_searched_deeply() {
             &[(2, Check), (5, Check), (2, Full), (5, Full)],
         ),
     ] {
-        let (mut analysis, mut deeper) = (Deepening::new(&game), Vec::new());
+        let (mut analysis, mut deeper) = (Deepening::new(&game, DEFAULT_NODES), Vec::new());
         while let round @ [_, ..] = &analysis.pending()[..] {
             for &(ply, effort) in round {
                 let score = Centipawns(match ply {
@@ -133,9 +148,9 @@ fn annotate_fools_mate(text: &str) -> String {
     let raw = Reader::new(text.as_bytes()).next().unwrap().unwrap();
     let game = raw.replay().unwrap();
     let script = [
-        (Centipawns(30), "e2e4 e7e5"),
-        (Centipawns(150), "d7d5 d2d4 g8f6"),
-        (Centipawns(150), "e2e4"),
+        (Centipawns(40), "e2e4 e7e5"),
+        (Centipawns(210), "d7d5 d2d4 g8f6"),
+        (Centipawns(210), "e2e4"),
         (Centipawns(0), "a7a6"),
     ];
     annotate(&raw, &game, &judge_with(&game, &script))
@@ -173,9 +188,9 @@ fn a_review_replaces_earlier_analysis_and_keeps_the_rest() {
         movetext.trim_end().replace('\n', " "),
         "{ White's play: 1 blunder, 1 inaccuracy, 1 mate allowed. Black's play: 1 mistake. \
          The game turned at 2. g4; 2. e4 would have held. Intro } \
-         1. f3! { [%eval -1.50] Inaccuracy. e4 was best. Punished by d5 d4 Nf6. [%clk 0:01:00] } (1. e4 e5) \
-         1... e5? { [%eval 1.50] Mistake. d5 was best. Punished by e4. } (1... d5 2. d4 Nf6) \
-         2. g4?? { [%eval #-1] Allows mate in 1. e4 was best. Punished by Qh4#. Blunder. I forgot. } (2. e4) \
+         1. f3! { [%eval -2.10] Inaccuracy. e4 was best. Punished by d5 d4 Nf6. [%clk 0:01:00] } (1. e4 e5) \
+         1... e5? { [%eval 2.10] Mistake. d5 was best. Punished by e4. } (1... d5 2. d4 Nf6) \
+         2. g4?? { [%eval #-1] Blunder. Allows mate in 1. e4 was best. Punished by Qh4#. Blunder. I forgot. } (2. e4) \
          2... Qh4# { a ) b } 0-1"
     );
     assert_eq!(annotate_fools_mate(&written), written);
@@ -194,10 +209,10 @@ fn the_users_variations_comments_and_marks_outlast_any_number_of_reviews() {
     );
     assert_eq!(
         movetext(&written),
-        "1. f3 $5 $10 { [%eval -1.50] Inaccuracy. e4 was best. Punished by d5 d4 Nf6. } (1. e4 e5) (1. c4) \
-         1... e5 $2 { [%eval 1.50] Mistake. d5 was best. Punished by e4. } (1... d5 2. d4 Nf6) (1... d5) \
+        "1. f3 $5 $10 { [%eval -2.10] Inaccuracy. e4 was best. Punished by d5 d4 Nf6. } (1. e4 e5) (1. c4) \
+         1... e5 $2 { [%eval 2.10] Mistake. d5 was best. Punished by e4. } (1... d5 2. d4 Nf6) (1... d5) \
          ({ or } 1... e6 { my plan } 2. d4!! $14 (2. Nh3 { -- 3. b3 pass (x) } (2. a3)) 2... d5) \
-         2. g4?? { [%eval #-1] Allows mate in 1. e4 was best. Punished by Qh4#. (see move 12) } (2. e4) 2... Qh4# { !!! } 0-1"
+         2. g4?? { [%eval #-1] Blunder. Allows mate in 1. e4 was best. Punished by Qh4#. (see move 12) } (2. e4) 2... Qh4# { !!! } 0-1"
     );
     assert!(written.contains("[Annotator \"Ann, dropmate "), "{written}");
     assert_eq!(annotate_fools_mate(&written), written);
@@ -267,8 +282,8 @@ fn a_very_long_game_gets_fewer_nodes_in_the_background() {
 }
 
 #[test]
-fn a_study_pays_for_its_review_and_searches_at_the_turning_point() {
-    use crate::engine::book::{Book, Study, StudyResult};
+fn a_study_pays_for_its_review_and_takes_its_turning_point() {
+    use crate::engine::book::{Study, StudyResult};
     let (game, mut spent) = (game(SCHOLARS_MATE), 0);
     let mut study = Study::new(&game, Color::Black, StudyResult::Lost).unwrap();
     let extensions = plan_extensions(&mut study, 400_000, 10_000, |engine, game, limits| {
@@ -279,12 +294,7 @@ fn a_study_pays_for_its_review_and_searches_at_the_turning_point() {
         spent > 0 && (299_000..=300_000).contains(&total),
         "{spent} {total}"
     );
-    let mut searched = None;
-    study.extend(&mut Book::default(), 100, |game, _| {
-        searched = Some(game.moves().len());
-        None
-    });
-    assert_eq!(searched, Some(5));
+    assert!(format!("{study:?}").contains("turning_point: Some(5)"));
     assert_eq!(
         plan_extensions(&mut study, 400_000, 10_000, |_, _, _| None),
         [0; 0]

@@ -26,7 +26,9 @@ impl Review {
         };
         let decisive = self.moves_of(game, loser).filter(|&(ply, reviewed)| {
             let verdict = reviewed.verdict;
-            verdict.loss() >= Mark::Mistake.least_loss()
+            // A mate that was missed or allowed has its mark even if it cost nothing.
+            (reviewed.mistake.as_ref()).is_some_and(|it| it.mark >= Mark::Mistake)
+                && verdict.loss() >= Mark::Mistake.least_loss()
                 && verdict.best >= HOLDS
                 && !recovers(ply, verdict)
         });

@@ -56,8 +56,8 @@ async fn a_lost_game_is_not_repeated_after_a_restart() {
 async fn each_deep_search_of_a_study_is_saved() {
     let sandbox = sandbox().await;
     let home = Home::of(&sandbox);
-    // Enough for the scan and two deep searches.
-    let _bot = studying(&home, "2700000");
+    // Enough for the scan, the review and two deep searches.
+    let _bot = studying(&home, "3000000");
     lose(&sandbox).await;
     let mut versions = std::collections::HashSet::new();
     crate::harness::poll("three saves", || {

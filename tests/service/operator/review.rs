@@ -201,7 +201,7 @@ async fn finished_games_come_from_the_server_by_link_or_by_user() {
     let phrases = [
         "[Black \"Ann\"]",
         "[%clk 0:",
-        "Allows mate in 1.",
+        "Blunder. Allows mate in 1.",
         "1 reviewed",
     ];
     assert_ends(&by_link, 0, &phrases);

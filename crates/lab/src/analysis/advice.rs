@@ -103,7 +103,7 @@ fn check(game: &Game, advice: TurningPoint, nodes: u64) -> Result<Vec<i32>> {
     let mut score = |mv| score_of(&before, mv, nodes, &mut search).context("a search has no move");
     let (played, better) = (score(game.moves()[advice.ply])?, score(advice.better)?);
     let stands = better >= HOLDS
-        && Verdict::new(better, played).mark() >= Some(Mark::Mistake)
+        && Verdict::new(better, played).mark(nodes) >= Some(Mark::Mistake)
         && (!advice.mates || matches!(better, Score::Mate(1..)));
     Ok(vec![stands.into(), to_number(played), to_number(better)])
 }

@@ -33,7 +33,7 @@ pub fn run(args: &Args) -> Result<()> {
         Ok([spent].into_iter().chain(scores.map(to_number)).collect())
     })?;
     let marks = rows.iter().enumerate().flat_map(|(game, row)| {
-        (row[1..].chunks(2).enumerate()).map(move |(ply, scores)| (game, ply, mark(scores)))
+        (row[1..].chunks(2).enumerate()).map(move |(ply, scores)| (game, ply, mark(scores, nodes)))
     });
     let mut marks = Vec::from_iter(marks);
     let spent: i64 = rows.iter().map(|row| i64::from(row[0])).sum();
@@ -56,19 +56,26 @@ pub fn run(args: &Args) -> Result<()> {
         let scores = check(&games[game].game, ply, DEEPER * nodes)?;
         Ok([scores, [game as i32, ply as i32]].concat())
     })?;
-    for (name, least) in [("? or ??", Mark::Mistake), ("marked", Mark::Inaccuracy)] {
-        let stood = checks.iter().filter(|row| mark(row) >= Some(least));
+    for (name, least, margin_of) in [
+        ("still ? or ??", Mark::Mistake, DEEPER * nodes),
+        (
+            "still ? or ?? with the review's own margin",
+            Mark::Mistake,
+            nodes,
+        ),
+        ("still marked", Mark::Inaccuracy, DEEPER * nodes),
+    ] {
+        let stood = checks
+            .iter()
+            .filter(|row| mark(row, margin_of) >= Some(least));
         let stood = share(stood.count(), checks.len());
-        println!(
-            "? and ?? that are still {name} at {} nodes: {stood}",
-            DEEPER * nodes
-        );
+        println!("? and ?? at {} nodes, {name}: {stood}", DEEPER * nodes);
     }
     Ok(())
 }
 
-fn mark(scores: &[i32]) -> Option<Mark> {
-    Verdict::new(to_score(scores[0]), to_score(scores[1])).mark()
+fn mark(scores: &[i32], nodes: u64) -> Option<Mark> {
+    Verdict::new(to_score(scores[0]), to_score(scores[1])).mark(nodes)
 }
 
 /// The score of the best other move, and that of the played one.
