@@ -38,7 +38,7 @@ impl RawMove {
     }
 }
 
-fn with_suffix_of(san: &str) -> Annotation {
+pub(super) fn with_suffix_of(san: &str) -> Annotation {
     let ending = &san[san.trim_end_matches(['!', '?', '+', '#', ',']).len()..];
     let marks = ending.replace(['+', '#', ','], "");
     let mut annotation = Annotation::default();
@@ -49,7 +49,7 @@ fn with_suffix_of(san: &str) -> Annotation {
     annotation
 }
 
-fn add_glyph(annotation: &mut Annotation, word: &str) {
+pub(super) fn add_glyph(annotation: &mut Annotation, word: &str) {
     let word = word.trim_end_matches(',').replace('−', "-");
     let numeric = word
         .strip_prefix('$')

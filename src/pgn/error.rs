@@ -47,6 +47,8 @@ pub enum Cause {
     NoVariant,
     #[error("the moves begin at move {0}, and no FEN tag gives that position")]
     NoStartPosition(u32),
+    #[error("move 1 comes again; end the moves before it with *")]
+    Restart,
     #[error("in the Rules tag: {0}")]
     Rules(RuleSetError),
     #[error("in the FEN tag: {0}")]

@@ -18,6 +18,8 @@ pub struct RawGame {
     pub result: Option<&'static str>,
     /// The number written before the first move.
     pub(super) first_number: Option<u32>,
+    /// The line on which the main line's numbers go back to 1, as if a new game began.
+    pub(super) restart_line: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -27,7 +29,7 @@ pub struct RawMove {
     pub comments: Vec<String>,
     /// Glyphs and their symbols, where they stand apart from the move.
     pub(super) glyphs: Vec<String>,
-    /// The variations, with their parentheses. Only [`RawMove::annotation`] plays them.
+    /// The variations, with their parentheses. Replaying a game does not play them.
     pub(super) variations: Vec<VariationToken>,
 }
 
@@ -127,7 +129,7 @@ impl RawGame {
         self.tags.get("FEN").and_then(rights) > rights(&start.fen())
     }
 
-    fn require_crazyhouse(&self) -> Result<(), ReadError> {
+    pub(super) fn require_crazyhouse(&self) -> Result<(), ReadError> {
         let tag = |name| self.tags.get(name).unwrap_or_default();
         let has_pockets = tag("FEN").contains('[')
             || tag("FEN").matches('/').count() == 8
@@ -149,7 +151,7 @@ impl RawGame {
         Err(self.error(self.line, Cause::NoVariant))
     }
 
-    fn start(&self) -> Result<Position, ReadError> {
+    pub(super) fn start(&self) -> Result<Position, ReadError> {
         let rules = match self.stated("Rules") {
             Some(Tag { value, line, .. }) => {
                 (value.trim().parse()).map_err(|cause| self.error(*line, Cause::Rules(cause)))?

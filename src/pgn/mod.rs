@@ -13,12 +13,14 @@ mod notation;
 mod reader;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 pub use annotation::glyph;
 pub use error::{Cause, ReadError};
 pub use game::{RawGame, RawMove, Tags, command, without_command};
 pub use locate::offset_of_game;
 pub use reader::Reader;
+pub use tree::{MoveTree, TreeMove};
 
 /// The most text that a game, and so any one line, may hold.
 pub const MAX_GAME_BYTES: usize = 1 << 20;

@@ -162,6 +162,8 @@ impl Builder {
         let (number, san) = split_number(word);
         if self.game.moves.is_empty() {
             self.game.first_number = number.or(self.game.first_number);
+        } else if number == Some(1) && self.game.moves.len() >= 2 {
+            self.game.restart_line.get_or_insert(line);
         }
         if san.is_empty() {
             return;
