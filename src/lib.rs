@@ -31,6 +31,9 @@ pub use dropmate_lichess as lichess;
 pub mod pgn;
 #[doc(hidden)]
 pub mod puzzles;
+#[cfg(feature = "service")]
+#[doc(hidden)]
+pub mod repertoire;
 #[doc(hidden)]
 pub mod review;
 #[cfg(feature = "service")]

@@ -1,7 +1,7 @@
 //! `dropmate check`: everything that could keep the bot from playing, each with its fix.
 
-use super::connect;
 use super::failure::Failure;
+use super::{connect, engine_files};
 use crate::client::Client;
 use crate::lichess::{
     Account, Error, PLAY_SCOPE, how_to_get_a_token, how_to_get_listed, printable, token_link,
@@ -23,10 +23,11 @@ const MAX_LINE_CHARS: usize = 300;
 
 pub(super) fn offline(settings: &Settings, sources: &Sources) -> Result<(), Failure> {
     say!("{}", settings.to_toml().trim_end());
-    for warning in settings.warnings() {
+    let files = engine_files::examine(settings);
+    for warning in [settings.warnings(), files.warnings].concat() {
         super::journald::print(tracing::Level::WARN, &format!("warning: {warning}"));
     }
-    let faults = faults(settings, sources);
+    let faults = [faults(settings, sources), files.faults].concat();
     if !faults.is_empty() {
         return Err(Failure::setup(faults.join("\n")));
     }
@@ -66,6 +67,10 @@ pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(),
     for fault in faults(settings, sources) {
         report.fail("settings", fault);
     }
+    let files = engine_files::examine(settings);
+    (files.sound.iter()).for_each(|holds| report.ok("engine", holds));
+    (files.warnings.iter()).for_each(|warning| report.warn("engine", warning));
+    (files.faults.iter()).for_each(|fault| report.fail("engine", fault));
     // Only a warning: a container's secrets are world-readable, yet only the container can see
     // them.
     if let Some(exposed) = exposure(settings.lichess.token_origin.token_file.as_deref()) {

@@ -24,6 +24,7 @@ mod check;
 mod connect;
 mod control;
 mod demo;
+mod engine_files;
 mod exit_delay;
 mod failure;
 mod indexing;

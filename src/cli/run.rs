@@ -140,6 +140,9 @@ async fn reload_on(
         current = reload.settings;
         warn_about(&current);
         bot.reload(current.clone());
+        if let Err(fault) = bot.reload_repertoire(&current).await {
+            error!("the old repertoire stays in force: {fault}");
+        }
         if !reload.need_restart.is_empty() {
             warn!("only a restart changes {}", reload.need_restart.join(", "));
         }

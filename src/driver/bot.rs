@@ -7,6 +7,7 @@ use tokio::task::JoinSet;
 
 use super::calls::Calls;
 use super::disk::Disk;
+use super::engine_files::{read_net, read_repertoire};
 use super::event_loop::{self, EventLoop};
 use super::inbox::{Inbox, Message};
 use super::watch::Watch;
@@ -114,8 +115,8 @@ impl Bot {
     /// the server, and the next run picks them up.
     ///
     /// # Errors
-    /// If the server refuses the token, the account is not a bot, memory is short, or another bot
-    /// has the account's folder.
+    /// If the server refuses the token, the account is not a bot, memory is short, the net or the
+    /// repertoire cannot be read, or another bot has the account's folder.
     pub async fn run(self) -> Result<(), BotError> {
         let Self {
             settings,
@@ -123,8 +124,23 @@ impl Bot {
             inbox,
             ..
         } = self;
-        let pool = SearchPool::start(settings.engine, self.before_search, self.to_pool)
-            .map_err(|error| BotError::Settings(format!("{error}; lower engine.hash_mb")))?;
+        let net = read_net(&settings).map_err(BotError::Settings)?;
+        if let Some(path) = &settings.net_file {
+            tracing::info!(
+                "playing with {}, which is net {:08x}",
+                path.display(),
+                net.id()
+            );
+        }
+        let repertoire = (read_repertoire(&settings).await).map_err(BotError::Settings)?;
+        let pool = SearchPool::start(
+            settings.engine,
+            net,
+            repertoire,
+            self.before_search,
+            self.to_pool,
+        )
+        .map_err(|error| BotError::Settings(format!("{error}; lower engine.hash_mb")))?;
         let disk = Disk::start(Arc::clone(&settings), inbox.clone())
             .map_err(|error| BotError::Internal(format!("cannot start a thread: {error}")))?;
         let (seed, now) = (fastrand::u64(..), event_loop::now(&client));
@@ -166,6 +182,16 @@ impl Handle {
     /// memory budgets and the directories stay as they were.
     pub fn reload(&self, settings: Settings) {
         self.0.input(Input::Reload(Arc::new(settings)));
+    }
+
+    /// Reads the files of `engine.repertoire`, and plays from them from the next search on.
+    ///
+    /// # Errors
+    /// If a file cannot be used. The old repertoire then stays in force.
+    pub async fn reload_repertoire(&self, settings: &Settings) -> Result<(), String> {
+        self.0
+            .send(Message::Repertoire(read_repertoire(settings).await?));
+        Ok(())
     }
 
     /// Waits for the bot's event loop to answer, as a watchdog needs. Returns `false` if the bot has

@@ -114,6 +114,7 @@ impl EventLoop {
                 self.learner = Some(Learner::start(
                     &folders,
                     self.settings.engine,
+                    Arc::clone(&self.pool.net),
                     self.cores.clone(),
                     &self.inbox,
                 ));
@@ -126,6 +127,10 @@ impl EventLoop {
             Message::Book(book) => {
                 self.pool.book = book;
                 Some(Input::BookRead)
+            }
+            Message::Repertoire(repertoire) => {
+                self.pool.repertoire = repertoire;
+                None
             }
             Message::Ping(reply) => {
                 reply.send(()).ok();

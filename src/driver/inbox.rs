@@ -6,6 +6,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use crate::bot::{BotError, Input};
 use crate::engine::book::Book;
+use crate::repertoire::Repertoire;
 use crate::search_pool::PoolEvent;
 use crate::settings::Settings;
 
@@ -20,6 +21,7 @@ pub(super) enum Message {
     Opened(Arc<Settings>),
     /// The book to play from.
     Book(Arc<Book>),
+    Repertoire(Arc<Repertoire>),
     Ping(oneshot::Sender<()>),
     Fatal(BotError),
 }

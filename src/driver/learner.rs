@@ -11,6 +11,7 @@ use crate::bot::Urgency;
 use crate::bot::policy::learning::{self, Lesson, StudyQueue, WaitingGame};
 use crate::bot::scoresheet::Scoresheet;
 use crate::engine::book::{Book, BookError, MIN_SOUND_NODES};
+use crate::engine::nnue::Net;
 use crate::engine::{Engine, Limits, Report, Table, search_thread};
 use crate::review::plan_extensions;
 use crate::rules::Game;
@@ -42,6 +43,7 @@ impl Learner {
     pub fn start(
         folders: &Settings,
         engine: EngineSettings,
+        net: Arc<Net>,
         cores: CoreQueue,
         inbox: &Inbox,
     ) -> Self {
@@ -50,6 +52,7 @@ impl Learner {
             news,
             event_loop: inbox.clone(),
             cores,
+            net,
             nodes: engine.nodes_per_study(),
             book: Book::built_in(),
             file,
@@ -119,6 +122,7 @@ struct StudyWorker {
     news: mpsc::Receiver<StudyMessage>,
     event_loop: Inbox,
     cores: CoreQueue,
+    net: Arc<Net>,
     nodes: u64,
     book: Arc<Book>,
     file: BookFile,
@@ -203,7 +207,7 @@ impl StudyWorker {
             self.change_queue(|queue| queue.remove(game));
             return Continue(());
         };
-        let (mut engine, nodes) = (Engine::new(table), self.nodes);
+        let (mut engine, nodes) = (Engine::with_net(table, Arc::clone(&self.net)), self.nodes);
         let mut search = |worker: &mut Self, game: &Game, limits: &Limits| {
             worker.search(&mut engine, game, limits)
         };

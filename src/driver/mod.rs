@@ -9,10 +9,12 @@ mod bot;
 mod calls;
 mod control_poller;
 mod disk;
+mod engine_files;
 mod event_loop;
 mod inbox;
 mod learner;
 mod watch;
 
 pub use bot::{Bot, Handle};
+pub use engine_files::read_net;
 pub use watch::Watch;

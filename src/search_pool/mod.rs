@@ -6,6 +6,7 @@
 
 mod core_queue;
 mod event;
+mod job;
 mod pool;
 mod threads;
 

@@ -5,10 +5,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, mpsc};
 
 use super::event::{PoolEvent, PoolSender};
+use super::job::SearchJob;
 use super::threads::{SearchThread, SearchThreads};
 use crate::bot::{Input, SearchFailure, SearchId, SearchRequest, Urgency};
 use crate::engine::book::Book;
+use crate::engine::nnue::Net;
 use crate::engine::{Control, Engine, Report, Table, TableError};
+use crate::repertoire::Repertoire;
 use crate::rules::Game;
 use crate::settings::EngineSettings;
 
@@ -39,6 +42,8 @@ impl Drop for RunningSearch {
 /// The running searches and the idle engines. Dropping the pool stops every search.
 pub(crate) struct SearchPool {
     pub book: Arc<Book>,
+    pub repertoire: Arc<Repertoire>,
+    pub net: Arc<Net>,
     pub threads: SearchThreads,
     jobs: HashMap<SearchId, RunningSearch>,
     /// Idle engines, each with its `width` in threads. They are reused, since each holds megabytes
@@ -55,11 +60,15 @@ pub(crate) struct SearchPool {
 impl SearchPool {
     pub fn start(
         settings: EngineSettings,
+        net: Arc<Net>,
+        repertoire: Arc<Repertoire>,
         hook: Option<SearchHook>,
         sender: PoolSender,
     ) -> Result<Self, TableError> {
         let pool = Self {
             book: Book::built_in(),
+            repertoire,
+            net,
             jobs: HashMap::new(),
             engines: Vec::new(),
             max_threads: settings.threads,
@@ -103,7 +112,6 @@ impl SearchPool {
             return (self.sender)(PoolEvent::Ended(id, Err(SearchFailure::NoThread)));
         };
         let (width, mut engine) = self.take_engine(threads);
-        let limits = request.limits(&self.book).threads(threads);
         let control = match request.urgency {
             Urgency::Ponder => Control::pondering(),
             _ => Control::new(),
@@ -112,14 +120,18 @@ impl SearchPool {
         job.control = control.clone();
         job.width = width;
         let (hook, send) = (self.hook.clone(), Arc::clone(&self.sender));
+        let search = SearchJob {
+            request,
+            threads,
+            book: Arc::clone(&self.book),
+            repertoire: Arc::clone(&self.repertoire),
+            control,
+        };
         job.thread.insert(thread).run(move || {
             let outcome = catch_unwind(AssertUnwindSafe(|| {
-                hook.inspect(|hook| hook(&request.game));
+                hook.inspect(|hook| hook(&search.request.game));
                 let progress = |report: &Report| send(PoolEvent::Progress(id, report.clone()));
-                (
-                    engine.search(&request.game, &limits, &control, progress),
-                    engine,
-                )
+                (search.run(&mut engine, progress), engine)
             }));
             send(PoolEvent::Ended(
                 id,
@@ -181,8 +193,12 @@ impl SearchPool {
         let mut room = 2 * self.max_threads;
         room = room.saturating_sub(self.jobs.values().map(|job| job.width).sum());
         let fitting = self.engines.pop().filter(|&(width, _)| width <= room);
-        let (width, engine) =
-            fitting.unwrap_or_else(|| (0, Box::new(Engine::new(self.table.clone()))));
+        let (width, engine) = fitting.unwrap_or_else(|| {
+            (
+                0,
+                Box::new(Engine::with_net(self.table.clone(), Arc::clone(&self.net))),
+            )
+        });
         let width = width.max(threads);
         while width + self.engines.iter().map(|(width, _)| width).sum::<usize>() > room
             && !self.engines.is_empty()

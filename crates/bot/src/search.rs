@@ -3,10 +3,15 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use dropmate_core::engine::book::{Book, Variety};
+use dropmate_core::engine::book::{Book, MAX_VERIFICATION_NODES, Variety};
 use dropmate_core::engine::time::TimeLimits;
 use dropmate_core::engine::{Level, Limits, Report};
 use dropmate_core::rules::Game;
+
+/// The nodes that each search for a repertoire move's verification gets for a millisecond of the
+/// hard limit, which is about a twentieth of the time on one core, and the fewest that it gets.
+const VERIFICATION_NODES_PER_MS: u64 = 30;
+const MIN_VERIFICATION_NODES: u64 = 1000;
 
 /// A search to run. Time spent waiting for a thread comes off the limits of a move.
 #[derive(Clone, Debug)]
@@ -24,6 +29,14 @@ pub struct SearchRequest {
 }
 
 impl SearchRequest {
+    /// The nodes for each search that verifies a move of the operator's repertoire. `None` plays
+    /// without the repertoire, as the lower levels do.
+    pub fn repertoire_nodes(&self) -> Option<u64> {
+        let nodes = (self.time.hard.as_millis() as u64).saturating_mul(VERIFICATION_NODES_PER_MS);
+        (self.level == Level::FULL)
+            .then(|| nodes.clamp(MIN_VERIFICATION_NODES, MAX_VERIFICATION_NODES))
+    }
+
     pub fn limits(&self, book: &Arc<Book>) -> Limits {
         // Equal soft and hard limits mean a fixed move time, which is used in full.
         let mut limits = if self.time.soft < self.time.hard || self.urgency == Urgency::Ponder {

@@ -27,7 +27,8 @@ const FOREIGN: &[(&str, Counterpart)] = &[
     // Sections whose keys have names that mean something else outside them.
     ("matchmaking.overrides matchmaking.types", Absent(
         "matchmaking has one set of terms: matchmaking.clocks, matchmaking.modes and matchmaking.rating_difference")),
-    ("polyglot opening_books books online_moves", Absent("the only books are the built-in one and the learnt one, engine.book")),
+    ("polyglot opening_books books", Absent("Polyglot books go in the list engine.repertoire")),
+    ("online_moves", Absent("no book is fetched from the network; files go in engine.repertoire")),
     ("lichess_bot_tbs syzygy gaviota", Absent("crazyhouse has no endgame tablebases")),
     // Challenges.
     ("variants challenge_variant", Absent("only crazyhouse is played")),
@@ -249,7 +250,7 @@ mod tests {
             ("matchmaking.opponent_min_rating", "goes by the distance"),
             ("matchmaking.challenge_timeout", "counts minutes"),
             ("whitelist", "shut out everybody else"),
-            ("engine.polyglot.enabled", "built-in one"),
+            ("engine.polyglot.enabled", "engine.repertoire"),
             ("engine.uci_options.hash", "engine.hash_mb?"),
             (
                 "engine.draw_or_resign.resign_score",

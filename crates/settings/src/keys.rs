@@ -37,5 +37,5 @@ pub(super) fn parent(key: &str) -> Option<String> {
 
 pub(super) fn needs_restart(key: &str) -> bool {
     ["lichess", "archive", "state", "status", "log"].contains(&split(key).0)
-        || ["engine.threads", "engine.hash_mb"].contains(&key)
+        || ["engine.threads", "engine.hash_mb", "engine.net_file"].contains(&key)
 }

@@ -53,6 +53,12 @@ pub struct Settings {
     pub chat: ChatSettings,
     pub levels: LevelSettings,
     pub matchmaking: MatchmakingSettings,
+    /// The files of `engine.repertoire`, in order.
+    #[serde(skip)]
+    pub repertoire: Vec<PathBuf>,
+    /// `engine.net_file`; `None` uses the built-in net.
+    #[serde(skip)]
+    pub net_file: Option<PathBuf>,
     /// Where finished games go; `None` keeps no archive.
     #[serde(skip)]
     pub archive_directory: Option<PathBuf>,
@@ -134,6 +140,7 @@ impl Settings {
         new.lichess = self.lichess.clone();
         new.engine.threads = self.engine.threads;
         new.engine.hash_mb = self.engine.hash_mb;
+        new.net_file = self.net_file.clone();
         new.archive_directory = self.archive_directory.clone();
         new.state_directory = self.state_directory.clone();
         new.has_own_directories = self.has_own_directories;
@@ -178,6 +185,8 @@ impl Settings {
         settings.challenge.bot.overrides = values.keys_set_in("challenge.bot");
         settings.archive_directory = archive.filter(|_| values.flag("archive.enabled"));
         settings.state_directory = state;
+        settings.repertoire = values.resolve_paths("engine.repertoire");
+        settings.net_file = values.resolve_path("engine.net_file", None);
         settings.by_key = values.finish()?;
         Ok(settings)
     }

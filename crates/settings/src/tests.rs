@@ -112,6 +112,7 @@ fn every_key_reaches_a_field() {
         let other = match (key.as_str(), default) {
             // These have tests of their own, as they need a file or a second key.
             ("lichess.token" | "lichess.token_file" | "archive.enabled", _) => continue,
+            ("engine.repertoire" | "engine.net_file", _) => "a.file".into(),
             (_, toml::Value::Boolean(flag)) => (!flag).into(),
             (_, toml::Value::Integer(number)) if others[key] == *default => (number + 1).into(),
             _ if others[key] == *default && key.ends_with("_age") => "2h".into(),
@@ -536,6 +537,19 @@ fn the_token_is_never_repeated_wherever_it_was_pasted() {
     }
     let settings = load("", &[(TOKEN_VARIABLE, TOKEN)]).unwrap();
     assert!(!format!("{settings:?}{}", settings.to_toml()).contains(&TOKEN[4..]));
+}
+
+#[test]
+fn the_engines_files_start_at_the_settings_folder_and_only_the_net_needs_a_restart() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = b"[engine]\nrepertoire = ['a, b.pgn', 'c.bin']\nnet_file = 'd.net'";
+    let settings = load_in(folder.path(), file, &[]).unwrap();
+    let paths = ["a, b.pgn", "c.bin", "d.net"].map(|name| folder.path().join(name));
+    assert_eq!(settings.net_file.as_ref(), Some(&paths[2]));
+    let reload = Settings::with("").reload(settings);
+    assert_eq!(reload.settings.repertoire, paths[..2]);
+    assert_eq!(reload.settings.net_file, None);
+    assert_eq!(reload.need_restart, ["engine.net_file"]);
 }
 
 #[cfg(unix)]

@@ -95,7 +95,7 @@ pub(super) fn boolean(key: &str, flag: bool) -> Result<Value, String> {
 }
 
 pub(super) fn is_path(key: &str) -> bool {
-    key.ends_with("directory") || key.ends_with("_file")
+    key.ends_with("directory") || key.ends_with("_file") || key == "engine.repertoire"
 }
 
 /// Rejects what the backslashes of a Windows path become between double quotes. A value that is not

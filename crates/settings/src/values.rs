@@ -110,6 +110,15 @@ impl<'a> Values<'a> {
         path
     }
 
+    /// The paths that the list `key` names. Those paths are what gets printed.
+    pub fn resolve_paths(&mut self, key: &str) -> Vec<PathBuf> {
+        let texts = self.by_key[key].as_array().into_iter().flatten();
+        let resolve = |text| self.sources.resolve(text, self.is_from_variable(key));
+        let paths = Vec::from_iter(texts.filter_map(toml::Value::as_str).map(resolve));
+        self.by_key[key] = Vec::from_iter(paths.iter().map(|it| it.display().to_string())).into();
+        paths
+    }
+
     /// Records a problem under the key, and the file or variable, that the operator must edit.
     pub fn reject(&mut self, key: &str, message: impl Into<String>) {
         let key = self.defining_key(key);

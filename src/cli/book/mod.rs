@@ -1,31 +1,37 @@
-//! `dropmate book`: what the book knows of a position, and growing it.
+//! `dropmate book`: what the book knows of a position, growing it, and forgetting a line.
 
 mod grow;
 mod openings;
+mod tables;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, ValueHint};
 
 use super::account::AccountSelection;
 use super::failure::Failure;
 use super::review::input::quotable;
-use crate::engine::Score;
-use crate::engine::book::{self, Book, BookError, MATE, Variety};
+use crate::engine::book::{self, Book, BookError};
 use crate::pgn::Reader;
-use crate::rules::{Game, Move, MoveError, Position, RuleSet};
+use crate::repertoire::Repertoire;
+use crate::rules::{Game, MoveError, Position, RuleSet};
 use crate::store::BookFile;
 
-const MAX_LINE_PLIES: usize = 10;
+/// How long `--forget` waits for the book's lock. The bot holds it for far less.
+const LOCK_PATIENCE: Duration = Duration::from_secs(3);
 
 #[derive(Debug, Args)]
 pub(super) struct BookOptions {
     /// Moves from the start, in SAN or UCI, or a FEN [default: the start position]
     #[arg(value_name = "MOVES|FEN")]
     position: Vec<String>,
-    /// The learnt book [default: learnt.book in the account's state folder]
+    /// A learnt book to show without the repertoire [default: learnt.book in the account's state folder]
     #[arg(long, value_name = "FILE", value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
+    /// Forget what was learnt or grown from the last of these moves on
+    #[arg(long, requires = "position", conflicts_with = "grow")]
+    forget: bool,
     #[command(flatten)]
     growth: grow::GrowOptions,
 }
@@ -34,8 +40,9 @@ pub(super) async fn run(
     options: BookOptions,
     selection: AccountSelection<'_>,
 ) -> Result<(), Failure> {
-    let line =
+    let mut line =
         read_line(&options.position.join(" ")).map_err(|cause| Failure::data(quotable(&cause)))?;
+    let mut repertoire = Repertoire::default();
     let file = match options.file {
         Some(path) if !path.exists() && options.growth.grow.is_none() => {
             return Err(Failure::data(format!(
@@ -45,12 +52,13 @@ pub(super) async fn run(
         }
         Some(path) => BookFile::new(path),
         None => {
-            // A growth writes, so it must not guess the account.
-            let files = if options.growth.grow.is_some() {
+            // A command that writes must not guess the account.
+            let files = if options.growth.grow.is_some() || options.forget {
                 selection.files_of_bot()?
             } else {
                 selection.files()?
             };
+            repertoire = Repertoire::open(&files.settings.repertoire).map_err(Failure::setup)?;
             BookFile::of(&files.settings).ok_or_else(|| {
                 Failure::setup("there is no state directory; name a book with --file")
             })?
@@ -58,6 +66,7 @@ pub(super) async fn run(
     };
     let book = match options.growth.grow {
         Some(time) => grow::run(&options.growth, time, &line, &file, selection).await?,
+        None if options.forget => forget(&line, &file)?,
         None => file.read().map_err(|error| failure(&file, error))?,
     };
     let (built_in, own) = (book.built_in_positions(), book.own_positions());
@@ -65,8 +74,37 @@ pub(super) async fn run(
         "{built_in} positions built in, and {own} in {}\n",
         file.path().display()
     );
-    say!("{}", describe(&book, line.position()));
+    for warning in repertoire.files().iter().flat_map(|file| file.warnings()) {
+        say_err!("warning: {warning}");
+    }
+    // After forgetting, the position before the last move is the one whose choice has changed.
+    if options.forget {
+        line.undo();
+    }
+    say!("{}", tables::describe(&book, &repertoire, &line));
     Ok(())
+}
+
+/// Returns the book as it then is.
+fn forget(line: &Game, file: &BookFile) -> Result<Book, Failure> {
+    if line.positions()[0] != book::start() || line.moves().is_empty() {
+        return Err(Failure::usage(
+            "--forget takes moves from the start, and not a FEN",
+        ));
+    }
+    let mut book = file.read().map_err(|error| failure(file, error))?;
+    let (before, sans) = (book.own_positions(), line.sans().join(" "));
+    // Tried on a copy first, so that a line that was never learnt writes nothing.
+    if !book.forget_line(line) {
+        say!("Nothing was learnt from {sans} on.");
+        return Ok(book);
+    }
+    let keep_waiting = |waited| waited < LOCK_PATIENCE;
+    let saved = file.update(keep_waiting, |book| _ = book.forget_line(line));
+    let count = before - book.own_positions();
+    let book = saved.map_err(|error| failure(file, error))?.book;
+    say!("Forgot what was learnt from {sans} on; positions: {count}");
+    Ok(book)
 }
 
 fn failure(file: &BookFile, error: BookError) -> Failure {
@@ -101,63 +139,4 @@ fn read_line(text: &str) -> Result<Game, String> {
         let game = raw.and_then(|raw| raw.replay());
         game.map_err(|error| error.cause.to_string())
     })
-}
-
-fn describe(book: &Book, position: &Position) -> String {
-    let candidates = book.candidates(position);
-    let fen = position.fen();
-    if candidates.is_empty() {
-        return format!("{fen}\nThe book does not know this position.");
-    }
-    let state = if book.plays_from(position) {
-        "The bot plays a move marked tight, or one marked wide in a casual game with a person."
-    } else {
-        "The bot searches here, and leaves out the moves marked avoided."
-    };
-    let mut text = format!("{fen}\n{state}\nScores are for {:?}.\n\n", position.turn());
-    let row = |[mv, value, score, losses, choice, line]: [&str; 6]| {
-        let row = format!("{mv:<8}{value:>7}{score:>8}{losses:>8}  {choice:<9}{line}");
-        format!("{}\n", row.trim_end())
-    };
-    text += &row(["Move", "Value", "Search", "Losses", "Choice", "Line"]);
-    let refuted = book.refuted(position);
-    let is_playable = |mv: Move, variety| {
-        (book.playable(position, variety).iter()).any(|line| line.moves[0] == mv)
-    };
-    for candidate in candidates {
-        let choice = match candidate.mv {
-            mv if is_playable(mv, Variety::Tight) => "tight",
-            mv if is_playable(mv, Variety::Wide) => "wide",
-            mv if refuted.contains(&mv) => "avoided",
-            _ => "",
-        };
-        let sans = best_line(book, position, candidate.mv);
-        text += &row([
-            &sans[0],
-            &pawns(candidate.value),
-            &candidate.score.map_or(String::new(), pawns),
-            &candidate.losses.to_string(),
-            choice,
-            &sans[1..].join(" "),
-        ]);
-    }
-    text.trim_end().to_owned()
-}
-
-/// `first` and both sides' best moves after it, in SAN.
-fn best_line(book: &Book, position: &Position, first: Move) -> Vec<String> {
-    let (mut game, mut next) = (Game::new(*position), Some(first));
-    while let Some(mv) = next.filter(|_| game.moves().len() < MAX_LINE_PLIES) {
-        game.play(mv).expect("a candidate is legal");
-        next = (book.candidates(game.position()).first()).map(|best| best.mv);
-    }
-    game.sans()
-}
-
-fn pawns(value: i16) -> String {
-    match value {
-        MATE.. => "wins".to_owned(),
-        _ if value <= -MATE => "loses".to_owned(),
-        _ => Score::Centipawns(value.into()).to_string(),
-    }
 }

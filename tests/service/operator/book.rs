@@ -53,6 +53,34 @@ async fn a_lost_game_is_not_repeated_after_a_restart() {
 }
 
 #[tokio::test]
+async fn a_line_can_be_forgotten() {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox);
+    let bot = studying(&home, "20000");
+    lose(&sandbox).await;
+    bot.line_with("studied: ").await;
+    assert_ends(
+        &home.run(&["book", HANGING_QUEEN]).await,
+        0,
+        &["avoided  learnt"],
+    );
+
+    let forget = ["book", "--forget", "e4 d5 exd5 Qxd5 Nc3"];
+    assert_ends(
+        &home.run(&forget).await,
+        0,
+        &["Forgot what was learnt from e4 d5"],
+    );
+    assert_ends(&home.run(&forget).await, 0, &["Nothing was learnt"]);
+    assert_ends(
+        &home.run(&["book", HANGING_QUEEN]).await,
+        0,
+        &["does not know"],
+    );
+    assert_ends(&home.run(&["book", "--forget"]).await, 2, &["MOVES"]);
+}
+
+#[tokio::test]
 async fn each_deep_search_of_a_study_is_saved() {
     let sandbox = sandbox().await;
     let home = Home::of(&sandbox);

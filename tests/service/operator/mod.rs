@@ -12,6 +12,7 @@ mod habits;
 mod host;
 mod journald;
 mod record;
+mod repertoire;
 mod review;
 mod running;
 mod setup;
