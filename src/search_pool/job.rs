@@ -37,9 +37,64 @@ impl SearchJob {
             if !choice.refutations.is_empty() {
                 request.time = request.time.minus(started.elapsed());
             }
+            // The book answers even a stopped search, and would take the unverified move's place.
+            if control.is_stopped() && !moves.0.is_empty() {
+                request.book = None;
+            }
             banned = moves.banned();
         }
         let limits = request.limits(&self.book).threads(self.threads);
         engine.search(&game, &limits.banning(banned), control, progress)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::Duration;
+
+    use super::*;
+    use crate::bot::Urgency;
+    use crate::engine::book::{Variety, start};
+    use crate::engine::time::TimeLimits;
+    use crate::engine::{Level, Table};
+    use crate::rules::Game;
+
+    /// The first move and its report, where the repertoire has 1. Na3.
+    fn first_move(level: Level, control: Control) -> (String, Report) {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("lines.pgn");
+        std::fs::write(&path, "1. Na3 *").unwrap();
+        let job = SearchJob {
+            request: SearchRequest {
+                game: Arc::new(Game::new(start())),
+                urgency: Urgency::Analysis,
+                time: TimeLimits::fixed(Duration::from_secs(60)),
+                depth: Some(2),
+                level,
+                book: Some(Variety::Tight),
+                seed: 1,
+            },
+            threads: 1,
+            book: Book::built_in(),
+            repertoire: Arc::new(Repertoire::open(&[path]).unwrap()),
+            control,
+        };
+        let report = job.run(&mut Engine::new(Table::new(1).unwrap()), |_| {});
+        (report.best_move().unwrap().to_string(), report)
+    }
+
+    #[test]
+    fn a_repertoire_move_is_reported_as_a_book_move_and_only_at_full_strength() {
+        let (mv, report) = first_move(Level::FULL, Control::new());
+        assert_eq!((&*mv, report.depth, report.nodes), ("b1a3", 0, 0));
+        assert!(report.elapsed.is_zero());
+        assert!(first_move(Level::new(7).unwrap(), Control::new()).1.nodes > 0);
+    }
+
+    #[test]
+    fn a_stopped_verification_does_not_give_way_to_the_book() {
+        let control = Control::new();
+        control.stop();
+        assert!(!first_move(Level::FULL, control).1.elapsed.is_zero());
     }
 }
