@@ -156,6 +156,10 @@ impl Delivery {
         if board.awaits_first_move() && board.state.expiration.is_none() {
             // No clock runs yet, so a long time-out is free and lets us measure a slow link.
             timeout = timeout.max(cx.timings.request_timeout);
+        } else if board.awaits_first_move() && cx.network.lag.measured(now).is_none() {
+            // A share of the deadline can be too short for a slow link's handshake, and then no
+            // attempt would ever arrive.
+            timeout = timeout.max(stream.opening_time() * 3 / 2);
         }
         cx.act(GameAction::PostMove {
             id: self.id,

@@ -27,6 +27,8 @@ pub(super) struct StreamState {
     /// When the stream that we read opened, or `None` if it has ended.
     open_since: Option<Instant>,
     opening: Option<OpenAttempt>,
+    /// How long the latest stream took from its request to its snapshot.
+    opening_time: Duration,
     /// When the first stream was requested.
     first_asked: Option<Instant>,
     /// When the last line arrived, keep-alives included.
@@ -48,6 +50,7 @@ impl StreamState {
             snapshot: None,
             open_since: None,
             opening: None,
+            opening_time: Duration::ZERO,
             first_asked: None,
             heard: now,
             failed_at: now,
@@ -62,6 +65,7 @@ impl StreamState {
     pub fn opened(&mut self, now: Instant) -> bool {
         let opening = self.opening.take();
         self.snapshot = opening.map(|opening| opening.asked).or(self.snapshot);
+        self.opening_time = opening.map_or(Duration::ZERO, |opening| now - opening.asked);
         self.open_since = Some(now);
         (self.heard, self.failed_at) = (now, now);
         (self.failures, self.timeouts) = (0, 0);
@@ -98,6 +102,11 @@ impl StreamState {
     pub fn unheard_since(&self, silence: Duration, now: Instant) -> Option<Instant> {
         let is_down = self.open_since.is_none() && self.failures > 0;
         (is_down || now >= self.heard + silence).then_some(self.heard)
+    }
+
+    /// What a request on a new connection has just taken, since a stream always makes one.
+    pub fn opening_time(&self) -> Duration {
+        self.opening_time
     }
 
     /// How many attempts to open a stream have failed in a row.

@@ -179,3 +179,17 @@ fn a_move_gets_time_for_a_slow_link_until_the_lag_is_known() {
         assert_eq!(bot.timeout, timeout);
     }
 }
+
+#[test]
+fn a_first_move_with_a_deadline_gets_the_time_that_a_new_connection_has_needed() {
+    let mut bot = GameFixture::new("");
+    bot.network.lag = Default::default();
+    bot.now += 6 * SECOND;
+    bot.set(
+        "expiration",
+        json!({"idleMillis": 7000, "millisToMove": 16_000}),
+    );
+    bot.open("");
+    assert_eq!(bot.finds("e2e4", 0), "cancel, post e2e4");
+    assert_eq!(bot.timeout, 9 * SECOND);
+}
