@@ -58,7 +58,7 @@ impl Challengers {
             terms = terms.variant("standard");
         }
         let id = self.create(terms, false, env);
-        if env.queue.chance(0.2) {
+        if env.queue.chance(env.scenario.repeated_challenges) {
             schedule(&id, ChallengeStep::Repeat, (0.01, 10.0), env);
         }
         if env.queue.chance(0.5) {

@@ -147,7 +147,8 @@ impl GameAudit {
         let could_think =
             !self.instant.was_disturbed() && moves >= 20 && self.first_clock >= 400 * lag;
         let used: Duration = game.bot_moves.iter().skip(1).map(|made| made.delay).sum();
-        let has_thought = used.saturating_sub(lag * moves as u32) > self.first_clock / 10;
+        // The bound is low, since a move after a ponder hit rightly takes no time.
+        let has_thought = used.saturating_sub(lag * moves as u32) > self.first_clock / 20;
         self.check(!stayed_away, Violation::NoFirstMove, env);
         self.check(!could_think || has_thought, Violation::NoThinking, env);
     }

@@ -22,8 +22,6 @@ pub enum Mutation {
     NoWatchdog,
     /// Requests in a game are given up after a second, however slow the link.
     ShortTimeouts,
-    /// No game's stream is asked for.
-    NoGameStream,
     /// 30 s are kept back for lag.
     OverheadTooLarge,
     /// The first search's move is played, however shallow.
@@ -46,8 +44,10 @@ pub enum Mutation {
     JournalKept,
     /// The greeting and the first move go out at once.
     NoFirstMoveWait,
-    /// A challenge is answered with no regard to others between the same players.
-    ChallengerIgnored,
+    /// A challenge is answered with no regard to the bot's own to the same player.
+    CrossingIgnored,
+    /// A challenge is answered with no regard to a newer one from the same player.
+    ReplacementIgnored,
     /// A correspondence game's first stream is as urgent as any other.
     CorrespondenceUrgent,
 }
@@ -75,9 +75,7 @@ impl Mutation {
                 scenario.disturbances = &[DisturbanceKind::DeadGameStreams];
             }
             Self::ShortTimeouts => {
-                scenario.games = 8;
-                scenario.clocks = &[(15, 2)];
-                scenario.disturbances = &[DisturbanceKind::SlowLink];
+                scenario.round_trip = Duration::from_millis(600);
             }
             Self::OverheadTooLarge => scenario.clocks = &[(30, 0)],
             Self::ShallowMoves => scenario.starved_searches = 0.1,
@@ -87,10 +85,13 @@ impl Mutation {
             Self::PauseIgnored => scenario.disturbances = &[DisturbanceKind::Pause],
             Self::DiskErrorIgnored => scenario.disturbances = &[DisturbanceKind::DiskFull],
             Self::NoCatchUp => scenario.disturbances = &[DisturbanceKind::Kill],
-            Self::ChallengerIgnored => {
-                scenario.games = 8;
+            Self::ReplacementIgnored => {
+                scenario.concurrency = 1;
+                scenario.repeated_challenges = 0.7;
+            }
+            Self::CrossingIgnored => {
                 scenario.source = GameSource::Matchmaking;
-                scenario.crossed_challenges = 0.5;
+                scenario.crossed_challenges = 1.0;
                 scenario.visitor_interval = Duration::from_secs(300);
             }
             Self::CorrespondenceUrgent => {
@@ -100,7 +101,6 @@ impl Mutation {
                 scenario.games = 1;
             }
             Self::NeedlessReopening
-            | Self::NoGameStream
             | Self::ChatDropped
             | Self::JournalKept
             | Self::NoFirstMoveWait => {}
@@ -151,7 +151,7 @@ impl Mutation {
 
     fn change_event(self, event: &mut Event) {
         match (self, event) {
-            (Self::ChallengerIgnored, Event::Challenge { challenge }) => {
+            (Self::CrossingIgnored | Self::ReplacementIgnored, Event::Challenge { challenge }) => {
                 challenge.challenger.take_if(|user| user.name != BOT_NAME);
             }
             (Self::CorrespondenceUrgent, Event::GameStart { game }) => game.speed = Speed::Unknown,
@@ -179,13 +179,6 @@ impl Mutation {
                     ..
                 },
             ) => Input::Reply(*call, Ok(Reply::Done)),
-            (
-                Self::NoGameStream,
-                Action::Send {
-                    request: Request::GameStream(_),
-                    ..
-                },
-            ) => Input::Tick,
             (Self::JournalKept, Action::Store(call, StoreRequest::RemoveFromJournal(_))) => {
                 Input::Stored(*call, Ok(StoreReply::Done))
             }

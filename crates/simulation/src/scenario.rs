@@ -96,6 +96,8 @@ pub(super) struct Scenario {
     pub clocks: &'static [(u32, u32)],
     /// Every opponent's style. With `None`, each game draws one.
     pub style: Option<Style>,
+    /// The share of visitors' challenges that their sender replaces.
+    pub repeated_challenges: f64,
     /// The share of the bot's challenges that another crosses.
     pub crossed_challenges: f64,
     /// The share of searches that get nowhere in their time.
@@ -119,6 +121,7 @@ impl Scenario {
             disturbances: &[],
             clocks: &[(60, 0)],
             style: Some(Style::Engine),
+            repeated_challenges: 0.2,
             crossed_challenges: 0.25,
             starved_searches: 0.002,
             snapshot_seconds: (0.001, 0.1),

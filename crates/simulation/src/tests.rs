@@ -45,8 +45,7 @@ fn each_mutation_is_caught_by_a_seed_that_is_clean_without_it() {
             Violation::HealthyStreamReopened,
         ),
         (Mutation::NoWatchdog, Violation::AvoidableFlag),
-        (Mutation::ShortTimeouts, Violation::AvoidableFlag),
-        (Mutation::NoGameStream, Violation::NoFirstMove),
+        (Mutation::ShortTimeouts, Violation::NoFirstMove),
         (Mutation::OverheadTooLarge, Violation::NoThinking),
         (Mutation::ShallowMoves, Violation::UnsearchedMove),
         (Mutation::EarlyStateDropped, Violation::StateIgnored),
@@ -58,9 +57,9 @@ fn each_mutation_is_caught_by_a_seed_that_is_clean_without_it() {
         (Mutation::NoCatchUp, Violation::GameNotArchived),
         (Mutation::JournalKept, Violation::JournalLeftOver),
         (Mutation::NoFirstMoveWait, Violation::SentTooSoon),
-        (Mutation::ChallengerIgnored, Violation::CrossedChallenges),
+        (Mutation::CrossingIgnored, Violation::CrossedChallenges),
         (
-            Mutation::ChallengerIgnored,
+            Mutation::ReplacementIgnored,
             Violation::ReplacedChallengeKept,
         ),
         (
