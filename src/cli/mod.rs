@@ -112,7 +112,7 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
             );
             show_demo(DemoOptions::default(), verbose).await
         }
-        Some(CliCommand::Play(options)) => play::run(&options, verbose).await,
+        Some(CliCommand::Play(options)) => play::run(&options, &sources, verbose).await,
         Some(CliCommand::Demo(options)) => show_demo(options, verbose).await,
         Some(CliCommand::Review(options)) => review::run(&options, selection),
         Some(CliCommand::Puzzles(options)) => review::puzzles::run(&options, selection),

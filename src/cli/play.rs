@@ -9,11 +9,11 @@ use clap::Args;
 use super::failure::Failure;
 use super::logging;
 use super::signals::SignalListener;
+use crate::client::PublicClient;
 use crate::driver::Bot;
-use crate::history::GameHistory;
 use crate::http::StatusServer;
 use crate::http::page::Page;
-use crate::http::play::{self, GameRegistry, PlaySession};
+use crate::http::play::{self, GameRegistry, PlayMode, PlaySession, Practice};
 use crate::lichess::Token;
 use crate::rules::RuleSet;
 use crate::sandbox::{Options, Sandbox};
@@ -30,7 +30,7 @@ correspondence.move_time = 5
 /// The port that is tried first, since a browser keeps a page's preferences by port.
 const USUAL_PORT: u16 = 9664;
 
-/// The archive of the person's games, in the default state directory. Unlike a bot's folder it is
+/// The folder of the person's games and puzzles, in the default state directory. Unlike a bot's folder it is
 /// not named after the server, whose port changes with each run.
 const ARCHIVE: &str = "demo";
 /// How long the last game may take to reach the archive at the end.
@@ -49,8 +49,13 @@ pub(super) struct PlayOptions {
     instant: bool,
 }
 
-/// Serves the page until a signal comes. It reads no settings, and stores nothing but the games.
-pub(super) async fn run(options: &PlayOptions, verbose: u8) -> Result<(), Failure> {
+/// Serves the page until a signal comes. Of the settings it takes only the server from which
+/// games are fetched, and it stores nothing but games and puzzles.
+pub(super) async fn run(
+    options: &PlayOptions,
+    sources: &Sources,
+    verbose: u8,
+) -> Result<(), Failure> {
     let _logs = logging::on_request(verbose)?;
     let mut signals = SignalListener::listen()?;
     let &PlayOptions {
@@ -80,17 +85,16 @@ pub(super) async fn run(options: &PlayOptions, verbose: u8) -> Result<(), Failur
     let bot = Bot::new(settings.clone())?
         .game_setup(games.setup())
         .without_first_move_wait();
-    let session = Arc::new(PlaySession::new(
-        sandbox,
-        bot.watch(),
-        bot.cores(),
-        games,
-        GameHistory::of(&settings),
-    ));
+    let directory = settings.archive_directory.as_deref();
+    let mode = Arc::new(PlayMode {
+        page: Arc::new(Page::of_bot(&settings, bot.watch(), bot.cores()).playable(rules)),
+        session: PlaySession::new(sandbox, bot.watch(), games),
+        practice: Practice::new(&settings, directory, bot.cores()),
+        lichess: lichess_client(sources),
+    });
     let mut serve = |listen: SocketAddr| {
         settings.status.listen = Some(listen);
-        let page = Page::new(&settings, bot.watch()).playable(rules);
-        let controls = play::routes(Arc::clone(&session));
+        let (page, controls) = (Arc::clone(&mode.page), play::routes(Arc::clone(&mode)));
         let server = StatusServer::start(&settings, bot.watch(), |address, host_checked| {
             page.routes(address, host_checked.merge(controls))
         });
@@ -111,7 +115,7 @@ pub(super) async fn run(options: &PlayOptions, verbose: u8) -> Result<(), Failur
     say!("Play the bot at http://{address}/");
     say!("The bot runs on this computer, not on Lichess. Ctrl-C stops it.");
     match &settings.archive_directory {
-        Some(archive) => say!("Your games are kept in {}", archive.display()),
+        Some(archive) => say!("Your games and puzzles are kept in {}", archive.display()),
         None => say!("There is no home directory, so download any game that you want to keep."),
     }
 
@@ -119,7 +123,7 @@ pub(super) async fn run(options: &PlayOptions, verbose: u8) -> Result<(), Failur
     let save_and_stop = async {
         signals.next().await;
         // The server ends with this process, so a running game can only be kept by ending it.
-        session.resign_running();
+        mode.session.resign_running();
         let stop = async {
             watch.until(|bot| bot.games.is_empty()).await;
             handle.stop();
@@ -131,4 +135,11 @@ pub(super) async fn run(options: &PlayOptions, verbose: u8) -> Result<(), Failur
         outcome = bot.run() => Ok(outcome?),
         () = save_and_stop => Ok(()),
     }
+}
+
+/// Faulty settings keep nobody from playing, so the error waits until a game is to be fetched.
+fn lichess_client(sources: &Sources) -> Result<PublicClient, String> {
+    let settings = Settings::load(sources)
+        .map_err(|_| "the settings have a fault, which `dropmate check --offline` names")?;
+    PublicClient::new(&settings.lichess.url).map_err(|error| error.to_string())
 }

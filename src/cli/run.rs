@@ -10,6 +10,7 @@ use crate::http::StatusServer;
 use crate::http::page::Page;
 use crate::settings::{Settings, Sources};
 use crate::store::account_of_token;
+use std::sync::Arc;
 use std::time::Duration;
 use tokio::sync::mpsc;
 use tracing::{error, info, warn};
@@ -38,13 +39,14 @@ async fn serve(settings: Settings, sources: &Sources) -> Result<(), Failure> {
     }
     let bot = Bot::new(settings.clone())?;
     let (handle, mut watch) = (bot.handle(), bot.watch());
+    let page = Page::of_bot(&settings, bot.watch(), bot.cores());
     tokio::spawn(systemd::report(bot.handle(), bot.watch()));
     let mut running = tokio::spawn(bot.run());
     if known.is_none() {
         (tokio::time::timeout(LOGIN_WAIT, watch.until(|bot| bot.account.is_some())).await).ok();
         log_start(&settings, sources, watch.snapshot().account.as_deref());
     }
-    let _listener = listen(&settings, watch);
+    let _listener = listen(&settings, watch, page);
     let (reload, requests) = mpsc::channel(1);
     tokio::spawn(reload_on(
         requests,
@@ -99,10 +101,9 @@ fn warn_about(settings: &Settings) {
     }
 }
 
-fn listen(settings: &Settings, watch: Watch) -> Option<StatusServer> {
+fn listen(settings: &Settings, watch: Watch, page: Page) -> Option<StatusServer> {
     let wanted = settings.status.listen?;
-    let page = Page::new(settings, watch.clone());
-    let site = |address, guarded| page.routes(address, guarded);
+    let site = |address, guarded| Arc::new(page).routes(address, guarded);
     let server = StatusServer::start(settings, watch, site).unwrap_or_else(|error| {
         warn!(
             "playing without the status page: cannot listen on {wanted} (status.listen): {error}"

@@ -1,8 +1,11 @@
 //! The bot's HTTP server: health, metrics, a JSON summary, the page and play mode.
 //!
-//! It has a thread and a runtime to itself and reads only snapshots, so no request can delay a move.
+//! It has a thread and a runtime to itself, reads only snapshots, and searches only through the
+//! bot's queue, so no request can delay a move.
 
+mod analysis;
 mod connections;
+mod frames;
 mod listener;
 mod metrics;
 mod notation;

@@ -1,9 +1,11 @@
-//! Scores and lines as the page shows them.
+//! Scores, lines and times as the page shows them.
+
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use crate::engine::Score;
-use crate::rules::{Color, Move, Position};
+use crate::rules::{Color, Game, Move, Position};
 
 /// What a mate counts for in the graph.
 const MATE_IN_PAWNS: i32 = 100;
@@ -39,6 +41,17 @@ pub(super) fn numbered(start: &Position, line: &[String]) -> String {
         _ => san.clone(),
     });
     Vec::from_iter(words).join(" ")
+}
+
+/// Like [`numbered`], up to the first move that is not legal.
+pub(super) fn numbered_moves(start: &Position, moves: &[Move]) -> String {
+    let mut line = Game::new(*start);
+    moves.iter().try_for_each(|&mv| line.play(mv)).ok();
+    numbered(start, &line.sans())
+}
+
+pub(super) fn millis(time: Duration) -> u64 {
+    time.as_millis().try_into().unwrap_or(u64::MAX)
 }
 
 #[cfg(test)]

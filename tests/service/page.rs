@@ -116,13 +116,20 @@ async fn the_page_of_a_running_bot_is_read_only_and_keeps_its_secrets() {
     let full_id = sandbox.joined(&id).await.full_id;
     let mut shown = site.stream_until("Alice").await;
     assert!(shown.contains(r#""legal":[]"#), "{shown}");
-    for action in [
-        "move", "takeback", "draw", "resign", "review", "rematch", "chat",
-    ] {
+    for action in ["move", "takeback", "draw", "resign", "rematch", "chat"] {
         let request = site.post(&format!("/play/{id}/{action}"), json!({"uci": "e1e2"}));
         assert_eq!(answer(request).await.0, 404, "{action}");
     }
-    assert_eq!(answer(site.post("/play", json!({}))).await.0, 404);
+    let retry = format!("/games/{id}/retry/0");
+    for path in [
+        "/play",
+        "/imports",
+        "/imports/lichess",
+        "/puzzles/1",
+        &retry,
+    ] {
+        assert_eq!(answer(site.post(path, json!({}))).await.0, 404, "{path}");
+    }
 
     sandbox.seat(&id).play("e1e2").unwrap();
     sandbox.moved(&id, 1).await;
@@ -222,16 +229,12 @@ async fn play_takes_back_only_to_a_turn_of_the_persons_and_reviews_only_finished
     let said = site.stream_until(r#""d1e1""#).await;
     assert!(said.contains(r#""san":"Kd1""#), "{said}");
 
-    assert!(
-        post("review", json!({}))
-            .await
-            .1
-            .contains("once it is over")
-    );
+    let review = site.post(&format!("/games/{id}/review"), json!({}));
+    assert!(answer(review).await.1.contains("once it is over"));
     assert_eq!(post("resign", json!({})).await.0, 204);
     assert_eq!(post("takeback", json!({"ply": 0})).await.0, 400);
     assert_eq!(post("draw", json!({})).await.0, 400);
-    for action in ["takeback", "draw", "review"] {
+    for action in ["takeback", "draw", "rematch"] {
         let request = site.post(&format!("/play/unknown/{action}"), json!({"ply": 0}));
         assert_eq!(answer(request).await.0, 404, "{action}");
     }
@@ -263,7 +266,8 @@ async fn play_keeps_its_games_apart_from_any_bots_and_offers_them_after_a_restar
     let listed: Value = send(site.get("/history")).await.json().await.unwrap();
     assert_eq!(listed["games"][0]["id"], id, "{listed}");
     let post = |action| answer(site.post(&format!("/play/{id}/{action}"), json!({})));
-    assert_eq!(post("review").await.0, 200);
+    let review = site.post(&format!("/games/{id}/review"), json!({}));
+    assert_eq!(answer(review).await.0, 200);
     let rematch: Value = serde_json::from_str(&post("rematch").await.1).unwrap();
     let (_, pgn) =
         answer(site.get(&format!("/games/{}/pgn", rematch["id"].as_str().unwrap()))).await;

@@ -3,8 +3,8 @@
 
 /** @import { Color, Evaluation, Game } from "./types.js" */
 import { byId, find, setChildren, setText, svg } from "./dom.js";
-import { lastPly, markedSan, speedText, whiteShare } from "./format.js";
-import { reviewedMoves } from "./review.js";
+import { lastPly, speedText, whiteShare } from "./format.js";
+import { reviewedMoves, reviewLine } from "./review.js";
 
 /** The graph is at least this many plies wide, so that a young game does not fill it. */
 const MIN_PLIES = 40;
@@ -22,6 +22,8 @@ const width = (game) => Math.max(lastPly(game), game.result ? 1 : MIN_PLIES);
 export function drawAnalysis(game, ply, orientation, playable) {
   const reviewed = reviewedMoves(game) !== null;
   byId("game").classList.toggle("reviewed", reviewed);
+  byId("analysis").hidden = Boolean(game.imported) && !reviewed;
+  byId("eval-bar").hidden = byId("analysis").hidden;
   const { evaluation, figures, line } = reviewed
     ? reviewReading(game, ply)
     : botsReading(game, ply, playable);
@@ -53,11 +55,8 @@ function botsReading(game, ply, playable) {
 
 /** @type {(game: Game, ply: number) => Reading} */
 function reviewReading(game, ply) {
-  const moves = reviewedMoves(game) ?? [];
-  const mistake = moves[ply]?.mistake;
-  const played = markedSan(game.frames[ply + 1]?.move?.san ?? "", mistake);
-  const line = mistake ? `Better than ${played}: ${mistake.line}` : "";
-  return { evaluation: moves[ply - 1]?.eval, figures: "Review", line };
+  const evaluation = reviewedMoves(game)?.[ply - 1]?.eval;
+  return { evaluation, figures: "Review", line: reviewLine(game, ply) };
 }
 
 /**

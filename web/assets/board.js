@@ -2,7 +2,7 @@
 
 /** @import { Color, Frame, Move, Squares } from "./types.js" */
 import { byId, closest, html, setText } from "./dom.js";
-import { other } from "./format.js";
+import { counted, other } from "./format.js";
 import { codeOf, drawPiece, pieceName, roleName } from "./pieces.js";
 
 /**
@@ -20,11 +20,11 @@ import { codeOf, drawPiece, pieceName, roleName } from "./pieces.js";
  * @property {string | null} premove the one that waits, in UCI
  * @property {string | null} unconfirmed the square of a move that the server has yet to show
  * @property {Squares | null} better the move that would have been better
+ * @property {string | null} hint the origin of the move to find
  */
 
-/**
- * @typedef {MoveHints & MoveMarks} Marks
- */
+/** @typedef {MoveHints & Partial<MoveMarks>} Marks */
+/** @typedef {Omit<Frame, "move"> & { move: Squares | null }} Diagram */
 
 const board = byId("board");
 /** @type {Map<string, HTMLElement>} */
@@ -76,13 +76,13 @@ function layOutPocket(pocket, color) {
 }
 
 /**
- * @param {Frame} frame
+ * @param {Diagram} frame
  * @param {Color} orientation
  * @param {Marks} hints
  */
 export function drawPosition(frame, orientation, hints) {
   if (orientation !== bottom) layOut(orientation);
-  board.classList.toggle("premoving", hints.premoving);
+  board.classList.toggle("premoving", Boolean(hints.premoving));
   for (const [name, cell] of squares) drawSquare(cell, name, frame, hints);
   drawPocket(byId("pocket-top"), other(orientation), frame, hints);
   drawPocket(byId("pocket-bottom"), orientation, frame, hints);
@@ -91,7 +91,7 @@ export function drawPosition(frame, orientation, hints) {
 /**
  * @param {HTMLElement} cell
  * @param {string} name
- * @param {Frame} frame
+ * @param {Diagram} frame
  * @param {Marks} hints
  */
 function drawSquare(cell, name, { pieces, move, check }, hints) {
@@ -112,6 +112,7 @@ function drawSquare(cell, name, { pieces, move, check }, hints) {
   cell.classList.toggle("premove", premoved);
   cell.classList.toggle("unconfirmed", unconfirmed === name);
   cell.classList.toggle("better", isBetter);
+  cell.classList.toggle("hint", hints.hint === name);
   cell.setAttribute("aria-selected", String(selected === name));
   const label = [
     name,
@@ -122,6 +123,7 @@ function drawSquare(cell, name, { pieces, move, check }, hints) {
     premoved && "premove",
     unconfirmed === name && "not confirmed",
     isBetter && "better move",
+    hints.hint === name && "hint",
   ];
   cell.setAttribute("aria-label", label.filter(Boolean).join(", "));
 }
@@ -129,7 +131,7 @@ function drawSquare(cell, name, { pieces, move, check }, hints) {
 /**
  * @param {HTMLElement} pocket
  * @param {Color} color
- * @param {Frame} frame
+ * @param {Diagram} frame
  * @param {Marks} hints
  */
 function drawPocket(pocket, color, frame, hints) {
@@ -141,10 +143,10 @@ function drawPocket(pocket, color, frame, hints) {
     slot.disabled = !movable;
     slot.classList.toggle("movable", movable);
     slot.classList.toggle("premove", movable && hints.premove?.slice(0, 2) === `${letter}@`);
-    slot.setAttribute(
-      "aria-label",
-      `${count} ${color} ${roleName(letter)}${count === 1 ? "" : "s"}`,
-    );
+    const isHint = movable && hints.hint === `${letter}@`;
+    slot.classList.toggle("hint", isHint);
+    const label = counted(count, `${color} ${roleName(letter)}`);
+    slot.setAttribute("aria-label", isHint ? `${label}, hint` : label);
     slot.setAttribute("aria-pressed", String(movable && hints.selected === `${letter}@`));
     setText(slot.children[1], count ? String(count) : "");
   }

@@ -17,6 +17,7 @@ let queue = Promise.resolve();
  */
 export function drawChat(game, playable) {
   shown = game;
+  byId("chat").hidden = Boolean(game.imported);
   const list = byId("chat-lines");
   const lines = game.chat
     .filter(({ room }) => !playable || room === "player")

@@ -14,6 +14,22 @@ const SUFFIXES = { inaccuracy: "?!", mistake: "?", blunder: "??" };
 /** @type {(san: string, mistake?: Mistake | null) => string} */
 export const markedSan = (san, mistake) => san + (mistake ? SUFFIXES[mistake.mark] : "");
 
+/**
+ * The move made in the position at `ply`, as in "12… Qh5??".
+ * @type {(game: Game, ply: number, mistake?: Mistake | null) => string}
+ */
+export function numberedSan({ frames }, ply, mistake) {
+  const { move } = frames[ply + 1];
+  const dots = frames[ply].turn === "white" ? "." : "…";
+  return `${move?.number}${dots} ${markedSan(move?.san ?? "", mistake)}`;
+}
+
+/** @type {(count: number, noun: string) => string} */
+export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** @param {string | null} score as PGN writes it */
+export const scoreText = (score) => score?.replaceAll("1/2", "½").replace("-", "–") ?? "No result";
+
 /** @param {string} word */
 export const capitalize = (word) => word.charAt(0).toUpperCase() + word.slice(1);
 
@@ -99,7 +115,9 @@ export function timeText(time) {
  * @param {Game} game a finished one
  * @param {boolean} playable
  */
-export function resultText({ result, winner, bot, ending }, playable) {
+export function resultText(game, playable) {
+  if (game.imported) return scoreText(game.imported.score);
+  const { result, winner, bot, ending } = game;
   if (result === "aborted") return "Game aborted";
   if (!winner) return `½–½ · ${ending}`;
   const verdict = playable

@@ -1,6 +1,6 @@
 // The panel beside the board: players, clocks and moves.
 
-/** @import { Color, Game } from "./types.js" */
+/** @import { Color, Frame, Game, Player, Review } from "./types.js" */
 import { byId, find, html, setChildren, setText } from "./dom.js";
 import {
   capitalize,
@@ -31,17 +31,13 @@ const seats = (orientation) => [
  * whether the person's move or takeback should have shown by now
  */
 export function drawGamePanel(game, ply, orientation, { playable, isOverdue }) {
-  for (const [seat, color] of seats(orientation)) {
-    // The sandbox's ratings mean nothing.
-    const player = playable ? { ...game[color], rating: null } : game[color];
-    setChildren(byId(`name-${seat}`), [
-      html("span", { class: `disc ${color}` }),
-      playerName(player),
-    ]);
-  }
+  // The sandbox's ratings mean nothing.
+  const player = (/** @type {Color} */ color) =>
+    playable && !game.imported ? { ...game[color], rating: null } : game[color];
+  drawSeats({ white: player("white"), black: player("black") }, orientation);
   const details = [
-    terms(game, playable),
-    (playable || game.level < 8) && `level ${game.level}`,
+    game.imported ? game.imported.date : terms(game, playable),
+    game.level && (playable || game.level < 8) && `level ${game.level}`,
     game.rules === "strict" && "strict rules",
   ];
   setText(byId("terms"), details.filter(Boolean).join(" · "));
@@ -52,11 +48,19 @@ export function drawGamePanel(game, ply, orientation, { playable, isOverdue }) {
   setText(byId("spoken"), move ? `${capitalize(other(next))} played ${move.san}` : "");
 
   const [pgn, link] = ["pgn", "link"].map((id) => find(id, HTMLAnchorElement));
-  pgn.hidden = !game.result;
+  pgn.hidden = !game.result || (Boolean(game.imported) && !reviewedMoves(game));
   pgn.href = `games/${game.id}/pgn`;
   link.hidden = !game.link;
   link.href = game.link ?? "";
-  drawMoves(game, ply);
+  drawMoves(game.frames, ply, reviewedMoves(game));
+}
+
+/** @type {(players: Record<Color, Player>, orientation: Color) => void} */
+export function drawSeats(players, orientation) {
+  for (const [seat, color] of seats(orientation)) {
+    const disc = html("span", { class: `disc ${color}` });
+    setChildren(byId(`name-${seat}`), [disc, playerName(players[color])]);
+  }
 }
 
 /** @type {(game: Game, ply: number, playable: boolean) => string} */
@@ -111,16 +115,13 @@ function notedClock({ frames }, color, ply) {
   return (noted ?? first)?.move?.clock ?? null;
 }
 
-/**
- * @param {Game} game
- * @param {number} ply
- */
-function drawMoves(game, ply) {
+/** @type {(frames: Frame[], ply: number, reviewed: Review["moves"]) => void} */
+export function drawMoves(frames, ply, reviewed) {
   const list = byId("moves");
-  const cells = game.frames.flatMap(({ move, turn }, index) => {
+  const cells = frames.flatMap(({ move, turn }, index) => {
     if (!move) return [];
     const attributes = { type: "button", tabindex: "-1", "data-ply": String(index) };
-    const mistake = reviewedMoves(game)?.[index - 1].mistake;
+    const mistake = reviewed?.[index - 1].mistake;
     const button = html("button", attributes, markedSan(move.san, mistake));
     if (mistake) button.className = mistake.mark;
     if (index === ply) button.setAttribute("aria-current", "step");

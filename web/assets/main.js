@@ -1,14 +1,16 @@
 // Holds what the server has said and what the viewer is looking at, and draws the page from it.
 
 /** @import { Color, Game, GameUpdate, Overview } from "./types.js" */
-import { drawAnalysis } from "./analysis.js";
+import { drawAnalysis, plyAt } from "./analysis.js";
 import { animate, drawPosition } from "./board.js";
 import { drawChat } from "./chat.js";
-import { byId, setText, showError } from "./dom.js";
+import { byId, setText, showError, showNotice } from "./dom.js";
+import { Exercise, showExercise } from "./exercise.js";
 import { follow } from "./follow.js";
-import { lastPly, other } from "./format.js";
+import { counted, lastPly, other } from "./format.js";
 import { drawClocks, drawGamePanel } from "./game-panel.js";
 import { GameHistory } from "./history.js";
+import { ImportedGames } from "./imports.js";
 import { MoveInput } from "./move-input.js";
 import { enableNavigation } from "./navigation.js";
 import { enableNewGame, openSetup } from "./new-game.js";
@@ -16,13 +18,23 @@ import { drawGameList, drawStatus } from "./overview.js";
 import { PendingMoves } from "./pending-moves.js";
 import { drawPiece } from "./pieces.js";
 import { drawControls } from "./play.js";
+import { Puzzles, retryTask } from "./practice.js";
 import { enableSwitches } from "./preferences.js";
-import { betterMove, drawReview, startReview } from "./review.js";
+import {
+  betterMove,
+  drawReview,
+  hideAnswers,
+  loadReview,
+  onMistakeChosen,
+  reveal,
+} from "./review.js";
 import { request, statusOf, subscribe } from "./server.js";
 import { soundLowTime, soundUpdate } from "./sounds.js";
 
 /** How long a result stays on the board when another game is running. */
 const RESULT_MS = 8000;
+/** In the address, and in the place of a game's id, while the board is for puzzles. */
+const PUZZLES = "/puzzles";
 
 /** @type {Overview | null} */
 let overview = null;
@@ -33,10 +45,13 @@ const games = new Map();
 /** While the bot is not connected: the games that ran when it last was. @type {string[]} */
 let unfinished = [];
 const gameHistory = new GameHistory(refresh);
+const puzzles = new Puzzles(refresh);
+const importedGames = new ImportedGames(puzzles, drawLists);
 let view = viewOf("");
 const moveInput = new MoveInput(
   draw,
-  (uci) => withGame((game) => view.pending.play(game, uci)),
+  (uci) =>
+    view.exercise ? view.exercise.ask(uci, null) : withGame((game) => view.pending.play(game, uci)),
   () => {
     view.pending.premove = null;
   },
@@ -57,6 +72,8 @@ function viewOf(id) {
     /** The ply last drawn. */
     drawn: Number.NaN,
     pending: new PendingMoves(draw),
+    /** What is being solved, in the place of the game. */
+    exercise: /** @type {Exercise | null} */ (null),
   };
 }
 
@@ -67,12 +84,16 @@ const shownPly = (game) => Math.min(view.ply ?? Infinity, lastPly(game));
 const orientation = (game) => (view.flipped === !overview?.play ? other(game.bot) : game.bot);
 
 const liveIds = () => [...new Set([...(overview?.live ?? []), ...unfinished])];
-const liveGames = () => liveIds().flatMap((id) => games.get(id) ?? []);
+const liveGames = () =>
+  liveIds()
+    .map((id) => games.get(id))
+    .filter((game) => game?.imported === null);
 
 function drawLists() {
   const page = { shown: view.id, playable: Boolean(overview?.play), stale: lostAt !== null };
   drawGameList(byId("live"), liveGames(), page);
   drawGameList(byId("recent"), gameHistory.games, page);
+  importedGames.draw(view.id);
 }
 
 function draw() {
@@ -81,9 +102,12 @@ function draw() {
   drawStatus(overview, lostAt);
   drawLists();
   byId("follow").hidden = !isOffLive();
-  byId("game").hidden = !game;
-  byId("idle").hidden = Boolean(game) || !overview;
+  const exercise = view.exercise?.attempt ? view.exercise : null;
+  byId("game").hidden = !game && !exercise;
+  byId("idle").hidden = !byId("game").hidden || !overview;
   setText(byId("idle-text"), idleText());
+  showExercise(exercise);
+  if (exercise) return exercise.draw(moveInput, view.flipped);
   if (!game) return;
 
   byId("game").classList.toggle("running", !game.result);
@@ -93,7 +117,7 @@ function draw() {
   drawBoard(game, ply);
   drawGamePanel(game, ply, orientation(game), { playable, isOverdue: view.pending.isOverdue });
   drawAnalysis(game, ply, orientation(game), playable);
-  drawReview(game, ply, playable);
+  drawReview(game, ply);
   drawChat(game, playable);
   byId("step-last").classList.toggle("behind", ply < lastPly(game) && !game.result);
   const mayTakeBack = view.pending.mayTakeBack(game);
@@ -135,6 +159,10 @@ function followLive() {
 }
 
 function idleText() {
+  if (view.id === PUZZLES) return puzzles.idleText();
+  if (view.missing && overview?.play) {
+    return "That game is not here. One from PGN or Lichess has to be opened again after a restart.";
+  }
   if (view.missing && overview?.connected) {
     return `Game ${view.id} is not running, and is not in the archive.`;
   }
@@ -169,6 +197,7 @@ function store(update) {
   const chat = update.chat ?? old?.chat ?? [];
   const game = { ...update, frames, chat, received: performance.now() };
   games.set(game.id, game);
+  if (game.id === view.id && game.reviewed) loadReview(game, draw);
   if (game.id !== view.id || !old) return;
   if (!old.result && game.result) holdResult();
   view.pending.update(game);
@@ -192,11 +221,49 @@ function refresh() {
   if (id !== view.id) view = viewOf(id);
   const live = liveIds();
   for (const known of games.keys()) if (known !== id && !live.includes(known)) games.delete(known);
-  fetchIfOver();
+  if (id === PUZZLES) startPuzzle();
+  else fetchIfOver();
   draw();
 }
 
-const pinned = () => /^#([\w-]+)$/.exec(location.hash)?.[1];
+function pinned() {
+  const id = location.hash.slice(1);
+  return /^[\w-]+$/.test(id) || (id === PUZZLES && overview?.play) ? id : "";
+}
+
+function startPuzzle() {
+  if (view.exercise || !puzzles.deck?.next) return;
+  const task = puzzles.task(puzzles.deck.next, () => {
+    view = viewOf("");
+    refresh();
+  });
+  view.exercise = new Exercise(task, draw);
+}
+
+/** @type {(game: Game, ply: number) => void} */
+function retry(game, ply) {
+  const back = () => {
+    view.exercise = null;
+    draw();
+    showReview();
+  };
+  view.ply = ply;
+  view.exercise = new Exercise(
+    retryTask(game, ply, { retry: (next) => retry(game, next), back }),
+    draw,
+  );
+}
+
+/** On a phone the review is far below the board. */
+const showReview = () => byId("review").scrollIntoView({ block: "nearest" });
+
+/** @param {Game} game */
+async function review(game) {
+  if (!(await loadReview(game, draw))) return;
+  if (view.id === game.id) showReview();
+  const added = overview?.play ? await puzzles.addFrom(game.id) : 0;
+  if (added > 0) showNotice(`That game gave you ${counted(added, "new puzzle")}.`);
+}
 
 /**
  * Whether the stream, which carries only running games, has left something out of this one.
@@ -254,11 +321,14 @@ function onOverview(next) {
   document.documentElement.dataset.mode = next.play ? "play" : "watch";
   setText(byId("follow"), next.play ? "Your game" : "Follow live");
   if (!before) enableSwitches(Boolean(next.play));
+  if (next.play && (!before || lostAt !== null)) importedGames.reload().catch(showError);
   if (lostAt !== null || record(before) !== record(next)) gameHistory.reload();
   overview = next;
   lostAt = null;
   if (!before && next.play) {
     enableNewGame(next.play);
+    hideAnswers();
+    puzzles.enable();
     if (next.live.length === 0 && !pinned()) openSetup();
   }
   if (next.connected) unfinished = [];
@@ -266,10 +336,11 @@ function onOverview(next) {
   refresh();
 }
 
-/** @param {(ply: number, game: Game) => number} to */
+/** @param {(ply: number) => number} to */
 function step(to) {
+  if (view.exercise) return view.exercise.step(to);
   withGame((game) => {
-    const ply = Math.max(0, to(shownPly(game), game));
+    const ply = Math.max(0, to(shownPly(game)));
     // The end of a finished game is a position like any other, and keeps the game on the board.
     view.ply = ply < lastPly(game) || game.result ? Math.min(ply, lastPly(game)) : null;
   });
@@ -280,8 +351,19 @@ function flip() {
   draw();
 }
 
-enableNavigation(step, flip);
-byId("start-review").addEventListener("click", () => withGame((game) => startReview(game, draw)));
+enableNavigation(step, flip, (event) => withGame((game) => step(() => plyAt(game, event))));
+byId("start-review").addEventListener("click", () =>
+  withGame((game) => review(game).catch(showError)),
+);
+onMistakeChosen((ply, action) => {
+  withGame((game) => {
+    view.ply = ply;
+    if (action === "reveal") reveal(game, ply);
+    if (action === "retry") retry(game, ply);
+  });
+  // On a phone the list is far below, and a position cannot be read without its pockets.
+  for (const part of ["board", "pocket-top"]) byId(part).scrollIntoView({ block: "nearest" });
+});
 byId("takeback").addEventListener("click", () => {
   view.ply = null;
   withGame((game) => view.pending.takeBack(game));

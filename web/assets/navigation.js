@@ -1,14 +1,13 @@
-// Stepping through a game: with the buttons and keys, or by a click on a move, a mistake or the graph.
+// Stepping through a game: with the buttons and keys, or by a click on a move or the graph.
 
-/** @import { Game } from "./types.js" */
-import { plyAt } from "./analysis.js";
 import { byId, closest, find } from "./dom.js";
 
 /**
- * @param {(to: (ply: number, game: Game) => number) => void} step goes to another ply
+ * @param {(to: (ply: number) => number) => void} step goes to another ply
  * @param {() => void} flip
+ * @param {(event: MouseEvent) => void} onGraphClick
  */
-export function enableNavigation(step, flip) {
+export function enableNavigation(step, flip, onGraphClick) {
   /** @type {[button: string, key: string, action: () => void][]} */
   const commands = [
     ["step-first", "Home", () => step(() => 0)],
@@ -32,14 +31,5 @@ export function enableNavigation(step, flip) {
     const ply = closest(event.target, "[data-ply]")?.dataset.ply;
     if (ply) step(() => Number(ply));
   });
-  byId("review").addEventListener("click", (event) => {
-    const ply = closest(event.target, "[data-before]")?.dataset.before;
-    if (!ply) return;
-    step(() => Number(ply));
-    // On a phone the list is far below, and a position cannot be read without its pockets.
-    for (const part of ["board", "pocket-top"]) byId(part).scrollIntoView({ block: "nearest" });
-  });
-  find("graph", SVGSVGElement).addEventListener("click", (event) => {
-    step((_, game) => plyAt(game, event));
-  });
+  find("graph", SVGSVGElement).addEventListener("click", onGraphClick);
 }

@@ -59,8 +59,10 @@ export function openSetup(preset = {}) {
  * Opens the dialog for a game from one of this game's positions, on the same side.
  * @type {(game: Game, ply: number) => void}
  */
-export function playOn({ frames, bot, level, rules }, ply) {
-  openSetup({ fen: frames[ply].fen ?? "", color: other(bot), level: String(level), rules });
+export function playOn({ frames, bot, level, rules, imported }, ply) {
+  const { fen, turn } = frames[ply];
+  const color = imported ? (imported.player ?? turn) : other(bot);
+  openSetup({ fen: fen ?? "", color, rules, ...(level && { level: String(level) }) });
 }
 
 /** @param {Game} game */

@@ -57,13 +57,7 @@ export class PendingMoves {
    */
   position(game) {
     const frame = game.frames[lastPly(game)];
-    if (!this.sent) return frame;
-    const { uci } = this.sent;
-    const { [uci.slice(0, 2)]: moved, ...rest } = frame.pieces;
-    const pieces = { ...rest, [uci.slice(2, 4)]: moved ?? codeOf(uci[0], frame.turn) };
-    const pocket = { ...frame.pockets[frame.turn] };
-    if (!moved) pocket[uci[0]] -= 1;
-    return { ...frame, pieces, pockets: { ...frame.pockets, [frame.turn]: pocket } };
+    return this.sent ? withMove(frame, this.sent.uci) : frame;
   }
 
   /**
@@ -136,6 +130,21 @@ export class PendingMoves {
     this.sent = this.premove = this.#takeback = null;
     this.isOverdue = false;
   }
+}
+
+/**
+ * The position with the piece of a move put down. The rest of the move awaits the server.
+ * @template {Pick<Frame, "pieces" | "pockets" | "turn">} T
+ * @param {T} frame
+ * @param {string} uci
+ * @returns {T}
+ */
+export function withMove(frame, uci) {
+  const { [uci.slice(0, 2)]: moved, ...rest } = frame.pieces;
+  const pieces = { ...rest, [uci.slice(2, 4)]: moved ?? codeOf(uci[0], frame.turn) };
+  const pocket = { ...frame.pockets[frame.turn] };
+  if (!moved) pocket[uci[0]] -= 1;
+  return { ...frame, pieces, pockets: { ...frame.pockets, [frame.turn]: pocket } };
 }
 
 /**

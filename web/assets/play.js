@@ -27,7 +27,7 @@ export function drawControls(game, ply, { playing, mayTakeBack }) {
   byId("offers").hidden = over;
   button("takeback").disabled = !mayTakeBack;
   drawOfferButton(game);
-  button("rematch").hidden = !over || playing;
+  button("rematch").hidden = !over || playing || Boolean(game.imported);
   button("play-on").hidden = !over;
   button("play-on").disabled = game.frames[ply].fen === null;
 }

@@ -69,6 +69,9 @@ function soundOf({ san, from }) {
   return from ? "move" : "drop";
 }
 
+/** @param {Move} move */
+export const soundMove = (move) => sound(soundOf(move));
+
 /**
  * Sounds the new moves, and the end. A move and an instant reply can come in one update. Older
  * ones, as after a lost connection, stay silent.
@@ -76,7 +79,7 @@ function soundOf({ san, from }) {
  */
 export function soundUpdate(old, game) {
   for (const { move } of game.frames.slice(old.frames.length).slice(-2)) {
-    if (move) sound(soundOf(move));
+    if (move) soundMove(move);
   }
   if (game.result && !old.result) sound("end");
 }

@@ -1,4 +1,4 @@
-// What the server sends. src/http/page/json.rs, history.rs and src/http/play/review.rs write it.
+// What the server sends. The files of src/http/page and src/http/play write it.
 
 export type Color = "white" | "black";
 
@@ -53,16 +53,58 @@ export interface Advice {
 
 export interface Mistake {
   mark: "inaccuracy" | "mistake" | "blunder";
+  /** Such as "Mistake." or "Blunder. Missed mate in 3." */
+  headline: string;
   better: Squares;
   /** The better move and what follows, with move numbers. */
   line: string;
+  /** The opponent's best line after the mistake, with move numbers. It may be empty. */
+  refutation: string;
 }
 
 export interface Review {
-  /** From 0 to 1. */
-  progress: number;
+  /** From 0 to 1; null while it waits for its turn. */
+  progress: number | null;
+  summaries: Record<Color, string> | null;
   /** One for each move, with the evaluation after it; null until the review is done. */
   moves: { eval: Evaluation; mistake: Mistake | null }[] | null;
+}
+
+/** How the solver's moves stand, in a puzzle or in a mistake that is tried again. */
+export interface Attempt {
+  state: "open" | "wrong" | "solved" | "shown";
+  comment: string;
+  /** From the position to solve, with both sides' moves and any line that follows them. */
+  frames: Frame[];
+  /** In UCI. */
+  legal: string[];
+  /** A square, or a pocket piece such as `N@`. */
+  hint: string | null;
+}
+
+export interface Puzzle {
+  id: number;
+  /** "win", or such as "mate in 2". */
+  goal: string;
+  difficulty: string;
+  white: string;
+  black: string;
+  lastMove: Squares | null;
+}
+
+export interface Deck {
+  /** `nextDue` is in seconds since the epoch. */
+  counts: { due: number; later: number; done: number; nextDue: number | null };
+  next: Puzzle | null;
+}
+
+/** A game from PGN or Lichess, as a list shows it. */
+export interface ImportedHeader {
+  id: string;
+  white: Player;
+  black: Player;
+  /** `score` is as PGN writes it, and `player` is the side of the person at the page. */
+  imported: { score: string | null; date: string | null; player: Color | null };
 }
 
 export interface Thinking {
@@ -117,10 +159,13 @@ export interface RatingPoint {
   rating: number;
 }
 
-export interface GameUpdate extends GameHeader {
-  level: number;
+/** What the board needs of any game. */
+interface GameContent {
+  /** Null in an imported game. */
+  level: number | null;
   rules: string;
-  winner: Color | null;
+  /** Whether the server has its review. */
+  reviewed: boolean;
   /** The game's page on Lichess. */
   link: string | null;
   clocks: { white: number; black: number; running: Color | null } | null;
@@ -140,11 +185,24 @@ export interface GameUpdate extends GameHeader {
   chat: ChatLine[] | null;
 }
 
-export interface Game extends GameUpdate {
+export interface BotGame extends GameHeader, GameContent {
+  imported: null;
+  winner: Color | null;
+}
+
+export interface ImportedGame extends ImportedHeader, GameContent {
+  /** The side of the person's opponent, or else Black. */
+  bot: Color;
+  result: "imported";
+}
+
+export type GameUpdate = BotGame | ImportedGame;
+
+export type Game = GameUpdate & {
   chat: ChatLine[];
   /** When the clocks were read, by `performance.now()`. */
   received: number;
-}
+};
 
 export interface Overview {
   account: string | null;

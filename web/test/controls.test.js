@@ -216,12 +216,12 @@ test("reviews a game, and plays on from its mistake", async (t) => {
   await resign(page);
 
   await button(page, "Review").click();
-  await shows(page, "#mistake-count", /^You made 1 /);
+  await shows(page, "#summaries", /You: .*1 mate missed/);
   assert.match((await moves(page))[0], /^Ra2\?/);
   assert(await page.locator("#graph").isVisible());
   assert.match((await page.locator("#graph .curve").getAttribute("d")) ?? "", /L50.00 .*L100.00 /);
   assert.match((await page.locator("#graph .mark").first().getAttribute("d")) ?? "", /^M50.00 /);
-  await page.locator("#mistakes button", { hasText: /^1\. Ra2\?.* Ra8# was best/ }).click();
+  await button(page, "Answer").click();
   await labelled(page, "a1", "white rook");
   assert.deepEqual(await squares(page, ".better"), ["a1", "a8"]);
   await shows(page, "#line", "1. Ra8#");

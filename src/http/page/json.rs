@@ -1,18 +1,17 @@
 //! The JSON that the page reads, as `web/assets/types.d.ts` describes it.
-//!
-//! Every position and every legal move is listed here, so the page needs no rules.
 
-use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
+use std::time::{Instant, SystemTime, UNIX_EPOCH};
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use super::state::Page;
 use crate::bot::scoresheet::{Participant, Scoresheet};
 use crate::bot::view::{GameView, Snapshot, Thinking};
 use crate::history::IndexedGame;
-use crate::http::notation::{evaluation, numbered, squares};
+use crate::http::frames;
+use crate::http::notation::{evaluation, millis, numbered, squares};
 use crate::lichess::{BIOGRAPHY, Status, profile_link};
-use crate::rules::{Color, Game, Position, Role, Square};
+use crate::rules::Color;
 
 pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
     let queue = bot.queue.iter().map(|queued| {
@@ -82,7 +81,6 @@ pub(super) fn game(page: &Page, bot: &Snapshot, view: &GameView, sent: Option<&G
     let unheard = bot.unheard_since(&view.id);
     let now = unheard.unwrap_or_else(Instant::now);
     let kept = sent.map_or(0, |sent| frames_in_common(sent, view));
-    let frames = (kept..view.game.positions().len()).map(|ply| frame(view, ply));
     let clocks = view.clocks.map(|clocks| {
         json!({
             "white": millis(clocks.remaining(Color::White, now)),
@@ -103,10 +101,12 @@ pub(super) fn game(page: &Page, bot: &Snapshot, view: &GameView, sent: Option<&G
     game["clocks"] = json!(clocks);
     game["lastSeen"] = json!(unheard.map(wall_clock).map(timestamp));
     game["thinking"] = json!(view.thinking.as_ref().map(|search| thinking(view, search)));
+    game["imported"] = Value::Null;
+    game["reviewed"] = json!(page.reviews.finished(&view.id).is_some());
     game["advice"] = json!(advice(view));
     game["legal"] = json!(page.play.map_or(Vec::new(), |_| opponents_moves(view)));
     game["kept"] = json!(kept);
-    game["frames"] = frames.collect();
+    game["frames"] = frames::from_ply(&view.game, &view.notes, kept);
     game["chat"] = json!(
         sent.is_none_or(|sent| sent.chat != view.chat)
             .then(|| chat(view))
@@ -134,70 +134,12 @@ fn frames_in_common(old: &Scoresheet, new: &Scoresheet) -> usize {
     1 + same.count()
 }
 
-/// A frame is one position, with the move that led to it.
-fn frame(sheet: &Scoresheet, ply: usize) -> Value {
-    let position = &sheet.game.positions()[ply];
-    let checked = position.is_check().then(|| position.king(position.turn()));
-    json!({
-        "pieces": pieces(position),
-        "pockets": {"white": pocket(position, Color::White), "black": pocket(position, Color::Black)},
-        "turn": position.turn().to_string(),
-        "check": checked.map(|square| square.to_string()),
-        "fen": Game::new(*position).outcome().is_none().then(|| position.fen()),
-        "move": ply.checked_sub(1).map(|index| played_move(sheet, index)),
-    })
-}
-
-fn pieces(position: &Position) -> Map<String, Value> {
-    let code = |square: Square| {
-        let piece = position.piece_at(square)?;
-        let letter = match piece.color {
-            Color::White => piece.role.letter(),
-            Color::Black => piece.role.letter().to_ascii_lowercase(),
-        };
-        let mark = if position.is_promoted(square) {
-            "~"
-        } else {
-            ""
-        };
-        Some((square.to_string(), format!("{letter}{mark}").into()))
-    };
-    Square::all().filter_map(code).collect()
-}
-
-fn pocket(position: &Position, color: Color) -> Map<String, Value> {
-    (Role::DROPPABLE.into_iter())
-        .map(|role| (role, position.pocket(color, role)))
-        .filter(|&(_, count)| count > 0)
-        .map(|(role, count)| (role.letter().to_string(), count.into()))
-        .collect()
-}
-
-fn played_move(sheet: &Scoresheet, index: usize) -> Value {
-    let (before, played) = (&sheet.game.positions()[index], sheet.game.moves()[index]);
-    let note = sheet.notes.get(index).copied().unwrap_or_default();
-    json!({
-        "san": before.san(played).unwrap_or_else(|_| played.to_string()),
-        "number": before.fullmove(),
-        "from": played.from().map(|square| square.to_string()),
-        "to": played.to().to_string(),
-        "clock": note.clock.map(millis),
-        "eval": note.eval.map(evaluation),
-        "depth": note.depth,
-    })
-}
-
-/// Castling is listed in both forms, so that the king can also be put on its rook.
 fn opponents_moves(sheet: &Scoresheet) -> Vec<String> {
     let position = sheet.game.position();
     if !sheet.status.is_live() || position.turn() == sheet.our_color {
         return Vec::new();
     }
-    let moves = position.legal_moves().into_iter();
-    let mut moves =
-        Vec::from_iter(moves.flat_map(|legal| [legal.to_string(), legal.lichess_uci()]));
-    moves.dedup();
-    moves
+    frames::legal_moves(position)
 }
 
 fn thinking(view: &GameView, search: &Thinking) -> Value {
@@ -223,7 +165,7 @@ fn chat(view: &GameView) -> Value {
         .collect()
 }
 
-fn player(player: &Participant) -> Value {
+pub(super) fn player(player: &Participant) -> Value {
     json!({"name": player.name, "title": player.title, "rating": player.rating})
 }
 
@@ -239,17 +181,13 @@ fn timestamp(time: SystemTime) -> u64 {
         .as_secs()
 }
 
-fn millis(time: Duration) -> u64 {
-    time.as_millis().try_into().unwrap_or(u64::MAX)
-}
-
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
 
     use super::*;
     use crate::bot::scoresheet::finished_game;
-    use crate::rules::RuleSet;
+    use crate::rules::{Game, Position, RuleSet};
 
     /// A running game in which the bot is Black.
     fn running(fen: &str, moves: &str) -> Scoresheet {
@@ -261,33 +199,6 @@ mod tests {
             winner: None,
             ..finished_game()
         }
-    }
-
-    #[test]
-    fn a_frame_spells_out_marks_pockets_and_check() {
-        let view = running("r3k3/1P6/8/8/8/8/8/4K3[nn] w - - 0 9", "b7a8q N@d8");
-        let (promotion, drop) = (frame(&view, 1), frame(&view, 2));
-        assert_eq!(
-            promotion["pieces"],
-            json!({"a8": "Q~", "e8": "k", "e1": "K"})
-        );
-        assert_eq!(
-            promotion["pockets"],
-            json!({"white": {"R": 1}, "black": {"N": 2}})
-        );
-        assert_eq!(promotion["check"], "e8");
-        assert_eq!(promotion["move"]["san"], "bxa8=Q+");
-        assert_eq!(drop["move"]["from"], Value::Null);
-        assert_eq!(drop["move"]["number"], 9);
-        assert_eq!(drop["check"], Value::Null);
-    }
-
-    #[test]
-    fn a_frame_has_a_fen_only_if_a_game_can_start_from_it() {
-        let fen = "6k1/5ppp/8/8/8/8/8/R3K3[N] w - - 0 9";
-        let view = running(fen, "a1a8");
-        assert_eq!(frame(&view, 0)["fen"], fen);
-        assert_eq!(frame(&view, 1)["fen"], Value::Null);
     }
 
     #[test]

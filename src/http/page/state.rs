@@ -4,15 +4,18 @@ use std::sync::Arc;
 
 use tokio::sync::Mutex;
 
+use super::imports::ImportedGames;
+use super::reviews::Reviews;
 use crate::driver::Watch;
 use crate::history::GameHistory;
+use crate::http::analysis::{SearchFn, queued_search};
 use crate::lichess::UserId;
 use crate::rules::RuleSet;
+use crate::search_pool::CoreQueue;
 use crate::settings::Settings;
 use crate::store::{AccountKey, Journal};
 
 /// The page of one bot.
-#[derive(Debug)]
 pub(crate) struct Page {
     pub(super) watch: Watch,
     /// The archive. Requests queue on this async mutex, so that they do not each block a thread.
@@ -23,6 +26,9 @@ pub(crate) struct Page {
     pub(super) allowed_hosts: Vec<String>,
     /// In play mode, the rule set that the new-game form preselects.
     pub(super) play: Option<RuleSet>,
+    /// Empty except in play mode.
+    pub(in crate::http) imports: ImportedGames,
+    pub(super) reviews: Reviews,
     /// Viewers wait here for their turn to have an update rendered.
     pub(super) rendering: Mutex<()>,
 }
@@ -47,8 +53,17 @@ impl AccountHistory {
 }
 
 impl Page {
-    /// A read-only page.
-    pub(crate) fn new(settings: &Settings, watch: Watch) -> Self {
+    /// An operator's page, whose reviews search on `cores`.
+    pub(crate) fn of_bot(settings: &Settings, watch: Watch, cores: CoreQueue) -> Self {
+        Self::with_search(settings, watch, queued_search(cores))
+    }
+
+    #[cfg(test)]
+    pub(super) fn new(settings: &Settings, watch: Watch) -> Self {
+        Self::with_search(settings, watch, Arc::new(crate::review::search_now))
+    }
+
+    fn with_search(settings: &Settings, watch: Watch, search: Arc<SearchFn>) -> Self {
         Self {
             watch,
             history: Arc::new(Mutex::new(AccountHistory {
@@ -60,6 +75,8 @@ impl Page {
             site: settings.lichess.url.clone(),
             allowed_hosts: settings.status.allowed_hosts.clone(),
             play: None,
+            imports: ImportedGames::default(),
+            reviews: Reviews::new(search),
             rendering: Mutex::default(),
         }
     }

@@ -1,9 +1,14 @@
-//! Play mode: the routes that the page's controls post to. The sandbox's referee judges every move.
+//! Play mode: the routes that the page's controls post to. This file has those of a game against
+//! the bot, in which the sandbox's referee judges every move.
 
+mod deck;
+mod exercise;
 mod new_game;
-mod review;
+mod open;
+mod practice;
 mod session;
 
+pub(crate) use practice::Practice;
 pub(crate) use session::{GameRegistry, PlaySession};
 
 use std::sync::Arc;
@@ -17,34 +22,43 @@ use serde_json::{Value, json};
 
 use self::new_game::{NewGame, NewGameForm};
 use self::session::DrawAnswer;
+use super::page::{KnownGame, Page};
+use crate::client::PublicClient;
 use crate::lichess::{GameId, MAX_CHAT_CHARS, printable};
 use crate::rules::Color;
 use crate::sandbox::Refusal;
 
 const MAX_BODY_BYTES: usize = 4096;
 
-type SessionState = State<Arc<PlaySession>>;
+/// What the routes of play mode share.
+pub(crate) struct PlayMode {
+    pub page: Arc<Page>,
+    pub session: PlaySession,
+    pub practice: Practice,
+    /// The client that fetches games, or why there is none.
+    pub lichess: Result<PublicClient, String>,
+}
+
+type PlayState = State<Arc<PlayMode>>;
 /// A failure's text is shown to the person.
 type HttpResult<T> = Result<T, (StatusCode, String)>;
 
-pub(crate) fn routes(session: Arc<PlaySession>) -> Router {
+pub(crate) fn routes(mode: Arc<PlayMode>) -> Router {
     Router::new()
         .route("/play", post(create))
         .route("/play/{id}/move", post(play))
         .route("/play/{id}/resign", post(resign))
         .route("/play/{id}/takeback", post(take_back))
         .route("/play/{id}/draw", post(offer_draw))
-        .route("/play/{id}/review", post(review))
         .route("/play/{id}/rematch", post(rematch))
         .route("/play/{id}/chat", post(chat))
+        .merge(practice::routes())
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
-        .with_state(session)
+        .merge(open::routes())
+        .with_state(mode)
 }
 
-async fn create(
-    State(session): SessionState,
-    Json(form): Json<NewGameForm>,
-) -> HttpResult<Json<Value>> {
+async fn create(State(mode): PlayState, Json(form): Json<NewGameForm>) -> HttpResult<Json<Value>> {
     let random_color = if fastrand::bool() {
         Color::White
     } else {
@@ -53,15 +67,18 @@ async fn create(
     let game = form
         .validate(random_color)
         .map_err(|text| (StatusCode::BAD_REQUEST, text))?;
-    start(&session, game).await
+    start(&mode.session, game).await
 }
 
-async fn rematch(State(session): SessionState, Path(id): Path<GameId>) -> HttpResult<Json<Value>> {
-    let game = session
-        .rematch(&id)
-        .await
-        .ok_or_else(|| refused(Refusal::NoSuchGame))?;
-    start(&session, game).await
+/// Starts a game with an earlier one's setup and its last level, and with the colours swapped.
+async fn rematch(State(mode): PlayState, Path(id): Path<GameId>) -> HttpResult<Json<Value>> {
+    let earlier = match mode.page.find(&id).await? {
+        KnownGame::Bot(view) => NewGame::of(&view),
+        KnownGame::Imported(_) => None,
+    };
+    let mut game = earlier.ok_or_else(|| refused(Refusal::NoSuchGame))?;
+    game.color = !game.color;
+    start(&mode.session, game).await
 }
 
 async fn start(session: &PlaySession, game: NewGame) -> HttpResult<Json<Value>> {
@@ -83,15 +100,15 @@ struct MoveForm {
 }
 
 async fn play(
-    State(session): SessionState,
+    State(mode): PlayState,
     Path(id): Path<GameId>,
     Json(form): Json<MoveForm>,
 ) -> HttpResult<StatusCode> {
-    no_content(session.play(&id, form.ply, &form.uci))
+    no_content(mode.session.play(&id, form.ply, &form.uci))
 }
 
-async fn resign(State(session): SessionState, Path(id): Path<GameId>) -> HttpResult<StatusCode> {
-    no_content(session.seat(&id).resign())
+async fn resign(State(mode): PlayState, Path(id): Path<GameId>) -> HttpResult<StatusCode> {
+    no_content(mode.session.seat(&id).resign())
 }
 
 #[derive(Deserialize)]
@@ -101,18 +118,15 @@ struct TakebackForm {
 }
 
 async fn take_back(
-    State(session): SessionState,
+    State(mode): PlayState,
     Path(id): Path<GameId>,
     Json(form): Json<TakebackForm>,
 ) -> HttpResult<StatusCode> {
-    no_content(session.seat(&id).take_back_to(form.ply))
+    no_content(mode.session.seat(&id).take_back_to(form.ply))
 }
 
-async fn offer_draw(
-    State(session): SessionState,
-    Path(id): Path<GameId>,
-) -> HttpResult<Json<Value>> {
-    match session.offer_draw(&id).await.map_err(refused)? {
+async fn offer_draw(State(mode): PlayState, Path(id): Path<GameId>) -> HttpResult<Json<Value>> {
+    match mode.session.offer_draw(&id).await.map_err(refused)? {
         DrawAnswer::TooSoon(moves) => {
             let unit = if moves == 1 { "move" } else { "moves" };
             let text = format!("You can offer a draw in {moves} {unit}.");
@@ -122,25 +136,13 @@ async fn offer_draw(
     }
 }
 
-async fn review(State(session): SessionState, Path(id): Path<GameId>) -> HttpResult<Json<Value>> {
-    let view = (session.view(&id).await).ok_or_else(|| refused(Refusal::NoSuchGame))?;
-    if view.status.is_live() {
-        let text = "A game can be reviewed once it is over.";
-        return Err((StatusCode::BAD_REQUEST, text.to_owned()));
-    }
-    session.review(&view).map(Json).map_err(|cause| {
-        let text = format!("The review stopped: {cause}.");
-        (StatusCode::INTERNAL_SERVER_ERROR, text)
-    })
-}
-
 #[derive(Deserialize)]
 struct ChatForm {
     text: String,
 }
 
 async fn chat(
-    State(session): SessionState,
+    State(mode): PlayState,
     Path(id): Path<GameId>,
     Json(form): Json<ChatForm>,
 ) -> HttpResult<StatusCode> {
@@ -149,7 +151,7 @@ async fn chat(
         return Err((StatusCode::BAD_REQUEST, text));
     }
     no_content(
-        session
+        mode.session
             .seat(&id)
             .chat(&printable(&form.text, MAX_CHAT_CHARS)),
     )

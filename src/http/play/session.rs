@@ -1,23 +1,15 @@
 //! The person's games on the sandbox, one at a time.
 
 use std::collections::HashMap;
-use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::new_game::NewGame;
-use super::review::Reviews;
-use crate::bot::view::{GameView, Snapshot};
-use crate::bot::{GameSetup, Urgency};
+use crate::bot::GameSetup;
+use crate::bot::view::Snapshot;
 use crate::driver::Watch;
-use crate::engine::{Engine, Limits};
-use crate::history::GameHistory;
 use crate::lichess::GameId;
-use crate::rules::Game;
 use crate::sandbox::{Refusal, Sandbox, Seat, Status};
-use crate::search_pool::CoreQueue;
 
 /// How long the bot may take to join a new game.
 const JOIN_TIMEOUT: Duration = Duration::from_secs(60);
@@ -58,28 +50,15 @@ impl GameRegistry {
 pub(crate) struct PlaySession {
     sandbox: Sandbox,
     watch: Watch,
-    cores: CoreQueue,
     games: GameRegistry,
-    reviews: Mutex<Reviews>,
-    /// The archive, which has the games of earlier runs too.
-    history: Arc<Mutex<GameHistory>>,
 }
 
 impl PlaySession {
-    pub(crate) fn new(
-        sandbox: Sandbox,
-        watch: Watch,
-        cores: CoreQueue,
-        games: GameRegistry,
-        history: GameHistory,
-    ) -> Self {
+    pub(crate) fn new(sandbox: Sandbox, watch: Watch, games: GameRegistry) -> Self {
         Self {
             sandbox,
             watch,
-            cores,
             games,
-            reviews: Mutex::default(),
-            history: Arc::new(Mutex::new(history)),
         }
     }
 
@@ -108,13 +87,6 @@ impl PlaySession {
             // The game may have ended by itself meanwhile.
             self.sandbox.seat(&id).resign().ok();
         }
-    }
-
-    /// An earlier game's setup, with the colours swapped, at the level at which it ended.
-    pub(super) async fn rematch(&self, id: &GameId) -> Option<NewGame> {
-        let mut new_game = NewGame::of(&*self.view(id).await?)?;
-        new_game.color = !new_game.color;
-        Some(new_game)
     }
 
     /// Plays the move that follows `ply` others. Idempotent, so that the page can send it again when
@@ -159,31 +131,6 @@ impl PlaySession {
             })
         });
         Ok(answer.await)
-    }
-
-    /// A finished game's review, or its progress. The review pauses while the bot is to move, so
-    /// that it takes no processor time from a later game.
-    pub(super) fn review(&self, view: &GameView) -> Result<Value, String> {
-        let cores = self.cores.clone();
-        let search = move |engine: &mut Engine, game: &Game, limits: &Limits| {
-            cores.search(engine, game, limits, Urgency::Analysis, |_| {
-                ControlFlow::Continue(())
-            })
-        };
-        let mut reviews = self.reviews.lock().unwrap_or_else(PoisonError::into_inner);
-        reviews.poll(&view.id, &view.game, search)
-    }
-
-    pub(super) async fn view(&self, id: &GameId) -> Option<Arc<GameView>> {
-        if let Some(view) = self.watch.snapshot().game(id) {
-            return Some(Arc::clone(view));
-        }
-        let (history, id) = (Arc::clone(&self.history), id.clone());
-        let find = move || history.lock().ok()?.find(&id).ok()?;
-        tokio::task::spawn_blocking(find)
-            .await
-            .ok()?
-            .map(|sheet| Arc::new(sheet.into()))
     }
 
     pub(super) fn seat(&self, id: &GameId) -> Seat {

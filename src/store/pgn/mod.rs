@@ -5,7 +5,7 @@ mod read;
 pub(crate) mod tests;
 mod write;
 
-pub use read::from_raw;
 pub(super) use read::read;
+pub use read::{clock, from_raw};
 pub(super) use write::timestamp;
 pub use write::write;

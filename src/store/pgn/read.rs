@@ -140,7 +140,8 @@ fn eval(text: &str) -> Option<Score> {
     }
 }
 
-fn clock(text: &str) -> Option<Duration> {
+/// The argument of a `[%clk]` command.
+pub fn clock(text: &str) -> Option<Duration> {
     let add = |sum: f64, part: &str| Some(sum * 60.0 + part.parse::<f64>().ok()?);
     let seconds = text.split(':').try_fold(0.0, add)?;
     Some(Duration::from_millis((seconds * 1000.0).round() as u64))
