@@ -4,7 +4,9 @@ use super::control::ControlOptions;
 use super::failure::exit_codes;
 use super::init::Preset;
 use super::links;
-use crate::lichess::{ArenaId, UserId};
+use super::orders::challenge::ChallengeOptions;
+use super::orders::join::{JoinOptions, JoinTeamOptions};
+use crate::lichess::UserId;
 use crate::rules::RuleSet;
 use crate::settings::ClockSetting;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueHint};
@@ -91,6 +93,9 @@ pub(super) enum CliCommand {
         /// Check the settings alone, and print those in effect with the token hidden
         #[arg(long)]
         offline: bool,
+        /// Also send a test message to notify.url
+        #[arg(long, conflicts_with = "offline")]
+        notify: bool,
     },
 
     /// Turn the account into a BOT; this cannot be undone
@@ -102,15 +107,20 @@ pub(super) enum CliCommand {
         yes: bool,
     },
 
-    /// Challenge somebody; the running bot plays the game
-    #[command(after_help = "Example: dropmate challenge SomeBot 5+3 --rated")]
+    /// Challenge somebody to a game or a match; the running bot plays
+    #[command(
+        after_help = "Examples:\n  dropmate challenge SomeBot 5+3 --rated\n  dropmate challenge SomeBot 1+0 --games 10"
+    )]
     Challenge(ChallengeOptions),
 
-    /// Join a crazyhouse arena that admits bots; the running bot plays the games
+    /// Have the running bot play in a crazyhouse arena that admits bots, now or when it starts
     ///
-    /// Lichess pairs a bot that has joined even while it is off, and counts each forfeit against
-    /// it. The bot withdraws when it is stopped; otherwise use --leave.
+    /// The bot joins as the arena starts, withdraws when it is stopped or paused, and comes back
+    /// afterwards, until the arena ends or you use --leave.
     Join(JoinOptions),
+
+    /// Make the bot a member of a team; the token needs the scope team:write
+    JoinTeam(JoinTeamOptions),
 
     /// Show the bot's record: score, rating, opponents, openings and losses
     ///
@@ -207,35 +217,6 @@ pub(super) struct SandboxOptions {
     /// The clock of those games, as minutes+seconds
     #[arg(long, default_value = "1+1")]
     pub clock: ClockSetting,
-}
-
-#[derive(Debug, Args)]
-pub(super) struct ChallengeOptions {
-    /// A user name, or the link to a profile
-    #[arg(value_parser = links::user)]
-    pub user: UserId,
-    /// Minutes+seconds
-    #[arg(default_value = "3+2")]
-    pub clock: ClockSetting,
-    /// Play for rating points
-    #[arg(long)]
-    pub rated: bool,
-}
-
-#[derive(Debug, Args)]
-pub(super) struct JoinOptions {
-    /// The arena's id, or its link
-    #[arg(value_parser = links::arena)]
-    pub arena: ArenaId,
-    /// The entry code of a private arena
-    #[arg(long)]
-    pub password: Option<String>,
-    /// The id of the team to play for in a team battle
-    #[arg(long)]
-    pub team: Option<String>,
-    /// Leave the arena instead
-    #[arg(long, conflicts_with_all = ["password", "team"])]
-    pub leave: bool,
 }
 
 impl CliCommand {

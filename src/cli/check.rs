@@ -2,7 +2,7 @@
 
 use super::failure::Failure;
 use super::{connect, engine_files};
-use crate::client::Client;
+use crate::client::{Client, fetch_block_list, post_message};
 use crate::lichess::{
     Account, Error, PLAY_SCOPE, how_to_get_a_token, how_to_get_listed, printable, token_link,
 };
@@ -36,12 +36,16 @@ pub(super) fn offline(settings: &Settings, sources: &Sources) -> Result<(), Fail
 
 /// What is wrong with the settings, although each of them is valid.
 fn faults(settings: &Settings, sources: &Sources) -> Vec<String> {
-    let exposed = exposure(settings.lichess.token_origin.settings_file.as_deref());
+    let exposed = exposure(
+        settings.lichess.token_origin.settings_file.as_deref(),
+        "a token",
+    )
+    .or_else(|| exposure(settings.notify.settings_file.as_deref(), "notify.url"));
     sources.ignored_file().into_iter().chain(exposed).collect()
 }
 
-/// What to say if every user of the machine can read `file`, which holds a token.
-fn exposure(file: Option<&Path>) -> Option<String> {
+/// What to say if every user of the machine can read `file`, which holds a `secret`.
+fn exposure(file: Option<&Path>, secret: &str) -> Option<String> {
     #[cfg(unix)]
     let is_public = |file: &&Path| {
         use std::os::unix::fs::MetadataExt;
@@ -51,11 +55,15 @@ fn exposure(file: Option<&Path>) -> Option<String> {
     let is_public = |_: &&Path| false;
     let name = file.filter(is_public)?.display();
     Some(format!(
-        "{name} holds a token, and every user can read it\nRun: chmod o-r {name}"
+        "{name} holds {secret}, and every user can read it\nRun: chmod o-r {name}"
     ))
 }
 
-pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(), Failure> {
+pub(super) async fn online(
+    settings: &Settings,
+    sources: &Sources,
+    sends_test: bool,
+) -> Result<(), Failure> {
     let mut report = Checklist::default();
     match &sources.file {
         Some(file) => report.ok("settings", file.display()),
@@ -73,13 +81,18 @@ pub(super) async fn online(settings: &Settings, sources: &Sources) -> Result<(),
     (files.faults.iter()).for_each(|fault| report.fail("engine", fault));
     // Only a warning: a container's secrets are world-readable, yet only the container can see
     // them.
-    if let Some(exposed) = exposure(settings.lichess.token_origin.token_file.as_deref()) {
+    if let Some(exposed) = exposure(
+        settings.lichess.token_origin.token_file.as_deref(),
+        "a token",
+    ) {
         report.warn("token", exposed);
     }
     check_storage(&mut report, "state", settings.state_directory.as_deref());
     if let Some(directory) = separate_archive(settings) {
         check_storage(&mut report, "archive", Some(directory));
     }
+    check_block_lists(&mut report, settings).await;
+    check_webhook(&mut report, settings, sends_test).await;
     let site = &settings.lichess.url;
     if settings.lichess.token.is_none() {
         let advice = how_to_get_a_token(site);
@@ -145,6 +158,31 @@ fn check_storage(report: &mut Checklist, section: &str, directory: Option<&Path>
     match tempfile::tempfile_in(existing.unwrap_or(Path::new("."))) {
         Ok(_) => report.ok(section, name),
         Err(error) => report.fail(section, format!("cannot write to {name}: {error}\n{fix}")),
+    }
+}
+
+async fn check_block_lists(report: &mut Checklist, settings: &Settings) {
+    for (number, url) in (1..).zip(&settings.challenge.block_list_urls) {
+        let name = format!("list {number} of challenge.block_list_urls");
+        match fetch_block_list(url).await {
+            Ok(list) => match list.warning() {
+                Some(warning) => report.warn("blocks", format!("{name}: {warning}")),
+                None => report.ok("blocks", format!("users on {name}: {}", list.users())),
+            },
+            Err(error) => report.fail("blocks", format!("cannot read {name}: {error}")),
+        }
+    }
+}
+
+async fn check_webhook(report: &mut Checklist, settings: &Settings, sends_test: bool) {
+    match (&settings.notify.url, sends_test) {
+        (None, false) => {}
+        (None, true) => report.fail("notify", "notify.url is not set"),
+        (Some(_), false) => report.ok("notify", "is set; `dropmate check --notify` sends a test"),
+        (Some(url), true) => match post_message(url, "dropmate: this is a test").await {
+            Ok(()) => report.ok("notify", "the receiver has taken a test message"),
+            Err(error) => report.fail("notify", format!("{error}\nCheck notify.url.")),
+        },
     }
 }
 

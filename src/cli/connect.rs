@@ -1,9 +1,9 @@
 //! A client for one-off commands, and the advice that goes with a missing or refused token.
 
 use super::failure::Failure;
-use crate::client::{Client, certificate_warning, is_unencrypted, proxy_error};
+use crate::client::{Client, certificate_warning, proxy_error};
 use crate::lichess::{Account, Error, PLAY_SCOPE, how_to_get_a_token, token_link};
-use crate::settings::Settings;
+use crate::settings::{Settings, is_unencrypted};
 
 pub(super) fn no_token(settings: &Settings) -> Failure {
     let advice = how_to_get_a_token(&settings.lichess.url);

@@ -68,7 +68,7 @@ impl BotControl {
         }
         for arena in arenas {
             say!(
-                "The bot withdraws from the arena {arena}; `dropmate join {arena}` enters it again."
+                "The bot withdraws from the arena {arena}. If `dropmate join` has named it, the bot returns on resuming."
             );
         }
         Ok(())

@@ -1,12 +1,16 @@
 //! Arguments that are an id, or the link to its page on Lichess.
 
-use crate::lichess::{ArenaId, IdError, UserId, printable};
+use crate::lichess::{ArenaId, IdError, TeamId, UserId, printable};
 use std::str::FromStr;
 
 pub(super) fn user(text: &str) -> Result<UserId, String> {
     let what = "a profile, such as lichess.org/@/NAME. The bot takes no open challenges, so name \
                 the player who made one";
     id_after("@", text.trim().trim_start_matches('@'), what)
+}
+
+pub(super) fn team(text: &str) -> Result<TeamId, String> {
+    id_after("team", text.trim(), "a team, such as lichess.org/team/ID")
 }
 
 pub(super) fn arena(text: &str) -> Result<ArenaId, String> {

@@ -32,9 +32,9 @@ mod init;
 mod journald;
 mod links;
 mod logging;
+mod orders;
 mod output;
 mod play;
-mod requests;
 mod review;
 mod run;
 mod sandbox;
@@ -124,11 +124,14 @@ async fn dispatch(arguments: Arguments) -> Result<(), Failure> {
             }
             init::run(config.as_deref().unwrap_or(Path::new(DEFAULT_FILE)), preset)
         }
-        Some(CliCommand::Check { offline: true }) => check::offline(&settings()?, &sources),
-        Some(CliCommand::Check { offline: false }) => check::online(&settings()?, &sources).await,
+        Some(CliCommand::Check { offline: true, .. }) => check::offline(&settings()?, &sources),
+        Some(CliCommand::Check { notify, .. }) => {
+            check::online(&settings()?, &sources, notify).await
+        }
         Some(CliCommand::Upgrade { yes }) => upgrade::run(&settings()?, yes).await,
-        Some(CliCommand::Challenge(options)) => requests::challenge(&settings()?, options).await,
-        Some(CliCommand::Join(options)) => requests::join(&settings()?, options).await,
+        Some(CliCommand::Challenge(options)) => orders::challenge::run(&settings()?, options).await,
+        Some(CliCommand::Join(options)) => orders::join::arena(&settings()?, options).await,
+        Some(CliCommand::JoinTeam(options)) => orders::join::team(&settings()?, options).await,
         Some(CliCommand::Stats(options)) => stats::run(&selection.files()?, &options),
         Some(CliCommand::Status { json }) => status::run(selection, json).await,
         Some(CliCommand::Pause(options)) => control(options)?.pause().await,

@@ -372,7 +372,7 @@ impl Client {
     }
 }
 
-async fn read_body(mut response: Response) -> Result<Vec<u8>, Error> {
+pub(super) async fn read_body(mut response: Response) -> Result<Vec<u8>, Error> {
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(transport_error)? {
         if body.len() + chunk.len() > MAX_LINE_BYTES {

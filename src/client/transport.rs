@@ -1,7 +1,6 @@
 //! How connections to the server are made: TLS roots, proxies and connection pools.
 
 use std::env;
-use std::net::IpAddr;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
@@ -13,6 +12,7 @@ use rustls::{ClientConfig, RootCertStore};
 use rustls_native_certs::{load_certs_from_paths, load_native_certs};
 
 use crate::lichess::Error;
+use crate::settings::is_loopback;
 
 pub(super) const PROGRAM: &str = concat!("dropmate/", env!("CARGO_PKG_VERSION"));
 
@@ -69,23 +69,24 @@ impl Transport {
     /// A pool that keeps up to `idle` connections open. Making one reads no file. It follows no
     /// redirect, which could repeat a move or carry the token elsewhere.
     pub fn pool(&self, idle: usize) -> Result<reqwest::Client, Error> {
-        let mut builder = reqwest::Client::builder()
-            .use_preconfigured_tls(ClientConfig::clone(&self.tls))
-            .user_agent(PROGRAM)
-            .redirect(reqwest::redirect::Policy::none())
-            .tcp_nodelay(true)
+        let builder = self.builder().redirect(reqwest::redirect::Policy::none());
+        let builder = builder
             .pool_idle_timeout(MAX_IDLE)
             .pool_max_idle_per_host(idle);
-        if self.direct {
-            builder = builder.no_proxy();
-        }
         builder.build().map_err(transport_error)
     }
-}
 
-/// Whether a token that is sent to `url` could be read on its way.
-pub fn is_unencrypted(url: &str) -> bool {
-    Url::parse(url.trim()).is_ok_and(|server| server.scheme() == "http" && !is_loopback(&server))
+    pub fn builder(&self) -> reqwest::ClientBuilder {
+        let builder = reqwest::Client::builder()
+            .use_preconfigured_tls(ClientConfig::clone(&self.tls))
+            .user_agent(PROGRAM)
+            .tcp_nodelay(true);
+        if self.direct {
+            builder.no_proxy()
+        } else {
+            builder
+        }
+    }
 }
 
 /// Why the proxy that is set for `url` cannot be used. The HTTP client would silently bypass it.
@@ -135,11 +136,6 @@ fn needs_tls(server: &Url) -> bool {
     server.scheme() == "https" || !is_loopback(server)
 }
 
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or("").trim_matches(['[', ']']);
-    host == "localhost" || (host.parse()).is_ok_and(|ip: IpAddr| ip.to_canonical().is_loopback())
-}
-
 /// Sorts a failure by whether the request may have arrived. The URL is left out of the message.
 pub(super) fn transport_error(error: reqwest::Error) -> Error {
     let error = error.without_url();
@@ -156,22 +152,6 @@ pub(super) fn transport_error(error: reqwest::Error) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn only_plain_http_beyond_loopback_exposes_the_token() {
-        for (url, exposed) in [
-            ("http://example.invalid", true),
-            ("http://192.0.2.1:8080", true),
-            ("http://localhost.example.invalid", true),
-            ("https://example.invalid", false),
-            ("http://LOCALHOST:1", false),
-            ("http://127.0.0.2", false),
-            ("http://[::1]:1", false),
-            ("http://[::ffff:127.0.0.1]", false),
-        ] {
-            assert_eq!(is_unencrypted(url), exposed, "{url}");
-        }
-    }
 
     #[test]
     fn the_systems_roots_come_on_top_of_the_built_in_ones() {

@@ -21,6 +21,7 @@ pub(super) struct Calls {
     client: Client,
     tasks: JoinSet<CallId>,
     open: HashMap<CallId, AbortHandle>,
+    others: JoinSet<()>,
     sender: mpsc::Sender<Input>,
     receiver: mpsc::Receiver<Input>,
 }
@@ -32,6 +33,7 @@ impl Calls {
             client,
             tasks: JoinSet::new(),
             open: HashMap::new(),
+            others: JoinSet::new(),
             sender,
             receiver,
         }
@@ -59,6 +61,14 @@ impl Calls {
             call
         });
         self.open.insert(call, task);
+    }
+
+    /// Runs a request to another host than the server.
+    pub fn spawn(&mut self, request: impl Future<Output = Input> + Send + 'static) {
+        while self.others.try_join_next().is_some() {}
+        let session = self.sender.clone();
+        self.others
+            .spawn(async move { _ = session.send(request.await).await });
     }
 
     pub fn close(&mut self, call: CallId) {

@@ -9,7 +9,8 @@ use tokio::sync::oneshot;
 use tracing::warn;
 
 use super::inbox::{Inbox, Message};
-use crate::bot::policy::controls::{Controls, OrderId, OrderOutcome};
+use crate::bot::policy::controls::Controls;
+use crate::bot::policy::orders::{OrderId, OrderOutcome};
 use crate::bot::{BotError, CallId, Input, StoreReply, StoreRequest};
 use crate::lichess::UserId;
 use crate::settings::Settings;

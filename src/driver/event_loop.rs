@@ -15,7 +15,7 @@ use super::inbox::{Inbox, Message};
 use super::learner::Learner;
 use crate::bot::view::Snapshot;
 use crate::bot::{Action, BotError, Input, Now, Session};
-use crate::client::Client;
+use crate::client::{Client, fetch_block_list, post_message};
 use crate::engine::Control;
 use crate::search_pool::{CoreQueue, SearchPool};
 use crate::settings::Settings;
@@ -92,6 +92,13 @@ impl EventLoop {
                 .iter()
                 .for_each(|learner| learner.finished(Arc::clone(&game))),
             Action::Answer(id, outcome) => self.disk.answer(id, outcome),
+            Action::Notify(url, text) => self
+                .calls
+                .spawn(async move { Input::Notified(post_message(&url, &text).await) }),
+            Action::FetchBlockList(url) => self.calls.spawn(async move {
+                let list = fetch_block_list(&url).await;
+                Input::BlockList(url, list)
+            }),
             Action::Exit(outcome) => return Break(outcome),
         }
         Continue(())

@@ -1,7 +1,6 @@
 //! The arenas that the account has joined, so that a stopping bot can withdraw from them.
 //!
-//! `dropmate join` and the running bot are separate processes. One empty marker file for each
-//! arena lets both make changes without a lock.
+//! Each is an empty marker file.
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};

@@ -10,18 +10,32 @@ const TEMPORARY_PREFIX: &str = ".dropmate-tmp-";
 
 /// Creates a file with mode 600 on Unix. It never overwrites one.
 pub fn create_private(path: &Path, contents: &[u8]) -> io::Result<()> {
-    #[allow(unused_mut)]
-    let mut options = fs::File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut temporary = temporary_in(directory_of(path), options)?;
+    let mut temporary = temporary_in(directory_of(path), private_file())?;
     temporary.write_all(contents)?;
     temporary.persist_noclobber(path)?;
     Ok(())
 }
 
+fn private_file() -> fs::OpenOptions {
+    #[allow(unused_mut)]
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+/// The umask decides who may read the file.
 pub(super) fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
-    replace(path, |file| {
+    write_synced(path, fs::File::options(), contents)
+}
+
+/// Like `write`, for a file that only its owner may read.
+pub(super) fn write_private(path: &Path, contents: &[u8]) -> io::Result<()> {
+    write_synced(path, private_file(), contents)
+}
+
+fn write_synced(path: &Path, options: fs::OpenOptions, contents: &[u8]) -> io::Result<()> {
+    replace(path, options, |file| {
         file.write_all(contents).and_then(|()| file.sync_all())
     })?;
     // Directory fsync, which makes the rename durable. Not every system supports it.
@@ -34,7 +48,7 @@ pub(super) fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
 /// Like `write` without fsync, for a file that is rewritten at every move. The file survives the
 /// death of the process, but a power cut may leave it empty.
 pub(super) fn write_unsynced(path: &Path, contents: &[u8]) -> io::Result<()> {
-    replace(path, |file| file.write_all(contents))
+    replace(path, fs::File::options(), |file| file.write_all(contents))
 }
 
 /// Succeeds also if there was no such file.
@@ -119,12 +133,15 @@ fn remove_abandoned(directory: &Path) {
     }
 }
 
-fn replace(path: &Path, fill: impl FnOnce(&mut fs::File) -> io::Result<()>) -> io::Result<()> {
+fn replace(
+    path: &Path,
+    options: fs::OpenOptions,
+    fill: impl FnOnce(&mut fs::File) -> io::Result<()>,
+) -> io::Result<()> {
     let directory = directory_of(path);
     let attempt = || {
         create_directory(directory)?;
-        // Opened as an ordinary file, so that the umask decides who may read it.
-        let mut temporary = temporary_in(directory, fs::File::options())?;
+        let mut temporary = temporary_in(directory, options)?;
         give_to_parents_owner(temporary.path());
         fill(temporary.as_file_mut())?;
         temporary.persist(path)?;
@@ -180,7 +197,7 @@ mod tests {
         let directory = tempfile::tempdir().unwrap();
         let path = directory.path().join("file");
         write(&path, b"old").unwrap();
-        let failed = replace(&path, |file| {
+        let failed = replace(&path, fs::File::options(), |file| {
             file.write_all(b"ne")?;
             Err(io::ErrorKind::StorageFull.into())
         });

@@ -62,6 +62,7 @@ impl ControlFolder {
         Ok(Controls {
             paused: names.iter().any(|name| name == PAUSED),
             blocked: names.iter().filter_map(user).collect(),
+            ..Controls::default()
         })
     }
 

@@ -13,7 +13,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 use super::atomic;
-use crate::bot::policy::controls::{Order, OrderId, OrderOutcome};
+use crate::bot::policy::orders::{Order, OrderId, OrderOutcome};
 
 const ORDER: &str = "order.";
 const ANSWER: &str = "answer.";
@@ -96,20 +96,15 @@ mod tests {
     fn an_order_goes_to_the_bot_or_back_to_its_command_and_an_interrupted_one_to_neither() {
         let folder = tempfile::tempdir().unwrap();
         let files = OrderFiles(folder.path());
-        let (user, clock) = ("ann".parse().unwrap(), (180, 2));
-        let order = Order::Challenge {
-            user,
-            clock,
-            rated: true,
-        };
+        let order = Order::Leave("arena001".parse().unwrap());
         let [(taken_back, _first), (taken, _second), interrupted] =
             [(); 3].map(|()| files.place(&order).unwrap());
         drop(interrupted);
         assert!(files.take_back(&taken_back));
         assert_eq!(files.take_all(), [(taken, order)]);
         assert!(!files.take_back(&taken) && files.take_answer(&taken).is_none());
-        files.answer(&taken, &OrderOutcome::Joined).unwrap();
-        assert_eq!(files.take_answer(&taken), Some(OrderOutcome::Joined));
+        files.answer(&taken, &OrderOutcome::Done).unwrap();
+        assert_eq!(files.take_answer(&taken), Some(OrderOutcome::Done));
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     }
 }

@@ -3,7 +3,7 @@
 use std::io;
 
 use super::{Archive, Arenas, CatchUpMarks, Journal, Persistent, StateFile};
-use crate::bot::{StoreReply, StoreRequest};
+use crate::bot::{StoreReply, StoreRequest, StoredState};
 use crate::lichess::UserId;
 use crate::settings::Settings;
 
@@ -19,7 +19,16 @@ pub fn carry_out(
         Journal::of(settings),
     );
     let written = match request {
-        StoreRequest::LoadState => return Ok(StoreReply::State(load(settings)?, load(settings)?)),
+        StoreRequest::LoadState => {
+            return Ok(StoreReply::State(Box::new(StoredState {
+                matchmaking: load(settings)?,
+                levels: load(settings)?,
+                colors: load(settings)?,
+                calendar: load(settings)?,
+                joined_arenas: arenas.map_or(Vec::new(), |arenas| arenas.list()),
+                block_lists: load(settings)?,
+            })));
+        }
         StoreRequest::LoadArenas => {
             return Ok(StoreReply::Arenas(
                 arenas.map_or(Vec::new(), |arenas| arenas.list()),
@@ -55,6 +64,9 @@ pub fn carry_out(
         StoreRequest::Open(_) | StoreRequest::Lock => None,
         StoreRequest::SaveMatchmaking(state) => Some(save(settings, &state)),
         StoreRequest::SaveLevels(levels) => Some(save(settings, &levels)),
+        StoreRequest::SaveColors(colors) => Some(save(settings, &colors)),
+        StoreRequest::SaveCalendar(calendar) => Some(save(settings, &calendar)),
+        StoreRequest::SaveBlockLists(lists) => Some(save(settings, &lists)),
         StoreRequest::SetArena(id, true) => arenas.map(|arenas| arenas.add(&id)),
         StoreRequest::SetArena(id, false) => arenas.map(|arenas| arenas.remove(&id)),
         StoreRequest::AddToJournal(id) => journal.map(|journal| journal.add(&id)),

@@ -1,6 +1,9 @@
 //! Small JSON files that carry the bot's state across restarts.
 
 use super::atomic;
+use crate::bot::policy::arena::ArenaCalendar;
+use crate::bot::policy::block_list::BlockLists;
+use crate::bot::policy::colors::ColorHistory;
 use crate::bot::policy::learning::StudyQueue;
 use crate::bot::policy::level::LevelChoices;
 use crate::bot::policy::matchmaking::MatchmakingState;
@@ -20,6 +23,8 @@ pub trait Persistent: Default + Serialize + DeserializeOwned {
     const FILE: &'static str;
     /// The format version, raised when an older file would be misread.
     const VERSION: u32;
+    /// Whether it may hold a secret, so that only its owner may read the file.
+    const IS_PRIVATE: bool = false;
 
     /// Converts the state of an older released version to today's format; `None` for any other
     /// version.
@@ -36,6 +41,23 @@ impl Persistent for MatchmakingState {
 impl Persistent for LevelChoices {
     const FILE: &'static str = "levels.json";
     const VERSION: u32 = 1;
+}
+
+impl Persistent for ColorHistory {
+    const FILE: &'static str = "colors.json";
+    const VERSION: u32 = 1;
+}
+
+impl Persistent for ArenaCalendar {
+    const FILE: &'static str = "arenas.json";
+    const VERSION: u32 = 1;
+    const IS_PRIVATE: bool = true;
+}
+
+impl Persistent for BlockLists {
+    const FILE: &'static str = "block-lists.json";
+    const VERSION: u32 = 1;
+    const IS_PRIVATE: bool = true;
 }
 
 impl Persistent for StudyQueue {
@@ -98,7 +120,12 @@ impl<T: Persistent> StateFile<T> {
 
     pub fn save(&self, state: &T) -> io::Result<()> {
         let version = T::VERSION;
-        atomic::write(
+        let write = if T::IS_PRIVATE {
+            atomic::write_private
+        } else {
+            atomic::write
+        };
+        write(
             &self.path,
             &serde_json::to_vec(&Versioned { version, state })?,
         )
@@ -168,6 +195,16 @@ mod tests {
         );
         let wait = matchmaker.wait(&settings.matchmaking, hour, UNIX_EPOCH + game_start + hour);
         assert_eq!(wait, Some(23 * hour));
+    }
+
+    #[test]
+    fn the_colours_the_calendar_and_the_block_lists_still_open() {
+        let colors: ColorHistory = reopen(include_str!("../../tests/formats/colors.json"));
+        let calendar: ArenaCalendar = reopen(include_str!("../../tests/formats/arenas.json"));
+        let lists: BlockLists = reopen(include_str!("../../tests/formats/block-lists.json"));
+        assert_ne!(colors, ColorHistory::default());
+        assert_eq!(calendar.arenas[0].entry.password.as_deref(), Some("sesame"));
+        assert!(lists.contains(&"bob".parse().unwrap()));
     }
 
     #[test]

@@ -13,6 +13,7 @@ use crate::game::OperationId;
 use crate::lobby::LobbyRequest;
 use crate::messages::{Action, CallId, Now, StoreRequest};
 use crate::network::Network;
+use crate::scoresheet::Scoresheet;
 use crate::timings::Timings;
 use crate::view::Counters;
 use dropmate_lichess::{Command, Error, GameId, Request};
@@ -56,6 +57,8 @@ pub(crate) struct SessionContext {
     pub timings: Timings,
     pub network: Network,
     pub counters: Counters,
+    /// The games that have been counted since the notifications last looked.
+    pub results: Vec<Arc<Scoresheet>>,
     pub rng: fastrand::Rng,
     pub actions: VecDeque<Action>,
     /// Requests that await their reply, and open streams.
@@ -73,6 +76,7 @@ impl SessionContext {
             settings,
             timings,
             counters: Counters::default(),
+            results: Vec::new(),
             rng,
             actions: VecDeque::new(),
             calls: BTreeMap::new(),
@@ -91,6 +95,12 @@ impl SessionContext {
 
     pub fn act(&mut self, action: Action) {
         self.actions.push_back(action);
+    }
+
+    /// Counts a finished game among this run's results.
+    pub fn count_game(&mut self, game: &Arc<Scoresheet>) {
+        self.counters.count_game(game);
+        self.results.push(Arc::clone(game));
     }
 
     /// Sends a request if the budget has a token for it now.

@@ -4,15 +4,19 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use crate::error::BotError;
-use crate::policy::controls::{Controls, Order, OrderId, OrderOutcome};
+use crate::policy::arena::ArenaCalendar;
+use crate::policy::block_list::{BlockLists, ParsedBlockList};
+use crate::policy::colors::ColorHistory;
+use crate::policy::controls::Controls;
 use crate::policy::level::LevelChoices;
 use crate::policy::matchmaking::MatchmakingState;
+use crate::policy::orders::{Order, OrderId, OrderOutcome};
 use crate::scoresheet::Scoresheet;
 use crate::search::{SearchFailure, SearchId, SearchRequest, Urgency};
 use dropmate_core::engine::Report;
 use dropmate_core::engine::turning_point::TurningPoint;
 use dropmate_lichess::{ArenaId, Error, GameId, Reply, Request, StreamItem, UserId};
-use dropmate_settings::Settings;
+use dropmate_settings::{Settings, WebhookUrl};
 
 /// Correlation id: ties a reply from the server or the disk to its request, and a line to its
 /// stream.
@@ -56,6 +60,11 @@ pub enum Input {
     /// The control folder cannot be read. The last controls stay in force.
     ControlsUnreadable,
     Order(OrderId, Order),
+    /// The one answer to an [`Action::Notify`].
+    Notified(Result<(), Error>),
+    /// The one answer to an [`Action::FetchBlockList`], with its URL. An error is a message for the
+    /// operator.
+    BlockList(String, Result<ParsedBlockList, String>),
     Reload(Arc<Settings>),
     /// Take no new games, and exit once the real-time ones are over.
     Stop,
@@ -90,6 +99,9 @@ pub enum Action {
     Learn(Arc<Scoresheet>),
     /// The one answer to an [`Input::Order`].
     Answer(OrderId, OrderOutcome),
+    /// Posts a message for the operator.
+    Notify(WebhookUrl, String),
+    FetchBlockList(String),
     /// The session is over, and is not to be used again.
     Exit(Result<(), BotError>),
 }
@@ -104,6 +116,9 @@ pub enum StoreRequest {
     LoadState,
     SaveMatchmaking(MatchmakingState),
     SaveLevels(LevelChoices),
+    SaveColors(ColorHistory),
+    SaveCalendar(ArenaCalendar),
+    SaveBlockLists(BlockLists),
     LoadArenas,
     /// Adds an arena to the stored list of joined arenas (`true`), or removes it.
     SetArena(ArenaId, bool),
@@ -124,10 +139,22 @@ pub enum StoreRequest {
 #[derive(Clone, Debug)]
 pub enum StoreReply {
     Done,
-    State(MatchmakingState, LevelChoices),
+    State(Box<StoredState>),
     Arenas(Vec<ArenaId>),
     /// `None` stands for a game of which only the id was known, or whose file is damaged.
     Journal(Vec<(GameId, Option<Scoresheet>)>),
     IsArchived(bool),
     Mark(u64),
+}
+
+/// What earlier runs have saved.
+#[derive(Clone, Debug, Default)]
+pub struct StoredState {
+    pub matchmaking: MatchmakingState,
+    pub levels: LevelChoices,
+    pub colors: ColorHistory,
+    pub calendar: ArenaCalendar,
+    /// The arenas that may still pair us.
+    pub joined_arenas: Vec<ArenaId>,
+    pub block_lists: BlockLists,
 }

@@ -33,10 +33,8 @@ const FOREIGN: &[(&str, Counterpart)] = &[
     // Challenges.
     ("variants challenge_variant", Absent("only crazyhouse is played")),
     ("challenge.sort_by challenge.preference", Absent("challenge.priority_list goes first, then humans")),
-    ("online_block_list online_blacklists", Absent(
-        "lists are not fetched by URL; put the names in challenge.block_list")),
+    ("*.online_block_list *.online_blacklists", Key("challenge.block_list_urls")),
     ("blacklist", Key("challenge.block_list")),
-    ("matchmaking.block_list", KeyWithNote("challenge.block_list", "It declines their challenges too.")),
     ("whitelist always_allow_users", Absent(
         "no list skips the filter: challenge.priority_list only goes first, and challenge.allow_list would shut out everybody else")),
     ("speeds", Key("challenge.time_controls")),
@@ -69,8 +67,7 @@ const FOREIGN: &[(&str, Counterpart)] = &[
     ("challenge_days", Absent("matchmaking offers only games with a clock")),
     ("challenge_filter", Absent("a bot that declines is always left alone for a while")),
     ("include_challenge_block_list", Absent("matchmaking always heeds challenge.block_list")),
-    ("rating_preference matchmaking.selection", Absent(
-        "matchmaking picks a bot at random within matchmaking.rating_difference")),
+    ("rating_preference matchmaking.selection", KeyWithNote("matchmaking.prefer", "It is random or strongest.")),
     // The engine.
     ("correspondence.ponder correspondence.uci_ponder", Absent("correspondence games are never pondered")),
     ("fake_think_time", Absent("at full strength no pause is added; for lower levels, see levels.human_pace")),
@@ -93,6 +90,7 @@ const FOREIGN: &[(&str, Counterpart)] = &[
     ("offer_draw.min_rating resign.min_rating draw_or_resign.min_rating", Absent(
         "draws and resigning do not depend on the opponent's rating")),
     ("offer_draw offer_draw.enabled", Key("draw_or_resign.offer_draw_enabled")),
+    ("offer_draw.against_humans", Key("draw_or_resign.offer_draw_to_humans")),
     ("offer_draw.score", Key("draw_or_resign.offer_draw_score")),
     ("offer_draw.consecutive_moves", Key("draw_or_resign.offer_draw_moves")),
     ("offer_draw.min_game_length", Key("draw_or_resign.offer_draw_after_move")),
@@ -105,6 +103,7 @@ const FOREIGN: &[(&str, Counterpart)] = &[
     ("*.greeting_spectators", Key("greeting.hello_spectators")),
     ("messages.goodbye_spectators", Key("greeting.goodbye_spectators")),
     // The process.
+    ("url", Key("lichess.url")),
     ("quit_after_all_games_finish", Absent("games are always finished")),
     ("*.pgn_directory archive.dir", Key("archive.directory")),
     ("state.dir", Key("state.directory")),
@@ -218,13 +217,13 @@ mod tests {
             ("only_bot", "challenge.only_bot?"),
             ("challenge.sort_by", "priority_list goes first"),
             ("block_list", "challenge.block_list?"),
-            ("matchmaking.block_list", "challenge.block_list?"),
+            ("challenge.online_block_list", "challenge.block_list_urls?"),
             ("allow_list", "challenge.allow_list?"),
             ("ponder", "engine.ponder?"),
             ("abort_time", "game.abort_time?"),
             ("move_overhead", "engine.move_overhead? It is added"),
             ("bullet_requires_increment", "for bots only"),
-            ("matchmaking.rating_preference", "remove it"),
+            ("matchmaking.rating_preference", "matchmaking.prefer?"),
             ("engine.go_commands.nodes", "the engine is built in"),
             ("max_takebacks_accepted", "game.max_takebacks_accepted?"),
             ("hello", "greeting.hello?"),
@@ -270,7 +269,6 @@ mod tests {
             "draw_or_resign.min_rating",
             "engine.draw_or_resign.min_rating",
             "offer_draw.min_rating",
-            "offer_draw.against_humans",
             "resign.min_rating",
             "matchmaking.min_rating",
             "matchmaking.allow_list",

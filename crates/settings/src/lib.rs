@@ -6,6 +6,7 @@
 //! A new setting needs a default in `crates/settings/default.toml`, a field in `sections`, and, unless it is
 //! a flag or free text, a line in `validate`.
 
+mod address;
 mod duration;
 mod encoding;
 mod error;
@@ -13,6 +14,7 @@ mod hints;
 pub mod host;
 mod keys;
 mod layers;
+mod notify;
 mod sections;
 mod sizing;
 mod sources;
@@ -25,14 +27,16 @@ mod validate;
 mod values;
 mod warnings;
 
+pub use address::{is_loopback, is_unencrypted};
 pub use duration::parse as parse_duration;
 pub use encoding::decode;
 pub use error::SettingsError;
 pub use error::holds_token;
+pub use notify::{NotifyEvent, NotifySettings, WebhookUrl};
 pub use sections::*;
 pub use sizing::default_threads;
 pub use sources::{DEFAULT_FILE, Sources};
-pub use time_control::{ClockSetting, SpeedCategory};
+pub use time_control::{ClockSetting, SpeedCategory, TimeControlFilter};
 pub use token::TokenOrigin;
 
 use dropmate_lichess::Token;
@@ -53,6 +57,7 @@ pub struct Settings {
     pub chat: ChatSettings,
     pub levels: LevelSettings,
     pub matchmaking: MatchmakingSettings,
+    pub notify: NotifySettings,
     /// The files of `engine.repertoire`, in order.
     #[serde(skip)]
     pub repertoire: Vec<PathBuf>,
@@ -129,7 +134,9 @@ impl Settings {
         let token_differs = self.lichess.token != new.lichess.token;
         for (key, value) in &mut new.by_key {
             let old = &self.by_key[key];
-            let differs = value != old || (key == "lichess.token" && token_differs);
+            let differs = value != old
+                || (key == "lichess.token" && token_differs)
+                || (key == notify::URL && self.notify.url != new.notify.url);
             if differs && keys::needs_restart(key) {
                 need_restart.push(key.clone());
                 value.clone_from(old);
@@ -178,6 +185,7 @@ impl Settings {
         let archive = values.resolve_path("archive.directory", games);
 
         let mut settings: Settings = values.deserialize()?;
+        settings.notify.take_url(&mut values);
         settings.lichess.token = token;
         settings.lichess.token_origin = token_origin;
         settings.engine.fit(host::cores(), host::memory_mb());

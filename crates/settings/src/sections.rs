@@ -1,7 +1,7 @@
 //! One struct for each section of the settings. `docs/settings.md` explains the keys.
 
 use super::duration::{self, DAYS, SECONDS};
-use super::time_control::{ClockSetting, SpeedCategory};
+use super::time_control::{ClockSetting, TimeControlFilter};
 use super::validate;
 use dropmate_lichess::{Token, UserId};
 use serde::de::Error as _;
@@ -42,6 +42,7 @@ pub struct ChallengeSettings {
     #[serde(deserialize_with = "duration")]
     pub recent_bot_challenge_age: Duration,
     block_list: Vec<String>,
+    pub block_list_urls: Vec<String>,
     pub human: ChallengeFilter,
     pub bot: ChallengeFilter,
 }
@@ -67,7 +68,7 @@ impl ChallengeSettings {
 /// times are in seconds, and the lists hold user ids.
 #[derive(Clone, Debug, Deserialize)]
 pub struct ChallengeFilter {
-    pub time_controls: Vec<SpeedCategory>,
+    pub time_controls: Vec<TimeControlFilter>,
     pub modes: Vec<Mode>,
     #[serde(deserialize_with = "seconds")]
     pub min_base: u32,
@@ -90,6 +91,8 @@ pub struct ChallengeFilter {
     /// If this list is not empty, only its users are played.
     pub allow_list: Vec<String>,
     pub max_simultaneous_games_per_user: usize,
+    /// Whether a challenger may choose White in rated games only as often as Black.
+    pub balance_colors: bool,
     /// The dotted keys that the subsection sets rather than inherits.
     #[serde(skip)]
     pub(super) overrides: Vec<String>,
@@ -161,6 +164,7 @@ pub struct DrawResignSettings {
     pub offer_draw_score: i32,
     pub offer_draw_moves: usize,
     pub offer_draw_after_move: u32,
+    pub offer_draw_to_humans: bool,
     pub resign_enabled: bool,
     pub resign_score: i32,
     pub resign_moves: usize,
@@ -205,6 +209,16 @@ pub struct MatchmakingSettings {
     pub modes: Vec<Mode>,
     pub rating_difference: u32,
     pub max_games_per_day: usize,
+    pub prefer: OpponentPreference,
+    /// Bots that are never challenged, although their challenges are played.
+    pub block_list: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OpponentPreference {
+    Random,
+    Strongest,
 }
 
 #[derive(Clone, Debug, Deserialize)]

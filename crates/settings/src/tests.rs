@@ -113,6 +113,10 @@ fn every_key_reaches_a_field() {
             // These have tests of their own, as they need a file or a second key.
             ("lichess.token" | "lichess.token_file" | "archive.enabled", _) => continue,
             ("engine.repertoire" | "engine.net_file", _) => "a.file".into(),
+            ("challenge.block_list_urls" | "notify.url", _) => "https://example.invalid/".into(),
+            ("notify.events", _) => "daily".into(),
+            ("matchmaking.prefer", _) => "strongest".into(),
+            ("matchmaking.block_list", _) => "ann".into(),
             (_, toml::Value::Boolean(flag)) => (!flag).into(),
             (_, toml::Value::Integer(number)) if others[key] == *default => (number + 1).into(),
             _ if others[key] == *default && key.ends_with("_age") => "2h".into(),
@@ -134,6 +138,8 @@ fn every_number_has_a_range_and_every_choice_a_variant() {
     for key in [
         "challenge.time_controls",
         "challenge.modes",
+        "matchmaking.prefer",
+        "notify.events",
         "log.level",
         "log.format",
     ] {
@@ -344,8 +350,6 @@ fn a_boolean_is_never_taken_as_text() {
 
 #[test]
 fn a_choice_gets_a_hint_only_for_a_slip() {
-    let clock = problems("challenge.time_controls = ['3+2']");
-    assert!(clock.contains("`3+2` is `blitz`"), "{clock}");
     for line in [
         "challenge.time_controls = ['ultrabullet']",
         "challenge.modes = ['unrated']",
@@ -665,4 +669,30 @@ fn a_token_in_a_comment_counts_as_stored_in_the_file() {
         let origin = load(&text, &[]).unwrap().lichess.token_origin;
         assert_eq!(origin.settings_file.is_some(), is_stored);
     }
+}
+
+#[test]
+fn the_webhook_is_never_shown_and_travels_encrypted() {
+    let settings = Settings::with("notify.url = 'https://example.invalid/topic'");
+    let url = settings.notify.url.as_ref().unwrap();
+    assert_eq!(url.secret(), "https://example.invalid/topic");
+    assert!(!format!("{settings:?}{}", settings.to_toml()).contains("topic"));
+    let other = Settings::with("notify.url = 'https://example.invalid/other'");
+    assert_eq!(settings.reload(other).changed, ["notify.url"]);
+    for (toml, cause) in [
+        ("notify.url = 'example.invalid/topic'", "https://"),
+        ("notify.url = 'http://example.invalid/topic'", "unencrypted"),
+        ("notify.url = https://example.invalid/topic", "line 1"),
+        (
+            "notify.webhook = 'https://example.invalid/topic'",
+            "unknown key",
+        ),
+    ] {
+        let message = problems(toml);
+        assert!(
+            message.contains(cause) && !message.contains("topic"),
+            "{message}"
+        );
+    }
+    Settings::with("notify = { url = 'http://example.invalid/topic', allow_plain_http = true }");
 }

@@ -42,6 +42,30 @@ impl SpeedCategory {
     }
 }
 
+/// An entry of `challenge.time_controls`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(untagged)]
+pub enum TimeControlFilter {
+    Speed(SpeedCategory),
+    Clock(ClockSetting),
+}
+
+impl TimeControlFilter {
+    pub fn matches(self, control: TimeControl) -> bool {
+        match self {
+            Self::Speed(speed) => SpeedCategory::of(control) == Some(speed),
+            Self::Clock(clock) => control == clock.into(),
+        }
+    }
+
+    pub fn speed_category(self) -> Option<SpeedCategory> {
+        match self {
+            Self::Speed(speed) => Some(speed),
+            Self::Clock(clock) => clock.speed_category(),
+        }
+    }
+}
+
 /// A clock that Lichess lets a bot ask for, written as `minutes+seconds`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "String")]

@@ -4,6 +4,7 @@ use super::duration::{DAYS, DurationRule, MILLISECONDS, SECONDS};
 use super::error::echo;
 use super::hints::is_slip;
 use super::keys;
+use super::notify::NotifyEvent;
 use super::time_control::{ClockSetting, SpeedCategory};
 use dropmate_lichess::MAX_CHAT_CHARS;
 use std::net::{Ipv4Addr, SocketAddr};
@@ -29,7 +30,12 @@ pub(super) fn value(key: &str, text: &str) -> Result<Value, String> {
         "challenge.priority_list" | "challenge.block_list" | "challenge.allow_list" => {
             user_id(text)
         }
-        "challenge.time_controls" => speed(text),
+        "challenge.time_controls" => speed_or_clock(text),
+        "notify.url" if text.is_empty() => Ok(text.into()),
+        "notify.url" | "challenge.block_list_urls" => web_address(text),
+        "notify.events" => one_of(text, &NotifyEvent::NAMES),
+        "matchmaking.prefer" => one_of(text, &["random", "strongest"]),
+        "matchmaking.block_list" => user_id(text),
         "challenge.modes" | "matchmaking.modes" => one_of(text, &["casual", "rated"]),
         "challenge.min_rating" | "challenge.max_rating" => within(0..=MAX_RATING),
         "challenge.rating_difference" | "matchmaking.rating_difference" => within(0..=MAX_RATING),
@@ -140,15 +146,19 @@ fn one_of(text: &str, names: &[&str]) -> Result<Value, String> {
     })
 }
 
-fn speed(text: &str) -> Result<Value, String> {
-    match text.parse().ok().and_then(ClockSetting::speed_category) {
-        Some(speed) => Err(format!(
-            "takes speeds, not clocks: `{}` is `{}`, and the limits on base and increment narrow \
-             that down",
-            echo(text),
-            SpeedCategory::NAMES[speed as usize]
-        )),
-        None => one_of(text, &SpeedCategory::NAMES),
+fn speed_or_clock(text: &str) -> Result<Value, String> {
+    if text.contains('+') {
+        clock(text)
+    } else {
+        one_of(text, &SpeedCategory::NAMES)
+    }
+}
+
+/// The message does not quote `text`, which may be a secret.
+fn web_address(text: &str) -> Result<Value, String> {
+    match url::Url::parse(text) {
+        Ok(url) if matches!(url.scheme(), "http" | "https") => Ok(url.as_str().into()),
+        _ => Err("must be a whole address, beginning with https://".into()),
     }
 }
 

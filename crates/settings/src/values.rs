@@ -14,6 +14,9 @@ use serde::de::DeserializeOwned;
 use std::error::Error;
 use std::path::PathBuf;
 
+/// The copies of all lists must fit into one state file.
+const MAX_BLOCK_LISTS: usize = 8;
+
 pub(super) struct Values<'a> {
     pub sources: &'a Sources,
     /// Every key with its value in canonical form.
@@ -183,6 +186,11 @@ impl<'a> Values<'a> {
         self.check_order(RESERVED, "challenge.concurrency");
         for min in keys::all().filter(|key| key.contains(".min_")) {
             self.check_order(min, &min.replace(".min_", ".max_"));
+        }
+        let lists = self.by_key["challenge.block_list_urls"].as_array();
+        if lists.is_some_and(|urls| urls.len() > MAX_BLOCK_LISTS) {
+            let message = format!("may have at most {MAX_BLOCK_LISTS} addresses");
+            self.reject("challenge.block_list_urls", message);
         }
         if self.flag("challenge.only_bot") && !self.flag("challenge.accept_bot") {
             let message = "leaves nobody to play while challenge.accept_bot is false";

@@ -4,10 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Instant;
 
-use dropmate_bot::policy::level::LevelChoices;
-use dropmate_bot::policy::matchmaking::MatchmakingState;
 use dropmate_bot::scoresheet::Scoresheet;
-use dropmate_bot::{CallId, StoreReply, StoreRequest};
+use dropmate_bot::{CallId, StoreReply, StoreRequest, StoredState};
 use dropmate_lichess::{ArenaId, GameId};
 
 use super::event_queue::{BotEvent, EventQueue, Scheduled};
@@ -17,8 +15,7 @@ pub(super) struct DiskModel {
     pub journal: BTreeMap<GameId, Option<Arc<Scoresheet>>>,
     pub arenas: BTreeSet<ArenaId>,
     pub mark: Option<u64>,
-    matchmaking: MatchmakingState,
-    levels: LevelChoices,
+    state: StoredState,
     /// Until then, writes fail.
     pub full_until: Instant,
     /// When it will have done the jobs that it has been given.
@@ -32,8 +29,7 @@ impl DiskModel {
             journal: BTreeMap::new(),
             arenas: BTreeSet::new(),
             mark: None,
-            matchmaking: MatchmakingState::default(),
-            levels: LevelChoices::default(),
+            state: StoredState::default(),
             full_until: now,
             busy_until: now,
         }
@@ -52,10 +48,10 @@ impl DiskModel {
         match job {
             StoreRequest::Open(_) | StoreRequest::Lock => {}
             StoreRequest::LoadState => {
-                return Ok(StoreReply::State(
-                    self.matchmaking.clone(),
-                    self.levels.clone(),
-                ));
+                return Ok(StoreReply::State(Box::new(StoredState {
+                    joined_arenas: self.arenas.iter().cloned().collect(),
+                    ..self.state.clone()
+                })));
             }
             StoreRequest::LoadArenas => {
                 return Ok(StoreReply::Arenas(self.arenas.iter().cloned().collect()));
@@ -77,8 +73,11 @@ impl DiskModel {
             StoreRequest::SetArena(id, false) => _ = self.arenas.remove(&id),
             _ if now < self.full_until => return Err("the disk is full".to_owned()),
             StoreRequest::SetArena(id, true) => _ = self.arenas.insert(id),
-            StoreRequest::SaveMatchmaking(state) => self.matchmaking = state,
-            StoreRequest::SaveLevels(levels) => self.levels = levels,
+            StoreRequest::SaveMatchmaking(state) => self.state.matchmaking = state,
+            StoreRequest::SaveLevels(levels) => self.state.levels = levels,
+            StoreRequest::SaveColors(colors) => self.state.colors = colors,
+            StoreRequest::SaveCalendar(calendar) => self.state.calendar = calendar,
+            StoreRequest::SaveBlockLists(lists) => self.state.block_lists = lists,
             StoreRequest::AddToJournal(id) => _ = self.journal.insert(id, None),
             StoreRequest::SaveToJournal(sheet) => {
                 _ = self.journal.insert(sheet.id.clone(), Some(sheet))

@@ -62,8 +62,13 @@ impl Process {
 
     pub fn set_paused(&mut self, paused: bool, env: &mut Environment) {
         self.is_paused = paused;
-        let blocked = Default::default();
-        self.input(Input::Controls(Controls { paused, blocked }), env);
+        self.input(
+            Input::Controls(Controls {
+                paused,
+                ..Controls::default()
+            }),
+            env,
+        );
     }
 
     /// The running searches get nowhere.
@@ -165,7 +170,11 @@ impl Process {
                 let holds = self.is_stopping && outcome.is_ok();
                 (env.findings).check(holds, Violation::WrongExit, || format!("{outcome:?}"));
             }
-            Action::GrantCore(_) | Action::Learn(_) | Action::Answer(..) => {}
+            Action::GrantCore(_)
+            | Action::Learn(_)
+            | Action::Answer(..)
+            | Action::Notify(..)
+            | Action::FetchBlockList(_) => {}
         }
     }
 

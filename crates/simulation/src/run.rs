@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use dropmate_bot::Input;
-use dropmate_bot::policy::controls::{Order, OrderId};
+use dropmate_bot::policy::orders::{Order, OrderId};
 use dropmate_lichess::{ArenaEntry, ArenaId};
 use dropmate_sandbox::World;
 use dropmate_sandbox::{Status, StreamTarget};

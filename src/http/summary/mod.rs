@@ -2,7 +2,7 @@
 
 mod text;
 
-use crate::bot::view::{GameView, Snapshot};
+use crate::bot::view::{ArenaView, GameView, Snapshot};
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
@@ -30,6 +30,32 @@ pub struct StatusSummary {
     pub search_error: Option<String>,
     /// As in the name of the account's folder.
     pub server: Option<String>,
+    arenas: Vec<ArenaSummary>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct ArenaSummary {
+    id: String,
+    name: String,
+    time_control: String,
+    /// In seconds since the Unix epoch.
+    starts_at: i64,
+    ends_at: i64,
+    joined: bool,
+}
+
+impl ArenaSummary {
+    pub fn of(arena: &ArenaView) -> Self {
+        let seconds = |time| jiff::Timestamp::try_from(time).map_or(0, jiff::Timestamp::as_second);
+        Self {
+            id: arena.id.to_string(),
+            name: arena.name.clone(),
+            time_control: arena.time_control.to_string(),
+            starts_at: seconds(arena.starts_at),
+            ends_at: seconds(arena.ends_at),
+            joined: arena.is_joined,
+        }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -108,6 +134,7 @@ impl StatusSummary {
             blocked: bot.blocked,
             search_error: bot.search_error.clone(),
             server: None,
+            arenas: bot.arenas.iter().map(ArenaSummary::of).collect(),
         }
     }
 }
@@ -140,7 +167,7 @@ mod tests {
     fn the_released_fields_are_still_written() {
         let released = include_str!("../../../tests/formats/status.json");
         let fields = released.strip_suffix('}').unwrap();
-        let json = format!(r#"{fields},"paused":false,"blocked":0}}"#);
+        let json = format!(r#"{fields},"paused":false,"blocked":0,"arenas":[]}}"#);
         let summary: StatusSummary = serde_json::from_str(&json).unwrap();
         assert_eq!(summary.format, FORMAT);
         let written = serde_json::to_string(&summary).unwrap();

@@ -1,6 +1,8 @@
 //! The summary as `dropmate status` prints it.
 
-use super::{ChallengeSummary, GameSummary, ResultSummary, SlotSummary, StatusSummary};
+use super::{
+    ArenaSummary, ChallengeSummary, GameSummary, ResultSummary, SlotSummary, StatusSummary,
+};
 use crate::lichess::printable;
 use std::fmt;
 
@@ -46,6 +48,7 @@ impl StatusSummary {
         let archive_error = self.archive_error.iter();
         lines.extend(archive_error.map(|error| format!("archive  CANNOT BE WRITTEN: {error}")));
         lines.extend(self.lag_ms.map(|lag| format!("lag      {lag} ms")));
+        lines.extend(self.arenas.iter().map(|arena| format!("arena    {arena}")));
         lines.extend(self.games.iter().map(|game| format!("playing  {game}")));
         lines.extend(self.queue.iter().map(
             |ChallengeSummary {
@@ -62,6 +65,27 @@ impl fmt::Display for StatusSummary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let lines = self.lines().into_iter().map(|line| printable(&line, 300));
         f.write_str(&Vec::from_iter(lines).join("\n"))
+    }
+}
+
+impl fmt::Display for ArenaSummary {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            id,
+            name,
+            time_control,
+            ..
+        } = self;
+        let time = |second| jiff::Timestamp::from_second(second).unwrap_or_default();
+        let (start, end) = (
+            time(self.starts_at).strftime("%F %R"),
+            time(self.ends_at).strftime("%R"),
+        );
+        let state = if self.joined { "joined" } else { "scheduled" };
+        write!(
+            f,
+            "{name} ({id}), {time_control}, {start} to {end} UTC, {state}"
+        )
     }
 }
 

@@ -1,7 +1,7 @@
 //! Commands that work beside a running bot.
 
 use super::{assert_ends, from, online};
-use crate::harness::{Home, Wait, sandbox};
+use crate::harness::{Home, Wait, poll, sandbox};
 use dropmate::sandbox::{Answer, Endpoint, Fault, Opponent, Player, TimeControl};
 use std::time::Duration;
 
@@ -56,13 +56,14 @@ async fn join_enters_and_leaves_an_arena_with_the_scope_for_playing_alone() {
     let link = format!("{}/tournament/Arena123", sandbox.url());
     assert_ends(&home.run(&["join", &link]).await, 0, &["Joined"]);
     assert_eq!(sandbox.read(|seen| seen.arenas.clone()), ["Arena123"]);
-    assert!(marker.exists());
+    poll("the marker", || marker.exists().then_some(())).await;
     assert_ends(
         &home.run(&["join", "Arena123", "--leave"]).await,
         0,
         &["Left"],
     );
-    assert!(sandbox.read(|seen| seen.arenas.is_empty()) && !marker.exists());
+    assert!(sandbox.read(|seen| seen.arenas.is_empty()));
+    poll("the marker to go", || (!marker.exists()).then_some(())).await;
     assert_ends(&home.run(&["join", "Unknown1"]).await, 1, &["cannot join"]);
 }
 
@@ -96,12 +97,13 @@ async fn a_join_that_gets_403_links_to_a_token_with_both_scopes() {
 }
 
 #[tokio::test]
-async fn a_join_whose_reply_is_lost_is_still_listed_for_withdrawal() {
+async fn a_join_whose_reply_is_lost_is_not_sent_again() {
     let (sandbox, home, _bot) = online("").await;
     sandbox.add_arena("Arena123");
     sandbox.inject(Endpoint::JoinArena, Fault::CutAfter, 1);
-    assert_ends(&home.run(&["join", "Arena123"]).await, 1, &["cannot join"]);
+    assert_ends(&home.run(&["join", "Arena123"]).await, 0, &["Joined"]);
     assert!(home.state("arenas/Arena123").exists());
+    assert_eq!(sandbox.read(|seen| seen.count(Endpoint::JoinArena)), 1);
 }
 
 #[tokio::test]

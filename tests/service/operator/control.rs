@@ -111,6 +111,10 @@ async fn a_stopped_bot_is_paused_only_on_request_and_then_leaves_its_arena() {
     let (sandbox, home, bot) = online("").await;
     sandbox.add_arena("Arena123");
     assert_ends(&home.run(&["join", "Arena123"]).await, 0, &["Joined"]);
+    crate::harness::poll("the marker", || {
+        home.state("arenas/Arena123").exists().then_some(())
+    })
+    .await;
     drop(bot);
     (sandbox.wait("the bot to go", |seen| !seen.event_stream_open)).await;
     for command in COMMANDS {
@@ -129,8 +133,8 @@ async fn a_stopped_bot_is_paused_only_on_request_and_then_leaves_its_arena() {
         .await;
     assert_ends(
         &home.run(&["join", "Arena123"]).await,
-        1,
-        &["the bot is paused"],
+        0,
+        &["after `dropmate resume`"],
     );
     assert_eq!(sandbox.read(|seen| seen.count(Endpoint::JoinArena)), 1);
     bot.line_with("until `dropmate resume`").await;

@@ -1,6 +1,7 @@
 //! What an operator does and sees, through the real binary.
 
 mod accounts;
+mod arenas;
 mod book;
 mod challenges;
 mod chat_and_offers;
@@ -11,6 +12,7 @@ mod deployment;
 mod habits;
 mod host;
 mod journald;
+mod ladder;
 mod record;
 mod repertoire;
 mod review;

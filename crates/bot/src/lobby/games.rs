@@ -10,7 +10,7 @@ use super::messages::{GameExit, LobbyAction};
 use super::recent::Recent;
 use super::slots::SlotHolder;
 use crate::game::GameInput;
-use dropmate_lichess::{GameId, GameInfo, Speed, TimeControl};
+use dropmate_lichess::{ArenaId, GameId, GameInfo, Speed, TimeControl};
 
 /// After this many restarts, a panicking game is dropped until the next reconciliation finds it.
 const MAX_PANICS: u32 = 5;
@@ -48,6 +48,16 @@ impl RunningGames {
 
     pub fn knows(&self, id: &GameId) -> bool {
         self.games.contains_key(id) || self.finished.contains(id)
+    }
+
+    pub fn is_running(&self, id: &GameId) -> bool {
+        self.games.contains_key(id)
+    }
+
+    /// Whether a game of this arena holds a slot.
+    pub fn is_playing_in(&self, arena: &ArenaId) -> bool {
+        (self.games.values())
+            .any(|game| !game.dormant && game.info.tournament_id.as_ref() == Some(arena))
     }
 
     pub fn count(&self) -> usize {

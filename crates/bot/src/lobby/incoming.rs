@@ -7,19 +7,22 @@ use tracing::{info, warn};
 use super::context::LobbyContext;
 use super::deferred::{Crossing, DeferredChallenges};
 use super::levels::SavedLevels;
-use super::messages::{LobbyRequest, OutboxRequest};
+use super::messages::{LobbyAction, LobbyRequest, OutboxRequest};
 use super::outbox::Outbox;
 use super::outgoing::OutgoingChallenges;
 use super::recent::Recent;
 use super::slots::{NoRoom, Occupancy, SlotHolder};
 use crate::budget::{Priority, move_rate};
 use crate::policy::challenge::{DeclineCause, check_filters};
+use crate::policy::colors::ColorHistory;
 use crate::policy::controls::Controls;
 use crate::policy::farming::RecentBotChallenges;
 use crate::policy::queue::{ChallengeQueue, replaces};
 use crate::scoresheet::Participant;
 use crate::view::Queued;
-use dropmate_lichess::{Challenge, ChallengeId, DeclineReason, Error, GameInfo, Player, UserId};
+use dropmate_lichess::{
+    Challenge, ChallengeId, DeclineReason, Error, GameId, GameInfo, Player, UserId,
+};
 
 const DAILY_CAP: &str = "Lichess's daily cap on games against bots";
 const CROSSED: &str = "it has crossed our own challenge";
@@ -47,15 +50,16 @@ impl Admission<'_> {
 
     /// Why even a challenge that passes the filters is declined: a block, a stop or a pause.
     fn veto(&self, challenge: &Challenge) -> Option<DeclineCause> {
-        let (reason, cause) = if self.controls.blocks(challenge.challenger_id()) {
-            (DeclineReason::Generic, "dropmate block")
-        } else if self.stopping {
-            (DeclineReason::Later, "the bot is stopping")
-        } else if self.controls.paused {
-            (DeclineReason::Later, "the bot is paused")
-        } else {
-            return None;
-        };
+        let (reason, cause) =
+            if let Some(list) = self.controls.blocked_by(challenge.challenger_id()) {
+                (DeclineReason::Generic, list)
+            } else if self.stopping {
+                (DeclineReason::Later, "the bot is stopping")
+            } else if self.controls.paused {
+                (DeclineReason::Later, "the bot is paused")
+            } else {
+                return None;
+            };
         let setting = cause.to_owned();
         Some(DeclineCause { reason, setting })
     }
@@ -101,6 +105,7 @@ pub(super) struct IncomingChallenges {
     accepted: Vec<AcceptedChallenge>,
     answered: Recent<ChallengeId>,
     from_bots: RecentBotChallenges,
+    colors: ColorHistory,
     /// The daily cap: the server allows us no games against bots before this moment.
     capped_until: Instant,
 }
@@ -114,6 +119,7 @@ impl IncomingChallenges {
             accepted: Vec::new(),
             answered: Recent::default(),
             from_bots: RecentBotChallenges::default(),
+            colors: ColorHistory::default(),
             capped_until: now,
         }
     }
@@ -187,6 +193,9 @@ impl IncomingChallenges {
         let unsettled = replaced + usize::from(crossing == Some(Crossing::Open));
         let budget = &cx.network.budget;
         let room = lobby.occupancy.admits(&challenge, cx.settings, budget);
+        let accepted = self.accepted.iter().map(|held| &held.challenge);
+        let unfair =
+            (self.colors).refusal(&cx.settings.challenge, &challenge, accepted, cx.wall_clock);
         if let Some(refusal) = lobby.refusal(&challenge, with_user.saturating_sub(unsettled), cx) {
             self.decline(&challenge, &refusal, lobby.outbox);
         } else if crossing == Some(Crossing::Accepted) {
@@ -195,9 +204,15 @@ impl IncomingChallenges {
             info!(challenge = %id, "deferring {}: {CROSSED}", describe(&challenge));
             self.deferred.push_crossed(challenge, lobby.me, cx);
         } else if replaced > 0
-            && (room.is_err() || lobby.refusal(&challenge, with_user, cx).is_some())
+            && (room.is_err()
+                || unfair.is_some()
+                || lobby.refusal(&challenge, with_user, cx).is_some())
         {
             self.deferred.push_replacement(challenge);
+        } else if let Some(refusal) = unfair {
+            self.decline(&challenge, &refusal, lobby.outbox);
+        } else if room == Err(NoRoom::Arena) {
+            self.decline_for_now(&challenge, &NoRoom::Arena.to_string(), lobby.outbox);
         } else if challenge.is_from_bot() && cx.now() < self.capped_until {
             self.decline_for_now(&challenge, DAILY_CAP, lobby.outbox);
         } else if !budget.can_carry(move_rate(challenge.time_control)) {
@@ -377,9 +392,32 @@ impl IncomingChallenges {
         Some(held.slot)
     }
 
-    pub fn game_started(&mut self, game: &GameInfo, now: Instant) {
+    /// Call this before the game takes its challenge's slot.
+    pub fn game_started(&mut self, game: &GameInfo, cx: &mut LobbyContext) {
         self.queue.pop(|challenge| challenge.id.game() == game.id);
-        self.deferred.game_started(game, now);
+        self.deferred.game_started(game, cx.now());
+        let mut accepted = self.accepted.iter().map(|held| &held.challenge);
+        if let Some(challenge) = accepted.find(|challenge| challenge.id.game() == game.id)
+            && self.colors.game_started(challenge, cx.wall_clock)
+        {
+            self.save_colors(cx);
+        }
+    }
+
+    pub fn game_aborted(&mut self, game: &GameId, cx: &mut LobbyContext) {
+        if self.colors.game_aborted(game) {
+            self.save_colors(cx);
+        }
+    }
+
+    pub fn restore(&mut self, colors: ColorHistory, cx: &mut LobbyContext) {
+        if self.colors.restore(colors) {
+            self.save_colors(cx);
+        }
+    }
+
+    fn save_colors(&self, cx: &mut LobbyContext) {
+        cx.act(LobbyAction::SaveColors(self.colors.clone()));
     }
 
     fn reserve(&mut self, challenge: Challenge, lobby: &mut Admission, cx: &mut LobbyContext) {
@@ -388,7 +426,7 @@ impl IncomingChallenges {
             .levels
             .new_game(challenge.challenger_id(), &challenge, cx);
         let slot = SlotHolder::new(challenge.challenger.as_ref(), &challenge);
-        lobby.occupancy.0.push(slot.clone());
+        lobby.occupancy.holders.push(slot.clone());
         let (check_at, expires) = (
             cx.now() + cx.timings.start_wait,
             cx.now() + cx.timings.reservation,

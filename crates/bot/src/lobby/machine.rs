@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use tracing::{debug, info, warn};
 
-use super::arenas::JoinedArenas;
+use super::arenas::Arenas;
 use super::context::LobbyContext;
 use super::games::RunningGames;
 use super::incoming::{Admission, IncomingChallenges};
@@ -15,16 +15,21 @@ use super::outbox::Outbox;
 use super::outgoing::OutgoingChallenges;
 use super::polling::{GameListPoller, RatingPoller};
 use super::shutdown::Shutdown;
-use super::slots::{Occupancy, SlotHolder};
+use super::slots::{Occupancy, SlotHolder, runs_into};
 use crate::alarm::Alarm;
 use crate::game::GameUpdate;
 use crate::policy::challenge::has_free_slot_for_bot;
-use crate::policy::controls::{Controls, Order, OrderOutcome};
+use crate::policy::controls::Controls;
 use crate::policy::level::LevelChoices;
 use crate::policy::matchmaking::ChallengeOutcome;
+use crate::policy::orders::{ChallengeEnd, Order, OrderId, OrderOutcome};
+use crate::scoresheet::GameResult;
 use crate::timings::Timings;
-use crate::view::{Queued, Slots};
-use dropmate_lichess::{Account, Challenge, ChallengeId, Error, Event, GameId, GameInfo, Reply};
+use crate::view::{ArenaView, Queued, Slots};
+use dropmate_lichess::{
+    Account, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event, GameId, GameInfo, Reply,
+    Request, Status,
+};
 use dropmate_settings::Settings;
 
 /// The server buffers 32 events and drops older ones, so with this many games a `gameStart` may
@@ -43,10 +48,12 @@ pub(crate) struct Lobby {
     orders: Orders,
     game_list: GameListPoller,
     rating: RatingPoller,
-    arenas: JoinedArenas,
+    arenas: Arenas,
     levels: SavedLevels,
     controls: Controls,
     shutdown: Option<Shutdown>,
+    /// The time of the current or last step.
+    now: Instant,
 }
 
 impl Lobby {
@@ -61,14 +68,17 @@ impl Lobby {
             outbox: Outbox::new(now),
             orders: Orders::default(),
             game_list: GameListPoller::new(now),
-            arenas: JoinedArenas::default(),
+            arenas: Arenas::default(),
             levels: SavedLevels::new(),
             controls: Controls::default(),
             shutdown: None,
+            now,
         }
     }
 
     pub fn handle(&mut self, input: LobbyInput, cx: &mut LobbyContext) {
+        self.now = cx.now();
+        self.arenas.reserve_slots(cx);
         self.apply(input, cx);
         self.advance(cx);
     }
@@ -104,6 +114,14 @@ impl Lobby {
 
     pub fn queued(&self) -> Vec<Queued> {
         self.incoming.queued()
+    }
+
+    pub fn arenas(&self) -> Vec<ArenaView> {
+        self.arenas.views()
+    }
+
+    pub fn arena_name(&self, id: &ArenaId) -> Option<&str> {
+        self.arenas.name(id)
     }
 
     pub fn levels(&self) -> &LevelChoices {
@@ -152,6 +170,14 @@ impl Lobby {
                 self.note_daily_cap(&error, cx);
             }
             LobbyInput::Arenas(stored) => self.arenas.loaded(stored, &mut self.outbox),
+            LobbyInput::ArenaRead(reply) => self.arenas.read(reply, &mut self.outbox, cx),
+            LobbyInput::ArenaJoined(reply) => self.arenas.joined(reply, &mut self.outbox, cx),
+            LobbyInput::GameOver(id, result) => {
+                if result == GameResult::Aborted {
+                    self.incoming.game_aborted(&id, cx);
+                }
+                self.orders.ended(id, result.into());
+            }
             LobbyInput::Update(id, update) => self.game_update(id, update, cx),
             LobbyInput::GameExited(id, exit) => {
                 self.games.game_exited(&id, exit, cx);
@@ -159,11 +185,18 @@ impl Lobby {
                     self.rating.game_ended(cx.now());
                 }
             }
-            LobbyInput::Stored(memory, levels) => {
-                self.outgoing.restore(memory, cx);
-                self.levels.restore(levels, cx);
+            LobbyInput::Stored(state) => {
+                self.outgoing.restore(state.matchmaking, cx);
+                self.levels.restore(state.levels, cx);
+                self.incoming.restore(state.colors, cx);
+                (self.arenas).restore(
+                    state.calendar,
+                    state.joined_arenas,
+                    &mut self.outbox,
+                    cx.now(),
+                );
             }
-            LobbyInput::Order(id, order) => self.orders.push(id, order, cx.now()),
+            LobbyInput::Order(id, order) => self.order(id, order, cx),
             LobbyInput::OrderSent(reply) => self.order_sent(reply, cx),
             LobbyInput::Reloaded => self.recheck_queue(cx),
             LobbyInput::Controls(controls) => self.apply_controls(controls, cx),
@@ -182,9 +215,9 @@ impl Lobby {
         let readiness = Readiness {
             is_connected: connected,
             is_stopping: stopping,
-            is_paused: self.controls.paused,
         };
         self.orders.advance(readiness, cx);
+        self.arenas.advance(readiness, &mut self.outbox, cx);
         let (incoming, mut admission) = self.admission();
         if incoming.follow_up(&mut admission, cx)
             | (self.outgoing).follow_up(stopping, &self.controls, &mut self.outbox, cx)
@@ -206,13 +239,19 @@ impl Lobby {
         self.game_list.advance(connected, cx);
         self.outbox.advance(cx);
         self.rating.advance(cx);
+        let is_open = |id: &ChallengeId| {
+            self.outgoing.is_open(id)
+                || self.outbox.may_become_game(id)
+                || self.games.is_running(&id.game())
+        };
+        self.orders.report_ends(is_open, cx);
         if self.occupancy().has_spare_requests(&cx.network.budget) {
             self.incoming.ask_for_names(cx);
         }
         cx.network.budget.demand = self.occupancy().demand();
         let has_games = self.games_and_challenges().any(SlotHolder::is_realtime);
         if let Some(shutdown) = &mut self.shutdown {
-            let is_busy = has_games || self.arenas.is_loading() || self.orders.is_in_flight();
+            let is_busy = has_games || self.arenas.is_busy() || self.orders.is_in_flight();
             if shutdown.may_exit(is_busy, &self.outbox, cx) {
                 cx.act(LobbyAction::Exit);
             }
@@ -236,6 +275,11 @@ impl Lobby {
             Event::GameFinish { game } => {
                 self.rating.finish_announced(&game, cx.now());
                 self.games.may_be_over(&game.id, cx);
+                if let Some(arena) = &game.tournament_id
+                    && game.status == Some(Status::NoStart)
+                {
+                    self.arenas.forfeited(arena, cx.now());
+                }
                 self.take_slot(|id, _| id.is_some_and(|id| id.game() == game.id), cx);
             }
             Event::Challenge { .. } | Event::GameStart { .. } | Event::Unknown => {}
@@ -252,6 +296,13 @@ impl Lobby {
     fn challenge_closed(&mut self, challenge: &Challenge, declined: bool, cx: &mut LobbyContext) {
         self.outbox.forget(&challenge.id.game());
         if self.is_ours(challenge) {
+            if declined {
+                let reason = challenge.decline_reason.unwrap_or(DeclineReason::Generic);
+                (self.orders).ended(
+                    challenge.id.game(),
+                    ChallengeEnd::Declined(reason.key().to_owned()),
+                );
+            }
             self.outgoing.closed(challenge, declined, cx)
         } else {
             self.incoming.closed(&challenge.id)
@@ -261,7 +312,7 @@ impl Lobby {
     /// Starts a game even if no slot is free, since the server has already begun it.
     fn start_game(&mut self, game: GameInfo, cx: &mut LobbyContext) {
         self.outbox.forget(&game.id);
-        self.incoming.game_started(&game, cx.now());
+        self.incoming.game_started(&game, cx);
         // A rematch can start under another id, and then takes the oldest slot for that opponent.
         let may_be_rematch = !self.outgoing.has_closed(&game.id);
         let reserved = (self.take_slot(|id, _| id.is_some_and(|id| id.game() == game.id), cx))
@@ -271,8 +322,11 @@ impl Lobby {
                     cx,
                 )
             });
-        if let Some(arena) = game.tournament_id.clone() {
+        if let Some(arena) = &game.tournament_id {
             self.arenas.paired(arena, &mut self.outbox, cx);
+        }
+        if let Some(name) = (game.tournament_id.as_ref()).and_then(|id| self.arenas.name(id)) {
+            info!(game = %game.id, "paired in {name}");
         }
         self.games.start(game, reserved, cx);
         if self.games.count() >= EVENT_OVERFLOW {
@@ -341,9 +395,7 @@ impl Lobby {
         // better token withdraws.
         let lacks_rights = matches!(result, Err(Error::Forbidden(_) | Error::Unauthorized(_)));
         match self.outbox.answered(result, cx) {
-            Some(OutboxRequest::LeaveArena(id)) if !lacks_rights => {
-                cx.act(LobbyAction::ForgetArena(id))
-            }
+            Some(OutboxRequest::LeaveArena(id)) if !lacks_rights => self.arenas.withdrawn(&id, cx),
             Some(OutboxRequest::Cancel(_) | OutboxRequest::Decline(..))
                 if failed && self.outbox.needs_list() =>
             {
@@ -357,18 +409,29 @@ impl Lobby {
         }
     }
 
+    fn order(&mut self, id: OrderId, order: Order, cx: &mut LobbyContext) {
+        match order {
+            Order::Challenge(order) => {
+                let occupancy = self.occupancy();
+                self.orders.push_challenge(id, order, &occupancy, cx);
+            }
+            Order::AwaitEnd(challenge) => self.orders.await_end(id, challenge, cx.now()),
+            Order::Join(entry) => self.arenas.order(id, entry, cx),
+            Order::Leave(arena) => {
+                self.arenas.unschedule(&arena, cx);
+                self.orders
+                    .push(id, Request::WithdrawArena(arena), cx.now());
+            }
+            Order::JoinTeam(entry) => self.orders.push(id, Request::JoinTeam(entry), cx.now()),
+        }
+    }
+
     fn order_sent(&mut self, reply: Result<Reply, Error>, cx: &mut LobbyContext) {
-        let Some((id, order)) = self.orders.answered() else {
+        let Some((id, request)) = self.orders.answered() else {
             return;
         };
-        // A join whose reply was lost may have worked, and a needless withdrawal does no harm. A 403
-        // with a page is how Lichess refuses a marked account.
-        let may_have_worked =
-            |error: &Error| error.may_have_arrived() && *error != Error::Server(403);
-        if let Order::Join(entry) = order
-            && reply.as_ref().err().is_none_or(may_have_worked)
-        {
-            self.arenas.joined(entry.arena, &mut self.outbox, cx);
+        if let (Request::WithdrawArena(arena), Ok(_)) = (&request, &reply) {
+            self.arenas.withdrawn(arena, cx);
         }
         let outcome = match reply {
             Ok(Reply::Challenge(challenge)) => {
@@ -378,7 +441,7 @@ impl Lobby {
                     rated: challenge.rated,
                 }
             }
-            Ok(_) => OrderOutcome::Joined,
+            Ok(_) => OrderOutcome::Done,
             Err(error) => {
                 self.note_daily_cap(&error, cx);
                 OrderOutcome::Failed(error)
@@ -399,7 +462,7 @@ impl Lobby {
         match (self.controls.paused, controls.paused) {
             _ if self.is_stopping() => {}
             (false, true) => self.arenas.leave_all(&mut self.outbox, cx),
-            (true, false) => self.arenas.resume(),
+            (true, false) => self.arenas.resume(cx.now()),
             _ => {}
         }
         self.controls = controls;
@@ -435,8 +498,10 @@ impl Lobby {
         let wanted = cx.settings.matchmaking.enabled
             && takes_games
             && self.has_replayed(&mut cx.alarm, cx.timings);
-        let load = wanted.then(|| self.occupancy().load())?;
-        (load.realtime == 0 && has_free_slot_for_bot(cx.settings, load))
+        let occupancy = wanted.then(|| self.occupancy())?;
+        let (load, mut clocks) = (occupancy.load(), cx.settings.matchmaking.clocks.iter());
+        let is_arena_near = clocks.any(|&clock| runs_into(occupancy.until_arena, clock.into()));
+        (load.realtime == 0 && !is_arena_near && has_free_slot_for_bot(cx.settings, load))
             .then(|| cx.now() - self.games.idle_since())
     }
 
@@ -454,12 +519,17 @@ impl Lobby {
     }
 
     fn occupancy(&self) -> Occupancy {
-        Occupancy(
-            self.games_and_challenges()
-                .chain(self.outbox.holders())
-                .cloned()
-                .collect(),
-        )
+        let arenas = self.arenas.slots().iter();
+        let between_games =
+            arenas.filter_map(|(id, slot)| (!self.games.is_playing_in(id)).then_some(slot));
+        let holders = self
+            .games_and_challenges()
+            .chain(self.outbox.holders())
+            .chain(between_games);
+        Occupancy {
+            holders: holders.cloned().collect(),
+            until_arena: (self.arenas.next_start()).map(|start| start - self.now),
+        }
     }
 
     fn admission(&mut self) -> (&mut IncomingChallenges, Admission<'_>) {

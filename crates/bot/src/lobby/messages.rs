@@ -3,12 +3,17 @@
 use std::time::Duration;
 
 use crate::game::{GameEnd, GameInput, GameUpdate};
-use crate::policy::controls::{Controls, Order, OrderId, OrderOutcome};
+use crate::messages::StoredState;
+use crate::policy::arena::ArenaCalendar;
+use crate::policy::colors::ColorHistory;
+use crate::policy::controls::Controls;
 use crate::policy::level::LevelChoices;
 use crate::policy::matchmaking::{MatchmakingState, Proposal};
+use crate::policy::orders::{Order, OrderId, OrderOutcome};
+use crate::scoresheet::GameResult;
 use dropmate_lichess::{
-    Account, ArenaId, Challenge, ChallengeId, Command, DeclineReason, Error, Event, GameId,
-    GameInfo, Player, Reply, Request, UserId,
+    Account, Arena, ArenaEntry, ArenaId, Challenge, ChallengeId, Command, DeclineReason, Error,
+    Event, GameId, GameInfo, Player, Reply, Request, UserId,
 };
 
 #[derive(Debug)]
@@ -29,10 +34,14 @@ pub(crate) enum LobbyInput {
     Created(Result<Challenge, Error>),
     /// The answer to [`LobbyAction::LoadArenas`].
     Arenas(Vec<ArenaId>),
+    ArenaRead(Result<Option<Box<Arena>>, Error>),
+    ArenaJoined(Result<(), Error>),
     Update(GameId, GameUpdate),
+    /// A game's own stream has shown its end. `GameExited` follows.
+    GameOver(GameId, GameResult),
     GameExited(GameId, GameExit),
     /// The state that earlier runs saved. It comes once, and with a slow disk after other inputs.
-    Stored(MatchmakingState, LevelChoices),
+    Stored(Box<StoredState>),
     Reloaded,
     Controls(Controls),
     Order(OrderId, Order),
@@ -69,10 +78,14 @@ pub(crate) enum LobbyAction {
     ReopenEvents,
     SaveMatchmaking(MatchmakingState),
     SaveLevels(LevelChoices),
+    SaveColors(ColorHistory),
+    SaveCalendar(ArenaCalendar),
     LoadArenas,
     RememberArena(ArenaId),
     ForgetArena(ArenaId),
     Answer(OrderId, OrderOutcome),
+    /// Word of an arena for the operator.
+    Notify(String),
     Exit,
 }
 
@@ -86,7 +99,9 @@ pub(crate) enum LobbyRequest {
     Bots,
     Users(Vec<UserId>),
     Create(Proposal),
-    Order(Order),
+    Arena(ArenaId),
+    JoinArena(ArenaEntry),
+    Order(Request),
 }
 
 impl LobbyRequest {
@@ -102,7 +117,9 @@ impl LobbyRequest {
             Self::Bots => Request::OnlineBots,
             Self::Users(ids) => Request::Users(ids),
             Self::Create(offer) => Request::CreateChallenge(offer.user.clone(), offer.challenge()),
-            Self::Order(order) => order.into_request(),
+            Self::Arena(id) => Request::Arena(id),
+            Self::JoinArena(entry) => Request::JoinArena(entry),
+            Self::Order(request) => request,
         }
     }
 }

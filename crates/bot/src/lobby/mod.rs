@@ -7,7 +7,8 @@
 //! - `deferred` holds a challenge that crosses or replaces another, until that one is settled;
 //! - `slots` is worked out from the games and challenges in every step, so no count can drift;
 //! - `outbox` retries declines, cancels and aborts, and `polling` reads the list of our games;
-//! - `arenas` withdraws from tournaments on a stop or a pause, and `shutdown` decides when to exit.
+//! - `arenas` joins and leaves tournaments, and `orders` serves the operator's other commands;
+//! - `shutdown` decides when to exit.
 
 mod arenas;
 mod context;

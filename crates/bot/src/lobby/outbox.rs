@@ -10,7 +10,7 @@ use super::context::LobbyContext;
 use super::messages::{LobbyRequest, OutboxRequest};
 use super::slots::SlotHolder;
 use crate::budget::Priority;
-use dropmate_lichess::{ChallengeId, Error, GameId, UserId};
+use dropmate_lichess::{ArenaId, ChallengeId, Error, GameId, UserId};
 
 /// Load shedding: beyond this many, declines are dropped, which costs the challenger only a wait.
 const MAX_WAITING: usize = 1000;
@@ -103,6 +103,17 @@ impl Outbox {
     pub fn concerns(&self, id: &ChallengeId) -> bool {
         self.all()
             .any(|entry| challenge(&entry.request) == Some(id))
+    }
+
+    pub fn is_leaving(&self, arena: &ArenaId) -> bool {
+        (self.all())
+            .any(|entry| matches!(&entry.request, OutboxRequest::LeaveArena(id) if id == arena))
+    }
+
+    /// Whether the challenge `id` can still become a game, although we have given it up.
+    pub fn may_become_game(&self, id: &ChallengeId) -> bool {
+        let mut refused = self.refused.iter();
+        self.concerns(id) || refused.any(|(entry, _)| challenge(&entry.request) == Some(id))
     }
 
     /// Whether a challenge of ours to `user` can still become a game, although we have given it up.

@@ -124,6 +124,10 @@ impl OutgoingChallenges {
         }
     }
 
+    pub fn is_open(&self, id: &ChallengeId) -> bool {
+        self.sent.iter().any(|sent| sent.id.as_ref() == Some(id))
+    }
+
     /// Whether `game` comes from a challenge of ours that holds no slot any more.
     pub fn has_closed(&self, game: &GameId) -> bool {
         self.closed.iter().any(|id| id.game() == *game)
@@ -379,7 +383,7 @@ impl OutgoingChallenges {
     }
 
     fn knows(&self, id: &ChallengeId) -> bool {
-        self.closed.contains(id) || self.sent.iter().any(|sent| sent.id.as_ref() == Some(id))
+        self.closed.contains(id) || self.is_open(id)
     }
 
     /// Returns whether `challenge` is the one that we are creating, and if so notes its id.

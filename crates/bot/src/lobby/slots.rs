@@ -1,11 +1,19 @@
 //! Slots: who holds one, and whether there is room for another game.
 
+use std::time::Duration;
+
+use super::context::LobbyContext;
 use crate::budget::{RequestBudget, move_rate};
 use crate::policy::challenge::{SlotUsage, has_free_slot};
 use dropmate_lichess::{Challenge, Player, TimeControl, UserId};
 use dropmate_settings::Settings;
 
-/// A game, or a challenge on its way to becoming one.
+/// A game's length is reckoned for this many moves, with both clocks used up.
+const LONG_GAME_MOVES: u32 = 60;
+/// The time for a challenge's answer and both first moves, during which no clock runs.
+const START_TIME: Duration = Duration::from_secs(30);
+
+/// A game, a challenge on its way to becoming one, or a running arena between its games.
 #[derive(Clone, Debug)]
 pub(super) struct SlotHolder {
     pub opponent: Option<UserId>,
@@ -39,16 +47,22 @@ pub(super) enum NoRoom {
     Budget,
     #[error("the request budget is spent for now")]
     Requests,
+    #[error("the game could run into the start of an arena")]
+    Arena,
 }
 
 /// All slots in use at one moment.
 #[derive(Debug)]
-pub(super) struct Occupancy(pub Vec<SlotHolder>);
+pub(super) struct Occupancy {
+    pub holders: Vec<SlotHolder>,
+    /// The time until the next arena's games begin.
+    pub until_arena: Option<Duration>,
+}
 
 impl Occupancy {
     pub fn load(&self) -> SlotUsage {
         let mut load = SlotUsage::default();
-        for holder in &self.0 {
+        for holder in &self.holders {
             load.correspondence += usize::from(!holder.is_realtime());
             load.realtime += usize::from(holder.is_realtime());
             load.realtime_bots += usize::from(holder.is_realtime() && holder.is_bot);
@@ -58,14 +72,18 @@ impl Occupancy {
 
     /// The request rate, in moves a second, that all the slot holders need together.
     pub fn demand(&self) -> f64 {
-        (self.0.iter().map(|holder| move_rate(holder.time_control))).sum()
+        (self
+            .holders
+            .iter()
+            .map(|holder| move_rate(holder.time_control)))
+        .sum()
     }
 
     /// Like `demand`, but with a running game's reported rate if that is higher. A game that has
     /// budgeted its clock for those tokens would lose on time if a new game took them.
     fn running_demand(&self) -> f64 {
         let rate = |holder: &SlotHolder| move_rate(holder.time_control).max(holder.running_rate);
-        self.0.iter().map(rate).sum()
+        self.holders.iter().map(rate).sum()
     }
 
     /// Whether the games leave a request a second for what is only nice to have.
@@ -76,7 +94,7 @@ impl Occupancy {
     /// Anonymous players count as one user.
     pub fn held_by(&self, user: Option<&UserId>) -> usize {
         (self
-            .0
+            .holders
             .iter()
             .filter(|holder| holder.opponent.as_ref() == user))
         .count()
@@ -89,8 +107,30 @@ impl Occupancy {
         settings: &Settings,
         budget: &RequestBudget,
     ) -> Result<(), NoRoom> {
-        let rate = move_rate(challenge.time_control);
-        if !has_free_slot(settings, challenge, self.load()) {
+        let has_slot = has_free_slot(settings, challenge, self.load());
+        self.room_for(challenge.time_control, has_slot, budget)
+    }
+
+    /// Like `admits`, for a real-time challenge that the operator has ordered.
+    pub fn admits_ours(&self, time_control: TimeControl, cx: &LobbyContext) -> Result<(), NoRoom> {
+        let has_slot = self.load().realtime < cx.settings.challenge.concurrency;
+        match self.room_for(time_control, has_slot, &cx.network.budget) {
+            // With no other game, waiting would free nothing.
+            Err(NoRoom::Budget) if self.load().realtime == 0 => Ok(()),
+            room => room,
+        }
+    }
+
+    fn room_for(
+        &self,
+        time_control: TimeControl,
+        has_slot: bool,
+        budget: &RequestBudget,
+    ) -> Result<(), NoRoom> {
+        let rate = move_rate(time_control);
+        if runs_into(self.until_arena, time_control) {
+            Err(NoRoom::Arena)
+        } else if !has_slot {
             Err(NoRoom::Slots)
         } else if rate > 0.0 && !budget.can_carry(self.running_demand() + rate) {
             Err(NoRoom::Budget)
@@ -98,4 +138,13 @@ impl Occupancy {
             Ok(())
         }
     }
+}
+
+/// Whether a game that is agreed now could still be running when an arena starts.
+pub(super) fn runs_into(until_arena: Option<Duration>, time_control: TimeControl) -> bool {
+    let TimeControl::Clock { limit, increment } = time_control else {
+        return false;
+    };
+    let longest = START_TIME + 2 * (limit + LONG_GAME_MOVES * increment);
+    until_arena.is_some_and(|time| time < longest)
 }

@@ -136,10 +136,11 @@ fn check_time_control(filter: &ChallengeFilter, control: TimeControl) -> Result<
         };
     };
     let played = &filter.time_controls;
-    if !played.contains(&speed) {
-        let reason = match (played.iter().min(), played.iter().max()) {
-            (Some(&fastest), _) if speed < fastest => DeclineReason::TooFast,
-            (_, Some(&slowest)) if speed > slowest && !control.is_correspondence() => {
+    if !played.iter().any(|entry| entry.matches(control)) {
+        let speeds = || played.iter().filter_map(|entry| entry.speed_category());
+        let reason = match (speeds().min(), speeds().max()) {
+            (Some(fastest), _) if speed < fastest => DeclineReason::TooFast,
+            (_, Some(slowest)) if speed > slowest && !control.is_correspondence() => {
                 DeclineReason::TooSlow
             }
             _ => DeclineReason::TimeControl,
@@ -254,6 +255,24 @@ pub(super) mod tests {
             verdict("", "ann", 5),
             "later (challenge.max_simultaneous_games_per_user)"
         );
+    }
+
+    #[test]
+    fn exact_clocks_stand_beside_speeds() {
+        for (clock, expected) in [
+            ("180+2", "yes"),
+            ("600+5", "yes"),
+            ("180+0", "timeControl"),
+            ("60+0", "tooFast"),
+            ("1800+0", "tooSlow"),
+        ] {
+            let verdict = verdict(
+                "time_controls = ['3 + 2', 'rapid']",
+                &format!("ann {clock}"),
+                0,
+            );
+            assert!(verdict.starts_with(expected), "{clock}: {verdict}");
+        }
     }
 
     #[test]

@@ -55,6 +55,7 @@ pub fn offers_draw(
     let margin = settings.offer_draw_score;
     let level = Score::Centipawns(-margin)..=Score::Centipawns(margin);
     settings.offer_draw_enabled
+        && (settings.offer_draw_to_humans || !game.opponent_is_human)
         && game.fullmove > settings.offer_draw_after_move
         && last_offer.is_none_or(|last| game.fullmove > last + MOVES_BETWEEN_OFFERS)
         && game.has_held(settings.offer_draw_moves, |score| level.contains(&score))
@@ -89,6 +90,23 @@ mod tests {
             fullmove,
             opponent_is_human: false,
             clocks: None,
+        }
+    }
+
+    #[test]
+    fn offers_can_be_for_bots_only() {
+        let level = [Centipawns(0); 10];
+        for (to_humans, opponent_is_human, offers) in [
+            (true, true, true),
+            (false, true, false),
+            (false, false, true),
+        ] {
+            let toml = format!("offer_draw_enabled = true\noffer_draw_to_humans = {to_humans}");
+            let game = DrawContext {
+                opponent_is_human,
+                ..at(41, &level)
+            };
+            assert_eq!(offers_draw(&settings(&toml), &game, None), offers);
         }
     }
 

@@ -448,7 +448,7 @@ impl GameRecord {
             info!(game = %self.id, "caught up: {}", describe_result(&sheet));
             cx.counters.caught_up += 1;
             if is_recent {
-                cx.counters.count_game(&sheet);
+                cx.count_game(&sheet);
             }
             self.is_recent = is_recent;
             self.stage = RecordStage::Reported {

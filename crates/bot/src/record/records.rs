@@ -101,7 +101,7 @@ impl Records {
         let record = self.entry(&sheet.id, cx);
         let sheet = record.update(sheet);
         record.finish(cx);
-        cx.counters.count_game(&sheet);
+        cx.count_game(&sheet);
         let has_won = sheet.result() == Some(GameResult::Won);
         if game.against_person && has_won && cx.settings.chat.turning_point && has_room {
             record.awaits_advice = Some(!game.in_arena);

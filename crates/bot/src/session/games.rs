@@ -1,6 +1,7 @@
 //! Steps each game's state machine, and carries out its actions.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::game_stream::GameStream;
@@ -9,8 +10,9 @@ use crate::alarm::Alarm;
 use crate::context::Caller;
 use crate::error::BotError;
 use crate::game::{GameAction, GameContext, GameEnd, GameInput, GameMachine};
-use crate::lobby::{GameExit, LobbyInput};
+use crate::lobby::{GameExit, Lobby, LobbyInput};
 use crate::messages::CallId;
+use crate::view::GameView;
 use dropmate_lichess::{GameId, GameInfo, Request};
 
 #[derive(Debug)]
@@ -73,10 +75,11 @@ impl Session {
         }));
         game.wake = cx.alarm.wake;
         let actions = cx.actions;
-        let Ok(view) = step else {
+        let Ok(mut view) = step else {
             self.perform(id, GameAction::CancelPost);
             return self.end_game(id, None);
         };
+        view.iter_mut().for_each(|view| name_arena(view, lobby));
         for action in actions {
             self.perform(id, action);
         }
@@ -142,6 +145,11 @@ impl Session {
     fn end_game(&mut self, id: &GameId, ending: Option<GameEnd>) {
         self.drop_game(id);
         let exit = ending.as_ref().map_or(GameExit::Panicked, GameExit::from);
+        if let Some(GameEnd::Over(game)) = &ending
+            && let Some(result) = game.view.result()
+        {
+            self.tell_lobby(LobbyInput::GameOver(id.clone(), result));
+        }
         self.tell_lobby(LobbyInput::GameExited(id.clone(), exit));
         let has_checked_scope =
             (self.account.as_ref()).is_some_and(|account| account.has_checked_scope);
@@ -165,5 +173,14 @@ impl Session {
             self.searches.cancel(id, &mut self.cx);
             (self.inbox).retain(|routed| !matches!(routed, Routed::Game(to, _) if to == id));
         }
+    }
+}
+
+/// A game's stream has only the id of its arena. The lobby knows the name.
+fn name_arena(view: &mut GameView, lobby: &Lobby) {
+    if let Some(name) = (view.arena.as_ref()).and_then(|arena| lobby.arena_name(&arena.id))
+        && let Some(arena) = &mut Arc::make_mut(&mut view.sheet).arena
+    {
+        arena.name = Some(name.to_owned());
     }
 }

@@ -5,11 +5,20 @@ use crate::alarm::Alarm;
 use crate::context::Caller;
 use crate::lobby::{LobbyAction, LobbyContext, LobbyInput, LobbyRequest, OutboxRequest};
 use crate::messages::{Action, StoreRequest};
+use crate::policy::controls::Controls;
 use dropmate_lichess::{Error, Reply};
+use dropmate_settings::NotifyEvent;
 
 impl Session {
     pub(super) fn tell_lobby(&mut self, input: LobbyInput) {
         self.inbox.push_back(Routed::Lobby(input));
+    }
+
+    /// Gives the lobby the pause and all blocks.
+    pub(super) fn share_controls(&mut self) {
+        let lists = self.block_lists.copies.clone();
+        let controls = self.controls.clone().unwrap_or_default();
+        self.tell_lobby(LobbyInput::Controls(Controls { lists, ..controls }));
     }
 
     pub(super) fn step_lobby(&mut self, input: LobbyInput) {
@@ -52,6 +61,15 @@ impl Session {
             LobbyAction::SaveLevels(levels) => self
                 .files
                 .save(StoreRequest::SaveLevels(levels), &mut self.cx),
+            LobbyAction::SaveColors(colors) => self
+                .files
+                .save(StoreRequest::SaveColors(colors), &mut self.cx),
+            LobbyAction::SaveCalendar(calendar) => self
+                .files
+                .save(StoreRequest::SaveCalendar(calendar), &mut self.cx),
+            LobbyAction::Notify(text) => {
+                self.notifications.push(NotifyEvent::Arena, text, &self.cx)
+            }
             LobbyAction::LoadArenas => self.files.load_arenas(&mut self.cx),
             LobbyAction::RememberArena(id) => self
                 .files
@@ -97,6 +115,8 @@ impl Session {
                         .map(|created| *created),
                 )
             }
+            LobbyRequest::Arena(_) => LobbyInput::ArenaRead(reply.and_then(Reply::into_arena)),
+            LobbyRequest::JoinArena(_) => LobbyInput::ArenaJoined(reply.map(drop)),
             LobbyRequest::Order(_) => LobbyInput::OrderSent(reply),
         };
         self.tell_lobby(input);

@@ -5,6 +5,7 @@
 //! its state with what should be happening, and acts on the difference.
 
 mod account;
+mod block_lists;
 mod event_stream;
 mod game_stream;
 mod games;
@@ -22,6 +23,7 @@ use std::time::{Duration, Instant};
 use tracing::{info, warn};
 
 use self::account::AccountWatch;
+use self::block_lists::BlockListFetcher;
 use self::event_stream::EventStream;
 use self::games::FollowedGame;
 use self::login::{Login, LoginOutcome};
@@ -34,12 +36,14 @@ use super::error::BotError;
 use super::game::{GameInput, GameSetup};
 use super::lobby::{Lobby, LobbyInput};
 use super::messages::{Action, CallId, Input, Now, StoreReply, StoreRequest};
-use super::policy::controls::{Controls, Obstacle, OrderOutcome};
+use super::notify::{Alerts, Delivery, Health};
+use super::policy::controls::Controls;
+use super::policy::orders::{Obstacle, OrderOutcome};
 use super::record::{CatchUp, Records};
 use super::timings::Timings;
 use super::view::{Queued, Slots, Snapshot};
 use dropmate_lichess::{ArenaId, Error, Event, GameId, Reply, Request, Room, StreamItem, UserId};
-use dropmate_settings::Settings;
+use dropmate_settings::{NotifyEvent, Settings};
 
 /// How long play waits for the lock on the account's folder, and then for the stored state. A
 /// second event stream would end another bot's, and a pause should be known before the first
@@ -59,6 +63,8 @@ enum SessionStage {
     Playing,
     /// The lobby has stopped. Pending chat and writes have until this deadline.
     Closing(Instant),
+    /// The bot cannot go on. Word of that has until this deadline to reach the operator.
+    Failing(Instant, BotError),
     Exited,
 }
 
@@ -97,6 +103,9 @@ pub struct Session {
     files: StateFiles,
     /// `None` until the control folder has been read.
     controls: Option<Controls>,
+    block_lists: BlockListFetcher,
+    alerts: Alerts,
+    notifications: Delivery,
     has_book: bool,
 }
 
@@ -127,9 +136,13 @@ impl Session {
             catch_up: CatchUp::new(&cx),
             files: StateFiles::default(),
             controls: None,
+            block_lists: BlockListFetcher::default(),
+            alerts: Alerts::new(&cx),
+            notifications: Delivery::default(),
             has_book: false,
             cx,
         };
+        session.block_lists.reload(&session.cx);
         session.handle(now, Input::Tick);
         session
     }
@@ -183,7 +196,7 @@ impl Session {
                 .or_else(|| self.known_account.as_ref().map(UserId::to_string)),
             is_unlisted: account.is_some_and(AccountWatch::is_unlisted),
             connected: lobby.is_some_and(Lobby::is_connected)
-                && !matches!(self.stage, SessionStage::Exited),
+                && !matches!(self.stage, SessionStage::Failing(..) | SessionStage::Exited),
             offline_since: self.events.offline_since(),
             stopping: lobby.is_some_and(Lobby::is_stopping),
             paused: controls.is_some_and(|controls| controls.paused),
@@ -194,6 +207,7 @@ impl Session {
             search_error: self.searches.error(),
             slots: lobby.map_or(no_slots, |lobby| lobby.slots(&self.cx.settings)),
             queue: self.queue.clone(),
+            arenas: lobby.map_or(Vec::new(), Lobby::arenas),
             lag: self.cx.network.lag.latest(),
             games: self.records.shown().running().to_vec(),
             unheard: self.unheard_games(),
@@ -230,8 +244,18 @@ impl Session {
             Input::ControlsUnreadable => _ = self.controls.get_or_insert_default(),
             Input::Controls(controls) => {
                 controls.log_changes(self.controls.as_ref());
-                self.controls = Some(controls.clone());
-                self.tell_lobby(LobbyInput::Controls(controls));
+                self.controls = Some(controls);
+                self.share_controls();
+            }
+            Input::Notified(outcome) => self.notifications.answered(outcome, cx),
+            Input::BlockList(url, outcome) => {
+                if self.block_lists.fetched(url, outcome, cx) {
+                    (self.files).save(
+                        StoreRequest::SaveBlockLists(self.block_lists.copies.clone()),
+                        cx,
+                    );
+                    self.share_controls();
+                }
             }
             Input::Order(id, order) => match self.stage {
                 SessionStage::Loading(_) | SessionStage::Playing => {
@@ -247,6 +271,8 @@ impl Session {
             },
             Input::Reload(settings) => {
                 cx.settings = settings;
+                self.block_lists.reload(cx);
+                self.share_controls();
                 self.tell_lobby(LobbyInput::Reloaded);
             }
             Input::Stop => {
@@ -348,9 +374,19 @@ impl Session {
                 }
                 self.exit_on(reply.map(drop).map_err(BotError::Internal));
             }
-            Some(StoreCaller::LoadState) => self
-                .inbox
-                .extend(self.files.loaded(reply, cx).map(Routed::Lobby)),
+            Some(StoreCaller::LoadState) => {
+                if let Some(state) = self.files.loaded(reply, cx) {
+                    self.block_lists.restore(&state.block_lists);
+                    if self.block_lists.copies != state.block_lists {
+                        (self.files).save(
+                            StoreRequest::SaveBlockLists(self.block_lists.copies.clone()),
+                            cx,
+                        );
+                    }
+                    self.share_controls();
+                    self.tell_lobby(LobbyInput::Stored(state));
+                }
+            }
             Some(StoreCaller::SaveState) => self.files.saved(reply.err(), cx),
             Some(StoreCaller::LoadArenas) => {
                 let arenas = self.files.arenas_loaded(reply);
@@ -429,7 +465,24 @@ impl Session {
                 self.files.save(StoreRequest::SaveMark(mark), cx);
             }
         }
+        self.block_lists.advance(&mut self.cx);
+        self.advance_notifications();
         self.advance_stage();
+    }
+
+    fn advance_notifications(&mut self) {
+        let lobby = self.lobby.as_ref();
+        let health = Health {
+            is_connected: lobby.is_some_and(Lobby::is_connected),
+            archive_error: self.records.archive_error(),
+            rating: lobby.and_then(Lobby::rating),
+        };
+        self.alerts
+            .advance(health, &mut self.notifications, &mut self.cx);
+        let name = (self.account.as_ref().map(|account| account.name.as_str()))
+            .or(self.known_account.as_ref().map(UserId::as_str));
+        self.notifications
+            .advance(name.unwrap_or("dropmate"), &mut self.cx);
     }
 
     fn advance_stage(&mut self) {
@@ -443,10 +496,11 @@ impl Session {
                 let is_loaded = self.files.is_loaded()
                     && self.records.has_journal()
                     && self.controls.is_some()
+                    && self.block_lists.is_settled()
                     && self.has_book;
                 if is_loaded || deadline.is_some_and(|at| cx.due(at)) {
                     if !is_loaded {
-                        warn!("playing without the stored state until the disk gives it");
+                        warn!("playing without the stored state or a block list until it comes");
                     }
                     self.stage = SessionStage::Playing;
                     self.tell_lobby(LobbyInput::Tick);
@@ -454,9 +508,20 @@ impl Session {
             }
             SessionStage::Closing(deadline) => {
                 self.inbox.clear();
-                let is_idle = self.chat.is_idle() && self.records.is_idle() && self.files.is_idle();
+                let is_idle = self.chat.is_idle()
+                    && self.records.is_idle()
+                    && self.files.is_idle()
+                    && self.notifications.is_idle();
                 if is_idle || cx.due(*deadline) {
                     self.exit(Ok(()));
+                }
+            }
+            SessionStage::Failing(deadline, _) => {
+                if (self.notifications.is_idle() || cx.due(*deadline))
+                    && let SessionStage::Failing(_, error) =
+                        std::mem::replace(&mut self.stage, SessionStage::Exited)
+                {
+                    cx.act(Action::Exit(Err(error)));
                 }
             }
             SessionStage::Playing | SessionStage::Exited => {}
@@ -506,7 +571,23 @@ impl Session {
     }
 
     fn exit(&mut self, outcome: Result<(), BotError>) {
-        self.stage = SessionStage::Exited;
-        self.cx.act(Action::Exit(outcome));
+        match outcome {
+            _ if matches!(self.stage, SessionStage::Failing(..)) => {}
+            Err(error @ BotError::Settings(_)) => {
+                (self.notifications).push(
+                    NotifyEvent::Token,
+                    format!("has stopped: {error}"),
+                    &self.cx,
+                );
+                self.stage =
+                    SessionStage::Failing(self.cx.now() + self.cx.timings.request_timeout, error);
+                self.advance_notifications();
+                self.advance_stage();
+            }
+            outcome => {
+                self.stage = SessionStage::Exited;
+                self.cx.act(Action::Exit(outcome));
+            }
+        }
     }
 }

@@ -7,8 +7,7 @@ use std::time::{Duration, Instant};
 use tracing::warn;
 
 use crate::context::{SessionContext, StoreCaller};
-use crate::lobby::LobbyInput;
-use crate::messages::{StoreReply, StoreRequest};
+use crate::messages::{StoreReply, StoreRequest, StoredState};
 use dropmate_lichess::ArenaId;
 
 const RETRY: Duration = Duration::from_secs(5);
@@ -50,11 +49,11 @@ impl StateFiles {
         &mut self,
         reply: Result<StoreReply, String>,
         cx: &SessionContext,
-    ) -> Option<LobbyInput> {
-        if let Ok(StoreReply::State(matchmaking, levels)) = reply {
+    ) -> Option<Box<StoredState>> {
+        if let Ok(StoreReply::State(state)) = reply {
             self.is_loaded = true;
             self.is_failing = false;
-            return Some(LobbyInput::Stored(matchmaking, levels));
+            return Some(state);
         }
         self.failed("read", &reply.err().unwrap_or_default());
         self.load_at = Some(cx.now() + RETRY);
@@ -63,9 +62,9 @@ impl StateFiles {
 
     pub fn save(&mut self, request: StoreRequest, cx: &mut SessionContext) {
         // Until the state has been read, saving would overwrite it. The lobby saves again then.
-        let overwrites = matches!(
+        let overwrites = !matches!(
             request,
-            StoreRequest::SaveMatchmaking(_) | StoreRequest::SaveLevels(_)
+            StoreRequest::SetArena(..) | StoreRequest::SaveMark(_)
         );
         if self.is_loaded || !overwrites {
             self.waiting.retain(|older| !is_same_file(older, &request));

@@ -9,4 +9,4 @@ mod snapshot;
 
 pub use counters::{Counters, Histogram};
 pub use game::{Clocks, GameView, Thinking};
-pub use snapshot::{Queued, Slots, Snapshot};
+pub use snapshot::{ArenaView, Queued, Slots, Snapshot};

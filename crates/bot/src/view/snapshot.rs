@@ -1,12 +1,12 @@
 //! The whole bot at one moment.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::counters::Counters;
 use super::game::GameView;
 use crate::scoresheet::Participant;
-use dropmate_lichess::{GameId, TimeControl};
+use dropmate_lichess::{ArenaId, GameId, TimeControl};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Snapshot {
@@ -35,6 +35,8 @@ pub struct Snapshot {
     pub slots: Slots,
     /// Challenges that wait for a slot, the next one first.
     pub queue: Vec<Queued>,
+    /// The arenas that are scheduled or pair us, the earliest first.
+    pub arenas: Vec<ArenaView>,
     /// What a move costs beyond its thinking time, once that has been measured.
     pub lag: Option<Duration>,
     /// Running games, oldest first. A game that has not changed keeps its `Arc`.
@@ -86,4 +88,16 @@ pub struct Queued {
     pub challenger: Participant,
     pub time_control: TimeControl,
     pub rated: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct ArenaView {
+    pub id: ArenaId,
+    /// As its creator wrote it, but without control characters.
+    pub name: String,
+    pub time_control: TimeControl,
+    pub starts_at: SystemTime,
+    pub ends_at: SystemTime,
+    /// Whether the server pairs us.
+    pub is_joined: bool,
 }

@@ -2,9 +2,13 @@ use super::outgoing::{created, online, seeking};
 use super::*;
 use crate::policy::controls::Controls;
 
-fn controls(paused: bool, blocked: &[&str]) -> LobbyInput {
+pub(super) fn controls(paused: bool, blocked: &[&str]) -> LobbyInput {
     let blocked = blocked.iter().map(|name| name.parse().unwrap()).collect();
-    LobbyInput::Controls(Controls { paused, blocked })
+    LobbyInput::Controls(Controls {
+        paused,
+        blocked,
+        ..Controls::default()
+    })
 }
 
 fn done() -> LobbyInput {

@@ -1,5 +1,7 @@
 //! The lobby on a made-up clock.
 
+mod arenas;
+mod colors;
 mod controls;
 mod crossing;
 mod games;
@@ -168,6 +170,8 @@ fn in_words(action: LobbyAction) -> Option<String> {
         LobbyAction::Send(LobbyRequest::Outbox(OutboxRequest::Abort(id))) => format!("abort {id}"),
         LobbyAction::ForgetArena(id) => format!("forget {id}"),
         LobbyAction::ToGame(id, GameInput::Listed { entry: Some(_), .. }) => format!("listed {id}"),
+        LobbyAction::Send(LobbyRequest::JoinArena(entry)) => format!("join {}", entry.arena),
+        LobbyAction::Notify(text) => format!("notify {text}"),
         LobbyAction::ReopenEvents => "reopen".into(),
         LobbyAction::Exit => "exit".into(),
         _ => return None,

@@ -3,12 +3,11 @@
 //! Times are seconds since the Unix epoch, because they outlive the process.
 
 use super::offer::Proposal;
+use crate::unix_time::{DAY, HOUR};
 use dropmate_lichess::{GameId, UserId};
 use dropmate_settings::ClockSetting;
 use serde::{Deserialize, Serialize};
 
-pub(super) const HOUR: u64 = 3600;
-pub(super) const DAY: u64 = 24 * HOUR;
 const MAX_COOLDOWNS: usize = 5000;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

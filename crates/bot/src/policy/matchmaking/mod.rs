@@ -14,11 +14,12 @@ pub use memory::MatchmakingState;
 pub use offer::{ChallengeOutcome, Proposal};
 
 use super::controls::Controls;
+use crate::unix_time::{DAY, HOUR, seconds, window_opens_at};
 use dropmate_lichess::{Account, DeclineReason, GameId, UserId};
-use dropmate_settings::{MatchmakingSettings, Mode, Settings};
+use dropmate_settings::{MatchmakingSettings, Mode, OpponentPreference, Settings};
 use exclusions::Exclusion;
-use memory::{DAY, HOUR};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::cmp::Reverse;
+use std::time::{Duration, SystemTime};
 
 /// Lichess allows 200 challenges to bots a day; the rest is left for `dropmate challenge`.
 const CHALLENGES_PER_DAY: usize = 170;
@@ -74,8 +75,9 @@ impl Matchmaker {
             .max(window_opens_at(
                 memory.challenges.iter().copied(),
                 CHALLENGES_PER_DAY,
+                DAY,
             ))
-            .max(window_opens_at(games, settings.max_games_per_day));
+            .max(window_opens_at(games, settings.max_games_per_day, DAY));
         let limits = Duration::from_secs(ready.saturating_sub(seconds(now)).min(DAY));
         (settings.enabled).then(|| limits.max(settings.idle_time.saturating_sub(idle)))
     }
@@ -95,7 +97,11 @@ impl Matchmaker {
         let ours = (me.crazyhouse().filter(|perf| !perf.provisional)).map(|perf| perf.rating);
         let mut others: Vec<_> = online.iter().filter(|bot| bot.id != me.id).collect();
         rng.shuffle(&mut others);
-        let mut exclusions = Exclusions::default();
+        let prefers_strongest = settings.matchmaking.prefer == OpponentPreference::Strongest;
+        if prefers_strongest {
+            others.sort_by_key(|bot| Reverse(bot.crazyhouse().map(|perf| perf.rating)));
+        }
+        let (mut exclusions, mut candidates) = (Exclusions::default(), Vec::new());
         for bot in others {
             if let Some(exclusion) = exclusion(settings, controls, ours, bot) {
                 exclusions.count(exclusion);
@@ -103,13 +109,17 @@ impl Matchmaker {
             }
             let mut offers = offers_to(&bot.id, &settings.matchmaking);
             offers.retain(|offer| !self.memory.rules_out(offer));
-            if let Some(offer) = rng.choice(offers) {
-                self.memory.challenges.push(seconds(now));
-                return Ok(offer);
+            match rng.choice(offers) {
+                Some(offer) => candidates.push(offer),
+                None => exclusions.count(Exclusion::Cooldown),
             }
-            exclusions.count(Exclusion::Cooldown);
         }
-        Err(exclusions)
+        // A geometric distribution over the candidates, so that the strongest does not get every game.
+        let mut candidates = candidates.iter().cycle();
+        let offer = candidates.find(|_| !prefers_strongest || rng.bool());
+        let offer = offer.ok_or(exclusions)?.clone();
+        self.memory.challenges.push(seconds(now));
+        Ok(offer)
     }
 
     /// Makes the next try wait. Call it when the list of online bots could not be fetched.
@@ -187,9 +197,13 @@ fn exclusion(
         return Some(Exclusion::NoCrazyhouse);
     };
     let allowed = &settings.challenge.bot.allow_list;
-    if controls.blocks(Some(&bot.id)) || settings.challenge.blocked_by(&bot.id, true).is_some() {
+    let is_on = |list: &[String]| list.iter().any(|id| id == bot.id.as_str());
+    if controls.blocks(Some(&bot.id))
+        || settings.challenge.blocked_by(&bot.id, true).is_some()
+        || is_on(&settings.matchmaking.block_list)
+    {
         Some(Exclusion::Blocked)
-    } else if !allowed.is_empty() && !allowed.iter().any(|id| id == bot.id.as_str()) {
+    } else if !allowed.is_empty() && !is_on(allowed) {
         Some(Exclusion::AllowList)
     } else {
         let window = settings.matchmaking.rating_difference;
@@ -207,14 +221,4 @@ fn offers_to(user: &UserId, settings: &MatchmakingSettings) -> Vec<Proposal> {
         })
     };
     settings.clocks.iter().flat_map(in_each_mode).collect()
-}
-
-/// Sliding-window limit: when fewer than `limit` of the sorted `times` will lie within the last day.
-fn window_opens_at(times: impl DoubleEndedIterator<Item = u64>, limit: usize) -> u64 {
-    let oldest_that_counts = times.rev().nth(limit - 1);
-    oldest_that_counts.map_or(0, |time| time.saturating_add(DAY))
-}
-
-fn seconds(time: SystemTime) -> u64 {
-    time.duration_since(UNIX_EPOCH).map_or(0, |t| t.as_secs())
 }

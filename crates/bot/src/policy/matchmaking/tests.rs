@@ -1,5 +1,6 @@
 use super::*;
 use dropmate_lichess::Error;
+use std::time::UNIX_EPOCH;
 
 const START: u64 = 1_800_000_000;
 
@@ -259,4 +260,28 @@ fn the_jitter_covers_a_quarter_of_the_idle_time_within_its_limits() {
         let seen: std::collections::BTreeSet<_> = seconds.collect();
         assert_eq!(seen, (0..limit).collect());
     }
+}
+
+#[test]
+fn the_strongest_can_be_preferred_and_a_bot_left_out() {
+    let bots = [
+        ("weak", 1900),
+        ("top", 2290),
+        ("strong", 2200),
+        ("fair", 2000),
+    ];
+    let bots = bots.map(|(user, rating)| bot(user, rating, 5));
+    let share = |toml: &str, user: &str| {
+        let settings = settings(&format!("matchmaking.block_list = ['Top']\n{toml}"));
+        let offers = (0..700).map(|now| choose(&mut Matchmaker::default(), &settings, &bots, now));
+        offers
+            .flatten()
+            .filter(|offer| offer.user.as_str() == user)
+            .count()
+    };
+    let strongest = "matchmaking.prefer = 'strongest'";
+    assert_eq!((share("", "top"), share(strongest, "top")), (0, 0));
+    assert!((190..280).contains(&share("", "strong")));
+    assert!((350..450).contains(&share(strongest, "strong")));
+    assert!((60..140).contains(&share(strongest, "weak")));
 }

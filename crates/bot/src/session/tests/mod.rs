@@ -1,11 +1,13 @@
 //! The session on a made-up clock, with a server and a disk that answer when the test says so.
 
+mod other_hosts;
+
 use std::time::SystemTime;
 
 use serde_json::{Value, from_value, json};
 
 use super::*;
-use crate::policy::controls::{Order, OrderId};
+use crate::policy::orders::{ChallengeOrder, Order, OrderId};
 use crate::scoresheet::{Scoresheet, finished_game};
 use dropmate_lichess::Status;
 
@@ -22,13 +24,17 @@ struct SessionFixture {
 
 impl SessionFixture {
     fn new() -> Self {
+        Self::with("")
+    }
+
+    fn with(toml: &str) -> Self {
         let now = Now {
             instant: Instant::now(),
             wall_clock: SystemTime::UNIX_EPOCH + 1_800_000_000 * SECOND,
         };
-        let settings = Arc::new(Settings::with(
-            "state.directory = '/state'\nchat.turning_point = false",
-        ));
+        let settings = Arc::new(Settings::with(&format!(
+            "state.directory = '/state'\nchat.turning_point = false\n{toml}"
+        )));
         let setups = Arc::new(|_: &GameId| GameSetup::default());
         let session = Session::new(settings, Timings::default(), setups, 1, now);
         let mut bot = Self {
@@ -43,17 +49,18 @@ impl SessionFixture {
 
     /// Logged in and connected. Without a `journal`, the disk has yet to give it.
     fn online(journal: Option<Vec<Scoresheet>>) -> Self {
-        let mut bot = Self::new();
+        Self::new().log_in(journal)
+    }
+
+    fn log_in(self, journal: Option<Vec<Scoresheet>>) -> Self {
+        let mut bot = self;
         bot.reply(&Request::Account, Ok(account()));
         let scopes = from_value(json!({"scopes": "bot:play"})).unwrap();
         bot.reply(&Request::TokenInfo, Ok(Reply::TokenInfo(scopes)));
         for job in ["Open", "Lock"] {
             bot.disk(job, Ok(StoreReply::Done));
         }
-        bot.disk(
-            "LoadState",
-            Ok(StoreReply::State(Default::default(), Default::default())),
-        );
+        bot.disk("LoadState", Ok(StoreReply::State(Default::default())));
         bot.input(Input::BookRead);
         bot.input(Input::Controls(Controls::default()));
         match journal {
@@ -341,17 +348,20 @@ fn an_order_is_refused_by_a_bot_that_would_not_play_its_game() {
         (SessionFixture::new(), Obstacle::Offline),
         (stopping, Obstacle::Stopping),
     ] {
-        let order = Order::Challenge {
+        let order = ChallengeOrder {
             user: "ann".parse().unwrap(),
             clock: (60, 0),
             rated: true,
+            color: None,
+            needs_slot: false,
         };
-        bot.input(Input::Order(OrderId(1), order.clone()));
+        let request = Request::CreateChallenge(order.user.clone(), order.terms());
+        bot.input(Input::Order(OrderId(1), Order::Challenge(order)));
         let answer = bot.take(|action| match action {
             Action::Answer(_, outcome) => Some(outcome.clone()),
             _ => None,
         });
         assert_eq!(answer, Some(OrderOutcome::NotSent(obstacle)));
-        assert_eq!(bot.sent(&order.into_request()), None);
+        assert_eq!(bot.sent(&request), None);
     }
 }
