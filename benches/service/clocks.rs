@@ -6,9 +6,13 @@ use dropmate::rules::Color;
 use dropmate::sandbox::{Challenge, GameRecord, Opponent, Options, Player, Sandbox, Status};
 
 use crate::audit::Audit;
-use crate::harness::{LOCKED, Wait, play_until, sandbox_with};
+use crate::harness::{Wait, play_until, sandbox_with};
 use crate::support::{COUNTED_MOVES, ROUND_TRIP, keep_log, operator, report, thinking_time};
 use crate::usage::Usage;
+
+/// A position in which neither side can ever capture or mate. With one bishop each, the search would
+/// reach its depth limit and move before its time is up.
+const LOCKED: &str = "3bkb2/8/8/p1p1p1p1/P1P1P1P1/8/8/3BKB2[] w - - 0 1";
 
 const CROWD: usize = 50;
 /// The bot's moves that a game of 30 s + 0 must last, and after which it is broken off.
