@@ -30,10 +30,11 @@ pub(super) async fn run(options: SandboxOptions) -> Result<(), Failure> {
     say_err!("A stand-in for Lichess is running until Ctrl-C. In another terminal, paste:\n");
     say!("export DROPMATE_LICHESS__URL={}", sandbox.url());
     say!("export {TOKEN_VARIABLE}={}", sandbox.token());
-    say_err!(
-        "\nEvery dropmate command there then talks to it. {PERSON} challenges the bot once it is \
-         online,\n{BOT} accepts challenges, and the arena `{ARENA}` pairs the bot once.\n"
-    );
+    say_err!("\nEvery dropmate command there then talks to it.");
+    if options.challenges > 0 {
+        say_err!("{PERSON} challenges the bot once it is online.");
+    }
+    say_err!("{BOT} accepts challenges, and the arena `{ARENA}` pairs the bot once.\n");
     let play = async {
         let ClockSetting { base, increment } = options.clock;
         let terms = |name| {

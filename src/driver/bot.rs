@@ -41,7 +41,7 @@ impl Bot {
     pub fn new(settings: Settings) -> Result<Self, BotError> {
         let url = &settings.lichess.url;
         let token = (settings.lichess.token.clone()).ok_or_else(|| {
-            BotError::Settings(format!("there is no token; {}", how_to_get_a_token(url)))
+            BotError::Settings(format!("there is no token. {}", how_to_get_a_token(url)))
         })?;
         let client =
             Client::new(url, token).map_err(|error| BotError::Settings(error.to_string()))?;

@@ -19,9 +19,9 @@ impl BotError {
     pub(super) fn refusal(error: &Error, url: &str) -> Option<Self> {
         let advice = match error {
             Error::Unauthorized(_) | Error::Forbidden(_) => how_to_get_a_token(url),
-            Error::Url(_) | Error::NotFound(_) => format!("check lichess.url, which is {url}"),
+            Error::Url(_) | Error::NotFound(_) => format!("Check lichess.url, which is {url}"),
             _ => return None,
         };
-        Some(Self::Settings(format!("{error}; {advice}")))
+        Some(Self::Settings(format!("{error}. {advice}")))
     }
 }

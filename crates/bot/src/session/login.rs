@@ -133,7 +133,7 @@ impl Login {
             Ok(Some(_)) => {
                 let help = how_to_get_a_token(&cx.settings.lichess.url);
                 return Err(BotError::Settings(format!(
-                    "the token lacks the scope {PLAY_SCOPE}; {help}"
+                    "the token lacks the scope {PLAY_SCOPE}. {help}"
                 )));
             }
             // Skip the check, since running games cannot wait for the end of a rate limit.
