@@ -28,16 +28,13 @@ fn main() -> ExitCode {
                 .with_ansi(false)
                 .log_internal_errors(false);
             log.with_max_level(tracing::Level::DEBUG).init();
-            run(seed)
+            run_and_print(seed)
         }
         _ => {
             eprintln!("expected `GAMES`, `GAMES SEED` or `replay SEED`");
             return ExitCode::FAILURE;
         }
     };
-    for (violation, details) in &findings.violations {
-        println!("{violation:?}: {details}");
-    }
     println!(
         "{} games, {} moves, {} requests, {} disturbances\n\
          {} kills, and {} games caught up\n\
@@ -68,11 +65,20 @@ fn play(games: u64, first_seed: u64) -> Findings {
         for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
                 while all.lock().expect("no run panics").games < games {
-                    let findings = run(next_seed.fetch_add(1, Ordering::Relaxed));
+                    let findings = run_and_print(next_seed.fetch_add(1, Ordering::Relaxed));
                     *all.lock().expect("no run panics") += findings;
                 }
             });
         }
     });
     all.into_inner().expect("no run panics")
+}
+
+/// Prints violations as they are found, since all the games take minutes.
+fn run_and_print(seed: u64) -> Findings {
+    let findings = run(seed);
+    for (violation, details) in &findings.violations {
+        println!("{violation:?}: {details}");
+    }
+    findings
 }

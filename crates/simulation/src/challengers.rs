@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use dropmate_sandbox::{Answer, Challenge, ChallengeStatus, Player};
+use dropmate_core::rules::Color;
+use dropmate_sandbox::{Answer, Challenge, ChallengeStatus, Player, Status};
 
-use super::environment::Environment;
+use super::environment::{Environment, SETTLING};
 use super::event_queue::{ChallengeStep, ServerEvent};
 use super::findings::Violation;
 use super::oracle::Calm;
@@ -13,6 +14,9 @@ use super::scenario::BOT_NAME;
 
 /// After this long, another dropmate whose id sorts first declines a crossed challenge.
 const TIE_BREAK: Duration = Duration::from_secs(4);
+
+/// The visitors who play rated games and choose their colour, White more often than Black.
+const REGULARS: [&str; 2] = ["ann", "bob"];
 
 /// The bot's challenge to another bot, and the one that this sent at the same moment.
 #[derive(Debug)]
@@ -28,6 +32,7 @@ pub(super) struct Challengers {
     /// The moment of each challenge's creation.
     created: BTreeMap<String, Calm>,
     crossings: Vec<Crossing>,
+    visitors: u32,
 }
 
 impl Challengers {
@@ -51,9 +56,25 @@ impl Challengers {
         }
     }
 
-    pub fn visit(&mut self, visitor: Player, env: &mut Environment) {
+    pub fn visit(&mut self, env: &mut Environment) {
+        self.visitors += 1;
+        let name = if env.queue.chance(env.scenario.regular_visitors) {
+            env.queue.choose(&REGULARS).to_owned()
+        } else {
+            format!("user{}", self.visitors)
+        };
+        self.challenge_by(Player::human(&name), env);
+    }
+
+    fn challenge_by(&mut self, visitor: Player, env: &mut Environment) {
         let (limit, increment) = env.queue.choose(env.scenario.clocks);
         let mut terms = Challenge::by(visitor).clock(limit, increment);
+        if REGULARS.contains(&terms.player.name.as_str()) {
+            let color = env
+                .queue
+                .choose(&[Color::White, Color::White, Color::Black]);
+            terms = terms.rated().color(color);
+        }
         if env.queue.chance(0.1) {
             terms = terms.variant("standard");
         }
@@ -119,7 +140,7 @@ impl Challengers {
             return;
         }
         if !older.outgoing {
-            return self.visit(older.terms.player.clone(), env);
+            return self.challenge_by(older.terms.player.clone(), env);
         }
         // The bot cannot keep a slot for a challenge that it does not hear of.
         if env.calm().has_lasted(env.findings) {
@@ -153,6 +174,32 @@ impl Challengers {
         self.created.insert(id.clone(), env.calm());
         id
     }
+}
+
+/// A game has started. If its challenger chose White, they may lead by that one choice at most. An
+/// aborted game does not count, unless the bot may not have known yet. A kill can lose a choice that
+/// was not stored.
+pub(super) fn audit_color(id: &str, env: &mut Environment) {
+    let games = &env.world.record.games;
+    let terms = &games[id].terms;
+    if !terms.rated || terms.color != Some(Color::White) {
+        return;
+    }
+    let known_until = env.queue.epoch_millis() - SETTLING.as_millis() as u64;
+    let count = |color| {
+        let chosen = (games.values())
+            .filter(|game| game.terms.player == terms.player && game.terms.color == Some(color));
+        let counted = chosen.filter(|game| {
+            game.referee.status() != Status::Aborted
+                || (color == Color::Black && game.ended_at > Some(known_until))
+        });
+        counted.count() as u64
+    };
+    let (white, black) = (count(Color::White), count(Color::Black));
+    let holds = white <= black + 1 + env.findings.kills;
+    (env.findings).check(holds, Violation::WhiteOutOfTurn, || {
+        format!("{id}: White {white}, Black {black}")
+    });
 }
 
 /// Some bots never answer, and some only after the challenge should have been cancelled.

@@ -13,9 +13,9 @@ use super::event_queue::{BotEvent, EventQueue, Scheduled};
 pub(super) struct DiskModel {
     pub archive: BTreeMap<GameId, Arc<Scoresheet>>,
     pub journal: BTreeMap<GameId, Option<Arc<Scoresheet>>>,
-    pub arenas: BTreeSet<ArenaId>,
+    arenas: BTreeSet<ArenaId>,
     pub mark: Option<u64>,
-    state: StoredState,
+    pub state: StoredState,
     /// Until then, writes fail.
     pub full_until: Instant,
     /// When it will have done the jobs that it has been given.

@@ -17,7 +17,10 @@ pub(super) enum Scheduled {
     Disturbance,
     /// A killed bot is started again.
     Restart,
-    Resume,
+    /// A pause of this length ends.
+    Resume(Duration),
+    /// The operator names the arena, unless the bot has stored it.
+    NameArena,
 }
 
 #[derive(Debug)]
@@ -50,6 +53,7 @@ pub(super) enum ServerEvent {
     KeepAlive,
     /// Somebody wants a game.
     Visitor,
+    Pairing,
     Challenge(String, ChallengeStep),
 }
 

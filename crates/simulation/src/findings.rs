@@ -41,6 +41,16 @@ pub enum Violation {
     LeftOpen,
     /// A challenge was accepted or sent during a pause.
     GameWhilePaused,
+    /// An arena was joined before its start, when a kill would leave the bot to forfeit its games.
+    JoinedTooSoon,
+    /// The server refused a join, as it does during the wait after a withdrawal.
+    JoinRefused,
+    /// The bot stayed out of a running arena that the operator had named.
+    ArenaNotJoined,
+    /// The bot stayed in an arena through a pause.
+    PausedInArena,
+    /// A challenger who had chosen White more often than Black got White again in a rated game.
+    WhiteOutOfTurn,
     /// A finished game is missing from the archive, or differs from the server's.
     GameNotArchived,
     /// The journal still has a game that the archive has.

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use dropmate_bot::{Action, Input, StoreReply, StoreRequest, Timings};
-use dropmate_lichess::{Event, GameEvent, Reply, Request, Speed, StreamItem};
+use dropmate_lichess::{Arena, Event, GameEvent, Reply, Request, Speed, StreamItem};
 use dropmate_settings::Settings;
 
 use super::engine_model::FULL_DEPTH;
@@ -32,6 +32,16 @@ pub enum Mutation {
     ClaimWithoutZero,
     /// A withdrawal from an arena is never sent.
     ArenaKept,
+    /// An arena is taken to have started already.
+    ArenaStartIgnored,
+    /// An arena is taken to end at any moment, so that it holds no slot.
+    ArenaSlotFreed,
+    /// A withdrawal is not seen in the arena's page.
+    NoRejoin,
+    /// The wait after a withdrawal is not seen.
+    JoinWaitIgnored,
+    /// A challenger's choice of colour is not seen.
+    ColorIgnored,
     /// Chat is never sent.
     ChatDropped,
     /// The session does not hear of a pause.
@@ -81,7 +91,24 @@ impl Mutation {
             Self::ShallowMoves => scenario.starved_searches = 0.1,
             Self::EarlyStateDropped => scenario.snapshot_seconds = (0.5, 1.0),
             Self::ClaimWithoutZero => scenario.style = Some(Style::Quitter),
-            Self::ArenaKept => scenario.source = GameSource::Arena,
+            Self::ArenaStartIgnored => {
+                scenario.source = GameSource::Arena;
+                scenario.arena_start_seconds = (60.0, 60.0);
+            }
+            Self::ArenaSlotFreed => {
+                scenario.source = GameSource::Arena;
+                scenario.concurrency = 1;
+            }
+            Self::ArenaKept | Self::NoRejoin | Self::JoinWaitIgnored => {
+                scenario.source = GameSource::Arena;
+                scenario.visitor_interval = Duration::from_secs(300);
+                scenario.disturbance_interval = Duration::from_secs(120);
+                scenario.disturbances = &[DisturbanceKind::Pause];
+            }
+            Self::ColorIgnored => {
+                scenario.games = 6;
+                scenario.regular_visitors = 1.0;
+            }
             Self::PauseIgnored => scenario.disturbances = &[DisturbanceKind::Pause],
             Self::DiskErrorIgnored => scenario.disturbances = &[DisturbanceKind::DiskFull],
             Self::NoCatchUp => scenario.disturbances = &[DisturbanceKind::Kill],
@@ -143,10 +170,21 @@ impl Mutation {
                 *reply = Ok(StoreReply::Done)
             }
             (Self::NoCatchUp, Input::Reply(_, Ok(Reply::Games(page)))) => page.games.clear(),
+            (_, Input::Reply(_, Ok(Reply::Arena(Some(arena))))) => self.change_arena(arena),
             (_, Input::Stream(_, StreamItem::Event(event))) => self.change_event(event),
             _ => {}
         }
         input
+    }
+
+    fn change_arena(self, arena: &mut Arena) {
+        match (self, &mut arena.me) {
+            (Self::ArenaStartIgnored, _) => arena.seconds_to_start = None,
+            (Self::ArenaSlotFreed, _) => arena.seconds_to_finish = None,
+            (Self::NoRejoin, Some(me)) => me.has_withdrawn = false,
+            (Self::JoinWaitIgnored, Some(me)) => me.pause_delay = None,
+            _ => {}
+        }
     }
 
     fn change_event(self, event: &mut Event) {
@@ -154,6 +192,7 @@ impl Mutation {
             (Self::CrossingIgnored | Self::ReplacementIgnored, Event::Challenge { challenge }) => {
                 challenge.challenger.take_if(|user| user.name != BOT_NAME);
             }
+            (Self::ColorIgnored, Event::Challenge { challenge }) => challenge.color = None,
             (Self::CorrespondenceUrgent, Event::GameStart { game }) => game.speed = Speed::Unknown,
             _ => {}
         }

@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use dropmate_bot::Input;
 use dropmate_bot::policy::orders::{Order, OrderId};
-use dropmate_lichess::{ArenaEntry, ArenaId};
 use dropmate_sandbox::World;
 use dropmate_sandbox::{Status, StreamTarget};
 use dropmate_settings::Settings;
@@ -17,10 +16,12 @@ use super::link_model::{LinkModel, Outage};
 use super::mutation::Mutation;
 use super::oracle::Disturbance;
 use super::process::Process;
-use super::scenario::{DisturbanceKind, GameSource, Scenario};
-use super::server::{ARENA, Server};
+use super::scenario::{DisturbanceKind, Scenario};
+use super::server::Server;
 
 const MINUTE: Duration = Duration::from_secs(60);
+
+const ORDER_INTERVAL: Duration = Duration::from_secs(20);
 
 /// What a new process needs before it hears of its games: a connection with two requests for the login,
 /// and another for the event stream.
@@ -46,11 +47,6 @@ pub(super) fn run_scenario(
     let scenario = scenario(&mut queue);
     let mut link = LinkModel::new(scenario.round_trip);
     let mut disk = DiskModel::new(queue.now);
-    let arena = ARENA
-        .parse()
-        .ok()
-        .filter(|_| scenario.source == GameSource::Arena);
-    disk.arenas.extend(arena.clone());
     let options = Scenario::server_options(queue.rng.u64(..));
     let mut world = World::new(options, queue.now, queue.wall_clock());
     let mut env = Environment {
@@ -72,7 +68,6 @@ pub(super) fn run_scenario(
         env,
         settings: scenario.settings(),
         mutation,
-        arena,
     };
     simulation.start_bot();
     simulation.run();
@@ -85,14 +80,6 @@ pub(super) fn run_scenario(
     findings
 }
 
-pub(super) fn arena_entry() -> ArenaEntry {
-    ArenaEntry {
-        arena: ARENA.parse().expect("an id"),
-        password: None,
-        team: None,
-    }
-}
-
 struct Simulation<'a> {
     server: Server,
     /// `None` between a kill and the restart.
@@ -100,7 +87,6 @@ struct Simulation<'a> {
     env: Environment<'a>,
     settings: Settings,
     mutation: Option<Mutation>,
-    arena: Option<ArenaId>,
     frozen_until: Instant,
 }
 
@@ -109,6 +95,8 @@ impl Simulation<'_> {
         if !self.env.scenario.disturbances.is_empty() {
             self.schedule_disturbance(Duration::ZERO);
         }
+        let soon = self.env.queue.now + Duration::from_secs(2);
+        self.env.queue.at(soon, Scheduled::NameArena);
         self.run_until(600 * MINUTE, |simulation| simulation.server.is_closing);
         self.server.close(&mut self.env);
         // The last disturbance passes.
@@ -143,14 +131,30 @@ impl Simulation<'_> {
         self.env.queue.at(until, Scheduled::Restart);
     }
 
-    /// A pause has left the arena, so the operator joins it again.
-    fn resume_bot(&mut self) {
-        let Some(bot) = &mut self.bot else { return };
-        bot.set_paused(false, &mut self.env);
-        if self.arena.is_some() {
-            let entry = arena_entry();
-            bot.input(Input::Order(OrderId(0), Order::Join(entry)), &mut self.env);
+    fn resume_bot(&mut self, pause: Duration) {
+        if let Some(arena) = &self.server.arena {
+            arena.audit_pause(pause, &mut self.env);
         }
+        if let Some(bot) = &mut self.bot {
+            bot.set_paused(false, &mut self.env);
+        }
+    }
+
+    /// The operator gives the order again until it is on the disk.
+    fn name_arena(&mut self) {
+        let Some(arena) =
+            (self.server.arena.as_ref()).filter(|arena| arena.awaits_order(&self.env))
+        else {
+            return;
+        };
+        let now = self.env.queue.now;
+        if let Some(bot) = self.bot.as_mut().filter(|_| now >= self.frozen_until) {
+            let order = Order::Join(arena.entry.clone());
+            bot.input(Input::Order(OrderId(0), order), &mut self.env);
+        }
+        self.env
+            .queue
+            .at(now + ORDER_INTERVAL, Scheduled::NameArena);
     }
 
     fn stop_bot(&mut self) {
@@ -189,11 +193,12 @@ impl Simulation<'_> {
 
     fn audit_idle_bot(&mut self) {
         let is_idle = self.is_idle();
+        let for_arena = (self.server.arena.as_ref()).is_some_and(|it| it.may_hold_slot(&self.env));
         let (Some(bot), findings) = (&self.bot, &mut *self.env.findings) else {
             return;
         };
         let slots = bot.session.snapshot().slots.used;
-        let holds = slots == 0 || !is_idle;
+        let holds = slots <= usize::from(for_arena) || !is_idle;
         findings.check(holds, Violation::SlotLeftOver, || slots.to_string());
         bot.audit.check_chat(findings);
     }
@@ -245,7 +250,8 @@ impl Simulation<'_> {
                 (Some(Scheduled::Server(event)), _) => self.server.handle(event, &mut self.env),
                 (Some(Scheduled::Disturbance), _) if !self.server.is_closing => self.disturb(),
                 (Some(Scheduled::Restart), _) => self.start_bot(),
-                (Some(Scheduled::Resume), _) => self.resume_bot(),
+                (Some(Scheduled::Resume(pause)), _) => self.resume_bot(pause),
+                (Some(Scheduled::NameArena), _) => self.name_arena(),
                 (None, Some(bot)) if now >= self.frozen_until => {
                     bot.input(Input::Tick, &mut self.env)
                 }
@@ -321,7 +327,7 @@ impl Simulation<'_> {
             DisturbanceKind::Pause => {
                 lasts *= 4;
                 self.env.paused_until = now + lasts;
-                queue.at(now + lasts, Scheduled::Resume);
+                queue.at(now + lasts, Scheduled::Resume(lasts));
                 if let Some(bot) = &mut self.bot {
                     bot.set_paused(true, &mut self.env);
                 }

@@ -30,6 +30,7 @@ const CLOCKS: [(u32, u32); 12] = [
 pub(super) enum GameSource {
     Challenges,
     Matchmaking,
+    /// An arena that the operator names, and challenges beside it.
     Arena,
 }
 
@@ -96,6 +97,10 @@ pub(super) struct Scenario {
     pub clocks: &'static [(u32, u32)],
     /// Every opponent's style. With `None`, each game draws one.
     pub style: Option<Style>,
+    /// The least and the most seconds until an arena starts.
+    pub arena_start_seconds: (f64, f64),
+    /// The share of visitors who come often, play rated and choose their colour.
+    pub regular_visitors: f64,
     /// The share of visitors' challenges that their sender replaces.
     pub repeated_challenges: f64,
     /// The share of the bot's challenges that another crosses.
@@ -121,6 +126,8 @@ impl Scenario {
             disturbances: &[],
             clocks: &[(60, 0)],
             style: Some(Style::Engine),
+            arena_start_seconds: (1.0, 1.0),
+            regular_visitors: 0.0,
             repeated_challenges: 0.2,
             crossed_challenges: 0.25,
             starved_searches: 0.002,
@@ -131,8 +138,8 @@ impl Scenario {
     /// About 25 games in which anything may happen.
     pub fn draw(queue: &mut EventQueue) -> Self {
         let source = match queue.rng.u8(..10) {
-            0 => GameSource::Arena,
-            1 | 2 => GameSource::Matchmaking,
+            0 | 1 => GameSource::Arena,
+            2 | 3 => GameSource::Matchmaking,
             _ => GameSource::Challenges,
         };
         Self {
@@ -154,6 +161,8 @@ impl Scenario {
             disturbances: &DisturbanceKind::ALL,
             clocks: &CLOCKS,
             style: None,
+            arena_start_seconds: (10.0, 1500.0),
+            regular_visitors: 0.2,
             ..Self::plain()
         }
     }

@@ -7,12 +7,11 @@ use std::time::Duration;
 use dropmate_bot::CallId;
 use dropmate_core::rules::Color;
 use dropmate_lichess::{Request, StreamItem};
-use dropmate_sandbox::{
-    Arena, Challenge, ChallengeStatus, Player, Status, StreamTarget, TimeControl,
-};
+use dropmate_sandbox::{Challenge, ChallengeStatus, Player, Status, StreamTarget, TimeControl};
 use dropmate_sandbox::{FinishedGame, GameSnapshot, Output, Reply, StreamId};
 
-use super::challengers::Challengers;
+use super::arena::ArenaModel;
+use super::challengers::{Challengers, audit_color};
 use super::client_model;
 use super::environment::Environment;
 use super::event_queue::{Scheduled, ServerEvent};
@@ -22,13 +21,14 @@ use super::opponent::Opponent;
 use super::oracle::Disturbance;
 use super::scenario::GameSource;
 
-pub(super) const ARENA: &str = "arena001";
+/// Before an arena, the bot leaves time for a game of this many moves.
+const LONG_GAME_MOVES: usize = 60;
 
 pub(super) struct Server {
     challengers: Challengers,
     /// The real-time games that are being played.
     games: BTreeMap<String, GameAudit>,
-    visitors: u32,
+    pub arena: Option<ArenaModel>,
     /// When the last game of the run has started, visitors stop coming.
     pub is_closing: bool,
 }
@@ -52,22 +52,10 @@ impl Server {
             });
         }
         while env.world.poll_output().is_some() {}
-        if env.scenario.source == GameSource::Arena {
-            let clock = env.queue.choose(env.scenario.clocks);
-            env.world.set_arena(
-                ARENA,
-                Arena {
-                    clock,
-                    ..Arena::default()
-                },
-            );
-            let request = Request::JoinArena(super::run::arena_entry());
-            env.world.answer(&client_model::call(&request));
-        }
         Self {
             challengers: Challengers::new(env),
             games: BTreeMap::new(),
-            visitors: 0,
+            arena: (env.scenario.source == GameSource::Arena).then(|| ArenaModel::create(env)),
             is_closing: false,
         }
     }
@@ -80,7 +68,12 @@ impl Server {
     pub fn left_over(&self, env: &Environment) -> Vec<String> {
         (pending_challenges(env).map(|(id, _)| format!("challenge {id}")))
             .chain(self.games.keys().map(|id| format!("game {id}")))
-            .chain((env.world.record.arenas.iter()).map(|id| format!("arena {id}")))
+            .chain(
+                self.arena
+                    .iter()
+                    .filter(|arena| arena.has_bot(env))
+                    .map(|_| "the arena".to_owned()),
+            )
             .collect()
     }
 
@@ -139,8 +132,9 @@ impl Server {
                 }
                 (env.queue).for_server(env.world.options.keep_alive, ServerEvent::KeepAlive);
             }
-            ServerEvent::Visitor if self.is_closing => {}
+            ServerEvent::Visitor | ServerEvent::Pairing if self.is_closing => {}
             ServerEvent::Visitor => self.visit(env),
+            ServerEvent::Pairing => self.arena.iter_mut().for_each(|arena| arena.pair(env)),
             ServerEvent::Challenge(id, step) => self.challengers.step(&id, step, env),
         }
         self.carry_out(env);
@@ -225,6 +219,9 @@ impl Server {
                 (self.challengers).challenged(challenge["id"].as_str().expect("an id"), env);
             }
             (Request::Decline(..), Reply::Json(200, _)) => self.challengers.declined(id, env),
+            (Request::JoinArena(_), _) => {
+                (self.arena.iter()).for_each(|arena| arena.audit_join(&reply, env))
+            }
             (_, Reply::Json(429, cause)) => {
                 (env.findings).check(false, Violation::RateLimited, || {
                     format!("{request:?}: {cause}")
@@ -266,13 +263,13 @@ impl Server {
     }
 
     fn visit(&mut self, env: &mut Environment) {
-        self.visitors += 1;
-        let visitor = Player::human(&format!("user{}", self.visitors));
-        if env.scenario.source != GameSource::Arena {
-            self.challengers.visit(visitor, env);
-        } else if env.world.awaits_pairing(ARENA) {
-            let (limit, increment) = env.world.arenas[ARENA].terms.clock;
-            (env.world).pair(Challenge::by(visitor).clock(limit, increment).arena(ARENA));
+        // The bot cannot keep a slot for an arena that it has not been told of.
+        if !self
+            .arena
+            .as_ref()
+            .is_some_and(|arena| arena.awaits_order(env))
+        {
+            self.challengers.visit(env);
         }
         let wait = (env.scenario.visitor_interval).mul_f64(2.0 * env.queue.rng.f64());
         env.queue.for_server(wait, ServerEvent::Visitor);
@@ -306,18 +303,30 @@ impl Server {
         if env.findings.games >= env.scenario.games {
             self.close(env);
         }
+        audit_color(&id, env);
+        self.audit_load(&id, env);
+        self.game_changed(id, env);
+    }
+
+    /// A game has started, and must fit beside the others.
+    fn audit_load(&self, id: &str, env: &mut Environment) {
+        let all = &env.world.record.games;
+        let is_pairing = all[id].terms.tournament.is_some();
+        let games = (self.games.keys().map(|id| &all[id]))
+            .filter(|game| !is_pairing || game.bot_moves.len() <= LONG_GAME_MOVES);
         let half_a_minute = TimeControl::Clock {
             limit: 30,
             increment: 0,
         };
-        let games = env.world.record.live_games();
         let fastest = games
-            .filter(|game| game.terms.time == half_a_minute)
-            .count();
-        let has_slot = self.games.len() <= env.scenario.concurrency;
-        (env.findings).check(has_slot, Violation::OverConcurrency, || id.clone());
-        (env.findings).check(fastest <= 2, Violation::Overloaded, || id.clone());
-        self.game_changed(id, env);
+            .clone()
+            .filter(|game| game.terms.time == half_a_minute);
+        let (is_carried, has_slot) = (
+            fastest.count() <= 2,
+            games.count() <= env.scenario.concurrency,
+        );
+        (env.findings).check(has_slot, Violation::OverConcurrency, || id.to_owned());
+        (env.findings).check(is_carried, Violation::Overloaded, || id.to_owned());
     }
 
     fn game_changed(&mut self, id: String, env: &mut Environment) {
