@@ -3,7 +3,7 @@
 use super::failure::Failure;
 use super::{indexing, links};
 use crate::bot::scoresheet::GameResult;
-use crate::history::{Filter, GameHistory, Index, SkippedInput};
+use crate::history::{Filter, GameHistory, Index, SkippedInput, opponent_name};
 use crate::stats::{Collector, Latest, Period, StatsReport};
 use crate::store::AccountFiles;
 use clap::Args;
@@ -21,8 +21,11 @@ pub(super) struct StatsOptions {
     #[arg(long, value_name = "WHEN", value_parser = period)]
     until: Option<Period>,
     /// Only games against this user
-    #[arg(long, value_name = "USER", value_parser = opponent)]
+    #[arg(long, value_name = "USER")]
     opponent: Option<String>,
+    /// Only games in this arena: its id, its link or its name
+    #[arg(long, value_name = "ARENA", value_parser = arena)]
+    arena: Option<String>,
     /// Only rated games
     #[arg(long, conflicts_with = "casual")]
     rated: bool,
@@ -47,10 +50,13 @@ fn period(text: &str) -> Result<Period, &'static str> {
     Period::parse(text, Timestamp::now())
 }
 
-/// Not every opponent's name is a user name: the server's engine has spaces in its own.
-fn opponent(text: &str) -> Result<String, std::convert::Infallible> {
-    let name = text.trim().trim_start_matches("BOT ");
-    Ok(links::user(name).map_or_else(|_| name.to_owned(), |user| user.to_string()))
+/// The id in a link. Any other text may be an id or a name.
+fn arena(text: &str) -> Result<String, String> {
+    match links::arena(text) {
+        Ok(id) => Ok(id.to_string()),
+        Err(error) if text.contains("://") => Err(error),
+        Err(_) => Ok(text.trim().to_owned()),
+    }
 }
 
 impl StatsOptions {
@@ -66,8 +72,8 @@ impl StatsOptions {
         Ok(Filter {
             since,
             until,
-            opponent: self.opponent.clone(),
-            opponent_contains: None,
+            opponent: (self.opponent.as_deref()).map(|text| opponent_name(text).to_owned()),
+            arena: self.arena.clone(),
             rated: (self.rated || self.casual).then_some(self.rated),
             against_bots: (self.bots || self.people).then_some(self.bots),
             result: None,

@@ -1,13 +1,15 @@
 //! Keeps the index in step with the archive, and replaces it when it fails.
 
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use rusqlite::Connection;
 
-use super::files::{self, ArchiveListing, Contents};
-use super::{Index, SkippedInput};
+use super::files::{self, Contents};
+use super::listing::{ArchiveListing, FolderVersion, Stamp};
+use super::{Index, SkippedInput, parallel};
 use crate::bot::scoresheet::Scoresheet;
 use crate::lichess::GameId;
 use crate::pgn::RawGame;
@@ -41,6 +43,9 @@ pub struct GameHistory {
     /// Whether games that name an account other than `account` are passed over.
     is_shared: bool,
     account: Option<AccountKey>,
+    /// Whether files are read on every core. Inside the bot they are not, since its searches need
+    /// them.
+    is_parallel: bool,
     /// The fallback index, for when there is no usable index file.
     in_memory: Option<Index>,
     file_error: Option<String>,
@@ -50,15 +55,14 @@ pub struct GameHistory {
 #[derive(Debug)]
 struct Scan {
     began: SystemTime,
-    folders: Vec<PathBuf>,
+    folders: Vec<FolderVersion>,
     left_out: Vec<SkippedInput>,
 }
 
 impl Scan {
     fn still_holds(&self) -> bool {
-        let untouched = |folder: &PathBuf| files::is_untouched_since(folder, self.began);
         self.began.elapsed().is_ok_and(|age| age < RESCAN_AFTER)
-            && self.folders.iter().all(untouched)
+            && self.folders.iter().all(FolderVersion::is_current)
     }
 }
 
@@ -73,17 +77,16 @@ impl GameHistory {
         }
     }
 
-    /// An archive that several accounts share is indexed in memory, since the index file there is
-    /// one of all their games.
+    /// The history as a command reads it. An archive that several accounts share is indexed in
+    /// memory, since the index file there is one of all their games.
     pub fn of_account(files: &AccountFiles) -> Self {
-        if !files.is_archive_shared {
-            return Self::of(&files.settings);
-        }
+        let own = Self::of(&files.settings);
         GameHistory {
-            archive: files.settings.archive_directory.clone(),
-            is_shared: true,
+            index_file: own.index_file.filter(|_| !files.is_archive_shared),
+            is_shared: files.is_archive_shared,
             account: files.account.clone(),
-            ..GameHistory::default()
+            is_parallel: true,
+            ..own
         }
     }
 
@@ -137,10 +140,6 @@ impl GameHistory {
         self.file_error.as_deref()
     }
 
-    fn is_wanted(&self, game: &RawGame) -> bool {
-        !self.is_shared || AccountKey::of_game(game).is_none_or(|named| Some(named) == self.account)
-    }
-
     fn answer<T>(
         &mut self,
         index: &mut Index,
@@ -169,42 +168,96 @@ impl GameHistory {
             return Ok(None);
         };
         let began = SystemTime::now();
-        // Read the index before listing the files, or a file that another process indexes meanwhile
-        // would seem deleted.
-        let mut known = index.stamps()?;
-        let listing = ArchiveListing::of(directory).map_err(|cause| HistoryError::Archive {
-            directory: directory.clone(),
-            cause,
-        })?;
-        let (mut changed, mut left_out) = (listing.files, listing.unreadable);
-        changed.retain(|(path, stamp)| known.remove(path) != Some(*stamp));
-        if !known.is_empty() {
-            index.replace(known.keys().map(|gone| (gone.as_str(), None)))?;
+        let listing = list(directory)?;
+        let Changes { changed, mut gone } = Changes::between(index, &listing)?;
+        if !gone.is_empty() {
+            // A file that another process has indexed since the listing only seems to be gone.
+            let present: HashSet<String> = list(directory)?.paths().collect();
+            gone.retain(|path| !present.contains(path));
+            index.replace(gone.iter().map(|path| (path.as_str(), None)))?;
         }
-        // Paths sort by date, so rows land in nearly the order in which they are read back.
-        changed.sort_unstable_by(|a, b| a.0.cmp(&b.0));
-        let mut done = 0;
-        for batch in changed.chunks(BATCH) {
-            let files = batch.iter().map(|(path, stamp)| {
-                // A file that cannot be read gets no row, so that it is tried again.
-                let contents = Contents::of(&directory.join(path), |game| self.is_wanted(game));
-                let contents = contents.inspect_err(|error| {
-                    let (path, cause) = (path.clone(), files::cannot_be_read(error));
-                    left_out.push(SkippedInput { path, cause });
-                });
-                done += 1;
-                progress(done, changed.len());
-                (path.as_str(), contents.ok().map(|read| (*stamp, read)))
-            });
-            // Collected first, so that the lock is not held while files are read.
-            index.replace(Vec::from_iter(files))?;
-        }
+        let mut left_out = listing.unreadable;
+        left_out.extend(self.add_files(directory, &changed, index, progress)?);
         left_out.sort();
         left_out.extend(index.problems()?);
+        let folders = listing.folders.into_iter().map(|folder| folder.version);
         Ok(Some(Scan {
             began,
-            folders: listing.folders,
+            folders: folders.collect(),
             left_out,
         }))
+    }
+
+    /// Pipelining: each batch is written to the index while the next is read. Returns the files
+    /// that cannot be read. They get no row, so that they are tried again.
+    fn add_files(
+        &self,
+        directory: &Path,
+        files: &[(String, Stamp)],
+        index: &mut Index,
+        progress: &mut impl FnMut(usize, usize),
+    ) -> rusqlite::Result<Vec<SkippedInput>> {
+        let (is_shared, account) = (self.is_shared, &self.account);
+        let is_wanted = |game: &RawGame| {
+            !is_shared || AccountKey::of_game(game).is_none_or(|named| Some(named) == *account)
+        };
+        let read = |(path, _): &(String, Stamp)| Contents::of(&directory.join(path), is_wanted);
+        let threads = if self.is_parallel { parallel::cores() } else { 1 };
+        let (mut unwritten, mut unreadable, mut done) = (Vec::new(), Vec::new(), 0);
+        for batch in files.chunks(BATCH) {
+            let write = || index.replace(unwritten.drain(..));
+            let (contents, written) = parallel::map(batch, threads, read, write);
+            written?;
+            for ((path, stamp), contents) in batch.iter().zip(contents) {
+                if let Err(error) = &contents {
+                    unreadable.push(SkippedInput::unreadable(path.clone(), error));
+                }
+                unwritten.push((path.as_str(), contents.ok().map(|read| (*stamp, read))));
+                done += 1;
+                progress(done, files.len());
+            }
+        }
+        index.replace(unwritten)?;
+        Ok(unreadable)
+    }
+}
+
+fn list(directory: &Path) -> Result<ArchiveListing, HistoryError> {
+    ArchiveListing::of(directory).map_err(|cause| HistoryError::Archive {
+        directory: directory.to_owned(),
+        cause,
+    })
+}
+
+/// How the archive differs from the index, by path.
+struct Changes {
+    /// The files that are new too. Paths sort by date, so rows land in nearly the order in which
+    /// they are read back.
+    changed: Vec<(String, Stamp)>,
+    gone: Vec<String>,
+}
+
+impl Changes {
+    /// Compares file by file only in the folders whose checksums differ.
+    fn between(index: &Index, listing: &ArchiveListing) -> rusqlite::Result<Self> {
+        let (mut changed, mut gone) = (Vec::new(), Vec::new());
+        let mut compare = |prefix: &str, files: &[(String, Stamp)]| {
+            let mut known: HashMap<String, Stamp> = index.stamps(prefix)?;
+            let differing = (files.iter()).filter(|(name, stamp)| known.remove(name) != Some(*stamp));
+            changed.extend(differing.map(|(name, stamp)| (format!("{prefix}{name}"), *stamp)));
+            gone.extend(known.keys().map(|name| format!("{prefix}{name}")));
+            rusqlite::Result::Ok(())
+        };
+        let mut checksums = index.checksums()?;
+        for folder in &listing.folders {
+            if checksums.remove(&folder.prefix).unwrap_or(0) != folder.checksum() {
+                compare(&folder.prefix, &folder.files)?;
+            }
+        }
+        for prefix in checksums.keys() {
+            compare(prefix, &[])?;
+        }
+        changed.sort_unstable();
+        Ok(Changes { changed, gone })
     }
 }

@@ -4,12 +4,10 @@ use std::time::{Duration, SystemTime};
 
 use jiff::Timestamp;
 
-use crate::bot::scoresheet::{GameResult, Participant, Scoresheet};
+use super::{Opening, PostMortem, ResultRow};
+use crate::bot::scoresheet::{GameArena, GameResult, Participant, Scoresheet};
 use crate::lichess::{GameId, Speed, Status, TimeControl};
-use crate::rules::{Color, Game, Outcome, Position};
-
-/// How many plies name an opening.
-const OPENING_PLIES: usize = 4;
+use crate::rules::{Color, Outcome};
 
 /// One row of the index.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +17,7 @@ pub struct IndexedGame {
     pub us: Participant,
     pub opponent: Participant,
     pub rated: bool,
+    pub arena: Option<GameArena>,
     /// As players write it: `3+2`.
     pub time_control: String,
     pub speed: Speed,
@@ -31,8 +30,9 @@ pub struct IndexedGame {
     /// In words: `checkmate`.
     pub ending: String,
     pub out_of_time: bool,
-    /// `1. e4 e5 2. Nf3 Nc6`. A shorter game, or one from another position, has none.
-    pub opening: Option<String>,
+    pub opening: Opening,
+    /// Only a loss has one.
+    pub post_mortem: Option<PostMortem>,
 }
 
 impl IndexedGame {
@@ -45,6 +45,7 @@ impl IndexedGame {
             us: sheet.player(sheet.our_color).clone(),
             opponent: sheet.opponent().clone(),
             rated: sheet.rated,
+            arena: sheet.arena.clone(),
             time_control: sheet.time_control.to_string(),
             speed: sheet.time_control.speed(),
             real_time: !sheet.time_control.is_correspondence(),
@@ -57,13 +58,27 @@ impl IndexedGame {
                 (status, _) => status.to_string(),
             },
             out_of_time: sheet.status == Status::OutOfTime,
-            opening: opening(&sheet.game),
+            opening: Opening::of(&sheet.game),
+            post_mortem: PostMortem::of(sheet),
         }
     }
 
-    /// Whether the game counts: it is over, and was not aborted.
-    pub fn has_result(&self) -> bool {
-        !matches!(self.result, None | Some(GameResult::Aborted))
+    /// `None` unless the game counts: it is over, and was not aborted.
+    pub fn summary(&self) -> Option<ResultRow<'_>> {
+        Some(ResultRow {
+            our_color: self.our_color,
+            result: self.result.filter(|&result| result != GameResult::Aborted)?,
+            speed: self.speed,
+            against_bot: self.is_against_bot(),
+            out_of_time: self.out_of_time,
+            rating: self.us.rating,
+            rating_diff: self.us.rating_diff,
+            started: self.started,
+            ended: self.ended,
+            opening_keys: self.opening.keys,
+            opening_moves: &self.opening.moves,
+            opponent: &self.opponent.name,
+        })
     }
 
     /// The server's own engine has no title, and is known by the name that we give it.
@@ -71,20 +86,6 @@ impl IndexedGame {
         self.opponent.title.as_deref() == Some("BOT")
             || self.opponent.name.starts_with("Lichess AI level ")
     }
-}
-
-/// The part of an [`IndexedGame`] that is added up over all games. It borrows from the index's row.
-#[derive(Clone, Copy, Debug)]
-pub struct ResultRow<'a> {
-    pub our_color: Color,
-    pub rating_diff: Option<i32>,
-    pub opponent: &'a str,
-    pub against_bot: bool,
-    pub speed: Speed,
-    pub ended: Timestamp,
-    pub result: GameResult,
-    pub out_of_time: bool,
-    pub opening: Option<&'a str>,
 }
 
 /// Results, from the bot's side.
@@ -138,24 +139,4 @@ fn time_used(sheet: &Scoresheet) -> Duration {
         given.saturating_sub(if flagged { Duration::ZERO } else { left })
     };
     Duration::from_secs((used(Color::White) + used(Color::Black)).as_secs())
-}
-
-fn opening(game: &Game) -> Option<String> {
-    let start = &game.positions()[0];
-    if *start != Position::start(start.rules()) {
-        return None;
-    }
-    let plies = game
-        .moves()
-        .get(..OPENING_PLIES)?
-        .iter()
-        .zip(game.positions());
-    let words = plies.map(|(&played, before)| {
-        let san = before.san(played).ok()?;
-        Some(match before.turn() {
-            Color::White => format!("{}. {san}", before.fullmove()),
-            Color::Black => san,
-        })
-    });
-    Some(words.collect::<Option<Vec<_>>>()?.join(" "))
 }

@@ -5,14 +5,26 @@ use std::ops::Range;
 use jiff::Timestamp;
 use rusqlite::types::{FromSqlError, Value};
 use rusqlite::{OptionalExtension, Result, Row, params_from_iter};
-use serde::de::DeserializeOwned;
-use serde::de::value::{Error as ValueError, StrDeserializer};
 
 use super::rating::RatedGame;
-use super::{Index, IndexedGame, RatingHistory, ResultCounts, ResultRow, SkippedInput};
-use crate::bot::scoresheet::{GameResult, Participant};
+use super::{Index, IndexedGame, Opening, RatingHistory, ResultCounts, ResultRow, SkippedInput};
+use crate::bot::scoresheet::{GameArena, GameResult, Participant};
 use crate::lichess::GameId;
-use crate::rules::Color;
+
+/// Matches by id, and by name with or without the word that Lichess adds to it. Going through the
+/// ids also finds the games that were archived without their arena's name.
+const IN_ARENA: &str = "arena IN (
+    SELECT arena FROM games, (SELECT ? AS wanted) WHERE arena IS NOT NULL
+        AND (arena = wanted OR arena_name COLLATE NOCASE IN (wanted, wanted || ' Arena')))";
+
+/// The name in what a user gives for an opponent: `Ann`, `@Ann`, `BOT Ann` or a profile's link.
+pub fn opponent_name(text: &str) -> &str {
+    let text = text.trim();
+    match text.split_once("/@/") {
+        Some((_, path)) => path.split(['/', '?', '#']).next().unwrap_or(path),
+        None => text.trim_start_matches("BOT ").trim_start_matches('@'),
+    }
+}
 
 /// Which games to count. The default is all of them. Names are compared without regard to case.
 #[derive(Clone, Debug, Default)]
@@ -22,8 +34,8 @@ pub struct Filter {
     /// Games that ended before this time.
     pub until: Option<Timestamp>,
     pub opponent: Option<String>,
-    /// Any part of the opponent's name.
-    pub opponent_contains: Option<String>,
+    /// An arena's id or name.
+    pub arena: Option<String>,
     pub rated: Option<bool>,
     pub against_bots: Option<bool>,
     pub result: Option<GameResult>,
@@ -39,10 +51,7 @@ impl Filter {
             ("ended >= ?", seconds(self.since)),
             ("ended < ?", seconds(self.until)),
             ("opponent = ? COLLATE NOCASE", self.opponent.clone().into()),
-            (
-                "instr(lower(opponent), lower(?))",
-                self.opponent_contains.clone().into(),
-            ),
+            (IN_ARENA, self.arena.clone().into()),
             ("rated = ?", self.rated.into()),
             ("against_bot = ?", self.against_bots.into()),
             ("result = ?", result.into()),
@@ -70,30 +79,23 @@ impl Index {
 
     /// Visits all matching games, in no order. For many games it is far faster than [`Self::visit`].
     pub fn summarise(&self, filter: &Filter, mut visit: impl FnMut(ResultRow<'_>)) -> Result<()> {
-        let columns = "as_white, rating_diff, opponent, against_bot, speed, ended, result, \
-                       out_of_time, opening";
-        self.each_row(columns, filter, "", |row| {
-            visit(ResultRow {
-                our_color: color(row, 0)?,
-                rating_diff: row.get(1)?,
-                opponent: row.get_ref(2)?.as_str()?,
-                against_bot: row.get(3)?,
-                speed: from_text(row, 4)?,
-                ended: timestamp(row, 5)?,
-                result: result(row, 6)?,
-                out_of_time: row.get(7)?,
-                opening: row.get_ref(8)?.as_str_or_null()?,
-            });
-            Ok(())
-        })
+        self.each_row("summary", filter, "", |row| summary(row, 0).map(&mut visit))
     }
 
     pub fn tally(&self, filter: &Filter) -> Result<ResultCounts> {
         let mut tally = ResultCounts::default();
-        self.each_row("result", filter, "", |row| {
-            result(row, 0).map(|result| tally.count(Some(result)))
-        })?;
+        self.summarise(filter, |game| tally.count(Some(game.result)))?;
         Ok(tally)
+    }
+
+    /// Up to `count` opponents whose names contain `part` and more, the most frequent first.
+    pub fn opponents_like(&self, part: &str, count: u32) -> Result<Vec<String>> {
+        let mut select = self.connection.prepare(
+            "SELECT opponent FROM history
+             WHERE instr(lower(opponent), lower(?1)) AND opponent != ?1 COLLATE NOCASE
+             GROUP BY opponent COLLATE NOCASE ORDER BY count(*) DESC, opponent LIMIT ?2",
+        )?;
+        select.query_map((part, count), |row| row.get(0))?.collect()
     }
 
     /// The rating history of the account that played last. Games of any other account, such as the
@@ -105,19 +107,19 @@ impl Index {
     }
 
     pub fn ratings_of(&self, account: &str) -> Result<RatingHistory> {
-        let mut select = self.connection.prepare(
-            "SELECT started, ended, rating, rating_diff FROM history
-             WHERE rating IS NOT NULL AND name COLLATE NOCASE = ?",
-        )?;
-        let games = select.query_map([account], |row| {
-            Ok(RatedGame {
-                started: timestamp(row, 0)?,
-                ended: timestamp(row, 1)?,
-                before: row.get(2)?,
-                change: row.get(3)?,
-            })
-        })?;
-        Ok(RatingHistory::of(&games.collect::<Result<Vec<_>>>()?))
+        let select = "SELECT summary FROM history WHERE name COLLATE NOCASE = ?";
+        let mut select = self.connection.prepare(select)?;
+        let (mut rows, mut games) = (select.query([account])?, Vec::new());
+        while let Some(row) = rows.next()? {
+            let game = summary(row, 0)?;
+            games.extend(game.rating.map(|before| RatedGame {
+                started: game.started,
+                ended: game.ended,
+                before,
+                change: game.rating_diff,
+            }));
+        }
+        Ok(RatingHistory::of(&games))
     }
 
     pub(super) fn path_of(&self, id: &GameId) -> Result<Option<String>> {
@@ -159,58 +161,48 @@ impl Index {
 
 /// Columns are taken by their place in `schema.sql`, as a look-up by name is a linear search.
 fn entry(row: &Row) -> Result<IndexedGame> {
-    let player = |first: usize| -> Result<Participant> {
-        Ok(Participant {
-            name: row.get(first)?,
-            title: row.get(first + 1)?,
-            rating: row.get(first + 2)?,
-            rating_diff: row.get(first + 3)?,
-        })
+    let summary = summary(row, 2)?;
+    let arena = match row.get_ref(13)?.as_str_or_null()? {
+        Some(id) => Some(GameArena {
+            id: id.parse().map_err(FromSqlError::other)?,
+            name: row.get(14)?,
+        }),
+        None => None,
     };
+    let post_mortem = row.get_ref(15)?.as_str_or_null()?.map(serde_json::from_str);
     Ok(IndexedGame {
-        id: from_text(row, 0)?,
-        our_color: color(row, 1)?,
-        us: player(2)?,
-        opponent: player(6)?,
-        rated: row.get(10)?,
-        time_control: row.get(11)?,
-        speed: from_text(row, 12)?,
-        real_time: row.get(13)?,
-        started: timestamp(row, 14)?,
-        ended: timestamp(row, 15)?,
-        result: Some(result(row, 16)?),
-        ending: row.get(17)?,
-        out_of_time: row.get(18)?,
-        opening: row.get(19)?,
+        id: (row.get_ref(1)?.as_str()?.parse()).map_err(FromSqlError::other)?,
+        our_color: summary.our_color,
+        us: Participant {
+            name: row.get(3)?,
+            title: row.get(4)?,
+            rating: summary.rating,
+            rating_diff: summary.rating_diff,
+        },
+        opponent: Participant {
+            name: row.get(5)?,
+            title: row.get(6)?,
+            rating: row.get(7)?,
+            rating_diff: row.get(8)?,
+        },
+        rated: row.get(9)?,
+        arena,
+        time_control: row.get(10)?,
+        speed: summary.speed,
+        real_time: row.get(11)?,
+        started: summary.started,
+        ended: summary.ended,
+        result: Some(summary.result),
+        ending: row.get(12)?,
+        out_of_time: summary.out_of_time,
+        opening: Opening {
+            keys: summary.opening_keys,
+            moves: summary.opening_moves.to_owned(),
+        },
+        post_mortem: post_mortem.transpose().map_err(FromSqlError::other)?,
     })
 }
 
-fn color(row: &Row, as_white: usize) -> Result<Color> {
-    Ok(if row.get(as_white)? {
-        Color::White
-    } else {
-        Color::Black
-    })
-}
-
-fn timestamp(row: &Row, column: usize) -> Result<Timestamp> {
-    let seconds = row.get(column)?;
-    Timestamp::from_second(seconds)
-        .map_err(|_| rusqlite::Error::IntegralValueOutOfRange(column, seconds))
-}
-
-/// A value that is stored as the text that serde gives it.
-fn from_text<T: DeserializeOwned>(row: &Row, column: usize) -> Result<T> {
-    let text = row.get_ref(column)?.as_str()?;
-    T::deserialize(StrDeserializer::<ValueError>::new(text))
-        .map_err(|error| FromSqlError::other(error).into())
-}
-
-fn result(row: &Row, column: usize) -> Result<GameResult> {
-    match row.get_ref(column)?.as_str()? {
-        "won" => Ok(GameResult::Won),
-        "drawn" => Ok(GameResult::Drawn),
-        "lost" => Ok(GameResult::Lost),
-        _ => Err(FromSqlError::InvalidType.into()),
-    }
+fn summary<'a>(row: &'a Row, column: usize) -> Result<ResultRow<'a>> {
+    Ok(ResultRow::unpack(row.get_ref(column)?.as_blob()?).ok_or(FromSqlError::InvalidType)?)
 }

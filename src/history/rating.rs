@@ -84,6 +84,27 @@ impl RatingHistory {
         Some(self.0.get(reached.saturating_sub(1))?.rating)
     }
 
+    /// The points that a graph of this many columns needs. M4 aggregation: each column keeps its
+    /// first, lowest, highest and last point, so no peak is lost.
+    pub fn outline(&self, columns: u32) -> Vec<RatingPoint> {
+        let (Some(first), Some(last)) = (self.0.first(), self.0.last()) else {
+            return Vec::new();
+        };
+        let offset = |point: &RatingPoint| point.time.as_second() - first.time.as_second();
+        let column = |point: &RatingPoint| offset(point) * i64::from(columns) / (offset(last) + 1);
+        let mut outline = Vec::new();
+        for points in self.0.chunk_by(|a, b| column(a) == column(b)) {
+            let rating = |&place: &usize| points[place].rating;
+            let lowest = (0..points.len()).min_by_key(rating).unwrap_or(0);
+            let highest = (0..points.len()).max_by_key(rating).unwrap_or(0);
+            let mut places = [0, lowest, highest, points.len() - 1];
+            places.sort_unstable();
+            outline.extend(places.map(|place| points[place]));
+        }
+        outline.dedup();
+        outline
+    }
+
     /// The rating at `count` evenly spaced times, from the first point to the last.
     pub fn sample(&self, count: u32) -> Vec<RatingPoint> {
         let (Some(first), Some(last)) = (self.0.first(), self.0.last()) else {
@@ -140,6 +161,20 @@ mod tests {
         let part = ratings.clone().since(Some(at(40)));
         assert_eq!(pairs(part.points()), [(40, 1500), (100, 1600)]);
         assert_eq!(pairs(&ratings.until(Some(at(100))).sample(9)), [(0, 1500)]);
+    }
+
+    #[test]
+    fn an_outline_is_short_and_keeps_both_ends_and_both_extremes() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let games = (0..5000).map(|game| (game * 9, game * 9 + 5, rng.i32(0..99_999), None));
+        let ratings = history(&Vec::from_iter(games));
+        let landmarks = |points: &[RatingPoint]| {
+            let all = || points.iter().map(|point| point.rating);
+            (points[0], all().min(), all().max(), points.last().copied())
+        };
+        let outline = ratings.outline(10);
+        assert_eq!(landmarks(&outline), landmarks(ratings.points()));
+        assert!(outline.len() <= 40 && outline.is_sorted_by_key(|point| point.time));
     }
 
     #[test]

@@ -6,7 +6,7 @@ use tempfile::TempDir;
 
 use super::*;
 use crate::bot::scoresheet::finished_game;
-use crate::bot::scoresheet::{GameResult, Scoresheet};
+use crate::bot::scoresheet::{GameArena, GameResult, Scoresheet};
 use crate::lichess::Status;
 use crate::settings::Settings;
 use crate::store::pgn;
@@ -61,8 +61,12 @@ impl Home {
 }
 
 fn all(index: &Index) -> rusqlite::Result<Vec<IndexedGame>> {
+    matching(index, &Filter::default())
+}
+
+fn matching(index: &Index, filter: &Filter) -> rusqlite::Result<Vec<IndexedGame>> {
     let mut games = Vec::new();
-    index.visit(&Filter::default(), 0..u32::MAX, |game| games.push(game))?;
+    index.visit(filter, 0..u32::MAX, |game| games.push(game))?;
     Ok(games)
 }
 
@@ -134,8 +138,8 @@ fn a_damaged_or_foreign_index_is_rebuilt() {
     }
     for change in [
         "PRAGMA user_version = 99",
-        "UPDATE games SET result = 'x'",
-        "DROP TABLE files",
+        "UPDATE games SET summary = x'00'",
+        "DROP TABLE folders",
     ] {
         let database = rusqlite::Connection::open(home.index_file()).unwrap();
         database.execute_batch(change).unwrap();
@@ -213,7 +217,7 @@ fn a_released_game_ends_when_its_clocks_say() {
         panic!("not one game");
     };
     assert_eq!(released.result, Some(GameResult::Won));
-    assert_eq!(released.opening.as_deref(), Some("1. e4 e5 2. Nf3 Qg5"));
+    assert_eq!(&released.opening.moves[..13], "e4 e5 Nf3 Qg5");
     assert_eq!(
         (released.us.rating, released.us.rating_diff),
         (Some(2000), None)
@@ -253,21 +257,61 @@ fn filters_take_names_as_text() {
         game.black.name = name.into();
         home.save(&format!("{id}.pgn"), &game);
     }
-    let count = |opponent: Option<&str>, part: Option<&str>| {
+    let ask = |name: &str| {
         let filter = Filter {
-            opponent: opponent.map(Into::into),
-            opponent_contains: part.map(Into::into),
+            opponent: Some(opponent_name(name).into()),
             ..Filter::default()
         };
-        home.history()
-            .read(|_, _| {}, |index| index.tally(&filter))
-            .unwrap()
-            .won
+        let query = |index: &Index| Ok((index.tally(&filter)?.won, index.opponents_like(name, 9)?));
+        home.history().read(|_, _| {}, query).unwrap()
     };
-    assert_eq!(count(Some("aNN"), None), 1);
-    assert_eq!(count(None, Some("aNN")), 2);
-    assert_eq!(count(None, Some("' or '%")), 1);
-    assert_eq!(count(None, Some("_")), 0);
+    assert_eq!(ask("aNN"), (1, vec!["Joanna".into()]));
+    assert_eq!(ask("https://lichess.org/@/ann/all?a=b"), (1, vec![]));
+    assert_eq!(ask("' or '%"), (0, vec!["x' OR '%".into()]));
+    assert_eq!(ask("_"), (0, vec![]));
+}
+
+#[test]
+fn an_arena_is_found_by_its_id_or_name_with_the_games_that_lack_the_name() {
+    let home = Home::new();
+    for (id, arena, name) in [
+        ("a", "monday01", Some("Drops Arena")),
+        ("b", "monday01", None),
+        ("c", "friday01", Some("Drops Arena")),
+        ("d", "sunday01", Some("Drops 2 Arena")),
+        ("e", "", None),
+    ] {
+        let name = name.map(Into::into);
+        let mut game = game(id, 0, 1);
+        game.arena = arena.parse().ok().map(|id| GameArena { id, name });
+        home.save(&format!("{id}.pgn"), &game);
+    }
+    for (wanted, expected) in [("monday01", "b a"), ("drops arena", "c b a"), ("Drops", "c b a"), ("%", "")] {
+        let filter = Filter {
+            arena: Some(wanted.into()),
+            ..Filter::default()
+        };
+        let found = home.history().read(|_, _| {}, |index| matching(index, &filter));
+        assert_eq!(ids(&found.unwrap()), expected, "{wanted}");
+    }
+}
+
+#[test]
+fn a_folder_dated_in_the_future_is_scanned_again_only_when_it_changes() {
+    let home = Home::new();
+    let mut history = home.history();
+    let file = home.save("2027-01/a.pgn", &game("a", 0, 1));
+    let next_year = std::time::SystemTime::now() + Duration::from_secs(365 * 86_400);
+    for folder in file.ancestors().skip(1).take(2) {
+        let folder = fs::File::open(folder).unwrap();
+        folder.set_modified(next_year).unwrap();
+    }
+    assert_eq!(ids(&games(&mut history)), "a");
+    // An edit in place leaves the folder's time alone, so only a scan would find it.
+    home.save("2027-01/a.pgn", &game("edited", 0, 1));
+    assert_eq!(ids(&games(&mut history)), "a");
+    home.save("2027-01/b.pgn", &game("b", 2, 3));
+    assert_eq!(ids(&games(&mut history)), "b edited");
 }
 
 #[test]

@@ -5,13 +5,13 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 
+use super::openings::OpeningGroups;
 use super::report::{
     FORMAT, Loss, OpeningPerformance, OpponentPerformance, Performance, Rating, SpeedPerformance,
     StatsReport,
 };
 use crate::bot::scoresheet::GameResult;
 use crate::history::{IndexedGame, RatingHistory, ResultRow};
-use crate::lichess::Speed;
 use crate::rules::Color;
 
 /// Adds up games, in any order.
@@ -24,10 +24,10 @@ pub struct Collector {
     score: Performance,
     lost_on_time: u32,
     by_color: [Performance; 2],
-    speeds: HashMap<Speed, Performance>,
+    speeds: Vec<SpeedPerformance>,
     /// By name in lower case, with the end of the latest game, whose spelling is kept.
     opponents: HashMap<String, (Timestamp, OpponentPerformance)>,
-    openings: HashMap<(String, Color), Performance>,
+    openings: [OpeningGroups; 2],
 }
 
 /// The single games that a report shows: the latest game and the latest losses.
@@ -49,15 +49,22 @@ impl Collector {
     pub fn add(&mut self, game: ResultRow<'_>) {
         self.first_game = Some(self.first_game.unwrap_or(game.ended).min(game.ended));
         self.last_game = self.last_game.max(Some(game.ended));
-        self.score.add(&game);
+        self.score.add(game.result, game.rating_diff);
         self.lost_on_time += u32::from(game.out_of_time && game.result == GameResult::Lost);
-        self.by_color[game.our_color as usize].add(&game);
-        self.speeds.entry(game.speed).or_default().add(&game);
-        if let Some(moves) = game.opening {
-            let opening = self.openings.entry((moves.to_owned(), game.our_color));
-            opening.or_default().add(&game);
-        }
+        self.by_color[game.our_color as usize].add(game.result, game.rating_diff);
+        self.openings[game.our_color as usize].add(&game);
+        self.add_speed(&game);
         self.add_opponent(&game);
+    }
+
+    fn add_speed(&mut self, game: &ResultRow<'_>) {
+        let place = (self.speeds).binary_search_by_key(&(game.speed as u8), |row| row.speed as u8);
+        let place = place.unwrap_or_else(|place| {
+            let (speed, score) = (game.speed, Performance::default());
+            self.speeds.insert(place, SpeedPerformance { speed, score });
+            place
+        });
+        self.speeds[place].score.add(game.result, game.rating_diff);
     }
 
     fn add_opponent(&mut self, game: &ResultRow<'_>) {
@@ -68,7 +75,12 @@ impl Collector {
             (*latest, row.bot) = (game.ended, game.against_bot);
             game.opponent.clone_into(&mut row.name);
         }
-        row.score.add(game);
+        row.score.add(game.result, game.rating_diff);
+        let in_color = match game.our_color {
+            Color::White => &mut row.white,
+            Color::Black => &mut row.black,
+        };
+        in_color.add(game.result, game.rating_diff);
     }
 
     /// The period asked about runs from `since` to `end`. `ratings` has all points before its end.
@@ -79,11 +91,6 @@ impl Collector {
         since: Option<Timestamp>,
         end: Timestamp,
     ) -> StatsReport {
-        let speeds = self.speeds.into_iter();
-        let mut speeds =
-            Vec::from_iter(speeds.map(|(speed, score)| SpeedPerformance { speed, score }));
-        speeds.sort_by_key(|row| row.speed as u8);
-
         let opponents = first(
             self.top,
             self.opponents,
@@ -93,8 +100,11 @@ impl Collector {
         );
 
         let cost = |score: &Performance| (Reverse(score.half_points_dropped()), score.games);
-        let costly =
-            (self.openings.into_iter()).filter(|(_, score)| score.half_points_dropped() > 0);
+        let openings = Color::ALL.into_iter().flat_map(|color| {
+            let rows = self.openings[color as usize].finish().into_iter();
+            rows.map(move |(moves, score)| ((moves, color), score))
+        });
+        let costly = openings.filter(|(_, score)| score.half_points_dropped() > 0);
         let openings = first(self.top, costly, |(a, of_a), (b, of_b)| {
             (cost(of_a), &a.0, a.1 == Color::White).cmp(&(cost(of_b), &b.0, b.1 == Color::White))
         });
@@ -114,7 +124,7 @@ impl Collector {
             rating: Rating::of(ratings, since, end),
             white: self.by_color[Color::White as usize],
             black: self.by_color[Color::Black as usize],
-            speeds,
+            speeds: self.speeds,
             opponents: opponents.map(|(_, (_, row))| row).collect(),
             openings: openings.collect(),
             latest_losses: latest.losses.into_iter().map(Loss::of).collect(),
@@ -140,21 +150,22 @@ fn first<T>(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::lichess::Speed;
 
     #[test]
     fn the_report_does_not_depend_on_the_order_of_the_games() {
         let mut games = [
-            (1, "ann", GameResult::Lost, "1. e4 e5"),
-            (2, "Bob", GameResult::Lost, "1. d4 d5"),
-            (5, "ANN", GameResult::Drawn, "1. d4 d5"),
-            (4, "Cy", GameResult::Lost, "1. c4 c5"),
-            (5, "Ann", GameResult::Won, "1. c4 c5"),
+            (1, "ann", GameResult::Lost, (1, "e4 e5")),
+            (2, "Bob", GameResult::Lost, (2, "d4 d5")),
+            (5, "ANN", GameResult::Drawn, (2, "d4 d5")),
+            (4, "Cy", GameResult::Lost, (3, "c4 c5")),
+            (5, "Ann", GameResult::Won, (3, "c4 c5")),
         ];
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..20 {
             rng.shuffle(&mut games);
             let mut collector = Collector::new(2);
-            for (second, opponent, result, opening) in games {
+            for (second, opponent, result, (key, opening_moves)) in games {
                 collector.add(ResultRow {
                     our_color: Color::White,
                     rating_diff: None,
@@ -164,7 +175,10 @@ mod tests {
                     ended: Timestamp::from_second(second).unwrap(),
                     result,
                     out_of_time: true,
-                    opening: Some(opening),
+                    rating: None,
+                    started: Timestamp::UNIX_EPOCH,
+                    opening_keys: [key, 0, 0, 0, 0],
+                    opening_moves,
                 });
             }
             let report = collector.finish(

@@ -1,6 +1,7 @@
 //! What `dropmate stats` says about a selection of games. Nothing here does I/O.
 
 mod collector;
+mod openings;
 mod period;
 mod report;
 mod text;

@@ -3,8 +3,9 @@
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use crate::history::{IndexedGame, RatingHistory, ResultCounts, ResultRow};
-use crate::lichess::{GameId, Speed};
+use crate::bot::scoresheet::GameResult;
+use crate::history::{IndexedGame, PostMortem, RatingHistory, ResultCounts};
+use crate::lichess::{ArenaId, GameId, Speed};
 
 /// The format version, raised when a field is removed or changes its meaning.
 pub(super) const FORMAT: u32 = 1;
@@ -30,14 +31,32 @@ pub struct StatsReport {
 }
 
 #[derive(Clone, Copy, Debug, Default, Serialize)]
+#[serde(into = "PerformanceJson")]
 pub(super) struct Performance {
     pub games: u32,
-    #[serde(flatten)]
     pub tally: ResultCounts,
-    /// The share of the points, to one decimal.
-    pub percent: Option<f64>,
     /// The sum over the games that record theirs.
     pub rating_change: Option<i64>,
+}
+
+#[derive(Serialize)]
+struct PerformanceJson {
+    games: u32,
+    #[serde(flatten)]
+    tally: ResultCounts,
+    percent: Option<f64>,
+    rating_change: Option<i64>,
+}
+
+impl From<Performance> for PerformanceJson {
+    fn from(score: Performance) -> Self {
+        PerformanceJson {
+            games: score.games,
+            tally: score.tally,
+            percent: score.percent(),
+            rating_change: score.rating_change,
+        }
+    }
 }
 
 #[derive(Debug, Serialize)]
@@ -70,6 +89,9 @@ pub(super) struct OpponentPerformance {
     pub bot: bool,
     #[serde(flatten)]
     pub score: Performance,
+    /// By our colour.
+    pub white: Performance,
+    pub black: Performance,
 }
 
 #[derive(Debug, Serialize)]
@@ -91,16 +113,27 @@ pub(super) struct Loss {
     pub rated: bool,
     pub ending: String,
     pub rating_change: Option<i32>,
+    pub arena: Option<ArenaId>,
+    pub arena_name: Option<String>,
+    /// `post_mortem` as one line.
+    pub why: Option<String>,
+    #[serde(flatten)]
+    pub post_mortem: Option<PostMortem>,
 }
 
 impl Performance {
-    pub(super) fn add(&mut self, game: &ResultRow<'_>) {
-        self.tally.count(Some(game.result));
+    pub(super) fn add(&mut self, result: GameResult, rating_diff: Option<i32>) {
+        self.tally.count(Some(result));
         self.games = self.tally.games();
-        self.percent = Some((1000.0 * self.tally.points() / f64::from(self.games)).round() / 10.0);
-        if let Some(change) = game.rating_diff {
+        if let Some(change) = rating_diff {
             *self.rating_change.get_or_insert(0) += i64::from(change);
         }
+    }
+
+    /// The share of the points, to one decimal.
+    pub(super) fn percent(&self) -> Option<f64> {
+        let share = 1000.0 * self.tally.points() / f64::from(self.games);
+        (self.games > 0).then(|| share.round() / 10.0)
     }
 
     pub(super) fn half_points_dropped(&self) -> u32 {
@@ -160,6 +193,10 @@ impl Loss {
             rated: game.rated,
             ending: game.ending,
             rating_change: game.us.rating_diff,
+            arena: game.arena.as_ref().map(|arena| arena.id.clone()),
+            arena_name: game.arena.and_then(|arena| arena.name),
+            why: game.post_mortem.as_ref().map(PostMortem::to_string),
+            post_mortem: game.post_mortem,
         }
     }
 }

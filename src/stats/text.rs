@@ -1,12 +1,16 @@
 //! The report for a terminal.
 
 use std::fmt::{self, Formatter};
+use std::iter;
 
 use super::report::{Loss, Performance, Rating, StatsReport};
 
 const SPARKLINE: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
-type Section = (&'static str, Vec<(String, Performance)>);
+/// A table's heading and rows.
+type Section = (&'static str, Vec<TableRow>);
+/// A label, its figures, and any text that follows them.
+type TableRow = (String, Performance, String);
 
 impl fmt::Display for StatsReport {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -19,7 +23,7 @@ impl fmt::Display for StatsReport {
         let noun = if games == 1 { "game" } else { "games" };
         let (first, last) = (minute(first), minute(last));
         writeln!(f, "{account}: {games} {noun}, {first} to {last} UTC\n")?;
-        let (points, percent) = (tally.points(), self.score.percent.unwrap_or_default());
+        let (points, percent) = (tally.points(), self.score.percent().unwrap_or_default());
         write!(
             f,
             "Score    {points} of {games} ({percent:.1}%): {} won, {} drawn, {} lost ({} on time)",
@@ -35,22 +39,27 @@ impl fmt::Display for StatsReport {
 
 impl StatsReport {
     fn sections(&self) -> [Section; 4] {
-        let colors = [("white", self.white), ("black", self.black)].into_iter();
-        let colors = colors.map(|(color, score)| (color.to_owned(), score));
-        let speeds = (self.speeds.iter()).map(|row| (row.speed.to_string(), row.score));
-        let opponents = self.opponents.iter().map(|row| {
+        let speeds = (self.speeds.iter()).map(|row| (row.speed.to_string(), row.score, String::new()));
+        let opponents = self.opponents.iter().flat_map(|row| {
             let kind = if row.bot { " (bot)" } else { "" };
-            (format!("{}{kind}", row.name), row.score)
+            let total = (format!("{}{kind}", row.name), row.score, String::new());
+            iter::once(total).chain(by_color("  as ", row.white, row.black))
         });
         let openings = (self.openings.iter())
-            .map(|row| (format!("as {}: {}", row.color, row.moves), row.score));
+            .map(|row| (format!("as {}", row.color), row.score, format!("  {}", row.moves)));
         [
-            ("Colour", colors.filter(|row| row.1.games > 0).collect()),
+            ("Colour", by_color("", self.white, self.black).collect()),
             ("Speed", speeds.collect()),
             ("Most frequent opponents", opponents.collect()),
             ("Openings that cost most", openings.collect()),
         ]
     }
+}
+
+fn by_color(prefix: &str, white: Performance, black: Performance) -> impl Iterator<Item = TableRow> {
+    let colors = [("white", white), ("black", black)].into_iter();
+    (colors.filter(|(_, score)| score.games > 0))
+        .map(move |(color, score)| (format!("{prefix}{color}"), score, String::new()))
 }
 
 impl fmt::Display for Rating {
@@ -79,7 +88,7 @@ fn write_tables(f: &mut Formatter<'_>, sections: &[Section]) -> fmt::Result {
     let labels = sections.iter().flat_map(|(_, rows)| rows);
     let headings = sections.iter().map(|(heading, _)| heading.len());
     let width = (labels
-        .map(|(label, _)| label.chars().count() + 2)
+        .map(|(label, ..)| label.chars().count() + 2)
         .chain(headings))
     .max();
     let width = width.unwrap_or_default();
@@ -88,13 +97,13 @@ fn write_tables(f: &mut Formatter<'_>, sections: &[Section]) -> fmt::Result {
             f,
             "\n\n{heading:width$}   Games     Won   Drawn    Lost   Score  Rating"
         )?;
-        for (label, score) in rows {
+        for (label, score, after) in rows {
             let (label, Performance { games, tally, .. }) = (format!("  {label}"), score);
-            let percent = score.percent.unwrap_or_default();
+            let percent = score.percent().unwrap_or_default();
             let change = (score.rating_change).map_or("-".into(), |change| format!("{change:+}"));
             write!(
                 f,
-                "\n{label:width$} {games:7} {:7} {:7} {:7} {percent:6.1}% {change:>7}",
+                "\n{label:width$} {games:7} {:7} {:7} {:7} {percent:6.1}% {change:>7}{after}",
                 tally.won, tally.drawn, tally.lost
             )?;
         }
@@ -104,7 +113,7 @@ fn write_tables(f: &mut Formatter<'_>, sections: &[Section]) -> fmt::Result {
 
 fn write_losses(f: &mut Formatter<'_>, losses: &[Loss]) -> fmt::Result {
     if !losses.is_empty() {
-        write!(f, "\n\nLatest losses")?;
+        write!(f, "\n\nLatest losses, with scores from the bot's side")?;
     }
     for loss in losses {
         write!(
@@ -125,6 +134,15 @@ fn write_losses(f: &mut Formatter<'_>, losses: &[Loss]) -> fmt::Result {
         )?;
         if let Some(change) = loss.rating_change {
             write!(f, ", {change:+}")?;
+        }
+        if let Some(id) = &loss.arena {
+            match &loss.arena_name {
+                Some(name) => write!(f, ", in {name}")?,
+                None => write!(f, ", in arena {id}")?,
+            }
+        }
+        if let Some(why) = &loss.why {
+            write!(f, "\n    {why}")?;
         }
     }
     Ok(())

@@ -10,20 +10,25 @@ use serde_json::{Value, json};
 
 use super::json;
 use super::state::Page;
-use crate::history::{Filter, GameHistory, HistoryError, Index, IndexedGame};
+use crate::bot::scoresheet::GameResult;
+use crate::history::{Filter, GameHistory, HistoryError, Index, IndexedGame, opponent_name};
 
 const PAGE_SIZE: u32 = 10;
 const RECENT_GAMES: u32 = 20;
 /// About one for each pixel of the graph's width.
-const RATING_POINTS: u32 = 240;
+const RATING_COLUMNS: u32 = 240;
+/// How many other names are offered for one that is typed.
+const SUGGESTIONS: u32 = 6;
 
 pub(super) type HttpError = (StatusCode, String);
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct HistoryQuery {
-    /// Any part of the opponent's name.
+    /// The opponent's whole name, as `stats --opponent` takes it.
     opponent: String,
+    /// Whether to list only the losses.
+    losses: bool,
     /// The page number, from 1. It is clamped to the pages that exist.
     page: u32,
 }
@@ -32,18 +37,26 @@ pub(super) async fn list(
     State(page): State<Arc<Page>>,
     Query(selection): Query<HistoryQuery>,
 ) -> Result<Json<Value>, HttpError> {
-    let name = selection.opponent.trim();
-    let name = name.trim_start_matches("BOT ").trim_start_matches('@');
-    let filter = Filter {
-        opponent_contains: (!name.is_empty()).then(|| name.to_owned()),
+    let name = opponent_name(&selection.opponent);
+    let mut filter = Filter {
+        opponent: (!name.is_empty()).then(|| name.to_owned()),
         ..Filter::default()
     };
+    let any_result = filter.clone();
+    filter.result = selection.losses.then_some(GameResult::Lost);
     let (mut list, left_out) = ask(&page, move |index| {
-        let results = index.tally(&filter)?;
-        let pages = results.games().div_ceil(PAGE_SIZE).max(1);
+        let results = index.tally(&any_result)?;
+        let listed = if selection.losses { results.lost } else { results.games() };
+        let pages = listed.div_ceil(PAGE_SIZE).max(1);
         let number = selection.page.clamp(1, pages);
-        let games = headers(index, &filter, (number - 1) * PAGE_SIZE, PAGE_SIZE)?;
-        Ok(json!({"games": games, "page": number, "pages": pages, "results": results}))
+        let similar = (filter.opponent.as_ref()).map(|name| index.opponents_like(name, SUGGESTIONS));
+        Ok(json!({
+            "games": headers(index, &filter, (number - 1) * PAGE_SIZE, PAGE_SIZE)?,
+            "page": number,
+            "pages": pages,
+            "results": results,
+            "similarNames": similar.transpose()?.unwrap_or_default(),
+        }))
     })
     .await?;
     list["leftOut"] = json!(left_out);
@@ -56,7 +69,7 @@ pub(super) async fn recent(State(page): State<Arc<Page>>) -> Result<Json<Value>,
 }
 
 pub(super) async fn rating(State(page): State<Arc<Page>>) -> Result<Json<Value>, HttpError> {
-    let points = ask(&page, Index::ratings).await?.0.sample(RATING_POINTS);
+    let points = ask(&page, Index::ratings).await?.0.outline(RATING_COLUMNS);
     let points = (points.iter())
         .map(|point| json!({"time": point.time.as_millisecond(), "rating": point.rating}));
     Ok(Json(points.collect()))
@@ -65,7 +78,9 @@ pub(super) async fn rating(State(page): State<Arc<Page>>) -> Result<Json<Value>,
 fn headers(index: &Index, filter: &Filter, first: u32, count: u32) -> rusqlite::Result<Value> {
     let mut games = Vec::new();
     index.visit(filter, first..first + count, |game| {
-        games.push(json::game_header(&game))
+        let mut header = json::game_header(&game);
+        header["whyLost"] = json!(game.post_mortem.map(|why| why.to_string()));
+        games.push(header);
     })?;
     Ok(games.into())
 }
