@@ -70,7 +70,9 @@ impl<R: Read> Lexer<R> {
                     )
                 }),
             _ => {
-                let ends_word = |&(_, c): &(usize, char)| is_space(c) || "{;()[$*".contains(c);
+                let ends_word = |&(_, c): &(usize, char)| {
+                    is_space(c) || matches!(c, '{' | ';' | '(' | ')' | '[' | '$' | '*')
+                };
                 let end = rest.char_indices().skip(1).find(ends_word);
                 let end = end.map_or(rest.len(), |(end, _)| end);
                 (PgnToken::Word(rest[..end].to_owned()), end)
@@ -115,12 +117,17 @@ impl<R: Read> Lexer<R> {
                     break Cause::UnclosedComment;
                 }
             }
+            if let Some(end) = end {
+                let token = if text.is_empty() {
+                    comment_token(inside)
+                } else {
+                    comment_token(&(text + inside))
+                };
+                self.offset += end + 1;
+                return Ok(token);
+            }
             text.push_str(inside);
             text.push(' ');
-            if let Some(end) = end {
-                self.offset += end + 1;
-                return Ok(comment_token(&text));
-            }
             if text.len() > MAX_GAME_BYTES && kept.is_empty() {
                 break Cause::TooLarge;
             }
@@ -143,7 +150,13 @@ impl<R: Read> Lexer<R> {
 
 /// A tab or a no-break space becomes a plain one, so that `[%clk 0:01:00]` stays a command.
 fn comment_token(text: &str) -> PgnToken {
-    PgnToken::Comment(text.trim().replace(char::is_whitespace, " "))
+    let text = text.trim();
+    let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    PgnToken::Comment(if is_plain {
+        text.to_owned()
+    } else {
+        text.replace(char::is_whitespace, " ")
+    })
 }
 
 /// Joined files bring their byte order marks along, and web pages their zero-width spaces.
@@ -164,7 +177,7 @@ fn tag(text: &str) -> Option<(PgnToken, usize)> {
         '“' => '”',
         _ => return None,
     };
-    let mut value = String::new();
+    let mut value = String::with_capacity(quoted.len().min(64));
     loop {
         let c = chars.next()?;
         if c == '\\' && chars.as_str().starts_with(['\\', '"']) {

@@ -38,7 +38,7 @@ impl<R: Read> Lines<R> {
             if buffer.is_empty() && line.is_empty() && !too_long {
                 return Ok(None);
             }
-            let end = buffer.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            let end = memchr::memchr2(b'\n', b'\r', buffer);
             line.extend_from_slice(&buffer[..end.unwrap_or(buffer.len())]);
             self.after_cr = end.is_some_and(|end| buffer[end] == b'\r');
             let used = end.map_or(buffer.len(), |end| end + 1);
@@ -59,12 +59,13 @@ impl<R: Read> Lines<R> {
         while line.pop_if(|byte| matches!(byte, 0x1a | 0)).is_some() {}
         require_text(&line)?;
         // Line by line, because collections are joined from files in several encodings.
-        Ok(Some(decode(&line)))
+        let text = String::from_utf8(line).unwrap_or_else(|error| decode(error.as_bytes()));
+        Ok(Some(text))
     }
 }
 
 fn require_text(line: &[u8]) -> Result<(), Cause> {
-    if line.contains(&0) {
+    if memchr::memchr(0, line).is_some() {
         return Err(Cause::NotText);
     }
     Ok(())

@@ -8,6 +8,9 @@ const DOTS: [char; 2] = ['.', '…'];
 
 /// The game termination marker that `word` is, in its standard spelling.
 pub(super) fn result(word: &str) -> Option<&'static str> {
+    if !word.starts_with(['0', '1', '½', '*']) {
+        return None;
+    }
     match word.split_once(|c| DASHES.contains(&c) || c == ':') {
         Some(("1", "0")) => Some("1-0"),
         Some(("0", "1")) => Some("0-1"),

@@ -106,16 +106,16 @@ fn study(text: &str, game: &Game) -> Option<StudyOutcome> {
 /// Reads the embedded commands in one pass, since an archive has millions of them.
 fn note((mv, position): (&RawMove, &Position)) -> MoveNote {
     let mut note = MoveNote::default();
-    let commands = (mv.comments.iter().flat_map(|text| text.split('[')))
-        .filter_map(|text| Some(text.strip_prefix('%')?.split_once(']')?.0));
+    let commands = (mv.comments.iter().flat_map(|text| text.split(['['])))
+        .filter_map(|text| Some(cut(text.strip_prefix('%')?, b']')?.0));
     for command in commands {
-        let (name, argument) = command.split_once(' ').unwrap_or((command, ""));
+        let (name, argument) = cut(command, b' ').unwrap_or((command, ""));
         let argument = argument.trim();
         match name {
             "book" => note.is_book = true,
             "clk" => note.clock = clock(argument),
             "eval" => {
-                let (score, depth) = argument.split_once(',').unwrap_or((argument, ""));
+                let (score, depth) = cut(argument, b',').unwrap_or((argument, ""));
                 (note.eval, note.depth) = (eval(score), depth.parse().ok());
             }
             "advice" => note.advice = advice(argument, position),
@@ -123,6 +123,12 @@ fn note((mv, position): (&RawMove, &Position)) -> MoveNote {
         }
     }
     note
+}
+
+/// `str::split_once` at an ASCII letter. On such short texts it is several times as fast.
+fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
+    let place = text.bytes().position(|byte| byte == separator)?;
+    Some((&text[..place], &text[place + 1..]))
 }
 
 fn advice(text: &str, position: &Position) -> Option<BetterMove> {
@@ -136,14 +142,15 @@ fn advice(text: &str, position: &Position) -> Option<BetterMove> {
 fn eval(text: &str) -> Option<Score> {
     match text.strip_prefix('#') {
         Some(moves) => moves.parse().ok().map(Score::Mate),
-        None => text.replace('.', "").parse().ok().map(Score::Centipawns),
+        None => (text.parse::<f64>().ok())
+            .map(|pawns| Score::Centipawns((100.0 * pawns).round() as i32)),
     }
 }
 
 /// The argument of a `[%clk]` command.
 pub fn clock(text: &str) -> Option<Duration> {
     let add = |sum: f64, part: &str| Some(sum * 60.0 + part.parse::<f64>().ok()?);
-    let seconds = text.split(':').try_fold(0.0, add)?;
+    let seconds = text.split([':']).try_fold(0.0, add)?;
     Some(Duration::from_millis((seconds * 1000.0).round() as u64))
 }
 

@@ -1,6 +1,9 @@
 //! Standard algebraic notation, in and out.
 
-use super::{Move, MoveError, Position, Role, Square, excerpt, position::CASTLINGS};
+use super::{
+    Move, MoveError, Position, Role, Square, attacks, bitboard::squares, excerpt,
+    position::CASTLINGS,
+};
 
 /// What the SAN of a board move says about it.
 struct Pattern {
@@ -99,11 +102,18 @@ impl Position {
     }
 
     fn board_moves_to(&self, role: Role, to: Square) -> Vec<Move> {
-        let mut moves = self.legal_moves();
-        moves.retain(|&mv| {
-            mv.to() == to && !mv.is_drop() && !mv.is_castle() && self.mover(mv) == role
-        });
-        moves
+        let danger = self.king_danger();
+        if role == Role::Pawn {
+            let mut moves = Vec::with_capacity(64);
+            self.generate::<true, true>(danger, &mut moves);
+            moves.retain(|&mv| mv.to() == to && self.mover(mv) == role);
+            return moves;
+        }
+        // A piece's attacks are symmetric, so those from the target find the origins.
+        let origins =
+            attacks::of(self.turn, role, to, self.occupied()) & self.pieces(self.turn, role);
+        let moves = squares(origins).map(|from| Move::plain(from, to));
+        moves.filter(|&mv| self.is_legal(mv, danger)).collect()
     }
 
     /// Writes a move, with `+` or `#` where due. A pawn drop is `P@e4`.
