@@ -202,7 +202,11 @@ impl GameHistory {
             !is_shared || AccountKey::of_game(game).is_none_or(|named| Some(named) == *account)
         };
         let read = |(path, _): &(String, Stamp)| Contents::of(&directory.join(path), is_wanted);
-        let threads = if self.is_parallel { parallel::cores() } else { 1 };
+        let threads = if self.is_parallel {
+            parallel::cores()
+        } else {
+            1
+        };
         let (mut unwritten, mut unreadable, mut done) = (Vec::new(), Vec::new(), 0);
         for batch in files.chunks(BATCH) {
             let write = || index.replace(unwritten.drain(..));
@@ -231,7 +235,7 @@ fn list(directory: &Path) -> Result<ArchiveListing, HistoryError> {
 
 /// How the archive differs from the index, by path.
 struct Changes {
-    /// The files that are new too. Paths sort by date, so rows land in nearly the order in which
+    /// New and changed files, by path. That is by date, so rows land in nearly the order in which
     /// they are read back.
     changed: Vec<(String, Stamp)>,
     gone: Vec<String>,
@@ -241,12 +245,13 @@ impl Changes {
     /// Compares file by file only in the folders whose checksums differ.
     fn between(index: &Index, listing: &ArchiveListing) -> rusqlite::Result<Self> {
         let (mut changed, mut gone) = (Vec::new(), Vec::new());
-        let mut compare = |prefix: &str, files: &[(String, Stamp)]| {
+        let mut compare = |prefix: &str, files: &[(String, Stamp)]| -> rusqlite::Result<()> {
             let mut known: HashMap<String, Stamp> = index.stamps(prefix)?;
-            let differing = (files.iter()).filter(|(name, stamp)| known.remove(name) != Some(*stamp));
+            let differing =
+                (files.iter()).filter(|(name, stamp)| known.remove(name) != Some(*stamp));
             changed.extend(differing.map(|(name, stamp)| (format!("{prefix}{name}"), *stamp)));
             gone.extend(known.keys().map(|name| format!("{prefix}{name}")));
-            rusqlite::Result::Ok(())
+            Ok(())
         };
         let mut checksums = index.checksums()?;
         for folder in &listing.folders {

@@ -67,7 +67,9 @@ impl IndexedGame {
     pub fn summary(&self) -> Option<ResultRow<'_>> {
         Some(ResultRow {
             our_color: self.our_color,
-            result: self.result.filter(|&result| result != GameResult::Aborted)?,
+            result: self
+                .result
+                .filter(|&result| result != GameResult::Aborted)?,
             speed: self.speed,
             against_bot: self.is_against_bot(),
             out_of_time: self.out_of_time,

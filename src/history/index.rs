@@ -108,7 +108,8 @@ fn replace_files<'a>(
     connection: &Connection,
     files: impl Iterator<Item = (&'a str, Option<(Stamp, Contents)>)>,
 ) -> Result<()> {
-    let mut find_file = connection.prepare("SELECT stamp FROM files WHERE folder = ? AND name = ?")?;
+    let mut find_file =
+        connection.prepare("SELECT stamp FROM files WHERE folder = ? AND name = ?")?;
     let mut add_file = connection.prepare("INSERT INTO files VALUES (?, ?, ?)")?;
     let mut add_problem = connection.prepare("INSERT INTO problems VALUES (?, ?)")?;
     let mut add_game = prepare_insert(connection, "games")?;
@@ -145,7 +146,9 @@ fn replace_files<'a>(
 /// `OR FAIL` spares SQLite a journal for each statement. A failure ends the whole transaction.
 fn prepare_insert<'a>(connection: &'a Connection, table: &str) -> Result<Statement<'a>> {
     let marks = ", ?".repeat(GAME_COLUMNS);
-    connection.prepare(&format!("INSERT OR FAIL INTO {table} VALUES (FALSE{marks})"))
+    connection.prepare(&format!(
+        "INSERT OR FAIL INTO {table} VALUES (FALSE{marks})"
+    ))
 }
 
 /// A game without a result gets no row.

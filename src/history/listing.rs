@@ -3,12 +3,12 @@
 //! Asking for every file's stamp is the slowest part of a query. So threads share the folders, and
 //! each file is looked up from its open folder, which `walkdir` cannot do.
 
+use std::fmt;
 use std::fs::{self, DirEntry};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
-use std::fmt;
 
 use same_file::is_same_file;
 
@@ -110,7 +110,9 @@ impl ArchiveListing {
                         listing.folders.push(entries.folder);
                     }
                     Err(error) if prefix.pop().is_none() => return Err(error),
-                    Err(error) => (listing.unreadable).push(SkippedInput::unreadable(prefix, &error)),
+                    Err(error) => {
+                        (listing.unreadable).push(SkippedInput::unreadable(prefix, &error))
+                    }
                 }
             }
         }

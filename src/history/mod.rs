@@ -20,10 +20,10 @@ mod tests;
 
 pub use cache::{GameHistory, HistoryError, INDEX_FILE};
 pub use entry::{IndexedGame, ResultCounts};
+pub use index::Index;
+pub use listing::{SkippedInput, pgn_files};
 pub use opening::{OPENING_PLIES, Opening, OpeningKeys};
 pub use post_mortem::PostMortem;
-pub use summary::ResultRow;
-pub use listing::{SkippedInput, pgn_files};
-pub use index::Index;
 pub use query::{Filter, opponent_name};
 pub use rating::{RatingHistory, RatingPoint};
+pub use summary::ResultRow;

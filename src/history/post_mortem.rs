@@ -221,13 +221,28 @@ mod tests {
     #[test]
     fn the_turn_is_the_largest_fall_that_lasts() {
         for (scores, status, expected) in [
-            (&[400, -400, 100, -150, -900][..], Status::Resign, "at 4... Kd7"),
-            (&[900, 50, 60], Status::OutOfTime, "no turn in the scores; lowest clock 0:00.0"),
+            (
+                &[400, -400, 100, -150, -900][..],
+                Status::Resign,
+                "at 4... Kd7",
+            ),
+            (
+                &[900, 50, 60],
+                Status::OutOfTime,
+                "no turn in the scores; lowest clock 0:00.0",
+            ),
             (&[-600, -900, -3000], Status::Mate, "at -6.00; no turn"),
-            (&[10, 20, 30, 40, 50], Status::Mate, "at 6... c6 (+0.50 to #-1)"),
+            (
+                &[10, 20, 30, 40, 50],
+                Status::Mate,
+                "at 6... c6 (+0.50 to #-1)",
+            ),
             (&[], Status::Resign, "with 1... d5; no turn"),
         ] {
-            let line = line(&Scoresheet { status, ..lost(scores) });
+            let line = line(&Scoresheet {
+                status,
+                ..lost(scores)
+            });
             assert!(line.contains(expected), "{line}");
         }
     }

@@ -88,7 +88,15 @@ impl<'a> ResultRow<'a> {
 
 /// Each variant at the place of its discriminant.
 const RESULTS: [GameResult; 3] = [GameResult::Won, GameResult::Lost, GameResult::Drawn];
-const SPEEDS: [Speed; 7] = [Speed::UltraBullet, Speed::Bullet, Speed::Blitz, Speed::Rapid, Speed::Classical, Speed::Correspondence, Speed::Unknown];
+const SPEEDS: [Speed; 7] = [
+    Speed::UltraBullet,
+    Speed::Bullet,
+    Speed::Blitz,
+    Speed::Rapid,
+    Speed::Classical,
+    Speed::Correspondence,
+    Speed::Unknown,
+];
 
 fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     let (first, rest) = bytes.split_first_chunk()?;

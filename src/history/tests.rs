@@ -286,12 +286,19 @@ fn an_arena_is_found_by_its_id_or_name_with_the_games_that_lack_the_name() {
         game.arena = arena.parse().ok().map(|id| GameArena { id, name });
         home.save(&format!("{id}.pgn"), &game);
     }
-    for (wanted, expected) in [("monday01", "b a"), ("drops arena", "c b a"), ("Drops", "c b a"), ("%", "")] {
+    for (wanted, expected) in [
+        ("monday01", "b a"),
+        ("drops arena", "c b a"),
+        ("Drops", "c b a"),
+        ("%", ""),
+    ] {
         let filter = Filter {
             arena: Some(wanted.into()),
             ..Filter::default()
         };
-        let found = home.history().read(|_, _| {}, |index| matching(index, &filter));
+        let found = home
+            .history()
+            .read(|_, _| {}, |index| matching(index, &filter));
         assert_eq!(ids(&found.unwrap()), expected, "{wanted}");
     }
 }

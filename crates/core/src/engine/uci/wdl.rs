@@ -36,6 +36,13 @@ impl WdlModel {
     }
 }
 
+/// The points, from 0 to 1, that the engine can expect against itself with this score.
+#[doc(hidden)]
+pub fn expected_points(score: Score) -> f64 {
+    let [win, draw, _] = WdlModel::FITTED.permille(score).map(f64::from);
+    (win + draw / 2.0) / 1000.0
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
