@@ -7,10 +7,10 @@ use std::time::{Duration, Instant, SystemTime};
 use tracing::{info, warn};
 
 use super::inbox::{Inbox, Message};
-use crate::bot::Urgency;
 use crate::bot::policy::learning::{self, Lesson, StudyQueue, WaitingGame};
-use crate::bot::scoresheet::Scoresheet;
-use crate::engine::book::{Book, BookError, MIN_SOUND_NODES};
+use crate::bot::scoresheet::{Scoresheet, StudyOutcome};
+use crate::bot::{Input, Urgency};
+use crate::engine::book::{Book, BookError, MIN_SOUND_NODES, Variety};
 use crate::engine::nnue::Net;
 use crate::engine::{Engine, Limits, Report, Table, search_thread};
 use crate::review::plan_extensions;
@@ -230,11 +230,20 @@ impl StudyWorker {
                 None => break,
             }
         }
-        let advice = study.deviation(&self.book).map(|ply| ply / 2 + 1);
+        let deviation = study.deviation(&self.book);
+        let advice = deviation.map(|ply| ply / 2 + 1);
         let advice = advice.map_or("found no better move".to_owned(), |number| {
             format!("will play differently by move {number}")
         });
         info!(game = %game.id, "studied: {advice}");
+        let outcome = deviation.map_or(StudyOutcome::Unchanged, |ply| {
+            let lines = (self.book).playable(&study.game().positions()[ply], Variety::Tight);
+            let instead = lines.first().map(|line| line.moves[0]);
+            StudyOutcome::Deviates { ply, instead }
+        });
+        if let Ok(id) = game.id.parse() {
+            self.event_loop.input(Input::Studied(id, outcome));
+        }
         self.receive_all()
     }
 

@@ -3,7 +3,7 @@
 //! No file is ever appended to, so a failed write cannot damage another game.
 
 use super::{atomic, pgn};
-use crate::bot::scoresheet::{GameResult, Scoresheet};
+use crate::bot::scoresheet::{GameResult, Scoresheet, StudyOutcome};
 use crate::lichess::GameId;
 use crate::settings::Settings;
 use std::fs::{self, File};
@@ -38,6 +38,24 @@ impl Archive {
         }
         let text = pgn::write(game, &self.site);
         atomic::write(&self.path_of(&game.id, game.created_at), text.as_bytes())
+    }
+
+    /// Adds the outcome of its study to a game's file. A file that has been moved or edited since
+    /// is left alone.
+    pub fn add_study(&self, id: &GameId, outcome: StudyOutcome) -> io::Result<()> {
+        let ending = format!("_{id}.pgn");
+        let mut files = dated_entries(&self.directory).flat_map(|month| dated_entries(&month));
+        let found = files.find(|path| path.to_str().is_some_and(|path| path.ends_with(&ending)));
+        let unedited = found.and_then(|path| {
+            let text = read_text(&path)?;
+            let game = pgn::read(&text).filter(|game| pgn::write(game, &self.site) == text)?;
+            Some((path, game))
+        });
+        let Some((path, mut game)) = unedited else {
+            return Ok(());
+        };
+        game.study = Some(outcome);
+        atomic::write(&path, pgn::write(&game, &self.site).as_bytes())
     }
 
     /// Whether the game that began at `start` has its file. An emptied one does not count.
@@ -82,8 +100,11 @@ fn dated_entries(directory: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 }
 
 pub(super) fn read(path: &Path) -> Option<Scoresheet> {
-    let file = File::open(path).ok()?;
-    pgn::read(&io::read_to_string(file.take(MAX_FILE_BYTES)).ok()?)
+    pgn::read(&read_text(path)?)
+}
+
+fn read_text(path: &Path) -> Option<String> {
+    io::read_to_string(File::open(path).ok()?.take(MAX_FILE_BYTES)).ok()
 }
 
 #[cfg(test)]
@@ -121,6 +142,24 @@ mod tests {
         let month = directory.path().join("2027-01");
         assert!(month.join("2027-01-15_080000_first.pgn").is_file());
         assert_eq!(fs::read_dir(month).unwrap().count(), 2);
+    }
+
+    #[test]
+    fn a_study_is_added_to_its_game_unless_the_file_was_edited() {
+        let directory = tempfile::tempdir().unwrap();
+        let archive = archive_in(directory.path());
+        let games = [game("old", 0), game("edited", 1), game("new", 40)];
+        games.iter().for_each(|game| archive.save(game).unwrap());
+        let paths = games.map(|game| archive.path_of(&game.id, game.created_at));
+        let text = fs::read_to_string(&paths[1]).unwrap();
+        let edited = text.replace("1. e4", "1. e4 { Best by test }");
+        fs::write(&paths[1], &edited).unwrap();
+        for id in ["old", "edited", "unknown"] {
+            (archive.add_study(&id.parse().unwrap(), StudyOutcome::Unchanged)).unwrap();
+        }
+        assert_eq!(fs::read_to_string(&paths[1]).unwrap(), edited);
+        let studies = paths.map(|path| read(&path).unwrap().study);
+        assert_eq!(studies, [Some(StudyOutcome::Unchanged), None, None]);
     }
 
     #[test]

@@ -72,6 +72,9 @@ pub fn carry_out(
         StoreRequest::AddToJournal(id) => journal.map(|journal| journal.add(&id)),
         StoreRequest::SaveToJournal(game) => journal.map(|journal| journal.save(&game)),
         StoreRequest::RemoveFromJournal(id) => journal.map(|journal| journal.remove(&id)),
+        StoreRequest::AddStudy(id, outcome) => {
+            archive.map(|archive| archive.add_study(&id, outcome))
+        }
         StoreRequest::Archive(game) => archive.map(|archive| archive.save(&game)),
     };
     written.transpose().map(|_| StoreReply::Done)

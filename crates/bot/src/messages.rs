@@ -11,7 +11,7 @@ use crate::policy::controls::Controls;
 use crate::policy::level::LevelChoices;
 use crate::policy::matchmaking::MatchmakingState;
 use crate::policy::orders::{Order, OrderId, OrderOutcome};
-use crate::scoresheet::Scoresheet;
+use crate::scoresheet::{Scoresheet, StudyOutcome};
 use crate::search::{SearchFailure, SearchId, SearchRequest, Urgency};
 use dropmate_core::engine::Report;
 use dropmate_core::engine::turning_point::TurningPoint;
@@ -55,6 +55,8 @@ pub enum Input {
     CoreReturned(SearchId),
     /// The one answer to an [`Action::FindAdvice`].
     Advice(GameId, Option<TurningPoint>),
+    /// The study of a game is over. It may have waited through a restart.
+    Studied(GameId, StudyOutcome),
     /// The current contents of the control folder, which may be unchanged.
     Controls(Controls),
     /// The control folder cannot be read. The last controls stay in force.
@@ -128,6 +130,8 @@ pub enum StoreRequest {
     SaveToJournal(Arc<Scoresheet>),
     RemoveFromJournal(GameId),
     Archive(Arc<Scoresheet>),
+    /// Adds the outcome of its study to a game that the archive already has.
+    AddStudy(GameId, StudyOutcome),
     /// Whether the archive has the game that began at this time.
     IsArchived(GameId, SystemTime),
     /// Loads the catch-up's high-water mark. The value is the initial mark if there is neither a

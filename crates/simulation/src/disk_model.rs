@@ -83,6 +83,11 @@ impl DiskModel {
                 _ = self.journal.insert(sheet.id.clone(), Some(sheet))
             }
             StoreRequest::Archive(sheet) => _ = self.archive.insert(sheet.id.clone(), sheet),
+            StoreRequest::AddStudy(id, outcome) => {
+                if let Some(sheet) = self.archive.get_mut(&id) {
+                    Arc::make_mut(sheet).study = Some(outcome);
+                }
+            }
             StoreRequest::SaveMark(mark) => self.mark = Some(mark),
         }
         Ok(StoreReply::Done)

@@ -51,6 +51,12 @@ fn the_event_names_the_arena_and_book_moves_are_marked() {
 }
 
 #[test]
+fn the_sample_with_an_arena_a_study_and_chat_is_written_again_unchanged() {
+    let sample = include_str!("../../../tests/formats/game-2.pgn");
+    assert_eq!(write(&read(sample).unwrap(), SITE), sample);
+}
+
+#[test]
 fn a_game_reads_back_as_it_was_written() {
     let days = TimeControl::Correspondence { days: 3 };
     let strict = Position::from_fen("4k3/8/8/8/8/8/8/4K3[P] b - - 0 9", RuleSet::Strict).unwrap();

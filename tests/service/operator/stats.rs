@@ -1,8 +1,11 @@
-//! `dropmate stats`, with no server and no token.
+//! `dropmate stats`, which needs no server and no token.
 
+use dropmate::rules::Color;
+use dropmate::sandbox::Status;
 use serde_json::{Value, json};
 
-use crate::harness::Home;
+use super::from;
+use crate::harness::{Home, Wait, poll, sandbox};
 
 const ITALIAN: &str = "1. e4 e5 2. Nf3 Nc6 3. Bc4";
 const QUEENS: &str = "1. d4 d5 2. c4 e6";
@@ -77,25 +80,31 @@ Score    2.5 of 5 (50.0%): 2 won, 1 drawn, 2 lost (1 on time)
 Rating   2015 (+0 in 7 days, +0 in 30), lowest 1990, highest 2020
 Trend    2000 ▃▆▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁▁██████████████▇ 2015
 
-Colour                            Games     Won   Drawn    Lost   Score  Rating
-  white                               3       1       0       2   33.3%     -15
-  black                               2       1       1       0   75.0%     +30
+Colour                    Games     Won   Drawn    Lost   Score  Rating
+  white                       3       1       0       2   33.3%     -15
+  black                       2       1       1       0   75.0%     +30
 
-Speed                             Games     Won   Drawn    Lost   Score  Rating
-  bullet                              3       1       0       2   33.3%      +5
-  blitz                               2       1       1       0   75.0%     +10
+Speed                     Games     Won   Drawn    Lost   Score  Rating
+  bullet                      3       1       0       2   33.3%      +5
+  blitz                       2       1       1       0   75.0%     +10
 
-Most frequent opponents           Games     Won   Drawn    Lost   Score  Rating
-  Robo (bot)                          3       1       0       2   33.3%      +5
-  ann                                 2       1       1       0   75.0%     +10
+Most frequent opponents   Games     Won   Drawn    Lost   Score  Rating
+  Robo (bot)                  3       1       0       2   33.3%      +5
+    as white                  2       0       0       2    0.0%     -25
+    as black                  1       1       0       0  100.0%     +30
+  ann                         2       1       1       0   75.0%     +10
+    as white                  1       1       0       0  100.0%     +10
+    as black                  1       0       1       0   50.0%       -
 
-Openings that cost most           Games     Won   Drawn    Lost   Score  Rating
-  as white: 1. d4 d5 2. c4 e6         2       0       0       2    0.0%     -25
-  as black: 1. e4 e5 2. Nf3 Nc6       2       1       1       0   75.0%     +30
+Openings that cost most   Games     Won   Drawn    Lost   Score  Rating
+  as white                    2       0       0       2    0.0%     -25  1. d4 d5 2. c4 e6
+  as black                    2       1       1       0   75.0%     +30  1. e4 e5 2. Nf3 Nc6
 
-Latest losses
+Latest losses, with scores from the bot's side
   2020-01-31 12:05  game31  Robo, as white, 1+0 rated, resignation, -5
+    no turn in the scores; no study noted
   2020-01-02 12:05  game02  Robo, as white, 1+0 rated, out of time, -20
+    no turn in the scores; lowest clock 0:00.0; no study noted
 ";
     assert_eq!(output.stdout, expected, "{}", output.stdout);
 }
@@ -125,6 +134,41 @@ async fn filters_combine() {
     }
     let report = json(&home, "--top 1").await;
     assert_eq!(report["opponents"].as_array().unwrap().len(), 1);
+}
+
+#[tokio::test]
+async fn a_loss_in_an_arena_is_found_and_explained() {
+    let home = home();
+    write(
+        &home,
+        "games/a.pgn",
+        include_str!("../../formats/game-2.pgn"),
+    );
+    let expected = json!({
+        "arena": "D4udHsVo",
+        "arena_name": "Drops Arena",
+        "book_end": {"last_move": "1... e5", "score": {"centipawns": -110}},
+        "turning_point": {"played": "3... Nf6", "before": {"centipawns": -140}, "after": {"mate": -1}},
+        "lowest_clock_ms": 57_300,
+        "study": {"avoids": "3... Nf6", "plays": "3... g6"},
+    });
+    for arena in [
+        "D4udHsVo",
+        "https://lichess.org/tournament/D4udHsVo",
+        "drops",
+    ] {
+        let report = json(&home, &format!("--arena {arena}")).await;
+        assert_eq!(report["opponents"][0]["black"]["lost"], 1);
+        assert_eq!(report["score"]["games"], 1);
+        for (field, value) in expected.as_object().unwrap() {
+            assert_eq!(&report["latest_losses"][0][field], value);
+        }
+    }
+    let output = home.run(&["stats", "--arena", "Drops Arena"]).await;
+    let line = "checkmate, -7, in Drops Arena
+    book ended with 1... e5 at -1.10; turned at 3... Nf6 (-1.40 to #-1); lowest clock 0:57.3; \
+                the study replaced 3... Nf6 with 3... g6\n";
+    assert!(output.stdout.ends_with(line), "{}", output.stdout);
 }
 
 #[tokio::test]
@@ -201,4 +245,47 @@ async fn only_a_long_first_run_shows_progress_and_two_may_run_at_once() {
     std::fs::remove_file(home.state("index.sqlite")).unwrap();
     let review = home.run(&["review", "more7", "--nodes", "1"]).await;
     super::assert_ends(&review, 0, &["1005 of 1005", "1 reviewed"]);
+}
+
+#[tokio::test]
+async fn a_real_loss_keeps_its_book_move_its_chat_through_a_restart_and_its_study() {
+    let sandbox = sandbox().await;
+    let home = Home::of(&sandbox)
+        .env("DROPMATE_ENGINE__BOOK", "true")
+        .env("DROPMATE_ENGINE__STUDY_NODES", "20000");
+    let bot = home.spawn(&["run"]);
+    sandbox.online().await;
+    let id = sandbox.start_game(from("Ann"));
+    sandbox.moved(&id, 1).await;
+    let journal = home.state(&format!("journal/{id}.pgn"));
+    let journaled = |text: &str| {
+        let game = std::fs::read_to_string(&journal).ok()?;
+        (game.contains(text) && game.contains("[%book]")).then_some(())
+    };
+    sandbox.seat(&id).chat("one } [%clk 9]").unwrap();
+    poll("the first line", || journaled("Ann: one")).await;
+    drop(bot);
+    (sandbox.wait("the bot to go", |record| !record.event_stream_open)).await;
+
+    let _bot = home.spawn(&["run"]);
+    poll("the second line", || {
+        sandbox.seat(&id).chat("two").ok();
+        journaled("Ann: two")
+    })
+    .await;
+    (sandbox.seat(&id).end(Status::Mate, Some(Color::Black))).unwrap();
+    let archived = poll("the study in the archive", || {
+        let files = walkdir::WalkDir::new(home.state("games"))
+            .into_iter()
+            .flatten();
+        let mut texts = files.filter_map(|file| std::fs::read_to_string(file.path()).ok());
+        texts.find(|text| text.contains("DropmateStudy"))
+    })
+    .await;
+    assert_eq!(archived.matches("player Ann: one } [%clk 9]").count(), 1);
+    assert!(archived.contains("player Ann: two"), "{archived}");
+    let loss = &json(&home, "").await["latest_losses"][0];
+    let why = loss["why"].as_str().unwrap();
+    assert!(why.starts_with("book ended with 1. "), "{why}");
+    assert!(loss["study"].is_object(), "{loss}");
 }

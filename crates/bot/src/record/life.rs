@@ -22,7 +22,7 @@ use super::report::{describe_rating, describe_result};
 use crate::budget::Priority;
 use crate::context::{Caller, SessionContext, StoreCaller};
 use crate::messages::{Action, StoreReply, StoreRequest};
-use crate::scoresheet::{GameResult, Scoresheet};
+use crate::scoresheet::{GameResult, Scoresheet, StudyOutcome};
 use dropmate_core::engine::Level;
 use dropmate_core::engine::turning_point::TurningPoint;
 use dropmate_core::rules::Color;
@@ -256,6 +256,14 @@ impl GameRecord {
         if let Some(sheet) = &mut self.sheet {
             Arc::make_mut(sheet).set_turning_point(point);
         }
+    }
+
+    /// Returns whether there is a scoresheet to note the outcome on.
+    pub fn studied(&mut self, outcome: StudyOutcome) -> bool {
+        if let Some(sheet) = &mut self.sheet {
+            Arc::make_mut(sheet).study = Some(outcome);
+        }
+        self.sheet.is_some()
     }
 
     /// Requests the game's export if it is needed and due. Returns whether a request was sent.

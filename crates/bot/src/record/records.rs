@@ -12,7 +12,7 @@ use super::shown::ShownGames;
 use crate::context::SessionContext;
 use crate::game::CompletedGame;
 use crate::messages::{Action, StoreReply};
-use crate::scoresheet::{GameResult, Scoresheet};
+use crate::scoresheet::{GameResult, Scoresheet, StudyOutcome};
 use crate::view::GameView;
 use dropmate_core::engine::turning_point::TurningPoint;
 use dropmate_lichess::{Error, ExportedGame, GameId, GameInfo, UserId};
@@ -145,6 +145,12 @@ impl Records {
         let sees_chat = record.awaits_advice.take()?;
         record.advise(point?);
         point?.describe(&record.sheet()?.game).filter(|_| sees_chat)
+    }
+
+    /// Returns whether the game still has a record, which will take the outcome to the archive.
+    pub fn studied(&mut self, id: &GameId, outcome: StudyOutcome) -> bool {
+        self.shown.studied(id, outcome);
+        (self.records.get_mut(id)).is_some_and(|record| record.studied(outcome))
     }
 
     /// Imports a finished game that catch-up has found, unless it already has a record.

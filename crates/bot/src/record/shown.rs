@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::scoresheet::Scoresheet;
+use crate::scoresheet::{Scoresheet, StudyOutcome};
 use crate::view::GameView;
 use dropmate_lichess::GameId;
 
@@ -42,6 +42,12 @@ impl ShownGames {
             self.finished.remove(0);
         }
         self.finished.push(Arc::new(view));
+    }
+
+    pub(super) fn studied(&mut self, id: &GameId, outcome: StudyOutcome) {
+        if let Some(game) = self.finished.iter_mut().find(|game| game.id == *id) {
+            Arc::make_mut(&mut Arc::make_mut(game).sheet).study = Some(outcome);
+        }
     }
 
     /// Updates a finished game's view with its latest scoresheet.

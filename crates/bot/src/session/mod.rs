@@ -240,6 +240,11 @@ impl Session {
                     self.chat.say(id, Room::Player, line, cx.now());
                 }
             }
+            Input::Studied(id, outcome) => {
+                if !self.records.studied(&id, outcome) {
+                    self.files.save(StoreRequest::AddStudy(id, outcome), cx);
+                }
+            }
             Input::Controls(controls) if self.controls.as_ref() == Some(&controls) => {}
             Input::ControlsUnreadable => _ = self.controls.get_or_insert_default(),
             Input::Controls(controls) => {

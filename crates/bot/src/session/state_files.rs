@@ -137,6 +137,7 @@ impl StateFiles {
 fn is_same_file(one: &StoreRequest, other: &StoreRequest) -> bool {
     match (one, other) {
         (StoreRequest::SetArena(one, _), StoreRequest::SetArena(other, _)) => one == other,
+        (StoreRequest::AddStudy(one, _), StoreRequest::AddStudy(other, _)) => one == other,
         _ => discriminant(one) == discriminant(other),
     }
 }

@@ -60,6 +60,10 @@ impl Study {
         self.turning_point = find(&self.game, self.us);
     }
 
+    pub fn game(&self) -> &Game {
+        &self.game
+    }
+
     /// The first step of a study, which puts the game into `book`. `nodes` is the budget of the
     /// whole study, which the scan shares with the [`Study::extensions`]. Returns `None` if
     /// `search` gave up.
