@@ -100,7 +100,8 @@ async fn page(home: Home) -> bool {
     for path in [
         "history",
         "history?page=99999",
-        "history?opponent=yer12",
+        "history?opponent=player12",
+        "history?losses=true",
         "rating",
     ] {
         let began = Instant::now();

@@ -58,7 +58,9 @@ impl OpeningGroups {
                     return true;
                 };
                 let this = (game.ended, &self.moves[game.moves.clone()]);
-                let (latest, score) = groups.entry(group).or_insert((this, Performance::default()));
+                let (latest, score) = groups
+                    .entry(group)
+                    .or_insert((this, Performance::default()));
                 *latest = this.max(*latest);
                 score.add(game.result, game.rating_diff);
                 false
@@ -117,7 +119,8 @@ mod tests {
             (0..count).for_each(|_| groups.add(&IndexedGame::of(&sheet).summary().unwrap()));
         }
         let rows = groups.finish().into_iter();
-        let mut rows = Vec::from_iter(rows.map(|(moves, score)| format!("{moves}: {}", score.games)));
+        let mut rows =
+            Vec::from_iter(rows.map(|(moves, score)| format!("{moves}: {}", score.games)));
         rows.sort();
         let expected = [
             "1. e4 e5 2. Nf3 Nc6 3. Bc4 Bc5 4. Nc3 Nf6: 3",

@@ -39,14 +39,20 @@ impl fmt::Display for StatsReport {
 
 impl StatsReport {
     fn sections(&self) -> [Section; 4] {
-        let speeds = (self.speeds.iter()).map(|row| (row.speed.to_string(), row.score, String::new()));
+        let speeds =
+            (self.speeds.iter()).map(|row| (row.speed.to_string(), row.score, String::new()));
         let opponents = self.opponents.iter().flat_map(|row| {
             let kind = if row.bot { " (bot)" } else { "" };
             let total = (format!("{}{kind}", row.name), row.score, String::new());
             iter::once(total).chain(by_color("  as ", row.white, row.black))
         });
-        let openings = (self.openings.iter())
-            .map(|row| (format!("as {}", row.color), row.score, format!("  {}", row.moves)));
+        let openings = (self.openings.iter()).map(|row| {
+            (
+                format!("as {}", row.color),
+                row.score,
+                format!("  {}", row.moves),
+            )
+        });
         [
             ("Colour", by_color("", self.white, self.black).collect()),
             ("Speed", speeds.collect()),
@@ -56,7 +62,11 @@ impl StatsReport {
     }
 }
 
-fn by_color(prefix: &str, white: Performance, black: Performance) -> impl Iterator<Item = TableRow> {
+fn by_color(
+    prefix: &str,
+    white: Performance,
+    black: Performance,
+) -> impl Iterator<Item = TableRow> {
     let colors = [("white", white), ("black", black)].into_iter();
     (colors.filter(|(_, score)| score.games > 0))
         .map(move |(color, score)| (format!("{prefix}{color}"), score, String::new()))

@@ -1,7 +1,7 @@
 // The list of finished games: its filter, its pages, and keeping it and the rating graph current.
 
 /** @import { GameHeader, HistoryPage } from "./types.js" */
-import { byId, find, setText } from "./dom.js";
+import { byId, closest, find, html, setChildren, setText } from "./dom.js";
 import { resultsText } from "./format.js";
 import { drawRating } from "./rating-graph.js";
 import { request } from "./server.js";
@@ -10,6 +10,8 @@ import { request } from "./server.js";
 const POLL_MS = 60_000;
 
 const filter = find("opponent", HTMLInputElement);
+const lossesOnly = find("losses-only", HTMLInputElement);
+const similar = byId("similar-names");
 const pageNumber = find("page-number", HTMLInputElement);
 const [newer, older] = ["page-newer", "page-older"].map((id) => find(id, HTMLButtonElement));
 
@@ -30,6 +32,11 @@ export class GameHistory {
   constructor(onChange) {
     this.#onChange = onChange;
     filter.addEventListener("input", () => this.#turnTo(1));
+    lossesOnly.addEventListener("change", () => this.#turnTo(1));
+    similar.addEventListener("click", (event) => {
+      filter.value = closest(event.target, "button")?.textContent ?? filter.value;
+      this.#turnTo(1);
+    });
     newer.addEventListener("click", () => this.#turnTo(this.#page - 1));
     older.addEventListener("click", () => this.#turnTo(this.#page + 1));
     pageNumber.addEventListener("change", () => {
@@ -66,23 +73,32 @@ export class GameHistory {
   /** @param {boolean} all whether to fetch more than the list */
   async #load(all) {
     const opponent = filter.value.trim();
-    const query = new URLSearchParams({ opponent, page: String(this.#page) });
+    const losses = lossesOnly.checked;
+    const query = new URLSearchParams({
+      opponent,
+      losses: String(losses),
+      page: String(this.#page),
+    });
     /** @type {HistoryPage} */
     const list = await request(`history?${query}`);
     if (!this.#wanted.list) this.#page = list.page;
     this.games = list.games;
     drawSummary(list, opponent, this.playable);
+    const buttons = list.similarNames.map((name) => html("button", { type: "button" }, name));
+    setChildren(similar, buttons);
+    similar.hidden = buttons.length === 0;
     if (!all) return;
-    this.latest = opponent || list.page > 1 ? await request("games") : list.games;
+    this.latest = opponent || losses || list.page > 1 ? await request("games") : list.games;
     drawRating(await request("rating"));
   }
 }
 
 /** @type {(list: HistoryPage, opponent: string, playable: boolean) => void} */
-function drawSummary({ games, page, pages, results, leftOut }, opponent, playable) {
+function drawSummary({ page, pages, results, leftOut }, opponent, playable) {
   const none = opponent ? `No game against “${opponent}”.` : "None yet.";
   const unread = leftOut ? ` · ${leftOut} unreadable; see “dropmate stats”` : "";
-  const summary = games.length ? resultsText(results, playable) : none;
+  const hasGames = results.won + results.drawn + results.lost > 0;
+  const summary = hasGames ? resultsText(results, playable) : none;
   setText(byId("history-summary"), summary + unread);
   byId("pager").hidden = pages === 1;
   // A reload must not overwrite a number that is being typed.

@@ -125,6 +125,10 @@ export function drawGameList(list, games, { shown, playable, stale }) {
       ),
       html("span", { class: `badge ${tone ?? (game.lastSeen ? "unheard" : "live")}` }, label),
     );
+    if (game.whyLost && !playable) {
+      const title = "Scores are from the bot's side";
+      link.append(html("small", { class: "why-lost", title }, capitalize(game.whyLost)));
+    }
     if (game.id === shown) link.setAttribute("aria-current", "true");
     return html("li", {}, link);
   };

@@ -5,7 +5,7 @@ import { byId, find, setChildren, setText, svg } from "./dom.js";
 import { dateText } from "./format.js";
 
 const graph = find("rating-graph", SVGSVGElement);
-/** Evenly spaced in time. @type {RatingPoint[]} */
+/** In order of time, with every peak and trough that the graph can show. @type {RatingPoint[]} */
 let points = [];
 
 /** @param {RatingPoint[]} latest */
@@ -15,16 +15,26 @@ export function drawRating(latest) {
   draw(null);
 }
 
+/**
+ * How far along the graph a point lies, from 0 to 1.
+ * @param {RatingPoint} point
+ */
+function share({ time }) {
+  const [from, to] = [points[0].time, points[points.length - 1].time];
+  return (time - from) / Math.max(to - from, 1);
+}
+
 /** @param {number | null} pointed the index of the point under the pointer */
 function draw(pointed) {
   if (points.length === 0) return;
   const last = points.length - 1;
   const ratings = points.map(({ rating }) => rating);
   const [low, high] = [Math.min(...ratings), Math.max(...ratings)];
-  const x = (/** @type {number} */ index) => ((100 * index) / Math.max(last, 1)).toFixed(1);
+  const x = (/** @type {number} */ index) => (100 * share(points[index])).toFixed(1);
   const y = (/** @type {number} */ rating) =>
     (high === low ? 50 : 90 - (80 * (rating - low)) / (high - low)).toFixed(1);
-  const curve = `M${ratings.map((rating, index) => `${x(index)} ${y(rating)}`).join("L")}H100`;
+  const steps = ratings.map((rating, index) => `H${x(index)}V${y(rating)}`);
+  const curve = `M0 ${y(ratings[0])}${steps.join("")}H100`;
   setChildren(graph, [
     svg("path", { class: "area", d: `${curve}V100H0z` }),
     svg("path", { class: "curve", d: curve }),
@@ -46,7 +56,8 @@ function draw(pointed) {
 
 graph.addEventListener("pointermove", (event) => {
   const box = graph.getBoundingClientRect();
-  const share = Math.min(Math.max((event.clientX - box.left) / box.width, 0), 1);
-  draw(Math.round(share * (points.length - 1)));
+  const pointer = (event.clientX - box.left) / box.width;
+  const distances = points.map((point) => Math.abs(share(point) - pointer));
+  draw(distances.lastIndexOf(Math.min(...distances)));
 });
 graph.addEventListener("pointerleave", () => draw(null));

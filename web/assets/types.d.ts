@@ -139,6 +139,8 @@ export interface GameHeader {
   /** What the game changed the bot's rating by. */
   ratingDiff: number | null;
   ending: string;
+  /** In the history, one line on a game that the bot lost. */
+  whyLost?: string | null;
 }
 
 /** One page of the finished games that pass the filter, the latest end first. */
@@ -147,8 +149,10 @@ export interface HistoryPage {
   /** From 1. */
   page: number;
   pages: number;
-  /** The bot's, over all pages. */
+  /** The bot's against that opponent, over all pages and all results. */
   results: { won: number; drawn: number; lost: number };
+  /** Other opponents whose names contain the one that was asked for. */
+  similarNames: string[];
   /** How many files or games of the archive could not be read. */
   leftOut: number;
 }

@@ -72,6 +72,8 @@ test("pages through the archive by the games' ends, filters it and draws the rat
   await lists(6, 5, 4, 3, 2);
   assert(await button(page, "Older games").isDisabled());
   await page.getByLabel("Filter by opponent").fill("bo");
+  await shows(page, "#history-summary", "No game against “bo”.");
+  await button(page, "Bob").click();
   await lists(24, 22, 20, 18, 16, 14, 12, 10, 8, 6);
   await shows(page, "#history-summary", "12 won · 0 drawn · 0 lost");
 
@@ -86,6 +88,65 @@ test("pages through the archive by the games' ends, filters it and draws the rat
   await shows(page, "#history-summary", "No game against “<i>&page=%”.");
   await page.goto(`${page.url()}#unknown`);
   await shows(page, "#idle", "Game unknown is not running, and is not in the archive.");
+});
+
+test("agrees with stats on a name, on the losses and on the lowest rating", async (t) => {
+  const { run, directory } = home(t);
+  const { settings, archive } = await startSandbox(run, ["--challenges", "0"]);
+  await mkdir(join(directory, archive), { recursive: true });
+  // The lowest rating lasts for a minute of a year.
+  for (const [id, date, minute, name, rating, won] of /** @type {const} */ ([
+    ["a", "2020.01.01", "00", "Zugzwang", 2000, true],
+    ["b", "2020.06.01", "00", "Zugzwang2", 2010, false],
+    ["c", "2020.06.01", "01", "Zugzwang", 1900, false],
+    ["d", "2020.06.01", "02", "Zugzwang2", 2005, true],
+    ["e", "2020.12.31", "00", "Zugzwang2", 2020, true],
+  ])) {
+    let text = RELEASED.replaceAll("sVzqR82A", id)
+      .replaceAll("2026.12.26", date)
+      .replace("09:05:41", `09:${minute}:00`)
+      .replace("Rival", name)
+      .replace('WhiteElo "2000"', `WhiteElo "${rating}"`);
+    if (!won) {
+      const moves =
+        "1. e4 { [%book] } e5 2. Qh5 { [%eval 0.20] } Nc6 3. Qxf7+ { [%eval -6.00] } 0-1";
+      text = text
+        .replace(/\n1\. .*/s, `\n${moves}`)
+        .replace('"1-0"]', '"0-1"]\n[DropmateChat1 "player Ann: <b>gg</b>"]')
+        .replace('"mate"]', '"resign"]\n[DropmateStudy "ply 3: g1f3"]');
+    }
+    await writeFile(join(directory, archive, `${id}.pgn`), text);
+  }
+  const page = await open(t, browser, await run(["run"], settings).says(PAGE_ADDRESS));
+  /** @type {(ids: string) => Promise<unknown>} */
+  const lists = (ids) =>
+    page.waitForFunction((expected) => {
+      const links = [...document.querySelectorAll("#recent a")];
+      return links.map((link) => link.getAttribute("href")).join("") === expected;
+    }, ids);
+  await lists("#e#d#c#b#a");
+  const printed = run(["stats", "--json", "--opponent", "zugzwang"], settings);
+  const stats = JSON.parse(await printed.says(/^(\{\n.*\n\})/s));
+
+  assert.equal(stats.rating.lowest, 1900);
+  await shows(page, "#rating-low", "1900");
+  await page.getByLabel("Losses only").check();
+  await lists("#c#b");
+  await page.getByLabel("Filter by opponent").fill("zugzwang");
+  await lists("#c");
+  assert.deepEqual([stats.score.won, stats.score.lost], [1, 1]);
+  await shows(page, "#history-summary", "1 won · 0 drawn · 1 lost");
+  const why =
+    "ook ended with 1. e4 at +0.20; turned at 2. Qh5 (+0.20 to -6.00); " +
+    "the study replaced 2. Qh5 with 2. Nf3";
+  assert.equal(stats.latest_losses[0].why, `b${why}`);
+  await shows(page, ".why-lost", `B${why}`);
+
+  await page.locator('a[href="#c"]').click();
+  await page.getByText("<b>gg</b>").waitFor();
+  await page.getByLabel("Losses only").uncheck();
+  await button(page, "Zugzwang2").click();
+  await lists("#e#d#b");
 });
 
 test("keeps a result on the board for a while, although the next game is running", async (t) => {

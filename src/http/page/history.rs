@@ -46,10 +46,15 @@ pub(super) async fn list(
     filter.result = selection.losses.then_some(GameResult::Lost);
     let (mut list, left_out) = ask(&page, move |index| {
         let results = index.tally(&any_result)?;
-        let listed = if selection.losses { results.lost } else { results.games() };
+        let listed = if selection.losses {
+            results.lost
+        } else {
+            results.games()
+        };
         let pages = listed.div_ceil(PAGE_SIZE).max(1);
         let number = selection.page.clamp(1, pages);
-        let similar = (filter.opponent.as_ref()).map(|name| index.opponents_like(name, SUGGESTIONS));
+        let similar =
+            (filter.opponent.as_ref()).map(|name| index.opponents_like(name, SUGGESTIONS));
         Ok(json!({
             "games": headers(index, &filter, (number - 1) * PAGE_SIZE, PAGE_SIZE)?,
             "page": number,
