@@ -173,6 +173,10 @@ fn mistake(verdict: Verdict, nodes: u64, line: impl Fn(usize) -> Vec<Move>) -> O
         (Some(_), None) if verdict.played > Score::Centipawns(0) => 0,
         _ => REFUTATION_PLIES,
     });
+    // A refutation ends with a move of the side that makes it.
+    if refutation.len().is_multiple_of(2) {
+        refutation.pop();
+    }
     Some(Mistake {
         mark,
         better,

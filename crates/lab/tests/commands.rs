@@ -429,3 +429,26 @@ fn levels_are_measured_alike_however_often_it_was_resumed() {
     assert!(resumed.starts_with("level 1 against the novice: Elo"));
     assert!(resumed.contains("people, 4 positions: the person's move 100.0%"));
 }
+
+#[test]
+fn the_analysis_is_fitted_to_even_rows_and_measured_on_odd_ones() {
+    let folder = tempfile::tempdir().unwrap();
+    let row = "fics\t0-1\tmate\tf2f3 e7e5 g2g4 d8h4\n";
+    let table = format!("source\tresult\tend\tmoves\n{}", row.repeat(3));
+    fs::write(folder.path().join("games.tsv"), table).unwrap();
+    for (arguments, expected) in [
+        ("chances --journal a", "from 2 positions of 2 games"),
+        ("marks --journal b", "still ? or ??: 1 of 1"),
+        (
+            "puzzles --journal c --check-nodes 2000",
+            "mates that hold: 1 of 1",
+        ),
+    ] {
+        let output = lab(
+            folder.path(),
+            &format!("{arguments} --nodes 2000 games.tsv"),
+        )
+        .unwrap();
+        assert!(output.contains(expected), "{output}");
+    }
+}
