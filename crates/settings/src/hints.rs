@@ -216,7 +216,10 @@ mod tests {
             ("accept_bot", "challenge.accept_bot?"),
             ("only_bot", "challenge.only_bot?"),
             ("challenge.sort_by", "priority_list goes first"),
-            ("block_list", "challenge.block_list?"),
+            (
+                "block_list",
+                "challenge.block_list or matchmaking.block_list?",
+            ),
             ("challenge.online_block_list", "challenge.block_list_urls?"),
             ("allow_list", "challenge.allow_list?"),
             ("ponder", "engine.ponder?"),

@@ -41,6 +41,9 @@ impl ArenaModel {
         };
         env.world.record.teams.extend(team.clone());
         env.world.set_arena(ID, terms);
+        if env.scenario.has_joined_arena {
+            env.world.record.arenas.push(ID.to_owned());
+        }
         queue.for_server(Duration::ZERO, ServerEvent::Pairing);
         Self {
             entry: ArenaEntry {

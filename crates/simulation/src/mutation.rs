@@ -125,6 +125,8 @@ impl Mutation {
                 scenario.correspondence_games = 100;
                 // A pairing needs no request, for which the streams would leave no token.
                 scenario.source = GameSource::Arena;
+                scenario.has_joined_arena = true;
+                scenario.visitor_interval = Duration::from_secs(300);
                 scenario.games = 1;
             }
             Self::NeedlessReopening

@@ -99,6 +99,8 @@ pub(super) struct Scenario {
     pub style: Option<Style>,
     /// The least and the most seconds until an arena starts.
     pub arena_start_seconds: (f64, f64),
+    /// Whether the bot is in the arena already as the run begins.
+    pub has_joined_arena: bool,
     /// The share of visitors who come often, play rated and choose their colour.
     pub regular_visitors: f64,
     /// The share of visitors' challenges that their sender replaces.
@@ -127,6 +129,7 @@ impl Scenario {
             clocks: &[(60, 0)],
             style: Some(Style::Engine),
             arena_start_seconds: (1.0, 1.0),
+            has_joined_arena: false,
             regular_visitors: 0.0,
             repeated_challenges: 0.2,
             crossed_challenges: 0.25,

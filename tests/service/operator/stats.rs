@@ -229,7 +229,7 @@ async fn only_a_long_first_run_shows_progress_and_two_may_run_at_once() {
     let home = home();
     let game = std::fs::read_to_string(home.state("games/01.pgn")).unwrap();
     for number in 0..1000 {
-        let text = game.replace("game01", &format!("more{number}"));
+        let text = game.replace("game01", &format!("more{number:04}"));
         write(&home, &format!("games/more{number}.pgn"), text);
     }
     let (first, second) = tokio::join!(home.run(&["stats"]), home.run(&["stats"]));
@@ -243,7 +243,7 @@ async fn only_a_long_first_run_shows_progress_and_two_may_run_at_once() {
     assert_eq!([first.stdout, second.stdout], [later.text(), later.text()]);
 
     std::fs::remove_file(home.state("index.sqlite")).unwrap();
-    let review = home.run(&["review", "more7", "--nodes", "1"]).await;
+    let review = home.run(&["review", "more0007", "--nodes", "1"]).await;
     super::assert_ends(&review, 0, &["1005 of 1005", "1 reviewed"]);
 }
 
@@ -268,11 +268,9 @@ async fn a_real_loss_keeps_its_book_move_its_chat_through_a_restart_and_its_stud
     (sandbox.wait("the bot to go", |record| !record.event_stream_open)).await;
 
     let _bot = home.spawn(&["run"]);
-    poll("the second line", || {
-        sandbox.seat(&id).chat("two").ok();
-        journaled("Ann: two")
-    })
-    .await;
+    (sandbox.game(&id, "a second stream", |game| game.stream_opens == 2)).await;
+    sandbox.seat(&id).chat("two").unwrap();
+    poll("the second line", || journaled("Ann: two")).await;
     (sandbox.seat(&id).end(Status::Mate, Some(Color::Black))).unwrap();
     let archived = poll("the study in the archive", || {
         let files = walkdir::WalkDir::new(home.state("games"))
