@@ -322,7 +322,7 @@ impl Client {
         path: &str,
         timeout: Duration,
     ) -> Result<Stream<T>, Error> {
-        // A limit on the request itself would also cut the body short.
+        // reqwest's own time-out would also end the stream, so only the head is timed here.
         let reply = self.send(self.request(&self.streams, Method::GET, path));
         let reply = tokio::time::timeout(timeout, reply).await;
         let response = reply.map_err(|_| Error::TimedOut)??;

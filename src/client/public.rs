@@ -55,7 +55,8 @@ pub enum FetchError {
 pub struct PublicClient {
     base: Url,
     pool: reqwest::Client,
-    /// When the server last answered 429. It is held during a request.
+    /// When the server last answered 429. The mutex is held during a request, which serialises
+    /// requests.
     limited_at: Arc<Mutex<Option<Instant>>>,
 }
 

@@ -112,7 +112,8 @@ pub fn proxy_error(url: &str) -> Option<String> {
     })
 }
 
-/// Why the authorities in `SSL_CERT_FILE` are not trusted. The built-in ones may still do.
+/// A warning if `SSL_CERT_FILE` holds no usable certificate. It is not an error, since the built-in
+/// roots may be enough.
 pub fn certificate_warning(url: &str) -> Option<String> {
     Url::parse(url.trim()).ok().filter(needs_tls)?;
     unusable_cert_file()

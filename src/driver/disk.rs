@@ -72,7 +72,8 @@ impl Disk {
         });
     }
 
-    /// Does `work` after all earlier jobs. It keeps the controls in force up to date. There is no outcome if the thread has ended.
+    /// Runs `work` on the disk thread, after all earlier jobs. `work` gets the last pause and
+    /// blocks that were read, and must update them. Returns `None` if the thread has ended.
     pub async fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Controls) -> T + Send + 'static,
@@ -154,7 +155,8 @@ impl DiskWorker {
             (StoreRequest::Open(user), _) => self.open(user).map(|()| StoreReply::Done),
             (request, Some(folder)) => store::carry_out(request, &folder.settings, &folder.user)
                 .map_err(|error| error.to_string()),
-            // Before login only a stop asks for anything, and an unknown account has no arenas.
+            // Before login, the only request is a stop's `LoadArenas`. With no account known, the
+            // list is empty.
             (_, None) => Ok(StoreReply::Arenas(Vec::new())),
         }
     }

@@ -85,7 +85,8 @@ impl Learner {
     }
 }
 
-/// A game's result, as the book counts it. Unlike a search, it must be added to a book only once.
+/// A game's result, as the book counts it. Recording one is not idempotent, unlike merging a
+/// search, so each must be recorded exactly once.
 enum BookResult {
     Studied(WaitingGame),
     Won {
@@ -153,7 +154,7 @@ impl StudyWorker {
         }
     }
 
-    /// Waits for news, or until a failed save is due to be tried again.
+    /// Waits for a `StudyMessage`, or until a failed save is due to be tried again.
     fn wait(&mut self) -> ControlFlow<()> {
         let retry_at = self.unsaved.as_ref().map(|unsaved| unsaved.retry_at);
         let wait = retry_at.map_or(Duration::MAX, |at| {
@@ -247,8 +248,8 @@ impl StudyWorker {
         self.receive_all()
     }
 
-    /// Searches whenever no other search runs, and takes news meanwhile. There is no report if study
-    /// has been turned off, or the bot has ended.
+    /// Searches whenever no other search runs, and handles messages meanwhile. Returns `None` if
+    /// study has been turned off, or the bot has ended.
     fn search(&mut self, engine: &mut Engine, game: &Game, limits: &Limits) -> Option<Report> {
         self.cores
             .clone()

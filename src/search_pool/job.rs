@@ -37,7 +37,8 @@ impl SearchJob {
             if !choice.refutations.is_empty() {
                 request.time = request.time.minus(started.elapsed());
             }
-            // The book answers even a stopped search, and would take the unverified move's place.
+            // A stopped search still returns a book move. Turn the book off, so that its move is
+            // not played in place of a repertoire move that has yet to be verified.
             if control.is_stopped() && !moves.0.is_empty() {
                 request.book = None;
             }

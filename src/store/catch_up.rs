@@ -11,8 +11,8 @@ use crate::lichess::UserId;
 /// 1 January 2026. A mark of version 1 from before that comes from a clock that was wrong.
 const FIRST_RELEASE: u64 = 1_767_225_600_000;
 
-/// For each account's link, the moment before which every game that began is in the archive or the
-/// journal, in milliseconds since the Unix epoch by the server's clock.
+/// High-water marks by profile URL: every game that began before the mark is in the archive or the
+/// journal. In milliseconds since the Unix epoch, by the server's clock.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct CatchUpMarks {
     marks: BTreeMap<String, u64>,

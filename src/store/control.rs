@@ -1,6 +1,7 @@
 //! The control folder, through which commands reach the running bot. Only its owner can enter it.
 //!
-//! Beside the files of `orders`, everything in it is an empty marker file, so that processes can make changes at the same time:
+//! Apart from the files of `orders`, it holds only empty marker files, so that processes can make
+//! changes at the same time:
 //!
 //! - `paused`, and `blocked.USER` for each blocked user;
 //! - `lock`, on which a running bot holds an exclusive advisory lock, which even a kill frees;
@@ -119,7 +120,8 @@ impl ControlFolder {
 
     /// Reads the controls, hands them to `apply`, and then acknowledges the commands that wait.
     pub fn sync(&self, apply: impl FnOnce(Controls)) -> io::Result<()> {
-        // A listing is not atomic, so the requests are listed first and the markers afresh.
+        // A directory listing is not atomic. List the sync requests first and read the markers
+        // afterwards, so that no change is acknowledged before it has been read.
         let names = self.names()?;
         apply(self.read()?);
         // One request that cannot be removed must not hold up the others.

@@ -70,7 +70,8 @@ pub fn find_account(
     let folders = state.map_or(Ok(Vec::new()), AccountKey::all_in);
     let mut in_state = BTreeSet::from_iter(folders.iter().flatten().cloned());
     let server = server_name(url);
-    // Once adopted, a separate archive holds little but other programs' games, which may be many.
+    // Skip the survey of a separate archive once the account has adopted its games: what is left
+    // there is mostly other programs' games, which may be many.
     let mut surveyed = settings.clone();
     if named.is_none()
         && in_state

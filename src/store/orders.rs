@@ -76,7 +76,8 @@ impl OrderFiles<'_> {
     }
 }
 
-/// Under `sudo` a file is root's, and the other side must read it. The folder keeps others out.
+/// Sets mode 644, so that the bot can read an order that root wrote under `sudo`, and the command
+/// can read the answer. The control folder's mode 700 keeps other users out.
 fn make_readable(_path: &Path) {
     #[cfg(unix)]
     fs::set_permissions(_path, std::os::unix::fs::PermissionsExt::from_mode(0o644)).ok();

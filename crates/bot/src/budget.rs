@@ -21,7 +21,7 @@ const MAX_BURST: u32 = 18;
 /// The part of the steady rate that is promised to moves. The rest is for all other requests.
 const MOVE_SHARE: f64 = 0.9;
 
-/// A game is admitted as if it had this many moves, and both clocks ran out.
+/// Admission control assumes that a game lasts this many moves and uses up both clocks.
 const ADMITTED_MOVES: u32 = 70;
 
 /// A running game is expected to last at least this many more moves, and to need at most
@@ -220,7 +220,8 @@ impl RequestBudget {
             // causes no back-off.
             Some(error @ Error::RateLimited { wait, .. }) if error.daily_cap().is_none() => wait,
             Some(_) => return None,
-            // The reply to a request that was sent before the 429 proves nothing.
+            // A success ends the back-off, unless it comes so soon that its request may have been
+            // sent before the 429.
             None => {
                 backoff.take_if(|backoff| now >= backoff.since + first);
                 return None;
@@ -324,7 +325,7 @@ impl RequestBudget {
     }
 }
 
-/// The moves a second that a game asks of the budget.
+/// The request rate that a game with this time control needs, in moves a second.
 pub(super) fn move_rate(control: TimeControl) -> f64 {
     let TimeControl::Clock { limit, increment } = control else {
         return 0.0;

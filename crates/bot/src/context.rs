@@ -57,7 +57,7 @@ pub(crate) struct SessionContext {
     pub timings: Timings,
     pub network: Network,
     pub counters: Counters,
-    /// The games that have been counted since the notifications last looked.
+    /// The finished games that `Alerts` has not processed yet.
     pub results: Vec<Arc<Scoresheet>>,
     pub rng: fastrand::Rng,
     pub actions: VecDeque<Action>,

@@ -26,8 +26,8 @@ fn rank(urgency: Urgency) -> (u8, Option<Instant>) {
     }
 }
 
-/// Whether a search runs on a thread outside the pool. Such a search takes one core, and its
-/// successor does not wait for it to stop.
+/// Whether a search runs on a thread outside the pool. Such a search takes one core, and the search
+/// that preempts it starts without waiting for it to stop.
 fn has_own_thread(urgency: Urgency) -> bool {
     matches!(urgency, Urgency::Analysis | Urgency::Study)
 }

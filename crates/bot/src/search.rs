@@ -8,8 +8,8 @@ use dropmate_core::engine::time::TimeLimits;
 use dropmate_core::engine::{Level, Limits, Report};
 use dropmate_core::rules::Game;
 
-/// The nodes that each search for a repertoire move's verification gets for a millisecond of the
-/// hard limit, which is about a twentieth of the time on one core, and the fewest that it gets.
+/// The node budget for verifying a repertoire move: nodes per millisecond of the hard limit, and
+/// the minimum. On one core, such a search takes about a twentieth of that limit.
 const VERIFICATION_NODES_PER_MS: u64 = 30;
 const MIN_VERIFICATION_NODES: u64 = 1000;
 

@@ -14,7 +14,7 @@ use super::findings::{Findings, Violation};
 /// A search that ends below this depth is to be repeated.
 const MIN_DEPTH: u32 = 4;
 
-/// It lasts as long as one process of the bot.
+/// The audit of one process of the bot. A restart gets a new one.
 #[derive(Default)]
 pub(super) struct ActionAudit {
     /// How deep each position has really been searched, by its key.

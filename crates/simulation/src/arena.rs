@@ -19,7 +19,7 @@ const LONGEST_ABSENCE: Duration = Duration::from_secs(90);
 const WITHDRAWAL_TIME: Duration = Duration::from_secs(30);
 
 pub(super) struct ArenaModel {
-    /// What the operator names it with.
+    /// The arguments of the operator's `dropmate join`.
     pub entry: ArenaEntry,
     /// Since when the bot could have joined, and has not.
     absent_since: Option<(Instant, Calm)>,

@@ -18,7 +18,7 @@ const TIE_BREAK: Duration = Duration::from_secs(4);
 /// The visitors who play rated games and choose their colour, White more often than Black.
 const REGULARS: [&str; 2] = ["ann", "bob"];
 
-/// The bot's challenge to another bot, and the one that this sent at the same moment.
+/// Crossed challenges: ours to another bot, and that bot's simultaneous one to us.
 #[derive(Debug)]
 struct Crossing {
     ours: String,
@@ -29,7 +29,7 @@ struct Crossing {
 
 #[derive(Debug, Default)]
 pub(super) struct Challengers {
-    /// The moment of each challenge's creation.
+    /// For each challenge, whether the bot was undisturbed when it was created.
     created: BTreeMap<String, Calm>,
     crossings: Vec<Crossing>,
     visitors: u32,
@@ -124,7 +124,8 @@ impl Challengers {
         }
     }
 
-    /// The bot accepts or cancels a challenge. If another has replaced it, it should know in time.
+    /// Checks that the bot does not accept or cancel a replaced challenge, once it has had time to
+    /// hear of the replacement.
     pub fn audit_replaced(&self, id: &str, env: &mut Environment) {
         let challenges = &env.world.record.challenges;
         if let Some(newer) = &challenges[id].replaced_by {
@@ -176,9 +177,9 @@ impl Challengers {
     }
 }
 
-/// A game has started. If its challenger chose White, they may lead by that one choice at most. An
-/// aborted game does not count, unless the bot may not have known yet. A kill can lose a choice that
-/// was not stored.
+/// Checks a new rated game whose challenger chose White: their games as White may exceed those as
+/// Black by one, and by one more for each kill, which can lose an unsaved choice. Aborted games do
+/// not count, except one as Black whose abort the bot may not have heard of yet.
 pub(super) fn audit_color(id: &str, env: &mut Environment) {
     let games = &env.world.record.games;
     let terms = &games[id].terms;

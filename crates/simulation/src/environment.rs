@@ -1,4 +1,4 @@
-//! What a step of the server or of the bot works with.
+//! The state that the simulated server and the bot's process share.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -26,7 +26,7 @@ pub(super) struct Environment<'a> {
     pub world: &'a mut World,
     /// The call that each of the server's open streams answers.
     pub streams: BTreeMap<StreamId, CallId>,
-    /// The latest disturbance that games feel, and its end.
+    /// The latest disturbance that affects games, and when it ends.
     pub disturbance: Option<(Disturbance, Instant)>,
     /// Until then, new game streams get a 429.
     pub refuses_streams_until: Instant,
@@ -45,7 +45,7 @@ impl Environment<'_> {
         (self.call_of(target)).is_some_and(|call| self.link.is_open(call))
     }
 
-    /// Marks the present, to tell later whether the bot has been able to hear everything since.
+    /// A checkpoint, for testing later whether the bot has been undisturbed since now.
     pub fn calm(&self) -> Calm {
         let now = self.queue.now;
         let is_calm = self.is_heard(StreamTarget::Events)

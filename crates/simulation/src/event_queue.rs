@@ -19,7 +19,7 @@ pub(super) enum Scheduled {
     Restart,
     /// A pause of this length ends.
     Resume(Duration),
-    /// The operator names the arena, unless the bot has stored it.
+    /// The operator runs `dropmate join`, unless the bot has already stored the arena.
     NameArena,
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::AddAssign;
 
-/// A broken promise.
+/// An invariant that the bot has broken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Violation {
     /// A game lost on time that instant replies would have saved.
@@ -11,14 +11,14 @@ pub enum Violation {
     NoFirstMove,
     /// A minute with as many requests as the budget, or more.
     OverBudget,
-    /// A 429 that the bot's own traffic earned.
+    /// A 429 that the bot's own request rate caused.
     RateLimited,
     /// More games at once than `challenge.concurrency`.
     OverConcurrency,
     /// A third game of 30 s + 0 at once, whose moves the limit cannot carry.
     Overloaded,
     HealthyStreamReopened,
-    /// A state that came before its `gameFull` was not taken.
+    /// The bot ignored a `gameState` that arrived before its stream's `gameFull`.
     StateIgnored,
     /// A win was claimed although the countdown had not reached 0.
     FalseClaim,
@@ -76,7 +76,7 @@ pub struct Findings {
     pub flags_by_lag_alone: u64,
     /// The part of `flags` in which a long game had used up the request limit.
     pub flags_by_budget: u64,
-    /// Moves that were given up, and still landed in a later position.
+    /// Move requests that the bot had abandoned, and the server played in a later position.
     pub late_moves: u64,
     /// With the seed and the details.
     pub violations: Vec<(Violation, String)>,

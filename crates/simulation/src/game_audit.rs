@@ -10,13 +10,14 @@ use super::findings::Violation;
 use super::opponent::Opponent;
 use super::oracle::{Calm, Disturbance, InstantPlayer, Interval};
 
-/// Admission counts on this many moves a game. A longer game may need more requests than the limit
-/// has, which shows in a minute with nearly all 179 that the default budget allows.
+/// Admission control assumes `ADMITTED_MOVES` a game. A flag in a longer game is blamed on the
+/// request limit if the last minute had `SATURATED_MINUTE` of the 179 requests allowed.
 const ADMITTED_MOVES: usize = 70;
 const SATURATED_MINUTE: usize = 170;
 
-/// A first move needs the event, a new stream and a new connection: 7.8 round trips at most. The rest
-/// of this count and the time are for the bot's wait, its search and its tokens.
+/// The time allowed for a first move. The event, a new stream and a new connection take 7.8 round
+/// trips at most. The remainder covers the bot's first-move wait, its search and its wait for
+/// tokens.
 const FIRST_MOVE_ROUND_TRIPS: u32 = 9;
 const FIRST_MOVE_TIME: Duration = Duration::from_secs(5);
 
@@ -26,7 +27,7 @@ pub(super) struct GameAudit {
     pub opponent: Opponent,
     /// The plies of the last position that the opponent has looked at.
     pub seen_plies: Option<usize>,
-    /// The moment of the start.
+    /// Whether the bot has been undisturbed since the game started.
     calm: Calm,
     has_asked_for_stream: bool,
     first_clock: Duration,
@@ -87,7 +88,8 @@ impl GameAudit {
         self.check(is_fair, Violation::FalseClaim, env);
     }
 
-    /// A correspondence game's stream is asked for, so this game may not be waiting for its own.
+    /// Checks, when a correspondence game's stream is requested, that this real-time game has
+    /// requested its own stream first.
     pub fn correspondence_requested(&self, env: &mut Environment) {
         let holds = self.has_asked_for_stream
             || !env.has_had_time_to_act(self.game(env).started, self.calm);

@@ -28,12 +28,12 @@ enum Pool {
 
 pub(super) struct LinkModel {
     usual: Duration,
-    /// Another round trip, until this moment.
+    /// A temporary round-trip time, and when it ends.
     slow_spell: Option<(Duration, Instant)>,
     outage: Option<(Outage, Instant)>,
     /// Whether the next move vanishes on the way.
     pub loses_next_move: bool,
-    /// Whether one just has.
+    /// Whether a move has just been lost, which the run has yet to count as a disturbance.
     pub has_lost_a_move: bool,
     /// When the bot's process sent its latest requests.
     sent: VecDeque<Instant>,

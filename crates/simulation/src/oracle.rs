@@ -4,9 +4,9 @@
 //! then on it pays the lag of each move, the time for which no move could be made, and an allowance
 //! for finding out and reconnecting.
 //!
-//! Until then it needs no tokens, since admission has to leave enough for every game. A disturbance
-//! takes the time in which they would have come, so afterwards it draws on the default budget: from
-//! a full bucket, which it shares with nothing but the moves of the other games.
+//! Before a disturbance the instant player ignores the request budget, since admission control must
+//! leave enough tokens for every game. After one it pays for its moves from the default token
+//! bucket, which starts full and is shared only with the other games' moves.
 
 use std::time::{Duration, Instant};
 
@@ -49,7 +49,8 @@ pub(super) struct Disturbance {
     pub silent: bool,
 }
 
-/// A moment, kept as the number of disturbances before it, or `None` if one was still being felt.
+/// A checkpoint for "undisturbed since": the number of disturbances so far, or `None` if one still
+/// had effects when the checkpoint was taken.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Calm(Option<u64>);
 
@@ -116,7 +117,7 @@ impl InstantPlayer {
             let time = interval.opponents_time.as_secs_f64() + cost;
             let gained = time * (TOKEN_RATE - interval.other_moves).max(0.0);
             let left = (self.tokens + gained).min(BURST) - 1.0;
-            // While it waits, every new token is its own.
+            // With the bucket empty, the instant player waits for a token at the full refill rate.
             self.clock += left.min(0.0) / TOKEN_RATE;
             self.tokens = left.max(0.0);
         }

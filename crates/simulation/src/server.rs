@@ -21,7 +21,8 @@ use super::opponent::Opponent;
 use super::oracle::Disturbance;
 use super::scenario::GameSource;
 
-/// Before an arena, the bot leaves time for a game of this many moves.
+/// Before an arena starts, the bot leaves time for a game of this many moves. Only a longer game
+/// may overlap a pairing.
 const LONG_GAME_MOVES: usize = 60;
 
 pub(super) struct Server {

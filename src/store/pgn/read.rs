@@ -44,7 +44,8 @@ pub fn from_raw(raw: &RawGame) -> Option<Scoresheet> {
     };
     let level = tag("DropmateLevel")?.parse().ok()?;
     let our_color = tag("DropmateColor")?;
-    // `Event` names the arena exactly when the mode has a tag of its own.
+    // If there is a `DropmateMode` tag, `Event` is the arena's name. Otherwise `Event` says whether
+    // the game was rated.
     let mode = tag("DropmateMode");
     let arena = tag("DropmateArena").and_then(|id| {
         let (id, name) = (id.parse().ok()?, mode.and_then(|_| text("Event")));
@@ -125,7 +126,7 @@ fn note((mv, position): (&RawMove, &Position)) -> MoveNote {
     note
 }
 
-/// `str::split_once` at an ASCII letter. On such short texts it is several times as fast.
+/// Like `str::split_once` for an ASCII separator, but several times as fast on short texts.
 fn cut(text: &str, separator: u8) -> Option<(&str, &str)> {
     let place = text.bytes().position(|byte| byte == separator)?;
     Some((&text[..place], &text[place + 1..]))

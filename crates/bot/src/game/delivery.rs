@@ -157,8 +157,8 @@ impl Delivery {
             // No clock runs yet, so a long time-out is free and lets us measure a slow link.
             timeout = timeout.max(cx.timings.request_timeout);
         } else if board.awaits_first_move() && cx.network.lag.measured(now).is_none() {
-            // A share of the deadline can be too short for a slow link's handshake, and then no
-            // attempt would ever arrive.
+            // The usual time-out is a fraction of the first move's deadline. On a slow link that
+            // can be shorter than the handshake, and every attempt would time out.
             timeout = timeout.max(stream.opening_time() * 3 / 2);
         }
         cx.act(GameAction::PostMove {

@@ -83,7 +83,7 @@ impl GameMachine {
         self.play.as_ref().map(ActiveGame::view)
     }
 
-    /// When the server was last heard in this game, if the stream has been lost since.
+    /// When the stream's last line arrived, if the stream is down or silent.
     pub fn unheard_since(&self, silence: Duration, now: Instant) -> Option<Instant> {
         self.stream.unheard_since(silence, now)
     }

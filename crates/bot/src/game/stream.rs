@@ -104,7 +104,8 @@ impl StreamState {
         (is_down || now >= self.heard + silence).then_some(self.heard)
     }
 
-    /// What a request on a new connection has just taken, since a stream always makes one.
+    /// How long the latest stream took to open. A stream always makes a new connection, so this
+    /// estimates the time of a request that needs a handshake.
     pub fn opening_time(&self) -> Duration {
         self.opening_time
     }

@@ -84,7 +84,7 @@ pub(crate) enum LobbyAction {
     RememberArena(ArenaId),
     ForgetArena(ArenaId),
     Answer(OrderId, OrderOutcome),
-    /// Word of an arena for the operator.
+    /// A notification about an arena, for the operator.
     Notify(String),
     Exit,
 }

@@ -44,7 +44,7 @@ impl SentChallenge {
 #[derive(Debug)]
 enum Seeking {
     Idle,
-    /// A try is due, and waits out its jitter until this moment.
+    /// A matchmaking attempt is due, and is delayed by random jitter until this moment.
     Delayed(Instant),
     AskingForBots,
     /// The online bots, until the budget has room for a challenge to one of them.
@@ -112,7 +112,8 @@ impl OutgoingChallenges {
             sent.is_crossed = true;
             // Our challenge must outlast the tie-break, or both bots would cancel.
             let after_tie_break = cx.now() + 3 * cx.crossing_wait();
-            // If theirs is to be played, ours must be gone before theirs expires.
+            // If the opponent's id sorts first, we may have to accept its challenge, so we cancel
+            // ours before that one expires.
             sent.expires = if me < user {
                 sent.expires.max(after_tie_break)
             } else {

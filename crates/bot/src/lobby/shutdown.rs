@@ -12,8 +12,9 @@ const URGENT_GRACE: u32 = 10;
 
 #[derive(Debug, Default)]
 pub(super) struct Shutdown {
-    /// Exit must wait for a game list that was requested at or after this moment. A `gameStart` may
-    /// have been missed until then, as early in a run or just before a withdrawal.
+    /// Exit must wait for a game list that was requested at or after this moment, because an
+    /// earlier `gameStart` may have been missed. That can happen right after start-up, or just
+    /// before a withdrawal.
     list_required_after: Option<Instant>,
     /// Since when no real-time game has been running.
     idle_since: Option<Instant>,

@@ -86,7 +86,7 @@ impl Occupancy {
         self.holders.iter().map(rate).sum()
     }
 
-    /// Whether the games leave a request a second for what is only nice to have.
+    /// Whether the games leave at least one request a second for optional requests.
     pub fn has_spare_requests(&self, budget: &RequestBudget) -> bool {
         budget.can_carry(self.running_demand() + 1.0)
     }
@@ -115,7 +115,7 @@ impl Occupancy {
     pub fn admits_ours(&self, time_control: TimeControl, cx: &LobbyContext) -> Result<(), NoRoom> {
         let has_slot = self.load().realtime < cx.settings.challenge.concurrency;
         match self.room_for(time_control, has_slot, &cx.network.budget) {
-            // With no other game, waiting would free nothing.
+            // No other game is using the budget, so waiting would not help: allow it.
             Err(NoRoom::Budget) if self.load().realtime == 0 => Ok(()),
             room => room,
         }

@@ -114,7 +114,7 @@ impl Alerts {
             warn!(game = %game.id, "{text}");
             out.push(NotifyEvent::LossOnTime, text, cx);
         }
-        // Losing is what the lower levels are for.
+        // The lower levels are meant to lose, so their losses do not count towards a streak.
         if game.lowest_level < Level::FULL.get() {
             return;
         }

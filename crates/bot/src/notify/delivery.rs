@@ -34,7 +34,7 @@ impl Delivery {
         if self.waiting.len() >= MAX_WAITING {
             self.waiting.pop_front();
         }
-        // The bot is about to exit, so word of that cannot wait for its turn.
+        // The bot is about to exit, so this message goes first, and skips any back-off.
         if event == NotifyEvent::Token {
             self.waiting.push_front(text);
             self.next_at = None;

@@ -1,4 +1,5 @@
-//! Word for the operator: `alerts` decides what to say, and `delivery` sees that it arrives.
+//! Notifications for the operator: `alerts` decides what to say, and `delivery` posts it to the
+//! webhook, with retries.
 
 mod alerts;
 mod delivery;

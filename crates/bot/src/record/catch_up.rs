@@ -139,7 +139,8 @@ impl CatchUp {
         cx: &mut SessionContext,
     ) -> Option<u64> {
         let new_mark = (self.pass.take_if(|pass| pass.is_listed)).map(|pass| pass.next_mark);
-        // Behind the mark, only the journal would tell the next run of a game that is still running.
+        // The mark stays put while the journal fails: the next run would find a running game that
+        // began before the mark in neither the journal nor the list.
         let new_mark = new_mark.filter(|_| !records.is_journal_failing());
         self.mark = new_mark.or(self.mark);
         if cx.due(self.next.at) {

@@ -358,7 +358,8 @@ impl GameRecord {
         } else if matches!(self.stage, RecordStage::Playing | RecordStage::Unfinished)
             && !self.is_in_journal
         {
-            // The catch-up's mark may pass a game before its stream has opened.
+            // Journal the id at once. Catch-up's high-water mark may move past this game before its
+            // stream opens, and a restart would then never find it.
             self.is_in_journal = true;
             (
                 DiskJob::Journal,
@@ -410,7 +411,7 @@ impl GameRecord {
                     warn!(game = %self.id, "cannot archive the game for now: {error}");
                 }
                 self.archive_retry.failed(cx);
-                // The journal's write may have failed too.
+                // The journal's write may have failed too, so write the journal again.
                 self.journaled = None;
                 return WriteOutcome::Archive(Some(error));
             }
@@ -466,7 +467,7 @@ impl GameRecord {
         self.archived = Some(sheet);
     }
 
-    /// The scoresheet, if the archive should have it and has not. Aborted games are not kept.
+    /// The final scoresheet, if the archive lacks this version. Aborted games are not kept.
     fn unarchived(&self) -> Option<&Arc<Scoresheet>> {
         let is_final = matches!(
             self.stage,

@@ -54,7 +54,7 @@ impl AccountWatch {
         self.unlisted.is_some()
     }
 
-    /// Takes a 401, whichever request got it.
+    /// Starts checking the token, because some request got a 401.
     pub fn suspect_token(&mut self, cx: &SessionContext) {
         if self.refusals.is_none() {
             self.refusals = Some(0);

@@ -27,7 +27,7 @@ struct Fetch {
 }
 
 impl BlockListFetcher {
-    /// Whether each list has a copy, or has failed to give one.
+    /// Whether every list has either a copy or a failed fetch, so that play need not wait.
     pub fn is_settled(&self) -> bool {
         (self.fetches.iter())
             .all(|(url, fetch)| fetch.failures > 0 || self.copies.0.contains_key(url))
@@ -84,7 +84,7 @@ impl BlockListFetcher {
         ) else {
             return false;
         };
-        // The URL of a private list holds a secret, so the log goes by its place in the setting.
+        // The URL of a private list holds a secret, so the log names a list by its number.
         let name = format!("list {} of challenge.block_list_urls", index + 1);
         let parsed = match outcome {
             Ok(parsed) => parsed,

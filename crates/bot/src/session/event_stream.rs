@@ -54,7 +54,7 @@ impl EventStream {
         }
     }
 
-    /// While there is no stream: when the last one was last heard, or else when the bot started.
+    /// While the stream is down: when its last line arrived, or else when the bot started.
     pub fn offline_since(&self) -> Option<Instant> {
         self.offline_since
     }

@@ -24,7 +24,7 @@ pub(super) struct FollowedGame {
 }
 
 impl Session {
-    /// The games whose streams are lost, each with when the server was last heard in it.
+    /// The games whose streams are down, each with the time of its stream's last line.
     pub(super) fn unheard_games(&self) -> Vec<(GameId, Instant)> {
         let since = |game: &FollowedGame| {
             (game.machine).unheard_since(self.cx.timings.silence, self.cx.now())

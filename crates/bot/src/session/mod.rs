@@ -63,12 +63,12 @@ enum SessionStage {
     Playing,
     /// The lobby has stopped. Pending chat and writes have until this deadline.
     Closing(Instant),
-    /// The bot cannot go on. Word of that has until this deadline to reach the operator.
+    /// The bot has a fatal error. It waits until this deadline for the notification to be sent.
     Failing(Instant, BotError),
     Exited,
 }
 
-/// An input on its way to a machine.
+/// A queued input for the lobby's or a game's state machine.
 #[derive(Debug)]
 enum Routed {
     Lobby(LobbyInput),
@@ -157,8 +157,8 @@ impl Session {
         self.tick_machines();
         loop {
             self.route();
-            // Only the last round's wake-ups count, since each part asks again for its own
-            // deadline.
+            // Clear the wake-up time before each pass of this loop: every part sets its deadline
+            // again in `advance_parts`.
             self.cx.alarm.wake = None;
             self.advance_parts();
             if self.inbox.is_empty() || !matches!(self.stage, SessionStage::Playing) {
@@ -346,8 +346,8 @@ impl Session {
     fn read(&mut self, call: CallId, item: StreamItem) {
         match self.cx.reader_of(call) {
             Some(Caller::EventStream) => {
-                // `gameFinish` goes straight to the records, since the lobby may have stopped with
-                // this very game.
+                // `gameFinish` goes straight to the records: if this was a stopping bot's last
+                // game, the lobby no longer takes inputs.
                 if let StreamItem::Event(event) = &item
                     && let Event::GameFinish { game } = &**event
                 {

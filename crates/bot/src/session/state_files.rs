@@ -1,4 +1,4 @@
-//! Reading the state files, and saving each change until the disk has taken it.
+//! Reads the state files, and saves each change, retrying until the write succeeds.
 
 use std::collections::VecDeque;
 use std::mem::discriminant;
@@ -61,7 +61,8 @@ impl StateFiles {
     }
 
     pub fn save(&mut self, request: StoreRequest, cx: &mut SessionContext) {
-        // Until the state has been read, saving would overwrite it. The lobby saves again then.
+        // A save before the state files have been read would overwrite them, so it is dropped. The
+        // lobby saves again once it has merged the stored state.
         let overwrites = !matches!(
             request,
             StoreRequest::SetArena(..) | StoreRequest::SaveMark(_)

@@ -41,7 +41,7 @@ pub struct Snapshot {
     pub lag: Option<Duration>,
     /// Running games, oldest first. A game that has not changed keeps its `Arc`.
     pub games: Vec<Arc<GameView>>,
-    /// The running games whose streams are lost, each with when the server was last heard in it.
+    /// The running games whose streams are down, each with the time of its stream's last line.
     pub unheard: Vec<(GameId, Instant)>,
     /// The last few finished games, oldest first.
     pub finished: Vec<Arc<GameView>>,

@@ -1,7 +1,8 @@
 //! One arena: when to read it, and when to join it.
 //!
-//! The server's word decides. Each join follows a read that shows the arena running without us, so
-//! one path serves the start, a restart, a `resume`, a forfeit and a lost reply.
+//! The server's state is the source of truth. We join only after a read shows the arena running
+//! without us, so the same code handles the arena's start, a restart, a `resume`, a forfeit and a
+//! lost reply.
 
 use std::time::{Duration, Instant};
 
@@ -34,7 +35,7 @@ pub(super) struct FollowedArena {
     pub is_paired: bool,
     /// Whether we may be in the arena, so that it is on the stored list that a stop withdraws from.
     pub is_listed: bool,
-    /// The second before which a ban or the limit on first joins keeps us out.
+    /// The Unix time until which a play ban or the limit on first joins keeps us out.
     barred_until: u64,
     read_at: Instant,
     join: Option<PlannedJoin>,
@@ -93,7 +94,7 @@ impl FollowedArena {
         (self.terms.as_ref().map(|terms| terms.name.as_str())).filter(|name| !name.is_empty())
     }
 
-    /// The time until we expect its games, which is zero while we do; `None` if we expect none.
+    /// The time until the arena can pair us: zero if it can now, and `None` if it never will.
     pub fn games_in(&self, is_leaving: bool, cx: &LobbyContext) -> Option<Duration> {
         let Some(terms) = &self.terms else {
             return self.is_paired.then_some(Duration::ZERO);
@@ -139,7 +140,7 @@ impl FollowedArena {
         self.order.is_some()
     }
 
-    /// The entry that is in force, whatever becomes of a waiting order.
+    /// The entry that stays in force if the pending order fails.
     pub fn confirmed_entry(&self) -> Option<&ArenaEntry> {
         (self.order.as_ref()).map_or(self.entry.as_ref(), |order| order.earlier.as_ref())
     }
@@ -281,7 +282,7 @@ impl FollowedArena {
             self.confirm_order(None, cx);
             return true;
         };
-        // A 403 with a page is how Lichess refuses a marked account.
+        // Lichess refuses a marked account with a 403 and an HTML page, so that is permanent.
         let is_transient = error.is_transient() && error != Error::Server(403);
         let may_have_worked = is_transient && error.may_have_arrived();
         match error {
@@ -289,7 +290,7 @@ impl FollowedArena {
                 self.barred_until = seconds(cx.wall_clock + wait);
                 self.alert(&error.to_string(), cx);
             }
-            // Only first joins are scarce, so a refused return is tried again.
+            // Only first joins count against the quota, so a refused rejoin is tried again.
             Error::Refused { .. } if !is_first && !self.has_order() => self.failed(error, cx),
             _ if is_transient => self.failed(error, cx),
             _ => self.give_up(OrderOutcome::Failed(error.clone()), &error.to_string(), cx),

@@ -84,7 +84,8 @@ impl Arenas {
         self.list(id, outbox, cx);
     }
 
-    /// The server withdraws a player who has made no first move.
+    /// Reads the arena again after a forfeit, since the server withdraws a player who has made no
+    /// first move.
     pub fn forfeited(&mut self, id: &ArenaId, now: Instant) {
         if let Some(arena) = self.followed.get_mut(id) {
             arena.recheck(now);
@@ -126,7 +127,7 @@ impl Arenas {
             && !arena.is_listed
             && found.is_some_and(|it| it.me.is_none())
         {
-            // Nothing will come of this arena, not even a result.
+            // We never joined this arena and will not, so there is no final rank to report.
             self.followed.remove(&id);
         }
     }
