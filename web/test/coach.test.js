@@ -1,12 +1,10 @@
 // A player's own games in Chromium: opening them, their reviews, and the puzzles that they give.
 
 import assert from "node:assert/strict";
-import { once } from "node:events";
 import { readFile, writeFile } from "node:fs/promises";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { button, home, launch, open, shows, startSandbox } from "./harness.js";
+import { button, home, launch, open, serve, shows, startSandbox } from "./harness.js";
 import {
   isInSight,
   labelled,
@@ -140,14 +138,11 @@ test("opens a Lichess game or a player's last ones, and finds their puzzles", as
     "/game/export/first123": exported("first123", "g6"),
     "/api/games/user/bob": `${exported("second12", "Nf6")}\n${exported("first123", "g6")}\n`,
   };
-  const server = createServer(({ url = "" }, response) => {
+  const host = await serve(t, ({ url = "" }, response) => {
     const answer = answers[url.split("?")[0]];
     response.writeHead(answer ? 200 : 404).end(answer);
   });
-  t.after(() => server.close().closeAllConnections());
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
-  const variables = { DROPMATE_LICHESS__URL: `http://127.0.0.1:${port}` };
+  const variables = { DROPMATE_LICHESS__URL: `http://${host}` };
   const page = await visit(t, runPlay(home(t).run, variables));
 
   await button(page, "Open games").click();

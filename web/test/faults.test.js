@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { button, home, launch, open, shows, startSandbox } from "./harness.js";
+import { button, home, launch, open, shows, startHeldSandbox } from "./harness.js";
 import {
   EXERCISE,
   hold,
@@ -25,22 +25,33 @@ after(() => browser.close());
 /** @param {Page} page */
 const clocks = (page) => page.locator(".clock").allTextContents();
 
-test("withdraws a draw offer with a takeback", async (t) => {
-  const page = await openPlay(t, browser);
-  // At full strength and with a long clock, the bot thinks for its five seconds.
-  await startGame(
-    page,
-    ["White", "30+20", "8"],
-    "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR[Q] w - - 0 30",
-  );
+/**
+ * Starts a game that the bot would gladly draw, offers that while it thinks, and takes the move
+ * back. Returns false if the bot, which thinks for five seconds, was quicker than the browser.
+ * @param {Page} page
+ */
+async function offerDrawAndTakeBack(page) {
+  const queenUp = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR[Q] w - - 0 30";
+  await startGame(page, ["White", "30+20", "8"], queenUp);
   await myTurn(page, 0);
   await move(page, "h2", "h3");
   await myTurn(page, 2);
   await move(page, "a2", "a3");
   await page.locator('[data-ply="3"]').waitFor();
+  const [offer, takeback] = ["draw", "takeback"].map((end) => page.waitForResponse(`**/${end}`));
   await button(page, "Offer draw").click();
   await shows(page, "#chat-lines", "offers draw");
-  await button(page, "Take back").click();
+  await page.locator("#takeback").dispatchEvent("click");
+  return (await takeback).ok() && !(await (await offer).json()).declined;
+}
+
+test("withdraws a draw offer with a takeback", async (t) => {
+  const page = await openPlay(t, browser);
+  for (let tries = 1; !(await offerDrawAndTakeBack(page)); tries++) {
+    assert(tries < 10, "the offer never lapsed");
+    await page.reload();
+    await button(page, "New game").click();
+  }
   await myTurn(page, 2);
   await button(page, "Offer draw").waitFor();
   assert.equal(await page.locator("#toast").textContent(), "");
@@ -105,13 +116,16 @@ test("shows an earlier position with its own clocks and turn, and the way back",
 
 test("keeps a finished game that was stepped to its end, while another runs", async (t) => {
   const { run } = home(t);
-  const { settings } = await startSandbox(run, ["--clock", "10+5", "--challenges", "2"]);
+  const { settings, release } = await startHeldSandbox(t, run, ["--challenges", "2"]);
   const page = await open(t, browser, await run(["run"], settings).says(/page is at (\S+)\n/));
   await page.locator('[data-ply="2"]').click();
+  release();
   await shows(page, "#state", /1–0|0–1|½–½/);
   await page.locator("#live a").waitFor();
   await page.keyboard.press("End");
   const result = await page.locator("#state").textContent();
+  assert(await button(page, "Follow live").isVisible());
+  release();
   // The list is drawn again with every change of the overview, which the second game's end is.
   await page.locator("#recent a").nth(1).waitFor();
   assert.equal(await page.locator("#state").textContent(), result);
@@ -121,7 +135,7 @@ test("keeps a finished game that was stepped to its end, while another runs", as
 
 test("says since when a game has not been heard of, also after a restart", async (t) => {
   const { run } = home(t);
-  const { sandbox, settings } = await startSandbox(run, ["--clock", "10+5"]);
+  const { sandbox, settings } = await startHeldSandbox(t, run, []);
   const bot = run(["run"], settings);
   const page = await open(t, browser, await bot.says(/page is at (\S+)\n/));
   await page.locator('[data-ply="4"]').waitFor({ state: "attached" });

@@ -2,14 +2,17 @@
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { existsSync, mkdtempSync, rmSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
+import { pipeline } from "node:stream";
+import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import { chromium } from "playwright-core";
 
+/** @import { RequestListener } from "node:http" */
 /** @import { TestContext } from "node:test" */
 /** @import { Browser, BrowserContextOptions, Locator, Page } from "playwright-core" */
 
@@ -104,12 +107,11 @@ export async function startSandbox(run, options) {
     DROPMATE_ENGINE__BOOK: "false",
     DROPMATE_ENGINE__MAX_MOVE_TIME: "200",
   };
-  const archive = join(
-    "games",
-    `dropmate@127.0.0.1_${new URL(settings.DROPMATE_LICHESS__URL).port}`,
-  );
-  return { sandbox, settings, archive };
+  return { sandbox, settings, archive: archiveOf(settings.DROPMATE_LICHESS__URL) };
 }
+
+/** @param {string} url the server's */
+const archiveOf = (url) => join("games", `dropmate@127.0.0.1_${new URL(url).port}`);
 
 /** @param {import("node:child_process").ChildProcessWithoutNullStreams} child */
 function follow(child) {
@@ -145,20 +147,80 @@ function follow(child) {
 }
 
 /**
- * A reverse proxy on loopback that serves `target()` under `/bot/`. Returns its host and port.
- * @param {TestContext} t
- * @param {() => string} target
+ * Serves HTTP on loopback until the test ends. Returns the host and port.
+ * @type {(t: TestContext, listener: RequestListener) => Promise<string>}
  */
-export async function proxy(t, target) {
-  const server = createServer(({ url = "", headers }, response) => {
-    const passed = request(target() + url.replace(/^\/bot\//, ""), { headers }, (answer) => {
-      answer.pipe(response.writeHead(answer.statusCode ?? 502, answer.headers));
-    });
-    passed.on("error", () => response.destroy()).end();
-  });
+export async function serve(t, listener) {
+  const server = createServer(listener);
   t.after(() => server.close().closeAllConnections());
   await once(server.listen(0, "127.0.0.1").unref(), "listening");
   const address = server.address();
   assert(address && typeof address === "object");
   return `127.0.0.1:${address.port}`;
+}
+
+/**
+ * Passes a request on to `url`. If `rewrite` is given, the answer is read whole and goes through it.
+ * @param {string} url
+ * @param {Parameters<RequestListener>} exchange
+ * @param {(body: string) => string} [rewrite]
+ */
+function forward(url, [received, response], rewrite) {
+  const { method, headers } = received;
+  const passed = request(url, { method, headers, agent: false }, (answer) => {
+    const status = answer.statusCode ?? 502;
+    if (!rewrite) return pipeline(answer, response.writeHead(status, answer.headers), () => {});
+    text(answer).then(
+      (body) => response.writeHead(status).end(rewrite(body)),
+      () => response.destroy(),
+    );
+  });
+  received.pipe(passed.on("error", () => response.destroy()));
+}
+
+/**
+ * A reverse proxy on loopback that serves `target()` under `/bot/`. Returns its host and port.
+ * @type {(t: TestContext, target: () => string) => Promise<string>}
+ */
+export const proxy = (t, target) =>
+  serve(t, (received, response) =>
+    forward(target() + received.url?.replace(/^\/bot\//, ""), [received, response]),
+  );
+
+/**
+ * Like `startSandbox`, with a proxy before it that holds back the bot's third move in every game.
+ * So a game runs for as long as a test needs, on a machine of any speed. `release` lets one more
+ * game go on to its end, in the order in which they began.
+ * @param {TestContext} t
+ * @param {ReturnType<typeof home>["run"]} run
+ * @param {string[]} options
+ * @param {(body: string) => string} [rewriteArena] changes what the server says of an arena
+ */
+export async function startHeldSandbox(t, run, options, rewriteArena) {
+  const { sandbox, settings } = await startSandbox(run, ["--clock", "30+20", ...options]);
+  /** The bot's moves so far, by game. @type {Map<string, Set<string>>} */
+  const played = new Map();
+  const gate = new EventEmitter().setMaxListeners(0);
+  let released = 0;
+  /** @type {(game: string, uci: string) => boolean} */
+  const isHeld = (game, uci) => {
+    const moves = played.get(game) ?? new Set();
+    played.set(game, moves.add(uci));
+    return moves.size > 2 && [...played.keys()].indexOf(game) >= released;
+  };
+  const host = await serve(t, async (received, response) => {
+    const path = received.url ?? "";
+    const [, game, uci] = /game\/(\w+)\/move\/([^?]+)/.exec(path) ?? [];
+    while (game && isHeld(game, uci)) await once(gate, "release");
+    // The bot has given this request up, and has sent the move again.
+    if (received.socket.destroyed) return;
+    const rewrite = path.startsWith("/api/tournament/") ? rewriteArena : undefined;
+    forward(settings.DROPMATE_LICHESS__URL + path, [received, response], rewrite);
+  });
+  return {
+    sandbox,
+    settings: { ...settings, DROPMATE_LICHESS__URL: `http://${host}` },
+    archive: archiveOf(`http://${host}`),
+    release: () => gate.emit("release", ++released),
+  };
 }

@@ -4,7 +4,16 @@ import assert from "node:assert/strict";
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { button, home, launch, open, proxy, shows, startSandbox } from "./harness.js";
+import {
+  button,
+  home,
+  launch,
+  open,
+  proxy,
+  shows,
+  startHeldSandbox,
+  startSandbox,
+} from "./harness.js";
 
 const RELEASED = await readFile(new URL("../../tests/formats/game.pgn", import.meta.url), "utf8");
 const PAGE_ADDRESS = /page is at (\S+)\n/;
@@ -151,7 +160,7 @@ test("agrees with stats on a name, on the losses and on the lowest rating", asyn
 
 test("keeps a result on the board for a while, although the next game is running", async (t) => {
   const { run } = home(t);
-  const { sandbox, settings } = await startSandbox(run, ["--challenges", "9", "--clock", "10+5"]);
+  const { sandbox, settings, release } = await startHeldSandbox(t, run, ["--challenges", "2"]);
   sandbox.signal("SIGSTOP");
   const page = await open(t, browser, await run(["run"], settings).says(PAGE_ADDRESS));
   await page.clock.install({ time: 0 });
@@ -162,10 +171,11 @@ test("keeps a result on the board for a while, although the next game is running
   await page.clock.runFor(2000);
   await shows(page, "#connection", "Not connected");
   sandbox.signal("SIGCONT");
+  await page.locator("#live a[aria-current]").waitFor();
+  release();
 
   await shows(page, "#state", /1–0|0–1|½–½/);
   await page.locator("#live a:not([aria-current])").waitFor();
-  sandbox.signal("SIGSTOP");
   assert.match((await page.locator("#state").textContent()) ?? "", /1–0|0–1|½–½/);
   assert(await button(page, "Follow live").isVisible());
   await page.clock.runFor(8000);
@@ -174,7 +184,7 @@ test("keeps a result on the board for a while, although the next game is running
 
 test("stops looking live when the bot is away, and shows no error after its restart", async (t) => {
   const { run, directory } = home(t);
-  const { sandbox, settings, archive } = await startSandbox(run, ["--clock", "10+5"]);
+  const { sandbox, settings, archive } = await startHeldSandbox(t, run, []);
   await fillArchive(join(directory, archive));
   let address = "";
   const host = await proxy(t, () => address);

@@ -5,7 +5,7 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { follow } from "../assets/follow.js";
-import { button, home, launch, open, proxy, shows, startSandbox } from "./harness.js";
+import { button, home, launch, open, proxy, shows, startHeldSandbox } from "./harness.js";
 import { labelled, MARKUP, moves, squares } from "./player.js";
 
 const browser = await launch();
@@ -14,8 +14,7 @@ after(() => browser.close());
 test("watches a live game, and finds it in the archive after a restart", async (t) => {
   const { run, directory } = home(t);
   const archive = join(directory, "games");
-  const { sandbox, settings } = await startSandbox(run, ["--clock", "10+5"]);
-  // Pausing the server keeps the game from running ahead of a slow browser.
+  const { sandbox, settings, release } = await startHeldSandbox(t, run, []);
   sandbox.signal("SIGSTOP");
   const bot = run(["run"], settings);
   const page = await open(t, browser, await bot.says(/page is at (\S+)\n/));
@@ -23,7 +22,6 @@ test("watches a live game, and finds it in the archive after a restart", async (
   await shows(page, "#idle", "No game yet");
   sandbox.signal("SIGCONT");
   await page.locator('[data-ply="4"]').waitFor({ state: "attached" });
-  sandbox.signal("SIGSTOP");
 
   await shows(page, "#slots", "1 of 2");
   await shows(page, "#live", "Visitor");
@@ -40,7 +38,7 @@ test("watches a live game, and finds it in the archive after a restart", async (
   assert.equal(await page.locator(".movable, #new-game:visible, #resign:visible").count(), 0);
   assert.equal(await button(page, "Sound").getAttribute("aria-pressed"), "false");
 
-  sandbox.signal("SIGCONT");
+  release();
   await shows(page, "#recent", "Visitor");
   await shows(page, "#state", /1–0|0–1|½–½/);
   await shows(page, "#connection", /^Connected/);
