@@ -11,7 +11,7 @@ use super::failure::Failure;
 use crate::bot::policy::controls::Controls;
 use crate::lichess::UserId;
 use crate::settings::Settings;
-use crate::store::{Arenas, ControlFolder};
+use crate::store::{ControlFolder, JoinedArenas};
 
 /// How long a running bot may take to acknowledge a change, and how often we look.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -58,7 +58,7 @@ impl BotControl {
     }
 
     pub async fn pause(&self) -> Result<(), Failure> {
-        let arenas = Arenas::of(&self.settings).map_or(Vec::new(), |arenas| arenas.list());
+        let arenas = JoinedArenas::of(&self.settings).map_or(Vec::new(), |arenas| arenas.list());
         if self.change(|folder| folder.set_paused(true)).await?.paused {
             say!("Already paused.");
         } else {

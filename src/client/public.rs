@@ -11,7 +11,7 @@ use tokio::sync::Mutex;
 use super::transport::{Transport, proxy_error, transport_error};
 use super::{LineReader, NdjsonLine};
 use crate::lichess::{Error, ExportedGame, GameId, Side, Status, TimeControl, UserId, printable};
-use crate::rules::{Color, Game, Pgn, Position, RuleSet};
+use crate::rules::{Color, Pgn, RuleSet};
 
 /// The most games of a user that are fetched at once. The server sends 20 a second.
 pub const MAX_FETCHED_GAMES: usize = 300;
@@ -167,7 +167,8 @@ fn as_pgn(export: &ExportedGame, site: &str) -> Result<String, FetchError> {
     if matches!(export.status, Status::Created | Status::Started) {
         return Err(FetchError::Running(id));
     }
-    let game = replay(export)
+    let game = export
+        .replay(RuleSet::Lichess)
         .map_err(|error| FetchError::Illegal(id.clone(), printable(&error.to_string(), 200)))?;
     let mode = if export.rated { "Rated" } else { "Casual" };
     let start = Timestamp::try_from(export.started_at()).unwrap_or_default();
@@ -201,17 +202,6 @@ fn as_pgn(export: &ExportedGame, site: &str) -> Result<String, FetchError> {
         }
     }
     Ok(format!("{pgn}\n"))
-}
-
-fn replay(export: &ExportedGame) -> Result<Game, Box<dyn std::error::Error>> {
-    let mut game = Game::new(match export.initial_fen.as_deref() {
-        None | Some("startpos" | "") => Position::start(RuleSet::Lichess),
-        Some(fen) => Position::from_fen(fen, RuleSet::Lichess)?,
-    });
-    for san in export.moves.split_ascii_whitespace() {
-        game.play(game.position().parse_san(san)?)?;
-    }
-    Ok(game)
 }
 
 #[cfg(test)]

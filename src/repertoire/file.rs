@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::error::{FileFault, RepertoireError};
 use super::pgn::{self, PgnRepertoire};
 use super::polyglot::{self, PolyglotBook};
-use crate::engine::book::{Mark, RepertoireMove};
+use crate::engine::book::{RepertoireMark, RepertoireMove};
 use crate::rules::Game;
 
 #[derive(Debug)]
@@ -85,7 +85,7 @@ impl RepertoireFile {
             FileContents::Polyglot(book) => {
                 let moves = book.moves(game).map_err(|fault| error(&self.path, fault))?;
                 (moves.into_iter())
-                    .map(|(mv, weight)| known(mv, Mark::Plain, weight.into()))
+                    .map(|(mv, weight)| known(mv, RepertoireMark::Plain, weight.into()))
                     .collect()
             }
         })

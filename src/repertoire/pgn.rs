@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use super::error::{FileFault, quotable};
-use crate::engine::book::Mark;
+use crate::engine::book::RepertoireMark;
 use crate::pgn::{Cause, RawGame, Reader, TreeMove};
 use crate::rules::{Color, Move, Position};
 
@@ -24,7 +24,7 @@ pub(super) struct PgnRepertoire {
 pub(super) struct PgnEntry {
     key: u64,
     pub mv: Move,
-    pub mark: Mark,
+    pub mark: RepertoireMark,
     /// How many times the file has this move in this position.
     pub count: u32,
 }
@@ -116,11 +116,11 @@ fn entry(played: &TreeMove) -> Option<PgnEntry> {
         glyphs.any(|glyph| played.glyphs.contains(&glyph))
     };
     let mark = match &played.glyphs[..] {
-        [] => Mark::Plain,
-        _ if has(&["?", "??"]) => Mark::Banned,
-        _ if has(&["!", "!!"]) => Mark::Forced,
+        [] => RepertoireMark::Plain,
+        _ if has(&["?", "??"]) => RepertoireMark::Banned,
+        _ if has(&["!", "!!"]) => RepertoireMark::Forced,
         _ if has(&["?!"]) => return None,
-        _ => Mark::Plain,
+        _ => RepertoireMark::Plain,
     };
     Some(PgnEntry {
         key: played.key,

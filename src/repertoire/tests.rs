@@ -4,7 +4,7 @@ use std::process::Command;
 use tempfile::TempDir;
 
 use super::*;
-use crate::engine::book::{Mark, RepertoireMove, start};
+use crate::engine::book::{RepertoireMark, RepertoireMove, start};
 use crate::rules::polyglot;
 
 fn game(moves: &str) -> Game {
@@ -27,9 +27,9 @@ fn known(repertoire: &Repertoire, line: &str) -> String {
     let game = game(line);
     let show = |known: &RepertoireMove| {
         let mark = match known.mark {
-            Mark::Plain => "",
-            Mark::Forced => "!",
-            Mark::Banned => "?",
+            RepertoireMark::Plain => "",
+            RepertoireMark::Forced => "!",
+            RepertoireMark::Banned => "?",
         };
         let weight = (known.weight > 1).then(|| format!(":{}", known.weight));
         let san = game.position().san(known.mv).unwrap();

@@ -87,8 +87,7 @@ mod tests {
     #[test]
     fn a_repertoire_move_is_reported_as_a_book_move_and_only_at_full_strength() {
         let (mv, report) = first_move(Level::FULL, Control::new());
-        assert_eq!((&*mv, report.depth, report.nodes), ("b1a3", 0, 0));
-        assert!(report.elapsed.is_zero());
+        assert_eq!((&*mv, report.is_book), ("b1a3", true));
         assert!(first_move(Level::new(7).unwrap(), Control::new()).1.nodes > 0);
     }
 

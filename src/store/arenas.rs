@@ -10,11 +10,11 @@ use crate::lichess::ArenaId;
 use crate::settings::Settings;
 
 #[derive(Clone, Debug)]
-pub struct Arenas {
+pub struct JoinedArenas {
     directory: PathBuf,
 }
 
-impl Arenas {
+impl JoinedArenas {
     pub fn new(state_directory: &Path) -> Self {
         let directory = state_directory.join("arenas");
         Self { directory }
@@ -64,7 +64,10 @@ mod tests {
     #[test]
     fn two_handles_on_one_folder_see_each_others_changes() {
         let state = tempfile::tempdir().unwrap();
-        let (command, bot) = (Arenas::new(state.path()), Arenas::new(state.path()));
+        let (command, bot) = (
+            JoinedArenas::new(state.path()),
+            JoinedArenas::new(state.path()),
+        );
         let [first, second]: [ArenaId; 2] = ["Arena001", "arena002"].map(|id| id.parse().unwrap());
         assert_eq!(bot.list(), []);
         for id in [&second, &first, &first] {

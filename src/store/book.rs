@@ -74,13 +74,7 @@ impl BookFile {
 
     /// Renames a file that cannot be used, so that it is not overwritten. Returns its new name.
     pub fn set_aside(&self) -> io::Result<PathBuf> {
-        let mut aside = self.beside(".unread");
-        for number in 2.. {
-            if !aside.exists() {
-                break;
-            }
-            aside = self.beside(&format!(".unread.{number}"));
-        }
+        let aside = atomic::unused_name(&self.path, ".unread");
         fs::rename(&self.path, &aside).map(|()| aside)
     }
 

@@ -20,7 +20,7 @@ mod state;
 pub use account::{AccountKey, account_of_token, separate_archive, server_name};
 pub use adoption::{OpenError, open_account};
 pub use archive::Archive;
-pub use arenas::Arenas;
+pub use arenas::JoinedArenas;
 pub use atomic::create_private;
 pub use book::{BookFile, MAX_LEARNT_POSITIONS};
 pub use catch_up::CatchUpMarks;

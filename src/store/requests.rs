@@ -2,7 +2,7 @@
 
 use std::io;
 
-use super::{Archive, Arenas, CatchUpMarks, Journal, Persistent, StateFile};
+use super::{Archive, CatchUpMarks, JoinedArenas, Journal, Persistent, StateFile};
 use crate::bot::{StoreReply, StoreRequest, StoredState};
 use crate::lichess::UserId;
 use crate::settings::Settings;
@@ -15,7 +15,7 @@ pub fn carry_out(
 ) -> io::Result<StoreReply> {
     let (archive, arenas, journal) = (
         Archive::of(settings),
-        Arenas::of(settings),
+        JoinedArenas::of(settings),
         Journal::of(settings),
     );
     let written = match request {

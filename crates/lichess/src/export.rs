@@ -3,11 +3,15 @@
 
 use std::time::{Duration, SystemTime};
 
+use dropmate_core::rules::{Game, Position, RuleSet};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::lenient::{from_millis, from_seconds, optional_text, or_default};
 use super::{ArenaId, Error, GameId, Player, Side, Status, TimeControl, Token, Variant};
+
+/// The longest move list that is read. Lichess ends a game at 600 plies.
+pub const MAX_PLIES: usize = 2000;
 
 /// A part of the list of a user's games, newest first.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -110,6 +114,23 @@ impl ExportedPlayer {
 }
 
 impl ExportedGame {
+    /// # Errors
+    /// If the position or a move is illegal, or there are more than [`MAX_PLIES`] moves.
+    pub fn replay(&self, rules: RuleSet) -> Result<Game, Box<dyn std::error::Error>> {
+        let moves = self.moves.split_ascii_whitespace();
+        if moves.clone().nth(MAX_PLIES).is_some() {
+            return Err(format!("it has more than {MAX_PLIES} plies").into());
+        }
+        let mut game = Game::new(match self.initial_fen.as_deref() {
+            None | Some("startpos" | "") => Position::start(rules),
+            Some(fen) => Position::from_fen(fen, rules)?,
+        });
+        for san in moves {
+            game.play(game.position().parse_san(san)?)?;
+        }
+        Ok(game)
+    }
+
     /// White and Black.
     pub fn players(&self) -> [&ExportedPlayer; 2] {
         [&self.players.white, &self.players.black]

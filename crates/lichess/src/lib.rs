@@ -29,7 +29,7 @@ pub use challenge::{Challenge, NewChallenge};
 pub use decline_reason::DeclineReason;
 pub use error::{Error, ErrorReply};
 pub use event::{Event, GameInfo, OpponentInfo};
-pub use export::{ExportedGame, ExportedPlayer, GamePage};
+pub use export::{ExportedGame, ExportedPlayer, GamePage, MAX_PLIES};
 pub use game::{ChatLine, Expiration, GameEvent, GameFull, GameState, Room, Side, Status};
 pub use id::{ArenaId, ChallengeId, GameId, IdError, TeamId, UserId};
 pub use profile::{BIOGRAPHY, how_to_get_listed, profile_link};

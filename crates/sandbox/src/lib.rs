@@ -11,6 +11,7 @@ mod chat;
 mod clock;
 mod endpoint;
 mod fault;
+mod flood;
 mod games;
 #[cfg(feature = "http")]
 mod http;

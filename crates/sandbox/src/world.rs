@@ -6,7 +6,7 @@ use std::time::{Instant, SystemTime};
 use dropmate_lichess::TokenBucket;
 
 use super::arena::ArenaState;
-use super::chat::FloodCheck;
+use super::flood::FloodCheck;
 use super::streams::OpenStreams;
 use super::time::ServerTime;
 use super::{Answer, Kind, Line, Options, Player, Record, Restriction, StreamId, Team};

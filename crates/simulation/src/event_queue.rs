@@ -33,7 +33,9 @@ pub(super) enum BotEvent {
     SearchEnded(SearchId),
     /// The disk has come to this job.
     DiskJob(CallId, StoreRequest),
-    AdviceEnded(GameId),
+    CoreWanted(SearchId),
+    AnalysisEnded(SearchId),
+    AdviceTimedOut(GameId),
 }
 
 #[derive(Debug)]

@@ -5,6 +5,7 @@
 //! same run. `docs/dev/simulation.md` says what is checked.
 
 mod action_audit;
+mod analysis_model;
 mod arena;
 mod challengers;
 mod client_model;

@@ -123,7 +123,8 @@ impl Mutation {
             }
             Self::CorrespondenceUrgent => {
                 scenario.correspondence_games = 100;
-                // A pairing needs no request, for which the streams would leave no token.
+                // Use an arena: the correspondence streams would leave no token for accepting a
+                // challenge, and a pairing needs no request.
                 scenario.source = GameSource::Arena;
                 scenario.has_joined_arena = true;
                 scenario.visitor_interval = Duration::from_secs(300);

@@ -5,19 +5,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use dropmate_bot::policy::controls::Controls;
+use dropmate_bot::scoresheet::GameResult;
 use dropmate_bot::{Action, CallId, GameSetup, Input, Now, SearchId, Session, Timings, Urgency};
 use dropmate_lichess::Request;
 use dropmate_settings::Settings;
 
 use super::action_audit::{ActionAudit, view};
+use super::analysis_model::AnalysisModel;
 use super::engine_model::{OVERHEAD, SearchModel};
 use super::environment::Environment;
 use super::event_queue::{BotEvent, EventQueue};
 use super::findings::Violation;
 use super::mutation::Mutation;
-
-/// How long the search for a turning point takes.
-const ADVICE_TIME: Duration = Duration::from_secs(2);
 
 pub(super) struct Process {
     pub session: Session,
@@ -27,6 +26,7 @@ pub(super) struct Process {
     /// Added to the session's call ids on the network, so that no two processes share one.
     first_call: CallId,
     searches: BTreeMap<SearchId, SearchModel>,
+    analyses: AnalysisModel,
     is_paused: bool,
     pub is_stopping: bool,
     pub has_exited: bool,
@@ -52,6 +52,7 @@ impl Process {
             mutation,
             first_call: env.findings.kills << 32,
             searches: BTreeMap::new(),
+            analyses: AnalysisModel::default(),
             is_paused: false,
             is_stopping: false,
             has_exited: false,
@@ -108,9 +109,21 @@ impl Process {
             BotEvent::DiskJob(call, job) => {
                 Input::Stored(call, env.disk.carry_out(job, env.queue.now))
             }
-            BotEvent::AdviceEnded(id) => Input::Advice(id, None),
+            BotEvent::CoreWanted(id) => return self.inputs(self.analyses.request(id), env),
+            BotEvent::AnalysisEnded(id) => {
+                let inputs = self.analyses.ended(id, env.queue);
+                return self.inputs(inputs, env);
+            }
+            BotEvent::AdviceTimedOut(game) => {
+                let inputs = self.analyses.timed_out(game);
+                return self.inputs(inputs, env);
+            }
         };
         self.input(input, env);
+    }
+
+    fn inputs(&mut self, inputs: impl IntoIterator<Item = Input>, env: &mut Environment) {
+        inputs.into_iter().for_each(|input| self.input(input, env));
     }
 
     pub fn input(&mut self, mut input: Input, env: &mut Environment) {
@@ -161,17 +174,23 @@ impl Process {
                     env.queue.for_bot(rest, BotEvent::SearchEnded(id));
                 }
             }
+            Action::StopSearch(id @ SearchId::Analysis(_)) => {
+                env.queue.for_bot(OVERHEAD, BotEvent::AnalysisEnded(id))
+            }
             Action::StopSearch(id) => env.queue.for_bot(OVERHEAD, BotEvent::SearchEnded(id)),
-            Action::FindAdvice(game) => env
-                .queue
-                .for_bot(ADVICE_TIME, BotEvent::AdviceEnded(game.id.clone())),
+            Action::FindAdvice(game) => self.analyses.advise(game.id.clone(), env.queue),
+            Action::Learn(game)
+                if matches!(game.result(), Some(GameResult::Lost | GameResult::Drawn)) =>
+            {
+                self.analyses.study(env.queue)
+            }
+            Action::GrantCore(id) => self.analyses.granted(id, env.queue),
             Action::Exit(outcome) => {
                 self.has_exited = true;
                 let holds = self.is_stopping && outcome.is_ok();
                 (env.findings).check(holds, Violation::WrongExit, || format!("{outcome:?}"));
             }
-            Action::GrantCore(_)
-            | Action::Learn(_)
+            Action::Learn(_)
             | Action::Answer(..)
             | Action::Notify(..)
             | Action::FetchBlockList(_) => {}

@@ -1,7 +1,7 @@
 //! What the repertoire and the book have for a position, as tables.
 
 use crate::engine::Score;
-use crate::engine::book::{Book, MATE, Mark, RepertoireMove, RepertoireMoves, Variety};
+use crate::engine::book::{Book, MATE, RepertoireMark, RepertoireMove, RepertoireMoves, Variety};
 use crate::repertoire::Repertoire;
 use crate::rules::{Game, Move, Position};
 
@@ -30,7 +30,7 @@ fn repertoire_table(
     let mut known = moves.0.clone();
     known.sort_by_key(|it| {
         (
-            it.mark == Mark::Banned,
+            it.mark == RepertoireMark::Banned,
             it.rank(),
             std::cmp::Reverse(it.weight),
         )
@@ -49,7 +49,7 @@ fn repertoire_table(
     .to_owned();
     let row =
         |[mv, chance, mark, file]: [&str; 4]| format!("{mv:<8}{chance:>7}  {mark:<8}{file}\n");
-    text += &row(["Move", "Chance", "Mark", "From"]);
+    text += &row(["Move", "Chance", "RepertoireMark", "From"]);
     for it in &known {
         let share = if is_drawn(&it) {
             f64::from(it.weight) / total
@@ -57,9 +57,9 @@ fn repertoire_table(
             0.0
         };
         let mark = match it.mark {
-            Mark::Plain => "",
-            Mark::Forced => "forced",
-            Mark::Banned => "banned",
+            RepertoireMark::Plain => "",
+            RepertoireMark::Forced => "forced",
+            RepertoireMark::Banned => "banned",
         };
         text += &row([
             &position.san(it.mv).unwrap_or_default(),

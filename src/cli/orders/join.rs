@@ -16,7 +16,7 @@ use crate::lichess::{
     ARENA_SCOPE, ArenaEntry, ArenaId, Error, PLAY_SCOPE, TEAM_SCOPE, TeamEntry, TeamId, UserId,
 };
 use crate::settings::Settings;
-use crate::store::{Arenas, StateFile, find_account};
+use crate::store::{JoinedArenas, StateFile, find_account};
 
 #[derive(Debug, Args)]
 pub(in crate::cli) struct JoinOptions {
@@ -115,7 +115,7 @@ async fn leave_arena(
                 .map_err(unusable_state)?;
             let outcome = outcome_of(client.withdraw_arena(arena).await);
             if let (OrderOutcome::Done, Some(joined)) =
-                (&outcome, own.as_ref().and_then(Arenas::of))
+                (&outcome, own.as_ref().and_then(JoinedArenas::of))
             {
                 joined.remove(arena).map_err(unusable_state)?;
             }

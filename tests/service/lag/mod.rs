@@ -2,7 +2,7 @@
 //! sandbox with all of the server's limits.
 
 mod budget;
-mod duties;
+mod retries;
 mod streams;
 mod thinking;
 

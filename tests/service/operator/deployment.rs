@@ -17,7 +17,7 @@ fn supervised(home: Home) -> (Home, UnixDatagram) {
     (home.env("WATCHDOG_USEC", "150000"), socket)
 }
 
-async fn told(socket: &UnixDatagram, state: &str) {
+async fn expect_notice(socket: &UnixDatagram, state: &str) {
     within(state, async {
         let mut buffer = [0; 256];
         loop {
@@ -35,16 +35,16 @@ async fn systemd_hears_of_readiness_life_and_stopping() {
     let sandbox = sandbox().await;
     let (home, socket) = supervised(Home::of(&sandbox));
     let bot = home.spawn(&["run"]);
-    told(&socket, "READY=1").await;
+    expect_notice(&socket, "READY=1").await;
     assert!(sandbox.read(|seen| seen.event_stream_open));
-    told(&socket, "WATCHDOG=1").await;
-    told(&socket, "WATCHDOG=1").await;
+    expect_notice(&socket, "WATCHDOG=1").await;
+    expect_notice(&socket, "WATCHDOG=1").await;
 
     let id = sandbox.challenge(super::from("Ann"));
-    told(&socket, "STATUS=Playing").await;
+    expect_notice(&socket, "STATUS=Playing").await;
     sandbox.moved(&id, 1).await;
     bot.signal("TERM");
-    told(&socket, "STOPPING=1").await;
+    expect_notice(&socket, "STOPPING=1").await;
     sandbox.seat(&id).resign().unwrap();
     assert_ends(&bot.exit().await, 0, &[]);
 }
@@ -61,7 +61,7 @@ async fn systemd_is_reached_through_an_abstract_socket_too() {
     let sandbox = sandbox().await;
     let home = Home::of(&sandbox).env("NOTIFY_SOCKET", &format!("@{name}"));
     let _bot = home.spawn(&["run"]);
-    told(&socket, "READY=1").await;
+    expect_notice(&socket, "READY=1").await;
 }
 
 #[tokio::test]
@@ -70,8 +70,8 @@ async fn the_watchdog_is_fed_while_the_server_is_waited_for() {
     sandbox.go_down();
     let (home, socket) = supervised(Home::of(&sandbox));
     let bot = home.spawn(&["run"]);
-    told(&socket, "WATCHDOG=1").await;
-    told(&socket, "WATCHDOG=1").await;
+    expect_notice(&socket, "WATCHDOG=1").await;
+    expect_notice(&socket, "WATCHDOG=1").await;
     bot.signal("TERM");
     assert_ends(&bot.exit().await, 0, &[]);
 }

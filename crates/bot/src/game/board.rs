@@ -4,10 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use dropmate_core::rules::{Color, Game, MoveListError, Position};
-use dropmate_lichess::{ArenaId, GameFull, GameId, GameInfo, GameState, Player, Side, TimeControl};
-
-/// The longest move list that is read. Lichess ends a game at 600.
-const MAX_PLIES: usize = 2000;
+use dropmate_lichess::{
+    ArenaId, GameFull, GameId, GameInfo, GameState, MAX_PLIES, Player, Side, TimeControl,
+};
 
 #[derive(Debug, thiserror::Error)]
 pub(super) enum MovesError {

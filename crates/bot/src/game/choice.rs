@@ -19,11 +19,6 @@ impl SearchedScore {
     }
 }
 
-/// Only a book move has no nodes, no time and no depth.
-pub(super) fn is_from_book(report: &Report) -> bool {
-    report.nodes == 0 && report.elapsed.is_zero() && report.depth == 0
-}
-
 /// The move to play.
 #[derive(Clone, Debug)]
 pub(super) struct Choice {

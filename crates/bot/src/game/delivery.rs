@@ -30,7 +30,7 @@ enum DeliveryStage {
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Attempt {
+struct MoveAttempt {
     sent: Instant,
     timeout: Duration,
 }
@@ -43,7 +43,7 @@ pub(super) struct Delivery {
     pub ply: usize,
     draw: bool,
     stage: DeliveryStage,
-    last_attempt: Option<Attempt>,
+    last_attempt: Option<MoveAttempt>,
     attempts: u32,
     /// Attempts that reached the server or may still reach it, and have not been echoed.
     unconfirmed_sends: u32,
@@ -169,7 +169,7 @@ impl Delivery {
             delay: (self.attempts == 0).then(|| now - board.turn_began),
         });
         cx.network.move_connection_used = Some(now);
-        self.last_attempt = Some(Attempt { sent: now, timeout });
+        self.last_attempt = Some(MoveAttempt { sent: now, timeout });
         self.attempts += 1;
         self.stage = DeliveryStage::InFlight;
         true

@@ -137,6 +137,8 @@ impl GameMachine {
     fn apply(&mut self, input: GameInput, cx: &mut GameContext) -> Result<(), GameEnd> {
         let (game, now) = (&self.info.id, cx.now());
         match (input, &mut self.play) {
+            #[cfg(test)]
+            (GameInput::Panic, _) => panic!("a test's fault"),
             (GameInput::Opened { full, early }, _) => self.opened(*full, early, cx)?,
             (GameInput::OpenFailed(error), play) => {
                 warn!(%game, "cannot open the game's stream: {error}");

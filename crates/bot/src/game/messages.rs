@@ -40,6 +40,8 @@ pub(crate) enum GameInput {
     /// play has begun.
     Resumed(Arc<Scoresheet>),
     Tick,
+    #[cfg(test)]
+    Panic,
 }
 
 impl GameInput {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::board::Board;
-use super::choice::{Choice, SearchedScore, is_from_book};
+use super::choice::{Choice, SearchedScore};
 use super::context::GameContext;
 use super::fallback;
 use super::messages::{GameAction, OperationId};
@@ -183,7 +183,7 @@ impl Turn {
             Some(Choice {
                 mv: report.best_move().filter(|&mv| position.play(mv).is_ok())?,
                 searched: SearchedScore::of(report),
-                is_book: is_from_book(report),
+                is_book: report.is_book,
                 ponder_move: report.ponder_move(),
             })
         });
@@ -233,7 +233,7 @@ impl Turn {
     fn is_deep_enough(&self, cx: &GameContext) -> bool {
         self.best.as_ref().is_some_and(|best| {
             let mates = best.depth > 0 && matches!(best.score(), Some(Score::Mate(1..)));
-            is_from_book(best) || mates || best.depth >= self.min_depth(cx)
+            best.is_book || mates || best.depth >= self.min_depth(cx)
         })
     }
 

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use tracing::warn;
 
-use super::Delivery;
+use super::NotificationQueue;
 use crate::context::SessionContext;
 use crate::scoresheet::{GameResult, Scoresheet};
 use crate::unix_time::{DAY, HOUR, seconds, until};
@@ -70,7 +70,12 @@ impl Alerts {
         }
     }
 
-    pub fn advance(&mut self, health: Health, out: &mut Delivery, cx: &mut SessionContext) {
+    pub fn advance(
+        &mut self,
+        health: Health,
+        out: &mut NotificationQueue,
+        cx: &mut SessionContext,
+    ) {
         for game in std::mem::take(&mut cx.results) {
             self.game_ended(&game, out, cx);
         }
@@ -81,7 +86,7 @@ impl Alerts {
         }
     }
 
-    fn game_ended(&mut self, game: &Scoresheet, out: &mut Delivery, cx: &SessionContext) {
+    fn game_ended(&mut self, game: &Scoresheet, out: &mut NotificationQueue, cx: &SessionContext) {
         let (opponent, link) = (
             game.opponent(),
             format!("{}/{}", cx.settings.lichess.url, game.id),
@@ -132,7 +137,7 @@ impl Alerts {
     fn watch_connection(
         &mut self,
         is_connected: bool,
-        out: &mut Delivery,
+        out: &mut NotificationQueue,
         cx: &mut SessionContext,
     ) {
         if is_connected {
@@ -154,7 +159,12 @@ impl Alerts {
         }
     }
 
-    fn watch_archive(&mut self, error: Option<&str>, out: &mut Delivery, cx: &mut SessionContext) {
+    fn watch_archive(
+        &mut self,
+        error: Option<&str>,
+        out: &mut NotificationQueue,
+        cx: &mut SessionContext,
+    ) {
         match error {
             None => self.is_archive_reported = false,
             Some(_) if self.is_archive_reported => {}
@@ -172,7 +182,12 @@ impl Alerts {
         }
     }
 
-    fn report_day(&mut self, rating: Option<i32>, out: &mut Delivery, cx: &mut SessionContext) {
+    fn report_day(
+        &mut self,
+        rating: Option<i32>,
+        out: &mut NotificationQueue,
+        cx: &mut SessionContext,
+    ) {
         let midnight = |day: &Day| (day.since / DAY + 1) * DAY;
         if until(midnight(&self.day), cx.wall_clock).is_zero() {
             let Day {

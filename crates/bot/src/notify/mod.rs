@@ -1,8 +1,8 @@
-//! Notifications for the operator: `alerts` decides what to say, and `delivery` posts it to the
+//! Notifications for the operator: `alerts` decides what to say, and `queue` posts it to the
 //! webhook, with retries.
 
 mod alerts;
-mod delivery;
+mod queue;
 
 pub(crate) use alerts::{Alerts, Health};
-pub(crate) use delivery::Delivery;
+pub(crate) use queue::NotificationQueue;

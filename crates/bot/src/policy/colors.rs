@@ -17,18 +17,18 @@ const MAX_CHOICES: usize = 5000;
 /// first.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ColorHistory {
-    choices: Vec<ColorChoice>,
+    choices: Vec<ChosenColor>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct ColorChoice {
+struct ChosenColor {
     user: UserId,
     game: GameId,
     color: Side,
     at: u64,
 }
 
-impl ColorChoice {
+impl ChosenColor {
     fn is_recent(&self, now: SystemTime) -> bool {
         seconds(now) < self.at.saturating_add(REMEMBERED_DAYS * DAY)
     }
@@ -56,7 +56,7 @@ impl ColorHistory {
         };
         let count = |color| {
             let is_it =
-                |it: &&ColorChoice| it.user == *user && it.color == color && it.is_recent(now);
+                |it: &&ChosenColor| it.user == *user && it.color == color && it.is_recent(now);
             self.choices.iter().filter(is_it).count()
         };
         let pending = accepted.filter(|other| choice(other) == Some((user, Side::White)));
@@ -79,7 +79,7 @@ impl ColorHistory {
         self.choices.retain(|choice| choice.is_recent(now));
         let excess = (self.choices.len() + 1).saturating_sub(MAX_CHOICES);
         self.choices.drain(..excess);
-        self.choices.push(ColorChoice {
+        self.choices.push(ChosenColor {
             user: user.clone(),
             game: challenge.id.game(),
             color,

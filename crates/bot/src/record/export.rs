@@ -4,11 +4,8 @@ use std::sync::Arc;
 
 use crate::scoresheet::{GameArena, MoveNote, Participant, Scoresheet};
 use dropmate_core::engine::Level;
-use dropmate_core::rules::{Color, Game, Position, RuleSet};
+use dropmate_core::rules::{Color, RuleSet};
 use dropmate_lichess::{ExportedGame, ExportedPlayer, Side, UserId, printable};
-
-/// The longest move list that is read. Lichess ends a game at 600 plies.
-const MAX_PLIES: usize = 2000;
 
 impl Scoresheet {
     /// `earlier` is what we had noted of the game, if anything.
@@ -31,7 +28,9 @@ impl Scoresheet {
             _ => return Err("we are neither of its players".to_owned()),
         };
         let rules = earlier.map_or(RuleSet::Lichess, |sheet| sheet.game.position().rules());
-        let game = replay(export, rules).map_err(|error| printable(&error.to_string(), 200))?;
+        let game = export
+            .replay(rules)
+            .map_err(|error| printable(&error.to_string(), 200))?;
         let notes = (0..game.moves().len()).map(|ply| MoveNote {
             clock: export.clock_after(ply),
             ..MoveNote::default()
@@ -68,21 +67,6 @@ impl Scoresheet {
         }
         Ok(sheet)
     }
-}
-
-fn replay(export: &ExportedGame, rules: RuleSet) -> Result<Game, Box<dyn std::error::Error>> {
-    let moves = export.moves.split_ascii_whitespace();
-    if moves.clone().nth(MAX_PLIES).is_some() {
-        return Err(format!("it has more than {MAX_PLIES} plies").into());
-    }
-    let mut game = Game::new(match export.initial_fen.as_deref() {
-        None | Some("startpos" | "") => Position::start(rules),
-        Some(fen) => Position::from_fen(fen, rules)?,
-    });
-    for san in moves {
-        game.play(game.position().parse_san(san)?)?;
-    }
-    Ok(game)
 }
 
 #[cfg(test)]

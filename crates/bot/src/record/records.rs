@@ -42,6 +42,8 @@ pub(crate) struct Records {
     is_fetching: bool,
     is_journal_failing: bool,
     archive_error: Option<String>,
+    /// Whether a finished game's disk job has taken [`WRITE_TIMEOUT`], and is still pending.
+    is_disk_stalled: bool,
     /// The rating change of the rated game that ended last. Catch-up brings games in any order.
     last_rated: Option<(Option<SystemTime>, i32)>,
 }
@@ -52,7 +54,8 @@ impl Records {
     }
 
     pub fn archive_error(&self) -> Option<&str> {
-        self.archive_error.as_deref()
+        (self.archive_error.as_deref())
+            .or(self.is_disk_stalled.then_some("the disk does not answer"))
     }
 
     pub fn last_rating_diff(&self) -> Option<i32> {
@@ -208,6 +211,7 @@ impl Records {
 
     pub fn advance(&mut self, me: &UserId, may_fetch: bool, cx: &mut SessionContext) {
         self.me.get_or_insert_with(|| me.clone());
+        self.is_disk_stalled = false;
         for (id, record) in &mut self.records {
             if !record.is_playing() {
                 record.report_if_due(self.finishes.iter().find(|finish| finish.id == *id), cx);
@@ -216,9 +220,8 @@ impl Records {
                 record.write_if_due(cx);
                 self.is_fetching = self.is_fetching || (may_fetch && record.fetch_if_due(cx));
             }
-            if (record.archiving_since()).is_some_and(|since| cx.due(since + WRITE_TIMEOUT)) {
-                (self.archive_error).get_or_insert_with(|| "the disk does not answer".to_owned());
-            }
+            self.is_disk_stalled |=
+                (record.archiving_since()).is_some_and(|since| cx.due(since + WRITE_TIMEOUT));
             let Some(sheet) = record.sheet() else {
                 continue;
             };

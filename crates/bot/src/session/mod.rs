@@ -36,7 +36,7 @@ use super::error::BotError;
 use super::game::{GameInput, GameSetup};
 use super::lobby::{Lobby, LobbyInput};
 use super::messages::{Action, CallId, Input, Now, StoreReply, StoreRequest};
-use super::notify::{Alerts, Delivery, Health};
+use super::notify::{Alerts, Health, NotificationQueue};
 use super::policy::controls::Controls;
 use super::policy::orders::{Obstacle, OrderOutcome};
 use super::record::{CatchUp, Records};
@@ -105,7 +105,7 @@ pub struct Session {
     controls: Option<Controls>,
     block_lists: BlockListFetcher,
     alerts: Alerts,
-    notifications: Delivery,
+    notifications: NotificationQueue,
     has_book: bool,
 }
 
@@ -138,7 +138,7 @@ impl Session {
             controls: None,
             block_lists: BlockListFetcher::default(),
             alerts: Alerts::new(&cx),
-            notifications: Delivery::default(),
+            notifications: NotificationQueue::default(),
             has_book: false,
             cx,
         };
@@ -522,11 +522,13 @@ impl Session {
                 }
             }
             SessionStage::Failing(deadline, _) => {
-                if (self.notifications.is_idle() || cx.due(*deadline))
+                let is_over = self.notifications.is_idle() || cx.due(*deadline);
+                self.stop_machines();
+                if is_over
                     && let SessionStage::Failing(_, error) =
                         std::mem::replace(&mut self.stage, SessionStage::Exited)
                 {
-                    cx.act(Action::Exit(Err(error)));
+                    self.cx.act(Action::Exit(Err(error)));
                 }
             }
             SessionStage::Playing | SessionStage::Exited => {}
@@ -562,11 +564,18 @@ impl Session {
 
     /// The lobby has stopped. Only correspondence games are left, and the next run picks them up.
     fn close(&mut self) {
+        self.stop_machines();
+        self.stage = SessionStage::Closing(self.cx.now() + self.cx.timings.shutdown_grace);
+    }
+
+    /// The games and the lobby are stepped only during play. Afterwards their deadlines would stay
+    /// overdue, and the driver would spin.
+    fn stop_machines(&mut self) {
         for id in Vec::from_iter(self.games.keys().cloned()) {
             self.drop_game(&id);
         }
         self.lobby_wake = None;
-        self.stage = SessionStage::Closing(self.cx.now() + self.cx.timings.shutdown_grace);
+        self.inbox.clear();
     }
 
     fn exit_on(&mut self, outcome: Result<(), BotError>) {

@@ -65,7 +65,7 @@ impl StateFiles {
         // lobby saves again once it has merged the stored state.
         let overwrites = !matches!(
             request,
-            StoreRequest::SetArena(..) | StoreRequest::SaveMark(_)
+            StoreRequest::SetArena(..) | StoreRequest::SaveMark(_) | StoreRequest::AddStudy(..)
         );
         if self.is_loaded || !overwrites {
             self.waiting.retain(|older| !is_same_file(older, &request));
@@ -121,7 +121,11 @@ impl StateFiles {
 
     fn advance_saves(&mut self, cx: &mut SessionContext) {
         if self.saving.is_none() && self.retry_at.is_none_or(|at| cx.due(at)) {
-            self.saving = self.waiting.pop_front();
+            // The study runs before login too, when the account's archive is not open yet.
+            let is_ready =
+                |request: &_| self.is_loaded || !matches!(request, StoreRequest::AddStudy(..));
+            let next = self.waiting.iter().position(is_ready);
+            self.saving = next.and_then(|index| self.waiting.remove(index));
             if let Some(request) = self.saving.clone() {
                 cx.store(StoreCaller::SaveState, request);
             }

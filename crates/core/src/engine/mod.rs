@@ -119,12 +119,7 @@ impl Engine {
         mut progress: impl FnMut(&Report),
     ) -> Report {
         let limits = &match limits.probe_book(game) {
-            book::BookProbe::Play(line) => {
-                return Report {
-                    lines: vec![line],
-                    ..Report::default()
-                };
-            }
+            book::BookProbe::Play(line) => return Report::from_book(line),
             book::BookProbe::Avoid(moves) => limits.avoiding(game, &moves),
         };
         let table = self.table.clone();

@@ -24,11 +24,21 @@ pub struct Report {
     pub elapsed: Duration,
     /// The line to play comes first. Empty if no move is legal.
     pub lines: Vec<Line>,
+    /// Whether the move comes from a book or a repertoire, with no search.
+    pub is_book: bool,
     /// The move whose score is only a lower bound, since the search ended during its fail-high.
     pub(crate) fail_high: Option<Move>,
 }
 
 impl Report {
+    pub(crate) fn from_book(line: Line) -> Report {
+        Report {
+            lines: vec![line],
+            is_book: true,
+            ..Report::default()
+        }
+    }
+
     /// A report of one line, for tests that stand in for the search.
     #[cfg(feature = "test-support")]
     #[doc(hidden)]

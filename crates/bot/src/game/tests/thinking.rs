@@ -129,6 +129,7 @@ fn a_book_move_is_played_at_once() {
     let mut bot = GameFixture::at(OPENED, "");
     let mut book = bot.report("g1f3", 0);
     book.depth = 0;
+    book.is_book = true;
     assert_eq!(bot.found(SearchEvent::Done(book)), "cancel, post g1f3");
 }
 

@@ -8,7 +8,7 @@ use serde_json::{Value, from_value, json};
 
 use super::*;
 use crate::policy::orders::{ChallengeOrder, Order, OrderId};
-use crate::scoresheet::{Scoresheet, finished_game};
+use crate::scoresheet::{Scoresheet, StudyOutcome, finished_game};
 use dropmate_lichess::Status;
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -145,12 +145,16 @@ impl SessionFixture {
 
     /// Starts a casual game against a person, with no clock. Returns its stream.
     fn play(&mut self) -> CallId {
-        let event = from_value(json!({"type": "gameStart", "game": {"gameId": GAME}}));
+        self.play_game(GAME)
+    }
+
+    fn play_game(&mut self, id: &str) -> CallId {
+        let event = from_value(json!({"type": "gameStart", "game": {"gameId": id}}));
         self.input(Input::Stream(
             self.events,
             StreamItem::Event(event.unwrap()),
         ));
-        let stream = self.reply(&Request::GameStream(GAME.parse().unwrap()), Ok(Reply::Done));
+        let stream = self.reply(&Request::GameStream(id.parse().unwrap()), Ok(Reply::Done));
         let full = json!({
             "type": "gameFull", "variant": "crazyhouse", "state": state("started"),
             "white": {"id": "us"}, "black": {"id": "ann"},
@@ -215,6 +219,58 @@ fn an_idle_bot_exits_within_a_minute_of_losing_its_token() {
             (bot.sent(&request)).inspect(|&call| bot.input(Input::Reply(call, unauthorized())));
         }
     }
+}
+
+#[test]
+fn a_failing_bot_sleeps_while_its_last_notification_hangs() {
+    let mut bot =
+        SessionFixture::with("notify.url = 'https://hook.invalid/a'").log_in(Some(Vec::new()));
+    bot.play();
+    let error = BotError::refusal(&unauthorized().unwrap_err(), "https://server.invalid");
+    bot.session.exit(Err(error.unwrap()));
+    // `pass` fails on a deadline that stays overdue.
+    bot.pass(60 * SECOND);
+    assert!(bot.session.inbox.is_empty());
+    assert_eq!(bot.exit(), Some(false));
+}
+
+#[test]
+fn a_panic_restarts_its_own_game_and_no_other() {
+    let mut bot = SessionFixture::online(Some(Vec::new()));
+    let (broken, sound) = (bot.play(), bot.play_game("efgh5678"));
+    let id: GameId = GAME.parse().unwrap();
+    (bot.session.inbox).push_back(Routed::Game(id.clone(), GameInput::Panic));
+    bot.pass(10 * SECOND);
+    let mut is_closed = |stream| {
+        bot.take(|action| matches!(action, Action::Close(call) if *call == stream).then_some(()))
+            .is_some()
+    };
+    assert_eq!((is_closed(broken), is_closed(sound)), (true, false));
+    assert!(bot.sent(&Request::GameStream(id)).is_some());
+}
+
+#[test]
+fn a_study_that_ends_before_login_reaches_the_archive() {
+    let mut bot = SessionFixture::new();
+    bot.input(Input::Studied(
+        GAME.parse().unwrap(),
+        StudyOutcome::Unchanged,
+    ));
+    assert!(bot.job("AddStudy").is_none());
+    assert!(bot.log_in(Some(Vec::new())).job("AddStudy").is_some());
+}
+
+#[test]
+fn a_slow_disk_is_an_archive_error_only_until_it_answers() {
+    let mut bot = SessionFixture::online(Some(Vec::new()));
+    let stream = bot.play();
+    bot.line(stream, state("draw"));
+    bot.write_journal();
+    bot.disk("Archive", Ok(StoreReply::Done));
+    bot.pass(31 * SECOND);
+    assert!(bot.session.snapshot().archive_error.is_some());
+    bot.disk("RemoveFromJournal", Ok(StoreReply::Done));
+    assert_eq!(bot.session.snapshot().archive_error, None);
 }
 
 #[test]

@@ -32,7 +32,8 @@ pub use entry::{Coverage, MATE};
 pub use file::BookError;
 pub use grow::{Grower, Root};
 pub use repertoire::{
-    MAX_VERIFICATION_NODES, Mark, Refutation, RepertoireChoice, RepertoireMove, RepertoireMoves,
+    MAX_VERIFICATION_NODES, Refutation, RepertoireChoice, RepertoireMark, RepertoireMove,
+    RepertoireMoves,
 };
 pub use resumable::ResumableSearch;
 pub use study::{Study, StudyResult};

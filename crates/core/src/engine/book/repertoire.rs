@@ -23,7 +23,7 @@ const MAX_TRIES: usize = 3;
 
 /// What a file says of a move. Where it says several things, the last of these counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Mark {
+pub enum RepertoireMark {
     Plain,
     /// Comes before the plain moves of every file.
     Forced,
@@ -34,7 +34,7 @@ pub enum Mark {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RepertoireMove {
     pub mv: Move,
-    pub mark: Mark,
+    pub mark: RepertoireMark,
     /// The move's chance against the others with its file and mark; at least 1.
     pub weight: u32,
     /// The place of its file in the operator's list. An earlier file comes first.
@@ -69,7 +69,10 @@ pub struct RepertoireMoves(pub Vec<RepertoireMove>);
 
 impl RepertoireMoves {
     pub fn banned(&self) -> Vec<Move> {
-        let banned = self.0.iter().filter(|known| known.mark == Mark::Banned);
+        let banned = self
+            .0
+            .iter()
+            .filter(|known| known.mark == RepertoireMark::Banned);
         banned.map(|known| known.mv).collect()
     }
 
@@ -138,12 +141,11 @@ impl RepertoireMoves {
         };
         // A file ignores the game's history, so in a repeated position it would keep repeating.
         let chosen = (game.repetitions() == 1).then(&mut first_sound).flatten();
-        let report = chosen.map(|(mv, score)| Report {
-            lines: vec![Line {
+        let report = chosen.map(|(mv, score)| {
+            Report::from_book(Line {
                 score,
                 moves: vec![mv],
-            }],
-            ..Report::default()
+            })
         });
         RepertoireChoice {
             report,
@@ -162,16 +164,17 @@ fn refutes(best: Score, score: Score) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::{Mark::*, *};
+    use super::{RepertoireMark::*, *};
     use crate::engine::{Control, Engine, Table, book::start};
 
-    fn repertoire(game: &Game, moves: &[(&str, Mark, u32, usize)]) -> RepertoireMoves {
-        let known = |&(mv, mark, weight, file): &(&str, Mark, u32, usize)| RepertoireMove {
-            mv: game.position().parse_san(mv).unwrap(),
-            mark,
-            weight,
-            file,
-        };
+    fn repertoire(game: &Game, moves: &[(&str, RepertoireMark, u32, usize)]) -> RepertoireMoves {
+        let known =
+            |&(mv, mark, weight, file): &(&str, RepertoireMark, u32, usize)| RepertoireMove {
+                mv: game.position().parse_san(mv).unwrap(),
+                mark,
+                weight,
+                file,
+            };
         RepertoireMoves(moves.iter().map(known).collect())
     }
 

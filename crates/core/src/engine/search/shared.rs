@@ -83,6 +83,7 @@ impl<'a> SharedSearch<'a> {
             nodes: self.nodes.load(Relaxed),
             elapsed: self.started.elapsed(),
             lines,
+            is_book: false,
             fail_high: None,
         }
     }

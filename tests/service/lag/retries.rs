@@ -1,4 +1,4 @@
-//! What the bot owes the server, through outages and stops.
+//! Requests that the bot must get through, despite outages and stops.
 
 use dropmate::sandbox::{Answer, ChallengeStatus, Endpoint, Fault};
 use tokio::time::{sleep, timeout};
@@ -24,8 +24,8 @@ fn outage_at(sandbox: &Sandbox, endpoint: Endpoint) -> impl Future<Output = ()> 
 }
 
 /// The bot's back-off may have grown to half a minute.
-async fn soon(duty: &str, done: impl Future) -> Option<&str> {
-    timeout(45 * SECOND, done).await.err().map(|_| duty)
+async fn soon(what: &str, done: impl Future) -> Option<&str> {
+    timeout(45 * SECOND, done).await.err().map(|_| what)
 }
 
 #[tokio::test]

@@ -17,14 +17,14 @@ const SPACING: Duration = Duration::from_secs(1);
 const MAX_BACKOFF: Duration = Duration::from_secs(300);
 
 #[derive(Debug, Default)]
-pub(crate) struct Delivery {
+pub(crate) struct NotificationQueue {
     waiting: VecDeque<String>,
     sent: Option<String>,
     next_at: Option<Instant>,
     failures: u32,
 }
 
-impl Delivery {
+impl NotificationQueue {
     /// Queues a message, if the operator has asked for its kind.
     pub fn push(&mut self, event: NotifyEvent, text: String, cx: &SessionContext) {
         let settings = &cx.settings.notify;
