@@ -19,10 +19,14 @@ pub(super) fn arena(text: &str) -> Result<ArenaId, String> {
     id_after("tournament", text.trim(), what)
 }
 
+pub(super) fn is_link(text: &str) -> bool {
+    text.contains("://") || text.contains("lichess.org/")
+}
+
 /// `text` itself or, if it is a link, the part of its path after `folder`.
 fn id_after<T: FromStr<Err = IdError>>(folder: &str, text: &str, what: &str) -> Result<T, String> {
     let mut id = text;
-    if text.contains("://") || text.contains("lichess.org/") {
+    if is_link(text) {
         let path = text.split(['?', '#']).next().unwrap_or(text);
         id = (path.split('/').skip_while(|&part| part != folder).nth(1))
             .ok_or_else(|| format!("{} is not the link to {what}", printable(text, 100)))?;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use reqwest::header::ACCEPT;
-use reqwest::{Response, StatusCode, Url};
+use reqwest::{RequestBuilder, Response, StatusCode, Url};
 use tokio::sync::Mutex;
 
 use super::transport::{Transport, proxy_error, transport_error};
@@ -15,6 +15,8 @@ use crate::rules::{Color, Pgn, RuleSet};
 
 /// The most games of a user that are fetched at once. The server sends 20 a second.
 pub const MAX_FETCHED_GAMES: usize = 300;
+/// How many of a user's newest games, of any variant, are looked through before the search index.
+const UNFILTERED_GAMES: usize = 60;
 const TIMEOUT: Duration = Duration::from_secs(60);
 /// Lichess asks for this pause after a 429.
 const PAUSE: Duration = Duration::from_secs(60);
@@ -71,8 +73,13 @@ impl GameQuery {
             None if !text.trim_start_matches("www.").starts_with("lichess.org/") => text,
             link => {
                 let path = link.unwrap_or(text).split(['?', '#']).next()?;
-                let mut parts = path.split_once('/')?.1.rsplit('/');
-                parts.find(|&part| !matches!(part, "" | "white" | "black"))?
+                let parts = (path.split('/').skip(1))
+                    .filter(|&part| !matches!(part, "" | "white" | "black"));
+                // The name of a user, a study or an arena can look like a game's id.
+                match Vec::from_iter(parts)[..] {
+                    [id] | ["game", "export", id] | ["embed", .., id] => id,
+                    _ => return None,
+                }
             }
         };
         let is_id = matches!(id.len(), 8 | 12) && id.bytes().all(|it| it.is_ascii_alphanumeric());
@@ -99,32 +106,14 @@ impl PublicClient {
         if limited_at.is_some_and(|at| at.elapsed() < PAUSE) {
             return Err(FetchError::RateLimited);
         }
-        let site = self.base.as_str().trim_end_matches('/');
-        let (request, wanted, subject) = match query {
-            GameQuery::Game(id) => {
-                let request = self.pool.get(format!("{site}/game/export/{id}"));
-                (request.header(ACCEPT, "application/json"), 1, "game")
-            }
-            GameQuery::User { name, last } => {
-                let last = (*last).clamp(1, MAX_FETCHED_GAMES);
-                let request = (self.pool.get(format!("{site}/api/games/user/{name}")))
-                    .header(ACCEPT, "application/x-ndjson")
-                    .query(&[("perfType", "crazyhouse"), ("max", &last.to_string())]);
-                (request, last, "user")
-            }
+        let games = match query {
+            GameQuery::Game(id) => self.game(id).await,
+            GameQuery::User { name, last } => self.newest_games(name, *last).await,
         };
-        let request = request.query(&[("clocks", true)]).timeout(TIMEOUT);
-        let response = request.send().await.map_err(transport_error)?;
-        match response.status() {
-            StatusCode::OK => {}
-            StatusCode::NOT_FOUND => return Err(FetchError::NotFound(subject)),
-            StatusCode::TOO_MANY_REQUESTS => {
-                *limited_at = Some(Instant::now());
-                return Err(FetchError::RateLimited);
-            }
-            status => return Err(Error::Server(status.as_u16()).into()),
+        if matches!(games, Err(FetchError::RateLimited)) {
+            *limited_at = Some(Instant::now());
         }
-        let games = read_games(response, wanted).await?;
+        let games = games?;
         if games.is_empty() {
             return Err(FetchError::NoGames);
         }
@@ -132,16 +121,73 @@ impl PublicClient {
         let site = self.base.origin().ascii_serialization();
         games.iter().map(|game| as_pgn(game, &site)).collect()
     }
+
+    async fn game(&self, id: &GameId) -> Result<Vec<ExportedGame>, FetchError> {
+        let request = self.get(&format!("game/export/{id}"), "application/json");
+        read_games(send(request, "game").await?, 1, |_| true).await
+    }
+
+    /// The server filters by variant only in a search index, which is minutes to days behind. So the
+    /// newest games come from the unfiltered list, and only the older ones from the index.
+    async fn newest_games(
+        &self,
+        name: &UserId,
+        last: usize,
+    ) -> Result<Vec<ExportedGame>, FetchError> {
+        let last = last.clamp(1, MAX_FETCHED_GAMES);
+        let list = || self.get(&format!("api/games/user/{name}"), "application/x-ndjson");
+        let unfiltered = send(list().query(&[("max", UNFILTERED_GAMES)]), "user").await?;
+        let mut games = read_games(unfiltered, last, is_finished_crazyhouse).await?;
+        if games.len() < last {
+            let request = list().query(&[("perfType", "crazyhouse"), ("max", &last.to_string())]);
+            let is_new = |game: &ExportedGame| {
+                is_finished_crazyhouse(game) && games.iter().all(|known| known.id != game.id)
+            };
+            let older = read_games(send(request, "user").await?, last - games.len(), is_new);
+            let older = older.await?;
+            games.extend(older);
+        }
+        Ok(games)
+    }
+
+    fn get(&self, path: &str, accept: &'static str) -> RequestBuilder {
+        let site = self.base.as_str().trim_end_matches('/');
+        let request = self.pool.get(format!("{site}/{path}"));
+        (request.header(ACCEPT, accept).query(&[("clocks", true)])).timeout(TIMEOUT)
+    }
 }
 
-/// Stops after `wanted` games, since the server rounds a filtered list up to a whole page.
-async fn read_games(mut response: Response, wanted: usize) -> Result<Vec<ExportedGame>, Error> {
+/// `subject` is what a 404 says is missing.
+async fn send(request: RequestBuilder, subject: &'static str) -> Result<Response, FetchError> {
+    let response = request.send().await.map_err(transport_error)?;
+    match response.status() {
+        StatusCode::OK => Ok(response),
+        StatusCode::NOT_FOUND => Err(FetchError::NotFound(subject)),
+        StatusCode::TOO_MANY_REQUESTS => Err(FetchError::RateLimited),
+        status => Err(Error::Server(status.as_u16()).into()),
+    }
+}
+
+fn is_finished_crazyhouse(game: &ExportedGame) -> bool {
+    let is_unfinished = matches!(
+        game.status,
+        Status::Created | Status::Started | Status::Aborted | Status::NoStart
+    );
+    game.variant.is_crazyhouse() && !is_unfinished
+}
+
+/// Stops after `wanted` games that `keep` accepts, however many the server goes on to send.
+async fn read_games(
+    mut response: Response,
+    wanted: usize,
+    keep: impl Fn(&ExportedGame) -> bool,
+) -> Result<Vec<ExportedGame>, FetchError> {
     let (mut lines, mut games, mut has_ended) = (LineReader::default(), Vec::new(), false);
     while games.len() < wanted {
         match lines.next_line() {
-            Some(NdjsonLine::Item(game)) => games.push(game),
-            Some(NdjsonLine::KeepAlive) => {}
-            Some(_) => return Err(Error::Malformed("it is not a game".to_owned())),
+            Some(NdjsonLine::Item(game)) if keep(&game) => games.push(game),
+            Some(NdjsonLine::Item(_) | NdjsonLine::KeepAlive) => {}
+            Some(_) => return Err(Error::Malformed("it is not a game".to_owned()).into()),
             None if has_ended => break,
             None => match response.chunk().await.map_err(transport_error)? {
                 Some(chunk) => lines.push(&chunk),
@@ -217,6 +263,8 @@ mod tests {
             "www.lichess.org/sVzqR82A/",
             "https://lichess.org/sVzqR82Awxyz?a=b/c",
             "http://127.0.0.1:1/sVzqR82A/black#3",
+            "https://lichess.org/game/export/sVzqR82A?evals=0",
+            "https://lichess.org/embed/game/sVzqR82A",
         ] {
             assert_eq!(GameQuery::game_id(text), "sVzqR82A".parse().ok(), "{text}");
         }
@@ -226,6 +274,9 @@ mod tests {
             "game.pgn",
             "a/sVzqR82A",
             "http://abcdefgh",
+            "https://lichess.org/@/Zugzwang",
+            "https://lichess.org/study/wBild87a/qjfLnydw",
+            "lichess.org/tournament/Arena123",
             "éééé",
         ] {
             assert_eq!(GameQuery::game_id(text), None, "{text}");

@@ -2,7 +2,7 @@
 //! the server.
 
 use crate::cli::account::AccountSelection;
-use crate::cli::indexing;
+use crate::cli::{indexing, links};
 use crate::client::{GameQuery, PublicClient};
 use crate::history::{GameHistory, pgn_files};
 use crate::lichess::{GameId, UserId, printable};
@@ -156,6 +156,10 @@ fn open(input: &Path, server: &mut Server) -> Result<(String, Box<dyn Read>), St
             })?;
             Ok((name, Box::new(Cursor::new(text))))
         }
+        (Err(_), None) if links::is_link(&name) && !input.exists() => Err(format!(
+            "{name}: is not the link to a game, such as lichess.org/sVzqR82A. \
+             For a player's games, give `review` or `puzzles` the option --user NAME"
+        )),
         (Err(error), _) => Err(format!("{name}: cannot be read: {error}")),
     }
 }

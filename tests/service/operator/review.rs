@@ -229,10 +229,68 @@ async fn finished_games_come_from_the_server_by_link_or_by_user() {
         &["nobody: the server"],
     );
     assert_ends(&run("review --user Ann --last 301").await, 2, &["--last"]);
+    let profile = run(&format!("review {}/@/Zugzwang", sandbox.url())).await;
+    assert_ends(&profile, 65, &["not the link to a game", "--user NAME"]);
 }
 
-/// A server that answers every request with 429, and the heads of the requests that it got.
-fn limiting_server() -> (String, std::sync::mpsc::Receiver<String>) {
+#[tokio::test]
+async fn a_game_that_the_search_index_does_not_have_yet_is_among_a_users_newest() {
+    let index_lag = Duration::from_secs(24 * 3600);
+    let sandbox = sandbox_with(Options {
+        index_lag,
+        ..options()
+    })
+    .await;
+    let bots_home = Home::of(&sandbox);
+    let _bot = bots_home.spawn(&["run"]);
+    let id = sandbox.challenge(quick_win("Ann"));
+    let id = sandbox.finished(&id).await.id;
+    let home = Home::new().env("DROPMATE_LICHESS__URL", sandbox.url());
+    let output = home.run(&["review", "--user", "Ann", "--nodes", "2000"]);
+    assert_ends(&output.await, 0, &["1 reviewed", &id]);
+}
+
+#[tokio::test]
+async fn a_users_games_skip_other_variants_and_go_on_in_the_search_index() {
+    let game = |id: &str, variant: &str, status: &str| {
+        let players = r#""players":{},"createdAt":0,"moves":"e4""#;
+        format!(r#"{{"id":"{id}","variant":"{variant}","status":"{status}",{players}}}"#)
+    };
+    let finished = |id| game(id, "crazyhouse", "resign");
+    let unfiltered = [
+        game("standard", "standard", "mate"),
+        game("aborted0", "crazyhouse", "aborted"),
+        finished("newest00"),
+        finished("inboth00"),
+    ];
+    let indexed = ["inboth00", "older000", "oldest00"].map(finished);
+    let (url, heads) = scripted_server(move |head| {
+        let is_filtered = head.contains("perfType=crazyhouse");
+        let games = if is_filtered {
+            &indexed[..]
+        } else {
+            &unfiltered[..]
+        };
+        ("200 OK", games.join("\n"))
+    });
+    let client = PublicClient::new(&url).unwrap();
+    for (last, expected, requests) in [
+        (2, &["newest00", "inboth00"][..], 1),
+        (3, &["newest00", "inboth00", "older000"], 2),
+    ] {
+        let name = "Ann".parse().unwrap();
+        let text = client.pgn(&GameQuery::User { name, last }).await.unwrap();
+        let ids = dropmate::pgn::Reader::new(text.as_bytes())
+            .map(|game| game.unwrap().tags.get("GameId").unwrap().to_owned());
+        assert_eq!(Vec::from_iter(ids), expected);
+        assert_eq!(heads.try_iter().count(), requests);
+    }
+}
+
+/// A server that answers a request's head with a status and a body, and the heads that it got.
+fn scripted_server(
+    answer: impl Fn(&str) -> (&'static str, String) + Send + 'static,
+) -> (String, std::sync::mpsc::Receiver<String>) {
     use std::io::{BufRead, BufReader, Write};
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());
@@ -240,11 +298,11 @@ fn limiting_server() -> (String, std::sync::mpsc::Receiver<String>) {
     std::thread::spawn(move || {
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-            sender
-                .send(String::from_iter(lines.take_while(|line| !line.is_empty())))
-                .ok();
-            let reply = "HTTP/1.1 429 Too Many\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
-            stream.write_all(reply.as_bytes()).ok();
+            let head = String::from_iter(lines.take_while(|line| !line.is_empty()));
+            let (status, body) = answer(&head);
+            sender.send(head).ok();
+            let fields = format!("Content-Length: {}\r\nConnection: close", body.len());
+            write!(stream, "HTTP/1.1 {status}\r\n{fields}\r\n\r\n{body}").ok();
         }
     });
     (url, heads)
@@ -252,7 +310,7 @@ fn limiting_server() -> (String, std::sync::mpsc::Receiver<String>) {
 
 #[tokio::test]
 async fn fetching_sends_no_token_and_stops_at_the_servers_limit() {
-    let (url, heads) = limiting_server();
+    let (url, heads) = scripted_server(|_| ("429 Too Many", String::new()));
     let home =
         (Home::new().env("DROPMATE_LICHESS__URL", &url)).env("LICHESS_BOT_TOKEN", "lip_secret");
     let output = home
