@@ -104,12 +104,16 @@ export function dateText(time) {
 /**
  * The time of day, with the day unless it is today.
  * @param {number} time milliseconds since the epoch
+ * @param {"medium" | "short"} timeStyle
  */
-export function timeText(time) {
+export function timeText(time, timeStyle = "medium") {
   const date = new Date(time);
   const isToday = date.toDateString() === new Date().toDateString();
-  return `${isToday ? "" : `${dateText(time)}, `}${date.toLocaleTimeString()}`;
+  return `${isToday ? "" : `${dateText(time)}, `}${date.toLocaleTimeString([], { timeStyle })}`;
 }
+
+/** @param {number} time milliseconds since the epoch */
+export const minuteText = (time) => timeText(time, "short");
 
 /**
  * @param {Game} game a finished one

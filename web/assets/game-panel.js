@@ -39,6 +39,7 @@ export function drawGamePanel(game, ply, orientation, { playable, isOverdue }) {
     game.imported ? game.imported.date : terms(game, playable),
     game.level && (playable || game.level < 8) && `level ${game.level}`,
     game.rules === "strict" && "strict rules",
+    !game.imported && game.arena,
   ];
   setText(byId("terms"), details.filter(Boolean).join(" · "));
   const overdue = `Not confirmed yet${game.clocks?.running ? ", and the clock runs" : ""}…`;

@@ -1,10 +1,11 @@
-// The overview of the bot: its state, its queue, and the lists of games.
+// The overview of the bot: its state, its queue, its arenas, and the lists of games.
 
-/** @import { GameHeader, Overview } from "./types.js" */
+/** @import { Arena, GameHeader, Overview } from "./types.js" */
 import { byId, html, setChildren, setText } from "./dom.js";
 import {
   capitalize,
   dateText,
+  minuteText,
   opponent,
   personsResult,
   playerName,
@@ -35,7 +36,7 @@ export function drawStatus(overview, lostAt) {
   byId("connection").dataset.tone = tone;
   setText(byId("connection"), text);
   if (!overview) return;
-  const { account, slots, lag, results, queue } = overview;
+  const { account, slots, lag, results, queue, arenas } = overview;
   setText(byId("account"), account ?? "The bot");
   const extra = slots.correspondence ? ` + ${slots.correspondence} corr.` : "";
   setText(byId("slots"), `${slots.used} of ${slots.limit}${extra}`);
@@ -51,6 +52,22 @@ export function drawStatus(overview, lostAt) {
     html("li", { class: "row" }, playerName(entry.challenger), html("small", {}, terms(entry))),
   );
   setChildren(byId("queue"), rows);
+  byId("arena-card").hidden = arenas.length === 0;
+  setChildren(byId("arenas"), arenas.map(arenaRow));
+}
+
+/** @param {Arena} arena */
+function arenaRow({ name, link, timeControl, starts, ends, joined }) {
+  const hasBegun = joined || starts <= Date.now();
+  const when = hasBegun ? `until ${minuteText(ends)}` : `from ${minuteText(starts)}`;
+  const row = html(
+    "a",
+    { class: "row", href: link, target: "_blank", rel: "noreferrer" },
+    html("bdi", { class: "arena" }, name),
+    html("small", {}, `${timeControl} · ${when}`),
+    html("span", { class: joined ? "badge live" : "badge" }, joined ? "Joined" : "Waiting"),
+  );
+  return html("li", {}, row);
 }
 
 /** @type {(overview: Overview | null, reachable: boolean) => [tone: string, text: string]} */
@@ -125,9 +142,10 @@ export function drawGameList(list, games, { shown, playable, stale }) {
       ),
       html("span", { class: `badge ${tone ?? (game.lastSeen ? "unheard" : "live")}` }, label),
     );
+    if (game.arena) link.append(html("small", { class: "note" }, html("bdi", {}, game.arena)));
     if (game.whyLost && !playable) {
       const title = "Scores are from the bot's side";
-      link.append(html("small", { class: "why-lost", title }, capitalize(game.whyLost)));
+      link.append(html("small", { class: "note why-lost", title }, capitalize(game.whyLost)));
     }
     if (game.id === shown) link.setAttribute("aria-current", "true");
     return html("li", {}, link);

@@ -128,6 +128,8 @@ export interface GameHeader {
   black: Player;
   bot: Color;
   rated: boolean;
+  /** The name of the arena that paired it. */
+  arena: string | null;
   timeControl: string;
   /** False for correspondence and unlimited games. */
   realTime: boolean;
@@ -208,6 +210,19 @@ export type Game = GameUpdate & {
   received: number;
 };
 
+/** An arena that the bot is in, or is waiting for. */
+export interface Arena {
+  name: string;
+  /** Its page on Lichess. */
+  link: string;
+  timeControl: string;
+  /** Milliseconds since the epoch. */
+  starts: number;
+  ends: number;
+  /** Whether the server pairs the bot. */
+  joined: boolean;
+}
+
 export interface Overview {
   account: string | null;
   connected: boolean;
@@ -222,6 +237,8 @@ export interface Overview {
   rating: number | null;
   slots: { used: number; limit: number; correspondence: number };
   queue: { challenger: Player; timeControl: string; rated: boolean }[];
+  /** The earliest first. */
+  arenas: Arena[];
   lag: number | null;
   /** The ids of the running games. */
   live: string[];

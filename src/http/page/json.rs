@@ -5,7 +5,7 @@ use std::time::{Instant, SystemTime, UNIX_EPOCH};
 use serde_json::{Value, json};
 
 use super::state::Page;
-use crate::bot::scoresheet::{Participant, Scoresheet};
+use crate::bot::scoresheet::{GameArena, Participant, Scoresheet};
 use crate::bot::view::{GameView, Snapshot, Thinking};
 use crate::history::IndexedGame;
 use crate::http::frames;
@@ -19,6 +19,16 @@ pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
             "challenger": player(&queued.challenger),
             "timeControl": queued.time_control.to_string(),
             "rated": queued.rated,
+        })
+    });
+    let arenas = bot.arenas.iter().map(|arena| {
+        json!({
+            "name": arena.name,
+            "link": format!("{}/tournament/{}", page.site, arena.id),
+            "timeControl": arena.time_control.to_string(),
+            "starts": timestamp(arena.starts_at),
+            "ends": timestamp(arena.ends_at),
+            "joined": arena.is_joined,
         })
     });
     // Advice comes after a game's last update, so these ids make the page fetch the game again.
@@ -38,6 +48,7 @@ pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
         "rating": bot.rating,
         "slots": {"used": slots.used, "limit": slots.limit, "correspondence": slots.correspondence},
         "queue": Value::from_iter(queue),
+        "arenas": Value::from_iter(arenas),
         "lag": bot.lag.map(millis),
         "live": Value::from_iter(bot.games.iter().map(|game| game.id.as_str())),
         "advised": Value::from_iter(advised.map(|game| game.id.as_str())),
@@ -59,6 +70,7 @@ pub(super) fn game_header(game: &IndexedGame) -> Value {
         "black": player(black),
         "bot": game.our_color.to_string(),
         "rated": game.rated,
+        "arena": game.arena.as_ref().map(arena_name),
         "timeControl": game.time_control,
         "realTime": game.real_time,
         "started": game.started.as_millisecond(),
@@ -67,6 +79,11 @@ pub(super) fn game_header(game: &IndexedGame) -> Value {
         "ratingDiff": game.us.rating_diff,
         "ending": game.ending,
     })
+}
+
+/// A game's stream gives only the arena's id, so a game may lack the name.
+fn arena_name(arena: &GameArena) -> String {
+    (arena.name.clone()).unwrap_or_else(|| format!("Arena {}", arena.id))
 }
 
 /// Whose time ran out. It is a draw if the other side cannot mate.
