@@ -27,9 +27,10 @@ pub(super) fn checkmate(winner: Color) -> Value {
     json!({"text": "#", "pawns": pawns})
 }
 
-/// The squares to mark for a move. A drop comes from none.
-pub(super) fn squares(mv: Move) -> Value {
-    json!({"from": mv.from().map(|square| square.to_string()), "to": mv.to().to_string()})
+/// The places to mark for a move. A drop comes from a pocket piece, such as `N@`.
+pub(super) fn places(mv: Move) -> Value {
+    let uci = mv.to_string();
+    json!({"from": &uci[..2], "to": &uci[2..4]})
 }
 
 /// A line with move numbers: `12… N@f4 13. Kh1 Qh4`.

@@ -1,6 +1,6 @@
 // Draws a position: the board and both pockets.
 
-/** @import { Color, Frame, Move, Squares } from "./types.js" */
+/** @import { Color, Frame, Move, Places, Squares } from "./types.js" */
 import { byId, closest, html, setText } from "./dom.js";
 import { counted, other } from "./format.js";
 import { codeOf, drawPiece, pieceName, roleName } from "./pieces.js";
@@ -19,7 +19,7 @@ import { codeOf, drawPiece, pieceName, roleName } from "./pieces.js";
  * @property {boolean} premoving whether the hints are for a premove
  * @property {string | null} premove the one that waits, in UCI
  * @property {string | null} unconfirmed the square of a move that the server has yet to show
- * @property {Squares | null} better the move that would have been better
+ * @property {Places | null} better the move that would have been better
  * @property {string | null} hint the origin of the move to find
  */
 
@@ -145,8 +145,11 @@ function drawPocket(pocket, color, frame, hints) {
     slot.classList.toggle("premove", movable && hints.premove?.slice(0, 2) === `${letter}@`);
     const isHint = movable && hints.hint === `${letter}@`;
     slot.classList.toggle("hint", isHint);
-    const label = counted(count, `${color} ${roleName(letter)}`);
-    slot.setAttribute("aria-label", isHint ? `${label}, hint` : label);
+    const isBetter = frame.turn === color && hints.better?.from === `${letter}@`;
+    slot.classList.toggle("better", isBetter);
+    const pieces = counted(count, `${color} ${roleName(letter)}`);
+    const label = [pieces, isHint && "hint", isBetter && "better move"];
+    slot.setAttribute("aria-label", label.filter(Boolean).join(", "));
     slot.setAttribute("aria-pressed", String(movable && hints.selected === `${letter}@`));
     setText(slot.children[1], count ? String(count) : "");
   }

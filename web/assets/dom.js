@@ -107,4 +107,11 @@ export function showNotice(text, tone = "") {
   toast.textContent = text;
   clearTimeout(toastTimer);
   toastTimer = setTimeout(() => toast.replaceChildren(), 6000);
+  addEventListener("pointerdown", dismissNotice);
+}
+
+/** On a phone a notice covers part of the position, so it gives way. An error stays its time. */
+function dismissNotice() {
+  const toast = byId("toast");
+  if (toast.className !== "bad") toast.replaceChildren();
 }

@@ -31,6 +31,8 @@ let shown = null;
 export class Exercise {
   /** @type {Attempt | null} */
   attempt = null;
+  /** Whether the request for the position itself came to nothing. */
+  hasFailed = false;
   /** The solver's right moves so far, in UCI. @type {string[]} */
   #moves = [];
   /** What is being judged: a move, or null for any other request. @type {{ uci: string | null } | null} */
@@ -69,6 +71,7 @@ export class Exercise {
       this.#replay();
       this.task.onJudged(attempt);
     } catch (error) {
+      this.hasFailed = !this.attempt;
       showError(error);
     }
     this.#sent = null;

@@ -96,7 +96,8 @@ export class GameHistory {
 /** @type {(list: HistoryPage, opponent: string, playable: boolean) => void} */
 function drawSummary({ page, pages, results, leftOut }, opponent, playable) {
   const none = opponent ? `No game against “${opponent}”.` : "None yet.";
-  const unread = leftOut ? ` · ${leftOut} unreadable; see “dropmate stats”` : "";
+  const advice = playable ? "" : "; see “dropmate stats”";
+  const unread = leftOut ? ` · ${leftOut} unreadable${advice}` : "";
   const hasGames = results.won + results.drawn + results.lost > 0;
   const summary = hasGames ? resultsText(results, playable) : none;
   setText(byId("history-summary"), summary + unread);

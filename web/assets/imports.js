@@ -3,7 +3,7 @@
 /** @import { ImportedHeader } from "./types.js" */
 /** @import { Puzzles } from "./practice.js" */
 import { byId, errorText, find, html, setChildren, setText, showError } from "./dom.js";
-import { counted, scoreText } from "./format.js";
+import { capitalize, counted, other, playerName, scoreText } from "./format.js";
 import { load, save } from "./preferences.js";
 import { request } from "./server.js";
 
@@ -23,13 +23,16 @@ export class ImportedGames {
   /** The search for puzzles that is running. @type {{ isStopped: boolean } | null} */
   #search = null;
   #onChange;
+  #onOpened;
 
   /**
    * @param {Puzzles} puzzles
    * @param {() => void} onChange
+   * @param {(id: string) => void} onOpened gets the first of the games that were just opened
    */
-  constructor(puzzles, onChange) {
+  constructor(puzzles, onChange, onOpened) {
     this.#onChange = onChange;
+    this.#onOpened = onOpened;
     form.addEventListener("submit", (event) => {
       event.preventDefault();
       this.#open(...chosenRequest());
@@ -73,10 +76,11 @@ export class ImportedGames {
       const opened = ids.length > 0 ? [`${counted(ids.length, "game")} opened.`] : [];
       setText(byId("open-error"), [...opened, ...faults].join("\n"));
       setText(byId("open-cancel"), ids.length > 0 ? "Close" : "Cancel");
-      if (ids.length > 0) location.hash = ids[0];
+      if (ids.length > 0) this.#onOpened(ids[0]);
       if (faults.length === 0) dialog.close();
     } catch (error) {
       setText(byId("open-error"), errorText(error));
+      if (!dialog.open) showError(error);
     }
     submit.disabled = false;
     setText(submit, "Open");
@@ -104,17 +108,28 @@ export class ImportedGames {
 }
 
 /** @type {(game: ImportedHeader, shown: string) => HTMLElement} */
-function row({ id, white, black, imported }, shown) {
+function row(game, shown) {
+  const { id, white, black, imported } = game;
+  const { player, date } = imported;
   const name = (/** @type {string} */ text) => html("bdi", { class: "name" }, text);
+  const [tone, result] = resultOf(imported);
   const link = html(
     "a",
     { class: "row", href: `#${id}` },
-    html("span", { class: "who" }, name(white.name), " – ", name(black.name)),
-    html("small", {}, imported.date ?? ""),
-    html("span", { class: "badge" }, scoreText(imported.score)),
+    player
+      ? playerName(game[other(player)])
+      : html("span", { class: "who pair" }, name(white.name), " – ", name(black.name)),
+    html("small", {}, [date, player && `as ${capitalize(player)}`].filter(Boolean).join(" · ")),
+    html("span", { class: `badge ${tone}` }, result),
   );
   if (id === shown) link.setAttribute("aria-current", "true");
   return html("li", {}, link);
+}
+
+/** @type {(imported: ImportedHeader["imported"]) => [tone: string, text: string]} */
+function resultOf({ score, player }) {
+  if (!player || (score !== "1-0" && score !== "0-1")) return ["", scoreText(score)];
+  return (score === "1-0") === (player === "white") ? ["won", "Won"] : ["lost", "Lost"];
 }
 
 /** @returns {[path: string, body: object]} */

@@ -46,12 +46,11 @@ const games = new Map();
 let unfinished = [];
 const gameHistory = new GameHistory(refresh);
 const puzzles = new Puzzles(refresh);
-const importedGames = new ImportedGames(puzzles, drawLists);
+const importedGames = new ImportedGames(puzzles, drawLists, showOpened);
 let view = viewOf("");
 const moveInput = new MoveInput(
   draw,
-  (uci) =>
-    view.exercise ? view.exercise.ask(uci, null) : withGame((game) => view.pending.play(game, uci)),
+  (uci) => shownExercise()?.ask(uci, null) ?? withGame((game) => view.pending.play(game, uci)),
   () => {
     view.pending.premove = null;
   },
@@ -76,6 +75,9 @@ function viewOf(id) {
     exercise: /** @type {Exercise | null} */ (null),
   };
 }
+
+/** An exercise takes the board only once the server has sent its position. */
+const shownExercise = () => (view.exercise?.attempt ? view.exercise : null);
 
 /** @param {Game} game */
 const shownPly = (game) => Math.min(view.ply ?? Infinity, lastPly(game));
@@ -102,7 +104,7 @@ function draw() {
   drawStatus(overview, lostAt);
   drawLists();
   byId("follow").hidden = !isOffLive();
-  const exercise = view.exercise?.attempt ? view.exercise : null;
+  const exercise = shownExercise();
   byId("game").hidden = !game && !exercise;
   byId("idle").hidden = !byId("game").hidden || !overview;
   setText(byId("idle-text"), idleText());
@@ -159,6 +161,7 @@ function followLive() {
 }
 
 function idleText() {
+  if (view.exercise?.hasFailed) return "The puzzle did not arrive. The page will ask again.";
   if (view.id === PUZZLES) return puzzles.idleText();
   if (view.missing && overview?.play) {
     return "That game is not here. One from PGN or Lichess has to be opened again after a restart.";
@@ -169,7 +172,8 @@ function idleText() {
   if (view.missing) return `The bot has no record of game ${view.id}, and cannot ask the server.`;
   if (view.id) return "Looking for that game…";
   if (!gameHistory.latest) return "Looking for the latest game…";
-  if (overview?.play) return "Press New game to play the bot.";
+  if (overview?.play)
+    return "Press New game to play the bot, or open your own games to review them.";
   return "No game yet. The next one appears here by itself.";
 }
 
@@ -197,7 +201,7 @@ function store(update) {
   const chat = update.chat ?? old?.chat ?? [];
   const game = { ...update, frames, chat, received: performance.now() };
   games.set(game.id, game);
-  if (game.id === view.id && game.reviewed) loadReview(game, draw);
+  if (game.id === view.id && game.reviewed) review(game, false);
   if (game.id !== view.id || !old) return;
   if (!old.result && game.result) holdResult();
   view.pending.update(game);
@@ -226,13 +230,26 @@ function refresh() {
   draw();
 }
 
+/**
+ * Shows a game that has just been opened. It is fetched even if the address already names it, since
+ * the server may have lost it, or may now know the person's side.
+ * @param {string} id
+ */
+function showOpened(id) {
+  games.delete(id);
+  view = viewOf("");
+  location.hash = id;
+  refresh();
+  scrollTo(0, 0);
+}
+
 function pinned() {
   const id = location.hash.slice(1);
   return /^[\w-]+$/.test(id) || (id === PUZZLES && overview?.play) ? id : "";
 }
 
 function startPuzzle() {
-  if (view.exercise || !puzzles.deck?.next) return;
+  if ((view.exercise && !view.exercise.hasFailed) || !puzzles.deck?.next) return;
   const task = puzzles.task(puzzles.deck.next, () => {
     view = viewOf("");
     refresh();
@@ -257,12 +274,17 @@ function retry(game, ply) {
 /** On a phone the review is far below the board. */
 const showReview = () => byId("review").scrollIntoView({ block: "nearest" });
 
-/** @param {Game} game */
-async function review(game) {
+/**
+ * Brings a game's review, and in play mode its puzzles. A review that the server already has may
+ * lack them, if the page was closed while it ran.
+ * @param {Game} game
+ * @param {boolean} isAskedFor whether the viewer pressed Review
+ */
+async function review(game, isAskedFor) {
   if (!(await loadReview(game, draw))) return;
-  if (view.id === game.id) showReview();
-  const added = overview?.play ? await puzzles.addFrom(game.id) : 0;
-  if (added > 0) showNotice(`That game gave you ${counted(added, "new puzzle")}.`);
+  if (isAskedFor && view.id === game.id) showReview();
+  const added = overview?.play ? await puzzles.addFrom(game.id).catch(showError) : 0;
+  if (added) showNotice(`That game gave you ${counted(added, "new puzzle")}.`);
 }
 
 /**
@@ -338,7 +360,8 @@ function onOverview(next) {
 
 /** @param {(ply: number) => number} to */
 function step(to) {
-  if (view.exercise) return view.exercise.step(to);
+  const exercise = shownExercise();
+  if (exercise) return exercise.step(to);
   withGame((game) => {
     const ply = Math.max(0, to(shownPly(game)));
     // The end of a finished game is a position like any other, and keeps the game on the board.
@@ -353,7 +376,11 @@ function flip() {
 
 enableNavigation(step, flip, (event) => withGame((game) => step(() => plyAt(game, event))));
 byId("start-review").addEventListener("click", () =>
-  withGame((game) => review(game).catch(showError)),
+  withGame((game) => {
+    // The board must not move on to a new game while this one is reviewed.
+    view.ply ??= lastPly(game);
+    review(game, true);
+  }),
 );
 onMistakeChosen((ply, action) => {
   withGame((game) => {

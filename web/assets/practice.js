@@ -75,7 +75,9 @@ export class Puzzles {
   idleText() {
     if (!this.deck || this.deck.next) return "Looking for a puzzle…";
     const { later, done, nextDue } = this.deck.counts;
-    const more = "Review a game, and the mates and wins that you missed or allowed become puzzles.";
+    const more =
+      "The mates and wins that you missed or allowed become puzzles when you review a game, " +
+      "or open your games and press Find puzzles.";
     if (nextDue === null)
       return `${done ? `All done: ${done} solved.` : "No puzzles yet."} ${more}`;
     const waiting = `${counted(later, "puzzle")} will come back, from ${timeText(1000 * nextDue)}`;

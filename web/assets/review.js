@@ -1,6 +1,6 @@
 // After a game: the bot's advice, and the review with its summaries and mistakes.
 
-/** @import { Color, Game, Mistake, Review, Squares } from "./types.js" */
+/** @import { Color, Game, Mistake, Places, Review } from "./types.js" */
 import { byId, closest, find, html, setChildren, setText, showError } from "./dom.js";
 import { lastPly, numberedSan, other } from "./format.js";
 import { request } from "./server.js";
@@ -49,7 +49,7 @@ export const listedMistakes = (game) =>
 
 /**
  * What should have been played in the position at `ply`, if that is to be shown.
- * @type {(game: Game, ply: number) => Squares | null}
+ * @type {(game: Game, ply: number) => Places | null}
  */
 export function betterMove(game, ply) {
   const moves = reviewedMoves(game);
@@ -128,11 +128,12 @@ export function drawReview(game, ply) {
   advice.dataset.before = String(game.advice?.ply ?? "");
   setText(byId("advice-text"), game.advice?.text ?? "");
 
-  const summaries = Object.entries(review?.summaries ?? {}).map(([color, text]) => {
-    const name = color === ownSide(game) ? "You" : game[/** @type {Color} */ (color)].name;
-    return html("p", {}, html("bdi", {}, name), `: ${text}`);
-  });
-  setChildren(byId("summaries"), summaries);
+  /** @param {Color} color */
+  const summary = (color) => {
+    const name = color === ownSide(game) ? "You" : game[color].name;
+    return html("p", {}, html("bdi", {}, name), `: ${review?.summaries?.[color]}`);
+  };
+  setChildren(byId("summaries"), isDone ? [summary("white"), summary("black")] : []);
   const rows = listedMistakes(game).map((found) => mistakeRow(game, found.ply, found.mistake));
   setChildren(byId("mistakes"), rows);
   for (const row of byId("mistakes").querySelectorAll("li")) {

@@ -20,6 +20,12 @@ export interface Squares {
   to: string;
 }
 
+/** A move to mark. `from` is a square, or a pocket piece such as `N@`. */
+export interface Places {
+  from: string;
+  to: string;
+}
+
 export interface Move extends Squares {
   san: string;
   number: number;
@@ -47,7 +53,7 @@ export interface Frame {
 export interface Advice {
   /** The position in which the losing move was made. */
   ply: number;
-  better: Squares;
+  better: Places;
   text: string;
 }
 
@@ -55,7 +61,7 @@ export interface Mistake {
   mark: "inaccuracy" | "mistake" | "blunder";
   /** Such as "Mistake." or "Blunder. Missed mate in 3." */
   headline: string;
-  better: Squares;
+  better: Places;
   /** The better move and what follows, with move numbers. */
   line: string;
   /** The opponent's best line after the mistake, with move numbers. It may be empty. */

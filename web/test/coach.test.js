@@ -1,10 +1,19 @@
 // A player's own games in Chromium: opening them, their reviews, and the puzzles that they give.
 
 import assert from "node:assert/strict";
-import { readFile, writeFile } from "node:fs/promises";
+import { copyFile, mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { button, home, launch, open, serve, shows, startSandbox } from "./harness.js";
+import {
+  button,
+  home,
+  launch,
+  open,
+  serve,
+  shows,
+  startHeldSandbox,
+  startSandbox,
+} from "./harness.js";
 import {
   isInSight,
   labelled,
@@ -73,7 +82,7 @@ test("opens pasted PGN as text, reviews it, and downloads the review", async (t)
   assert.equal(await page.locator("#rematch:visible, #chat:visible").count(), 0);
 
   await button(page, "Review").click();
-  await shows(page, "#summaries", /Bob: .*1 mate allowed/);
+  await shows(page, "#summaries", /^<img.*Bob: .*1 mate allowed/);
   const row = page.locator("#mistakes li", { hasText: "3… Nf6?? Blunder. Allows mate in 1." });
   await row.locator(".verdict").click();
   await labelled(page, "g8", "black knight");
@@ -155,6 +164,18 @@ test("opens a Lichess game or a player's last ones, and finds their puzzles", as
     await button(page, "Open").click();
     await shows(page, "#open-error", message);
   }
+  // The answer to a dialog that has been closed must still be seen.
+  await page.route(
+    "**/imports/lichess",
+    async (route) => {
+      await button(page, "Cancel").click();
+      await route.continue();
+    },
+    { times: 1 },
+  );
+  await button(page, "Open").click();
+  await shows(page, "#toast", "no such game");
+  await button(page, "Open games").click();
   await page.getByLabel("Link or id").fill(`${variables.DROPMATE_LICHESS__URL}/first123/black#4`);
   await button(page, "Open").click();
   await shows(page, "#name-bottom", "Ann 1700");
@@ -164,7 +185,8 @@ test("opens a Lichess game or a player's last ones, and finds their puzzles", as
   await page.getByLabel("User name").fill("@Bob");
   await button(page, "Open").click();
   await shows(page, "#name-bottom", "Bob 1600");
-  assert.equal(await page.locator("#imported a").count(), 2);
+  const rows = await page.locator("#imported a").allTextContents();
+  assert.deepEqual(rows, Array(2).fill("Ann 17002027.01.15 · as BlackLost"));
   await button(page, "Find puzzles").click();
   await shows(page, "#find-status", "1 new puzzle from 2 games");
   await page.getByRole("link", { name: "Puzzles 1" }).click();
@@ -235,6 +257,80 @@ test("defends a puzzle, gives a hint and another try, and asks it again after a 
   await button(later, "Answer").click();
   await shows(later, "#task", "The answer is Q@g8+");
   await labelled(later, "f7", "white knight");
+});
+
+test("opens a game again after a restart, while the address still names it", async (t) => {
+  const { run } = home(t);
+  const play = runPlay(run);
+  const page = await visit(t, play);
+  await paste(page, MISSED_MATE);
+  await shows(page, "#state", "0–1");
+  await play.stop("SIGINT");
+
+  const later = await visit(t, runPlay(run));
+  await later.goto(later.url() + new URL(page.url()).hash);
+  await shows(later, "#idle", "has to be opened again");
+  await paste(later, MISSED_MATE);
+  await shows(later, "#state", "0–1");
+});
+
+test("shows on a phone which piece the answer drops, with nothing over it", async (t) => {
+  const narrow = { ...PHONE, viewport: { width: 320, height: 454 } };
+  const page = await visit(t, runPlay(home(t).run), narrow);
+  await paste(page, MISSED_MATE);
+  await button(page, "Review").click();
+  await shows(page, "#toast", "1 new puzzle");
+  await button(page, "Answer").tap();
+  assert.deepEqual(await squares(page, ".square.better"), ["g8"]);
+  const label = await page.locator(".slot.better").getAttribute("aria-label");
+  assert.equal(label, "1 white queen, better move");
+  for (const part of [".square.better", ".slot.better"]) assert(await isInSight(page, part), part);
+  assert.equal(await page.locator("#toast").textContent(), "");
+});
+
+test("recovers from lost requests for a game's puzzles, a second try and a puzzle", async (t) => {
+  const page = await visit(t, runPlay(home(t).run));
+  /** @type {(pattern: string, action: () => Promise<void>) => Promise<void>} */
+  const losing = async (pattern, action) => {
+    await page.route(pattern, (route) => route.abort());
+    await action();
+    await shows(page, "#toast", "The bot does not answer.");
+    await page.unroute(pattern);
+  };
+  await paste(page, MISSED_MATE);
+  await losing("**/games/*/puzzles", () => button(page, "Review").click());
+  await page.reload();
+  await shows(page, "#puzzles-due", "1");
+
+  await losing("**/retry/*", () => button(page, "Try again").click());
+  await button(page, "Next move").click();
+  await labelled(page, "h3", "white pawn");
+
+  await page.clock.install();
+  await page.reload();
+  await losing("**/puzzles/*", () => page.locator("#puzzles").click());
+  await shows(page, "#idle", "The puzzle did not arrive.");
+  await page.clock.fastForward(60_000);
+  await shows(page, "#task", "White to play and mate in 2");
+});
+
+test("keeps a reviewed game on the operator's board while another is played", async (t) => {
+  const { run, directory } = home(t);
+  const { settings, archive } = await startHeldSandbox(t, run, ["--challenges", "0"]);
+  await mkdir(join(directory, archive), { recursive: true });
+  const released = new URL("../../tests/formats/game.pgn", import.meta.url);
+  await copyFile(released, join(directory, archive, "game.pgn"));
+  const page = await open(t, browser, await run(["run"], settings).says(/page is at (\S+)\n/));
+  await shows(page, "#connection", /^Connected/);
+  await button(page, "Review").click();
+  // The bot has one thread, which the review and the game's moves share.
+  run(["join", "practice"], settings);
+  await shows(page, "#live", "ArenaRival");
+  await shows(page, "#mistakes", "2… Qg5?");
+  await shows(page, "#name-top", "BOT Rival");
+  await button(page, "Follow live").click();
+  await shows(page, "#name-top", "ArenaRival");
+  await page.locator('[data-ply="4"]').waitFor();
 });
 
 test("reviews an archived game on the operator's page, with the answers shown", async (t) => {

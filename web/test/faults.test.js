@@ -161,6 +161,20 @@ test("says since when a game has not been heard of, also after a restart", async
   await saysWhatIsKnown(later);
 });
 
+test("stops the clocks while the server is silent, and starts them when it is back", async (t) => {
+  const { run } = home(t);
+  const { sandbox, settings } = await startHeldSandbox(t, run, []);
+  const page = await open(t, browser, await run(["run"], settings).says(/page is at (\S+)\n/));
+  await page.locator(".clock.running").waitFor();
+  // A frozen process closes no connection.
+  sandbox.signal("SIGSTOP");
+  await shows(page, "#state", /to move · last seen \d/);
+  assert.equal(await page.locator(".clock.running").count(), 0);
+  sandbox.signal("SIGCONT");
+  await page.locator("#game:not(.unheard) .clock.running").waitFor();
+  await shows(page, "#live .badge", "Live");
+});
+
 test("keeps what comes of an action in sight on a phone", async (t) => {
   const page = await openPlay(t, browser, PHONE);
   await startGame(page, ["White", "Other", "1"], "8/8/8/8/8/8/8/K7 w - - 0 1");

@@ -9,7 +9,7 @@ use crate::bot::scoresheet::{GameArena, Participant, Scoresheet};
 use crate::bot::view::{GameView, Snapshot, Thinking};
 use crate::history::IndexedGame;
 use crate::http::frames;
-use crate::http::notation::{evaluation, millis, numbered, squares};
+use crate::http::notation::{evaluation, millis, numbered, places};
 use crate::lichess::{BIOGRAPHY, Status, profile_link};
 use crate::rules::Color;
 
@@ -173,7 +173,7 @@ fn thinking(view: &GameView, search: &Thinking) -> Value {
 fn advice(sheet: &Scoresheet) -> Option<Value> {
     let point = sheet.turning_point()?;
     let text = point.describe(&sheet.game)?;
-    Some(json!({"ply": point.ply, "better": squares(point.better), "text": text}))
+    Some(json!({"ply": point.ply, "better": places(point.better), "text": text}))
 }
 
 fn chat(view: &GameView) -> Value {

@@ -83,7 +83,7 @@ fn mistake(before: &Position, after: &Position, mistake: &Mistake) -> Value {
             Mark::Blunder => "blunder",
         },
         "headline": mistake.headline(),
-        "better": notation::squares(mistake.better[0]),
+        "better": notation::places(mistake.better[0]),
         "line": numbered_moves(before, &mistake.better),
         "refutation": numbered_moves(after, &mistake.refutation),
     })

@@ -1,8 +1,9 @@
 //! The routes for practice: finding puzzles in a game, solving them, and trying a mistake again.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::Path as FilePath;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use axum::extract::{Path, State};
@@ -28,8 +29,12 @@ use crate::store::StateFile;
 /// The table for the one search that answers a solver's move.
 const TABLE_MEGABYTES: usize = 4;
 
+/// The games that have given their puzzles, each with the person's side.
+type SearchedGames = HashSet<(GameId, Option<Color>)>;
+
 pub(crate) struct Practice {
     deck: Arc<StoredDeck>,
+    searched: Arc<Mutex<SearchedGames>>,
     finder: Worker,
     /// Apart from `finder`, so that a solver's move does not wait for a whole game.
     defender: Worker,
@@ -46,6 +51,7 @@ impl Practice {
                 file: StateFile::of(&settings),
                 deck: Mutex::default(),
             }),
+            searched: Arc::default(),
             finder: Worker::new(Arc::clone(&search)),
             defender: Worker::new(search),
         }
@@ -94,7 +100,7 @@ impl StoredDeck {
     /// The file is read anew each time, since another `dropmate play` may share it.
     fn update<T>(&self, change: impl FnOnce(&mut Deck, u64) -> T) -> io::Result<T> {
         let now = (SystemTime::now().duration_since(UNIX_EPOCH)).map_or(0, |time| time.as_secs());
-        let mut deck = self.deck.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut deck = lock(&self.deck);
         let Some(file) = &self.file else {
             return Ok(change(&mut deck, now));
         };
@@ -133,14 +139,18 @@ async fn next(State(mode): PlayState) -> HttpResult<Json<Value>> {
     mode.practice.with_deck(read).await.map(Json)
 }
 
-/// Reviews a game if need be, and adds its puzzles to the deck.
+/// Reviews a game if need be, and adds its puzzles to the deck. A game is searched only once.
 async fn find(State(mode): PlayState, Path(id): Path<GameId>) -> HttpResult<Json<Value>> {
     let known = mode.page.find(&id).await?;
     let (review, deck) = (
         mode.page.review(&known).await?,
         Arc::clone(&mode.practice.deck),
     );
+    let (searched, key) = (Arc::clone(&mode.practice.searched), (id, known.player()));
     let job = move |search: &SearchFn| {
+        if lock(&searched).contains(&key) {
+            return Ok(0);
+        }
         let reviewed = ReviewedGame {
             game: known.game(),
             review: &review,
@@ -153,7 +163,9 @@ async fn find(State(mode): PlayState, Path(id): Path<GameId>) -> HttpResult<Json
         };
         let mut analyser = Analyser::new(DEFAULT_NODES, 1).map_err(io::Error::other)?;
         let found = puzzles::find(&mut analyser, &[reviewed], search)?;
-        deck.update(|deck, _| deck.add(&found))
+        let added = deck.update(|deck, _| deck.add(&found))?;
+        lock(&searched).insert(key);
+        Ok(added)
     };
     let added = mode.practice.finder.run(job).await.map_err(failed)?;
     Ok(Json(json!({ "added": added })))
@@ -246,6 +258,10 @@ async fn retry(
         }
     };
     Ok(Json(attempt.json(&comment)))
+}
+
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn impossible() -> (StatusCode, String) {
