@@ -122,6 +122,7 @@ impl EventLoop {
                     &folders,
                     self.settings.engine,
                     Arc::clone(&self.pool.net),
+                    Arc::clone(&self.pool.repertoire),
                     self.cores.clone(),
                     &self.inbox,
                 ));
@@ -136,6 +137,9 @@ impl EventLoop {
                 Some(Input::BookRead)
             }
             Message::Repertoire(repertoire) => {
+                if let Some(learner) = &self.learner {
+                    learner.set_repertoire(Arc::clone(&repertoire));
+                }
                 self.pool.repertoire = repertoire;
                 None
             }

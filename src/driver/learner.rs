@@ -10,9 +10,10 @@ use super::inbox::{Inbox, Message};
 use crate::bot::policy::learning::{self, Lesson, StudyQueue, WaitingGame};
 use crate::bot::scoresheet::{Scoresheet, StudyOutcome};
 use crate::bot::{Input, Urgency};
-use crate::engine::book::{Book, BookError, MIN_SOUND_NODES, Variety};
+use crate::engine::book::{Book, BookError, MIN_SOUND_NODES, Study, Variety};
 use crate::engine::nnue::Net;
 use crate::engine::{Engine, Limits, Report, Table, search_thread};
+use crate::repertoire::Repertoire;
 use crate::review::plan_extensions;
 use crate::rules::Game;
 use crate::search_pool::CoreQueue;
@@ -31,6 +32,7 @@ const LAST_RETRY: Duration = Duration::from_secs(60);
 enum StudyMessage {
     Finished(Arc<Scoresheet>),
     Reloaded(EngineSettings),
+    Repertoire(Arc<Repertoire>),
 }
 
 /// A handle on the study thread, which ends once this is dropped. Without a state folder there is
@@ -44,6 +46,7 @@ impl Learner {
         folders: &Settings,
         engine: EngineSettings,
         net: Arc<Net>,
+        repertoire: Arc<Repertoire>,
         cores: CoreQueue,
         inbox: &Inbox,
     ) -> Self {
@@ -53,6 +56,7 @@ impl Learner {
             event_loop: inbox.clone(),
             cores,
             net,
+            repertoire,
             nodes: engine.nodes_per_study(),
             book: Book::built_in(),
             file,
@@ -83,6 +87,27 @@ impl Learner {
     pub fn reloaded(&self, engine: EngineSettings) {
         self.0.send(StudyMessage::Reloaded(engine)).ok();
     }
+
+    pub fn set_repertoire(&self, repertoire: Arc<Repertoire>) {
+        self.0.send(StudyMessage::Repertoire(repertoire)).ok();
+    }
+}
+
+/// What a study has changed in the bot's play. The repertoire comes before the book, so a position
+/// in which it has a move stays as it was.
+fn outcome_of(study: &Study, book: &Book, repertoire: &Repertoire) -> StudyOutcome {
+    let deviation = study.deviations(book).find_map(|ply| {
+        let mut line = study.game().clone();
+        while line.moves().len() > ply {
+            line.undo();
+        }
+        let known = repertoire.moves(&line);
+        let playable = book.playable(line.position(), Variety::Tight);
+        let instead =
+            (playable.iter().map(|line| line.moves[0])).find(|mv| !known.banned().contains(mv));
+        (known.in_order(0).is_empty()).then_some(StudyOutcome::Deviates { ply, instead })
+    });
+    deviation.unwrap_or(StudyOutcome::Unchanged)
 }
 
 /// A game's result, as the book counts it. Recording one is not idempotent, unlike merging a
@@ -124,6 +149,7 @@ struct StudyWorker {
     event_loop: Inbox,
     cores: CoreQueue,
     net: Arc<Net>,
+    repertoire: Arc<Repertoire>,
     nodes: u64,
     book: Arc<Book>,
     file: BookFile,
@@ -173,6 +199,7 @@ impl StudyWorker {
         match news {
             StudyMessage::Finished(game) => self.note(&game),
             StudyMessage::Reloaded(engine) => self.nodes = engine.nodes_per_study(),
+            StudyMessage::Repertoire(repertoire) => self.repertoire = repertoire,
         }
     }
 
@@ -231,17 +258,13 @@ impl StudyWorker {
                 None => break,
             }
         }
-        let deviation = study.deviation(&self.book);
-        let advice = deviation.map(|ply| ply / 2 + 1);
-        let advice = advice.map_or("found no better move".to_owned(), |number| {
-            format!("will play differently by move {number}")
-        });
-        info!(game = %game.id, "studied: {advice}");
-        let outcome = deviation.map_or(StudyOutcome::Unchanged, |ply| {
-            let lines = (self.book).playable(&study.game().positions()[ply], Variety::Tight);
-            let instead = lines.first().map(|line| line.moves[0]);
-            StudyOutcome::Deviates { ply, instead }
-        });
+        let outcome = outcome_of(&study, &self.book, &self.repertoire);
+        match outcome {
+            StudyOutcome::Unchanged => info!(game = %game.id, "studied: found no better move"),
+            StudyOutcome::Deviates { ply, .. } => {
+                info!(game = %game.id, "studied: will play differently by move {}", ply / 2 + 1)
+            }
+        }
         if let Ok(id) = game.id.parse() {
             self.event_loop.input(Input::Studied(id, outcome));
         }
@@ -371,5 +394,33 @@ impl StudyWorker {
         if let Some(Err(error)) = self.queue_file.as_ref().map(|file| file.save(&stored)) {
             warn!("a restart would lose the games that wait for study: {error}");
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::engine::book::{StudyResult, start};
+    use crate::rules::Color;
+
+    #[test]
+    fn a_study_claims_no_change_that_the_repertoire_overrules() {
+        let game = Game::from_uci(start(), "a2a3 e7e5").unwrap();
+        let study = Study::new(&game, Color::White, StudyResult::Lost).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let path = [folder.path().join("lines.pgn")];
+        let new_move = |pgn: &str| {
+            std::fs::write(&path[0], pgn).unwrap();
+            match outcome_of(&study, &Book::built_in(), &Repertoire::open(&path).unwrap()) {
+                StudyOutcome::Unchanged => "unchanged".to_owned(),
+                StudyOutcome::Deviates { instead, .. } => {
+                    instead.map_or("search".to_owned(), |mv| start().san(mv).unwrap())
+                }
+            }
+        };
+        let best = new_move("1. h4? *");
+        assert!(start().parse_san(&best).is_ok(), "{best}");
+        assert_eq!(new_move("1. a3 *"), "unchanged");
+        assert_ne!(new_move(&format!("1. {best}? *")), best);
     }
 }

@@ -35,11 +35,36 @@ pub struct Arena {
     pub is_private: bool,
     #[serde(default, deserialize_with = "or_default")]
     pub team_battle: Option<TeamBattle>,
+    /// The server's verdict on each entry condition, for our account.
+    #[serde(default, deserialize_with = "or_default")]
+    verdicts: Verdicts,
     #[serde(default, rename = "nbPlayers", deserialize_with = "or_default")]
     pub players: u32,
     /// `None` until our first join.
     #[serde(default, deserialize_with = "or_default")]
     pub me: Option<Standing>,
+}
+
+impl Arena {
+    /// The first entry condition that our account does not meet, in the server's words.
+    pub fn unmet_condition(&self) -> Option<&str> {
+        let mut verdicts = self.verdicts.list.iter();
+        let unmet = verdicts.find(|it| self.verdicts.accepted == Some(false) && it.verdict != "ok");
+        unmet.map(|it| it.condition.as_str())
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+struct Verdicts {
+    accepted: Option<bool>,
+    list: Vec<EntryCondition>,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+struct EntryCondition {
+    #[serde(deserialize_with = "lenient::text")]
+    condition: String,
+    verdict: String,
 }
 
 /// The clock of an arena's games, in seconds.

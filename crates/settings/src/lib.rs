@@ -160,7 +160,7 @@ impl Settings {
         }
     }
 
-    /// The settings as loaded, as TOML, with the token hidden. `[challenge.human]` and
+    /// The settings as loaded, as TOML, with the secrets hidden. `[challenge.human]` and
     /// `[challenge.bot]` list only where they depart from `[challenge]`.
     pub fn to_toml(&self) -> String {
         let (mut text, mut current) = (String::new(), "");
@@ -173,6 +173,13 @@ impl Settings {
                 text += &format!("\n[{section}]\n");
                 current = section;
             }
+            let value = match value.as_array() {
+                // The address of a private list holds a secret.
+                Some(urls) if key == "challenge.block_list_urls" => {
+                    &vec!["<hidden>"; urls.len()].into()
+                }
+                _ => value,
+            };
             text += &format!("{name} = {value}\n");
         }
         text.trim_start().to_owned()

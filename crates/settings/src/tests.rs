@@ -677,6 +677,8 @@ fn the_webhook_is_never_shown_and_travels_encrypted() {
     let url = settings.notify.url.as_ref().unwrap();
     assert_eq!(url.secret(), "https://example.invalid/topic");
     assert!(!format!("{settings:?}{}", settings.to_toml()).contains("topic"));
+    let lists = Settings::with("challenge.block_list_urls = ['https://example.invalid/private']");
+    assert!(!lists.to_toml().contains("private"));
     let other = Settings::with("notify.url = 'https://example.invalid/other'");
     assert_eq!(settings.reload(other).changed, ["notify.url"]);
     for (toml, cause) in [

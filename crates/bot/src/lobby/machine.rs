@@ -430,8 +430,12 @@ impl Lobby {
         let Some((id, request)) = self.orders.answered() else {
             return;
         };
-        if let (Request::WithdrawArena(arena), Ok(_)) = (&request, &reply) {
-            self.arenas.withdrawn(arena, cx);
+        match (request, &reply) {
+            (Request::WithdrawArena(arena), Ok(_)) => self.arenas.withdrawn(&arena, cx),
+            (Request::WithdrawArena(arena), Err(error)) if error.is_transient() => {
+                self.outbox.push(OutboxRequest::LeaveArena(arena))
+            }
+            _ => {}
         }
         let outcome = match reply {
             Ok(Reply::Challenge(challenge)) => {
@@ -498,7 +502,7 @@ impl Lobby {
         let wanted = cx.settings.matchmaking.enabled
             && takes_games
             && self.has_replayed(&mut cx.alarm, cx.timings);
-        let occupancy = wanted.then(|| self.occupancy())?;
+        let occupancy = wanted.then(|| self.occupancy_for_others())?;
         let (load, mut clocks) = (occupancy.load(), cx.settings.matchmaking.clocks.iter());
         let is_arena_near = clocks.any(|&clock| runs_into(occupancy.until_arena, clock.into()));
         (load.realtime == 0 && !is_arena_near && has_free_slot_for_bot(cx.settings, load))
@@ -532,10 +536,18 @@ impl Lobby {
         }
     }
 
+    /// The occupancy with the slot that a match keeps between its games.
+    fn occupancy_for_others(&self) -> Occupancy {
+        let mut occupancy = self.occupancy();
+        let kept = self.orders.keeps_slot().then(|| SlotHolder::reserved(None));
+        occupancy.holders.extend(kept);
+        occupancy
+    }
+
     fn admission(&mut self) -> (&mut IncomingChallenges, Admission<'_>) {
         let admission = Admission {
             me: &self.account.id,
-            occupancy: self.occupancy(),
+            occupancy: self.occupancy_for_others(),
             outgoing: &self.outgoing,
             rating: self.rating(),
             stopping: self.is_stopping(),

@@ -18,6 +18,9 @@ const PATIENCE: Duration = Duration::from_secs(8);
 /// How long an order waits for a challenge's end before it is answered with `Pending`.
 const LONG_POLL: Duration = Duration::from_secs(15);
 
+/// How long a slot is kept for a match's next order, so that queued challenges cannot starve it.
+const SLOT_KEPT: Duration = Duration::from_secs(10);
+
 /// What decides whether an order may be sent.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Readiness {
@@ -45,6 +48,7 @@ pub(super) struct Orders {
     sent: Option<(OrderId, Request)>,
     awaited: Vec<(OrderId, ChallengeId, Instant)>,
     ends: Recent<(GameId, ChallengeEnd)>,
+    slot_kept_until: Option<Instant>,
 }
 
 impl Orders {
@@ -60,7 +64,11 @@ impl Orders {
         cx: &mut LobbyContext,
     ) {
         let terms = order.terms();
-        let obstacle = match occupancy.admits_ours(terms.time_control, cx) {
+        let room = occupancy.admits_ours(terms.time_control, cx);
+        if order.needs_slot && room != Err(NoRoom::Arena) {
+            self.slot_kept_until = Some(cx.now() + SLOT_KEPT);
+        }
+        let obstacle = match room {
             Err(NoRoom::Arena) => Obstacle::ArenaStart,
             Err(_) if order.needs_slot => Obstacle::NoSlot,
             _ => return self.push(id, Request::CreateChallenge(order.user, terms), cx.now()),
@@ -76,16 +84,24 @@ impl Orders {
         self.ends.insert((game, end));
     }
 
+    pub fn keeps_slot(&self) -> bool {
+        self.slot_kept_until.is_some()
+    }
+
     pub fn is_in_flight(&self) -> bool {
         self.sent.is_some()
     }
 
     /// The order whose reply has just come.
     pub fn answered(&mut self) -> Option<(OrderId, Request)> {
+        if let Some((_, Request::CreateChallenge(..))) = self.sent {
+            self.slot_kept_until = None;
+        }
         self.sent.take()
     }
 
     pub fn advance(&mut self, bot: Readiness, cx: &mut LobbyContext) {
+        self.slot_kept_until.take_if(|until| cx.due(*until));
         while let Some((id, request, expires)) = self.waiting.pop_front() {
             let is_barred = bot.is_stopping && matches!(request, Request::CreateChallenge(..));
             if !is_barred
@@ -116,6 +132,10 @@ impl Orders {
                 None if cx.due(*expires) => OrderOutcome::Pending,
                 None => return true,
             };
+            if outcome != OrderOutcome::Pending {
+                let until = *self.slot_kept_until.insert(cx.now() + SLOT_KEPT);
+                cx.due(until);
+            }
             cx.act(LobbyAction::Answer(*id, outcome));
             false
         });

@@ -33,6 +33,16 @@ impl SlotHolder {
         }
     }
 
+    /// A slot that is kept for a game whose opponent is not known yet.
+    pub fn reserved(time_control: Option<TimeControl>) -> Self {
+        Self {
+            opponent: None,
+            is_bot: false,
+            time_control: time_control.unwrap_or(TimeControl::Unknown),
+            running_rate: 0.0,
+        }
+    }
+
     pub fn is_realtime(&self) -> bool {
         !self.time_control.is_correspondence()
     }

@@ -78,6 +78,12 @@ impl FirstJoins {
         self.0.push(now);
     }
 
+    /// Takes back the last attempt, which the server may never have seen. If it did, a later one
+    /// is refused and tried again, whereas counting would bar us for an hour after a short outage.
+    pub fn uncount(&mut self) {
+        self.0.pop();
+    }
+
     /// The second from which Lichess allows another.
     pub fn next_at(&self) -> u64 {
         let opens = |limit, window| window_opens_at(self.0.iter().copied(), limit, window + 1);
@@ -118,7 +124,8 @@ pub fn obstacle(arena: &Arena, entry: &ArenaEntry) -> Option<String> {
         };
         format!("it is a team battle\n{advice}")
     } else {
-        return None;
+        let condition = arena.unmet_condition().filter(|_| is_first_join)?;
+        format!("the bot does not meet its condition \"{condition}\"")
     })
 }
 

@@ -46,8 +46,12 @@ impl ParsedBlockList {
     /// Reads one user name a line. `#` begins a comment.
     ///
     /// # Errors
-    /// Unless most lines are names, since an error page must not replace a good copy.
+    /// If the text is blank, or unless most lines are names, since a cut reply or an error page must
+    /// not replace a good copy.
     pub fn parse(text: &str) -> Result<Self, &'static str> {
+        if text.trim().is_empty() {
+            return Err("it is empty; a list that blocks nobody needs a comment, after #");
+        }
         let (mut users, mut skipped) = (Vec::new(), Vec::new());
         for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
             let name = line.split('#').next().unwrap_or(line).trim();
@@ -90,9 +94,10 @@ mod tests {
         }
         let odd = ParsedBlockList::parse("ann\nnot a name\nbob").unwrap();
         assert!(odd.list == clean.list && odd.warning().unwrap().starts_with("line 2 "));
-        assert_eq!(ParsedBlockList::parse("").unwrap().users(), 0);
+        assert_eq!(ParsedBlockList::parse("# Nobody").unwrap().users(), 0);
         for page in [
             "<html>\n<body>\nSorry\n</body>",
+            " \n",
             "404: Not Found",
             r#"["ann"]"#,
         ] {

@@ -20,6 +20,13 @@ use dropmate_lichess::{Arena, ArenaEntry, ArenaId, Error};
 const UPCOMING_INTERVAL: Duration = Duration::from_secs(600);
 const RUNNING_INTERVAL: Duration = Duration::from_secs(60);
 
+/// The wait after a refused first join that no term of the arena explains. Joins from a browser may
+/// have spent the server's quota, unknown to us.
+const REFUSAL_WAIT: Duration = Duration::from_secs(30 * 60);
+
+/// The operator is notified once this many joins in a row have failed.
+const REPORTED_FAILURES: u32 = 5;
+
 /// How long an order may take, apart from a request in flight.
 const ORDER_PATIENCE: Duration = Duration::from_secs(15);
 
@@ -219,11 +226,13 @@ impl FollowedArena {
             cx.act(LobbyAction::Notify(result));
             return false;
         }
-        if let Some(reason) = (self.entry.as_ref()).and_then(|entry| obstacle(arena, entry)) {
+        let is_upcoming = arena.seconds_to_start.is_some();
+        // A scheduled arena is judged again only at its start, since ratings and teams change.
+        let entry = (self.entry.as_ref()).filter(|_| self.has_order() || !is_upcoming);
+        if let Some(reason) = entry.and_then(|entry| obstacle(arena, entry)) {
             let cause = reason.lines().next().unwrap_or_default();
             self.give_up(OrderOutcome::Unplayable(reason.clone()), cause, cx);
         }
-        let is_upcoming = arena.seconds_to_start.is_some();
         let next_read = if is_upcoming {
             to_start.min(UPCOMING_INTERVAL)
         } else {
@@ -253,10 +262,12 @@ impl FollowedArena {
             let minutes = until(self.barred_until, cx.wall_clock)
                 .as_secs()
                 .div_ceil(60);
-            warn!(
-                "Lichess's limit on first joins keeps us out of {} for {minutes} min",
-                self.title()
-            );
+            if !self.has_order() {
+                self.alert(
+                    &format!("Lichess's limit on first joins lasts another {minutes} min"),
+                    cx,
+                );
+            }
         }
         let barred = until(self.barred_until, cx.wall_clock);
         if !barred.is_zero() {
@@ -273,7 +284,12 @@ impl FollowedArena {
     }
 
     /// Takes the reply to our join. Returns whether we may now be in the arena.
-    pub fn joined(&mut self, reply: Result<(), Error>, cx: &mut LobbyContext) -> bool {
+    pub fn joined(
+        &mut self,
+        reply: Result<(), Error>,
+        first_joins: &mut FirstJoins,
+        cx: &mut LobbyContext,
+    ) -> bool {
         let is_first = self.join.take().is_none_or(|join| join.is_first);
         let Err(error) = reply else {
             info!("joined {}", self.title());
@@ -285,6 +301,13 @@ impl FollowedArena {
         // Lichess refuses a marked account with a 403 and an HTML page, so that is permanent.
         let is_transient = error.is_transient() && error != Error::Server(403);
         let may_have_worked = is_transient && error.may_have_arrived();
+        if is_first && is_transient {
+            first_joins.uncount();
+        }
+        if self.failures + 1 == REPORTED_FAILURES && is_transient {
+            self.alert(&format!("{error}; still trying"), cx);
+        }
+        let has_password = (self.entry.as_ref()).is_some_and(|entry| entry.password.is_some());
         match error {
             Error::PlayBan { wait, .. } if !self.has_order() => {
                 self.barred_until = seconds(cx.wall_clock + wait);
@@ -292,6 +315,12 @@ impl FollowedArena {
             }
             // Only first joins count against the quota, so a refused rejoin is tried again.
             Error::Refused { .. } if !is_first && !self.has_order() => self.failed(error, cx),
+            // A wrong entry code would only be refused again.
+            Error::Refused { .. } if !has_password && !self.has_order() => {
+                self.barred_until = seconds(cx.wall_clock + REFUSAL_WAIT);
+                let minutes = REFUSAL_WAIT.as_secs() / 60;
+                self.alert(&format!("{error}; trying again in {minutes} min"), cx);
+            }
             _ if is_transient => self.failed(error, cx),
             _ => self.give_up(OrderOutcome::Failed(error.clone()), &error.to_string(), cx),
         }

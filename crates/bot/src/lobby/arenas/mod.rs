@@ -17,7 +17,7 @@ use super::slots::SlotHolder;
 use crate::policy::arena::{ArenaCalendar, FirstJoins, ScheduledArena};
 use crate::policy::orders::OrderId;
 use crate::view::ArenaView;
-use dropmate_lichess::{Arena, ArenaEntry, ArenaId, Error, TimeControl};
+use dropmate_lichess::{Arena, ArenaEntry, ArenaId, Error};
 
 #[derive(Debug, Default)]
 pub(super) struct Arenas {
@@ -135,7 +135,8 @@ impl Arenas {
     pub fn joined(&mut self, reply: Result<(), Error>, outbox: &mut Outbox, cx: &mut LobbyContext) {
         self.is_joining = false;
         if let Some(id) = self.asked.take()
-            && (self.followed.get_mut(&id)).is_some_and(|arena| arena.joined(reply, cx))
+            && (self.followed.get_mut(&id))
+                .is_some_and(|arena| arena.joined(reply, &mut self.first_joins, cx))
         {
             self.list(&id, outbox, cx);
             if self.left.contains(&id) {
@@ -241,13 +242,8 @@ impl Arenas {
             match arena.games_in(self.is_leaving, cx) {
                 Some(Duration::ZERO) => {
                     let clock = arena.terms.as_ref().map(|terms| terms.clock.into());
-                    let slot = SlotHolder {
-                        opponent: None,
-                        is_bot: false,
-                        time_control: clock.unwrap_or(TimeControl::Unknown),
-                        running_rate: 0.0,
-                    };
-                    self.slots.push((arena.id.clone(), slot));
+                    self.slots
+                        .push((arena.id.clone(), SlotHolder::reserved(clock)));
                 }
                 Some(wait) => {
                     let start = cx.now() + wait;

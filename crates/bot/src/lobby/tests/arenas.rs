@@ -14,6 +14,7 @@ struct ArenaFixture {
     state: Value,
     starts_at: Instant,
     calendar: ArenaCalendar,
+    password: Option<String>,
 }
 
 impl ArenaFixture {
@@ -24,6 +25,7 @@ impl ArenaFixture {
             bot,
             state: json!({}),
             calendar: ArenaCalendar::default(),
+            password: None,
         }
     }
 
@@ -38,7 +40,7 @@ impl ArenaFixture {
     fn order(&mut self, id: &str) -> String {
         let entry = ArenaEntry {
             arena: id.parse().unwrap(),
-            password: None,
+            password: self.password.clone(),
             team: None,
         };
         self.input(LobbyInput::Order(OrderId(0), Order::Join(entry)))
@@ -191,8 +193,77 @@ fn a_forfeit_is_followed_by_a_return() {
 }
 
 #[test]
-fn a_refused_first_join_is_reported_and_never_repeated() {
+fn a_refused_first_join_without_an_entry_code_is_tried_again_after_half_an_hour() {
     let mut arena = ArenaFixture::new("", MINUTE);
+    arena.order("a");
+    assert_eq!(arena.wait(2 * MINUTE).1, "join a");
+    assert!(arena.input(refused()).ends_with("trying again in 30 min"));
+    assert_eq!(arena.wait(100 * MINUTE), (1800, "join a".into()));
+}
+
+#[test]
+fn joins_that_fail_on_the_way_spend_no_quota_and_are_reported_once() {
+    let mut arena = ArenaFixture::new("", MINUTE);
+    arena.order("a");
+    let notices = (0..8).map(|_| {
+        assert_eq!(arena.wait(2 * MINUTE).1, "join a");
+        arena.input(LobbyInput::ArenaJoined(Err(Error::Server(502))))
+    });
+    assert_eq!(notices.filter(|it| it.ends_with("still trying")).count(), 1);
+}
+
+#[test]
+fn an_unmet_condition_fails_the_order_but_a_scheduled_arena_only_at_its_start() {
+    let unmet = json!({"verdicts": {"accepted": false, "list": [
+        {"condition": "Bot players are allowed", "verdict": "ok"},
+        {"condition": "Rated 2500", "verdict": "Too low"},
+    ]}});
+    let mut arena = ArenaFixture::new("", 60 * MINUTE);
+    arena.order("a");
+    arena.state = unmet;
+    assert!(arena.order("b").contains("Rated 2500"));
+    let (seconds, notice) = arena.wait(90 * MINUTE);
+    assert!(seconds >= 3600 && notice.starts_with("notify cannot join Drops (a)"));
+}
+
+#[test]
+fn a_withdrawal_on_command_is_repeated_after_a_passing_fault() {
+    let mut arena = ArenaFixture::joined("");
+    arena.input(LobbyInput::Order(
+        OrderId(1),
+        Order::Leave("a".parse().unwrap()),
+    ));
+    assert!(
+        arena
+            .input(LobbyInput::OrderSent(Err(Error::Server(502))))
+            .ends_with("leave a")
+    );
+}
+
+#[test]
+fn a_waiting_match_gets_the_next_slot_before_the_queue() {
+    let mut bot = LobbyFixture::new("challenge.concurrency = 1");
+    bot.event("challenge", challenge("a", "ann", "me"));
+    bot.started("a", "ann");
+    assert_eq!(bot.event("challenge", challenge("b", "bob", "me")), "");
+    let order = ChallengeOrder {
+        user: "cy".parse().unwrap(),
+        clock: (60, 0),
+        rated: false,
+        color: None,
+        needs_slot: true,
+    };
+    bot.step(LobbyInput::Order(OrderId(1), Order::Challenge(order)));
+    assert!(!bot.ended("a", GameExit::Finished).contains("accept b"));
+    // The match's command has gone, so the slot is given up.
+    bot.now += 11 * SECOND;
+    assert!(bot.input(LobbyInput::Tick).contains("accept b"));
+}
+
+#[test]
+fn a_first_join_with_a_refused_entry_code_is_reported_and_never_repeated() {
+    let mut arena = ArenaFixture::new("", MINUTE);
+    arena.password = Some("wrong".to_owned());
     arena.order("a");
     assert_eq!(arena.wait(2 * MINUTE).1, "join a");
     assert_eq!(

@@ -147,7 +147,12 @@ impl Study {
 
     /// The first ply at which we would no longer play as we did.
     pub fn deviation(&self, book: &Book) -> Option<usize> {
-        our_plies(&self.game, self.us).find(|&ply| {
+        self.deviations(book).next()
+    }
+
+    /// The plies at which the book would no longer play as we did.
+    pub fn deviations(&self, book: &Book) -> impl Iterator<Item = usize> {
+        our_plies(&self.game, self.us).filter(|&ply| {
             let (position, played) = (&self.game.positions()[ply], self.game.moves()[ply]);
             match &book.playable(position, Variety::Wide)[..] {
                 [] => book.refuted(position).contains(&played),
