@@ -6,7 +6,8 @@
 //!
 //! Before a disturbance the instant player ignores the request budget, since admission control must
 //! leave enough tokens for every game. After one it pays for its moves from the default token
-//! bucket, which starts full and is shared only with the other games' moves.
+//! bucket, which starts full, less the cost of a restart, and is shared only with the other games'
+//! moves.
 
 use std::time::{Duration, Instant};
 
@@ -32,6 +33,10 @@ const AFTERMATH: Duration = Duration::from_secs(10);
 const BURST: f64 = 18.0;
 const TOKEN_RATE: f64 = 161.0 / 60.0;
 
+/// What a restart costs any client before its first move: the account, the token's scopes, the
+/// event stream, and the streams of two games.
+const RESTART_REQUESTS: f64 = 5.0;
+
 /// What happens between one of our moves and the next.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Interval {
@@ -47,6 +52,8 @@ pub(super) struct Disturbance {
     pub lasts: Duration,
     /// Whether nothing tells the bot of it.
     pub silent: bool,
+    /// Whether the bot must start anew, and so spends tokens on logging in.
+    pub is_restart: bool,
 }
 
 /// A checkpoint for "undisturbed since": the number of disturbances so far, or `None` if one still
@@ -101,7 +108,12 @@ impl InstantPlayer {
         let detection = u32::from(what.silent) * (bots_clock / 3).max(DETECTION_TIME);
         let cost = what.stall + detection + RECOVERY_TIME + RECOVERY_ROUND_TRIPS * round_trip;
         self.clock = start - cost.as_secs_f64();
-        self.tokens = BURST;
+        self.tokens = BURST
+            - if what.is_restart {
+                RESTART_REQUESTS
+            } else {
+                0.0
+            };
         self.flagged = (adds_up && self.flagged) || self.clock <= 0.0;
         self.disturbed_until = self.disturbed_until.max(Some(now + cost + AFTERMATH));
     }
@@ -161,6 +173,7 @@ mod tests {
             stall,
             lasts,
             silent,
+            is_restart: false,
         };
         player.disturb(what, 4 * SECOND, Duration::ZERO, Instant::now());
         // Three seconds are left, and bring eight tokens beyond the burst.

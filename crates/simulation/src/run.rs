@@ -264,6 +264,7 @@ impl Simulation<'_> {
                         stall,
                         lasts: stall,
                         silent,
+                        is_restart: false,
                     },
                     &mut self.env,
                 );
@@ -346,6 +347,7 @@ impl Simulation<'_> {
                     stall,
                     lasts,
                     silent,
+                    is_restart: matches!(kind, DisturbanceKind::Kill),
                 },
                 &mut self.env,
             );

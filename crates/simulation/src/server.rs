@@ -193,6 +193,7 @@ impl Server {
                     stall: lasts,
                     lasts,
                     silent: true,
+                    is_restart: false,
                 },
                 env,
             );
@@ -253,6 +254,7 @@ impl Server {
                 stall: Duration::from_secs(1),
                 lasts: Duration::ZERO,
                 silent: false,
+                is_restart: false,
             };
             game.disturb(move_lost_in_the_gap, env);
         }

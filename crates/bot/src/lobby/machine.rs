@@ -328,6 +328,10 @@ impl Lobby {
         if let Some(name) = (game.tournament_id.as_ref()).and_then(|id| self.arenas.name(id)) {
             info!(game = %game.id, "paired in {name}");
         }
+        // A pairing takes over its arena's slot, whose clock says what the game needs of the budget.
+        let mut arena_slots = self.arenas.slots().iter();
+        let of_arena = arena_slots.find(|(id, _)| Some(id) == game.tournament_id.as_ref());
+        let reserved = of_arena.map(|(_, slot)| slot.clone()).or(reserved);
         self.games.start(game, reserved, cx);
         if self.games.count() >= EVENT_OVERFLOW {
             self.game_list.request_reconcile(cx.now());

@@ -356,6 +356,10 @@ fn a_running_arena_keeps_its_share_of_the_request_budget() {
         "accept ann"
     );
     assert_eq!(arena.bot.event("challenge", with_clock("bob", 30)), "");
+    let paired = arena
+        .bot
+        .event("gameStart", json!({"gameId": "g", "tournamentId": "a"}));
+    assert!(!paired.contains("accept bob"), "{paired}");
 }
 
 #[test]
