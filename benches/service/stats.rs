@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use dropmate::bot::scoresheet::{MoveNote, Participant, Scoresheet};
+use dropmate::engine::Level;
 use dropmate::engine::Score;
 use dropmate::lichess::{Status, TimeControl};
 use dropmate::rules::{Color, Game, Position, RuleSet};
@@ -191,8 +192,10 @@ impl Generator {
             },
             created_at: self.start,
             ended_at: Some(self.start + Duration::from_secs(random.u64(30..300))),
-            level: 8,
-            lowest_level: 8,
+            level: Level::FULL,
+            lowest_level: Level::FULL,
+            is_auto_level: false,
+            hints: 0,
             takebacks: 0,
             game: Arc::new(game),
             notes: Arc::new(notes),

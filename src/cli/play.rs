@@ -50,7 +50,7 @@ pub(super) struct PlayOptions {
 }
 
 /// Serves the page until a signal comes. Of the settings it takes only the server from which
-/// games are fetched, and it stores nothing but games and puzzles.
+/// games are fetched, and it stores nothing but games, puzzles and the level.
 pub(super) async fn run(
     options: &PlayOptions,
     sources: &Sources,
@@ -79,6 +79,7 @@ pub(super) async fn run(
     settings.levels.human_pace = !instant;
     let state = Sources::of_process(None).state_directory();
     settings.archive_directory = state.map(|state| state.join(ARCHIVE));
+    settings.level_directory = settings.archive_directory.clone();
     settings.has_own_directories = true;
 
     let games = GameRegistry::default();

@@ -14,9 +14,9 @@ use super::server_clock::ServerClock;
 use super::transport::{PROGRAM, Transport, transport_error};
 use super::{MAX_LINE_BYTES, Stream};
 use crate::lichess::{
-    Account, Arena, ArenaId, Challenge, ChallengeId, Command, DeclineReason, Error, ErrorReply,
-    Event, ExportedGame, GameEvent, GameId, GameInfo, GamePage, NewChallenge, Player, Room,
-    TeamEntry, Token, TokenInfo, UserId, chat_line,
+    Account, Arena, ArenaId, Challenge, ChallengeId, ChatLine, Command, DeclineReason, Error,
+    ErrorReply, Event, ExportedGame, GameEvent, GameId, GameInfo, GamePage, NewChallenge, Player,
+    Room, TeamEntry, Token, TokenInfo, UserId, chat_line,
 };
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -208,6 +208,11 @@ impl Client {
         let form = [("room", room.key()), ("text", &chat_line(text))];
         let request = self.post(&format!("bot/game/{id}/chat")).form(&form);
         self.confirm(request).await
+    }
+
+    /// The lines of a game's player room, oldest first.
+    pub async fn read_chat(&self, id: &GameId) -> Result<Vec<ChatLine>, Error> {
+        self.json(self.get(&format!("bot/game/{id}/chat"))).await
     }
 
     pub async fn accept(&self, id: &ChallengeId) -> Result<(), Error> {

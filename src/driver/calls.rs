@@ -130,6 +130,7 @@ async fn exchange(
             .await
             .map(done),
         Request::Command(game, command) => client.command(&game, command).await.map(done),
+        Request::ReadChat(game) => client.read_chat(&game).await.map(Reply::Chat),
         Request::Chat(game, room, text) => client.chat(&game, room, &text).await.map(done),
         Request::Accept(id) => client.accept(&id).await.map(done),
         Request::Decline(id, reason) => client.decline(&id, reason).await.map(done),

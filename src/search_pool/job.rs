@@ -3,10 +3,12 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use crate::bot::SearchRequest;
+use crate::bot::{SearchRequest, Urgency};
 use crate::engine::book::Book;
-use crate::engine::{Control, Engine, Limits, Report};
+use crate::engine::{Control, Engine, Limits, Report, Table};
 use crate::repertoire::Repertoire;
+
+const HINT_TABLE_MEGABYTES: usize = 4;
 
 pub(super) struct SearchJob {
     pub request: SearchRequest,
@@ -45,6 +47,18 @@ impl SearchJob {
             banned = moves.banned();
         }
         let limits = request.limits(&self.book).threads(self.threads);
+        // A hint gets a table of its own. In the shared one, its deep scores would show a lower
+        // level the tactics that it is meant to overlook.
+        if request.urgency == Urgency::Hint
+            && let Ok(table) = Table::new(HINT_TABLE_MEGABYTES)
+        {
+            return (engine.with_same_net(table)).search(
+                &game,
+                &limits.threads(1),
+                control,
+                progress,
+            );
+        }
         engine.search(&game, &limits.banning(banned), control, progress)
     }
 }
@@ -54,10 +68,9 @@ mod tests {
     use std::time::Duration;
 
     use super::*;
-    use crate::bot::Urgency;
+    use crate::engine::Level;
     use crate::engine::book::{Variety, start};
     use crate::engine::time::TimeLimits;
-    use crate::engine::{Level, Table};
     use crate::rules::Game;
 
     /// The first move and its report, where the repertoire has 1. Na3.
@@ -89,6 +102,35 @@ mod tests {
         let (mv, report) = first_move(Level::FULL, Control::new());
         assert_eq!((&*mv, report.is_book), ("b1a3", true));
         assert!(first_move(Level::new(7).unwrap(), Control::new()).1.nodes > 0);
+    }
+
+    #[test]
+    fn a_hint_leaves_nothing_for_the_next_search_to_find() {
+        let nodes_after = |earlier: Option<Urgency>| {
+            let mut engine = Engine::new(Table::new(1).unwrap());
+            let mut search = |urgency, depth| {
+                let job = SearchJob {
+                    request: SearchRequest {
+                        game: Arc::new(Game::new(start())),
+                        urgency,
+                        time: TimeLimits::fixed(Duration::from_secs(600)),
+                        depth: Some(depth),
+                        level: Level::FULL,
+                        book: None,
+                        seed: 1,
+                    },
+                    threads: 1,
+                    book: Book::built_in(),
+                    repertoire: Arc::new(Repertoire::open(&[]).unwrap()),
+                    control: Control::new(),
+                };
+                job.run(&mut engine, |_| {}).nodes
+            };
+            earlier.inspect(|&urgency| _ = search(urgency, 7));
+            search(Urgency::Analysis, 5)
+        };
+        assert_eq!(nodes_after(Some(Urgency::Hint)), nodes_after(None));
+        assert_ne!(nodes_after(Some(Urgency::Analysis)), nodes_after(None));
     }
 
     #[test]

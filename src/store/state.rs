@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::marker::PhantomData;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 /// The most that is read of a state file, far above what any grows to.
 const MAX_BYTES: u64 = 16 << 20;
@@ -25,6 +25,11 @@ pub trait Persistent: Default + Serialize + DeserializeOwned {
     const VERSION: u32;
     /// Whether it may hold a secret, so that only its owner may read the file.
     const IS_PRIVATE: bool = false;
+
+    /// The file's folder; `None` keeps no file.
+    fn directory(settings: &Settings) -> Option<&Path> {
+        settings.state_directory.as_deref()
+    }
 
     /// Converts the state of an older released version to today's format; `None` for any other
     /// version.
@@ -41,6 +46,10 @@ impl Persistent for MatchmakingState {
 impl Persistent for LevelChoices {
     const FILE: &'static str = "levels.json";
     const VERSION: u32 = 1;
+
+    fn directory(settings: &Settings) -> Option<&Path> {
+        (settings.level_directory.as_deref()).or(settings.state_directory.as_deref())
+    }
 }
 
 impl Persistent for ColorHistory {
@@ -81,7 +90,7 @@ pub struct StateFile<T> {
 impl<T: Persistent> StateFile<T> {
     /// `None` if the settings keep no state.
     pub fn of(settings: &Settings) -> Option<Self> {
-        let path = settings.state_directory.as_ref()?.join(T::FILE);
+        let path = T::directory(settings)?.join(T::FILE);
         let holds = PhantomData;
         Some(StateFile { path, holds })
     }
@@ -146,6 +155,7 @@ impl<T: Persistent> StateFile<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::bot::policy::level::{GameLevel, LevelEvent};
     use crate::bot::policy::matchmaking::Matchmaker;
     use crate::engine::Level;
     use crate::store::CatchUpMarks;
@@ -162,7 +172,8 @@ mod tests {
         let directory = tempfile::tempdir().unwrap();
         let file = file_in::<LevelChoices>(&directory);
         let mut levels = file.load().unwrap();
-        levels.choose("ann", Level::new(3).unwrap());
+        let chosen = LevelEvent::Chose(GameLevel::fixed(Level::new(3).unwrap()));
+        levels.apply(&Settings::with("").levels, "ann", chosen);
         file.save(&levels).unwrap();
         let text = fs::read_to_string(directory.path().join("levels.json")).unwrap();
         assert_eq!(text, r#"{"version":1,"state":{"chosen":[["ann",3]]}}"#);
@@ -185,7 +196,10 @@ mod tests {
         let settings = Settings::with("matchmaking = { enabled = true, max_games_per_day = 1 }");
         let levels: LevelChoices = reopen(include_str!("../../tests/formats/levels.json"));
         let level = levels.at_start(&settings.levels, false, true, Some("ann"));
-        assert_eq!(level.get(), 3);
+        assert_eq!(level, GameLevel::fixed(Level::new(3).unwrap()));
+        let levels: LevelChoices = reopen(include_str!("../../tests/formats/levels-auto.json"));
+        let auto = GameLevel::auto("4.5".parse().unwrap());
+        assert_eq!(levels.remembered(Some("bob")), Some(auto));
 
         let matchmaker =
             Matchmaker::new(reopen(include_str!("../../tests/formats/matchmaking.json")));

@@ -115,7 +115,7 @@ async fn each_game_gets_the_rules_and_the_level_chosen_for_it() {
     let sandbox = sandbox().await;
     let setup = GameSetup {
         rules: RuleSet::Strict,
-        level: Some(2),
+        level: "2".parse().ok(),
     };
     let rig = Rig::run(
         &sandbox,
@@ -129,7 +129,7 @@ async fn each_game_gets_the_rules_and_the_level_chosen_for_it() {
         let seen = rig.sees("the game", |all| all.game(&id).is_some()).await;
         let game = seen.game(&id).unwrap();
         assert_eq!(
-            (game.game.position().rules(), game.level),
+            (game.game.position().rules(), game.level.get()),
             (RuleSet::Strict, level)
         );
     }

@@ -21,6 +21,7 @@ import { codeOf, drawPiece, pieceName, roleName } from "./pieces.js";
  * @property {string | null} unconfirmed the square of a move that the server has yet to show
  * @property {Places | null} better the move that would have been better
  * @property {string | null} hint the origin of the move to find
+ * @property {string | null} hintTarget where that move goes, if that is given away too
  */
 
 /** @typedef {MoveHints & Partial<MoveMarks>} Marks */
@@ -98,6 +99,7 @@ function drawSquare(cell, name, { pieces, move, check }, hints) {
   const { origins, selected, targets, premoving, premove, unconfirmed, better } = hints;
   const premoved = premove?.includes(name) ?? false;
   const isBetter = better?.from === name || better?.to === name;
+  const isHint = hints.hint === name || hints.hintTarget === name;
   const code = pieces[name] ?? "";
   if (cell.dataset.piece !== code) {
     cell.dataset.piece = code;
@@ -112,7 +114,7 @@ function drawSquare(cell, name, { pieces, move, check }, hints) {
   cell.classList.toggle("premove", premoved);
   cell.classList.toggle("unconfirmed", unconfirmed === name);
   cell.classList.toggle("better", isBetter);
-  cell.classList.toggle("hint", hints.hint === name);
+  cell.classList.toggle("hint", isHint);
   cell.setAttribute("aria-selected", String(selected === name));
   const label = [
     name,
@@ -123,7 +125,7 @@ function drawSquare(cell, name, { pieces, move, check }, hints) {
     premoved && "premove",
     unconfirmed === name && "not confirmed",
     isBetter && "better move",
-    hints.hint === name && "hint",
+    isHint && "hint",
   ];
   cell.setAttribute("aria-label", label.filter(Boolean).join(", "));
 }

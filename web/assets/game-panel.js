@@ -37,7 +37,7 @@ export function drawGamePanel(game, ply, orientation, { playable, isOverdue }) {
   drawSeats({ white: player("white"), black: player("black") }, orientation);
   const details = [
     game.imported ? game.imported.date : terms(game, playable),
-    game.level && (playable || game.level < 8) && `level ${game.level}`,
+    game.level && (playable || game.level < 8) && levelText(game),
     game.rules === "strict" && "strict rules",
     !game.imported && game.arena,
   ];
@@ -55,6 +55,9 @@ export function drawGamePanel(game, ply, orientation, { playable, isOverdue }) {
   link.href = game.link ?? "";
   drawMoves(game.frames, ply, reviewedMoves(game));
 }
+
+/** @param {Game} game */
+const levelText = ({ level, autoLevel }) => `level ${level}${autoLevel ? " (auto)" : ""}`;
 
 /** @type {(players: Record<Color, Player>, orientation: Color) => void} */
 export function drawSeats(players, orientation) {

@@ -132,12 +132,15 @@ function drawBoard(game, ply) {
   const { pending } = view;
   const latest = ply === lastPly(game);
   const moves = overview?.play && latest && lostAt === null ? pending.choices(game) : [];
+  const hint = latest && pending.mayMove(game) ? game.hint : null;
   drawPosition(latest ? pending.position(game) : game.frames[ply], orientation(game), {
     ...moveInput.setMoves(moves, other(game.bot)),
     premoving: !pending.mayMove(game),
     premove: latest ? pending.premove : null,
     unconfirmed: latest && pending.isOverdue ? (pending.sent?.uci.slice(2, 4) ?? null) : null,
     better: betterMove(game, ply),
+    hint: hint?.slice(0, 2) ?? null,
+    hintTarget: hint?.slice(2, 4) ?? null,
   });
   const { move } = game.frames[ply];
   if (move && ply === view.drawn + 1) animate(move);

@@ -18,7 +18,8 @@ export function enableNavigation(step, flip, onGraphClick) {
   ];
   for (const [button, , action] of commands) byId(button).addEventListener("click", action);
   addEventListener("keydown", (event) => {
-    const taken = event.defaultPrevented || closest(event.target, "input[type=text], dialog");
+    const taken =
+      event.defaultPrevented || closest(event.target, "input[type=text], select, dialog");
     const command = commands.find(([, key]) => key === event.key);
     if (!command || taken || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();

@@ -7,7 +7,7 @@ import { load, save } from "./preferences.js";
 import { request } from "./server.js";
 
 /** The fields that the browser remembers. A position is for the games in hand only. */
-const REMEMBERED = ["color", "clock", "minutes", "increment", "level", "rules"];
+const REMEMBERED = ["color", "clock", "minutes", "increment", "level", "finer", "rules"];
 /** The server gives the bot a minute to come to the board. */
 const JOIN_MS = 70_000;
 
@@ -15,6 +15,7 @@ const dialog = find("setup", HTMLDialogElement);
 const form = find("setup-form", HTMLFormElement);
 const position = find("setup-position", HTMLDetailsElement);
 const ownClock = find("own-clock", HTMLFieldSetElement);
+const ownLevel = find("own-level", HTMLFieldSetElement);
 
 /** Whether a new game has been asked for. A second would resign the first. */
 let starting = false;
@@ -49,7 +50,7 @@ export function openSetup(preset = {}) {
   for (const name of REMEMBERED) {
     field(name).value = preset[name] ?? load(`setup.${name}`) ?? field(name).value;
   }
-  showOwnClock();
+  showDependentFields();
   setText(byId("setup-error"), "");
   byId("setup-warning").hidden = !byId("live").hasChildNodes();
   dialog.showModal();
@@ -62,11 +63,15 @@ export function openSetup(preset = {}) {
 export function playOn({ frames, bot, level, rules, imported }, ply) {
   const { fen, turn } = frames[ply];
   const color = imported ? (imported.player ?? turn) : other(bot);
-  openSetup({ fen: fen ?? "", color, rules, ...(level && { level: String(level) }) });
+  openSetup({ fen: fen ?? "", color, rules, ...(level && levelFields(level)) });
 }
 
-/** @param {Game} game */
-export const rematch = (game) => start(`play/${game.id}/rematch`, {});
+/** @type {(level: number) => Record<string, string>} */
+const levelFields = (level) =>
+  Number.isInteger(level) ? { level: String(level) } : { level: "finer", finer: String(level) };
+
+/** @type {(game: Game, level: string) => Promise<void>} */
+export const rematch = (game, level) => start(`play/${game.id}/rematch`, { level });
 
 /**
  * Asks for a game and shows it, unless one is already on its way.
@@ -85,8 +90,10 @@ async function start(path, terms) {
 }
 
 /** Disabled fields are not validated, so one that is out of sight cannot hold the form up. */
-function showOwnClock() {
+function showDependentFields() {
   ownClock.hidden = ownClock.disabled = field("clock").value !== "other";
+  ownLevel.hidden = ownLevel.disabled = field("level").value !== "finer";
+  byId("auto-note").hidden = field("level").value !== "auto";
 }
 
 /** In seconds, or null for no clock. */
@@ -105,7 +112,7 @@ form.addEventListener("input", ({ target }) => {
   if (target instanceof HTMLInputElement && REMEMBERED.includes(target.name)) {
     save(`setup.${target.name}`, target.value);
   }
-  showOwnClock();
+  showDependentFields();
 });
 
 form.addEventListener("submit", (event) => {
@@ -113,7 +120,7 @@ form.addEventListener("submit", (event) => {
   const terms = {
     color: field("color").value,
     clock: chosenClock(),
-    level: Number(field("level").value),
+    level: field(ownLevel.disabled ? "level" : "finer").value,
     rules: field("rules").value,
     fen: position.open ? field("fen").value : "",
   };

@@ -1,4 +1,4 @@
-// The buttons of `dropmate play`: takeback, draw and resign, and what follows a game.
+// The buttons of `dropmate play`: hint, takeback, draw and resign, and what follows a game.
 
 /** @import { Game } from "./types.js" */
 import { byId, find, setText, showError, showNotice } from "./dom.js";
@@ -8,6 +8,14 @@ import { request } from "./server.js";
 
 /** @param {string} id */
 const button = (id) => find(id, HTMLButtonElement);
+
+const FULL_STRENGTH = 8;
+
+const rematchLevel = find("rematch-level", HTMLSelectElement);
+rematchLevel.append(new Option("Auto", "auto"));
+for (let tenths = 10; tenths <= 10 * FULL_STRENGTH; tenths++) {
+  rematchLevel.append(new Option(String(tenths / 10)));
+}
 
 /** What is on the board. @type {{ game: Game, ply: number } | undefined} */
 let shown;
@@ -22,12 +30,18 @@ let drawOfferedIn = "";
  */
 export function drawControls(game, ply, { playing, mayTakeBack }) {
   if (game.id !== shown?.game.id) askToConfirm(false);
-  shown = { game, ply };
   const over = game.result !== null;
+  // Once the game is over, the level is the person's to change.
+  if (game.id !== shown?.game.id || !shown.game.result) {
+    rematchLevel.value = game.autoLevel ? "auto" : String(game.level);
+  }
+  shown = { game, ply };
   byId("offers").hidden = over;
+  const isTheirTurn = ply === lastPly(game) && game.frames[ply].turn !== game.bot;
+  button("ask-hint").disabled = !isTheirTurn || game.level === FULL_STRENGTH || game.hint !== null;
   button("takeback").disabled = !mayTakeBack;
   drawOfferButton(game);
-  button("rematch").hidden = !over || playing || Boolean(game.imported);
+  byId("again").hidden = !over || playing || Boolean(game.imported);
   button("play-on").hidden = !over;
   button("play-on").disabled = game.frames[ply].fen === null;
 }
@@ -60,19 +74,20 @@ async function offerDraw(game) {
  */
 function askToConfirm(asking) {
   button("resign-confirm").hidden = !asking;
-  button("takeback").hidden = button("offer-draw").hidden = asking;
+  for (const id of ["ask-hint", "takeback", "offer-draw"]) button(id).hidden = asking;
   setText(button("resign"), asking ? "Cancel" : "Resign");
 }
 
 /** @type {Record<string, (game: Game, ply: number) => unknown>} */
 const ACTIONS = {
+  "ask-hint": (game) => request(`play/${game.id}/chat`, { text: "!hint" }),
   "offer-draw": offerDraw,
   resign: () => askToConfirm(button("resign-confirm").hidden),
   "resign-confirm": (game) => {
     askToConfirm(false);
     return request(`play/${game.id}/resign`, {});
   },
-  rematch,
+  rematch: (game) => rematch(game, rematchLevel.value),
   "play-on": playOn,
 };
 

@@ -175,6 +175,10 @@ export interface RatingPoint {
 interface GameContent {
   /** Null in an imported game. */
   level: number | null;
+  /** Whether the level follows the person's results. Null in an imported game. */
+  autoLevel: boolean | null;
+  /** In UCI, the hint that the person at this page has had in the latest position. */
+  hint: string | null;
   rules: string;
   /** Whether the server has its review. */
   reviewed: boolean;

@@ -85,7 +85,7 @@ impl RequestKind {
             Request::Account | Request::TokenInfo => Self::Account,
             Request::ExportGame(_) | Request::ExportGames { .. } => Self::Export,
             // The users' names are wanted for the chat command `!queue`.
-            Request::Chat(..) | Request::Users(_) => Self::Chat,
+            Request::Chat(..) | Request::ReadChat(_) | Request::Users(_) => Self::Chat,
             Request::Ping(_) => Self::Ping,
         }
     }

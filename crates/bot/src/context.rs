@@ -31,6 +31,8 @@ pub(crate) enum Caller {
     Move(GameId, OperationId),
     Command(GameId, Command),
     Chat(ChatMessage),
+    /// A rematch, which reads the chat of the game before it.
+    EarlierChat(GameId),
     Record(GameId),
     CatchUp,
     Nobody,

@@ -1,8 +1,8 @@
 //! Preemptive priority scheduling: which searches run, on how many threads, and which must stop.
 //!
-//! The order is real-time moves, correspondence moves, advice and reviews, pondering, and study. When
-//! more moves are wanted than there are threads, each gets a slice short enough for all that wait to
-//! start on time.
+//! The order is real-time moves, correspondence moves, hints, advice and reviews, pondering, and
+//! study. When more moves are wanted than there are threads, each gets a slice short enough for all
+//! that wait to start on time.
 
 use std::time::{Duration, Instant};
 
@@ -20,9 +20,10 @@ fn rank(urgency: Urgency) -> (u8, Option<Instant>) {
     match urgency {
         Urgency::Move { start_by } => (0, Some(start_by)),
         Urgency::Correspondence { .. } => (1, None),
-        Urgency::Analysis => (2, None),
-        Urgency::Ponder => (3, None),
-        Urgency::Study => (4, None),
+        Urgency::Hint => (2, None),
+        Urgency::Analysis => (3, None),
+        Urgency::Ponder => (4, None),
+        Urgency::Study => (5, None),
     }
 }
 
@@ -287,6 +288,28 @@ mod tests {
         schedule.add(Game(1), Urgency::Study);
         schedule.add(Game(2), Urgency::Analysis);
         assert_eq!(step(&mut schedule, now), [start(2, 1), start(0, 2)]);
+    }
+
+    #[test]
+    fn a_hint_displaces_pondering_and_yields_to_every_move() {
+        let now = Instant::now();
+        let start_by = now + 9000 * MS;
+        for urgency in [Urgency::Move { start_by }, correspondence(now)] {
+            let mut schedule = Schedule::new(1);
+            schedule.add(Game(0), Urgency::Ponder);
+            step(&mut schedule, now);
+            for (id, urgency) in [(1, Urgency::Hint), (2, urgency)] {
+                schedule.add(Game(id), urgency);
+                assert_eq!(
+                    step(&mut schedule, now),
+                    [ScheduleAction::Stop(Game(id - 1))]
+                );
+                schedule.finished(Game(id - 1));
+                assert_eq!(step(&mut schedule, now), [start(id, 1)]);
+            }
+            schedule.add(Game(3), Urgency::Hint);
+            assert_eq!(step(&mut schedule, now + 9000 * MS), []);
+        }
     }
 
     #[test]

@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use dropmate_core::engine::Score;
 use dropmate_core::engine::turning_point::TurningPoint;
+use dropmate_core::engine::{Level, Score};
 use dropmate_core::rules::{Color, Game, Move};
 use dropmate_lichess::{ArenaId, ChatLine, GameId, Player, Status, TimeControl};
 
@@ -26,10 +26,13 @@ pub struct Scoresheet {
     pub created_at: SystemTime,
     /// `None` while the game runs, and for a game archived by dropmate 0.1.0.
     pub ended_at: Option<SystemTime>,
-    /// From 1 to 8, which is full strength.
-    pub level: u8,
+    pub level: Level,
     /// The lowest level at which a move was searched.
-    pub lowest_level: u8,
+    pub lowest_level: Level,
+    /// Whether the level follows the opponent's results.
+    pub is_auto_level: bool,
+    /// How many hints the opponent has had.
+    pub hints: u32,
     /// How many takebacks we have granted.
     pub takebacks: u32,
     pub game: Arc<Game>,
@@ -102,6 +105,7 @@ impl Scoresheet {
     /// Notes are taken only up to the first move that differs, as after a takeback.
     pub fn fill_from(&mut self, other: &Scoresheet) {
         self.lowest_level = self.lowest_level.min(other.lowest_level);
+        self.hints = self.hints.max(other.hints);
         self.takebacks = self.takebacks.max(other.takebacks);
         self.white.rating_diff = self.white.rating_diff.or(other.white.rating_diff);
         self.black.rating_diff = self.black.rating_diff.or(other.black.rating_diff);
@@ -255,8 +259,10 @@ pub fn finished_game() -> Scoresheet {
             .into(),
         created_at: UNIX_EPOCH + Duration::from_secs(1_800_000_000),
         ended_at: Some(UNIX_EPOCH + Duration::from_secs(1_800_000_190)),
-        level: 8,
-        lowest_level: 8,
+        level: Level::FULL,
+        lowest_level: Level::FULL,
+        is_auto_level: false,
+        hints: 0,
         takebacks: 0,
         game: Arc::new(game),
         notes: Arc::new(notes),

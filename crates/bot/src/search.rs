@@ -30,10 +30,10 @@ pub struct SearchRequest {
 
 impl SearchRequest {
     /// The nodes for each search that verifies a move of the operator's repertoire. `None` plays
-    /// without the repertoire, as the lower levels do.
+    /// without the repertoire, as the lower levels and hints do.
     pub fn repertoire_nodes(&self) -> Option<u64> {
         let nodes = (self.time.hard.as_millis() as u64).saturating_mul(VERIFICATION_NODES_PER_MS);
-        (self.level == Level::FULL)
+        (self.level == Level::FULL && self.urgency != Urgency::Hint)
             .then(|| nodes.clamp(MIN_VERIFICATION_NODES, MAX_VERIFICATION_NODES))
     }
 
@@ -80,6 +80,8 @@ pub enum Urgency {
     Correspondence {
         urgent_from: Instant,
     },
+    /// A move for the opponent, who has asked for one.
+    Hint,
     /// Advice or a review, which somebody waits for.
     Analysis,
     Ponder,

@@ -231,7 +231,8 @@ impl fmt::Display for Status {
 pub struct ChatLine {
     #[serde(default, deserialize_with = "or_default")]
     pub room: Room,
-    #[serde(default, deserialize_with = "text")]
+    /// A stream calls it `username`, and the list of a room's lines `user`.
+    #[serde(default, alias = "user", deserialize_with = "text")]
     pub username: String,
     #[serde(default, deserialize_with = "text")]
     pub text: String,

@@ -1,9 +1,9 @@
 //! Requests, replies and streamed lines as values, so that the code that decides needs no I/O.
 
 use super::{
-    Account, Arena, ArenaEntry, ArenaId, Challenge, ChallengeId, DeclineReason, Error, Event,
-    ExportedGame, GameEvent, GameId, GameInfo, GamePage, NewChallenge, Player, Room, TeamEntry,
-    TokenInfo, UserId,
+    Account, Arena, ArenaEntry, ArenaId, Challenge, ChallengeId, ChatLine, DeclineReason, Error,
+    Event, ExportedGame, GameEvent, GameId, GameInfo, GamePage, NewChallenge, Player, Room,
+    TeamEntry, TokenInfo, UserId,
 };
 use dropmate_core::rules::Move;
 
@@ -36,6 +36,8 @@ pub enum Request {
     },
     Command(GameId, Command),
     Chat(GameId, Room, String),
+    /// The player room of a game, with the lines that were written after its end.
+    ReadChat(GameId),
     Accept(ChallengeId),
     Decline(ChallengeId, DeclineReason),
     Cancel(ChallengeId),
@@ -83,6 +85,7 @@ pub enum Reply {
     Playing(Vec<GameInfo>),
     OnlineBots(Vec<Account>),
     Users(Vec<Player>),
+    Chat(Vec<ChatLine>),
     Game(Box<ExportedGame>),
     Games(GamePage),
     Challenge(Box<Challenge>),
@@ -109,6 +112,7 @@ expect! {
     into_playing: Playing => Vec<GameInfo>,
     into_online_bots: OnlineBots => Vec<Account>,
     into_users: Users => Vec<Player>,
+    into_chat: Chat => Vec<ChatLine>,
     into_game: Game => Box<ExportedGame>,
     into_games: Games => GamePage,
     into_challenge: Challenge => Box<Challenge>,

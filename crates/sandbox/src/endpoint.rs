@@ -17,6 +17,7 @@ pub enum Endpoint {
     Takeback,
     ClaimVictory,
     Chat,
+    ReadChat,
     CreateChallenge,
     Accept,
     Decline,

@@ -14,6 +14,7 @@ mod hints;
 pub mod host;
 mod keys;
 mod layers;
+mod level;
 mod notify;
 mod sections;
 mod sizing;
@@ -32,6 +33,7 @@ pub use duration::parse as parse_duration;
 pub use encoding::decode;
 pub use error::SettingsError;
 pub use error::holds_token;
+pub use level::LevelChoice;
 pub use notify::{NotifyEvent, NotifySettings, WebhookUrl};
 pub use sections::*;
 pub use sizing::default_threads;
@@ -70,6 +72,9 @@ pub struct Settings {
     /// Where state files go; `None` remembers nothing across restarts.
     #[serde(skip)]
     pub state_directory: Option<PathBuf>,
+    /// Where people's levels go, for a bot that keeps no other state.
+    #[serde(skip)]
+    pub level_directory: Option<PathBuf>,
     /// Whether the archive and state directories belong to one account. After loading they hold a
     /// folder for each account, and `store::open_account` narrows them to one.
     #[serde(skip)]
@@ -150,6 +155,7 @@ impl Settings {
         new.net_file = self.net_file.clone();
         new.archive_directory = self.archive_directory.clone();
         new.state_directory = self.state_directory.clone();
+        new.level_directory = self.level_directory.clone();
         new.has_own_directories = self.has_own_directories;
         new.status = self.status.clone();
         new.log = self.log;

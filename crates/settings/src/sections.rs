@@ -1,6 +1,7 @@
 //! One struct for each section of the settings. `docs/settings.md` explains the keys.
 
 use super::duration::{self, DAYS, SECONDS};
+use super::level::LevelChoice;
 use super::time_control::{ClockSetting, TimeControlFilter};
 use super::validate;
 use dropmate_lichess::{Token, UserId};
@@ -190,8 +191,10 @@ pub struct ChatSettings {
 pub struct LevelSettings {
     /// Whether a person may choose a level in a casual game.
     pub enabled: bool,
-    /// The level, from 1 to 8, at which a casual game against a person starts.
-    pub default: u8,
+    /// The level of a casual game against a person who has chosen none.
+    pub default: LevelChoice,
+    /// Whether `!hint` is answered in a casual game below full strength.
+    pub hints: bool,
     /// Whether a level below full strength takes a person's time over its moves.
     pub human_pace: bool,
 }

@@ -130,7 +130,7 @@ fn every_key_reaches_a_field() {
 fn every_number_has_a_range_and_every_choice_a_variant() {
     for (key, _) in keys::DEFAULTS
         .iter()
-        .filter(|(_, value)| value.is_integer())
+        .filter(|(key, value)| value.is_integer() && *key != "levels.default")
     {
         let message = problems(&format!("{key} = 4000000000"));
         assert!(message.contains("must be a whole number from"), "{message}");
@@ -219,6 +219,9 @@ fn a_bad_value_is_rejected_once_with_its_file_and_key() {
         ),
         ("challenge.block_list", "['a b']", "user name"),
         ("matchmaking.clocks", "['0.25+0']", "faster than"),
+        ("levels.default", "8.1", "from 1 to 8 in steps of 0.1"),
+        ("levels.default", "3.55", "from 1 to 8 in steps of 0.1"),
+        ("levels.default", "'easy'", "or \"auto\""),
         ("greeting.hello", "'see example.org!'", "link"),
         ("greeting.hello", "'hi {oponent}'", "placeholder"),
         ("status.listen", "'here'", "127.0.0.1:9663"),
@@ -232,6 +235,27 @@ fn a_bad_value_is_rejected_once_with_its_file_and_key() {
         );
         assert!(message.contains(problem), "{message}");
         assert_eq!(message.lines().count(), 1, "{message}");
+    }
+}
+
+#[test]
+fn the_default_level_is_whole_a_step_between_or_auto() {
+    for (written, printed) in [
+        ("3", "3"),
+        ("3.0", "3"),
+        ("'3.5'", "3.5"),
+        ("'Auto'", "\"auto\""),
+    ] {
+        let settings = Settings::with(&format!("levels.default = {written}"));
+        assert_eq!(
+            Ok(settings.levels.default),
+            printed.trim_matches('"').parse()
+        );
+        assert!(
+            settings
+                .to_toml()
+                .contains(&format!("default = {printed}\n"))
+        );
     }
 }
 

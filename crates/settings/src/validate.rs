@@ -4,6 +4,7 @@ use super::duration::{DAYS, DurationRule, MILLISECONDS, SECONDS};
 use super::error::echo;
 use super::hints::is_slip;
 use super::keys;
+use super::level::LevelChoice;
 use super::notify::NotifyEvent;
 use super::time_control::{ClockSetting, SpeedCategory};
 use dropmate_lichess::MAX_CHAT_CHARS;
@@ -49,7 +50,7 @@ pub(super) fn value(key: &str, text: &str) -> Result<Value, String> {
         "draw_or_resign.offer_draw_moves" | "draw_or_resign.resign_moves" => within(1..=300),
         "draw_or_resign.offer_draw_after_move" => within(0..=300),
         "draw_or_resign.resign_score" => within(-100_000..=-1),
-        "levels.default" => within(1..=8),
+        "levels.default" => level(text),
         "matchmaking.clocks" => clock(text),
         "matchmaking.max_games_per_day" => within(1..=100),
         "status.listen" => listen_address(text).map(|_| text.into()),
@@ -132,6 +133,17 @@ fn whole_number(text: &str, range: RangeInclusive<i64>) -> Result<Value, String>
         let (min, max, found) = (range.start(), range.end(), echo(text));
         format!("must be a whole number from {min} to {max}, not `{found}`")
     })
+}
+
+fn level(text: &str) -> Result<Value, String> {
+    match text.parse() {
+        Ok(LevelChoice::Auto) => Ok("auto".into()),
+        Ok(LevelChoice::Fixed(level)) => Value::try_from(level).map_err(|error| error.to_string()),
+        Err(_) => Err(format!(
+            "must be a number from 1 to 8 in steps of 0.1, or \"auto\", not `{}`",
+            echo(text)
+        )),
+    }
 }
 
 fn one_of(text: &str, names: &[&str]) -> Result<Value, String> {

@@ -68,6 +68,7 @@ pub(super) fn call(request: &Request) -> Call {
         Request::Chat(id, room, text) => to(Endpoint::Chat, id.as_str())
             .with_field("room", Some(room.key()))
             .with_field("text", Some(chat_line(text))),
+        Request::ReadChat(id) => to(Endpoint::ReadChat, id.as_str()),
         Request::Accept(id) => to(Endpoint::Accept, id.as_str()),
         Request::Decline(id, reason) => {
             to(Endpoint::Decline, id.as_str()).with_field("reason", Some(reason.key()))
@@ -107,6 +108,7 @@ pub(super) fn reply(request: &Request, reply: model::Reply) -> Result<Reply, Err
     Ok(match request {
         Request::Account => Reply::Account(read!(json)),
         Request::TokenInfo => Reply::TokenInfo(read!(json[TOKEN].take())),
+        Request::ReadChat(_) => Reply::Chat(read!(json)),
         Request::Users(_) => Reply::Users(read!(json)),
         Request::Playing => Reply::Playing(read!(json["nowPlaying"].take())),
         Request::OnlineBots => Reply::OnlineBots(read!(json)),

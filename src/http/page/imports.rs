@@ -160,7 +160,16 @@ impl ImportedGame {
         game["frames"] = frames::from_ply(&self.game, &notes, 0);
         game["legal"] = json!([]);
         for absent in [
-            "level", "link", "clocks", "lastSeen", "flagged", "thinking", "advice", "chat",
+            "level",
+            "autoLevel",
+            "hint",
+            "link",
+            "clocks",
+            "lastSeen",
+            "flagged",
+            "thinking",
+            "advice",
+            "chat",
         ] {
             game[absent] = Value::Null;
         }

@@ -107,6 +107,8 @@ pub(super) fn game(page: &Page, bot: &Snapshot, view: &GameView, sent: Option<&G
     });
     let mut game = game_header(&IndexedGame::of(view));
     game["level"] = json!(view.level);
+    game["autoLevel"] = json!(view.is_auto_level);
+    game["hint"] = json!(page.play.and(view.hint).map(|mv| mv.to_string()));
     game["rules"] = json!(view.game.position().rules().to_string());
     game["winner"] = json!(view.winner.map(|color| color.to_string()));
     game["link"] = json!(

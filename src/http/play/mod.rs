@@ -20,7 +20,7 @@ use axum::{Json, Router};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use self::new_game::{NewGame, NewGameForm};
+use self::new_game::{NewGame, NewGameForm, level_choice};
 use self::session::DrawAnswer;
 use super::page::{KnownGame, Page};
 use crate::client::PublicClient;
@@ -70,14 +70,27 @@ async fn create(State(mode): PlayState, Json(form): Json<NewGameForm>) -> HttpRe
     start(&mode.session, game).await
 }
 
-/// Starts a game with an earlier one's setup and its last level, and with the colours swapped.
-async fn rematch(State(mode): PlayState, Path(id): Path<GameId>) -> HttpResult<Json<Value>> {
+#[derive(Deserialize)]
+struct RematchForm {
+    /// `None` keeps the earlier game's.
+    level: Option<Value>,
+}
+
+/// Starts a game with an earlier one's setup, and with the colours swapped.
+async fn rematch(
+    State(mode): PlayState,
+    Path(id): Path<GameId>,
+    Json(form): Json<RematchForm>,
+) -> HttpResult<Json<Value>> {
     let earlier = match mode.page.find(&id).await? {
         KnownGame::Bot(view) => NewGame::of(&view),
         KnownGame::Imported(_) => None,
     };
     let mut game = earlier.ok_or_else(|| refused(Refusal::NoSuchGame))?;
     game.color = !game.color;
+    if let Some(level) = &form.level {
+        game.level = level_choice(level).map_err(|text| (StatusCode::BAD_REQUEST, text))?;
+    }
     start(&mode.session, game).await
 }
 

@@ -1,12 +1,13 @@
 //! The new-game form and its validation.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::bot::view::GameView;
-use crate::engine::Level;
 use crate::lichess;
 use crate::rules::{Color, Game, Position, RuleSet};
 use crate::sandbox::{Challenge, Player, TimeControl};
+use crate::settings::LevelChoice;
 
 /// Lichess's own limits, in seconds.
 const MAX_LIMIT: u32 = 3 * 3600;
@@ -19,7 +20,7 @@ pub(super) struct NewGameForm {
     color: ColorChoice,
     /// `None` is no clock.
     clock: Option<ClockChoice>,
-    level: u8,
+    level: Value,
     rules: String,
     /// Empty for the usual start.
     #[serde(default)]
@@ -46,7 +47,7 @@ struct ClockChoice {
 pub(super) struct NewGame {
     /// The person's colour.
     pub color: Color,
-    pub level: Level,
+    pub level: LevelChoice,
     pub rules: RuleSet,
     clock: Option<ClockChoice>,
     fen: Option<String>,
@@ -55,7 +56,7 @@ pub(super) struct NewGame {
 impl NewGameForm {
     /// `random_color` is used if the person chose "random". An error is shown to them.
     pub(super) fn validate(self, random_color: Color) -> Result<NewGame, String> {
-        let level = Level::new(self.level).ok_or("The level must be from 1 to 8.")?;
+        let level = level_choice(&self.level)?;
         let rules = (self.rules.parse()).map_err(|_| "The rules must be lichess or strict.")?;
         self.clock.map_or(Ok(()), ClockChoice::validate)?;
         let fen = match self.fen.trim() {
@@ -75,6 +76,12 @@ impl NewGameForm {
             fen,
         })
     }
+}
+
+/// A level as a number or as text. An error is shown to the person.
+pub(super) fn level_choice(level: &Value) -> Result<LevelChoice, String> {
+    let text = (level.as_str()).map_or_else(|| level.to_string(), str::to_owned);
+    (text.parse()).map_err(|_| "The level must be auto, or from 1 to 8 in steps of 0.1.".to_owned())
 }
 
 impl ClockChoice {
@@ -104,7 +111,7 @@ fn playable_fen(fen: &str, rules: RuleSet) -> Result<String, String> {
 }
 
 impl NewGame {
-    /// The setup of a finished game, at the level at which it ended.
+    /// The setup of a finished game, at the level at which it ended unless that was automatic.
     pub(super) fn of(view: &GameView) -> Option<Self> {
         let start = &view.game.positions()[0];
         let clock = match view.time_control {
@@ -116,7 +123,11 @@ impl NewGame {
         };
         Some(Self {
             color: !view.our_color,
-            level: Level::new(view.level)?,
+            level: if view.is_auto_level {
+                LevelChoice::Auto
+            } else {
+                LevelChoice::Fixed(view.level)
+            },
             rules: start.rules(),
             clock,
             fen: (*start != Position::start(start.rules())).then(|| start.fen()),
@@ -137,7 +148,7 @@ impl NewGame {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::{Value, json};
+    use serde_json::json;
 
     use super::*;
 
@@ -173,6 +184,8 @@ mod tests {
     fn a_bad_choice_is_named() {
         for (key, value, words) in [
             ("level", json!(9), "level"),
+            ("level", json!(3.55), "steps of 0.1"),
+            ("level", json!("easy"), "auto"),
             ("rules", json!("atomic"), "rules"),
             ("clock", json!({"limit": 0, "increment": 0}), "clock"),
             (

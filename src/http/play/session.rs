@@ -36,7 +36,7 @@ impl GameRegistry {
         move |id| {
             let setup = |new_game: &NewGame| GameSetup {
                 rules: new_game.rules,
-                level: Some(new_game.level.get()),
+                level: Some(new_game.level),
             };
             games.lock().get(id.as_str()).map(setup).unwrap_or_default()
         }

@@ -3,6 +3,7 @@
 mod text;
 
 use crate::bot::view::{ArenaView, GameView, Snapshot};
+use crate::engine::Level;
 use serde::{Deserialize, Serialize};
 use std::time::Instant;
 
@@ -80,7 +81,7 @@ struct GameSummary {
     color: String,
     time_control: String,
     rated: bool,
-    level: u8,
+    level: Level,
     move_number: u32,
     /// From White's side.
     eval: Option<String>,

@@ -64,6 +64,13 @@ fn a_game_reads_back_as_it_was_written() {
         finished_game(),
         annotated_game(),
         Scoresheet {
+            level: "3.5".parse().unwrap(),
+            lowest_level: "2.1".parse().unwrap(),
+            is_auto_level: true,
+            hints: 3,
+            ..finished_game()
+        },
+        Scoresheet {
             study: Some(StudyOutcome::Unchanged),
             time_control: days,
             status: Status::Draw,

@@ -57,6 +57,12 @@ pub fn write(sheet: &Scoresheet, site: &str) -> String {
     if sheet.lowest_level != sheet.level {
         pgn = pgn.tag("DropmateLowestLevel", sheet.lowest_level);
     }
+    if sheet.is_auto_level {
+        pgn = pgn.tag("DropmateLevelMode", "auto");
+    }
+    if sheet.hints > 0 {
+        pgn = pgn.tag("DropmateHints", sheet.hints);
+    }
     if sheet.takebacks > 0 {
         pgn = pgn.tag("DropmateTakebacks", sheet.takebacks);
     }

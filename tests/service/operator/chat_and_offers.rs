@@ -3,9 +3,9 @@
 use std::fs;
 
 use super::{from, online};
-use crate::harness::{Home, Process, Wait, poll, sandbox};
+use crate::harness::{Home, Process, Wait, options, poll, sandbox, sandbox_with};
 use dropmate::rules::Color;
-use dropmate::sandbox::{Opponent, Sandbox, Status};
+use dropmate::sandbox::{Opponent, Options, Sandbox, Status};
 
 /// White has lost most of its pieces to Black's pocket, but is not mated at once.
 const HOPELESS: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/4K3[qrrbbnn] w kq - 0 20";
@@ -103,6 +103,75 @@ async fn a_level_lasts_through_a_rematch_and_a_restart_but_not_into_a_rated_game
     sandbox.seat(&rated).chat("Hello again").unwrap();
     sandbox.seat(&rated).chat("!level 1").unwrap();
     hears(&sandbox, &rated, "player", "rated games at full strength").await;
+}
+
+#[tokio::test]
+async fn an_automatic_level_lasts_into_a_fresh_challenge_and_can_be_changed_before_a_rematch() {
+    let (sandbox, home, bot) = online("").await;
+    let first = sandbox.challenge(from("Ann"));
+    sandbox.moved(&first, 1).await;
+    sandbox.seat(&first).chat("!level auto").unwrap();
+    hears(&sandbox, &first, "player", "Level 3 it is").await;
+    exchange(&sandbox, &first).await;
+    sandbox.seat(&first).resign().unwrap();
+    hears(&sandbox, &first, "player", "next game is at level 2").await;
+    let file = home.state("levels.json");
+    poll("the saved level", || {
+        fs::read_to_string(&file).ok()?.find(r#"["ann",2,"#)
+    })
+    .await;
+    drop(bot);
+
+    let _bot = home.spawn(&["run"]);
+    let second = sandbox.challenge(from("Ann"));
+    hears(&sandbox, &second, "player", "level 2 of 8 (auto)").await;
+    exchange(&sandbox, &second).await;
+    sandbox.seat(&second).resign().unwrap();
+    hears(&sandbox, &second, "player", "next game is at level 1").await;
+    sandbox.seat(&second).chat("!level 2.4").unwrap();
+    let rematch = sandbox.seat(&second).rematch().unwrap();
+    hears(&sandbox, &rematch, "player", "Level 2.4 it is").await;
+    let game = sandbox.joined(&rematch).await;
+    let entry = home.state(&format!("journal/{}.pgn", game.id));
+    poll("the level in the journal", || {
+        fs::read_to_string(&entry)
+            .ok()?
+            .find(r#"[DropmateLevel "2.4"]"#)
+    })
+    .await;
+}
+
+#[tokio::test]
+async fn a_hint_can_be_had_on_every_move_in_spite_of_the_flood_check() {
+    let flood_check = true;
+    let sandbox = sandbox_with(Options {
+        flood_check,
+        ..options()
+    })
+    .await;
+    let home = Home::of(&sandbox);
+    home.write("bot.toml", "levels = { default = 1.5, human_pace = false }");
+    let _bot = home.spawn(&["run"]);
+    let id = sandbox.challenge(from("Ann"));
+    let mut command = "!hint".to_owned();
+    for number in 1..=4 {
+        let game = sandbox
+            .game(&id, "their turn", |game| game.is_opponents_turn())
+            .await;
+        sandbox.seat(&id).chat(&command).unwrap();
+        let line = hears(
+            &sandbox,
+            &id,
+            "player",
+            &format!("Hint for move {number}: "),
+        )
+        .await;
+        let words = Vec::from_iter(line.split(' ').map(|word| word.trim_end_matches('.')));
+        let mv = game.referee.game().position().parse_san(words[4]).unwrap();
+        sandbox.seat(&id).play(&mv.to_string()).unwrap();
+        command = words[words.len() - 1].to_owned();
+    }
+    assert_eq!(sandbox.joined(&id).await.flooded_chat, [""; 0]);
 }
 
 #[tokio::test]

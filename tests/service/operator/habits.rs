@@ -65,7 +65,7 @@ async fn a_second_level_gets_through_by_its_name() {
     }
     let game = sandbox.game(&id, "three answers", |game| {
         game.bot_chat()
-            .filter(|line| line.text.contains("use a name"))
+            .filter(|line| line.text.contains(" it is"))
             .count()
             == 3
     });
@@ -229,10 +229,12 @@ async fn a_games_level_lasts_through_a_restart_after_its_player_has_begun_anothe
             .find("[DropmateLevel \"2\"]")
     };
     poll("the level in the journal", has_level).await;
-    sandbox.moved(&sandbox.challenge(from("Ann")), 1).await;
+    let other = sandbox.challenge(from("Ann"));
+    sandbox.moved(&other, 1).await;
+    sandbox.seat(&other).chat("!level hard").unwrap();
     let levels = home.state("levels.json");
-    poll("the choice to end", || {
-        std::fs::read_to_string(&levels).ok()?.find("[]")
+    poll("the new choice", || {
+        std::fs::read_to_string(&levels).ok()?.find(r#"["ann",5]"#)
     })
     .await;
     drop(bot);

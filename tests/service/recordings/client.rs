@@ -24,6 +24,7 @@ pub fn endpoint(exchange: &Exchange) -> Option<Endpoint> {
         ("GET", ["stream", "event"]) => Endpoint::EventStream,
         ("GET", ["bot", "game", "stream", _]) => Endpoint::GameStream,
         ("GET", ["game", "export", _]) if exchange.json.is_object() => Endpoint::ExportGame,
+        ("GET", ["bot", "game", _, "chat"]) => Endpoint::ReadChat,
         ("GET", ["games", "user", _]) => Endpoint::ExportGames,
         ("GET", ["tournament", _]) => Endpoint::ShowArena,
         ("POST", ["token", "test"]) => Endpoint::TokenTest,
@@ -113,6 +114,16 @@ async fn call(client: &Client, endpoint: Endpoint, exchange: &Exchange) -> Resul
         Endpoint::Upgrade => client.upgrade().await?,
         Endpoint::Move => client.play(&game, "e2e4", false, PATIENCE).await?,
         Endpoint::Chat => client.chat(&game, Room::Player, "Hello").await?,
+        Endpoint::ReadChat => {
+            let lines = client.read_chat(&game).await?;
+            each(&lines, json.as_array().unwrap(), |line, json| {
+                assert_eq!(
+                    (line.room, &*line.username),
+                    (Room::Player, json["user"].as_str().unwrap())
+                );
+                assert!(!line.text.is_empty());
+            });
+        }
         Endpoint::Abort => client.command(&game, Command::Abort).await?,
         Endpoint::Resign => client.command(&game, Command::Resign).await?,
         Endpoint::Draw => client.command(&game, Command::Draw(true)).await?,

@@ -18,10 +18,6 @@ pub const REQUESTS_LEFT_OUT: &[(&str, &str)] = &[
         "GET /api/challenge",
         "dropmate learns of challenges from the event stream",
     ),
-    (
-        "GET /api/bot/game/*/chat",
-        "dropmate reads the chat from the game's stream",
-    ),
     ("/claim-draw", "dropmate claims only victory"),
     (
         "application/x-chess-pgn",

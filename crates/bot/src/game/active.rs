@@ -11,6 +11,7 @@ use super::chat;
 use super::choice::Choice;
 use super::context::{GameContext, RetryTiming};
 use super::delivery::Delivery;
+use super::level::LevelState;
 use super::messages::{CompletedGame, GameAction, GameEnd, OperationId};
 use super::notes::{GameNotes, for_white};
 use super::offers::{Offers, WithMove};
@@ -20,13 +21,13 @@ use super::time::Measurements;
 use super::turn::Turn;
 use super::watchdog::Watchdog;
 use crate::budget::{Priority, RequestKind};
-use crate::policy::chat::CommandResponder;
+use crate::policy::chat::{CommandResponder, unanswered_level_commands};
 use crate::scoresheet::Scoresheet;
 use crate::search::SearchEvent;
 use crate::view::GameView;
 use dropmate_core::engine::Level;
 use dropmate_core::rules::{Game, Move};
-use dropmate_lichess::{ChatLine, Command, Error, GameInfo, GameState, UserId};
+use dropmate_lichess::{ChatLine, Command, Error, GameId, GameInfo, GameState, UserId};
 
 /// Where a state comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -84,7 +85,7 @@ impl ActiveGame {
     pub fn new(
         board: Board,
         quiet_start: Option<QuietStart>,
-        level: Level,
+        level: LevelState,
         seed: u64,
         cx: &GameContext,
     ) -> Self {
@@ -164,7 +165,7 @@ impl ActiveGame {
             self.position_changed(source, cx);
         }
         if self.board.is_live() && !is_known {
-            chat::greet(&self.board, cx);
+            chat::greet(&self.board, &self.notes, cx);
         }
         // The echo of our move can still show an offer that the move has declined.
         let is_echo =
@@ -178,6 +179,7 @@ impl ActiveGame {
         let view = (!self.board.is_live()).then(|| self.view())?;
         if self.seen_live {
             chat::say_goodbye(&self.board, cx);
+            self.notes.level.finish(&view, &self.board, cx);
         }
         Some(GameEnd::Over(Box::new(CompletedGame {
             view,
@@ -186,31 +188,50 @@ impl ActiveGame {
         })))
     }
 
-    /// Restores the level, the takeback count and the chat from before a restart. A level that was
-    /// chosen since the restart stays.
+    /// Restores the level, the counts of takebacks and hints, and the chat from before a restart.
     pub fn resume(&mut self, earlier: &Scoresheet, cx: &mut GameContext) {
+        let level = self.notes.level.get();
         self.notes.takebacks += earlier.takebacks;
+        self.notes.hints += earlier.hints;
         self.notes.heard_earlier(&earlier.chat);
-        if let Some(level) = Level::new(earlier.level).filter(|_| !self.notes.is_level_chosen)
-            && std::mem::replace(&mut self.notes.level, level) != level
-        {
-            self.drop_search(cx);
-        }
+        self.notes.level.resume(earlier);
+        self.drop_searches_unless_at(level, cx);
     }
 
     pub fn chat_line(&mut self, line: ChatLine, me: &UserId, cx: &mut GameContext) {
-        let level = self.notes.level;
-        chat::answer(
-            &mut self.responder,
-            &line,
-            me,
-            &self.board,
-            &mut self.notes,
-            cx,
-        );
+        self.answer(&line, me, cx);
         self.notes.heard(line);
-        if self.notes.level != level {
+    }
+
+    pub fn set_rematch_of(&mut self, earlier: GameId) {
+        self.notes.level.rematch_of = Some(earlier);
+    }
+
+    /// Carries out the `!level` commands from between the last game and this rematch, unless a
+    /// newer one has come.
+    pub fn earlier_chat(&mut self, lines: Vec<ChatLine>, me: &UserId, cx: &mut GameContext) {
+        if !self.notes.level.is_chosen() {
+            for line in unanswered_level_commands(lines, me) {
+                self.answer(&line, me, cx);
+            }
+        }
+    }
+
+    fn answer(&mut self, line: &ChatLine, me: &UserId, cx: &mut GameContext) {
+        let level = self.notes.level.get();
+        let (responder, notes) = (&mut self.responder, &mut self.notes);
+        chat::answer(responder, line, me, &self.board, notes, cx);
+        self.drop_searches_unless_at(level, cx);
+    }
+
+    /// After a change of level, drops the move that was chosen at the old one, and a hint that the
+    /// new one does not allow.
+    fn drop_searches_unless_at(&mut self, level: Level, cx: &mut GameContext) {
+        if self.notes.level.get() != level {
             self.drop_search(cx);
+        }
+        if self.notes.level.get() == Level::FULL {
+            self.notes.hint.cancel(cx);
         }
     }
 
@@ -233,6 +254,7 @@ impl ActiveGame {
     }
 
     pub fn search_event(&mut self, id: OperationId, event: SearchEvent, cx: &mut GameContext) {
+        self.notes.hints += u32::from(self.notes.hint.search_event(id, &event));
         if let Phase::Searching(turn) = &mut self.phase {
             if matches!(event, SearchEvent::Failed) {
                 warn!(game = %self.board.id, "the search failed; playing on without it");
@@ -275,6 +297,8 @@ impl ActiveGame {
                 self.time.report_move_rate(&self.board, cx);
             }
         }
+        self.give_hint(cx);
+        self.notes.level.read_earlier_chat(&self.board, cx);
         let dormant = self.absence.advance(&self.board, cx);
         self.watchdog.check(stream, timing, cx);
         if !dormant {
@@ -305,6 +329,14 @@ impl ActiveGame {
         }
     }
 
+    fn give_hint(&mut self, cx: &mut GameContext) {
+        if self.notes.hint.needs_search(&self.board) {
+            let id = self.new_id();
+            self.notes.hint.search(id, &self.board, cx);
+        }
+        (self.notes.hint).send_if_paid(&self.responder, &self.board, cx);
+    }
+
     /// Keep-alive for the move connection, so that the next move needs no new handshake after a
     /// long think or an aborted request.
     fn keep_warm(&self, timing: RetryTiming, cx: &mut GameContext) {
@@ -332,7 +364,7 @@ impl ActiveGame {
             }
             Phase::Idle { ponder_move } => {
                 let ponders = cx.settings.engine.ponder
-                    && self.notes.level == Level::FULL
+                    && self.notes.level.get() == Level::FULL
                     && !self.board.is_correspondence()
                     && !self.board.awaits_first_move();
                 let expected = ponder_move.take().filter(|_| ponders);
@@ -362,7 +394,7 @@ impl ActiveGame {
     fn pause(&mut self, choice: Choice, cx: &GameContext) {
         let mut until = self.board.turn_began;
         if cx.settings.levels.human_pace
-            && self.notes.level != Level::FULL
+            && self.notes.level.get() != Level::FULL
             && self.board.opponent.is_human()
         {
             until += (self.time).human_time(choice.mv, self.rng.f64(), &self.board, cx);
@@ -378,8 +410,9 @@ impl ActiveGame {
     }
 
     fn search(&mut self, game: Arc<Game>, cx: &mut GameContext) {
-        self.notes.lowest_level = self.notes.lowest_level.min(self.notes.level);
-        let (id, strength) = (self.new_id(), (self.notes.level, self.rng.u64(..)));
+        let level = self.notes.level.get();
+        self.notes.level.lowest = self.notes.level.lowest.min(level);
+        let (id, strength) = (self.new_id(), (level, self.rng.u64(..)));
         let times = self.time.turn_times(&self.board, cx);
         self.phase = Phase::Searching(Turn::begin(id, game, strength, times, &self.board, cx));
     }
@@ -405,6 +438,7 @@ impl ActiveGame {
         let now = cx.now();
         self.absence.position_changed(&self.board);
         self.watchdog.position_changed();
+        self.notes.hint.position_changed(&self.board, cx);
         (self.offers.draw_pending, self.offers.takeback_pending) = (false, false);
         if self.board.is_our_turn()
             && let Some(delay) = self.time.reply_arrived(&self.board, cx)

@@ -1,10 +1,8 @@
 //! Applies the chat policy to a game: greetings, goodbyes and answers to commands.
 
-use tracing::info;
-
 use super::board::Board;
 use super::context::GameContext;
-use super::messages::{GameAction, GameUpdate};
+use super::messages::GameAction;
 use super::notes::GameNotes;
 use crate::policy::chat::{self, ChatContext, CommandResponder};
 use dropmate_core::rules::Color;
@@ -14,10 +12,11 @@ use dropmate_settings::Settings;
 type Template = fn(&Settings, Room, &str, &str) -> Option<String>;
 
 /// Greets only before our first move, so that a game resumed after a restart is not greeted twice.
-pub(super) fn greet(board: &Board, cx: &mut GameContext) {
+pub(super) fn greet(board: &Board, notes: &GameNotes, cx: &mut GameContext) {
     let have_moved = board.plies() > usize::from(board.us == Color::Black);
     if !have_moved {
         say_in_both_rooms(chat::greeting, board, cx);
+        notes.level.remind(board, cx);
     }
 }
 
@@ -27,7 +26,7 @@ pub(super) fn say_goodbye(board: &Board, cx: &mut GameContext) {
     }
 }
 
-/// Answers a line if it is a command, which may change the level in `notes`.
+/// Answers a line if it is a command, which may change the level or ask for a hint in `notes`.
 pub(super) fn answer(
     responder: &mut CommandResponder,
     line: &ChatLine,
@@ -42,24 +41,24 @@ pub(super) fn answer(
         me,
         opponent: &board.opponent,
         rated: board.rated,
-        level: notes.level,
+        level: notes.level.current,
+        auto_level: notes.level.auto_level(board, cx),
+        has_had_hint: notes.hint.found.is_some(),
         eval: thinking.map(|thinking| (thinking.eval, thinking.depth)),
         line: thinking.map_or(&[], |thinking| &thinking.line),
         queue: &queue,
         lag: cx.network.lag.measured(cx.now()),
     };
-    let Some(reply) = responder.respond(cx.settings, line, &context, cx.now()) else {
-        return;
-    };
+    let reply = responder.respond(cx.settings, line, &context, cx.now());
     if let Some(level) = reply.set_level {
-        info!(game = %board.id, "playing at level {}", level.get());
-        notes.level = level;
-        notes.is_level_chosen = true;
-        if let Some(user) = board.opponent.id.clone() {
-            cx.act(GameAction::Update(GameUpdate::LevelChosen(user, level)));
-        }
+        notes.level.choose(level, board, cx);
     }
-    say(reply.room, reply.text, board, cx);
+    if reply.wants_hint {
+        notes.hint.ask();
+    }
+    if let Some(text) = reply.text {
+        say(line.room, text, board, cx);
+    }
 }
 
 /// In an arena the opponent sees the arena's chat in place of the player room.

@@ -9,17 +9,18 @@ use tracing::{debug, info, warn};
 use super::active::{ActiveGame, StateSource};
 use super::board::{self, Board};
 use super::context::{GameContext, RetryTiming};
+use super::level::LevelState;
 use super::messages::{GameAction, GameEnd, GameInput, GameUpdate};
 use super::quiet_start::QuietStart;
 use super::stream::StreamState;
 use super::time;
 use crate::scoresheet::{Participant, Scoresheet};
 use crate::view::GameView;
-use dropmate_core::engine::Level;
 use dropmate_core::rules::{Color, Position, RuleSet};
 use dropmate_lichess::{
-    Error, GameEvent, GameFull, GameInfo, GameState, Player, Speed, UserId, printable,
+    Error, GameEvent, GameFull, GameId, GameInfo, GameState, Player, Speed, UserId, printable,
 };
+use dropmate_settings::LevelChoice;
 
 /// The time assumed on our clock until the first `gameFull`.
 const UNKNOWN_CLOCK: Duration = Duration::from_secs(10);
@@ -38,8 +39,8 @@ const MAX_FORBIDDEN: u32 = 3;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct GameSetup {
     pub rules: RuleSet,
-    /// From 1 to 8; `None` leaves it to the settings. Rated games ignore it.
-    pub level: Option<u8>,
+    /// `None` leaves it to the person and the settings. Rated games ignore it.
+    pub level: Option<LevelChoice>,
 }
 
 #[derive(Debug)]
@@ -56,6 +57,8 @@ pub(crate) struct GameMachine {
     abort_at: Option<Instant>,
     /// The scoresheet from before a restart or a panic, held until play begins.
     earlier: Option<Arc<Scoresheet>>,
+    /// The game of which this is a rematch, held until play begins.
+    rematch_of: Option<GameId>,
     rejections: u32,
     rejected_since: Option<Instant>,
     dormant: bool,
@@ -73,6 +76,7 @@ impl GameMachine {
             play: None,
             abort_at: None,
             earlier: None,
+            rematch_of: None,
             rejections: 0,
             rejected_since: None,
             dormant: false,
@@ -103,7 +107,12 @@ impl GameMachine {
             return;
         }
         let dormant = match &mut self.play {
-            Some(play) => play.advance(&mut self.stream, cx),
+            Some(play) => {
+                if let Some(earlier) = self.rematch_of.take() {
+                    play.set_rematch_of(earlier);
+                }
+                play.advance(&mut self.stream, cx)
+            }
             // A game that has no stream yet is dormant only if opening keeps failing. Time spent
             // waiting for a token does not count.
             None => self.stream.failing_for() >= UNKNOWN_CLOCK + cx.timings.overdue,
@@ -174,6 +183,8 @@ impl GameMachine {
             }
             (GameInput::Resumed(earlier), Some(play)) => play.resume(&earlier, cx),
             (GameInput::Resumed(earlier), None) => self.earlier = Some(earlier),
+            (GameInput::RematchOf(earlier), _) => self.rematch_of = Some(earlier),
+            (GameInput::EarlierChat(lines), Some(play)) => play.earlier_chat(lines, &self.me, cx),
             (GameInput::MayBeOver, Some(play)) => play.may_be_over(cx),
             (GameInput::Search(id, event), Some(play)) => play.search_event(id, event, cx),
             (GameInput::MoveAnswered(id, result), Some(play)) => play.move_answered(id, result, cx),
@@ -265,10 +276,6 @@ impl GameMachine {
             board.opponent.title = Some("BOT".to_owned());
         }
         let (opponent, time_control) = (&board.opponent, board.time_control);
-        let user = opponent.id.as_ref().map(UserId::as_str);
-        let usual =
-            (cx.levels).at_start(&cx.settings.levels, full.rated, opponent.is_human(), user);
-        let chosen = (self.setup.level.filter(|_| !full.rated)).and_then(Level::new);
         let (name, mode) = (
             Participant::from(opponent),
             if full.rated { "rated" } else { "casual" },
@@ -279,7 +286,8 @@ impl GameMachine {
             against_bot: opponent.is_bot(),
         }));
         let quiet_start = QuietStart::new(&full.state, cx);
-        ActiveGame::new(board, quiet_start, chosen.unwrap_or(usual), self.seed, cx)
+        let level = LevelState::at_start(self.setup.level, &board, cx);
+        ActiveGame::new(board, quiet_start, level, self.seed, cx)
     }
 
     /// Our colour and the start position, or why we cannot play the game.

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use crate::policy::level::LevelEvent;
 use crate::scoresheet::Scoresheet;
 use crate::search::{SearchEvent, SearchRequest};
 use crate::view::GameView;
-use dropmate_core::engine::Level;
 use dropmate_core::rules::Move;
-use dropmate_lichess::{Command, Error, GameEvent, GameFull, GameInfo, Room, TimeControl, UserId};
+use dropmate_lichess::{
+    ChatLine, Command, Error, GameEvent, GameFull, GameId, GameInfo, Room, TimeControl, UserId,
+};
 
 /// Correlation id of a search or a move, so that a late answer to an earlier one is ignored.
 pub(crate) type OperationId = u64;
@@ -39,6 +41,10 @@ pub(crate) enum GameInput {
     /// The game's scoresheet from before a restart or a panic. With a slow disk it arrives after
     /// play has begun.
     Resumed(Arc<Scoresheet>),
+    /// The game is a rematch of this one.
+    RematchOf(GameId),
+    /// The answer to [`GameAction::ReadChat`].
+    EarlierChat(Vec<ChatLine>),
     Tick,
     #[cfg(test)]
     Panic,
@@ -48,7 +54,11 @@ impl GameInput {
     pub fn may_change_the_view(&self) -> bool {
         matches!(
             self,
-            Self::Opened { .. } | Self::Line(Some(_)) | Self::Search(..) | Self::Resumed(_)
+            Self::Opened { .. }
+                | Self::Line(Some(_))
+                | Self::Search(..)
+                | Self::Resumed(_)
+                | Self::EarlierChat(_)
         )
     }
 }
@@ -78,6 +88,10 @@ pub(crate) enum GameAction {
     CancelSearch,
     Command(Command),
     Say(Room, String),
+    /// A line for the player room that skips the queue of chat, where it could go stale.
+    SendHint(String),
+    /// Fetches the player room of an earlier game.
+    ReadChat(GameId),
     Update(GameUpdate),
     End(GameEnd),
 }
@@ -102,7 +116,7 @@ pub(crate) enum GameUpdate {
     /// A dormant game is one whose next move is overdue. It is still followed, but holds no slot
     /// and does not delay a shutdown.
     Dormant(bool),
-    LevelChosen(UserId, Level),
+    Level(UserId, LevelEvent),
 }
 
 #[derive(Debug)]

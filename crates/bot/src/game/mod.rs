@@ -7,7 +7,8 @@
 //! - `board` is the game as the server last described it, and `notes` what we have added;
 //! - `turn` ends in a legal move by the deadline from `time`, whatever the search does;
 //! - `delivery` sends that move until the stream shows it;
-//! - `absence` aborts or claims against an absent opponent; `chat` and `offers` apply the policies.
+//! - `absence` aborts or claims against an absent opponent; `chat` and `offers` apply the policies;
+//! - `level` has the strength at which we play, and `hint` finds a move for the opponent.
 
 mod absence;
 mod active;
@@ -17,6 +18,8 @@ mod choice;
 mod context;
 mod delivery;
 mod fallback;
+mod hint;
+mod level;
 mod machine;
 mod messages;
 mod notes;

@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use super::board::{Board, by_color, color};
 use super::choice::{Choice, SearchedScore};
+use super::hint::Hint;
+use super::level::LevelState;
 use crate::scoresheet::{GameArena, MAX_CHAT_LINES, MoveNote, Scoresheet};
 use crate::view::{Clocks, GameView, Thinking};
-use dropmate_core::engine::{Level, Score};
+use dropmate_core::engine::Score;
 use dropmate_core::rules::{Color, Game};
 use dropmate_lichess::{ChatLine, TimeControl};
 
@@ -22,11 +24,10 @@ struct NotedMove {
 
 #[derive(Debug)]
 pub(super) struct GameNotes {
-    pub level: Level,
-    /// Whether the opponent has set the level since this machine started.
-    pub is_level_chosen: bool,
-    /// The lowest level at which this machine has searched a move.
-    pub lowest_level: Level,
+    pub level: LevelState,
+    pub hint: Hint,
+    /// How many hints have been found for the opponent.
+    pub hints: u32,
     pub takebacks: u32,
     pub thinking: Option<Thinking>,
     /// One for each move of the game.
@@ -35,11 +36,11 @@ pub(super) struct GameNotes {
 }
 
 impl GameNotes {
-    pub fn new(level: Level) -> Self {
+    pub fn new(level: LevelState) -> Self {
         Self {
             level,
-            is_level_chosen: false,
-            lowest_level: Level::FULL,
+            hint: Hint::default(),
+            hints: 0,
             takebacks: 0,
             thinking: None,
             moves: Vec::new(),
@@ -106,7 +107,9 @@ impl GameNotes {
             created_at: board.created_at,
             ended_at: None,
             level: self.level.get(),
-            lowest_level: self.lowest_level.min(self.level).get(),
+            lowest_level: self.level.lowest.min(self.level.get()),
+            is_auto_level: self.level.current.is_auto,
+            hints: self.hints,
             takebacks: self.takebacks,
             game: Arc::clone(&board.game),
             notes: Arc::new(self.moves.iter().map(note).collect()),
@@ -124,6 +127,7 @@ impl GameNotes {
                 at: board.confirmed,
             }),
             thinking: self.thinking.clone(),
+            hint: self.hint.found,
         }
     }
 }

@@ -76,6 +76,12 @@ impl RunningGames {
     /// one.
     pub fn start(&mut self, info: GameInfo, reserved: Option<SlotHolder>, cx: &mut LobbyContext) {
         cx.act(LobbyAction::StartGame(info.clone()));
+        if let Some(earlier) = reserved.as_ref().and_then(|slot| slot.rematch_of.clone()) {
+            cx.act(LobbyAction::ToGame(
+                info.id.clone(),
+                GameInput::RematchOf(earlier),
+            ));
+        }
         let slot = SlotHolder {
             opponent: info.opponent.id.clone(),
             is_bot: info.opponent.is_bot() || reserved.as_ref().is_some_and(|slot| slot.is_bot),
@@ -86,6 +92,7 @@ impl RunningGames {
                     .map_or(TimeControl::Unknown, |slot| slot.time_control),
             },
             running_rate: 0.0,
+            rematch_of: None,
         };
         let game = RunningGame {
             info,

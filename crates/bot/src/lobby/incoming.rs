@@ -6,7 +6,6 @@ use tracing::{info, warn};
 
 use super::context::LobbyContext;
 use super::deferred::{Crossing, DeferredChallenges};
-use super::levels::SavedLevels;
 use super::messages::{LobbyAction, LobbyRequest, OutboxRequest};
 use super::outbox::Outbox;
 use super::outgoing::OutgoingChallenges;
@@ -36,7 +35,6 @@ pub(super) struct Admission<'a> {
     pub stopping: bool,
     pub controls: &'a Controls,
     pub outbox: &'a mut Outbox,
-    pub levels: &'a mut SavedLevels,
 }
 
 impl Admission<'_> {
@@ -422,9 +420,6 @@ impl IncomingChallenges {
 
     fn reserve(&mut self, challenge: Challenge, lobby: &mut Admission, cx: &mut LobbyContext) {
         info!(challenge = %challenge.id, "accepting {}", describe(&challenge));
-        lobby
-            .levels
-            .new_game(challenge.challenger_id(), &challenge, cx);
         let slot = SlotHolder::new(challenge.challenger.as_ref(), &challenge);
         lobby.occupancy.holders.push(slot.clone());
         let (check_at, expires) = (

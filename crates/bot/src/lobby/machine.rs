@@ -287,9 +287,8 @@ impl Lobby {
     }
 
     fn our_challenge(&mut self, challenge: &Challenge, cx: &mut LobbyContext) {
-        if !self.is_settled(&challenge.id) && self.outgoing.echoed(challenge, cx) {
-            let user = (challenge.dest_user.as_ref()).and_then(|user| user.id.as_ref());
-            self.levels.new_game(user, challenge, cx);
+        if !self.is_settled(&challenge.id) {
+            self.outgoing.echoed(challenge, cx);
         }
     }
 
@@ -389,7 +388,7 @@ impl Lobby {
             GameUpdate::MoveRate(rate) => self.games.set_move_rate(&id, rate),
             GameUpdate::NeedsAbort => self.outbox.push(OutboxRequest::Abort(id)),
             GameUpdate::Dormant(dormant) => self.games.set_dormant(&id, dormant),
-            GameUpdate::LevelChosen(user, level) => self.levels.choose(&user, level, cx),
+            GameUpdate::Level(user, event) => self.levels.apply(user, event, cx),
         }
     }
 
@@ -557,7 +556,6 @@ impl Lobby {
             stopping: self.is_stopping(),
             controls: &self.controls,
             outbox: &mut self.outbox,
-            levels: &mut self.levels,
         };
         (&mut self.incoming, admission)
     }

@@ -211,14 +211,14 @@ impl OutgoingChallenges {
     }
 
     /// Records a challenge from our account. The HTTP reply, the stream's echo and the opponent's
-    /// answer come in any order. Returns whether it is new and was sent by another program.
-    pub fn echoed(&mut self, challenge: &Challenge, cx: &mut LobbyContext) -> bool {
+    /// answer come in any order.
+    pub fn echoed(&mut self, challenge: &Challenge, cx: &mut LobbyContext) {
         if self.knows(&challenge.id) {
-            return false;
+            return;
         }
         self.drop_replaced(challenge);
         if self.assign_id(challenge) {
-            return false;
+            return;
         }
         info!(challenge = %challenge.id, "holding a slot for our challenge to {}", recipient(challenge));
         let slot = SlotHolder::new(challenge.dest_user.as_ref(), challenge);
@@ -229,7 +229,6 @@ impl OutgoingChallenges {
             cx.timings.reservation,
             cx,
         );
-        true
     }
 
     /// A challenge of ours has been declined or withdrawn.
@@ -353,6 +352,7 @@ impl OutgoingChallenges {
                 is_bot: true,
                 time_control,
                 running_rate: 0.0,
+                rematch_of: None,
             };
             let time = cx
                 .settings

@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::context::LobbyContext;
 use crate::budget::{RequestBudget, move_rate};
 use crate::policy::challenge::{SlotUsage, has_free_slot};
-use dropmate_lichess::{Challenge, Player, TimeControl, UserId};
+use dropmate_lichess::{Challenge, GameId, Player, TimeControl, UserId};
 use dropmate_settings::Settings;
 
 /// A game's length is reckoned for this many moves, with both clocks used up.
@@ -21,6 +21,8 @@ pub(super) struct SlotHolder {
     pub time_control: TimeControl,
     /// The moves a second that a running game has reported, or else zero.
     pub running_rate: f64,
+    /// For a challenge that is a rematch, the game before it.
+    pub rematch_of: Option<GameId>,
 }
 
 impl SlotHolder {
@@ -30,6 +32,7 @@ impl SlotHolder {
             is_bot: opponent.is_some_and(Player::is_bot),
             time_control: challenge.time_control,
             running_rate: 0.0,
+            rematch_of: challenge.rematch_of.clone(),
         }
     }
 
@@ -40,6 +43,7 @@ impl SlotHolder {
             is_bot: false,
             time_control: time_control.unwrap_or(TimeControl::Unknown),
             running_rate: 0.0,
+            rematch_of: None,
         }
     }
 

@@ -120,7 +120,7 @@ impl Alerts {
             out.push(NotifyEvent::LossOnTime, text, cx);
         }
         // The lower levels are meant to lose, so their losses do not count towards a streak.
-        if game.lowest_level < Level::FULL.get() {
+        if game.lowest_level < Level::FULL {
             return;
         }
         if self.streaks.len() >= MAX_STREAKS {

@@ -340,7 +340,7 @@ impl GameRecord {
             .sheet
             .as_ref()
             .filter(|_| std::mem::take(&mut self.is_lesson_pending))
-            && sheet.lowest_level == Level::FULL.get()
+            && sheet.lowest_level == Level::FULL
         {
             cx.act(Action::Learn(Arc::clone(sheet)));
         }

@@ -13,7 +13,7 @@ use crate::game::{GameAction, GameContext, GameEnd, GameInput, GameMachine};
 use crate::lobby::{GameExit, Lobby, LobbyInput};
 use crate::messages::CallId;
 use crate::view::GameView;
-use dropmate_lichess::{GameId, GameInfo, Request};
+use dropmate_lichess::{GameId, GameInfo, Request, Room};
 
 #[derive(Debug)]
 pub(super) struct FollowedGame {
@@ -136,6 +136,14 @@ impl Session {
             }
             GameAction::CancelSearch => self.searches.cancel(id, cx),
             GameAction::Say(room, text) => self.chat.say(id.clone(), room, text, cx.now()),
+            GameAction::SendHint(text) => {
+                let request = Request::Chat(id.clone(), Room::Player, text);
+                cx.send(Caller::Nobody, request, usual_timeout);
+            }
+            GameAction::ReadChat(earlier) => {
+                let request = Request::ReadChat(earlier);
+                cx.send(Caller::EarlierChat(id.clone()), request, usual_timeout);
+            }
             GameAction::Update(update) => self.tell_lobby(LobbyInput::Update(id.clone(), update)),
             GameAction::End(ending) => self.end_game(id, Some(ending)),
         }

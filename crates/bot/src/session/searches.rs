@@ -1,4 +1,4 @@
-//! The one queue for all searches: moves, pondering, advice, reviews and study.
+//! The one queue for all searches: moves, pondering, hints, advice, reviews and study.
 //!
 //! `schedule` decides what runs. This module keeps each game's request, and routes the results back
 //! to the game.

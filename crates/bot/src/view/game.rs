@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use crate::scoresheet::Scoresheet;
 use dropmate_core::engine::Score;
-use dropmate_core::rules::Color;
+use dropmate_core::rules::{Color, Move};
 
 /// A game's scoresheet, to which it derefs, with the live details that are not stored.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,6 +16,8 @@ pub struct GameView {
     pub clocks: Option<Clocks>,
     /// The search's latest report, which stays until the next one.
     pub thinking: Option<Thinking>,
+    /// The hint that the opponent has been given in the present position.
+    pub hint: Option<Move>,
 }
 
 impl Deref for GameView {
@@ -32,6 +34,7 @@ impl From<Scoresheet> for GameView {
             sheet: Arc::new(sheet),
             clocks: None,
             thinking: None,
+            hint: None,
         }
     }
 }

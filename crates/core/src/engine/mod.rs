@@ -52,9 +52,9 @@ pub mod uci;
 use std::{sync::Arc, thread};
 
 pub use control::Control;
-pub use level::Level;
 #[doc(hidden)]
 pub use level::is_recapture;
+pub use level::{Level, LevelError};
 pub use limits::Limits;
 #[doc(hidden)]
 pub use params::tunable;
@@ -96,6 +96,12 @@ impl Engine {
             net,
             threads: Vec::new(),
         }
+    }
+
+    /// A new engine with the same net, which shares nothing else with this one.
+    #[doc(hidden)]
+    pub fn with_same_net(&self, table: Table) -> Engine {
+        Engine::with_net(table, Arc::clone(&self.net))
     }
 
     /// Forgets all that earlier searches learnt, the table included. On one thread, the next

@@ -18,10 +18,12 @@ use player::LevelPlayer;
 /// Measure the Elo between the levels, and how like people they play.
 #[derive(clap::Args)]
 pub struct Args {
-    /// The levels to measure, each against the one below; level 1 plays a greedy novice
-    #[arg(long, value_delimiter = ',', default_value = "1,2,3,4,5,6,7,8",
-          value_parser = clap::value_parser!(u8).range(1..=8))]
-    levels: Vec<u8>,
+    /// The levels to measure, each against the one a step below; level 1 plays a greedy novice
+    #[arg(long, value_delimiter = ',', default_value = "1,2,3,4,5,6,7,8")]
+    levels: Vec<Level>,
+    /// The step, in tenths of a level
+    #[arg(long, default_value_t = 10, value_parser = clap::value_parser!(i8).range(1..=70))]
+    tenths: i8,
     /// Pairs of games for each step; level 7 plays a quarter as many, and level 8 an eighth
     #[arg(long, default_value_t = 96)]
     pairs: u64,
@@ -48,15 +50,16 @@ pub fn run(args: &Args) -> Result<()> {
         .map(|path| crate::people::People::read(path, &args.source))
         .transpose()?;
     let trials = Trials::open(&args.journal, &format!("levels, {} nodes", args.nodes))?;
-    let player = |number| {
-        Level::new(number).map_or(LevelPlayer::Novice, |it| LevelPlayer::at(it, args.nodes))
-    };
+    let player = |level| LevelPlayer::at(level, args.nodes);
     for &level in args.levels.iter().filter(|_| args.pairs > 0) {
-        let (upper, lower) = (player(level), player(level - 1));
+        let (upper, lower) = match level {
+            Level::LOWEST => (player(level), LevelPlayer::Novice),
+            _ => (player(level), player(level.plus_tenths(-args.tenths))),
+        };
         let mut pairs = Pentanomial::default();
         let play = |pair| Ok(vec![play_pair(upper, lower, pair)?]);
         let count = upper.share_of(args.pairs);
-        for result in trials.collect(&format!("pairs of level {level}"), count, play)? {
+        for result in trials.collect(&format!("pairs of {upper} and {lower}"), count, play)? {
             let class = result.first().and_then(|&it| pairs.0.get_mut(it as usize));
             *class.context("the journal has a bad result")? += 1;
         }

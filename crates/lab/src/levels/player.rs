@@ -59,7 +59,7 @@ impl fmt::Display for LevelPlayer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             LevelPlayer::Novice => f.write_str("the novice"),
-            LevelPlayer::Engine { level, .. } => write!(f, "level {}", level.get()),
+            LevelPlayer::Engine { level, .. } => write!(f, "level {level}"),
         }
     }
 }

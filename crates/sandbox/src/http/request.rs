@@ -63,6 +63,7 @@ fn route<'a>(method: &str, path: &[&'a str]) -> (Endpoint, &'a str) {
         ("GET", ["users", "status"]) => (Endpoint::UsersStatus, ""),
         ("GET", ["stream", "event"]) => (Endpoint::EventStream, ""),
         ("GET", ["bot", "game", "stream", id]) => (Endpoint::GameStream, id),
+        ("GET", ["bot", "game", id, "chat"]) => (Endpoint::ReadChat, id),
         ("GET", ["games", "user", user]) => (Endpoint::ExportGames, user),
         ("GET", ["tournament", id]) => (Endpoint::ShowArena, id),
         ("POST", ["token", "test"]) => (Endpoint::TokenTest, ""),

@@ -1,5 +1,7 @@
 //! `/api/bot/game`.
 
+use serde_json::json;
+
 use super::call::Call;
 use super::reply::Reply;
 use crate::chat::{PLAYER_ROOM, SPECTATOR_ROOM};
@@ -11,6 +13,14 @@ use dropmate_lichess::MAX_CHAT_CHARS;
 pub(super) fn open_stream(world: &mut World, id: &str) -> Result<Reply, Reply> {
     check_access(world, id)?;
     Ok(Reply::Snapshot(Box::new(world.snapshot_game(id)?)))
+}
+
+pub(super) fn read_chat(world: &mut World, id: &str) -> Result<Reply, Reply> {
+    check_access(world, id)?;
+    let lines = (world.game(id)?.chat.iter())
+        .filter(|line| line.room == PLAYER_ROOM)
+        .map(|line| json!({"text": line.text, "user": line.user}));
+    Ok(Reply::Json(200, lines.collect()))
 }
 
 fn check_access(world: &mut World, id: &str) -> Result<(), Reply> {

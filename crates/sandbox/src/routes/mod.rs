@@ -57,6 +57,7 @@ fn dispatch(world: &mut World, call: &Call) -> Result<Reply, Reply> {
         Endpoint::Accept => challenge::accept(world, &call.subject),
         Endpoint::Decline => challenge::decline(world, call),
         Endpoint::Cancel => challenge::cancel(world, &call.subject),
+        Endpoint::ReadChat => game::read_chat(world, &call.subject),
         Endpoint::GameStream => game::open_stream(world, &call.subject),
         Endpoint::Move
         | Endpoint::Abort

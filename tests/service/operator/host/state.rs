@@ -48,7 +48,7 @@ async fn state_that_is_read_late_is_joined_with_what_has_happened_since() {
     let _bot = home.spawn(&["run"]);
     let against_bot = sandbox.challenge(Challenge::by(Player::bot("Rival")));
     sandbox.joined(&against_bot).await;
-    // Bob's new challenge ends his stored choice, and Cy replaces hers.
+    // Bob's game leaves his stored choice alone, and Cy replaces hers.
     let bob = sandbox.challenge(quick_win("Bob"));
     sandbox.finished(&bob).await;
     let cy = sandbox.challenge(from("Cy"));
@@ -62,7 +62,7 @@ async fn state_that_is_read_late_is_joined_with_what_has_happened_since() {
     answer(&levels, r#"["ann",3],["bob",4],["cy",5]"#).await;
     assert_eq!(
         saved(&levels, "cy").await,
-        r#"{"version":1,"state":{"chosen":[["cy",2],["ann",3]]}}"#
+        r#"{"version":1,"state":{"chosen":[["cy",2],["ann",3],["bob",4]]}}"#
     );
     let memory = saved(&matchmaking, &against_bot).await;
     assert!(memory.contains("earlier1") && memory.contains("picky"));

@@ -1,5 +1,7 @@
 //! The game machine on a made-up clock. We play White unless a test says otherwise.
 
+mod hints;
+mod levels;
 mod moves;
 mod opponents;
 mod pace;
@@ -16,7 +18,7 @@ use super::*;
 use crate::alarm::Alarm;
 use crate::budget::{Priority, RequestKind};
 use crate::network::Network;
-use crate::policy::level::LevelChoices;
+use crate::policy::level::{LevelChoices, LevelEvent};
 use crate::search::{SearchEvent, SearchRequest, Urgency};
 use crate::timings::Timings;
 use dropmate_core::engine::{Report, Score};
@@ -37,6 +39,9 @@ struct GameFixture {
     now: Instant,
     wake: Option<Instant>,
     network: Network,
+    levels: LevelChoices,
+    /// The bot's last line of chat.
+    said: String,
     /// The `gameFull`, whose state follows the last one sent.
     full: Value,
     search: Option<(OperationId, SearchRequest)>,
@@ -66,6 +71,8 @@ impl GameFixture {
             now,
             wake: None,
             network,
+            levels: LevelChoices::default(),
+            said: String::new(),
             full: json!({
                 "variant": {"key": "crazyhouse"}, "clock": {"initial": 60_000, "increment": 0},
                 "white": {"id": "me", "name": "Me"}, "black": {"id": "ann", "name": "Ann"},
@@ -133,6 +140,11 @@ impl GameFixture {
 
     fn line(&mut self, line: Value) -> String {
         self.input(GameInput::Line(Some(from_value(line).unwrap())))
+    }
+
+    /// The opponent types a line.
+    fn hears(&mut self, text: &str) -> String {
+        self.line(json!({"type": "chatLine", "room": "player", "username": "Ann", "text": text}))
     }
 
     fn report(&self, line: &str, score: i32) -> Report {
@@ -230,7 +242,7 @@ impl GameFixture {
             alarm: Alarm::new(self.now),
             settings: &self.settings,
             timings: &self.timings,
-            levels: &LevelChoices::default(),
+            levels: &self.levels,
             queue: &[],
             network: &mut self.network,
             actions: Vec::new(),
@@ -263,6 +275,7 @@ impl GameFixture {
             GameAction::Search(id, search) => match self.search.insert((id, search)).1.urgency {
                 Urgency::Move { .. } => "think".into(),
                 Urgency::Correspondence { .. } => "think in the background".into(),
+                Urgency::Hint => "find hint".into(),
                 Urgency::Ponder => "ponder".into(),
                 Urgency::Analysis | Urgency::Study => unreachable!("no game asks for these"),
             },
@@ -270,11 +283,23 @@ impl GameFixture {
             GameAction::PonderHit => "hit".into(),
             GameAction::CancelSearch => "cancel".into(),
             GameAction::Command(command) => command.path().into(),
-            GameAction::Say(..) => "say".into(),
+            GameAction::Say(_, text) => {
+                self.said = text;
+                "say".into()
+            }
+            GameAction::SendHint(text) => text,
+            GameAction::ReadChat(id) => format!("read {id}"),
             GameAction::Update(GameUpdate::Dormant(true)) => "dormant".into(),
             GameAction::Update(GameUpdate::Dormant(false)) => "awake".into(),
-            GameAction::Update(GameUpdate::LevelChosen(_, level)) => {
-                format!("level {}", level.get())
+            GameAction::Update(GameUpdate::Level(user, event)) => {
+                (self.levels).apply(&self.settings.levels, user.as_str(), event);
+                match event {
+                    LevelEvent::Returned => return None,
+                    _ => format!(
+                        "level {}",
+                        self.levels.remembered(Some(user.as_str()))?.level
+                    ),
+                }
             }
             GameAction::Update(GameUpdate::Identified { .. } | GameUpdate::MoveRate(_)) => {
                 return None;

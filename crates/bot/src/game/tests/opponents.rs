@@ -147,7 +147,7 @@ fn a_game_counts_as_full_strength_only_if_it_never_left_it() {
         let end = json!({"type": "gameState", "moves": OPENED, "wtime": 1, "btime": 1, "status": "resign", "winner": "black"});
         let actions = bot.step(GameInput::Line(Some(from_value(end).unwrap())));
         let found = actions.iter().find_map(|action| match action {
-            GameAction::End(GameEnd::Over(game)) => Some(game.view.lowest_level == 8),
+            GameAction::End(GameEnd::Over(game)) => Some(game.view.lowest_level.get() == 8),
             _ => None,
         });
         assert_eq!(found, Some(expected));

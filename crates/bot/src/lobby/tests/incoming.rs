@@ -1,5 +1,4 @@
 use super::*;
-use dropmate_core::engine::Level;
 
 #[test]
 fn an_accepted_challenge_holds_its_slot_and_the_queue_serves_humans_first() {
@@ -171,24 +170,6 @@ fn declines_go_one_at_a_time_and_a_failed_one_is_repeated() {
         bot.input(LobbyInput::OutboxReply(Ok(()))),
         "decline a noBot"
     );
-}
-
-#[test]
-fn a_level_outlasts_a_rematch_but_not_a_fresh_challenge() {
-    for (rematch_of, forgets) in [(json!("g"), false), (Value::Null, true)] {
-        let mut bot = LobbyFixture::new("");
-        let chosen = GameUpdate::LevelChosen("ann".parse().unwrap(), Level::new(3).unwrap());
-        bot.input(LobbyInput::Update("g".parse().unwrap(), chosen));
-        let mut again = challenge("a", "ann", "me");
-        again["rematchOf"] = rematch_of;
-        let saved = bot.step(LobbyInput::Event(
-            from_value(json!({"type": "challenge", "challenge": again})).unwrap(),
-        ));
-        let is_forgotten = saved
-            .iter()
-            .any(|action| matches!(action, LobbyAction::SaveLevels(_)));
-        assert_eq!(is_forgotten, forgets);
-    }
 }
 
 #[test]

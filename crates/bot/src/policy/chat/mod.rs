@@ -2,19 +2,27 @@
 //!
 //! No answer repeats what was typed, so nobody can make the bot say their text.
 
+mod flood;
+mod levels;
 #[cfg(test)]
 mod tests;
 
-use super::level::{self, LevelLock};
+pub use levels::{level_reminder, next_level, unanswered_level_commands};
+
+use self::flood::{Forms, RecentLines};
+use super::level::{self, GameLevel};
 use dropmate_core::engine::{Level, Score};
+use dropmate_core::rules::{Move, Position};
 use dropmate_lichess::TokenBucket;
 use dropmate_lichess::{ChatLine, MAX_CHAT_CHARS, Player, Room, UserId};
 use dropmate_settings::Settings;
 use std::time::{Duration, Instant};
 
-/// Rate limit for each room of a game: this many answers at once, then one for each interval.
+/// Rate limit for each `Allowance` of a game: this many answers at once, then one for each interval.
 const BURST: u32 = 8;
 const INTERVAL: Duration = Duration::from_secs(5);
+
+const HINT: Forms = ["hint", "tip", "clue"];
 
 /// The game in which a line was typed.
 #[derive(Clone, Copy, Debug)]
@@ -22,7 +30,11 @@ pub struct ChatContext<'a> {
     pub me: &'a UserId,
     pub opponent: &'a Player,
     pub rated: bool,
-    pub level: Level,
+    pub level: GameLevel,
+    /// Where `!level auto` would start.
+    pub auto_level: Level,
+    /// Whether a hint has been found for the present position.
+    pub has_had_hint: bool,
     /// The latest score, from White's side, and its depth.
     pub eval: Option<(Score, u32)>,
     /// The latest best line, in SAN.
@@ -32,12 +44,15 @@ pub struct ChatContext<'a> {
     pub lag: Option<Duration>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What to do about a line. The default is nothing.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ChatReply {
-    pub room: Room,
-    pub text: String,
+    /// The answer, for the line's room. It is `None` beyond the rate limit, where a new level still
+    /// applies.
+    pub text: Option<String>,
     /// The level to play at from now on.
-    pub set_level: Option<Level>,
+    pub set_level: Option<GameLevel>,
+    pub wants_hint: bool,
 }
 
 /// The line for the start of a game, if any.
@@ -74,8 +89,17 @@ fn fill_template(template: &str, me: &str, opponent: &str) -> Option<String> {
 /// Answers the commands of one game.
 #[derive(Debug, Default)]
 pub struct CommandResponder {
-    /// A token bucket for each room, so that spectators cannot use up the opponent's answers.
-    buckets: [Option<TokenBucket>; 2],
+    /// A token bucket for each `Allowance`.
+    buckets: [Option<TokenBucket>; 3],
+    recent: RecentLines,
+}
+
+/// The kinds of answer that are rate limited apart, so that none can use up another's tokens.
+#[derive(Clone, Copy, Debug)]
+enum Allowance {
+    PlayerRoom,
+    SpectatorRoom,
+    Confirmations,
 }
 
 impl CommandResponder {
@@ -85,23 +109,25 @@ impl CommandResponder {
         line: &ChatLine,
         game: &ChatContext,
         now: Instant,
-    ) -> Option<ChatReply> {
-        if line.username.eq_ignore_ascii_case(game.me.as_str()) {
-            return None;
-        }
-        let typed = line.text.trim().strip_prefix('!')?.to_lowercase();
-        let end = typed.find(|c: char| !c.is_alphabetic());
-        let (command, argument) = typed.split_at(end.unwrap_or(typed.len()));
+    ) -> ChatReply {
         let is_opponent = (game.opponent.id.as_ref())
             .is_some_and(|id| id.as_str().eq_ignore_ascii_case(&line.username));
-        let mut set_level = None;
-        let text = match command {
+        if is_opponent {
+            self.recent.heard(&line.text);
+        }
+        let is_ours = line.username.eq_ignore_ascii_case(game.me.as_str());
+        let mut reply = ChatReply::default();
+        let Some((command, argument)) = split_command(&line.text).filter(|_| !is_ours) else {
+            return reply;
+        };
+        let text = match command.as_str() {
             "level" if settings.chat.commands || settings.levels.enabled => {
                 let text;
-                (text, set_level) = change_level(settings, game, is_opponent, argument.trim());
+                (text, reply.set_level) =
+                    levels::change(settings, game, is_opponent, &argument, &self.recent);
                 text
             }
-            _ if !settings.chat.commands => return None,
+            _ if !settings.chat.commands => return reply,
             "help" | "commands" => help(settings, game),
             "name" => concat!(
                 "dropmate ",
@@ -113,33 +139,76 @@ impl CommandResponder {
             "pv" => withhold_analysis(line, game, is_opponent).unwrap_or_else(|| best_line(game)),
             "queue" => queue(game.queue),
             "ping" => ping(game.lag),
-            _ => return None,
+            word if HINT.contains(&word) => match withhold_hint(settings, game) {
+                Some(refusal) => refusal.into(),
+                None if !is_opponent || line.room != Room::Player => {
+                    "Hints are for my opponent, in the players' room.".into()
+                }
+                // The first hint in a position takes no token, so that every move can have one.
+                None => {
+                    reply.wants_hint =
+                        !game.has_had_hint || self.take_token(Allowance::PlayerRoom, now);
+                    return reply;
+                }
+            },
+            _ => return reply,
         };
-        let room = line.room;
-        self.take_token(room, now).then_some(ChatReply {
-            room,
-            text,
-            set_level,
-        })
+        let allowance = match line.room {
+            _ if reply.set_level.is_some() => Allowance::Confirmations,
+            Room::Player => Allowance::PlayerRoom,
+            Room::Spectator => Allowance::SpectatorRoom,
+        };
+        reply.text = self.take_token(allowance, now).then_some(text);
+        reply
     }
 
-    fn take_token(&mut self, room: Room, now: Instant) -> bool {
-        let bucket = &mut self.buckets[usize::from(room == Room::Spectator)];
+    /// The line that gives `mv` as a hint, and the commands that will get through for the next.
+    pub fn hint(&self, position: &Position, mv: Option<Move>) -> String {
+        let next = self.recent.free_forms("!", HINT).join(" or ");
+        let number = position.fullmove();
+        match mv.and_then(|mv| position.san(mv).ok()) {
+            Some(san) => format!("Hint for move {number}: {san}. For the next, type {next}."),
+            None => format!("I have no hint for move {number}. To ask again, type {next}."),
+        }
+    }
+
+    fn take_token(&mut self, allowance: Allowance, now: Instant) -> bool {
+        let bucket = &mut self.buckets[allowance as usize];
         (bucket.get_or_insert(TokenBucket::new(BURST, INTERVAL, now))).take(now)
     }
 }
 
+/// A command's word and the rest of its line, both in lower case.
+fn split_command(text: &str) -> Option<(String, String)> {
+    let mut command = text.trim().strip_prefix('!')?.to_lowercase();
+    let end = command.find(|c: char| !c.is_alphabetic());
+    let argument = command.split_off(end.unwrap_or(command.len()));
+    Some((command, argument))
+}
+
 fn help(settings: &Settings, game: &ChatContext) -> String {
-    let mut text = "Commands: !help, !name, !eval, !pv, !queue, !ping.".to_owned();
+    let mut text = "Commands: !help, !name, !eval, !pv, !queue, !ping".to_owned();
+    if withhold_hint(settings, game).is_none() {
+        text += ", !hint (or !tip, !clue)";
+    }
+    text += ".";
     if level::may_choose(&settings.levels, game.rated, game.opponent.is_human()).is_ok() {
-        text += &format!(" Set my strength: {}.", level_commands());
+        text += " Set my strength: !level 1 to 8, such as 3.5, or !level auto.";
     }
     text
 }
 
-fn level_commands() -> String {
-    let [others @ .., last] = level::NAMES;
-    format!("!level {} or {last}", others.join(", "))
+/// The refusal to give if this game has no hints.
+fn withhold_hint(settings: &Settings, game: &ChatContext) -> Option<&'static str> {
+    if game.rated {
+        Some("I give no hints in a rated game.")
+    } else if !settings.levels.hints || !game.opponent.is_human() {
+        Some("I give no hints in this game.")
+    } else if game.level.level == Level::FULL {
+        Some("I give hints only below full strength, which is level 8.")
+    } else {
+        None
+    }
 }
 
 /// The refusal to give if an answer about the position could reach the opponent.
@@ -195,36 +264,4 @@ fn as_many_as_fit(mut text: String, items: &[String], separator: &str) -> String
         text += &next;
     }
     text
-}
-
-fn change_level(
-    settings: &Settings,
-    game: &ChatContext,
-    is_opponent: bool,
-    argument: &str,
-) -> (String, Option<Level>) {
-    let current = game.level.get();
-    let asked = argument.split_whitespace().next().and_then(level::parse);
-    let allowed = level::may_choose(&settings.levels, game.rated, game.opponent.is_human());
-    let text = match (allowed, asked) {
-        (Err(LevelLock::Rated), _) => "I always play rated games at full strength.".into(),
-        (Err(LevelLock::NotAPerson), _) => "I always play bots at full strength.".into(),
-        (Err(LevelLock::Disabled), _) => {
-            format!("I play at level {current} of 8, and that is fixed.")
-        }
-        _ if !is_opponent => format!("I play at level {current} of 8. My opponent chooses it."),
-        (_, None) => format!(
-            "I play at level {current} of 8. To change it, type {}.",
-            level_commands()
-        ),
-        (_, Some(level)) => {
-            let text = format!(
-                "Level {} it is, in rematches too. To change it again, use a name: {}.",
-                level.get(),
-                level_commands()
-            );
-            return (text, Some(level));
-        }
-    };
-    (text, None)
 }

@@ -9,6 +9,7 @@ use serde_json::{Value, from_value, json};
 use super::*;
 use crate::policy::orders::{ChallengeOrder, Order, OrderId};
 use crate::scoresheet::{Scoresheet, StudyOutcome, finished_game};
+use dropmate_core::engine::Level;
 use dropmate_lichess::Status;
 
 const SECOND: Duration = Duration::from_secs(1);
@@ -196,8 +197,8 @@ fn running_game(level: u8, lowest_level: u8) -> Scoresheet {
     Scoresheet {
         status: Status::Started,
         winner: None,
-        level,
-        lowest_level,
+        level: Level::new(level).unwrap(),
+        lowest_level: Level::new(lowest_level).unwrap(),
         takebacks: 2,
         ..finished_game()
     }
@@ -360,7 +361,7 @@ fn a_resumed_game_keeps_what_was_settled_and_is_not_studied_after_a_lower_level(
         }
         let game = Arc::clone(&bot.session.snapshot().games[0]);
         assert_eq!(
-            (game.level, game.lowest_level, game.takebacks),
+            (game.level.get(), game.lowest_level.get(), game.takebacks),
             (level, lowest_level, 2)
         );
         bot.line(stream, state("draw"));

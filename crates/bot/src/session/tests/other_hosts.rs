@@ -41,7 +41,7 @@ impl SessionFixture {
         let game = Scoresheet {
             status,
             winner: Some(winner),
-            lowest_level,
+            lowest_level: Level::new(lowest_level).unwrap(),
             ..game
         };
         self.session.cx.count_game(&Arc::new(game));

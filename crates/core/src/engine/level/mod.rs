@@ -4,29 +4,29 @@
 //! for a few nodes. Sometimes it samples only one, and so plays it whatever the reply. As a result
 //! it recaptures and takes hanging pieces, but misses drops, forks and mates.
 
+mod number;
 mod prior;
 
 use fastrand::Rng;
+pub use number::{Level, LevelError};
 pub use prior::is_recapture;
 
 use super::{Limits, Line, Score, nnue::Net};
 use crate::rules::{Game, Move};
 
-/// A playing strength from 1 to 8, which is full strength and the default.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Level(u8);
-
+#[derive(Debug, PartialEq)]
 struct Handicap {
     /// The chance that only one candidate move is sampled.
     single_move_chance: f64,
-    /// How many candidate moves are sampled otherwise.
-    candidates: usize,
+    /// How many candidate moves are sampled otherwise, on average.
+    candidates: f64,
     /// Soft node limit: no new iteration starts after this many nodes.
     nodes: u64,
 }
 
-/// The handicaps of levels 1 to 7. `lab levels` measures the Elo between them.
-const HANDICAPS: [Handicap; 7] = [
+/// The handicaps of the whole levels. `lab levels` measures the Elo between them. Level 8 has no
+/// handicap, and its entry is only what the steps above 7 approach.
+const HANDICAPS: [Handicap; 8] = [
     Handicap::new(0.9, 2, 1),
     Handicap::new(0.27, 3, 1),
     Handicap::new(0.12, 6, 100),
@@ -34,6 +34,7 @@ const HANDICAPS: [Handicap; 7] = [
     Handicap::new(0.005, 15, 1_500),
     Handicap::new(0.0, 28, 6_000),
     Handicap::new(0.0, 80, 55_000),
+    Handicap::new(0.0, 200, 400_000),
 ];
 
 /// Softmax temperature of the move prior. Below 1, it favours the natural moves more than their
@@ -46,35 +47,27 @@ const CHOICES: usize = 2;
 const CHOICE_TEMPERATURE: f64 = 15.0;
 
 impl Handicap {
-    const fn new(single_move_chance: f64, candidates: usize, nodes: u64) -> Handicap {
+    const fn new(single_move_chance: f64, candidates: u8, nodes: u64) -> Handicap {
         Handicap {
             single_move_chance,
-            candidates,
+            candidates: candidates as f64,
             nodes,
         }
     }
-}
 
-impl Level {
-    /// No handicap.
-    pub const FULL: Level = Level(8);
-
-    /// The level with this number, from 1 to 8.
-    pub fn new(number: u8) -> Option<Level> {
-        (1..=Level::FULL.0)
-            .contains(&number)
-            .then_some(Level(number))
-    }
-
-    /// The level's number, from 1 to 8.
-    pub fn get(self) -> u8 {
-        self.0
-    }
-}
-
-impl Default for Level {
-    fn default() -> Level {
-        Level::FULL
+    /// Interpolates between the two whole levels around `level`; `None` at full strength. The counts
+    /// are interpolated geometrically, since strength grows with their logarithm.
+    fn of(level: Level) -> Option<Handicap> {
+        let whole = usize::from(level.get());
+        let (below, above) = (&HANDICAPS[whole - 1], HANDICAPS.get(whole)?);
+        let fraction = f64::from(level).fract();
+        let linear = |low: f64, high: f64| low + (high - low) * fraction;
+        let geometric = |low: f64, high: f64| low * (high / low).powf(fraction);
+        Some(Handicap {
+            single_move_chance: linear(below.single_move_chance, above.single_move_chance),
+            candidates: geometric(below.candidates, above.candidates),
+            nodes: geometric(below.nodes as f64, above.nodes as f64).round() as u64,
+        })
     }
 }
 
@@ -90,7 +83,7 @@ pub(super) struct LevelCandidates {
 impl LevelCandidates {
     /// Samples the candidates; `None` at full strength.
     pub(super) fn draw(game: &Game, limits: &Limits, net: &Net) -> Option<LevelCandidates> {
-        let handicap = HANDICAPS.get(usize::from(limits.level.0) - 1)?;
+        let handicap = Handicap::of(limits.level)?;
         // The position's key is mixed in, so that one seed for a whole game still gives fresh
         // samples for each move.
         let mut rng = Rng::with_seed(limits.level_seed ^ game.position().key());
@@ -104,16 +97,18 @@ impl LevelCandidates {
         }
         moves.sort_by(|a, b| b.1.total_cmp(&a.1));
         let is_single_move = rng.f64() < handicap.single_move_chance;
+        let choice_seed = rng.u64(..);
+        // Stochastic rounding, so that 2.4 candidates are two or three.
+        let count = if is_single_move {
+            1
+        } else {
+            (handicap.candidates + rng.f64()) as usize
+        };
         Some(LevelCandidates {
-            count: if is_single_move {
-                1
-            } else {
-                handicap.candidates
-            }
-            .min(moves.len()),
+            count: count.min(moves.len()),
             moves: moves.into_iter().map(|(mv, _)| mv).collect(),
             nodes: handicap.nodes,
-            choice_seed: rng.u64(..),
+            choice_seed,
         })
     }
 

@@ -12,7 +12,7 @@ fn after(moves: &str) -> Game {
 fn plays(level: u8, game: &Game, limits: &Limits, seeds: u64) -> Vec<Move> {
     let mut engine = Engine::new(Table::new(1).unwrap());
     let play = |seed| {
-        let limits = limits.clone().level(Level(level), seed);
+        let limits = limits.clone().level(Level::new(level).unwrap(), seed);
         let report = engine.search(game, &limits, &Control::new(), |_| {});
         assert_eq!(report.lines.len(), limits.multi_pv.max(1));
         report.best_move().unwrap()
@@ -55,7 +55,7 @@ fn asking_for_more_lines_does_not_show_a_level_more_moves() {
     let game = after("e2e4 e7e5 f1c4 b8c6 d1h5");
     let limits = Limits::default().multi_pv(8);
     for (seed, mv) in (0..).zip(plays(1, &game, &limits, 20)) {
-        let limits = Limits::default().level(Level(1), seed);
+        let limits = Limits::default().level(Level::LOWEST, seed);
         let drawn = LevelCandidates::draw(&game, &limits, &Net::embedded()).unwrap();
         assert!(drawn.moves[..drawn.count].contains(&mv));
     }
@@ -75,7 +75,7 @@ fn a_level_keeps_to_the_moves_that_it_is_given() {
 #[test]
 fn a_finished_game_has_no_move_at_any_level() {
     let (game, table) = (after("f2f3 e7e5 g2g4 d8h4"), Table::new(1).unwrap());
-    let limits = Limits::default().level(Level(1), 0);
+    let limits = Limits::default().level(Level::LOWEST, 0);
     let report = Engine::new(table).search(&game, &limits, &Control::new(), |_| {});
     assert_eq!(report.best_move(), None);
 }
@@ -96,4 +96,35 @@ fn only_near_equals_are_drawn_from_and_a_seen_mate_is_never_passed_up() {
     assert!((200..500).contains(&second_picks([0, -10].map(Score::Centipawns))));
     assert_eq!(second_picks([0, -200].map(Score::Centipawns)), 0);
     assert_eq!(second_picks([Score::Mate(2), Score::Centipawns(900)]), 0);
+}
+
+fn every_level() -> impl Iterator<Item = Level> {
+    (0..=70).map(|tenths| Level::LOWEST.plus_tenths(tenths))
+}
+
+#[test]
+fn a_level_reads_back_as_it_is_printed() {
+    for level in every_level() {
+        assert_eq!(level.to_string().parse(), Ok(level));
+    }
+    let printed = ["3", "3.0", "3.5", "7.9"].map(|text| text.parse::<Level>().unwrap().to_string());
+    assert_eq!(printed, ["3", "3", "3.5", "7.9"]);
+    for text in [
+        "", "0", "0.9", "8.1", "3.55", "-3", "259", "NaN", "inf", "x",
+    ] {
+        assert_eq!(text.parse::<Level>(), Err(LevelError), "{text}");
+    }
+    assert_eq!(Level::FULL.plus_tenths(i8::MAX), Level::FULL);
+    assert_eq!(Level::FULL.plus_tenths(i8::MIN), Level::LOWEST);
+}
+
+#[test]
+fn every_step_up_overlooks_less_and_a_whole_level_has_its_own_handicap() {
+    let handicaps = Vec::from_iter(every_level().map_while(Handicap::of));
+    assert_eq!(handicaps.len(), 70);
+    for (lower, higher) in handicaps.iter().zip(&handicaps[1..]) {
+        assert!(higher.single_move_chance <= lower.single_move_chance);
+        assert!(higher.candidates > lower.candidates && higher.nodes >= lower.nodes);
+    }
+    assert!(handicaps.iter().step_by(10).eq(&HANDICAPS[..7]));
 }

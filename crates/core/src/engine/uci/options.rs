@@ -105,7 +105,10 @@ impl UciOptions {
             "threads" => self.threads = spin(THREADS)?,
             "move overhead" => self.overhead = Duration::from_millis(spin(OVERHEAD)? as u64),
             "multipv" => self.multi_pv = spin(MULTI_PV)?,
-            "level" => self.level = Level::new(spin(LEVEL)? as u8).unwrap_or_default(),
+            // UCI has no type for a fraction, so the option is declared with its whole values.
+            "level" => {
+                self.level = (value.parse()).map_err(|_| bad("from 1 to 8, in steps of 0.1"))?
+            }
             "evalfile" if value.is_empty() || value == NO_FILE => self.net = Net::embedded(),
             "evalfile" => self.net = Arc::new(Net::read(Path::new(value))?),
             "ownbook" => self.own_book = check()?,
