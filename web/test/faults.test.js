@@ -90,6 +90,20 @@ test("plays a premove while its tab is hidden", async (t) => {
   await shows(page, '[data-ply="3"]', "Kc1");
 });
 
+test("changes the level after a burst of other commands", async (t) => {
+  const page = await openPlay(t, browser);
+  await startGame(page, ["White", "None", "1"], EXERCISE);
+  await myTurn(page, 0);
+  // The lines go in one turn of the event loop, so that they outrun the limit on the bot's answers.
+  await page.locator("#chat-text").evaluate((/** @type {HTMLInputElement} */ field) => {
+    for (const line of [...Array(20).fill("!ping"), "!level 2"]) {
+      field.value = line;
+      field.form?.requestSubmit();
+    }
+  });
+  await shows(page, "#terms", "level 2");
+});
+
 test("shows an earlier position with its own clocks and turn, and the way back", async (t) => {
   const page = await openPlay(t, browser);
   await startGame(page, ["White", "30+20", "1"], EXERCISE);
