@@ -90,7 +90,7 @@ fn the_options_are_declared_and_taken() {
             .contains("info depth 3 multipv 3 score cp ")
     );
     assert!(
-        !gui.ask("setoption name Level value 1\ngo depth 1", "bestmove")
+        !gui.ask("setoption name Level value 1.5\ngo depth 1", "bestmove")
             .contains("multipv 4")
     );
     let from_book = gui.ask("setoption name MultiPV value 1\nsetoption name Level value 8\nsetoption name Rules value lichess\nsetoption name OwnBook value true\ngo depth 9", "bestmove");
