@@ -2,7 +2,7 @@
 
 #![no_main]
 
-use dropmate::client::{LineReader};
+use dropmate::client::LineReader;
 use dropmate::lichess::{Event, GameEvent};
 
 /// What `next` makes of `bytes` in chunks of `size`.
