@@ -325,14 +325,16 @@ impl RequestBudget {
     }
 }
 
+/// What a game of half a minute needs, the shortest that a bot may play, in moves a second.
+pub(super) const FASTEST_MOVE_RATE: f64 = ADMITTED_MOVES as f64 / 60.0;
+
 /// The request rate that a game with this time control needs, in moves a second.
 pub(super) fn move_rate(control: TimeControl) -> f64 {
     let TimeControl::Clock { limit, increment } = control else {
         return 0.0;
     };
     let clock = limit.as_secs_f64() + f64::from(ADMITTED_MOVES) * increment.as_secs_f64();
-    // A clock counts as at least half a minute, the shortest that a bot may play.
-    f64::from(ADMITTED_MOVES) / (2.0 * clock.max(30.0))
+    (f64::from(ADMITTED_MOVES) / (2.0 * clock)).min(FASTEST_MOVE_RATE)
 }
 
 /// The moves a second that a running game needs to reach `ADMITTED_MOVES`, given both clocks and

@@ -9,6 +9,7 @@ use super::context::LobbyContext;
 use super::messages::{GameExit, LobbyAction};
 use super::recent::Recent;
 use super::slots::SlotHolder;
+use crate::budget::FASTEST_MOVE_RATE;
 use crate::game::GameInput;
 use dropmate_lichess::{ArenaId, GameId, GameInfo, Speed, TimeControl};
 
@@ -82,16 +83,22 @@ impl RunningGames {
                 GameInput::RematchOf(earlier),
             ));
         }
+        // `gameStart` has no time control. The real one comes with `GameUpdate::Identified`.
+        let time_control = match (info.speed, &reserved) {
+            (Speed::Correspondence, _) => TimeControl::Unlimited,
+            (_, Some(slot)) if slot.is_realtime() => slot.time_control,
+            _ => TimeControl::Unknown,
+        };
+        let may_be_fastest = time_control == TimeControl::Unknown && info.speed == Speed::Bullet;
         let slot = SlotHolder {
             opponent: info.opponent.id.clone(),
             is_bot: info.opponent.is_bot() || reserved.as_ref().is_some_and(|slot| slot.is_bot),
-            // `gameStart` has no time control. The real one comes with `GameUpdate::Identified`.
-            time_control: match info.speed {
-                Speed::Correspondence => TimeControl::Unlimited,
-                _ => (reserved.filter(SlotHolder::is_realtime))
-                    .map_or(TimeControl::Unknown, |slot| slot.time_control),
+            time_control,
+            running_rate: if may_be_fastest {
+                FASTEST_MOVE_RATE
+            } else {
+                0.0
             },
-            running_rate: 0.0,
             rematch_of: None,
         };
         let game = RunningGame {
@@ -131,6 +138,7 @@ impl RunningGames {
     pub fn identified(&mut self, id: &GameId, time_control: TimeControl, against_bot: bool) {
         if let Some(game) = self.games.get_mut(id) {
             (game.slot.time_control, game.slot.is_bot) = (time_control, against_bot);
+            game.slot.running_rate = 0.0;
         }
     }
 

@@ -19,7 +19,8 @@ pub(super) struct SlotHolder {
     pub opponent: Option<UserId>,
     pub is_bot: bool,
     pub time_control: TimeControl,
-    /// The moves a second that a running game has reported, or else zero.
+    /// The moves a second that a running game has reported, or else zero. A bullet game whose clock
+    /// is not known yet has the most that it could need.
     pub running_rate: f64,
     /// For a challenge that is a rematch, the game before it.
     pub rematch_of: Option<GameId>,

@@ -197,6 +197,22 @@ fn a_game_is_admitted_only_if_the_budget_can_carry_its_moves() {
     bot.started("a", "a");
     assert_eq!(bot.ended("a", GameExit::Finished), "accept c");
 
+    // After a restart, the clocks of running games are known only once their streams are open.
+    let mut bot = LobbyFixture::new("challenge.concurrency = 4");
+    for id in ["a", "b"] {
+        bot.event("gameStart", json!({"gameId": id, "speed": "bullet"}));
+    }
+    assert_eq!(bullet(&mut bot, "c"), "");
+    let identified = GameUpdate::Identified {
+        time_control: "2+1"
+            .parse::<dropmate_settings::ClockSetting>()
+            .unwrap()
+            .into(),
+        against_bot: false,
+    };
+    let update = |id: &str| LobbyInput::Update(id.parse().unwrap(), identified.clone());
+    assert_eq!(["a", "b"].map(|id| bot.input(update(id))), ["", "accept c"]);
+
     let mut bot = LobbyFixture::new("lichess.requests_per_minute = 60");
     assert_eq!(bullet(&mut bot, "a"), "decline a tooFast");
     assert_eq!(bot.challenged("b", "bob"), "accept b");
