@@ -18,6 +18,10 @@ const LONGEST_TURN: Duration = Duration::from_secs(14 * 24 * 3600);
 /// How long an `opponentGone` counts. The server repeats it about every 5 s while it is true.
 const CLAIM_WINDOW: Duration = Duration::from_secs(8);
 
+/// An abort that found the server away will work once it is back, so its game keeps the slot for
+/// this many times `Timings::overdue`.
+const OUTAGE_PATIENCE: u32 = 4;
+
 /// What is known about the opponent in the present position.
 #[derive(Debug, Default)]
 pub(super) struct Absence {
@@ -27,6 +31,7 @@ pub(super) struct Absence {
     repeat_at: Option<Instant>,
     commands: u32,
     abort_refused: bool,
+    abort_failed: bool,
     has_warned: bool,
 }
 
@@ -48,6 +53,7 @@ impl Absence {
 
     pub fn command_failed(&mut self, command: Command, error: &Error) {
         self.abort_refused |= command == Command::Abort && !error.is_transient();
+        self.abort_failed |= command == Command::Abort;
     }
 
     /// Aborts or claims when it is time. Returns whether the game should give up its slot.
@@ -64,7 +70,13 @@ impl Absence {
             if !hopeless && cx.due(deadline) {
                 self.repeat(Command::Abort, cx);
             }
-            return cx.due(deadline) && (hopeless || cx.due(deadline + cx.timings.overdue));
+            let patience = cx.timings.overdue
+                * if self.abort_failed {
+                    OUTAGE_PATIENCE
+                } else {
+                    1
+                };
+            return cx.due(deadline) && (hopeless || cx.due(deadline + patience));
         }
         if waiting && self.claimable_until.is_some_and(|until| cx.now() < until) {
             self.repeat(Command::ClaimVictory, cx);

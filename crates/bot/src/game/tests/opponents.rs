@@ -42,6 +42,16 @@ fn a_game_that_cannot_be_aborted_frees_its_slot_and_is_still_played() {
 }
 
 #[test]
+fn a_game_whose_abort_finds_the_server_away_keeps_its_slot_for_two_minutes() {
+    let mut bot = GameFixture::at("e2e4", "");
+    while bot.wait_past_checks().1 != "abort" {}
+    let first_try = bot.now;
+    bot.input(GameInput::CommandFailed(Command::Abort, Error::TimedOut));
+    while bot.wait_past_checks().1 != "dormant" {}
+    assert_eq!(bot.now - first_try, 120 * SECOND);
+}
+
+#[test]
 fn a_game_that_outlives_both_clocks_frees_its_slot() {
     let mut bot = GameFixture::at(WAITING, "");
     assert_eq!(bot.wait_past_checks(), (90 * SECOND, "dormant".into()));
