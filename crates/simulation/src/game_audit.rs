@@ -11,9 +11,8 @@ use super::opponent::Opponent;
 use super::oracle::{Calm, Disturbance, InstantPlayer, Interval};
 
 /// Admission control assumes `ADMITTED_MOVES` a game. A flag in a longer game is blamed on the
-/// request limit if the last minute had `SATURATED_MINUTE` of the 179 requests allowed.
+/// request limit if the tokens have run out.
 const ADMITTED_MOVES: usize = 70;
-const SATURATED_MINUTE: usize = 170;
 
 /// The time allowed for a first move. The event, a new stream and a new connection take 7.8 round
 /// trips at most. The remainder covers the bot's first-move wait, its search and its wait for
@@ -123,8 +122,7 @@ impl GameAudit {
             other_moves: 0.0,
             ..interval
         };
-        let lacked_tokens =
-            moves > ADMITTED_MOVES && env.link.requests_in_last_minute(now) >= SATURATED_MINUTE;
+        let lacked_tokens = moves > ADMITTED_MOVES && env.link.is_out_of_tokens(now);
         let is_avoidable = !lacked_tokens && self.instant.survives(moves_left - 1, usual, alone);
         env.findings.flags += 1;
         env.findings.flags_by_budget += u64::from(lacked_tokens);

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use super::event_queue::{BotEvent, EventQueue, Scheduled, ServerEvent};
+use super::oracle::{BURST, TOKEN_RATE};
 use dropmate_bot::CallId;
 use dropmate_lichess::{Error, GameId};
 use dropmate_lichess::{Reply, Request, StreamItem};
@@ -99,6 +100,15 @@ impl LinkModel {
             self.sent.pop_front();
         }
         self.sent.len()
+    }
+
+    /// Whether the requests since some moment have taken all but two of the tokens that a full
+    /// bucket and its refill gave.
+    pub fn is_out_of_tokens(&self, now: Instant) -> bool {
+        (self.sent.iter().rev().zip(1..)).any(|(&since, count)| {
+            let tokens = BURST + (now - since).as_secs_f64() * TOKEN_RATE;
+            tokens - f64::from(count) < 2.0
+        })
     }
 
     pub fn take_forced_handshake(&mut self, game: &GameId) -> Duration {

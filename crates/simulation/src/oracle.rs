@@ -30,8 +30,8 @@ const DETECTION_TIME: Duration = Duration::from_secs(3);
 const AFTERMATH: Duration = Duration::from_secs(10);
 
 /// The default request budget: its burst, and its tokens a second.
-const BURST: f64 = 18.0;
-const TOKEN_RATE: f64 = 161.0 / 60.0;
+pub(super) const BURST: f64 = 18.0;
+pub(super) const TOKEN_RATE: f64 = 161.0 / 60.0;
 
 /// What a restart costs any client before its first move: the account, the token's scopes, the
 /// event stream, and the streams of two games.
