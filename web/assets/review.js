@@ -53,8 +53,9 @@ export const listedMistakes = (game) =>
  */
 export function betterMove(game, ply) {
   const moves = reviewedMoves(game);
+  if (isHidden(game, ply)) return null;
   if (!moves) return game.advice?.ply === ply ? game.advice.better : null;
-  return isHidden(game, ply) ? null : (moves[ply]?.mistake?.better ?? null);
+  return moves[ply]?.mistake?.better ?? null;
 }
 
 /**
@@ -126,7 +127,7 @@ export function drawReview(game, ply) {
   const advice = byId("advice");
   advice.hidden = !game.advice || isDone;
   advice.dataset.before = String(game.advice?.ply ?? "");
-  setText(byId("advice-text"), game.advice?.text ?? "");
+  setText(byId("advice-text"), adviceText(game));
 
   /** @param {Color} color */
   const summary = (color) => {
@@ -141,17 +142,26 @@ export function drawReview(game, ply) {
   }
 }
 
+/** @param {Game} game */
+function adviceText(game) {
+  if (!game.advice) return "";
+  const { ply, played, text } = game.advice;
+  if (!isHidden(game, ply)) return text;
+  return `The game turned at ${played}. Press Review to try again, or here for the answer.`;
+}
+
 /** @param {number | null} progress */
 const progressText = (progress) =>
   progress === null ? "Waiting to review…" : `Reviewing ${Math.floor(100 * progress)}%`;
 
 /** @type {(game: Game, ply: number, mistake: Mistake) => HTMLElement} */
 function mistakeRow(game, ply, mistake) {
+  const hasTurned = reviews.get(game.id)?.turnedAt === ply;
   const verdict = html(
     "button",
     { type: "button", class: "verdict" },
     html("b", { class: mistake.mark }, numberedSan(game, ply, mistake)),
-    ` ${mistake.headline}`,
+    ` ${mistake.headline}${hasTurned ? " The game turned here." : ""}`,
   );
   const row = html("li", { "data-before": String(ply) }, verdict);
   if (isHidden(game, ply)) {

@@ -53,6 +53,8 @@ export interface Frame {
 export interface Advice {
   /** The position in which the losing move was made. */
   ply: number;
+  /** That move, with its number. */
+  played: string;
   better: Places;
   text: string;
 }
@@ -72,6 +74,8 @@ export interface Review {
   /** From 0 to 1; null while it waits for its turn. */
   progress: number | null;
   summaries: Record<Color, string> | null;
+  /** The ply at which the game turned against the side that was beaten on the board. */
+  turnedAt?: number | null;
   /** One for each move, with the evaluation after it; null until the review is done. */
   moves: { eval: Evaluation; mistake: Mistake | null }[] | null;
 }

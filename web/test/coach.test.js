@@ -343,6 +343,6 @@ test("reviews an archived game on the operator's page, with the answers shown", 
   await button(page, "Review").click();
   await shows(page, "#summaries", /Visitor: \d/);
   await shows(page, "#mistakes", "Better: ");
-  assert.equal(await page.locator("[data-action], .player-only:visible").count(), 0);
+  assert.equal(await page.locator("#mistakes [data-action], .player-only:visible").count(), 0);
   assert.match(await download(page), /\[Annotator "dropmate .*was best/);
 });

@@ -251,9 +251,15 @@ test("shows the result on a phone, then the bot's advice and the position that i
   await move(page, "a1", "a3");
   await shows(page, "#state", "0–1 · You lost · checkmate");
   assert(await isInSight(page, "#state"));
-  await page.locator("#advice", { hasText: "1. Ra3; 1. Ra8+ would have won" }).click();
+  await shows(page, "#advice", "The game turned at 1. Ra3. Press Review");
+  await button(page, "First position").click();
+  assert.deepEqual(await squares(page, ".better"), []);
+  await page.locator("#advice").click();
+  await shows(page, "#advice", "1. Ra3; 1. Ra8+ would have won");
   await labelled(page, "a1", "white rook");
   assert.deepEqual(await squares(page, ".better"), ["a1", "a8"]);
   for (const part of ["#pocket-top", "#board", "#pocket-bottom"])
     assert(await isInSight(page, part), part);
+  await button(page, "Review").click();
+  await shows(page, "#mistakes", "The game turned here.");
 });

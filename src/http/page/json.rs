@@ -36,11 +36,14 @@ pub(super) fn overview(page: &Page, bot: &Snapshot) -> Value {
         .finished
         .iter()
         .filter(|game| game.turning_point().is_some());
+    // A game's stream may have been heard after the event stream's last keep-alive.
+    let last_heard = bot.unheard.iter().map(|&(_, heard)| heard);
+    let offline_since = (bot.offline_since).map(|since| last_heard.fold(since, Instant::max));
     let (slots, total) = (bot.slots, &bot.counters);
     json!({
         "account": bot.account,
         "connected": bot.connected,
-        "offlineSince": bot.offline_since.map(wall_clock).map(timestamp),
+        "offlineSince": offline_since.map(wall_clock).map(timestamp),
         "stopping": bot.stopping,
         "paused": bot.paused,
         "unlisted": bot.is_unlisted.then(|| json!({"link": profile_link(&page.site), "biography": BIOGRAPHY})),
@@ -175,7 +178,8 @@ fn thinking(view: &GameView, search: &Thinking) -> Value {
 fn advice(sheet: &Scoresheet) -> Option<Value> {
     let point = sheet.turning_point()?;
     let text = point.describe(&sheet.game)?;
-    Some(json!({"ply": point.ply, "better": places(point.better), "text": text}))
+    let [played, _] = point.numbered_sans(&sheet.game)?;
+    Some(json!({"ply": point.ply, "played": played, "better": places(point.better), "text": text}))
 }
 
 fn chat(view: &GameView) -> Value {

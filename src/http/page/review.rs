@@ -68,10 +68,12 @@ fn review_json(game: &Game, review: &Review) -> Value {
     let moves = game.positions().windows(2).zip(&review.moves).map(one);
     let [white, black] =
         [Color::White, Color::Black].map(|side| review.summary(game, side).to_string());
+    let turning_point = (Color::ALL.into_iter()).find_map(|side| review.turning_point(game, side));
     json!({
         "progress": 1,
         "moves": Value::from_iter(moves),
         "summaries": {"white": white, "black": black},
+        "turnedAt": turning_point.map(|point| point.ply),
     })
 }
 

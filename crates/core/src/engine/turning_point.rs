@@ -19,13 +19,19 @@ impl TurningPoint {
         Some([position.san(played).ok()?, position.san(self.better).ok()?])
     }
 
+    /// The played move and the better one, each with its number.
+    pub fn numbered_sans(&self, game: &Game) -> Option<[String; 2]> {
+        let (sans, position) = (self.sans(game)?, game.positions()[self.ply]);
+        let (number, dots) = (position.fullmove(), position.turn().pick(".", "..."));
+        Some(sans.map(|san| format!("{number}{dots} {san}")))
+    }
+
     /// One sentence for the player.
     pub fn describe(&self, game: &Game) -> Option<String> {
-        let ([played, better], position) = (self.sans(game)?, game.positions()[self.ply]);
-        let (number, dots) = (position.fullmove(), position.turn().pick(".", "..."));
+        let [played, better] = self.numbered_sans(game)?;
         let verb = if self.mates { "won" } else { "held" };
         Some(format!(
-            "The game turned at {number}{dots} {played}; {number}{dots} {better} would have {verb}."
+            "The game turned at {played}; {better} would have {verb}."
         ))
     }
 }
