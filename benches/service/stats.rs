@@ -194,6 +194,7 @@ impl Generator {
             ended_at: Some(self.start + Duration::from_secs(random.u64(30..300))),
             level: Level::FULL,
             lowest_level: Level::FULL,
+            level_since: 0,
             is_auto_level: false,
             hints: 0,
             takebacks: 0,

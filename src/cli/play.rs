@@ -124,7 +124,7 @@ pub(super) async fn run(
     let save_and_stop = async {
         signals.next().await;
         // The server ends with this process, so a running game can only be kept by ending it.
-        mode.session.resign_running();
+        mode.session.leave_running();
         let stop = async {
             watch.until(|bot| bot.games.is_empty()).await;
             handle.stop();

@@ -197,7 +197,7 @@ async fn play_judges_moves_by_the_chosen_rules() {
         if let Some(earlier) = earlier.replace(id.clone()) {
             site.stream_until(r#""won":1"#).await;
             let (_, game) = answer(site.get(&format!("/games/{earlier}"))).await;
-            assert!(game.contains("resignation"), "{game}");
+            assert!(game.contains("a player left"), "{game}");
         }
         let said = site.stream_until(r#""c2c3""#).await;
         assert!(said.contains(r#""level":2"#), "{said}");

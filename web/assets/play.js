@@ -26,7 +26,7 @@ let drawOfferedIn = "";
  * @param {Game} game
  * @param {number} ply the one on the board
  * @param {{ playing: boolean, mayTakeBack: boolean }} state `playing` is whether any game is
- * running, which a rematch would resign
+ * running, which a rematch would end
  */
 export function drawControls(game, ply, { playing, mayTakeBack }) {
   if (game.id !== shown?.game.id) askToConfirm(false);

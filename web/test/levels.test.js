@@ -31,12 +31,12 @@ after(() => browser.close());
 const rematchLevel = (page) => page.getByLabel("Level of the rematch");
 
 /**
- * Loses a game of `EXERCISE` as White, late enough for it not to be aborted.
+ * Loses as White after one move, by default in `EXERCISE`. The game is then not aborted.
  * @param {Page} page
  */
-async function lose(page) {
+async function lose(page, from = "a1", to = "b1") {
   await myTurn(page, 0);
-  await move(page, "a1", "b1");
+  await move(page, from, to);
   await myTurn(page, 2);
   await resign(page);
 }
@@ -72,12 +72,16 @@ test("has an automatic level that follows the results, through a restart", async
   const { run } = home(t);
   const first = runPlay(run);
   let page = await open(t, browser, await first.says(/(http:\S+)\n/));
-  await startGame(page, ["White", "None", "Auto"], EXERCISE);
+  await startGame(page, ["White", "None", "Auto"]);
   await shows(page, "#terms", "level 3 (auto)");
-  await lose(page);
+  await lose(page, "e2", "e4");
+  await shows(page, "#chat-lines", "Your next game is at level 2.");
   assert.equal(await rematchLevel(page).inputValue(), "auto");
   await button(page, "Rematch").click();
   await shows(page, "#terms", "level 2 (auto)");
+  await myTurn(page, 1);
+  await move(page, "g8", "f6");
+  await myTurn(page, 3);
   await first.stop("SIGINT");
 
   page = await open(t, browser, await runPlay(run).says(/(http:\S+)\n/));

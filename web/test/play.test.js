@@ -70,7 +70,7 @@ test("plays a capture, a drop and a promotion with a mouse, resigns and has a re
 
   await page.locator("#recent a", { hasText: "You lost" }).click();
   await shows(page, "#state", "resignation");
-  assert(await button(page, "Rematch").isHidden(), "it would resign the running game");
+  assert(await button(page, "Rematch").isHidden(), "it would end the running game");
   await button(page, "First position").click();
   assert.deepEqual(await page.locator(".clock").allTextContents(), ["30:00", "30:00"]);
 });

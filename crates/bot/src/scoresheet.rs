@@ -27,7 +27,9 @@ pub struct Scoresheet {
     /// `None` while the game runs, and for a game archived by dropmate 0.1.0.
     pub ended_at: Option<SystemTime>,
     pub level: Level,
-    /// The lowest level at which a move was searched.
+    /// How many plies had been played when the opponent last changed the level, or else 0.
+    pub level_since: usize,
+    /// The lowest level at which a move was played.
     pub lowest_level: Level,
     /// Whether the level follows the opponent's results.
     pub is_auto_level: bool,
@@ -260,6 +262,7 @@ pub fn finished_game() -> Scoresheet {
         created_at: UNIX_EPOCH + Duration::from_secs(1_800_000_000),
         ended_at: Some(UNIX_EPOCH + Duration::from_secs(1_800_000_190)),
         level: Level::FULL,
+        level_since: 0,
         lowest_level: Level::FULL,
         is_auto_level: false,
         hints: 0,

@@ -176,7 +176,15 @@ impl World {
 
     pub fn resign(&mut self, id: &str, actor: Actor) -> Result<(), Refusal> {
         self.act(id, actor, |referee, color, now| {
-            referee.resign(color, now).map(|()| true)
+            referee.concede(Status::Resign, color, now).map(|()| true)
+        })
+    }
+
+    /// Ends the game as if the opponent had left and the bot had claimed it, or aborts it while
+    /// that is still possible.
+    pub fn forfeit(&mut self, id: &str) -> Result<(), Refusal> {
+        self.act(id, Actor::Opponent, |referee, color, now| {
+            referee.concede(Status::Timeout, color, now).map(|()| true)
         })
     }
 

@@ -257,13 +257,18 @@ impl Referee {
         Ok(())
     }
 
-    /// Resigns, or aborts if the game can still be aborted.
-    pub(super) fn resign(&mut self, color: Color, now: Instant) -> Result<(), Refusal> {
+    /// Ends the game as a loss for `color`, or aborts it if it can still be aborted.
+    pub(super) fn concede(
+        &mut self,
+        status: Status,
+        color: Color,
+        now: Instant,
+    ) -> Result<(), Refusal> {
         if !self.is_live() {
             return Err(Refusal::CannotResign);
         }
         if self.abort(now).is_err() {
-            self.end(Status::Resign, Some(!color), now);
+            self.end(status, Some(!color), now);
         }
         Ok(())
     }

@@ -62,14 +62,14 @@ impl PlaySession {
         }
     }
 
-    /// Resigns any running game and starts another. Returns its id once the page can show it, or
+    /// Leaves any running game and starts another. Returns its id once the page can show it, or
     /// `None` if the bot does not join it.
     pub(super) async fn start(&self, new_game: NewGame) -> Option<String> {
         let id = {
             // The lock is held throughout, so that the bot cannot look the game up before it is
             // registered.
             let mut games = self.games.lock();
-            self.resign_running();
+            self.leave_running();
             let id = self.sandbox.start_game(new_game.challenge());
             games.insert(id.clone(), new_game);
             id
@@ -80,12 +80,12 @@ impl PlaySession {
         Some(id)
     }
 
-    pub(crate) fn resign_running(&self) {
+    pub(crate) fn leave_running(&self) {
         let running = (self.sandbox)
             .read(|record| Vec::from_iter(record.live_games().map(|game| game.id.clone())));
         for id in running {
             // The game may have ended by itself meanwhile.
-            self.sandbox.seat(&id).resign().ok();
+            self.sandbox.seat(&id).forfeit().ok();
         }
     }
 

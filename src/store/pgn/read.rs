@@ -68,6 +68,7 @@ pub fn from_raw(raw: &RawGame) -> Option<Scoresheet> {
         ended_at: moment("EndDate", "EndTime"),
         level,
         lowest_level: tag("DropmateLowestLevel").map_or(Some(level), |text| text.parse().ok())?,
+        level_since: tag("DropmateLevelSince").map_or(Some(0), |text| text.parse().ok())?,
         is_auto_level: tag("DropmateLevelMode") == Some("auto"),
         hints: tag("DropmateHints").map_or(Some(0), |text| text.parse().ok())?,
         takebacks: tag("DropmateTakebacks").map_or(Some(0), |text| text.parse().ok())?,

@@ -66,6 +66,7 @@ fn a_game_reads_back_as_it_was_written() {
         Scoresheet {
             level: "3.5".parse().unwrap(),
             lowest_level: "2.1".parse().unwrap(),
+            level_since: 11,
             is_auto_level: true,
             hints: 3,
             ..finished_game()

@@ -57,6 +57,9 @@ pub fn write(sheet: &Scoresheet, site: &str) -> String {
     if sheet.lowest_level != sheet.level {
         pgn = pgn.tag("DropmateLowestLevel", sheet.lowest_level);
     }
+    if sheet.level_since > 0 {
+        pgn = pgn.tag("DropmateLevelSince", sheet.level_since);
+    }
     if sheet.is_auto_level {
         pgn = pgn.tag("DropmateLevelMode", "auto");
     }

@@ -16,6 +16,7 @@ use super::messages::{CompletedGame, GameAction, GameEnd, OperationId};
 use super::notes::{GameNotes, for_white};
 use super::offers::{Offers, WithMove};
 use super::quiet_start::QuietStart;
+use super::rematch::EarlierChat;
 use super::stream::StreamState;
 use super::time::Measurements;
 use super::turn::Turn;
@@ -27,7 +28,7 @@ use crate::search::SearchEvent;
 use crate::view::GameView;
 use dropmate_core::engine::Level;
 use dropmate_core::rules::{Game, Move};
-use dropmate_lichess::{ChatLine, Command, Error, GameId, GameInfo, GameState, UserId};
+use dropmate_lichess::{ChatLine, Command, Error, GameId, GameInfo, GameState, Room, UserId};
 
 /// Where a state comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,6 +71,9 @@ pub(super) struct ActiveGame {
     absence: Absence,
     offers: Offers,
     responder: CommandResponder,
+    earlier_chat: EarlierChat,
+    /// Whether the greeting is still to be followed by the level, which `earlier_chat` may change.
+    owes_level: bool,
     /// Resync: our position may be wrong, so nothing is played until a snapshot requested at or
     /// after this moment has arrived.
     resync_at: Option<Instant>,
@@ -100,6 +104,8 @@ impl ActiveGame {
             absence: Absence::default(),
             offers: Offers::default(),
             responder: CommandResponder::default(),
+            earlier_chat: EarlierChat::default(),
+            owes_level: false,
             resync_at: None,
             check_end_at: None,
             next_id: 0,
@@ -165,7 +171,7 @@ impl ActiveGame {
             self.position_changed(source, cx);
         }
         if self.board.is_live() && !is_known {
-            chat::greet(&self.board, &self.notes, cx);
+            self.owes_level = chat::greet(&self.board, cx);
         }
         // The echo of our move can still show an offer that the move has declined.
         let is_echo =
@@ -175,14 +181,16 @@ impl ActiveGame {
     }
 
     /// The result, if the server has given one. Our own rules never end a game.
-    pub fn ending(&self, cx: &mut GameContext) -> Option<GameEnd> {
-        let view = (!self.board.is_live()).then(|| self.view())?;
+    pub fn ending(&mut self, cx: &mut GameContext) -> Option<GameEnd> {
+        if self.board.is_live() {
+            return None;
+        }
         if self.seen_live {
             chat::say_goodbye(&self.board, cx);
-            self.notes.level.finish(&view, &self.board, cx);
+            chat::say_next_level(&self.board, &mut self.notes, cx);
         }
         Some(GameEnd::Over(Box::new(CompletedGame {
-            view,
+            view: self.view(),
             against_person: self.board.opponent.is_human(),
             in_arena: self.board.arena.is_some(),
         })))
@@ -203,13 +211,23 @@ impl ActiveGame {
         self.notes.heard(line);
     }
 
-    pub fn set_rematch_of(&mut self, earlier: GameId) {
-        self.notes.level.rematch_of = Some(earlier);
+    pub fn set_rematch_of(&mut self, earlier: GameId, cx: &GameContext) {
+        self.earlier_chat = EarlierChat::of(earlier, &self.board, cx);
     }
 
     /// Carries out the `!level` commands from between the last game and this rematch, unless a
     /// newer one has come.
-    pub fn earlier_chat(&mut self, lines: Vec<ChatLine>, me: &UserId, cx: &mut GameContext) {
+    pub fn earlier_chat(
+        &mut self,
+        reply: Result<Vec<ChatLine>, Error>,
+        me: &UserId,
+        cx: &mut GameContext,
+    ) {
+        let lines = match reply {
+            Ok(lines) => lines,
+            Err(error) => return self.earlier_chat.failed(&error, cx),
+        };
+        self.earlier_chat = EarlierChat::Done;
         if !self.notes.level.is_chosen() {
             for line in unanswered_level_commands(lines, me) {
                 self.answer(&line, me, cx);
@@ -298,7 +316,7 @@ impl ActiveGame {
             }
         }
         self.give_hint(cx);
-        self.notes.level.read_earlier_chat(&self.board, cx);
+        self.settle_level(cx);
         let dormant = self.absence.advance(&self.board, cx);
         self.watchdog.check(stream, timing, cx);
         if !dormant {
@@ -326,6 +344,20 @@ impl ActiveGame {
             .answer_takeback(&self.board, &mut self.notes, cx)
         {
             self.resync(cx.now() + cx.timeout(0, timing), cx);
+        }
+    }
+
+    fn settle_level(&mut self, cx: &mut GameContext) {
+        self.earlier_chat.advance(cx);
+        let may_expect_another = match self.earlier_chat {
+            EarlierChat::Pending { .. } => return,
+            EarlierChat::Done => false,
+            EarlierChat::Unreadable => true,
+        };
+        if std::mem::take(&mut self.owes_level)
+            && let Some(text) = self.notes.level.reminder(may_expect_another, cx)
+        {
+            chat::say(Room::Player, text, &self.board, cx);
         }
     }
 
@@ -410,14 +442,13 @@ impl ActiveGame {
     }
 
     fn search(&mut self, game: Arc<Game>, cx: &mut GameContext) {
-        let level = self.notes.level.get();
-        self.notes.level.lowest = self.notes.level.lowest.min(level);
-        let (id, strength) = (self.new_id(), (level, self.rng.u64(..)));
+        let (id, strength) = (self.new_id(), (self.notes.level.get(), self.rng.u64(..)));
         let times = self.time.turn_times(&self.board, cx);
         self.phase = Phase::Searching(Turn::begin(id, game, strength, times, &self.board, cx));
     }
 
     fn deliver(&mut self, choice: Choice, cx: &mut GameContext) {
+        self.notes.level.lowest = self.notes.level.lowest.min(self.notes.level.get());
         let (board, mut at) = (&self.board, cx.now());
         let with_move = self.offers.with_move(&choice, board, &self.notes, cx);
         if with_move == WithMove::Resignation && cx.try_command(Command::Resign) {

@@ -12,11 +12,26 @@ use dropmate_settings::Settings;
 type Template = fn(&Settings, Room, &str, &str) -> Option<String>;
 
 /// Greets only before our first move, so that a game resumed after a restart is not greeted twice.
-pub(super) fn greet(board: &Board, notes: &GameNotes, cx: &mut GameContext) {
+/// Returns whether it did.
+pub(super) fn greet(board: &Board, cx: &mut GameContext) -> bool {
     let have_moved = board.plies() > usize::from(board.us == Color::Black);
     if !have_moved {
         say_in_both_rooms(chat::greeting, board, cx);
-        notes.level.remind(board, cx);
+    }
+    !have_moved
+}
+
+/// Tells the person their next automatic level. The game's stream has closed and brings no echo, so
+/// the line is noted here.
+pub(super) fn say_next_level(board: &Board, notes: &mut GameNotes, cx: &mut GameContext) {
+    if let Some(text) = notes.level.finish(&notes.view(board), board, cx) {
+        let (room, username) = (Room::Player, board.me.display_name());
+        say(room, text.clone(), board, cx);
+        notes.heard(ChatLine {
+            room,
+            username,
+            text,
+        });
     }
 }
 

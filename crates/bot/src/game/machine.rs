@@ -109,7 +109,7 @@ impl GameMachine {
         let dormant = match &mut self.play {
             Some(play) => {
                 if let Some(earlier) = self.rematch_of.take() {
-                    play.set_rematch_of(earlier);
+                    play.set_rematch_of(earlier, cx);
                 }
                 play.advance(&mut self.stream, cx)
             }

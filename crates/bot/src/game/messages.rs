@@ -44,7 +44,7 @@ pub(crate) enum GameInput {
     /// The game is a rematch of this one.
     RematchOf(GameId),
     /// The answer to [`GameAction::ReadChat`].
-    EarlierChat(Vec<ChatLine>),
+    EarlierChat(Result<Vec<ChatLine>, Error>),
     Tick,
     #[cfg(test)]
     Panic,

@@ -25,6 +25,7 @@ mod messages;
 mod notes;
 mod offers;
 mod quiet_start;
+mod rematch;
 mod stream;
 #[cfg(test)]
 mod tests;

@@ -107,6 +107,7 @@ impl GameNotes {
             created_at: board.created_at,
             ended_at: None,
             level: self.level.get(),
+            level_since: self.level.since,
             lowest_level: self.level.lowest.min(self.level.get()),
             is_auto_level: self.level.current.is_auto,
             hints: self.hints,

@@ -50,6 +50,7 @@ impl Scoresheet {
             created_at: export.started_at(),
             ended_at: (earlier.and_then(|sheet| sheet.ended_at)).or(export.ended_at()),
             level: earlier.map_or(Level::FULL, |sheet| sheet.level),
+            level_since: earlier.map_or(0, |sheet| sheet.level_since),
             lowest_level: Level::FULL,
             is_auto_level: earlier.is_some_and(|sheet| sheet.is_auto_level),
             hints: 0,

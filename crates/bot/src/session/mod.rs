@@ -335,14 +335,10 @@ impl Session {
                     .extend(failure.map(|input| Routed::Game(id, input)));
             }
             Caller::Chat(message) => self.chat.answered(message, reply.err()),
-            Caller::EarlierChat(id) => match reply.and_then(Reply::into_chat) {
-                Ok(lines) => {
-                    (self.inbox).push_back(Routed::Game(id, GameInput::EarlierChat(lines)))
-                }
-                Err(error) => {
-                    info!(game = %id, "cannot read the last game's chat for a level: {error}")
-                }
-            },
+            Caller::EarlierChat(id) => {
+                let input = GameInput::EarlierChat(reply.and_then(Reply::into_chat));
+                self.inbox.push_back(Routed::Game(id, input));
+            }
             Caller::Record(id) => self
                 .records
                 .exported(&id, reply.and_then(Reply::into_game), cx),

@@ -34,6 +34,11 @@ impl Seat {
         self.with(|world, id| world.resign(id, Actor::Opponent))
     }
 
+    /// Loses the game by leaving it, or aborts it while that is still possible.
+    pub fn forfeit(&self) -> Result<(), Refusal> {
+        self.with(|world, id| world.forfeit(id))
+    }
+
     /// Offers or accepts a draw, or with `false` declines one.
     pub fn draw(&self, yes: bool) -> Result<(), Refusal> {
         self.with(|world, id| world.draw(id, Actor::Opponent, yes))

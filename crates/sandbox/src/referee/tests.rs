@@ -125,7 +125,7 @@ fn the_move_after_the_length_cap_draws_instead() {
 #[test]
 fn resigning_early_aborts() {
     let (mut referee, t) = start(terms().moves("e2e4"));
-    assert_eq!(referee.resign(White, t), Ok(()));
+    assert_eq!(referee.concede(Status::Resign, White, t), Ok(()));
     assert_eq!(
         (referee.status(), referee.winner()),
         (Status::Aborted, None)

@@ -95,7 +95,8 @@ fn a_casual_rematch_takes_a_level_from_the_last_games_chat_unless_a_newer_one_ha
         bot
     };
     let chat = || {
-        GameInput::EarlierChat(from_value(json!([{"user": "Ann", "text": "!level 2.5"}])).unwrap())
+        let lines = json!([{"user": "Ann", "text": "!level 2.5"}]);
+        GameInput::EarlierChat(Ok(from_value(lines).unwrap()))
     };
     rematch(true);
     assert_eq!(
@@ -105,4 +106,69 @@ fn a_casual_rematch_takes_a_level_from_the_last_games_chat_unless_a_newer_one_ha
     let mut bot = rematch(false);
     bot.hears("!level 5");
     assert_eq!(bot.input(chat()), "");
+}
+
+#[test]
+fn a_nudge_moves_an_automatic_level_and_leaves_it_automatic() {
+    let mut bot = automatic();
+    assert_eq!(bot.hears("!level harder"), "level 3.2, say");
+    assert_eq!(level_after(&mut bot, "mate", Some("white")), 2.2);
+}
+
+#[test]
+fn a_level_that_was_chosen_late_stays_through_a_restart() {
+    let mut before = GameFixture::at(LONG_GAME, "");
+    before.hears("!level auto");
+    let mut bot = GameFixture::new("");
+    bot.input(GameInput::Resumed(before.machine.view().unwrap().sheet));
+    bot.levels = before.levels;
+    bot.open(LONG_GAME);
+    assert_eq!(level_after(&mut bot, "mate", Some("white")), 3.0);
+}
+
+#[test]
+fn a_newcomer_is_told_an_automatic_level_and_not_a_fixed_default() {
+    let said = |toml| GameFixture::at("", toml).said;
+    assert!(said("levels.default = 'auto'").starts_with("I play at level 3 of 8 (auto)."));
+    assert!(said("levels.default = 3").starts_with("Hi Ann"));
+}
+
+/// A rematch that has just asked for the last game's chat.
+fn rematch(mut bot: GameFixture) -> GameFixture {
+    bot.input(GameInput::RematchOf("earlier1".parse().unwrap()));
+    assert_eq!(bot.open(""), "say, think, read earlier1");
+    bot
+}
+
+#[test]
+fn a_rematch_neither_names_nor_records_a_level_that_the_last_games_chat_replaces() {
+    let mut bot = GameFixture::new("");
+    let chosen = LevelEvent::Chose(GameLevel::fixed("2".parse().unwrap()));
+    bot.levels.apply(&bot.settings.levels, "ann", chosen);
+    let mut bot = rematch(bot);
+    let lines = from_value(json!([{"user": "Ann", "text": "!level full"}])).unwrap();
+    assert_eq!(
+        bot.input(GameInput::EarlierChat(Ok(lines))),
+        "level 8, say, cancel, think"
+    );
+    assert_eq!(bot.machine.view().unwrap().lowest_level.to_string(), "8");
+}
+
+#[test]
+fn the_last_games_chat_is_asked_for_three_times_and_then_the_level_is_named() {
+    let mut bot = rematch(GameFixture::new(""));
+    for _ in 0..2 {
+        assert_eq!(bot.input(GameInput::EarlierChat(Err(Error::TimedOut))), "");
+        bot.now += bot.timings.command_retry;
+        assert!(bot.input(GameInput::Tick).contains("read earlier1"));
+    }
+    assert_eq!(
+        bot.input(GameInput::EarlierChat(Err(Error::TimedOut))),
+        "say"
+    );
+    assert!(
+        bot.said.starts_with("I play at level 8 of 8."),
+        "{}",
+        bot.said
+    );
 }

@@ -145,15 +145,14 @@ fn a_chosen_level_applies_at_once_but_never_in_a_rated_game() {
 }
 
 #[test]
-fn a_game_counts_as_full_strength_only_if_it_never_left_it() {
-    for (levels, expected) in [(&[8][..], true), (&[3, 8], false)] {
-        let mut bot = GameFixture::at(OPENED, "");
-        for level in levels {
-            let text = format!("!level {level}");
-            bot.line(
-                json!({"type": "chatLine", "room": "player", "username": "Ann", "text": text}),
-            );
+fn a_game_counts_as_full_strength_only_if_no_move_was_played_below_it() {
+    for (moves_at_three, expected) in [(false, true), (true, false)] {
+        let mut bot = GameFixture::at(OPENED, "levels.human_pace = false");
+        bot.hears("!level 3");
+        if moves_at_three {
+            assert_eq!(bot.finds("g1f3", 0), "cancel, post g1f3");
         }
+        bot.hears("!level 8");
         let end = json!({"type": "gameState", "moves": OPENED, "wtime": 1, "btime": 1, "status": "resign", "winner": "black"});
         let actions = bot.step(GameInput::Line(Some(from_value(end).unwrap())));
         let found = actions.iter().find_map(|action| match action {

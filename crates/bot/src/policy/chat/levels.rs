@@ -39,7 +39,7 @@ pub(super) fn change(
         (Err(LevelLock::Disabled), _) => format!("{current}, and that cannot be changed."),
         _ if !is_opponent => format!("{current}. My opponent chooses it."),
         (_, None) => format!(
-            "{current}. After !level put a number, auto, harder, easier, {}.",
+            "{current}. After !level put 1.0 to 8.0, auto, harder, easier, {}.",
             level::NAMES.join(", ")
         ),
         (_, Some(chosen)) => return (confirmation(chosen, recent), Some(chosen)),
@@ -57,7 +57,8 @@ enum LevelRequest {
 
 impl LevelRequest {
     fn parse(argument: &str) -> Option<Self> {
-        match argument.split_whitespace().next()? {
+        let word = argument.split_whitespace().next()?;
+        match word.trim_end_matches(|c: char| c.is_ascii_punctuation()) {
             word if HARDER.contains(&word) => Some(Self::Nudge(NUDGE)),
             word if EASIER.contains(&word) => Some(Self::Nudge(-NUDGE)),
             word => level::parse(word).map(Self::Choice),
@@ -68,7 +69,10 @@ impl LevelRequest {
         match self {
             Self::Choice(LevelChoice::Fixed(level)) => GameLevel::fixed(level),
             Self::Choice(LevelChoice::Auto) => GameLevel::auto(game.auto_level),
-            Self::Nudge(tenths) => GameLevel::fixed(game.level.level.plus_tenths(tenths)),
+            Self::Nudge(tenths) => GameLevel {
+                level: game.level.level.plus_tenths(tenths),
+                ..game.level
+            },
         }
     }
 }
@@ -79,17 +83,17 @@ fn describe(GameLevel { level, is_auto }: GameLevel) -> String {
 }
 
 fn confirmation(GameLevel { level, is_auto }: GameLevel, recent: &RecentLines) -> String {
-    let lasting = if is_auto {
-        "and it will follow your results"
-    } else {
-        "in later games too"
-    };
     let [harder, easier] =
         [HARDER, EASIER].map(|forms| recent.free_forms("!level ", forms).remove(0));
+    if is_auto {
+        return format!(
+            "{CONFIRMATION}{level} it is, and it will follow your results. To move it yourself, try {harder} or {easier}."
+        );
+    }
     let example = level.plus_tenths(if level == Level::FULL { -1 } else { 1 });
     let filler = recent.free_word(FILLERS);
     format!(
-        "{CONFIRMATION}{level} it is, {lasting}. Next, try {harder}, {easier}, or a level and a word: !level {example} {filler}."
+        "{CONFIRMATION}{level} it is, in later games too. Next, try {harder}, {easier}, or a level and a word: !level {example} {filler}."
     )
 }
 

@@ -99,7 +99,8 @@ pub struct CommandResponder {
 enum Allowance {
     PlayerRoom,
     SpectatorRoom,
-    Confirmations,
+    /// The answers to the opponent's `!level`.
+    Levels,
 }
 
 impl CommandResponder {
@@ -154,7 +155,7 @@ impl CommandResponder {
             _ => return reply,
         };
         let allowance = match line.room {
-            _ if reply.set_level.is_some() => Allowance::Confirmations,
+            _ if is_opponent && command == "level" => Allowance::Levels,
             Room::Player => Allowance::PlayerRoom,
             Room::Spectator => Allowance::SpectatorRoom,
         };
@@ -188,11 +189,15 @@ fn split_command(text: &str) -> Option<(String, String)> {
 
 fn help(settings: &Settings, game: &ChatContext) -> String {
     let mut text = "Commands: !help, !name, !eval, !pv, !queue, !ping".to_owned();
+    let may_choose =
+        level::may_choose(&settings.levels, game.rated, game.opponent.is_human()).is_ok();
     if withhold_hint(settings, game).is_none() {
         text += ", !hint (or !tip, !clue)";
+    } else if may_choose && settings.levels.hints {
+        text += ", !hint (below level 8)";
     }
     text += ".";
-    if level::may_choose(&settings.levels, game.rated, game.opponent.is_human()).is_ok() {
+    if may_choose {
         text += " Set my strength: !level 1 to 8, such as 3.5, or !level auto.";
     }
     text

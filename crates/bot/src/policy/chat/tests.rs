@@ -81,6 +81,7 @@ fn each_command_is_answered() {
     let mut chat = ChatFixture::new("");
     for (command, answer) in [
         ("!help", "!level auto"),
+        ("!help", "!hint"),
         ("!level", "level 8"),
         (" !NAME ", "dropmate"),
         ("!eval", "+1.25 from White's side, at depth 14"),
@@ -146,7 +147,8 @@ fn only_a_person_in_a_casual_game_sets_the_level() {
         ("!level harder", 3.7),
         ("!level auto", 4.4),
         ("!level weaker", 4.2),
-        ("!level 7,9", 7.9),
+        ("!level hard, please", 5.0),
+        ("!level 7,9.", 7.9),
         ("!level up", 8.0),
     ] {
         assert_eq!(
@@ -154,7 +156,10 @@ fn only_a_person_in_a_casual_game_sets_the_level() {
             Some(level),
             "{text}"
         );
-        assert_eq!(chat.level.is_auto, text == "!level auto");
+        assert_eq!(
+            chat.level.is_auto,
+            ["!level auto", "!level weaker"].contains(&text)
+        );
     }
     chat.level = GameLevel::auto("4.4".parse().unwrap());
     for text in [
@@ -209,9 +214,13 @@ fn greetings_fill_in_names_and_an_empty_one_is_not_sent() {
 fn a_level_is_confirmed_after_a_burst_of_other_commands_and_set_after_any() {
     let mut chat = ChatFixture::new("");
     while chat.hears(Players, "Ann", "!ping").is_some() {}
+    assert!(chat.hears(Players, "Ann", "!level").is_some());
     let replies = Vec::from_iter((0..20).map(|_| chat.reply(Players, "Ann", "!level easier")));
     let confirmed = replies.iter().filter(|reply| reply.text.is_some()).count();
-    assert_eq!((confirmed, chat.level.level.into()), (BURST as usize, 4.0));
+    assert_eq!(
+        (confirmed, chat.level.level.into()),
+        (BURST as usize - 1, 4.0)
+    );
 }
 
 #[test]

@@ -7,12 +7,14 @@ mod tests;
 
 use std::collections::VecDeque;
 
-use dropmate_core::engine::Level;
+use dropmate_core::engine::{Level, Score};
+use dropmate_core::rules::{Color, Position};
+use dropmate_lichess::Status;
 use dropmate_settings::{LevelChoice, LevelSettings};
 use serde::{Deserialize, Serialize};
 
 use self::staircase::Staircase;
-use crate::scoresheet::GameResult;
+use crate::scoresheet::{GameResult, Scoresheet};
 
 /// People whose level is remembered. The one who has gone longest without a game is evicted first.
 pub(crate) const MAX_REMEMBERED: usize = 5000;
@@ -24,7 +26,10 @@ const AUTO_START: Level = Level::new(3).unwrap();
 const MAX_COUNTED_HINTS: u32 = 2;
 
 /// A game whose level is set after this many plies says little about that level.
-pub(crate) const MAX_PLIES_BEFORE_CHOICE: usize = 10;
+const MAX_PLIES_BEFORE_CHOICE: usize = 10;
+
+/// A person who leaves a game has lost it only if our last score was at least this.
+const WINNING: Score = Score::Centipawns(300);
 
 /// Names for the whole levels from 1 to 8. Lichess drops a person's chat line that is within one
 /// character of either of their last two, so `!level 4` after `!level 3` never arrives. Any two of
@@ -60,11 +65,26 @@ pub fn may_choose(settings: &LevelSettings, rated: bool, is_human: bool) -> Resu
 }
 
 /// Whether the person won a game that moves an automatic level; `None` if the game does not.
-/// `result` is ours.
-pub fn counted_win(result: GameResult, hints: u32, is_chosen_late: bool) -> Option<bool> {
-    let is_decisive = matches!(result, GameResult::Won | GameResult::Lost);
-    (is_decisive && hints <= MAX_COUNTED_HINTS && !is_chosen_late)
-        .then_some(result == GameResult::Lost)
+pub fn counted_win(sheet: &Scoresheet) -> Option<bool> {
+    let start = sheet.game.positions()[0];
+    let is_fair = start == Position::start(start.rules())
+        && sheet.hints <= MAX_COUNTED_HINTS
+        && sheet.level_since <= MAX_PLIES_BEFORE_CHOICE;
+    let last_eval = sheet.notes.iter().rev().find_map(|note| note.eval);
+    let our_score = last_eval.map(|eval| {
+        if sheet.our_color == Color::White {
+            eval
+        } else {
+            -eval
+        }
+    });
+    match sheet.result().filter(|_| is_fair)? {
+        GameResult::Lost => Some(true),
+        GameResult::Won if sheet.status != Status::Left || our_score >= Some(WINNING) => {
+            Some(false)
+        }
+        _ => None,
+    }
 }
 
 /// The level of one game.
@@ -91,6 +111,8 @@ impl GameLevel {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LevelEvent {
     Chose(GameLevel),
+    /// The person has moved their automatic level, which stays automatic.
+    Nudged(Level),
     /// A game has begun at the remembered level.
     Returned,
     /// A game at an automatic level has ended with a result that counts.
@@ -197,6 +219,7 @@ fn after(
         LevelEvent::Returned => return before,
         LevelEvent::Chose(chosen) if chosen.is_auto && auto.is_some() => return before,
         LevelEvent::Chose(chosen) => (chosen.level, chosen.is_auto.then(Staircase::default)),
+        LevelEvent::Nudged(level) => (level, Some(auto.map(|it| it.1).unwrap_or_default())),
         // The person has chosen a fixed level in another game since this one began.
         LevelEvent::Finished { .. } if settings.enabled && before.is_some() && auto.is_none() => {
             return before;

@@ -1,4 +1,6 @@
 use super::*;
+use crate::scoresheet::finished_game;
+use dropmate_core::rules::Game;
 use dropmate_settings::Settings;
 
 fn level(number: f64) -> Level {
@@ -93,15 +95,27 @@ fn a_game_that_ends_late_does_not_undo_a_fixed_choice() {
 
 #[test]
 fn only_a_decisive_game_of_the_persons_own_counts() {
-    assert_eq!(counted_win(GameResult::Lost, 2, false), Some(true));
-    assert_eq!(counted_win(GameResult::Won, 0, false), Some(false));
-    for result in [GameResult::Won, GameResult::Lost] {
-        assert_eq!(counted_win(result, 3, false), None);
-        assert_eq!(counted_win(result, 0, true), None);
-    }
-    for result in [GameResult::Drawn, GameResult::Aborted] {
-        assert_eq!(counted_win(result, 0, false), None);
-    }
+    // We are White, and our last score is a mate.
+    let counted = |change: fn(&mut Scoresheet)| {
+        let mut sheet = finished_game();
+        change(&mut sheet);
+        counted_win(&sheet)
+    };
+    assert_eq!(
+        counted(|it| (it.hints, it.level_since) = (2, 10)),
+        Some(false)
+    );
+    assert_eq!(counted(|it| it.winner = Some(Color::Black)), Some(true));
+    assert_eq!(counted(|it| it.status = Status::Left), Some(false));
+    let changes: [fn(&mut Scoresheet); 6] = [
+        |it| it.hints = 3,
+        |it| it.level_since = 11,
+        |it| (it.status, it.winner) = (Status::Draw, None),
+        |it| (it.status, it.winner) = (Status::Aborted, None),
+        |it| it.game = Game::new(*it.game.position()).into(),
+        |it| (it.status, it.notes) = (Status::Left, it.notes[..12].to_vec().into()),
+    ];
+    assert_eq!(changes.map(counted), [None; 6]);
 }
 
 #[test]
