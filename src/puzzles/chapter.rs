@@ -1,6 +1,6 @@
 //! Writes a puzzle as one chapter of a Lichess study.
 
-use super::{Answer, Origin, Puzzle};
+use super::{Origin, Puzzle, SolutionMove};
 use crate::rules::{Annotation, Game, Move, Pgn, Variation};
 
 /// The most chapters that a Lichess study holds.
@@ -43,7 +43,7 @@ pub fn chapter(puzzle: &Puzzle, number: usize) -> String {
 }
 
 /// The line of the first answer, with the others as its variations.
-fn annotated(answers: &[Answer]) -> Vec<(Move, Annotation)> {
+fn annotated(answers: &[SolutionMove]) -> Vec<(Move, Annotation)> {
     let Some((first, others)) = answers.split_first() else {
         return Vec::new();
     };

@@ -16,5 +16,5 @@ mod theme;
 pub use candidates::{ReviewedGame, find};
 pub use chapter::{MAX_CHAPTERS, chapter};
 pub use difficulty::Difficulty;
-pub use puzzle::{Answer, Defence, Goal, Origin, Puzzle, Source, SourceGame, in_order};
+pub use puzzle::{Defence, Goal, Origin, Puzzle, SolutionMove, Source, SourceGame, in_order};
 pub use theme::Theme;

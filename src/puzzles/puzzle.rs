@@ -12,7 +12,7 @@ pub struct Puzzle {
     pub last_move: Option<Move>,
     pub goal: Goal,
     /// The accepted first moves, the best first. Never empty.
-    pub solution: Vec<Answer>,
+    pub solution: Vec<SolutionMove>,
     pub theme: Option<Theme>,
     pub difficulty: Difficulty,
     pub source: Source,
@@ -29,7 +29,7 @@ pub enum Goal {
 
 /// A move of the solver that is accepted.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Answer {
+pub struct SolutionMove {
     pub mv: Move,
     /// `None` if the move solves the puzzle.
     pub defence: Option<Defence>,
@@ -40,7 +40,7 @@ pub struct Answer {
 pub struct Defence {
     pub mv: Move,
     /// The moves that are accepted next, the best first. Never empty.
-    pub answers: Vec<Answer>,
+    pub answers: Vec<SolutionMove>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -108,7 +108,7 @@ impl Puzzle {
     }
 }
 
-pub(super) fn main_line(mut answers: &[Answer]) -> Vec<Move> {
+pub(super) fn main_line(mut answers: &[SolutionMove]) -> Vec<Move> {
     let mut line = Vec::new();
     while let Some(answer) = answers.first() {
         line.push(answer.mv);

@@ -4,7 +4,7 @@
 //! move that turns out as fast. A win needs the second best move to be far worse, and ends at the
 //! first step where it is not.
 
-use super::{Answer, Defence, Goal};
+use super::{Defence, Goal, SolutionMove};
 use crate::engine::{Limits, Report, Score};
 use crate::review::{ScoredLine, best_line};
 use crate::rules::{Game, Move, Position};
@@ -40,7 +40,7 @@ impl<S: FnMut(&Game, &Limits) -> Option<Report>> Solver<S> {
     }
 
     /// `Some(None)` if the position has no clear answer, and `None` if the search gave up.
-    pub fn solve(&mut self, position: Position) -> Option<Option<(Goal, Vec<Answer>)>> {
+    pub fn solve(&mut self, position: Position) -> Option<Option<(Goal, Vec<SolutionMove>)>> {
         match self.solution(&Game::new(position)) {
             Ok(solution) => Some(Some(solution)),
             Err(Stop::Unclear) => Some(None),
@@ -48,7 +48,7 @@ impl<S: FnMut(&Game, &Limits) -> Option<Report>> Solver<S> {
         }
     }
 
-    fn solution(&mut self, game: &Game) -> Result<(Goal, Vec<Answer>), Stop> {
+    fn solution(&mut self, game: &Game) -> Result<(Goal, Vec<SolutionMove>), Stop> {
         if !mates_in_one(game.position()).is_empty() {
             return Ok((Goal::Mate(1), self.mate(game, 1)?));
         }
@@ -62,14 +62,16 @@ impl<S: FnMut(&Game, &Limits) -> Option<Report>> Solver<S> {
     }
 
     /// Every move that mates in `moves`, if none mates faster.
-    fn mate(&mut self, game: &Game, moves: i32) -> Result<Vec<Answer>, Stop> {
+    fn mate(&mut self, game: &Game, moves: i32) -> Result<Vec<SolutionMove>, Stop> {
         let at_once = mates_in_one(game.position());
         if at_once.is_empty() == (moves == 1) {
             return Err(Stop::Unclear);
         }
         if moves == 1 {
             return Ok(Vec::from_iter(
-                at_once.into_iter().map(|mv| Answer { mv, defence: None }),
+                at_once
+                    .into_iter()
+                    .map(|mv| SolutionMove { mv, defence: None }),
             ));
         }
         // Each move less leaves a far smaller tree to search.
@@ -93,13 +95,13 @@ impl<S: FnMut(&Game, &Limits) -> Option<Report>> Solver<S> {
             let reply = reply.ok_or(Stop::Unclear)?.moves[0];
             let answers = self.mate(&played(&after, reply)?, moves - 1)?;
             let defence = Some(Defence { mv: reply, answers });
-            Ok(Answer { mv, defence })
+            Ok(SolutionMove { mv, defence })
         };
         accepted.into_iter().map(answer).collect()
     }
 
     /// The only winning move, and up to `moves` steps in all.
-    fn win(&mut self, game: &Game, moves: usize) -> Result<Vec<Answer>, Stop> {
+    fn win(&mut self, game: &Game, moves: usize) -> Result<Vec<SolutionMove>, Stop> {
         // Most positions fail already in the short search.
         self.only_win(game, self.nodes / 4)?;
         let best = self.only_win(game, self.nodes * CONFIRMATION)?;
@@ -118,7 +120,7 @@ impl<S: FnMut(&Game, &Limits) -> Option<Report>> Solver<S> {
             };
         }
         let mv = best.moves[0];
-        Ok(vec![Answer { mv, defence }])
+        Ok(vec![SolutionMove { mv, defence }])
     }
 
     fn only_win(&mut self, game: &Game, nodes: u64) -> Result<ScoredLine, Stop> {

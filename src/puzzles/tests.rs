@@ -25,7 +25,7 @@ fn puzzles(start: Position, moves: &str, player: Option<Color>) -> Vec<Puzzle> {
     find(&mut analyser, &[reviewed], search_now).unwrap()
 }
 
-fn solve(fen: &str) -> Option<(Goal, Vec<Answer>)> {
+fn solve(fen: &str) -> Option<(Goal, Vec<SolutionMove>)> {
     let mut engine = Engine::new(Table::new(1).unwrap());
     let search = |game: &Game, limits: &Limits| search_now(&mut engine, game, limits);
     Solver::new(NODES, search).solve(position(fen)).unwrap()

@@ -3,7 +3,7 @@
 //! Each search begins with an empty table. So even one game spreads over the threads, and gives the
 //! same review on any number of them.
 
-use super::deepening::{Deepening, Effort};
+use super::deepening::{Deepening, SearchStage};
 use super::judgement::{Review, judge};
 use super::tree::{ScoredLine, best_line, game_until};
 use crate::engine::{
@@ -127,7 +127,7 @@ impl Analyser {
             let round = analyses.iter().enumerate().flat_map(|(index, analysis)| {
                 (analysis.pending().into_iter()).map(move |(ply, effort)| (index, ply, effort))
             });
-            let round: Vec<(usize, usize, Effort)> = round.collect();
+            let round: Vec<(usize, usize, SearchStage)> = round.collect();
             if round.is_empty() {
                 (0..steps_left).for_each(|_| progress());
                 return Ok(analyses

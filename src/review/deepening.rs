@@ -12,7 +12,7 @@ use crate::rules::Game;
 
 /// How deeply a position has been searched.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Effort {
+pub(super) enum SearchStage {
     Scan,
     Check,
     Full,
@@ -29,22 +29,22 @@ const RIVAL: f64 = 0.03;
 /// The scan finds the shortest form of a mate of up to this many moves.
 const SHORTEST_MATE: i32 = 2;
 
-impl Effort {
+impl SearchStage {
     /// `full` is the nodes of the deepest search.
     pub fn nodes(self, full: u64) -> u64 {
         let share = match self {
-            Effort::Scan => 16,
-            Effort::Check => 4,
-            Effort::Full => 1,
+            SearchStage::Scan => 16,
+            SearchStage::Check => 4,
+            SearchStage::Full => 1,
         };
         full.div_ceil(share)
     }
 
-    fn after(done: Option<Effort>) -> Effort {
+    fn after(done: Option<SearchStage>) -> SearchStage {
         match done {
-            None => Effort::Scan,
-            Some(Effort::Scan) => Effort::Check,
-            Some(_) => Effort::Full,
+            None => SearchStage::Scan,
+            Some(SearchStage::Scan) => SearchStage::Check,
+            Some(_) => SearchStage::Full,
         }
     }
 }
@@ -53,7 +53,7 @@ impl Effort {
 pub(super) struct Deepening<'a> {
     pub tree: Tree<'a>,
     /// For each position. One that needs no search counts as fully searched.
-    done: Vec<Option<Effort>>,
+    done: Vec<Option<SearchStage>>,
     /// The nodes of a full search.
     nodes: u64,
 }
@@ -62,19 +62,19 @@ impl<'a> Deepening<'a> {
     pub fn new(game: &'a Game, nodes: u64) -> Deepening<'a> {
         let tree = Tree::new(game);
         let done = (0..game.positions().len())
-            .map(|ply| (!tree.needs_search(ply)).then_some(Effort::Full))
+            .map(|ply| (!tree.needs_search(ply)).then_some(SearchStage::Full))
             .collect();
         Deepening { tree, done, nodes }
     }
 
     /// The next round of searches, which do not depend on each other. Empty at the end.
-    pub fn pending(&self) -> Vec<(usize, Effort)> {
-        let mut wanted = vec![Effort::Scan; self.done.len()];
+    pub fn pending(&self) -> Vec<(usize, SearchStage)> {
+        let mut wanted = vec![SearchStage::Scan; self.done.len()];
         if self.done.iter().all(Option::is_some) {
             let scores = self.tree.scores();
             for ply in 0..self.tree.game.moves().len() {
                 let effort = self.effort_for(&scores, ply);
-                if effort > Effort::Scan {
+                if effort > SearchStage::Scan {
                     (self.evidence(&scores, ply))
                         .for_each(|at| wanted[at] = wanted[at].max(effort));
                 }
@@ -82,7 +82,7 @@ impl<'a> Deepening<'a> {
         }
         let next = (self.done.iter().zip(wanted).enumerate())
             .filter(|&(_, (&done, wanted))| done < Some(wanted))
-            .map(|(ply, (&done, _))| (ply, Effort::after(done)));
+            .map(|(ply, (&done, _))| (ply, SearchStage::after(done)));
         let mut next = Vec::from_iter(next);
         // The cheaper searches come first, since they may settle the doubt.
         let least = next.iter().map(|&(_, effort)| effort).min();
@@ -90,29 +90,29 @@ impl<'a> Deepening<'a> {
         next
     }
 
-    pub fn record(&mut self, ply: usize, effort: Effort, alternative: Option<ScoredLine>) {
+    pub fn record(&mut self, ply: usize, effort: SearchStage, alternative: Option<ScoredLine>) {
         // A mate is proven, and more nodes could only shorten it.
         let is_final = match alternative.as_ref().map(|line| line.score) {
-            Some(Score::Mate(moves)) => effort > Effort::Scan || moves.abs() <= SHORTEST_MATE,
+            Some(Score::Mate(moves)) => effort > SearchStage::Scan || moves.abs() <= SHORTEST_MATE,
             _ => false,
         };
-        self.done[ply] = Some(if is_final { Effort::Full } else { effort });
+        self.done[ply] = Some(if is_final { SearchStage::Full } else { effort });
         self.tree.alternatives[ply] = alternative;
     }
 
     /// The effort that the judgement of a move needs.
-    fn effort_for(&self, scores: &[Score], ply: usize) -> Effort {
+    fn effort_for(&self, scores: &[Score], ply: usize) -> SearchStage {
         let verdict = Verdict::new(scores[ply], backed_up(scores[ply + 1]));
         let beyond = |mark: Mark| verdict.loss() - mark.least_loss() - margin(self.nodes);
         let is_marked = verdict.mark(self.nodes).is_some();
         if beyond(Mark::Blunder) >= CLEAR_MARGIN {
-            Effort::Check
+            SearchStage::Check
         } else if is_marked || beyond(Mark::Inaccuracy) >= -DOUBT_MARGIN {
-            Effort::Full
+            SearchStage::Full
         } else if beyond(Mark::Inaccuracy) >= -SUSPECT_MARGIN {
-            Effort::Check
+            SearchStage::Check
         } else {
-            Effort::Scan
+            SearchStage::Scan
         }
     }
 

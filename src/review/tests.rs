@@ -1,4 +1,4 @@
-use super::deepening::{Deepening, Effort};
+use super::deepening::{Deepening, SearchStage};
 use super::judgement::judge;
 use super::tree::Tree;
 use super::*;
@@ -114,7 +114,7 @@ fn a_mistake_that_the_opponent_gave_back_is_no_turning_point() {
 
 #[test]
 fn only_the_positions_of_a_doubtful_mark_are_searched_deeply() {
-    use Effort::{Check, Full};
+    use SearchStage::{Check, Full};
     let game = game("e2e4 e7e5 g1f3 b8c6 f1c4");
     // What 2. Nf3 loses at each effort, and the searches after the scan. Its score comes from
     // the last position, since every later move was the best.
@@ -136,7 +136,7 @@ fn only_the_positions_of_a_doubtful_mark_are_searched_deeply() {
                 });
                 let moves = game.positions()[ply].legal_moves()[..1].to_vec();
                 analysis.record(ply, effort, Some(ScoredLine { score, moves }));
-                deeper.extend((effort > Effort::Scan).then_some((ply, effort)));
+                deeper.extend((effort > SearchStage::Scan).then_some((ply, effort)));
             }
         }
         assert_eq!(deeper, expected);

@@ -23,7 +23,7 @@ pub(crate) type SearchHook = Arc<dyn Fn(&Game) + Send + Sync>;
 
 /// A search that is running, or an analysis that waits for a core. Dropping it stops the search.
 #[derive(Default)]
-struct RunningSearch {
+struct PooledSearch {
     control: Control,
     /// How many threads its engine has history tables for; 0 for an analysis, whose engine is its own.
     width: usize,
@@ -33,7 +33,7 @@ struct RunningSearch {
     grant: Option<mpsc::Sender<Control>>,
 }
 
-impl Drop for RunningSearch {
+impl Drop for PooledSearch {
     fn drop(&mut self) {
         self.control.stop();
     }
@@ -45,7 +45,7 @@ pub(crate) struct SearchPool {
     pub repertoire: Arc<Repertoire>,
     pub net: Arc<Net>,
     pub threads: SearchThreads,
-    jobs: HashMap<SearchId, RunningSearch>,
+    jobs: HashMap<SearchId, PooledSearch>,
     /// Idle engines, each with its `width` in threads. They are reused, since each holds megabytes
     /// of history tables.
     engines: Vec<(usize, Box<Engine>)>,
@@ -141,7 +141,7 @@ impl SearchPool {
     }
 
     pub fn grant_core(&mut self, id: SearchId) {
-        if let Some(RunningSearch {
+        if let Some(PooledSearch {
             grant: Some(grant),
             control,
             ..

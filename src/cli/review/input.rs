@@ -53,18 +53,19 @@ pub(super) fn games_with_user<'a>(
     selection: AccountSelection<'a>,
 ) -> impl Iterator<Item = Result<InputGame, InputError>> + 'a {
     let client = None;
-    let mut server = Server { selection, client };
+    let mut server = GameServer { selection, client };
     let files = inputs.iter().flat_map(|input| expand(input));
-    let inputs = (files.map(Input::Path)).chain(user.map(|(name, last)| Input::User(name, last)));
+    let inputs =
+        (files.map(GameSource::Path)).chain(user.map(|(name, last)| GameSource::User(name, last)));
     inputs.flat_map(move |input| {
         games_if_opened(match input {
-            Input::Path(path) => path.and_then(|path| open(&path, &mut server)),
-            Input::User(name, last) => open_user(name, last, &mut server),
+            GameSource::Path(path) => path.and_then(|path| open(&path, &mut server)),
+            GameSource::User(name, last) => open_user(name, last, &mut server),
         })
     })
 }
 
-enum Input {
+enum GameSource {
     /// A file or a game's id, or else why a folder gave none.
     Path(Result<PathBuf, String>),
     User(UserId, usize),
@@ -73,7 +74,7 @@ enum Input {
 fn open_user(
     name: UserId,
     last: usize,
-    server: &mut Server,
+    server: &mut GameServer,
 ) -> Result<(String, Box<dyn Read>), String> {
     let source = name.to_string();
     match server.fetch(&GameQuery::User { name, last }) {
@@ -92,12 +93,12 @@ fn games_if_opened(
 }
 
 /// The server that the settings name. They are read only when a game is wanted from it.
-struct Server<'a> {
+struct GameServer<'a> {
     selection: AccountSelection<'a>,
     client: Option<PublicClient>,
 }
 
-impl Server<'_> {
+impl GameServer<'_> {
     fn fetch(&mut self, query: &GameQuery) -> Result<String, String> {
         let client = match &self.client {
             Some(client) => client,
@@ -141,7 +142,7 @@ fn expand(input: &Path) -> Vec<Result<PathBuf, String>> {
 
 /// The input's name and text. A file comes before a game of the same name, and the archive before the
 /// server.
-fn open(input: &Path, server: &mut Server) -> Result<(String, Box<dyn Read>), String> {
+fn open(input: &Path, server: &mut GameServer) -> Result<(String, Box<dyn Read>), String> {
     if input == Path::new("-") {
         return Ok(("standard input".into(), Box::new(io::stdin())));
     }

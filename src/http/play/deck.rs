@@ -5,7 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::puzzles::{Answer, Defence, Goal, Puzzle};
+use crate::puzzles::{Defence, Goal, Puzzle, SolutionMove};
 use crate::rules::Position;
 use crate::store::Persistent;
 
@@ -43,7 +43,7 @@ pub(super) struct Card {
     pub black: String,
     /// What was played in the game, in SAN.
     pub played: Option<String>,
-    progress: Progress,
+    progress: CardState,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -55,7 +55,7 @@ struct StoredAnswer {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Progress {
+enum CardState {
     New,
     /// `due` is in seconds since the epoch. `solved` counts the solutions since the last failure.
     Failed {
@@ -94,7 +94,7 @@ impl Deck {
     fn make_room(&mut self) -> bool {
         let oldest = |progress| self.cards.iter().position(|card| card.progress == progress);
         if self.cards.len() >= MAX_CARDS
-            && let Some(index) = oldest(Progress::Done).or_else(|| oldest(Progress::New))
+            && let Some(index) = oldest(CardState::Done).or_else(|| oldest(CardState::New))
         {
             self.cards.remove(index);
         }
@@ -108,7 +108,7 @@ impl Deck {
     /// The failed puzzle that has been due longest, or else the easiest new one.
     pub fn next(&self, now: u64) -> Option<&Card> {
         let order = |card: &&Card| match card.progress {
-            Progress::Failed { due, .. } => (due, 0),
+            CardState::Failed { due, .. } => (due, 0),
             _ => (u64::MAX, card.difficulty),
         };
         let mut due = Vec::from_iter(self.cards.iter().filter(|card| card.is_due(now)));
@@ -119,7 +119,7 @@ impl Deck {
     pub fn fail(&mut self, id: u64, now: u64) {
         if let Some(card) = self.cards.iter_mut().find(|card| card.id == id) {
             let due = now + INTERVALS[0];
-            card.progress = Progress::Failed { due, solved: 0 };
+            card.progress = CardState::Failed { due, solved: 0 };
         }
     }
 
@@ -127,13 +127,13 @@ impl Deck {
     pub fn solve(&mut self, id: u64, now: u64) {
         if let Some(card) = (self.cards.iter_mut()).find(|card| card.id == id && card.is_due(now)) {
             card.progress = match card.progress {
-                Progress::Failed { solved, .. } if solved < INTERVALS.len() - 1 => {
-                    Progress::Failed {
+                CardState::Failed { solved, .. } if solved < INTERVALS.len() - 1 => {
+                    CardState::Failed {
                         due: now + INTERVALS[solved + 1],
                         solved: solved + 1,
                     }
                 }
-                _ => Progress::Done,
+                _ => CardState::Done,
             };
         }
     }
@@ -142,8 +142,8 @@ impl Deck {
         let mut counts = DeckCounts::default();
         for card in &self.cards {
             match card.progress {
-                Progress::Done => counts.done += 1,
-                Progress::Failed { due, .. } if due > now => {
+                CardState::Done => counts.done += 1,
+                CardState::Failed { due, .. } if due > now => {
                     counts.later += 1;
                     counts.next_due = Some(counts.next_due.map_or(due, |first| first.min(due)));
                 }
@@ -173,7 +173,7 @@ impl Card {
             white: source.game.white.clone().unwrap_or_default(),
             black: source.game.black.clone().unwrap_or_default(),
             played: source.played.and_then(|mv| position.san(mv).ok()),
-            progress: Progress::New,
+            progress: CardState::New,
         }
     }
 
@@ -184,9 +184,9 @@ impl Card {
 
     fn is_due(&self, now: u64) -> bool {
         match self.progress {
-            Progress::New => true,
-            Progress::Failed { due, .. } => due <= now,
-            Progress::Done => false,
+            CardState::New => true,
+            CardState::Failed { due, .. } => due <= now,
+            CardState::Done => false,
         }
     }
 
@@ -195,21 +195,21 @@ impl Card {
     }
 
     /// The position and its solution; `None` if the file has been edited into nonsense.
-    pub fn parse(&self) -> Option<(Position, Vec<Answer>)> {
+    pub fn parse(&self) -> Option<(Position, Vec<SolutionMove>)> {
         let position = Position::from_fen(&self.fen, self.rules.parse().ok()?).ok()?;
         Some((position, parsed(&position, &self.solution)?))
     }
 }
 
-fn stored(answers: &[Answer]) -> Vec<StoredAnswer> {
-    let one = |answer: &Answer| StoredAnswer {
+fn stored(answers: &[SolutionMove]) -> Vec<StoredAnswer> {
+    let one = |answer: &SolutionMove| StoredAnswer {
         uci: answer.mv.to_string(),
         defence: (answer.defence.as_ref()).map(|it| (it.mv.to_string(), stored(&it.answers))),
     };
     answers.iter().map(one).collect()
 }
 
-fn parsed(position: &Position, answers: &[StoredAnswer]) -> Option<Vec<Answer>> {
+fn parsed(position: &Position, answers: &[StoredAnswer]) -> Option<Vec<SolutionMove>> {
     let one = |answer: &StoredAnswer| {
         let mv = position.parse_uci(&answer.uci).ok()?;
         let after = position.play(mv).ok()?;
@@ -221,7 +221,7 @@ fn parsed(position: &Position, answers: &[StoredAnswer]) -> Option<Vec<Answer>> 
                 Some(Defence { mv, answers })
             }
         };
-        Some(Answer { mv, defence })
+        Some(SolutionMove { mv, defence })
     };
     answers.first()?;
     answers.iter().map(one).collect()

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::http::frames;
-use crate::puzzles::Answer;
+use crate::puzzles::SolutionMove;
 use crate::rules::{Game, Move, Position};
 
 /// All of the solver's moves so far, so that the server keeps nothing between requests.
@@ -44,7 +44,11 @@ pub(super) struct Attempt {
 
 impl Attempt {
     /// Returns `None` if a move is illegal, or comes after a wrong one or after the end.
-    pub fn of(start: Position, mut answers: &[Answer], form: &AttemptForm) -> Option<Attempt> {
+    pub fn of(
+        start: Position,
+        mut answers: &[SolutionMove],
+        form: &AttemptForm,
+    ) -> Option<Attempt> {
         let (mut line, mut state) = (Game::new(start), AttemptState::Open);
         for uci in &form.moves {
             let mv = line.position().parse_uci(uci).ok();
@@ -90,7 +94,7 @@ impl Attempt {
 }
 
 /// Plays an answer and the defence to it. Returns the answers to that.
-fn play<'a>(line: &mut Game, answer: &'a Answer) -> Option<&'a [Answer]> {
+fn play<'a>(line: &mut Game, answer: &'a SolutionMove) -> Option<&'a [SolutionMove]> {
     line.play(answer.mv).ok()?;
     let Some(defence) = &answer.defence else {
         return Some(&[]);
@@ -111,7 +115,7 @@ mod tests {
         let fen = "5r1k/6pp/7N/8/8/8/6PP/6RK[Q] w - - 0 1";
         let start = Position::from_fen(fen, RuleSet::Lichess).unwrap();
         let mate = Game::from_uci(start, "Q@g8 f8g8 h6f7").unwrap();
-        let answer = |ply: usize, defence| Answer {
+        let answer = |ply: usize, defence| SolutionMove {
             mv: mate.moves()[ply],
             defence,
         };

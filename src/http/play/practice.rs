@@ -19,7 +19,7 @@ use crate::engine::{Engine, Limits, Score, Table};
 use crate::http::analysis::{SearchFn, Worker, queued_search};
 use crate::http::notation::numbered_moves;
 use crate::lichess::GameId;
-use crate::puzzles::{self, Answer, Difficulty, ReviewedGame, SourceGame};
+use crate::puzzles::{self, Difficulty, ReviewedGame, SolutionMove, SourceGame};
 use crate::review::{Analyser, DEFAULT_NODES, Verdict, game_until, score_of};
 use crate::rules::{Color, Game, Move};
 use crate::search_pool::CoreQueue;
@@ -228,7 +228,7 @@ async fn retry(
     let reviewed = review.moves.get(ply).ok_or_else(impossible)?;
     let mistake = reviewed.mistake.as_ref().ok_or_else(impossible)?;
     let (start, best) = (game.positions()[ply], mistake.better[0]);
-    let solution = [Answer {
+    let solution = [SolutionMove {
         mv: best,
         defence: None,
     }];

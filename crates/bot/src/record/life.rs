@@ -99,7 +99,7 @@ impl Retry {
 }
 
 #[derive(Debug)]
-pub(super) struct GameRecord {
+pub(super) struct RecordedGame {
     id: GameId,
     stage: RecordStage,
     /// `None` before the game's first state, and if its journal file was damaged.
@@ -120,7 +120,7 @@ pub(super) struct GameRecord {
     pub is_recent: bool,
 }
 
-impl GameRecord {
+impl RecordedGame {
     pub fn new(id: GameId, now: Instant) -> Self {
         Self {
             id,

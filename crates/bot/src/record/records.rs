@@ -7,7 +7,7 @@ use std::time::{Duration, SystemTime};
 
 use tracing::{info, warn};
 
-use super::life::{GameRecord, WriteOutcome};
+use super::life::{RecordedGame, WriteOutcome};
 use super::shown::ShownGames;
 use crate::context::SessionContext;
 use crate::game::CompletedGame;
@@ -33,7 +33,7 @@ const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Default)]
 pub(crate) struct Records {
-    records: BTreeMap<GameId, GameRecord>,
+    records: BTreeMap<GameId, RecordedGame>,
     shown: ShownGames,
     finishes: VecDeque<GameInfo>,
     /// Our account, known from the first step after login.
@@ -67,7 +67,7 @@ impl Records {
     }
 
     pub fn is_idle(&self) -> bool {
-        self.records.values().all(GameRecord::is_idle)
+        self.records.values().all(RecordedGame::is_idle)
             && (self.has_journal || self.records.is_empty())
     }
 
@@ -76,7 +76,7 @@ impl Records {
     }
 
     pub(super) fn is_importing(&self) -> bool {
-        self.records.values().any(GameRecord::is_importing)
+        self.records.values().any(RecordedGame::is_importing)
     }
 
     /// Notes that a game has got a state machine. Returns its earlier scoresheet, if there is one.
@@ -238,7 +238,7 @@ impl Records {
         self.records.retain(|_, record| !record.is_done());
     }
 
-    fn entry(&mut self, id: &GameId, cx: &SessionContext) -> &mut GameRecord {
-        (self.records.entry(id.clone())).or_insert_with(|| GameRecord::new(id.clone(), cx.now()))
+    fn entry(&mut self, id: &GameId, cx: &SessionContext) -> &mut RecordedGame {
+        (self.records.entry(id.clone())).or_insert_with(|| RecordedGame::new(id.clone(), cx.now()))
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use dropmate::{
     engine::Score,
-    puzzles::{self, Answer, Goal, Puzzle, ReviewedGame, SourceGame},
+    puzzles::{self, Goal, Puzzle, ReviewedGame, SolutionMove, SourceGame},
     review::{Analyser, best_line, score_of, search_now},
     rules::Game,
 };
@@ -72,7 +72,7 @@ fn puzzles_of(game: &Game, nodes: u64) -> Result<Vec<Puzzle>> {
 
 /// Whether the answers reach the goal at this step and every later one, and no other move is as
 /// good. `mate` is the number of moves left in a mate.
-fn holds(game: &Game, answers: &[Answer], mate: Option<i32>, nodes: u64) -> Result<bool> {
+fn holds(game: &Game, answers: &[SolutionMove], mate: Option<i32>, nodes: u64) -> Result<bool> {
     let accepted = Vec::from_iter(answers.iter().map(|answer| answer.mv));
     let position = game.position();
     let mut at_once = position.legal_moves();

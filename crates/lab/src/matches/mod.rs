@@ -22,7 +22,7 @@ use dropmate::rules::{Color, Game, Pgn};
 use crate::{files, progress::Progress};
 use openings::OpeningSuite;
 use player::UciEngine;
-use referee::{EngineSide, MoveLimit, RefereeRules, TimeControl};
+use referee::{EngineSide, MatchClock, MoveLimit, RefereeRules};
 use spec::EngineSpec;
 use stats::Sprt;
 use tally::{MatchGameResult, MatchJournal, MatchScore};
@@ -73,7 +73,7 @@ impl Args {
 pub struct MatchConditions {
     /// Seconds for the game, and the increment
     #[arg(long, default_value = "2+0.02")]
-    clock: TimeControl,
+    clock: MatchClock,
     /// Nodes a move, in place of a clock
     #[arg(long, conflicts_with = "clock")]
     nodes: Option<u64>,

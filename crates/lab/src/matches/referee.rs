@@ -19,12 +19,12 @@ const DECISIVE_SCORE: i32 = 600;
 
 /// A clock, written in seconds as `5+0.05`.
 #[derive(Clone, Copy, Debug)]
-pub struct TimeControl {
+pub struct MatchClock {
     base: Duration,
     increment: Duration,
 }
 
-impl TimeControl {
+impl MatchClock {
     /// Charges a move's time to the clock, and any overstep to `grace`.
     fn charge(&mut self, spent: Duration, grace: &mut Duration) -> Result<(), Forfeit> {
         let overstep = spent.saturating_sub(self.base);
@@ -34,17 +34,17 @@ impl TimeControl {
     }
 }
 
-impl FromStr for TimeControl {
+impl FromStr for MatchClock {
     type Err = &'static str;
 
-    fn from_str(text: &str) -> Result<TimeControl, Self::Err> {
+    fn from_str(text: &str) -> Result<MatchClock, Self::Err> {
         let seconds = |text: &str| {
             Duration::try_from_secs_f64(text.parse().ok().filter(|&seconds| seconds < 1e6)?).ok()
         };
         let (base, increment) = text.split_once('+').unwrap_or((text, "0"));
         let control = seconds(base)
             .zip(seconds(increment))
-            .map(|(base, increment)| TimeControl { base, increment });
+            .map(|(base, increment)| MatchClock { base, increment });
         control.ok_or("give seconds and an increment, such as 5+0.05")
     }
 }
@@ -52,7 +52,7 @@ impl FromStr for TimeControl {
 /// What limits an engine's searches.
 #[derive(Clone, Copy, Debug)]
 pub enum MoveLimit {
-    Clock(TimeControl),
+    Clock(MatchClock),
     Nodes(u64),
     Milliseconds(u64),
 }
@@ -60,7 +60,7 @@ pub enum MoveLimit {
 impl MoveLimit {
     pub fn times(self, factor: u16) -> MoveLimit {
         match self {
-            MoveLimit::Clock(TimeControl { base, increment }) => MoveLimit::Clock(TimeControl {
+            MoveLimit::Clock(MatchClock { base, increment }) => MoveLimit::Clock(MatchClock {
                 base: base * factor.into(),
                 increment: increment * factor.into(),
             }),
@@ -71,10 +71,10 @@ impl MoveLimit {
         }
     }
 
-    fn clock(self) -> TimeControl {
+    fn clock(self) -> MatchClock {
         match self {
             MoveLimit::Clock(clock) => clock,
-            MoveLimit::Nodes(_) | MoveLimit::Milliseconds(_) => TimeControl {
+            MoveLimit::Nodes(_) | MoveLimit::Milliseconds(_) => MatchClock {
                 base: MOVE_TIMEOUT,
                 increment: MOVE_TIMEOUT,
             },
@@ -183,7 +183,7 @@ fn leader(mover: Color, score: Score) -> Option<Color> {
 fn take_turn(
     game: &mut Game,
     side: &mut EngineSide<'_>,
-    clocks: &mut [TimeControl; 2],
+    clocks: &mut [MatchClock; 2],
     grace: &mut Duration,
 ) -> Result<Option<Score>, Forfeit> {
     let moves: Vec<String> = game.moves().iter().map(Move::to_string).collect();
@@ -244,7 +244,7 @@ mod tests {
     #[test]
     fn small_oversteps_add_up_to_a_loss() {
         let (mut clock, mut grace) = (
-            "0.1+0.02".parse::<TimeControl>().unwrap(),
+            "0.1+0.02".parse::<MatchClock>().unwrap(),
             Duration::from_millis(200),
         );
         let moves = [(); 4].map(|()| clock.charge(Duration::from_millis(100), &mut grace));
