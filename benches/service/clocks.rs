@@ -10,16 +10,18 @@ use crate::harness::{Wait, play_until, sandbox_with};
 use crate::support::{COUNTED_MOVES, ROUND_TRIP, keep_log, operator, report, thinking_time};
 use crate::usage::Usage;
 
-/// A position in which neither side can ever capture or mate. With one bishop each, the search would
-/// reach its depth limit and move before its time is up.
-const LOCKED: &str = "3bkb2/8/8/p1p1p1p1/P1P1P1P1/8/8/3BKB2[] w - - 0 1";
+/// A position in which neither side can ever capture or mate. The many bishops keep the search from
+/// reaching its depth limit long before its time is up.
+const LOCKED: &str = "1b1bkb1b/b1b5/8/p1p1p1p1/P1P1P1P1/8/B1B5/1B1BKB1B[] w - - 0 1";
 
 const CROWD: usize = 50;
 /// The bot's moves that a game of 30 s + 0 must last, and after which it is broken off.
 const LONG_GAME: usize = 90;
 const LONGEST_GAME: usize = 200;
-/// Seconds that it must have thought by move [`COUNTED_MOVES`].
-const LEAST_THINKING: f64 = 12.0;
+/// Seconds that it must have thought by move [`COUNTED_MOVES`]. Against instant replies, the wait for
+/// tokens leaves 9.8 s for thought. Each second more overflows the bucket, and costs 2.7 of the 96
+/// moves that the request limit allows, so 12 s would leave no margin over [`LONG_GAME`].
+const LEAST_THINKING: f64 = 10.0;
 /// Its moves on the last 400 ms.
 const SCRAMBLE: usize = 20;
 
