@@ -1,7 +1,9 @@
 //! What the repertoire and the book have for a position, as tables.
 
 use crate::engine::Score;
-use crate::engine::book::{Book, MATE, RepertoireMark, RepertoireMove, RepertoireMoves, Variety};
+use crate::engine::book::{
+    Book, Candidate, MATE, RepertoireMark, RepertoireMove, RepertoireMoves, Variety,
+};
 use crate::repertoire::Repertoire;
 use crate::rules::{Game, Move, Position};
 
@@ -104,7 +106,7 @@ fn book_table(book: &Book, position: &Position, banned: &[Move], subject: &str) 
             mv if refuted.contains(&mv) => "avoided",
             _ => "",
         };
-        let sans = best_line(book, position, candidate.mv);
+        let sans = best_line(book, position, candidate);
         text += &row([
             &sans[0],
             &pawns(candidate.value),
@@ -122,12 +124,14 @@ fn book_table(book: &Book, position: &Position, banned: &[Move], subject: &str) 
     text.trim_end().to_owned()
 }
 
-/// `first` and both sides' best moves after it, in SAN.
-fn best_line(book: &Book, position: &Position, first: Move) -> Vec<String> {
+/// `first` and both sides' best moves after it, in SAN, as far as they decide its value.
+fn best_line(book: &Book, position: &Position, first: Candidate) -> Vec<String> {
     let (mut game, mut next) = (Game::new(*position), Some(first));
-    while let Some(mv) = next.filter(|_| game.moves().len() < MAX_LINE_PLIES) {
+    while let Some(Candidate { mv, continues, .. }) =
+        next.filter(|_| game.moves().len() < MAX_LINE_PLIES)
+    {
         game.play(mv).expect("a candidate is legal");
-        next = (book.candidates(game.position()).first()).map(|best| best.mv);
+        next = (book.candidates(game.position()).first().copied()).filter(|_| continues);
     }
     game.sans()
 }
