@@ -1,6 +1,7 @@
 //! The bot's decisions in virtual time, against a model of the server.
 //!
-//! `cargo bench -p simulation` plays 100,000 games, and `-- GAMES` another number.
+//! `cargo bench --profile compare -p simulation --bench simulation` plays 100,000 games, and
+//! `-- GAMES` another number.
 //! `-- GAMES SEED` starts at another seed than 0, and `-- replay SEED` prints one run's log.
 
 use std::process::ExitCode;
