@@ -123,7 +123,7 @@ test("shows an earlier position with its own clocks and turn, and the way back",
   await button(page, "New game").click();
   await startGame(page, ["None"]);
   await page.locator("#recent a").click();
-  await shows(page, "#state", "resignation");
+  await shows(page, "#state", "a player left");
   await button(page, "Your game").click();
   await shows(page, "#state", "Your move");
 });
