@@ -34,7 +34,7 @@ impl SideAttacks {
             attacks::bishop(target, occupied),
             attacks::rook(target, occupied),
         );
-        let pawn = attacks::pawns(!color, target.bit()) & !BACK_RANKS;
+        let pawn = attacks::pawn(!color, target) & !BACK_RANKS;
         let [by_pawns, by_knights, by_diagonals, by_orthogonals] = position.piece_attacks(
             color,
             #[inline(always)]

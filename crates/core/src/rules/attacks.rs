@@ -1,11 +1,11 @@
 //! The squares that pieces attack. All tables are built at compile time.
 //!
-//! Sliders use kindergarten bitboards: a multiplication gathers one line's occupancy, which indexes
-//! 8 KB of tables. That stays in the first-level cache, which the net and the histories also need.
+//! Sliders use kindergarten bitboards: a multiplication gathers one line's occupancy into the index
+//! of a table. Each square has its own tables, 130 KB in all, so a result needs no mask or shift.
 
 use super::{
     Color, Role, Square,
-    bitboard::{Bitboard, FILE_A, FILE_H, forward, sideways},
+    bitboard::{BACK_RANKS, Bitboard, FILE_A, FILE_H, forward, sideways},
 };
 
 /// A step, as files and ranks.
@@ -90,25 +90,76 @@ const GATHER_FILES: Bitboard = FILE_A << 1;
 /// Multiplying by this moves ranks 2 to 7 of the a-file into the top six bits.
 const GATHER_RANKS: Bitboard = 0x0080_4020_1008_0400;
 
-static KNIGHT: [Bitboard; 64] = table!(64, 0, |at| leaps(at, KNIGHT_STEPS));
-static KING: [Bitboard; 64] = table!(64, 0, |at| leaps(at, KING_STEPS));
-static DIAGONALS: [[Bitboard; 2]; 64] = table!(64, [0; 2], |at| [
-    both_ways(at, (1, 1), 0),
-    both_ways(at, (1, -1), 0)
-]);
+/// The two diagonals, the rank and the file.
+const LINES: [Direction; 4] = [(1, 1), (1, -1), (1, 0), (0, 1)];
+
+/// The kindergarten tables of one square, for each of [`LINES`].
+#[derive(Clone, Copy)]
+#[repr(C, align(64))]
+struct SliderTables {
+    /// The squares on which a piece can block the slider.
+    masks: [Bitboard; 4],
+    /// The multipliers that gather those squares into the top six bits.
+    multipliers: [Bitboard; 4],
+    attacks: [[Bitboard; 64]; 4],
+}
+
+impl SliderTables {
+    const BLANK: SliderTables = SliderTables {
+        masks: [0; 4],
+        multipliers: [0; 4],
+        attacks: [[0; 64]; 4],
+    };
+
+    const fn new(square: usize) -> SliderTables {
+        let (mut tables, mut line) = (SliderTables::BLANK, 0);
+        while line < LINES.len() {
+            let (edges, multiplier) = match LINES[line] {
+                (0, _) => (BACK_RANKS, GATHER_RANKS >> (square % 8)),
+                _ => (FILE_A | FILE_H, GATHER_FILES),
+            };
+            let mask = both_ways(square, LINES[line], 0) & !edges;
+            (tables.masks[line], tables.multipliers[line]) = (mask, multiplier);
+            // The carry-rippler visits every subset of the mask.
+            let mut blockers = 0;
+            loop {
+                tables.attacks[line][tables.index(line, blockers)] =
+                    both_ways(square, LINES[line], blockers);
+                blockers = blockers.wrapping_sub(mask) & mask;
+                if blockers == 0 {
+                    break;
+                }
+            }
+            line += 1;
+        }
+        tables
+    }
+
+    #[inline(always)]
+    const fn index(&self, line: usize, occupied: Bitboard) -> usize {
+        ((occupied & self.masks[line]).wrapping_mul(self.multipliers[line]) >> 58) as usize
+    }
+
+    #[inline(always)]
+    fn along(&self, line: usize, occupied: Bitboard) -> Bitboard {
+        self.attacks[line][self.index(line, occupied)]
+    }
+}
+
+static SLIDERS: [SliderTables; 64] = table!(64, SliderTables::BLANK, |at| SliderTables::new(at));
 /// Attacks on an empty board, by colour, role and square.
 static ON_EMPTY_BOARD: [[[Bitboard; 64]; 6]; 2] = table!(2, [[0; 64]; 6], |color| {
     table!(6, [0; 64], |role| table!(64, 0, |at| {
         let ahead = 1 - 2 * color as i32;
-        let diagonals = DIAGONALS[at][0] | DIAGONALS[at][1];
+        let diagonals = both_ways(at, (1, 1), 0) | both_ways(at, (1, -1), 0);
         let orthogonals = both_ways(at, (1, 0), 0) | both_ways(at, (0, 1), 0);
         match Role::from_index(role as u8) {
             Role::Pawn => ray(at, (-1, ahead), !0) | ray(at, (1, ahead), !0),
-            Role::Knight => KNIGHT[at],
+            Role::Knight => leaps(at, KNIGHT_STEPS),
             Role::Bishop => diagonals,
             Role::Rook => orthogonals,
             Role::Queen => diagonals | orthogonals,
-            Role::King => KING[at],
+            Role::King => leaps(at, KING_STEPS),
         }
     }))
 });
@@ -122,70 +173,43 @@ static RAY: [[Bitboard; 64]; 64] = table!(64, [0; 64], |from| table!(64, 0, |to|
     from, to, 0
 )));
 
-/// Kindergarten table, by the slider's file and the occupancy of files b to g: the files that it
-/// attacks, repeated on every rank.
-static FILES_REACHED: [[Bitboard; 64]; 8] =
-    table!(8, [0; 64], |file| table!(64, 0, |inner| both_ways(
-        file,
-        (1, 0),
-        (inner as u64) << 1
-    ) * FILE_A));
-
-/// Kindergarten table, by the slider's rank and the gathered occupancy of ranks 2 to 7: its attacks
-/// on the a-file.
-static RANKS_REACHED: [[Bitboard; 64]; 8] = table!(8, [0; 64], |rank| {
-    let inner = FILE_A & !super::bitboard::BACK_RANKS;
-    let (mut reach, mut blockers) = ([0; 64], 0u64);
-    loop {
-        reach[(blockers.wrapping_mul(GATHER_RANKS) >> 58) as usize] =
-            both_ways(rank * 8, (0, 1), blockers);
-        blockers = blockers.wrapping_sub(inner) & inner;
-        if blockers == 0 {
-            break reach;
-        }
-    }
-});
-
-/// Attacks along a rank or a diagonal.
-#[inline(always)]
-fn along(line: Bitboard, from: Square, occupied: Bitboard) -> Bitboard {
-    let inner = (occupied & line).wrapping_mul(GATHER_FILES) >> 58;
-    FILES_REACHED[usize::from(from.file())][inner as usize] & line
-}
-
 #[inline(always)]
 pub(crate) fn bishop(from: Square, occupied: Bitboard) -> Bitboard {
-    let [rising, falling] = DIAGONALS[from.index()];
-    along(rising, from, occupied) | along(falling, from, occupied)
+    let tables = &SLIDERS[from.index()];
+    tables.along(0, occupied) | tables.along(1, occupied)
 }
 
 #[inline(always)]
 pub(crate) fn rook(from: Square, occupied: Bitboard) -> Bitboard {
-    let inner = (occupied >> from.file() & FILE_A).wrapping_mul(GATHER_RANKS) >> 58;
-    let on_file = RANKS_REACHED[usize::from(from.rank())][inner as usize] << from.file();
-    on_file | along(0xff << (from.rank() * 8), from, occupied)
+    let tables = &SLIDERS[from.index()];
+    tables.along(2, occupied) | tables.along(3, occupied)
 }
 
 /// A bishop's reach on an empty board.
 #[inline(always)]
 pub(crate) fn diagonals(from: Square) -> Bitboard {
-    DIAGONALS[from.index()][0] | DIAGONALS[from.index()][1]
+    on_empty_board(Color::White, Role::Bishop, from)
 }
 
-/// The rank and the file of a square.
+/// A rook's reach on an empty board.
 #[inline(always)]
 pub(crate) fn orthogonals(from: Square) -> Bitboard {
-    FILE_A << from.file() | 0xff << (from.rank() * 8)
+    on_empty_board(Color::White, Role::Rook, from)
+}
+
+#[inline(always)]
+pub(crate) fn pawn(color: Color, from: Square) -> Bitboard {
+    on_empty_board(color, Role::Pawn, from)
 }
 
 #[inline(always)]
 pub(crate) fn knight(from: Square) -> Bitboard {
-    KNIGHT[from.index()]
+    on_empty_board(Color::White, Role::Knight, from)
 }
 
 #[inline(always)]
 pub(crate) fn king(from: Square) -> Bitboard {
-    KING[from.index()]
+    on_empty_board(Color::White, Role::King, from)
 }
 
 /// What a set of pawns of `color` attacks.
@@ -238,7 +262,7 @@ pub(crate) fn sliders(
 #[inline(always)]
 pub(crate) fn of(color: Color, role: Role, from: Square, occupied: Bitboard) -> Bitboard {
     match role {
-        Role::Pawn => pawns(color, from.bit()),
+        Role::Pawn => pawn(color, from),
         Role::Knight => knight(from),
         Role::Bishop => bishop(from, occupied),
         Role::Rook => rook(from, occupied),

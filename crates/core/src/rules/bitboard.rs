@@ -11,13 +11,14 @@ pub(crate) const BACK_RANKS: Bitboard = 0xff00_0000_0000_00ff;
 /// The rank that `color` numbers `rank`, from 0 for its own back rank.
 #[inline(always)]
 pub(crate) fn relative_rank(color: Color, rank: u32) -> Bitboard {
-    0xff << (8 * color.pick(rank, 7 - rank))
+    0xff << (8 * (rank ^ (7 * color as u32)))
 }
 
 /// Every square moved one rank towards the enemy of `color`.
 #[inline(always)]
 pub(crate) fn forward(color: Color, set: Bitboard) -> Bitboard {
-    color.pick(set << 8, set >> 8)
+    let down = 8 * color as u32;
+    set << (8 - down) >> down
 }
 
 /// The squares one file to either side of a set.

@@ -59,7 +59,7 @@ impl Position {
                 let push = forward(us, from.bit()) & !occupied;
                 let may_go_on = push & relative_rank(us, 2) & !forward(us, self.dropped_pawns);
                 push | forward(us, may_go_on) & !occupied
-                    | attacks::pawns(us, from.bit()) & self.side(!us)
+                    | attacks::pawn(us, from) & self.side(!us)
             }
             role => attacks::of(us, role, from, occupied) & !self.side(us),
         }

@@ -125,7 +125,7 @@ impl Position {
     pub(super) fn find_checks_and_pins(&mut self) {
         let (us, king) = (self.turn, self.king(self.turn));
         let (slider_checks, blockers) = self.slider_checks_and_blockers(us);
-        let contact_checks = attacks::pawns(us, king.bit()) & self.all(Role::Pawn)
+        let contact_checks = attacks::pawn(us, king) & self.all(Role::Pawn)
             | attacks::knight(king) & self.all(Role::Knight);
         self.checkers = slider_checks | contact_checks & self.side(!us);
         self.pinned = blockers & self.side(us);

@@ -219,7 +219,7 @@ impl Position {
     pub(super) fn en_passant_capturers(&self, to: Square) -> Bitboard {
         let us = self.turn;
         let mut capturers = 0;
-        for from in squares(attacks::pawns(!us, to.bit()) & self.pieces(us, Role::Pawn)) {
+        for from in squares(attacks::pawn(!us, to) & self.pieces(us, Role::Pawn)) {
             let victim = Move::en_passant(from, to).en_passant_victim();
             let occupied = self.occupied() ^ from.bit() ^ victim.bit() | to.bit();
             if self.attackers(self.king(us), occupied) & self.side(!us) & occupied == 0 {

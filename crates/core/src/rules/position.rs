@@ -212,8 +212,8 @@ impl Position {
     /// The pieces of both sides that attack `square` when `occupied` blocks the sliders.
     #[inline(always)]
     pub(crate) fn attackers(&self, square: Square, occupied: Bitboard) -> Bitboard {
-        attacks::pawns(Color::White, square.bit()) & self.pieces(Color::Black, Role::Pawn)
-            | attacks::pawns(Color::Black, square.bit()) & self.pieces(Color::White, Role::Pawn)
+        attacks::pawn(Color::White, square) & self.pieces(Color::Black, Role::Pawn)
+            | attacks::pawn(Color::Black, square) & self.pieces(Color::White, Role::Pawn)
             | attacks::knight(square) & self.all(Role::Knight)
             | attacks::king(square) & self.all(Role::King)
             | attacks::bishop(square, occupied) & self.diagonal_sliders()
