@@ -3,116 +3,147 @@
 //! The NNUE's threat features are read from these sets, so a change to their meaning changes the
 //! net's file format.
 
-use std::hint::select_unpredictable;
-
-use super::nnue::Simd;
+use super::{nnue::Simd, pair::Pair, sides::Sides};
 use crate::cpu::Portable;
 use crate::rules::{
-    Color, Move, Position, Role, attacks,
+    Move, Position, Role, attacks,
     bitboard::{BACK_RANKS, Bitboard},
 };
 
-/// The squares that one side attacks.
+/// The squares that one side attacks, or in a [`Pair`] those of both sides.
 #[derive(Clone, Copy)]
-pub(super) struct SideAttacks {
-    pub(super) by_pawns: Bitboard,
-    pub(super) by_knights: Bitboard,
-    pub(super) by_diagonals: Bitboard,
-    pub(super) by_orthogonals: Bitboard,
+pub(super) struct SideAttacks<B = Bitboard> {
+    pub(super) by_pawns: B,
+    pub(super) by_knights: B,
+    pub(super) by_diagonals: B,
+    pub(super) by_orthogonals: B,
     /// The squares attacked by any piece or pawn other than the king.
-    pub(super) by_pieces: Bitboard,
-    pub(super) by_king: Bitboard,
+    pub(super) by_pieces: B,
+    pub(super) by_king: B,
+    pub(super) all: B,
+    /// The squares under at least two kinds of attack: pawn, knight, diagonal, orthogonal or king.
+    pub(super) twice: B,
+    /// `twice` without the king's attacks.
+    pub(super) twice_by_pieces: B,
+    /// The empty squares on which the enemy could not capture a dropped piece.
+    pub(super) safe: B,
+    /// The empty squares on which this side could drop a piece from its pocket with check.
+    pub(super) drop_checks: B,
     /// Check squares, by role: where such a piece of this side would check the enemy king.
-    pub(super) checks: [Bitboard; 6],
+    pub(super) checks: [B; 6],
 }
 
-impl SideAttacks {
+impl<B: Copy> SideAttacks<B> {
+    /// Combines each set with the same one of `other`.
     #[inline(always)]
-    fn new(cpu: impl Simd, position: &Position, color: Color) -> SideAttacks {
-        let (target, occupied) = (position.king(!color), position.occupied());
-        let (diagonal, orthogonal) = (
-            attacks::bishop(target, occupied),
-            attacks::rook(target, occupied),
-        );
-        let pawn = attacks::pawn(!color, target) & !BACK_RANKS;
-        let [by_pawns, by_knights, by_diagonals, by_orthogonals] = position.piece_attacks(
-            color,
-            #[inline(always)]
-            |diagonal, orthogonal, occupied| cpu.sliders(diagonal, orthogonal, occupied),
-        );
+    fn zip<C>(&self, other: &Self, combine: impl Fn(B, B) -> C) -> SideAttacks<C> {
+        let check = |role: Role| combine(self.checks[role as usize], other.checks[role as usize]);
         SideAttacks {
-            by_pawns,
-            by_knights,
-            by_diagonals,
-            by_orthogonals,
-            by_pieces: by_pawns | by_knights | by_diagonals | by_orthogonals,
-            by_king: attacks::king(position.king(color)),
+            by_pawns: combine(self.by_pawns, other.by_pawns),
+            by_knights: combine(self.by_knights, other.by_knights),
+            by_diagonals: combine(self.by_diagonals, other.by_diagonals),
+            by_orthogonals: combine(self.by_orthogonals, other.by_orthogonals),
+            by_pieces: combine(self.by_pieces, other.by_pieces),
+            by_king: combine(self.by_king, other.by_king),
+            all: combine(self.all, other.all),
+            twice: combine(self.twice, other.twice),
+            twice_by_pieces: combine(self.twice_by_pieces, other.twice_by_pieces),
+            safe: combine(self.safe, other.safe),
+            drop_checks: combine(self.drop_checks, other.drop_checks),
             checks: [
-                pawn,
-                attacks::knight(target),
-                diagonal,
-                orthogonal,
-                diagonal | orthogonal,
-                0,
+                check(Role::Pawn),
+                check(Role::Knight),
+                check(Role::Bishop),
+                check(Role::Rook),
+                check(Role::Queen),
+                check(Role::King),
             ],
         }
     }
 
     #[inline(always)]
-    pub(super) fn all(&self) -> Bitboard {
-        self.by_pieces | self.by_king
+    fn map<C>(&self, change: impl Fn(B) -> C) -> SideAttacks<C> {
+        self.zip(self, |set, _| change(set))
     }
+}
 
-    /// The squares under at least two kinds of attack: pawn, knight, diagonal, orthogonal or king.
+impl<B: Copy + std::ops::BitAnd<Output = B>> SideAttacks<B> {
+    /// The `drop_checks` on which the enemy could not capture the dropped piece.
     #[inline(always)]
-    pub(super) fn twice(&self) -> Bitboard {
-        self.twice_by_pieces() | self.by_pieces & self.by_king
+    pub(super) fn safe_drop_checks(&self) -> B {
+        self.drop_checks & self.safe
     }
+}
 
-    /// [`Self::twice`] without the king's attacks.
+impl SideAttacks<Pair> {
     #[inline(always)]
-    pub(super) fn twice_by_pieces(&self) -> Bitboard {
-        let leapers = self.by_pawns | self.by_knights;
-        let sliders = self.by_diagonals | self.by_orthogonals;
-        self.by_pawns & self.by_knights
-            | self.by_diagonals & self.by_orthogonals
-            | leapers & sliders
-    }
+    fn new(cpu: impl Simd, position: &Position) -> SideAttacks<Pair> {
+        let sides = Sides::new(position);
+        let [ours, theirs] = sides.colors;
+        let sliders = |color| {
+            position.slider_attacks(
+                color,
+                #[inline(always)]
+                |diagonal, orthogonal, occupied| cpu.sliders(diagonal, orthogonal, occupied),
+            )
+        };
+        let (ours, theirs) = (sliders(ours), sliders(theirs));
+        let by_diagonals = Pair::new([ours[0], theirs[0]]);
+        let by_orthogonals = Pair::new([ours[1], theirs[1]]);
+        let by_pawns = sides.pawn_attacks(sides.own_pieces(Role::Pawn));
+        let by_knights = attacks::knights(sides.own_pieces(Role::Knight));
+        let by_king = sides.each(|color| attacks::king(position.king(color)));
 
-    /// The squares on which `enemy` could not capture a piece of this side.
-    #[inline(always)]
-    pub(super) fn safe_from(&self, enemy: &SideAttacks) -> Bitboard {
-        !enemy.by_pieces & (!enemy.by_king | self.all())
-    }
+        let (by_leapers, by_sliders) = (by_pawns | by_knights, by_diagonals | by_orthogonals);
+        let by_pieces = by_leapers | by_sliders;
+        let all = by_pieces | by_king;
+        let twice_by_pieces =
+            by_pawns & by_knights | by_diagonals & by_orthogonals | by_leapers & by_sliders;
 
-    /// The empty squares on which `color`, this side, could drop a piece from its pocket with
-    /// check.
-    #[inline(always)]
-    pub(super) fn drop_checks(&self, position: &Position, color: Color) -> Bitboard {
-        let mut checks = 0;
+        let checks = check_squares(position, &sides);
+        let mut drop_checks = Pair::splat(0);
         for role in Role::DROPPABLE {
-            let held = position.pocket(color, role) > 0;
-            checks |= if held { self.checks[role as usize] } else { 0 };
+            drop_checks = drop_checks | checks[role as usize].only_if(sides.holds(role));
         }
-        checks & !position.occupied()
+        SideAttacks {
+            by_pawns,
+            by_knights,
+            by_diagonals,
+            by_orthogonals,
+            by_pieces,
+            by_king,
+            all,
+            twice: twice_by_pieces | by_pieces & by_king,
+            twice_by_pieces,
+            safe: sides.empty & !by_pieces.swapped() & (!by_king.swapped() | all),
+            drop_checks: drop_checks & sides.empty,
+            checks,
+        }
     }
+}
 
-    /// The [`Self::drop_checks`] on which `enemy` could not capture the dropped piece.
-    #[inline(always)]
-    pub(super) fn safe_drop_checks(
-        &self,
-        position: &Position,
-        color: Color,
-        enemy: &SideAttacks,
-    ) -> Bitboard {
-        self.drop_checks(position, color) & self.safe_from(enemy)
-    }
+#[inline(always)]
+fn check_squares(position: &Position, sides: &Sides<'_>) -> [Pair; 6] {
+    let occupied = position.occupied();
+    let diagonal = sides.each(|color| attacks::bishop(position.king(!color), occupied));
+    let orthogonal = sides.each(|color| attacks::rook(position.king(!color), occupied));
+    [
+        sides.each(|color| attacks::pawn(!color, position.king(!color))) & !BACK_RANKS,
+        sides.each(|color| attacks::knight(position.king(!color))),
+        diagonal,
+        orthogonal,
+        diagonal | orthogonal,
+        Pair::splat(0),
+    ]
 }
 
 pub(super) struct AttackMaps {
     /// The attacks of the side to move.
     pub(super) ours: SideAttacks,
     pub(super) theirs: SideAttacks,
+    /// Both, for features that are computed for the two sides at once.
+    pub(super) own: SideAttacks<Pair>,
+    safe_drops: [Bitboard; 6],
 }
 
 impl AttackMaps {
@@ -123,30 +154,30 @@ impl AttackMaps {
 
     #[inline(always)]
     pub(super) fn with(cpu: impl Simd, position: &Position) -> AttackMaps {
+        let own = SideAttacks::new(cpu, position);
+        let (ours, theirs) = (own.map(|set| set.lanes()[0]), own.map(|set| set.lanes()[1]));
+        let safe = |cheaper_attackers: Bitboard| !theirs.all | ours.all & !cheaper_attackers;
+        let mut safe_drops = [safe(theirs.by_pawns); 6];
+        safe_drops[Role::Pawn as usize] = safe(0);
+        safe_drops[Role::Queen as usize] = safe(theirs.by_pieces);
         AttackMaps {
-            ours: SideAttacks::new(cpu, position, position.turn()),
-            theirs: SideAttacks::new(cpu, position, !position.turn()),
+            ours,
+            theirs,
+            own,
+            safe_drops,
         }
     }
 
-    /// The attacks of `color`, and those of its opponent.
+    /// The attacks of each side's enemy.
     #[inline(always)]
-    pub(super) fn own_and_enemy(
-        &self,
-        position: &Position,
-        color: Color,
-    ) -> (&SideAttacks, &SideAttacks) {
-        if color == position.turn() {
-            (&self.ours, &self.theirs)
-        } else {
-            (&self.theirs, &self.ours)
-        }
+    pub(super) fn enemy(&self) -> SideAttacks<Pair> {
+        self.own.map(Pair::swapped)
     }
 
     /// The squares that the opponent attacks, where our king may not go.
     #[inline(always)]
     pub(super) fn danger(&self) -> Bitboard {
-        self.theirs.all()
+        self.theirs.all
     }
 
     /// Whether `mv` is a direct check. Discovered checks do not count.
@@ -155,22 +186,10 @@ impl AttackMaps {
         self.ours.checks[mv.promotion().unwrap_or(position.mover(mv)) as usize] & mv.to().bit() != 0
     }
 
-    /// The squares on which the opponent could drop a piece with check without losing it.
-    #[inline(always)]
-    pub(super) fn their_safe_drop_checks(&self, position: &Position) -> Bitboard {
-        self.theirs
-            .safe_drop_checks(position, !position.turn(), &self.ours)
-    }
-
     /// The squares on which our dropped `role` would not hang or get traded down, by the attack
     /// maps alone.
     #[inline(always)]
     pub(super) fn safe_drops(&self, role: Role) -> Bitboard {
-        let cheaper_attackers = select_unpredictable(
-            role == Role::Queen,
-            self.theirs.by_pieces,
-            select_unpredictable(role == Role::Pawn, 0, self.theirs.by_pawns),
-        );
-        !self.danger() | self.ours.all() & !cheaper_attackers
+        self.safe_drops[role as usize]
     }
 }

@@ -23,11 +23,7 @@ impl CorrectionKeys {
                 .wrapping_mul(0xbf58_476d_1ce4_e5b9);
             (hash >> (64 - BITS)) as u16 ^ position.turn() as u16
         };
-        let pockets = |color| {
-            Role::DROPPABLE.into_iter().fold(0, |counts, role| {
-                counts << 8 | u64::from(position.pocket(color, role))
-            })
-        };
+        let pockets = |color| position.pocket_counts(color).swap_bytes() >> 24;
         let king_ring = |color| {
             let ring = attacks::king(position.king(color));
             mix(ring, ring & position.occupied())

@@ -60,13 +60,11 @@ fn first_mating_drop(
     targets: impl Fn(Role) -> Bitboard,
     confirm: impl Fn(Move) -> bool,
 ) -> Option<Move> {
-    let spots = own.safe_from(enemy)
-        & !position.occupied()
-        & (enemy.by_king | own.checks[Role::Knight as usize]);
+    let spots = own.safe_drop_checks() & (enemy.by_king | own.checks[Role::Knight as usize]);
     if spots == 0 {
         return None;
     }
-    let flights = enemy.by_king & !position.side(!color) & !own.all();
+    let flights = enemy.by_king & !position.side(!color) & !own.all;
     let without_king = position.occupied() ^ position.king(!color).bit();
     for role in Role::DROPPABLE {
         for to in squares(spots & own.checks[role as usize] & targets(role)) {
@@ -90,7 +88,7 @@ fn by_board_move(position: &Position, maps: &AttackMaps) -> Option<Move> {
     if spots == 0 {
         return None;
     }
-    let flights = theirs.by_king & !position.side(!us) & !ours.all();
+    let flights = theirs.by_king & !position.side(!us) & !ours.all;
     let without_king = position.occupied() ^ position.king(!us).bit();
     for to in squares(spots) {
         let attackers = position.attackers(to, position.occupied()) & position.side(us);

@@ -31,6 +31,7 @@ mod mate_in_one;
 mod move_picker;
 #[doc(hidden)]
 pub mod nnue;
+mod pair;
 mod params;
 #[doc(hidden)]
 pub mod policy;
@@ -41,6 +42,7 @@ mod report;
 mod score;
 mod search;
 mod see;
+mod sides;
 mod table;
 #[doc(hidden)]
 pub mod time;

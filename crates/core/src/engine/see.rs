@@ -53,7 +53,7 @@ pub(super) fn see_ge(position: &Position, maps: &AttackMaps, mv: Move, threshold
     // are ignored.
     let by_pawn = maps.theirs.by_pawns & to.bit() != 0
         && balance + capture_value(Role::Pawn, false) < at_stake;
-    if by_pawn || (mv.is_drop() && maps.danger() & !maps.ours.all() & to.bit() != 0) {
+    if by_pawn || (mv.is_drop() && maps.danger() & !maps.ours.all & to.bit() != 0) {
         return false;
     }
 

@@ -5,7 +5,7 @@
 
 use super::{
     Color, Role, Square,
-    bitboard::{BACK_RANKS, Bitboard, FILE_A, FILE_H, forward, sideways},
+    bitboard::{BACK_RANKS, Bitboard, Bitboards, FILE_A, FILE_H, forward, sideways},
 };
 
 /// A step, as files and ranks.
@@ -220,7 +220,7 @@ pub(crate) fn pawns(color: Color, set: Bitboard) -> Bitboard {
 
 /// What a set of knights attacks.
 #[inline(always)]
-pub(crate) fn knights(set: Bitboard) -> Bitboard {
+pub(crate) fn knights<B: Bitboards>(set: B) -> B {
     let one_file = sideways(set);
     let two_files = (set & !(FILE_A | FILE_A << 1)) >> 2 | (set & !(FILE_H | FILE_H >> 1)) << 2;
     one_file << 16 | one_file >> 16 | two_files << 8 | two_files >> 8

@@ -1,8 +1,22 @@
 //! Bitboards: sets of squares, one bit each, with a1 as the lowest.
 
+use std::ops::{BitAnd, BitOr, Shl, Shr};
+
 use super::{Color, Square};
 
 pub(crate) type Bitboard = u64;
+
+/// A bitboard, or several that are worked on in parallel.
+pub(crate) trait Bitboards:
+    Copy
+    + BitAnd<Bitboard, Output = Self>
+    + BitOr<Output = Self>
+    + Shl<u32, Output = Self>
+    + Shr<u32, Output = Self>
+{
+}
+
+impl Bitboards for Bitboard {}
 
 pub(crate) const FILE_A: Bitboard = 0x0101_0101_0101_0101;
 pub(crate) const FILE_H: Bitboard = FILE_A << 7;
@@ -23,13 +37,13 @@ pub(crate) fn forward(color: Color, set: Bitboard) -> Bitboard {
 
 /// The squares one file to either side of a set.
 #[inline(always)]
-pub(crate) const fn sideways(set: Bitboard) -> Bitboard {
+pub(crate) fn sideways<B: Bitboards>(set: B) -> B {
     (set & !FILE_A) >> 1 | (set & !FILE_H) << 1
 }
 
 /// A set with all its neighbours.
 #[inline(always)]
-pub(crate) fn widened(set: Bitboard) -> Bitboard {
+pub(crate) fn widened<B: Bitboards>(set: B) -> B {
     let row = set | sideways(set);
     row | row << 8 | row >> 8
 }

@@ -58,8 +58,7 @@ impl Position {
             Role::Pawn => {
                 let push = forward(us, from.bit()) & !occupied;
                 let may_go_on = push & relative_rank(us, 2) & !forward(us, self.dropped_pawns);
-                push | forward(us, may_go_on) & !occupied
-                    | attacks::pawn(us, from) & self.side(!us)
+                push | forward(us, may_go_on) & !occupied | attacks::pawn(us, from) & self.side(!us)
             }
             role => attacks::of(us, role, from, occupied) & !self.side(us),
         }

@@ -25,8 +25,8 @@ pub struct Position {
     pub(super) checkers: Bitboard,
     /// The pieces of the side to move that shield its king from a slider.
     pub(super) pinned: Bitboard,
-    /// Pocket counts by colour and role. The king's is always 0.
-    pub(super) pockets: [[u8; 6]; 2],
+    /// Pocket counts by colour and role, padded with zeros to a word. The king's is always 0.
+    pub(super) pockets: [[u8; 8]; 2],
     pub(super) turn: Color,
     /// Castling rights: one bit for each of [`CASTLINGS`].
     pub(super) castling: u8,
@@ -57,7 +57,7 @@ impl Position {
             hash: zobrist::rules(rules).wrapping_add(zobrist::castling(0)),
             checkers: 0,
             pinned: 0,
-            pockets: [[0; 6]; 2],
+            pockets: [[0; 8]; 2],
             turn: Color::White,
             castling: 0,
             en_passant: None,
@@ -104,6 +104,12 @@ impl Position {
     #[inline(always)]
     pub fn pocket(&self, color: Color, role: Role) -> u8 {
         self.pockets[color as usize][role as usize]
+    }
+
+    /// A side's pocket as one word, with a byte for each role. The pawns' is the lowest.
+    #[inline(always)]
+    pub(crate) fn pocket_counts(&self, color: Color) -> u64 {
+        u64::from_le_bytes(self.pockets[color as usize])
     }
 
     /// Where a side's king stands.
@@ -220,36 +226,31 @@ impl Position {
             | attacks::rook(square, occupied) & self.orthogonal_sliders()
     }
 
-    /// The squares that `color` attacks with pawns, with knights, along diagonals, and along ranks
-    /// and files. Sliders see through the enemy king, which cannot step back along their line.
-    /// `sliders` is [`attacks::sliders`], or a faster version of it.
+    /// The squares that `color` attacks along diagonals, and along ranks and files. Sliders see
+    /// through the enemy king, which cannot step back along their line. `sliders` is
+    /// [`attacks::sliders`], or a faster version of it.
     #[inline(always)]
-    pub(crate) fn piece_attacks(
+    pub(crate) fn slider_attacks(
         &self,
         color: Color,
         sliders: impl Fn(Bitboard, Bitboard, Bitboard) -> [Bitboard; 2],
-    ) -> [Bitboard; 4] {
-        let own = self.side(color);
-        let occupied = self.occupied() ^ self.pieces(!color, Role::King);
-        let [diagonal, orthogonal] = sliders(
-            own & self.diagonal_sliders(),
-            own & self.orthogonal_sliders(),
-            occupied,
-        );
-        [
-            attacks::pawns(color, own & self.all(Role::Pawn)),
-            attacks::knights(own & self.all(Role::Knight)),
-            diagonal,
-            orthogonal,
-        ]
+    ) -> [Bitboard; 2] {
+        sliders(
+            self.side(color) & self.diagonal_sliders(),
+            self.side(color) & self.orthogonal_sliders(),
+            self.occupied() ^ self.pieces(!color, Role::King),
+        )
     }
 
     /// The squares that the king of the side to move may not step on.
     #[inline(always)]
     pub(crate) fn king_danger(&self) -> Bitboard {
-        let [pawns, knights, diagonal, orthogonal] =
-            self.piece_attacks(!self.turn, attacks::sliders);
-        pawns | knights | diagonal | orthogonal | attacks::king(self.king(!self.turn))
+        let them = !self.turn;
+        let [diagonal, orthogonal] = self.slider_attacks(them, attacks::sliders);
+        let leapers = attacks::pawns(them, self.pieces(them, Role::Pawn))
+            | attacks::knights(self.pieces(them, Role::Knight))
+            | attacks::king(self.king(them));
+        leapers | diagonal | orthogonal
     }
 
     /// The enemy sliders that check the king of `color`, and the blockers: pieces of either side

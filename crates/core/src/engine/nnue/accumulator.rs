@@ -1,14 +1,16 @@
 //! The NNUE accumulators along the line being searched, with lazy updates: a move only records its
 //! dirty pieces, and the sums are computed when an evaluation needs them.
 
+use std::ops::Range;
+
 use super::{
     features::{
-        DirtyPieces, Perspective, SharedAttacks, ThreatFeatures, for_each_piece,
-        for_each_threat_row,
+        DirtyPieces, ONE_HOT_GROUPS, Perspective, SharedAttacks, for_each_piece,
+        for_each_threat_row, one_hot_rows,
     },
     layout::{
         BIAS_ROW, CENTIPAWNS_PER_LOGIT, HIDDEN_ONE, OUTPUT_BIAS_ROW, OUTPUT_ONE, OUTPUT_TERMS,
-        output_rows,
+        ROWS, output_rows,
     },
     network::Net,
     simd::{Block, Simd},
@@ -16,6 +18,7 @@ use super::{
 use crate::{
     engine::{
         attack_maps::AttackMaps,
+        pair::Pair,
         prefetch::prefetch,
         score::{MAX_EVAL, MAX_PLY, VALUE_PER_CENTIPAWN, Value},
     },
@@ -32,19 +35,22 @@ struct AccumulatorState {
     computed: [bool; 2],
 }
 
-/// One side's active threat features.
-#[derive(Clone, Copy)]
-struct ActiveThreats {
-    rows: [u16; 256],
-    count: u8,
+/// The rows that one evaluation adds to the accumulators, and weighs them by. The side to move comes
+/// first.
+struct ActiveRows {
+    one_hot: [Pair; ONE_HOT_GROUPS],
+    output: [Pair; OUTPUT_TERMS],
+    threats: [[u16; 256]; 2],
+    threat_counts: [u8; 2],
 }
+
+/// One block of lanes of the accumulators, by ply and colour.
+type Accumulators = [[Block; 2]; MAX_PLY];
 
 pub(in crate::engine) struct AccumulatorStack {
     states: [AccumulatorState; MAX_PLY],
-    /// The accumulators' values, indexed by ply, colour and block.
-    accumulators: Vec<Block>,
-    /// Each colour's active threat features, during one evaluation.
-    threats: [ActiveThreats; 2],
+    accumulators: Vec<Accumulators>,
+    active: ActiveRows,
 }
 
 impl AccumulatorStack {
@@ -57,16 +63,18 @@ impl AccumulatorStack {
         AccumulatorStack {
             states: [state; MAX_PLY],
             accumulators: Vec::new(),
-            threats: [ActiveThreats {
-                rows: [0; 256],
-                count: 0,
-            }; 2],
+            active: ActiveRows {
+                one_hot: [Pair::splat(0); _],
+                output: [Pair::splat(0); _],
+                threats: [[0; _]; _],
+                threat_counts: [0; _],
+            },
         }
     }
 
     pub(in crate::engine) fn start(&mut self, net: &Net, root: &Position) {
         self.accumulators
-            .resize(MAX_PLY * 2 * net.blocks, Block::ZERO);
+            .resize_with(net.blocks().len(), || [[Block::ZERO; 2]; MAX_PLY]);
         self.set(0, DirtyPieces::NOTHING, root);
     }
 
@@ -109,163 +117,151 @@ impl AccumulatorStack {
         maps: &AttackMaps,
         ply: usize,
     ) -> Value {
-        let (attacks, turn) = (SharedAttacks::new(position, maps), position.turn());
-        let weights = output_rows(position, maps);
-        for color in [turn, !turn] {
-            self.find_rows(cpu, net, &attacks, ply, color);
-        }
-        let mover = self.output(cpu, net, position, ply, turn, &weights[0]);
-        let other = self.output(cpu, net, position, ply, !turn, &weights[1]);
-        let (hidden_one, output_one) = (i64::from(HIDDEN_ONE), i64::from(OUTPUT_ONE));
-        let bias = i64::from(net.rows(0)[OUTPUT_BIAS_ROW].0[0]) * hidden_one * hidden_one;
-        let scaled = (mover + other + bias) * i64::from(CENTIPAWNS_PER_LOGIT * VALUE_PER_CENTIPAWN);
-        (scaled / (hidden_one * hidden_one * output_one)).clamp((-MAX_EVAL).into(), MAX_EVAL.into())
-            as Value
-    }
-
-    /// Lists one side's threat features, and prefetches the rows that [`Self::output`] will add.
-    /// The net is larger than the nearer caches, so many of those reads would stall.
-    #[inline(always)]
-    fn find_rows<K: Simd>(
-        &mut self,
-        cpu: K,
-        net: &Net,
-        attacks: &SharedAttacks<'_>,
-        ply: usize,
-        color: Color,
-    ) {
         cpu.run(
             #[inline(always)]
             move || {
-                let (rows, state) = (net.rows(0), &self.states[ply]);
-                let perspective = state.perspectives[color as usize];
-                let DirtyPieces { first, second } = state.dirty;
-                prefetch(&rows[perspective.row(first.from)]);
-                prefetch(&rows[perspective.row(first.to)]);
-                if let Some(second) = second {
-                    prefetch(&rows[perspective.row(second.from)]);
+                let blocks = net.blocks();
+                self.find_rows(&blocks[0], position, maps, ply);
+                let mut sum = 0;
+                for side in 0..2 {
+                    sum += self.output(cpu, blocks, position, ply, side);
                 }
-                let (found, mut count) = (&mut self.threats[color as usize], 0u8);
-                for_each_threat_row(
-                    &ThreatFeatures::new(attacks, perspective),
-                    #[inline(always)]
-                    |row| {
-                        prefetch(&rows[row]);
-                        found.rows[usize::from(count)] = row as u16;
-                        count += 1;
-                    },
-                );
-                found.count = count;
-            },
-        );
-    }
-
-    /// What one side's hidden layer adds to the output.
-    #[inline(always)]
-    fn output<K: Simd>(
-        &mut self,
-        cpu: K,
-        net: &Net,
-        position: &Position,
-        ply: usize,
-        color: Color,
-        weights: &[u16; OUTPUT_TERMS],
-    ) -> i64 {
-        cpu.run(
-            #[inline(always)]
-            move || {
-                self.update(cpu, net, position, ply, color as usize);
-                let accumulators = &self.accumulators[(ply * 2 + color as usize) * net.blocks..];
-                let (threats, mut total) = (&self.threats[color as usize], 0);
-                for (block, sum) in accumulators.iter().enumerate().take(net.blocks) {
-                    let (mut lanes, rows) = (cpu.load(sum), net.rows(block));
-                    for &row in &threats.rows[..threats.count.into()] {
-                        cpu.add(&mut lanes, &rows[usize::from(row)]);
-                    }
-                    let mut terms = [&rows[0]; OUTPUT_TERMS];
-                    for (term, &row) in terms.iter_mut().zip(weights) {
-                        *term = &rows[usize::from(row)];
-                    }
-                    total += i64::from(cpu.activate(&lanes, terms));
-                }
-                total
+                let (hidden_one, output_one) = (i64::from(HIDDEN_ONE), i64::from(OUTPUT_ONE));
+                let bias = i64::from(blocks[0][OUTPUT_BIAS_ROW].0[0]) * hidden_one * hidden_one;
+                let scaled = (sum + bias) * i64::from(CENTIPAWNS_PER_LOGIT * VALUE_PER_CENTIPAWN);
+                let value = scaled / (hidden_one * hidden_one * output_one);
+                value.clamp((-MAX_EVAL).into(), MAX_EVAL.into()) as Value
             },
         )
     }
 
-    /// Incremental update of one side's accumulator at `ply`, from the last computed ply with the
-    /// same king bucket and mirroring.
+    /// Lists the active rows, and prefetches those that [`Self::output`] will add. The net is larger
+    /// than the nearer caches, so many of those reads would stall.
     #[inline(always)]
-    fn update<K: Simd>(&mut self, cpu: K, net: &Net, position: &Position, ply: usize, side: usize) {
-        let perspective = self.states[ply].perspectives[side];
+    fn find_rows(
+        &mut self,
+        rows: &[Block; ROWS],
+        position: &Position,
+        maps: &AttackMaps,
+        ply: usize,
+    ) {
+        let AccumulatorState {
+            dirty,
+            perspectives,
+            ..
+        } = self.states[ply];
+        for perspective in perspectives {
+            prefetch(&rows[perspective.row(dirty.first.to)]);
+        }
+        let (attacks, active) = (SharedAttacks::new(position, maps), &mut self.active);
+        active.one_hot = one_hot_rows(&attacks);
+        active.output = output_rows(position, maps);
+        for side in 0..2 {
+            for one_hot in &active.one_hot {
+                prefetch(&rows[one_hot.lane(side) as usize]);
+            }
+            let mut count = 0u8;
+            for_each_threat_row(
+                &attacks,
+                side,
+                #[inline(always)]
+                |row| {
+                    prefetch(&rows[row]);
+                    active.threats[side][usize::from(count)] = row as u16;
+                    count += 1;
+                },
+            );
+            active.threat_counts[side] = count;
+        }
+    }
+
+    /// What one side's hidden layer adds to the output. On the way, its accumulator is updated from
+    /// the last computed ply, and the sum stays in registers throughout.
+    #[inline(always)]
+    fn output<K: Simd>(
+        &mut self,
+        cpu: K,
+        blocks: &[[Block; ROWS]],
+        position: &Position,
+        ply: usize,
+        side: usize,
+    ) -> i64 {
+        let color = (position.turn() as usize ^ side) % 2;
+        let perspective = self.states[ply].perspectives[color];
         let mut known = ply;
-        while !self.states[known].computed[side] {
-            if known == 0 || self.states[known - 1].perspectives[side] != perspective {
+        while !std::mem::replace(&mut self.states[known].computed[color], true) {
+            if known == 0 || self.states[known - 1].perspectives[color] != perspective {
                 // Refresh at the first ply with this king bucket and mirroring, so that its other
                 // children can update incrementally too.
-                self.refresh(cpu, net, position, known, ply, side);
+                self.refresh(cpu, blocks, position, known..ply, color);
                 break;
             }
             known -= 1;
         }
-        if known == ply {
-            return;
-        }
-        // The sum stays in registers from one ply to the next.
-        for block in 0..net.blocks {
-            let (rows, index) = (net.rows(block), |ply| (ply * 2 + side) * net.blocks + block);
-            let mut lanes = cpu.load(&self.accumulators[index(known)]);
+
+        let (active, mut total) = (&self.active, 0);
+        for (rows, accumulators) in blocks.iter().zip(&mut self.accumulators) {
+            let mut lanes = cpu.load(&accumulators[known][color]);
             for next in known + 1..ply + 1 {
-                let state = &mut self.states[next];
-                let DirtyPieces { first, second } = state.dirty;
+                let DirtyPieces { first, second } = self.states[next].dirty;
                 cpu.subtract(&mut lanes, &rows[perspective.row(first.from)]);
                 cpu.add(&mut lanes, &rows[perspective.row(first.to)]);
                 if let Some(second) = second {
                     cpu.subtract(&mut lanes, &rows[perspective.row(second.from)]);
                     cpu.add(&mut lanes, &rows[perspective.row(second.to)]);
                 }
-                cpu.store(lanes, &mut self.accumulators[index(next)]);
-                state.computed[side] = true;
+                cpu.store(lanes, &mut accumulators[next][color]);
             }
+            for one_hot in &active.one_hot {
+                cpu.add(&mut lanes, &rows[one_hot.lane(side) as usize]);
+            }
+            for &row in &active.threats[side][..active.threat_counts[side].into()] {
+                cpu.add(&mut lanes, &rows[usize::from(row)]);
+            }
+            let mut terms = [&rows[0]; OUTPUT_TERMS];
+            for (term, output) in terms.iter_mut().zip(&active.output) {
+                *term = &rows[output.lane(side) as usize];
+            }
+            total += i64::from(cpu.activate(&lanes, terms));
         }
+        total
     }
 
-    /// Full refresh of one side's accumulator at the ply `target`: sums the pieces of `position`,
-    /// which is at `ply`, and undoes the moves in between.
+    /// Full refresh of one colour's accumulator at the start of `plies`: sums the pieces of
+    /// `position`, which is at their end, and undoes the moves in between.
     #[inline(always)]
     fn refresh<K: Simd>(
         &mut self,
         cpu: K,
-        net: &Net,
+        blocks: &[[Block; ROWS]],
         position: &Position,
-        target: usize,
-        ply: usize,
-        side: usize,
+        plies: Range<usize>,
+        color: usize,
     ) {
-        let perspective = self.states[ply].perspectives[side];
-        for block in 0..net.blocks {
-            let rows = net.rows(block);
-            let mut lanes = cpu.load(&rows[BIAS_ROW]);
-            for_each_piece(
-                position,
-                #[inline(always)]
-                |piece| cpu.add(&mut lanes, &rows[perspective.row(piece)]),
-            );
-            for state in &self.states[target + 1..=ply] {
-                for delta in [Some(state.dirty.first), state.dirty.second]
-                    .into_iter()
-                    .flatten()
-                {
-                    cpu.add(&mut lanes, &rows[perspective.row(delta.from)]);
-                    cpu.subtract(&mut lanes, &rows[perspective.row(delta.to)]);
+        cpu.run(
+            #[inline(always)]
+            move || {
+                let perspective = self.states[plies.end].perspectives[color];
+                for (rows, accumulators) in blocks.iter().zip(&mut self.accumulators) {
+                    let mut lanes = cpu.load(&rows[BIAS_ROW]);
+                    for_each_piece(
+                        position,
+                        #[inline(always)]
+                        |piece| cpu.add(&mut lanes, &rows[perspective.row(piece)]),
+                    );
+                    for state in &self.states[plies.start + 1..=plies.end] {
+                        for delta in [Some(state.dirty.first), state.dirty.second]
+                            .into_iter()
+                            .flatten()
+                        {
+                            cpu.add(&mut lanes, &rows[perspective.row(delta.from)]);
+                            cpu.subtract(&mut lanes, &rows[perspective.row(delta.to)]);
+                        }
+                    }
+                    cpu.store(lanes, &mut accumulators[plies.start][color]);
                 }
-            }
-            cpu.store(
-                lanes,
-                &mut self.accumulators[(target * 2 + side) * net.blocks + block],
-            );
-        }
-        self.states[target].computed[side] = true;
+            },
+        );
     }
 }
 

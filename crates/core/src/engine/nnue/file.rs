@@ -128,7 +128,6 @@ impl Net {
         }
         Ok(Net {
             weights,
-            blocks,
             policy: Policy::new(
                 policy
                     .as_chunks()

@@ -4,7 +4,10 @@ use super::{
     features::{FIRST_ROWS, GROUP_RADICES},
     output_buckets::{self, ACTIVE_BUCKETS, BUCKETS},
 };
-use crate::{engine::attack_maps::AttackMaps, rules::Position};
+use crate::{
+    engine::{attack_maps::AttackMaps, pair::Pair},
+    rules::Position,
+};
 
 /// The number of feature rows, which come first. Then follow the hidden bias, the output weights of
 /// the side to move and of the other side, a row whose first weight is the output bias, and both
@@ -38,13 +41,14 @@ pub fn scale(row: usize) -> i16 {
 
 /// The rows that add up to the output weights of the side to move, and of the other.
 #[inline(always)]
-pub(super) fn output_rows(position: &Position, maps: &AttackMaps) -> [[u16; OUTPUT_TERMS]; 2] {
-    let buckets = output_buckets::active(position, maps);
-    let mut rows = OUTPUT_ROWS.map(|row| [row as u16; OUTPUT_TERMS]);
-    for side in 0..2 {
-        for fact in 0..ACTIVE_BUCKETS {
-            rows[side][1 + fact] = (FIRST_BUCKET_ROW + side * BUCKETS + buckets[side][fact]) as u16;
-        }
+pub(super) fn output_rows(position: &Position, maps: &AttackMaps) -> [Pair; OUTPUT_TERMS] {
+    let first_buckets = Pair::new([0, BUCKETS as u64]) + FIRST_BUCKET_ROW as u64;
+    let mut rows = [Pair::new(OUTPUT_ROWS.map(|row| row as u64)); OUTPUT_TERMS];
+    for (row, bucket) in rows[1..]
+        .iter_mut()
+        .zip(output_buckets::active(position, maps))
+    {
+        *row = first_buckets + bucket;
     }
     rows
 }
@@ -52,5 +56,6 @@ pub(super) fn output_rows(position: &Position, maps: &AttackMaps) -> [[u16; OUTP
 /// Both sides' output weight rows, for the trainer, which has no attack maps.
 #[inline(always)]
 pub fn output_rows_of(position: &Position) -> [[u16; OUTPUT_TERMS]; 2] {
-    output_rows(position, &AttackMaps::new(position))
+    let rows = output_rows(position, &AttackMaps::new(position));
+    [0, 1].map(|side| rows.map(|rows| rows.lanes()[side] as u16))
 }

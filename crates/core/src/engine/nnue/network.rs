@@ -11,7 +11,6 @@ pub struct Net {
     /// The weights in block-major order: all [`ROWS`] rows of the first block of lanes, then of the
     /// next.
     pub(super) weights: HugeSlice<Block>,
-    pub(super) blocks: usize,
     pub(super) policy: Policy,
     pub(super) id: u32,
 }
@@ -24,7 +23,7 @@ impl Net {
 
     /// The size of one side's hidden layer.
     pub fn width(&self) -> usize {
-        self.blocks * BLOCK
+        self.blocks().len() * BLOCK
     }
 
     /// The weights, row after row.
@@ -33,7 +32,7 @@ impl Net {
     }
 
     fn row(&self, row: usize) -> impl Iterator<Item = i16> {
-        (0..self.blocks).flat_map(move |block| self.rows(block)[row].0)
+        self.blocks().iter().flat_map(move |rows| rows[row].0)
     }
 
     /// The weights of the move policy.
@@ -46,9 +45,9 @@ impl Net {
         &self.policy
     }
 
-    /// One block of every row. The fixed length spares most bounds checks.
+    /// Each block of lanes, of every row. The fixed length spares most bounds checks.
     #[inline(always)]
-    pub(super) fn rows(&self, block: usize) -> &[Block; ROWS] {
-        &self.weights.as_chunks().0[block]
+    pub(super) fn blocks(&self) -> &[[Block; ROWS]] {
+        self.weights.as_chunks().0
     }
 }

@@ -153,7 +153,7 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
     pub(super) fn new(cpu: K, position: &'a Position, maps: &'a AttackMaps) -> Self {
         let (us, ours, theirs) = (position.turn(), &maps.ours, &maps.theirs);
         let enemy = |role| position.pieces(!us, role);
-        let attacked_ring = ours.by_king & theirs.all();
+        let attacked_ring = ours.by_king & theirs.all;
         PolicyContext {
             cpu,
             position,
@@ -172,19 +172,19 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
                 // The enemy king ring.
                 theirs.by_king,
                 // Our attacked pieces that are not defended twice.
-                position.side(us) & theirs.all() & !ours.twice(),
+                position.side(us) & theirs.all & !ours.twice,
                 // Our attacked king-ring squares, and the enemy's safe drop checks.
-                attacked_ring | maps.their_safe_drop_checks(position),
+                attacked_ring | maps.theirs.safe_drop_checks(),
             ],
             control: [
                 theirs.by_pawns,                         // Attacked by an enemy pawn.
                 theirs.by_knights | theirs.by_diagonals, // By an enemy knight or diagonal slider.
                 theirs.by_pieces,                        // By any enemy piece but the king.
                 theirs.by_king,                          // By the enemy king.
-                theirs.twice(),                          // By the enemy twice.
+                theirs.twice,                            // By the enemy twice.
                 ours.by_pawns,                           // Defended by our pawn.
-                ours.all(),                              // By any of our pieces.
-                ours.twice(),                            // By us twice.
+                ours.all,                                // By any of our pieces.
+                ours.twice,                              // By us twice.
             ],
             own_king: AnchorRelative::new(position.king(us), us),
             enemy_king: AnchorRelative::new(position.king(!us), us),
@@ -212,7 +212,7 @@ impl<'a, K: Simd> PolicyContext<'a, K> {
     pub(super) fn on_board(&self, role: Role, from: Square) -> MovingPiece {
         let ours = &self.maps.ours;
         // Any piece but a pawn attacks its own target square, so support takes a second attacker.
-        let supported = select_unpredictable(role == Role::Pawn, !0, ours.twice());
+        let supported = select_unpredictable(role == Role::Pawn, !0, ours.twice);
         MovingPiece {
             role,
             kind: role as usize,

@@ -184,7 +184,7 @@ fn pocket_class(position: &Position, color: Color) -> u8 {
 fn hanging_class(base: &PolicyContext<'_, impl Simd>) -> u8 {
     let (position, ours, theirs) = (base.position, &base.maps.ours, &base.maps.theirs);
     let queens = position.pieces(position.turn(), Role::Queen) & theirs.by_pieces;
-    let losing = theirs.by_pawns | theirs.all() & !ours.all();
+    let losing = theirs.by_pawns | theirs.all & !ours.all;
     2 * u8::from(queens != 0) + u8::from(non_pawn_pieces(position, position.turn()) & losing != 0)
 }
 
@@ -196,13 +196,13 @@ fn threats(base: &PolicyContext<'_, impl Simd>) -> u16 {
     let mut index = u16::from(base.pressure);
     for (squares, radix) in [
         // Our safe drop checks.
-        (ours.safe_drop_checks(position, us, theirs), 2),
+        (ours.safe_drop_checks(), 2),
         // The enemy's safe drop checks.
-        (base.maps.their_safe_drop_checks(position), 3),
+        (base.maps.theirs.safe_drop_checks(), 3),
         // Enemy king-ring squares that we attack.
-        (theirs.by_king & ours.all(), 4),
+        (theirs.by_king & ours.all, 4),
         // Hanging enemy pieces.
-        (position.side(!us) & ours.all() & !theirs.all(), 2),
+        (position.side(!us) & ours.all & !theirs.all, 2),
     ] {
         index = index * radix + (squares.count_ones() as u16).min(radix - 1);
     }
@@ -223,21 +223,21 @@ fn attack_targets(base: &PolicyContext<'_, impl Simd>) -> [Bitboard; 8] {
     let only_king_guards = theirs.by_king & !theirs.by_pieces;
     [
         // Enemy king-ring squares that we do not attack.
-        theirs.by_king & !ours.all(),
+        theirs.by_king & !ours.all,
         // Enemy king-ring squares that we attack once.
-        theirs.by_king & ours.all() & !ours.twice(),
+        theirs.by_king & ours.all & !ours.twice,
         // Enemy king-ring squares that only the king defends.
         only_king_guards,
         // Such squares where our drop check lacks only support.
-        only_king_guards & ours.drop_checks(position, us) & !ours.all(),
+        only_king_guards & ours.drop_checks & !ours.all,
         // Enemy pieces that we attack already.
-        enemy & ours.all(),
+        enemy & ours.all,
         // Enemy pawns.
         enemy & position.all(Role::Pawn),
         // Enemy pieces next to their king.
         enemy & theirs.by_king,
         // Undefended enemy non-pawn pieces.
-        non_pawn_pieces(position, !us) & !theirs.all(),
+        non_pawn_pieces(position, !us) & !theirs.all,
     ]
 }
 
@@ -250,17 +250,17 @@ fn defence_targets(base: &PolicyContext<'_, impl Simd>) -> [Bitboard; 8] {
         // Our king-ring squares that only the king defends.
         ours.by_king & !ours.by_pieces,
         // Our attacked king-ring squares.
-        ours.by_king & theirs.all(),
+        ours.by_king & theirs.all,
         // The enemy's safe drop checks.
-        base.maps.their_safe_drop_checks(position),
+        base.maps.theirs.safe_drop_checks(),
         // Empty, unguarded squares for a knight check.
-        knight_checks & !position.occupied() & !ours.all(),
+        knight_checks & !position.occupied() & !ours.all,
         // Our undefended non-pawn pieces.
-        non_pawn_pieces(position, us) & !ours.all(),
+        non_pawn_pieces(position, us) & !ours.all,
         // Our attacked non-pawn pieces.
-        non_pawn_pieces(position, us) & theirs.all(),
+        non_pawn_pieces(position, us) & theirs.all,
         // Our attacked pawns.
-        position.pieces(us, Role::Pawn) & theirs.all(),
+        position.pieces(us, Role::Pawn) & theirs.all,
         // Enemy pieces in our king ring, or a knight's move from our king.
         position.side(!us) & (ours.by_king | knight_checks),
     ]
@@ -274,7 +274,7 @@ fn lines(base: &PolicyContext<'_, impl Simd>) -> [Bitboard; 8] {
     let (us, occupied) = (position.turn(), position.occupied());
     let pawn_drops = match position.pocket(!us, Role::Pawn) {
         0 => 0,
-        _ => !occupied & !BACK_RANKS & (theirs.all() | !ours.all()),
+        _ => !occupied & !BACK_RANKS & (theirs.all | !ours.all),
     };
     [
         theirs.checks[Role::Knight as usize], // A knight's move from our king.

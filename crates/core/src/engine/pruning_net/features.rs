@@ -9,11 +9,13 @@ use crate::{
         mate_in_one,
         move_picker::OrderingContext,
         nnue::Simd,
+        pair::Pair,
         policy::{POCKET_INDICES, PolicyContext, pocket_index},
         score::Value,
+        sides::Sides,
         table::{Bound, TtEntry},
     },
-    rules::{Color, Move, Position, Role, attacks, bitboard::Bitboard},
+    rules::{Color, Move, Position, Role, attacks},
 };
 
 pub(super) const NODE_FEATURES: usize = 14;
@@ -193,6 +195,8 @@ pub(super) fn of_node(ordering: &OrderingContext<'_>, node: &NodeFacts) -> [u16;
     let [eval, parent_eval] = node.evals;
     let [tt_score, tt_move] = table_entry(position, node);
     let last_move = node.last_moves[0];
+    let (sides, own, enemy) = (&Sides::new(position), &maps.own, &maps.enemy());
+    let [our_danger, their_danger] = king_danger(sides, own, enemy);
     let groups = [
         // Depth, node type, TT-PV flag, and whether this is a singular search.
         join([
@@ -221,18 +225,15 @@ pub(super) fn of_node(ordering: &OrderingContext<'_>, node: &NodeFacts) -> [u16;
         join([
             (last_move.role_index(), 7),
             capped((node.last_gain as u32 + 250) / 300, 4),
-            flag(last_move.target() & maps.ours.all() != 0),
+            flag(last_move.target() & maps.ours.all != 0),
             in_check,
         ]),
         // Our king danger.
-        king_danger(position, us, &maps.ours, &maps.theirs),
+        our_danger,
         // The enemy's king danger.
-        king_danger(position, !us, &maps.theirs, &maps.ours),
+        their_danger,
         // Hanging pieces: ours, and the enemy's.
-        join([
-            hanging(position, us, &maps.ours, &maps.theirs),
-            hanging(position, !us, &maps.theirs, &maps.ours),
-        ]),
+        join(hanging(position, sides, own, enemy)),
         // Last move's logit, and its reduction.
         join([
             node.last_logit.map_or((0, 12), |logit| {
@@ -288,15 +289,29 @@ fn pocket(position: &Position, color: Color) -> Digit {
     (pocket_index(position, color).into(), POCKET_INDICES.into())
 }
 
-/// The danger to the king of `color`.
+/// [`join`] for both sides.
 #[inline(always)]
-fn king_danger(position: &Position, color: Color, own: &SideAttacks, enemy: &SideAttacks) -> Digit {
-    let safe = enemy.safe_from(own) & !position.occupied();
+fn join_pairs<const N: usize>(digits: [(Pair, usize); N]) -> [Digit; 2] {
+    let (mut joined, mut unit) = (Pair::splat(0), 1);
+    for (digit, radix) in digits.into_iter().rev() {
+        joined = joined + digit * unit as u64;
+        unit *= radix;
+    }
+    joined.lanes().map(|digit| (digit as usize, unit))
+}
+
+/// The danger to each side's king.
+#[inline(always)]
+fn king_danger(
+    sides: &Sides<'_>,
+    own: &SideAttacks<Pair>,
+    enemy: &SideAttacks<Pair>,
+) -> [Digit; 2] {
     let can_check = |role: Role| {
-        flag((position.pocket(!color, role) > 0) & (enemy.checks[role as usize] & safe != 0))
+        let checks = enemy.checks[role as usize] & enemy.safe;
+        (checks.any().only_if(sides.enemy_holds(role)), 2)
     };
-    let flights = own.by_king & !position.side(color) & !enemy.all();
-    join([
+    join_pairs([
         // Safe pawn drop check.
         can_check(Role::Pawn),
         // Safe knight drop check.
@@ -308,19 +323,24 @@ fn king_danger(position: &Position, color: Color, own: &SideAttacks, enemy: &Sid
         // Safe queen drop check.
         can_check(Role::Queen),
         // Flight squares.
-        capped(flights.count_ones(), 4),
+        ((own.by_king & !sides.own & !enemy.all).count(3), 4),
         // Attacked king-ring squares that only the king defends.
-        capped((own.by_king & enemy.all() & !own.by_pieces).count_ones(), 4),
+        ((own.by_king & enemy.all & !own.by_pieces).count(3), 4),
     ])
 }
 
-/// Which kinds of piece of `color` the enemy threatens to win.
+/// Which kinds of piece of each side its enemy threatens to win.
 #[inline(always)]
-fn hanging(position: &Position, color: Color, own: &SideAttacks, enemy: &SideAttacks) -> Digit {
-    let loose = enemy.all() & !own.all();
-    let any = |pieces: Bitboard, threats| flag(pieces & position.side(color) & threats != 0);
+fn hanging(
+    position: &Position,
+    sides: &Sides<'_>,
+    own: &SideAttacks<Pair>,
+    enemy: &SideAttacks<Pair>,
+) -> [Digit; 2] {
+    let loose = enemy.all & !own.all;
+    let any = |pieces: u64, threats: Pair| ((threats & sides.own & pieces).any(), 2);
     let minors = position.all(Role::Knight) | position.all(Role::Bishop);
-    join([
+    join_pairs([
         any(position.all(Role::Pawn), loose),                  // Pawn.
         any(minors, loose | enemy.by_pawns),                   // Minor piece.
         any(position.all(Role::Rook), loose | enemy.by_pawns), // Rook.
@@ -364,7 +384,7 @@ pub(super) fn of_move(
     let see = (2 * usize::from(is_safe)).max(usize::from(facts.noisy | (role == Role::Pawn)));
     let victim = position.role_at(to).unwrap_or(Role::King) as usize;
     let attacked = attacks::of_any(us, mv.promotion().unwrap_or(role), to, piece.occupied);
-    let flights = maps.theirs.by_king & !position.side(!us) & !maps.ours.all() & !attacked;
+    let flights = maps.theirs.by_king & !position.side(!us) & !maps.ours.all & !attacked;
     let [their_last, our_last] = node.last_moves.map(PieceTo::target);
     let [attacks, control, origin_control, enemy_king, own_king] =
         policy.placement(&piece, to, attacked);

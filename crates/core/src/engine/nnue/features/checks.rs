@@ -21,7 +21,7 @@ impl ThreatFeatures<'_> {
         let ThreatFeatures {
             position, enemy, ..
         } = self;
-        let (color, occupied) = (self.perspective.color, position.occupied());
+        let (color, occupied) = (self.color, position.occupied());
         let pawns = position.pieces(!color, Role::Pawn);
         let pushes = forward(!color, pawns) & !occupied;
         let [pawn, knight, bishop, rook, queen, _] = enemy.checks;
@@ -29,7 +29,7 @@ impl ThreatFeatures<'_> {
             | enemy.by_knights & knight
             | enemy.by_diagonals & bishop
             | enemy.by_orthogonals & rook
-            | (self.enemy_queen_lines[0] | self.enemy_queen_lines[1]) & queen;
+            | self.by_enemy_queens & queen;
 
         for to in squares(targets & !self.enemy_pieces()) {
             let attackers = position.attackers(to, occupied);
@@ -86,15 +86,13 @@ impl ThreatFeatures<'_> {
             ..
         } = self;
         let near = own.by_king | enemy.checks[Role::Knight as usize];
-        let sound = near & !position.occupied() & (enemy.all() | !own.all());
-        let (mut by_role, mut targets) = ([0; 5], 0);
-        for role in Role::DROPPABLE {
-            let held = if self.enemy_holds(role) { sound } else { 0 };
-            targets |= held & enemy.checks[role as usize];
-            by_role[role as usize] = targets;
-        }
-        for to in squares(targets) {
-            let cheapest = by_role.iter().map(|&set| has(!set, to)).sum::<usize>();
+        for to in squares(near & enemy.drop_checks & (enemy.all | !own.all)) {
+            let mut able = 0;
+            for role in Role::DROPPABLE {
+                let checks = has(enemy.checks[role as usize], to);
+                able |= (checks & usize::from(self.enemy_holds(role))) << role as usize;
+            }
+            let cheapest = able.trailing_zeros() as usize;
             let [support, defence] =
                 self.attacker_classes(position.attackers(to, position.occupied()));
             visit(FeatureGroup::DropCheck.row([
@@ -116,8 +114,8 @@ impl ThreatFeatures<'_> {
     /// otherwise 0.
     #[inline(always)]
     fn has_flight(&self, role: Role, to: Square) -> usize {
-        let aimed = attacks::on_empty_board(!self.perspective.color, role, to) | to.bit();
-        any(self.own.by_king & !self.non_king & !self.enemy.all() & !aimed)
+        let aimed = attacks::on_empty_board(!self.color, role, to) | to.bit();
+        any(self.own.by_king & !self.non_king & !self.enemy.all & !aimed)
     }
 }
 

@@ -14,55 +14,57 @@ use crate::{
 
 pub(in crate::engine::nnue) struct ThreatFeatures<'a> {
     pub(super) position: &'a Position,
-    pub(super) perspective: Perspective,
+    pub(super) color: Color,
+    flip: usize,
     pub(super) own: &'a SideAttacks,
     pub(super) enemy: &'a SideAttacks,
     pub(super) king: Square,
     /// Our pieces and pawns, without the king.
     pub(super) non_king: Bitboard,
-    /// What the queens attack, as `[along diagonals, along ranks and files]`.
-    pub(super) own_queen_lines: [Bitboard; 2],
-    pub(super) enemy_queen_lines: [Bitboard; 2],
+    pub(super) by_enemy_queens: Bitboard,
 }
 
 impl<'a> ThreatFeatures<'a> {
+    /// `side` is 0 for the side to move, and 1 for the other.
     #[inline(always)]
     pub(in crate::engine::nnue) fn new(
         shared: &SharedAttacks<'a>,
-        perspective: Perspective,
+        side: usize,
     ) -> ThreatFeatures<'a> {
-        let SharedAttacks {
-            position,
-            maps,
-            queen_lines,
-        } = shared;
-        let (own, enemy) = maps.own_and_enemy(position, perspective.color);
-        let king = position.king(perspective.color);
+        let SharedAttacks { position, maps, .. } = *shared;
+        let (color, own, enemy) = if side == 0 {
+            (position.turn(), &maps.ours, &maps.theirs)
+        } else {
+            (!position.turn(), &maps.theirs, &maps.ours)
+        };
+        let king = position.king(color);
+        let [diagonal, orthogonal] = shared.queen_lines[!color as usize];
         ThreatFeatures {
             position,
-            perspective,
+            color,
+            flip: Perspective::new(position, color).flip(),
             own,
             enemy,
             king,
-            non_king: position.side(perspective.color) ^ king.bit(),
-            own_queen_lines: queen_lines[perspective.color as usize],
-            enemy_queen_lines: queen_lines[!perspective.color as usize],
+            non_king: position.side(color) ^ king.bit(),
+            by_enemy_queens: diagonal | orthogonal,
         }
     }
 
+    /// The index of a square from this perspective.
     #[inline(always)]
-    pub(super) fn own_pieces(&self, role: Role) -> Bitboard {
-        self.position.pieces(self.perspective.color, role)
+    pub(super) fn oriented(&self, square: Square) -> usize {
+        square.index() ^ self.flip
     }
 
     #[inline(always)]
     pub(super) fn enemy_pieces(&self) -> Bitboard {
-        self.position.side(!self.perspective.color)
+        self.position.side(!self.color)
     }
 
     #[inline(always)]
     pub(super) fn enemy_holds(&self, role: Role) -> bool {
-        self.position.pocket(!self.perspective.color, role) > 0
+        self.position.pocket(!self.color, role) > 0
     }
 
     #[inline(always)]
@@ -86,10 +88,10 @@ impl<'a> ThreatFeatures<'a> {
 
 /// The attack sets that both perspectives need, computed once.
 pub(in crate::engine::nnue) struct SharedAttacks<'a> {
-    position: &'a Position,
-    maps: &'a AttackMaps,
+    pub(super) position: &'a Position,
+    pub(super) maps: &'a AttackMaps,
     /// The squares that each colour's queens attack, as `[along diagonals, along ranks and files]`.
-    queen_lines: [[Bitboard; 2]; 2],
+    pub(super) queen_lines: [[Bitboard; 2]; 2],
 }
 
 impl<'a> SharedAttacks<'a> {
@@ -111,14 +113,8 @@ impl<'a> SharedAttacks<'a> {
 
 /// 1 if `set` is not empty, and otherwise 0.
 #[inline(always)]
-pub(in crate::engine::nnue) fn any(set: Bitboard) -> usize {
+pub(super) fn any(set: Bitboard) -> usize {
     usize::from(set != 0)
-}
-
-/// How many squares a set has, up to `most`.
-#[inline(always)]
-pub(in crate::engine::nnue) fn count(set: Bitboard, most: u32) -> usize {
-    set.count_ones().min(most) as usize
 }
 
 /// 1 if `set` contains `square`, and otherwise 0.

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::pieces::{BUCKET_FEATURES, KING_BUCKETS};
+use crate::engine::pair::Pair;
 
 /// The groups of threat features, in the order of their rows. The function that computes a group
 /// labels each of its digits.
@@ -73,8 +74,23 @@ const fn values(radices: &[usize]) -> usize {
 
 impl FeatureGroup {
     #[inline(always)]
-    pub(super) fn row_of_number(self, number: usize) -> usize {
-        FIRST_ROWS[self as usize] + number
+    pub(super) fn first_row(self) -> usize {
+        FIRST_ROWS[self as usize]
+    }
+
+    /// [`Self::row`] for both sides.
+    #[inline(always)]
+    pub(super) fn rows<const N: usize>(self, digits: [Pair; N]) -> Pair {
+        let radices = GROUP_RADICES[self as usize];
+        debug_assert_eq!(N, radices.len());
+        let (mut rows, mut unit) = (Pair::splat(self.first_row() as u64), 1);
+        for place in (0..N).rev() {
+            let radix = radices[place] as u64;
+            debug_assert!(digits[place].lanes().iter().all(|&digit| digit < radix));
+            rows = rows + digits[place] * unit;
+            unit *= radix;
+        }
+        rows
     }
 
     #[inline(always)]
@@ -91,6 +107,6 @@ impl FeatureGroup {
         for place in 0..N {
             number = number * radices[place] + digits[place];
         }
-        self.row_of_number(number)
+        self.first_row() + number
     }
 }

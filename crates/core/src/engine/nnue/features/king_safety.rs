@@ -1,13 +1,18 @@
 //! One-hot threat features, one row for each kind of danger: attacks on the king ring, safe checks,
-//! hanging pieces, space, forks and pins. "We" are the side whose perspective it is.
+//! hanging pieces, space, forks and pins. Both perspectives are computed at once, and "we" are
+//! the side of each lane.
 
 use super::{
-    context::{ThreatFeatures, any, count},
+    context::SharedAttacks,
     group::{FeatureGroup, ONE_HOT_GROUPS},
+    pieces::Perspective,
 };
-use crate::rules::{
-    Role, attacks,
-    bitboard::{BACK_RANKS, Bitboard, FILE_A, FILE_H, forward, relative_rank},
+use crate::{
+    engine::{attack_maps::SideAttacks, pair::Pair, sides::Sides},
+    rules::{
+        Position, Role, attacks,
+        bitboard::{BACK_RANKS, FILE_A, FILE_H, relative_rank},
+    },
 };
 
 /// Maps a 3 x 3 pattern round the king to eight bits, oriented and without the centre. Indexed by
@@ -34,134 +39,147 @@ static RING_PATTERNS: [[u8; 512]; 4] = {
     table
 };
 
-impl ThreatFeatures<'_> {
+pub(super) struct KingSafety<'a> {
+    position: &'a Position,
+    sides: Sides<'a>,
+    own: &'a SideAttacks<Pair>,
+    enemy: SideAttacks<Pair>,
+    /// Our pieces and pawns, without the king.
+    non_king: Pair,
+    /// What our queens attack, as `[along diagonals, along ranks and files]`.
+    queen_lines: [Pair; 2],
+}
+
+impl<'a> KingSafety<'a> {
+    #[inline(always)]
+    pub(super) fn new(shared: &SharedAttacks<'a>) -> KingSafety<'a> {
+        let SharedAttacks { position, maps, .. } = *shared;
+        let sides = Sides::new(position);
+        let queen_lines =
+            |kind: usize| sides.each(|color| shared.queen_lines[color as usize][kind]);
+        KingSafety {
+            position,
+            sides,
+            own: &maps.own,
+            enemy: maps.enemy(),
+            non_king: sides.own & !position.all(Role::King),
+            queen_lines: [queen_lines(0), queen_lines(1)],
+        }
+    }
+
     /// The active row of each one-hot group.
     #[inline(always)]
-    pub(super) fn one_hot_rows(&self) -> [usize; ONE_HOT_GROUPS] {
-        let attacked = self.own.by_king & self.enemy.all();
+    pub(super) fn rows(&self) -> [Pair; ONE_HOT_GROUPS] {
+        let attacked = self.own.by_king & self.enemy.all;
         [
             // King-ring squares that the enemy attacks.
-            FeatureGroup::AttackedRing.row_of_number(self.ring_pattern(attacked)),
+            self.ring_rows(FeatureGroup::AttackedRing, attacked),
             // Attacked king-ring squares that only the king defends.
-            FeatureGroup::WeakRing.row_of_number(self.ring_pattern(attacked & !self.own.by_pieces)),
+            self.ring_rows(FeatureGroup::WeakRing, attacked & !self.own.by_pieces),
             // The king's flight squares.
-            FeatureGroup::Flights
-                .row_of_number(self.ring_pattern(self.own.by_king & !attacked & !self.non_king)),
+            self.ring_rows(
+                FeatureGroup::Flights,
+                self.own.by_king & !attacked & !self.non_king,
+            ),
             // Safe checks by a drop.
-            FeatureGroup::DropChecks.row(self.drop_checks()),
+            FeatureGroup::DropChecks.rows(self.drop_checks()),
             // Hanging pieces, and safe checks by pieces on the board.
-            FeatureGroup::BoardThreats.row(self.board_threats()),
+            FeatureGroup::BoardThreats.rows(self.board_threats()),
             // Space and holes.
-            FeatureGroup::Space.row(self.space()),
+            FeatureGroup::Space.rows(self.space()),
             // Supported drop checks, and queen checks.
-            FeatureGroup::OtherChecks.row(self.other_checks()),
+            FeatureGroup::OtherChecks.rows(self.other_checks()),
             // Forks and tempo gains by a drop.
-            FeatureGroup::Forks.row(self.forks()),
+            FeatureGroup::Forks.rows(self.forks()),
             // Pins, discovered checks and promotions.
-            FeatureGroup::Pins.row(self.pins()),
+            FeatureGroup::Pins.rows(self.pins()),
             // Squares from which to attack the king ring.
-            FeatureGroup::RingApproaches.row(self.ring_approaches()),
+            FeatureGroup::RingApproaches.rows(self.ring_approaches()),
         ]
     }
 
-    /// Packs the king-ring squares of `set` into eight bits, oriented for this perspective.
+    /// The rows of a group that has a bit for each king-ring square of `set`, oriented for its side.
     #[inline(always)]
-    fn ring_pattern(&self, set: Bitboard) -> usize {
-        let near = set.rotate_right((self.king.index() as u32 + 64 - 9) % 64) as usize;
-        let cells = near & 0o7 | near >> 5 & 0o70 | near >> 10 & 0o700;
-        usize::from(RING_PATTERNS[usize::from(self.perspective.flip >> 2 & 3)][cells])
-    }
-
-    /// The empty squares on which we could not take a dropped piece.
-    #[inline(always)]
-    fn safe_drop_squares(&self) -> Bitboard {
-        self.enemy.safe_from(self.own) & !self.position.occupied()
-    }
-
-    /// Weak squares: empty, attacked by the enemy, and guarded by one piece of ours that is not a
-    /// pawn.
-    #[inline(always)]
-    fn contested_drop_squares(&self) -> Bitboard {
-        let own = self.own;
-        self.enemy.all() & own.by_pieces & !own.twice() & !own.by_pawns & !self.position.occupied()
+    fn ring_rows(&self, group: FeatureGroup, set: Pair) -> Pair {
+        let mut patterns = set.lanes();
+        for (pattern, color) in patterns.iter_mut().zip(self.sides.colors) {
+            let king = self.position.king(color).index() as u32;
+            let near = pattern.rotate_right((king + 64 - 9) % 64) as usize;
+            let cells = near & 0o7 | near >> 5 & 0o70 | near >> 10 & 0o700;
+            let flips = Perspective::new(self.position, color).flip() >> 2 & 3;
+            *pattern = RING_PATTERNS[flips][cells].into();
+        }
+        Pair::new(patterns) + group.first_row() as u64
     }
 
     /// The threat of dropping `role` on one of `targets`: 0 if there is no such square, 1 if there
     /// is, and 2 if the enemy also holds the piece.
     #[inline(always)]
-    fn drop_threat(&self, role: Role, targets: Bitboard) -> usize {
-        any(targets) << usize::from(self.enemy_holds(role))
+    fn drop_threat(&self, role: Role, targets: Pair) -> Pair {
+        (self.sides.enemy_holds(role).any() + 1).only_if(targets)
     }
 
     #[inline(always)]
-    fn check_threat(&self, role: Role, targets: Bitboard) -> usize {
+    fn check_threat(&self, role: Role, targets: Pair) -> Pair {
         self.drop_threat(role, targets & self.enemy.checks[role as usize])
     }
 
-    /// The threat of a safe drop with check by a pawn, knight, bishop, rook and queen, in that
-    /// order.
+    /// The threat of a safe drop with check by each role.
     #[inline(always)]
-    fn drop_checks(&self) -> [usize; 5] {
-        let mut digits = [0; 5];
+    fn drop_checks(&self) -> [Pair; 5] {
+        let mut digits = [Pair::splat(0); 5];
         for role in Role::DROPPABLE {
-            digits[role as usize] = self.check_threat(role, self.safe_drop_squares());
+            digits[role as usize] = self.check_threat(role, self.enemy.safe);
         }
         digits
     }
 
     /// The checks that `drop_checks` and `board_threats` do not cover.
     #[inline(always)]
-    fn other_checks(&self) -> [usize; 6] {
-        let ThreatFeatures { own, enemy, .. } = self;
-        let [diagonal, orthogonal] = self.enemy_queen_lines;
-        let safe = !own.by_pieces & (!own.by_king | enemy.twice()) & !self.enemy_pieces();
-        let queen_checks = (diagonal | orthogonal) & enemy.checks[Role::Queen as usize] & safe;
-        let mut held = 0;
-        for role in Role::DROPPABLE {
-            held |= if self.enemy_holds(role) {
-                self.enemy.checks[role as usize]
-            } else {
-                0
-            };
-        }
+    fn other_checks(&self) -> [Pair; 6] {
+        let KingSafety {
+            sides, own, enemy, ..
+        } = self;
+        let supported = enemy.all & sides.empty;
+        // Contested squares are guarded by one piece of ours that is not a pawn.
+        let contested = supported & own.by_pieces & !own.twice & !own.by_pawns;
+        let by_queens = (self.queen_lines[0] | self.queen_lines[1]).swapped();
+        let safe = !own.by_pieces & (!own.by_king | enemy.twice) & !sides.enemy;
+        let queen_checks = by_queens & enemy.checks[Role::Queen as usize] & safe;
         [
             // Supported pawn drop with check.
-            self.check_threat(Role::Pawn, self.enemy.all() & !self.position.occupied()),
+            self.check_threat(Role::Pawn, supported),
             // Supported knight drop with check, which we could take.
-            self.check_threat(Role::Knight, self.contested_drop_squares()),
+            self.check_threat(Role::Knight, contested),
             // Supported bishop drop with check, which we could take.
-            self.check_threat(Role::Bishop, self.contested_drop_squares()),
+            self.check_threat(Role::Bishop, contested),
             // Supported rook drop with check, which we could take.
-            self.check_threat(Role::Rook, self.contested_drop_squares()),
+            self.check_threat(Role::Rook, contested),
             // Squares for a safe drop check with what the enemy holds: 0-1, 2-3 or more.
-            ((held & self.safe_drop_squares()).count_ones() as usize / 2).min(2),
+            enemy.safe_drop_checks().count(4) >> 1,
             // Safe check by a queen on the board: none, distant or contact.
-            any(queen_checks) + any(queen_checks & own.by_king),
+            queen_checks.any() + (queen_checks & own.by_king).any(),
         ]
     }
 
     /// The threats of enemy drops that gain time or material.
     #[inline(always)]
-    fn forks(&self) -> [usize; 6] {
-        let (own, enemy, color) = (self.own, self.enemy, self.perspective.color);
-        let (queens, empty) = (self.own_pieces(Role::Queen), !self.position.occupied());
-        let at_heavy = attacks::knights(queens | self.own_pieces(Role::Rook));
-        let ahead = forward(
-            color,
-            self.position.side(color) & !self.position.all(Role::Pawn),
-        );
+    fn forks(&self) -> [Pair; 6] {
+        let KingSafety {
+            sides, own, enemy, ..
+        } = self;
+        let at_queens = attacks::knights(sides.own_pieces(Role::Queen));
+        let at_heavy = at_queens | attacks::knights(sides.own_pieces(Role::Rook));
+        let ahead = sides.forward(sides.own & !self.position.all(Role::Pawn));
         let (left, right) = (ahead >> 1 & !FILE_H, ahead << 1 & !FILE_A);
-        let for_pawns = empty & !BACK_RANKS & (enemy.all() | !own.all());
-        let for_sliders = empty & enemy.all() & !own.twice() & !own.by_pawns;
-        let [diagonal, orthogonal] = self.own_queen_lines;
+        let for_pawns = sides.empty & !BACK_RANKS & (enemy.all | !own.all);
+        let for_sliders = sides.empty & enemy.all & !own.twice & !own.by_pawns;
+        let [diagonal, orthogonal] = self.queen_lines;
         [
             // Knight fork of the king and a queen or rook.
-            self.check_threat(Role::Knight, self.safe_drop_squares() & at_heavy),
+            self.check_threat(Role::Knight, enemy.safe & at_heavy),
             // Knight attack on the queen.
-            self.drop_threat(
-                Role::Knight,
-                self.safe_drop_squares() & attacks::knights(queens),
-            ),
+            self.drop_threat(Role::Knight, enemy.safe & at_queens),
             // Pawn fork.
             self.drop_threat(Role::Pawn, for_pawns & left & right),
             // Pawn attack on a piece.
@@ -175,55 +193,66 @@ impl ThreatFeatures<'_> {
 
     /// Pins against our king, discovered checks and promotions, one bit each.
     #[inline(always)]
-    fn pins(&self) -> [usize; 8] {
-        let (position, color) = (self.position, self.perspective.color);
-        let (_, blockers) = position.slider_checks_and_blockers(color);
-        let (pinned, uncovering) = (blockers & self.non_king, blockers & self.enemy_pieces());
-        let pushes = forward(!color, position.pieces(!color, Role::Pawn)) & !position.occupied();
+    fn pins(&self) -> [Pair; 8] {
+        let KingSafety {
+            position,
+            sides,
+            enemy,
+            ..
+        } = self;
+        let blockers = sides.each(
+            #[inline(always)]
+            |color| position.slider_checks_and_blockers(color).1,
+        );
+        let (pinned, uncovering) = (blockers & self.non_king, blockers & sides.enemy);
+        let pushes = sides.forward(sides.own_pieces(Role::Pawn)).swapped() & sides.empty;
+        let back_rank = sides.each(|color| relative_rank(color, 0));
         [
             // Pinned pawn.
-            any(pinned & position.all(Role::Pawn)),
+            (pinned & position.all(Role::Pawn)).any(),
             // Pinned minor piece.
-            any(pinned & (position.all(Role::Knight) | position.all(Role::Bishop))),
+            (pinned & (position.all(Role::Knight) | position.all(Role::Bishop))).any(),
             // Pinned rook or queen.
-            any(pinned & position.orthogonal_sliders()),
+            (pinned & position.orthogonal_sliders()).any(),
             // Pinned piece that is attacked twice.
-            any(pinned & self.enemy.twice()),
+            (pinned & enemy.twice).any(),
             // Discovered check by an enemy pawn.
-            any(uncovering & position.all(Role::Pawn)),
+            (uncovering & position.all(Role::Pawn)).any(),
             // Discovered check by any other enemy piece.
-            any(uncovering & !position.all(Role::Pawn)),
+            (uncovering & !position.all(Role::Pawn)).any(),
             // We have a promoted piece.
-            any(self.non_king & position.promoted()),
+            (self.non_king & position.promoted()).any(),
             // An enemy pawn can promote.
-            any((pushes | self.enemy.by_pawns & self.non_king) & relative_rank(color, 0)),
+            ((pushes | enemy.by_pawns & self.non_king) & back_rank).any(),
         ]
     }
 
     /// A bit for each kind of piece that the enemy threatens to win, and for each kind of safe
     /// check that it has on the board.
     #[inline(always)]
-    fn board_threats(&self) -> [usize; 8] {
-        let ThreatFeatures { own, enemy, .. } = self;
-        let loose = enemy.all() & !own.all();
-        let safe = !own.all() & !self.enemy_pieces();
+    fn board_threats(&self) -> [Pair; 8] {
+        let KingSafety {
+            sides, own, enemy, ..
+        } = self;
+        let loose = enemy.all & !own.all;
+        let safe = !own.all & !sides.enemy;
         [
             // Hanging pawn.
-            any(self.own_pieces(Role::Pawn) & loose),
+            (sides.own_pieces(Role::Pawn) & loose).any(),
             // Knight hanging or attacked by a pawn.
-            any(self.own_pieces(Role::Knight) & (loose | enemy.by_pawns)),
+            (sides.own_pieces(Role::Knight) & (loose | enemy.by_pawns)).any(),
             // Bishop hanging or attacked by a pawn.
-            any(self.own_pieces(Role::Bishop) & (loose | enemy.by_pawns)),
+            (sides.own_pieces(Role::Bishop) & (loose | enemy.by_pawns)).any(),
             // Rook hanging or attacked by a pawn.
-            any(self.own_pieces(Role::Rook) & (loose | enemy.by_pawns)),
+            (sides.own_pieces(Role::Rook) & (loose | enemy.by_pawns)).any(),
             // Attacked queen.
-            any(self.own_pieces(Role::Queen) & enemy.by_pieces),
+            (sides.own_pieces(Role::Queen) & enemy.by_pieces).any(),
             // Safe knight check.
-            any(safe & enemy.checks[Role::Knight as usize] & enemy.by_knights),
+            (safe & enemy.checks[Role::Knight as usize] & enemy.by_knights).any(),
             // Safe diagonal check.
-            any(safe & enemy.checks[Role::Bishop as usize] & enemy.by_diagonals),
+            (safe & enemy.checks[Role::Bishop as usize] & enemy.by_diagonals).any(),
             // Safe check along a rank or file.
-            any(safe & enemy.checks[Role::Rook as usize] & enemy.by_orthogonals),
+            (safe & enemy.checks[Role::Rook as usize] & enemy.by_orthogonals).any(),
         ]
     }
 
@@ -231,38 +260,38 @@ impl ThreatFeatures<'_> {
     /// defends. A square counts if it is empty, and either unguarded, or supported by the enemy and
     /// not guarded by a pawn.
     #[inline(always)]
-    fn ring_approaches(&self) -> [usize; 4] {
-        let ThreatFeatures { own, enemy, .. } = self;
-        let sound = !self.position.occupied() & (!own.all() | enemy.all() & !own.by_pawns);
+    fn ring_approaches(&self) -> [Pair; 4] {
+        let KingSafety {
+            sides, own, enemy, ..
+        } = self;
+        let sound = sides.empty & (!own.all | enemy.all & !own.by_pawns);
         let weak = own.by_king & !own.by_pieces;
         let for_knights = attacks::knights(weak) & sound;
         [
             // Squares for a dropped pawn.
-            count(
-                attacks::pawns(self.perspective.color, weak) & sound & !BACK_RANKS,
-                3,
-            ),
+            (sides.pawn_attacks(weak) & sound & !BACK_RANKS).count(3),
             // Squares for a dropped knight.
-            count(for_knights, 3),
+            for_knights.count(3),
             // Squares that a knight on the board reaches.
-            count(for_knights & enemy.by_knights, 2),
+            (for_knights & enemy.by_knights).count(2),
             // Squares for a dropped knight, where the ring square is attacked already.
-            count(attacks::knights(weak & enemy.all()) & sound, 3),
+            (attacks::knights(weak & enemy.all) & sound).count(3),
         ]
     }
 
     /// Space: how many squares we attack, and how many holes the enemy controls in our camp.
     #[inline(always)]
-    fn space(&self) -> [usize; 2] {
-        let camp = self
-            .perspective
-            .color
-            .pick(0x00ff_ffff, 0xffff_ff00_0000_0000);
-        let holes = camp & self.enemy.by_pieces & !self.own.by_pieces & !self.position.occupied();
-        let cover = self.own.by_pieces.count_ones().saturating_sub(16);
+    fn space(&self) -> [Pair; 2] {
+        let KingSafety {
+            sides, own, enemy, ..
+        } = self;
+        let camp = sides.pick(Pair::splat(0x00ff_ffff), Pair::splat(0xffff_ff00_0000_0000));
+        let holes = camp & enemy.by_pieces & !own.by_pieces & sides.empty;
         [
-            cover.min(31) as usize, // Squares that we attack, beyond 16.
-            count(holes, 7),        // Holes in our first three ranks.
+            // Squares that we attack, beyond 16.
+            own.by_pieces.count(16 + 31).max(Pair::splat(16)) - 16,
+            // Holes in our first three ranks.
+            holes.count(7),
         ]
     }
 }

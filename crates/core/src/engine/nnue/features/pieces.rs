@@ -14,35 +14,31 @@ pub const POCKET_SLOTS: [(u16, u8); 6] = [(0, 16), (16, 4), (20, 4), (24, 4), (2
 /// Overflow slot, for a FEN whose pocket holds more of a role than a real game can.
 const SPARE_SLOT: u16 = 30;
 
-/// A piece on a square or in a pocket slot, before a perspective is applied.
+/// A piece on a square or in a pocket slot, numbered as White sees it without mirroring.
 #[derive(Clone, Copy)]
-pub(in crate::engine::nnue) struct PieceFeature {
-    color: Color,
-    place: u16,
-}
+pub(in crate::engine::nnue) struct PieceFeature(u16);
 
 impl PieceFeature {
     #[inline(always)]
+    fn new(color: Color, place: u16) -> PieceFeature {
+        PieceFeature(color as u16 * SIDE_FEATURES as u16 + place)
+    }
+
+    #[inline(always)]
     fn on_board(color: Color, role: Role, square: Square) -> PieceFeature {
-        PieceFeature {
-            color,
-            place: role as u16 * 64 + square.index() as u16,
-        }
+        PieceFeature::new(color, role as u16 * 64 + square.index() as u16)
     }
 
     /// Thermometer encoding: the feature for holding more than `below` pieces of this role.
     #[inline(always)]
     fn in_pocket(color: Color, role: Role, below: u8) -> PieceFeature {
         let (first, slots) = POCKET_SLOTS[role as usize];
-        PieceFeature {
-            color,
-            place: BOARD_FEATURES as u16
-                + if below < slots {
-                    first + u16::from(below)
-                } else {
-                    SPARE_SLOT
-                },
-        }
+        let slot = if below < slots {
+            first + u16::from(below)
+        } else {
+            SPARE_SLOT
+        };
+        PieceFeature::new(color, BOARD_FEATURES as u16 + slot)
     }
 }
 
@@ -70,53 +66,77 @@ pub(in crate::engine::nnue) fn for_each_piece(
 /// How one side sees the board: from its own back rank, mirrored so that its king is on the right.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(in crate::engine::nnue) struct Perspective {
-    pub(in crate::engine::nnue) color: Color,
-    /// The XOR mask that flips and mirrors a square for this perspective.
-    pub(in crate::engine::nnue) flip: u8,
+    /// The index in [`ORIENTED`]: 2 for Black, plus 1 if the files are mirrored.
+    orientation: u8,
     bucket: u8,
 }
 
+/// The XOR mask that flips and mirrors a square, for an orientation.
+const fn flip(orientation: usize) -> usize {
+    orientation / 2 * 56 + orientation % 2 * 7
+}
+
+/// By colour and king square.
+static PERSPECTIVES: [[Perspective; 64]; 2] = {
+    let (mut table, mut index) = ([[Perspective::BLANK; 64]; 2], 0);
+    while index < 2 * 64 {
+        let (color, king) = (index / 64, index % 64);
+        let orientation = 2 * color + (king % 8 < 4) as usize;
+        table[color][king] = Perspective {
+            orientation: orientation as u8,
+            bucket: match king ^ flip(orientation) {
+                4 | 5 => 0,
+                6 | 7 => 1,
+                8..16 => 2,
+                _ => 3,
+            },
+        };
+        index += 1;
+    }
+    table
+};
+
+/// By orientation: each piece feature's row within a king bucket.
+static ORIENTED: [[u16; BUCKET_FEATURES]; 4] = {
+    let (mut table, mut index) = ([[0; BUCKET_FEATURES]; 4], 0);
+    while index < 4 * BUCKET_FEATURES {
+        let (orientation, feature) = (index / BUCKET_FEATURES, index % BUCKET_FEATURES);
+        let (is_enemy, place) = (
+            (feature / SIDE_FEATURES) ^ (orientation / 2),
+            feature % SIDE_FEATURES,
+        );
+        let flip = if place < BOARD_FEATURES {
+            flip(orientation)
+        } else {
+            0
+        };
+        table[orientation][feature] = (is_enemy * SIDE_FEATURES + (place ^ flip)) as u16;
+        index += 1;
+    }
+    table
+};
+
 impl Perspective {
     pub(in crate::engine::nnue) const BLANK: Perspective = Perspective {
-        color: Color::White,
-        flip: 0,
+        orientation: 0,
         bucket: 0,
     };
 
     #[inline(always)]
     pub(in crate::engine::nnue) fn new(position: &Position, color: Color) -> Perspective {
-        let king = position.king(color);
-        let flip = color.pick(0, 56) | if king.file() < 4 { 7 } else { 0 };
-        let bucket = match king.index() as u8 ^ flip {
-            4 | 5 => 0,
-            6 | 7 => 1,
-            8..16 => 2,
-            _ => 3,
-        };
-        Perspective {
-            color,
-            flip,
-            bucket,
-        }
+        PERSPECTIVES[color as usize][position.king(color).index()]
     }
 
-    /// The index of a square from this perspective.
+    /// The XOR mask that flips and mirrors a square for this perspective.
     #[inline(always)]
-    pub(in crate::engine::nnue) fn square(self, square: Square) -> usize {
-        square.index() ^ usize::from(self.flip)
+    pub(super) fn flip(self) -> usize {
+        flip(self.orientation.into())
     }
 
     #[inline(always)]
     pub(in crate::engine::nnue) fn row(self, piece: PieceFeature) -> usize {
-        let place = usize::from(piece.place);
-        let oriented = if place < BOARD_FEATURES {
-            place ^ usize::from(self.flip)
-        } else {
-            place
-        };
-        usize::from(self.bucket) * BUCKET_FEATURES
-            + usize::from(piece.color != self.color) * SIDE_FEATURES
-            + oriented
+        let oriented = ORIENTED[usize::from(self.orientation % 4)][usize::from(piece.0)];
+        usize::from(self.bucket) * BUCKET_FEATURES + usize::from(oriented)
     }
 }
 
@@ -136,10 +156,7 @@ pub(in crate::engine::nnue) struct DirtyPieces {
 
 impl DirtyPieces {
     pub(in crate::engine::nnue) const NOTHING: DirtyPieces = {
-        let piece = PieceFeature {
-            color: Color::White,
-            place: 0,
-        };
+        let piece = PieceFeature(0);
         DirtyPieces {
             first: FeatureDelta {
                 from: piece,

@@ -10,7 +10,7 @@ fn active(group: FeatureGroup, fen: &str, color: Color) -> Vec<Vec<usize>> {
     let (radices, mut active) = (GROUP_RADICES[group as usize], Vec::new());
     let values = |from: usize| radices[from..].iter().product::<usize>();
     for_each_feature(&position, |side, row| {
-        let number = row.wrapping_sub(group.row_of_number(0));
+        let number = row.wrapping_sub(group.first_row());
         if side == usize::from(color != position.turn()) && number < values(0) {
             let digit = |place: usize| number / values(place + 1) % radices[place];
             active.push((0..radices.len()).map(digit).collect());
