@@ -186,6 +186,12 @@ impl AttackMaps {
         self.ours.checks[mv.promotion().unwrap_or(position.mover(mv)) as usize] & mv.to().bit() != 0
     }
 
+    /// The squares from which some piece of ours would give check.
+    #[inline(always)]
+    pub(super) fn check_squares(&self) -> Bitboard {
+        self.ours.checks[Role::Queen as usize] | self.ours.checks[Role::Knight as usize]
+    }
+
     /// The squares on which our dropped `role` would not hang or get traded down, by the attack
     /// maps alone.
     #[inline(always)]

@@ -90,10 +90,18 @@ impl Move {
         self.is_drop().then_some(self.role_if_drop())
     }
 
-    /// The dropped role, without a branch. The result is meaningless for a board move.
+    /// The dropped role, without a branch; the king for a board move.
     #[inline(always)]
     pub(super) fn role_if_drop(self) -> Role {
-        Role::from_index((self.kind() % DROP) as u8)
+        static ROLES: [Role; 16] = {
+            let (mut roles, mut role) = ([Role::King; 16], 0);
+            while role < Role::DROPPABLE.len() {
+                roles[DROP as usize + role] = Role::DROPPABLE[role];
+                role += 1;
+            }
+            roles
+        };
+        ROLES[usize::from(self.kind())]
     }
 
     /// The kind of piece that a pawn becomes.

@@ -1,7 +1,5 @@
 //! The state of a game at one moment, and what can be read off it.
 
-use std::hint::select_unpredictable;
-
 use super::{
     Color, Move, Piece, Role, RuleSet, Square, attacks,
     bitboard::{Bitboard, first, has_several, squares},
@@ -174,8 +172,9 @@ impl Position {
     /// The kind of piece that a legal move moves or drops.
     #[inline(always)]
     pub(crate) fn mover(&self, mv: Move) -> Role {
-        let on_board = self.role_at(mv.origin()).unwrap_or(Role::Pawn);
-        select_unpredictable(mv.is_drop(), mv.role_if_drop(), on_board)
+        // A drop's origin is empty, so the lower of the two is the mover. That takes no branch.
+        let (held, on_board) = (mv.role_if_drop(), self.role_at(mv.origin()));
+        on_board.unwrap_or(Role::King).min(held)
     }
 
     #[inline(always)]

@@ -81,9 +81,11 @@ impl MovePicker {
         if self.quiets > Quiets::Checks {
             self.quiets = Quiets::Checks;
             if self.stage == PickerStage::Quiets {
-                stack.retain(self.stage_start, |mv| {
-                    ordering.maps.checks_directly(ordering.position, mv)
-                });
+                let OrderingContext { position, maps, .. } = *ordering;
+                // The test of the target alone is the cheaper one, and rules out most moves.
+                let squares = maps.check_squares();
+                stack.retain(self.stage_start, |mv| squares & mv.to().bit() != 0);
+                stack.retain(self.stage_start, |mv| maps.checks_directly(position, mv));
             }
         }
     }

@@ -111,8 +111,8 @@ impl Policy {
 /// The inputs of the move features that all moves of a position share.
 pub(super) struct PolicyContext<'a, K> {
     cpu: K,
-    position: &'a Position,
-    maps: &'a AttackMaps,
+    pub(super) position: &'a Position,
+    pub(super) maps: &'a AttackMaps,
     /// Eight sets of squares that are worth attacking or covering.
     targets: [Bitboard; 8],
     /// Square control: who attacks and who defends a square.

@@ -1,6 +1,8 @@
 //! The pruning net's inputs, as one-hot groups. A group's active feature is a mixed-radix number
 //! whose digits are facts about the node or the move.
 
+use std::hint::select_unpredictable;
+
 use super::{LOGIT_ONE, correction::LogitKeys};
 use crate::{
     engine::{
@@ -15,7 +17,7 @@ use crate::{
         sides::Sides,
         table::{Bound, TtEntry},
     },
-    rules::{Color, Move, Position, Role, attacks},
+    rules::{Color, Move, Position, Role, attacks, bitboard::Bitboard},
 };
 
 pub(super) const NODE_FEATURES: usize = 14;
@@ -103,6 +105,8 @@ pub(in crate::engine) struct NodeFacts {
     pub(in crate::engine) evals: [Value; 2],
     /// The opponent's last move, and ours.
     pub(in crate::engine) last_moves: [PieceTo; 2],
+    /// The target squares of those moves.
+    pub(in crate::engine) last_targets: [Bitboard; 2],
     /// The material that the last move won.
     pub(in crate::engine) last_gain: Value,
     pub(in crate::engine) last_was_evasion: bool,
@@ -117,7 +121,7 @@ pub(in crate::engine) struct NodeFacts {
 impl NodeFacts {
     #[inline(always)]
     pub(super) fn depth_class(&self) -> usize {
-        [0, 1, 2, 3, 3, 4][self.depth.clamp(0, 5) as usize]
+        self.depth.clamp(0, 3) as usize + usize::from(self.depth >= 5)
     }
 }
 
@@ -177,86 +181,92 @@ fn join<const N: usize>(digits: [Digit; N]) -> Digit {
     joined
 }
 
-#[inline(always)]
-fn rows<const N: usize>(mut first: usize, sizes: [usize; N], groups: [Digit; N]) -> [u16; N] {
-    let mut rows = [0; N];
-    for index in 0..N {
-        debug_assert_eq!(groups[index].1, sizes[index], "group {index}");
-        rows[index] = (first + groups[index].0) as u16;
-        first += sizes[index];
-    }
-    rows
+/// Turns the active feature of each group in turn into a row, and hands that on at once. Collecting
+/// the rows first would take more registers than there are.
+struct Groups<F> {
+    /// The first row of the next group.
+    first: usize,
+    /// The sizes of the groups that are left.
+    sizes: &'static [usize],
+    visit: F,
 }
 
+impl<F: FnMut(usize)> Groups<F> {
+    #[inline(always)]
+    fn next(&mut self, (digit, radix): Digit) {
+        debug_assert_eq!(radix, self.sizes[0]);
+        (self.visit)(self.first + digit);
+        (self.first, self.sizes) = (self.first + radix, &self.sizes[1..]);
+    }
+}
+
+/// Calls `visit` with the row of each active feature of a node.
 #[inline(always)]
-pub(super) fn of_node(ordering: &OrderingContext<'_>, node: &NodeFacts) -> [u16; NODE_FEATURES] {
+pub(super) fn of_node(ordering: &OrderingContext<'_>, node: &NodeFacts, visit: impl FnMut(usize)) {
     let OrderingContext { position, maps, .. } = *ordering;
     let (us, in_check) = (position.turn(), flag(position.is_check()));
     let [eval, parent_eval] = node.evals;
-    let [tt_score, tt_move] = table_entry(position, node);
     let last_move = node.last_moves[0];
     let (sides, own, enemy) = (&Sides::new(position), &maps.own, &maps.enemy());
-    let [our_danger, their_danger] = king_danger(sides, own, enemy);
-    let groups = [
-        // Depth, node type, TT-PV flag, and whether this is a singular search.
-        join([
-            capped((node.depth + 1).max(0) as u32, 14),
-            (node.kind as usize, 3),
-            flag(node.entry.is_some_and(|entry| entry.tt_pv)),
-            flag(node.is_singular_search),
-        ]),
-        // Alpha, and whether we are in check.
-        join([signed(node.alpha, 128, 24), in_check]),
-        // TT bound, and TT score minus alpha.
-        tt_score,
-        // TT bound, kind of TT move, and TT depth.
-        tt_move,
-        // Evaluation change over the last move, and whether that move was a check evasion.
-        join([
-            signed(eval + parent_eval, 48, 24),
-            flag(node.last_was_evasion),
-        ]),
-        // Our pocket, and whether we are in check.
-        join([pocket(position, us), in_check]),
-        // The enemy's pocket.
-        pocket(position, !us),
-        // Last move: its role, its material gain, and whether we attack its target; and whether we
-        // are in check.
-        join([
-            (last_move.role_index(), 7),
-            capped((node.last_gain as u32 + 250) / 300, 4),
-            flag(last_move.target() & maps.ours.all != 0),
-            in_check,
-        ]),
-        // Our king danger.
-        our_danger,
-        // The enemy's king danger.
-        their_danger,
-        // Hanging pieces: ours, and the enemy's.
-        join(hanging(position, sides, own, enemy)),
-        // Last move's logit, and its reduction.
-        join([
-            node.last_logit.map_or((0, 12), |logit| {
-                (
-                    ((logit + 6 * LOGIT_ONE) / (LOGIT_ONE * 2 / 3)).clamp(1, 11) as usize,
-                    12,
-                )
-            }),
-            capped(node.last_reduction as u32, 4),
-        ]),
-        // Correction history's term, and whether the enemy threatens mate by a drop.
-        join([
-            signed(node.correction, 24, 12),
-            flag(mate_in_one::is_threatened(position, maps)),
-        ]),
-        // Evaluation minus alpha, whether we are in check, and the depth class.
-        join([
-            signed(eval - node.alpha, 24, 40),
-            in_check,
-            (node.depth_class(), DEPTH_CLASSES),
-        ]),
-    ];
-    rows(0, NODE_ROWS, groups)
+    let mut groups = Groups {
+        first: 0,
+        sizes: &NODE_ROWS,
+        visit,
+    };
+    // Depth, node type, TT-PV flag, and whether this is a singular search.
+    groups.next(join([
+        capped((node.depth + 1).max(0) as u32, 14),
+        (node.kind as usize, 3),
+        flag(node.entry.is_some_and(|entry| entry.tt_pv)),
+        flag(node.is_singular_search),
+    ]));
+    // Alpha, and whether we are in check.
+    groups.next(join([signed(node.alpha, 128, 24), in_check]));
+    let [tt_score, tt_move] = table_entry(position, node);
+    // TT bound, and TT score minus alpha.
+    groups.next(tt_score);
+    // TT bound, kind of TT move, and TT depth.
+    groups.next(tt_move);
+    // Evaluation change over the last move, and whether that move was a check evasion.
+    groups.next(join([
+        signed(eval + parent_eval, 48, 24),
+        flag(node.last_was_evasion),
+    ]));
+    // Our pocket, and whether we are in check.
+    groups.next(join([pocket(position, us), in_check]));
+    // The enemy's pocket.
+    groups.next(pocket(position, !us));
+    // Last move: its role, its material gain, and whether we attack its target; and whether we are
+    // in check.
+    groups.next(join([
+        (last_move.role_index(), 7),
+        capped((node.last_gain as u32 + 250) / 300, 4),
+        flag(node.last_targets[0] & maps.ours.all != 0),
+        in_check,
+    ]));
+    // Our king danger, and the enemy's.
+    for danger in king_danger(sides, own, enemy) {
+        groups.next(danger);
+    }
+    // Hanging pieces: ours, and the enemy's.
+    groups.next(join(hanging(position, sides, own, enemy)));
+    // Last move's logit, and its reduction.
+    let step = |logit: i32| ((logit + 6 * LOGIT_ONE) / (LOGIT_ONE * 2 / 3)).clamp(1, 11) as usize;
+    groups.next(join([
+        (node.last_logit.map_or(0, step), 12),
+        capped(node.last_reduction as u32, 4),
+    ]));
+    // Correction history's term, and whether the enemy threatens mate by a drop.
+    groups.next(join([
+        signed(node.correction, 24, 12),
+        flag(mate_in_one::is_threatened(position, maps)),
+    ]));
+    // Evaluation minus alpha, whether we are in check, and the depth class.
+    groups.next(join([
+        signed(eval - node.alpha, 24, 40),
+        in_check,
+        (node.depth_class(), DEPTH_CLASSES),
+    ]));
 }
 
 /// The two TT features: the bound with the score, and the bound with the move and the depth.
@@ -348,18 +358,19 @@ fn hanging(
     ])
 }
 
-/// The active feature rows of a move, and its keys in the logit correction history.
+/// Calls `visit` with the row of each active feature of a move, and returns the move's keys in the
+/// logit correction history.
 #[inline(always)]
 pub(super) fn of_move(
-    ordering: &OrderingContext<'_>,
     policy: &PolicyContext<impl Simd>,
     node: &NodeFacts,
     facts: &MoveFacts,
-) -> ([u16; MOVE_FEATURES], LogitKeys) {
-    let OrderingContext { position, maps, .. } = *ordering;
+    visit: impl FnMut(usize),
+) -> LogitKeys {
+    let PolicyContext { position, maps, .. } = *policy;
     let (mv, us, to) = (facts.mv, position.turn(), facts.mv.to());
     let (piece, check) = (policy.moving_piece(mv), flag(facts.gives_check));
-    let (role, from) = (piece.role, position.occupied() ^ piece.occupied);
+    let role = piece.role;
     // `sort` is 0 for a quiet board move, 1 for a drop and 2 for a noisy move. `stage` is 0 for a
     // quiet move without check, 1 for a quiet check and 2 for a noisy move.
     let noisy = 2 * usize::from(facts.noisy);
@@ -369,67 +380,50 @@ pub(super) fn of_move(
     );
     // Underpromotions take the index of king drops, which do not exist, and queen promotions share
     // that of king captures, which are rare.
-    let kind = match mv.promotion() {
-        None => join([sort, (role as usize, 6)]),
-        Some(Role::Queen) => (17, 18),
-        Some(_) => (11, 18),
+    let (kind, placed) = match mv.promotion() {
+        None => (join([sort, (role as usize, 6)]), role),
+        Some(Role::Queen) => ((17, 18), Role::Queen),
+        Some(role) => ((11, 18), role),
     };
+    let mut groups = Groups {
+        first: FIRST_MOVE_ROW,
+        sizes: &MOVE_ROWS,
+        visit,
+    };
+
     // SEE class: 0 hangs a piece, 1 loses less, and 2 is safe. A quiet move is judged by the attack
     // maps instead of SEE.
-    let is_safe = if facts.noisy {
-        !facts.is_bad_capture
-    } else {
-        piece.safe & to.bit() != 0
-    };
+    let is_safe = select_unpredictable(
+        facts.noisy,
+        !facts.is_bad_capture,
+        piece.safe & to.bit() != 0,
+    );
     let see = (2 * usize::from(is_safe)).max(usize::from(facts.noisy | (role == Role::Pawn)));
-    let victim = position.role_at(to).unwrap_or(Role::King) as usize;
-    let attacked = attacks::of_any(us, mv.promotion().unwrap_or(role), to, piece.occupied);
-    let flights = maps.theirs.by_king & !position.side(!us) & !maps.ours.all & !attacked;
-    let [their_last, our_last] = node.last_moves.map(PieceTo::target);
+    let victim = (position.role_at(to).unwrap_or(Role::King) as usize, 6);
+    // Move kind, check, SEE class and victim.
+    groups.next(join([kind, check, (see, 3), victim]));
+    // Move count.
+    groups.next(join([magnitude(facts.count as u32, 1, 20), stage]));
+    // History score.
+    let history = facts.history * (3 + 5 * i32::from(facts.noisy));
+    groups.next(join([signed(history, 1024, 40), stage]));
+
+    let attacked = attacks::of_any(us, placed, to, piece.occupied);
     let [attacks, control, origin_control, enemy_king, own_king] =
         policy.placement(&piece, to, attacked);
-    let in_check = flag(position.is_check());
-    let history = facts.history * (3 + 5 * i32::from(facts.noisy));
-    let groups = [
-        // Move kind, check, SEE class and victim.
-        join([kind, check, (see, 3), (victim, 6)]),
-        // Move count.
-        join([magnitude(facts.count as u32, 1, 20), stage]),
-        // History score.
-        join([signed(history, 1024, 40), stage]),
-        // Policy feature: the targets that the move attacks.
-        join([sort, (attacks, 512)]),
-        // Policy feature: control of the target square.
-        join([sort, (control, 256)]),
-        // Policy feature: control of the origin square.
-        (origin_control, 512),
-        // Policy feature: target relative to the enemy king.
-        join([sort, (enemy_king, 512)]),
-        // Policy feature: target relative to our king.
-        (own_king, 768),
-        // Move kind; takes the piece that moved last; attacks that piece; moves our last piece
-        // again; is the killer; evades check.
-        join([
-            kind,
-            flag(their_last == to.bit()),
-            flag(their_last & attacked != 0),
-            flag(our_last & from != 0),
-            flag(mv == node.killer),
-            in_check,
-        ]),
-        // Attack on the enemy king: check, role, flight squares left, contact, and whether the
-        // target is defended.
-        join([
-            check,
-            (role as usize, 6),
-            capped(flights.count_ones(), 4),
-            flag(maps.theirs.by_king & to.bit() != 0),
-            flag(maps.theirs.by_pieces & to.bit() != 0),
-        ]),
-    ];
+    // Policy feature: the targets that the move attacks.
+    groups.next(join([sort, (attacks, 512)]));
+    // Policy feature: control of the target square.
+    groups.next(join([sort, (control, 256)]));
+    // Policy feature: control of the origin square.
+    groups.next((origin_control, 512));
+    // Policy feature: target relative to the enemy king.
+    groups.next(join([sort, (enemy_king, 512)]));
+    // Policy feature: target relative to our king.
+    groups.next((own_king, 768));
     let keys = LogitKeys::new(
         // The move: side, kind, victim and target square.
-        join([(us as usize, 2), kind, (victim, 6), (to.index(), 64)]).0,
+        join([(us as usize, 2), kind, victim, (to.index(), 64)]).0,
         [
             // The opponent's last move.
             node.last_moves[0].index().into(),
@@ -441,17 +435,43 @@ pub(super) fn of_move(
             attacks::king(to) & position.occupied(),
         ],
     );
-    (rows(FIRST_MOVE_ROW, MOVE_ROWS, groups), keys)
+
+    // Move kind; takes the piece that moved last; attacks that piece; moves our last piece again;
+    // is the killer; evades check.
+    let [their_last, our_last] = node.last_targets;
+    groups.next(join([
+        kind,
+        flag(their_last == to.bit()),
+        flag(their_last & attacked != 0),
+        flag(our_last & position.occupied() & !piece.occupied != 0),
+        flag(mv == node.killer),
+        flag(position.is_check()),
+    ]));
+    // Attack on the enemy king: check, role, flight squares left, contact, and whether the target
+    // is defended.
+    let flights = maps.theirs.by_king & !position.side(!us) & !maps.ours.all & !attacked;
+    groups.next(join([
+        check,
+        (role as usize, 6),
+        capped(flights.count_ones(), 4),
+        flag(maps.theirs.by_king & to.bit() != 0),
+        flag(maps.theirs.by_pieces & to.bit() != 0),
+    ]));
+    keys
 }
 
-/// The two feature rows that select a [`NodeOutcome`]: evaluation minus alpha, with and without the
-/// depth class.
+/// Calls `visit` with the two rows that select a [`NodeOutcome`]: evaluation minus alpha, with and
+/// without the depth class.
 #[inline(always)]
-pub(super) fn of_outcome(node: &NodeFacts, outcome: NodeOutcome) -> [u16; SURPLUS_FEATURES] {
+pub(super) fn of_outcome(node: &NodeFacts, outcome: NodeOutcome, visit: impl FnMut(usize)) {
     let surplus = signed(node.evals[0] - node.alpha, 24, 40);
-    let by_depth = join([surplus, (node.depth_class(), DEPTH_CLASSES)]);
-    let first = FIRST_SURPLUS_ROW + outcome as usize * total(&SURPLUS_ROWS);
-    rows(first, SURPLUS_ROWS, [by_depth, surplus])
+    let mut groups = Groups {
+        first: FIRST_SURPLUS_ROW + outcome as usize * total(&SURPLUS_ROWS),
+        sizes: &SURPLUS_ROWS,
+        visit,
+    };
+    groups.next(join([surplus, (node.depth_class(), DEPTH_CLASSES)]));
+    groups.next(surplus);
 }
 
 #[cfg(test)]

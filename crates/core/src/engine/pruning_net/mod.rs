@@ -20,7 +20,6 @@ pub use sampler::{PruningSample, Sampler};
 
 use super::{move_picker::OrderingContext, nnue::Simd, policy::PolicyContext};
 use correction::{LogitCorrection, LogitKeys};
-use features::NODE_FEATURES;
 use network::WeightRow;
 
 /// The fixed-point scale of logits in the search: what a logit of 1 is stored as.
@@ -39,7 +38,6 @@ pub(super) struct NodeContext<'a, K> {
     cpu: K,
     ordering: OrderingContext<'a>,
     facts: NodeFacts,
-    rows: [u16; NODE_FEATURES],
     accumulator: WeightRow,
     policy: PolicyContext<'a, K>,
 }
@@ -91,13 +89,18 @@ impl Pruner {
         cpu.run(
             #[inline(always)]
             move || {
-                let rows = features::of_node(ordering, &facts);
+                let (rows, mut accumulator) = (self.net.rows(), WeightRow::ZERO);
+                features::of_node(
+                    ordering,
+                    &facts,
+                    #[inline(always)]
+                    |row| rows.add(&mut accumulator, row),
+                );
                 NodeContext {
                     cpu,
                     ordering: *ordering,
                     facts,
-                    rows,
-                    accumulator: self.net.accumulate(WeightRow::ZERO, &rows),
+                    accumulator,
                     policy: PolicyContext::new(cpu, ordering.position, ordering.maps),
                 }
             },
@@ -114,8 +117,23 @@ impl Pruner {
         node.cpu.run(
             #[inline(always)]
             move || {
-                let (rows, keys) = features::of_move(&node.ordering, &node.policy, &node.facts, mv);
-                self.estimate(node, rows, Some(keys), node.facts.depth_class())
+                let (rows, mut hidden) = (self.net.rows(), node.accumulator);
+                let keys = features::of_move(
+                    &node.policy,
+                    &node.facts,
+                    mv,
+                    #[inline(always)]
+                    |row| rows.add(&mut hidden, row),
+                );
+                self.estimate(
+                    node,
+                    &hidden,
+                    Some(keys),
+                    node.facts.depth_class(),
+                    |visit| {
+                        features::of_move(&node.policy, &node.facts, mv, visit);
+                    },
+                )
             },
         )
     }
@@ -127,31 +145,38 @@ impl Pruner {
         node: &NodeContext<'_, impl Simd>,
         outcome: NodeOutcome,
     ) -> Estimate {
-        let rows = features::of_outcome(&node.facts, outcome);
-        self.estimate(node, rows, None, outcome.head())
+        let (rows, mut hidden) = (self.net.rows(), node.accumulator);
+        features::of_outcome(
+            &node.facts,
+            outcome,
+            #[inline(always)]
+            |row| rows.add(&mut hidden, row),
+        );
+        self.estimate(node, &hidden, None, outcome.head(), |visit| {
+            features::of_outcome(&node.facts, outcome, visit);
+        })
     }
 
+    /// The estimate for a hidden layer. For a sample, `for_each_row` lists again the features that
+    /// it has beyond the node's.
     #[inline(always)]
-    fn estimate<K: Simd, const N: usize>(
+    fn estimate<K: Simd>(
         &mut self,
         node: &NodeContext<'_, K>,
-        rows: [u16; N],
+        hidden: &WeightRow,
         keys: Option<LogitKeys>,
         head: usize,
+        for_each_row: impl FnOnce(&mut dyn FnMut(usize)),
     ) -> Estimate {
         let correction = keys.map_or(0, |keys| self.correction.get(keys));
-        let hidden = self.net.accumulate(node.accumulator, &rows);
-        let logit = self.net.logit(node.cpu, &hidden, head) + correction;
-        let sample = match &mut self.sampler {
-            Some(sampler) => sampler.draw(
-                [&node.rows, &{ rows }],
-                head,
-                node.facts.depth,
-                logit,
-                correction,
-            ),
-            None => None,
-        };
+        let logit = self.net.rows().logit(node.cpu, hidden, head) + correction;
+        let sample = self.sampler.as_mut().and_then(|sampler| {
+            let all_rows = |visit: &mut dyn FnMut(usize)| {
+                features::of_node(&node.ordering, &node.facts, &mut *visit);
+                for_each_row(visit);
+            };
+            sampler.draw(all_rows, head, node.facts.depth, logit, correction)
+        });
         Estimate {
             logit,
             sample,

@@ -53,37 +53,40 @@ impl PruningNet {
         self.0.iter().flat_map(|row| row.0)
     }
 
-    /// All rows, as a slice of constant length, which lets the compiler drop most bounds checks.
     #[inline(always)]
-    fn rows(&self) -> &[WeightRow] {
-        &self.0[..PruningNet::ALL_ROWS]
-    }
-
-    #[inline(always)]
-    pub(super) fn accumulate(&self, mut sum: WeightRow, rows: &[u16]) -> WeightRow {
-        let all = self.rows();
-        for &row in rows {
-            let terms = &all[usize::from(row)];
-            for lane in 0..WIDTH {
-                sum.0[lane] = sum.0[lane].wrapping_add(terms.0[lane]);
-            }
-        }
-        sum
-    }
-
-    #[inline(always)]
-    pub(super) fn logit(&self, cpu: impl Simd, hidden: &WeightRow, head: usize) -> i32 {
-        let (weights, bias) = (&self.rows()[ROWS + head], self.rows()[ROWS + HEADS].0[head]);
-        let sum = cpu
-            .relu_dot(&hidden.0, &weights.0)
-            .wrapping_add(i32::from(bias) * i32::from(ONE));
-        sum >> (i32::from(ONE).pow(2) / LOGIT_ONE).ilog2()
+    pub(super) fn rows(&self) -> Rows<'_> {
+        Rows(self.0.first_chunk().expect("the net has all its rows"))
     }
 
     /// The logit that the search would see for these features.
     pub fn predict(&self, rows: &[u16], head: usize) -> f32 {
-        self.logit(Portable, &self.accumulate(WeightRow::ZERO, rows), head) as f32
-            / LOGIT_ONE as f32
+        let mut hidden = WeightRow::ZERO;
+        for &row in rows {
+            self.rows().add(&mut hidden, row.into());
+        }
+        self.rows().logit(Portable, &hidden, head) as f32 / LOGIT_ONE as f32
+    }
+}
+
+/// A net's rows. Their constant number lets the compiler drop most bounds checks.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a>(&'a [WeightRow; PruningNet::ALL_ROWS]);
+
+impl Rows<'_> {
+    #[inline(always)]
+    pub(super) fn add(self, sum: &mut WeightRow, row: usize) {
+        for (lane, term) in sum.0.iter_mut().zip(&self.0[row].0) {
+            *lane = lane.wrapping_add(*term);
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn logit(self, cpu: impl Simd, hidden: &WeightRow, head: usize) -> i32 {
+        let (weights, bias) = (&self.0[ROWS + head], self.0[ROWS + HEADS].0[head]);
+        let sum = cpu
+            .relu_dot(&hidden.0, &weights.0)
+            .wrapping_add(i32::from(bias) * i32::from(ONE));
+        sum >> (i32::from(ONE).pow(2) / LOGIT_ONE).ilog2()
     }
 }
 

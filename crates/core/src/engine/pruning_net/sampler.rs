@@ -47,7 +47,7 @@ impl Sampler {
     #[inline(never)]
     pub(super) fn draw(
         &mut self,
-        parts: [&[u16]; 2],
+        for_each_row: impl FnOnce(&mut dyn FnMut(usize)),
         head: usize,
         depth: i32,
         logit: i32,
@@ -65,10 +65,10 @@ impl Sampler {
             correction: correction as i16,
             outcome: None,
         };
-        for &row in parts.into_iter().flatten() {
-            sample.rows[usize::from(sample.count)] = row;
+        for_each_row(&mut |row| {
+            sample.rows[usize::from(sample.count)] = row as u16;
             sample.count += 1;
-        }
+        });
         self.samples.push(sample);
         u32::try_from(self.samples.len() - 1).ok()
     }

@@ -138,6 +138,7 @@ impl SearchStack {
             entry,
             evals: [own.rough_eval, parent.rough_eval],
             last_moves: [parent.piece_to, earlier.piece_to],
+            last_targets: [parent.piece_to.target(), earlier.piece_to.target()],
             last_gain: parent.gain,
             last_was_evasion: parent.eval.is_none(),
             last_logit: parent.logit,
