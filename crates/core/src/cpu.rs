@@ -24,9 +24,6 @@ impl Cpu for Portable {
 }
 
 /// AVX2, with FMA and the bit-manipulation instructions of the same generation.
-///
-/// There is no AVX-512 version: a Skylake Xeon lowers its clock for AVX-512, which costs the search
-/// a fifth of its speed, and the net's arithmetic is too small a part of a node to gain much.
 #[cfg(target_arch = "x86_64")]
 #[derive(Clone, Copy, Debug)]
 pub struct Avx2(());
@@ -57,6 +54,40 @@ impl Cpu for Avx2 {
     }
 }
 
+/// AVX-512 as Ice Lake and Zen 4 have it, with all of [`Avx2`].
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy, Debug)]
+pub struct Avx512(());
+
+#[cfg(target_arch = "x86_64")]
+impl Avx512 {
+    /// Asking for VBMI2 rules out the Skylake Xeons. They lower their clock for AVX-512, which
+    /// costs the search a fifth of its speed.
+    pub fn detect() -> Option<Self> {
+        let found = Avx2::detect().is_some()
+            && is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512bw")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512vl")
+            && is_x86_feature_detected!("avx512vbmi2");
+        found.then_some(Self(()))
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+impl Cpu for Avx512 {
+    #[inline(always)]
+    fn run<R>(self, work: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+        #[target_feature(enable = "avx512f,avx512bw,avx512dq,avx512vl,avx512vbmi2")]
+        fn with_features<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+        // SAFETY: `self` comes only from `detect`, which found each of these features.
+        unsafe { with_features(work) }
+    }
+}
+
 /// Arm's Advanced SIMD. It is part of the target, so there is nothing to detect.
 #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
 #[derive(Clone, Copy, Debug)]
@@ -76,6 +107,10 @@ impl Cpu for Neon {
 macro_rules! with_best_cpu {
     (|$cpu:ident| $work:expr) => {
         'chosen: {
+            #[cfg(target_arch = "x86_64")]
+            if let Some($cpu) = $crate::cpu::Avx512::detect() {
+                break 'chosen $work;
+            }
             #[cfg(target_arch = "x86_64")]
             if let Some($cpu) = $crate::cpu::Avx2::detect() {
                 break 'chosen $work;

@@ -1,26 +1,23 @@
 //! Prefetching: a hint to fetch memory into the cache while other work goes on.
 #![allow(unsafe_code)]
 
-const CACHE_LINE: usize = 64;
-
-/// Starts to fetch all of `item`, which lies within a cache line or starts on one.
+/// Starts to fetch the first cache line of `item`. The processor fetches the next lines by itself
+/// when they are read in order, which is faster than asking for each.
 #[inline(always)]
 pub(super) fn prefetch<T>(item: &T) {
-    for line in 0..size_of::<T>().div_ceil(CACHE_LINE) {
-        let _address = std::ptr::from_ref(item).wrapping_byte_add(line * CACHE_LINE);
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: every x86-64 has this instruction, and it reads and writes nothing.
-        unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
-        }
-        #[cfg(target_arch = "aarch64")]
-        // SAFETY: every AArch64 has this instruction, and it reads and writes nothing.
-        unsafe {
-            std::arch::asm!(
-                "prfm pldl1keep, [{}]",
-                in(reg) _address,
-                options(readonly, nostack, preserves_flags)
-            );
-        }
+    let _address = std::ptr::from_ref(item);
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has this instruction, and it reads and writes nothing.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: every AArch64 has this instruction, and it reads and writes nothing.
+    unsafe {
+        std::arch::asm!(
+            "prfm pldl1keep, [{}]",
+            in(reg) _address,
+            options(readonly, nostack, preserves_flags)
+        );
     }
 }

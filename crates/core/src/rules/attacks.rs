@@ -97,7 +97,7 @@ const LINES: [Direction; 4] = [(1, 1), (1, -1), (1, 0), (0, 1)];
 #[derive(Clone, Copy)]
 #[repr(C, align(64))]
 struct SliderTables {
-    /// The squares on which a piece can block the slider.
+    /// The squares of the line, without those on the edges, where a piece blocks nothing.
     masks: [Bitboard; 4],
     /// The multipliers that gather those squares into the top six bits.
     multipliers: [Bitboard; 4],
@@ -118,7 +118,7 @@ impl SliderTables {
                 (0, _) => (BACK_RANKS, GATHER_RANKS >> (square % 8)),
                 _ => (FILE_A | FILE_H, GATHER_FILES),
             };
-            let mask = both_ways(square, LINES[line], 0) & !edges;
+            let mask = (both_ways(square, LINES[line], 0) | 1 << square) & !edges;
             (tables.masks[line], tables.multipliers[line]) = (mask, multiplier);
             // The carry-rippler visits every subset of the mask.
             let mut blockers = 0;
@@ -182,7 +182,9 @@ pub(crate) fn bishop(from: Square, occupied: Bitboard) -> Bitboard {
 #[inline(always)]
 pub(crate) fn rook(from: Square, occupied: Bitboard) -> Bitboard {
     let tables = &SLIDERS[from.index()];
-    tables.along(2, occupied) | tables.along(3, occupied)
+    // A rank needs no multiplication. Four lookups alike would also be compiled to a slow gather.
+    let on_rank = (occupied >> (8 * from.rank() + 1)) as usize % 64;
+    tables.attacks[2][on_rank] | tables.along(3, occupied)
 }
 
 /// A bishop's reach on an empty board.

@@ -116,6 +116,10 @@ fn every_simd_version_of_this_processor_updates_to_the_same_bits() {
     if let Some(cpu) = crate::cpu::Avx2::detect() {
         assert_updates_match_portable_sums(cpu);
     }
+    #[cfg(target_arch = "x86_64")]
+    if let Some(cpu) = crate::cpu::Avx512::detect() {
+        assert_updates_match_portable_sums(cpu);
+    }
 }
 
 #[test]

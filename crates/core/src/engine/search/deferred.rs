@@ -26,12 +26,14 @@ pub(super) fn should_defer(node: &Node<'_>, logit: i32) -> bool {
 /// The deferred moves of every node of the current line, with their logits. A node's moves lie
 /// above its parent's.
 pub(super) struct DeferredMoves {
-    moves: Vec<(i32, MoveInfo)>,
+    logits: Vec<i32>,
+    moves: Vec<MoveInfo>,
 }
 
 impl DeferredMoves {
     pub(super) fn new() -> DeferredMoves {
         DeferredMoves {
+            logits: Vec::with_capacity(MAX_PLY * MAX_DEFERRED),
             moves: Vec::with_capacity(MAX_PLY * MAX_DEFERRED),
         }
     }
@@ -43,21 +45,25 @@ impl DeferredMoves {
 
     #[inline(always)]
     pub(super) fn truncate(&mut self, base: usize) {
+        self.logits.truncate(base);
         self.moves.truncate(base);
     }
 
     #[inline(always)]
     pub(super) fn push(&mut self, logit: i32, info: MoveInfo) {
-        self.moves.push((logit, info));
+        self.logits.push(logit);
+        self.moves.push(info);
     }
 
     /// Removes and returns the move with the highest logit at or above `base`.
     #[inline(always)]
     pub(super) fn take_best(&mut self, base: usize) -> Option<MoveInfo> {
-        let mut best = i32::MIN;
-        for (index, (logit, _)) in self.moves[base..].iter().enumerate() {
-            best = best.max(logit << 8 | index as i32);
-        }
-        (best > i32::MIN).then(|| self.moves.swap_remove(base + (best & 0xff) as usize).1)
+        let keys = self.logits[base..]
+            .iter()
+            .zip(0..)
+            .map(|(logit, index)| logit << 8 | index);
+        let best = base + (keys.max()? & 0xff) as usize;
+        self.logits.swap_remove(best);
+        Some(self.moves.swap_remove(best))
     }
 }
