@@ -62,7 +62,8 @@ enum ScoreJson {
 impl PostMortem {
     /// `None` unless the bot lost.
     pub fn of(sheet: &Scoresheet) -> Option<Self> {
-        let scores = (sheet.result()? == GameResult::Lost).then(|| our_scores(sheet))?;
+        let scores =
+            (sheet.result()? == GameResult::Lost).then(|| Vec::from_iter(sheet.our_scores()))?;
         Some(PostMortem {
             book_end: book_end(sheet, &scores),
             turning_point: turning_point(sheet, &scores),
@@ -76,16 +77,6 @@ impl PostMortem {
             }),
         })
     }
-}
-
-/// The ply and the score of each move that we searched.
-fn our_scores(sheet: &Scoresheet) -> Vec<(usize, Score)> {
-    let ours = |score: Score| match sheet.our_color {
-        Color::White => score,
-        Color::Black => -score,
-    };
-    let notes = sheet.notes.iter().enumerate();
-    Vec::from_iter(notes.filter_map(|(ply, note)| Some((ply, ours(note.eval?)))))
 }
 
 fn book_end(sheet: &Scoresheet, scores: &[(usize, Score)]) -> Option<BookEnd> {

@@ -73,10 +73,9 @@ impl<'a> Deepening<'a> {
         if self.done.iter().all(Option::is_some) {
             let scores = self.tree.scores();
             for ply in 0..self.tree.game.moves().len() {
-                let effort = self.effort_for(&scores, ply);
-                if effort > SearchStage::Scan {
-                    (self.evidence(&scores, ply))
-                        .for_each(|at| wanted[at] = wanted[at].max(effort));
+                let stage = self.stage_for(&scores, ply);
+                if stage > SearchStage::Scan {
+                    (self.evidence(&scores, ply)).for_each(|at| wanted[at] = wanted[at].max(stage));
                 }
             }
         }
@@ -85,23 +84,23 @@ impl<'a> Deepening<'a> {
             .map(|(ply, (&done, _))| (ply, SearchStage::after(done)));
         let mut next = Vec::from_iter(next);
         // The cheaper searches come first, since they may settle the doubt.
-        let least = next.iter().map(|&(_, effort)| effort).min();
-        next.retain(|&(_, effort)| Some(effort) == least);
+        let least = next.iter().map(|&(_, stage)| stage).min();
+        next.retain(|&(_, stage)| Some(stage) == least);
         next
     }
 
-    pub fn record(&mut self, ply: usize, effort: SearchStage, alternative: Option<ScoredLine>) {
+    pub fn record(&mut self, ply: usize, stage: SearchStage, alternative: Option<ScoredLine>) {
         // A mate is proven, and more nodes could only shorten it.
         let is_final = match alternative.as_ref().map(|line| line.score) {
-            Some(Score::Mate(moves)) => effort > SearchStage::Scan || moves.abs() <= SHORTEST_MATE,
+            Some(Score::Mate(moves)) => stage > SearchStage::Scan || moves.abs() <= SHORTEST_MATE,
             _ => false,
         };
-        self.done[ply] = Some(if is_final { SearchStage::Full } else { effort });
+        self.done[ply] = Some(if is_final { SearchStage::Full } else { stage });
         self.tree.alternatives[ply] = alternative;
     }
 
-    /// The effort that the judgement of a move needs.
-    fn effort_for(&self, scores: &[Score], ply: usize) -> SearchStage {
+    /// The stage that the judgement of a move needs.
+    fn stage_for(&self, scores: &[Score], ply: usize) -> SearchStage {
         let verdict = Verdict::new(scores[ply], backed_up(scores[ply + 1]));
         let beyond = |mark: Mark| verdict.loss() - mark.least_loss() - margin(self.nodes);
         let is_marked = verdict.mark(self.nodes).is_some();

@@ -49,6 +49,16 @@ pub struct Scoresheet {
 }
 
 impl Scoresheet {
+    /// The ply of each move that we searched, and its score for us.
+    pub fn our_scores(&self) -> impl Iterator<Item = (usize, Score)> {
+        let ours = |score: Score| match self.our_color {
+            Color::White => score,
+            Color::Black => -score,
+        };
+        let notes = self.notes.iter().enumerate();
+        notes.filter_map(move |(ply, note)| Some((ply, ours(note.eval?))))
+    }
+
     pub fn player(&self, color: Color) -> &Participant {
         match color {
             Color::White => &self.white,

@@ -8,7 +8,7 @@ mod tests;
 use std::collections::VecDeque;
 
 use dropmate_core::engine::{Level, Score};
-use dropmate_core::rules::{Color, Position};
+use dropmate_core::rules::Position;
 use dropmate_lichess::Status;
 use dropmate_settings::{LevelChoice, LevelSettings};
 use serde::{Deserialize, Serialize};
@@ -70,14 +70,7 @@ pub fn counted_win(sheet: &Scoresheet) -> Option<bool> {
     let is_fair = start == Position::start(start.rules())
         && sheet.hints <= MAX_COUNTED_HINTS
         && sheet.level_since <= MAX_PLIES_BEFORE_CHOICE;
-    let last_eval = sheet.notes.iter().rev().find_map(|note| note.eval);
-    let our_score = last_eval.map(|eval| {
-        if sheet.our_color == Color::White {
-            eval
-        } else {
-            -eval
-        }
-    });
+    let our_score = sheet.our_scores().last().map(|(_, score)| score);
     match sheet.result().filter(|_| is_fair)? {
         GameResult::Lost => Some(true),
         GameResult::Won if sheet.status != Status::Left || our_score >= Some(WINNING) => {
