@@ -1,8 +1,7 @@
 //! Prefetching: a hint to fetch memory into the cache while other work goes on.
 #![allow(unsafe_code)]
 
-/// Starts to fetch the first cache line of `item`. The processor fetches the next lines by itself
-/// when they are read in order, which is faster than asking for each.
+/// Starts to fetch `item`, which lies within a cache line.
 #[inline(always)]
 pub(super) fn prefetch<T>(item: &T) {
     let _address = std::ptr::from_ref(item);

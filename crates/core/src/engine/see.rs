@@ -1,6 +1,8 @@
 //! Static exchange evaluation (SEE): what a move wins or loses once both sides have finished
 //! capturing on its square. Pieces in a pocket cannot take part.
 
+use std::hint::select_unpredictable;
+
 use super::{attack_maps::AttackMaps, score::Value};
 use crate::rules::{Move, Position, Role, attacks, bitboard::first};
 
@@ -15,17 +17,18 @@ pub(super) fn piece_value(role: Role) -> Value {
 /// A capture counts twice: the piece leaves the board, and it enters a pocket.
 #[inline(always)]
 fn capture_value(role: Role, promoted: bool) -> Value {
-    piece_value(role) + piece_value(if promoted { Role::Pawn } else { role })
+    piece_value(role) + piece_value(select_unpredictable(promoted, Role::Pawn, role))
 }
 
 /// The material that a move gains at once, by capture and promotion.
 #[inline(always)]
 pub(super) fn gain(position: &Position, mv: Move) -> Value {
-    let captured = match position.role_at(mv.to()) {
-        Some(victim) => capture_value(victim, position.is_promoted(mv.to())),
-        None if mv.is_en_passant() => capture_value(Role::Pawn, false),
-        None => 0,
-    };
+    // A king is never captured, so its value of 0 stands for an empty square.
+    let victim = position
+        .role_at(mv.to())
+        .map_or(Role::King as u8, |role| role as u8);
+    let victim = select_unpredictable(mv.is_en_passant(), Role::Pawn, Role::from_index(victim));
+    let captured = capture_value(victim, position.is_promoted(mv.to()));
     captured
         + mv.promotion()
             .map_or(0, |role| piece_value(role) - piece_value(Role::Pawn))
@@ -65,29 +68,31 @@ pub(super) fn see_ge(position: &Position, maps: &AttackMaps, mv: Move, threshold
         if own == 0 || balance >= at_stake {
             break;
         }
-        let cheapest = [
-            Role::Pawn,
-            Role::Bishop,
-            Role::Knight,
-            Role::Rook,
+        let mut candidates = 0;
+        for role in [
             Role::Queen,
-        ]
-        .into_iter()
-        .find(|&role| own & position.all(role) != 0);
-        let Some(role) = cheapest else {
+            Role::Rook,
+            Role::Knight,
+            Role::Bishop,
+            Role::Pawn,
+        ] {
+            let cheaper = own & position.all(role);
+            candidates = select_unpredictable(cheaper != 0, cheaper, candidates);
+        }
+        if candidates == 0 {
             // The king may capture only if nothing recaptures.
             winner = if attackers == own { !winner } else { winner };
             break;
-        };
-        let candidates = own & position.all(role);
-        let capturer = candidates & candidates.wrapping_neg();
-        occupied ^= capturer;
+        }
+        let capturer = first(candidates);
+        let role = position.role_at(capturer).unwrap_or(Role::King);
+        occupied ^= capturer.bit();
         attackers |= attacks::bishop(to, occupied) & position.diagonal_sliders()
             | attacks::rook(to, occupied) & position.orthogonal_sliders();
         attackers &= occupied;
         // A tie goes to the side that moved first, so the sides' thresholds differ by one.
         balance = at_stake - balance - 1;
-        at_stake = capture_value(role, position.is_promoted(first(capturer)));
+        at_stake = capture_value(role, position.is_promoted(capturer));
         winner = !winner;
     }
     winner == position.turn()

@@ -1,5 +1,7 @@
 //! Legal move generation, in parts that a search can ask for one at a time.
 
+use std::hint::select_unpredictable;
+
 use super::{
     Move, Position, Role, Square, attacks,
     bitboard::{
@@ -174,11 +176,12 @@ impl Position {
     /// Where the side to move may drop a piece of this kind. A drop never exposes the king.
     #[inline(always)]
     pub(crate) fn drop_targets(&self, role: Role) -> Bitboard {
-        if self.pocket(self.turn, role) == 0 {
-            return 0;
-        }
         let barred = self.occupied() | if role == Role::Pawn { BACK_RANKS } else { 0 };
-        self.evasion_targets() & !barred
+        select_unpredictable(
+            self.pocket(self.turn, role) > 0,
+            self.evasion_targets() & !barred,
+            0,
+        )
     }
 
     /// The check mask: where a piece other than the king must land to end a check; everywhere if

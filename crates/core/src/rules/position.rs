@@ -173,8 +173,10 @@ impl Position {
     #[inline(always)]
     pub(crate) fn mover(&self, mv: Move) -> Role {
         // A drop's origin is empty, so the lower of the two is the mover. That takes no branch.
-        let (held, on_board) = (mv.role_if_drop(), self.role_at(mv.origin()));
-        on_board.unwrap_or(Role::King).min(held)
+        let on_board = self
+            .role_at(mv.origin())
+            .map_or(Role::ALL.len() as u8, |role| role as u8);
+        Role::from_index(on_board.min(mv.role_if_drop() as u8))
     }
 
     #[inline(always)]

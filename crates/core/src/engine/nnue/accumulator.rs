@@ -19,7 +19,6 @@ use crate::{
     engine::{
         attack_maps::AttackMaps,
         pair::Pair,
-        prefetch::prefetch,
         score::{MAX_EVAL, MAX_PLY, VALUE_PER_CENTIPAWN, Value},
     },
     rules::{Color, Move, Position},
@@ -35,13 +34,11 @@ struct AccumulatorState {
     computed: [bool; 2],
 }
 
-/// The rows that one evaluation adds to the accumulators, and weighs them by. The side to move comes
-/// first.
-struct ActiveRows {
+/// What both perspectives of one evaluation share.
+struct Inputs<'a> {
+    attacks: SharedAttacks<'a>,
     one_hot: [Pair; ONE_HOT_GROUPS],
     output: [Pair; OUTPUT_TERMS],
-    threats: [[u16; 256]; 2],
-    threat_counts: [u8; 2],
 }
 
 /// One block of lanes of the accumulators, by ply and colour.
@@ -50,7 +47,6 @@ type Accumulators = [[Block; 2]; MAX_PLY];
 pub(in crate::engine) struct AccumulatorStack {
     states: [AccumulatorState; MAX_PLY],
     accumulators: Vec<Accumulators>,
-    active: ActiveRows,
 }
 
 impl AccumulatorStack {
@@ -63,12 +59,6 @@ impl AccumulatorStack {
         AccumulatorStack {
             states: [state; MAX_PLY],
             accumulators: Vec::new(),
-            active: ActiveRows {
-                one_hot: [Pair::splat(0); _],
-                output: [Pair::splat(0); _],
-                threats: [[0; _]; _],
-                threat_counts: [0; _],
-            },
         }
     }
 
@@ -121,10 +111,15 @@ impl AccumulatorStack {
             #[inline(always)]
             move || {
                 let blocks = net.blocks();
-                self.find_rows(&blocks[0], position, maps, ply);
+                let attacks = SharedAttacks::new(position, maps);
+                let inputs = Inputs {
+                    one_hot: one_hot_rows(&attacks),
+                    output: output_rows(position, maps),
+                    attacks,
+                };
                 let mut sum = 0;
                 for side in 0..2 {
-                    sum += self.output(cpu, blocks, position, ply, side);
+                    sum += self.output(cpu, blocks, &inputs, ply, side);
                 }
                 let (hidden_one, output_one) = (i64::from(HIDDEN_ONE), i64::from(OUTPUT_ONE));
                 let bias = i64::from(blocks[0][OUTPUT_BIAS_ROW].0[0]) * hidden_one * hidden_one;
@@ -135,46 +130,6 @@ impl AccumulatorStack {
         )
     }
 
-    /// Lists the active rows, and prefetches those that [`Self::output`] will add. The net is larger
-    /// than the nearer caches, so many of those reads would stall.
-    #[inline(always)]
-    fn find_rows(
-        &mut self,
-        rows: &[Block; ROWS],
-        position: &Position,
-        maps: &AttackMaps,
-        ply: usize,
-    ) {
-        let AccumulatorState {
-            dirty,
-            perspectives,
-            ..
-        } = self.states[ply];
-        for perspective in perspectives {
-            prefetch(&rows[perspective.row(dirty.first.to)]);
-        }
-        let (attacks, active) = (SharedAttacks::new(position, maps), &mut self.active);
-        active.one_hot = one_hot_rows(&attacks);
-        active.output = output_rows(position, maps);
-        for side in 0..2 {
-            for one_hot in &active.one_hot {
-                prefetch(&rows[one_hot.lane(side) as usize]);
-            }
-            let mut count = 0u8;
-            for_each_threat_row(
-                &attacks,
-                side,
-                #[inline(always)]
-                |row| {
-                    prefetch(&rows[row]);
-                    active.threats[side][usize::from(count)] = row as u16;
-                    count += 1;
-                },
-            );
-            active.threat_counts[side] = count;
-        }
-    }
-
     /// What one side's hidden layer adds to the output. On the way, its accumulator is updated from
     /// the last computed ply, and the sum stays in registers throughout.
     #[inline(always)]
@@ -182,10 +137,11 @@ impl AccumulatorStack {
         &mut self,
         cpu: K,
         blocks: &[[Block; ROWS]],
-        position: &Position,
+        inputs: &Inputs<'_>,
         ply: usize,
         side: usize,
     ) -> i64 {
+        let position = inputs.attacks.position;
         let color = (position.turn() as usize ^ side) % 2;
         let perspective = self.states[ply].perspectives[color];
         let mut known = ply;
@@ -199,7 +155,7 @@ impl AccumulatorStack {
             known -= 1;
         }
 
-        let (active, mut total) = (&self.active, 0);
+        let mut total = 0;
         for (rows, accumulators) in blocks.iter().zip(&mut self.accumulators) {
             let mut lanes = cpu.load(&accumulators[known][color]);
             for next in known + 1..ply + 1 {
@@ -212,14 +168,19 @@ impl AccumulatorStack {
                 }
                 cpu.store(lanes, &mut accumulators[next][color]);
             }
-            for one_hot in &active.one_hot {
+            for one_hot in &inputs.one_hot {
                 cpu.add(&mut lanes, &rows[one_hot.lane(side) as usize]);
             }
-            for &row in &active.threats[side][..active.threat_counts[side].into()] {
-                cpu.add(&mut lanes, &rows[usize::from(row)]);
-            }
+            // A row is added as soon as it is found, so its cache misses overlap with finding the
+            // next. A wider net finds its rows again for each block.
+            for_each_threat_row(
+                &inputs.attacks,
+                side,
+                #[inline(always)]
+                |row| cpu.add(&mut lanes, &rows[row]),
+            );
             let mut terms = [&rows[0]; OUTPUT_TERMS];
-            for (term, output) in terms.iter_mut().zip(&active.output) {
+            for (term, output) in terms.iter_mut().zip(&inputs.output) {
                 *term = &rows[output.lane(side) as usize];
             }
             total += i64::from(cpu.activate(&lanes, terms));

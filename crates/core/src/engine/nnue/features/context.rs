@@ -88,7 +88,7 @@ impl<'a> ThreatFeatures<'a> {
 
 /// The attack sets that both perspectives need, computed once.
 pub(in crate::engine::nnue) struct SharedAttacks<'a> {
-    pub(super) position: &'a Position,
+    pub(in crate::engine::nnue) position: &'a Position,
     pub(super) maps: &'a AttackMaps,
     /// The squares that each colour's queens attack, as `[along diagonals, along ranks and files]`.
     pub(super) queen_lines: [[Bitboard; 2]; 2],

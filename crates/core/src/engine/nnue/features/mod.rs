@@ -29,7 +29,7 @@ pub(super) fn one_hot_rows(attacks: &SharedAttacks<'_>) -> [Pair; ONE_HOT_GROUPS
 }
 
 /// Calls `visit` with the row of each other active threat feature of one side (0 is the side to
-/// move): fewer than 256, on any board.
+/// move).
 #[inline(always)]
 pub(super) fn for_each_threat_row(
     attacks: &SharedAttacks<'_>,
