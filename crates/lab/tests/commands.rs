@@ -129,7 +129,9 @@ fn killed_training_goes_on_to_the_same_net_but_not_with_other_games() {
     let read = |name| fs::read(folder.path().join(name)).unwrap();
     run("selfplay --out a --seed 1 --games 3 --nodes 50").unwrap();
     run("selfplay --out b --seed 2 --games 3 --nodes 50").unwrap();
-    let train = |games, out| format!("train {games} --out {out} --passes 20");
+    fs::copy(BUILT_IN_NET, folder.path().join("start.net")).unwrap();
+    let recipe = "--from start.net --replay 1 --passes 20";
+    let train = |games, out| format!("train {games} --out {out} {recipe}");
     kill_at_checkpoint(folder.path(), &train("a", "cut.net"));
 
     assert!(
@@ -211,6 +213,11 @@ fn bad_flags_are_refused_before_any_work() {
         ("train . --out 1.games", "may replace only a net"),
         ("train . --out .", "may replace only a net"),
         ("train . --out b.net --width 4224", "--width must"),
+        ("train . --out b.net --replay 1", "--replay must"),
+        (
+            "train . --out b.net --from a.net --replay nan",
+            "--replay must",
+        ),
         ("train . --out b.net --decay 1 --decay-to-start", "--from"),
         (
             "train . --out b.net --from a.net --decay-to-start",

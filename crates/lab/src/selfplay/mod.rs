@@ -21,7 +21,7 @@ use crate::{
 };
 
 pub use game::ADJUDICATION_SCORE;
-pub use start::opening;
+pub use start::{opening, policy_move};
 
 pub const DEFAULT_GAMES: u64 = 20_000;
 /// The soft node limit of a move. Training is limited by the number of positions, so many shallow

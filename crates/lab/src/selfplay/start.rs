@@ -70,7 +70,7 @@ pub fn branch(net: &Net, parent: &SelfPlayGame, rng: &mut Rng) -> Option<Game> {
 }
 
 /// A quiet move other than `excluded`, drawn from the policy by the Gumbel-max trick.
-fn policy_move(
+pub fn policy_move(
     net: &Net,
     position: &Position,
     excluded: Option<Move>,

@@ -7,8 +7,9 @@ use anyhow::{Result, ensure};
 use dropmate::{cpu::Cpu, engine::nnue, rules::Position, with_best_cpu};
 use rayon::prelude::*;
 
-use super::target::Blend;
+use super::{replay::Replay, target::Blend};
 use crate::{
+    seed::rng_for,
     selfplay::GAMES_PER_OPENING,
     shard::{self, MATE_SCORE, SelfPlayGame, Shard},
 };
@@ -114,28 +115,43 @@ impl Dataset {
     }
 }
 
-/// The samples of some games.
-pub fn samples(games: &[&SelfPlayGame], blend: Blend) -> Vec<NnueSample> {
-    let expand = |game: &&SelfPlayGame| {
+/// The samples of some games. With `replay`, its samples are added, drawn by the given seed.
+pub fn samples(
+    games: &[&SelfPlayGame],
+    blend: Blend,
+    replay: Option<(&Replay<'_>, u64)>,
+) -> Vec<NnueSample> {
+    let expand = |(index, game): (usize, &&SelfPlayGame)| {
         with_best_cpu!(|cpu| cpu.run(
             #[inline(always)]
-            || expand(game, blend)
+            || {
+                let (positions, targets) = quiet_positions(game, blend);
+                let mut samples = Vec::with_capacity(positions.len());
+                for (position, target) in positions.iter().zip(targets) {
+                    samples.extend(NnueSample::new(position, target));
+                }
+                if let Some((replay, seed)) = replay {
+                    replay.extend(&mut samples, &positions, &mut rng_for(seed, index as u64));
+                }
+                samples
+            }
         ))
     };
-    games.par_iter().flat_map_iter(expand).collect()
+    games.par_iter().enumerate().flat_map_iter(expand).collect()
 }
 
-/// The samples of one game. Only quiet positions are kept, since elsewhere the search resolves the
-/// tactics before it relies on the evaluation.
+/// The quiet positions of a game, and their targets. Elsewhere the search resolves the tactics
+/// before it relies on the evaluation.
 #[inline(always)]
-fn expand(game: &SelfPlayGame, blend: Blend) -> Vec<NnueSample> {
-    let mut samples = Vec::with_capacity(game.plies.len());
+fn quiet_positions(game: &SelfPlayGame, blend: Blend) -> (Vec<Position>, Vec<f32>) {
+    let (mut positions, mut kept) = (Vec::with_capacity(game.plies.len()), Vec::new());
     let targets = blend.targets(game);
     for (ply, (position, mv, score)) in game.replay().enumerate() {
         let quiet = !position.is_check() && !position.is_capture(mv) && mv.promotion().is_none();
         if quiet && ply >= game.opening_plies.into() && score.abs() != MATE_SCORE {
-            samples.extend(NnueSample::new(&position, targets[ply]));
+            positions.push(position);
+            kept.push(targets[ply]);
         }
     }
-    samples
+    (positions, kept)
 }

@@ -6,6 +6,7 @@ mod factorizer;
 mod model;
 mod optimizer;
 mod policy;
+mod replay;
 mod state;
 mod target;
 
@@ -22,6 +23,7 @@ use data::{Dataset, NnueSample};
 use model::NnueModel;
 use optimizer::Optimizer;
 use policy::PolicyModel;
+use replay::{MAX_RATIO, Replay};
 use state::TrainingState;
 use target::Blend;
 pub use target::sigmoid;
@@ -74,6 +76,9 @@ pub struct Recipe {
     /// Decay towards the starting net's weights, not towards zero (L2-SP)
     #[arg(long)]
     decay_to_start: bool,
+    /// For each position of the games, add this many nearby ones that the starting net labels
+    #[arg(long, default_value_t = 0.0)]
+    replay: f32,
     #[command(flatten)]
     blend: Blend,
 }
@@ -88,6 +93,10 @@ impl Recipe {
         ensure!(
             !self.decay_to_start || (start.is_some() && self.decay > 0.0),
             "--decay-to-start needs a net to start --from, and a --decay above 0"
+        );
+        ensure!(
+            (0.0..=MAX_RATIO).contains(&self.replay) && (start.is_some() || self.replay == 0.0),
+            "--replay must be from 0 to {MAX_RATIO}, and needs a net to start --from"
         );
         let least = start.map_or(BLOCK, Net::width);
         let width = self.width.map_or(least, usize::from);
@@ -107,7 +116,13 @@ pub fn run(args: &Args) -> Result<()> {
         files::read_net(&args.out).context("--out may replace only a net")?;
     }
     let games = Dataset::read(&args.data)?;
-    let held_out = data::samples(&games.held_out.iter().collect::<Vec<_>>(), recipe.blend);
+    let held_out = data::samples(
+        &games.held_out.iter().collect::<Vec<_>>(),
+        recipe.blend,
+        None,
+    );
+    let teacher = start.as_ref().filter(|_| recipe.replay > 0.0);
+    let replay = teacher.map(|net| Replay::new(net, recipe.replay));
 
     let model = NnueModel::new(width, start.as_ref(), &mut rng_for(0, 0));
     let mut state = TrainingState {
@@ -125,7 +140,7 @@ pub fn run(args: &Args) -> Result<()> {
 
     let mut trainer = Trainer::new(recipe, &games.training, state);
     while trainer.state.passes < recipe.passes {
-        let (error, positions) = trainer.pass();
+        let (error, positions) = trainer.pass(replay.as_ref());
         let TrainingState { passes, model, .. } = &trainer.state;
         print!("pass {passes}: {positions} positions, error {error:.6}");
         if !held_out.is_empty() {
@@ -190,7 +205,7 @@ impl<'a> Trainer<'a> {
     }
 
     /// Trains on every game once, and gives the mean error and the number of positions.
-    fn pass(&mut self) -> (f64, usize) {
+    fn pass(&mut self, replay: Option<&Replay<'_>>) -> (f64, usize) {
         let mut rng = rng_for(1, self.state.passes.into());
         let mut order: Vec<&SelfPlayGame> = self.games.iter().collect();
         rng.shuffle(&mut order);
@@ -198,7 +213,8 @@ impl<'a> Trainer<'a> {
         let mut done = self.state.passes as usize * order.len();
         let total = self.recipe.passes as usize * order.len();
         for games in order.chunks(order.len().div_ceil(order.len().div_ceil(SHUFFLED_GAMES))) {
-            let mut samples = data::samples(games, self.recipe.blend);
+            let replay = replay.map(|replay| (replay, rng.u64(..)));
+            let mut samples = data::samples(games, self.recipe.blend, replay);
             rng.shuffle(&mut samples);
             let batches = samples.chunks(self.recipe.batch as usize);
             let games_per_batch = games.len() as f32 / batches.len() as f32;

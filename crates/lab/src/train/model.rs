@@ -77,6 +77,15 @@ impl NnueModel {
         Net::encode(&weights.collect::<Vec<_>>(), policy)
     }
 
+    /// Sets each sample's target to this model's own chance of winning.
+    #[inline(always)]
+    pub fn label(&self, samples: &mut [NnueSample]) {
+        let mut activations = Activations::new(self);
+        for sample in samples {
+            sample.target = sigmoid(activations.forward(sample));
+        }
+    }
+
     /// The summed cross-entropy over `samples`. Its gradient is added to `gradient`, if given.
     ///
     /// Cross-entropy is used because the gradient of a squared error vanishes in decided positions.
