@@ -2,20 +2,23 @@
 //! does the work of two scalar ones.
 #![allow(unsafe_code)]
 
-use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
 #[cfg(target_arch = "x86_64")]
-use std::{arch::x86_64::*, mem::transmute};
+use std::arch::x86_64::*;
+use std::mem::transmute;
+use std::ops::{Add, BitAnd, BitOr, BitXor, Mul, Not, Shl, Shr, Sub};
 
 use crate::rules::bitboard::Bitboards;
+
+#[cfg(target_arch = "x86_64")]
+type Vector = __m128i;
+#[cfg(not(target_arch = "x86_64"))]
+type Vector = [u64; 2];
 
 /// A bitboard or a number for each side, with the side to move's first. Operators work on each
 /// lane, and a plain number on their right applies to both.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub(super) struct Pair(
-    #[cfg(target_arch = "x86_64")] __m128i,
-    #[cfg(not(target_arch = "x86_64"))] [u64; 2],
-);
+pub(super) struct Pair(Vector);
 
 impl Bitboards for Pair {}
 
@@ -36,10 +39,8 @@ macro_rules! lanewise {
 impl Pair {
     #[inline(always)]
     pub(super) fn new(lanes: [u64; 2]) -> Pair {
-        #[cfg(target_arch = "x86_64")]
         // SAFETY: both are plain integers of the same size.
-        let lanes = unsafe { transmute::<[u64; 2], __m128i>(lanes) };
-        Pair(lanes)
+        unsafe { transmute::<[u64; 2], Pair>(lanes) }
     }
 
     #[inline(always)]
@@ -49,11 +50,8 @@ impl Pair {
 
     #[inline(always)]
     pub(super) fn lanes(self) -> [u64; 2] {
-        let lanes = self.0;
-        #[cfg(target_arch = "x86_64")]
         // SAFETY: both are plain integers of the same size.
-        let lanes = unsafe { transmute::<__m128i, [u64; 2]>(lanes) };
-        lanes
+        unsafe { transmute::<Pair, [u64; 2]>(self) }
     }
 
     /// One side's value, read from memory.

@@ -1,6 +1,6 @@
 use super::*;
 use crate::scoresheet::finished_game;
-use dropmate_core::rules::Game;
+use dropmate_core::rules::{Color, Game};
 use dropmate_settings::Settings;
 
 fn level(number: f64) -> Level {

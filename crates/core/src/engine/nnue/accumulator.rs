@@ -158,15 +158,19 @@ impl AccumulatorStack {
         let mut total = 0;
         for (rows, accumulators) in blocks.iter().zip(&mut self.accumulators) {
             let mut lanes = cpu.load(&accumulators[known][color]);
-            for next in known + 1..ply + 1 {
-                let DirtyPieces { first, second } = self.states[next].dirty;
+            let later = known + 1..ply + 1;
+            for (state, sums) in self.states[later.clone()]
+                .iter()
+                .zip(&mut accumulators[later])
+            {
+                let DirtyPieces { first, second } = state.dirty;
                 cpu.subtract(&mut lanes, &rows[perspective.row(first.from)]);
                 cpu.add(&mut lanes, &rows[perspective.row(first.to)]);
                 if let Some(second) = second {
                     cpu.subtract(&mut lanes, &rows[perspective.row(second.from)]);
                     cpu.add(&mut lanes, &rows[perspective.row(second.to)]);
                 }
-                cpu.store(lanes, &mut accumulators[next][color]);
+                cpu.store(lanes, &mut sums[color]);
             }
             for one_hot in &inputs.one_hot {
                 cpu.add(&mut lanes, &rows[one_hot.lane(side) as usize]);
