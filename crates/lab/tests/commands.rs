@@ -124,13 +124,21 @@ fn kill_at_checkpoint(folder: &Path, arguments: &str) {
 
 #[test]
 fn killed_training_goes_on_to_the_same_net_but_not_with_other_games() {
+    assert_training_resumes("--passes 20");
+}
+
+#[test]
+fn killed_training_with_replay_goes_on_to_the_same_net() {
+    assert_training_resumes("--from start.net --replay 1 --passes 20");
+}
+
+fn assert_training_resumes(recipe: &str) {
     let folder = tempfile::tempdir().unwrap();
     let run = |arguments: &str| lab(folder.path(), arguments);
     let read = |name| fs::read(folder.path().join(name)).unwrap();
     run("selfplay --out a --seed 1 --games 3 --nodes 50").unwrap();
     run("selfplay --out b --seed 2 --games 3 --nodes 50").unwrap();
     fs::copy(BUILT_IN_NET, folder.path().join("start.net")).unwrap();
-    let recipe = "--from start.net --replay 1 --passes 20";
     let train = |games, out| format!("train {games} --out {out} {recipe}");
     kill_at_checkpoint(folder.path(), &train("a", "cut.net"));
 
