@@ -34,22 +34,21 @@ pub(super) struct SideAttacks<B = Bitboard> {
 }
 
 impl<B: Copy> SideAttacks<B> {
-    /// Combines each set with the same one of `other`.
     #[inline(always)]
-    fn zip<C>(&self, other: &Self, combine: impl Fn(B, B) -> C) -> SideAttacks<C> {
-        let check = |role: Role| combine(self.checks[role as usize], other.checks[role as usize]);
+    fn map<C>(&self, change: impl Fn(B) -> C) -> SideAttacks<C> {
+        let check = |role: Role| change(self.checks[role as usize]);
         SideAttacks {
-            by_pawns: combine(self.by_pawns, other.by_pawns),
-            by_knights: combine(self.by_knights, other.by_knights),
-            by_diagonals: combine(self.by_diagonals, other.by_diagonals),
-            by_orthogonals: combine(self.by_orthogonals, other.by_orthogonals),
-            by_pieces: combine(self.by_pieces, other.by_pieces),
-            by_king: combine(self.by_king, other.by_king),
-            all: combine(self.all, other.all),
-            twice: combine(self.twice, other.twice),
-            twice_by_pieces: combine(self.twice_by_pieces, other.twice_by_pieces),
-            safe: combine(self.safe, other.safe),
-            drop_checks: combine(self.drop_checks, other.drop_checks),
+            by_pawns: change(self.by_pawns),
+            by_knights: change(self.by_knights),
+            by_diagonals: change(self.by_diagonals),
+            by_orthogonals: change(self.by_orthogonals),
+            by_pieces: change(self.by_pieces),
+            by_king: change(self.by_king),
+            all: change(self.all),
+            twice: change(self.twice),
+            twice_by_pieces: change(self.twice_by_pieces),
+            safe: change(self.safe),
+            drop_checks: change(self.drop_checks),
             checks: [
                 check(Role::Pawn),
                 check(Role::Knight),
@@ -59,11 +58,6 @@ impl<B: Copy> SideAttacks<B> {
                 check(Role::King),
             ],
         }
-    }
-
-    #[inline(always)]
-    fn map<C>(&self, change: impl Fn(B) -> C) -> SideAttacks<C> {
-        self.zip(self, |set, _| change(set))
     }
 }
 
@@ -100,7 +94,7 @@ impl SideAttacks<Pair> {
         let twice_by_pieces =
             by_pawns & by_knights | by_diagonals & by_orthogonals | by_leapers & by_sliders;
 
-        let checks = check_squares(position, &sides);
+        let checks = checks_by_role(position, &sides);
         let mut drop_checks = Pair::splat(0);
         for role in Role::DROPPABLE {
             drop_checks = drop_checks | checks[role as usize].only_if(sides.holds(role));
@@ -123,7 +117,7 @@ impl SideAttacks<Pair> {
 }
 
 #[inline(always)]
-fn check_squares(position: &Position, sides: &Sides<'_>) -> [Pair; 6] {
+fn checks_by_role(position: &Position, sides: &Sides<'_>) -> [Pair; 6] {
     let occupied = position.occupied();
     let diagonal = sides.each(|color| attacks::bishop(position.king(!color), occupied));
     let orthogonal = sides.each(|color| attacks::rook(position.king(!color), occupied));

@@ -62,6 +62,19 @@ impl Pair {
         lanes[side]
     }
 
+    /// Joins digits and their radices, highest first, into one mixed-radix number for each side.
+    /// Also gives how many values that number has.
+    #[inline(always)]
+    pub(super) fn join(digits: impl DoubleEndedIterator<Item = (Pair, usize)>) -> (Pair, usize) {
+        let (mut joined, mut unit) = (Pair::splat(0), 1);
+        for (digit, radix) in digits.rev() {
+            debug_assert!(digit.lanes().iter().all(|&digit| digit < radix as u64));
+            joined = joined + digit * unit as u64;
+            unit *= radix;
+        }
+        (joined, unit)
+    }
+
     /// The pair in which each side has the other's value.
     #[inline(always)]
     pub(super) fn swapped(self) -> Pair {

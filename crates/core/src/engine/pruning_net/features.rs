@@ -9,7 +9,6 @@ use crate::{
         attack_maps::SideAttacks,
         history::PieceTo,
         mate_in_one,
-        move_picker::OrderingContext,
         nnue::Simd,
         pair::Pair,
         policy::{POCKET_INDICES, PolicyContext, pocket_index},
@@ -202,8 +201,12 @@ impl<F: FnMut(usize)> Groups<F> {
 
 /// Calls `visit` with the row of each active feature of a node.
 #[inline(always)]
-pub(super) fn of_node(ordering: &OrderingContext<'_>, node: &NodeFacts, visit: impl FnMut(usize)) {
-    let OrderingContext { position, maps, .. } = *ordering;
+pub(super) fn of_node(
+    policy: &PolicyContext<impl Simd>,
+    node: &NodeFacts,
+    visit: impl FnMut(usize),
+) {
+    let PolicyContext { position, maps, .. } = *policy;
     let (us, in_check) = (position.turn(), flag(position.is_check()));
     let [eval, parent_eval] = node.evals;
     let last_move = node.last_moves[0];
@@ -302,12 +305,8 @@ fn pocket(position: &Position, color: Color) -> Digit {
 /// [`join`] for both sides.
 #[inline(always)]
 fn join_pairs<const N: usize>(digits: [(Pair, usize); N]) -> [Digit; 2] {
-    let (mut joined, mut unit) = (Pair::splat(0), 1);
-    for (digit, radix) in digits.into_iter().rev() {
-        joined = joined + digit * unit as u64;
-        unit *= radix;
-    }
-    joined.lanes().map(|digit| (digit as usize, unit))
+    let (joined, radix) = Pair::join(digits.into_iter());
+    joined.lanes().map(|digit| (digit as usize, radix))
 }
 
 /// The danger to each side's king.

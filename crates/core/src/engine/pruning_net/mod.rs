@@ -36,7 +36,6 @@ pub struct Pruner {
 /// The node's features and their accumulator, which the estimates of all its moves share.
 pub(super) struct NodeContext<'a, K> {
     cpu: K,
-    ordering: OrderingContext<'a>,
     facts: NodeFacts,
     accumulator: WeightRow,
     policy: PolicyContext<'a, K>,
@@ -90,18 +89,18 @@ impl Pruner {
             #[inline(always)]
             move || {
                 let (rows, mut accumulator) = (self.net.rows(), WeightRow::ZERO);
+                let policy = PolicyContext::new(cpu, ordering.position, ordering.maps);
                 features::of_node(
-                    ordering,
+                    &policy,
                     &facts,
                     #[inline(always)]
                     |row| rows.add(&mut accumulator, row),
                 );
                 NodeContext {
                     cpu,
-                    ordering: *ordering,
                     facts,
                     accumulator,
-                    policy: PolicyContext::new(cpu, ordering.position, ordering.maps),
+                    policy,
                 }
             },
         )
@@ -172,7 +171,7 @@ impl Pruner {
         let logit = self.net.rows().logit(node.cpu, hidden, head) + correction;
         let sample = self.sampler.as_mut().and_then(|sampler| {
             let all_rows = |visit: &mut dyn FnMut(usize)| {
-                features::of_node(&node.ordering, &node.facts, &mut *visit);
+                features::of_node(&node.policy, &node.facts, &mut *visit);
                 for_each_row(visit);
             };
             sampler.draw(all_rows, head, node.facts.depth, logit, correction)

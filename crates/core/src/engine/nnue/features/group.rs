@@ -83,14 +83,8 @@ impl FeatureGroup {
     pub(super) fn rows<const N: usize>(self, digits: [Pair; N]) -> Pair {
         let radices = GROUP_RADICES[self as usize];
         debug_assert_eq!(N, radices.len());
-        let (mut rows, mut unit) = (Pair::splat(self.first_row() as u64), 1);
-        for place in (0..N).rev() {
-            let radix = radices[place] as u64;
-            debug_assert!(digits[place].lanes().iter().all(|&digit| digit < radix));
-            rows = rows + digits[place] * unit;
-            unit *= radix;
-        }
-        rows
+        let (number, _) = Pair::join((0..N).map(|place| (digits[place], radices[place])));
+        number + self.first_row() as u64
     }
 
     #[inline(always)]
