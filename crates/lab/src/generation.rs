@@ -65,6 +65,8 @@ pub fn run(args: &Args) -> Result<()> {
         seed: u64::from(args.number) * SEEDS_A_GENERATION + u64::from(shard),
         games: args.shard_games,
         nodes: args.shard_nodes,
+        leaves: selfplay::DEFAULT_LEAVES,
+        leaf_nodes: selfplay::DEFAULT_LEAF_NODES,
         net: Some(parent.clone()),
     };
     selfplay::run(&(0..args.shards).map(shard).collect::<Vec<_>>())?;

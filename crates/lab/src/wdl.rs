@@ -132,6 +132,7 @@ mod tests {
             plies: [0, 40, -70, 1000]
                 .map(|score| (Move::from_bits(0), score))
                 .into(),
+            variations: Vec::new(),
         };
         let mut results = Results::new();
         count(&game, &mut results);

@@ -47,7 +47,7 @@ fn a_shard_depends_only_on_its_seed_however_often_it_was_resumed() {
         )
         .unwrap();
     }
-    let games = |name: &str| fs::read(folder.path().join(name)).unwrap().split_off(60);
+    let games = |name: &str| fs::read(folder.path().join(name)).unwrap().split_off(64);
     assert_eq!(games("a/1.games"), games("b/1.games"));
     assert_ne!(games("b/1.games"), games("b/2.games"));
 }
@@ -89,7 +89,7 @@ fn a_generation_replaces_a_net_that_it_beats_and_is_not_repeated() {
     let folder = tempfile::tempdir().unwrap();
     let run = |arguments| lab(folder.path(), arguments).unwrap();
     // Games of the built-in net to learn from, and a current net that knows nothing.
-    run("selfplay --out data/old --seed 1 --games 400 --nodes 50");
+    run("selfplay --out data/old --seed 1 --games 400 --nodes 50 --leaves 0");
     run("train data/old --out best.net --passes 1 --rate 1e-9");
     let ignorant = fs::read(folder.path().join("best.net")).unwrap();
 

@@ -63,7 +63,7 @@ pub use params::tunable;
 pub use report::{Line, Report};
 pub use score::Score;
 #[doc(hidden)]
-pub use search::{search_thread, threads_that_fit};
+pub use search::{Leaf, search_thread, threads_that_fit};
 #[doc(hidden)]
 pub use see::exchange_value;
 pub use table::{Table, TableError};
@@ -148,13 +148,34 @@ impl Engine {
         report
     }
 
+    /// [`Engine::search`], which also gives the main thread's leaves.
+    #[doc(hidden)]
+    pub fn search_with_leaves(&mut self, game: &Game, limits: &Limits) -> (Report, Vec<Leaf>) {
+        self.main_thread().leaves = Some(Vec::new());
+        let report = self.search(game, limits, &Control::new(), |_| {});
+        (report, self.main_thread().leaves.take().unwrap_or_default())
+    }
+
+    /// The quiescence search's score of the game's last position, in centipawns. What
+    /// [`Engine::search`] has left in the table and the correction history counts in it.
+    #[doc(hidden)]
+    pub fn quiescence(&mut self, game: &Game) -> i32 {
+        let (control, table, net) = (Control::new(), self.table.clone(), Arc::clone(&self.net));
+        let shared = SharedSearch::new(game, Limits::default(), &control, &table);
+        with_best_cpu!(|cpu| Searcher::new(cpu, &shared, &net, self.main_thread()).run_quiescence())
+    }
+
     /// The main thread's pruning net, for training it.
     #[doc(hidden)]
     pub fn pruner(&mut self) -> &mut pruning_net::Pruner {
+        &mut self.main_thread().pruner
+    }
+
+    fn main_thread(&mut self) -> &mut ThreadData {
         if self.threads.is_empty() {
             self.threads.push(ThreadData::new());
         }
-        &mut self.threads[0].pruner
+        &mut self.threads[0]
     }
 
     /// Lazy SMP: every thread searches the same root, and the helpers only fill the table.

@@ -1,27 +1,27 @@
 //! One game of self-play, from a given start to its adjudication.
 
 use dropmate::{
-    engine::{Control, Engine, Limits, Score},
+    engine::{Engine, Limits, Score},
     rules::{Game, LICHESS_MAX_PLIES},
 };
 
-use crate::shard::{MATE_SCORE, SelfPlayGame};
+use super::leaves::SearchTree;
+use crate::shard::{SelfPlayGame, stored_score};
 
-/// A search is cut off at this many times its soft limit.
-const HARD_NODES_FACTOR: u64 = 8;
 /// Win adjudication: a game ends once one side leads by this score for `ADJUDICATION_PLIES` plies
 /// in a row. Later positions cost as much to search, and teach little.
 pub const ADJUDICATION_SCORE: i16 = 750;
 const ADJUDICATION_PLIES: usize = 2;
 
-/// Plays on from `game`. With `to_mate` there is no adjudication by score, so that the net sees
-/// mating attacks.
-pub fn play(engine: &mut Engine, mut game: Game, nodes: u64, to_mate: bool) -> SelfPlayGame {
-    let limits = Limits::default()
-        .soft_nodes(nodes)
-        .nodes(nodes * HARD_NODES_FACTOR)
-        .prune_root();
-    let control = Control::new();
+/// Plays on from `game`, and also gives each move's search. With `to_mate` there is no adjudication
+/// by score, so that the net sees mating attacks.
+pub fn play(
+    engine: &mut Engine,
+    mut game: Game,
+    limits: &Limits,
+    to_mate: bool,
+) -> (SelfPlayGame, Vec<SearchTree>) {
+    let mut searches = Vec::new();
     let mut plies: Vec<_> = game.moves().iter().map(|&mv| (mv, 0)).collect();
     let opening_plies = plies.len() as u8;
     let winner = loop {
@@ -29,28 +29,31 @@ pub fn play(engine: &mut Engine, mut game: Game, nodes: u64, to_mate: bool) -> S
             break None;
         }
         let turn = game.position().turn();
-        let report = engine.search(&game, &limits, &control, |_| {});
+        let (report, leaves) = engine.search_with_leaves(&game, limits);
         let (Some(mv), Some(score)) = (report.best_move(), report.score()) else {
             break game.position().is_check().then_some(!turn);
         };
-        let (score, is_over) = match score {
-            Score::Centipawns(centipawns) => (centipawns as i16, false),
-            Score::Mate(moves) => (
-                moves.signum() as i16 * MATE_SCORE,
-                !to_mate || moves.abs() <= 2,
-            ),
-        };
+        let is_over = matches!(score, Score::Mate(moves) if !to_mate || moves.abs() <= 2);
+        let score = stored_score(score);
+        searches.push(SearchTree {
+            root: *game.position(),
+            number: plies.len() as u16,
+            score,
+            leaves,
+        });
         plies.push((mv, score));
         if is_over || (!to_mate && is_adjudicated(&plies)) {
             break Some(if score > 0 { turn } else { !turn });
         }
         game.play(mv).expect("the engine plays legal moves");
     };
-    SelfPlayGame {
+    let played = SelfPlayGame {
         opening_plies,
         winner,
         plies,
-    }
+        variations: Vec::new(),
+    };
+    (played, searches)
 }
 
 /// Whether the last scores all give the same side a decisive lead.

@@ -1,6 +1,7 @@
-//! The engine plays itself, and its moves and scores are stored for training.
+//! The engine plays itself, and its moves, scores and leaves are stored for training.
 
 mod game;
+mod leaves;
 mod start;
 
 use std::{
@@ -9,7 +10,7 @@ use std::{
 };
 
 use anyhow::Result;
-use dropmate::engine::{Engine, Table, nnue::Net};
+use dropmate::engine::{Engine, Limits, Table, nnue::Net};
 use fastrand::Rng;
 use rayon::prelude::*;
 
@@ -21,12 +22,17 @@ use crate::{
 };
 
 pub use game::ADJUDICATION_SCORE;
+use leaves::LeafSampler;
 pub use start::{opening, policy_move};
 
-pub const DEFAULT_GAMES: u64 = 20_000;
-/// The soft node limit of a move. Training is limited by the number of positions, so many shallow
-/// games teach the net more than a few deep ones.
+pub const DEFAULT_GAMES: u64 = 5_000;
+/// The soft node limits of a move and of a leaf. Training is limited by the number of positions, so
+/// many shallow searches teach the net more than a few deep ones.
 pub const DEFAULT_NODES: u32 = 200;
+pub const DEFAULT_LEAF_NODES: u16 = 80;
+/// A search is cut off at this many times its soft limit.
+const HARD_NODES_FACTOR: u64 = 8;
+pub const DEFAULT_LEAVES: u16 = 16;
 /// How many consecutive games share an opening: the first starts there, and the others branch off.
 /// A longer chain of branches drifts to late, wild positions, which teach little about real games.
 pub const GAMES_PER_OPENING: u64 = 4;
@@ -34,7 +40,7 @@ pub const GAMES_PER_OPENING: u64 = 4;
 const PLAYED_OUT: u32 = 6;
 
 /// Play one shard of games on one thread. With one build of the lab, it depends only on the
-/// seed, the net and the nodes.
+/// net and the other flags.
 #[derive(clap::Args, Clone)]
 pub struct Args {
     /// The folder for the shard, which is named after its seed
@@ -49,6 +55,12 @@ pub struct Args {
     /// No new depth is started after this many nodes
     #[arg(long, default_value_t = DEFAULT_NODES)]
     pub nodes: u32,
+    /// How many leaves to search for each move in a balanced position
+    #[arg(long, default_value_t = DEFAULT_LEAVES)]
+    pub leaves: u16,
+    /// Like --nodes, for the search of a leaf
+    #[arg(long, default_value_t = DEFAULT_LEAF_NODES)]
+    pub leaf_nodes: u16,
     /// The net to play with [default: the built-in one]
     #[arg(long)]
     pub net: Option<PathBuf>,
@@ -96,16 +108,20 @@ fn play_shard(args: &Args, build: &str, after_each_game: impl Fn()) -> Result<()
         .transpose()?
         .map_or_else(Net::embedded, Arc::new);
     let header = ShardHeader {
+        version: shard::VERSION,
         seed: args.seed,
         net_id: net.id(),
         nodes: args.nodes,
         build: Some(build.to_owned()),
+        leaves: args.leaves,
+        leaf_nodes: args.leaf_nodes,
     };
     let mut engine = Engine::with_net(Table::new(1)?, Arc::clone(&net));
+    let mut filter = engine.with_same_net(Table::new(1)?);
     let (mut writer, resumed) = ShardWriter::open(&args.path(), &header, args.games)?;
     for opening in resumed / GAMES_PER_OPENING..args.games.div_ceil(GAMES_PER_OPENING) {
         let mut rng = rng_for(args.seed, opening);
-        let games = play_opening(&mut engine, &net, &mut rng, args.nodes.into());
+        let games = play_opening(&mut engine, &mut filter, &net, &mut rng, args);
         for (index, game) in (opening * GAMES_PER_OPENING..).zip(games) {
             if (resumed..args.games).contains(&index) {
                 writer.append(&game)?;
@@ -116,10 +132,25 @@ fn play_shard(args: &Args, build: &str, after_each_game: impl Fn()) -> Result<()
     Ok(())
 }
 
+fn limits(nodes: u64) -> Limits {
+    Limits::default()
+        .soft_nodes(nodes)
+        .nodes(nodes * HARD_NODES_FACTOR)
+        .prune_root()
+}
+
 /// Plays the games of one opening. Each branches from the latest earlier game that had a balanced
 /// position.
-fn play_opening(engine: &mut Engine, net: &Net, rng: &mut Rng, nodes: u64) -> Vec<SelfPlayGame> {
+fn play_opening(
+    engine: &mut Engine,
+    filter: &mut Engine,
+    net: &Net,
+    rng: &mut Rng,
+    args: &Args,
+) -> Vec<SelfPlayGame> {
     engine.reset();
+    filter.reset();
+    let (move_limits, leaf_limits) = (limits(args.nodes.into()), limits(args.leaf_nodes.into()));
     let mut games: Vec<SelfPlayGame> = Vec::new();
     for _ in 0..GAMES_PER_OPENING {
         let start = games
@@ -127,7 +158,16 @@ fn play_opening(engine: &mut Engine, net: &Net, rng: &mut Rng, nodes: u64) -> Ve
             .rev()
             .find_map(|parent| start::branch(net, parent, rng))
             .unwrap_or_else(|| start::opening(net, rng));
-        games.push(game::play(engine, start, nodes, rng.u32(..PLAYED_OUT) == 0));
+        let (mut game, searches) =
+            game::play(engine, start, &move_limits, rng.u32(..PLAYED_OUT) == 0);
+        let mut sampler = LeafSampler {
+            engine,
+            filter,
+            limits: &leaf_limits,
+            rng,
+        };
+        game.variations = sampler.variations(searches, game.plies.len(), args.leaves);
+        games.push(game);
     }
     games
 }

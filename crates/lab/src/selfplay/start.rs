@@ -97,6 +97,7 @@ mod tests {
             opening_plies: 2,
             winner: None,
             plies: game.moves().iter().copied().zip(scores).collect(),
+            variations: Vec::new(),
         }
     }
 

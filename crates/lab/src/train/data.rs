@@ -3,11 +3,14 @@
 
 use std::{hash::Hash, path::PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use dropmate::{cpu::Cpu, engine::nnue, rules::Position, with_best_cpu};
 use rayon::prelude::*;
 
-use super::{replay::Replay, target::Blend};
+use super::{
+    replay::Replay,
+    target::{Blend, chance},
+};
 use crate::{
     seed::rng_for,
     selfplay::GAMES_PER_OPENING,
@@ -84,13 +87,13 @@ impl Dataset {
     pub fn read(paths: &[PathBuf]) -> Result<Dataset> {
         let mut games = Dataset::default();
         for path in shard::paths(paths)? {
-            for (index, game) in Shard::read(&path)?.games.into_iter().enumerate() {
-                ensure!(
-                    game.replay().count() == game.plies.len(),
-                    "{}: game {} has an illegal move",
-                    path.display(),
-                    index + 1
-                );
+            let shard = Shard::read(&path)?;
+            if let Some(index) =
+                (shard.games.par_iter()).position_first(|game| game.positions().is_none())
+            {
+                bail!("{}: game {} has an illegal move", path.display(), index + 1);
+            }
+            for (index, game) in shard.games.into_iter().enumerate() {
                 // Hold out the second opening, not the first, which may be all that a shard has.
                 if index / GAMES_PER_OPENING as usize % HELD_OUT == 1 {
                     &mut games.held_out
@@ -140,18 +143,54 @@ pub fn samples(
     games.par_iter().enumerate().flat_map_iter(expand).collect()
 }
 
-/// The quiet positions of a game, and their targets. Elsewhere the search resolves the tactics
-/// before it relies on the evaluation.
+/// The quiet positions of a game and its leaves, and their targets. Elsewhere the search resolves the
+/// tactics before it relies on the evaluation.
 #[inline(always)]
 fn quiet_positions(game: &SelfPlayGame, blend: Blend) -> (Vec<Position>, Vec<f32>) {
-    let (mut positions, mut kept) = (Vec::with_capacity(game.plies.len()), Vec::new());
-    let targets = blend.targets(game);
-    for (ply, (position, mv, score)) in game.replay().enumerate() {
-        let quiet = !position.is_check() && !position.is_capture(mv) && mv.promotion().is_none();
-        if quiet && ply >= game.opening_plies.into() && score.abs() != MATE_SCORE {
-            positions.push(position);
-            kept.push(targets[ply]);
-        }
+    let positions = game.positions().expect("the moves were checked on reading");
+    let (played, in_variations) = positions.split_at(game.plies.len());
+    let plies = played.iter().zip(&game.plies).zip(blend.targets(game));
+    let searched = plies.skip(game.opening_plies.into());
+    let quiet = searched.filter_map(|((position, &(mv, score)), target)| {
+        let is_quiet = !position.is_check() && !position.is_capture(mv) && mv.promotion().is_none();
+        (is_quiet && score.abs() != MATE_SCORE).then_some((*position, target))
+    });
+    let leaves = (in_variations.iter().zip(&game.variations))
+        .filter_map(|(position, ply)| Some((*position, chance(ply.score()?))));
+    quiet.chain(leaves).unzip()
+}
+
+#[cfg(test)]
+mod tests {
+    use dropmate::rules::{Game, RuleSet};
+
+    use super::*;
+    use crate::shard::VariationPly;
+
+    #[test]
+    fn the_samples_are_the_quiet_searched_positions_and_the_scored_leaves() {
+        let start = Position::start(RuleSet::Lichess);
+        let [played, line] =
+            ["e2e4 d7d5 e4d5", "e2e4 e7e5 g1f3"].map(|uci| Game::from_uci(start, uci).unwrap());
+        let game = SelfPlayGame {
+            opening_plies: 1,
+            winner: None,
+            plies: played.moves().iter().map(|&mv| (mv, 0)).collect(),
+            variations: vec![
+                VariationPly::new(1, line.moves()[1], None),
+                VariationPly::new(3, line.moves()[2], Some(-MATE_SCORE)),
+            ],
+        };
+        let blend = Blend {
+            hindsight: 0.5,
+            result_share: 0.0,
+        };
+        assert_eq!(
+            quiet_positions(&game, blend),
+            (
+                vec![played.positions()[1], *line.position()],
+                vec![0.5, 0.0]
+            )
+        );
     }
-    (positions, kept)
 }

@@ -28,9 +28,9 @@ use state::TrainingState;
 use target::Blend;
 pub use target::sigmoid;
 
-/// The size of the shuffle buffer: this many random games are expanded into samples and shuffled
-/// together.
-const SHUFFLED_GAMES: usize = 30_000;
+/// The size of the shuffle buffer: random games with about this many plies, those of their
+/// variations included, are expanded into samples and shuffled together.
+const SHUFFLED_PLIES: usize = 3_000_000;
 /// Linear learning-rate decay ends at this fraction of the initial rate.
 const FINAL_RATE: f32 = 0.01;
 
@@ -212,7 +212,9 @@ impl<'a> Trainer<'a> {
         let (mut error, mut positions) = (0.0, 0);
         let mut done = self.state.passes as usize * order.len();
         let total = self.recipe.passes as usize * order.len();
-        for games in order.chunks(order.len().div_ceil(order.len().div_ceil(SHUFFLED_GAMES))) {
+        let plies = |game: &SelfPlayGame| game.plies.len() + game.variations.len();
+        let buffers = self.games.iter().map(plies).sum::<usize>() / SHUFFLED_PLIES + 1;
+        for games in order.chunks(order.len().div_ceil(buffers)) {
             let replay = replay.map(|replay| (replay, rng.u64(..)));
             let mut samples = data::samples(games, self.recipe.blend, replay);
             rng.shuffle(&mut samples);

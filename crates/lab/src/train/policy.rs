@@ -187,6 +187,7 @@ mod tests {
             opening_plies: 0,
             winner: None,
             plies: vec![(Position::start(RuleSet::Lichess).parse_uci(uci).unwrap(), 0)],
+            variations: Vec::new(),
         };
         let games: Vec<SelfPlayGame> = ["e2e4", "e2e4", "e2e4", "g1f3"]
             .repeat(1000)
@@ -211,6 +212,7 @@ mod tests {
                 opening_plies: 4,
                 winner: None,
                 plies: game.moves().iter().map(|&mv| (mv, 0)).collect(),
+                variations: Vec::new(),
             }
         };
         let games: Vec<SelfPlayGame> = ["a2a3 a7a6 h2h3 h7h6 e2e4", "h2h3 h7h6 a2a3 a7a6 d2d4"]

@@ -1,7 +1,7 @@
 //! Training targets: the side to move's chance of winning, by TD(lambda) and a WDL blend.
 //!
 //! A shallow search misses much that the searches of the next few moves find, and the game's result
-//! knows still more but is noisy. So a target is a blend of all three.
+//! knows still more but is noisy. So the target of a game's position is a blend of all three.
 
 use dropmate::{engine::nnue::CENTIPAWNS_PER_LOGIT, rules::Color};
 
@@ -11,14 +11,19 @@ pub fn sigmoid(logit: f32) -> f32 {
     1.0 / (1.0 + (-logit).exp())
 }
 
+/// The chance of winning that a search's score stands for.
+pub fn chance(score: i16) -> f32 {
+    sigmoid(f32::from(score) / CENTIPAWNS_PER_LOGIT as f32)
+}
+
 #[derive(clap::Args, Clone, Copy, Debug)]
 pub struct Blend {
     /// TD lambda: the weight of the next position's target, against the score of this one
     #[arg(long, default_value_t = 0.55, value_parser = share)]
-    hindsight: f32,
+    pub(super) hindsight: f32,
     /// WDL weight: the share of the game's result in the target, against the search scores
     #[arg(long, default_value_t = 0.03, value_parser = share)]
-    result_share: f32,
+    pub(super) result_share: f32,
 }
 
 fn share(text: &str) -> Result<f32, &'static str> {
@@ -36,7 +41,6 @@ impl Blend {
             game.winner.map_or(0.5, |winner| f32::from(winner == mover))
         };
         let mut targets = vec![0.0; game.plies.len()];
-        let chance = |score: i16| sigmoid(f32::from(score) / CENTIPAWNS_PER_LOGIT as f32);
         // Bootstrapping: an adjudicated game is worth its last score. A certain win in its place
         // would inflate the scores near the limit of adjudication.
         let mut td_target = match (game.winner, game.plies.last()) {
@@ -66,6 +70,7 @@ mod tests {
             opening_plies: 0,
             winner: Some(Color::White),
             plies: [0, 0, MATE_SCORE].map(|score| (any_move, score)).into(),
+            variations: Vec::new(),
         };
         let targets = |hindsight, result_share| {
             let blend = Blend {
@@ -86,6 +91,7 @@ mod tests {
             opening_plies: 0,
             winner: Some(Color::White),
             plies: [750, -750, 750].map(|score| (any_move, score)).into(),
+            variations: Vec::new(),
         };
         let blend = Blend {
             hindsight: 0.9,

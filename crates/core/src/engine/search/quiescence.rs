@@ -77,6 +77,9 @@ impl<C: Simd> Searcher<'_, C> {
                 Some(entry) => (entry.eval, entry.refine(corrected(entry.eval, correction))),
                 None => {
                     let eval = self.evaluate(position, &maps, ply);
+                    if self.leaves.is_some() {
+                        self.record_leaf(ply, eval, alpha);
+                    }
                     (eval, corrected(eval, correction))
                 }
             }

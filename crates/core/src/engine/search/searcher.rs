@@ -1,7 +1,8 @@
 //! The state of one search thread, and the steps that the main and the quiescence search share.
 
 use super::{
-    deferred::DeferredMoves, root_moves::RootMoves, shared::SharedSearch, stack::SearchStack,
+    deferred::DeferredMoves, leaves::Leaf, root_moves::RootMoves, shared::SharedSearch,
+    stack::SearchStack,
 };
 use crate::{
     engine::{
@@ -32,6 +33,8 @@ pub(in crate::engine) struct ThreadData {
     stack: SearchStack,
     accumulators: AccumulatorStack,
     pub(in crate::engine) pruner: Pruner,
+    /// Set only while training positions are collected.
+    pub(in crate::engine) leaves: Option<Vec<Leaf>>,
 }
 
 impl ThreadData {
@@ -44,6 +47,7 @@ impl ThreadData {
             stack: SearchStack::new(),
             accumulators: AccumulatorStack::new(),
             pruner: Pruner::new(),
+            leaves: None,
         }
     }
 
@@ -65,6 +69,7 @@ pub(in crate::engine) struct Searcher<'a, C> {
     pub(super) deferred: &'a mut DeferredMoves,
     pub(super) stack: &'a mut SearchStack,
     pub(super) pruner: &'a mut Pruner,
+    pub(super) leaves: Option<&'a mut Vec<Leaf>>,
     net: &'a Net,
     accumulators: &'a mut AccumulatorStack,
     pub(super) root: RootMoves,
@@ -88,6 +93,7 @@ impl<'a, C: Simd> Searcher<'a, C> {
             stack,
             accumulators,
             pruner,
+            leaves,
         } = data;
         accumulators.start(net, shared.game.position());
         moves.clear();
@@ -105,6 +111,7 @@ impl<'a, C: Simd> Searcher<'a, C> {
             net,
             accumulators,
             pruner,
+            leaves: leaves.as_mut(),
             root: RootMoves::new(&shared.root_moves),
             nodes: 0,
             aborted: false,
@@ -129,6 +136,7 @@ impl<'a, C: Simd> Searcher<'a, C> {
                 self.table.prefetch(child.key());
                 self.stack.push(
                     ply,
+                    mv,
                     PieceTo::new(parent, mv),
                     see::gain(parent, mv),
                     child.key(),
@@ -149,7 +157,8 @@ impl<'a, C: Simd> Searcher<'a, C> {
         super::thread::probe::record(ply);
         child.make_null();
         self.table.prefetch(child.key());
-        self.stack.push(ply, PieceTo::NONE, 0, child.key());
+        self.stack
+            .push(ply, Move::NONE, PieceTo::NONE, 0, child.key());
         self.accumulators.push(ply, parent, None, child);
     }
 

@@ -17,7 +17,8 @@ const FILTER_SIZE: usize = 4096;
 /// The state of one ply, which child and sibling nodes read.
 #[derive(Clone, Copy)]
 pub(super) struct StackEntry {
-    /// The move that is being searched here.
+    /// The move that is being searched here, and its key in the histories.
+    mv: Move,
     pub(super) piece_to: PieceTo,
     /// Whether the move being searched is quiet, and comes from the main move loop.
     pub(super) is_quiet: bool,
@@ -37,6 +38,7 @@ pub(super) struct StackEntry {
 }
 
 const BLANK: StackEntry = StackEntry {
+    mv: Move::NONE,
     piece_to: PieceTo::NONE,
     is_quiet: false,
     eval: None,
@@ -157,12 +159,19 @@ impl SearchStack {
             .then(|| [piece_to(1), piece_to(2), piece_to(3)])
     }
 
-    /// Records that `piece_to`, made at `ply`, won `gain` and led to the position with this key.
+    /// The moves from the root to `ply`; none if one of them is a null move.
+    pub(super) fn line(&self, ply: usize) -> Option<Vec<Move>> {
+        let entries = self.entries[LOOK_BACK..][..ply].iter();
+        let moves: Vec<Move> = entries.map(|entry| entry.mv).collect();
+        (!moves.contains(&Move::NONE)).then_some(moves)
+    }
+
+    /// Records that `mv`, made at `ply`, won `gain` and led to the position with this key.
     #[inline(always)]
-    pub(super) fn push(&mut self, ply: usize, piece_to: PieceTo, gain: Value, key: u64) {
+    pub(super) fn push(&mut self, ply: usize, mv: Move, piece_to: PieceTo, gain: Value, key: u64) {
         let entry = self.at(ply);
-        (entry.piece_to, entry.gain, entry.is_quiet) = (piece_to, gain, false);
-        (entry.logit, entry.reduction) = (None, 0);
+        (entry.mv, entry.piece_to, entry.gain) = (mv, piece_to, gain);
+        (entry.is_quiet, entry.logit, entry.reduction) = (false, None, 0);
         self.push_key(key);
     }
 
