@@ -14,8 +14,8 @@ const BETA2: f32 = 0.999;
 const EPSILON: f32 = 1e-7;
 
 /// A feature's own step and a factor's, as parts of the learning rate.
-const OWN_RATE: f32 = 0.25;
-const FACTOR_RATE: f32 = 0.7;
+const OWN_RATE: f32 = 0.5;
+const FACTOR_RATE: f32 = 0.4;
 
 /// Adam's moments: the running means of a gradient and of its square.
 pub struct Optimizer {
