@@ -14,8 +14,8 @@ pub struct WdlModel {
 impl WdlModel {
     /// The model that `lab wdl` fitted to the engine's own games.
     pub(in crate::engine) const FITTED: WdlModel = WdlModel {
-        midpoint: 23.7,
-        scale: 125.5,
+        midpoint: 25.2,
+        scale: 134.0,
     };
 
     /// The chances of a win, a draw and a loss.
