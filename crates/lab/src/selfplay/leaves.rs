@@ -15,6 +15,8 @@ use crate::shard::{MAX_VARIATION_PLIES, VariationPly, stored_score};
 const MAX_ROOT_SCORE: u16 = 450;
 /// A leaf whose evaluation is beyond this is decided, and teaches little.
 const MAX_LEAF_EVAL: i32 = 800;
+/// A leaf one ply from the root is too like the positions that are sampled already.
+const MIN_PLIES: usize = 2;
 /// An error matters most where the evaluation is within this of alpha. Of the other leaves, one in
 /// `FAR_FROM_ALPHA` is kept.
 const NEAR_ALPHA: i32 = 200;
@@ -41,7 +43,8 @@ pub struct LeafSampler<'a> {
 }
 
 impl LeafSampler<'_> {
-    /// The lines to about `per_move` scored leaves for each search of a game of `plies` plies.
+    /// The lines to up to `per_move` scored leaves for each search of a game of `plies` plies, as
+    /// far as a shard can hold them.
     pub fn variations(
         &mut self,
         searches: Vec<SearchTree>,
@@ -87,7 +90,7 @@ impl LeafSampler<'_> {
         while tree.score.unsigned_abs() <= MAX_ROOT_SCORE && !tree.leaves.is_empty() {
             let leaf = tree.leaves.swap_remove(self.rng.usize(..tree.leaves.len()));
             let is_near = (leaf.eval - leaf.alpha).abs() <= NEAR_ALPHA;
-            if leaf.line.len() >= 2
+            if leaf.line.len() >= MIN_PLIES
                 && leaf.eval.abs() <= MAX_LEAF_EVAL
                 && (is_near || self.rng.u32(..FAR_FROM_ALPHA) == 0)
             {

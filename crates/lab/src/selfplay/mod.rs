@@ -33,6 +33,8 @@ pub const DEFAULT_LEAF_NODES: u16 = 80;
 /// A search is cut off at this many times its soft limit.
 const HARD_NODES_FACTOR: u64 = 8;
 pub const DEFAULT_LEAVES: u16 = 16;
+/// With more, a long game's variations would not fit the shard's format.
+const MAX_LEAVES: i64 = 32;
 /// How many consecutive games share an opening: the first starts there, and the others branch off.
 /// A longer chain of branches drifts to late, wild positions, which teach little about real games.
 pub const GAMES_PER_OPENING: u64 = 4;
@@ -55,8 +57,8 @@ pub struct Args {
     /// No new depth is started after this many nodes
     #[arg(long, default_value_t = DEFAULT_NODES)]
     pub nodes: u32,
-    /// How many leaves to search for each move in a balanced position
-    #[arg(long, default_value_t = DEFAULT_LEAVES)]
+    /// How many leaves to search for each move in a balanced position, up to 32
+    #[arg(long, default_value_t = DEFAULT_LEAVES, value_parser = clap::value_parser!(u16).range(..=MAX_LEAVES))]
     pub leaves: u16,
     /// Like --nodes, for the search of a leaf
     #[arg(long, default_value_t = DEFAULT_LEAF_NODES)]
@@ -114,7 +116,7 @@ fn play_shard(args: &Args, build: &str, after_each_game: impl Fn()) -> Result<()
         nodes: args.nodes,
         build: Some(build.to_owned()),
         leaves: args.leaves,
-        leaf_nodes: args.leaf_nodes,
+        leaf_nodes: if args.leaves > 0 { args.leaf_nodes } else { 0 },
     };
     let mut engine = Engine::with_net(Table::new(1)?, Arc::clone(&net));
     let mut filter = engine.with_same_net(Table::new(1)?);

@@ -8,7 +8,10 @@ use dropmate::{
 /// Mates are stored as plus or minus this.
 pub const MATE_SCORE: i16 = 32_000;
 const UNSEARCHED: i16 = i16::MIN;
-pub const MAX_VARIATION_PLIES: usize = 1 << 14;
+/// The longest game without its variations.
+pub(super) const MAX_GAME_BYTES: usize = 10 + 4 * (LICHESS_MAX_PLIES + 1);
+/// A game's positions are numbered in 16 bits.
+pub const MAX_VARIATION_PLIES: usize = u16::MAX as usize - (LICHESS_MAX_PLIES + 1);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct SelfPlayGame {
@@ -48,9 +51,19 @@ pub fn stored_score(score: Score) -> i16 {
     }
 }
 
-/// The length of the longest game in a version of the format.
-pub(super) fn max_bytes(version: u8) -> usize {
-    8 + 4 * (LICHESS_MAX_PLIES + 1) + usize::from(version >= 3) * (2 + 6 * MAX_VARIATION_PLIES)
+/// The most bytes that a game which starts with `bytes` can take. Its count of variation plies is
+/// believed only after a possible count of plies, since junk would claim hundreds of games' worth.
+pub(super) fn max_bytes(bytes: &[u8], version: u8) -> usize {
+    match bytes.as_chunks().0 {
+        [plies, _, variations, ..] if version >= 3 && count(plies) <= LICHESS_MAX_PLIES + 1 => {
+            MAX_GAME_BYTES + 6 * count(variations)
+        }
+        _ => MAX_GAME_BYTES,
+    }
+}
+
+fn count(word: &[u8; 2]) -> usize {
+    u16::from_le_bytes(*word).into()
 }
 
 impl SelfPlayGame {
@@ -99,7 +112,6 @@ impl SelfPlayGame {
 
     /// The game at the start of `bytes` and its length in bytes; none unless it is whole and sound.
     pub(super) fn decode(bytes: &[u8], version: u8) -> Option<(SelfPlayGame, usize)> {
-        let count = |word: &[u8; 2]| usize::from(u16::from_le_bytes(*word));
         let ([plies, [opening_plies, winner]], rest) = bytes.as_chunks().0.split_first_chunk()?;
         let (variations, rest) = match version {
             ..3 => (&[0; 2], rest),
@@ -109,7 +121,7 @@ impl SelfPlayGame {
         let (variations, rest) = rest.split_at_checked(3 * count(variations))?;
         let body = &bytes[..2 * (bytes.len() / 2 - rest.len())];
         let length = body.len() + 4;
-        if length > max_bytes(version)
+        if length > max_bytes(bytes, version)
             || crc32fast::hash(body).to_le_bytes() != rest.get(..2)?.as_flattened()
         {
             return None;

@@ -91,7 +91,7 @@ impl Shard {
 /// Whether the bytes after the last whole game could be left by a write that was cut off.
 fn is_cut_short(rest: &[u8], version: u8) -> bool {
     rest.iter()
-        .skip(game::max_bytes(version))
+        .skip(game::max_bytes(rest, version))
         .all(|&byte| byte == 0)
         && (0..rest.len()).all(|skip| SelfPlayGame::decode(&rest[skip..], version).is_none())
 }
@@ -131,25 +131,23 @@ impl ShardWriter {
             .header
             .as_ref()
             .context("the header was not written")?;
-        let same_build = ShardHeader {
-            version: found.version,
-            build: found.build.clone(),
-            ..*header
-        };
         ensure!(
-            *found == same_build,
+            (found.version, &found.build) == (header.version, &header.build)
+                || shard.games.len() as u64 >= games,
+            "{} was begun by another build of the lab ({}): use that build, or another seed or folder",
+            path.display(),
+            found.build.as_deref().unwrap_or("0.1.0")
+        );
+        let moves = |header: &ShardHeader| (header.seed, header.net_id, header.nodes);
+        let leaves = |header: &ShardHeader| (header.leaves, header.leaf_nodes);
+        ensure!(
+            moves(found) == moves(header) && (found.version < 3 || leaves(found) == leaves(header)),
             "{} was begun with net {:08x}, {} nodes a move and {} leaves of {} nodes: use those, or another seed or folder",
             path.display(),
             found.net_id,
             found.nodes,
             found.leaves,
             found.leaf_nodes
-        );
-        ensure!(
-            found == header || shard.games.len() as u64 >= games,
-            "{} was begun by another build of the lab ({}): use that build, or another seed or folder",
-            path.display(),
-            found.build.as_deref().unwrap_or("0.1.0")
         );
         file.set_len(shard.end as u64)?;
         Ok((ShardWriter(file), shard.games.len() as u64))

@@ -89,8 +89,8 @@ fn damage_and_foreign_shards_are_refused_and_left_alone() {
         let cause = match bit / 8 {
             0..7 => "not a self-play shard",
             7 if bit % 8 == 0 => "its header is damaged",
-            // This bit makes it version 1, which has no checksum in its header, and no leaves.
-            7 if bit % 8 == 1 => "0 leaves",
+            // This bit makes it version 1, which has no checksum in its header.
+            7 if bit % 8 == 1 => "another build",
             7 => "format version",
             8..64 => "its header is damaged",
             _ => "byte 64 is damaged",
@@ -130,9 +130,48 @@ fn a_bad_tail_longer_than_a_game_is_damage() {
         fs::write(&path, [&whole[..], &vec![7; bad_bytes]].concat()).unwrap();
         Shard::read(&path).map(|shard| shard.games.len())
     };
-    assert_eq!(read_with(game::max_bytes(VERSION)).unwrap(), 2);
-    let error = format!("{:#}", read_with(game::max_bytes(VERSION) + 1).unwrap_err());
+    assert_eq!(read_with(game::MAX_GAME_BYTES).unwrap(), 2);
+    let error = format!("{:#}", read_with(game::MAX_GAME_BYTES + 1).unwrap_err());
     assert!(error.contains("byte 132 is damaged"), "{error}");
+}
+
+#[test]
+fn two_bad_games_at_the_end_are_damage_however_long_their_variations() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let mut game = fixture(3).games.remove(0);
+    game.variations = game.variations.repeat(10);
+    let mut bad = game.encode();
+    bad[20] ^= 1;
+    let read_with = |bad_games| {
+        fs::write(
+            &file,
+            [
+                header("ours").encode(),
+                game.encode(),
+                bad.repeat(bad_games),
+            ]
+            .concat(),
+        )
+        .unwrap();
+        Shard::read(file.path()).map(|shard| shard.games.len())
+    };
+    assert_eq!(read_with(1).unwrap(), 1);
+    assert!(format!("{:#}", read_with(2).unwrap_err()).contains("is damaged"));
+}
+
+#[test]
+fn a_finished_shard_of_version_2_is_accepted_whatever_the_leaves() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, include_bytes!("../../tests/version-2.games")).unwrap();
+    let wanted = ShardHeader {
+        seed: 1,
+        net_id: 0xd2ed_df55,
+        nodes: 50,
+        ..header("ours")
+    };
+    let open = |games| ShardWriter::open(file.path(), &wanted, games).map(|(_, games)| games);
+    assert_eq!(open(3).unwrap(), 3);
+    assert!(open(4).unwrap_err().to_string().contains("another build"));
 }
 
 /// The bytes are spelt out from the layout above, with a move of every kind.

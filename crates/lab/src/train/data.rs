@@ -155,6 +155,7 @@ fn quiet_positions(game: &SelfPlayGame, blend: Blend) -> (Vec<Position>, Vec<f32
         let is_quiet = !position.is_check() && !position.is_capture(mv) && mv.promotion().is_none();
         (is_quiet && score.abs() != MATE_SCORE).then_some((*position, target))
     });
+    // A leaf counts even with a mate score, since the quiescence search missed that mate.
     let leaves = (in_variations.iter().zip(&game.variations))
         .filter_map(|(position, ply)| Some((*position, chance(ply.score()?))));
     quiet.chain(leaves).unzip()

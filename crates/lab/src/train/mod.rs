@@ -76,7 +76,7 @@ pub struct Recipe {
     /// Decay towards the starting net's weights, not towards zero (L2-SP)
     #[arg(long)]
     decay_to_start: bool,
-    /// For each position of the games, add this many nearby ones that the starting net labels
+    /// For each position and leaf of the games, add this many nearby ones that the starting net labels
     #[arg(long, default_value_t = 0.0)]
     replay: f32,
     #[command(flatten)]
