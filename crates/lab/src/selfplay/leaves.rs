@@ -5,7 +5,7 @@
 
 use dropmate::{
     engine::{Engine, Leaf, Limits},
-    rules::{Game, Position},
+    rules::{Game, Move, Position},
 };
 use fastrand::Rng;
 
@@ -67,12 +67,7 @@ impl LeafSampler<'_> {
                 let (report, leaves) = self.engine.search_with_leaves(&game, self.limits);
                 // A stalemate has no score.
                 let score = report.score().map_or(0, stored_score);
-                let mut number = parent;
-                for (count, &mv) in (1..).zip(&leaf.line) {
-                    let score = (count == leaf.line.len()).then_some(score);
-                    variations.push(VariationPly::new(number, mv, score));
-                    number = (plies + variations.len() - 1) as u16;
-                }
+                let number = push_line(&mut variations, plies, parent, &leaf.line, score);
                 chain = Some(SearchTree {
                     root: *game.position(),
                     number,
@@ -103,6 +98,23 @@ impl LeafSampler<'_> {
         }
         None
     }
+}
+
+/// Adds a line from position `parent` of a game of `plies` plies, with `score` at its end. Gives the
+/// number of the position there.
+fn push_line(
+    variations: &mut Vec<VariationPly>,
+    plies: usize,
+    mut parent: u16,
+    line: &[Move],
+    score: i16,
+) -> u16 {
+    for (length, &mv) in (1..).zip(line) {
+        let score = (length == line.len()).then_some(score);
+        variations.push(VariationPly::new(parent, mv, score));
+        parent = (plies + variations.len() - 1) as u16;
+    }
+    parent
 }
 
 #[cfg(test)]
