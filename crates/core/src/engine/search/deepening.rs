@@ -12,9 +12,9 @@ use crate::{
         nnue::Simd,
         params,
         score::{INFINITE, Value, is_mate},
-        time::Stability,
+        time::RootFacts,
     },
-    rules::Move,
+    rules::{Color, Move, Position, Role},
 };
 
 const MAX_DEPTH: u32 = 100;
@@ -42,10 +42,8 @@ impl<C: Simd> Searcher<'_, C> {
             let mut report = self.shared.report(depth, self.lines(multi_pv));
             report.nodes += self.nodes % POLL_INTERVAL;
             progress(&report);
-            if !self
-                .shared
-                .should_deepen(&report, tracker.update(&self.root))
-            {
+            let facts = tracker.update(&self.root, self.shared.game.position());
+            if !self.shared.should_deepen(&report, facts) {
                 break;
             }
         }
@@ -174,7 +172,7 @@ struct StabilityTracker {
 }
 
 impl StabilityTracker {
-    fn update(&mut self, root: &RootMoves) -> Stability {
+    fn update(&mut self, root: &RootMoves, position: &Position) -> RootFacts {
         let (mv, value) = (root.lines[0].moves[0], root.lines[0].value);
         self.stable_depths = if self.best.replace(mv) == Some(mv) {
             self.stable_depths + 1
@@ -183,10 +181,13 @@ impl StabilityTracker {
         };
         let average = self.average.unwrap_or(value);
         self.average = Some((2 * average + value) / 3);
-        Stability {
+        let held = |role| position.pocket(Color::White, role) + position.pocket(Color::Black, role);
+        RootFacts {
             stable_depths: self.stable_depths,
             best_move_share: root.node_share(mv),
+            score: value,
             score_drop: average - value,
+            in_pockets: Role::DROPPABLE.into_iter().map(held).sum(),
         }
     }
 }
