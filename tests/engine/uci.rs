@@ -411,5 +411,5 @@ fn a_net_of_version_1_loads_through_eval_file_unless_it_is_damaged() {
 fn the_bench_searches_the_pinned_number_of_nodes() {
     let output = program().arg("bench").output().unwrap();
     let output = String::from_utf8(output.stdout).unwrap();
-    assert!(output.contains("Nodes searched  : 611009\n"), "{output}");
+    assert!(output.contains("Nodes searched  : 535710\n"), "{output}");
 }

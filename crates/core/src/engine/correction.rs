@@ -60,17 +60,8 @@ impl CorrectionHistory {
     #[inline(always)]
     pub(super) fn get(&self, correction_keys: CorrectionKeys) -> Value {
         let mut sum = 0;
-        let (board, pockets) = (
-            params::correction_weight(),
-            params::correction_pocket_weight(),
-        );
-        let weights = [
-            board,
-            pockets,
-            board,
-            board,
-            params::correction_last_move_weight(),
-        ];
+        let mut weights = [params::correction_weight(); KEYS];
+        weights[KEYS - 1] = params::correction_last_move_weight();
         for ((table, index), weight) in self.0.iter().zip(correction_keys.0).zip(weights) {
             sum += weight * i32::from(table[usize::from(index) % (1 << BITS)]);
         }

@@ -39,141 +39,116 @@ params! {
     /// Time management: the clock is spread over this many moves, and the hard limit is
     /// `time_hard_factor` times a move's share.
     time_moves = 20;
-    time_hard_factor = 6;
+    time_hard_factor = 4;
 
-    aspiration_window = 74 +- 20;
-
-    /// A TT entry that is too shallow still cuts, if its bound is this far outside the window for
-    /// each ply that it lacks.
-    shallow_cutoff_margin = 344 +- 170;
+    aspiration_window = 45 +- 20;
 
     reverse_futility_depth = 8;
-    reverse_futility_base = 2 +- 180;
-    reverse_futility_per_ply = 177 +- 100;
+    reverse_futility_base = 50 +- 180;
+    reverse_futility_per_ply = 200 +- 100;
     /// Learned reverse futility pruning: a node is cut if its fail-high logit is above
     /// `base + log x ln(depth)`.
-    fail_high_base = 848 +- 200;
-    fail_high_log = 391 +- 160;
-    /// Hindsight reduction: a node loses a ply for each of these that its fail-high logit is above.
-    hindsight_reduce = 710 +- 350;
-    hindsight_reduce_twice = 1016 +- 400;
-    /// Hindsight extension: after a reduced move, a node gets a ply back for each of these that minus
-    /// its fail-high logit is above.
-    hindsight_extend = 456 +- 320;
-    hindsight_extend_twice = 924 +- 400;
-    /// Internal iterative reduction starts at this depth.
-    internal_reduction_depth = 3 +- 1;
+    fail_high_base = 625 +- 200;
+    fail_high_log = 500 +- 160;
+    /// Hindsight reduction: a node is reduced if its fail-high logit is above `hindsight_reduce`.
+    /// After a reduced move, it is extended if that logit is below minus `hindsight_extend`.
+    hindsight_reduce = 762 +- 350;
+    hindsight_extend = 663 +- 320;
 
-    razor_depth = 4 +- 2;
-    razor_base = 919 +- 300;
-    razor_log = 561 +- 250;
+    razor_depth = 3;
+    razor_base = 700 +- 300;
+    razor_log = 400;
 
     /// Deferred moves: at most `(moves + moves_per_ply x depth) / 16` are queued at a node.
-    defer_moves = 19 +- 50;
-    defer_moves_per_ply = 28 +- 16;
+    defer_moves = 13 +- 50;
+    defer_moves_per_ply = 29 +- 16;
     /// A move is deferred if its logit is below `base + log x ln(depth)`.
-    defer_base = 286 +- 300;
-    defer_log = 141 +- 150;
+    defer_base = 150 +- 300;
+    defer_log = 149 +- 150;
 
-    probcut_depth = 6 +- 1;
-    probcut_margin = 257 +- 110;
+    probcut_depth = 5;
+    probcut_margin = 230 +- 110;
 
-    null_move_margin = -9 +- 120;
-    null_move_logit = -25 +- 320;
-    null_move_reduction = 7046 +- 1200;
-    null_move_reduction_per_ply = 430 +- 180;
+    null_move_margin = 0 +- 120;
+    null_move_logit = -200 +- 320;
+    null_move_reduction = 5970 +- 1200;
+    null_move_reduction_per_ply = 363 +- 180;
     /// The null move is reduced by one more ply for each such step of the evaluation above beta.
     null_move_eval_step = 250;
 
     /// Late move pruning starts at `(base + square x depth x depth) / 16`.
-    late_move_base = 171 +- 70;
-    late_move_square = 22 +- 20;
+    late_move_base = 185 +- 70;
+    late_move_square = 40 +- 20;
 
     /// Learned move pruning: a move is pruned if minus its logit is above `base + log x ln(depth)`.
-    prune_base = 1170 +- 160;
-    prune_log = 424 +- 130;
-    prune_check = 1 +- 180;
-    prune_noisy = 291 +- 180;
-    prune_tt_pv = 266 +- 280;
-    prune_cut_node = -211 +- 200;
-    prune_count_log = -79 +- 110;
-    /// Up to this depth, drops that hang the piece and give no check are not generated.
-    losing_drops_depth = 2 +- 2;
+    prune_base = 975 +- 160;
+    prune_log = 428 +- 130;
+    prune_check = 31 +- 180;
+    prune_noisy = 196 +- 180;
     /// Late move pruning also starts once the pruned quiet moves' logits have missed the pruning
     /// threshold by `shortfall + shortfall_per_ply x depth` in total.
-    prune_shortfall = 183 +- 220;
-    prune_shortfall_per_ply = 255 +- 120;
+    prune_shortfall = 335 +- 220;
+    prune_shortfall_per_ply = 285 +- 120;
     /// Futility pruning: up to this depth, all quiet non-checks are skipped if minus the logit that
     /// one of them is best is above `base + log x ln(depth)`.
-    futility_depth = 4 +- 2;
-    futility_base = 857 +- 180;
-    futility_log = 288 +- 180;
+    futility_depth = 4;
+    futility_base = 825 +- 180;
+    futility_log = 298 +- 180;
 
-    singular_depth = 4 +- 1;
-    singular_margin_per_ply = 11 +- 3;
-    double_extension_margin = 63 +- 45;
-    /// Below `singular_depth`, the TT move of a cut node is extended if the evaluation is this far
-    /// below alpha.
-    low_depth_extension_margin = 155 +- 250;
+    singular_depth = 6 +- 1;
+    singular_margin_per_ply = 8 +- 3;
+    double_extension_margin = 70 +- 45;
 
-    reduction_base = -1318 +- 650;
+    reduction_base = -590 +- 650;
     /// Late move reductions: each unit of minus the move's logit adds
     /// `logit + logit_log x ln(depth)` to the reduction.
-    reduction_logit = 236 +- 150;
-    reduction_logit_log = 237 +- 85;
-    reduction_depth_log = -763 +- 380;
-    reduction_count_log = 346 +- 350;
-    reduction_noisy = 1018 +- 700;
-    reduction_check = 709 +- 700;
-    reduction_evasion = 223 +- 700;
-    reduction_ply_log = 234 +- 300;
-    reduction_tt_pv = 489 +- 700;
-    reduction_pv = 749 +- 700;
-    reduction_root = 670 +- 1000;
-    reduction_cut_node = 610 +- 700;
+    reduction_logit = 235 +- 150;
+    reduction_logit_log = 155 +- 85;
+    reduction_depth_log = -513 +- 380;
+    reduction_count_log = 233 +- 350;
+    reduction_noisy = 234 +- 700;
+    reduction_check = 191 +- 700;
+    reduction_evasion = -136 +- 700;
+    reduction_pv = 858 +- 700;
+    reduction_cut_node = 659 +- 700;
 
-    history_bonus_per_ply = 226 +- 75;
+    history_bonus_per_ply = 157 +- 75;
     history_bonus_max = 1650;
-    history_malus_per_ply = 203 +- 80;
+    history_malus_per_ply = 177 +- 80;
     /// Fail-low bonus for the previous quiet move.
-    fail_low_bonus_per_ply = 147 +- 50;
+    fail_low_bonus_per_ply = 100 +- 50;
     /// Tempo: what a quiet move may cost in static evaluation before its history falls.
-    eval_change_tempo = 196 +- 120;
-    eval_change_max = 578 +- 250;
+    eval_change_tempo = 150;
+    eval_change_max = 400;
 
     /// The ordering score, in history points, of one unit of the policy's logit.
-    policy_weight = 5087 +- 1300;
+    policy_weight = 3831 +- 1300;
     /// Minus the log-probability, in 1/256, at which the policy adds nothing to a move's score.
-    policy_offset = 642 +- 130;
+    policy_offset = 730;
     /// From this depth, the residual policy is added.
     residual_policy_depth = 3 +- 1;
-    killer_score = 3152 +- 2000;
+    killer_score = 2100;
     /// What a capture may lose by SEE and still count as good.
-    see_good_capture = 131 +- 100;
-    see_good_check = 423 +- 190;
+    see_good_capture = 65 +- 100;
+    see_good_check = 390 +- 190;
 
     /// Quiescence: how many more quiet evasions are tried once one evasion avoids mate.
     quiescence_quiet_evasions = 3 +- 1;
-    /// Quiescence: a move is pruned if minus its logit is above this threshold, which falls by
-    /// `quiescence_prune_per_ply` with each ply.
-    quiescence_prune = 1024 +- 170;
-    quiescence_prune_quiet = 823 +- 170;
-    quiescence_prune_per_ply = 89 +- 70;
-    /// Quiescence: how far a fail-high score is pulled towards beta, in 1/256.
-    quiescence_fail_middle = 122 +- 50;
+    /// Quiescence: a move is pruned if minus its logit is above this threshold.
+    quiescence_prune = 870 +- 170;
+    quiescence_prune_quiet = 725 +- 170;
     /// Quiescence tries checking drops in its first `check_plies` plies, if the stand-pat score is
     /// less than `check_margin` below alpha.
-    quiescence_check_plies = 3 +- 1;
-    quiescence_check_margin = 691 +- 250;
+    quiescence_check_plies = 2 +- 1;
+    quiescence_check_margin = 514 +- 250;
 
     /// Correction history: what a saturated entry adds to the evaluation, in the tables keyed on
-    /// the board, on the pockets and on the last move.
+    /// the position and in the table keyed on the last move.
     correction_weight = 107 +- 45;
-    correction_pocket_weight = 166 +- 90;
-    correction_last_move_weight = 149 +- 60;
-    correction_rate = 69 +- 45;
+    correction_last_move_weight = 53 +- 60;
+    correction_rate = 105 +- 45;
     /// The pruning net's logit correction: the learning rate, as the step for a wholly wrong
     /// estimate, and the weight decay of an update, in 1/1024.
-    logit_correction_rate = 90 +- 30;
-    logit_correction_decay = 35 +- 12;
+    logit_correction_rate = 95 +- 30;
+    logit_correction_decay = 26 +- 12;
 }

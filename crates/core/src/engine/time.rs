@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{params, score::Value};
+use super::params;
 
 /// For how many moves the overhead is reserved, where the increment does not cover it.
 const OVERHEAD_MOVES: u32 = 30;
@@ -182,35 +182,26 @@ impl TimeLimits {
         }
     }
 
-    /// The soft limit, scaled by how unsettled the search is and by how much the move is likely to
-    /// decide.
-    pub(super) fn soft_for(&self, root: RootFacts) -> Duration {
-        let unsettled = 1.39 - 0.1 * f64::from(root.stable_depths.min(6));
-        let contested = 2.4 - 2.15 * root.best_move_share;
-        let falling = (1.0 + f64::from(root.score_drop) / 400.0).clamp(0.9, 1.5);
-        // Pieces in the pockets make a position sharp, so more of a game is decided there.
-        let sharp = (0.23 * (f64::from(root.in_pockets.min(7)) - 4.0)).exp2();
-        // A game that leans to one side has few moves left that count, above all for the defender.
-        let lead = (f64::from(root.score) / 400.0).clamp(-2.0, 2.0);
-        let critical = (0.4 * lead.abs() - 0.25 * lead - 0.26).exp2();
+    /// The soft limit, scaled by best-move stability, node share and the fall in score.
+    pub(super) fn soft_for(&self, stability: Stability) -> Duration {
+        let unsettled = 1.35 - 0.09 * f64::from(stability.stable_depths.min(6));
+        let contested = 1.75 - 1.25 * stability.best_move_share;
+        let falling = (1.0 + f64::from(stability.score_drop) / 500.0).clamp(0.9, 1.5);
         self.soft
-            .mul_f64(unsettled * contested * falling * sharp * critical)
+            .mul_f64(unsettled * contested * falling)
             .min(self.hard)
     }
 }
 
-/// What time management knows about the root after an iteration.
+/// Search stability after an iteration: how likely the best move is to stay the best.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct RootFacts {
+pub(super) struct Stability {
     /// For how many iterations in a row the best move has not changed.
     pub(super) stable_depths: u32,
     /// The part of all nodes that went into the best move, from 0 to 1.
     pub(super) best_move_share: f64,
-    pub(super) score: Value,
     /// How far the score lies below its recent average.
-    pub(super) score_drop: Value,
-    /// The number of pieces in both pockets.
-    pub(super) in_pockets: u8,
+    pub(super) score_drop: i32,
 }
 
 #[cfg(test)]
@@ -249,38 +240,20 @@ mod tests {
         }
     }
 
-    const SETTLED: RootFacts = RootFacts {
-        stable_depths: 9,
-        best_move_share: 0.9,
-        score: 0,
-        score_drop: 0,
-        in_pockets: 4,
-    };
-
     #[test]
     fn an_unstable_search_gets_more_time() {
         let time = TimeLimits::new(clock(60_000, 0, 0), None);
-        let unsure = time.soft_for(RootFacts {
+        let sure = time.soft_for(Stability {
+            stable_depths: 9,
+            best_move_share: 0.9,
+            score_drop: 0,
+        });
+        let unsure = time.soft_for(Stability {
             stable_depths: 0,
             best_move_share: 0.3,
             score_drop: 200,
-            ..SETTLED
         });
-        assert!(time.soft_for(SETTLED) < time.soft && time.soft < unsure && unsure <= time.hard);
-    }
-
-    #[test]
-    fn full_pockets_and_a_hard_defence_get_more_time() {
-        let time = TimeLimits::new(clock(60_000, 0, 0), None);
-        let soft = |(in_pockets, score)| {
-            time.soft_for(RootFacts {
-                in_pockets,
-                score,
-                ..SETTLED
-            })
-        };
-        let times = [(0, 0), (7, 0), (7, 600), (7, -600)].map(soft);
-        assert!(times.is_sorted_by(|less, more| less < more), "{times:?}");
+        assert!(sure < time.soft && time.soft < unsure && unsure <= time.hard);
     }
 
     /// The time of each move, up to 300, before the flag falls on a server with `lag` ms.

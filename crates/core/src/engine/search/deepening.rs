@@ -12,9 +12,9 @@ use crate::{
         nnue::Simd,
         params,
         score::{INFINITE, Value, is_mate},
-        time::RootFacts,
+        time::Stability,
     },
-    rules::{Color, Move, Position, Role},
+    rules::Move,
 };
 
 const MAX_DEPTH: u32 = 100;
@@ -42,8 +42,10 @@ impl<C: Simd> Searcher<'_, C> {
             let mut report = self.shared.report(depth, self.lines(multi_pv));
             report.nodes += self.nodes % POLL_INTERVAL;
             progress(&report);
-            let facts = tracker.update(&self.root, self.shared.game.position());
-            if !self.shared.should_deepen(&report, facts) {
+            if !self
+                .shared
+                .should_deepen(&report, tracker.update(&self.root))
+            {
                 break;
             }
         }
@@ -172,7 +174,7 @@ struct StabilityTracker {
 }
 
 impl StabilityTracker {
-    fn update(&mut self, root: &RootMoves, position: &Position) -> RootFacts {
+    fn update(&mut self, root: &RootMoves) -> Stability {
         let (mv, value) = (root.lines[0].moves[0], root.lines[0].value);
         self.stable_depths = if self.best.replace(mv) == Some(mv) {
             self.stable_depths + 1
@@ -181,13 +183,10 @@ impl StabilityTracker {
         };
         let average = self.average.unwrap_or(value);
         self.average = Some((2 * average + value) / 3);
-        let held = |role| position.pocket(Color::White, role) + position.pocket(Color::Black, role);
-        RootFacts {
+        Stability {
             stable_depths: self.stable_depths,
             best_move_share: root.node_share(mv),
-            score: value,
             score_drop: average - value,
-            in_pockets: Role::DROPPABLE.into_iter().map(held).sum(),
         }
     }
 }

@@ -11,12 +11,14 @@ use crate::{
     engine::{
         move_picker::{MovePicker, Quiets},
         nnue::Simd,
-        params,
         pruning_net::NodeContext,
         score::{Value, WON},
     },
     rules::Move,
 };
+
+/// Losing-drop pruning: up to this depth, non-checking drops that hang the piece are not generated.
+const NO_LOSING_DROPS_DEPTH: i32 = 4;
 
 /// The two sources of a node's moves: the move picker and the deferred-move queue.
 struct MoveSource {
@@ -106,7 +108,7 @@ impl<C: Simd> Searcher<'_, C> {
     #[inline(always)]
     fn move_source(&mut self, node: &Node<'_>, first: Move, may_prune: bool) -> MoveSource {
         let in_check = node.ordering.position.is_check();
-        let quiets = if !may_prune || in_check || node.depth > params::losing_drops_depth() {
+        let quiets = if !may_prune || in_check || node.depth > NO_LOSING_DROPS_DEPTH {
             Quiets::All
         } else {
             Quiets::NoLosingDrops

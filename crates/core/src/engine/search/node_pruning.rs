@@ -28,14 +28,23 @@ impl<C: Simd> Searcher<'_, C> {
         let eval = node
             .entry
             .map_or(node.eval, |entry| entry.refine(node.eval));
-        if pruning::is_far_above_beta(node, eval) {
-            return Some(self.stand_pat(node, eval));
+        let value = if pruning::is_far_above_beta(node, eval) {
+            (eval + node.beta) / 2
+        } else {
+            let context = context.insert(self.pruning_context::<false>(node, node.alpha));
+            let estimate = self.pruner.estimate_node(context, NodeOutcome::FailsHigh);
+            self.prune_by_logit(node, eval, fails_high.insert(estimate).trusted_logit()?)?
+        };
+        if node.entry.is_none() && value >= node.beta {
+            self.store_stand_pat(node);
         }
-        let context = context.insert(self.pruning_context::<false>(node, node.alpha));
-        let estimate = self.pruner.estimate_node(context, NodeOutcome::FailsHigh);
-        let logit = fails_high.insert(estimate).trusted_logit()?;
+        Some(value)
+    }
+
+    #[inline(always)]
+    fn prune_by_logit(&mut self, node: &Node<'_>, eval: Value, logit: i32) -> Option<Value> {
         if pruning::will_fail_high(node, logit) {
-            return Some(self.stand_pat(node, eval));
+            return Some(((eval + node.beta) / 2).max(node.beta));
         }
         if pruning::should_razor(node, logit)
             && let Some(value) = self.razor(node)
@@ -43,36 +52,25 @@ impl<C: Simd> Searcher<'_, C> {
             return Some(value);
         }
         if let Some(value) = self.null_move(node, eval, logit) {
-            self.store_lower_bound(node, Move::NONE, value, node.depth);
             return Some(value);
         }
         self.probcut(node)
     }
 
-    /// The score of a node that reverse futility pruning cuts. Its static evaluation goes into the
-    /// TT, which saves an NNUE evaluation at the next visit.
+    /// Stores a pruned node's static evaluation in the TT, which saves an NNUE evaluation at the
+    /// next visit.
     #[inline(always)]
-    fn stand_pat(&mut self, node: &Node<'_>, eval: Value) -> Value {
-        if node.entry.is_none() {
-            self.store_lower_bound(node, Move::NONE, node.eval, 0);
-        }
-        ((eval + node.beta) / 2).max(node.beta)
-    }
-
-    #[inline(always)]
-    fn store_lower_bound(&mut self, node: &Node<'_>, mv: Move, score: Value, depth: i32) {
+    fn store_stand_pat(&mut self, node: &Node<'_>) {
         let entry = TtEntry {
-            mv,
-            score,
+            mv: Move::NONE,
+            score: node.eval,
             eval: node.raw_eval,
-            depth,
+            depth: 0,
             bound: Bound::LOWER,
-            tt_pv: node.tt_pv,
+            tt_pv: false,
         };
-        if !self.aborted {
-            self.table
-                .store(node.ordering.position.key(), node.ply, entry);
-        }
+        self.table
+            .store(node.ordering.position.key(), node.ply, entry);
     }
 
     /// Razoring: the quiescence score, if it fails low too.
@@ -125,10 +123,11 @@ impl<C: Simd> Searcher<'_, C> {
                 value = -self.search::<false>(&child, -beta, 1 - beta, depth, ply, !node.cut_node);
             }
             self.unmake_move();
-            if value >= beta {
-                self.store_lower_bound(node, mv, value, depth + 1);
-                result = Some(value - params::probcut_margin() * i32::from(!is_mate(value)));
-            }
+            result = (value >= beta).then_some(if is_mate(value) {
+                value
+            } else {
+                value - params::probcut_margin()
+            });
         }
         picker.finish(self.moves);
         result

@@ -9,19 +9,7 @@ use crate::engine::{
     params,
     pruning_net::Estimate,
     score::{Value, WON, is_mate},
-    table::TtEntry,
 };
-
-/// The score of a null-window node whose TT entry is too shallow for a cutoff, but lies far outside
-/// the window. Unlike reverse futility pruning and razoring, this works in check too.
-#[inline(always)]
-pub(super) fn shallow_cutoff(entry: TtEntry, beta: Value, depth: i32) -> Option<Value> {
-    let margin = params::shallow_cutoff_margin() * (depth - entry.depth);
-    let is_far = entry.at_least(beta + margin) || entry.at_most(beta - 1 - margin);
-    let cuts =
-        is_far && (1..depth).contains(&entry.depth) && !is_mate(entry.score) && !is_mate(beta);
-    cuts.then_some((entry.score + beta) >> 1)
-}
 
 /// Reverse futility pruning (RFP): near the leaves, an evaluation far above beta is trusted to fail
 /// high.
@@ -48,13 +36,14 @@ pub(super) fn should_razor(node: &Node<'_>, logit: i32) -> bool {
 
 /// Hindsight reduction and extension: the plies to add to a node's depth, once its static
 /// evaluation is known. A node that will probably fail high is reduced. One that will probably fail
-/// low is extended, by up to the `reduction` of the move that led to it.
+/// low is extended if the move that led to it was reduced.
 #[inline(always)]
-pub(super) fn hindsight(node: &Node<'_>, logit: i32, reduction: i32) -> i32 {
-    i32::from(reduction >= 1 && -logit > params::hindsight_extend())
-        + i32::from(reduction >= 2 && -logit > params::hindsight_extend_twice())
-        - i32::from(node.depth >= 2 && logit > params::hindsight_reduce())
-        - i32::from(node.depth >= 3 && logit > params::hindsight_reduce_twice())
+pub(super) fn hindsight(node: &Node<'_>, logit: i32, was_reduced: bool) -> i32 {
+    if node.depth >= 2 && logit > params::hindsight_reduce() {
+        -1
+    } else {
+        i32::from(was_reduced && -logit > params::hindsight_extend())
+    }
 }
 
 /// Null move pruning (NMP): the reduction of the null move search, if it is worth trying.
@@ -114,59 +103,20 @@ pub(super) fn shortfall(node: &Node<'_>, state: &MoveLoop, info: &MoveInfo) -> O
     }
     let limit = params::prune_base()
         + times_log(params::prune_log(), node.depth)
-        + times_log(params::prune_count_log(), state.searched + 1)
-        + params::prune_tt_pv() * i32::from(node.tt_pv)
-        + params::prune_cut_node() * i32::from(node.cut_node)
         + params::prune_check() * i32::from(info.gives_check)
         + params::prune_noisy() * i32::from(info.noisy);
     Some(-info.trusted_logit()? - limit).filter(|&shortfall| shortfall > 0)
 }
 
-/// Learned pruning in quiescence, in place of delta and SEE pruning. `depth` is 0 or less.
+/// Learned pruning in quiescence, in place of delta and SEE pruning.
 #[inline(always)]
-pub(super) fn is_futile_in_quiescence(
-    is_quiet: bool,
-    depth: i32,
-    estimate: Option<Estimate>,
-) -> bool {
-    let base = if is_quiet {
+pub(super) fn is_futile_in_quiescence(is_quiet: bool, estimate: Option<Estimate>) -> bool {
+    let limit = if is_quiet {
         params::quiescence_prune_quiet()
     } else {
         params::quiescence_prune()
     };
-    let limit = base + params::quiescence_prune_per_ply() * depth.max(-5);
     estimate
         .and_then(Estimate::trusted_logit)
         .is_some_and(|logit| -logit > limit)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::{
-        engine::{score::mate_at, table::Bound},
-        rules::Move,
-    };
-
-    #[test]
-    fn a_shallow_entry_cuts_only_if_its_bound_clears_the_margin_of_each_missing_ply() {
-        let cutoff = |bound, score, depth| {
-            let entry = TtEntry {
-                mv: Move::NONE,
-                score,
-                eval: 0,
-                depth,
-                bound,
-                tt_pv: false,
-            };
-            shallow_cutoff(entry, 0, 5)
-        };
-        let far = 2 * params::shallow_cutoff_margin();
-        assert_eq!(cutoff(Bound::LOWER, far, 3), Some(far / 2));
-        assert_eq!(cutoff(Bound::UPPER, -far - 2, 3), Some(-far / 2 - 1));
-        assert_eq!(cutoff(Bound::LOWER, far, 2), None);
-        assert_eq!(cutoff(Bound::UPPER, far, 3), None);
-        assert_eq!(cutoff(Bound::LOWER, 3 * far, 0), None);
-        assert_eq!(cutoff(Bound::LOWER, mate_at(9), 3), None);
-    }
 }

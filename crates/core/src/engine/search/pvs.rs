@@ -61,11 +61,7 @@ impl<C: Simd> Searcher<'_, C> {
         // prefetch.
         let maps = self.attack_maps(position);
         let entry = self.table.probe(position.key(), ply);
-        if !PV
-            && let Some(entry) = entry
-            && let Some(value) =
-                (entry.cutoff(alpha, beta, depth)).or(pruning::shallow_cutoff(entry, beta, depth))
-        {
+        if !PV && let Some(value) = entry.and_then(|entry| entry.cutoff(alpha, beta, depth)) {
             return value;
         }
         if !is_root && let Some(value) = self.mate_in_one::<PV>(position, &maps, ply) {
@@ -112,7 +108,8 @@ impl<C: Simd> Searcher<'_, C> {
             return value;
         }
         if let Some(logit) = fails_high.and_then(Estimate::trusted_logit) {
-            node.depth += pruning::hindsight(&node, logit, self.stack.earlier(ply, 1).reduction);
+            node.depth +=
+                pruning::hindsight(&node, logit, self.stack.earlier(ply, 1).reduction > 0);
         }
         node.depth -= i32::from(is_internally_reduced::<PV>(&node));
         // The depth is an input of the pruning net, so a changed depth makes the cached context

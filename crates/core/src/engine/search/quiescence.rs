@@ -8,7 +8,7 @@ use crate::{
         nnue::Simd,
         params,
         pruning_net::{MoveFacts, NodeKind},
-        score::{DRAW, MAX_EVAL, Value, WON, is_mate, mate_at},
+        score::{DRAW, MAX_EVAL, Value, WON, mate_at},
         table::{Bound, TtEntry},
     },
     rules::{Move, Position},
@@ -125,12 +125,10 @@ impl<C: Simd> Searcher<'_, C> {
             } else {
                 Bound::UPPER
             };
+        } else if entry.is_some() {
+            return stand_pat;
         }
-        // Fail-middle, as in the main search.
-        if result.score > beta && !is_mate(result.score) && !is_mate(beta) {
-            result.score -= (result.score - beta) * params::quiescence_fail_middle().min(256) / 256;
-        }
-        if !self.aborted && (stand_pat < beta || entry.is_none()) {
+        if !self.aborted {
             self.table.store(position.key(), ply, result);
         }
         result.score
@@ -179,7 +177,7 @@ impl<C: Simd> Searcher<'_, C> {
                     history: picker.history_score(self.history, position, mv),
                 };
                 estimate = Some(self.pruner.estimate_move(context, &facts));
-                if pruning::is_futile_in_quiescence(!facts.noisy, node.depth, estimate) {
+                if pruning::is_futile_in_quiescence(!facts.noisy, estimate) {
                     continue;
                 }
             }

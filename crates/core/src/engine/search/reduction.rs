@@ -18,7 +18,7 @@ static LOG: [i32; 256] = {
     table
 };
 
-/// `factor` times the natural logarithm of a depth, a ply or a move count.
+/// `factor` times the natural logarithm of a depth or a move count.
 #[inline(always)]
 pub(super) fn times_log(factor: i32, number: i32) -> i32 {
     factor * LOG[(number as usize).min(255)] / 32
@@ -28,10 +28,7 @@ pub(super) fn times_log(factor: i32, number: i32) -> i32 {
 /// finds one for the next visit.
 #[inline(always)]
 pub(super) fn is_internally_reduced<const PV: bool>(node: &Node<'_>) -> bool {
-    node.depth >= params::internal_reduction_depth().max(2)
-        && node.ply > 0
-        && (PV || node.cut_node)
-        && node.tt_move() == Move::NONE
+    node.depth >= 4 && node.ply > 0 && (PV || node.cut_node) && node.tt_move() == Move::NONE
 }
 
 /// Late move reduction of a move, in plies. The terms are in 1/1024 of a ply.
@@ -44,7 +41,7 @@ pub(super) fn late_move_reduction<const PV: bool>(
     let Some(logit) = info.trusted_logit() else {
         return 0;
     };
-    if node.depth < 2 || (PV && state.searched <= 1) {
+    if node.depth < 2 || state.searched <= i32::from(PV) {
         return 0;
     }
     let per_logit =
@@ -53,10 +50,7 @@ pub(super) fn late_move_reduction<const PV: bool>(
         + times_log(params::reduction_depth_log(), node.depth)
         + times_log(params::reduction_count_log(), state.searched + 1)
         + params::reduction_cut_node() * i32::from(node.cut_node)
-        + times_log(params::reduction_ply_log(), node.ply as i32 + 1)
-        - params::reduction_tt_pv() * i32::from(node.tt_pv)
-        - params::reduction_pv() * i32::from(PV)
-        - params::reduction_root() * i32::from(node.ply == 0)
+        - params::reduction_pv() * i32::from(node.tt_pv)
         - params::reduction_noisy() * i32::from(info.noisy)
         - params::reduction_check() * i32::from(info.gives_check)
         - params::reduction_evasion() * i32::from(node.ordering.position.is_check());

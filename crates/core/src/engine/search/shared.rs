@@ -9,7 +9,7 @@ use crate::{
     engine::{
         Control, Limits, Line, Report, Score, Table,
         table::TableView,
-        time::{RootFacts, TimeLimits},
+        time::{Stability, TimeLimits},
     },
     rules::{Game, Move},
 };
@@ -117,7 +117,7 @@ impl<'a> SharedSearch<'a> {
     }
 
     /// Whether to start another iteration after the one in `report`.
-    pub(super) fn should_deepen(&self, report: &Report, root: RootFacts) -> bool {
+    pub(super) fn should_deepen(&self, report: &Report, stability: Stability) -> bool {
         let mate = match report.score() {
             Some(Score::Mate(moves)) => Some(moves),
             _ => None,
@@ -126,7 +126,7 @@ impl<'a> SharedSearch<'a> {
             let decided = mate
                 .is_some_and(|moves| report.depth >= 2 * moves.unsigned_abs() + MATE_CONFIRMATION);
             let enough =
-                self.root_moves.len() == 1 || decided || report.elapsed >= time.soft_for(root);
+                self.root_moves.len() == 1 || decided || report.elapsed >= time.soft_for(stability);
             self.stop_on_ponder_hit.store(enough, Relaxed);
         }
         let mate_found = mate

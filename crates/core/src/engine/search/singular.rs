@@ -19,29 +19,23 @@ pub(super) enum Singularity {
 }
 
 impl<C: Simd> Searcher<'_, C> {
-    /// The singular extension or multi-cut for `mv`. Only a TT move with a lower bound is tested.
+    /// The singular extension or multi-cut for `mv`. Only a TT move with a deep enough lower bound
+    /// is tested.
     #[inline(always)]
     pub(super) fn singularity(&mut self, node: &Node<'_>, mv: Move) -> Singularity {
-        // No extensions beyond twice the root depth, which prevents search explosion.
-        let may_extend = (1..2 * self.root.depth).contains(&(node.ply as i32));
-        let Some(entry) = node.entry.filter(|entry| entry.mv == mv && may_extend) else {
-            return Singularity::Extend(0);
-        };
-        if node.depth < params::singular_depth() {
-            // Low-depth singular extension: a move that failed high from a poor evaluation is
-            // probably the only one that does, so it needs no singular search.
-            let is_singular = node.cut_node
-                && entry.at_least(node.beta)
-                && !node.ordering.position.is_check()
-                && node.eval <= node.alpha - params::low_depth_extension_margin();
-            Singularity::Extend(i32::from(is_singular))
-        } else if entry.depth >= node.depth - 3
-            && entry.at_least(entry.score)
-            && !is_mate(entry.score)
-        {
-            self.singular_search(node, mv, entry.score)
-        } else {
-            Singularity::Extend(0)
+        match node.entry {
+            Some(entry)
+                if entry.mv == mv
+                    // No extensions beyond twice the root depth, which prevents search explosion.
+                    && (1..2 * self.root.depth).contains(&(node.ply as i32))
+                    && node.depth >= params::singular_depth()
+                    && entry.depth >= node.depth - 3
+                    && entry.at_least(entry.score)
+                    && !is_mate(entry.score) =>
+            {
+                self.singular_search(node, mv, entry.score)
+            }
+            _ => Singularity::Extend(0),
         }
     }
 
