@@ -453,8 +453,7 @@ fn the_analysis_is_fitted_to_even_rows_and_measured_on_odd_ones() {
     fs::write(folder.path().join("games.tsv"), table).unwrap();
     for (arguments, expected) in [
         ("chances --journal a", "from 2 positions of 2 games"),
-        // A short search may give 1. f3 a `?` too, but only the mark of 2. g4 stands.
-        ("marks --journal b", "still ? or ??: 1 of "),
+        ("marks --journal b", "still ? or ??: 1 of 1"),
         (
             "puzzles --journal c --check-nodes 2000",
             "mates that hold: 1 of 1",
